@@ -1,0 +1,39 @@
+WARNINGS = -Wall -Wextra -Wconversion -Wsign-conversion -Wshadow -Wcast-qual -Wformat=2 -Wvla \
+    -Wundef -Wwrite-strings $(WERROR)
+AM_CPPFLAGS = -include config.h -I$(srcdir) -I$(srcdir)/src $(LIBRARIES_CFLAGS) $(CUNIT_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
+AM_CXXFLAGS = -std=gnu++17 -pthread $(WARNINGS)
+AM_LDFLAGS = -pthread -Wl,--as-needed
+LDADD = liblade.a $(LIBRARIES_LIBS) -lcctz -lstdc++ -lm -ldl
+
+noinst_LIBRARIES = liblade.a
+liblade_a_SOURCES =
+nodist_liblade_a_SOURCES =
+bin_PROGRAMS =
+check_PROGRAMS =
+TESTS = $(check_PROGRAMS)
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = README.md doc
+
+# In the order of doc/architecture.md.
+include src/base/local.mk
+include src/types/local.mk
+include src/types/json/local.mk
+include grammar/local.mk
+include src/expr/local.mk
+include brokers/local.mk
+include src/codecs/local.mk
+include src/formats/local.mk
+include src/formats/json/local.mk
+include src/targets/local.mk
+include src/home/local.mk
+include src/plan/local.mk
+include src/plan/select/local.mk
+include src/plan/table/local.mk
+include src/pipeline/local.mk
+include src/query/local.mk
+include src/load/local.mk
+include src/session/local.mk
+include src/cli/local.mk
+include tests/local.mk

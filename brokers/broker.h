@@ -1,0 +1,53 @@
+/* A broker finds, reads and creates the files of one kind of store. */
+#ifndef LADE_BROKER_H
+#define LADE_BROKER_H
+#include "base/cancel.h"
+#include "base/properties.h"
+#include "base/stream.h"
+
+#define SIZE_UNKNOWN UINT64_MAX
+
+struct file_entry {
+    const char *url;     /* absolute, fit to be shown, and a plain path if local */
+    uint64_t size;       /* or SIZE_UNKNOWN */
+    const char *version; /* changes when the file does; NULL if the store cannot tell */
+};
+
+struct file_entries {
+    struct file_entry *items;
+    size_t count;
+};
+
+/* It must outlive the broker. */
+struct broker_settings {
+    struct properties properties; /* of the WITH clause or the resource */
+    const char *folder;           /* absolute: where relative local paths start */
+    const struct cancel *cancel;
+};
+
+struct broker;
+
+/*
+ * Opens the broker that the scheme of `pattern` picks, for that pattern. It checks the properties
+ * and touches no network.
+ */
+bool broker_open(const char *pattern, const struct broker_settings *settings, struct broker **out,
+                 struct lade_error *err);
+/*
+ * Appends the files that the pattern matches, ordered by name. If there are none it fails with
+ * ERROR_NOT_FOUND, and the hint shows what is near.
+ */
+bool broker_list(struct broker *broker, struct arena *arena, struct file_entries *files,
+                 struct lade_error *err);
+/* The stream fails if the file is no longer the version listed, or changes while it is read. */
+bool broker_read(struct broker *broker, const struct file_entry *file, struct stream **out,
+                 struct lade_error *err);
+/* Takes the pattern as a plain name. With `only_if_absent`, the commit may give ERROR_EXISTS. */
+bool broker_create(struct broker *broker, bool only_if_absent, struct output **out,
+                   struct lade_error *err);
+/* Its streams and outputs must be closed first. */
+void broker_close(struct broker *broker);
+
+/* The pattern or URL without what may be secret: a password, a signed query. */
+const char *broker_shown_url(struct arena *arena, const char *url);
+#endif

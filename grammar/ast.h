@@ -1,0 +1,265 @@
+/*
+ * Statements as they were written; what they mean is the planner's job. Nodes die with the
+ * script's arena. A part that was left out is NULL, zero or an empty list.
+ */
+#ifndef LADE_AST_H
+#define LADE_AST_H
+#include "types/table.h"
+
+enum ast_kind {
+    AST_NULL,
+    AST_BOOLEAN, /* text: "1" or "0" */
+    AST_NUMBER,  /* text: as written, with the sign of a negative literal */
+    AST_STRING,  /* text: unescaped, variables expanded. DATE '...' is a CAST of one */
+    AST_COLUMN,  /* [[database.]table.]name */
+    AST_STAR,    /* [[database.]table.]* in a select list, or in count(*) */
+    AST_DEFAULT, /* in VALUES */
+    /*
+     * [database.]name(args), with the name in lower case. Operators are calls too, named by their
+     * symbol: + - * / % div ^ & | ~ = <=> != < <= > >= not and or xor like regexp in between. With
+     * one argument "-" negates. NOT LIKE, NOT IN and so on are `not` around the call.
+     * IS NULL is isnull(x), IS TRUE is istrue(x), IS FALSE is isfalse(x), x[i] is element_at(x, i),
+     * [a, b] is array(a, b), {k: v} is map(k, v), extract(unit FROM t) is unit(t), and a bare
+     * CURRENT_DATE or CURRENT_TIMESTAMP is a call without arguments. The unit that
+     * timestampdiff() and timestampadd() take first is an AST_STRING.
+     */
+    AST_CALL,
+    AST_CAST,     /* args[0] as `type` */
+    AST_CASE,     /* [subject,] then WHEN and THEN in pairs, then the ELSE, AST_NULL if left out */
+    AST_INTERVAL, /* args[0] of the unit `name`, in lower case */
+};
+
+struct ast_exprs {
+    const struct ast_expr **items;
+    size_t count;
+};
+
+struct ast_expr {
+    enum ast_kind kind;
+    struct location at;
+    unsigned depth; /* never more than MAX_NESTING */
+    struct text text;
+    const char *database, *table, *name;
+    struct ast_exprs args;
+    const struct type *type;
+    bool distinct;    /* count(DISTINCT x) */
+    bool has_subject; /* CASE x WHEN */
+};
+
+/* [database.]name */
+struct ast_name {
+    const char *database, *name;
+    struct location at;
+};
+
+/* name = value. In a load's column list, a source field has no value. */
+struct ast_assignment {
+    const char *name;
+    const struct ast_expr *value;
+    struct location at;
+};
+
+struct ast_assignments {
+    struct ast_assignment *items;
+    size_t count;
+};
+
+struct ast_partitions {
+    struct names names;
+    bool temporary;
+    bool automatic; /* PARTITION (*) */
+};
+
+/* One DATA INFILE clause. */
+struct ast_data {
+    struct location at;
+    enum load_mode { LOAD_APPEND, LOAD_MERGE, LOAD_DELETE } mode;
+    struct names paths;
+    bool negative;
+    struct ast_name table;
+    struct ast_partitions partitions;
+    struct text column_separator, line_delimiter; /* `bytes` is NULL if left out */
+    const char *format, *compression;
+    struct ast_assignments columns;
+    struct names path_columns;
+    struct ast_assignments set;
+    const struct ast_expr *preceding_filter, *where, *delete_on;
+    const char *order_by;
+    struct properties properties; /* with those of FORMAT AS "csv" (...), as they were spelt */
+};
+
+struct ast_storage {
+    struct location at;
+    enum { STORAGE_NONE, STORAGE_S3, STORAGE_HDFS, STORAGE_BROKER, STORAGE_RESOURCE } kind;
+    const char *name;
+    struct properties properties;
+};
+
+/* LOAD LABEL, or LOAD DATA: then there is no label, and IGNORE n LINES is "skip_lines". */
+struct ast_load {
+    struct ast_name label;
+    struct {
+        struct ast_data *items;
+        size_t count;
+    } data;
+    struct ast_storage storage;
+    struct properties properties;
+    const char *comment;
+};
+
+/* A table, a table function or a subquery, and how it joins the ones before it. */
+struct ast_from {
+    struct ast_name table;
+    const char *function; /* in lower case */
+    struct properties arguments;
+    const struct ast_select *subquery;
+    struct ast_partitions partitions;
+    const char *alias;
+    enum join_kind { JOIN_CROSS, JOIN_INNER, JOIN_LEFT, JOIN_RIGHT, JOIN_FULL } join;
+    const struct ast_expr *on;
+    struct names using_columns;
+    struct location at;
+};
+
+struct ast_result {
+    const struct ast_expr *value;
+    const char *alias;
+    struct text written; /* names the column when there is no alias */
+};
+
+struct ast_order {
+    const struct ast_expr *value;
+    bool descending;
+    bool nulls_first; /* as written, else true exactly when ascending */
+};
+
+struct ast_select {
+    struct location at;
+    bool distinct;
+    struct {
+        struct ast_result *items;
+        size_t count;
+    } results;
+    struct {
+        struct ast_from *items;
+        size_t count;
+    } from;
+    const struct ast_expr *where;
+    struct ast_exprs group_by;
+    const struct ast_expr *having;
+    struct {
+        struct ast_order *items;
+        size_t count;
+    } order_by;
+    bool has_limit;
+    uint64_t limit, offset;
+};
+
+/* INTO OUTFILE "path" FORMAT AS csv PROPERTIES (...) */
+struct ast_outfile {
+    const char *path, *format;
+    struct properties properties;
+};
+
+struct ast_insert {
+    bool overwrite;
+    struct ast_partitions partitions;
+    const char *label;
+    struct names columns;
+    const struct ast_select *query;
+    struct ast_rows {
+        struct ast_exprs *items;
+        size_t count;
+    } rows;
+};
+
+struct ast_alteration {
+    enum {
+        ALTER_ADD_COLUMN, /* one for each column of ADD COLUMN (a, b) */
+        ALTER_DROP_COLUMN,
+        ALTER_MODIFY_COLUMN,
+        ALTER_RENAME_COLUMN,
+        ALTER_ORDER_BY,
+        ALTER_ADD_PARTITION,
+        ALTER_DROP_PARTITION,
+    } kind;
+    struct location at;
+    struct column_def column;
+    bool first;
+    const char *after;
+    const char *name, *new_name;
+    struct names order;
+    struct partition_def partition;
+    bool if_exists;
+};
+
+struct ast_alterations {
+    struct ast_alteration *items;
+    size_t count;
+};
+
+/* An alias function has a body; a native one has a result type and properties. */
+struct ast_function {
+    bool global;
+    struct fields parameters; /* the names are NULL except in an alias function */
+    const struct ast_expr *body;
+    const struct type *result;
+};
+
+/* The comments name the members of struct statement that each kind uses. */
+enum statement_kind {
+    STATEMENT_LOAD,              /* load, explain */
+    STATEMENT_LOAD_DATA,         /* load, explain */
+    STATEMENT_INSERT,            /* name, insert, explain */
+    STATEMENT_DELETE,            /* name, partitions, where */
+    STATEMENT_SELECT,            /* select, outfile */
+    STATEMENT_CREATE_DATABASE,   /* name, optional, properties */
+    STATEMENT_DROP_DATABASE,     /* name, optional */
+    STATEMENT_USE,               /* name */
+    STATEMENT_CREATE_TABLE,      /* name, optional, and table, like, or select with table */
+    STATEMENT_ALTER_TABLE,       /* name, alterations */
+    STATEMENT_DROP_TABLE,        /* name, optional */
+    STATEMENT_TRUNCATE_TABLE,    /* name, partitions */
+    STATEMENT_DESCRIBE,          /* name */
+    STATEMENT_DESCRIBE_FUNCTION, /* name, properties */
+    STATEMENT_SHOW_DATABASES,    /* pattern */
+    STATEMENT_SHOW_TABLES,       /* name.database, pattern */
+    STATEMENT_SHOW_CREATE_TABLE, /* name */
+    STATEMENT_SHOW_PARTITIONS,   /* name */
+    STATEMENT_CREATE_RESOURCE,   /* name, optional, properties */
+    STATEMENT_DROP_RESOURCE,     /* name, optional */
+    STATEMENT_SHOW_RESOURCES,    /* pattern */
+    STATEMENT_CREATE_FUNCTION,   /* name, optional, function, properties */
+    STATEMENT_DROP_FUNCTION,     /* name, optional, function */
+    STATEMENT_SHOW_FUNCTIONS,    /* name.database, function.global, builtin, pattern */
+    STATEMENT_SET,               /* variables */
+    STATEMENT_SHOW_VARIABLES,    /* pattern */
+};
+
+struct statement {
+    enum statement_kind kind;
+    struct location at;
+    struct text written; /* may hold secrets */
+    bool explain;
+    bool optional; /* IF EXISTS or IF NOT EXISTS */
+    bool builtin;
+    struct ast_name name, like;
+    const char *pattern; /* of LIKE */
+    struct properties properties;
+    struct ast_partitions partitions;
+    struct ast_load load;
+    struct ast_insert insert;
+    const struct ast_expr *where;
+    const struct ast_select *select;
+    struct ast_outfile outfile;
+    struct table_def *table;
+    struct ast_alterations alterations;
+    struct ast_function function;
+    struct ast_assignments variables;
+};
+
+struct script {
+    struct statement *items;
+    size_t count;
+};
+#endif

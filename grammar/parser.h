@@ -1,0 +1,21 @@
+/* SQL text to trees. What comes out lives in the arena and borrows from the text. */
+#ifndef LADE_PARSER_H
+#define LADE_PARSER_H
+#include "grammar/ast.h"
+#include "types/zone.h"
+
+/* What ${name}, ${env:NAME} and ${date:FORMAT} stand for. */
+struct script_variables {
+    struct properties named;
+    int64_t now;
+    const struct zone *zone;
+};
+
+/* `file` names the script in errors. With NULL for `variables`, "${" is text like any other. */
+bool parse_script(struct arena *arena, const char *file, struct text sql,
+                  const struct script_variables *variables, struct script *out,
+                  struct lade_error *err);
+/* For SQL that lade stored. Nodes have no location. */
+bool parse_expression(struct arena *arena, struct text sql, const struct ast_expr **out,
+                      struct lade_error *err);
+#endif

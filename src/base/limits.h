@@ -1,0 +1,14 @@
+/* The limits that doc/limits.md states. */
+#ifndef LADE_LIMITS_H
+#define LADE_LIMITS_H
+#include "base/memory.h"
+
+#define MAX_STATEMENT_BYTES (16 * MiB)
+#define MAX_NESTING 500
+#define MAX_COLUMNS 2000
+#define DEFAULT_MAX_RECORD_BYTES (64 * MiB)
+#define DEFAULT_MAX_STRING_BYTES MiB
+#define MAX_COMPUTED_BYTES (64 * MiB)
+#define MAX_FILES 1000000
+#define MAX_BRACE_NAMES 100000
+#endif

@@ -1,0 +1,18 @@
+liblade_a_SOURCES += \
+    %D%/arena.c %D%/arena.h \
+    %D%/buffer.c %D%/buffer.h \
+    %D%/cancel.c %D%/cancel.h \
+    %D%/clock.c %D%/clock.h \
+    %D%/error.c %D%/error.h \
+    %D%/limits.h \
+    %D%/memory.c %D%/memory.h \
+    %D%/names.c %D%/names.h \
+    %D%/properties.c %D%/properties.h \
+    %D%/stream.c %D%/stream.h \
+    %D%/text.c %D%/text.h \
+    %D%/thread.c %D%/thread.h \
+    %D%/utf8.c %D%/utf8.h %D%/utf8_validate.cc
+
+check_PROGRAMS += tests/unit/base_test
+tests_unit_base_test_SOURCES = tests/unit/base.c
+tests_unit_base_test_LDADD = $(TEST_LIBS)

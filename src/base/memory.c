@@ -1,0 +1,50 @@
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void *or_exit(void *memory)
+{
+    if (!memory) {
+        fputs("error: out of memory\n", stderr);
+        _Exit(1);
+    }
+    return memory;
+}
+
+void *memory_new(size_t size)
+{
+    return or_exit(calloc(1, size ? size : 1));
+}
+
+void *memory_resize(void *memory, size_t size)
+{
+    return or_exit(realloc(memory, size ? size : 1));
+}
+
+char *memory_copy_string(const char *string)
+{
+    return or_exit(strdup(string));
+}
+
+struct block *block_new(size_t size)
+{
+    struct block *block = memory_resize(NULL, sizeof *block + size + BLOCK_PADDING);
+
+    atomic_init(&block->holders, 1);
+    block->size = size;
+    memset(block->bytes + size, 0, BLOCK_PADDING);
+    return block;
+}
+
+struct block *block_hold(struct block *block)
+{
+    atomic_fetch_add(&block->holders, 1);
+    return block;
+}
+
+void block_release(struct block *block)
+{
+    if (block && atomic_fetch_sub(&block->holders, 1) == 1)
+        free(block);
+}

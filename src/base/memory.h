@@ -1,0 +1,36 @@
+/*
+ * Allocation that cannot fail. Without memory the process ends, which costs nothing but time: an
+ * open transaction rolls back as after any crash.
+ */
+#ifndef LADE_MEMORY_H
+#define LADE_MEMORY_H
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define KiB ((size_t)1 << 10)
+#define MiB ((size_t)1 << 20)
+
+/* Zeroed; the caller ends it with free(). */
+void *memory_new(size_t size);
+void *memory_resize(void *memory, size_t size);
+char *memory_copy_string(const char *string);
+
+/* Vector code may read this far past the end of a block. */
+#define BLOCK_PADDING 64
+
+/* A read buffer, shared by the batches whose text points into it. Holders may be on any thread. */
+struct block {
+    atomic_size_t holders;
+    size_t size;
+    char bytes[];
+};
+
+/* The caller is the first holder. Only the padding is zeroed. */
+struct block *block_new(size_t size);
+struct block *block_hold(struct block *block);
+/* Accepts NULL, like every function that ends something. */
+void block_release(struct block *block);
+#endif

@@ -1,0 +1,132 @@
+#include "base/properties.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "base/names.h"
+
+const struct property *property_find(const struct properties *properties, const char *key)
+{
+    for (size_t i = properties->count; i-- > 0;)
+        if (strcasecmp(properties->items[i].key, key) == 0)
+            return &properties->items[i];
+    return NULL;
+}
+
+const char *property_string(const struct properties *properties, const char *key)
+{
+    const struct property *property = property_find(properties, key);
+
+    return property ? property->value : NULL;
+}
+
+bool property_refuse(const struct property *property, const char *wanted, struct lade_error *err)
+{
+    return error_at(err, property->at, "property \"%s\" must be %s, not \"%s\"", property->key,
+                    wanted, text_preview(text_of(property_shown(property))).string);
+}
+
+bool property_bool(const struct properties *properties, const char *key, bool *value,
+                   struct lade_error *err)
+{
+    int choice = *value;
+    bool ok =
+        property_choice(properties, key, (const char *[]){ "false", "true", NULL }, &choice, err);
+
+    *value = choice;
+    return ok;
+}
+
+bool property_integer(const struct properties *properties, const char *key, int64_t least,
+                      int64_t most, int64_t *value, struct lade_error *err)
+{
+    const struct property *property = property_find(properties, key);
+    char *end, wanted[96];
+
+    if (!property)
+        return true;
+    errno = 0;
+    *value = strtoll(property->value, &end, 10);
+    if (end != property->value && !*end && !errno && *value >= least && *value <= most)
+        return true;
+    snprintf(wanted, sizeof wanted, "a whole number from %" PRId64 " to %" PRId64, least, most);
+    return property_refuse(property, wanted, err);
+}
+
+bool property_choice(const struct properties *properties, const char *key,
+                     const char *const *choices, int *value, struct lade_error *err)
+{
+    const struct property *property = property_find(properties, key);
+    struct buffer wanted = { 0 };
+
+    if (!property)
+        return true;
+    for (int i = 0; choices[i]; i++) {
+        if (text_is(text_trim(text_of(property->value)), choices[i])) {
+            *value = i;
+            return true;
+        }
+    }
+    for (int i = 0; choices[i]; i++)
+        buffer_printf(&wanted, "%s\"%s\"", !i ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+    property_refuse(property, buffer_string(&wanted), err);
+    buffer_free(&wanted);
+    return false;
+}
+
+static bool is_known(const char *const *const *lists, struct suggestion *key)
+{
+    for (; *lists; lists++) {
+        for (const char *const *name = *lists; *name; name++) {
+            size_t length = strlen(*name);
+            bool is_prefix = (*name)[length - 1] == '*';
+
+            if (strncasecmp(key->typed, *name, is_prefix ? length - 1 : length + 1) == 0)
+                return true;
+            suggestion_offer(key, *name);
+        }
+    }
+    return false;
+}
+
+bool properties_check_known(const struct properties *properties, const char *const *const *lists,
+                            struct lade_error *err)
+{
+    for (size_t i = 0; i < properties->count; i++) {
+        struct suggestion key = { .typed = properties->items[i].key };
+
+        if (!is_known(lists, &key)) {
+            error_at(err, properties->items[i].at, "unknown property \"%s\"",
+                     text_preview(text_of(key.typed)).string);
+            return error_suggest(err, &key);
+        }
+    }
+    return true;
+}
+
+void properties_append(struct properties *to, const struct properties *from, struct arena *arena)
+{
+    for (size_t i = 0; i < from->count; i++) {
+        struct property copy = from->items[i];
+
+        copy.key = arena_string(arena, copy.key);
+        copy.value = arena_string(arena, copy.value);
+        copy.at.file = arena_string(arena, copy.at.file);
+        *LIST_PUSH(arena, to) = copy;
+    }
+}
+
+const char *property_shown(const struct property *property)
+{
+    static const char *const marks[] = { "secret",     "password",  "token",      "keytab_content",
+                                         "access_key", "accesskey", "access.key", "authorization" };
+
+    for (size_t i = 0; i < COUNT(marks); i++)
+        if (strcasestr(property->key, marks[i]))
+            return "******";
+    return property->value;
+}

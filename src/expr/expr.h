@@ -1,0 +1,63 @@
+/*
+ * An expression is bound once and evaluated a batch at a time. A bound one is immutable, so any
+ * number of threads may evaluate it at once.
+ */
+#ifndef LADE_EXPR_H
+#define LADE_EXPR_H
+#include "grammar/ast.h"
+#include "types/cast.h"
+
+struct expr;
+
+/* What is fixed for a whole statement. */
+struct environment {
+    int64_t now; /* as clock_now() */
+    const struct zone *zone;
+};
+
+struct binder {
+    struct arena *arena; /* holds the bound expressions */
+    struct environment environment;
+    /*
+     * Sees each node before its arguments, and may set *out to stand for it. It must do that, or
+     * fail, for a column. Without it no column can be named.
+     */
+    bool (*resolve)(struct binder *binder, const struct ast_expr *node, const struct expr **out,
+                    struct lade_error *err);
+    void *scope; /* for resolve() */
+};
+
+/* Checks types, adds the casts that they need, and folds constants. */
+bool expr_bind(struct binder *binder, const struct ast_expr *tree, const struct expr **out,
+               struct lade_error *err);
+/* The same, cast to BOOLEAN as a filter reads it. */
+bool expr_bind_condition(struct binder *binder, const struct ast_expr *tree,
+                         const struct expr **out, struct lade_error *err);
+
+/* Column `index` of the inputs. */
+const struct expr *expr_input(struct binder *binder, size_t index, const struct type *type);
+const struct expr *expr_constant(struct binder *binder, const struct type *type,
+                                 const struct value *value);
+/* Fails where no such cast exists. */
+bool expr_cast(struct binder *binder, const struct expr *expr, const struct type *to,
+               struct location at, const struct expr **out, struct lade_error *err);
+/* The type in which `=` compares values of these two, or NULL if it cannot. */
+const struct type *expr_comparison_type(struct arena *arena, const struct type *a,
+                                        const struct type *b);
+
+const struct type *expr_type(const struct expr *expr);
+/* Its value if it is a constant without a fault, else NULL. */
+const struct value *expr_constant_value(const struct expr *expr);
+/* Its index if it is a bare input, else NOT_FOUND. */
+size_t expr_input_index(const struct expr *expr);
+/* Sets used[i] for each input i that it reads. */
+void expr_mark_inputs(const struct expr *expr, bool *used);
+
+/*
+ * The result may share the arrays of `inputs`. A row has the gravest fault met on the way to its
+ * value, those of its inputs too, but none from a branch that it did not take. Rounding that the
+ * expression asks for is no fault.
+ */
+struct column expr_evaluate(const struct expr *expr, const struct column *inputs, size_t rows,
+                            struct arena *arena);
+#endif

@@ -1,0 +1,57 @@
+/* A format turns the bytes of a file into batches. */
+#ifndef LADE_FORMAT_H
+#define LADE_FORMAT_H
+#include "base/properties.h"
+#include "base/stream.h"
+#include "types/source.h"
+
+/* What a statement asks of its files. It outlives the readers and their batches. */
+struct read_request {
+    struct location at;
+    struct fields fields; /* the source fields, all STRING */
+    /* As the statement has them, before \x01 and \t are decoded; `bytes` is NULL if left out. */
+    struct text column_separator, line_delimiter;
+    struct properties
+        properties; /* only keys among the format's `property_names` are its concern */
+    const struct value *defaults; /* for each field, the DEFAULT of the column of its name */
+    size_t max_record_bytes;
+    size_t chunk_bytes; /* 0 for the usual size; the rows never depend on it */
+};
+
+/*
+ * First member of each kind of reader. A reader cuts one stream into pieces, and each piece is a
+ * source that another thread may drain, so that cutting is all that is serial. A piece's first
+ * next() may wait until the piece before it has had its own first next(), or was closed.
+ * A malformed record becomes a reject of its batch; only what spoils the whole file is an error,
+ * whose place names the line but not the file.
+ */
+struct reader {
+    const struct reader_methods *methods;
+};
+
+struct reader_methods {
+    /* *piece is NULL at the end. Pieces may outlive the reader and the stream. */
+    bool (*next_piece)(struct reader *reader, struct source **piece, struct lade_error *err);
+    void (*close)(struct reader *reader);
+};
+
+struct format {
+    const char *name;
+    const char *const *suffixes;       /* that pick it by default; ends with NULL */
+    const char *const *property_names; /* ends with NULL */
+    /* Checks the request once for all its files. The options are immutable, and in the arena. */
+    bool (*configure)(const struct read_request *request, struct arena *arena, const void **options,
+                      struct lade_error *err);
+    /* Appends the options in force, defaults too, for EXPLAIN. */
+    void (*describe)(const void *options, struct buffer *out);
+    /* Borrows the stream, which need not seek. */
+    bool (*open)(const void *options, struct stream *stream, struct reader **out,
+                 struct lade_error *err);
+};
+
+/* By a name that FORMAT AS takes. One that lade knows but cannot read is refused by name. */
+bool format_find(const char *name, const struct format **out, struct lade_error *err);
+/* By suffix, else CSV. It fails like format_find(). */
+bool format_for_path(struct text path, const struct format **out, struct lade_error *err);
+void reader_close(struct reader *reader);
+#endif

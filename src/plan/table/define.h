@@ -1,0 +1,21 @@
+/* The rules of CREATE TABLE. */
+#ifndef LADE_DEFINE_H
+#define LADE_DEFINE_H
+#include "plan/planner.h"
+
+#define SEQUENCE_COLUMN "__DORIS_SEQUENCE_COL__"
+
+/*
+ * Refuses a definition that breaks a rule, and completes one that does not: it settles the model,
+ * marks the keys, adds hidden columns, and gives every partition a name and both its bounds.
+ */
+bool table_define(const struct planner *planner, struct table_def *table, struct lade_error *err);
+/* The completed definition of what print_table() wrote. */
+bool table_from_sql(const struct planner *planner, const char *sql, struct table_def **out,
+                    struct lade_error *err);
+/* The index of its sequence column, of either kind, or NOT_FOUND. */
+size_t table_sequence_column(const struct table_def *table);
+/* The column's DEFAULT in its own type, as of the planner's clock; NULL if it has none. */
+bool column_default(const struct planner *planner, const struct column_def *column,
+                    struct value *out, struct lade_error *err);
+#endif

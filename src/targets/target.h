@@ -1,0 +1,161 @@
+/* A target is the database that holds the tables, and the truth about what was loaded. */
+#ifndef LADE_TARGET_H
+#define LADE_TARGET_H
+#include "base/cancel.h"
+#include "types/source.h"
+#include "types/table.h"
+
+/* What a target can do beyond appending. Planning refuses the rest by name. */
+enum target_ability {
+    ABILITY_MERGE = 1 << 0,       /* UNIQUE and AGGREGATE tables */
+    ABILITY_MANY_TABLES = 1 << 1, /* several tables under one label */
+};
+
+/* A table as the target knows it: by the CREATE TABLE that lade stored, or else by looking. */
+struct stored_table {
+    const char *definition;
+    struct table_def *foreign;
+};
+
+struct row_counts {
+    uint64_t loaded, filtered, unselected, altered;
+};
+
+/* A finished load. */
+struct label_record {
+    const char *label;
+    const char *attempt; /* tells this run of the statement from any other */
+    const char *digest;  /* of the statement */
+    int64_t finished_at;
+    struct row_counts counts;
+};
+
+/* column `comparison` constant, where the constant is valid and has the column's type. */
+struct scan_condition {
+    size_t column;
+    enum { COMPARE_EQ, COMPARE_LT, COMPARE_LE, COMPARE_GT, COMPARE_GE } comparison;
+    struct value constant;
+};
+
+/* It outlives the scan and its batches. Columns are indexes into the table's. */
+struct scan_request {
+    const struct table_def *table;
+    const size_t *columns; /* may be none: then the batches only count rows */
+    size_t column_count;
+    /* The target may skip rows that fail one, but need not: the caller tests them again. */
+    const struct scan_condition *conditions;
+    size_t condition_count;
+};
+
+/* What becomes of a row whose key is there already, stored before or earlier in the load. */
+enum on_conflict { CONFLICT_MERGE, CONFLICT_IGNORE, CONFLICT_REJECT };
+
+struct write_column {
+    size_t index;          /* among the table's columns */
+    enum merge_rule merge; /* MERGE_KEEP for keys, and for values that only a new key takes */
+};
+
+struct conflict_counts {
+    uint64_t merged, ignored, rejected;
+};
+
+/*
+ * It outlives the sink, whose batches have these columns in this order, typed as in the table and
+ * checked for NULL and length. Rows apply in order, and NULL keys are equal.
+ */
+struct write_request {
+    const struct table_def *table;
+    const struct write_column *columns;
+    size_t column_count;
+    enum on_conflict on_conflict;
+    /*
+     * Among `columns`, or NOT_FOUND. A row or delete applies unless the stored key has a greater
+     * value there, and a deleted key keeps its value for that test. NULL is the least.
+     */
+    size_t sequence;
+    bool deletes; /* batches may have rows that delete their key */
+    /* If set, a row for a new key is rejected for this reason. */
+    const char *new_key_reason;
+    /* The target may reject rows until the sink has finished. It calls on the writer's thread. */
+    void (*reject)(void *context, size_t input, const struct reject *reject);
+    void *context;
+    struct conflict_counts *conflicts; /* added to */
+};
+
+/* First member of each kind of target. It belongs to one thread. */
+struct target {
+    const struct target_methods *methods;
+    unsigned abilities;
+};
+
+/* First member of each kind of transaction. After any failure it can only be closed. */
+struct txn {
+    const struct txn_methods *methods;
+};
+
+struct target_methods {
+    /* The user's tables, by name. */
+    bool (*list_tables)(struct target *target, struct arena *arena, struct names *out,
+                        struct lade_error *err);
+    /* Names ignore case. Leaves *out zeroed if there is no such table. */
+    bool (*find_table)(struct target *target, const char *name, struct arena *arena,
+                       struct stored_table *out, struct lade_error *err);
+    /* Leaves *out zeroed if no load has finished under it. It does not wait for a writer. */
+    bool (*find_label)(struct target *target, const char *label, struct arena *arena,
+                       struct label_record *out, struct lade_error *err);
+    /*
+     * Committed rows as of its first next(), even beside this target's own transaction. Any thread
+     * may drain it. It must be closed before that transaction commits.
+     */
+    bool (*scan)(struct target *target, const struct scan_request *request, struct source **out,
+                 struct lade_error *err);
+    /* Waits its turn behind other writers. While it is open, the finders above see its changes. */
+    bool (*begin)(struct target *target, const struct cancel *cancel, struct txn **out,
+                  struct lade_error *err);
+    void (*close)(struct target *target);
+};
+
+struct txn_methods {
+    /* A load's first write. Fails with ERROR_LABEL_USED. */
+    bool (*claim_label)(struct txn *txn, const struct label_record *record, struct lade_error *err);
+    /* Its last: records the counts and the time. */
+    bool (*finish_label)(struct txn *txn, const struct label_record *record,
+                         struct lade_error *err);
+
+    /* `definition` is what find_table() will give. */
+    bool (*create_table)(struct txn *txn, const struct table_def *table, const char *definition,
+                         struct lade_error *err);
+    bool (*drop_table)(struct txn *txn, const struct table_def *table, struct lade_error *err);
+    bool (*truncate_table)(struct txn *txn, const struct table_def *table, struct lade_error *err);
+
+    /* Several sinks may be open at once, also on one table. They are closed before the commit. */
+    bool (*write)(struct txn *txn, const struct write_request *request, struct sink **out,
+                  struct lade_error *err);
+
+    /* Durable on return. */
+    bool (*commit)(struct txn *txn, struct lade_error *err);
+    /* Rolls back unless committed. */
+    void (*close)(struct txn *txn);
+};
+
+enum target_mode {
+    TARGET_EXISTING,
+    TARGET_CREATE, /* if absent */
+    /*
+     * Changes nothing: tables and labels change in memory, on top of what the target holds if it
+     * exists, and rows are discarded.
+     */
+    TARGET_REHEARSE,
+};
+
+/* Checks a URL such as "sqlite:PATH", and makes a relative path absolute from `folder`. */
+bool target_resolve_url(const char *url, const char *folder, struct arena *arena, const char **out,
+                        struct lade_error *err);
+/* Refuses a target whose format is newer than this program. */
+bool target_open(const char *url, enum target_mode mode, struct target **out,
+                 struct lade_error *err);
+/* Removes the files of a database that lade made in its home, once no load writes to it. */
+bool target_destroy(const char *url, const struct cancel *cancel, struct lade_error *err);
+void target_close(struct target *target);
+void txn_close(struct txn *txn);
+#endif

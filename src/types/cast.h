@@ -1,0 +1,27 @@
+/* From text to values, and from one type to another. Thread-safe, given an arena for each thread.
+ */
+#ifndef LADE_CAST_H
+#define LADE_CAST_H
+#include "types/column.h"
+#include "types/zone.h"
+
+struct cast_context {
+    struct arena *arena; /* for the text and items of results, which may also borrow the input */
+    const struct zone *zone; /* a time with a zone suffix moves to this one */
+};
+
+/*
+ * What does not convert becomes NULL and has a fault. An element that does not convert is NULL in
+ * its valid ARRAY, MAP or STRUCT, which has the fault. Lengths are left to value_fits_length().
+ */
+enum fault value_parse(const struct cast_context *context, struct text text, const struct type *to,
+                       struct value *out);
+
+/* Whether the functions below take this pair. */
+bool cast_exists(const struct type *from, const struct type *to);
+enum fault value_cast(const struct cast_context *context, const struct type *from,
+                      const struct value *value, const struct type *to, struct value *out);
+/* The result has the cast's own faults, not those of `column`, and may share its arrays. */
+struct column column_cast(const struct cast_context *context, const struct column *column,
+                          const struct type *to);
+#endif

@@ -1,0 +1,44 @@
+/* Where batches come from, and where they go. */
+#ifndef LADE_SOURCE_H
+#define LADE_SOURCE_H
+#include "base/error.h"
+#include "types/batch.h"
+
+/* First member of each kind of source. Any thread may use it, but only one at a time. */
+struct source {
+    const struct source_methods *methods;
+    struct fields columns;
+};
+
+struct source_methods {
+    /*
+     * The caller owns the batch, which may have no rows and may outlive the source. *out is NULL
+     * at the end.
+     */
+    bool (*next)(struct source *source, struct batch **out, struct lade_error *err);
+    void (*close)(struct source *source);
+};
+
+/* First member of each kind of sink. Closing one that has not finished abandons its rows. */
+struct sink {
+    const struct sink_methods *methods;
+};
+
+struct sink_methods {
+    /*
+     * Optional: fills batch->encoded from batch->arena, to spare write() the work. It is called
+     * for several batches at once, on any threads, and always before write().
+     */
+    void (*encode)(const struct sink *sink, struct batch *batch);
+    /* Called in source order. The caller may free the batch on return. */
+    bool (*write)(struct sink *sink, const struct batch *batch, struct lade_error *err);
+    /* Optional. */
+    bool (*finish)(struct sink *sink, struct lade_error *err);
+    void (*close)(struct sink *sink);
+};
+
+void source_close(struct source *source);
+void sink_close(struct sink *sink);
+/* Writes every batch, on the caller's thread, and finishes the sink. */
+bool source_drain(struct source *source, struct sink *sink, struct lade_error *err);
+#endif

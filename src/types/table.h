@@ -1,0 +1,121 @@
+/* What CREATE TABLE says. A definition lives in an arena. */
+#ifndef LADE_TABLE_H
+#define LADE_TABLE_H
+#include "base/names.h"
+#include "base/properties.h"
+#include "types/type.h"
+
+/* What becomes of rows with equal keys. */
+enum table_model { MODEL_DUPLICATE, MODEL_UNIQUE, MODEL_AGGREGATE };
+
+/* How a column's stored value meets a new one for the same key. */
+enum merge_rule {
+    MERGE_KEEP, /* the stored value stays; in a definition, no rule was written */
+    MERGE_REPLACE,
+    MERGE_REPLACE_IF_NOT_NULL,
+    MERGE_SUM,
+    MERGE_MIN,
+    MERGE_MAX,
+};
+
+enum default_kind {
+    DEFAULT_NONE,
+    DEFAULT_NULL,
+    DEFAULT_TEXT,
+    DEFAULT_CURRENT_DATE,
+    DEFAULT_CURRENT_TIMESTAMP,
+    DEFAULT_BY_TARGET, /* in a table that lade did not create: writes leave the column out */
+};
+
+struct column_def {
+    const char *name;
+    const struct type *type;
+    bool not_null;
+    bool is_key;
+    bool hidden; /* lade's own, such as a sequence column: `*` and DESC leave it out */
+    enum merge_rule merge;
+    enum default_kind default_kind;
+    struct text default_text;
+    int default_scale; /* of CURRENT_TIMESTAMP(n) */
+    bool on_update_now;
+    int on_update_scale;
+    bool auto_increment;
+    int64_t auto_increment_start;
+    const char *generated; /* the SQL of its expression, or NULL */
+    const char *comment;   /* or NULL */
+    struct location at;
+};
+
+struct column_defs {
+    struct column_def *items;
+    size_t count;
+};
+
+struct bound {
+    enum { BOUND_TEXT, BOUND_NULL, BOUND_MAXVALUE } kind;
+    struct text text;
+};
+
+/* A bound for each partition column, or for the first few. */
+struct bounds {
+    struct bound *items;
+    size_t count;
+};
+
+struct partition_def {
+    const char *name; /* NULL for FROM ... TO ... INTERVAL, which stands for many */
+    bool if_not_exists;
+    struct bounds lower, upper; /* RANGE; LESS THAN leaves `lower` empty */
+    int64_t interval;
+    const char *interval_unit; /* or NULL */
+    struct {
+        struct bounds *items;
+        size_t count;
+    } values; /* LIST */
+    struct properties properties;
+    struct location at;
+};
+
+struct partitioning {
+    enum { PARTITION_NONE, PARTITION_RANGE, PARTITION_LIST } kind;
+    bool automatic;
+    struct names columns;
+    const char *truncated_to; /* the unit of date_trunc(column, unit), or NULL */
+    struct partition_defs {
+        struct partition_def *items;
+        size_t count;
+    } partitions;
+};
+
+/* Clauses that are kept for SHOW CREATE TABLE and have no effect. */
+struct storage_clauses {
+    const char *engine;   /* or NULL */
+    struct names indexes; /* the SQL of each, from INDEX on */
+    struct names cluster_by;
+    bool distributed;
+    struct names hash_columns; /* none for RANDOM */
+    const char *buckets;       /* a number, "AUTO" or NULL */
+    struct names rollups;      /* the SQL of each */
+};
+
+struct table_def {
+    const char *name;
+    struct column_defs columns;
+    enum table_model model;
+    bool model_written; /* whether the statement has a KEY clause */
+    struct names keys;
+    struct partitioning partitioning;
+    struct storage_clauses storage;
+    const char *comment; /* or NULL */
+    struct properties properties;
+    bool foreign; /* lade did not create it */
+    /* Of a foreign table: what only the target can test, such as its CHECKs and foreign keys. */
+    struct names target_constraints;
+};
+
+/* The index of the column, whatever the case of `name`, or NOT_FOUND. */
+size_t table_find_column(const struct table_def *table, const char *name);
+/* Fails with the nearest column as the hint. */
+bool table_refuse_column(const struct table_def *table, const char *name, struct location at,
+                         struct lade_error *err);
+#endif

@@ -1,0 +1,114 @@
+/* The types of values. A type is immutable, and lives in an arena or for ever. */
+#ifndef LADE_TYPE_H
+#define LADE_TYPE_H
+#include <stdint.h>
+
+#include "base/buffer.h"
+
+/* The comments name the layout of the kinds below them. */
+enum type_kind {
+    /* LAYOUT_INTEGER */
+    TYPE_NULL, /* of the literal NULL */
+    TYPE_BOOLEAN,
+    TYPE_TINYINT,
+    TYPE_SMALLINT,
+    TYPE_INT,
+    TYPE_BIGINT,
+    /* LAYOUT_WIDE */
+    TYPE_LARGEINT,
+    TYPE_DECIMAL, /* in units of its scale */
+    /* LAYOUT_NUMBER */
+    TYPE_NUMBER, /* what text becomes in arithmetic; no column has it */
+    /* LAYOUT_REAL */
+    TYPE_FLOAT, /* a double that a float can hold */
+    TYPE_DOUBLE,
+    /* LAYOUT_INTEGER */
+    TYPE_DATE,     /* days since 1970-01-01 */
+    TYPE_DATETIME, /* microseconds since 1970-01-01 00:00 on the wall clock */
+    /* LAYOUT_TEXT */
+    TYPE_CHAR,
+    TYPE_VARCHAR,
+    TYPE_STRING,
+    TYPE_JSON, /* valid and compact, as is VARIANT */
+    TYPE_VARIANT,
+    /* LAYOUT_INTEGER, and LAYOUT_WIDE holding the bits of an unsigned number */
+    TYPE_IPV4,
+    TYPE_IPV6,
+    /* LAYOUT_LIST */
+    TYPE_ARRAY,
+    TYPE_MAP,    /* keys and values alternate */
+    TYPE_STRUCT, /* one item for each member */
+};
+
+/* Which member of struct value holds a type's values, and so what a column is an array of. */
+enum layout { LAYOUT_INTEGER, LAYOUT_WIDE, LAYOUT_NUMBER, LAYOUT_REAL, LAYOUT_TEXT, LAYOUT_LIST };
+
+#define MAX_DECIMAL_DIGITS 38
+#define MAX_DATETIME_SCALE 6
+
+struct field {
+    const char *name;
+    const struct type *type;
+};
+
+struct fields {
+    struct field *items;
+    size_t count;
+};
+
+struct type {
+    enum type_kind kind;
+    int precision;         /* DECIMAL */
+    int scale;             /* DECIMAL, DATETIME: digits after the point */
+    size_t length;         /* CHAR, VARCHAR: in bytes */
+    struct fields members; /* ARRAY: the element; MAP: key, value; STRUCT: its named fields */
+};
+
+/* The kind as SQL means it when written bare: DECIMAL(38,9), DATETIME(0), VARCHAR(65533). */
+const struct type *type_of(enum type_kind kind);
+const struct type *type_decimal(struct arena *arena, int precision, int scale);
+const struct type *type_datetime(int scale);
+const struct type *type_array(struct arena *arena, const struct type *element);
+
+enum layout type_layout(const struct type *type);
+bool type_equal(const struct type *a, const struct type *b);
+/* As CREATE TABLE spells it. */
+void type_print(struct buffer *out, const struct type *type);
+const char *type_name(struct arena *arena, const struct type *type);
+
+static inline bool type_is_integer(const struct type *type)
+{
+    return type->kind >= TYPE_TINYINT && type->kind <= TYPE_LARGEINT;
+}
+
+static inline bool type_is_real(const struct type *type)
+{
+    return type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE;
+}
+
+/* BOOLEAN counts, as 0 and 1. */
+static inline bool type_is_numeric(const struct type *type)
+{
+    return type->kind >= TYPE_BOOLEAN && type->kind <= TYPE_DOUBLE;
+}
+
+static inline bool type_is_temporal(const struct type *type)
+{
+    return type->kind == TYPE_DATE || type->kind == TYPE_DATETIME;
+}
+
+static inline bool type_is_string(const struct type *type)
+{
+    return type->kind >= TYPE_CHAR && type->kind <= TYPE_STRING;
+}
+
+static inline bool type_is_json(const struct type *type)
+{
+    return type->kind == TYPE_JSON || type->kind == TYPE_VARIANT;
+}
+
+static inline bool type_is_nested(const struct type *type)
+{
+    return type->kind >= TYPE_ARRAY;
+}
+#endif

@@ -1,0 +1,91 @@
+"""Drives a built lade from outside. The variable LADE names the program."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = str(Path(os.environ.get("LADE", ROOT / "lade")).resolve())
+
+
+class Lade:
+    """A fresh home whose current database is the empty `db`, and a folder to work in."""
+
+    def __init__(self, folder):
+        self.home = folder / "home"
+        self.work = folder / "work"
+        self.work.mkdir()
+        self.env = {**os.environ, "LADE_HOME": str(self.home), "TZ": "UTC"}
+        assert self.run("run", "-e", "CREATE DATABASE db").returncode == 0
+
+    def start(self, *args, **options):
+        """The running program, for tests that interrupt it."""
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        command = [PROGRAM, *map(str, args)]
+        return subprocess.Popen(command, cwd=self.work, env=self.env, **{**pipes, **options})
+
+    def run(self, *args, stdin=""):
+        done = subprocess.run(
+            [PROGRAM, *map(str, args)],
+            input=stdin,
+            cwd=self.work,
+            env=self.env,
+            capture_output=True,
+            encoding="utf-8",
+            errors="surrogateescape",
+            timeout=300,
+        )
+        assert done.returncode in (0, 1, 2), done.stderr
+        return done
+
+    def file(self, name, content):
+        path = self.work / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def attempt(self, sql, *options, command="run"):
+        return self.run(command, "--database", "db", "--format", "json", *options, "-", stdin=sql)
+
+    def sql(self, sql, *options, command="run"):
+        """Runs a script that must succeed, and returns its results."""
+        done = self.attempt(sql, *options, command=command)
+        assert done.returncode == 0, done.stderr
+        return [json.loads(line) for line in done.stdout.split("\n") if line]
+
+    def refused(self, sql, *options, command="run"):
+        """Runs a script that must fail, and returns its message."""
+        done = self.attempt(sql, *options, command=command)
+        assert done.returncode == 1, done.stdout
+        return done.stderr
+
+    def load(self, sql, *options):
+        """The summary of the script's last load."""
+        return self.sql(sql, *options)[-1]
+
+    def rows(self, sql):
+        """The rows of the script's last query, as tuples of text and None."""
+        return [tuple(row) for row in self.sql(sql)[-1]["rows"]]
+
+    def report(self, summary):
+        return json.loads(Path(summary["report"]).read_text())
+
+
+@pytest.fixture
+def lade(tmp_path):
+    return Lade(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def need():
+    """Finds a program that a test needs. Without it the test is left out, or in CI fails."""
+
+    def find(name):
+        missing = pytest.fail if os.environ.get("CI") else pytest.skip
+        return shutil.which(name) or missing(f"{name} is not installed")
+
+    return find

@@ -1,0 +1,5 @@
+# Each folder's local.mk names its own unit test program and links it with TEST_LIBS.
+check_LIBRARIES = tests/libtest.a
+tests_libtest_a_SOURCES = %D%/lib/test.c %D%/lib/test.h
+TEST_LIBS = tests/libtest.a $(LDADD) $(CUNIT_LIBS)
+EXTRA_DIST += %D%/cli

@@ -6,6 +6,8 @@ AM_CXXFLAGS = -std=gnu++17 -pthread $(WARNINGS)
 AM_LDFLAGS = -pthread -Wl,--as-needed
 LDADD = liblade.a $(LIBRARIES_LIBS) -lcctz -lstdc++ -lm -ldl
 
+ARFLAGS = cr
+
 noinst_LIBRARIES = liblade.a
 liblade_a_SOURCES =
 nodist_liblade_a_SOURCES =

@@ -33,12 +33,14 @@ typedef size_t guess_end_function(const void *options, struct text bytes);
 /* Borrows the stream. With 0 for `chunk_bytes` it takes the usual size. */
 struct chunker *chunker_open(struct stream *stream, size_t chunk_bytes,
                              guess_end_function *guess_end, const void *options);
-/* *out is NULL at the end. Chunks may outlive the chunker. */
+/* *out is NULL at the end, after one that `is_last` and may be empty. Chunks may outlive it. */
 bool chunker_next(struct chunker *chunker, struct chunk **out, struct lade_error *err);
 void chunker_close(struct chunker *chunker);
 
 /*
- * Waits for the chunk before. *grew tells that `bytes` now starts with what that one left over.
+ * Waits for the chunk before. *grew tells that `bytes` and `block` have changed, to start with what
+ * that one left over. While a long record is being gathered they may instead have become empty;
+ * the format scans them and passes on as ever.
  * Fails if that one was closed without passing on.
  */
 bool chunk_settle(struct chunk *chunk, bool *grew, struct lade_error *err);

@@ -1,0 +1,3 @@
+liblade_a_SOURCES += \
+    %D%/chunks.c %D%/chunks.h \
+    %D%/format.h

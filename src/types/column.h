@@ -21,6 +21,10 @@ struct column {
     bool padded;     /* BLOCK_PADDING bytes may be read from the start of each text, NULL or not */
 };
 
+/* What a NULL may hold in a padded column. */
+extern const char zero_padding[];
+#define PADDED_EMPTY_TEXT ((struct text){ zero_padding, 0 })
+
 /* Values and validity are left for the caller to fill. */
 struct column column_new(struct arena *arena, const struct type *type, size_t rows);
 /* The same value in each row. */
@@ -29,6 +33,9 @@ struct column column_repeat(struct arena *arena, const struct type *type, const 
 /* The listed rows, faults too. */
 struct column column_gather(struct arena *arena, const struct column *column, const uint32_t *rows,
                             size_t count);
+/* Likewise of any array with `width` bytes for each row. NULL stays NULL. */
+void *array_gather(struct arena *arena, const void *items, size_t width, const uint32_t *rows,
+                   size_t count);
 
 struct value column_get(const struct column *column, size_t row);
 void column_set(struct column *column, size_t row, const struct value *value);

@@ -1,0 +1,73 @@
+#include "types/batch.h"
+
+#define MOST_ROWS 2048
+#define FEWEST_ROWS 16
+/* At 16 bytes for each text and as many for its value, a batch stays near 2 MiB. */
+#define MOST_VALUES 65536
+
+size_t batch_capacity(size_t column_count)
+{
+    size_t rows = MOST_VALUES / MAX(column_count, 1);
+
+    return MAX(MIN(rows, MOST_ROWS), FEWEST_ROWS);
+}
+
+struct batch *batch_new(size_t column_count)
+{
+    struct batch *batch = memory_new(sizeof *batch);
+
+    batch->column_count = column_count;
+    batch->columns = ARENA_ARRAY(&batch->arena, struct column, column_count);
+    return batch;
+}
+
+struct batch *batch_new_typed(const struct fields *columns, size_t capacity)
+{
+    struct batch *batch = batch_new(columns->count);
+
+    for (size_t i = 0; i < columns->count; i++)
+        batch->columns[i] = column_new(&batch->arena, columns->items[i].type, capacity);
+    return batch;
+}
+
+void batch_set_rows(struct batch *batch, size_t rows)
+{
+    batch->rows = rows;
+    for (size_t i = 0; i < batch->column_count; i++)
+        batch->columns[i].rows = rows;
+}
+
+/* Into new arrays, since columns may share the old ones. */
+void batch_keep(struct batch *batch, const bool *keep)
+{
+    if (!batch->rows || !memchr(keep, false, batch->rows))
+        return;
+    struct arena *arena = &batch->arena;
+    uint32_t *rows = arena_alloc(arena, batch->rows * sizeof *rows);
+    size_t count = 0;
+
+    for (uint32_t row = 0; row < batch->rows; row++) {
+        rows[count] = row;
+        count += keep[row];
+    }
+    for (size_t i = 0; i < batch->column_count; i++)
+        if (batch->columns[i].type)
+            batch->columns[i] = column_gather(arena, &batch->columns[i], rows, count);
+    batch->origins = array_gather(arena, batch->origins, sizeof *batch->origins, rows, count);
+    batch->deletes = array_gather(arena, batch->deletes, sizeof *batch->deletes, rows, count);
+    batch_set_rows(batch, count);
+}
+
+size_t batch_size(const struct batch *batch)
+{
+    return sizeof *batch + batch->arena.size + (batch->block ? batch->block->size : 0);
+}
+
+void batch_free(struct batch *batch)
+{
+    if (!batch)
+        return;
+    block_release(batch->block);
+    arena_free(&batch->arena);
+    free(batch);
+}

@@ -1,0 +1,156 @@
+#include "types/column.h"
+
+#include "base/memory.h"
+
+const char zero_padding[BLOCK_PADDING] = { 0 };
+
+static size_t value_width(const struct type *type)
+{
+    static const size_t widths[] = {
+        [LAYOUT_INTEGER] = sizeof(int64_t),      [LAYOUT_WIDE] = sizeof(int128),
+        [LAYOUT_NUMBER] = sizeof(struct number), [LAYOUT_REAL] = sizeof(double),
+        [LAYOUT_TEXT] = sizeof(struct text),     [LAYOUT_LIST] = sizeof(struct list),
+    };
+
+    return widths[type_layout(type)];
+}
+
+struct column column_new(struct arena *arena, const struct type *type, size_t rows)
+{
+    return (struct column){
+        .type = type,
+        .rows = rows,
+        .values = arena_alloc(arena, rows * value_width(type)),
+        .valid = arena_alloc(arena, rows * sizeof(bool)),
+    };
+}
+
+struct column column_repeat(struct arena *arena, const struct type *type, const struct value *value,
+                            size_t rows)
+{
+    struct column column = column_new(arena, type, rows);
+    size_t width = value_width(type), size = rows * width;
+
+    if (rows)
+        column_set(&column, 0, value);
+    for (size_t filled = width; filled < size; filled *= 2)
+        memcpy((char *)column.values + filled, column.values, MIN(filled, size - filled));
+    memset(column.valid, value->valid, rows);
+    return column;
+}
+
+/* Inlined where the width is a constant, each copy is a move or two. */
+static inline void gather(char *restrict to, const char *restrict from, size_t width,
+                          const uint32_t *rows, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(to + i * width, from + rows[i] * width, width);
+}
+
+void *array_gather(struct arena *arena, const void *items, size_t width, const uint32_t *rows,
+                   size_t count)
+{
+    if (!items)
+        return NULL;
+    void *gathered = arena_alloc(arena, count * width);
+
+    if (width == 1)
+        gather(gathered, items, 1, rows, count);
+    else if (width == 8)
+        gather(gathered, items, 8, rows, count);
+    else if (width == 16)
+        gather(gathered, items, 16, rows, count);
+    else if (width == 24)
+        gather(gathered, items, 24, rows, count);
+    else
+        gather(gathered, items, width, rows, count);
+    return gathered;
+}
+
+struct column column_gather(struct arena *arena, const struct column *column, const uint32_t *rows,
+                            size_t count)
+{
+    return (struct column){
+        .type = column->type,
+        .rows = count,
+        .values = array_gather(arena, column->values, value_width(column->type), rows, count),
+        .valid = array_gather(arena, column->valid, sizeof *column->valid, rows, count),
+        .faults = array_gather(arena, column->faults, sizeof *column->faults, rows, count),
+        .padded = column->padded,
+    };
+}
+
+struct value column_get(const struct column *column, size_t row)
+{
+    struct value value = { .valid = column->valid[row] };
+
+    switch (type_layout(column->type)) {
+    case LAYOUT_INTEGER:
+        value.integer = column->integers[row];
+        break;
+    case LAYOUT_WIDE:
+        value.wide = column->wides[row];
+        break;
+    case LAYOUT_NUMBER:
+        value.number = column->numbers[row];
+        break;
+    case LAYOUT_REAL:
+        value.real = column->reals[row];
+        break;
+    case LAYOUT_TEXT:
+        value.text = column->texts[row];
+        break;
+    case LAYOUT_LIST:
+        value.list = column->lists[row];
+        break;
+    }
+    return value;
+}
+
+void column_set(struct column *column, size_t row, const struct value *value)
+{
+    bool valid = value->valid;
+
+    column->valid[row] = valid;
+    switch (type_layout(column->type)) {
+    case LAYOUT_INTEGER:
+        column->integers[row] = valid ? value->integer : 0;
+        break;
+    case LAYOUT_WIDE:
+        column->wides[row] = valid ? value->wide : 0;
+        break;
+    case LAYOUT_NUMBER:
+        column->numbers[row] = valid ? value->number : (struct number){ 0 };
+        break;
+    case LAYOUT_REAL:
+        column->reals[row] = valid ? value->real : 0;
+        break;
+    case LAYOUT_TEXT:
+        column->texts[row] = valid ? value->text : PADDED_EMPTY_TEXT;
+        break;
+    case LAYOUT_LIST:
+        column->lists[row] = valid ? value->list : (struct list){ 0 };
+        break;
+    }
+}
+
+void column_mark(struct arena *arena, struct column *column, size_t row, enum fault fault)
+{
+    if (!fault)
+        return;
+    if (!column->faults)
+        column->faults = arena_zeroed(arena, column->rows);
+    column->faults[row] = MAX(column->faults[row], (uint8_t)fault);
+}
+
+void column_inherit_faults(struct arena *arena, struct column *column, const struct column *from)
+{
+    if (!from->faults)
+        return;
+    /* A fresh array, so that it does no harm if the old one is shared. */
+    uint8_t *faults = arena_copy(arena, from->faults, column->rows);
+
+    for (size_t i = 0; column->faults && i < column->rows; i++)
+        faults[i] = MAX(faults[i], column->faults[i]);
+    column->faults = faults;
+}

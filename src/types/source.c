@@ -1,0 +1,32 @@
+#include "types/source.h"
+
+void source_close(struct source *source)
+{
+    if (source)
+        source->methods->close(source);
+}
+
+void sink_close(struct sink *sink)
+{
+    if (sink)
+        sink->methods->close(sink);
+}
+
+bool source_drain(struct source *source, struct sink *sink, struct lade_error *err)
+{
+    for (;;) {
+        struct batch *batch;
+
+        if (!source->methods->next(source, &batch, err))
+            return false;
+        if (!batch)
+            return !sink->methods->finish || sink->methods->finish(sink, err);
+        if (sink->methods->encode)
+            sink->methods->encode(sink, batch);
+        bool written = sink->methods->write(sink, batch, err);
+
+        batch_free(batch);
+        if (!written)
+            return false;
+    }
+}

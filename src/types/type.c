@@ -1,0 +1,145 @@
+#include "types/type.h"
+
+#include <strings.h>
+
+#define LONGEST_VARCHAR 65533
+#define KIND(name, layout, ...)                                                                    \
+    [TYPE_##name] = { #name, layout, { .kind = TYPE_##name, __VA_ARGS__ } }
+
+static const struct {
+    const char *name;
+    enum layout layout;
+    struct type bare;
+} kinds[] = {
+    [TYPE_NULL] = { "NULL", LAYOUT_INTEGER, { .kind = TYPE_NULL } },
+    KIND(BOOLEAN, LAYOUT_INTEGER),
+    KIND(TINYINT, LAYOUT_INTEGER),
+    KIND(SMALLINT, LAYOUT_INTEGER),
+    KIND(INT, LAYOUT_INTEGER),
+    KIND(BIGINT, LAYOUT_INTEGER),
+    KIND(LARGEINT, LAYOUT_WIDE),
+    KIND(DECIMAL, LAYOUT_WIDE, .precision = MAX_DECIMAL_DIGITS, .scale = 9),
+    KIND(NUMBER, LAYOUT_NUMBER),
+    KIND(FLOAT, LAYOUT_REAL),
+    KIND(DOUBLE, LAYOUT_REAL),
+    KIND(DATE, LAYOUT_INTEGER),
+    KIND(DATETIME, LAYOUT_INTEGER),
+    KIND(CHAR, LAYOUT_TEXT, .length = 1),
+    KIND(VARCHAR, LAYOUT_TEXT, .length = LONGEST_VARCHAR),
+    KIND(STRING, LAYOUT_TEXT),
+    KIND(JSON, LAYOUT_TEXT),
+    KIND(VARIANT, LAYOUT_TEXT),
+    KIND(IPV4, LAYOUT_INTEGER),
+    KIND(IPV6, LAYOUT_WIDE),
+    KIND(ARRAY, LAYOUT_LIST),
+    KIND(MAP, LAYOUT_LIST),
+    KIND(STRUCT, LAYOUT_LIST),
+};
+
+const struct type *type_of(enum type_kind kind)
+{
+    return &kinds[kind].bare;
+}
+
+const struct type *type_decimal(struct arena *arena, int precision, int scale)
+{
+    struct type type = { .kind = TYPE_DECIMAL, .precision = precision, .scale = scale };
+
+    return arena_copy(arena, &type, sizeof type);
+}
+
+const struct type *type_datetime(int scale)
+{
+    static const struct type types[MAX_DATETIME_SCALE + 1] = {
+        { .kind = TYPE_DATETIME, .scale = 0 }, { .kind = TYPE_DATETIME, .scale = 1 },
+        { .kind = TYPE_DATETIME, .scale = 2 }, { .kind = TYPE_DATETIME, .scale = 3 },
+        { .kind = TYPE_DATETIME, .scale = 4 }, { .kind = TYPE_DATETIME, .scale = 5 },
+        { .kind = TYPE_DATETIME, .scale = 6 },
+    };
+
+    return &types[scale];
+}
+
+const struct type *type_array(struct arena *arena, const struct type *element)
+{
+    struct type *type = ARENA_NEW(arena, struct type);
+
+    type->kind = TYPE_ARRAY;
+    LIST_PUSH(arena, &type->members)->type = element;
+    return type;
+}
+
+enum layout type_layout(const struct type *type)
+{
+    return kinds[type->kind].layout;
+}
+
+static bool members_equal(const struct type *a, const struct type *b)
+{
+    if (a->members.count != b->members.count)
+        return false;
+    for (size_t i = 0; i < a->members.count; i++) {
+        const struct field *left = &a->members.items[i], *right = &b->members.items[i];
+
+        if (!type_equal(left->type, right->type) ||
+            (a->kind == TYPE_STRUCT && strcasecmp(left->name, right->name) != 0))
+            return false;
+    }
+    return true;
+}
+
+bool type_equal(const struct type *a, const struct type *b)
+{
+    if (a->kind != b->kind)
+        return false;
+    switch (a->kind) {
+    case TYPE_DECIMAL:
+        return a->precision == b->precision && a->scale == b->scale;
+    case TYPE_DATETIME:
+        return a->scale == b->scale;
+    case TYPE_CHAR:
+    case TYPE_VARCHAR:
+        return a->length == b->length;
+    default:
+        return members_equal(a, b);
+    }
+}
+
+static void print_members(struct buffer *out, const struct type *type)
+{
+    buffer_add_char(out, '<');
+    for (size_t i = 0; i < type->members.count; i++) {
+        const struct field *member = &type->members.items[i];
+
+        if (i)
+            buffer_add_char(out, ',');
+        /* Always quoted, as only the grammar knows which names are reserved. */
+        if (type->kind == TYPE_STRUCT) {
+            buffer_add_quoted(out, text_of(member->name), '`');
+            buffer_add_char(out, ':');
+        }
+        type_print(out, member->type);
+    }
+    buffer_add_char(out, '>');
+}
+
+void type_print(struct buffer *out, const struct type *type)
+{
+    buffer_add_string(out, kinds[type->kind].name);
+    if (type->kind == TYPE_DECIMAL)
+        buffer_printf(out, "(%d,%d)", type->precision, type->scale);
+    else if (type->kind == TYPE_DATETIME && type->scale)
+        buffer_printf(out, "(%d)", type->scale);
+    else if (type->kind == TYPE_CHAR || type->kind == TYPE_VARCHAR)
+        buffer_printf(out, "(%zu)", type->length);
+    else if (type->members.count)
+        print_members(out, type);
+}
+
+const char *type_name(struct arena *arena, const struct type *type)
+{
+    struct buffer name = { 0 };
+
+    type_print(&name, type);
+    return buffer_finish(&name, arena).bytes;
+}

@@ -39,7 +39,10 @@ bool broker_open(const char *pattern, const struct broker_settings *settings, st
  */
 bool broker_list(struct broker *broker, struct arena *arena, struct file_entries *files,
                  struct lade_error *err);
-/* The stream fails if the file is no longer the version listed, or changes while it is read. */
+/*
+ * The stream fails if the file is no longer the version listed, or changes while it is read. Any
+ * thread may call this, one at a time, and each stream may then go to a thread of its own.
+ */
 bool broker_read(struct broker *broker, const struct file_entry *file, struct stream **out,
                  struct lade_error *err);
 /* Takes the pattern as a plain name. With `only_if_absent`, the commit may give ERROR_EXISTS. */
@@ -47,6 +50,11 @@ bool broker_create(struct broker *broker, bool only_if_absent, struct output **o
                    struct lade_error *err);
 /* Its streams and outputs must be closed first. */
 void broker_close(struct broker *broker);
+
+/* Whether broker_open() would pick this machine's own files. */
+bool broker_is_local(const char *pattern, const struct properties *properties);
+/* Checks the properties of a resource, whose "type" says what store they are for. */
+bool broker_check_resource(const struct properties *properties, struct lade_error *err);
 
 /* The pattern or URL without what may be secret: a password, a signed query. */
 const char *broker_shown_url(struct arena *arena, const char *url);

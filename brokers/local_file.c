@@ -1,0 +1,270 @@
+#include "brokers/local_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "brokers/methods.h"
+
+struct local_stream {
+    struct stream base;
+    int descriptor;
+    bool is_borrowed;
+    const struct cancel *cancel;
+    struct local_version version;
+    char path[];
+};
+
+struct local_output {
+    struct output base;
+    struct arena arena;
+    const char *path, *folder, *temporary;
+    int descriptor;
+    bool only_if_absent;
+};
+
+struct local_version local_version_of(const struct stat *status)
+{
+    struct local_version version;
+
+    snprintf(version.string, sizeof version.string, "%jd@%jd.%09ld", (intmax_t)status->st_size,
+             (intmax_t)status->st_mtim.tv_sec, status->st_mtim.tv_nsec);
+    return version;
+}
+
+static bool exists_with(struct text stem, const char *suffix)
+{
+    char path[PATH_MAX + 16];
+
+    snprintf(path, sizeof path, "%.*s%s", TEXT_ARG(stem), suffix);
+    return access(path, F_OK) == 0;
+}
+
+/*
+ * Closing any descriptor of a file drops all of the process's locks on it, and SQLite counts on
+ * those. So a database that may be open is told by its neighbours, without opening it.
+ */
+static bool check_not_database(const char *path, struct lade_error *err)
+{
+    char resolved[PATH_MAX];
+    bool is_link = readlink(path, resolved, sizeof resolved) > 0;
+    struct text stem = text_of(is_link && realpath(path, resolved) ? resolved : path);
+
+    if (text_ends_with(stem, TEXT("-wal")) || text_ends_with(stem, TEXT("-shm")))
+        stem.length -= strlen("-wal");
+    if (!(exists_with(stem, "-wal") || exists_with(stem, "-journal")) || !exists_with(stem, ""))
+        return true;
+    error_set(err, ERROR_REFUSED, "\"%s\" is part of a SQLite database that is in use", path);
+    return error_hint(err, "Keep databases apart from data files, or narrow the pattern.");
+}
+
+static bool check_unchanged(const struct local_stream *self, struct lade_error *err)
+{
+    struct stat status;
+
+    if (fstat(self->descriptor, &status) != 0)
+        return error_errno(err, "cannot read \"%s\"", self->path);
+    return strcmp(local_version_of(&status).string, self->version.string) == 0 ||
+           error_file_changed(err, self->path);
+}
+
+static bool read_file(struct stream *stream, void *bytes, size_t capacity, size_t *got,
+                      struct lade_error *err)
+{
+    struct local_stream *self = (struct local_stream *)stream;
+    ssize_t count;
+
+    do
+        count = read(self->descriptor, bytes, capacity);
+    while (count < 0 && errno == EINTR);
+    if (count < 0)
+        return error_errno(err, "cannot read \"%s\"", self->path);
+    *got = (size_t)count;
+    /* After every read, since the reader of an archive may never come to the end. */
+    return check_unchanged(self, err) && cancel_check(self->cancel, err);
+}
+
+static bool read_pipe(struct stream *stream, void *bytes, size_t capacity, size_t *got,
+                      struct lade_error *err)
+{
+    struct local_stream *self = (struct local_stream *)stream;
+
+    while (cancel_check(self->cancel, err)) {
+        int ready = poll(&(struct pollfd){ self->descriptor, POLLIN, 0 }, 1, CANCEL_POLL_MILLIS);
+        ssize_t count = ready > 0 ? read(self->descriptor, bytes, capacity) : -1;
+
+        if (count >= 0) {
+            *got = (size_t)count;
+            return true;
+        }
+        if (ready && errno != EINTR && errno != EAGAIN)
+            return error_errno(err, "cannot read \"%s\"", self->path);
+    }
+    return false;
+}
+
+static bool seek_file(struct stream *stream, uint64_t offset, struct lade_error *err)
+{
+    struct local_stream *self = (struct local_stream *)stream;
+
+    return lseek(self->descriptor, (off_t)offset, SEEK_SET) >= 0 ||
+           error_errno(err, "cannot seek in \"%s\"", self->path);
+}
+
+static void close_stream(struct stream *stream)
+{
+    struct local_stream *self = (struct local_stream *)stream;
+
+    if (!self->is_borrowed)
+        close(self->descriptor);
+    free(self);
+}
+
+bool local_file_read(const struct file_entry *file, const struct cancel *cancel,
+                     struct stream **out, struct lade_error *err)
+{
+    static const struct stream_methods file_methods = { read_file, seek_file, close_stream };
+    static const struct stream_methods pipe_methods = { read_pipe, NULL, close_stream };
+    bool is_borrowed = strcmp(file->url, STANDARD_INPUT) == 0;
+    size_t path_size = strlen(file->url) + 1;
+
+    if (!check_not_database(file->url, err))
+        return false;
+    /* Without O_NONBLOCK, opening a FIFO would wait for a writer and miss a cancellation. */
+    int descriptor =
+        is_borrowed ? STDIN_FILENO : open(file->url, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+
+    if (descriptor < 0)
+        return error_errno(err, "cannot open \"%s\"", file->url);
+    struct local_stream *self = memory_new(sizeof *self + path_size);
+
+    self->base.methods = file->version ? &file_methods : &pipe_methods;
+    self->descriptor = descriptor;
+    self->is_borrowed = is_borrowed;
+    self->cancel = cancel;
+    if (file->version)
+        snprintf(self->version.string, sizeof self->version.string, "%s", file->version);
+    memcpy(self->path, file->url, path_size);
+    *out = &self->base;
+    return true;
+}
+
+static bool write_output(struct output *output, struct text bytes, struct lade_error *err)
+{
+    struct local_output *self = (struct local_output *)output;
+
+    while (bytes.length) {
+        ssize_t count = write(self->descriptor, bytes.bytes, bytes.length);
+
+        if (count >= 0)
+            bytes = text_slice(bytes, (size_t)count, bytes.length);
+        else if (errno != EINTR)
+            return error_errno(err, "cannot write \"%s\"", self->path);
+    }
+    return true;
+}
+
+static bool sync_folder(const char *folder, struct lade_error *err)
+{
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool ok = (descriptor >= 0 && fsync(descriptor) == 0) ||
+              error_errno(err, "cannot write the folder \"%s\" to disk", folder);
+
+    if (descriptor >= 0)
+        close(descriptor);
+    return ok;
+}
+
+static int take_final_name(const struct local_output *self)
+{
+    if (!self->only_if_absent)
+        return rename(self->temporary, self->path);
+    if (renameat2(AT_FDCWD, self->temporary, AT_FDCWD, self->path, RENAME_NOREPLACE) == 0)
+        return 0;
+    return errno == EINVAL ? link(self->temporary, self->path) : -1; /* NFS has only links */
+}
+
+static bool commit_output(struct output *output, struct lade_error *err)
+{
+    struct local_output *self = (struct local_output *)output;
+
+    if (fsync(self->descriptor) == 0 && take_final_name(self) == 0)
+        return sync_folder(self->folder, err);
+    return errno == EEXIST ? error_file_exists(err, self->path)
+                           : error_errno(err, "cannot write \"%s\"", self->path);
+}
+
+static void close_output(struct output *output)
+{
+    struct local_output *self = (struct local_output *)output;
+
+    if (self->descriptor >= 0) {
+        close(self->descriptor);
+        unlink(self->temporary);
+    }
+    arena_free(&self->arena);
+    free(self);
+}
+
+static const char *parent_of(struct arena *arena, const char *path)
+{
+    size_t length = (size_t)(strrchr(path, '/') - path);
+
+    return arena_text(arena, (struct text){ path, MAX(length, 1) }).bytes;
+}
+
+static bool make_folder(struct arena *arena, const char *folder, struct lade_error *err)
+{
+    if (access(folder, F_OK) == 0 || errno != ENOENT)
+        return true;
+    const char *parent = parent_of(arena, folder);
+
+    if (!make_folder(arena, parent, err))
+        return false;
+    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+        return error_errno(err, "cannot create the folder \"%s\"", folder);
+    return sync_folder(parent, err);
+}
+
+static bool open_temporary(struct local_output *self, struct lade_error *err)
+{
+    /* The dot hides it from wildcards. */
+    do {
+        self->temporary =
+            arena_printf(&self->arena, "%s/.lade-%d-%" PRId64, self->folder, getpid(), clock_now());
+        self->descriptor = open(self->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    } while (self->descriptor < 0 && errno == EEXIST);
+    return self->descriptor >= 0 || error_errno(err, "cannot create \"%s\"", self->path);
+}
+
+bool local_file_create(const char *path, bool only_if_absent, struct output **out,
+                       struct lade_error *err)
+{
+    static const struct output_methods methods = { write_output, commit_output, close_output };
+    struct stat status;
+
+    if (text_ends_with(text_of(path), TEXT("/")) ||
+        (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+        return error_set(err, ERROR_REFUSED, "cannot write \"%s\", which is not a file", path);
+    if (!check_not_database(path, err))
+        return false;
+    struct local_output *self = memory_new(sizeof *self);
+
+    self->base.methods = &methods;
+    self->descriptor = -1;
+    self->only_if_absent = only_if_absent;
+    self->path = arena_string(&self->arena, path);
+    self->folder = parent_of(&self->arena, path);
+    if (!make_folder(&self->arena, self->folder, err) || !open_temporary(self, err)) {
+        close_output(&self->base);
+        return false;
+    }
+    *out = &self->base;
+    return true;
+}

@@ -1,0 +1,21 @@
+/* Reading and writing one file of this machine. */
+#ifndef LADE_LOCAL_FILE_H
+#define LADE_LOCAL_FILE_H
+#include <sys/stat.h>
+
+#include "brokers/broker.h"
+
+#define STANDARD_INPUT "/dev/stdin"
+
+struct local_version {
+    char string[64];
+};
+
+struct local_version local_version_of(const struct stat *status);
+/* An entry without a version is read as a pipe. */
+bool local_file_read(const struct file_entry *file, const struct cancel *cancel,
+                     struct stream **out, struct lade_error *err);
+/* The path is absolute. Missing folders are made. */
+bool local_file_create(const char *path, bool only_if_absent, struct output **out,
+                       struct lade_error *err);
+#endif

@@ -6,7 +6,10 @@
 
 enum json_kind { JSON_NULL, JSON_BOOLEAN, JSON_NUMBER, JSON_STRING, JSON_ARRAY, JSON_OBJECT };
 
-/* The text without blanks between tokens; false unless it is one valid value within MAX_NESTING. */
+/*
+ * The text without blanks between tokens; false unless it is one valid value within MAX_NESTING.
+ * Text that is compact already is borrowed, not copied.
+ */
 bool json_compact(struct arena *arena, struct text text, struct text *out);
 
 /* The rest take what json_compact() gives. Results borrow from it, or from the arena. */
@@ -27,7 +30,7 @@ struct json_members {
 /* Of an array or object, in order. */
 struct json_members json_split(struct arena *arena, struct text json);
 
-/* Such as $.a."b.c"[0] */
+/* Such as $.a."b.c"[0]. With [*] in it, a path leads to an array of all that it matches. */
 struct json_path;
 
 bool json_path_parse(struct arena *arena, struct text text, const struct json_path **out,

@@ -8,6 +8,7 @@
 #include "types/cast.h"
 
 struct expr;
+struct user_functions;
 
 /* What is fixed for a whole statement. */
 struct environment {
@@ -25,6 +26,13 @@ struct binder {
     bool (*resolve)(struct binder *binder, const struct ast_expr *node, const struct expr **out,
                     struct lade_error *err);
     void *scope; /* for resolve() */
+    /*
+     * Optional. Lists the user's functions called `name`: those of `database` (NULL: the current
+     * one), then the global ones. *out starts empty, and what it gets must outlive the binding.
+     */
+    bool (*find_functions)(void *catalog, const char *database, const char *name,
+                           struct user_functions *out, struct lade_error *err);
+    void *catalog; /* for find_functions() */
 };
 
 /* Checks types, adds the casts that they need, and folds constants. */

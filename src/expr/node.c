@@ -1,0 +1,260 @@
+#include "expr/node.h"
+
+#include "base/utf8.h"
+
+struct expr *node_new(struct binder *binder, evaluator *how, const struct type *type,
+                      const struct expr *const *args, size_t count)
+{
+    struct expr *node = ARENA_NEW(binder->arena, struct expr);
+
+    node->evaluate = how;
+    node->type = type;
+    node->args = (struct exprs){ arena_copy(binder->arena, args, count * sizeof *args), count };
+    node->environment = binder->environment;
+    return node;
+}
+
+const struct expr *node_finish(struct expr *node)
+{
+    for (size_t i = 0; i < node->args.count; i++)
+        node->depth = MAX(node->depth, node->args.items[i]->depth + 1);
+    return node;
+}
+
+const struct type *expr_type(const struct expr *expr)
+{
+    return expr->type;
+}
+
+struct column expr_evaluate(const struct expr *expr, const struct column *inputs, size_t rows,
+                            struct arena *arena)
+{
+    return evaluate(expr, &(struct frame){ .arena = arena, .rows = rows, .inputs = inputs });
+}
+
+/* Inputs */
+
+static struct column evaluate_input(const struct expr *expr, const struct frame *frame)
+{
+    struct column column = frame->inputs[expr->input];
+
+    column.rows = frame->rows;
+    return column;
+}
+
+const struct expr *expr_input(struct binder *binder, size_t index, const struct type *type)
+{
+    struct expr *node = node_new(binder, evaluate_input, type, NULL, 0);
+
+    node->input = index;
+    return node;
+}
+
+size_t expr_input_index(const struct expr *expr)
+{
+    return expr->evaluate == evaluate_input ? expr->input : NOT_FOUND;
+}
+
+void expr_mark_inputs(const struct expr *expr, bool *used)
+{
+    if (expr->evaluate == evaluate_input)
+        used[expr->input] = true;
+    for (size_t i = 0; i < expr->args.count; i++)
+        expr_mark_inputs(expr->args.items[i], used);
+}
+
+/* Constants */
+
+static struct column evaluate_constant(const struct expr *expr, const struct frame *frame)
+{
+    size_t rows = frame->rows;
+    struct column column = column_repeat(frame->arena, expr->type, &expr->constant.value, rows);
+
+    if (expr->constant.fault)
+        column.faults = memset(arena_alloc(frame->arena, rows), (int)expr->constant.fault, rows);
+    return column;
+}
+
+const struct expr *node_faulty_constant(struct binder *binder, const struct type *type,
+                                        const struct value *value, enum fault fault)
+{
+    struct expr *node = node_new(binder, evaluate_constant, type, NULL, 0);
+
+    node->constant.value = value->valid ? *value : (struct value){ .number = { 0 } };
+    node->constant.fault = fault;
+    return node;
+}
+
+const struct expr *expr_constant(struct binder *binder, const struct type *type,
+                                 const struct value *value)
+{
+    return node_faulty_constant(binder, type, value, FAULT_NONE);
+}
+
+const struct expr *node_null(struct binder *binder, const struct type *type)
+{
+    return expr_constant(binder, type, &(struct value){ .valid = false });
+}
+
+bool node_is_constant(const struct expr *expr)
+{
+    return expr->evaluate == evaluate_constant;
+}
+
+const struct value *expr_constant_value(const struct expr *expr)
+{
+    return node_is_constant(expr) && !expr->constant.fault ? &expr->constant.value : NULL;
+}
+
+const struct expr *node_fold(struct binder *binder, struct expr *node)
+{
+    for (size_t i = 0; i < node->args.count; i++)
+        if (!node_is_constant(node->args.items[i]))
+            return node_finish(node);
+
+    struct column column = expr_evaluate(node, NULL, 1, binder->arena);
+    struct value value = column_get(&column, 0);
+
+    return node_faulty_constant(binder, node->type, &value, column_fault(&column, 0));
+}
+
+/* Casts */
+
+static struct column cast_argument(const struct expr *expr, const struct frame *frame,
+                                   enum fault ignored)
+{
+    struct cast_context context = { frame->arena, expr->environment.zone };
+    struct column from = evaluate(expr->args.items[0], frame);
+    struct column to = column_cast(&context, &from, expr->type);
+
+    for (size_t i = 0; ignored && to.faults && i < to.rows; i++)
+        if (to.faults[i] == ignored)
+            to.faults[i] = FAULT_NONE;
+    column_inherit_faults(frame->arena, &to, &from);
+    return to;
+}
+
+static struct column evaluate_cast(const struct expr *expr, const struct frame *frame)
+{
+    return cast_argument(expr, frame, FAULT_NONE);
+}
+
+static struct column evaluate_conversion(const struct expr *expr, const struct frame *frame)
+{
+    return cast_argument(expr, frame, FAULT_ROUNDED);
+}
+
+static const struct expr *cast_node(struct binder *binder, evaluator *how, const struct expr *expr,
+                                    const struct type *to)
+{
+    return type_equal(expr->type, to) ? expr
+                                      : node_fold(binder, node_new(binder, how, to, &expr, 1));
+}
+
+static bool check_cast(struct arena *arena, const struct type *from, const struct type *to,
+                       struct location at, struct lade_error *err)
+{
+    return cast_exists(from, to) ||
+           error_at(err, at, "cannot cast %s to %s", type_name(arena, from), type_name(arena, to));
+}
+
+bool expr_cast(struct binder *binder, const struct expr *expr, const struct type *to,
+               struct location at, const struct expr **out, struct lade_error *err)
+{
+    if (!check_cast(binder->arena, expr->type, to, at, err))
+        return false;
+    *out = cast_node(binder, evaluate_cast, expr, to);
+    return true;
+}
+
+const struct expr *node_convert(struct binder *binder, const struct expr *expr,
+                                const struct type *to)
+{
+    return cast_node(binder, evaluate_conversion, expr, to);
+}
+
+bool node_try_convert(struct binder *binder, const struct expr **expr, const struct type *to,
+                      struct location at, struct lade_error *err)
+{
+    if (!check_cast(binder->arena, (*expr)->type, to, at, err))
+        return false;
+    *expr = node_convert(binder, *expr, to);
+    return true;
+}
+
+static struct column evaluate_utf8_check(const struct expr *expr, const struct frame *frame)
+{
+    struct column bytes = evaluate(expr->args.items[0], frame);
+    struct column text = column_new(frame->arena, expr->type, frame->rows);
+
+    for (size_t i = 0; i < frame->rows; i++) {
+        bool is_text = !bytes.valid[i] || utf8_is_valid(bytes.texts[i]);
+
+        text.texts[i] = is_text ? bytes.texts[i] : TEXT("");
+        text.valid[i] = is_text && bytes.valid[i];
+        if (!is_text)
+            column_mark(frame->arena, &text, i, FAULT_SYNTAX);
+    }
+    column_inherit_faults(frame->arena, &text, &bytes);
+    return text;
+}
+
+const struct expr *node_check_utf8(struct binder *binder, const struct expr *bytes)
+{
+    struct expr *check = node_new(binder, evaluate_utf8_check, bytes->type, &bytes, 1);
+    struct expr *text = arena_copy(binder->arena, node_fold(binder, check), sizeof *text);
+
+    text->unchecked = bytes;
+    return text;
+}
+
+/* Shared values */
+
+struct shared_column {
+    const struct expr *reference;
+    struct column column;
+    const struct shared_column *outer;
+};
+
+static struct column evaluate_reference(const struct expr *expr, const struct frame *frame)
+{
+    const struct shared_column *shared = frame->shared;
+
+    while (shared->reference != expr)
+        shared = shared->outer;
+    return shared->column;
+}
+
+static struct column evaluate_let(const struct expr *expr, const struct frame *frame)
+{
+    struct shared_column shared = { expr->data, evaluate(expr->args.items[0], frame),
+                                    frame->shared };
+    struct frame inner = *frame;
+
+    inner.shared = &shared;
+    return evaluate(expr->args.items[1], &inner);
+}
+
+const struct expr *node_share(struct binder *binder, const struct expr *value)
+{
+    if (node_is_constant(value))
+        return value;
+
+    struct expr *reference = node_new(binder, evaluate_reference, value->type, NULL, 0);
+
+    reference->data = value;
+    return reference;
+}
+
+const struct expr *node_let(struct binder *binder, const struct expr *shared,
+                            const struct expr *body)
+{
+    if (node_is_constant(shared) || node_is_constant(body))
+        return body;
+
+    const struct expr *args[] = { shared->data, body };
+    struct expr *let = node_new(binder, evaluate_let, body->type, args, COUNT(args));
+
+    let->data = shared;
+    return node_finish(let);
+}

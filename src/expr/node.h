@@ -1,0 +1,84 @@
+/* The inside of a bound expression: a tree of nodes, each of which knows how to evaluate itself. */
+#ifndef LADE_NODE_H
+#define LADE_NODE_H
+#include "base/memory.h"
+#include "expr/expr.h"
+
+/* The rows for which a node is evaluated. */
+struct frame {
+    struct arena *arena; /* for the result */
+    size_t rows;
+    const struct column *inputs;
+    const bool *wanted; /* NULL for all. Other rows may get any valid value, and any fault */
+    const struct shared_column *shared;
+};
+
+typedef struct column evaluator(const struct expr *expr, const struct frame *frame);
+
+struct exprs {
+    const struct expr **items;
+    size_t count;
+};
+
+struct expr {
+    evaluator *evaluate;
+    const struct type *type;
+    struct exprs args;
+    unsigned depth;
+    union {
+        size_t input;
+        struct {
+            struct value value;
+            enum fault fault;
+        } constant;
+        struct {
+            const struct function *function;
+            const struct argument_plan *plans; /* for each argument; NULL if none is compiled */
+            const void *data;                  /* the evaluator's own */
+            struct environment environment;
+        };
+    };
+    /* Of text that is checked to be UTF-8: the same before the check. */
+    const struct expr *unchecked;
+};
+
+static inline struct column evaluate(const struct expr *expr, const struct frame *frame)
+{
+    return expr->evaluate(expr, frame);
+}
+
+static inline bool frame_wants(const struct frame *frame, size_t row)
+{
+    return !frame->wanted || frame->wanted[row];
+}
+
+/* Copies the list of arguments. End the node with node_finish(), or node_fold() if it is pure. */
+struct expr *node_new(struct binder *binder, evaluator *how, const struct type *type,
+                      const struct expr *const *args, size_t count);
+const struct expr *node_finish(struct expr *node);
+/* A constant, if all its arguments are. */
+const struct expr *node_fold(struct binder *binder, struct expr *node);
+
+const struct expr *node_null(struct binder *binder, const struct type *type);
+const struct expr *node_faulty_constant(struct binder *binder, const struct type *type,
+                                        const struct value *value, enum fault fault);
+/* With or without a fault. */
+bool node_is_constant(const struct expr *expr);
+
+/* A cast that must exist. The rounding that it does is no fault. */
+const struct expr *node_convert(struct binder *binder, const struct expr *expr,
+                                const struct type *to);
+/* The same, or an error where there is no such cast. */
+bool node_try_convert(struct binder *binder, const struct expr **expr, const struct type *to,
+                      struct location at, struct lade_error *err);
+/* Bytes as text: NULL with FAULT_SYNTAX where they are not UTF-8. */
+const struct expr *node_check_utf8(struct binder *binder, const struct expr *bytes);
+
+/*
+ * To use a value many times and compute it once: build a body on what node_share() returns, then
+ * wrap the body with node_let().
+ */
+const struct expr *node_share(struct binder *binder, const struct expr *value);
+const struct expr *node_let(struct binder *binder, const struct expr *shared,
+                            const struct expr *body);
+#endif

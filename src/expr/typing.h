@@ -1,0 +1,27 @@
+/* The type in which values of two types meet. Each function gives NULL where there is none. */
+#ifndef LADE_TYPING_H
+#define LADE_TYPING_H
+#include "expr/node.h"
+
+/* What a value is in arithmetic: text is a NUMBER, and BOOLEAN and NULL are TINYINT. */
+const struct type *numeric_type(const struct type *type);
+/* The digits before the point that an integer or DECIMAL type can need. */
+int whole_digits(const struct type *type);
+/* The digits after the point of a DECIMAL or DATETIME, else 0. */
+int scale_of(const struct type *type);
+/* DECIMAL with these digits before and after the point, or with 38 in all if that is fewer. */
+const struct type *decimal_type(struct arena *arena, int whole, int scale);
+
+/* Holds both, as the result of a CASE must. Where text meets another type, that is text. */
+const struct type *branch_type(struct arena *arena, const struct type *a, const struct type *b);
+
+typedef const struct type *type_rule(struct arena *arena, const struct type *a,
+                                     const struct type *b);
+
+/*
+ * Casts items[first], items[first + step] and so on to the type that `rule` finds for them all,
+ * and returns it. On NULL the error is set.
+ */
+const struct type *unify(struct binder *binder, struct exprs exprs, size_t first, size_t step,
+                         type_rule *rule, struct location at, struct lade_error *err);
+#endif

@@ -3,7 +3,9 @@ liblade_a_SOURCES += \
     %D%/buffer.c %D%/buffer.h \
     %D%/cancel.c %D%/cancel.h \
     %D%/clock.c %D%/clock.h \
+    %D%/counts.h \
     %D%/error.c %D%/error.h \
+    %D%/files.c %D%/files.h \
     %D%/limits.h \
     %D%/memory.c %D%/memory.h \
     %D%/names.c %D%/names.h \

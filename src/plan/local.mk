@@ -1,0 +1,11 @@
+liblade_a_SOURCES += \
+    %D%/catalog.c %D%/catalog.h \
+    %D%/explain.c \
+    %D%/file_set.c %D%/file_set.h \
+    %D%/insert.c \
+    %D%/label.c %D%/label.h \
+    %D%/load.c %D%/load_plan.h \
+    %D%/mapping.c %D%/mapping.h \
+    %D%/merge.c %D%/merge.h \
+    %D%/options.c %D%/options.h \
+    %D%/planner.c %D%/planner.h

@@ -2,34 +2,41 @@
 #ifndef LADE_PLANNER_H
 #define LADE_PLANNER_H
 #include "expr/expr.h"
-#include "targets/target.h"
+#include "plan/catalog.h"
 
-/* The home's databases, with their targets opened on first use. */
-struct catalog;
+struct file_set;
 
 struct planner {
     struct arena *arena; /* holds the plan */
     struct catalog *catalog;
     const char *user;
-    const char *database; /* the current one, or NULL */
-    const char *folder;   /* absolute: where relative paths start */
+    const char *database;        /* the current one, or NULL */
+    const char *folder;          /* absolute: where relative paths start */
+    struct properties variables; /* those that SET has changed */
     struct environment environment;
     const struct cancel *cancel;
+    /* Reads the head of the first file for the names of its fields: none if there is no file. */
+    bool (*inspect_files)(const struct file_set *files, const struct cancel *cancel,
+                          struct arena *arena, struct fields *out, struct lade_error *err);
 };
 
 /* A table as it was defined when the plan was made. */
 struct table_ref {
     const char *database;
     const struct table_def *def;
+    const char *definition; /* as stored; NULL if lade did not create it */
 };
 
+/* The database that the name gives, else the current one. Fails if there is no such database. */
+bool planner_find_database(const struct planner *planner, const struct ast_name *name,
+                           const char **database, struct target **target, struct lade_error *err);
 /* Fails, with the nearest name as the hint, if there is no such database or table. */
 bool planner_find_table(const struct planner *planner, const struct ast_name *name,
                         struct table_ref *out, struct lade_error *err);
 /* A binder with no scope yet. */
 struct binder planner_binder(const struct planner *planner);
 
-/* The catalog owns the target. */
-bool catalog_target(struct catalog *catalog, const char *database, struct target **out,
-                    struct lade_error *err);
+/* For a transaction that has just begun: fails if someone changed the table since the plan. */
+bool table_ref_check_current(const struct table_ref *table, struct target *target,
+                             struct lade_error *err);
 #endif

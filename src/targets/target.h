@@ -2,6 +2,7 @@
 #ifndef LADE_TARGET_H
 #define LADE_TARGET_H
 #include "base/cancel.h"
+#include "base/counts.h"
 #include "types/source.h"
 #include "types/table.h"
 
@@ -15,10 +16,6 @@ enum target_ability {
 struct stored_table {
     const char *definition;
     struct table_def *foreign;
-};
-
-struct row_counts {
-    uint64_t loaded, filtered, unselected, altered;
 };
 
 /* A finished load. */

@@ -1,0 +1,23 @@
+/*
+ * The home: a private folder with state.db, the databases that lade keeps itself, and reports.
+ * Several processes may share one. A handle belongs to one thread.
+ */
+#ifndef LADE_HOME_H
+#define LADE_HOME_H
+#include "base/arena.h"
+#include "base/error.h"
+
+struct home;
+
+enum home_mode {
+    HOME_CREATE,   /* if absent */
+    HOME_REHEARSE, /* changes are seen through this handle alone, and nothing is created */
+};
+
+/* `path` is absolute. Refuses a home whose format is newer than this program. */
+bool home_open(const char *path, enum home_mode mode, struct home **out, struct lade_error *err);
+/* The absolute path of something in the home. */
+const char *home_path(const struct home *home, struct arena *arena, const char *name);
+bool home_is_rehearsal(const struct home *home);
+void home_close(struct home *home);
+#endif

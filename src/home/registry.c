@@ -1,0 +1,160 @@
+#include "home/registry.h"
+
+#include "home/state.h"
+
+static bool refuse_taken(const char *kind, const char *name, struct lade_error *err)
+{
+    return error_set(err, ERROR_EXISTS, "%s \"%s\" already exists", kind, name);
+}
+
+static bool refuse_unknown(const char *kind, const char *name, struct lade_error *err)
+{
+    return error_set(err, ERROR_NOT_FOUND, "there is no %s \"%s\"", kind, name);
+}
+
+bool home_add_database(struct home *home, const char *name, const char *target,
+                       struct lade_error *err)
+{
+    static const char add[] = "INSERT INTO databases SELECT ?1, ?2"
+                              " WHERE NOT EXISTS (SELECT * FROM databases WHERE name = ?1)";
+
+    return state_run(home, SQL(add, name, target), err) &&
+           (state_changed(home) || refuse_taken("database", name, err));
+}
+
+bool home_find_database(struct home *home, const char *name, struct arena *arena,
+                        const char **target, struct lade_error *err)
+{
+    struct names found = { 0 };
+
+    if (!state_query(home, SQL("SELECT target FROM databases WHERE name = ?1", name), arena, &found,
+                     err))
+        return false;
+    if (found.count) {
+        *target = found.items[0];
+        return true;
+    }
+    if (!home_list_databases(home, arena, &found, err))
+        return false;
+    refuse_unknown("database", name, err);
+    error_hint(err, "Create it with CREATE DATABASE, or name the home that has it with --home.");
+    return error_suggest_among(err, name, &found);
+}
+
+bool home_remove_database(struct home *home, const char *name, struct lade_error *err)
+{
+    bool ok = state_begin(home, err) &&
+              state_run(home, SQL("DELETE FROM functions WHERE database = ?1", name), err) &&
+              state_run(home, SQL("DELETE FROM databases WHERE name = ?1", name), err) &&
+              (state_changed(home) || refuse_unknown("database", name, err));
+
+    return state_end(home, ok, err);
+}
+
+bool home_list_databases(struct home *home, struct arena *arena, struct names *out,
+                         struct lade_error *err)
+{
+    return state_query(home, SQL("SELECT name FROM databases ORDER BY 1"), arena, out, err);
+}
+
+bool home_add_resource(struct home *home, const char *name, const struct properties *properties,
+                       struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    struct names found = { 0 };
+    bool ok = state_begin(home, err) &&
+              state_query(home, SQL("SELECT 1 FROM resources WHERE name = ?1", name), &arena,
+                          &found, err) &&
+              (!found.count || refuse_taken("resource", name, err));
+
+    for (size_t i = 0; ok && i < properties->count; i++) {
+        const struct property *property = &properties->items[i];
+
+        ok = state_run(
+            home,
+            SQL("REPLACE INTO resources VALUES (?1, ?2, ?3)", name, property->key, property->value),
+            err);
+    }
+    arena_free(&arena);
+    return state_end(home, ok, err);
+}
+
+bool home_find_resource(struct home *home, const char *name, struct arena *arena,
+                        struct properties *out, struct lade_error *err)
+{
+    struct names cells = { 0 };
+
+    if (!state_query(home,
+                     SQL("SELECT key, value FROM resources WHERE name = ?1 ORDER BY rowid", name),
+                     arena, &cells, err))
+        return false;
+    for (size_t i = 0; i < cells.count; i += 2)
+        *LIST_PUSH(arena, out) =
+            (struct property){ .key = cells.items[i], .value = cells.items[i + 1] };
+    if (cells.count)
+        return true;
+    if (!home_list_resources(home, arena, &cells, err))
+        return false;
+    refuse_unknown("resource", name, err);
+    error_hint(err, "Create it with CREATE RESOURCE.");
+    return error_suggest_among(err, name, &cells);
+}
+
+bool home_remove_resource(struct home *home, const char *name, struct lade_error *err)
+{
+    return state_run(home, SQL("DELETE FROM resources WHERE name = ?1", name), err) &&
+           (state_changed(home) || refuse_unknown("resource", name, err));
+}
+
+bool home_list_resources(struct home *home, struct arena *arena, struct names *out,
+                         struct lade_error *err)
+{
+    return state_query(home, SQL("SELECT DISTINCT name FROM resources ORDER BY 1"), arena, out,
+                       err);
+}
+
+#define THIS_FUNCTION "functions WHERE database = ?1 AND name = ?2 AND signature = ?3"
+
+bool home_add_function(struct home *home, const struct stored_function *function,
+                       struct lade_error *err)
+{
+    static const char add[] = "INSERT INTO functions SELECT ?1, ?2, ?3, ?4"
+                              " WHERE NOT EXISTS (SELECT * FROM " THIS_FUNCTION ")";
+
+    return state_run(home,
+                     SQL(add, function->database, function->name, function->signature,
+                         function->definition),
+                     err) &&
+           (state_changed(home) || error_set(err, ERROR_EXISTS, "function %s(%s) already exists",
+                                             function->name, function->signature));
+}
+
+bool home_remove_function(struct home *home, const struct stored_function *function,
+                          struct lade_error *err)
+{
+    if (!state_run(home,
+                   SQL("DELETE FROM " THIS_FUNCTION, function->database, function->name,
+                       function->signature),
+                   err))
+        return false;
+    if (state_changed(home))
+        return true;
+    error_set(err, ERROR_NOT_FOUND, "there is no function %s(%s)", function->name,
+              function->signature);
+    return error_hint(err, "SHOW [GLOBAL] FUNCTIONS lists them with their argument types.");
+}
+
+bool home_list_functions(struct home *home, const char *database, const char *name,
+                         struct arena *arena, struct stored_functions *out, struct lade_error *err)
+{
+    static const char list[] = "SELECT name, signature, definition FROM functions"
+                               " WHERE database = ?1 AND name = ifnull(?2, name) ORDER BY 1, 2";
+    struct names cells = { 0 };
+
+    if (!state_query(home, SQL(list, database, name), arena, &cells, err))
+        return false;
+    for (size_t i = 0; i < cells.count; i += 3)
+        *LIST_PUSH(arena, out) = (struct stored_function){ database, cells.items[i],
+                                                           cells.items[i + 1], cells.items[i + 2] };
+    return true;
+}

@@ -1,0 +1,50 @@
+/*
+ * What the home knows by name: databases, resources and functions. Adding a name that is taken
+ * fails with ERROR_EXISTS; finding or removing one that is not, with ERROR_NOT_FOUND.
+ */
+#ifndef LADE_REGISTRY_H
+#define LADE_REGISTRY_H
+#include "base/names.h"
+#include "base/properties.h"
+#include "home/home.h"
+
+/* `target` is the URL that a database is bound to, or NULL for one that lives in the home. */
+bool home_add_database(struct home *home, const char *name, const char *target,
+                       struct lade_error *err);
+bool home_find_database(struct home *home, const char *name, struct arena *arena,
+                        const char **target, struct lade_error *err);
+/* Its functions go with it. */
+bool home_remove_database(struct home *home, const char *name, struct lade_error *err);
+bool home_list_databases(struct home *home, struct arena *arena, struct names *out,
+                         struct lade_error *err);
+
+bool home_add_resource(struct home *home, const char *name, const struct properties *properties,
+                       struct lade_error *err);
+bool home_find_resource(struct home *home, const char *name, struct arena *arena,
+                        struct properties *out, struct lade_error *err);
+bool home_remove_resource(struct home *home, const char *name, struct lade_error *err);
+bool home_list_resources(struct home *home, struct arena *arena, struct names *out,
+                         struct lade_error *err);
+
+#define GLOBAL_FUNCTIONS ""
+
+struct stored_function {
+    const char *database;   /* or GLOBAL_FUNCTIONS */
+    const char *name;       /* in lower case */
+    const char *signature;  /* its argument types */
+    const char *definition; /* the CREATE statement */
+};
+
+struct stored_functions {
+    struct stored_function *items;
+    size_t count;
+};
+
+bool home_add_function(struct home *home, const struct stored_function *function,
+                       struct lade_error *err);
+bool home_remove_function(struct home *home, const struct stored_function *function,
+                          struct lade_error *err);
+/* Appends those of that name, or all for NULL. */
+bool home_list_functions(struct home *home, const char *database, const char *name,
+                         struct arena *arena, struct stored_functions *out, struct lade_error *err);
+#endif

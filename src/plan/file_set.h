@@ -1,0 +1,39 @@
+/* Which files to read, and how. */
+#ifndef LADE_FILE_SET_H
+#define LADE_FILE_SET_H
+#include "brokers/broker.h"
+#include "codecs/codec.h"
+#include "formats/format.h"
+#include "plan/planner.h"
+
+struct file_set {
+    struct names patterns;
+    const char *folder;
+    const char *resource;      /* or NULL */
+    struct properties storage; /* may hold secrets */
+    /* What the statement does not name, each file's suffix picks. */
+    bool codec_named, format_named;
+    const struct codec *codec;
+    const struct format *format; /* if not named, that of the first pattern */
+    struct read_request request;
+    const void *options; /* of `format` */
+    struct names path_columns;
+    bool may_be_empty;
+};
+
+/* Joins the WITH clause and the resource that it names. */
+bool file_set_choose_storage(const struct planner *planner, const struct ast_storage *storage,
+                             struct file_set *files, struct lade_error *err);
+/*
+ * Needs the patterns, the storage and the request, and settles the rest. `format` and `compression`
+ * may be NULL. `other_properties` are the keys of the request that the caller has taken care of.
+ */
+bool file_set_complete(const struct planner *planner, struct file_set *files, const char *format,
+                       const char *compression, const char *const *other_properties,
+                       struct lade_error *err);
+/* Appends a line for each aspect, for EXPLAIN. */
+void file_set_describe(const struct file_set *files, struct buffer *out);
+
+/* Parts "drop.zip!/a/b.csv" into the files' pattern and that of the members, or NULL. */
+const char *file_pattern_split(struct arena *arena, const char *pattern, const char **members);
+#endif

@@ -1,0 +1,180 @@
+/* LOAD LABEL and LOAD DATA to a plan. */
+#include <strings.h>
+
+#include "base/limits.h"
+#include "plan/label.h"
+#include "plan/load_plan.h"
+#include "plan/mapping.h"
+#include "plan/table/define.h"
+
+static bool add_field(struct arena *arena, struct fields *fields, const char *name,
+                      struct location at, struct lade_error *err)
+{
+    if (fields->count == MAX_COLUMNS)
+        return error_at(err, at, "a load may name at most %d fields", MAX_COLUMNS);
+    for (size_t i = 0; i < fields->count; i++)
+        if (strcasecmp(fields->items[i].name, name) == 0)
+            return error_at(err, at, "duplicate column \"%s\" in the column list", name);
+    *LIST_PUSH(arena, fields) = (struct field){ name, type_of(TYPE_STRING) };
+    return true;
+}
+
+/* The fields that the files hold: those of the column list, else the table's columns. */
+static bool list_file_fields(struct arena *arena, const struct ast_data *data,
+                             const struct table_def *table, struct fields *out,
+                             struct lade_error *err)
+{
+    for (size_t i = 0; i < data->columns.count; i++) {
+        const struct ast_assignment *column = &data->columns.items[i];
+
+        if (!column->value && !add_field(arena, out, column->name, column->at, err))
+            return false;
+    }
+    if (out->count)
+        return true;
+    if (data->path_columns.count) {
+        error_at(err, data->at, "COLUMNS FROM PATH needs a column list");
+        return error_hint(err,
+                          "Name the file's own fields before it: (a, b) COLUMNS FROM PATH ...");
+    }
+    for (size_t i = 0; i < table->columns.count; i++)
+        if (column_is_listed_by_default(&table->columns.items[i]))
+            *LIST_PUSH(arena, out) =
+                (struct field){ table->columns.items[i].name, type_of(TYPE_STRING) };
+    return true;
+}
+
+/* As text, which is how a field would have it. */
+static bool list_defaults(const struct planner *planner, const struct table_def *table,
+                          struct read_request *request, struct lade_error *err)
+{
+    struct cast_context context = { planner->arena, planner->environment.zone };
+    struct value *defaults = ARENA_ARRAY(planner->arena, struct value, request->fields.count);
+
+    request->defaults = defaults;
+    for (size_t i = 0; i < request->fields.count; i++) {
+        size_t index = table_find_column(table, request->fields.items[i].name);
+        struct value value;
+
+        if (index == NOT_FOUND)
+            continue;
+        if (!column_default(planner, &table->columns.items[index], &value, err))
+            return false;
+        value_cast(&context, table->columns.items[index].type, &value, type_of(TYPE_STRING),
+                   &defaults[i]);
+    }
+    return true;
+}
+
+static bool list_input_fields(struct arena *arena, const struct file_set *files,
+                              const struct table_def *table, struct fields *out,
+                              struct lade_error *err)
+{
+    static const struct {
+        const char *name;
+        enum type_kind type;
+    } origins[] = { { FILE_NAME_FIELD, TYPE_STRING }, { LINE_NUMBER_FIELD, TYPE_BIGINT } };
+
+    for (size_t i = 0; i < files->request.fields.count; i++)
+        *LIST_PUSH(arena, out) = files->request.fields.items[i];
+    for (size_t i = 0; i < files->path_columns.count; i++)
+        if (!add_field(arena, out, files->path_columns.items[i], files->request.at, err))
+            return error_hint(err, "Name a path column in COLUMNS FROM PATH alone.");
+    for (size_t i = 0; i < COUNT(origins); i++) {
+        /* A column of that name belongs to the user, and so does a field. */
+        bool is_taken = table_find_column(table, origins[i].name) != NOT_FOUND;
+
+        for (size_t f = 0; f < files->request.fields.count; f++)
+            is_taken |= strcasecmp(files->request.fields.items[f].name, origins[i].name) == 0;
+        *LIST_PUSH(arena, out) =
+            (struct field){ is_taken ? "" : origins[i].name, type_of(origins[i].type) };
+    }
+    return true;
+}
+
+static bool plan_clause(const struct planner *planner, const struct ast_data *data,
+                        const struct ast_storage *storage, struct load_plan *load,
+                        struct lade_error *err)
+{
+    struct clause_plan *clause = LIST_PUSH(planner->arena, &load->clauses);
+    struct file_set *files = ARENA_NEW(planner->arena, struct file_set);
+
+    *files = (struct file_set){ .patterns = data->paths,
+                                .path_columns = data->path_columns,
+                                .request = { .at = data->at,
+                                             .column_separator = data->column_separator,
+                                             .line_delimiter = data->line_delimiter,
+                                             .properties = data->properties,
+                                             .max_record_bytes = load->options.max_record_bytes } };
+    clause->input.files = files;
+    if (!planner_find_table(planner, &data->table, &clause->table, err))
+        return false;
+    if (strcmp(clause->table.database, load->database) != 0)
+        return error_at(err, data->table.at,
+                        "table \"%s\" is in database \"%s\", but the label is in \"%s\"",
+                        data->table.name, clause->table.database, load->database);
+    const struct table_def *table = clause->table.def;
+
+    return list_file_fields(planner->arena, data, table, &files->request.fields, err) &&
+           list_defaults(planner, table, &files->request, err) &&
+           list_input_fields(planner->arena, files, table, &clause->input.fields, err) &&
+           file_set_choose_storage(planner, storage, files, err) &&
+           file_set_complete(planner, files, data->format, data->compression, NULL, err) &&
+           plan_mapping(planner, data, load, clause, err);
+}
+
+/* LOAD DATA has one list of properties, for the load and for its file. */
+static void part_properties(struct arena *arena, struct ast_load *load)
+{
+    static const char *file_keys[] = {
+        "enclose",      "escape", "trim_double_quotes", "skip_lines", "empty_field_as_null",
+        "compress_type"
+    };
+    struct ast_data *data = arena_copy(arena, load->data.items, sizeof *data);
+    struct properties all = { 0 };
+
+    properties_append(&all, &data->properties, arena);
+    properties_append(&all, &load->properties, arena);
+    load->data.items = data;
+    load->properties = data->properties = (struct properties){ 0 };
+    for (size_t i = 0; i < all.count; i++) {
+        bool is_file_key = names_find(&(struct names){ file_keys, COUNT(file_keys) },
+                                      all.items[i].key) != NOT_FOUND;
+        struct properties *list = is_file_key ? &data->properties : &load->properties;
+
+        *LIST_PUSH(arena, list) = all.items[i];
+    }
+}
+
+bool plan_load(const struct planner *session_planner, const struct statement *statement,
+               struct load_plan **out, struct lade_error *err)
+{
+    struct planner planner = *session_planner;
+    struct ast_load ast = statement->load;
+    struct load_plan *load = *out = ARENA_NEW(planner.arena, struct load_plan);
+    struct target *target;
+
+    if (statement->kind == STATEMENT_LOAD_DATA) {
+        part_properties(planner.arena, &ast);
+        ast.label = (struct ast_name){ .name = label_generate(planner.arena, "load_data_"),
+                                       .at = statement->at };
+    }
+    if (!ast.label.database)
+        ast.label.database = ast.data.items[0].table.database;
+    *load = (struct load_plan){ .kind = LOAD_OF_FILES,
+                                .label = ast.label.name,
+                                .user = planner.user,
+                                .comment = ast.comment,
+                                .digest = statement_digest(planner.arena, statement) };
+    if (!label_check(load->label, ast.label.at, err) ||
+        !planner_find_database(&planner, &ast.label, &load->database, &target, err) ||
+        !load_options_of_properties(&ast.properties, planner.environment.zone, &load->options, err))
+        return false;
+    planner.database = load->database;
+    planner.environment.zone = load->options.zone;
+    load->environment = planner.environment;
+    for (size_t i = 0; i < ast.data.count; i++)
+        if (!plan_clause(&planner, &ast.data.items[i], &ast.storage, load, err))
+            return false;
+    return true;
+}

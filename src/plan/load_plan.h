@@ -1,0 +1,86 @@
+/*
+ * What a load will do, whichever statement asked for it. A plan is immutable data in the planner's
+ * arena: its clock and zone are fixed, and it holds no open file or connection.
+ *
+ * A clause works on numbered slots, each a column of the batch at hand. The first slots are its
+ * input's fields, and each step fills the next slot from earlier ones.
+ */
+#ifndef LADE_LOAD_PLAN_H
+#define LADE_LOAD_PLAN_H
+#include "plan/file_set.h"
+#include "plan/options.h"
+#include "plan/select/select.h"
+#include "plan/table/partitions.h"
+
+/* After a file's own fields and its path columns come these two. */
+#define FILE_NAME_FIELD "__FILE__"
+#define LINE_NUMBER_FIELD "__LINE__"
+
+/* A row of VALUES, with each value cast to its field. */
+struct values_row {
+    const struct expr **values;
+    struct text written;
+};
+
+/* Has exactly one of `files`, `query` and `values`. */
+struct input_plan {
+    struct fields fields;
+    const struct file_set *files;
+    const struct query_plan *query;
+    struct {
+        struct values_row *items;
+        size_t count;
+    } values;
+};
+
+/* How one column of the table gets its value. */
+struct column_plan {
+    const struct column_def *def;
+    size_t slot;      /* NOT_FOUND if the load leaves the column out */
+    size_t raw_slot;  /* the value before its cast, for messages */
+    bool fed;         /* by the input, rather than by a default */
+    bool direct;      /* by the field of its own name, so strict mode applies */
+    bool from_source; /* the digits that its cast drops are the input's, so they count as altered */
+    const char *how;  /* for EXPLAIN */
+};
+
+/* One input on its way to one table. */
+struct clause_plan {
+    struct input_plan input;
+    struct table_ref table;
+    const bool *fields_used; /* by anything after the preceding filter */
+    const struct expr *preceding_filter;
+    struct {
+        const struct expr **items;
+        size_t count;
+    } steps;
+    struct column_plan *columns; /* one for each of the table's */
+    const struct expr *where;
+    const struct expr *delete_on;
+    const struct partition_set *partitions;
+    bool replaces_partitions_loaded; /* PARTITION (*) */
+    struct write_request write;      /* but for its callbacks */
+    struct names described;          /* lines on the filters, for EXPLAIN */
+};
+
+struct load_plan {
+    enum { LOAD_OF_FILES, LOAD_OF_INSERT } kind;
+    const char *database, *label, *user, *comment;
+    const char *digest; /* equal for statements that read the same input the same way */
+    struct environment environment;
+    struct load_options options;
+    struct {
+        struct clause_plan *items;
+        size_t count;
+    } clauses;
+    struct names warnings;
+};
+
+/* LOAD LABEL and LOAD DATA. */
+bool plan_load(const struct planner *planner, const struct statement *statement,
+               struct load_plan **out, struct lade_error *err);
+bool plan_insert(const struct planner *planner, const struct statement *statement,
+                 struct load_plan **out, struct lade_error *err);
+/* Appends a line for each step. */
+void load_plan_describe(const struct load_plan *plan, struct buffer *out);
+#endif

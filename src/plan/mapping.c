@@ -1,0 +1,411 @@
+#include "plan/mapping.h"
+
+#include <strings.h>
+
+#include "grammar/parser.h"
+#include "grammar/print.h"
+#include "plan/merge.h"
+#include "plan/table/define.h"
+
+/* A name for a slot: a field, or the left side of an assignment. */
+struct variable {
+    const char *name;
+    const struct expr *value;
+    const struct ast_expr *assigned; /* NULL for a field */
+    bool used;
+};
+
+/* Which names an expression may use. Where both have a name, the column wins. */
+enum visibility { SEES_VARIABLES = 1, SEES_COLUMNS = 2 };
+
+struct mapper {
+    const struct planner *planner;
+    const struct ast_data *rules;
+    struct load_plan *load;
+    struct clause_plan *clause;
+    const struct table_def *table;
+    struct binder binder;
+    unsigned sees;
+    bool saw_fed, saw_unfed; /* among the columns that the last expression named */
+    struct {
+        struct variable *items;
+        size_t count;
+    } variables;
+};
+
+bool column_is_listed_by_default(const struct column_def *column)
+{
+    return !column->hidden && !column->generated;
+}
+
+/* The latest of that name, so that an assignment hides the field. */
+static struct variable *use_variable(struct mapper *mapper, const char *name)
+{
+    for (size_t i = mapper->variables.count; i-- > 0;) {
+        if (strcasecmp(mapper->variables.items[i].name, name) == 0) {
+            mapper->variables.items[i].used = true;
+            return &mapper->variables.items[i];
+        }
+    }
+    return NULL;
+}
+
+static bool refuse_name(struct mapper *mapper, const struct ast_expr *node, struct lade_error *err)
+{
+    struct suggestion near = { .typed = node->name };
+    bool is_column = table_find_column(mapper->table, node->name) != NOT_FOUND;
+
+    error_at(err, node->at, "unknown reference column \"%s\"", node->name);
+    if (is_column)
+        return error_hint(err, "The table has it, but nothing has fed it at this point.");
+    if (!(mapper->sees & SEES_VARIABLES) && use_variable(mapper, node->name))
+        return error_hint(err, "WHERE sees the table's columns. Use PRECEDING FILTER to test a "
+                               "source field.");
+    for (size_t i = 0; mapper->sees & SEES_COLUMNS && i < mapper->table->columns.count; i++)
+        suggestion_offer(&near, mapper->table->columns.items[i].name);
+    for (size_t i = 0; mapper->sees & SEES_VARIABLES && i < mapper->variables.count; i++)
+        suggestion_offer(&near, mapper->variables.items[i].name);
+    error_hint(err, "Name the source fields in the column list.");
+    return error_suggest(err, &near);
+}
+
+static bool resolve_name(struct binder *binder, const struct ast_expr *node,
+                         const struct expr **out, struct lade_error *err)
+{
+    struct mapper *mapper = binder->scope;
+
+    if (node->kind != AST_COLUMN)
+        return true;
+    if (node->table && strcasecmp(node->table, mapper->table->name) != 0)
+        return error_at(err, node->at, "a load cannot read table \"%s\"", node->table);
+    size_t index = table_find_column(mapper->table, node->name);
+
+    if (mapper->sees & SEES_COLUMNS && index != NOT_FOUND) {
+        const struct column_plan *column = &mapper->clause->columns[index];
+
+        *(column->fed ? &mapper->saw_fed : &mapper->saw_unfed) = true;
+        if (column->slot != NOT_FOUND) {
+            *out = expr_input(binder, column->slot, column->def->type);
+            return true;
+        }
+    }
+    const struct variable *variable =
+        mapper->sees & SEES_VARIABLES ? use_variable(mapper, node->name) : NULL;
+
+    if (!variable)
+        return refuse_name(mapper, node, err);
+    *out = variable->value;
+    return true;
+}
+
+static const char *printed(struct mapper *mapper, const char *prefix, const struct ast_expr *tree)
+{
+    struct buffer text = { 0 };
+
+    buffer_add_string(&text, prefix);
+    print_expression(&text, tree);
+    return buffer_finish(&text, mapper->planner->arena).bytes;
+}
+
+/* The slot that holds the expression's value, which is a new step unless it is a slot itself. */
+static size_t slot_of(struct mapper *mapper, const struct expr *expr)
+{
+    struct clause_plan *clause = mapper->clause;
+
+    if (expr_input_index(expr) != NOT_FOUND)
+        return expr_input_index(expr);
+    *LIST_PUSH(mapper->planner->arena, &clause->steps) = expr;
+    return clause->input.fields.count + clause->steps.count - 1;
+}
+
+static bool bind_filter(struct mapper *mapper, const char *clause_name, const struct ast_expr *tree,
+                        unsigned sees, const struct expr **out, struct lade_error *err)
+{
+    if (!tree)
+        return true;
+    const char *line = printed(mapper, clause_name, tree);
+
+    *LIST_PUSH(mapper->planner->arena, &mapper->clause->described) = line;
+    mapper->sees = sees;
+    return expr_bind_condition(&mapper->binder, tree, out, err);
+}
+
+static void declare_fields(struct mapper *mapper)
+{
+    const struct fields *fields = &mapper->clause->input.fields;
+
+    for (size_t i = 0; i < fields->count; i++)
+        *LIST_PUSH(mapper->planner->arena, &mapper->variables) =
+            (struct variable){ .name = fields->items[i].name,
+                               .value = expr_input(&mapper->binder, i, fields->items[i].type) };
+}
+
+static bool assign(struct mapper *mapper, const struct ast_assignment *assignment,
+                   struct lade_error *err)
+{
+    const struct ast_expr *tree = assignment->value;
+    const struct expr *value;
+
+    for (size_t i = mapper->clause->input.fields.count; i < mapper->variables.count; i++)
+        if (strcasecmp(mapper->variables.items[i].name, assignment->name) == 0)
+            return error_at(err, assignment->at, "\"%s\" is assigned twice", assignment->name);
+    mapper->sees = SEES_VARIABLES;
+    if (!expr_bind(&mapper->binder, tree, &value, err))
+        return false;
+    if (!expr_constant_value(value))
+        value = expr_input(&mapper->binder, slot_of(mapper, value), expr_type(value));
+    *LIST_PUSH(mapper->planner->arena, &mapper->variables) =
+        (struct variable){ .name = assignment->name, .value = value, .assigned = tree };
+    return true;
+}
+
+static bool assign_all(struct mapper *mapper, const struct ast_assignments *assignments,
+                       struct lade_error *err)
+{
+    for (size_t i = 0; i < assignments->count; i++)
+        if (assignments->items[i].value && !assign(mapper, &assignments->items[i], err))
+            return false;
+    return true;
+}
+
+static bool cast_into(struct mapper *mapper, struct column_plan *column, const struct expr *value,
+                      struct lade_error *err)
+{
+    const struct expr *raw, *cast;
+
+    column->raw_slot = slot_of(mapper, value);
+    raw = expr_input(&mapper->binder, column->raw_slot, expr_type(value));
+    if (!expr_cast(&mapper->binder, expr_constant_value(value) ? value : raw, column->def->type,
+                   mapper->rules->at, &cast, err))
+        return error_add_place(err, "column \"%s\"", column->def->name);
+    column->slot = cast == value ? column->raw_slot : slot_of(mapper, cast);
+    return true;
+}
+
+/* Runs SQL of lade's own making, or a generated column's, on the columns planned so far. */
+static bool bind_sql(struct mapper *mapper, const char *sql, unsigned sees, const struct expr **out,
+                     struct lade_error *err)
+{
+    const struct ast_expr *tree;
+
+    mapper->sees = sees;
+    return parse_expression(mapper->planner->arena, text_of(sql), &tree, err) &&
+           expr_bind(&mapper->binder, tree, out, err);
+}
+
+static bool negate(struct mapper *mapper, struct column_plan *column, struct lade_error *err)
+{
+    struct buffer sql = { 0 };
+    const struct expr *negated;
+    size_t raw_slot = column->raw_slot;
+
+    buffer_add_char(&sql, '-');
+    print_name(&sql, column->def->name);
+    bool ok = bind_sql(mapper, buffer_finish(&sql, mapper->planner->arena).bytes, SEES_COLUMNS,
+                       &negated, err) &&
+              cast_into(mapper, column, negated, err);
+
+    column->raw_slot = raw_slot;
+    column->how = arena_printf(mapper->planner->arena, "%s, negated", column->how);
+    return ok;
+}
+
+static bool feed_column(struct mapper *mapper, struct column_plan *column,
+                        const struct variable *variable, struct lade_error *err)
+{
+    column->fed = true;
+    column->direct = !variable->assigned && strcasecmp(variable->name, column->def->name) == 0;
+    column->from_source = type_is_string(expr_type(variable->value)) ||
+                          expr_input_index(variable->value) < mapper->clause->input.fields.count;
+    column->how = variable->assigned
+                      ? printed(mapper, "", variable->assigned)
+                      : arena_printf(mapper->planner->arena, "field %s", variable->name);
+    return cast_into(mapper, column, variable->value, err) &&
+           (!mapper->rules->negative || column->def->merge != MERGE_SUM ||
+            negate(mapper, column, err));
+}
+
+/* A column that needs a value and has none keeps no slot; whether that will do, the model says. */
+static bool fill_default(struct mapper *mapper, struct column_plan *column, struct lade_error *err)
+{
+    const struct column_def *def = column->def;
+    struct value value;
+
+    if (def->default_kind == DEFAULT_BY_TARGET ||
+        (def->default_kind == DEFAULT_NONE && def->not_null && !def->auto_increment))
+        return true;
+    if (!column_default(mapper->planner, def, &value, err))
+        return false;
+    column->how = def->auto_increment ? "the next number" : value.valid ? "its default" : "NULL";
+    column->slot = column->raw_slot =
+        slot_of(mapper, expr_constant(&mapper->binder, def->type, &value));
+    return true;
+}
+
+static bool generate(struct mapper *mapper, struct column_plan *column, struct lade_error *err)
+{
+    const struct expr *value;
+
+    mapper->saw_fed = mapper->saw_unfed = false;
+    if (!bind_sql(mapper, column->def->generated, SEES_COLUMNS, &value, err)) {
+        /* An input without a slot: only stored keys can be written, and they keep their value. */
+        if (!mapper->saw_unfed)
+            return false;
+        value = NULL;
+    }
+    if (mapper->load->options.partial_columns && mapper->saw_fed && mapper->saw_unfed) {
+        error_at(err, mapper->rules->at, "generated column \"%s\" would be left out of date",
+                 column->def->name);
+        return error_hint(err, "A partial update must feed all the columns in %s, or none.",
+                          column->def->generated);
+    }
+    column->fed = mapper->saw_fed;
+    column->how = column->def->generated;
+    return !value || cast_into(mapper, column, value, err);
+}
+
+static bool find_feeder(struct mapper *mapper, size_t index, const struct variable **out,
+                        struct lade_error *err)
+{
+    const struct column_def *def = &mapper->table->columns.items[index];
+    const char *order_by = mapper->rules->order_by;
+
+    *out = use_variable(mapper, def->name);
+    if (*out && def->generated) {
+        error_at(err, mapper->rules->at, "column \"%s\" is generated, and cannot be loaded",
+                 def->name);
+        return error_hint(err, "Leave it out, or give its field another name in the column list.");
+    }
+    if (!order_by || index != table_sequence_column(mapper->table))
+        return true;
+    if (*out && strcasecmp(order_by, def->name) != 0)
+        return error_at(err, mapper->rules->at,
+                        "ORDER BY names \"%s\", but the sequence column \"%s\" is fed already",
+                        order_by, def->name);
+    *out = use_variable(mapper, order_by);
+    mapper->sees = SEES_VARIABLES;
+    return *out ||
+           refuse_name(mapper, &(struct ast_expr){ .name = order_by, .at = mapper->rules->at },
+                       err);
+}
+
+static bool plan_columns(struct mapper *mapper, struct lade_error *err)
+{
+    const struct column_defs *defs = &mapper->table->columns;
+    struct column_plan *columns = mapper->clause->columns;
+    const struct variable *feeder;
+
+    for (size_t i = 0; i < defs->count; i++) {
+        if (!find_feeder(mapper, i, &feeder, err))
+            return false;
+        if (feeder ? !feed_column(mapper, &columns[i], feeder, err)
+                   : !defs->items[i].generated && !fill_default(mapper, &columns[i], err))
+            return false;
+    }
+    for (size_t i = 0; i < defs->count; i++)
+        if (defs->items[i].generated && defs->items[i].default_kind != DEFAULT_BY_TARGET &&
+            !generate(mapper, &columns[i], err))
+            return false;
+    return true;
+}
+
+static bool plan_deletes(struct mapper *mapper, struct lade_error *err)
+{
+    const struct ast_expr *condition = mapper->rules->delete_on;
+    const char *implied = mapper->rules->mode == LOAD_DELETE ? "TRUE" : NULL;
+
+    if (use_variable(mapper, DELETE_SIGN)) {
+        if (mapper->table->model != MODEL_UNIQUE || mapper->rules->mode != LOAD_APPEND)
+            return error_at(err, mapper->rules->at,
+                            DELETE_SIGN " needs a UNIQUE KEY table, and neither MERGE nor DELETE");
+        implied = "CAST(" DELETE_SIGN " AS BOOLEAN)";
+    }
+    return (!implied ||
+            parse_expression(mapper->planner->arena, text_of(implied), &condition, err)) &&
+           bind_filter(mapper, "delete on ", condition, SEES_COLUMNS | SEES_VARIABLES,
+                       &mapper->clause->delete_on, err);
+}
+
+static bool plan_partitions(struct mapper *mapper, struct lade_error *err)
+{
+    const struct ast_partitions *partitions = &mapper->rules->partitions;
+    const struct names *names = &mapper->table->partitioning.columns;
+
+    if (!partition_set_make(mapper->planner, mapper->table, partitions, mapper->rules->at,
+                            &mapper->clause->partitions, err))
+        return false;
+    for (size_t i = 0; mapper->clause->partitions && i < names->count; i++)
+        if (mapper->clause->columns[table_find_column(mapper->table, names->items[i])].slot ==
+            NOT_FOUND)
+            return error_at(err, mapper->rules->at, "nothing feeds the partition column \"%s\"",
+                            names->items[i]);
+    return true;
+}
+
+/* A misspelt column is a scratch name to the dialect, and its values would vanish unnoticed. */
+static void warn_of_unused_names(struct mapper *mapper)
+{
+    struct arena *arena = mapper->planner->arena;
+
+    for (size_t i = 0; i < mapper->variables.count; i++) {
+        const struct variable *variable = &mapper->variables.items[i];
+        struct suggestion near = { .typed = variable->name };
+
+        if (variable->used || table_find_column(mapper->table, variable->name) != NOT_FOUND)
+            continue;
+        for (size_t c = 0; c < mapper->table->columns.count; c++)
+            if (!mapper->clause->columns[c].fed)
+                suggestion_offer(&near, mapper->table->columns.items[c].name);
+        if (!near.nearest && !variable->assigned)
+            continue;
+        const char *warning = arena_printf(
+            arena, "\"%s\" is not a column of \"%s\" and is never used%s", variable->name,
+            mapper->table->name,
+            near.nearest ? arena_printf(arena, "; nothing feeds column \"%s\"", near.nearest) : "");
+
+        *LIST_PUSH(arena, &mapper->load->warnings) = warning;
+    }
+}
+
+static void mark_fields_used(struct arena *arena, struct clause_plan *clause)
+{
+    bool *used = ARENA_ARRAY(arena, bool, clause->input.fields.count + clause->steps.count);
+
+    for (size_t i = 0; i < clause->steps.count; i++)
+        expr_mark_inputs(clause->steps.items[i], used);
+    for (size_t i = 0; i < clause->table.def->columns.count; i++)
+        if (clause->columns[i].slot != NOT_FOUND)
+            used[clause->columns[i].slot] = used[clause->columns[i].raw_slot] = true;
+    if (clause->delete_on)
+        expr_mark_inputs(clause->delete_on, used);
+    clause->fields_used = used;
+}
+
+bool plan_mapping(const struct planner *planner, const struct ast_data *rules,
+                  struct load_plan *load, struct clause_plan *clause, struct lade_error *err)
+{
+    const struct table_def *table = clause->table.def;
+    struct mapper mapper = {
+        planner, rules, load, clause, table, .binder = planner_binder(planner)
+    };
+
+    mapper.binder.resolve = resolve_name;
+    mapper.binder.scope = &mapper;
+    clause->columns = ARENA_ARRAY(planner->arena, struct column_plan, table->columns.count);
+    for (size_t i = 0; i < table->columns.count; i++)
+        clause->columns[i] = (struct column_plan){ .def = &table->columns.items[i], NOT_FOUND };
+    declare_fields(&mapper);
+    if (!merge_check_request(rules, &load->options, table, err) ||
+        !bind_filter(&mapper, "preceding filter ", rules->preceding_filter, SEES_VARIABLES,
+                     &clause->preceding_filter, err) ||
+        !assign_all(&mapper, &rules->columns, err) || !assign_all(&mapper, &rules->set, err) ||
+        !plan_columns(&mapper, err) ||
+        !bind_filter(&mapper, "where ", rules->where, SEES_COLUMNS, &clause->where, err) ||
+        !plan_deletes(&mapper, err) ||
+        !merge_plan_write(planner->arena, rules, load, clause, err) ||
+        !plan_partitions(&mapper, err))
+        return false;
+    warn_of_unused_names(&mapper);
+    mark_fields_used(planner->arena, clause);
+    return true;
+}

@@ -1,0 +1,45 @@
+/* One labelled run of a plan: all of its rows and its label commit together, or nothing does. */
+#ifndef LADE_LOAD_H
+#define LADE_LOAD_H
+#include "pipeline/account.h"
+
+struct load_progress {
+    const char *label;
+    const char *activity;        /* such as "waiting for the target"; NULL while rows flow */
+    uint64_t bytes, total_bytes; /* the total is 0 if unknown */
+    uint64_t rows;
+    int64_t elapsed; /* in microseconds */
+};
+
+struct load_summary {
+    const struct load_plan *plan;
+    const struct account *account;
+    const struct lade_error *failure; /* NULL if it finished */
+    bool is_rehearsal;
+    bool skipped;   /* it had finished before; only the account's totals are known */
+    bool read_all;  /* false if a failure left input unread, and so uncounted */
+    uint64_t bytes; /* read from the brokers */
+    int64_t started_at, elapsed;
+    const char *report; /* its path, or NULL if there is none */
+    struct names warnings;
+};
+
+struct load_settings {
+    struct catalog *catalog;
+    unsigned threads;
+    bool skip_loaded; /* a label that finished under the same statement is no error */
+    const struct cancel *cancel;
+    /* Called on the caller's thread. What they are shown lasts only for the call. */
+    void (*on_progress)(void *context, const struct load_progress *progress);
+    void (*on_end)(void *context, const struct load_summary *summary);
+    void *context;
+};
+
+/* on_end() is called for every load that started, whatever its end. */
+bool load_run(const struct load_plan *plan, const struct load_settings *settings,
+              struct lade_error *err);
+
+/* Fails with ERROR_LABEL_USED, and tells when the label finished. */
+bool load_refuse_label(const struct label_record *record, const struct zone *zone,
+                       struct lade_error *err);
+#endif

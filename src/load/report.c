@@ -1,0 +1,249 @@
+#include "load/report.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/utf8.h"
+#include "types/calendar.h"
+
+#define REPORT_FORMAT 1
+/* Of a rejected value or record. Its line tells where the whole of it is. */
+#define LONGEST_QUOTE (64 * KiB)
+
+static void add_key(struct buffer *out, const char *key)
+{
+    bool is_first = out->length && out->bytes[out->length - 1] == '{';
+
+    buffer_printf(out, "%s\"%s\":", is_first ? "" : ",", key);
+}
+
+static void add_text(struct buffer *out, const char *key, struct text text)
+{
+    size_t length = MIN(text.length, LONGEST_QUOTE);
+
+    while (length && length < text.length && utf8_is_continuation(text.bytes[length]))
+        length--;
+    add_key(out, key);
+    if (text.bytes)
+        buffer_add_json(out, text_slice(text, 0, length));
+    else
+        buffer_add_string(out, "null");
+}
+
+static void add_string(struct buffer *out, const char *key, const char *string)
+{
+    add_text(out, key, string ? text_of(string) : (struct text){ 0 });
+}
+
+static void add_number(struct buffer *out, const char *key, uint64_t number)
+{
+    add_key(out, key);
+    buffer_printf(out, "%" PRIu64, number);
+}
+
+static void add_bool(struct buffer *out, const char *key, bool value)
+{
+    add_key(out, key);
+    buffer_add_string(out, value ? "true" : "false");
+}
+
+static void add_instant(struct buffer *out, const char *key, int64_t instant)
+{
+    struct civil utc = civil_of_datetime(instant);
+
+    add_key(out, key);
+    buffer_printf(out, "\"%04d-%02d-%02dT%02d:%02d:%02d.%03dZ\"", utc.year, utc.month, utc.day,
+                  utc.hour, utc.minute, utc.second, utc.micro / 1000);
+}
+
+static void add_counts(struct buffer *out, const struct row_counts *counts)
+{
+    add_number(out, "read_rows", counts->loaded + counts->filtered + counts->unselected);
+    add_number(out, "loaded_rows", counts->loaded);
+    add_number(out, "filtered_rows", counts->filtered);
+    add_number(out, "unselected_rows", counts->unselected);
+    add_number(out, "altered_values", counts->altered);
+}
+
+static void add_outcome(struct buffer *out, const struct load_summary *summary)
+{
+    const struct conflict_counts *conflicts = &summary->account->conflicts;
+
+    add_string(out, "label", summary->plan->label);
+    add_string(out, "database", summary->plan->database);
+    add_string(out, "state", summary->failure ? "CANCELLED" : "FINISHED");
+    add_counts(out, &summary->account->counts);
+    add_number(out, "merged_keys", conflicts->merged);
+    add_number(out, "ignored_keys", conflicts->ignored);
+    add_number(out, "rejected_keys", conflicts->rejected);
+    add_number(out, "bytes", summary->bytes);
+    add_number(out, "milliseconds", (uint64_t)(summary->elapsed / MICROS_PER_MILLI));
+    add_bool(out, "read_all", summary->read_all);
+    if (summary->failure) {
+        add_key(out, "error");
+        buffer_add_char(out, '{');
+        add_string(out, "cause", summary->failure->cause);
+        add_string(out, "place", summary->failure->place);
+        add_string(out, "hint", summary->failure->hint);
+        buffer_add_char(out, '}');
+    }
+}
+
+static void add_file(struct buffer *out, const struct input_account *file)
+{
+    buffer_add_char(out, '{');
+    add_string(out, "file", file->input->name);
+    add_string(out, "table", file->table);
+    if (file->input->size != SIZE_UNKNOWN)
+        add_number(out, "bytes", file->input->size);
+    add_counts(out, &file->counts);
+    buffer_add_char(out, '}');
+}
+
+static void add_altered(struct buffer *out, const struct column_account *column)
+{
+    buffer_add_char(out, '{');
+    add_string(out, "table", column->table);
+    add_string(out, column->altered.is_filter ? "clause" : "column", column->altered.subject);
+    add_number(out, "count", column->altered.count);
+    add_string(out, "file", column->input->name);
+    add_number(out, "line", column->altered.line);
+    add_text(out, "value", column->altered.value);
+    add_string(out, "reason", column->altered.reason);
+    buffer_add_char(out, '}');
+}
+
+void summary_print_json(struct buffer *out, const struct load_summary *summary)
+{
+    const struct account *account = summary->account;
+
+    buffer_add_char(out, '{');
+    add_outcome(out, summary);
+    add_bool(out, "skipped", summary->skipped);
+    add_string(out, "report", summary->report);
+    /* A rehearsal writes no report, so this is the one place to see what matched. */
+    if (summary->is_rehearsal) {
+        buffer_add_string(out, ",\"files\":[");
+        for (size_t i = 0; i < account->inputs.count; i++) {
+            buffer_add_string(out, i ? "," : "");
+            add_file(out, &account->inputs.items[i]);
+        }
+        buffer_add_char(out, ']');
+    }
+    buffer_add_char(out, '}');
+}
+
+static void write_line(struct report *report, FILE *file)
+{
+    struct text line = buffer_text(&report->line);
+
+    if (!report->failure && fwrite(line.bytes, 1, line.length, file) != line.length)
+        report->failure = errno;
+    report->line.length = 0;
+}
+
+static FILE *create_file(struct report *report, const char *path)
+{
+    FILE *file = fopen(path, "w+e");
+
+    if (!file)
+        report->failure = errno;
+    return file;
+}
+
+void report_add_reject(void *context, const struct input_account *input,
+                       const struct reject *reject)
+{
+    struct report *report = context;
+    struct buffer *out = &report->line;
+
+    if (report->failure)
+        return;
+    buffer_add_string(out, report->rejects ? ",\n{" : "\n{");
+    if (!report->rejects && (report->rejects = create_file(report, report->path)))
+        unlink(report->path);
+    add_string(out, "file", input->input->name);
+    add_number(out, "line", reject->origin.line);
+    add_string(out, "table", input->table);
+    add_string(out, "column", reject->column);
+    add_text(out, "value", reject->value);
+    add_string(out, "reason", reject->reason);
+    add_text(out, "record", reject->origin.raw);
+    buffer_add_char(out, '}');
+    write_line(report, report->rejects);
+}
+
+bool report_check(struct report *report, struct lade_error *err)
+{
+    if (!report->failure && report->rejects && fflush(report->rejects) != 0)
+        report->failure = errno;
+    errno = report->failure;
+    return !report->failure || error_errno(err, "cannot write the report \"%s\"", report->path);
+}
+
+static void copy_rejects(struct report *report, FILE *file)
+{
+    rewind(report->rejects);
+    while ((report->line.length =
+                fread(buffer_reserve(&report->line, 64 * KiB), 1, 64 * KiB, report->rejects)))
+        write_line(report, file);
+    if (ferror(report->rejects))
+        report->failure = errno;
+}
+
+static void write_body(struct report *report, const struct load_summary *summary, FILE *file)
+{
+    const struct account *account = summary->account;
+    struct buffer *out = &report->line;
+
+    buffer_add_char(out, '{');
+    add_number(out, "format", REPORT_FORMAT);
+    add_outcome(out, summary);
+    add_string(out, "user", summary->plan->user);
+    add_string(out, "comment", summary->plan->comment);
+    add_instant(out, "started_at", summary->started_at);
+    add_instant(out, "ended_at", summary->started_at + summary->elapsed);
+    add_string(out, "time_zone", zone_name(summary->plan->environment.zone));
+    buffer_add_string(out, ",\n\"files\":[");
+    for (size_t i = 0; i < account->inputs.count; i++) {
+        buffer_add_string(out, i ? ",\n" : "\n");
+        add_file(out, &account->inputs.items[i]);
+        write_line(report, file);
+    }
+    buffer_add_string(out, "],\n\"altered\":[");
+    for (size_t i = 0; i < account->columns.count; i++) {
+        buffer_add_string(out, i ? ",\n" : "\n");
+        add_altered(out, &account->columns.items[i]);
+    }
+    buffer_add_string(out, "],\n\"rejects\":[");
+    write_line(report, file);
+    if (report->rejects)
+        copy_rejects(report, file);
+    buffer_add_string(out, "]}\n");
+    write_line(report, file);
+}
+
+bool report_write(struct report *report, const struct load_summary *summary, struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    const char *draft = arena_printf(&arena, "%s.draft", report->path);
+    FILE *file = report->failure ? NULL : create_file(report, draft);
+
+    if (file) {
+        write_body(report, summary, file);
+        if (fclose(file) != 0 || (!report->failure && rename(draft, report->path) != 0))
+            report->failure = errno;
+        if (report->failure)
+            unlink(draft);
+    }
+    arena_free(&arena);
+    return report_check(report, err);
+}
+
+void report_close(struct report *report)
+{
+    if (report->rejects)
+        fclose(report->rejects);
+    buffer_free(&report->line);
+}

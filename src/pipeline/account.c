@@ -1,0 +1,78 @@
+#include "pipeline/account.h"
+
+size_t account_enter(struct account *account, const struct input *input, const char *table)
+{
+    size_t count = account->inputs.count;
+
+    if (count == 0 || account->inputs.items[count - 1].input != input)
+        *LIST_PUSH(&account->arena, &account->inputs) =
+            (struct input_account){ .input = input, .table = table };
+    return account->inputs.count - 1;
+}
+
+static void add_reject(struct account *account, struct input_account *input,
+                       const struct reject *reject)
+{
+    if (account->counts.filtered == 0)
+        error_of_reject(&account->first_reject, input->input, reject);
+    account->counts.filtered++;
+    input->counts.filtered++;
+    if (account->on_reject)
+        account->on_reject(account->context, input, reject);
+}
+
+static void add_alteration(struct account *account, struct input_account *input,
+                           const struct alteration *alteration)
+{
+    if (!alteration->is_filter) {
+        account->counts.altered += alteration->count;
+        input->counts.altered += alteration->count;
+    }
+    for (size_t i = 0; i < account->columns.count; i++) {
+        struct column_account *known = &account->columns.items[i];
+
+        if (known->altered.is_filter == alteration->is_filter &&
+            strcmp(known->altered.subject, alteration->subject) == 0 &&
+            strcmp(known->table, input->table) == 0) {
+            known->altered.count += alteration->count;
+            return;
+        }
+    }
+    struct column_account *fresh = LIST_PUSH(&account->arena, &account->columns);
+
+    *fresh = (struct column_account){ input->table, input->input, *alteration };
+    fresh->altered.reason = arena_string(&account->arena, alteration->reason);
+    fresh->altered.hint = arena_string(&account->arena, alteration->hint);
+    if (alteration->value.bytes)
+        fresh->altered.value =
+            text_of(arena_string(&account->arena, text_preview(alteration->value).string));
+}
+
+void account_add_batch(struct account *account, const struct batch *batch,
+                       const struct tally *tally)
+{
+    struct input_account *input = &account->inputs.items[batch->input];
+
+    account->counts.loaded += batch->rows;
+    input->counts.loaded += batch->rows;
+    account->counts.unselected += tally->unselected;
+    input->counts.unselected += tally->unselected;
+    for (size_t i = 0; i < batch->rejects.count; i++)
+        add_reject(account, input, &batch->rejects.items[i]);
+    for (size_t i = 0; i < tally->alterations.count; i++)
+        add_alteration(account, input, &tally->alterations.items[i]);
+}
+
+void account_take_back(void *context, size_t input, const struct reject *reject)
+{
+    struct account *account = context;
+
+    account->counts.loaded--;
+    account->inputs.items[input].counts.loaded--;
+    add_reject(account, &account->inputs.items[input], reject);
+}
+
+void account_free(struct account *account)
+{
+    arena_free(&account->arena);
+}

@@ -1,0 +1,46 @@
+/* What became of every row of a load, by input and in all. It belongs to the writer's thread. */
+#ifndef LADE_ACCOUNT_H
+#define LADE_ACCOUNT_H
+#include "pipeline/transform.h"
+
+struct input_account {
+    const struct input *input;
+    const char *table;
+    struct row_counts counts;
+};
+
+struct column_account {
+    const char *table;
+    const struct input *input; /* of the first */
+    struct alteration altered;
+};
+
+/* It starts zeroed, and must not outlive the feeds. */
+struct account {
+    struct arena arena;
+    struct row_counts counts;
+    struct conflict_counts conflicts;
+    struct {
+        struct input_account *items;
+        size_t count;
+    } inputs;
+    struct {
+        struct column_account *items;
+        size_t count;
+    } columns;
+    struct lade_error first_reject; /* once a row is filtered */
+    /* Optional: sees each filtered row. */
+    void (*on_reject)(void *context, const struct input_account *input,
+                      const struct reject *reject);
+    void *context;
+};
+
+/* The index of the input, which is new unless it is the latest. */
+size_t account_enter(struct account *account, const struct input *input, const char *table);
+/* Counts the batch's rows as loaded. */
+void account_add_batch(struct account *account, const struct batch *batch,
+                       const struct tally *tally);
+/* For write_request.reject: the target refused a row that was counted as loaded. */
+void account_take_back(void *account, size_t input, const struct reject *reject);
+void account_free(struct account *account);
+#endif

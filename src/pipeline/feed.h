@@ -1,0 +1,48 @@
+/* A feed hands out a clause's input in order, as pieces that several threads may drain at once. */
+#ifndef LADE_FEED_H
+#define LADE_FEED_H
+#include "plan/load_plan.h"
+
+/* A file, a member of an archive, a query or a VALUES list. It lasts as long as its feed. */
+struct input {
+    const char *name;
+    bool is_file;
+    uint64_t size;                  /* or SIZE_UNKNOWN */
+    const struct text *path_values; /* one for each path column */
+};
+
+/* Every input has at least one piece, so that an empty one is accounted for too. */
+struct piece {
+    const struct input *input; /* NULL at the end of the feed */
+    struct source *source;     /* or NULL; the caller closes it */
+};
+
+/* First member of each kind of feed. */
+struct feed {
+    const struct feed_methods *methods;
+    struct cancel stop;          /* ends the waits of its pieces */
+    uint64_t total_bytes;        /* 0 if unknown */
+    _Atomic uint64_t bytes_read; /* of those */
+};
+
+struct feed_methods {
+    /* Any thread may call it, but only one at a time. */
+    bool (*next)(struct feed *feed, struct piece *out, struct lade_error *err);
+    void (*close)(struct feed *feed);
+};
+
+/* Lists the files at once. A list that is empty fails, unless the set may be. */
+bool feed_of_files(const struct file_set *files, const struct cancel *cancel, struct feed **out,
+                   struct lade_error *err);
+/* One piece. It takes over the source. */
+struct feed *feed_of_source(const char *name, struct source *source);
+struct feed *feed_of_values(const struct input_plan *input);
+/* Its pieces must be closed first. */
+void feed_close(struct feed *feed);
+
+/* Adds 'file "x", line 7' or 'row 7 of the query'; 0 stands for no line. Returns false. */
+bool error_add_origin(struct lade_error *err, const struct input *input, uint64_t line);
+/* Fails with the reject's reason, place and hint. */
+bool error_of_reject(struct lade_error *err, const struct input *input,
+                     const struct reject *reject);
+#endif

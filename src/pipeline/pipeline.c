@@ -1,0 +1,47 @@
+#include "pipeline/pipeline.h"
+
+#include "pipeline/workers.h"
+
+static void *prepare_batch(const void *context, const struct input *input, struct batch *batch)
+{
+    const struct pipeline *pipeline = context;
+    struct tally *tally = transform_batch(pipeline->clause, pipeline->options, input, batch);
+
+    if (batch->rows && pipeline->sink->methods->encode)
+        pipeline->sink->methods->encode(pipeline->sink, batch);
+    return tally;
+}
+
+static bool deliver(const struct pipeline *pipeline, const struct delivery *delivery,
+                    struct lade_error *err)
+{
+    size_t input =
+        account_enter(pipeline->account, delivery->input, pipeline->clause->table.def->name);
+    struct batch *batch = delivery->batch;
+
+    if (!batch)
+        return true;
+    batch->input = input;
+    account_add_batch(pipeline->account, batch, delivery->result);
+    bool ok = !batch->rows || pipeline->sink->methods->write(pipeline->sink, batch, err) ||
+              error_add_origin(err, delivery->input, 0);
+
+    batch_free(batch);
+    return ok;
+}
+
+bool pipeline_run(const struct pipeline *pipeline, struct lade_error *err)
+{
+    struct workers *workers = NULL;
+    struct delivery delivery = { 0 };
+    bool ok =
+        workers_start(pipeline->feed, pipeline->threads, prepare_batch, pipeline, &workers, err);
+
+    while (ok && !delivery.is_end)
+        ok = workers_next(workers, &delivery, err) &&
+             (!delivery.input || deliver(pipeline, &delivery, err)) &&
+             pipeline->pulse(pipeline->context, err);
+    workers_stop(workers);
+    return ok && (!pipeline->sink->methods->finish ||
+                  pipeline->sink->methods->finish(pipeline->sink, err));
+}

@@ -1,0 +1,108 @@
+#include "pipeline/reasons.h"
+
+static struct reject start_reject(struct arena *arena, struct cell cell)
+{
+    struct reject reject = { .column = cell.def->name };
+    struct value raw = column_get(cell.raw, cell.row);
+    struct buffer text = { 0 };
+
+    if (raw.valid && type_layout(cell.raw->type) == LAYOUT_TEXT) {
+        reject.value = raw.text.length ? raw.text : TEXT("");
+    } else if (raw.valid) {
+        value_print(&text, cell.raw->type, &raw);
+        reject.value = buffer_finish(&text, arena);
+    }
+    return reject;
+}
+
+/* The usual causes of a value that does not convert. */
+static const char *hint_for(struct cell cell, struct text value, enum fault fault)
+{
+    if (fault == FAULT_RANGE)
+        return "Give the column a wider type.";
+    if (fault == FAULT_ROUNDED)
+        return "Give the column more digits, or round on purpose in SET.";
+    if (text_trim(value).length == 0)
+        return "If an empty field means NULL, add the data property "
+               "\"empty_field_as_null\"=\"true\".";
+    if (text_is(text_trim(value), cell.def->name))
+        return "That looks like a header; FORMAT AS \"csv_with_names\" skips it.";
+    if (value.bytes[0] == '"')
+        return "If fields are quoted, add the data property \"enclose\"=\"\\\"\".";
+    if (type_is_temporal(cell.def->type))
+        return "Write dates as 2026-01-31, or read another spelling with str_to_date() in SET.";
+    return NULL;
+}
+
+struct reject reason_of_fault(struct arena *arena, struct cell cell)
+{
+    struct reject reject = start_reject(arena, cell);
+    enum fault fault = column_fault(cell.cast, cell.row);
+
+    if (!reject.value.bytes || column_fault(cell.raw, cell.row) == fault) {
+        reject.value = (struct text){ 0 };
+        reject.reason = arena_printf(arena, "a value on the way to column \"%s\" %s",
+                                     cell.def->name, fault_describe(fault));
+        return reject;
+    }
+    const char *verb = fault == FAULT_ROUNDED ? "loses digits in"
+                       : fault == FAULT_RANGE ? "is out of range for"
+                                              : "does not convert to";
+
+    reject.reason =
+        arena_printf(arena, "value \"%s\" %s %s column \"%s\"", text_preview(reject.value).string,
+                     verb, type_name(arena, cell.def->type), cell.def->name);
+    reject.hint = hint_for(cell, reject.value, fault);
+    return reject;
+}
+
+struct reject reason_of_null(struct arena *arena, struct cell cell)
+{
+    struct reject reject = { .column = cell.def->name };
+
+    if (column_fault(cell.cast, cell.row) > FAULT_ROUNDED) {
+        reject = reason_of_fault(arena, cell);
+        reject.reason = arena_printf(arena, "%s, and the column is NOT NULL", reject.reason);
+    } else {
+        reject.reason =
+            arena_printf(arena, "column \"%s\" is NOT NULL, but the value is NULL", cell.def->name);
+        reject.hint = "A DEFAULT never replaces a NULL; ifnull() in SET does.";
+    }
+    return reject;
+}
+
+struct reject reason_of_length(struct arena *arena, struct cell cell, size_t max_string_bytes)
+{
+    struct reject reject = start_reject(arena, cell);
+    const struct type *type = cell.def->type;
+
+    reject.reason =
+        arena_printf(arena, "value \"%s\" is too long for %s column \"%s\"",
+                     text_preview(reject.value).string, type_name(arena, type), cell.def->name);
+    reject.hint = "Lengths count bytes. Widen the column, or cut the value with left() in SET.";
+    if (type->kind == TYPE_STRING)
+        reject.hint = arena_printf(
+            arena, "A STRING holds %zu bytes; the property \"max_string_bytes\" raises that.",
+            max_string_bytes);
+    if (type_is_string(type))
+        reject.reason =
+            arena_printf(arena, "%s: %zu bytes", reject.reason, cell.cast->texts[cell.row].length);
+    return reject;
+}
+
+struct reject reason_of_partition(struct arena *arena, struct cell cell)
+{
+    struct reject reject = start_reject(arena, cell);
+
+    reject.reason =
+        arena_printf(arena, "no partition for this row, whose \"%s\" is %s", cell.def->name,
+                     reject.value.bytes ? text_preview(reject.value).string : "NULL");
+    reject.hint = "Add one with ALTER TABLE ... ADD PARTITION, or widen the PARTITION clause.";
+    return reject;
+}
+
+struct reject reason_in_condition(struct arena *arena, const char *keyword, enum fault fault)
+{
+    return (struct reject){ .reason = arena_printf(arena, "a value in %s %s", keyword,
+                                                   fault_describe(fault)) };
+}

@@ -1,0 +1,20 @@
+/* Words for what is wrong with a value. They are made only when needed, off the hot path. */
+#ifndef LADE_REASONS_H
+#define LADE_REASONS_H
+#include "types/batch.h"
+#include "types/table.h"
+
+/* One row of a table's column, before and after its cast. */
+struct cell {
+    const struct column_def *def;
+    const struct column *raw, *cast;
+    size_t row;
+};
+
+/* Each fills all of a reject but its origin. */
+struct reject reason_of_fault(struct arena *arena, struct cell cell);
+struct reject reason_of_null(struct arena *arena, struct cell cell);
+struct reject reason_of_length(struct arena *arena, struct cell cell, size_t max_string_bytes);
+struct reject reason_of_partition(struct arena *arena, struct cell cell);
+struct reject reason_in_condition(struct arena *arena, const char *keyword, enum fault fault);
+#endif

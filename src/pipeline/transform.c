@@ -1,0 +1,302 @@
+#include "pipeline/transform.h"
+
+#include "pipeline/reasons.h"
+
+struct work {
+    const struct clause_plan *clause;
+    const struct load_options *options;
+    struct batch *batch;
+    struct arena *arena;
+    struct column *slots;
+    bool *alive; /* for each row: neither filtered nor unselected so far */
+    struct tally *tally;
+};
+
+static void revive_all(struct work *work)
+{
+    work->alive = memset(arena_alloc(work->arena, work->batch->rows), true, work->batch->rows);
+}
+
+static void reject_row(struct work *work, size_t row, struct reject reject)
+{
+    reject.origin = work->batch->origins[row];
+    *LIST_PUSH(work->arena, &work->batch->rejects) = reject;
+    work->alive[row] = false;
+}
+
+static struct cell cell_at(const struct work *work, const struct column_plan *column, size_t row)
+{
+    return (struct cell){ column->def, &work->slots[column->raw_slot], &work->slots[column->slot],
+                          row };
+}
+
+static struct alteration *add_alteration(struct work *work, const char *subject, size_t row)
+{
+    struct alteration *alteration = LIST_PUSH(work->arena, &work->tally->alterations);
+
+    alteration->subject = subject;
+    alteration->line = work->batch->origins[row].line;
+    return alteration;
+}
+
+/* Whether each row passes. One that the condition cannot judge does not, and is pointed out. */
+static bool *test_condition(struct work *work, const char *keyword, const struct expr *test)
+{
+    struct column verdict = expr_evaluate(test, work->slots, work->batch->rows, work->arena);
+    bool *passes = arena_alloc(work->arena, verdict.rows);
+    struct alteration *unjudged = NULL;
+
+    for (size_t row = 0; row < verdict.rows; row++)
+        passes[row] = verdict.integers[row] != 0;
+    for (size_t row = 0; verdict.faults && row < verdict.rows; row++) {
+        enum fault fault = column_fault(&verdict, row);
+
+        if (!work->alive[row] || fault <= FAULT_ROUNDED ||
+            (verdict.valid[row] && !fault_is_fatal(fault)))
+            continue;
+        if (fault_is_fatal(fault) || work->options->strictness == STRICT_ALL) {
+            reject_row(work, row, reason_in_condition(work->arena, keyword, fault));
+            continue;
+        }
+        if (!unjudged) {
+            unjudged = add_alteration(work, keyword, row);
+            unjudged->is_filter = true;
+            unjudged->reason = reason_in_condition(work->arena, keyword, fault).reason;
+        }
+        unjudged->count++;
+    }
+    return passes;
+}
+
+static void apply_filter(struct work *work, const char *keyword, const struct expr *filter)
+{
+    const bool *passes = test_condition(work, keyword, filter);
+    bool *alive = work->alive;
+    size_t unselected = 0;
+
+    for (size_t row = 0, rows = work->batch->rows; row < rows; row++) {
+        unselected += alive[row] & !passes[row];
+        alive[row] &= passes[row];
+    }
+    work->tally->unselected += unselected;
+}
+
+/* Drops the rows that the preceding filter refused, from the fields that are still needed. */
+static void narrow_fields(struct work *work)
+{
+    struct batch *batch = work->batch;
+    size_t fields = work->clause->input.fields.count;
+
+    batch->column_count = 0;
+    batch->columns = ARENA_ARRAY(work->arena, struct column, fields);
+    for (size_t i = 0; i < fields; i++)
+        if (work->clause->fields_used[i])
+            batch->columns[batch->column_count++] = work->slots[i];
+    batch_keep(batch, work->alive);
+    for (size_t i = 0, kept = 0; i < fields; i++)
+        if (work->clause->fields_used[i])
+            work->slots[i] = batch->columns[kept++];
+    revive_all(work);
+}
+
+static bool is_altered(const struct column_plan *column, enum fault fault)
+{
+    return fault > FAULT_ROUNDED || (fault == FAULT_ROUNDED && column->from_source);
+}
+
+static bool costs_the_row(const struct work *work, const struct column_plan *column,
+                          enum fault fault)
+{
+    if (work->options->strictness == STRICT_ALL)
+        return is_altered(column, fault);
+    return fault_is_fatal(fault) ||
+           (work->options->strictness == STRICT_ON && column->direct && fault > FAULT_ROUNDED);
+}
+
+static void check_conversions(struct work *work, const struct column_plan *column)
+{
+    const struct column *values = &work->slots[column->slot];
+
+    for (size_t row = 0; values->faults && row < values->rows; row++)
+        if (work->alive[row] && costs_the_row(work, column, column_fault(values, row)))
+            reject_row(work, row, reason_of_fault(work->arena, cell_at(work, column, row)));
+    if (!column->def->not_null || column->def->auto_increment ||
+        !memchr(values->valid, false, values->rows))
+        return;
+    for (size_t row = 0; row < values->rows; row++)
+        if (work->alive[row] && !values->valid[row])
+            reject_row(work, row, reason_of_null(work->arena, cell_at(work, column, row)));
+}
+
+static bool may_be_too_long(const struct column *values, size_t max_string_bytes)
+{
+    size_t longest = 0;
+
+    if (!type_is_string(values->type))
+        return type_is_nested(values->type);
+    for (size_t row = 0; row < values->rows; row++)
+        longest = MAX(longest, values->texts[row].length);
+    return longest > (values->type->kind == TYPE_STRING ? max_string_bytes : values->type->length);
+}
+
+static void check_lengths(struct work *work, const struct column_plan *column)
+{
+    const struct column *values = &work->slots[column->slot];
+    size_t most = work->options->max_string_bytes;
+
+    if (!may_be_too_long(values, most))
+        return;
+    for (size_t row = 0; row < values->rows; row++) {
+        struct value value = column_get(values, row);
+
+        if (work->alive[row] && !value_fits_length(values->type, &value, most))
+            reject_row(work, row, reason_of_length(work->arena, cell_at(work, column, row), most));
+    }
+}
+
+static void check_partitions(struct work *work)
+{
+    const struct table_def *table = work->clause->table.def;
+    const struct column_plan *plans = work->clause->columns;
+    const struct column_plan *first =
+        &plans[table_find_column(table, table->partitioning.columns.items[0])];
+    struct column *columns = ARENA_ARRAY(work->arena, struct column, table->columns.count);
+    bool *inside = arena_alloc(work->arena, work->batch->rows);
+
+    for (size_t i = 0; i < table->columns.count; i++)
+        if (plans[i].slot != NOT_FOUND)
+            columns[i] = work->slots[plans[i].slot];
+    partition_set_test(work->clause->partitions, columns, work->batch->rows, inside);
+    for (size_t row = 0; row < work->batch->rows; row++)
+        if (work->alive[row] && !inside[row])
+            reject_row(work, row, reason_of_partition(work->arena, cell_at(work, first, row)));
+}
+
+static void count_altered(struct work *work, const struct column_plan *column)
+{
+    const struct column *values = &work->slots[column->slot];
+    struct alteration *altered = NULL;
+
+    for (size_t row = 0; values->faults && row < values->rows; row++) {
+        if (!work->alive[row] || !is_altered(column, column_fault(values, row)))
+            continue;
+        if (!altered) {
+            struct reject example = reason_of_fault(work->arena, cell_at(work, column, row));
+
+            altered = add_alteration(work, column->def->name, row);
+            altered->value = example.value;
+            altered->reason = example.reason;
+            altered->hint = example.hint;
+        }
+        altered->count++;
+    }
+}
+
+static void for_each_written(struct work *work,
+                             void (*visit)(struct work *, const struct column_plan *))
+{
+    const struct write_request *write = &work->clause->write;
+
+    for (size_t i = 0; i < write->column_count; i++)
+        visit(work, &work->clause->columns[write->columns[i].index]);
+}
+
+static void keep_written_columns(struct work *work)
+{
+    const struct write_request *write = &work->clause->write;
+    struct batch *batch = work->batch;
+
+    batch->column_count = write->column_count;
+    batch->columns = ARENA_ARRAY(work->arena, struct column, write->column_count);
+    for (size_t i = 0; i < write->column_count; i++)
+        batch->columns[i] = work->slots[work->clause->columns[write->columns[i].index].slot];
+    batch_keep(batch, work->alive);
+}
+
+void batch_add_origin_columns(struct batch *batch, const struct file_set *files,
+                              const struct input *input, const bool *wanted)
+{
+    size_t own = files->request.fields.count, texts = files->path_columns.count + 1;
+    struct column *columns = ARENA_ARRAY(&batch->arena, struct column, own + texts + 1);
+
+    memcpy(columns, batch->columns, own * sizeof *columns);
+    batch->columns = columns;
+    batch->column_count = own + texts + 1;
+    for (size_t i = 0; i < texts; i++) {
+        struct value value = { .valid = true };
+
+        value.text = i + 1 < texts ? input->path_values[i] : text_of(input->name);
+        if (wanted[own + i]) {
+            value.text = arena_text(&batch->arena, value.text);
+            columns[own + i] =
+                column_repeat(&batch->arena, type_of(TYPE_STRING), &value, batch->rows);
+        }
+    }
+    if (!wanted[own + texts])
+        return;
+    struct column *lines = &columns[own + texts];
+
+    *lines = column_new(&batch->arena, type_of(TYPE_BIGINT), batch->rows);
+    for (size_t row = 0; row < batch->rows; row++) {
+        lines->integers[row] = (int64_t)batch->origins[row].line;
+        lines->valid[row] = true;
+    }
+}
+
+static void fill_fields(struct work *work, const struct input *input)
+{
+    const struct clause_plan *clause = work->clause;
+    size_t fields = clause->input.fields.count;
+
+    if (clause->input.files) {
+        bool *wanted = arena_copy(work->arena, clause->fields_used, fields);
+
+        if (clause->preceding_filter)
+            expr_mark_inputs(clause->preceding_filter, wanted);
+        batch_add_origin_columns(work->batch, clause->input.files, input, wanted);
+    }
+    work->slots = ARENA_ARRAY(work->arena, struct column, fields + clause->steps.count);
+    memcpy(work->slots, work->batch->columns, fields * sizeof *work->slots);
+}
+
+/* Records that share a line, as in a JSON array, are told apart by where their bytes lie. */
+static int compare_rejects(const void *left, const void *right)
+{
+    const struct origin *a = &((const struct reject *)left)->origin;
+    const struct origin *b = &((const struct reject *)right)->origin;
+    uintptr_t a_at = (uintptr_t)a->raw.bytes, b_at = (uintptr_t)b->raw.bytes;
+
+    if (a->line != b->line)
+        return a->line < b->line ? -1 : 1;
+    return (a_at > b_at) - (a_at < b_at);
+}
+
+struct tally *transform_batch(const struct clause_plan *clause, const struct load_options *options,
+                              const struct input *input, struct batch *batch)
+{
+    struct work work = { clause, options, batch, &batch->arena,
+                         .tally = ARENA_NEW(&batch->arena, struct tally) };
+
+    fill_fields(&work, input);
+    revive_all(&work);
+    if (clause->preceding_filter) {
+        apply_filter(&work, "PRECEDING FILTER", clause->preceding_filter);
+        narrow_fields(&work);
+    }
+    for (size_t i = 0; i < clause->steps.count; i++)
+        work.slots[clause->input.fields.count + i] =
+            expr_evaluate(clause->steps.items[i], work.slots, batch->rows, work.arena);
+    for_each_written(&work, check_conversions);
+    if (clause->where)
+        apply_filter(&work, "WHERE", clause->where);
+    for_each_written(&work, check_lengths);
+    if (clause->partitions)
+        check_partitions(&work);
+    if (clause->delete_on)
+        batch->deletes = test_condition(&work, "DELETE ON", clause->delete_on);
+    for_each_written(&work, count_altered);
+    keep_written_columns(&work);
+    if (batch->rejects.count > 1)
+        qsort(batch->rejects.items, batch->rejects.count, sizeof(struct reject), compare_rejects);
+    return work.tally;
+}

@@ -1,0 +1,35 @@
+/* The path of a row, a batch at a time: PRECEDING FILTER, SET, cast, WHERE, checks. */
+#ifndef LADE_TRANSFORM_H
+#define LADE_TRANSFORM_H
+#include "pipeline/feed.h"
+
+/* Values of one column that were altered, or rows that a filter could not judge. */
+struct alteration {
+    const char *subject; /* the column, or the filter's keyword */
+    bool is_filter;
+    uint64_t count;
+    /* The first of them. */
+    uint64_t line;
+    struct text value; /* `bytes` is NULL if the fault arose within an expression */
+    const char *reason, *hint;
+};
+
+/* What became of a batch's rows, beside those that it still has and its rejects. */
+struct tally {
+    uint64_t unselected;
+    struct {
+        struct alteration *items;
+        size_t count;
+    } alterations;
+};
+
+/*
+ * Turns a batch of the input's fields into one of the columns that the clause writes, with its
+ * rejects in source order. Thread-safe. The tally lives in the batch's arena.
+ */
+struct tally *transform_batch(const struct clause_plan *clause, const struct load_options *options,
+                              const struct input *input, struct batch *batch);
+/* Appends to a file's own fields its path columns, its name and the line numbers. */
+void batch_add_origin_columns(struct batch *batch, const struct file_set *files,
+                              const struct input *input, const bool *wanted);
+#endif

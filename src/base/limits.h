@@ -4,6 +4,7 @@
 #include "base/memory.h"
 
 #define MAX_STATEMENT_BYTES (16 * MiB)
+#define MAX_SCRIPT_BYTES (128 * MiB)
 #define MAX_NESTING 500
 #define MAX_COLUMNS 2000
 #define DEFAULT_MAX_RECORD_BYTES (64 * MiB)

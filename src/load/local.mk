@@ -1,4 +1,5 @@
 liblade_a_SOURCES += \
+    %D%/change.c %D%/change.h \
     %D%/load.c %D%/load.h \
     %D%/recovery.c %D%/recovery.h \
     %D%/report.c %D%/report.h

@@ -1,6 +1,7 @@
 #include "plan/label.h"
 
 #include <openssl/sha.h>
+#include <stdlib.h>
 #include <sys/random.h>
 
 #include "brokers/broker.h"

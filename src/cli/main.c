@@ -1,0 +1,120 @@
+#include <locale.h>
+#include <malloc.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "cli/scripts.h"
+#include "cli/terminal.h"
+
+enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
+
+/* Whoever can open the home is its administrator, whom Doris calls this. */
+#define ADMINISTRATOR "root"
+
+static struct cancel interruption;
+
+static void note_interruption(int signal_number)
+{
+    (void)signal_number;
+    interruption.requested = true;
+}
+
+/* The first Ctrl-C rolls back. A second one kills, which loses nothing either. */
+static void catch_signals(void)
+{
+    struct sigaction action = { .sa_handler = note_interruption,
+                                .sa_flags = (int)(SA_RESETHAND | SA_RESTART) };
+
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    /* Both then come as errors of the write. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+/* Batches come and go by the megabyte; handing each back to the system costs page faults. */
+static void keep_freed_memory(void)
+{
+#ifdef M_TRIM_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, 4 * MiB);
+    mallopt(M_TRIM_THRESHOLD, 32 * MiB);
+#endif
+}
+
+static bool locate_home(const char *named, const char *folder, struct arena *arena,
+                        const char **out, struct lade_error *err)
+{
+    static const struct {
+        const char *variable, *suffix;
+    } places[] = { { "LADE_HOME", "" },
+                   { "XDG_DATA_HOME", "/lade" },
+                   { "HOME", "/.local/share/lade" } };
+
+    for (size_t i = 0; !named && i < COUNT(places); i++) {
+        const char *value = getenv(places[i].variable);
+
+        if (value && value[0])
+            named = arena_printf(arena, "%s%s", value, places[i].suffix);
+    }
+    if (!named) {
+        error_set(err, ERROR_REFUSED, "there is no place for the home, as HOME is not set");
+        return error_hint(err, "Name a folder with --home or LADE_HOME.");
+    }
+    *out = path_within(arena, folder, named);
+    return true;
+}
+
+static int run_scripts(const struct arguments *arguments, struct arena *arena)
+{
+    struct terminal terminal = terminal_make(arguments->format, arguments->quiet);
+    struct session_settings settings = { .user = ADMINISTRATOR,
+                                         .database = arguments->database,
+                                         .threads = arguments->threads,
+                                         .rehearse = arguments->command == COMMAND_CHECK,
+                                         .skip_loaded = arguments->skip_loaded,
+                                         .cancel = &interruption,
+                                         .client = &terminal.base };
+    struct script_files scripts = { 0 };
+    struct session *session = NULL;
+    struct lade_error err;
+    char *folder = getcwd(NULL, 0);
+    bool ok = (folder || error_errno(&err, "cannot tell the current folder")) &&
+              locate_home(arguments->home, folder, arena, &settings.home, &err) &&
+              scripts_read(arguments, folder, arena, &scripts, &err);
+
+    catch_signals();
+    ok = ok && session_open(&settings, &session, &err) && session_run(session, &scripts, &err);
+    if (!ok)
+        print_error(&err);
+    session_close(session);
+    free(folder);
+    return ok && !terminal.output_failed ? EXIT_DONE : EXIT_FAILED;
+}
+
+int main(int argc, char **argv)
+{
+    struct arena arena = { 0 };
+    struct arguments arguments;
+    struct lade_error err;
+    int status = EXIT_DONE;
+
+    /* For the widths of characters. The user's own locale could change how case is ignored. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    keep_freed_memory();
+    if (!arguments_parse(argc, argv, &arena, &arguments, &err)) {
+        if (!err.hint[0])
+            error_hint(&err, "See \"lade --help\".");
+        print_error(&err);
+        status = EXIT_USAGE;
+    } else if (arguments.command == COMMAND_HELP) {
+        fputs(usage, stdout);
+    } else if (arguments.command == COMMAND_VERSION) {
+        puts(PACKAGE_STRING);
+    } else {
+        status = run_scripts(&arguments, &arena);
+    }
+    arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,216 @@
+#include "cli/results.h"
+
+#include <stdio.h>
+#include <wchar.h>
+
+#include "base/utf8.h"
+
+/* Output is held back this long. A table takes its column widths from what is held. */
+#define HELD_BYTES MiB
+#define WIDEST_PADDING 120
+
+struct results {
+    struct sink base;
+    enum output_format format;
+    const struct fields *columns;
+    struct buffer out, cell;
+    uint64_t rows;
+    /* Of a table. Until it is laid out, `held` has its cells, each ended by a NUL. */
+    struct buffer held;
+    size_t *widths;
+    bool is_laid_out;
+};
+
+bool print_buffer(struct buffer *buffer, struct lade_error *err)
+{
+    struct text text = buffer_text(buffer);
+
+    buffer->length = 0;
+    return (fwrite(text.bytes, 1, text.length, stdout) == text.length && fflush(stdout) == 0) ||
+           error_errno(err, "cannot write to standard output");
+}
+
+void buffer_add_visible(struct buffer *out, struct text text, bool keep_lines)
+{
+    for (size_t at = 0, length; at < text.length; at += MAX(length, 1)) {
+        uint32_t code;
+
+        length = utf8_decode(text_slice(text, at, text.length), &code);
+        struct text character = text_slice(text, at, at + MAX(length, 1));
+
+        if (length && (!is_control(code) || (keep_lines && code == '\n')))
+            buffer_add(out, character);
+        else
+            buffer_add_string(out, text_preview(character).string);
+    }
+}
+
+/* Of the first line, in a terminal's cells. */
+static size_t width_of(struct text text)
+{
+    size_t width = 0, length;
+    uint32_t code;
+
+    for (; (length = utf8_decode(text, &code)) && code != '\n';
+         text = text_slice(text, length, text.length)) {
+        int cells = wcwidth((wchar_t)code);
+
+        width += cells < 0 ? 1 : (size_t)cells;
+    }
+    return width;
+}
+
+static void draw_rule(struct results *self)
+{
+    for (size_t i = 0; i < self->columns->count; i++) {
+        buffer_add_char(&self->out, '+');
+        for (size_t dash = 0; dash < self->widths[i] + 2; dash++)
+            buffer_add_char(&self->out, '-');
+    }
+    buffer_add_string(&self->out, "+\n");
+}
+
+/* Draws one row of held cells, and returns where the next starts. */
+static const char *draw_row(struct results *self, const char *cell, bool is_heading)
+{
+    for (size_t i = 0; i < self->columns->count; i++, cell += strlen(cell) + 1) {
+        int padding = (int)(self->widths[i] - MIN(self->widths[i], width_of(text_of(cell))));
+        bool to_the_right = !is_heading && type_is_numeric(self->columns->items[i].type);
+
+        buffer_printf(&self->out, "| %*s%s%*s ", to_the_right ? padding : 0, "", cell,
+                      to_the_right ? 0 : padding, "");
+    }
+    buffer_add_string(&self->out, "|\n");
+    return cell;
+}
+
+static void draw_held_rows(struct results *self)
+{
+    const char *cell = buffer_string(&self->held), *end = cell + self->held.length;
+
+    if (!self->is_laid_out) {
+        self->is_laid_out = true;
+        draw_rule(self);
+        cell = draw_row(self, cell, true);
+        draw_rule(self);
+    }
+    while (cell < end)
+        cell = draw_row(self, cell, false);
+    self->held.length = 0;
+}
+
+static void hold_cell(struct results *self, size_t column, struct text text)
+{
+    size_t start = self->held.length;
+
+    /* In the last column line breaks disturb little, and SHOW CREATE TABLE needs them. */
+    buffer_add_visible(&self->held, text, column + 1 == self->columns->count);
+    if (!self->is_laid_out) {
+        size_t width = width_of(text_slice(buffer_text(&self->held), start, self->held.length));
+
+        self->widths[column] = MAX(self->widths[column], MIN(width, WIDEST_PADDING));
+    }
+    buffer_add_char(&self->held, '\0');
+}
+
+/* NULL is an empty field, so the empty string is quoted. */
+static void add_csv_field(struct buffer *out, struct text text)
+{
+    bool needs_quotes = text.length == 0;
+
+    for (size_t i = 0; i < text.length; i++)
+        needs_quotes |= memchr(",\"\r\n", text.bytes[i], 4) != NULL;
+    if (needs_quotes)
+        buffer_add_quoted(out, text, '"');
+    else
+        buffer_add(out, text);
+}
+
+/* NULL has no bytes. */
+static void add_cell(struct results *self, size_t column, struct text text)
+{
+    if (self->format == FORMAT_TABLE) {
+        hold_cell(self, column, text.bytes ? text : TEXT("NULL"));
+        return;
+    }
+    bool is_last = column + 1 == self->columns->count;
+
+    if (self->format == FORMAT_CSV) {
+        if (text.bytes)
+            add_csv_field(&self->out, text);
+        buffer_add_char(&self->out, is_last ? '\n' : ',');
+        return;
+    }
+    if (column == 0)
+        buffer_add_string(&self->out, self->rows ? ",[" : "[");
+    if (text.bytes)
+        buffer_add_json(&self->out, text);
+    else
+        buffer_add_string(&self->out, "null");
+    buffer_add_char(&self->out, is_last ? ']' : ',');
+}
+
+static bool write_results(struct sink *sink, const struct batch *batch, struct lade_error *err)
+{
+    struct results *self = (struct results *)sink;
+
+    for (size_t row = 0; row < batch->rows; row++, self->rows++) {
+        for (size_t i = 0; i < self->columns->count; i++) {
+            struct value value = column_get(&batch->columns[i], row);
+
+            self->cell.length = 0;
+            value_print(&self->cell, batch->columns[i].type, &value);
+            add_cell(self, i, value.valid ? buffer_text(&self->cell) : (struct text){ 0 });
+        }
+        if (self->held.length > HELD_BYTES)
+            draw_held_rows(self);
+        if (self->out.length > HELD_BYTES && !print_buffer(&self->out, err))
+            return false;
+    }
+    return true;
+}
+
+static bool finish_results(struct sink *sink, struct lade_error *err)
+{
+    struct results *self = (struct results *)sink;
+
+    if (self->format == FORMAT_TABLE) {
+        draw_held_rows(self);
+        if (self->rows)
+            draw_rule(self);
+    } else if (self->format == FORMAT_JSON) {
+        buffer_add_string(&self->out, "]}\n");
+    }
+    return print_buffer(&self->out, err);
+}
+
+static void close_results(struct sink *sink)
+{
+    struct results *self = (struct results *)sink;
+
+    buffer_free(&self->out);
+    buffer_free(&self->cell);
+    buffer_free(&self->held);
+    free(self->widths);
+    free(self);
+}
+
+struct sink *results_open(enum output_format format, const struct fields *columns)
+{
+    static const struct sink_methods methods = { .write = write_results,
+                                                 .finish = finish_results,
+                                                 .close = close_results };
+    struct results *self = memory_new(sizeof *self);
+
+    *self = (struct results){ .base = { &methods },
+                              .format = format,
+                              .columns = columns,
+                              .widths = memory_new(columns->count * sizeof(size_t)) };
+    if (format == FORMAT_JSON)
+        buffer_add_string(&self->out, "{\"columns\":");
+    for (size_t i = 0; i < columns->count; i++)
+        add_cell(self, i, text_of(columns->items[i].name));
+    if (format == FORMAT_JSON)
+        buffer_add_string(&self->out, ",\"rows\":[");
+    return &self->base;
+}

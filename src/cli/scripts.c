@@ -1,0 +1,86 @@
+#include "cli/scripts.h"
+
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/limits.h"
+#include "grammar/parser.h"
+
+static bool read_whole(FILE *file, const char *name, struct arena *arena, struct text *out,
+                       struct lade_error *err)
+{
+    struct buffer sql = { 0 };
+    size_t got;
+
+    while (sql.length <= MAX_SCRIPT_BYTES &&
+           (got = fread(buffer_reserve(&sql, 64 * KiB), 1, 64 * KiB, file)))
+        sql.length += got;
+    if (ferror(file)) {
+        error_errno(err, "cannot read \"%s\"", name);
+    } else if (sql.length > MAX_SCRIPT_BYTES) {
+        error_set(err, ERROR_LIMIT, "script \"%s\" is larger than %zu MiB", name,
+                  MAX_SCRIPT_BYTES / MiB);
+        error_hint(err, "Keep rows in a data file, and read that with LOAD.");
+    } else {
+        *out = buffer_finish(&sql, arena);
+        return true;
+    }
+    buffer_free(&sql);
+    return false;
+}
+
+/* A pipe, such as the shell's <(...), has no folder of its own. */
+static void move_to_folder_of(FILE *file, const char *path, struct arena *arena,
+                              const char **folder)
+{
+    char *copy = memory_copy_string(path), *real = realpath(dirname(copy), NULL);
+    struct stat status;
+
+    if (real && fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode))
+        *folder = arena_string(arena, real);
+    free(real);
+    free(copy);
+}
+
+static bool read_file(const char *path, struct arena *arena, struct text *sql, const char **folder,
+                      struct lade_error *err)
+{
+    FILE *file = fopen(path, "re");
+
+    if (!file) {
+        error_errno(err, "cannot open \"%s\"", text_preview(text_of(path)).string);
+        return strchr(path, ' ') && error_hint(err, "To run SQL from the command line, use -e.");
+    }
+    bool ok = read_whole(file, path, arena, sql, err);
+
+    move_to_folder_of(file, path, arena, folder);
+    fclose(file);
+    return ok;
+}
+
+bool scripts_read(const struct arguments *arguments, const char *folder, struct arena *arena,
+                  struct script_files *out, struct lade_error *err)
+{
+    const struct script_variables variables = { arguments->variables, clock_now(), zone_local() };
+
+    for (size_t i = 0; i < arguments->scripts.count; i++) {
+        const struct script_argument *argument = &arguments->scripts.items[i];
+        struct script_file *file = LIST_PUSH(arena, out);
+        struct text sql = text_of(argument->text);
+        const char *name = argument->text;
+        bool ok = true;
+
+        file->folder = folder;
+        if (argument->is_sql)
+            name = "<command line>";
+        else if (strcmp(name, "-") == 0)
+            ok = read_whole(stdin, name = "<stdin>", arena, &sql, err);
+        else
+            ok = read_file(name, arena, &sql, &file->folder, err);
+        if (!ok || !parse_script(arena, name, sql, &variables, &file->script, err))
+            return false;
+    }
+    return true;
+}

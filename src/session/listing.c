@@ -1,0 +1,78 @@
+#include "session/listing.h"
+
+struct listing listing_start(const struct call *call, const char *const *headings)
+{
+    struct listing listing = { .call = call };
+
+    for (; *headings; headings++)
+        *LIST_PUSH(call->planner->arena, &listing.columns) =
+            (struct field){ *headings, type_of(TYPE_STRING) };
+    return listing;
+}
+
+void listing_add(struct listing *listing, const char *const *cells)
+{
+    for (size_t i = 0; i < listing->columns.count; i++)
+        *LIST_PUSH(listing->call->planner->arena, &listing->cells) = cells[i];
+}
+
+static bool resolve_first_cell(struct binder *binder, const struct ast_expr *node,
+                               const struct expr **out, struct lade_error *err)
+{
+    (void)err;
+    if (node->kind == AST_COLUMN)
+        *out = expr_input(binder, 0, type_of(TYPE_STRING));
+    return true;
+}
+
+static bool keep_matching(const struct call *call, struct batch *batch, struct lade_error *err)
+{
+    struct ast_expr cell = { .kind = AST_COLUMN };
+    struct ast_expr pattern = { .kind = AST_STRING, .text = text_of(call->statement->pattern) };
+    const struct ast_expr *args[] = { &cell, &pattern };
+    struct ast_expr like = { .kind = AST_CALL, .name = "like", .args = { args, COUNT(args) } };
+    struct binder binder = planner_binder(call->planner);
+    const struct expr *test;
+
+    binder.resolve = resolve_first_cell;
+    if (!expr_bind(&binder, &like, &test, err))
+        return false;
+    struct column verdict = expr_evaluate(test, batch->columns, batch->rows, &batch->arena);
+    bool *keep = ARENA_ARRAY(&batch->arena, bool, batch->rows);
+
+    for (size_t row = 0; row < batch->rows; row++)
+        keep[row] = verdict.integers[row] != 0;
+    batch_keep(batch, keep);
+    return true;
+}
+
+bool listing_show(const struct listing *listing, struct lade_error *err)
+{
+    size_t width = listing->columns.count, rows = listing->cells.count / width;
+    struct client *client = listing->call->session->settings->client;
+    struct batch *batch = batch_new_typed(&listing->columns, rows);
+    struct sink *sink = client->methods->open_rows(client, &listing->columns);
+
+    batch_set_rows(batch, rows);
+    for (size_t i = 0; i < listing->cells.count; i++) {
+        const char *cell = listing->cells.items[i];
+        struct value value = { .text = text_of(cell ? cell : ""), .valid = cell != NULL };
+
+        column_set(&batch->columns[i % width], i / width, &value);
+    }
+    bool ok = (!listing->call->statement->pattern || keep_matching(listing->call, batch, err)) &&
+              sink->methods->write(sink, batch, err) && sink->methods->finish(sink, err);
+
+    sink_close(sink);
+    batch_free(batch);
+    return ok;
+}
+
+bool listing_show_names(const struct call *call, const char *heading, const struct names *names,
+                        struct lade_error *err)
+{
+    struct listing listing = listing_start(call, CELLS(heading, NULL));
+
+    listing.cells = *names;
+    return listing_show(&listing, err);
+}

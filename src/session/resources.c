@@ -1,0 +1,42 @@
+/* Named credentials, so that job files need hold none. */
+#include "home/registry.h"
+#include "session/listing.h"
+
+bool run_create_resource(const struct call *call, struct lade_error *err)
+{
+    const struct statement *statement = call->statement;
+
+    return broker_check_resource(&statement->properties, err) &&
+           (home_add_resource(call->session->home, statement->name.name, &statement->properties,
+                              err) ||
+            call_excuses(call, ERROR_EXISTS, err));
+}
+
+bool run_drop_resource(const struct call *call, struct lade_error *err)
+{
+    return home_remove_resource(call->session->home, call->statement->name.name, err) ||
+           call_excuses(call, ERROR_NOT_FOUND, err);
+}
+
+bool run_show_resources(const struct call *call, struct lade_error *err)
+{
+    struct listing listing =
+        listing_start(call, CELLS("Name", "ResourceType", "Item", "Value", NULL));
+    struct arena *arena = call->planner->arena;
+    struct names names = { 0 };
+
+    if (!home_list_resources(call->session->home, arena, &names, err))
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
+        struct properties properties = { 0 };
+
+        if (!home_find_resource(call->session->home, names.items[i], arena, &properties, err))
+            return false;
+        for (size_t p = 0; p < properties.count; p++)
+            listing_add(&listing,
+                        CELLS(names.items[i], property_string(&properties, "type"),
+                              properties.items[p].key,
+                              broker_shown_url(arena, property_shown(&properties.items[p]))));
+    }
+    return listing_show(&listing, err);
+}

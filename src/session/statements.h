@@ -1,0 +1,46 @@
+/* The statements that a session dispatches to, and what they share. */
+#ifndef LADE_STATEMENTS_H
+#define LADE_STATEMENTS_H
+#include "session/session.h"
+
+struct session {
+    struct arena arena;
+    const struct session_settings *settings;
+    struct home *home;
+    struct catalog *catalog;
+    const char *database;
+    struct properties variables;
+    const struct zone *zone;
+};
+
+/* One run of one statement. Its planner's arena dies with it. */
+struct call {
+    struct session *session;
+    const struct statement *statement;
+    const struct planner *planner;
+};
+
+typedef bool statement_function(const struct call *call, struct lade_error *err);
+
+/* rows.c */
+statement_function run_load, run_select;
+/* databases.c */
+statement_function run_create_database, run_drop_database, run_use, run_show_databases;
+/* tables.c */
+statement_function run_create_table, run_drop_table, run_truncate_table;
+/* describe.c */
+statement_function run_describe, run_show_tables, run_show_create_table;
+/* resources.c */
+statement_function run_create_resource, run_drop_resource, run_show_resources;
+/* variables.c */
+statement_function run_set, run_show_variables;
+
+/* Runs the plan, or for EXPLAIN shows it. */
+bool call_load(const struct call *call, const struct load_plan *plan, struct lade_error *err);
+/* Turns the failure that IF EXISTS or IF NOT EXISTS excuses into success. */
+bool call_excuses(const struct call *call, enum lade_code code, const struct lade_error *err);
+
+/* Refuses scripts that would remove rows and then stop at a used label, or skip it. */
+bool guard_scripts(struct session *session, const struct script_files *scripts,
+                   struct lade_error *err);
+#endif

@@ -16,7 +16,7 @@ check_PROGRAMS =
 TESTS = $(check_PROGRAMS)
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md doc
+EXTRA_DIST = README.md doc examples/orders scripts pyproject.toml
 
 # In the order of doc/architecture.md.
 include src/base/local.mk

@@ -95,7 +95,7 @@ struct ast_storage {
     struct properties properties;
 };
 
-/* LOAD LABEL, or LOAD DATA: then there is no label, and IGNORE n LINES is "skip_lines". */
+/* LOAD LABEL, or LOAD DATA, which has no label. IGNORE n LINES is the data's "skip_lines". */
 struct ast_load {
     struct ast_name label;
     struct {
@@ -236,6 +236,7 @@ enum statement_kind {
     STATEMENT_SHOW_VARIABLES,    /* pattern */
 };
 
+/* In CREATE TABLE (a, b) AS SELECT, the columns of `table` have only names. */
 struct statement {
     enum statement_kind kind;
     struct location at;

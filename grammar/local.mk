@@ -1,0 +1,27 @@
+liblade_a_SOURCES += \
+    %D%/ast.h \
+    %D%/build.h %D%/build_expr.c %D%/build_statement.c %D%/build_table.c %D%/build_type.c \
+    %D%/excerpt.c %D%/excerpt.h \
+    %D%/lexer.h \
+    %D%/literals.c \
+    %D%/parser.c %D%/parser.h %D%/parsing.h \
+    %D%/print.c %D%/print.h %D%/print_table.c \
+    %D%/syntax_error.c \
+    %D%/unsupported.c \
+    %D%/variables.c %D%/variables.h \
+    $(GENERATED_GRAMMAR)
+
+# Distributed, so that a release builds without Lemon and re2c.
+GENERATED_GRAMMAR = %D%/parse.c %D%/parse.h %D%/lex.c
+BUILT_SOURCES += $(GENERATED_GRAMMAR)
+MAINTAINERCLEANFILES = $(GENERATED_GRAMMAR)
+EXTRA_DIST += %D%/parse.y %D%/lex.re
+
+# On a conflict Lemon fails, but leaves its output behind. It also writes parse.h.
+%D%/parse.c: %D%/parse.y
+	$(AM_V_GEN)$(MKDIR_P) %D% && $(LEMON) -q -d%D% $(srcdir)/%D%/parse.y || { rm -f $@; exit 1; }
+	@touch %D%/parse.h
+%D%/parse.h: %D%/parse.c
+	@:
+%D%/lex.c: %D%/lex.re
+	$(AM_V_GEN)$(MKDIR_P) %D% && $(RE2C) -W -Werror --utf8 --no-generation-date -o $@ $(srcdir)/%D%/lex.re

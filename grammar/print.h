@@ -10,6 +10,16 @@ void print_string(struct buffer *out, struct text string);
 /* ("key" = "value", ...), with secrets masked. */
 void print_properties(struct buffer *out, const struct properties *properties);
 void print_expression(struct buffer *out, const struct ast_expr *expr);
-/* CREATE TABLE, without hidden columns or a final semicolon. */
+/* In backticks, with commas between them, in parentheses. */
+void print_names(struct buffer *out, const struct names *names);
+
+/* As a column definition spells it; "" for MERGE_KEEP. */
+const char *merge_rule_name(enum merge_rule rule);
+/* What follows VALUES in the definition of a partition. */
+void print_partition_values(struct buffer *out, const struct partition_def *partition);
+/*
+ * CREATE TABLE, without hidden columns or a final semicolon. Nothing is masked, since this is how
+ * definitions are stored; table_define() lets no secret into one.
+ */
 void print_table(struct buffer *out, const struct table_def *table);
 #endif

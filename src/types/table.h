@@ -56,7 +56,7 @@ struct bound {
     struct text text;
 };
 
-/* A bound for each partition column, or for the first few. */
+/* A bound for each partition column, or for the first few. NULL is less than any value. */
 struct bounds {
     struct bound *items;
     size_t count;
@@ -87,15 +87,30 @@ struct partitioning {
     } partitions;
 };
 
+/* An INDEX, or a ROLLUP, which has only a name and columns. */
+struct index_def {
+    const char *name;
+    struct names columns;
+    const char *method; /* of USING, or NULL */
+    struct properties properties;
+    const char *comment; /* or NULL */
+    struct location at;
+};
+
+struct index_defs {
+    struct index_def *items;
+    size_t count;
+};
+
 /* Clauses that are kept for SHOW CREATE TABLE and have no effect. */
 struct storage_clauses {
-    const char *engine;   /* or NULL */
-    struct names indexes; /* the SQL of each, from INDEX on */
+    const char *engine; /* or NULL */
+    struct index_defs indexes;
     struct names cluster_by;
     bool distributed;
     struct names hash_columns; /* none for RANDOM */
     const char *buckets;       /* a number, "AUTO" or NULL */
-    struct names rollups;      /* the SQL of each */
+    struct index_defs rollups;
 };
 
 struct table_def {
@@ -111,6 +126,7 @@ struct table_def {
     bool foreign; /* lade did not create it */
     /* Of a foreign table: what only the target can test, such as its CHECKs and foreign keys. */
     struct names target_constraints;
+    struct location at;
 };
 
 /* The index of the column, whatever the case of `name`, or NOT_FOUND. */

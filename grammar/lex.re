@@ -1,0 +1,154 @@
+#include "grammar/lexer.h"
+
+#include "base/utf8.h"
+
+/*!re2c
+    re2c:api = custom;
+    re2c:api:style = free-form;
+    re2c:yyfill:enable = 0;
+    re2c:define:YYCTYPE = "unsigned char";
+    re2c:define:YYPEEK = "*cursor < sql.length ? (unsigned char)sql.bytes[*cursor] : 0";
+    re2c:define:YYSKIP = "++*cursor;";
+    re2c:define:YYBACKUP = "marker = *cursor;";
+    re2c:define:YYRESTORE = "*cursor = marker;";
+
+    any = [^\x00];
+    // Web pages and word processors leave these in pasted text.
+    blank = [ \t-\r\u00A0\u2000-\u200B\u202F\u3000\uFEFF];
+    lookalike = [\u2018\u2019\u201C\u201D\uFF08\uFF09\uFF0C\uFF1B\uFF1D];
+    letter = [A-Za-z_] | ([^\x00-\x9F] \ (blank | lookalike));
+    digit = [0-9];
+    word = (letter | digit) (letter | digit | "$")*;
+    exponent = [eE] [+-]? digit+;
+    backticked = "`" (any \ "`" | "``")* "`";
+    string = "'" (any \ ['\\] | "\\" any | "''")* "'"
+           | '"' (any \ ["\\] | "\\" any | '""')* '"';
+    comment = "--" (any \ [\r\n])* | "/*" (any \ "*" | "*"+ (any \ [*/]))* "*"+ "/";
+*/
+
+static bool scan_blank(struct text sql, size_t *cursor)
+{
+    size_t marker = 0;
+
+    /*!re2c
+        blank+ | comment { return true; }
+        *                { return false; }
+    */
+}
+
+static bool scan_label(struct text sql, size_t *cursor)
+{
+    size_t marker = 0;
+
+    /*!re2c
+        (letter | digit | [-:] | "${" (any \ [}\n])* "}")+ | backticked | string { return true; }
+        * { return false; }
+    */
+}
+
+/* There is no ">>", which would end two nested types. */
+static int scan_token(struct text sql, size_t *cursor, bool after_name)
+{
+    size_t start = *cursor, marker = 0;
+
+    /*!re2c
+        "\x00"     { *cursor = start; return TK_FINISH; }
+        ";"        { return TK_FINISH; }
+        "("        { return TK_LP; }
+        ")"        { return TK_RP; }
+        "["        { return TK_LBRACKET; }
+        "]"        { return TK_RBRACKET; }
+        "{"        { return TK_LBRACE; }
+        "}"        { return TK_RBRACE; }
+        ","        { return TK_COMMA; }
+        "."        { return TK_DOT; }
+        ":"        { return TK_COLON; }
+        "@@"       { return TK_AT_AT; }
+        "+"        { return TK_PLUS; }
+        "-"        { return TK_DASH; }
+        "*"        { return TK_STAR; }
+        "/"        { return TK_SLASH; }
+        "%"        { return TK_PERCENT; }
+        "^"        { return TK_CARET; }
+        "&"        { return TK_AMPERSAND; }
+        "|"        { return TK_BAR; }
+        "~"        { return TK_TILDE; }
+        "!"        { return TK_BANG; }
+        "&&"       { return TK_AMPERSANDS; }
+        "||"       { return TK_BARS; }
+        "=" | "==" { return TK_EQ; }
+        "<"        { return TK_LT; }
+        ">"        { return TK_GT; }
+        "<=" | ">=" | "!=" | "<>" | "<=>" { return TK_COMPARISON; }
+
+        digit+ { return TK_INTEGER; }
+        digit+ ("." digit*)? exponent? { return TK_NUMBER; }
+        "." digit+ exponent? {
+            if (!after_name)
+                return TK_NUMBER;
+            *cursor = start + 1; /* db.2024_sales */
+            return TK_DOT;
+        }
+        word        { return token_kind_of_word(text_slice(sql, start, *cursor)); }
+        backticked  { return TK_ID; }
+        string      { return TK_STRING; }
+        ['"`] | "/*" { return TK_UNCLOSED; }
+        any         { return TK_ILLEGAL; }
+        *           { return TK_ILLEGAL; }
+    */
+}
+
+struct lexer lexer_start(const char *file, struct text sql)
+{
+    const struct text byte_order_mark = TEXT("\xEF\xBB\xBF");
+
+    if (text_starts_with(sql, byte_order_mark))
+        sql = text_slice(sql, byte_order_mark.length, sql.length);
+    return (struct lexer){ .sql = sql.length ? sql : TEXT(""), .at = { file, 1, 1 } };
+}
+
+void lexer_skip_to(struct lexer *lexer, size_t offset)
+{
+    for (; lexer->offset < offset; lexer->offset++) {
+        char byte = lexer->sql.bytes[lexer->offset];
+
+        if (byte == '\n') {
+            lexer->at.line++;
+            lexer->at.column = 1;
+        } else if (!utf8_is_continuation(byte)) {
+            lexer->at.column++;
+        }
+    }
+}
+
+static void skip_blanks(struct lexer *lexer)
+{
+    for (size_t end = lexer->offset; scan_blank(lexer->sql, &end); lexer->after_name = false)
+        lexer_skip_to(lexer, end);
+}
+
+static struct token take(struct lexer *lexer, int kind, size_t end)
+{
+    struct token token = { kind, text_slice(lexer->sql, lexer->offset, end), lexer->at };
+
+    lexer_skip_to(lexer, end);
+    lexer->after_name = kind == TK_ID || kind == TK_LABEL_TEXT || is_keyword(kind);
+    return token;
+}
+
+struct token lexer_next(struct lexer *lexer)
+{
+    skip_blanks(lexer);
+    size_t end = lexer->offset;
+    int kind = scan_token(lexer->sql, &end, lexer->after_name);
+
+    return take(lexer, kind, end);
+}
+
+struct token lexer_next_label(struct lexer *lexer)
+{
+    skip_blanks(lexer);
+    size_t end = lexer->offset;
+
+    return scan_label(lexer->sql, &end) ? take(lexer, TK_LABEL_TEXT, end) : lexer_next(lexer);
+}

@@ -1,0 +1,205 @@
+/*
+ * SQL that Doris has and lade lacks. It is no part of the grammar, so a syntax error never offers
+ * it; it is only recognised once the grammar has failed.
+ */
+#include "grammar/parsing.h"
+
+#include <strings.h>
+
+#include "base/memory.h"
+
+struct lack {
+    const char *words; /* in upper case, with one blank between tokens */
+    const char *name;  /* if the words are not name enough */
+    const char *hint;
+};
+
+static const char run_one_at_a_time[] = "Run each query by itself, into one table if need be.";
+static const char see_status[] = "A load's summary and report say how it ended.";
+
+static const struct lack statements[] = {
+    { "UPDATE", .hint = "Load or insert the new rows into a UNIQUE KEY table." },
+    { "SHOW LOAD", .hint = see_status },
+    { "SHOW STREAM LOAD", .hint = see_status },
+    { "EXPORT", .hint = "Use SELECT ... INTO OUTFILE." },
+    { "SET GLOBAL", .hint = "Leave out GLOBAL to set it for this script." },
+    { "SET @", .name = "a user variable", .hint = "Pass --set name=value, and write '${name}'." },
+    { "CREATE EXTERNAL TABLE", .hint = "Read files with S3(), HDFS() or LOCAL() in FROM." },
+    { "BEGIN", .hint = "Each statement is a transaction of its own." },
+    { "START TRANSACTION", .hint = "Each statement is a transaction of its own." },
+};
+
+static const char *const other_statements[] = {
+    "ADMIN",
+    "ALTER DATABASE",
+    "ALTER RESOURCE",
+    "ALTER ROUTINE LOAD",
+    "ALTER SYSTEM",
+    "ALTER USER",
+    "ALTER VIEW",
+    "ANALYZE",
+    "BACKUP",
+    "CANCEL LOAD",
+    "CANCEL TASK",
+    "CLEAN LABEL",
+    "COMMIT",
+    "COPY INTO",
+    "CREATE AGGREGATE FUNCTION",
+    "CREATE CATALOG",
+    "CREATE INDEX",
+    "CREATE JOB",
+    "CREATE MATERIALIZED VIEW",
+    "CREATE ROLE",
+    "CREATE ROUTINE LOAD",
+    "CREATE TEMPORARY TABLE",
+    "CREATE USER",
+    "CREATE VIEW",
+    "DROP CATALOG",
+    "DROP INDEX",
+    "DROP JOB",
+    "DROP MATERIALIZED VIEW",
+    "DROP ROLE",
+    "DROP USER",
+    "DROP VIEW",
+    "EXPLAIN DELETE",
+    "EXPLAIN SELECT",
+    "GRANT",
+    "KILL",
+    "MERGE INTO",
+    "PAUSE ALL ROUTINE LOAD",
+    "PAUSE JOB",
+    "PAUSE ROUTINE LOAD",
+    "RECOVER",
+    "REFRESH",
+    "RESTORE",
+    "RESUME ALL ROUTINE LOAD",
+    "RESUME JOB",
+    "RESUME ROUTINE LOAD",
+    "REVOKE",
+    "ROLLBACK",
+    "SET NAMES",
+    "SET PASSWORD",
+    "SET PROPERTY",
+    "SHOW ALL ROUTINE LOAD",
+    "SHOW ALTER",
+    "SHOW BACKENDS",
+    "SHOW CATALOGS",
+    "SHOW CREATE DATABASE",
+    "SHOW CREATE LOAD",
+    "SHOW CREATE ROUTINE LOAD",
+    "SHOW DATA",
+    "SHOW FRONTENDS",
+    "SHOW GRANTS",
+    "SHOW INDEX",
+    "SHOW PROCESSLIST",
+    "SHOW ROUTINE LOAD",
+    "SHOW TABLE STATUS",
+    "STOP ROUTINE LOAD",
+    "SWITCH",
+    "SYNC",
+};
+
+/* These start at the token that failed, or at the one before it. */
+static const struct lack constructs[] = {
+    { "UNION", .hint = run_one_at_a_time },
+    { "INTERSECT", .hint = "Use a join." },
+    { "EXCEPT", .hint = NULL },
+    { "MINUS", .hint = NULL },
+    { "( SELECT", .name = "a subquery in an expression", .hint = "Join it in FROM instead." },
+    { "OVER (", .name = "a window function (OVER)" },
+    { "QUALIFY", .hint = NULL },
+    { "WITH ROLLUP", .hint = run_one_at_a_time },
+    { "GROUPING SETS", .hint = run_one_at_a_time },
+    { "NATURAL", .name = "NATURAL JOIN", .hint = "Name the columns with USING (...)." },
+    { "SEMI JOIN", .hint = NULL },
+    { "ANTI JOIN", .hint = NULL },
+    { "ASOF", .name = "ASOF JOIN" },
+    { "LATERAL VIEW", .hint = NULL },
+    { "TABLESAMPLE", .hint = NULL },
+    { "COLLATE", .hint = "Text is compared byte by byte." },
+    { "- >", .name = "the operator ->", .hint = "For JSON, use json_extract()." },
+    { "FROM TABLE", .name = "DATA FROM TABLE", .hint = "Use INSERT ... SELECT." },
+    { "ON DUPLICATE KEY", .hint = "A UNIQUE KEY table replaces the rows of equal keys." },
+    { "PRIMARY KEY", .hint = "Write UNIQUE KEY (...) after the list of columns." },
+    { "BITMAP_UNION", .hint = NULL },
+    { "HLL_UNION", .hint = NULL },
+    { "QUANTILE_UNION", .hint = NULL },
+    { "GENERIC", .name = "the aggregation GENERIC" },
+    { "ADD INDEX", .hint = NULL },
+    { "ADD ROLLUP", .hint = NULL },
+    { "ADD TEMPORARY PARTITION", .hint = NULL },
+    { "MODIFY PARTITION", .hint = NULL },
+    { "REPLACE PARTITION", .hint = "Use INSERT OVERWRITE." },
+    { "REPLACE WITH TABLE", .hint = "Use INSERT OVERWRITE." },
+    { "RENAME PARTITION", .hint = NULL },
+};
+
+static bool starts_with(const struct parser *parser, struct token start, const char *words)
+{
+    struct lexer written = parser->lexer, wanted = lexer_start(NULL, text_of(words));
+
+    written.offset = (size_t)(start.text.bytes - written.sql.bytes);
+    for (struct token word; (word = lexer_next(&wanted)).kind != TK_FINISH;) {
+        struct text found = lexer_next(&written).text;
+
+        if (found.length != word.text.length ||
+            strncasecmp(found.bytes, word.text.bytes, found.length) != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool refuse(struct parser *parser, struct token start, struct lack lack)
+{
+    if (!starts_with(parser, start, lack.words))
+        return false;
+    parser_fail(parser, ERROR_UNSUPPORTED, start.at, "%s is not supported",
+                lack.name ? lack.name : lack.words);
+    if (lack.hint)
+        error_hint(parser->err, "%s", lack.hint);
+    return true;
+}
+
+static bool refuse_construct(struct parser *parser, struct lack lack)
+{
+    bool has_previous = parser->next.text.bytes != parser->first.text.bytes;
+
+    return refuse(parser, parser->next, lack) ||
+           (has_previous && strchr(lack.words, ' ') && refuse(parser, parser->previous, lack));
+}
+
+/* Words that mean something else in other places. */
+static bool refuse_in_context(struct parser *parser)
+{
+    struct probe probe = probe_start(parser);
+    struct token next = parser->next;
+
+    if (probe_allows(probe, TK_SELECT))
+        return refuse(parser, next, (struct lack){ "WITH", .hint = "Use a subquery in FROM." });
+    if (probe_allows(probe, TK_CASE))
+        return refuse(parser, next,
+                      (struct lack){ "@@", .name = "a variable in an expression",
+                                     .hint = "Use SHOW VARIABLES." });
+    if (probe_allows(probe, TK_CARET))
+        return refuse(parser, next,
+                      (struct lack){ "ESCAPE", .name = "LIKE ... ESCAPE",
+                                     .hint = "Escape with a backslash." });
+    if (probe_allows(probe, TK_MODIFY))
+        return refuse(parser, next, (struct lack){ "SET", .name = "ALTER TABLE ... SET" });
+    return probe_allows(probe, TK_AUTO_INCREMENT) &&
+           refuse(parser, next, (struct lack){ "UNSIGNED", .hint = "Use the next wider integer." });
+}
+
+bool report_unsupported(struct parser *parser)
+{
+    for (size_t i = 0; i < COUNT(statements); i++)
+        if (refuse(parser, parser->first, statements[i]))
+            return true;
+    for (size_t i = 0; i < COUNT(other_statements); i++)
+        if (refuse(parser, parser->first, (struct lack){ .words = other_statements[i] }))
+            return true;
+    for (size_t i = 0; i < COUNT(constructs); i++)
+        if (refuse_construct(parser, constructs[i]))
+            return true;
+    return refuse_in_context(parser);
+}

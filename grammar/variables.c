@@ -1,0 +1,181 @@
+#include "grammar/variables.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#include "base/limits.h"
+#include "types/calendar.h"
+
+#define LARGEST_OFFSET 1000000
+
+/* Days and months move the wall clock, so that yesterday is right when the clocks have changed. */
+static const struct unit {
+    const char *suffix;
+    int seconds, days, months;
+} units[] = {
+    { "s", .seconds = 1 }, { "min", .seconds = 60 }, { "h", .seconds = 3600 }, { "d", .days = 1 },
+    { "w", .days = 7 },    { "mo", .months = 1 },    { "y", .months = 12 },
+};
+
+static bool add_months(int64_t *wall, int64_t months)
+{
+    struct civil civil = civil_of_datetime(*wall);
+    int64_t month = civil.year * INT64_C(12) + civil.month - 1 + months;
+
+    if (month < 0 || month / 12 > 9999)
+        return false;
+    civil.year = (int)(month / 12);
+    civil.month = (int)(month % 12) + 1;
+    civil.day = MIN(civil.day, days_in_month(civil.year, civil.month));
+    *wall = civil_to_datetime(&civil);
+    return true;
+}
+
+/* `offset` is a sign, a number and a unit. */
+static bool move_instant(const struct zone *zone, const char *offset, int64_t *instant)
+{
+    char *suffix;
+    int64_t amount = strtoll(offset, &suffix, 10), wall = zone_to_wall(zone, *instant);
+
+    if (!is_digit(offset[1]) || amount < -LARGEST_OFFSET || amount > LARGEST_OFFSET)
+        return false;
+    for (const struct unit *unit = units; unit < units + COUNT(units); unit++) {
+        if (strcmp(suffix, unit->suffix) != 0)
+            continue;
+        if (unit->seconds) {
+            *instant += amount * unit->seconds * MICROS_PER_SECOND;
+            return true;
+        }
+        if (!add_months(&wall, amount * unit->months))
+            return false;
+        wall += amount * unit->days * MICROS_PER_DAY;
+        if (!datetime_in_range(wall))
+            return false;
+        *instant = zone_to_instant(zone, wall);
+        return true;
+    }
+    return false;
+}
+
+static void add_time_field(struct buffer *out, char letter, const struct zone *zone,
+                           int64_t instant)
+{
+    const time_t wall = zone_to_wall(zone, instant) / MICROS_PER_SECOND;
+    const char format[] = { '%', letter, '\0' };
+    struct tm fields;
+
+    if (letter == 's') {
+        buffer_printf(out, "%" PRId64, instant / MICROS_PER_SECOND);
+        return;
+    }
+    gmtime_r(&wall, &fields);
+    fields.tm_gmtoff = wall - instant / MICROS_PER_SECOND;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+    out->length += strftime(buffer_reserve(out, 64), 64, format, &fields);
+#pragma GCC diagnostic pop
+}
+
+static bool expand_date(const struct script_variables *variables, const char *offset,
+                        const char *format, struct buffer *out, struct lade_error *err)
+{
+    int64_t instant = variables->now - variables->now % MICROS_PER_SECOND;
+
+    if (*offset && !move_instant(variables->zone, offset, &instant)) {
+        error_set(err, ERROR_REFUSED, "\"%s\" is not an offset that ${date} can take",
+                  text_preview(text_of(offset)).string);
+        return error_hint(err, "Write a sign, a number and one of s, min, h, d, w, mo and y, as in "
+                               "${date-1d:%%F}.");
+    }
+    for (const char *c = format; *c; c++) {
+        if (*c != '%') {
+            buffer_add_char(out, *c);
+        } else if (*++c && strchr("aAbBCdDeFgGHIjmMpRsSTuUVwWyYz%", *c)) {
+            add_time_field(out, *c, variables->zone, instant);
+        } else {
+            error_set(err, ERROR_REFUSED, "the date format \"%s\" has an unknown field",
+                      text_preview(text_of(format)).string);
+            return error_hint(err, "The fields are those of strftime: %%Y %%m %%d %%H %%M %%S.");
+        }
+    }
+    return true;
+}
+
+static bool expand_environment(const char *name, struct buffer *out, struct lade_error *err)
+{
+    const char *value = getenv(name);
+
+    if (!value)
+        return error_set(err, ERROR_REFUSED, "the environment variable \"%s\" is not set",
+                         text_preview(text_of(name)).string);
+    buffer_add_string(out, value);
+    return true;
+}
+
+static bool expand_named(const struct properties *named, const char *name, struct buffer *out,
+                         struct lade_error *err)
+{
+    const char *value = property_string(named, name);
+    struct suggestion suggestion = { .typed = name };
+    const struct preview shown = text_preview(text_of(name));
+
+    if (value) {
+        buffer_add_string(out, value);
+        return true;
+    }
+    error_set(err, ERROR_REFUSED, "unknown variable \"%s\"", shown.string);
+    error_hint(err, "Pass --set %s=VALUE, or write \"$${\" for a literal \"${\".", shown.string);
+    for (size_t i = 0; i < named->count; i++)
+        suggestion_offer(&suggestion, named->items[i].key);
+    return error_suggest(err, &suggestion);
+}
+
+/* What stands between the braces. */
+static bool expand_one(const struct script_variables *variables, struct text inside,
+                       struct buffer *out, struct lade_error *err)
+{
+    char *name = memcpy(memory_new(inside.length + 1), inside.bytes, inside.length);
+    char *colon = strchr(name, ':');
+    bool ok;
+
+    if (strncmp(name, "env:", 4) == 0) {
+        ok = expand_environment(colon + 1, out, err);
+    } else if (colon && strncmp(name, "date", 4) == 0 && strchr(":+-", name[4])) {
+        *colon = '\0';
+        ok = expand_date(variables, name + 4, colon + 1, out, err);
+    } else {
+        ok = expand_named(&variables->named, name, out, err);
+    }
+    free(name);
+    return ok;
+}
+
+bool variables_expand(const struct script_variables *variables, struct text text,
+                      struct buffer *out, struct lade_error *err)
+{
+    while (text.length) {
+        size_t used = 1;
+
+        if (text_starts_with(text, TEXT("$${"))) {
+            buffer_add_string(out, "${");
+            used = 3;
+        } else if (text_starts_with(text, TEXT("${"))) {
+            const char *close = memchr(text.bytes, '}', text.length);
+
+            if (!close) {
+                error_set(err, ERROR_REFUSED, "a variable lacks its closing \"}\"");
+                return error_hint(err, "For a literal \"${\", write \"$${\".");
+            }
+            used = (size_t)(close - text.bytes) + 1;
+            if (!expand_one(variables, text_slice(text, 2, used - 1), out, err))
+                return false;
+        } else {
+            buffer_add_char(out, text.bytes[0]);
+        }
+        if (out->length > MAX_STATEMENT_BYTES)
+            return error_set(err, ERROR_LIMIT, "the string expands past the limit of %zu MiB",
+                             MAX_STATEMENT_BYTES / MiB);
+        text = text_slice(text, used, text.length);
+    }
+    return true;
+}

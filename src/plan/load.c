@@ -5,7 +5,6 @@
 #include "plan/label.h"
 #include "plan/load_plan.h"
 #include "plan/mapping.h"
-#include "plan/table/define.h"
 
 static bool add_field(struct arena *arena, struct fields *fields, const char *name,
                       struct location at, struct lade_error *err)
@@ -44,24 +43,18 @@ static bool list_file_fields(struct arena *arena, const struct ast_data *data,
     return true;
 }
 
-/* As text, which is how a field would have it. */
 static bool list_defaults(const struct planner *planner, const struct table_def *table,
                           struct read_request *request, struct lade_error *err)
 {
-    struct cast_context context = { planner->arena, planner->environment.zone };
     struct value *defaults = ARENA_ARRAY(planner->arena, struct value, request->fields.count);
 
     request->defaults = defaults;
     for (size_t i = 0; i < request->fields.count; i++) {
         size_t index = table_find_column(table, request->fields.items[i].name);
-        struct value value;
 
-        if (index == NOT_FOUND)
-            continue;
-        if (!column_default(planner, &table->columns.items[index], &value, err))
+        if (index != NOT_FOUND &&
+            !column_default_text(planner, &table->columns.items[index], &defaults[i], err))
             return false;
-        value_cast(&context, table->columns.items[index].type, &value, type_of(TYPE_STRING),
-                   &defaults[i]);
     }
     return true;
 }

@@ -2,6 +2,7 @@ liblade_a_SOURCES += \
     %D%/catalog.c %D%/catalog.h \
     %D%/explain.c \
     %D%/file_set.c %D%/file_set.h \
+    %D%/functions.c %D%/functions.h \
     %D%/insert.c \
     %D%/label.c %D%/label.h \
     %D%/load.c %D%/load_plan.h \

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "expr/library.h"
 #include "grammar/parser.h"
 #include "grammar/print.h"
 #include "plan/merge.h"
@@ -36,6 +37,18 @@ struct mapper {
 bool column_is_listed_by_default(const struct column_def *column)
 {
     return !column->hidden && !column->generated;
+}
+
+bool column_default_text(const struct planner *planner, const struct column_def *column,
+                         struct value *out, struct lade_error *err)
+{
+    struct cast_context context = { planner->arena, planner->environment.zone };
+    struct value value;
+
+    if (!column_default(planner, column, &value, err))
+        return false;
+    value_cast(&context, column->type, &value, type_of(TYPE_STRING), out);
+    return true;
 }
 
 /* The latest of that name, so that an assignment hides the field. */
@@ -140,17 +153,39 @@ static void declare_fields(struct mapper *mapper)
                                .value = expr_input(&mapper->binder, i, fields->items[i].type) };
 }
 
+/* Forms such as replace_value() mean something only as the whole mapping of a table's column. */
+static bool expand_load_form(struct mapper *mapper, const struct ast_assignment *assignment,
+                             const struct ast_expr **out, struct lade_error *err)
+{
+    const struct planner *planner = mapper->planner;
+    size_t index = table_find_column(mapper->table, assignment->name);
+    struct ast_expr *fallback = NULL;
+    struct value value;
+
+    *out = assignment->value;
+    if (index == NOT_FOUND)
+        return true;
+    if (!column_default_text(planner, &mapper->table->columns.items[index], &value, err))
+        return false;
+    if (value.valid) {
+        fallback = ARENA_NEW(planner->arena, struct ast_expr);
+        *fallback = (struct ast_expr){ AST_STRING, assignment->at, .text = value.text };
+    }
+    return load_form_rewrite(planner->arena, *out, assignment->name, fallback, out, err);
+}
+
 static bool assign(struct mapper *mapper, const struct ast_assignment *assignment,
                    struct lade_error *err)
 {
-    const struct ast_expr *tree = assignment->value;
+    const struct ast_expr *tree;
     const struct expr *value;
 
     for (size_t i = mapper->clause->input.fields.count; i < mapper->variables.count; i++)
         if (strcasecmp(mapper->variables.items[i].name, assignment->name) == 0)
             return error_at(err, assignment->at, "\"%s\" is assigned twice", assignment->name);
     mapper->sees = SEES_VARIABLES;
-    if (!expr_bind(&mapper->binder, tree, &value, err))
+    if (!expand_load_form(mapper, assignment, &tree, err) ||
+        !expr_bind(&mapper->binder, tree, &value, err))
         return false;
     if (!expr_constant_value(value))
         value = expr_input(&mapper->binder, slot_of(mapper, value), expr_type(value));

@@ -1,5 +1,6 @@
 #include "plan/planner.h"
 
+#include "plan/functions.h"
 #include "plan/table/define.h"
 
 bool planner_find_database(const struct planner *planner, const struct ast_name *name,
@@ -47,7 +48,10 @@ bool planner_find_table(const struct planner *planner, const struct ast_name *na
 
 struct binder planner_binder(const struct planner *planner)
 {
-    return (struct binder){ .arena = planner->arena, .environment = planner->environment };
+    return (struct binder){ .arena = planner->arena,
+                            .environment = planner->environment,
+                            .find_functions = functions_find,
+                            .catalog = arena_copy(planner->arena, planner, sizeof *planner) };
 }
 
 bool table_ref_check_current(const struct table_ref *table, struct target *target,

@@ -2,44 +2,46 @@
 #include "home/registry.h"
 #include "session/listing.h"
 
-bool run_create_database(const struct call *call, struct lade_error *err)
+bool run_create_database(const struct command *command, struct lade_error *err)
 {
     /* All but the first concern a Doris cluster's storage. */
     static const char *const known[] = { "target",          "replication_allocation",
                                          "replication_num", "storage_vault_name",
                                          "binlog.*",        NULL };
-    const struct properties *properties = &call->statement->properties;
+    const struct properties *properties = &command->statement->properties;
     const char *url = property_string(properties, "target");
 
     if (!properties_check_known(properties, (const char *const *[]){ known, NULL }, err) ||
-        (url && !target_resolve_url(url, call->planner->folder, call->planner->arena, &url, err)))
+        (url &&
+         !target_resolve_url(url, command->planner->folder, command->planner->arena, &url, err)))
         return false;
-    return catalog_create_database(call->session->catalog, call->statement->name.name, url, err) ||
-           call_excuses(call, ERROR_EXISTS, err);
+    return catalog_create_database(command->session->catalog, command->statement->name.name, url,
+                                   err) ||
+           command_excuses(command, ERROR_EXISTS, err);
 }
 
-bool run_drop_database(const struct call *call, struct lade_error *err)
+bool run_drop_database(const struct command *command, struct lade_error *err)
 {
-    return catalog_drop_database(call->session->catalog, call->statement->name.name,
-                                 call->planner->cancel, err) ||
-           call_excuses(call, ERROR_NOT_FOUND, err);
+    return catalog_drop_database(command->session->catalog, command->statement->name.name,
+                                 command->planner->cancel, err) ||
+           command_excuses(command, ERROR_NOT_FOUND, err);
 }
 
-bool run_use(const struct call *call, struct lade_error *err)
+bool run_use(const struct command *command, struct lade_error *err)
 {
-    struct session *session = call->session;
+    struct session *session = command->session;
     struct target *target;
 
-    if (!catalog_target(session->catalog, call->statement->name.name, &target, err))
+    if (!catalog_target(session->catalog, command->statement->name.name, &target, err))
         return false;
-    session->database = arena_string(&session->arena, call->statement->name.name);
+    session->database = arena_string(&session->arena, command->statement->name.name);
     return true;
 }
 
-bool run_show_databases(const struct call *call, struct lade_error *err)
+bool run_show_databases(const struct command *command, struct lade_error *err)
 {
     struct names names = { 0 };
 
-    return home_list_databases(call->session->home, call->planner->arena, &names, err) &&
-           listing_show_names(call, "Database", &names, err);
+    return home_list_databases(command->session->home, command->planner->arena, &names, err) &&
+           listing_show_names(command, "Database", &names, err);
 }

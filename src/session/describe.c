@@ -2,16 +2,17 @@
 #include "grammar/print.h"
 #include "session/listing.h"
 
-bool run_show_tables(const struct call *call, struct lade_error *err)
+bool run_show_tables(const struct command *command, struct lade_error *err)
 {
-    struct arena *arena = call->planner->arena;
+    struct arena *arena = command->planner->arena;
     struct names names = { 0 };
     struct target *target;
     const char *database;
 
-    return planner_find_database(call->planner, &call->statement->name, &database, &target, err) &&
+    return planner_find_database(command->planner, &command->statement->name, &database, &target,
+                                 err) &&
            target->methods->list_tables(target, arena, &names, err) &&
-           listing_show_names(call, arena_printf(arena, "Tables_in_%s", database), &names, err);
+           listing_show_names(command, arena_printf(arena, "Tables_in_%s", database), &names, err);
 }
 
 static const char *default_of(struct arena *arena, const struct column_def *column)
@@ -48,12 +49,12 @@ static const char *extra_of(const struct column_def *column)
     return column->on_update_now ? "ON UPDATE CURRENT_TIMESTAMP" : merges[column->merge];
 }
 
-static bool show_columns(const struct call *call, const struct column_defs *columns,
+static bool show_columns(const struct command *command, const struct column_defs *columns,
                          struct lade_error *err)
 {
-    struct arena *arena = call->planner->arena;
+    struct arena *arena = command->planner->arena;
     struct listing listing =
-        listing_start(call, CELLS("Field", "Type", "Null", "Key", "Default", "Extra", NULL));
+        listing_start(command, CELLS("Field", "Type", "Null", "Key", "Default", "Extra", NULL));
 
     for (size_t i = 0; i < columns->count; i++) {
         const struct column_def *column = &columns->items[i];
@@ -67,23 +68,24 @@ static bool show_columns(const struct call *call, const struct column_defs *colu
     return listing_show(&listing, err);
 }
 
-bool run_describe(const struct call *call, struct lade_error *err)
+bool run_describe(const struct command *command, struct lade_error *err)
 {
     struct table_ref table;
 
-    return planner_find_table(call->planner, &call->statement->name, &table, err) &&
-           show_columns(call, &table.def->columns, err);
+    return planner_find_table(command->planner, &command->statement->name, &table, err) &&
+           show_columns(command, &table.def->columns, err);
 }
 
-bool run_show_create_table(const struct call *call, struct lade_error *err)
+bool run_show_create_table(const struct command *command, struct lade_error *err)
 {
-    struct listing listing = listing_start(call, CELLS("Table", "Create Table", NULL));
+    struct listing listing = listing_start(command, CELLS("Table", "Create Table", NULL));
     struct buffer sql = { 0 };
     struct table_ref table;
 
-    if (!planner_find_table(call->planner, &call->statement->name, &table, err))
+    if (!planner_find_table(command->planner, &command->statement->name, &table, err))
         return false;
     print_table(&sql, table.def);
-    listing_add(&listing, CELLS(table.def->name, buffer_finish(&sql, call->planner->arena).bytes));
+    listing_add(&listing,
+                CELLS(table.def->name, buffer_finish(&sql, command->planner->arena).bytes));
     return listing_show(&listing, err);
 }

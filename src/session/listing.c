@@ -1,11 +1,11 @@
 #include "session/listing.h"
 
-struct listing listing_start(const struct call *call, const char *const *headings)
+struct listing listing_start(const struct command *command, const char *const *headings)
 {
-    struct listing listing = { .call = call };
+    struct listing listing = { .command = command };
 
     for (; *headings; headings++)
-        *LIST_PUSH(call->planner->arena, &listing.columns) =
+        *LIST_PUSH(command->planner->arena, &listing.columns) =
             (struct field){ *headings, type_of(TYPE_STRING) };
     return listing;
 }
@@ -13,7 +13,7 @@ struct listing listing_start(const struct call *call, const char *const *heading
 void listing_add(struct listing *listing, const char *const *cells)
 {
     for (size_t i = 0; i < listing->columns.count; i++)
-        *LIST_PUSH(listing->call->planner->arena, &listing->cells) = cells[i];
+        *LIST_PUSH(listing->command->planner->arena, &listing->cells) = cells[i];
 }
 
 static bool resolve_first_cell(struct binder *binder, const struct ast_expr *node,
@@ -25,13 +25,14 @@ static bool resolve_first_cell(struct binder *binder, const struct ast_expr *nod
     return true;
 }
 
-static bool keep_matching(const struct call *call, struct batch *batch, struct lade_error *err)
+static bool keep_matching(const struct command *command, struct batch *batch,
+                          struct lade_error *err)
 {
     struct ast_expr cell = { .kind = AST_COLUMN };
-    struct ast_expr pattern = { .kind = AST_STRING, .text = text_of(call->statement->pattern) };
+    struct ast_expr pattern = { .kind = AST_STRING, .text = text_of(command->statement->pattern) };
     const struct ast_expr *args[] = { &cell, &pattern };
     struct ast_expr like = { .kind = AST_CALL, .name = "like", .args = { args, COUNT(args) } };
-    struct binder binder = planner_binder(call->planner);
+    struct binder binder = planner_binder(command->planner);
     const struct expr *test;
 
     binder.resolve = resolve_first_cell;
@@ -49,7 +50,7 @@ static bool keep_matching(const struct call *call, struct batch *batch, struct l
 bool listing_show(const struct listing *listing, struct lade_error *err)
 {
     size_t width = listing->columns.count, rows = listing->cells.count / width;
-    struct client *client = listing->call->session->settings->client;
+    struct client *client = listing->command->session->settings->client;
     struct batch *batch = batch_new_typed(&listing->columns, rows);
     struct sink *sink = client->methods->open_rows(client, &listing->columns);
 
@@ -60,18 +61,19 @@ bool listing_show(const struct listing *listing, struct lade_error *err)
 
         column_set(&batch->columns[i % width], i / width, &value);
     }
-    bool ok = (!listing->call->statement->pattern || keep_matching(listing->call, batch, err)) &&
-              sink->methods->write(sink, batch, err) && sink->methods->finish(sink, err);
+    bool ok =
+        (!listing->command->statement->pattern || keep_matching(listing->command, batch, err)) &&
+        sink->methods->write(sink, batch, err) && sink->methods->finish(sink, err);
 
     sink_close(sink);
     batch_free(batch);
     return ok;
 }
 
-bool listing_show_names(const struct call *call, const char *heading, const struct names *names,
-                        struct lade_error *err)
+bool listing_show_names(const struct command *command, const char *heading,
+                        const struct names *names, struct lade_error *err)
 {
-    struct listing listing = listing_start(call, CELLS(heading, NULL));
+    struct listing listing = listing_start(command, CELLS(heading, NULL));
 
     listing.cells = *names;
     return listing_show(&listing, err);

@@ -4,19 +4,19 @@
 #include "session/statements.h"
 
 struct listing {
-    const struct call *call;
+    const struct command *command;
     struct fields columns;
     struct names cells; /* row after row; NULL is NULL */
 };
 
 /* `headings` ends with NULL. */
-struct listing listing_start(const struct call *call, const char *const *headings);
+struct listing listing_start(const struct command *command, const char *const *headings);
 /* Takes a cell for each column. The cells must last until the listing is shown. */
 void listing_add(struct listing *listing, const char *const *cells);
 /* Shows the rows whose first cell is LIKE the statement's pattern, or all if it has none. */
 bool listing_show(const struct listing *listing, struct lade_error *err);
-bool listing_show_names(const struct call *call, const char *heading, const struct names *names,
-                        struct lade_error *err);
+bool listing_show_names(const struct command *command, const char *heading,
+                        const struct names *names, struct lade_error *err);
 
 #define CELLS(...) ((const char *[]){ __VA_ARGS__ })
 #endif

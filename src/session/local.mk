@@ -1,6 +1,7 @@
 liblade_a_SOURCES += \
     %D%/databases.c \
     %D%/describe.c \
+    %D%/functions.c \
     %D%/guard.c \
     %D%/listing.c %D%/listing.h \
     %D%/resources.c \

@@ -2,35 +2,35 @@
 #include "home/registry.h"
 #include "session/listing.h"
 
-bool run_create_resource(const struct call *call, struct lade_error *err)
+bool run_create_resource(const struct command *command, struct lade_error *err)
 {
-    const struct statement *statement = call->statement;
+    const struct statement *statement = command->statement;
 
     return broker_check_resource(&statement->properties, err) &&
-           (home_add_resource(call->session->home, statement->name.name, &statement->properties,
+           (home_add_resource(command->session->home, statement->name.name, &statement->properties,
                               err) ||
-            call_excuses(call, ERROR_EXISTS, err));
+            command_excuses(command, ERROR_EXISTS, err));
 }
 
-bool run_drop_resource(const struct call *call, struct lade_error *err)
+bool run_drop_resource(const struct command *command, struct lade_error *err)
 {
-    return home_remove_resource(call->session->home, call->statement->name.name, err) ||
-           call_excuses(call, ERROR_NOT_FOUND, err);
+    return home_remove_resource(command->session->home, command->statement->name.name, err) ||
+           command_excuses(command, ERROR_NOT_FOUND, err);
 }
 
-bool run_show_resources(const struct call *call, struct lade_error *err)
+bool run_show_resources(const struct command *command, struct lade_error *err)
 {
     struct listing listing =
-        listing_start(call, CELLS("Name", "ResourceType", "Item", "Value", NULL));
-    struct arena *arena = call->planner->arena;
+        listing_start(command, CELLS("Name", "ResourceType", "Item", "Value", NULL));
+    struct arena *arena = command->planner->arena;
     struct names names = { 0 };
 
-    if (!home_list_resources(call->session->home, arena, &names, err))
+    if (!home_list_resources(command->session->home, arena, &names, err))
         return false;
     for (size_t i = 0; i < names.count; i++) {
         struct properties properties = { 0 };
 
-        if (!home_find_resource(call->session->home, names.items[i], arena, &properties, err))
+        if (!home_find_resource(command->session->home, names.items[i], arena, &properties, err))
             return false;
         for (size_t p = 0; p < properties.count; p++)
             listing_add(&listing,

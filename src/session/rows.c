@@ -17,9 +17,10 @@ static void pass_summary(void *context, const struct load_summary *summary)
 }
 
 /* Frees the buffer. */
-static bool show_explanation(const struct call *call, struct buffer *lines, struct lade_error *err)
+static bool show_explanation(const struct command *command, struct buffer *lines,
+                             struct lade_error *err)
 {
-    struct arena *arena = call->planner->arena;
+    struct arena *arena = command->planner->arena;
     struct names rows = { 0 };
     const char *line = buffer_finish(lines, arena).bytes;
 
@@ -28,13 +29,14 @@ static bool show_explanation(const struct call *call, struct buffer *lines, stru
 
         *LIST_PUSH(arena, &rows) = row;
     }
-    return listing_show_names(call, "Explain String", &rows, err);
+    return listing_show_names(command, "Explain String", &rows, err);
 }
 
-bool call_load(const struct call *call, const struct load_plan *plan, struct lade_error *err)
+bool command_load(const struct command *command, const struct load_plan *plan,
+                  struct lade_error *err)
 {
-    const struct session_settings *session = call->session->settings;
-    struct load_settings settings = { .catalog = call->session->catalog,
+    const struct session_settings *session = command->session->settings;
+    struct load_settings settings = { .catalog = command->session->catalog,
                                       .threads = session->threads,
                                       .skip_loaded = session->skip_loaded,
                                       .cancel = session->cancel,
@@ -45,37 +47,38 @@ bool call_load(const struct call *call, const struct load_plan *plan, struct lad
 
     for (size_t i = 0; i < plan->warnings.count; i++)
         session->client->methods->show_warning(session->client, plan->warnings.items[i]);
-    if (!call->statement->explain)
+    if (!command->statement->explain)
         return load_run(plan, &settings, err);
     load_plan_describe(plan, &lines);
-    return show_explanation(call, &lines, err);
+    return show_explanation(command, &lines, err);
 }
 
-bool run_load(const struct call *call, struct lade_error *err)
+bool run_load(const struct command *command, struct lade_error *err)
 {
-    bool is_insert = call->statement->kind == STATEMENT_INSERT;
+    bool is_insert = command->statement->kind == STATEMENT_INSERT;
     struct load_plan *plan;
 
-    return (is_insert ? plan_insert : plan_load)(call->planner, call->statement, &plan, err) &&
-           call_load(call, plan, err);
+    return (is_insert ? plan_insert : plan_load)(command->planner, command->statement, &plan,
+                                                 err) &&
+           command_load(command, plan, err);
 }
 
-bool run_select(const struct call *call, struct lade_error *err)
+bool run_select(const struct command *command, struct lade_error *err)
 {
-    struct client *client = call->session->settings->client;
+    struct client *client = command->session->settings->client;
     const struct query_plan *plan;
     struct buffer lines = { 0 };
     struct source *rows;
 
-    if (call->statement->outfile.path)
+    if (command->statement->outfile.path)
         return error_set(err, ERROR_UNSUPPORTED, "INTO OUTFILE does not run yet");
-    if (!plan_select(call->planner, call->statement->select, &plan, err))
+    if (!plan_select(command->planner, command->statement->select, &plan, err))
         return false;
-    if (call->statement->explain) {
+    if (command->statement->explain) {
         query_plan_describe(plan, &lines);
-        return show_explanation(call, &lines, err);
+        return show_explanation(command, &lines, err);
     }
-    if (!query_open(plan, call->session->catalog, call->planner->cancel, &rows, err))
+    if (!query_open(plan, command->session->catalog, command->planner->cancel, &rows, err))
         return false;
     struct sink *sink = client->methods->open_rows(client, query_plan_columns(plan));
     bool ok = source_drain(rows, sink, err);

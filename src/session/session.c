@@ -19,6 +19,9 @@ static statement_function *const runners[] = {
     [STATEMENT_CREATE_RESOURCE] = run_create_resource,
     [STATEMENT_DROP_RESOURCE] = run_drop_resource,
     [STATEMENT_SHOW_RESOURCES] = run_show_resources,
+    [STATEMENT_CREATE_FUNCTION] = run_create_function,
+    [STATEMENT_DROP_FUNCTION] = run_drop_function,
+    [STATEMENT_SHOW_FUNCTIONS] = run_show_functions,
     [STATEMENT_SET] = run_set,
     [STATEMENT_SHOW_VARIABLES] = run_show_variables,
 };
@@ -49,9 +52,10 @@ void session_close(struct session *session)
     free(session);
 }
 
-bool call_excuses(const struct call *call, enum lade_code code, const struct lade_error *err)
+bool command_excuses(const struct command *command, enum lade_code code,
+                     const struct lade_error *err)
 {
-    return call->statement->optional && err->code == code;
+    return command->statement->optional && err->code == code;
 }
 
 static bool run_statement(struct session *session, const struct statement *statement,
@@ -71,7 +75,7 @@ static bool run_statement(struct session *session, const struct statement *state
     if (ok && !runners[statement->kind])
         ok = error_set(err, ERROR_UNSUPPORTED, "\"%s\" does not run yet",
                        text_preview(statement->written).string);
-    ok = ok && runners[statement->kind](&(struct call){ session, statement, &planner }, err);
+    ok = ok && runners[statement->kind](&(struct command){ session, statement, &planner }, err);
     arena_free(&arena);
     return ok || error_locate(err, statement->at);
 }

@@ -14,13 +14,13 @@ struct session {
 };
 
 /* One run of one statement. Its planner's arena dies with it. */
-struct call {
+struct command {
     struct session *session;
     const struct statement *statement;
     const struct planner *planner;
 };
 
-typedef bool statement_function(const struct call *call, struct lade_error *err);
+typedef bool statement_function(const struct command *command, struct lade_error *err);
 
 /* rows.c */
 statement_function run_load, run_select;
@@ -32,13 +32,17 @@ statement_function run_create_table, run_drop_table, run_truncate_table;
 statement_function run_describe, run_show_tables, run_show_create_table;
 /* resources.c */
 statement_function run_create_resource, run_drop_resource, run_show_resources;
+/* functions.c */
+statement_function run_create_function, run_drop_function, run_show_functions;
 /* variables.c */
 statement_function run_set, run_show_variables;
 
 /* Runs the plan, or for EXPLAIN shows it. */
-bool call_load(const struct call *call, const struct load_plan *plan, struct lade_error *err);
+bool command_load(const struct command *command, const struct load_plan *plan,
+                  struct lade_error *err);
 /* Turns the failure that IF EXISTS or IF NOT EXISTS excuses into success. */
-bool call_excuses(const struct call *call, enum lade_code code, const struct lade_error *err);
+bool command_excuses(const struct command *command, enum lade_code code,
+                     const struct lade_error *err);
 
 /* Refuses scripts that would remove rows and then stop at a used label, or skip it. */
 bool guard_scripts(struct session *session, const struct script_files *scripts,

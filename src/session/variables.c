@@ -28,18 +28,18 @@ static const char *switch_position(const char *value)
     return strcmp(value, "0") == 0 || strcasecmp(value, "off") == 0 ? "false" : value;
 }
 
-bool run_set(const struct call *call, struct lade_error *err)
+bool run_set(const struct command *command, struct lade_error *err)
 {
-    const struct ast_assignments *assignments = &call->statement->variables;
-    struct session *session = call->session;
+    const struct ast_assignments *assignments = &command->statement->variables;
+    struct session *session = command->session;
     struct properties variables = { 0 };
     struct load_options options;
 
-    properties_append(&variables, &session->variables, call->planner->arena);
+    properties_append(&variables, &session->variables, command->planner->arena);
     for (size_t i = 0; i < assignments->count; i++) {
         struct property variable = { assignments->items[i].name, .at = assignments->items[i].at };
 
-        if (!value_of(call->planner, assignments->items[i].value, &variable.value, err))
+        if (!value_of(command->planner, assignments->items[i].value, &variable.value, err))
             return false;
         if (strncasecmp(variable.key, "enable_", strlen("enable_")) == 0)
             variable.value = switch_position(variable.value);
@@ -48,7 +48,7 @@ bool run_set(const struct call *call, struct lade_error *err)
         if (earlier)
             variables.items[earlier - variables.items] = variable;
         else
-            *LIST_PUSH(call->planner->arena, &variables) = variable;
+            *LIST_PUSH(command->planner->arena, &variables) = variable;
     }
     if (!load_options_of_variables(&variables, session->zone, &options, err))
         return false;
@@ -58,14 +58,14 @@ bool run_set(const struct call *call, struct lade_error *err)
     return true;
 }
 
-bool run_show_variables(const struct call *call, struct lade_error *err)
+bool run_show_variables(const struct command *command, struct lade_error *err)
 {
-    struct listing listing = listing_start(call, CELLS("Variable_name", "Value", NULL));
+    struct listing listing = listing_start(command, CELLS("Variable_name", "Value", NULL));
     struct properties defaults = { 0 };
 
-    variables_list_defaults(call->session->zone, call->planner->arena, &defaults);
+    variables_list_defaults(command->session->zone, command->planner->arena, &defaults);
     for (size_t i = 0; i < defaults.count; i++) {
-        const char *set = property_string(&call->session->variables, defaults.items[i].key);
+        const char *set = property_string(&command->session->variables, defaults.items[i].key);
 
         listing_add(&listing, CELLS(defaults.items[i].key, set ? set : defaults.items[i].value));
     }

@@ -16,24 +16,6 @@ int days_in_month(int year, int month)
     return month == 2 ? 28 + is_leap : 30 + ((month + month / 8) & 1);
 }
 
-/*
- * Both directions count years from March, which puts the leap day last, and from a whole number of
- * 400-year cycles before the year 0, so that nothing is negative even well outside the range.
- */
-#define DAYS_PER_CYCLE 146097
-#define CYCLES_BEFORE_ZERO 1000
-#define EPOCH_DAY (INT64_C(719468) + CYCLES_BEFORE_ZERO * DAYS_PER_CYCLE)
-
-int64_t civil_to_date(const struct civil *civil)
-{
-    bool is_early = civil->month <= 2;
-    uint64_t year = (uint64_t)civil->year + 400 * CYCLES_BEFORE_ZERO - is_early;
-    int month = civil->month + 12 * is_early - 3;
-    int64_t first_of_march = (int64_t)(year * 365 + year / 4 - year / 100 + year / 400);
-
-    return first_of_march + (153 * month + 2) / 5 + civil->day - 1 - EPOCH_DAY;
-}
-
 int64_t civil_to_datetime(const struct civil *civil)
 {
     int64_t seconds = civil->hour * 3600 + civil->minute * 60 + civil->second;

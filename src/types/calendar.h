@@ -17,8 +17,25 @@ struct civil {
 int days_in_month(int year, int month);
 bool civil_is_valid(const struct civil *civil);
 
+/*
+ * Days are counted in years that start in March, which puts the leap day last, and from a whole
+ * number of 400-year cycles before the year 0, so that nothing is negative even far out of range.
+ */
+#define DAYS_PER_CYCLE 146097
+#define CYCLES_BEFORE_ZERO 1000
+#define EPOCH_DAY (INT64_C(719468) + CYCLES_BEFORE_ZERO * DAYS_PER_CYCLE)
+
 /* To and from the values of DATE and DATETIME. */
-int64_t civil_to_date(const struct civil *civil);
+static inline int64_t civil_to_date(const struct civil *civil)
+{
+    uint32_t is_early = civil->month <= 2;
+    uint32_t year = (uint32_t)civil->year + 400 * CYCLES_BEFORE_ZERO - is_early;
+    uint32_t month = (uint32_t)civil->month + 12 * is_early - 3, century = year / 100;
+    uint32_t first_of_month = year * 1461 / 4 - century + century / 4 + (979 * month + 18) / 32;
+
+    return (int64_t)first_of_month + civil->day - 1 - EPOCH_DAY;
+}
+
 int64_t civil_to_datetime(const struct civil *civil);
 struct civil civil_of_date(int64_t date);
 struct civil civil_of_datetime(int64_t datetime);

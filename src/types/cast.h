@@ -7,7 +7,7 @@
 
 struct cast_context {
     struct arena *arena; /* for the text and items of results, which may also borrow the input */
-    const struct zone *zone; /* a time with a zone suffix moves to this one */
+    const struct zone *zone; /* a time with a zone suffix moves to this one; NULL is UTC */
 };
 
 /*
@@ -17,7 +17,10 @@ struct cast_context {
 enum fault value_parse(const struct cast_context *context, struct text text, const struct type *to,
                        struct value *out);
 
-/* Whether the functions below take this pair. */
+/*
+ * Whether the functions below take this pair. A JSON string loses its quotes and JSON's null
+ * becomes NULL, also on the way to a string type; value_print() keeps both.
+ */
 bool cast_exists(const struct type *from, const struct type *to);
 enum fault value_cast(const struct cast_context *context, const struct type *from,
                       const struct value *value, const struct type *to, struct value *out);

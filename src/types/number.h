@@ -10,9 +10,31 @@ enum rounding { ROUND_HALF_AWAY, ROUND_HALF_EVEN, ROUND_TOWARD_ZERO, ROUND_FLOOR
 
 extern const int128 powers_of_ten[MAX_DECIMAL_DIGITS + 1];
 
+/* A number has at most so many digits before the point, and is rounded to so many after it. */
+#define NUMBER_WHOLE_DIGITS 308
+#define NUMBER_SCALE 400
+
+static inline bool has_at_most_digits(int128 integer, int digits)
+{
+    return integer < powers_of_ten[digits] && integer > -powers_of_ten[digits];
+}
+
+/* Removes a leading sign, and returns whether it was a minus. */
+static inline bool take_sign(struct text *text)
+{
+    if (!text->length || (text->bytes[0] != '-' && text->bytes[0] != '+'))
+        return false;
+    text->length--;
+    return *text->bytes++ == '-';
+}
+
 /* Outer blanks, a sign, ".5", "5." and an exponent are all taken. */
 enum fault number_parse(struct text text, struct number *out);
-/* Without trailing zeros after the point. */
+/* Rounded once, to at most `scale` digits after the point. */
+enum fault number_parse_to_scale(struct text text, int scale, struct number *out);
+/* The same number, with no zero at the end of its digits. */
+struct number number_trim(struct number number);
+/* Without trailing zeros after the point, and with an exponent only past 1e+76 or 1e-76. */
 void number_print(struct buffer *out, struct number number);
 int number_compare(struct number a, struct number b);
 
@@ -31,8 +53,14 @@ enum fault number_remainder(struct number a, struct number b, struct number *out
 struct number number_round(struct number number, int scale, enum rounding rounding);
 /* As a value of DECIMAL(precision, scale). */
 enum fault number_to_decimal(struct number number, int precision, int scale, int128 *out);
-/* The nearest double. */
+/* Cuts the fraction off. */
+enum fault number_to_integer(struct number number, int128 *out);
+/* The nearest, which past the type's range is an infinity. */
 double number_to_real(struct number number);
+float number_to_float(struct number number);
 /* The shortest decimal that reads back as this finite double. */
 struct number number_of_real(double real);
+struct number number_of_float(float real);
+/* That decimal, with an exponent below 0.0001 and from 1e+16. `single` is for a FLOAT. */
+void real_print(struct buffer *out, double real, bool single);
 #endif

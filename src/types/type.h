@@ -76,6 +76,13 @@ bool type_equal(const struct type *a, const struct type *b);
 void type_print(struct buffer *out, const struct type *type);
 const char *type_name(struct arena *arena, const struct type *type);
 
+/* The type of the item at this index of an ARRAY, MAP or STRUCT value. */
+static inline const struct type *type_of_item(const struct type *type, size_t index)
+{
+    return type->members.items[type->kind == TYPE_STRUCT ? index : index & (type->kind == TYPE_MAP)]
+        .type;
+}
+
 static inline bool type_is_integer(const struct type *type)
 {
     return type->kind >= TYPE_TINYINT && type->kind <= TYPE_LARGEINT;

@@ -50,6 +50,11 @@ static inline bool fault_is_fatal(enum fault fault)
     return fault >= FAULT_INVALID_ARGUMENT;
 }
 
+static inline enum fault fault_graver(enum fault a, enum fault b)
+{
+    return a > b ? a : b;
+}
+
 /* To follow the value in a message: "is out of range". */
 const char *fault_describe(enum fault fault);
 
@@ -61,6 +66,8 @@ struct value value_copy(const struct type *type, const struct value *value, stru
  * Appends the value as Doris prints it, which value_parse() reads back unchanged. NULL is "NULL".
  */
 void value_print(struct buffer *out, const struct type *type, const struct value *value);
+/* As compact JSON: NULL is null, dates and addresses are strings, and so are a MAP's keys. */
+void value_print_json(struct buffer *out, const struct type *type, const struct value *value);
 /* Whether every string in it fits its CHAR or VARCHAR, or `max_string_bytes` if a STRING. */
 bool value_fits_length(const struct type *type, const struct value *value, size_t max_string_bytes);
 #endif

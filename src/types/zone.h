@@ -14,7 +14,10 @@ const struct zone *zone_local(void);
 /* What zone_find() takes to give the same zone. */
 const char *zone_name(const struct zone *zone);
 
-/* Between an instant and a wall clock's reading, both in microseconds since 1970. */
+/*
+ * Between an instant and a wall clock's reading, both in microseconds since 1970. A reading that
+ * occurs twice is the earlier instant, and one that the clock skips is the instant of the jump.
+ */
 int64_t zone_to_wall(const struct zone *zone, int64_t instant);
 int64_t zone_to_instant(const struct zone *zone, int64_t wall);
 #endif

@@ -1,0 +1,186 @@
+/* From one type to another, a value at a time. */
+#include <math.h>
+
+#include "types/calendar.h"
+#include "types/convert.h"
+#include "types/exact.h"
+#include "types/json/json.h"
+
+#define IPV4_IN_IPV6 (INT64_C(0xFFFF) << 32)
+
+static bool is_quantity(const struct type *type)
+{
+    return type_is_temporal(type) || (type_is_numeric(type) && type->kind != TYPE_BOOLEAN);
+}
+
+bool cast_exists(const struct type *from, const struct type *to)
+{
+    if (from->kind == TYPE_NULL || to->kind == TYPE_NULL)
+        return from->kind == TYPE_NULL;
+    if (type_layout(from) == LAYOUT_TEXT || type_layout(to) == LAYOUT_TEXT ||
+        (type_is_numeric(from) && type_is_numeric(to)) || (is_quantity(from) && is_quantity(to)) ||
+        (from->kind == TYPE_IPV4 && to->kind == TYPE_IPV6))
+        return true;
+    if (from->kind != to->kind || from->members.count != to->members.count)
+        return false;
+    for (size_t i = 0; i < from->members.count; i++)
+        if (!cast_exists(from->members.items[i].type, to->members.items[i].type))
+            return false;
+    return true;
+}
+
+/* 20240309, or 20240309070501.000000 */
+static struct number compact_form(const struct type *type, int64_t temporal)
+{
+    bool is_date = type->kind == TYPE_DATE;
+    struct civil civil = is_date ? civil_of_date(temporal) : civil_of_datetime(temporal);
+    int128 date = civil.year * 10000 + civil.month * 100 + civil.day;
+    int time = civil.hour * 10000 + civil.minute * 100 + civil.second;
+
+    if (is_date)
+        return (struct number){ date, 0 };
+    return (struct number){ (date * 1000000 + time) * 1000000 + civil.micro, -MAX_DATETIME_SCALE };
+}
+
+/* Of a numeric or temporal value. A LARGEINT may give 39 digits. */
+static struct number number_of(const struct type *type, const struct value *value)
+{
+    switch (type->kind) {
+    case TYPE_LARGEINT:
+        return (struct number){ value->wide, 0 };
+    case TYPE_DECIMAL:
+        return (struct number){ value->wide, -type->scale };
+    case TYPE_NUMBER:
+        return value->number;
+    case TYPE_FLOAT:
+        return number_of_float((float)value->real);
+    case TYPE_DOUBLE:
+        return number_of_real(value->real);
+    case TYPE_DATE:
+    case TYPE_DATETIME:
+        return compact_form(type, value->integer);
+    default:
+        return (struct number){ value->integer, 0 };
+    }
+}
+
+static enum fault store_real(double real, const struct type *to, struct value *out)
+{
+    out->real = to->kind == TYPE_FLOAT ? (float)real : real;
+    return isfinite(out->real) ? FAULT_NONE : FAULT_RANGE;
+}
+
+static enum fault number_to_temporal(struct number number, const struct type *to, struct value *out)
+{
+    struct buffer text = { 0 };
+
+    number_print(&text, number);
+    enum fault fault = parse_temporal(NULL, buffer_text(&text), to, out);
+
+    buffer_free(&text);
+    return fault;
+}
+
+static enum fault store_number(struct number number, const struct type *to, struct value *out)
+{
+    switch (to->kind) {
+    case TYPE_BOOLEAN:
+        out->integer = number.digits != 0;
+        return FAULT_NONE;
+    case TYPE_DECIMAL:
+        return number_to_decimal(number, to->precision, to->scale, &out->wide);
+    case TYPE_NUMBER:
+        return exact_to_number(exact_of(number), NUMBER_SCALE, ROUND_HALF_AWAY, &out->number);
+    case TYPE_FLOAT:
+        return store_real(number_to_float(number), to, out);
+    case TYPE_DOUBLE:
+        return store_real(number_to_real(number), to, out);
+    case TYPE_DATE:
+    case TYPE_DATETIME:
+        return number_to_temporal(number, to, out);
+    default: {
+        int128 integer = 0;
+        enum fault fault = number_to_integer(number, &integer);
+
+        return fault_graver(fault, store_integer(integer, to, out));
+    }
+    }
+}
+
+/* Not through the shortest decimal, which would change the last digits of 2^62. */
+static enum fault real_to_integer(double real, const struct type *to, struct value *out)
+{
+    if (real >= 0x1p127 || real < -0x1p127)
+        return FAULT_RANGE;
+    return fault_graver(trunc(real) == real ? FAULT_NONE : FAULT_ROUNDED,
+                        store_integer((int128)real, to, out));
+}
+
+static enum fault cast_scalar(const struct type *from, const struct value *value,
+                              const struct type *to, struct value *out)
+{
+    if (to->kind == TYPE_IPV6) {
+        out->wide = IPV4_IN_IPV6 | value->integer;
+        return FAULT_NONE;
+    }
+    if (type_is_temporal(from) && type_is_temporal(to))
+        return store_datetime(value->integer * (from->kind == TYPE_DATE ? MICROS_PER_DAY : 1), to,
+                              out);
+    if (type_is_real(from) && !isfinite(value->real))
+        return FAULT_RANGE;
+    if (type_is_real(from) && type_is_real(to))
+        return store_real(value->real, to, out);
+    if (type_is_real(from) && type_is_integer(to))
+        return real_to_integer(value->real, to, out);
+    return store_number(number_of(from, value), to, out);
+}
+
+static enum fault cast_list(const struct cast_context *context, const struct type *from,
+                            struct list list, const struct type *to, struct value *out)
+{
+    struct value *items = arena_alloc(context->arena, list.count * sizeof *items);
+    enum fault fault = FAULT_NONE;
+
+    for (size_t i = 0; i < list.count; i++)
+        fault = fault_graver(fault, value_cast(context, type_of_item(from, i), &list.items[i],
+                                               type_of_item(to, i), &items[i]));
+    *out = (struct value){ .list = { items, list.count }, .valid = true };
+    return fault;
+}
+
+static enum fault cast_json(const struct cast_context *context, struct text json,
+                            const struct type *to, struct value *out)
+{
+    if (json_kind_of(json) == JSON_STRING)
+        return value_parse(context, json_unquote(context->arena, json), to, out);
+    return parse_bare_word(context, json, to, out);
+}
+
+enum fault value_cast(const struct cast_context *context, const struct type *from,
+                      const struct value *value, const struct type *to, struct value *out)
+{
+    /* The caller may pass one value as both. */
+    const struct value given = *value;
+
+    *out = (struct value){ 0 };
+    if (!given.valid)
+        return FAULT_NONE;
+    if (type_is_string(from))
+        return value_parse(context, given.text, to, out);
+    if (type_equal(from, to) || (type_is_json(from) && type_is_json(to))) {
+        *out = given;
+        return FAULT_NONE;
+    }
+    if (type_is_json(from))
+        return cast_json(context, given.text, to, out);
+    if (type_layout(to) == LAYOUT_TEXT) {
+        struct buffer text = { 0 };
+
+        (type_is_json(to) ? value_print_json : value_print)(&text, from, &given);
+        out->text = buffer_finish(&text, context->arena);
+        return settle(out, FAULT_NONE);
+    }
+    if (type_is_nested(from))
+        return cast_list(context, from, given.list, to, out);
+    return settle(out, cast_scalar(from, &given, to, out));
+}

@@ -1,0 +1,64 @@
+/* What the files behind cast.h share. Results come zeroed, and count only after a mild fault. */
+#ifndef LADE_CONVERT_H
+#define LADE_CONVERT_H
+#include "types/cast.h"
+
+/* Makes the value valid, or NULL if the fault is grave. Returns the fault. */
+static inline enum fault settle(struct value *out, enum fault fault)
+{
+    if (fault > FAULT_ROUNDED)
+        *out = (struct value){ 0 };
+    else
+        out->valid = true;
+    return fault;
+}
+
+/* Of TINYINT to BIGINT. */
+static inline int64_t largest_integer(const struct type *type)
+{
+    return INT64_MAX >> (64 - (8 << (type->kind - TYPE_TINYINT)));
+}
+
+/* Into any integer type. */
+enum fault store_integer(int128 integer, const struct type *to, struct value *out);
+/* Into DATE or DATETIME. */
+enum fault store_datetime(int64_t datetime, const struct type *to, struct value *out);
+enum fault parse_temporal(const struct zone *zone, struct text text, const struct type *to,
+                          struct value *out);
+/* Sets the validity itself, as value_parse() does. */
+enum fault parse_nested(const struct cast_context *context, struct text text, const struct type *to,
+                        struct value *out);
+/* Like value_parse(), for a word that is not quoted in JSON or a list: null, true, 1.5. */
+enum fault parse_bare_word(const struct cast_context *context, struct text word,
+                           const struct type *to, struct value *out);
+
+/* One call of column_cast(). `out` has its arrays, and starts with every row valid. */
+struct column_job {
+    const struct cast_context *context;
+    const struct column *in;
+    struct column *out;
+};
+
+/* By way of value_cast(), which defines what every quicker way must give. */
+void cast_row(const struct column_job *job, size_t row);
+/* From padded text. False, with nothing done, if there is no loop for the type. */
+bool cast_text_rows(const struct column_job *job);
+
+/* Copies, which the compiler can keep in registers while a loop stores through pointers. */
+struct row_loop {
+    struct column in, out;
+    struct type from, to;
+};
+
+/* A loop with `quick` inlined, which stores a plain value and returns false for any other. */
+__attribute__((always_inline)) static inline bool
+cast_rows(const struct column_job *job, bool (*quick)(const struct row_loop *loop, size_t row))
+{
+    const struct row_loop loop = { *job->in, *job->out, *job->in->type, *job->out->type };
+
+    for (size_t row = 0; row < loop.in.rows; row++)
+        if (__builtin_expect(!loop.in.valid[row] || !quick(&loop, row), false))
+            cast_row(job, row);
+    return true;
+}
+#endif

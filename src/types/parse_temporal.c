@@ -1,0 +1,206 @@
+/*
+ * The text of dates and times. All of it must be understood: a day-first date or a trailing "PM"
+ * does not convert, rather than becoming some other moment.
+ */
+#include <ctype.h>
+
+#include "types/calendar.h"
+#include "types/convert.h"
+#include "types/number.h"
+
+/* What is left of the text, and what has been read from it. */
+struct reading {
+    struct text rest;
+    struct civil civil;
+    struct text fraction;
+};
+
+static char peek(const struct reading *reading)
+{
+    return reading->rest.length ? reading->rest.bytes[0] : '\0';
+}
+
+static struct text take(struct reading *reading, size_t length)
+{
+    struct text taken = text_slice(reading->rest, 0, length);
+
+    reading->rest = text_slice(reading->rest, length, reading->rest.length);
+    return taken;
+}
+
+static size_t count_digits(const struct reading *reading)
+{
+    size_t count = 0;
+
+    while (count < reading->rest.length && is_digit(reading->rest.bytes[count]))
+        count++;
+    return count;
+}
+
+static int take_number(struct reading *reading, size_t digits)
+{
+    int number = 0;
+
+    while (digits--)
+        number = number * 10 + take(reading, 1).bytes[0] - '0';
+    return number;
+}
+
+static bool take_field(struct reading *reading, int *field)
+{
+    size_t digits = count_digits(reading);
+
+    if (digits < 1 || digits > 2)
+        return false;
+    *field = take_number(reading, digits);
+    return true;
+}
+
+static bool at_punctuation(const struct reading *reading)
+{
+    return ispunct((unsigned char)peek(reading));
+}
+
+static bool take_separated_field(struct reading *reading, int *field)
+{
+    if (!at_punctuation(reading))
+        return false;
+    take(reading, 1);
+    return take_field(reading, field);
+}
+
+static void take_fraction(struct reading *reading)
+{
+    if (peek(reading) != '.' && peek(reading) != ',')
+        return;
+    take(reading, 1);
+    reading->fraction = take(reading, count_digits(reading));
+}
+
+/* A sign may separate fields, as in 07-05-01, or start an offset, as in 07-05:00 and 07+05. */
+static bool at_offset_after_hour(const struct reading *reading)
+{
+    struct text rest = reading->rest;
+
+    return (peek(reading) == '+' ||
+            (peek(reading) == '-' && memchr(rest.bytes, ':', rest.length))) &&
+           zone_find(rest);
+}
+
+static bool take_time(struct reading *reading)
+{
+    struct civil *civil = &reading->civil;
+    size_t digits = count_digits(reading);
+
+    if (digits == 4 || digits == 6) {
+        civil->hour = take_number(reading, 2);
+        civil->minute = take_number(reading, 2);
+        civil->second = take_number(reading, digits - 4);
+        if (digits == 6)
+            take_fraction(reading);
+        return true;
+    }
+    if (!take_field(reading, &civil->hour))
+        return false;
+    if (!at_punctuation(reading) || at_offset_after_hour(reading))
+        return true;
+    char separator = peek(reading);
+
+    if (!take_separated_field(reading, &civil->minute))
+        return false;
+    char next = peek(reading);
+
+    if (!at_punctuation(reading) || ((next == '+' || next == '-') && next != separator))
+        return true;
+    if (!take_separated_field(reading, &civil->second))
+        return false;
+    take_fraction(reading);
+    return true;
+}
+
+/* Leaves only the zone. Twelve digits are refused: they may lack the century or the seconds. */
+static bool take_date_and_time(struct reading *reading)
+{
+    struct civil *civil = &reading->civil;
+    size_t digits = count_digits(reading);
+    bool has_century = digits == 4 || digits == 8 || digits == 14;
+
+    if (!has_century && digits != 2 && digits != 6)
+        return false;
+    civil->year = take_number(reading, has_century ? 4 : 2);
+    if (!has_century)
+        civil->year += civil->year < 70 ? 2000 : 1900;
+    if (digits > 4) {
+        civil->month = take_number(reading, 2);
+        civil->day = take_number(reading, 2);
+    } else if (!take_separated_field(reading, &civil->month) ||
+               !take_separated_field(reading, &civil->day)) {
+        return false;
+    }
+    if (!reading->rest.length)
+        return true;
+    if (peek(reading) == 'T')
+        take(reading, 1);
+    else if (digits != 14 && is_blank(peek(reading)))
+        reading->rest = text_trim(reading->rest);
+    else if (digits != 14)
+        return false;
+    return take_time(reading);
+}
+
+enum fault store_datetime(int64_t datetime, const struct type *to, struct value *out)
+{
+    int64_t date = date_of_datetime(datetime), time = datetime - date * MICROS_PER_DAY, lost = time;
+
+    if (to->kind == TYPE_DATE) {
+        out->integer = date;
+    } else {
+        int64_t unit = (int64_t)powers_of_ten[MAX_DATETIME_SCALE - to->scale];
+
+        lost = time % unit;
+        datetime += 2 * lost >= unit ? unit - lost : -lost;
+        out->integer = datetime;
+    }
+    return !datetime_in_range(datetime) ? FAULT_RANGE : lost ? FAULT_ROUNDED : FAULT_NONE;
+}
+
+/* Only DATETIME(6) looks at the seventh digit: for others, that would be rounding twice. */
+static enum fault add_fraction(struct text digits, const struct type *to, int64_t *datetime)
+{
+    enum fault fault = FAULT_NONE;
+
+    for (size_t i = 0; i < digits.length; i++) {
+        int digit = digits.bytes[i] - '0';
+
+        if (i < MAX_DATETIME_SCALE)
+            *datetime += digit * (int64_t)powers_of_ten[MAX_DATETIME_SCALE - 1 - i];
+        else if (digit)
+            fault = FAULT_ROUNDED;
+        if (i == MAX_DATETIME_SCALE && to->scale == MAX_DATETIME_SCALE)
+            *datetime += digit >= 5;
+    }
+    return fault;
+}
+
+enum fault parse_temporal(const struct zone *zone, struct text text, const struct type *to,
+                          struct value *out)
+{
+    struct reading reading = { .rest = text };
+
+    if (!take_date_and_time(&reading) || !civil_is_valid(&reading.civil))
+        return FAULT_SYNTAX;
+    int64_t datetime = civil_to_datetime(&reading.civil);
+
+    if (reading.rest.length) {
+        const struct zone *suffix = zone_find(reading.rest);
+
+        if (!suffix)
+            return FAULT_SYNTAX;
+        datetime = zone_to_instant(suffix, datetime);
+    }
+    enum fault fault = add_fraction(reading.fraction, to, &datetime);
+
+    if (reading.rest.length && zone)
+        datetime = zone_to_wall(zone, datetime);
+    return fault_graver(fault, store_datetime(datetime, to, out));
+}

@@ -1,0 +1,10 @@
+liblade_a_SOURCES += \
+    %D%/accumulator.c %D%/accumulator.h \
+    %D%/group.c \
+    %D%/join.c \
+    %D%/packing.c %D%/packing.h \
+    %D%/query.c %D%/query.h \
+    %D%/runner.c %D%/runner.h \
+    %D%/sort.c \
+    %D%/spill.c %D%/spill.h \
+    %D%/streaming.c

@@ -1,0 +1,113 @@
+#include "query/runner.h"
+
+#include "grammar/print.h"
+
+#define MAX_FILLING_BYTES MiB
+
+bool runner_pull(struct runner *runner, struct source *from, struct batch **out,
+                 struct lade_error *err)
+{
+    *out = NULL;
+    return cancel_check(runner->cancel, err) && from->methods->next(from, out, err);
+}
+
+bool runner_drain(struct runner *runner, struct source *from,
+                  bool (*take)(struct runner *, struct batch *, struct lade_error *),
+                  struct lade_error *err)
+{
+    for (struct batch *batch; runner_pull(runner, from, &batch, err);) {
+        if (!batch)
+            return true;
+
+        bool taken = take(runner, batch, err);
+
+        batch_free(batch);
+        if (!taken)
+            break;
+    }
+    return false;
+}
+
+void runner_close(struct source *source)
+{
+    struct runner *runner = (struct runner *)source;
+
+    source_close(runner->input);
+    source_close(runner->right);
+    spill_close(runner->spill);
+    buffer_free(&runner->key);
+    buffer_free(&runner->row);
+    free(runner);
+}
+
+bool term_refuse(const struct term *term, const char *what, struct lade_error *err)
+{
+    struct buffer sql = { 0 };
+
+    print_expression(&sql, term->tree);
+    error_set(err, ERROR_DATA, "a value of %s %s", text_preview(buffer_text(&sql)).string, what);
+    buffer_free(&sql);
+    return error_locate(err, term->tree->at);
+}
+
+/* Looks at all rows, or only at those that are `wanted`. */
+static bool check_faults(const struct term *term, const struct column *column, const bool *wanted,
+                         struct lade_error *err)
+{
+    for (size_t row = 0; column->faults && row < column->rows; row++)
+        if (fault_is_fatal(column_fault(column, row)) && (!wanted || wanted[row]))
+            return term_refuse(term, fault_describe(column_fault(column, row)), err);
+    return true;
+}
+
+bool term_evaluate(const struct term *term, struct batch *batch, struct column *out,
+                   struct lade_error *err)
+{
+    *out = expr_evaluate(term->expr, batch->columns, batch->rows, &batch->arena);
+    return check_faults(term, out, NULL, err);
+}
+
+bool terms_test(const struct terms *conditions, struct batch *batch, bool **out,
+                struct lade_error *err)
+{
+    bool *passed = memset(arena_alloc(&batch->arena, batch->rows), true, batch->rows);
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < conditions->count; i++) {
+        const struct term *term = &conditions->items[i];
+        struct arena scratch = { 0 };
+        struct column truth = expr_evaluate(term->expr, batch->columns, batch->rows, &scratch);
+
+        ok = check_faults(term, &truth, passed, err);
+        for (size_t row = 0; row < batch->rows; row++)
+            passed[row] &= truth.integers[row] != 0;
+        arena_free(&scratch);
+    }
+    *out = passed;
+    return ok;
+}
+
+struct filling filling_start(const struct fields *columns)
+{
+    size_t capacity = batch_capacity(columns->count);
+    struct batch *batch = batch_new_typed(columns, capacity);
+
+    batch_set_rows(batch, capacity);
+    return (struct filling){ .batch = batch, .size_when_empty = batch->arena.size };
+}
+
+bool filling_has_room(const struct filling *filling)
+{
+    return filling->rows < filling->batch->rows &&
+           filling->batch->arena.size - filling->size_when_empty < MAX_FILLING_BYTES;
+}
+
+bool filling_finish(struct filling *filling, bool ok, struct batch **out)
+{
+    *out = ok && filling->rows ? filling->batch : NULL;
+    if (*out)
+        batch_set_rows(*out, filling->rows);
+    else
+        batch_free(filling->batch);
+    return ok;
+}

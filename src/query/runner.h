@@ -1,0 +1,57 @@
+/* A runner is the source that carries out one step of a plan. This is what they share. */
+#ifndef LADE_RUNNER_H
+#define LADE_RUNNER_H
+#include "plan/select/steps.h"
+#include "query/spill.h"
+
+/* First member of each kind of runner. */
+struct runner {
+    struct source source;
+    const struct step *step;
+    const struct cancel *cancel;
+    struct source *input, *right; /* those that the step has */
+    struct spill *spill;          /* if its kind spills */
+    struct buffer key, row;       /* to pack into */
+};
+
+/* A runner starts as `size` zeroed bytes, with its first member filled in. */
+struct runner_kind {
+    struct source_methods methods;
+    size_t size;
+    bool spills;
+};
+
+extern const struct runner_kind one_row_runner, filter_runner, project_runner, limit_runner,
+    join_runner, group_runner, sort_runner;
+
+/* The next batch of one of its sources, unless the query is cancelled. */
+bool runner_pull(struct runner *runner, struct source *from, struct batch **out,
+                 struct lade_error *err);
+/* Hands each batch of that source to take(), and frees it. */
+bool runner_drain(struct runner *runner, struct source *from,
+                  bool (*take)(struct runner *, struct batch *, struct lade_error *),
+                  struct lade_error *err);
+/* Ends what struct runner holds, and frees the whole. */
+void runner_close(struct source *source);
+
+/* Fails the query: the term's value `what`, as in "is out of range". */
+bool term_refuse(const struct term *term, const char *what, struct lade_error *err);
+/* The column lives in the batch's arena. A fatal fault fails. */
+bool term_evaluate(const struct term *term, struct batch *batch, struct column *out,
+                   struct lade_error *err);
+/* *out tells, for each row, whether all the conditions are true. */
+bool terms_test(const struct terms *conditions, struct batch *batch, bool **out,
+                struct lade_error *err);
+
+/* A batch that is filled a row at a time. Its `rows` is the room that it has. */
+struct filling {
+    struct batch *batch;
+    size_t rows, size_when_empty;
+};
+
+struct filling filling_start(const struct fields *columns);
+/* Long values fill it early. */
+bool filling_has_room(const struct filling *filling);
+/* Gives *out the batch, or NULL if it has no rows or `ok` is false. Returns `ok`. */
+bool filling_finish(struct filling *filling, bool ok, struct batch **out);
+#endif

@@ -1,0 +1,111 @@
+/* The steps that change each batch as it passes, and keep none. */
+#include "query/runner.h"
+
+struct counter {
+    struct runner runner;
+    uint64_t skipped, given;
+};
+
+static bool one_row_next(struct source *source, struct batch **out, struct lade_error *err)
+{
+    struct counter *counter = (struct counter *)source;
+
+    (void)err;
+    *out = counter->given ? NULL : batch_new(0);
+    if (*out)
+        batch_set_rows(*out, 1);
+    counter->given = 1;
+    return true;
+}
+
+static bool pass_through(struct source *source,
+                         bool (*change)(struct runner *, struct batch *, struct lade_error *),
+                         struct batch **out, struct lade_error *err)
+{
+    struct runner *runner = (struct runner *)source;
+
+    if (!runner_pull(runner, runner->input, out, err))
+        return false;
+    if (!*out || change(runner, *out, err))
+        return true;
+    batch_free(*out);
+    *out = NULL;
+    return false;
+}
+
+static bool filter_batch(struct runner *runner, struct batch *batch, struct lade_error *err)
+{
+    bool *passed;
+
+    if (!terms_test(&runner->step->terms, batch, &passed, err))
+        return false;
+    batch_keep(batch, passed);
+    return true;
+}
+
+static bool filter_next(struct source *source, struct batch **out, struct lade_error *err)
+{
+    return pass_through(source, filter_batch, out, err);
+}
+
+static bool project_batch(struct runner *runner, struct batch *batch, struct lade_error *err)
+{
+    const struct terms *values = &runner->step->terms;
+    struct column *columns = ARENA_ARRAY(&batch->arena, struct column, values->count);
+
+    for (size_t i = 0; i < values->count; i++)
+        if (!term_evaluate(&values->items[i], batch, &columns[i], err))
+            return false;
+    batch->columns = columns;
+    batch->column_count = values->count;
+    return true;
+}
+
+static bool project_next(struct source *source, struct batch **out, struct lade_error *err)
+{
+    return pass_through(source, project_batch, out, err);
+}
+
+static bool limit_batch(struct runner *runner, struct batch *batch, struct lade_error *err)
+{
+    struct counter *counter = (struct counter *)runner;
+    size_t skip = MIN(batch->rows, runner->step->limit.offset - counter->skipped);
+    size_t give = MIN(batch->rows - skip, runner->step->limit.count - counter->given);
+    bool *keep = ARENA_ARRAY(&batch->arena, bool, batch->rows);
+
+    (void)err;
+    memset(keep + skip, true, give);
+    batch_keep(batch, keep);
+    counter->skipped += skip;
+    counter->given += give;
+    return true;
+}
+
+static bool limit_next(struct source *source, struct batch **out, struct lade_error *err)
+{
+    const struct counter *counter = (struct counter *)source;
+
+    *out = NULL;
+    return counter->given == counter->runner.step->limit.count ||
+           pass_through(source, limit_batch, out, err);
+}
+
+const struct runner_kind one_row_runner = {
+    .methods = { one_row_next, runner_close },
+    .size = sizeof(struct counter),
+};
+
+const struct runner_kind filter_runner = {
+    .methods = { filter_next, runner_close },
+    .size = sizeof(struct runner),
+};
+
+const struct runner_kind project_runner = {
+    .methods = { project_next, runner_close },
+    .size = sizeof(struct runner),
+};
+
+const struct runner_kind limit_runner = {
+    .methods = { limit_next, runner_close },
+    .size = sizeof(struct counter),
+};

@@ -37,7 +37,7 @@ struct reader_methods {
 
 struct format {
     const char *name;
-    const char *const *suffixes;       /* that pick it by default; ends with NULL */
+    const char *const *suffixes;       /* like ".json": they pick it by default; ends with NULL */
     const char *const *property_names; /* ends with NULL */
     /* Checks the request once for all its files. The options are immutable, and in the arena. */
     bool (*configure)(const struct read_request *request, struct arena *arena, const void **options,

@@ -1,3 +1,10 @@
 liblade_a_SOURCES += \
     %D%/chunks.c %D%/chunks.h \
-    %D%/format.h
+    %D%/format.c %D%/format.h \
+    %D%/separator.c %D%/separator.h \
+    %D%/csv/csv_format.c %D%/csv/csv_format.h \
+    %D%/csv/dialect.c %D%/csv/dialect.h \
+    %D%/csv/faults.c %D%/csv/faults.h \
+    %D%/csv/record.c %D%/csv/record.h \
+    %D%/csv/rows.c %D%/csv/rows.h \
+    %D%/csv/scanner.c %D%/csv/scanner.h

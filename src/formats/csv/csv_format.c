@@ -1,0 +1,252 @@
+/*
+ * Each chunk is read twice. The survey only finds where its whole records end and counts their
+ * lines, which is all that the next chunk waits for, and is quick to repeat after a wrong guess.
+ * The fields are then cut out a batch at a time, from a start that is certain.
+ */
+#include "formats/csv/csv_format.h"
+
+#include "base/utf8.h"
+#include "formats/chunks.h"
+#include "formats/csv/faults.h"
+#include "formats/csv/rows.h"
+#include "formats/csv/scanner.h"
+
+/* A scan's mode is the number of header lines skipped, or this once a chunk has met an error. */
+#define SPOILT UINT64_MAX
+
+struct survey {
+    struct csv_extent header, whole; /* the second includes the first */
+    uint64_t skipped;
+    bool is_spoilt;
+    /* Of the record after `whole`. */
+    enum csv_ending ending;
+    struct csv_record record;
+};
+
+struct csv_piece {
+    struct source base;
+    const struct csv_dialect *dialect;
+    struct chunk *chunk;
+    bool is_settled;
+    struct survey survey;
+    struct csv_rows rows;
+};
+
+struct csv_reader {
+    struct reader base;
+    const struct csv_dialect *dialect;
+    struct chunker *chunker;
+};
+
+static struct text unsurveyed(const struct chunk *chunk, const struct survey *survey)
+{
+    return text_slice(chunk->bytes, survey->whole.length, chunk->bytes.length);
+}
+
+/* Whether another record ends in the chunk. */
+static bool peek_record(const struct csv_dialect *dialect, const struct chunk *chunk,
+                        struct survey *survey)
+{
+    struct text rest = unsurveyed(chunk, survey);
+
+    survey->ending = rest.length
+                         ? csv_read_record(dialect, rest, chunk->is_last, NULL, 0, &survey->record)
+                         : CSV_UNDECIDED;
+    survey->is_spoilt = survey->ending == CSV_UNCLOSED || survey->ending == CSV_TOO_LONG;
+    return survey->ending == CSV_ENDED;
+}
+
+static void pass_record(struct survey *survey)
+{
+    survey->whole.length += survey->record.length;
+    survey->whole.lines += survey->record.breaks + 1;
+}
+
+/* A well-formed header may enclose a line break, but in a title a quote may mean anything. */
+static bool peek_header_line(const struct csv_dialect *dialect, const struct chunk *chunk,
+                             struct survey *survey)
+{
+    bool has_ended = peek_record(dialect, chunk, survey);
+
+    if (survey->is_spoilt || (has_ended && survey->record.stray_field)) {
+        struct csv_dialect unquoted = *dialect;
+
+        unquoted.has_enclose = false;
+        has_ended = peek_record(&unquoted, chunk, survey);
+    }
+    if (has_ended &&
+        csv_is_undivided_file(&survey->record, chunk->start.lines + survey->whole.lines + 1))
+        survey->is_spoilt = true;
+    return has_ended && !survey->is_spoilt;
+}
+
+static void survey_records(const struct csv_dialect *dialect, const struct chunk *chunk,
+                           struct survey *survey)
+{
+    for (;;) {
+        struct csv_extent regular = dialect->scanner->measure(dialect, unsurveyed(chunk, survey));
+
+        survey->whole.length += regular.length;
+        survey->whole.lines += regular.lines;
+        if (!peek_record(dialect, chunk, survey))
+            return;
+        pass_record(survey);
+    }
+}
+
+static struct survey survey_chunk(const struct csv_dialect *dialect, const struct chunk *chunk,
+                                  uint64_t skipped)
+{
+    struct survey survey = { .skipped = skipped };
+
+    while (survey.skipped < dialect->header_lines && peek_header_line(dialect, chunk, &survey)) {
+        survey.skipped += survey.record.raw.length || !dialect->header_has_names;
+        pass_record(&survey);
+    }
+    survey.header = survey.whole;
+    if (survey.skipped == dialect->header_lines)
+        survey_records(dialect, chunk, &survey);
+    return survey;
+}
+
+static bool settle(struct csv_piece *self, struct lade_error *err)
+{
+    const struct csv_dialect *dialect = self->dialect;
+    struct chunk *chunk = self->chunk;
+    struct survey *survey = &self->survey;
+    uint64_t guessed_mode = chunk->is_first ? 0 : dialect->header_lines;
+    bool grew;
+
+    *survey = survey_chunk(dialect, chunk, guessed_mode);
+    if (!chunk_settle(chunk, &grew, err)) {
+        chunk_pass_on(chunk, chunk->bytes.length, 0, SPOILT);
+        return false;
+    }
+    if (grew || chunk->start.mode != guessed_mode)
+        *survey = survey_chunk(dialect, chunk, chunk->start.mode);
+
+    uint64_t lines = chunk->start.lines + survey->whole.lines;
+    struct text records = text_slice(chunk->bytes, survey->header.length, survey->whole.length);
+
+    /* Later chunks stay silent, so the error is the same however the input was cut. */
+    if (survey->is_spoilt || survey->skipped == SPOILT)
+        chunk_pass_on(chunk, chunk->bytes.length, lines, SPOILT);
+    else
+        chunk_pass_on(chunk, survey->whole.length, lines, survey->skipped);
+    self->rows = (struct csv_rows){
+        .dialect = dialect,
+        .block = chunk->block,
+        .rest = records,
+        .line = chunk->start.lines + survey->header.lines + 1,
+        .last_line = lines,
+        .is_utf8 = dialect->is_utf8 && utf8_is_valid(records),
+    };
+    self->is_settled = true;
+    return true;
+}
+
+static bool next_batch(struct source *source, struct batch **out, struct lade_error *err)
+{
+    struct csv_piece *self = (struct csv_piece *)source;
+    const struct survey *survey = &self->survey;
+
+    *out = NULL;
+    if (!self->is_settled && !settle(self, err))
+        return false;
+    if (self->rows.rest.length)
+        *out = csv_take_batch(&self->rows);
+    else if (survey->is_spoilt)
+        return csv_fail(self->dialect, survey->ending, &survey->record, self->rows.line, err);
+    return true;
+}
+
+static void close_piece(struct source *source)
+{
+    chunk_close(((struct csv_piece *)source)->chunk);
+    free(source);
+}
+
+static bool next_piece(struct reader *reader, struct source **piece, struct lade_error *err)
+{
+    static const struct source_methods methods = { next_batch, close_piece };
+    struct csv_reader *self = (struct csv_reader *)reader;
+    struct chunk *chunk;
+
+    *piece = NULL;
+    if (!chunker_next(self->chunker, &chunk, err))
+        return false;
+    if (!chunk)
+        return true;
+
+    struct csv_piece *made = memory_new(sizeof *made);
+
+    made->base = (struct source){ &methods, self->dialect->fields };
+    made->dialect = self->dialect;
+    made->chunk = chunk;
+    *piece = &made->base;
+    return true;
+}
+
+static void close_reader(struct reader *reader)
+{
+    chunker_close(((struct csv_reader *)reader)->chunker);
+    free(reader);
+}
+
+static size_t after_last_delimiter(const void *options, struct text bytes)
+{
+    struct text delimiter = ((const struct csv_dialect *)options)->delimiter;
+    const char *last;
+
+    while ((last = memrchr(bytes.bytes, delimiter.bytes[delimiter.length - 1], bytes.length))) {
+        bytes.length = (size_t)(last - bytes.bytes) + 1;
+        if (text_ends_with(bytes, delimiter))
+            return bytes.length;
+        bytes.length--;
+    }
+    return 0;
+}
+
+static bool open_reader(const void *options, struct stream *stream, struct reader **out,
+                        struct lade_error *err)
+{
+    static const struct reader_methods methods = { next_piece, close_reader };
+    struct csv_reader *self = memory_new(sizeof *self);
+
+    (void)err;
+    self->base.methods = &methods;
+    self->dialect = options;
+    self->chunker = chunker_open(stream, self->dialect->chunk_bytes, after_last_delimiter, options);
+    *out = &self->base;
+    return true;
+}
+
+static bool configure_plain(const struct read_request *request, struct arena *arena,
+                            const void **options, struct lade_error *err)
+{
+    return csv_configure(request, 0, arena, options, err);
+}
+
+static bool configure_with_names(const struct read_request *request, struct arena *arena,
+                                 const void **options, struct lade_error *err)
+{
+    return csv_configure(request, 1, arena, options, err);
+}
+
+static bool configure_with_types(const struct read_request *request, struct arena *arena,
+                                 const void **options, struct lade_error *err)
+{
+    return csv_configure(request, 2, arena, options, err);
+}
+
+static const char *const no_suffixes[] = { NULL };
+
+#define CSV_FORMAT(name, configure)                                                                \
+    {                                                                                              \
+        name, no_suffixes, csv_property_names, configure, csv_describe, open_reader                \
+    }
+
+const struct format csv_format = CSV_FORMAT("csv", configure_plain);
+const struct format csv_with_names_format = CSV_FORMAT("csv_with_names", configure_with_names);
+const struct format csv_with_names_and_types_format =
+    CSV_FORMAT("csv_with_names_and_types", configure_with_types);

@@ -1,0 +1,21 @@
+/* What is wrong with a record, and the change to the statement that most likely mends it. */
+#ifndef LADE_CSV_FAULTS_H
+#define LADE_CSV_FAULTS_H
+#include "formats/csv/record.h"
+
+/*
+ * Whether the record is a whole file whose lines end in something other than the delimiter. As a
+ * header, or a single field, it would pass every other check.
+ */
+bool csv_is_undivided_file(const struct csv_record *record, uint64_t line);
+
+/* Each adds a reject to the batch. */
+void csv_reject_malformed(const struct csv_dialect *dialect, const struct csv_record *record,
+                          uint64_t line, struct batch *batch);
+void csv_reject_encoding(struct origin origin, const char *column, struct text value,
+                         struct batch *batch);
+
+/* Fails for a record that spoils its file. With CSV_ENDED, it is an undivided file. */
+bool csv_fail(const struct csv_dialect *dialect, enum csv_ending ending,
+              const struct csv_record *record, uint64_t line, struct lade_error *err);
+#endif

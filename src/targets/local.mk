@@ -1,0 +1,16 @@
+liblade_a_SOURCES += \
+    %D%/merge.c %D%/merge.h \
+    %D%/rehearsal.c %D%/rehearsal.h \
+    %D%/target.c %D%/target.h \
+    %D%/sqlite/cell.c %D%/sqlite/cell.h \
+    %D%/sqlite/connection.c %D%/sqlite/connection.h \
+    %D%/sqlite/encode.c %D%/sqlite/row.c %D%/sqlite/statements.c %D%/sqlite/writer.h \
+    %D%/sqlite/feed.c %D%/sqlite/feed.h \
+    %D%/sqlite/foreign.c %D%/sqlite/foreign.h \
+    %D%/sqlite/lock.c %D%/sqlite/lock.h \
+    %D%/sqlite/records.c %D%/sqlite/records.h \
+    %D%/sqlite/scan.c %D%/sqlite/scan.h \
+    %D%/sqlite/schema.c %D%/sqlite/schema.h \
+    %D%/sqlite/sink.c %D%/sqlite/sink.h \
+    %D%/sqlite/sqlite.c %D%/sqlite/sqlite.h \
+    %D%/sqlite/tombstones.c %D%/sqlite/tombstones.h

@@ -70,6 +70,8 @@ struct write_request {
      * value there, and a deleted key keeps its value for that test. NULL is the least.
      */
     size_t sequence;
+    /* The table's sequence column, where `columns` lack it: a deleted key keeps that value. */
+    const struct column_def *unfed_sequence;
     bool deletes; /* batches may have rows that delete their key */
     /* If set, a row for a new key is rejected for this reason. */
     const char *new_key_reason;
@@ -77,6 +79,14 @@ struct write_request {
     void (*reject)(void *context, size_t input, const struct reject *reject);
     void *context;
     struct conflict_counts *conflicts; /* added to */
+};
+
+/* Rows to delete, chosen by the caller from what a scan inside the transaction yields. */
+struct delete_request {
+    struct scan_request scan;
+    /* Sets doomed[row], which starts false, for each row to delete. */
+    bool (*pick)(void *context, struct batch *batch, bool *doomed, struct lade_error *err);
+    void *context;
 };
 
 /* First member of each kind of target. It belongs to one thread. */
@@ -88,6 +98,7 @@ struct target {
 /* First member of each kind of transaction. After any failure it can only be closed. */
 struct txn {
     const struct txn_methods *methods;
+    struct target *target;
 };
 
 struct target_methods {
@@ -100,6 +111,12 @@ struct target_methods {
     /* Leaves *out zeroed if no load has finished under it. It does not wait for a writer. */
     bool (*find_label)(struct target *target, const char *label, struct arena *arena,
                        struct label_record *out, struct lade_error *err);
+    /*
+     * A position is a number that a table keeps under a name, such as the last AUTO_INCREMENT value
+     * or an offset. Leaves *value as it is if there is none.
+     */
+    bool (*find_position)(struct target *target, const char *table, const char *name,
+                          int64_t *value, struct lade_error *err);
     /*
      * Committed rows as of its first next(), even beside this target's own transaction. Any thread
      * may drain it. It must be closed before that transaction commits.
@@ -122,10 +139,30 @@ struct txn_methods {
     /* `definition` is what find_table() will give. */
     bool (*create_table)(struct txn *txn, const struct table_def *table, const char *definition,
                          struct lade_error *err);
+    /* Both forget the keys that were deleted. Only a drop forgets the positions. */
     bool (*drop_table)(struct txn *txn, const struct table_def *table, struct lade_error *err);
     bool (*truncate_table)(struct txn *txn, const struct table_def *table, struct lade_error *err);
+    /* For a change that leaves the columns' names, types, order and keys as they are. */
+    bool (*redefine_table)(struct txn *txn, const struct table_def *table, const char *definition,
+                           struct lade_error *err);
+    /*
+     * Ends a rebuild: `rebuilt`, which was created in this transaction under a name that starts
+     * with "lade_", takes the place and name of `table` with its own rows and definition. The
+     * positions and deleted keys of `table` stay.
+     */
+    bool (*replace_table)(struct txn *txn, const struct table_def *table,
+                          const struct table_def *rebuilt, struct lade_error *err);
 
-    /* Several sinks may be open at once, also on one table. They are closed before the commit. */
+    bool (*set_position)(struct txn *txn, const char *table, const char *name, int64_t value,
+                         struct lade_error *err);
+    /* Adds the number of rows that went to *deleted. */
+    bool (*delete_rows)(struct txn *txn, const struct delete_request *request, uint64_t *deleted,
+                        struct lade_error *err);
+
+    /*
+     * Several sinks may be open at once, also on one table. They are closed before the commit. When
+     * a row fails a write, the error's place is its line, and the caller adds the batch's file.
+     */
     bool (*write)(struct txn *txn, const struct write_request *request, struct sink **out,
                   struct lade_error *err);
 
@@ -155,4 +192,7 @@ bool target_open(const char *url, enum target_mode mode, struct target **out,
 bool target_destroy(const char *url, const struct cancel *cancel, struct lade_error *err);
 void target_close(struct target *target);
 void txn_close(struct txn *txn);
+
+/* What every target says of a label that is taken. Returns false. */
+bool error_label_used(struct lade_error *err, const char *label);
 #endif

@@ -1,0 +1,372 @@
+#include "targets/rehearsal.h"
+
+#include <strings.h>
+
+enum change_kind {
+    CHANGE_CREATE = 1 << 0,
+    CHANGE_REDEFINE = 1 << 1,
+    CHANGE_DROP = 1 << 2,
+    CHANGE_TRUNCATE = 1 << 3,
+    CHANGE_POSITION = 1 << 4,
+    CHANGE_LABEL = 1 << 5,
+};
+
+#define CHANGES_OF_DEFINITION (CHANGE_CREATE | CHANGE_REDEFINE | CHANGE_DROP)
+#define CHANGES_THAT_EMPTY (CHANGE_CREATE | CHANGE_TRUNCATE)
+
+struct change {
+    enum change_kind kind;
+    const char *name; /* of the table or label */
+    const char *definition;
+    const char *position;
+    int64_t value;
+    struct label_record label;
+};
+
+/* The log is read from its end, and rolling back cuts it. */
+struct rehearsal {
+    struct target base;
+    struct target *real;
+    struct txn txn;
+    struct arena arena;
+    struct {
+        struct change *items;
+        size_t count;
+    } log;
+    size_t committed; /* how much of the log */
+};
+
+static struct rehearsal *rehearsal_of(struct txn *txn)
+{
+    return (struct rehearsal *)txn->target;
+}
+
+static struct change *log_change(struct txn *txn, enum change_kind kind, const char *name)
+{
+    struct rehearsal *self = rehearsal_of(txn);
+    struct change *change = LIST_PUSH(&self->arena, &self->log);
+
+    *change = (struct change){ .kind = kind, .name = arena_string(&self->arena, name) };
+    return change;
+}
+
+/* The table's last change of one of the `kinds` among the first `count`, or NULL. */
+static const struct change *last_change(const struct rehearsal *self, size_t count,
+                                        const char *table, unsigned kinds)
+{
+    while (count--) {
+        const struct change *change = &self->log.items[count];
+
+        if ((change->kind & kinds) && strcasecmp(change->name, table) == 0)
+            return change;
+    }
+    return NULL;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool list_tables(struct target *target, struct arena *arena, struct names *out,
+                        struct lade_error *err)
+{
+    struct rehearsal *self = (struct rehearsal *)target;
+    struct names real = { 0 };
+
+    if (self->real && !self->real->methods->list_tables(self->real, arena, &real, err))
+        return false;
+    *out = (struct names){ 0 };
+    for (size_t i = 0; i < real.count; i++) {
+        if (!last_change(self, self->log.count, real.items[i], CHANGES_OF_DEFINITION))
+            *LIST_PUSH(arena, out) = real.items[i];
+    }
+    for (size_t i = 0; i < self->log.count; i++) {
+        const struct change *change = &self->log.items[i];
+
+        if (change->definition &&
+            change == last_change(self, self->log.count, change->name, CHANGES_OF_DEFINITION))
+            *LIST_PUSH(arena, out) = arena_string(arena, change->name);
+    }
+    if (out->count)
+        qsort(out->items, out->count, sizeof *out->items, compare_names);
+    return true;
+}
+
+static bool find_table(struct target *target, const char *name, struct arena *arena,
+                       struct stored_table *out, struct lade_error *err)
+{
+    struct rehearsal *self = (struct rehearsal *)target;
+    const struct change *change = last_change(self, self->log.count, name, CHANGES_OF_DEFINITION);
+
+    if (!change && self->real)
+        return self->real->methods->find_table(self->real, name, arena, out, err);
+    *out = (struct stored_table){ change ? arena_string(arena, change->definition) : NULL, NULL };
+    return true;
+}
+
+static struct label_record copy_label(const struct label_record *record, struct arena *arena)
+{
+    struct label_record copy = *record;
+
+    copy.label = arena_string(arena, record->label);
+    copy.attempt = arena_string(arena, record->attempt);
+    copy.digest = arena_string(arena, record->digest);
+    return copy;
+}
+
+static bool find_label(struct target *target, const char *label, struct arena *arena,
+                       struct label_record *out, struct lade_error *err)
+{
+    struct rehearsal *self = (struct rehearsal *)target;
+
+    for (size_t i = self->log.count; i--;) {
+        const struct change *change = &self->log.items[i];
+
+        if (change->kind == CHANGE_LABEL && strcmp(change->name, label) == 0) {
+            *out = copy_label(&change->label, arena);
+            return true;
+        }
+    }
+    *out = (struct label_record){ 0 };
+    return !self->real || self->real->methods->find_label(self->real, label, arena, out, err);
+}
+
+static bool find_position(struct target *target, const char *table, const char *name,
+                          int64_t *value, struct lade_error *err)
+{
+    struct rehearsal *self = (struct rehearsal *)target;
+    const struct change *change;
+
+    for (size_t count = self->log.count;
+         (change = last_change(self, count, table, CHANGE_POSITION | CHANGE_DROP));
+         count = (size_t)(change - self->log.items)) {
+        if (change->kind == CHANGE_DROP)
+            return true;
+        if (strcmp(change->position, name) == 0) {
+            *value = change->value;
+            return true;
+        }
+    }
+    return !self->real || self->real->methods->find_position(self->real, table, name, value, err);
+}
+
+static bool next_of_nothing(struct source *source, struct batch **out, struct lade_error *err)
+{
+    (void)source, (void)err;
+    *out = NULL;
+    return true;
+}
+
+static void close_nothing(struct source *source)
+{
+    free(source->columns.items);
+    free(source);
+}
+
+/* Of the table as the first `count` changes left it. */
+static bool scan_after(struct rehearsal *self, size_t count, const struct scan_request *request,
+                       struct source **out, struct lade_error *err)
+{
+    static const struct source_methods nothing = { next_of_nothing, close_nothing };
+
+    if (self->real && !last_change(self, count, request->table->name, CHANGES_THAT_EMPTY))
+        return self->real->methods->scan(self->real, request, out, err);
+
+    struct fields columns = { memory_new(request->column_count * sizeof(struct field)), 0 };
+
+    for (; columns.count < request->column_count; columns.count++) {
+        const struct column_def *column =
+            &request->table->columns.items[request->columns[columns.count]];
+
+        columns.items[columns.count] = (struct field){ column->name, column->type };
+    }
+    *out = memory_new(sizeof **out);
+    **out = (struct source){ &nothing, columns };
+    return true;
+}
+
+static bool scan(struct target *target, const struct scan_request *request, struct source **out,
+                 struct lade_error *err)
+{
+    struct rehearsal *self = (struct rehearsal *)target;
+
+    return scan_after(self, self->committed, request, out, err);
+}
+
+static bool finish_label(struct txn *txn, const struct label_record *record, struct lade_error *err)
+{
+    (void)err;
+    log_change(txn, CHANGE_LABEL, record->label)->label =
+        copy_label(record, &rehearsal_of(txn)->arena);
+    return true;
+}
+
+static bool claim_label(struct txn *txn, const struct label_record *record, struct lade_error *err)
+{
+    struct label_record found;
+
+    if (!find_label(txn->target, record->label, &rehearsal_of(txn)->arena, &found, err))
+        return false;
+    return found.label ? error_label_used(err, record->label) : finish_label(txn, record, err);
+}
+
+static void log_definition(struct txn *txn, enum change_kind kind, const char *table,
+                           const char *definition)
+{
+    log_change(txn, kind, table)->definition = arena_string(&rehearsal_of(txn)->arena, definition);
+}
+
+static bool create_table(struct txn *txn, const struct table_def *table, const char *definition,
+                         struct lade_error *err)
+{
+    (void)err;
+    log_definition(txn, CHANGE_CREATE, table->name, definition);
+    return true;
+}
+
+static bool redefine_table(struct txn *txn, const struct table_def *table, const char *definition,
+                           struct lade_error *err)
+{
+    (void)err;
+    log_definition(txn, CHANGE_REDEFINE, table->name, definition);
+    return true;
+}
+
+static bool drop_table(struct txn *txn, const struct table_def *table, struct lade_error *err)
+{
+    (void)err;
+    log_change(txn, CHANGE_DROP, table->name);
+    return true;
+}
+
+static bool truncate_table(struct txn *txn, const struct table_def *table, struct lade_error *err)
+{
+    (void)err;
+    log_change(txn, CHANGE_TRUNCATE, table->name);
+    return true;
+}
+
+static bool replace_table(struct txn *txn, const struct table_def *table,
+                          const struct table_def *rebuilt, struct lade_error *err)
+{
+    struct stored_table stored;
+
+    return find_table(txn->target, rebuilt->name, &rehearsal_of(txn)->arena, &stored, err) &&
+           drop_table(txn, rebuilt, err) && create_table(txn, table, stored.definition, err);
+}
+
+static bool set_position(struct txn *txn, const char *table, const char *name, int64_t value,
+                         struct lade_error *err)
+{
+    struct change *change = log_change(txn, CHANGE_POSITION, table);
+
+    (void)err;
+    change->position = arena_string(&rehearsal_of(txn)->arena, name);
+    change->value = value;
+    return true;
+}
+
+/* Counts the rows that would go. Later scans still see them. */
+static bool delete_rows(struct txn *txn, const struct delete_request *request, uint64_t *deleted,
+                        struct lade_error *err)
+{
+    struct rehearsal *self = rehearsal_of(txn);
+    struct source *source = NULL;
+    struct batch *batch;
+    bool ok = scan_after(self, self->log.count, &request->scan, &source, err);
+
+    while (ok && (ok = source->methods->next(source, &batch, err)) && batch) {
+        bool *doomed = ARENA_ARRAY(&batch->arena, bool, batch->rows);
+
+        ok = request->pick(request->context, batch, doomed, err);
+        for (size_t row = 0; row < batch->rows; row++)
+            *deleted += doomed[row];
+        batch_free(batch);
+    }
+    source_close(source);
+    return ok;
+}
+
+static bool discard(struct sink *sink, const struct batch *batch, struct lade_error *err)
+{
+    (void)sink, (void)batch, (void)err;
+    return true;
+}
+
+static void close_sink(struct sink *sink)
+{
+    free(sink);
+}
+
+static bool open_sink(struct txn *txn, const struct write_request *request, struct sink **out,
+                      struct lade_error *err)
+{
+    static const struct sink_methods discarding = { .write = discard, .close = close_sink };
+
+    (void)txn, (void)request, (void)err;
+    *out = memory_new(sizeof **out);
+    (*out)->methods = &discarding;
+    return true;
+}
+
+static bool commit(struct txn *txn, struct lade_error *err)
+{
+    (void)err;
+    rehearsal_of(txn)->committed = rehearsal_of(txn)->log.count;
+    return true;
+}
+
+static void roll_back(struct txn *txn)
+{
+    rehearsal_of(txn)->log.count = rehearsal_of(txn)->committed;
+}
+
+static bool begin(struct target *target, const struct cancel *cancel, struct txn **out,
+                  struct lade_error *err)
+{
+    *out = &((struct rehearsal *)target)->txn;
+    return cancel_check(cancel, err);
+}
+
+static void close_rehearsal(struct target *target)
+{
+    struct rehearsal *self = (struct rehearsal *)target;
+
+    target_close(self->real);
+    arena_free(&self->arena);
+    free(self);
+}
+
+struct target *rehearsal_new(struct target *real)
+{
+    static const struct target_methods target_methods = {
+        .list_tables = list_tables,
+        .find_table = find_table,
+        .find_label = find_label,
+        .find_position = find_position,
+        .scan = scan,
+        .begin = begin,
+        .close = close_rehearsal,
+    };
+    static const struct txn_methods txn_methods = {
+        .claim_label = claim_label,
+        .finish_label = finish_label,
+        .create_table = create_table,
+        .drop_table = drop_table,
+        .truncate_table = truncate_table,
+        .redefine_table = redefine_table,
+        .replace_table = replace_table,
+        .set_position = set_position,
+        .delete_rows = delete_rows,
+        .write = open_sink,
+        .commit = commit,
+        .close = roll_back,
+    };
+    struct rehearsal *self = memory_new(sizeof *self);
+
+    self->base.methods = &target_methods;
+    self->real = real;
+    self->txn = (struct txn){ &txn_methods, &self->base };
+    return &self->base;
+}

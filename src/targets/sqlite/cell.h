@@ -1,0 +1,59 @@
+/* Values in the form that SQLite stores, and the way back. Thread-safe, given an arena each. */
+#ifndef LADE_SQLITE_CELL_H
+#define LADE_SQLITE_CELL_H
+#include <sqlite3.h>
+
+#include "types/column.h"
+
+/* How a column holds its values. */
+enum storage {
+    STORE_INTEGER,
+    STORE_REAL,
+    STORE_SHORT_DECIMAL, /* as the nearest REAL, which keeps 15 digits */
+    STORE_TEXT,
+    STORE_PRINTED, /* as TEXT */
+    /* Only in tables that lade did not create. */
+    STORE_BLOB,
+    STORE_BRIEF_DATETIME, /* without a fraction that is zero */
+    STORE_LONG_DECIMAL,   /* as INTEGER or REAL, if either keeps its digits */
+    STORE_NUMERIC_TEXT,   /* text, which SQLite makes a number if it looks like one */
+};
+
+enum cell_kind { CELL_NULL, CELL_INTEGER, CELL_REAL, CELL_TEXT, CELL_BLOB };
+
+struct cell {
+    union {
+        int64_t integer;
+        double real;
+        const char *bytes;
+    };
+    int length;
+    enum cell_kind kind;
+};
+
+/* In lade's own tables. */
+enum storage storage_of_type(const struct type *type);
+/* INTEGER, REAL or TEXT: under any other name, SQLite would turn 00420 into 420. */
+const char *storage_declaration(enum storage storage);
+
+static inline bool storage_may_change_values(enum storage storage)
+{
+    return storage == STORE_LONG_DECIMAL || storage == STORE_NUMERIC_TEXT;
+}
+
+/* Whether the valid value would read back as it is. */
+bool storage_keeps(enum storage storage, const struct type *type, const struct value *value);
+
+/* A cell borrows from its value, or from the arena. */
+struct cell cell_of_value(struct arena *arena, enum storage storage, const struct type *type,
+                          const struct value *value);
+/* Fills every `stride`th cell. */
+void cells_of_column(struct arena *arena, enum storage storage, const struct column *column,
+                     struct cell *cells, size_t stride);
+/* The cell must last until the statement is reset. */
+void cell_bind(sqlite3_stmt *statement, int parameter, const struct cell *cell);
+
+/* False if what is stored is not of the type. *out borrows from the arena alone. */
+bool value_of_stored(struct arena *arena, sqlite3_value *stored, const struct type *type,
+                     struct value *out);
+#endif

@@ -1,0 +1,152 @@
+#include "targets/sqlite/connection.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+#define BUSY_PAUSE_MICROS (10 * MICROS_PER_MILLI)
+/* How long a reader waits, which in WAL mode it hardly ever has to. */
+#define BUSY_LIMIT_MICROS (30 * MICROS_PER_SECOND)
+
+static int wait_while_busy(void *context, int pauses)
+{
+    const struct connection *connection = context;
+    struct lade_error ignored;
+
+    if (connection->patience == WAIT_NOT ||
+        (connection->patience == WAIT_A_WHILE && pauses >= BUSY_LIMIT_MICROS / BUSY_PAUSE_MICROS))
+        return false;
+    return cancel_sleep(connection->cancel, BUSY_PAUSE_MICROS, &ignored);
+}
+
+bool connection_open(struct connection *connection, const char *path, bool create,
+                     struct lade_error *err)
+{
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
+
+    if (sqlite3_open_v2(path, &connection->db, flags, NULL) != SQLITE_OK) {
+        if (access(path, F_OK) == 0 || errno != ENOENT)
+            errno = sqlite3_system_errno(connection->db);
+        return error_errno(err, "cannot %s the SQLite database \"%s\"", create ? "create" : "open",
+                           path);
+    }
+    sqlite3_busy_handler(connection->db, wait_while_busy, connection);
+    return true;
+}
+
+void connection_close(struct connection *connection)
+{
+    sqlite3_close(connection->db);
+    connection->db = NULL;
+}
+
+const char *connection_path(const struct connection *connection)
+{
+    return sqlite3_db_filename(connection->db, "main");
+}
+
+bool connection_fail(struct connection *connection, struct lade_error *err)
+{
+    int code = sqlite3_errcode(connection->db);
+
+    if (code == SQLITE_BUSY && !cancel_check(connection->cancel, err))
+        return false;
+    error_set(err, code == SQLITE_CONSTRAINT ? ERROR_REFUSED : ERROR_IO, "SQLite reports: %s",
+              sqlite3_errmsg(connection->db));
+    if (code == SQLITE_FULL)
+        error_hint(err, "A load needs free space of twice the size of its rows.");
+    if (code == SQLITE_BUSY)
+        error_hint(err, "Another program holds the file. Try again once it has let go.");
+    return error_add_place(err, "database file \"%s\"", connection_path(connection));
+}
+
+bool connection_has_table(struct connection *connection, const char *name, bool *out,
+                          struct lade_error *err)
+{
+    int64_t found = 0;
+    bool ok = sql_integer(connection, "SELECT 1 FROM sqlite_schema WHERE name = ?1", WITH(name),
+                          &found, err);
+
+    *out = found;
+    return ok;
+}
+
+bool sql_prepare(struct connection *connection, const char *sql, const char *const *texts,
+                 sqlite3_stmt **out, struct lade_error *err)
+{
+    if (sqlite3_prepare_v2(connection->db, sql, -1, out, NULL) != SQLITE_OK)
+        return connection_fail(connection, err);
+    for (int i = 0; texts && texts[i]; i++)
+        sqlite3_bind_text(*out, i + 1, texts[i], -1, SQLITE_STATIC);
+    return true;
+}
+
+bool sql_step(struct connection *connection, sqlite3_stmt *statement, bool *found,
+              struct lade_error *err)
+{
+    int code = sqlite3_step(statement);
+
+    *found = code == SQLITE_ROW;
+    return *found || code == SQLITE_DONE || connection_fail(connection, err);
+}
+
+bool sql_apply(struct connection *connection, sqlite3_stmt *statement, struct lade_error *err)
+{
+    bool found, ok = sql_step(connection, statement, &found, err);
+
+    sqlite3_reset(statement);
+    return ok;
+}
+
+bool sql_run(struct connection *connection, const char *sql, const char *const *texts,
+             struct lade_error *err)
+{
+    int64_t ignored;
+
+    return sql_integer(connection, sql, texts, &ignored, err);
+}
+
+bool sql_integer(struct connection *connection, const char *sql, const char *const *texts,
+                 int64_t *out, struct lade_error *err)
+{
+    sqlite3_stmt *statement = NULL;
+    bool found = false;
+    bool ok = sql_prepare(connection, sql, texts, &statement, err) &&
+              sql_step(connection, statement, &found, err);
+
+    if (found)
+        *out = sqlite3_column_int64(statement, 0);
+    sqlite3_finalize(statement);
+    return ok;
+}
+
+bool sql_strings(struct connection *connection, const char *sql, const char *const *texts,
+                 struct arena *arena, struct names *out, struct lade_error *err)
+{
+    sqlite3_stmt *statement = NULL;
+    bool found, ok = sql_prepare(connection, sql, texts, &statement, err);
+
+    while (ok && (ok = sql_step(connection, statement, &found, err)) && found)
+        *LIST_PUSH(arena, out) = sql_column_string(statement, 0, arena);
+    sqlite3_finalize(statement);
+    return ok;
+}
+
+const char *sql_column_string(sqlite3_stmt *statement, int column, struct arena *arena)
+{
+    return arena_string(arena, (const char *)sqlite3_column_text(statement, column));
+}
+
+void sql_add_name(struct buffer *sql, const char *name)
+{
+    buffer_add_quoted(sql, text_of(name), '`');
+}
+
+const char *sql_name(struct arena *arena, const char *name)
+{
+    struct buffer quoted = { 0 };
+
+    sql_add_name(&quoted, name);
+    return buffer_finish(&quoted, arena).bytes;
+}

@@ -1,0 +1,110 @@
+/* The share of writing that worker threads can do. */
+#include "targets/sqlite/writer.h"
+
+static bool holds_bytes(const struct cell *cell)
+{
+    return cell->kind == CELL_TEXT || cell->kind == CELL_BLOB;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t bits)
+{
+    hash = (hash ^ bits) * UINT64_C(0x9E3779B97F4A7C15);
+    return hash ^ hash >> 32;
+}
+
+static uint64_t hash_key(const struct places *keys, const struct cell *row)
+{
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < keys->count; i++) {
+        const struct cell *cell = &row[keys->items[i]];
+
+        hash = mix(hash, holds_bytes(cell) ? 0 : (uint64_t)cell->integer);
+        for (int at = 0; at < cell->length; at++)
+            hash = mix(hash, (unsigned char)cell->bytes[at]);
+    }
+    return hash;
+}
+
+static bool same_key(const struct places *keys, const struct cell *row, const struct cell *other)
+{
+    for (size_t i = 0; i < keys->count; i++) {
+        const struct cell *a = &row[keys->items[i]], *b = &other[keys->items[i]];
+
+        if (a->kind != b->kind || a->length != b->length)
+            return false;
+        if (holds_bytes(a) ? memcmp(a->bytes, b->bytes, (size_t)a->length) != 0
+                           : a->integer != b->integer)
+            return false;
+    }
+    return true;
+}
+
+/* The last row of each key moves to the place of the first, where SQLite would have put it. */
+static void collapse(const struct writer *writer, struct batch *batch, struct encoded *encoded)
+{
+    size_t width = batch->column_count, slot_count = 2;
+
+    while (slot_count < 2 * batch->rows)
+        slot_count *= 2;
+
+    /* Each slot holds one more than the number of an encoded row, or 0. */
+    uint32_t *slots = memory_new(slot_count * sizeof *slots);
+
+    encoded->rows = arena_alloc(&batch->arena, batch->rows * sizeof *encoded->rows);
+    encoded->count = 0;
+    for (size_t row = 0; row < batch->rows; row++) {
+        const struct cell *cells = &encoded->cells[row * width];
+        size_t slot = hash_key(&writer->keys, cells) & (slot_count - 1);
+
+        while (slots[slot] &&
+               !same_key(&writer->keys, cells, &encoded->cells[(slots[slot] - 1) * width]))
+            slot = (slot + 1) & (slot_count - 1);
+        if (!slots[slot])
+            slots[slot] = (uint32_t)++encoded->count;
+
+        size_t place = slots[slot] - 1;
+
+        encoded->rows[place] = (uint32_t)row;
+        if (place != row)
+            memcpy(&encoded->cells[place * width], cells, width * sizeof *cells);
+    }
+    free(slots);
+}
+
+size_t writer_find_unstorable(const struct writer *writer, const struct batch *batch, size_t row)
+{
+    for (size_t i = 0; i < batch->column_count; i++) {
+        if (!storage_may_change_values(writer->storages[i]))
+            continue;
+
+        struct value value = column_get(&batch->columns[i], row);
+
+        if (value.valid && !storage_keeps(writer->storages[i], batch->columns[i].type, &value))
+            return i;
+    }
+    return NOT_FOUND;
+}
+
+void writer_encode(const struct sink *sink, struct batch *batch)
+{
+    const struct writer *writer = (const struct writer *)sink;
+    struct encoded *encoded = ARENA_NEW(&batch->arena, struct encoded);
+    size_t width = batch->column_count;
+    bool may_change = false;
+
+    batch->encoded = encoded;
+    if (!batch->rows)
+        return;
+    encoded->cells = arena_alloc(&batch->arena, batch->rows * width * sizeof *encoded->cells);
+    encoded->count = batch->rows;
+    for (size_t i = 0; i < width; i++) {
+        cells_of_column(&batch->arena, writer->storages[i], &batch->columns[i], &encoded->cells[i],
+                        width);
+        may_change |= storage_may_change_values(writer->storages[i]);
+    }
+    for (size_t row = 0; may_change && !encoded->has_unstorable && row < batch->rows; row++)
+        encoded->has_unstorable = writer_find_unstorable(writer, batch, row) != NOT_FOUND;
+    if (writer->collapses && !batch->deletes)
+        collapse(writer, batch, encoded);
+}

@@ -1,0 +1,176 @@
+#include "targets/sqlite/foreign.h"
+
+#include <stdio.h>
+
+/* For NUMERIC without digits: room for any INTEGER, and for a REAL of everyday size. */
+#define BARE_NUMERIC_SCALE 18
+
+struct column_form {
+    const struct type *type;
+    enum storage storage;
+};
+
+static bool mentions(const char *declared, const char *word)
+{
+    return strcasestr(declared, word) != NULL;
+}
+
+static struct column_form plain_form(const struct type *type)
+{
+    return (struct column_form){ type, storage_of_type(type) };
+}
+
+static struct column_form decimal_form(struct arena *arena, int precision, int scale)
+{
+    if (precision < 1 || precision > MAX_DECIMAL_DIGITS || scale < 0 || scale > precision) {
+        precision = MAX_DECIMAL_DIGITS;
+        scale = BARE_NUMERIC_SCALE;
+    }
+
+    struct column_form form = plain_form(type_decimal(arena, precision, scale));
+
+    if (form.storage != STORE_SHORT_DECIMAL)
+        form.storage = STORE_LONG_DECIMAL;
+    return form;
+}
+
+/* Of a name that gives a column NUMERIC affinity, as all do that SQLite does not know. */
+static struct column_form numeric_form(struct arena *arena, const char *declared)
+{
+    int first = -1, second = 0;
+
+    sscanf(strchrnul(declared, '('), "( %4d , %4d", &first, &second);
+    if (mentions(declared, "BOOL"))
+        return plain_form(type_of(TYPE_BOOLEAN));
+    if (mentions(declared, "DATETIME") || mentions(declared, "TIMESTAMP")) {
+        if (first >= 0 && first <= MAX_DATETIME_SCALE)
+            return plain_form(type_datetime(first));
+        return (struct column_form){ type_datetime(MAX_DATETIME_SCALE), STORE_BRIEF_DATETIME };
+    }
+    if (text_is(text_of(declared), "DATE"))
+        return plain_form(type_of(TYPE_DATE));
+    if (mentions(declared, "DEC") || mentions(declared, "NUM") || mentions(declared, "MONEY"))
+        return decimal_form(arena, first, second);
+    return (struct column_form){ type_of(TYPE_STRING), STORE_NUMERIC_TEXT };
+}
+
+/* The tests are SQLite's own for a column's affinity, in its order. It enforces no lengths. */
+static struct column_form form_of_declaration(struct arena *arena, const char *declared,
+                                              bool strict)
+{
+    if (mentions(declared, "INT"))
+        return plain_form(type_of(TYPE_BIGINT));
+    if (mentions(declared, "CHAR") || mentions(declared, "CLOB") || mentions(declared, "TEXT"))
+        return plain_form(type_of(TYPE_STRING));
+    if (mentions(declared, "BLOB"))
+        return (struct column_form){ type_of(TYPE_STRING), STORE_BLOB };
+    if (!*declared || (strict && mentions(declared, "ANY")))
+        return plain_form(type_of(TYPE_STRING));
+    if (mentions(declared, "REAL") || mentions(declared, "FLOA") || mentions(declared, "DOUB"))
+        return plain_form(type_of(TYPE_DOUBLE));
+    return numeric_form(arena, declared);
+}
+
+static bool is_strict(struct connection *connection, const char *table, bool *out,
+                      struct lade_error *err)
+{
+    int64_t strict = false;
+    bool ok = sql_integer(connection, "SELECT strict FROM pragma_table_list(?1)", WITH(table),
+                          &strict, err);
+
+    *out = strict;
+    return ok;
+}
+
+bool foreign_storage(struct connection *connection, const struct table_def *table,
+                     const struct column_def *column, enum storage *out, struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    struct names declared = { 0 };
+    bool strict;
+    bool ok = is_strict(connection, table->name, &strict, err) &&
+              sql_strings(connection, "SELECT type FROM pragma_table_xinfo(?1) WHERE name = ?2",
+                          WITH(table->name, column->name), &arena, &declared, err);
+
+    if (ok) {
+        struct column_form form =
+            form_of_declaration(&arena, declared.count ? declared.items[0] : "", strict);
+
+        *out = form.storage;
+        if (!declared.count || !type_equal(form.type, column->type))
+            ok =
+                error_set(err, ERROR_REFUSED, "another program has changed column \"%s\" of \"%s\"",
+                          column->name, table->name);
+    }
+    arena_free(&arena);
+    return ok;
+}
+
+/* A primary key without an index of its own is the rowid, which SQLite fills in for NULL. */
+static const char columns_sql[] =
+    "SELECT name, type, \"notnull\", dflt_value IS NOT NULL, pk > 0, hidden > 1, "
+    "  pk > 0 AND NOT EXISTS (SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk') "
+    "FROM pragma_table_xinfo(?1) WHERE hidden != 1 ORDER BY cid";
+
+static struct column_def describe_column(sqlite3_stmt *row, bool strict, struct arena *arena)
+{
+    bool not_null = sqlite3_column_int(row, 2), has_default = sqlite3_column_int(row, 3);
+    bool generated = sqlite3_column_int(row, 5), is_rowid = sqlite3_column_int(row, 6);
+
+    return (struct column_def){
+        .name = sql_column_string(row, 0, arena),
+        .type = form_of_declaration(arena, sql_column_string(row, 1, arena), strict).type,
+        .not_null = not_null && !is_rowid,
+        .is_key = sqlite3_column_int(row, 4),
+        .default_kind = has_default || generated || is_rowid ? DEFAULT_BY_TARGET : DEFAULT_NONE,
+        .generated = generated ? "NULL" : NULL, /* SQLite alone knows the expression */
+    };
+}
+
+static bool describe_columns(struct connection *connection, struct table_def *table,
+                             struct arena *arena, struct lade_error *err)
+{
+    sqlite3_stmt *row = NULL;
+    bool strict, found;
+    bool ok = is_strict(connection, table->name, &strict, err) &&
+              sql_prepare(connection, columns_sql, WITH(table->name), &row, err);
+
+    while (ok && (ok = sql_step(connection, row, &found, err)) && found)
+        *LIST_PUSH(arena, &table->columns) = describe_column(row, strict, arena);
+    sqlite3_finalize(row);
+    return ok;
+}
+
+static const char keys_sql[] = "SELECT name FROM pragma_table_info(?1) WHERE pk > 0 ORDER BY pk";
+
+/* No pragma lists CHECK constraints, so they are only spotted in the table's text. */
+static const char constraints_sql[] =
+    "SELECT 'PRIMARY KEY (' || group_concat(name, ', ') || ')' "
+    "  FROM (SELECT name FROM pragma_table_info(?1) WHERE pk > 0 ORDER BY pk) GROUP BY '' "
+    "UNION ALL SELECT 'UNIQUE (' || (SELECT group_concat(ifnull(name, 'an expression'), ', ') "
+    "                                FROM pragma_index_info(list.name)) || ')' "
+    "  FROM pragma_index_list(?1) AS list WHERE \"unique\" AND origin != 'pk' "
+    "UNION ALL SELECT 'FOREIGN KEY (' || group_concat(\"from\", ', ') || ') REFERENCES ' || "
+    "                 \"table\" FROM pragma_foreign_key_list(?1) GROUP BY id "
+    "UNION ALL SELECT 'CHECK' FROM sqlite_schema "
+    "  WHERE type = 'table' AND name = ?1 AND upper(sql) GLOB '*[^A-Z0-9_]CHECK[^A-Z0-9_]*' "
+    "UNION ALL SELECT 'TRIGGER ' || name FROM sqlite_schema "
+    "  WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE";
+
+bool foreign_describe(struct connection *connection, const char *name, struct arena *arena,
+                      struct table_def **out, struct lade_error *err)
+{
+    struct table_def *table = ARENA_NEW(arena, struct table_def);
+
+    table->name = name;
+    table->foreign = true;
+    if (!describe_columns(connection, table, arena, err) ||
+        !sql_strings(connection, keys_sql, WITH(name), arena, &table->keys, err) ||
+        !sql_strings(connection, constraints_sql, WITH(name), arena, &table->target_constraints,
+                     err))
+        return false;
+    table->model_written = table->keys.count > 0;
+    table->model = table->keys.count ? MODEL_UNIQUE : MODEL_DUPLICATE;
+    *out = table;
+    return true;
+}

@@ -1,0 +1,13 @@
+/* Tables that lade did not create, described by looking at them. */
+#ifndef LADE_SQLITE_FOREIGN_H
+#define LADE_SQLITE_FOREIGN_H
+#include "targets/sqlite/cell.h"
+#include "targets/sqlite/connection.h"
+
+/* The table exists, and `name` lives in the arena. */
+bool foreign_describe(struct connection *connection, const char *name, struct arena *arena,
+                      struct table_def **out, struct lade_error *err);
+/* Fails if the column is no longer as described. */
+bool foreign_storage(struct connection *connection, const struct table_def *table,
+                     const struct column_def *column, enum storage *out, struct lade_error *err);
+#endif

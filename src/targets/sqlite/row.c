@@ -1,0 +1,312 @@
+/* Applies one row by all the rules of a write request. */
+#include <inttypes.h>
+
+#include "targets/merge.h"
+#include "targets/sqlite/scan.h"
+#include "targets/sqlite/writer.h"
+
+/* A row on its way in, and what is known of its key. */
+struct visit {
+    struct writer *writer;
+    const struct row *row;
+    struct arena *arena;
+    bool found;
+    struct value sequence; /* the greater of the stored row's and the tombstone's */
+    struct text tombstone_key;
+    bool has_tombstone;
+    bool rejected;
+};
+
+static bool has_broken_foreign_keys(const struct writer *writer)
+{
+    int broken, peak;
+
+    sqlite3_db_status(writer->connection->db, SQLITE_DBSTATUS_DEFERRED_FKS, &broken, &peak, false);
+    return broken;
+}
+
+/* Some failures end the whole transaction, as does a trigger's RAISE(ROLLBACK). */
+static bool is_fault_of_row(const struct writer *writer, int code)
+{
+    return (code == SQLITE_CONSTRAINT || code == SQLITE_MISMATCH || code == SQLITE_TOOBIG) &&
+           !sqlite3_get_autocommit(writer->connection->db);
+}
+
+bool writer_change(struct writer *writer, sqlite3_stmt *statement, struct arena *arena,
+                   size_t *changed, const char **broken, struct lade_error *err)
+{
+    struct connection *connection = writer->connection;
+    /* Only now can a deferred foreign key be blamed on its row; at the commit it is too late. */
+    bool watches_keys = writer->guarded && !has_broken_foreign_keys(writer);
+
+    *broken = NULL;
+    if (writer->guarded && !sql_apply(connection, writer->savepoint, err))
+        return false;
+
+    int code = sqlite3_step(statement);
+    bool ok =
+        code == SQLITE_DONE || is_fault_of_row(writer, code) || connection_fail(connection, err);
+
+    if (code != SQLITE_DONE)
+        *broken = arena_string(arena, sqlite3_errmsg(connection->db));
+    else if (watches_keys && has_broken_foreign_keys(writer))
+        *broken = "FOREIGN KEY constraint failed";
+    sqlite3_reset(statement);
+    *changed = (size_t)sqlite3_changes(connection->db);
+    if (!ok || !writer->guarded)
+        return ok;
+    if (*broken)
+        *changed = 0;
+    return (!*broken || sql_apply(connection, writer->rollback, err)) &&
+           sql_apply(connection, writer->release, err);
+}
+
+static struct value incoming(const struct visit *visit, size_t place)
+{
+    return column_get(&visit->row->batch->columns[place], visit->row->index);
+}
+
+static struct text print_value(struct arena *arena, const struct type *type, struct value value)
+{
+    struct buffer printed = { 0 };
+
+    value_print(&printed, type, &value);
+    return buffer_finish(&printed, arena);
+}
+
+static struct origin origin_of(const struct row *row)
+{
+    return row->batch->origins ? row->batch->origins[row->index] : (struct origin){ 0 };
+}
+
+/* `place` is the column to blame, or NOT_FOUND. Without anyone to take the row, the write fails. */
+static bool reject(struct visit *visit, size_t place, const char *reason, const char *hint,
+                   struct lade_error *err)
+{
+    const struct write_request *request = visit->writer->request;
+    struct reject reject = { .origin = origin_of(visit->row), .reason = reason, .hint = hint };
+
+    if (!request->reject)
+        return error_set(err, ERROR_DATA, "%s", reason);
+    if (place != NOT_FOUND) {
+        const struct column_def *column = written_column(visit->writer, place);
+
+        reject.column = column->name;
+        reject.value = print_value(visit->arena, column->type, incoming(visit, place));
+    }
+    request->reject(request->context, visit->row->batch->input, &reject);
+    visit->rejected = true;
+    return true;
+}
+
+static bool change_or_reject(struct visit *visit, sqlite3_stmt *statement, struct lade_error *err)
+{
+    const char *broken;
+    size_t changed;
+
+    if (!writer_change(visit->writer, statement, visit->arena, &changed, &broken, err))
+        return false;
+    if (!broken && !changed)
+        broken = "a trigger or conflict clause ignored it";
+    return !broken ||
+           reject(visit, NOT_FOUND,
+                  arena_printf(visit->arena, "the table refused the row: %s", broken), NULL, err);
+}
+
+static void bind_places(sqlite3_stmt *statement, const struct places *places, const struct row *row)
+{
+    for (size_t i = 0; i < places->count; i++)
+        cell_bind(statement, (int)places->items[i] + 1, &row->cells[places->items[i]]);
+}
+
+static struct text key_text(struct visit *visit)
+{
+    const struct places *keys = &visit->writer->keys;
+
+    if (!visit->tombstone_key.bytes) {
+        struct value *values = ARENA_ARRAY(visit->arena, struct value, keys->count);
+
+        for (size_t i = 0; i < keys->count; i++)
+            values[i] = incoming(visit, keys->items[i]);
+        visit->tombstone_key = tombstone_key(visit->writer->request->table, values, visit->arena);
+    }
+    return visit->tombstone_key;
+}
+
+/* Leaves the lookup standing on the stored row, if there is one. */
+static bool look_up(struct visit *visit, struct lade_error *err)
+{
+    struct writer *writer = visit->writer;
+    const struct column_def *sequence = writer->sequence;
+    struct value buried;
+
+    bind_places(writer->lookup, &writer->keys, visit->row);
+    if (!sql_step(writer->connection, writer->lookup, &visit->found, err))
+        return false;
+    if (visit->found && sequence &&
+        !read_stored(writer->lookup, 0, writer->request->table, sequence, visit->arena,
+                     &visit->sequence, err))
+        return false;
+    if (!writer->has_tombstones)
+        return true;
+    if (!tombstone_find(&writer->tombstones, key_text(visit), sequence->type, visit->arena, &buried,
+                        err))
+        return false;
+    visit->has_tombstone = buried.valid;
+    if (value_compare(sequence->type, &buried, &visit->sequence) > 0)
+        visit->sequence = buried;
+    return true;
+}
+
+static bool comes_too_late(const struct visit *visit)
+{
+    const struct writer *writer = visit->writer;
+
+    if (writer->request->sequence == NOT_FOUND)
+        return false;
+
+    struct value own = incoming(visit, writer->request->sequence);
+
+    return value_compare(writer->sequence->type, &own, &visit->sequence) < 0;
+}
+
+static bool refuse_sum(const struct visit *visit, const struct column_def *column,
+                       struct value stored, struct value added, struct lade_error *err)
+{
+    error_set(err, ERROR_DATA, "the sum of %s and %s is out of range for %s column \"%s\"",
+              print_value(visit->arena, column->type, stored).bytes,
+              print_value(visit->arena, column->type, added).bytes,
+              type_name(visit->arena, column->type), column->name);
+    return error_hint(err, "Give the column a wider type.");
+}
+
+static bool bind_merged(struct visit *visit, struct lade_error *err)
+{
+    const struct writer *writer = visit->writer;
+
+    for (size_t i = 0; i < writer->compared.count; i++) {
+        size_t place = writer->compared.items[i];
+        const struct column_def *column = written_column(writer, place);
+        struct value stored, own = incoming(visit, place), merged;
+
+        if (!read_stored(writer->lookup, i + 1, writer->request->table, column, visit->arena,
+                         &stored, err))
+            return false;
+        if (!value_merge(writer->request->columns[place].merge, column->type, &stored, &own,
+                         &merged))
+            return refuse_sum(visit, column, stored, own, err);
+
+        struct cell cell =
+            cell_of_value(visit->arena, writer->storages[place], column->type, &merged);
+
+        cell_bind(writer->update, (int)place + 1, &cell);
+    }
+    return true;
+}
+
+static bool update_row(struct visit *visit, struct lade_error *err)
+{
+    struct writer *writer = visit->writer;
+
+    if (!writer->update)
+        return true;
+    bind_places(writer->update, &writer->keys, visit->row);
+    bind_places(writer->update, &writer->updated, visit->row);
+    if (!bind_merged(visit, err))
+        return false;
+    sqlite3_reset(writer->lookup);
+    return change_or_reject(visit, writer->update, err);
+}
+
+/* Once the stored row has the greater sequence value, it stands in for the tombstone. */
+static bool lift_tombstone(struct visit *visit, struct lade_error *err)
+{
+    if (!visit->has_tombstone || visit->rejected || visit->writer->request->sequence == NOT_FOUND)
+        return true;
+    return tombstone_remove(&visit->writer->tombstones, key_text(visit), err);
+}
+
+static bool meet_stored_row(struct visit *visit, struct lade_error *err)
+{
+    const struct write_request *request = visit->writer->request;
+    struct conflict_counts *counts = visit->writer->conflicts;
+
+    if (request->on_conflict == CONFLICT_IGNORE) {
+        counts->ignored++;
+        return true;
+    }
+    if (request->on_conflict == CONFLICT_REJECT) {
+        counts->rejected++;
+        return reject(visit, visit->writer->keys.items[0], "a row with this key exists already",
+                      "Set \"on_conflict\" to \"overwrite\" or \"ignore\" to accept such rows.",
+                      err);
+    }
+    if (!comes_too_late(visit) && !(update_row(visit, err) && lift_tombstone(visit, err)))
+        return false;
+    counts->merged += !visit->rejected;
+    return true;
+}
+
+static bool insert_row(struct visit *visit, struct lade_error *err)
+{
+    struct writer *writer = visit->writer;
+
+    if (comes_too_late(visit))
+        return true;
+    if (writer->request->new_key_reason)
+        return reject(visit, NOT_FOUND, writer->request->new_key_reason, NULL, err);
+    writer->feed.rows = visit->row->cells;
+    writer->feed.row_count = 1;
+    return change_or_reject(visit, writer->insert, err) && lift_tombstone(visit, err);
+}
+
+static bool delete_row(struct visit *visit, struct lade_error *err)
+{
+    struct writer *writer = visit->writer;
+    size_t place = writer->request->sequence;
+    struct value sequence = place == NOT_FOUND ? visit->sequence : incoming(visit, place);
+
+    if (comes_too_late(visit))
+        return true;
+    sqlite3_reset(writer->lookup);
+    bind_places(writer->delete, &writer->keys, visit->row);
+    if (visit->found && !change_or_reject(visit, writer->delete, err))
+        return false;
+    if (!sequence.valid || visit->rejected)
+        return true;
+    writer->has_tombstones = true;
+    return tombstone_put(&writer->tombstones, key_text(visit), writer->sequence->type, &sequence,
+                         err);
+}
+
+static bool apply(struct visit *visit, struct lade_error *err)
+{
+    const struct row *row = visit->row;
+    const struct encoded *encoded = row->batch->encoded;
+    size_t unstorable = encoded->has_unstorable
+                            ? writer_find_unstorable(visit->writer, row->batch, row->index)
+                            : NOT_FOUND;
+
+    if (unstorable != NOT_FOUND)
+        return reject(visit, unstorable, "the column's NUMERIC affinity would change the value",
+                      "Declare the column as TEXT.", err);
+    if (visit->writer->lookup && !look_up(visit, err))
+        return false;
+    if (row->batch->deletes && row->batch->deletes[row->index])
+        return delete_row(visit, err);
+    return visit->found ? meet_stored_row(visit, err) : insert_row(visit, err);
+}
+
+bool writer_apply_row(struct writer *writer, const struct row *row, struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    struct visit visit = { .writer = writer, .row = row, .arena = &arena };
+    bool ok = apply(&visit, err);
+
+    sqlite3_reset(writer->lookup);
+    writer->expects_new = !visit.found;
+    if (!ok && row->batch->origins)
+        error_add_place(err, "line %" PRIu64, origin_of(row).line);
+    arena_free(&arena);
+    return ok;
+}

@@ -1,0 +1,275 @@
+#include "targets/sqlite/scan.h"
+
+#include "targets/sqlite/cell.h"
+#include "targets/sqlite/schema.h"
+
+/* A batch ends with the row that takes its text past this. */
+#define BATCH_TEXT_BYTES MiB
+/* Well within the depth that SQLite allows an expression. The caller tests the rest. */
+#define MAX_TESTED_CONDITIONS 100
+
+struct scan {
+    struct source base;
+    const struct scan_request *request;
+    struct connection *connection;
+    struct connection own; /* unless it runs inside the transaction */
+    struct arena arena;
+    sqlite3_stmt *select;
+    bool ended;
+    /* For a delete: the columns that tell a row from all others, and their values in the batch. */
+    struct names identity;
+    sqlite3_value **identities;
+    size_t identity_count;
+};
+
+bool read_stored(sqlite3_stmt *statement, size_t place, const struct table_def *table,
+                 const struct column_def *column, struct arena *arena, struct value *out,
+                 struct lade_error *err)
+{
+    if (value_of_stored(arena, sqlite3_column_value(statement, (int)place), column->type, out))
+        return true;
+
+    const char *bytes = (const char *)sqlite3_column_text(statement, (int)place);
+    struct text text = { bytes, (size_t)sqlite3_column_bytes(statement, (int)place) };
+
+    error_set(err, ERROR_DATA,
+              "column \"%s\" of table \"%s\" holds \"%s\", which is not a valid %s", column->name,
+              table->name, text_preview(text).string, type_name(arena, column->type));
+    return error_hint(err, "Another program stored it. Correct it with SQLite's own tools.");
+}
+
+static const struct column_def *scanned_column(const struct scan_request *request, size_t place)
+{
+    return &request->table->columns.items[request->columns[place]];
+}
+
+/* Whether SQLite compares the stored form as lade compares the values. */
+static bool sqlite_can_test(const struct table_def *table, const struct scan_condition *condition)
+{
+    const struct type *type = table->columns.items[condition->column].type;
+    enum storage storage = storage_of_type(type);
+
+    if (table->foreign)
+        return type->kind == TYPE_BIGINT;
+    if (storage == STORE_INTEGER || storage == STORE_SHORT_DECIMAL || type_is_temporal(type) ||
+        type_is_string(type))
+        return true;
+    return condition->comparison == COMPARE_EQ && type_layout(type) == LAYOUT_WIDE;
+}
+
+static const char *select_sql(struct scan *scan)
+{
+    static const char *const operators[] = {
+        [COMPARE_EQ] = "=", [COMPARE_LT] = "<",  [COMPARE_LE] = "<=",
+        [COMPARE_GT] = ">", [COMPARE_GE] = ">=",
+    };
+    const struct scan_request *request = scan->request;
+    const struct table_def *table = request->table;
+    struct buffer sql = { 0 };
+    size_t width = request->column_count + scan->identity.count;
+
+    buffer_add_string(&sql, width ? "SELECT " : "SELECT NULL");
+    for (size_t i = 0; i < width; i++) {
+        buffer_add_string(&sql, i ? ", " : "");
+        sql_add_name(&sql, i < request->column_count
+                               ? scanned_column(request, i)->name
+                               : scan->identity.items[i - request->column_count]);
+    }
+    buffer_printf(&sql, " FROM %s WHERE 1", sql_name(&scan->arena, table->name));
+    for (size_t i = 0; i < MIN(request->condition_count, MAX_TESTED_CONDITIONS); i++) {
+        const struct scan_condition *condition = &request->conditions[i];
+
+        if (!sqlite_can_test(table, condition))
+            continue;
+        buffer_add_string(&sql, " AND ");
+        sql_add_indexed(&sql, table, &table->columns.items[condition->column]);
+        buffer_printf(&sql, " %s ?%zu", operators[condition->comparison], i + 1);
+    }
+    return buffer_finish(&sql, &scan->arena).bytes;
+}
+
+static bool start_scan(struct scan *scan, struct lade_error *err)
+{
+    const struct scan_request *request = scan->request;
+
+    for (size_t i = 0; i < request->column_count; i++)
+        *LIST_PUSH(&scan->arena, &scan->base.columns) =
+            (struct field){ scanned_column(request, i)->name, scanned_column(request, i)->type };
+    if (!sql_prepare(scan->connection, select_sql(scan), NULL, &scan->select, err))
+        return false;
+    for (int i = 0; i < sqlite3_bind_parameter_count(scan->select); i++) {
+        const struct scan_condition *condition = &request->conditions[i];
+        const struct type *type = request->table->columns.items[condition->column].type;
+        struct cell cell =
+            cell_of_value(&scan->arena, storage_of_type(type), type, &condition->constant);
+
+        cell_bind(scan->select, i + 1, &cell);
+    }
+    return true;
+}
+
+static bool read_row(struct scan *scan, struct batch *batch, size_t row, struct lade_error *err)
+{
+    const struct scan_request *request = scan->request;
+
+    for (size_t i = 0; i < request->column_count; i++) {
+        struct value value;
+
+        if (!read_stored(scan->select, i, request->table, scanned_column(request, i), &batch->arena,
+                         &value, err))
+            return false;
+        column_set(&batch->columns[i], row, &value);
+    }
+    for (size_t i = 0; i < scan->identity.count; i++)
+        scan->identities[scan->identity_count++] =
+            sqlite3_value_dup(sqlite3_column_value(scan->select, (int)(request->column_count + i)));
+    return true;
+}
+
+static bool next_batch(struct source *source, struct batch **out, struct lade_error *err)
+{
+    struct scan *scan = (struct scan *)source;
+
+    *out = NULL;
+    if (scan->ended)
+        return true;
+
+    size_t capacity = batch_capacity(source->columns.count), rows = 0;
+    struct batch *batch = batch_new_typed(&source->columns, capacity);
+    size_t most_bytes = batch->arena.size + BATCH_TEXT_BYTES;
+    bool ok = true, found = true;
+
+    while (ok && found && rows < capacity && batch->arena.size <= most_bytes)
+        ok = sql_step(scan->connection, scan->select, &found, err) &&
+             (!found || read_row(scan, batch, rows++, err));
+    scan->ended = !found;
+    batch_set_rows(batch, rows);
+    if (ok && rows)
+        *out = batch;
+    else
+        batch_free(batch);
+    return ok;
+}
+
+static void close_scan(struct source *source)
+{
+    struct scan *scan = (struct scan *)source;
+
+    sqlite3_finalize(scan->select);
+    connection_close(&scan->own);
+    arena_free(&scan->arena);
+    free(scan);
+}
+
+static struct scan *scan_new(const struct scan_request *request)
+{
+    static const struct source_methods methods = { next_batch, close_scan };
+    struct scan *scan = memory_new(sizeof *scan);
+
+    scan->base.methods = &methods;
+    scan->request = request;
+    return scan;
+}
+
+bool sqlite_scan(struct target *target, const struct scan_request *request, struct source **out,
+                 struct lade_error *err)
+{
+    struct scan *scan = scan_new(request);
+
+    scan->connection = &scan->own;
+    if (!connection_open(&scan->own, connection_path(connection_of_target(target)), false, err) ||
+        !start_scan(scan, err)) {
+        close_scan(&scan->base);
+        return false;
+    }
+    *out = &scan->base;
+    return true;
+}
+
+/* The primary key of a table without a rowid, or else a name for the rowid that no column hides. */
+static bool find_identity(struct scan *scan, struct lade_error *err)
+{
+    static const char *const rowid_names[] = { "rowid", "_rowid_", "oid" };
+    const struct table_def *table = scan->request->table;
+    int64_t without_rowid = false;
+
+    if (!sql_integer(scan->connection, "SELECT wr FROM pragma_table_list(?1)", WITH(table->name),
+                     &without_rowid, err))
+        return false;
+    if (without_rowid) {
+        scan->identity = table->keys;
+        return true;
+    }
+    for (size_t i = 0; i < COUNT(rowid_names); i++) {
+        if (table_find_column(table, rowid_names[i]) == NOT_FOUND) {
+            *LIST_PUSH(&scan->arena, &scan->identity) = rowid_names[i];
+            return true;
+        }
+    }
+    return error_set(err, ERROR_UNSUPPORTED,
+                     "cannot delete from table \"%s\", whose columns hide every name of its rowid",
+                     table->name);
+}
+
+static const char *delete_sql(struct scan *scan)
+{
+    struct buffer sql = { 0 };
+
+    buffer_printf(&sql, "DELETE FROM %s WHERE ",
+                  sql_name(&scan->arena, scan->request->table->name));
+    for (size_t i = 0; i < scan->identity.count; i++)
+        buffer_printf(&sql, "%s%s = ?", i ? " AND " : "",
+                      sql_name(&scan->arena, scan->identity.items[i]));
+    return buffer_finish(&sql, &scan->arena).bytes;
+}
+
+/* SQLite allows deleting the rows that a running SELECT has passed. */
+static bool delete_picked(struct scan *scan, const struct delete_request *request,
+                          struct batch *batch, sqlite3_stmt *delete, uint64_t *deleted,
+                          struct lade_error *err)
+{
+    size_t width = scan->identity.count;
+    bool *doomed = ARENA_ARRAY(&batch->arena, bool, batch->rows);
+
+    if (!cancel_check(scan->connection->cancel, err) ||
+        !request->pick(request->context, batch, doomed, err))
+        return false;
+    for (size_t row = 0; row < batch->rows; row++) {
+        if (!doomed[row])
+            continue;
+        for (size_t i = 0; i < width; i++)
+            sqlite3_bind_value(delete, (int)i + 1, scan->identities[row * width + i]);
+        if (!sql_apply(scan->connection, delete, err))
+            return false;
+        *deleted += (uint64_t)sqlite3_changes(scan->connection->db);
+    }
+    return true;
+}
+
+bool sqlite_delete_rows(struct txn *txn, const struct delete_request *request, uint64_t *deleted,
+                        struct lade_error *err)
+{
+    struct scan *scan = scan_new(&request->scan);
+    sqlite3_stmt *delete = NULL;
+
+    scan->connection = connection_of(txn);
+
+    bool ok = find_identity(scan, err) && start_scan(scan, err) &&
+              sql_prepare(scan->connection, delete_sql(scan), NULL, &delete, err);
+
+    scan->identities =
+        ARENA_ARRAY(&scan->arena, sqlite3_value *,
+                    batch_capacity(request->scan.column_count) * scan->identity.count);
+    while (ok && !scan->ended) {
+        struct batch *batch;
+
+        ok = next_batch(&scan->base, &batch, err) &&
+             (!batch || delete_picked(scan, request, batch, delete, deleted, err));
+        batch_free(batch);
+        while (scan->identity_count)
+            sqlite3_value_free(scan->identities[--scan->identity_count]);
+    }
+    sqlite3_finalize(delete);
+    close_scan(&scan->base);
+    return ok;
+}

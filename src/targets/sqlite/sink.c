@@ -1,0 +1,120 @@
+#include "targets/sqlite/sink.h"
+
+#include "targets/sqlite/writer.h"
+
+static struct row row_at(const struct batch *batch, size_t at)
+{
+    const struct encoded *encoded = batch->encoded;
+
+    return (struct row){ batch, encoded->rows ? encoded->rows[at] : at,
+                         &encoded->cells[at * batch->column_count] };
+}
+
+/* How many rows from `at` on need nothing but an INSERT, if their keys are new. */
+static size_t count_plain_rows(const struct writer *writer, const struct batch *batch, size_t at)
+{
+    const struct encoded *encoded = batch->encoded;
+    size_t left = encoded->count - at;
+
+    if (writer->row_by_row || writer->has_tombstones || encoded->has_unstorable)
+        return 0;
+
+    const bool *delete = batch->deletes ? memchr(&batch->deletes[at], true, left) : NULL;
+
+    return delete ? (size_t)(delete - &batch->deletes[at]) : left;
+}
+
+/* Inserts until a row breaks a constraint. In a guarded table, that takes them all back. */
+static bool insert_rows(struct writer *writer, const struct cell *rows, size_t count,
+                        size_t *inserted, struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    const char *broken;
+
+    writer->feed.rows = rows;
+    writer->feed.row_count = count;
+
+    bool ok = writer_change(writer, writer->insert, &arena, inserted, &broken, err);
+
+    arena_free(&arena);
+    return ok;
+}
+
+static bool write_batch(struct sink *sink, const struct batch *batch, struct lade_error *err)
+{
+    struct writer *writer = (struct writer *)sink;
+    const struct encoded *encoded = batch->encoded;
+    bool replaying = false;
+
+    /* Another sink on the table may have left some. */
+    if (writer->tombstones.any &&
+        !tombstones_exist(&writer->tombstones, &writer->has_tombstones, err))
+        return false;
+    writer->conflicts->merged += batch->rows - encoded->count;
+    for (size_t at = 0; at < encoded->count; at++) {
+        size_t plain = writer->expects_new && !replaying ? count_plain_rows(writer, batch, at) : 0;
+        size_t inserted = 0;
+
+        if (plain && !insert_rows(writer, row_at(batch, at).cells, plain, &inserted, err))
+            return false;
+        replaying |= writer->guarded && inserted < plain;
+        at += inserted;
+        if (at == encoded->count)
+            break;
+
+        struct row row = row_at(batch, at);
+
+        if (!writer_apply_row(writer, &row, err))
+            return false;
+    }
+    return true;
+}
+
+static void close_writer(struct sink *sink)
+{
+    struct writer *writer = (struct writer *)sink;
+    sqlite3_stmt *statements[] = {
+        writer->insert,    writer->lookup,  writer->update,   writer->delete,
+        writer->savepoint, writer->release, writer->rollback,
+    };
+
+    for (size_t i = 0; i < COUNT(statements); i++)
+        sqlite3_finalize(statements[i]);
+    tombstones_close(&writer->tombstones);
+    feed_close(&writer->feed, writer->connection);
+    arena_free(&writer->arena);
+    free(writer);
+}
+
+/* An index is entered at random, and wants to stay in memory. */
+static bool size_cache(struct writer *writer, struct lade_error *err)
+{
+    const struct table_def *table = writer->request->table;
+
+    if (table->model == MODEL_DUPLICATE && !table->foreign)
+        return true;
+    return sql_run(writer->connection, "PRAGMA cache_size = -40960", NULL, err);
+}
+
+bool sqlite_write(struct txn *txn, const struct write_request *request, struct sink **out,
+                  struct lade_error *err)
+{
+    static const struct sink_methods methods = {
+        .encode = writer_encode,
+        .write = write_batch,
+        .close = close_writer,
+    };
+    struct writer *writer = memory_new(sizeof *writer);
+
+    writer->base.methods = &methods;
+    writer->request = request;
+    writer->connection = connection_of(txn);
+    writer->conflicts = request->conflicts ? request->conflicts : &writer->uncounted;
+    writer->expects_new = true;
+    if (!size_cache(writer, err) || !writer_prepare(writer, err)) {
+        close_writer(&writer->base);
+        return false;
+    }
+    *out = &writer->base;
+    return true;
+}

@@ -1,0 +1,8 @@
+/* The target "sqlite:PATH". doc/sqlite.md describes what it stores. */
+#ifndef LADE_SQLITE_H
+#define LADE_SQLITE_H
+#include "targets/target.h"
+
+bool sqlite_open(const char *path, bool create, struct target **out, struct lade_error *err);
+bool sqlite_destroy(const char *path, const struct cancel *cancel, struct lade_error *err);
+#endif

@@ -1,0 +1,202 @@
+/* Decides how a request is written, and prepares the statements for it. */
+#include "targets/sqlite/foreign.h"
+#include "targets/sqlite/schema.h"
+#include "targets/sqlite/writer.h"
+
+static bool find_storages(struct writer *writer, struct lade_error *err)
+{
+    const struct write_request *request = writer->request;
+
+    writer->storages = ARENA_ARRAY(&writer->arena, enum storage, request->column_count);
+    for (size_t i = 0; i < request->column_count; i++) {
+        const struct column_def *column = written_column(writer, i);
+
+        writer->storages[i] = storage_of_type(column->type);
+        if (request->table->foreign &&
+            !foreign_storage(writer->connection, request->table, column, &writer->storages[i], err))
+            return false;
+    }
+    return true;
+}
+
+static void find_keys(struct writer *writer)
+{
+    const struct write_request *request = writer->request;
+    const struct table_def *table = request->table;
+
+    for (size_t key = 0; table_merges_rows(table) && key < table->keys.count; key++) {
+        size_t index = table_find_column(table, table->keys.items[key]);
+
+        for (size_t i = 0; i < request->column_count; i++) {
+            if (request->columns[i].index == index)
+                *LIST_PUSH(&writer->arena, &writer->keys) = i;
+        }
+    }
+    /* The target fills in the rest, so that each row is new or breaks a constraint. */
+    if (writer->keys.count < table->keys.count)
+        writer->keys.count = 0;
+}
+
+static void sort_columns(struct writer *writer)
+{
+    const struct write_request *request = writer->request;
+
+    find_keys(writer);
+    for (size_t i = 0; i < request->column_count; i++) {
+        enum merge_rule rule = request->columns[i].merge;
+
+        if (rule != MERGE_KEEP)
+            *LIST_PUSH(&writer->arena, &writer->updated) = i;
+        if (rule != MERGE_KEEP && rule != MERGE_REPLACE)
+            *LIST_PUSH(&writer->arena, &writer->compared) = i;
+    }
+    writer->sequence = request->sequence == NOT_FOUND ? request->unfed_sequence
+                                                      : written_column(writer, request->sequence);
+}
+
+/*
+ * OR FAIL keeps the rows before a broken constraint, so SQLite needs no journal to undo them. It
+ * would also overrule the statements inside a trigger, so a table that has one goes without.
+ */
+static bool choose_manner(struct writer *writer, const char **on_failure, struct lade_error *err)
+{
+    static const char triggers_sql[] =
+        "SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE";
+    static const char loops_sql[] =
+        "SELECT 1 FROM pragma_foreign_key_list(?1) WHERE \"table\" = ?1 COLLATE NOCASE";
+    const struct write_request *request = writer->request;
+    const char *table = request->table->name;
+    int64_t has_triggers = false, refers_to_itself = false;
+
+    if (!sql_integer(writer->connection, triggers_sql, WITH(table), &has_triggers, err) ||
+        !sql_integer(writer->connection, loops_sql, WITH(table), &refers_to_itself, err))
+        return false;
+    *on_failure = has_triggers ? "" : "OR FAIL ";
+    writer->guarded = request->table->foreign || has_triggers;
+    writer->row_by_row = has_triggers || refers_to_itself || request->new_key_reason;
+    writer->collapses = writer->keys.count && !writer->guarded && !writer->row_by_row &&
+                        request->on_conflict == CONFLICT_MERGE && !writer->sequence &&
+                        !writer->compared.count &&
+                        writer->keys.count + writer->updated.count == request->column_count;
+    return true;
+}
+
+static void add_key_tests(struct buffer *sql, const struct writer *writer)
+{
+    for (size_t i = 0; i < writer->keys.count; i++) {
+        size_t place = writer->keys.items[i];
+
+        buffer_add_string(sql, i ? " AND " : " WHERE ");
+        sql_add_key_test(sql, writer->request->table, written_column(writer, place), place + 1);
+    }
+}
+
+/* Uses up the buffer. */
+static bool prepare(struct writer *writer, struct buffer *sql, sqlite3_stmt **out,
+                    struct lade_error *err)
+{
+    bool ok = sql_prepare(writer->connection, buffer_string(sql), NULL, out, err);
+
+    buffer_free(sql);
+    return ok;
+}
+
+static bool prepare_insert(struct writer *writer, const char *table, const char *on_failure,
+                           struct lade_error *err)
+{
+    struct buffer sql = { 0 };
+
+    buffer_printf(&sql, "INSERT %sINTO %s (", on_failure, table);
+    for (size_t i = 0; i < writer->request->column_count; i++) {
+        buffer_add_string(&sql, i ? ", " : "");
+        sql_add_name(&sql, written_column(writer, i)->name);
+    }
+    buffer_printf(&sql, ") SELECT * FROM %s", writer->feed.name);
+    return prepare(writer, &sql, &writer->insert, err);
+}
+
+/* It yields the sequence value or NULL, then the compared columns. */
+static bool prepare_lookup(struct writer *writer, const char *table, struct lade_error *err)
+{
+    struct buffer sql = { 0 };
+
+    buffer_printf(&sql, "SELECT %s",
+                  writer->sequence ? sql_name(&writer->arena, writer->sequence->name) : "NULL");
+    for (size_t i = 0; i < writer->compared.count; i++) {
+        buffer_add_string(&sql, ", ");
+        sql_add_name(&sql, written_column(writer, writer->compared.items[i])->name);
+    }
+    buffer_printf(&sql, " FROM %s", table);
+    add_key_tests(&sql, writer);
+    return prepare(writer, &sql, &writer->lookup, err);
+}
+
+static bool prepare_update(struct writer *writer, const char *table, const char *on_failure,
+                           struct lade_error *err)
+{
+    struct buffer sql = { 0 };
+
+    buffer_printf(&sql, "UPDATE %s%s SET ", on_failure, table);
+    for (size_t i = 0; i < writer->updated.count; i++) {
+        size_t place = writer->updated.items[i];
+
+        buffer_add_string(&sql, i ? ", " : "");
+        sql_add_name(&sql, written_column(writer, place)->name);
+        buffer_printf(&sql, " = ?%zu", place + 1);
+    }
+    add_key_tests(&sql, writer);
+    return prepare(writer, &sql, &writer->update, err);
+}
+
+static bool prepare_delete(struct writer *writer, const char *table, struct lade_error *err)
+{
+    struct buffer sql = { 0 };
+
+    buffer_printf(&sql, "DELETE FROM %s", table);
+    add_key_tests(&sql, writer);
+    return prepare(writer, &sql, &writer->delete, err);
+}
+
+static bool prepare_by_key(struct writer *writer, const char *table, const char *on_failure,
+                           struct lade_error *err)
+{
+    const struct write_request *request = writer->request;
+
+    if (!writer->keys.count && (request->deletes || request->new_key_reason))
+        return error_set(
+            err, ERROR_REFUSED,
+            "rows of table \"%s\" cannot be deleted or updated without their whole key",
+            request->table->name);
+    if (!writer->keys.count)
+        return true;
+    return prepare_lookup(writer, table, err) &&
+           (!writer->updated.count || prepare_update(writer, table, on_failure, err)) &&
+           (!request->deletes || prepare_delete(writer, table, err)) &&
+           (!writer->sequence ||
+            tombstones_open(&writer->tombstones, writer->connection, request->table->name, err));
+}
+
+static bool prepare_guard(struct writer *writer, struct lade_error *err)
+{
+    struct connection *connection = writer->connection;
+
+    return sql_prepare(connection, "SAVEPOINT lade_rows", NULL, &writer->savepoint, err) &&
+           sql_prepare(connection, "RELEASE lade_rows", NULL, &writer->release, err) &&
+           sql_prepare(connection, "ROLLBACK TO lade_rows", NULL, &writer->rollback, err);
+}
+
+bool writer_prepare(struct writer *writer, struct lade_error *err)
+{
+    const struct write_request *request = writer->request;
+    const char *table = sql_name(&writer->arena, request->table->name), *on_failure;
+
+    if (!request->column_count)
+        return error_set(err, ERROR_REFUSED, "no column of table \"%s\" is given a value",
+                         request->table->name);
+    sort_columns(writer);
+    return find_storages(writer, err) && choose_manner(writer, &on_failure, err) &&
+           feed_open(&writer->feed, writer->connection, request->column_count, err) &&
+           prepare_insert(writer, table, on_failure, err) &&
+           prepare_by_key(writer, table, on_failure, err) &&
+           (!writer->guarded || prepare_guard(writer, err));
+}

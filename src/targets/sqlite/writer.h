@@ -1,0 +1,78 @@
+/*
+ * The parts of the sink. Rows for new keys go in by the thousand, with one statement that stops at
+ * the first row to break a constraint. That row, and any other that needs thought, is applied by
+ * itself. An upsert would not do: SQLite's sums are inexact, and it journals each page it touches.
+ */
+#ifndef LADE_SQLITE_WRITER_H
+#define LADE_SQLITE_WRITER_H
+#include "targets/sqlite/feed.h"
+#include "targets/sqlite/tombstones.h"
+
+/* Places among the request's columns. */
+struct places {
+    size_t *items;
+    size_t count;
+};
+
+struct writer {
+    struct sink base;
+    const struct write_request *request;
+    struct connection *connection;
+    struct arena arena;
+    enum storage *storages;                       /* of the request's columns */
+    struct conflict_counts *conflicts, uncounted; /* the request's, or else the writer's own */
+
+    struct places keys;     /* in the table's order; none unless rows merge and all are written */
+    struct places updated;  /* by a row whose key is there */
+    struct places compared; /* those of them whose stored value has a say */
+    const struct column_def *sequence; /* the table's, written or not */
+
+    bool guarded;    /* a failed statement may leave traces, so each runs in a savepoint */
+    bool row_by_row; /* rows may depend on each other, or be rejected for being new */
+    bool collapses;  /* of a batch's rows with one key, only the last matters */
+
+    struct feed feed;
+    /* In these, ?1 is the request's first column and so on. */
+    sqlite3_stmt *insert, *lookup, *update, *delete;
+    sqlite3_stmt *savepoint, *release, *rollback;
+    struct tombstones tombstones;
+    bool has_tombstones;
+    bool expects_new; /* the last row was for a new key, so the next likely is */
+};
+
+/* What encoding makes of a batch. */
+struct encoded {
+    struct cell *cells; /* row after row */
+    size_t count;       /* fewer than the batch's rows, if they collapsed */
+    uint32_t *rows;     /* which row of the batch each is; NULL if none collapsed */
+    bool has_unstorable;
+};
+
+/* One encoded row. */
+struct row {
+    const struct batch *batch;
+    size_t index; /* in the batch */
+    const struct cell *cells;
+};
+
+static inline const struct column_def *written_column(const struct writer *writer, size_t place)
+{
+    return &writer->request->table->columns.items[writer->request->columns[place].index];
+}
+
+/* statements.c: settles all of a writer that has its request and connection. */
+bool writer_prepare(struct writer *writer, struct lade_error *err);
+
+/* encode.c */
+void writer_encode(const struct sink *sink, struct batch *batch);
+/* The place of a value that SQLite would change, or NOT_FOUND. */
+size_t writer_find_unstorable(const struct writer *writer, const struct batch *batch, size_t row);
+
+/*
+ * row.c: runs a statement that changes rows. A broken constraint is no failure, but sets *broken to
+ * SQLite's words for it, which live in the arena. Then *changed tells how many rows went before it.
+ */
+bool writer_change(struct writer *writer, sqlite3_stmt *statement, struct arena *arena,
+                   size_t *changed, const char **broken, struct lade_error *err);
+bool writer_apply_row(struct writer *writer, const struct row *row, struct lade_error *err);
+#endif

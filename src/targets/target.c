@@ -1,0 +1,97 @@
+#include "targets/target.h"
+
+#include "targets/rehearsal.h"
+#include "targets/sqlite/sqlite.h"
+
+/* Its functions take what follows the prefix. They are NULL for a kind that is not built yet. */
+struct target_kind {
+    const char *prefix, *name;
+    unsigned abilities;
+    /* Fails with ERROR_NOT_FOUND if the database is absent and may not be created. */
+    bool (*open)(const char *address, bool create, struct target **out, struct lade_error *err);
+    bool (*destroy)(const char *address, const struct cancel *cancel, struct lade_error *err);
+};
+
+static const struct target_kind kinds[] = {
+    { "sqlite:", "SQLite", ABILITY_MERGE | ABILITY_MANY_TABLES, sqlite_open, sqlite_destroy },
+    { .prefix = "postgresql://", .name = "PostgreSQL" },
+    { .prefix = "postgres://", .name = "PostgreSQL" },
+    { .prefix = "delta:", .name = "Delta" },
+};
+
+/* The messages leave the URL out, since it may hold a password. */
+static const struct target_kind *find_kind(const char *url, struct lade_error *err)
+{
+    const struct target_kind *kind = NULL;
+
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        if (text_starts_with(text_of(url), text_of(kinds[i].prefix)))
+            kind = &kinds[i];
+    }
+    if (!kind)
+        error_set(err, ERROR_REFUSED, "the target's URL is of no known kind");
+    else if (!kind->open)
+        error_set(err, ERROR_UNSUPPORTED, "%s targets are not supported yet", kind->name);
+    else if (!url[strlen(kind->prefix)])
+        error_set(err, ERROR_REFUSED, "the target's URL has no path");
+    else
+        return kind;
+    error_hint(err, "Write \"sqlite:PATH\".");
+    return NULL;
+}
+
+bool target_resolve_url(const char *url, const char *folder, struct arena *arena, const char **out,
+                        struct lade_error *err)
+{
+    const struct target_kind *kind = find_kind(url, err);
+
+    if (!kind)
+        return false;
+
+    const char *path = url + strlen(kind->prefix);
+
+    *out = *path == '/' ? arena_string(arena, url)
+                        : arena_printf(arena, "%s%s/%s", kind->prefix, folder, path);
+    return true;
+}
+
+bool target_open(const char *url, enum target_mode mode, struct target **out,
+                 struct lade_error *err)
+{
+    const struct target_kind *kind = find_kind(url, err);
+    struct target *target = NULL;
+
+    if (!kind)
+        return false;
+    if (!kind->open(url + strlen(kind->prefix), mode == TARGET_CREATE, &target, err) &&
+        !(mode == TARGET_REHEARSE && err->code == ERROR_NOT_FOUND))
+        return false;
+    *out = mode == TARGET_REHEARSE ? rehearsal_new(target) : target;
+    (*out)->abilities = kind->abilities;
+    return true;
+}
+
+bool target_destroy(const char *url, const struct cancel *cancel, struct lade_error *err)
+{
+    const struct target_kind *kind = find_kind(url, err);
+
+    return kind && kind->destroy(url + strlen(kind->prefix), cancel, err);
+}
+
+void target_close(struct target *target)
+{
+    if (target)
+        target->methods->close(target);
+}
+
+void txn_close(struct txn *txn)
+{
+    if (txn)
+        txn->methods->close(txn);
+}
+
+bool error_label_used(struct lade_error *err, const char *label)
+{
+    error_set(err, ERROR_LABEL_USED, "Label [%s] has already been used", label);
+    return error_hint(err, "Choose another label, or pass --skip-loaded to skip finished loads.");
+}

@@ -42,7 +42,7 @@ struct path {
 }
 
 /* In the order in which a syntax error offers them. */
-%token ID CLAUSE_WORD LABEL_TEXT STRING INTEGER NUMBER ILLEGAL UNCLOSED ONLY_EXPRESSION
+%token ID CLAUSE_WORD LABEL_TEXT STRING INTEGER NUMBER ILLEGAL UNCLOSED ONLY_EXPRESSION ONLY_TYPE
     COMMA LP RP LBRACKET RBRACKET LBRACE RBRACE DOT COLON AT_AT EQ LT GT COMPARISON
     PLUS DASH STAR SLASH PERCENT CARET AMPERSAND BAR TILDE BANG AMPERSANDS BARS.
 
@@ -61,6 +61,7 @@ struct path {
 
 input ::= statement.
 input ::= ONLY_EXPRESSION expr(E). { ps->expression = E; }
+input ::= ONLY_TYPE type(T).       { ps->type = T.type; }
 
 /* Names and literals */
 

@@ -196,17 +196,34 @@ bool parse_script(struct arena *arena, const char *file, struct text sql,
     return !parser.failed;
 }
 
+/* `kind` is a token that no text yields, and that picks the rule. */
+static bool parse_fragment(struct parser *parser, int kind)
+{
+    parser->engine = engineAlloc(allocate, parser);
+    parser->next = (struct token){ .kind = kind, .text = text_slice(parser->lexer.sql, 0, 0) };
+    check_encoding(parser);
+    if (!parser->failed && parse_statement(parser) && parser->next.text.length)
+        parser_fail_syntax(parser, parser->next, "found \";\" outside a script");
+    engineFree(parser->engine, free);
+    return !parser->failed;
+}
+
 bool parse_expression(struct arena *arena, struct text sql, const struct ast_expr **out,
                       struct lade_error *err)
 {
     struct parser parser = parser_start(arena, NULL, sql, err);
+    bool ok = parse_fragment(&parser, TK_ONLY_EXPRESSION);
 
-    parser.engine = engineAlloc(allocate, &parser);
-    parser.next = (struct token){ TK_ONLY_EXPRESSION, text_slice(parser.lexer.sql, 0, 0), { 0 } };
-    check_encoding(&parser);
-    if (!parser.failed && parse_statement(&parser) && parser.next.text.length)
-        parser_fail_syntax(&parser, parser.next, "an expression cannot hold \";\"");
     *out = parser.expression;
-    engineFree(parser.engine, free);
-    return !parser.failed;
+    return ok;
+}
+
+bool parse_type(struct arena *arena, struct text sql, const struct type **out,
+                struct lade_error *err)
+{
+    struct parser parser = parser_start(arena, NULL, sql, err);
+    bool ok = parse_fragment(&parser, TK_ONLY_TYPE);
+
+    *out = parser.type;
+    return ok;
 }

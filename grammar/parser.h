@@ -18,4 +18,7 @@ bool parse_script(struct arena *arena, const char *file, struct text sql,
 /* For SQL that lade stored. Nodes have no location. */
 bool parse_expression(struct arena *arena, struct text sql, const struct ast_expr **out,
                       struct lade_error *err);
+/* For a type that a property names. */
+bool parse_type(struct arena *arena, struct text sql, const struct type **out,
+                struct lade_error *err);
 #endif

@@ -19,6 +19,7 @@ struct parser {
     struct ast_data *data;
     struct column_def column;
     const struct ast_expr *expression;
+    const struct type *type;
     struct {
         const char *names[16];
         size_t count;

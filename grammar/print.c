@@ -164,16 +164,17 @@ static void print_operation(struct buffer *out, const struct ast_expr *call,
     }
 }
 
-/* The name of a function or of a unit, with backticks only if it would be misread without. */
-static void print_word(struct buffer *out, const char *name)
+void print_word(struct buffer *out, const char *name)
 {
     struct lexer lexer = lexer_start(NULL, text_of(name));
-    int kind = lexer_next(&lexer).kind;
+    const struct token token = lexer_next(&lexer);
+    const int kind = token.kind;
+    bool is_whole_word =
+        (kind == TK_ID || is_keyword(kind)) && name[0] != '`' && token.text.length == strlen(name);
     bool starts_a_form = kind == TK_CAST || kind == TK_CONVERT || kind == TK_EXTRACT ||
                          kind == TK_INTERVAL || kind == TK_ALL || kind == TK_DIV || kind == TK_MOD;
 
-    if (name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")] || is_digit(name[0]) ||
-        is_reserved(kind) || starts_a_form)
+    if (!is_whole_word || is_reserved(kind) || starts_a_form)
         print_name(out, name);
     else
         buffer_add_string(out, name);

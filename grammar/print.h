@@ -5,6 +5,8 @@
 
 /* In backticks. */
 void print_name(struct buffer *out, const char *name);
+/* In backticks only if it would be misread without. */
+void print_word(struct buffer *out, const char *name);
 /* In double quotes. */
 void print_string(struct buffer *out, struct text string);
 /* ("key" = "value", ...), with secrets masked. */
@@ -19,7 +21,7 @@ const char *merge_rule_name(enum merge_rule rule);
 void print_partition_values(struct buffer *out, const struct partition_def *partition);
 /*
  * CREATE TABLE, without hidden columns or a final semicolon. Nothing is masked, since this is how
- * definitions are stored; table_define() lets no secret into one.
+ * definitions are stored; table_define() refuses a secret among a table's properties.
  */
 void print_table(struct buffer *out, const struct table_def *table);
 #endif

@@ -93,8 +93,10 @@ static void print_index(struct buffer *out, const struct index_def *index)
 {
     print_name(out, index->name);
     print_optional_names(out, " ", &index->columns);
-    if (index->method)
-        buffer_printf(out, " USING %s", index->method);
+    if (index->method) {
+        buffer_add_string(out, " USING ");
+        print_word(out, index->method);
+    }
     print_pairs(out, " PROPERTIES", &index->properties, "");
     print_optional_string(out, " COMMENT ", index->comment);
 }
@@ -161,8 +163,11 @@ static void print_partition(struct buffer *out, const struct partition_def *part
 
 static void print_partitioning(struct buffer *out, const struct partitioning *partitioning)
 {
-    buffer_printf(out, "\n%sPARTITION BY %s", partitioning->automatic ? "AUTO " : "",
-                  partitioning->kind == PARTITION_LIST ? "LIST" : "RANGE");
+    const bool is_list = partitioning->kind == PARTITION_LIST;
+    /* Any other table is automatic by its property dynamic_partition.enable. */
+    const bool says_auto = partitioning->automatic && (is_list || partitioning->truncated_to);
+
+    buffer_printf(out, "\n%sPARTITION BY %s", says_auto ? "AUTO " : "", is_list ? "LIST" : "RANGE");
     if (partitioning->truncated_to) {
         buffer_add_string(out, "(date_trunc(");
         print_name(out, partitioning->columns.items[0]);

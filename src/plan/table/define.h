@@ -4,10 +4,13 @@
 #include "plan/planner.h"
 
 #define SEQUENCE_COLUMN "__DORIS_SEQUENCE_COL__"
+#define SEQUENCE_BY_COLUMN "function_column.sequence_col"
+#define SEQUENCE_BY_TYPE "function_column.sequence_type"
 
 /*
  * Refuses a definition that breaks a rule, and completes one that does not: it settles the model,
  * marks the keys, adds hidden columns, and gives every partition a name and both its bounds.
+ * A completed definition comes through unchanged.
  */
 bool table_define(const struct planner *planner, struct table_def *table, struct lade_error *err);
 /* The completed definition of what print_table() wrote. */

@@ -16,7 +16,7 @@ bool partition_set_make(const struct planner *planner, const struct table_def *t
 /* `columns` are the table's, though only the partition columns are read. */
 void partition_set_test(const struct partition_set *set, const struct column *columns, size_t rows,
                         bool *inside);
-/* The same test as a condition on the table's columns, for a query or a DELETE. */
+/* The same test as a condition on the table's columns, for a query or a DELETE. Never NULL. */
 const struct ast_expr *partition_set_condition(const struct partition_set *set,
                                                const char *qualifier, struct arena *arena);
 #endif

@@ -1,0 +1,198 @@
+#include "plan/table/series.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+#include "base/memory.h"
+#include "types/calendar.h"
+
+#define END_OF_TIME ((LAST_DAY + 1) * MICROS_PER_DAY)
+#define STAMP_DIGITS 14
+
+static const struct unit {
+    const char *name;
+    int digits; /* of a stamp, that tell one of its periods from the next */
+    int months;
+    int64_t micros;
+} units[] = {
+    { "year", 4, 12, 0 },
+    { "quarter", 6, 3, 0 },
+    { "month", 6, 1, 0 },
+    { "week", 8, 0, 7 * MICROS_PER_DAY },
+    { "day", 8, 0, MICROS_PER_DAY },
+    { "hour", 10, 0, 3600 * MICROS_PER_SECOND },
+    { "minute", 12, 0, 60 * MICROS_PER_SECOND },
+    { "second", 14, 0, MICROS_PER_SECOND },
+};
+
+static const struct unit *find_unit(const struct type *type, const char *name)
+{
+    for (const struct unit *unit = units; unit < units + COUNT(units); unit++)
+        if (strcasecmp(name, unit->name) == 0 &&
+            (type->kind == TYPE_DATETIME || (type->kind == TYPE_DATE && unit->digits <= 8)))
+            return unit;
+    return NULL;
+}
+
+bool series_has_unit(const struct type *type, const char *unit)
+{
+    return find_unit(type, unit) != NULL;
+}
+
+/* A series runs along a line of integers: those of its column, or microseconds. */
+static int128 position_of(const struct type *type, const struct value *value)
+{
+    if (type->kind == TYPE_LARGEINT)
+        return value->wide;
+    return type->kind == TYPE_DATE ? value->integer * MICROS_PER_DAY : value->integer;
+}
+
+static struct bounds bounds_at(const struct partition_key *key, int128 position,
+                               struct arena *arena)
+{
+    const struct type *type = key_column(key, 0)->type;
+    struct edge edge = { .value.valid = true };
+
+    if (type_is_temporal(type) && position >= END_OF_TIME)
+        edge = (struct edge){ .is_greatest = true };
+    else if (type->kind == TYPE_LARGEINT)
+        edge.value.wide = position;
+    else
+        edge.value.integer =
+            (int64_t)(type->kind == TYPE_DATE ? position / MICROS_PER_DAY : position);
+    return edges_write(key, &edge, arena);
+}
+
+/* Where `steps` of the unit lead from `start`, but no further than `end`. */
+static int128 advance(const struct unit *unit, int128 start, int128 steps, int128 end)
+{
+    if (unit && unit->months) {
+        struct civil civil = civil_of_datetime((int64_t)start);
+        int128 month = civil.year * 12 + civil.month - 1 + steps * unit->months;
+
+        if (month / 12 > 9999)
+            return end;
+        civil.year = (int)(month / 12);
+        civil.month = (int)(month % 12) + 1;
+        civil.day = MIN(civil.day, days_in_month(civil.year, civil.month));
+        return MIN(civil_to_datetime(&civil), end);
+    }
+
+    int128 distance = steps * (unit ? unit->micros : 1);
+
+    return (uint128)distance >= (uint128)end - (uint128)start ? end : start + distance;
+}
+
+static const char *name_range(const struct unit *unit, int128 start,
+                              const struct partition_def *range, struct arena *arena)
+{
+    if (!unit)
+        return arena_printf(arena, "p_%.*s_%.*s", TEXT_ARG(range->lower.items[0].text),
+                            TEXT_ARG(range->upper.items[0].text));
+
+    const struct civil c = civil_of_datetime((int64_t)start);
+    const char *stamp = arena_printf(arena, "%04d%02d%02d%02d%02d%02d", c.year, c.month, c.day,
+                                     c.hour, c.minute, c.second);
+
+    return arena_printf(arena, "p_%.*s", unit->digits, stamp);
+}
+
+static bool read_ends(const struct planner *planner, const struct partition_key *key,
+                      const struct partition_def *series, int128 *start, int128 *end,
+                      struct lade_error *err)
+{
+    const struct edge *from, *to;
+
+    if (!edges_read(planner, key, &series->lower, series->at, &from, err) ||
+        !edges_read(planner, key, &series->upper, series->at, &to, err))
+        return false;
+    if (!from->value.valid || !to->value.valid || edges_compare(key, from, to) >= 0)
+        return error_at(err, series->at, "FROM and TO must be two values in rising order");
+    *start = position_of(key_column(key, 0)->type, &from->value);
+    *end = position_of(key_column(key, 0)->type, &to->value);
+    return true;
+}
+
+bool series_expand(const struct planner *planner, const struct partition_key *key,
+                   const struct partition_def *series, struct partition_defs *out,
+                   struct lade_error *err)
+{
+    const struct type *type = key_column(key, 0)->type;
+    const struct unit *unit =
+        find_unit(type, series->interval_unit ? series->interval_unit : "day");
+    int128 start = 0, end = 0;
+
+    if (key->count != 1 || !(type_is_integer(type) || type_is_temporal(type)))
+        return error_at(err, series->at,
+                        "FROM ... TO needs one partition column, of an integer type or a date");
+    if (series->interval_unit && !unit)
+        return error_at(err, series->at, "\"%s\" is not a unit of %s column \"%s\"",
+                        series->interval_unit, type_name(planner->arena, type),
+                        key_column(key, 0)->name);
+    if (!read_ends(planner, key, series, &start, &end, err))
+        return false;
+    for (int128 lower = start, steps = 0; lower < end && out->count <= MAX_PARTITIONS;) {
+        /* Counted from the start, so that a series from the 31st does not stay on the 28th. */
+        int128 upper = advance(unit, start, steps += series->interval, end);
+        struct partition_def *range = LIST_PUSH(planner->arena, out);
+
+        *range = (struct partition_def){ .lower = bounds_at(key, lower, planner->arena),
+                                         .upper = bounds_at(key, upper, planner->arena),
+                                         .properties = series->properties,
+                                         .at = series->at };
+        range->name = name_range(unit, lower, range, planner->arena);
+        lower = upper;
+    }
+    return true;
+}
+
+/* The start of a period of the unit, from the first `digits` of its stamp. */
+static bool read_stamp(const struct unit *unit, const char *text, size_t digits, int64_t *start)
+{
+    char stamp[] = "00000101000000";
+    struct civil c = { 0 };
+
+    if (strlen(text) != digits || strspn(text, "0123456789") != digits)
+        return false;
+    memcpy(stamp, text, digits);
+    if (strcmp(stamp + unit->digits, &"00000101000000"[unit->digits]) != 0)
+        return false;
+    sscanf(stamp, "%4d%2d%2d%2d%2d%2d", &c.year, &c.month, &c.day, &c.hour, &c.minute, &c.second);
+    if (!civil_is_valid(&c) || (unit->months && (c.month - 1) % unit->months))
+        return false;
+    *start = civil_to_datetime(&c);
+    /* Weeks start on Monday, and day 0 was a Thursday. */
+    return strcmp(unit->name, "week") != 0 || (date_of_datetime(*start) + 3) % 7 == 0;
+}
+
+const struct partition_def *series_find_automatic(const struct partition_key *key, const char *name,
+                                                  struct arena *arena)
+{
+    const struct table_def *table = key->table;
+    const char *truncated_to = table->partitioning.truncated_to;
+    const char *period = property_string(&table->properties, "dynamic_partition.time_unit");
+    const char *prefix = property_string(&table->properties, "dynamic_partition.prefix");
+    int64_t start;
+
+    if (truncated_to) {
+        period = truncated_to;
+        prefix = "p";
+    }
+    if (!table->partitioning.automatic || key->count != 1 || !period || !prefix ||
+        strncasecmp(name, prefix, strlen(prefix)) != 0)
+        return NULL;
+
+    const struct unit *unit = find_unit(key_column(key, 0)->type, period);
+
+    if (!unit || !read_stamp(unit, name + strlen(prefix),
+                             (size_t)(truncated_to ? STAMP_DIGITS : unit->digits), &start))
+        return NULL;
+
+    const struct partition_def found = {
+        .name = name,
+        .lower = bounds_at(key, start, arena),
+        .upper = bounds_at(key, advance(unit, start, 1, END_OF_TIME), arena),
+    };
+
+    return arena_copy(arena, &found, sizeof found);
+}

@@ -1,30 +1,44 @@
 #include "brokers/broker.h"
 
 #include "base/limits.h"
-#include "base/names.h"
 #include "brokers/methods.h"
 #include "brokers/url.h"
+
+#define MAX_FORESEEN_BYTES (2 * MiB)
 
 static const struct {
     const char *scheme;
     const struct broker_methods *methods;
 } brokers[] = {
-    { "file", &local_broker },
+    { "file", &local_broker },    { "s3", &s3_broker },     { "s3a", &s3_broker },
+    { "s3n", &s3_broker },        { "bos", &s3_broker },    { "oss", &s3_broker },
+    { "cos", &s3_broker },        { "cosn", &s3_broker },   { "obs", &s3_broker },
+    { "gs", &s3_broker },         { "hdfs", &hdfs_broker }, { "webhdfs", &hdfs_broker },
+    { "swebhdfs", &hdfs_broker }, { "http", &http_broker }, { "https", &http_broker },
 };
 
-const char *const broker_login_keys[] = { "username", "password", NULL };
-
 /* NULL for a scheme that no broker serves. */
+static const struct broker_methods *find_scheme(struct text scheme)
+{
+    for (size_t i = 0; i < COUNT(brokers); i++)
+        if (text_is(scheme, brokers[i].scheme))
+            return brokers[i].methods;
+    return NULL;
+}
+
+bool broker_scheme_is_for(struct text scheme, const struct broker_methods *methods)
+{
+    return find_scheme(scheme) == methods;
+}
+
 static const struct broker_methods *choose(const struct url *url,
                                            const struct properties *properties)
 {
-    (void)properties;
     if (!url->scheme.length)
-        return &local_broker;
-    for (size_t i = 0; i < COUNT(brokers); i++)
-        if (text_is(url->scheme, brokers[i].scheme))
-            return brokers[i].methods;
-    return NULL;
+        return property_find(properties, "fs.defaultFS") ? &hdfs_broker : &local_broker;
+    if (url_is_http(url) && s3_is_addressed_by(properties))
+        return &s3_broker;
+    return find_scheme(url->scheme);
 }
 
 bool broker_is_local(const char *pattern, const struct properties *properties)
@@ -36,8 +50,37 @@ bool broker_is_local(const char *pattern, const struct properties *properties)
 
 bool broker_check_resource(const struct properties *properties, struct lade_error *err)
 {
-    (void)properties;
-    return error_set(err, ERROR_UNSUPPORTED, "resources are not supported");
+    static const char *const types[] = { "s3", "hdfs", NULL };
+    struct broker_settings settings = { .folder = "/" };
+    struct broker *broker = NULL;
+    struct arena arena = { 0 };
+    int type = -1;
+
+    if (!property_choice(properties, "type", types, &type, err))
+        return false;
+    if (type < 0) {
+        error_set(err, ERROR_REFUSED, "a resource needs the property \"type\"");
+        return error_hint(err, "Add \"type\"=\"s3\" or \"type\"=\"hdfs\".");
+    }
+    for (size_t i = 0; i < properties->count; i++)
+        if (!text_is(text_of(properties->items[i].key), "type"))
+            *LIST_PUSH(&arena, &settings.properties) = properties->items[i];
+    /* Opening touches no network, so any place will do. */
+    const char *url = type == 0                                   ? "s3://bucket/bucket/key"
+                      : property_find(properties, "fs.defaultFS") ? "/path"
+                                                                  : "hdfs://host/path";
+    bool ok = broker_open(url, &settings, &broker, err);
+
+    broker_close(broker);
+    arena_free(&arena);
+    return ok;
+}
+
+const char *broker_local_path(struct broker *broker, const char *path)
+{
+    if (!path || *path == '/')
+        return path;
+    return arena_printf(&broker->arena, "%s/%s", broker->settings->folder, path);
 }
 
 bool broker_open(const char *pattern, const struct broker_settings *settings, struct broker **out,
@@ -53,7 +96,7 @@ bool broker_open(const char *pattern, const struct broker_settings *settings, st
     }
     struct broker *broker = memory_new(methods->size);
 
-    *broker = (struct broker){ .methods = methods, .settings = settings };
+    *broker = (struct broker){ .methods = methods, .settings = settings, .query = "" };
     broker->pattern = arena_string(&broker->arena, pattern);
     if (!methods->open(broker, err)) {
         broker_close(broker);
@@ -97,8 +140,11 @@ bool broker_list(struct broker *broker, struct arena *arena, struct file_entries
 {
     size_t first = files->count;
 
-    if (!broker->methods->list(broker, &(struct listing){ arena, files }, err))
+    if (!broker->methods->list(broker, &(struct listing){ arena, files }, err)) {
+        /* A missing keytab or a broken link must not pass for an empty listing. */
+        err->code = err->code == ERROR_NOT_FOUND ? ERROR_IO : err->code;
         return false;
+    }
     if (files->count == first) {
         error_set(err, ERROR_NOT_FOUND, "no file matches \"%s\"",
                   broker_shown_url(arena, broker->pattern));
@@ -110,10 +156,54 @@ bool broker_list(struct broker *broker, struct arena *arena, struct file_entries
     return true;
 }
 
+int broker_compare_files(const struct broker *a, const struct file_entry *a_file,
+                         const struct broker *b, const struct file_entry *b_file)
+{
+    int order = compare_files(a_file, b_file);
+
+    return order ? order : strcmp(a->query, b->query);
+}
+
+/* With a NULL url, a free slot. */
+static struct foreseen_file *find_foreseen(struct broker *broker, const char *url)
+{
+    for (size_t i = 0; i < broker->foresight; i++) {
+        const char *held = broker->foreseen[i].url;
+
+        if (held && url ? strcmp(held, url) == 0 : held == url)
+            return &broker->foreseen[i];
+    }
+    return NULL;
+}
+
+static struct stream *take_foreseen(struct foreseen_file *slot)
+{
+    struct stream *stream = slot->stream;
+
+    free(slot->url);
+    *slot = (struct foreseen_file){ 0 };
+    return stream;
+}
+
+void broker_foresee(struct broker *broker, const struct file_entry *file)
+{
+    struct foreseen_file *slot = find_foreseen(broker, NULL);
+    struct lade_error met_again_when_read;
+
+    if (slot && file->size <= MAX_FORESEEN_BYTES && !find_foreseen(broker, file->url) &&
+        broker->methods->read(broker, file, &slot->stream, &met_again_when_read))
+        slot->url = memory_copy_string(file->url);
+}
+
 bool broker_read(struct broker *broker, const struct file_entry *file, struct stream **out,
                  struct lade_error *err)
 {
-    return broker->methods->read(broker, file, out, err);
+    struct foreseen_file *slot = find_foreseen(broker, file->url);
+
+    if (!slot)
+        return broker->methods->read(broker, file, out, err);
+    *out = take_foreseen(slot);
+    return true;
 }
 
 bool broker_create(struct broker *broker, bool only_if_absent, struct output **out,
@@ -130,6 +220,8 @@ void broker_close(struct broker *broker)
 {
     if (!broker)
         return;
+    for (size_t i = 0; i < broker->foresight; i++)
+        stream_close(take_foreseen(&broker->foreseen[i]));
     if (broker->methods->close)
         broker->methods->close(broker);
     arena_free(&broker->arena);

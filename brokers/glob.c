@@ -235,6 +235,11 @@ bool glob_compile(struct arena *arena, const char *pattern, struct glob *out,
     return ok;
 }
 
+bool glob_misses_itself(const struct glob *glob, const char *pattern)
+{
+    return strpbrk(pattern, "[{\\") && !glob_match(glob, text_of(pattern));
+}
+
 const char *glob_escape(struct arena *arena, const char *path)
 {
     struct buffer pattern = { 0 };

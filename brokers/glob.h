@@ -38,6 +38,11 @@ bool glob_match(const struct glob *glob, struct text path);
 /* The same for one name. GLOB_ANY_FOLDERS matches the names that it may pass through. */
 bool glob_step_match(const struct glob_step *step, struct text name);
 
+/*
+ * Whether the glob would miss a file named just like its pattern, such as report[1].csv. Such a
+ * file, if it exists, is all that the pattern means.
+ */
+bool glob_misses_itself(const struct glob *glob, const char *pattern);
 /* The pattern that matches just this path. */
 const char *glob_escape(struct arena *arena, const char *path);
 #endif

@@ -2,6 +2,20 @@ liblade_a_SOURCES += \
     %D%/braces.c %D%/braces.h \
     %D%/broker.c %D%/broker.h %D%/methods.h \
     %D%/glob.c %D%/glob.h \
+    %D%/http.c \
     %D%/local.c %D%/local_file.c %D%/local_file.h \
+    %D%/options.c %D%/options.h \
     %D%/url.c %D%/url.h \
-    %D%/walk.c %D%/walk.h
+    %D%/walk.c %D%/walk.h \
+    %D%/hdfs/hdfs.c %D%/hdfs/hdfs.h %D%/hdfs/options.c \
+    %D%/hdfs/kerberos.c %D%/hdfs/kerberos.h \
+    %D%/s3/s3.c %D%/s3/s3.h %D%/s3/call.c %D%/s3/list.c %D%/s3/options.c %D%/s3/upload.c \
+    %D%/s3/credentials.c %D%/s3/credentials.h %D%/s3/profile.c %D%/s3/roles.c \
+    %D%/web/client.c %D%/web/client.h \
+    %D%/web/connection.c %D%/web/connection.h \
+    %D%/web/document.c %D%/web/document.h %D%/web/document_json.cc \
+    %D%/web/download.c %D%/web/download.h \
+    %D%/web/read_ahead.c %D%/web/read_ahead.h
+
+# The library behind libcurl's Negotiate, called directly to log in with a keytab.
+LDADD += -lgssapi_krb5

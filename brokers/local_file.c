@@ -126,32 +126,44 @@ static void close_stream(struct stream *stream)
     free(self);
 }
 
+struct stream *local_pipe_read(int descriptor, const char *name, const struct cancel *cancel)
+{
+    static const struct stream_methods methods = { read_pipe, NULL, close_stream };
+    size_t name_size = strlen(name) + 1;
+    struct local_stream *self = memory_new(sizeof *self + name_size);
+
+    self->base.methods = &methods;
+    self->descriptor = descriptor;
+    self->is_borrowed = true;
+    self->cancel = cancel;
+    memcpy(self->path, name, name_size);
+    return &self->base;
+}
+
 bool local_file_read(const struct file_entry *file, const struct cancel *cancel,
                      struct stream **out, struct lade_error *err)
 {
     static const struct stream_methods file_methods = { read_file, seek_file, close_stream };
-    static const struct stream_methods pipe_methods = { read_pipe, NULL, close_stream };
-    bool is_borrowed = strcmp(file->url, STANDARD_INPUT) == 0;
-    size_t path_size = strlen(file->url) + 1;
 
+    if (strcmp(file->url, STANDARD_INPUT) == 0) {
+        *out = local_pipe_read(STDIN_FILENO, file->url, cancel);
+        return true;
+    }
     if (!check_not_database(file->url, err))
         return false;
     /* Without O_NONBLOCK, opening a FIFO would wait for a writer and miss a cancellation. */
-    int descriptor =
-        is_borrowed ? STDIN_FILENO : open(file->url, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int descriptor = open(file->url, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 
     if (descriptor < 0)
         return error_errno(err, "cannot open \"%s\"", file->url);
-    struct local_stream *self = memory_new(sizeof *self + path_size);
+    *out = local_pipe_read(descriptor, file->url, cancel);
+    struct local_stream *self = (struct local_stream *)*out;
 
-    self->base.methods = file->version ? &file_methods : &pipe_methods;
-    self->descriptor = descriptor;
-    self->is_borrowed = is_borrowed;
-    self->cancel = cancel;
-    if (file->version)
+    self->is_borrowed = false;
+    if (file->version) {
+        self->base.methods = &file_methods;
         snprintf(self->version.string, sizeof self->version.string, "%s", file->version);
-    memcpy(self->path, file->url, path_size);
-    *out = &self->base;
+    }
     return true;
 }
 

@@ -15,6 +15,8 @@ struct local_version local_version_of(const struct stat *status);
 /* An entry without a version is read as a pipe. */
 bool local_file_read(const struct file_entry *file, const struct cancel *cancel,
                      struct stream **out, struct lade_error *err);
+/* Borrows the descriptor. The name is for messages. */
+struct stream *local_pipe_read(int descriptor, const char *name, const struct cancel *cancel);
 /* The path is absolute. Missing folders are made. */
 bool local_file_create(const char *path, bool only_if_absent, struct output **out,
                        struct lade_error *err);

@@ -2,6 +2,12 @@
 #ifndef LADE_BROKER_METHODS_H
 #define LADE_BROKER_METHODS_H
 #include "brokers/broker.h"
+#include "brokers/options.h"
+
+struct foreseen_file {
+    char *url; /* NULL in a free slot */
+    struct stream *stream;
+};
 
 /* First member of each kind of broker. */
 struct broker {
@@ -9,6 +15,9 @@ struct broker {
     const struct broker_settings *settings;
     const char *pattern;
     struct arena arena; /* dies with the broker */
+    const char *query;  /* with its question mark, or empty; no URL that is shown has it */
+    size_t foresight;   /* how many files are worth opening before they are asked for */
+    struct foreseen_file foreseen[BROKER_FORESIGHT];
 };
 
 /* The files found so far, in any order. */
@@ -33,10 +42,13 @@ struct broker_methods {
     void (*close)(struct broker *broker);
 };
 
-extern const struct broker_methods local_broker;
+extern const struct broker_methods local_broker, s3_broker, hdfs_broker, http_broker;
 
-/* The keys of WITH BROKER that Doris's jobs carry even where no store wants them. */
-extern const char *const broker_login_keys[];
+bool broker_scheme_is_for(struct text scheme, const struct broker_methods *methods);
+/* Whether any of them is a key of S3, which makes an http(s) URL that of an object. */
+bool s3_is_addressed_by(const struct properties *properties);
+/* The absolute form of a local path that a property names. NULL stays NULL. */
+const char *broker_local_path(struct broker *broker, const char *path);
 
 /* Copies the entry. Fails past the limit on files. */
 bool listing_add(struct listing *listing, struct file_entry file, struct lade_error *err);

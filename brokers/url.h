@@ -1,7 +1,8 @@
 /* The parts of a URL, as views into it. Nothing is decoded. */
 #ifndef LADE_URL_H
 #define LADE_URL_H
-#include "base/text.h"
+#include "base/arena.h"
+#include "base/error.h"
 
 struct url {
     struct text scheme; /* empty for a bare path, which is all `path` */
@@ -13,4 +14,10 @@ struct url {
 
 struct url url_split(const char *url);
 bool url_is_http(const struct url *url);
+/* A host without its port. */
+struct text url_host_name(struct text host);
+/* Refuses what is not a name or address, with or without a port. */
+bool url_check_host(struct text host, struct lade_error *err);
+/* `plus` is what a plus sign stands for. */
+const char *url_decode(struct arena *arena, struct text text, char plus);
 #endif

@@ -145,8 +145,7 @@ bool tree_walk(const struct tree *tree, const char *pattern, struct listing *lis
     size_t before = listing->files->count;
     bool ok = glob_compile(&arena, pattern, &glob, err);
 
-    /* A stray file named *.csv must not hide the others, and need not: the glob finds it too. */
-    if (ok && strpbrk(pattern, "[{\\") && !glob_match(&glob, text_of(pattern)))
+    if (ok && glob_misses_itself(&glob, pattern))
         ok = glob_compile(&arena, glob_escape(&arena, pattern), &very_name, err) &&
              walk_glob(&walk, &very_name, &arena);
     if (ok && listing->files->count == before)

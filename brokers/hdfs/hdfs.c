@@ -1,0 +1,301 @@
+/* HDFS through the WebHDFS protocol, which name nodes and HttpFS gateways speak. */
+#include "brokers/hdfs/hdfs.h"
+
+#include <inttypes.h>
+
+#include "brokers/walk.h"
+#include "brokers/web/document.h"
+#include "brokers/web/read_ahead.h"
+
+struct hdfs_call {
+    struct web_call base;
+    struct hdfs *hdfs;
+    const char *url, *operation;
+    size_t first_node;
+    const struct node *answer;
+};
+
+static size_t node_of(const struct hdfs_call *call)
+{
+    return (call->first_node + call->base.attempt) % call->hdfs->name_nodes.count;
+}
+
+static bool prepare(struct web_call *base, struct lade_error *err)
+{
+    const struct hdfs_call *call = (struct hdfs_call *)base;
+    const struct hdfs *hdfs = call->hdfs;
+    const struct download *download = base->download;
+    struct buffer url = { 0 };
+
+    buffer_printf(&url, "%s/webhdfs/v1/%s?op=%s", hdfs->name_nodes.items[node_of(call)],
+                  web_encode(&base->arena, call->url + strlen(hdfs->root), "/"), call->operation);
+    if (download)
+        buffer_printf(&url, "&offset=%" PRIu64 "&length=%" PRIu64, download->offset,
+                      download->end - download->offset);
+    if (hdfs->user)
+        buffer_printf(&url, "&user.name=%s", web_encode(&base->arena, hdfs->user, ""));
+    base->request.url = buffer_finish(&url, &base->arena).bytes;
+    base->request.negotiates = !hdfs->user;
+    /* The name node puts what the data node needs into the address that it redirects to. */
+    base->request.follows_redirects = download;
+    return hdfs->user || kerberos_assume(hdfs->kerberos, err);
+}
+
+static bool error_not_webhdfs(const struct hdfs_call *call, struct lade_error *err)
+{
+    error_set(err, ERROR_IO, "%s does not answer as WebHDFS does (HTTP status %ld)",
+              call->hdfs->name_nodes.items[node_of(call)], call->base.response.status);
+    return error_hint(err, "Set \"dfs.namenode.http-address\" to the name node's web address. "
+                           "It is not the RPC port that hdfs:// names.");
+}
+
+static bool accept(struct web_call *base, struct lade_error *err)
+{
+    struct hdfs_call *call = (struct hdfs_call *)base;
+
+    atomic_store(&call->hdfs->active_node, node_of(call));
+    if (base->download)
+        return true;
+    call->answer = document_from_json(&base->arena, base->response.body);
+    /* An answer that ends with its connection may have been cut. */
+    base->may_retry = !call->answer && !web_header(base, "Content-Length");
+    return call->answer || error_not_webhdfs(call, err);
+}
+
+static void explain_exception(struct hdfs_call *call, const struct node *remote,
+                              struct lade_error *err)
+{
+    const char *name = node_text(remote, "exception"), *message = node_text(remote, "message");
+    bool is_absent = !strcmp(name, "FileNotFoundException");
+
+    message = message ? message : "";
+    /* A standby may wrap its refusal in a SecurityException. */
+    bool is_standby = strstr(name, "StandbyException") || strstr(message, "StandbyException");
+
+    call->base.may_retry |= is_standby || !strcmp(name, "RetriableException");
+    error_set(err, is_absent ? ERROR_NOT_FOUND : ERROR_IO, "HDFS refused \"%s\": %s: %s", call->url,
+              text_preview(text_of(name)).string, text_preview(text_of(message)).string);
+    if (is_standby)
+        error_hint(err, "No name node is active. List them all in \"dfs.ha.namenodes.NAME\".");
+    else if (!strcmp(name, "AccessControlException") && call->hdfs->user)
+        error_hint(err, "Set \"hadoop.username\" to a user who may read it.");
+}
+
+static void explain(struct web_call *base, struct lade_error *err)
+{
+    struct hdfs_call *call = (struct hdfs_call *)base;
+    const struct node *remote =
+        node_child(document_from_json(&base->arena, base->response.body), "RemoteException");
+    long status = base->response.status;
+
+    if (node_text(remote, "exception")) {
+        explain_exception(call, remote, err);
+    } else if (status == 401 || status == 403) {
+        error_set(err, ERROR_REFUSED, "HDFS did not accept the login (HTTP status %ld)", status);
+        error_hint(err, call->hdfs->user
+                            ? "If it uses Kerberos, set \"hadoop.security.authentication\"."
+                            : "Run kinit or set \"hadoop.kerberos.keytab\", and call the name node "
+                              "by the host name in its Kerberos principal.");
+    } else if (base->may_retry) {
+        error_set(err, ERROR_IO, "HDFS answered with HTTP status %ld for \"%s\"", status,
+                  call->url);
+    } else {
+        error_not_webhdfs(call, err);
+    }
+}
+
+/* Each attempt goes to the next name node, and the first round does not count as retries. */
+static struct hdfs_call call_for(struct hdfs *hdfs, const char *url, const char *operation)
+{
+    static const struct web_call_methods methods = { prepare, accept, explain };
+
+    return (struct hdfs_call){
+        .base = { .methods = &methods,
+                  .client = &hdfs->client,
+                  .cancel = hdfs->base.settings->cancel,
+                  .spare_attempts = (unsigned)hdfs->name_nodes.count - 1 },
+        .hdfs = hdfs,
+        .url = url,
+        .operation = operation,
+        .first_node = atomic_load(&hdfs->active_node),
+    };
+}
+
+static bool is_absent(const struct hdfs_call *call, const struct lade_error *err)
+{
+    return call->base.response.status == 404 && err->code == ERROR_NOT_FOUND;
+}
+
+/* There is no ETag, but a file that is replaced gets a new id. */
+static bool read_status(const struct node *status, struct arena *arena, struct folder_entry *entry)
+{
+    uint64_t id = 0, modified;
+
+    entry->name = arena_string(arena, node_text(status, "pathSuffix"));
+    entry->kind = node_is(status, "type", "DIRECTORY") ? ENTRY_FOLDER : ENTRY_FILE;
+    node_number(status, "fileId", &id);
+    if (!node_number(status, "length", &entry->size) ||
+        !node_number(status, "modificationTime", &modified))
+        return false;
+    entry->version =
+        arena_printf(arena, "%" PRIu64 "@%" PRIu64 "#%" PRIu64, entry->size, modified, id);
+    return true;
+}
+
+/* Leaves entry->version NULL if there is no such path. */
+static bool get_status(struct hdfs_call *call, struct folder_entry *entry, struct lade_error *err)
+{
+    *entry = (struct folder_entry){ 0 };
+    if (!web_call_run(&call->base, err))
+        return is_absent(call, err);
+    return read_status(node_child(call->answer, "FileStatus"), &call->base.arena, entry) ||
+           error_not_webhdfs(call, err);
+}
+
+static bool read_page(const struct hdfs_call *call, struct arena *arena,
+                      struct folder_entries *entries, uint64_t *remaining, struct lade_error *err)
+{
+    const struct node *page = node_child(call->answer, "DirectoryListing");
+    const struct node *holder = page ? node_child(page, "partialListing") : call->answer;
+    const struct node *list = node_child(node_child(holder, "FileStatuses"), "FileStatus");
+
+    *remaining = 0;
+    if (!list || (page && !node_number(page, "remainingEntries", remaining)))
+        return error_not_webhdfs(call, err);
+    size_t before = entries->count;
+
+    for (const struct node *status = list->first; status; status = status->next) {
+        struct folder_entry entry;
+
+        if (!read_status(status, arena, &entry) || !entry.name)
+            return error_not_webhdfs(call, err);
+        /* A file lists as itself, without a name. */
+        if (*entry.name)
+            *LIST_PUSH(arena, entries) = entry;
+    }
+    return !*remaining || entries->count > before || error_not_webhdfs(call, err);
+}
+
+static bool list_folder(struct broker *broker, const char *folder, struct arena *arena,
+                        struct folder_entries *entries, struct lade_error *err)
+{
+    const char *operation = "LISTSTATUS_BATCH";
+    uint64_t remaining = 1;
+    bool ok = true;
+
+    while (ok && remaining) {
+        struct hdfs_call call = call_for((struct hdfs *)broker, folder, operation);
+
+        ok = web_call_run(&call.base, err);
+        /* Older servers and some gateways know no pages. */
+        if (!ok && call.base.response.status == 400 && !entries->count) {
+            call.operation = "LISTSTATUS";
+            ok = web_call_run(&call.base, err);
+        }
+        remaining = 0;
+        ok = ok ? read_page(&call, arena, entries, &remaining, err)
+                : is_absent(&call, err) && !entries->count;
+        if (ok && remaining)
+            operation =
+                arena_printf(arena, "LISTSTATUS_BATCH&startAfter=%s",
+                             web_encode(arena, entries->items[entries->count - 1].name, ""));
+        arena_free(&call.base.arena);
+    }
+    return ok;
+}
+
+static bool add_file(struct broker *broker, const char *url, const struct folder_entry *listed,
+                     struct listing *listing, struct lade_error *err)
+{
+    struct hdfs_call call = call_for((struct hdfs *)broker, url, "GETFILESTATUS");
+    struct folder_entry entry = listed ? *listed : (struct folder_entry){ 0 };
+    /* A pattern that is tried as a plain name may not be a legal one. */
+    bool ok = listed || get_status(&call, &entry, err) ||
+              (call.base.response.status == 400 && strpbrk(url, "[{\\"));
+
+    if (ok && entry.version && entry.kind == ENTRY_FILE)
+        ok = listing_add(listing, (struct file_entry){ url, entry.size, entry.version }, err);
+    arena_free(&call.base.arena);
+    return ok;
+}
+
+static struct tree tree_of(struct broker *broker)
+{
+    return (struct tree){ broker, ((struct hdfs *)broker)->root, list_folder, add_file };
+}
+
+static bool list_hdfs(struct broker *broker, struct listing *listing, struct lade_error *err)
+{
+    struct tree tree = tree_of(broker);
+
+    return tree_walk(&tree, ((struct hdfs *)broker)->path, listing, err);
+}
+
+static void hint_hdfs(struct broker *broker, struct lade_error *err)
+{
+    struct tree tree = tree_of(broker);
+
+    tree_hint(&tree, ((struct hdfs *)broker)->path, err);
+}
+
+static bool check_unchanged(struct hdfs *hdfs, const struct download *download,
+                            struct lade_error *err)
+{
+    struct hdfs_call call = call_for(hdfs, download->file->url, "GETFILESTATUS");
+    struct folder_entry now;
+
+    call.base.cancel = download->cancel;
+    bool ok = get_status(&call, &now, err) &&
+              ((now.version && !strcmp(now.version, download->file->version)) ||
+               error_file_changed(err, download->file->url));
+
+    arena_free(&call.base.arena);
+    return ok;
+}
+
+/* A read cannot be tied to a version, so each range is vouched for afterwards. */
+static bool fetch(struct broker *broker, struct download *download, struct lade_error *err)
+{
+    struct hdfs *hdfs = (struct hdfs *)broker;
+    struct hdfs_call call = call_for(hdfs, download->file->url, "OPEN");
+    struct lade_error check;
+
+    call.base.download = download;
+    call.base.cancel = download->cancel;
+    bool ok = web_call_run(&call.base, err), was_answered = call.base.response.status;
+
+    arena_free(&call.base.arena);
+    if (ok)
+        return check_unchanged(hdfs, download, err);
+    if (was_answered && !check_unchanged(hdfs, download, &check) && check.code == ERROR_DATA)
+        *err = check;
+    return false;
+}
+
+static bool read_hdfs(struct broker *broker, const struct file_entry *file, struct stream **out,
+                      struct lade_error *err)
+{
+    struct remote_reader reader = { broker, &((struct hdfs *)broker)->client, fetch,
+                                    .has_ranges = true };
+
+    return read_ahead_open(&reader, file, out, err);
+}
+
+static bool open_hdfs(struct broker *broker, struct lade_error *err)
+{
+    return hdfs_read_options((struct hdfs *)broker, err);
+}
+
+static void close_hdfs(struct broker *broker)
+{
+    kerberos_close(((struct hdfs *)broker)->kerberos);
+}
+
+const struct broker_methods hdfs_broker = {
+    .size = sizeof(struct hdfs),
+    .open = open_hdfs,
+    .list = list_hdfs,
+    .hint = hint_hdfs,
+    .read = read_hdfs,
+    .close = close_hdfs,
+};

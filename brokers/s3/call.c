@@ -1,0 +1,268 @@
+/* Signs requests to S3, and puts its refusals in words. */
+#include <inttypes.h>
+#include <libs3.h>
+#include <openssl/hmac.h>
+#include <openssl/sha.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "brokers/s3/s3.h"
+
+#define V2_VALID_SECONDS 900
+
+static void start_libs3(void)
+{
+    S3_initialize(PACKAGE_NAME, S3_INIT_ALL, NULL);
+}
+
+/* The key as libs3 spelt it, since that is what it signed; then the signature, encoded. */
+struct signed_key {
+    const char *key, *signature;
+};
+
+static struct signed_key sign_with_libs3(struct s3_call *call, int64_t expires)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct arena *arena = &call->base.arena;
+    /* The access key is not signed, and libs3 has too little room for a long one. */
+    S3BucketContext bucket = { "-", call->s3->bucket, S3ProtocolHTTP, S3UriStylePath,
+                               "-", call->keys.secret };
+    char url[S3_MAX_AUTHENTICATED_QUERY_STRING_SIZE];
+
+    pthread_once(&once, start_libs3);
+    if (S3_generate_authenticated_query_string(url, &bucket, call->key, expires, NULL) !=
+        S3StatusOK)
+        return (struct signed_key){ 0 };
+    const char *key = strchr(url + strlen("http://-/"), '/') + 1;
+
+    return (struct signed_key){ arena_text(arena, (struct text){ key, strcspn(key, "?") }).bytes,
+                                arena_string(arena, strrchr(url, '=') + 1) };
+}
+
+/* libs3 spells a space as a plus sign, which to most stores is another key. */
+static struct signed_key sign_key_with_space(struct s3_call *call, int64_t expires)
+{
+    struct arena *arena = &call->base.arena;
+    const char *key = web_encode(arena, call->key, "/"), *secret = call->keys.secret;
+    const char *text =
+        arena_printf(arena, "GET\n\n\n%" PRId64 "\n/%s/%s", expires, call->s3->bucket, key);
+    unsigned char digest[SHA_DIGEST_LENGTH], base64[2 * SHA_DIGEST_LENGTH];
+
+    HMAC(EVP_sha1(), secret, (int)strlen(secret), (const unsigned char *)text, strlen(text), digest,
+         NULL);
+    EVP_EncodeBlock(base64, digest, sizeof digest);
+    return (struct signed_key){ key, web_encode(arena, (const char *)base64, "") };
+}
+
+/*
+ * libs3 only signs, which it can do only for GET. The request travels like any other, as libs3's
+ * own transport checks no certificate and takes a cut answer for a whole one.
+ */
+static bool sign_v2(struct s3_call *call, struct lade_error *err)
+{
+    struct arena *arena = &call->base.arena;
+    int64_t expires = clock_now() / MICROS_PER_SECOND + V2_VALID_SECONDS;
+    struct signed_key signed_key = { 0 };
+
+    if (call->keys.token)
+        return error_set(err, ERROR_UNSUPPORTED, "signature version 2 cannot use a session token");
+    if (strchr(call->key, ' '))
+        signed_key = sign_key_with_space(call, expires);
+    else if (strlen(call->key) < S3_MAX_KEY_SIZE &&
+             strlen(call->s3->bucket) < S3_MAX_BUCKET_NAME_SIZE)
+        signed_key = sign_with_libs3(call, expires);
+    if (!signed_key.key)
+        return error_set(err, ERROR_REFUSED, "the key is too long for signature version 2");
+    call->base.request.url = arena_printf(
+        arena, "%s%s?AWSAccessKeyId=%s&Expires=%" PRId64 "&Signature=%s%s%s", call->s3->bucket_url,
+        signed_key.key, web_encode(arena, call->keys.access, ""), expires, signed_key.signature,
+        call->query ? "&" : "", call->query ? call->query : "");
+    return true;
+}
+
+static void sign_v4(struct s3_call *call)
+{
+    struct web_call *base = &call->base;
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    struct buffer hex = { 0 };
+
+    SHA256((const unsigned char *)call->body.bytes, call->body.length, digest);
+    buffer_add_hex(&hex, digest, sizeof digest);
+    web_add_header(base, "x-amz-content-sha256", buffer_finish(&hex, &base->arena).bytes);
+    if (call->keys.token)
+        web_add_header(base, "x-amz-security-token", call->keys.token);
+    base->request.user = call->keys.access;
+    base->request.password = call->keys.secret;
+    base->request.aws_signature = arena_printf(&base->arena, "aws:amz:%s:s3", call->s3->region);
+}
+
+static bool prepare(struct web_call *base, struct lade_error *err)
+{
+    struct s3_call *call = (struct s3_call *)base;
+    struct arena *arena = &base->arena;
+
+    call->answer = NULL;
+    if (!s3_credentials_get(&call->s3->credentials, base->cancel, arena, &call->keys, err))
+        return false;
+    base->request.method = call->method;
+    base->request.body = call->body;
+    base->request.url =
+        arena_printf(arena, "%s%s%s%s", call->s3->bucket_url, web_encode(arena, call->key, "/"),
+                     call->query ? "?" : "", call->query ? call->query : "");
+    properties_append(&base->request.headers, &call->headers, arena);
+    if (call->body.bytes)
+        web_add_header(base, "Content-Type", "application/octet-stream");
+    download_add_range(base);
+    if (!call->keys.access)
+        return true;
+    if (call->s3->signs_v2)
+        return sign_v2(call, err);
+    sign_v4(call);
+    return true;
+}
+
+static bool has_code(const struct s3_call *call, const char *code)
+{
+    return node_is(call->answer, "Code", code);
+}
+
+static bool explain_region(const struct s3_call *call, struct lade_error *err)
+{
+    const struct s3 *s3 = call->s3;
+    const char *region = node_text(call->answer, "Region");
+    long status = call->base.response.status;
+    bool is_redirect = status == 301 || status == 307;
+
+    region = region && *region ? region : web_header(&call->base, "x-amz-bucket-region");
+    if (!is_redirect && !has_code(call, "AuthorizationHeaderMalformed") &&
+        !has_code(call, "InvalidRegion") && !has_code(call, "IllegalLocationConstraintException"))
+        return false;
+    if (region && strcmp(region, s3->region) != 0) {
+        error_set(err, ERROR_REFUSED, "bucket \"%s\" is in region \"%s\", not \"%s\"", s3->bucket,
+                  text_preview(text_of(region)).string, s3->region);
+        error_hint(err, "Correct \"s3.region\", and \"s3.endpoint\" if it names a region.");
+    } else if (is_redirect) {
+        error_set(err, ERROR_REFUSED, "the store redirects bucket \"%s\" to another endpoint",
+                  s3->bucket);
+        error_hint(err,
+                   "Credentials follow no redirect. Correct \"s3.endpoint\" and \"s3.region\".");
+    } else {
+        error_set(err, ERROR_REFUSED, "the store does not accept the region \"%s\"", s3->region);
+        error_hint(err, "Correct \"s3.region\".");
+    }
+    return true;
+}
+
+static bool explain_credentials(const struct s3_call *call, struct lade_error *err)
+{
+    static const struct {
+        const char *code, *cause, *hint;
+    } faults[] = {
+        { "InvalidAccessKeyId", "the store does not know the access key",
+          "Check \"s3.access_key\", and that \"s3.endpoint\" is the store that issued it." },
+        { "SignatureDoesNotMatch", "the secret key does not fit the access key",
+          "Check \"s3.secret_key\". An old store may need \"s3.signature_version\"=\"2\"." },
+        { "InvalidToken", "the session token is not valid", "Check \"s3.session_token\"." },
+        { "InvalidTokenId", "the session token is not valid", "Check \"s3.session_token\"." },
+        { "ExpiredToken", "the session token has expired", "Get new credentials." },
+    };
+
+    for (size_t i = 0; i < COUNT(faults); i++) {
+        if (has_code(call, faults[i].code)) {
+            error_set(err, ERROR_REFUSED, "%s (%s); the credentials came from %s", faults[i].cause,
+                      faults[i].code, call->keys.origin);
+            error_hint(err, "%s", faults[i].hint);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The store's own words, unless they repeat a credential. */
+static const char *message_of(struct s3_call *call)
+{
+    const char *code = node_text(call->answer, "Code"), *text = node_text(call->answer, "Message");
+    const char *secrets[] = { call->keys.access, call->keys.secret, call->keys.token };
+
+    for (size_t i = 0; text && i < COUNT(secrets); i++)
+        if (secrets[i] && strstr(text, secrets[i]))
+            text = NULL;
+    return arena_printf(&call->base.arena, "HTTP status %ld%s%s%s%s", call->base.response.status,
+                        code ? ", " : "", text_preview(text_of(code ? code : "")).string,
+                        text ? ": " : "", text_preview(text_of(text ? text : "")).string);
+}
+
+static void explain_denial(struct s3_call *call, struct lade_error *err)
+{
+    error_set(err, ERROR_REFUSED, "access to \"%s%s\" is denied (%s)", call->s3->root, call->key,
+              message_of(call));
+    if (!call->keys.access)
+        error_hint(err, "No credentials were used. Give \"s3.access_key\" and \"s3.secret_key\".");
+    else
+        error_hint(err, "The credentials from %s need the right to %s.", call->keys.origin,
+                   call->method ? "write it"
+                   : *call->key ? "read it. It may also not exist"
+                                : "list the bucket");
+}
+
+static void explain(struct web_call *base, struct lade_error *err)
+{
+    struct s3_call *call = (struct s3_call *)base;
+    const char *url = arena_printf(&base->arena, "%s%s", call->s3->root, call->key);
+    long status = base->response.status;
+
+    call->answer = document_from_xml(&base->arena, base->response.body);
+    base->may_retry |= has_code(call, "RequestTimeout") || has_code(call, "SlowDown") ||
+                       has_code(call, "InternalError") ||
+                       has_code(call, "ConditionalRequestConflict");
+    if (explain_region(call, err) || explain_credentials(call, err))
+        return;
+    if (has_code(call, "RequestTimeTooSkewed")) {
+        const char *date = web_header(base, "Date");
+
+        error_set(err, ERROR_REFUSED, "this machine's clock is too far from the store's");
+        error_hint(err, "Set the clock. The store's time is %s.",
+                   text_preview(text_of(date ? date : "not known")).string);
+    } else if (has_code(call, "NoSuchBucket")) {
+        error_set(err, ERROR_REFUSED, "bucket \"%s\" does not exist", call->s3->bucket);
+        error_hint(err, "Check its name and \"s3.endpoint\". Some stores need "
+                        "\"use_path_style\"=\"true\".");
+    } else if (download_missed_its_file(base)) {
+        error_file_changed(err, url);
+    } else if (status == 401 || status == 403) {
+        explain_denial(call, err);
+    } else {
+        error_set(err, status >= 400 && !base->may_retry ? ERROR_REFUSED : ERROR_IO,
+                  "the store failed a request for \"%s\" (%s)", url, message_of(call));
+    }
+}
+
+static bool accept(struct web_call *base, struct lade_error *err)
+{
+    struct s3_call *call = (struct s3_call *)base;
+
+    if (!call->query)
+        return download_accept(base, err);
+    call->answer = document_from_xml(&base->arena, base->response.body);
+    if (!call->answer || strcmp(call->answer->name, "Error") != 0)
+        return true;
+    /* Joining the parts of an upload can fail after its status has gone out. */
+    explain(base, err);
+    return false;
+}
+
+struct s3_call s3_call_for(struct s3 *s3, const char *key)
+{
+    static const struct web_call_methods methods = { prepare, accept, explain };
+
+    return (struct s3_call){
+        .base = { .methods = &methods, .client = &s3->client, .cancel = s3->base.settings->cancel },
+        .s3 = s3,
+        .key = key,
+    };
+}
+
+void s3_call_end(struct s3_call *call)
+{
+    arena_free(&call->base.arena);
+}

@@ -1,0 +1,230 @@
+/* Finds the objects that a glob matches, in as few requests as its fixed parts allow. */
+#include "base/utf8.h"
+#include "brokers/s3/s3.h"
+#include "brokers/url.h"
+#include "brokers/walk.h"
+
+/* With more branches than this, one listing is likely to beat a request for each. */
+#define MAX_SEPARATE_BRANCHES 32
+
+struct search {
+    struct s3 *s3;
+    struct glob glob;
+    struct listing *listing;
+    struct arena arena;
+    struct lade_error *err;
+};
+
+struct page_query {
+    const char *prefix;
+    bool is_shallow; /* it stops at the next slash */
+    const char *token, *marker;
+};
+
+static bool error_not_a_listing(const struct s3 *s3, struct lade_error *err)
+{
+    error_set(err, ERROR_IO, "the store's answer is not a listing of bucket \"%s\"", s3->bucket);
+    return error_hint(err, "Check \"s3.endpoint\" and \"use_path_style\".");
+}
+
+static bool fetch_page(struct s3_call *call, const struct page_query *page, struct arena *arena,
+                       struct lade_error *err)
+{
+    struct buffer query = { 0 };
+
+    if (page->token)
+        buffer_printf(&query, "continuation-token=%s&", web_encode(arena, page->token, ""));
+    if (page->is_shallow)
+        buffer_add_string(&query, "delimiter=%2F&");
+    /* XML cannot carry every character that a key may hold. */
+    buffer_add_string(&query, "encoding-type=url&");
+    if (page->marker)
+        buffer_printf(&query, "marker=%s&", web_encode(arena, page->marker, ""));
+    else
+        buffer_add_string(&query, "list-type=2&");
+    buffer_printf(&query, "prefix=%s", web_encode(arena, page->prefix, ""));
+    call->query = buffer_finish(&query, arena).bytes;
+    if (!web_call_run(&call->base, err))
+        return false;
+    return (call->answer && !strcmp(call->answer->name, "ListBucketResult")) ||
+           error_not_a_listing(call->s3, err);
+}
+
+/* The text of a child that holds a key; NULL if there is none. */
+static const char *key_in(struct s3_call *call, const struct node *parent, const char *name)
+{
+    const char *key = node_text(parent, name);
+
+    if (!key || !node_is(call->answer, "EncodingType", "url"))
+        return key;
+    return url_decode(&call->base.arena, text_of(key), ' ');
+}
+
+/* Stores that predate continuation tokens go on from a marker. */
+static bool turn_page(struct s3_call *call, struct page_query *page, struct arena *arena,
+                      struct lade_error *err)
+{
+    const char *token = node_text(call->answer, "NextContinuationToken");
+    const char *marker = key_in(call, call->answer, "NextMarker"), *last = NULL;
+    bool has_token = token && *token;
+    const char **cursor = has_token ? &page->token : &page->marker;
+
+    for (const struct node *node = call->answer->first; node; node = node->next)
+        if (!strcmp(node->name, "Contents"))
+            last = key_in(call, node, "Key");
+    const char *next = has_token ? token : marker && *marker ? marker : last;
+
+    if (!next || (*cursor && !strcmp(*cursor, next)))
+        return error_set(err, ERROR_IO, "the listing of bucket \"%s\" breaks off",
+                         call->s3->bucket);
+    *cursor = arena_string(arena, next);
+    return true;
+}
+
+/* It needs no right to list the bucket. */
+static bool add_if_present(struct search *search, const char *key)
+{
+    struct s3_call call = s3_call_for(search->s3, key);
+    struct file_entry file = { .url = arena_printf(&search->arena, "%s%s", search->s3->root, key) };
+    bool ok;
+
+    if (!*key || text_ends_with(text_of(key), TEXT("/")))
+        return true;
+    if (download_probe(&call.base, &file, search->err))
+        ok = listing_add(search->listing, file, search->err);
+    else
+        ok = call.base.response.status == 404 && !node_is(call.answer, "Code", "NoSuchBucket");
+    s3_call_end(&call);
+    return ok;
+}
+
+static bool add_if_matching(struct search *search, struct s3_call *call, const struct node *object)
+{
+    const char *key = key_in(call, object, "Key"), *tag = node_text(object, "ETag");
+    struct file_entry file;
+
+    if (!key || !node_number(object, "Size", &file.size))
+        return error_not_a_listing(search->s3, search->err);
+    if (text_ends_with(text_of(key), TEXT("/")) || !glob_match(&search->glob, text_of(key)))
+        return true;
+    if (!tag || !*tag)
+        return add_if_present(search, key);
+    file.url = arena_printf(&call->base.arena, "%s%s", search->s3->root, key);
+    file.version = download_version_of_tag(&call->base.arena, tag);
+    return listing_add(search->listing, file, search->err);
+}
+
+static bool list_pages(struct search *search, struct page_query page)
+{
+    struct s3_call call = s3_call_for(search->s3, "");
+    bool ok = true;
+
+    for (bool has_more = true; ok && has_more;) {
+        ok = fetch_page(&call, &page, &search->arena, search->err);
+        for (const struct node *node = ok ? call.answer->first : NULL; ok && node;
+             node = node->next)
+            ok = strcmp(node->name, "Contents") != 0 || add_if_matching(search, &call, node);
+        has_more = ok && node_is(call.answer, "IsTruncated", "true");
+        if (has_more)
+            ok = turn_page(&call, &page, &search->arena, search->err);
+    }
+    s3_call_end(&call);
+    return ok;
+}
+
+/* Whether the branch's matches have no slash after the prefix. */
+static bool stays_shallow(const struct glob_branch *branch, struct text prefix)
+{
+    const struct glob_step *step = branch->first;
+
+    for (size_t i = 0; i < prefix.length; i++)
+        if (prefix.bytes[i] == '/')
+            step = step->next;
+    return !step->next;
+}
+
+/* One listing serves the branches from *next on that start with the prefix. */
+static bool list_branches(struct search *search, struct text prefix, size_t *next)
+{
+    const struct glob *glob = &search->glob;
+    struct page_query page = { arena_text(&search->arena, prefix).bytes, .is_shallow = true };
+
+    for (; *next < glob->count && text_starts_with(glob->items[*next].prefix, prefix); ++*next)
+        page.is_shallow &= stays_shallow(&glob->items[*next], prefix);
+    return list_pages(search, page);
+}
+
+static struct text common_prefix(const struct glob *glob)
+{
+    struct text first = glob->items[0].prefix, last = glob->items[glob->count - 1].prefix;
+    size_t length = 0;
+
+    while (length < first.length && first.bytes[length] == last.bytes[length])
+        length++;
+    while (length && utf8_is_continuation(first.bytes[length]))
+        length--;
+    return text_slice(first, 0, length);
+}
+
+static bool list_glob(struct search *search)
+{
+    const struct glob *glob = &search->glob;
+    size_t next = 0;
+    bool ok = true;
+
+    if (glob->count > MAX_SEPARATE_BRANCHES)
+        return list_branches(search, common_prefix(glob), &next);
+    while (ok && next < glob->count)
+        ok = glob->items[next].is_plain ? add_if_present(search, glob->items[next++].prefix.bytes)
+                                        : list_branches(search, glob->items[next].prefix, &next);
+    return ok;
+}
+
+bool s3_list(struct broker *broker, struct listing *listing, struct lade_error *err)
+{
+    struct search search = { .s3 = (struct s3 *)broker, .listing = listing, .err = err };
+    const char *pattern = search.s3->key;
+    size_t before = listing->files->count;
+    bool ok = glob_compile(&search.arena, pattern, &search.glob, err);
+
+    /* A store may refuse to say whether so odd a key exists. */
+    if (ok && glob_misses_itself(&search.glob, pattern))
+        ok = add_if_present(&search, pattern) || err->code == ERROR_REFUSED;
+    if (ok && listing->files->count == before)
+        ok = list_glob(&search);
+    arena_free(&search.arena);
+    return ok;
+}
+
+/* For hints, the first page will do. */
+static bool list_folder(struct broker *broker, const char *folder, struct arena *arena,
+                        struct folder_entries *entries, struct lade_error *err)
+{
+    struct s3 *s3 = (struct s3 *)broker;
+    struct s3_call call = s3_call_for(s3, "");
+    struct page_query page = { folder + strlen(s3->root), .is_shallow = true };
+    size_t skipped = strlen(page.prefix);
+    bool ok = fetch_page(&call, &page, arena, err);
+
+    for (const struct node *node = ok ? call.answer->first : NULL; node; node = node->next) {
+        bool is_folder = !strcmp(node->name, "CommonPrefixes");
+        const char *key = key_in(&call, node, is_folder ? "Prefix" : "Key");
+
+        if (key && strlen(key) > skipped)
+            *LIST_PUSH(arena, entries) = (struct folder_entry){
+                .name =
+                    arena_text(arena, text_slice(text_of(key), skipped, strlen(key) - is_folder))
+                        .bytes,
+                .kind = is_folder ? ENTRY_FOLDER : ENTRY_FILE,
+            };
+    }
+    s3_call_end(&call);
+    return ok;
+}
+
+void s3_hint(struct broker *broker, struct lade_error *err)
+{
+    const struct s3 *s3 = (struct s3 *)broker;
+
+    tree_hint(&(struct tree){ broker, s3->root, list_folder, NULL }, s3->key, err);
+}

@@ -1,0 +1,48 @@
+/* What the files of the S3 broker share. */
+#ifndef LADE_S3_H
+#define LADE_S3_H
+#include "brokers/s3/credentials.h"
+#include "brokers/web/document.h"
+#include "brokers/web/read_ahead.h"
+
+struct s3 {
+    struct broker base;
+    struct properties properties; /* under their own names, whatever alias they came by */
+    struct web_client client;
+    struct s3_credentials credentials;
+    const char *root; /* the part of the pattern, and of each file's URL, before the key */
+    const char *bucket, *key, *region;
+    const char *bucket_url; /* where requests go; it ends in a slash */
+    bool signs_v2;
+};
+
+/* options.c */
+bool s3_read_options(struct s3 *s3, struct lade_error *err);
+
+/* One request. Fill in the first block of members, as far as they apply. */
+struct s3_call {
+    struct web_call base;
+    struct s3 *s3;
+
+    const char *method;
+    const char *key;   /* empty for the bucket itself */
+    const char *query; /* encoded, and sorted by name */
+    struct text body;
+    struct properties headers;
+
+    struct s3_keys keys;       /* that signed it */
+    const struct node *answer; /* NULL unless XML came */
+};
+
+/* call.c. The caller ends the call with s3_call_end(). */
+struct s3_call s3_call_for(struct s3 *s3, const char *key);
+void s3_call_end(struct s3_call *call);
+
+/* list.c */
+bool s3_list(struct broker *broker, struct listing *listing, struct lade_error *err);
+void s3_hint(struct broker *broker, struct lade_error *err);
+
+/* upload.c */
+bool s3_create(struct broker *broker, bool only_if_absent, struct output **out,
+               struct lade_error *err);
+#endif

@@ -1,0 +1,205 @@
+/* Creates an object: in one request if it is small, else in parts that the commit joins. */
+#include <openssl/rand.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "brokers/s3/s3.h"
+
+#define FIRST_PART_BYTES (8 * MiB)
+/* An object has at most 10,000 parts, so they grow. */
+#define PARTS_PER_SIZE 1000
+#define MARK_HEADER "x-amz-meta-lade-upload"
+
+struct upload {
+    struct output base;
+    struct s3 *s3;
+    struct arena arena;
+    bool only_if_absent;
+    const char *url;
+    const char *mark; /* tells this upload's object from any other's */
+    const char *id;   /* encoded; set while there are parts that are not joined */
+    unsigned part_count;
+    struct buffer part, manifest;
+};
+
+static void add_header(struct upload *self, struct s3_call *call, const char *name,
+                       const char *value)
+{
+    *LIST_PUSH(&self->arena, &call->headers) = (struct property){ .key = name, .value = value };
+}
+
+static struct s3_call call_with(struct upload *self, const char *method, const char *query,
+                                struct text body)
+{
+    struct s3_call call = s3_call_for(self->s3, self->s3->key);
+
+    call.method = method;
+    call.query = query;
+    call.body = body.length ? body : TEXT("");
+    return call;
+}
+
+static bool error_unexpected(const struct upload *self, struct lade_error *err)
+{
+    return error_set(err, ERROR_IO, "the store did not confirm the upload of \"%s\"", self->url);
+}
+
+static bool begin_parts(struct upload *self, struct lade_error *err)
+{
+    struct s3_call call = call_with(self, "POST", "uploads=", TEXT(""));
+
+    add_header(self, &call, MARK_HEADER, self->mark);
+    bool ok = web_call_run(&call.base, err) &&
+              (node_text(call.answer, "UploadId") || error_unexpected(self, err));
+
+    if (ok)
+        self->id = web_encode(&self->arena, node_text(call.answer, "UploadId"), "");
+    buffer_add_string(&self->manifest, "<CompleteMultipartUpload>");
+    s3_call_end(&call);
+    return ok;
+}
+
+static bool send_part(struct upload *self, struct lade_error *err)
+{
+    if (!self->id && !begin_parts(self, err))
+        return false;
+    unsigned number = ++self->part_count;
+    const char *query = arena_printf(&self->arena, "partNumber=%u&uploadId=%s", number, self->id);
+    struct s3_call call = call_with(self, "PUT", query, buffer_text(&self->part));
+    bool ok = web_call_run(&call.base, err) &&
+              (web_header(&call.base, "ETag") || error_unexpected(self, err));
+
+    if (ok)
+        buffer_printf(&self->manifest, "<Part><PartNumber>%u</PartNumber><ETag>%s</ETag></Part>",
+                      number, web_header(&call.base, "ETag"));
+    self->part.length = 0;
+    s3_call_end(&call);
+    return ok;
+}
+
+static bool write_upload(struct output *output, struct text bytes, struct lade_error *err)
+{
+    struct upload *self = (struct upload *)output;
+
+    while (bytes.length) {
+        size_t part_size = FIRST_PART_BYTES * (1 + self->part_count / PARTS_PER_SIZE);
+        size_t taken = MIN(bytes.length, part_size - self->part.length);
+
+        if (!taken && !send_part(self, err))
+            return false;
+        buffer_add(&self->part, text_slice(bytes, 0, taken));
+        bytes = text_slice(bytes, taken, bytes.length);
+    }
+    return true;
+}
+
+enum owner { UNKNOWN_OWNER, THIS_UPLOAD, ANOTHER_WRITER };
+
+static enum owner find_owner(struct upload *self)
+{
+    struct s3_call call = s3_call_for(self->s3, self->s3->key);
+    enum owner owner = UNKNOWN_OWNER;
+    struct file_entry file;
+    struct lade_error ignored;
+
+    if (download_probe(&call.base, &file, &ignored)) {
+        const char *mark = web_header(&call.base, MARK_HEADER);
+
+        owner = mark && !strcmp(mark, self->mark) ? THIS_UPLOAD : ANOTHER_WRITER;
+    }
+    s3_call_end(&call);
+    return owner;
+}
+
+static struct s3_call final_call(struct upload *self)
+{
+    struct s3_call call = call_with(self, "PUT", NULL, buffer_text(&self->part));
+
+    if (self->id) {
+        buffer_add_string(&self->manifest, "</CompleteMultipartUpload>");
+        call = call_with(self, "POST", arena_printf(&self->arena, "uploadId=%s", self->id),
+                         buffer_text(&self->manifest));
+    } else {
+        add_header(self, &call, MARK_HEADER, self->mark);
+    }
+    if (self->only_if_absent)
+        add_header(self, &call, "If-None-Match", "*");
+    return call;
+}
+
+static bool commit_upload(struct output *output, struct lade_error *err)
+{
+    struct upload *self = (struct upload *)output;
+
+    if (self->id && !send_part(self, err))
+        return false;
+    /* Some stores ignore the condition. They get this lesser guard. */
+    if (self->only_if_absent && find_owner(self) == ANOTHER_WRITER)
+        return error_file_exists(err, self->url);
+    struct s3_call call = final_call(self);
+    bool ok =
+        web_call_run(&call.base, err) && (!self->id || call.answer || error_unexpected(self, err));
+    bool was_retried = call.base.attempt > 0;
+    /* An attempt whose answer was lost may have succeeded, and so have failed the next. */
+    enum owner owner = !ok && was_retried ? find_owner(self) : UNKNOWN_OWNER;
+
+    if (owner == THIS_UPLOAD)
+        ok = true;
+    else if (call.base.response.status == 412 && (!was_retried || owner == ANOTHER_WRITER))
+        error_file_exists(err, self->url);
+    if (ok)
+        self->id = NULL;
+    s3_call_end(&call);
+    return ok;
+}
+
+/* Parts that are left behind cost money, so this is tried even after a cancellation. */
+static void abandon_parts(struct upload *self)
+{
+    struct s3_call call = s3_call_for(self->s3, self->s3->key);
+    struct cancel soon = { .deadline = clock_steady() + 3 * MICROS_PER_SECOND };
+    struct lade_error ignored;
+
+    call.method = "DELETE";
+    call.query = arena_printf(&self->arena, "uploadId=%s", self->id);
+    call.base.cancel = &soon;
+    web_call_run(&call.base, &ignored);
+    s3_call_end(&call);
+}
+
+static void close_upload(struct output *output)
+{
+    struct upload *self = (struct upload *)output;
+
+    if (self->id)
+        abandon_parts(self);
+    buffer_free(&self->part);
+    buffer_free(&self->manifest);
+    arena_free(&self->arena);
+    free(self);
+}
+
+bool s3_create(struct broker *broker, bool only_if_absent, struct output **out,
+               struct lade_error *err)
+{
+    static const struct output_methods methods = { write_upload, commit_upload, close_upload };
+    struct s3 *s3 = (struct s3 *)broker;
+    struct buffer mark = { 0 };
+    unsigned char random[16];
+
+    if (s3->signs_v2)
+        return error_set(err, ERROR_UNSUPPORTED, "writing needs signature version 4");
+    if (!*s3->key || text_ends_with(text_of(s3->key), TEXT("/")))
+        return error_set(err, ERROR_REFUSED, "cannot write \"%s%s\", which is not a file", s3->root,
+                         s3->key);
+    if (RAND_bytes(random, sizeof random) != 1)
+        return error_set(err, ERROR_IO, "the system gives no random numbers");
+    struct upload *self = memory_new(sizeof *self);
+
+    *self = (struct upload){ .base = { &methods }, .s3 = s3, .only_if_absent = only_if_absent };
+    buffer_add_hex(&mark, random, sizeof random);
+    self->mark = buffer_finish(&mark, &self->arena).bytes;
+    self->url = arena_printf(&self->arena, "%s%s", s3->root, s3->key);
+    *out = &self->base;
+    return true;
+}

@@ -1,0 +1,100 @@
+#include "brokers/web/document.h"
+
+#include <expat.h>
+#include <stdlib.h>
+
+#include "base/buffer.h"
+
+#define MAX_DEPTH 32
+
+struct builder {
+    XML_Parser parser;
+    struct arena *arena;
+    struct buffer text;
+    size_t depth;
+    struct node *open[MAX_DEPTH];
+    struct node **link; /* where the next element hangs */
+};
+
+static void on_start(void *context, const char *name, const char **attributes)
+{
+    struct builder *builder = context;
+
+    (void)attributes;
+    if (builder->depth == MAX_DEPTH) {
+        XML_StopParser(builder->parser, XML_FALSE);
+        return;
+    }
+    struct node *node = ARENA_NEW(builder->arena, struct node);
+
+    node->name = arena_string(builder->arena, name);
+    builder->open[builder->depth++] = *builder->link = node;
+    builder->link = &node->first;
+    builder->text.length = 0;
+}
+
+static void on_text(void *context, const char *bytes, int length)
+{
+    buffer_add(&((struct builder *)context)->text, (struct text){ bytes, (size_t)length });
+}
+
+static void on_end(void *context, const char *name)
+{
+    struct builder *builder = context;
+    struct node *node = builder->open[--builder->depth];
+
+    (void)name;
+    node->text = arena_text(builder->arena, buffer_text(&builder->text)).bytes;
+    builder->link = &node->next;
+}
+
+const struct node *document_from_xml(struct arena *arena, struct text xml)
+{
+    struct node *root = NULL;
+    struct builder builder = { .parser = XML_ParserCreate(NULL), .arena = arena, .link = &root };
+
+    /* S3 sends blanks while it works, even ahead of the declaration. */
+    xml = text_trim(xml);
+    XML_SetUserData(builder.parser, &builder);
+    XML_SetElementHandler(builder.parser, on_start, on_end);
+    XML_SetCharacterDataHandler(builder.parser, on_text);
+    bool ok = XML_Parse(builder.parser, xml.bytes, (int)xml.length, XML_TRUE) == XML_STATUS_OK;
+
+    XML_ParserFree(builder.parser);
+    buffer_free(&builder.text);
+    return ok ? root : NULL;
+}
+
+const struct node *node_child(const struct node *parent, const char *name)
+{
+    const struct node *child = parent ? parent->first : NULL;
+
+    while (child && strcmp(child->name, name) != 0)
+        child = child->next;
+    return child;
+}
+
+const char *node_text(const struct node *parent, const char *name)
+{
+    const struct node *child = node_child(parent, name);
+
+    return child ? child->text : NULL;
+}
+
+bool node_number(const struct node *parent, const char *name, uint64_t *number)
+{
+    const char *text = node_text(parent, name);
+    char *end;
+
+    if (!text || !is_digit(*text))
+        return false;
+    *number = strtoull(text, &end, 10);
+    return !*end && *number != UINT64_MAX;
+}
+
+bool node_is(const struct node *parent, const char *name, const char *text)
+{
+    const char *found = node_text(parent, name);
+
+    return found && strcmp(found, text) == 0;
+}

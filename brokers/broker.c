@@ -1,5 +1,6 @@
 #include "brokers/broker.h"
 
+#include "base/files.h"
 #include "base/limits.h"
 #include "brokers/methods.h"
 #include "brokers/url.h"
@@ -78,9 +79,7 @@ bool broker_check_resource(const struct properties *properties, struct lade_erro
 
 const char *broker_local_path(struct broker *broker, const char *path)
 {
-    if (!path || *path == '/')
-        return path;
-    return arena_printf(&broker->arena, "%s/%s", broker->settings->folder, path);
+    return path ? path_within(&broker->arena, broker->settings->folder, path) : NULL;
 }
 
 bool broker_open(const char *pattern, const struct broker_settings *settings, struct broker **out,

@@ -2,49 +2,99 @@
 
 #include "grammar/print.h"
 
-static bool check_absent(struct target *target, const char *name, struct arena *arena,
-                         struct lade_error *err)
+bool table_check_absent(struct target *target, const char *name, struct lade_error *err)
 {
+    struct arena arena = { 0 };
     struct stored_table found = { 0 };
+    bool ok = target->methods->find_table(target, name, &arena, &found, err);
 
-    if (!target->methods->find_table(target, name, arena, &found, err))
-        return false;
-    if (!found.definition && !found.foreign)
-        return true;
-    error_set(err, ERROR_EXISTS, "table \"%s\" already exists", name);
-    return error_hint(err, "CREATE TABLE IF NOT EXISTS leaves it as it is.");
+    if (ok && (found.definition || found.foreign)) {
+        error_set(err, ERROR_EXISTS, "table \"%s\" already exists", name);
+        ok = error_hint(err, "CREATE TABLE IF NOT EXISTS leaves it as it is.");
+    }
+    arena_free(&arena);
+    return ok;
 }
 
-static bool apply(struct target *target, struct txn *txn, const struct table_change *change,
-                  struct arena *arena, struct lade_error *err)
+bool txn_create_table(struct txn *txn, const struct table_def *table,
+                      const struct table_def *stored, struct lade_error *err)
 {
-    struct buffer definition = { 0 };
+    struct buffer sql = { 0 };
 
-    if (!change->before.def) {
-        print_table(&definition, change->after);
-        const char *sql = buffer_finish(&definition, arena).bytes;
+    print_table(&sql, table);
+    bool ok = table_check_absent(txn->target, stored->name, err) &&
+              txn->methods->create_table(txn, stored, buffer_string(&sql), err);
 
-        return check_absent(target, change->after->name, arena, err) &&
-               txn->methods->create_table(txn, change->after, sql, err);
+    buffer_free(&sql);
+    return ok;
+}
+
+static bool txn_redefine_table(struct txn *txn, const struct table_def *table,
+                               struct lade_error *err)
+{
+    struct buffer sql = { 0 };
+
+    print_table(&sql, table);
+    bool ok = txn->methods->redefine_table(txn, table, buffer_string(&sql), err);
+
+    buffer_free(&sql);
+    return ok;
+}
+
+struct picker {
+    const struct expr *condition;
+    const struct cancel *cancel;
+};
+
+static bool pick_rows(void *context, struct batch *batch, bool *doomed, struct lade_error *err)
+{
+    const struct picker *picker = context;
+    struct column verdict =
+        expr_evaluate(picker->condition, batch->columns, batch->rows, &batch->arena);
+
+    for (size_t row = 0; row < batch->rows; row++) {
+        if (fault_is_fatal(column_fault(&verdict, row)))
+            return error_set(err, ERROR_DATA, "a value in WHERE %s",
+                             fault_describe(column_fault(&verdict, row)));
+        doomed[row] = verdict.integers[row] != 0;
     }
-    if (!table_ref_check_current(&change->before, target, err))
+    return cancel_check(picker->cancel, err);
+}
+
+bool txn_delete(struct txn *txn, const struct deletion *deletion, const struct cancel *cancel,
+                uint64_t *deleted, struct lade_error *err)
+{
+    struct picker picker = { deletion->condition, cancel };
+    struct delete_request request = { deletion->scan, pick_rows, &picker };
+
+    if (!deletion->condition)
+        return txn->methods->truncate_table(txn, deletion->scan.table, err);
+    return txn->methods->delete_rows(txn, &request, deleted, err);
+}
+
+static bool apply(struct txn *txn, const struct table_change *change, const struct cancel *cancel,
+                  uint64_t *deleted, struct lade_error *err)
+{
+    if (!change->before.def)
+        return txn_create_table(txn, change->after, change->after, err);
+    if (!table_ref_check_current(&change->before, txn->target, err))
         return false;
     if (!change->after)
         return txn->methods->drop_table(txn, change->before.def, err);
-    return txn->methods->truncate_table(txn, change->before.def, err);
+    return (!change->deletion || txn_delete(txn, change->deletion, cancel, deleted, err)) &&
+           (change->after == change->before.def || txn_redefine_table(txn, change->after, err));
 }
 
 bool table_change_commit(const struct planner *planner, const struct table_change *change,
-                         struct lade_error *err)
+                         uint64_t *deleted, struct lade_error *err)
 {
     struct target *target;
     struct txn *txn = NULL;
     /* The look before the lock spares CREATE TABLE IF NOT EXISTS a wait behind a long load. */
-    bool ok =
-        catalog_target(planner->catalog, change->before.database, &target, err) &&
-        (change->before.def || check_absent(target, change->after->name, planner->arena, err)) &&
-        target->methods->begin(target, planner->cancel, &txn, err) &&
-        apply(target, txn, change, planner->arena, err) && txn->methods->commit(txn, err);
+    bool ok = catalog_target(planner->catalog, change->before.database, &target, err) &&
+              (change->before.def || table_check_absent(target, change->after->name, err)) &&
+              target->methods->begin(target, planner->cancel, &txn, err) &&
+              apply(txn, change, planner->cancel, deleted, err) && txn->methods->commit(txn, err);
 
     txn_close(txn);
     return ok;

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "load/change.h"
+#include "load/numbering.h"
 #include "load/recovery.h"
 #include "load/report.h"
 #include "pipeline/pipeline.h"
@@ -28,12 +30,12 @@ struct load {
     struct load_summary summary;
 };
 
-bool load_refuse_label(const struct label_record *record, const struct zone *zone,
-                       struct lade_error *err)
+static bool refuse_label(const struct label_record *record, const struct zone *zone,
+                         struct lade_error *err)
 {
     struct civil at = civil_of_datetime(zone_to_wall(zone, record->finished_at));
 
-    error_set(err, ERROR_LABEL_USED, "Label [%s] has already been used", record->label);
+    error_label_used(err, record->label);
     return error_hint(err,
                       "It finished on %04d-%02d-%02d at %02d:%02d. Choose a new label to load "
                       "again; --skip-loaded passes over a load that is done.",
@@ -141,11 +143,32 @@ static bool run_clause(struct load *load, struct txn *txn, size_t index, struct 
     request.reject = account_take_back;
     request.context = &load->account;
     request.conflicts = &load->account.conflicts;
-    bool ok =
-        txn->methods->write(txn, &request, &pipeline.sink, err) && pipeline_run(&pipeline, err);
+    bool ok = txn->methods->write(txn, &request, &pipeline.sink, err) &&
+              numbering_wrap(txn, clause, &pipeline.sink, err) && pipeline_run(&pipeline, err);
 
     sink_close(pipeline.sink);
     return ok;
+}
+
+static bool prepare_table(struct load *load, struct txn *txn, const struct clause_plan *clause,
+                          struct lade_error *err)
+{
+    uint64_t deleted = 0;
+
+    return table_ref_check_current(&clause->table, load->target, err) &&
+           (!clause->overwritten ||
+            txn_delete(txn, clause->overwritten, &load->cancel, &deleted, err));
+}
+
+/* An export that came out empty must not wipe the table. */
+static bool check_not_empty(const struct load *load, struct lade_error *err)
+{
+    const struct load_options *options = &load->plan->options;
+
+    if (!options->overwrite || options->allow_empty || load->account.counts.loaded)
+        return true;
+    error_set(err, ERROR_QUALITY, "no rows were loaded, so the overwrite would only delete");
+    return error_hint(err, "If that is meant, add the property \"allow_empty\"=\"true\".");
 }
 
 static bool write_rows(struct load *load, struct txn *txn, struct lade_error *err)
@@ -153,13 +176,14 @@ static bool write_rows(struct load *load, struct txn *txn, struct lade_error *er
     const struct load_plan *plan = load->plan;
 
     for (size_t i = 0; i < plan->clauses.count; i++)
-        if (!table_ref_check_current(&plan->clauses.items[i].table, load->target, err))
+        if (!prepare_table(load, txn, &plan->clauses.items[i], err))
             return false;
     for (size_t i = 0; i < plan->clauses.count; i++)
         if (!run_clause(load, txn, i, err))
             return false;
     load->summary.read_all = true;
-    return check_quality(load, err) && report_check(&load->report, err);
+    return check_quality(load, err) && check_not_empty(load, err) &&
+           report_check(&load->report, err);
 }
 
 /* A commit that reports a failure may have happened all the same. */
@@ -269,7 +293,7 @@ static bool attempt(struct load *load, struct lade_error *err)
 static bool meet_used_label(struct load *load, const struct label_record *record,
                             struct lade_error *err)
 {
-    load_refuse_label(record, load->plan->environment.zone, err);
+    refuse_label(record, load->plan->environment.zone, err);
     if (!load->settings->skip_loaded)
         return false;
     if (strcmp(record->digest, load->plan->digest) != 0)
@@ -309,7 +333,7 @@ bool load_run(const struct load_plan *plan, const struct load_settings *settings
               (used.label ? meet_used_label(&load, &used, err) : attempt(&load, err));
 
     for (size_t i = 0; i < plan->clauses.count; i++)
-        feed_close(load.feeds[i]);
+        feed_free(load.feeds[i]);
     report_close(&load.report);
     account_free(&load.account);
     arena_free(&load.arena);

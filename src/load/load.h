@@ -38,8 +38,4 @@ struct load_settings {
 /* on_end() is called for every load that started, whatever its end. */
 bool load_run(const struct load_plan *plan, const struct load_settings *settings,
               struct lade_error *err);
-
-/* Fails with ERROR_LABEL_USED, and tells when the label finished. */
-bool load_refuse_label(const struct label_record *record, const struct zone *zone,
-                       struct lade_error *err);
 #endif

@@ -1,5 +1,6 @@
 liblade_a_SOURCES += \
     %D%/change.c %D%/change.h \
     %D%/load.c %D%/load.h \
+    %D%/numbering.c %D%/numbering.h \
     %D%/recovery.c %D%/recovery.h \
     %D%/report.c %D%/report.h

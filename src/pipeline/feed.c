@@ -35,7 +35,7 @@ struct feed *feed_of_source(const char *name, struct source *source)
     return &self->base;
 }
 
-void feed_close(struct feed *feed)
+void feed_free(struct feed *feed)
 {
     if (feed)
         feed->methods->close(feed);

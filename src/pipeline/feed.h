@@ -38,7 +38,7 @@ bool feed_of_files(const struct file_set *files, const struct cancel *cancel, st
 struct feed *feed_of_source(const char *name, struct source *source);
 struct feed *feed_of_values(const struct input_plan *input);
 /* Its pieces must be closed first. */
-void feed_close(struct feed *feed);
+void feed_free(struct feed *feed);
 
 /* Adds 'file "x", line 7' or 'row 7 of the query'; 0 stands for no line. Returns false. */
 bool error_add_origin(struct lade_error *err, const struct input *input, uint64_t line);

@@ -7,8 +7,8 @@ static void *prepare_batch(const void *context, const struct input *input, struc
     const struct pipeline *pipeline = context;
     struct tally *tally = transform_batch(pipeline->clause, pipeline->options, input, batch);
 
-    if (batch->rows && pipeline->sink->methods->encode)
-        pipeline->sink->methods->encode(pipeline->sink, batch);
+    if (batch->rows)
+        sink_encode(pipeline->sink, batch);
     return tally;
 }
 
@@ -42,6 +42,5 @@ bool pipeline_run(const struct pipeline *pipeline, struct lade_error *err)
              (!delivery.input || deliver(pipeline, &delivery, err)) &&
              pipeline->pulse(pipeline->context, err);
     workers_stop(workers);
-    return ok && (!pipeline->sink->methods->finish ||
-                  pipeline->sink->methods->finish(pipeline->sink, err));
+    return ok && sink_finish(pipeline->sink, err);
 }

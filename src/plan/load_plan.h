@@ -7,14 +7,15 @@
  */
 #ifndef LADE_LOAD_PLAN_H
 #define LADE_LOAD_PLAN_H
+#include "plan/deletion.h"
 #include "plan/file_set.h"
 #include "plan/options.h"
 #include "plan/select/select.h"
-#include "plan/table/partitions.h"
 
 /* After a file's own fields and its path columns come these two. */
 #define FILE_NAME_FIELD "__FILE__"
 #define LINE_NUMBER_FIELD "__LINE__"
+#define ORIGIN_FIELDS 2
 
 /* A row of VALUES, with each value cast to its field. */
 struct values_row {
@@ -58,9 +59,10 @@ struct clause_plan {
     const struct expr *where;
     const struct expr *delete_on;
     const struct partition_set *partitions;
-    bool replaces_partitions_loaded; /* PARTITION (*) */
-    struct write_request write;      /* but for its callbacks */
-    struct names described;          /* lines on the filters, for EXPLAIN */
+    const struct deletion *overwritten; /* the rows that go before any clause writes, or NULL */
+    bool overwrites_partitions_loaded;  /* PARTITION (*) */
+    struct write_request write;         /* but for its callbacks */
+    struct names described;             /* lines on the filters, for EXPLAIN */
 };
 
 struct load_plan {

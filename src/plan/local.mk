@@ -1,5 +1,6 @@
 liblade_a_SOURCES += \
     %D%/catalog.c %D%/catalog.h \
+    %D%/deletion.c %D%/deletion.h \
     %D%/explain.c \
     %D%/file_set.c %D%/file_set.h \
     %D%/functions.c %D%/functions.h \

@@ -377,6 +377,24 @@ static bool plan_partitions(struct mapper *mapper, struct lade_error *err)
     return true;
 }
 
+static bool plan_overwrite(struct mapper *mapper, struct lade_error *err)
+{
+    const struct ast_data *rules = mapper->rules;
+
+    if (!mapper->load->options.overwrite)
+        return !rules->partitions.automatic ||
+               error_at(err, rules->at, "PARTITION (*) belongs to an overwrite");
+    if (rules->partitions.automatic && mapper->table->partitioning.kind != PARTITION_NONE) {
+        mapper->clause->overwrites_partitions_loaded = true;
+        return true;
+    }
+    struct deletion *deletion = ARENA_NEW(mapper->planner->arena, struct deletion);
+
+    mapper->clause->overwritten = deletion;
+    return plan_deletion(mapper->planner, mapper->table, &rules->partitions, NULL, rules->at,
+                         deletion, err);
+}
+
 /* A misspelt column is a scratch name to the dialect, and its values would vanish unnoticed. */
 static void warn_of_unused_names(struct mapper *mapper)
 {
@@ -438,7 +456,7 @@ bool plan_mapping(const struct planner *planner, const struct ast_data *rules,
         !bind_filter(&mapper, "where ", rules->where, SEES_COLUMNS, &clause->where, err) ||
         !plan_deletes(&mapper, err) ||
         !merge_plan_write(planner->arena, rules, load, clause, err) ||
-        !plan_partitions(&mapper, err))
+        !plan_partitions(&mapper, err) || !plan_overwrite(&mapper, err))
         return false;
     warn_of_unused_names(&mapper);
     mark_fields_used(planner->arena, clause);

@@ -119,6 +119,8 @@ bool merge_plan_write(struct arena *arena, const struct ast_data *rules,
 
         if (!check_fed(rules, options, column, i == sequence, err))
             return false;
+        if (i == sequence && !column->fed)
+            write->unfed_sequence = column->def;
         if (rules->mode == LOAD_DELETE && !column->def->is_key && i != sequence)
             continue;
         if (column->slot != NOT_FOUND) {

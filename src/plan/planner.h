@@ -15,9 +15,10 @@ struct planner {
     struct properties variables; /* those that SET has changed */
     struct environment environment;
     const struct cancel *cancel;
+    unsigned threads;
     /* Reads the head of the first file for the names of its fields: none if there is no file. */
     bool (*inspect_files)(const struct file_set *files, const struct cancel *cancel,
-                          struct arena *arena, struct fields *out, struct lade_error *err);
+                          struct arena *arena, struct names *out, struct lade_error *err);
 };
 
 /* A table as it was defined when the plan was made. */

@@ -60,10 +60,10 @@ static bool show_columns(const struct command *command, const struct column_defs
         const struct column_def *column = &columns->items[i];
 
         if (!column->hidden)
-            listing_add(&listing,
-                        CELLS(column->name, type_name(arena, column->type),
-                              column->not_null ? "No" : "Yes", column->is_key ? "true" : "false",
-                              default_of(arena, column), extra_of(column)));
+            listing_add_row(&listing, CELLS(column->name, type_name(arena, column->type),
+                                            column->not_null ? "No" : "Yes",
+                                            column->is_key ? "true" : "false",
+                                            default_of(arena, column), extra_of(column)));
     }
     return listing_show(&listing, err);
 }
@@ -85,7 +85,7 @@ bool run_show_create_table(const struct command *command, struct lade_error *err
     if (!planner_find_table(command->planner, &command->statement->name, &table, err))
         return false;
     print_table(&sql, table.def);
-    listing_add(&listing,
-                CELLS(table.def->name, buffer_finish(&sql, command->planner->arena).bytes));
+    listing_add_row(&listing,
+                    CELLS(table.def->name, buffer_finish(&sql, command->planner->arena).bytes));
     return listing_show(&listing, err);
 }

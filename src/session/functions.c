@@ -30,8 +30,8 @@ static bool list_own(struct listing *listing, const char *database, struct lade_
                              &found, err))
         return false;
     for (size_t i = 0; i < found.count; i++)
-        listing_add(listing, CELLS(found.items[i].name, database[0] ? "database" : "global",
-                                   found.items[i].signature, found.items[i].definition));
+        listing_add_row(listing, CELLS(found.items[i].name, database[0] ? "database" : "global",
+                                       found.items[i].signature, found.items[i].definition));
     return true;
 }
 
@@ -47,7 +47,7 @@ static void list_builtin(struct listing *listing)
                                                 : function->help;
 
         if (!function->is_operator)
-            listing_add(listing, CELLS(function->name, "builtin", function->takes, help));
+            listing_add_row(listing, CELLS(function->name, "builtin", function->takes, help));
     }
 }
 

@@ -10,7 +10,7 @@ struct listing listing_start(const struct command *command, const char *const *h
     return listing;
 }
 
-void listing_add(struct listing *listing, const char *const *cells)
+void listing_add_row(struct listing *listing, const char *const *cells)
 {
     for (size_t i = 0; i < listing->columns.count; i++)
         *LIST_PUSH(listing->command->planner->arena, &listing->cells) = cells[i];
@@ -63,7 +63,7 @@ bool listing_show(const struct listing *listing, struct lade_error *err)
     }
     bool ok =
         (!listing->command->statement->pattern || keep_matching(listing->command, batch, err)) &&
-        sink->methods->write(sink, batch, err) && sink->methods->finish(sink, err);
+        sink->methods->write(sink, batch, err) && sink_finish(sink, err);
 
     sink_close(sink);
     batch_free(batch);

@@ -12,7 +12,7 @@ struct listing {
 /* `headings` ends with NULL. */
 struct listing listing_start(const struct command *command, const char *const *headings);
 /* Takes a cell for each column. The cells must last until the listing is shown. */
-void listing_add(struct listing *listing, const char *const *cells);
+void listing_add_row(struct listing *listing, const char *const *cells);
 /* Shows the rows whose first cell is LIKE the statement's pattern, or all if it has none. */
 bool listing_show(const struct listing *listing, struct lade_error *err);
 bool listing_show_names(const struct command *command, const char *heading,

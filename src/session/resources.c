@@ -33,10 +33,10 @@ bool run_show_resources(const struct command *command, struct lade_error *err)
         if (!home_find_resource(command->session->home, names.items[i], arena, &properties, err))
             return false;
         for (size_t p = 0; p < properties.count; p++)
-            listing_add(&listing,
-                        CELLS(names.items[i], property_string(&properties, "type"),
-                              properties.items[p].key,
-                              broker_shown_url(arena, property_shown(&properties.items[p]))));
+            listing_add_row(&listing,
+                            CELLS(names.items[i], property_string(&properties, "type"),
+                                  properties.items[p].key,
+                                  broker_shown_url(arena, property_shown(&properties.items[p]))));
     }
     return listing_show(&listing, err);
 }

@@ -32,6 +32,31 @@ static bool show_explanation(const struct command *command, struct buffer *lines
     return listing_show_names(command, "Explain String", &rows, err);
 }
 
+static void warn_of_untested(const struct command *command, const struct load_plan *plan)
+{
+    struct client *client = command->session->settings->client;
+
+    for (size_t i = 0; i < plan->clauses.count; i++) {
+        const struct write_request *write = &plan->clauses.items[i].write;
+        const struct names *constraints = &write->table->target_constraints;
+        struct buffer untested = { 0 };
+
+        for (size_t c = 0; c < constraints->count; c++)
+            buffer_printf(&untested, "; %s", constraints->items[c]);
+        if (write->new_key_reason ||
+            (write->on_conflict != CONFLICT_MERGE && write->table->keys.count))
+            buffer_add_string(&untested, "; whether each key is new");
+        if (write->table->model == MODEL_AGGREGATE)
+            buffer_add_string(&untested, "; whether sums overflow");
+        if (untested.length)
+            client->methods->show_warning(
+                client,
+                arena_printf(command->planner->arena, "only a run can test this of \"%s\":%s",
+                             write->table->name, buffer_string(&untested) + 1));
+        buffer_free(&untested);
+    }
+}
+
 bool command_load(const struct command *command, const struct load_plan *plan,
                   struct lade_error *err)
 {
@@ -47,6 +72,8 @@ bool command_load(const struct command *command, const struct load_plan *plan,
 
     for (size_t i = 0; i < plan->warnings.count; i++)
         session->client->methods->show_warning(session->client, plan->warnings.items[i]);
+    if (command->session->settings->rehearse)
+        warn_of_untested(command, plan);
     if (!command->statement->explain)
         return load_run(plan, &settings, err);
     load_plan_describe(plan, &lines);

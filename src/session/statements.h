@@ -27,7 +27,7 @@ statement_function run_load, run_select;
 /* databases.c */
 statement_function run_create_database, run_drop_database, run_use, run_show_databases;
 /* tables.c */
-statement_function run_create_table, run_drop_table, run_truncate_table;
+statement_function run_create_table, run_drop_table, run_delete;
 /* describe.c */
 statement_function run_describe, run_show_tables, run_show_create_table;
 /* resources.c */

@@ -67,7 +67,8 @@ bool run_show_variables(const struct command *command, struct lade_error *err)
     for (size_t i = 0; i < defaults.count; i++) {
         const char *set = property_string(&command->session->variables, defaults.items[i].key);
 
-        listing_add(&listing, CELLS(defaults.items[i].key, set ? set : defaults.items[i].value));
+        listing_add_row(&listing,
+                        CELLS(defaults.items[i].key, set ? set : defaults.items[i].value));
     }
     return listing_show(&listing, err);
 }

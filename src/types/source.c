@@ -1,5 +1,16 @@
 #include "types/source.h"
 
+void sink_encode(const struct sink *sink, struct batch *batch)
+{
+    if (sink->methods->encode)
+        sink->methods->encode(sink, batch);
+}
+
+bool sink_finish(struct sink *sink, struct lade_error *err)
+{
+    return !sink->methods->finish || sink->methods->finish(sink, err);
+}
+
 void source_close(struct source *source)
 {
     if (source)
@@ -20,9 +31,8 @@ bool source_drain(struct source *source, struct sink *sink, struct lade_error *e
         if (!source->methods->next(source, &batch, err))
             return false;
         if (!batch)
-            return !sink->methods->finish || sink->methods->finish(sink, err);
-        if (sink->methods->encode)
-            sink->methods->encode(sink, batch);
+            return sink_finish(sink, err);
+        sink_encode(sink, batch);
         bool written = sink->methods->write(sink, batch, err);
 
         batch_free(batch);

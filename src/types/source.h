@@ -37,6 +37,9 @@ struct sink_methods {
     void (*close)(struct sink *sink);
 };
 
+/* The optional methods, where the sink has them. */
+void sink_encode(const struct sink *sink, struct batch *batch);
+bool sink_finish(struct sink *sink, struct lade_error *err);
 void source_close(struct source *source);
 void sink_close(struct sink *sink);
 /* Writes every batch, on the caller's thread, and finishes the sink. */

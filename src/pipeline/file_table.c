@@ -1,0 +1,74 @@
+#include "pipeline/file_table.h"
+
+#include "pipeline/transform.h"
+#include "pipeline/workers.h"
+
+struct file_source {
+    struct source base;
+    const struct file_table *table;
+    struct feed *feed;
+    struct workers *workers;
+};
+
+static void *type_batch(const void *context, const struct input *input, struct batch *batch)
+{
+    const struct file_table *table = context;
+    struct cast_context cast = { &batch->arena, table->zone };
+    size_t count = table->columns.count;
+    bool *wanted = ARENA_ARRAY(&batch->arena, bool, count + ORIGIN_FIELDS);
+
+    batch_add_origin_columns(batch, &table->files, input, memset(wanted, true, count));
+    batch->column_count = count;
+    for (size_t i = 0; i < count; i++)
+        batch->columns[i] = column_cast(&cast, &batch->columns[i], table->columns.items[i].type);
+    return NULL;
+}
+
+static bool next_rows(struct source *source, struct batch **out, struct lade_error *err)
+{
+    struct file_source *self = (struct file_source *)source;
+    struct delivery delivery = { .is_end = !self->table->columns.count };
+
+    if (!self->workers && !delivery.is_end &&
+        !workers_start(self->feed, self->table->threads, type_batch, self->table, &self->workers,
+                       err))
+        return false;
+    while (!delivery.batch && !delivery.is_end)
+        if (!cancel_check(&self->feed->stop, err) || !workers_next(self->workers, &delivery, err))
+            return false;
+    *out = delivery.batch;
+    if (!*out)
+        return true;
+    /* A line number means nothing to those who do not know its file. */
+    (*out)->origins = NULL;
+    if (!(*out)->rejects.count)
+        return true;
+    error_of_reject(err, delivery.input, &delivery.batch->rejects.items[0]);
+    batch_free(delivery.batch);
+    *out = NULL;
+    return false;
+}
+
+static void close_rows(struct source *source)
+{
+    struct file_source *self = (struct file_source *)source;
+
+    workers_stop(self->workers);
+    feed_free(self->feed);
+    free(self);
+}
+
+bool file_table_open(const struct file_table *table, const struct cancel *cancel,
+                     struct source **out, struct lade_error *err)
+{
+    static const struct source_methods methods = { next_rows, close_rows };
+    struct feed *feed;
+
+    if (!feed_of_files(&table->files, cancel, &feed, err))
+        return false;
+    struct file_source *self = memory_new(sizeof *self);
+
+    *self = (struct file_source){ .base = { &methods, table->columns }, table, feed };
+    *out = &self->base;
+    return true;
+}

@@ -1,0 +1,19 @@
+/* S3(), HDFS() and LOCAL(): files that stand where a table can. */
+#ifndef LADE_PLAN_FILE_TABLE_H
+#define LADE_PLAN_FILE_TABLE_H
+#include "plan/file_set.h"
+
+struct file_table {
+    struct file_set files;
+    /* The files' own, then the path columns. None if no file matches and no schema is given. */
+    struct fields columns;
+    const struct zone *zone;
+    unsigned threads;
+};
+
+/* Reads the head of the first file, unless "csv_schema" names the columns. */
+bool plan_file_table(const struct planner *planner, const char *function,
+                     const struct properties *arguments, struct location at,
+                     const struct file_table **out, struct lade_error *err);
+const struct fields *file_table_columns(const struct file_table *table);
+#endif

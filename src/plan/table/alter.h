@@ -1,0 +1,27 @@
+/* The rules of ALTER TABLE. They make a new definition, and leave the rows to the caller. */
+#ifndef LADE_ALTER_H
+#define LADE_ALTER_H
+#include "plan/table/partitions.h"
+
+/* One statement changes columns or partitions, never both. */
+struct altered_table {
+    const struct table_def *table; /* completed */
+    /*
+     * For each of its columns, hidden ones too: the old column to cast from, or NOT_FOUND for one
+     * that starts with its default.
+     */
+    const size_t *sources;
+    /*
+     * Whether the columns differ in name, type, order, keys or nullability. Keys that were apart
+     * may then be equal, after a cast or a drop.
+     */
+    bool rewrites_rows;
+    const struct partition_set *dropped; /* whose rows go, or NULL */
+};
+
+bool table_alter(const struct planner *planner, const struct table_def *table,
+                 const struct ast_alterations *alterations, struct altered_table *out,
+                 struct lade_error *err);
+/* Whether MODIFY COLUMN may make this change. */
+bool type_can_become(const struct type *from, const struct type *to);
+#endif

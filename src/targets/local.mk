@@ -14,3 +14,8 @@ liblade_a_SOURCES += \
     %D%/sqlite/sink.c %D%/sqlite/sink.h \
     %D%/sqlite/sqlite.c %D%/sqlite/sqlite.h \
     %D%/sqlite/tombstones.c %D%/sqlite/tombstones.h
+
+check_PROGRAMS += tests/unit/targets_test
+tests_unit_targets_test_SOURCES = tests/unit/targets.c tests/unit/targets_rows.c \
+    tests/unit/targets_fixture.c tests/unit/targets_fixture.h
+tests_unit_targets_test_LDADD = $(TEST_LIBS)

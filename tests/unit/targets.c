@@ -1,0 +1,238 @@
+/* Targets, their transactions, and what they record beside the rows. */
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "tests/unit/targets_fixture.h"
+
+#define INT type_of(TYPE_INT)
+
+TEST(urls_resolve_or_are_refused_without_their_secrets)
+{
+    static const struct {
+        const char *url, *resolved, *cause;
+    } cases[] = {
+        { "sqlite:a.db", "sqlite:/jobs/a.db", NULL },
+        { "sqlite:/a.db", "sqlite:/a.db", NULL },
+        { "sqlite:", NULL, "the target's URL has no path" },
+        { "postgresql://u:secret@h/d", NULL, "PostgreSQL targets are not supported yet" },
+        { "delta:lake", NULL, "Delta targets are not supported yet" },
+        { "mysql://u:secret@h/d", NULL, "the target's URL is of no known kind" },
+    };
+    struct arena arena = { 0 };
+
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        struct lade_error err;
+        const char *url;
+
+        if (target_resolve_url(cases[i].url, "/jobs", &arena, &url, &err))
+            CHECK_TEXT(cases[i].url, text_of(url), cases[i].resolved);
+        else
+            CHECK_TEXT(cases[i].url, text_of(err.cause), cases[i].cause);
+    }
+    arena_free(&arena);
+}
+
+/* Rolls back, and goes on with a rehearsal over the same file. */
+static void rehearse(struct fixture *f)
+{
+    txn_close(f->txn);
+    target_close(f->target);
+    CHECK(target_open(f->url, TARGET_REHEARSE, &f->target, &f->err) &&
+          f->target->methods->begin(f->target, NULL, &f->txn, &f->err));
+}
+
+static void roll_back(struct fixture *f)
+{
+    txn_close(f->txn);
+    CHECK(f->target->methods->begin(f->target, NULL, &f->txn, &f->err));
+}
+
+static struct text table_names(struct fixture *f)
+{
+    struct buffer joined = { 0 };
+    struct names names = { 0 };
+
+    CHECK(f->target->methods->list_tables(f->target, &f->arena, &names, &f->err));
+    for (size_t i = 0; i < names.count; i++)
+        buffer_printf(&joined, "%s ", names.items[i]);
+    return buffer_finish(&joined, &f->arena);
+}
+
+static struct text definition_of(struct fixture *f, const char *name)
+{
+    struct stored_table stored = { 0 };
+
+    CHECK(f->target->methods->find_table(f->target, name, &f->arena, &stored, &f->err));
+    return text_of(stored.definition ? stored.definition : "none");
+}
+
+static int64_t position_of(struct fixture *f, const char *name)
+{
+    int64_t value = -1;
+
+    CHECK(f->target->methods->find_position(f->target, "T", name, &value, &f->err));
+    return value;
+}
+
+static void on_both_targets(void (*body)(struct fixture *))
+{
+    for (int rehearsing = 0; rehearsing < 2; rehearsing++) {
+        struct fixture f;
+
+        fixture_open(&f);
+        if (rehearsing)
+            rehearse(&f);
+        body(&f);
+        fixture_close(&f);
+    }
+}
+
+static void try_labels(struct fixture *f)
+{
+    struct label_record record = { "l", "attempt", "digest", 7, { 1, 2, 3, 4 } }, found;
+
+    CHECK(f->txn->methods->claim_label(f->txn, &record, &f->err));
+    roll_back(f);
+    CHECK(f->target->methods->find_label(f->target, "l", &f->arena, &found, &f->err));
+    CHECK(!found.label);
+
+    CHECK(f->txn->methods->claim_label(f->txn, &record, &f->err));
+    CHECK(f->txn->methods->finish_label(f->txn, &record, &f->err));
+    fixture_commit(f);
+    CHECK(f->target->methods->find_label(f->target, "l", &f->arena, &found, &f->err));
+    CHECK(found.finished_at == 7 && !memcmp(&found.counts, &record.counts, sizeof found.counts));
+    CHECK_TEXT("attempt", text_of(found.attempt), "attempt");
+    CHECK(!f->txn->methods->claim_label(f->txn, &record, &f->err));
+    CHECK(f->err.code == ERROR_LABEL_USED);
+}
+
+TEST(a_label_is_used_once_it_commits)
+{
+    on_both_targets(try_labels);
+}
+
+static void try_tables(struct fixture *f)
+{
+    const struct txn_methods *txn = f->txn->methods;
+    struct table_def *table = fixture_define(f, "t", MODEL_UNIQUE, TYPES(INT));
+    struct table_def *rebuilt = fixture_define(f, "lade_rebuilt", MODEL_UNIQUE, TYPES(INT));
+
+    CHECK(fixture_create(f, table));
+    CHECK(fixture_create(f, fixture_define(f, "a`\"b", MODEL_UNIQUE, TYPES(INT))));
+    CHECK(txn->set_position(f->txn, "t", "x", 1, &f->err) &&
+          txn->set_position(f->txn, "t", "x", 2, &f->err) &&
+          txn->set_position(f->txn, "t", "y", 3, &f->err));
+    CHECK(txn->redefine_table(f->txn, table, "second", &f->err));
+    CHECK_TEXT("redefined", definition_of(f, "T"), "second");
+
+    for (int round = 0; round < 2; round++)
+        CHECK(fixture_create(f, rebuilt) && txn->replace_table(f->txn, table, rebuilt, &f->err));
+    CHECK(txn->truncate_table(f->txn, table, &f->err));
+    fixture_commit(f);
+    CHECK_TEXT("rebuilt", definition_of(f, "t"), "lade_rebuilt");
+    CHECK_TEXT("listed", table_names(f), "a`\"b t ");
+    CHECK(position_of(f, "x") == 2 && position_of(f, "z") == -1);
+
+    CHECK(txn->drop_table(f->txn, table, &f->err));
+    CHECK_TEXT("dropped", definition_of(f, "t"), "none");
+    CHECK(position_of(f, "x") == -1);
+    roll_back(f);
+    CHECK_TEXT("back again", table_names(f), "a`\"b t ");
+}
+
+TEST(tables_and_positions_follow_the_transaction)
+{
+    on_both_targets(try_tables);
+}
+
+TEST(a_rebuild_keeps_deleted_keys_and_what_other_programs_added)
+{
+    struct fixture f;
+
+    fixture_open(&f);
+
+    struct table_def *table = fixture_define(&f, "t", MODEL_UNIQUE, TYPES(INT, INT));
+    struct table_def *rebuilt =
+        fixture_define(&f, "lade_rebuilt", MODEL_UNIQUE, TYPES(type_of(TYPE_DATE), INT));
+    struct write_request request = fixture_request(&f, table, MERGE_REPLACE);
+
+    request.sequence = 1;
+    CHECK(fixture_create(&f, table) && fixture_write(&f, &request, "!20240229,5"));
+    fixture_sql(&f, "CREATE INDEX mine ON t (c1); CREATE VIEW v AS SELECT * FROM t");
+    CHECK(fixture_create(&f, rebuilt) &&
+          f.txn->methods->replace_table(f.txn, table, rebuilt, &f.err));
+    table->columns = rebuilt->columns;
+    CHECK(fixture_write(&f, &request, "2024-02-29,4;2024-03-01,4"));
+    CHECK_TEXT("view", fixture_sql(&f, "SELECT * FROM v"), "2024-03-01,4");
+    CHECK_TEXT("index", fixture_sql(&f, "SELECT name FROM pragma_index_info('mine')"), "c1");
+
+    fixture_sql(&f, "CREATE TABLE child (a REFERENCES t (c1) ON DELETE CASCADE)");
+    CHECK(fixture_create(&f, rebuilt));
+    CHECK(!f.txn->methods->replace_table(f.txn, table, rebuilt, &f.err));
+    CHECK(f.err.code == ERROR_UNSUPPORTED);
+    fixture_close(&f);
+}
+
+TEST(a_scan_sees_what_is_committed_and_a_rehearsal_commits_nothing)
+{
+    struct fixture f;
+
+    fixture_open(&f);
+
+    struct table_def *table = fixture_define(&f, "t", MODEL_DUPLICATE, TYPES(INT));
+    struct write_request request = fixture_request(&f, table, MERGE_KEEP);
+
+    CHECK(fixture_create(&f, table) && fixture_write(&f, &request, "1"));
+    fixture_commit(&f);
+    for (int round = 0; round < 2; round++) {
+        CHECK(f.txn->methods->truncate_table(f.txn, table, &f.err));
+        CHECK(fixture_write(&f, &request, "2"));
+        CHECK_TEXT("uncommitted", fixture_scan(&f, table), "1");
+        rehearse(&f);
+    }
+    CHECK(f.txn->methods->truncate_table(f.txn, table, &f.err));
+    fixture_commit(&f);
+    CHECK_TEXT("in the rehearsal", fixture_scan(&f, table), "");
+    CHECK_TEXT("in the file", fixture_sql(&f, "SELECT * FROM t"), "1");
+    fixture_close(&f);
+}
+
+TEST(only_creating_makes_a_missing_file)
+{
+    struct fixture f;
+    struct target *target;
+
+    fixture_open(&f);
+    txn_close(f.txn);
+    CHECK(target_destroy(f.url, NULL, &f.err));
+    CHECK(!f.target->methods->begin(f.target, NULL, &f.txn, &f.err));
+    CHECK(strstr(f.err.cause, "has been removed") != NULL);
+    CHECK(!target_open(f.url, TARGET_EXISTING, &target, &f.err) && f.err.code == ERROR_NOT_FOUND);
+
+    f.txn = NULL;
+    rehearse(&f);
+    CHECK(fixture_create(&f, fixture_define(&f, "t", MODEL_DUPLICATE, TYPES(INT))));
+    fixture_commit(&f);
+    CHECK(access(f.path, F_OK) != 0);
+    fixture_close(&f);
+}
+
+TEST(a_second_writer_waits_until_it_is_cancelled)
+{
+    struct fixture f;
+    struct target *other = NULL;
+    struct txn *txn = NULL;
+
+    fixture_open(&f);
+
+    struct cancel cancel = { .deadline = clock_steady() + 30 * MICROS_PER_MILLI };
+
+    CHECK(target_open(f.url, TARGET_EXISTING, &other, &f.err));
+    CHECK(!other->methods->begin(other, &cancel, &txn, &f.err) && f.err.code == ERROR_TIMEOUT);
+    txn_close(f.txn);
+    f.txn = NULL;
+    CHECK(other->methods->begin(other, NULL, &txn, &f.err));
+    txn_close(txn);
+    target_close(other);
+    fixture_close(&f);
+}

@@ -5,7 +5,7 @@ liblade_a_SOURCES += \
     %D%/sqlite/cell.c %D%/sqlite/cell.h \
     %D%/sqlite/connection.c %D%/sqlite/connection.h \
     %D%/sqlite/encode.c %D%/sqlite/row.c %D%/sqlite/statements.c %D%/sqlite/writer.h \
-    %D%/sqlite/feed.c %D%/sqlite/feed.h \
+    %D%/sqlite/row_table.c %D%/sqlite/row_table.h \
     %D%/sqlite/foreign.c %D%/sqlite/foreign.h \
     %D%/sqlite/lock.c %D%/sqlite/lock.h \
     %D%/sqlite/records.c %D%/sqlite/records.h \

@@ -3,7 +3,7 @@
 #define LADE_TABLE_H
 #include "base/names.h"
 #include "base/properties.h"
-#include "types/type.h"
+#include "types/value.h"
 
 /* What becomes of rows with equal keys. */
 enum table_model { MODEL_DUPLICATE, MODEL_UNIQUE, MODEL_AGGREGATE };
@@ -43,6 +43,8 @@ struct column_def {
     int64_t auto_increment_start;
     const char *generated; /* the SQL of its expression, or NULL */
     const char *comment;   /* or NULL */
+    /* Optional, in a foreign table: false for a valid value that the target would change. */
+    bool (*storable)(const struct type *type, const struct value *value);
     struct location at;
 };
 

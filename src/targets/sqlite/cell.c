@@ -110,11 +110,11 @@ static bool text_survives(struct text text)
     return same;
 }
 
-bool storage_keeps(enum storage storage, const struct type *type, const struct value *value)
+bool survives_affinity(const struct type *type, const struct value *value)
 {
-    if (storage == STORE_LONG_DECIMAL)
+    if (type->kind == TYPE_DECIMAL)
         return number_survives((struct number){ value->wide, -type->scale });
-    return storage != STORE_NUMERIC_TEXT || text_survives(value->text);
+    return text_survives(value->text);
 }
 
 static struct cell printed_cell(struct arena *arena, const struct type *type,

@@ -36,13 +36,8 @@ enum storage storage_of_type(const struct type *type);
 /* INTEGER, REAL or TEXT: under any other name, SQLite would turn 00420 into 420. */
 const char *storage_declaration(enum storage storage);
 
-static inline bool storage_may_change_values(enum storage storage)
-{
-    return storage == STORE_LONG_DECIMAL || storage == STORE_NUMERIC_TEXT;
-}
-
-/* Whether the valid value would read back as it is. */
-bool storage_keeps(enum storage storage, const struct type *type, const struct value *value);
+/* Whether a valid DECIMAL or text would read back unchanged from a column of NUMERIC affinity. */
+bool survives_affinity(const struct type *type, const struct value *value);
 
 /* A cell borrows from its value, or from the arena. */
 struct cell cell_of_value(struct arena *arena, enum storage storage, const struct type *type,

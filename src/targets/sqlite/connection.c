@@ -9,6 +9,12 @@
 /* How long a reader waits, which in WAL mode it hardly ever has to. */
 #define BUSY_LIMIT_MICROS (30 * MICROS_PER_SECOND)
 
+/* Counting memory costs a mutex in each allocation, and can be turned off only before any use. */
+__attribute__((constructor)) static void configure_sqlite(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, false);
+}
+
 static int wait_while_busy(void *context, int pauses)
 {
     const struct connection *connection = context;

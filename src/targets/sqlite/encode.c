@@ -75,12 +75,14 @@ static void collapse(const struct writer *writer, struct batch *batch, struct en
 size_t writer_find_unstorable(const struct writer *writer, const struct batch *batch, size_t row)
 {
     for (size_t i = 0; i < batch->column_count; i++) {
-        if (!storage_may_change_values(writer->storages[i]))
+        const struct column_def *column = written_column(writer, i);
+
+        if (!column->storable)
             continue;
 
         struct value value = column_get(&batch->columns[i], row);
 
-        if (value.valid && !storage_keeps(writer->storages[i], batch->columns[i].type, &value))
+        if (value.valid && !column->storable(column->type, &value))
             return i;
     }
     return NOT_FOUND;
@@ -101,7 +103,7 @@ void writer_encode(const struct sink *sink, struct batch *batch)
     for (size_t i = 0; i < width; i++) {
         cells_of_column(&batch->arena, writer->storages[i], &batch->columns[i], &encoded->cells[i],
                         width);
-        may_change |= storage_may_change_values(writer->storages[i]);
+        may_change |= written_column(writer, i)->storable != NULL;
     }
     for (size_t row = 0; may_change && !encoded->has_unstorable && row < batch->rows; row++)
         encoded->has_unstorable = writer_find_unstorable(writer, batch, row) != NOT_FOUND;

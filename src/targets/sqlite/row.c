@@ -255,8 +255,8 @@ static bool insert_row(struct visit *visit, struct lade_error *err)
         return true;
     if (writer->request->new_key_reason)
         return reject(visit, NOT_FOUND, writer->request->new_key_reason, NULL, err);
-    writer->feed.rows = visit->row->cells;
-    writer->feed.row_count = 1;
+    writer->source.rows = visit->row->cells;
+    writer->source.row_count = 1;
     return change_or_reject(visit, writer->insert, err) && lift_tombstone(visit, err);
 }
 

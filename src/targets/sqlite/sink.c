@@ -31,8 +31,8 @@ static bool insert_rows(struct writer *writer, const struct cell *rows, size_t c
     struct arena arena = { 0 };
     const char *broken;
 
-    writer->feed.rows = rows;
-    writer->feed.row_count = count;
+    writer->source.rows = rows;
+    writer->source.row_count = count;
 
     bool ok = writer_change(writer, writer->insert, &arena, inserted, &broken, err);
 
@@ -81,7 +81,7 @@ static void close_writer(struct sink *sink)
     for (size_t i = 0; i < COUNT(statements); i++)
         sqlite3_finalize(statements[i]);
     tombstones_close(&writer->tombstones);
-    feed_close(&writer->feed, writer->connection);
+    row_table_close(&writer->source, writer->connection);
     arena_free(&writer->arena);
     free(writer);
 }

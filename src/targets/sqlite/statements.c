@@ -111,7 +111,7 @@ static bool prepare_insert(struct writer *writer, const char *table, const char 
         buffer_add_string(&sql, i ? ", " : "");
         sql_add_name(&sql, written_column(writer, i)->name);
     }
-    buffer_printf(&sql, ") SELECT * FROM %s", writer->feed.name);
+    buffer_printf(&sql, ") SELECT * FROM %s", writer->source.name);
     return prepare(writer, &sql, &writer->insert, err);
 }
 
@@ -195,7 +195,7 @@ bool writer_prepare(struct writer *writer, struct lade_error *err)
                          request->table->name);
     sort_columns(writer);
     return find_storages(writer, err) && choose_manner(writer, &on_failure, err) &&
-           feed_open(&writer->feed, writer->connection, request->column_count, err) &&
+           row_table_open(&writer->source, writer->connection, request->column_count, err) &&
            prepare_insert(writer, table, on_failure, err) &&
            prepare_by_key(writer, table, on_failure, err) &&
            (!writer->guarded || prepare_guard(writer, err));

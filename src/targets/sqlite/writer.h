@@ -5,7 +5,7 @@
  */
 #ifndef LADE_SQLITE_WRITER_H
 #define LADE_SQLITE_WRITER_H
-#include "targets/sqlite/feed.h"
+#include "targets/sqlite/row_table.h"
 #include "targets/sqlite/tombstones.h"
 
 /* Places among the request's columns. */
@@ -31,7 +31,7 @@ struct writer {
     bool row_by_row; /* rows may depend on each other, or be rejected for being new */
     bool collapses;  /* of a batch's rows with one key, only the last matters */
 
-    struct feed feed;
+    struct row_table source;
     /* In these, ?1 is the request's first column and so on. */
     sqlite3_stmt *insert, *lookup, *update, *delete;
     sqlite3_stmt *savepoint, *release, *rollback;

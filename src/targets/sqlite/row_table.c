@@ -1,14 +1,14 @@
-#include "targets/sqlite/feed.h"
+#include "targets/sqlite/row_table.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-struct feed_table {
+struct vtab {
     sqlite3_vtab base;
-    const struct feed *feed;
+    const struct row_table *source;
 };
 
-struct feed_cursor {
+struct cursor {
     sqlite3_vtab_cursor base;
     const struct cell *row, *end;
     size_t width;
@@ -17,11 +17,11 @@ struct feed_cursor {
 static int connect_table(sqlite3 *db, void *context, int argument_count,
                          const char *const *arguments, sqlite3_vtab **out, char **message)
 {
-    const struct feed *feed = context;
+    const struct row_table *source = context;
     struct buffer sql = { 0 };
 
     (void)argument_count, (void)arguments, (void)message;
-    for (size_t i = 0; i < feed->width; i++)
+    for (size_t i = 0; i < source->width; i++)
         buffer_printf(&sql, "%sc%zu", i ? ", " : "CREATE TABLE x (", i);
     buffer_add_char(&sql, ')');
 
@@ -29,9 +29,9 @@ static int connect_table(sqlite3 *db, void *context, int argument_count,
 
     buffer_free(&sql);
     if (code == SQLITE_OK) {
-        struct feed_table *table = memory_new(sizeof *table);
+        struct vtab *table = memory_new(sizeof *table);
 
-        table->feed = feed;
+        table->source = source;
         *out = &table->base;
     }
     return code;
@@ -52,7 +52,7 @@ static int choose_index(sqlite3_vtab *table, sqlite3_index_info *choice)
 static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **out)
 {
     (void)table;
-    *out = memory_new(sizeof(struct feed_cursor));
+    *out = memory_new(sizeof(struct cursor));
     return SQLITE_OK;
 }
 
@@ -65,19 +65,19 @@ static int close_cursor(sqlite3_vtab_cursor *cursor)
 static int rewind_cursor(sqlite3_vtab_cursor *base, int index, const char *index_name,
                          int argument_count, sqlite3_value **arguments)
 {
-    struct feed_cursor *cursor = (struct feed_cursor *)base;
-    const struct feed *feed = ((struct feed_table *)base->pVtab)->feed;
+    struct cursor *cursor = (struct cursor *)base;
+    const struct row_table *source = ((struct vtab *)base->pVtab)->source;
 
     (void)index, (void)index_name, (void)argument_count, (void)arguments;
-    cursor->row = feed->rows;
-    cursor->end = feed->rows + feed->row_count * feed->width;
-    cursor->width = feed->width;
+    cursor->row = source->rows;
+    cursor->end = source->rows + source->row_count * source->width;
+    cursor->width = source->width;
     return SQLITE_OK;
 }
 
 static int advance(sqlite3_vtab_cursor *base)
 {
-    struct feed_cursor *cursor = (struct feed_cursor *)base;
+    struct cursor *cursor = (struct cursor *)base;
 
     cursor->row += cursor->width;
     return SQLITE_OK;
@@ -85,7 +85,7 @@ static int advance(sqlite3_vtab_cursor *base)
 
 static int is_at_end(sqlite3_vtab_cursor *base)
 {
-    const struct feed_cursor *cursor = (struct feed_cursor *)base;
+    const struct cursor *cursor = (struct cursor *)base;
 
     return cursor->row == cursor->end;
 }
@@ -93,7 +93,7 @@ static int is_at_end(sqlite3_vtab_cursor *base)
 /* The result is NULL until it is set. */
 static int give_value(sqlite3_vtab_cursor *base, sqlite3_context *result, int column)
 {
-    const struct cell *cell = &((struct feed_cursor *)base)->row[column];
+    const struct cell *cell = &((struct cursor *)base)->row[column];
 
     if (cell->kind == CELL_TEXT)
         sqlite3_result_text(result, cell->bytes, cell->length, SQLITE_STATIC);
@@ -108,14 +108,14 @@ static int give_value(sqlite3_vtab_cursor *base, sqlite3_context *result, int co
 
 static int give_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *out)
 {
-    const struct feed_cursor *cursor = (struct feed_cursor *)base;
+    const struct cursor *cursor = (struct cursor *)base;
 
     *out = cursor->row - cursor->end;
     return SQLITE_OK;
 }
 
-bool feed_open(struct feed *feed, struct connection *connection, size_t width,
-               struct lade_error *err)
+bool row_table_open(struct row_table *source, struct connection *connection, size_t width,
+                    struct lade_error *err)
 {
     /* Without xCreate, the module is itself a table, and no trace of it enters the file. */
     static const sqlite3_module module = {
@@ -131,14 +131,14 @@ bool feed_open(struct feed *feed, struct connection *connection, size_t width,
         .xRowid = give_rowid,
     };
 
-    feed->width = width;
-    snprintf(feed->name, sizeof feed->name, "lade_feed_%" PRIxPTR, (uintptr_t)feed);
-    return sqlite3_create_module(connection->db, feed->name, &module, feed) == SQLITE_OK ||
+    source->width = width;
+    snprintf(source->name, sizeof source->name, "lade_rows_%" PRIxPTR, (uintptr_t)source);
+    return sqlite3_create_module(connection->db, source->name, &module, source) == SQLITE_OK ||
            connection_fail(connection, err);
 }
 
-void feed_close(struct feed *feed, struct connection *connection)
+void row_table_close(struct row_table *source, struct connection *connection)
 {
-    if (feed->name[0])
-        sqlite3_create_module(connection->db, feed->name, NULL, NULL);
+    if (source->name[0])
+        sqlite3_create_module(connection->db, source->name, NULL, NULL);
 }

@@ -19,9 +19,12 @@ AS_IF([test ! -f "$srcdir/grammar/parse.c" && { test -z "$LEMON" || test -z "$RE
       [AC_MSG_ERROR([a build from git needs lemon and re2c; scripts/install-packages installs them])])
 
 PKG_CHECK_MODULES([LIBRARIES],
-                  [sqlite3 >= 3.37 libpcre2-8 libcrypto libcurl expat zlib libisal libarchive simdjson])
+                  [sqlite3 >= 3.37 libpcre2-8 libcrypto libcurl expat zlib libisal libarchive simdjson
+                   liblzma libzstd liblz4 lzo2])
 AC_CHECK_LIB([s3], [S3_initialize], [LIBRARIES_LIBS="$LIBRARIES_LIBS -ls3"],
              [AC_MSG_ERROR([libs3 is missing; scripts/install-packages installs it])])
+AC_CHECK_LIB([bz2], [BZ2_bzDecompress], [LIBRARIES_LIBS="$LIBRARIES_LIBS -lbz2"],
+             [AC_MSG_ERROR([libbz2 is missing; scripts/install-packages installs it])])
 AC_LANG_PUSH([C++])
 AC_CHECK_HEADERS([cctz/time_zone.h fast_float/fast_float.h], [],
                  [AC_MSG_ERROR([$ac_header is missing; scripts/install-packages installs it])])

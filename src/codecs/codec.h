@@ -11,8 +11,13 @@ bool codec_find(const char *name, const struct codec **out, struct lade_error *e
 /* By suffix; NULL for a plain file. *stem becomes the path without that suffix. */
 const struct codec *codec_for_path(struct text path, struct text *stem);
 const char *codec_name(const struct codec *codec);
+/* Ignores case. */
+bool path_has_suffix(struct text path, const char *suffix);
 
-/* Decodes on a thread of its own. It takes over `in`, even when it fails. */
+/*
+ * Decodes on a thread of its own. It takes over `in`, even when it fails. Closing the result waits
+ * for a read of `in` that is under way.
+ */
 bool codec_open(const struct codec *codec, struct stream *in, const struct cancel *cancel,
                 struct stream **out, struct lade_error *err);
 #endif

@@ -173,7 +173,7 @@ def test_all_clauses_commit_or_none(lade):
     lade.sql("CREATE TABLE a (k INT); CREATE TABLE b (k INT NOT NULL)")
     both = 'LOAD LABEL l1 (DATA INFILE("a") INTO TABLE a, DATA INFILE("b") INTO TABLE b)'
     lade.file("a", "1\n")
-    assert "/b" in lade.refused(both)
+    assert 'no file matches "b"' in lade.refused(both)
     lade.file("b", "x\n")
     assert "NOT NULL" in lade.refused(both)
     assert lade.rows("SELECT count(*) FROM a") == [("0",)]

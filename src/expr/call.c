@@ -33,6 +33,13 @@ void call_convert_all(struct call *call, const struct type *to)
         call_convert(call, i, to);
 }
 
+void call_compute_then_convert(struct call *call, const struct type *computed,
+                               const struct type *result)
+{
+    call->node->type = computed;
+    call->result = node_convert(call->binder, node_fold(call->binder, call->node), result);
+}
+
 bool call_refuse_argument(const struct call *call, size_t index, const char *wanted)
 {
     const struct function *function = call->node->function;
@@ -47,6 +54,15 @@ bool call_refuse_argument(const struct call *call, size_t index, const char *wan
     if (type_is_temporal(type))
         return error_hint(call->err, "For dates, add an INTERVAL or call datediff().");
     return false;
+}
+
+bool call_has_pairs(const struct call *call)
+{
+    struct text name = function_name(call->node->function);
+
+    return call->count % 2 == 0 ||
+           error_at(call->err, call->at, "\"%.*s\" takes its arguments in pairs, and %zu is odd",
+                    TEXT_ARG(name), call->count);
 }
 
 const struct value *call_constant(const struct call *call, size_t index)
@@ -66,7 +82,7 @@ bool bind_builtin(struct binder *binder, const char *name, const struct expr *co
 
     evaluator *how = function->batch ? evaluate_by_batch : evaluate_by_row;
     struct expr *node = node_new(binder, how, type_of(function->gives), args, count);
-    struct call call = { binder, at, err, node, node->args.items, count, NULL };
+    struct call call = { binder, at, err, node, node->args.items, count, args, NULL };
 
     node->function = function;
     if (!signature_apply(&call) || (function->bind && !function->bind(&call)))

@@ -12,7 +12,8 @@ struct call {
     struct expr *node;
     const struct expr **args; /* the node's */
     size_t count;
-    const struct expr *result; /* set it to stand for the node */
+    const struct expr *const *given; /* the arguments before any cast */
+    const struct expr *result;       /* set it to stand for the node */
 };
 
 /* One row's call. */
@@ -66,8 +67,9 @@ struct family {
     size_t count;
 };
 
-extern const struct family arithmetic_family, comparison_family, conditional_family, pattern_family,
-    string_family, encoding_family, number_family, date_family, json_family, nested_family;
+extern const struct family arithmetic_family, comparison_family, conditional_family, number_family,
+    string_family, search_family, pattern_family, encoding_family, url_family, date_family,
+    date_shift_family, date_text_family, json_family, nested_family;
 
 /* library.c */
 
@@ -86,6 +88,9 @@ bool bind_builtin(struct binder *binder, const char *name, const struct expr *co
 /* The same from inside another call, whose place and error it uses. */
 bool call_other(const struct call *call, const char *name, const struct expr *a,
                 const struct expr *b, const struct expr **out);
+/* Computes the call, whose kernel gives `computed`, and casts that to `result`. */
+void call_compute_then_convert(struct call *call, const struct type *computed,
+                               const struct type *result);
 /* Replaces the kernel that the function's row names. */
 void call_use_row(struct call *call, row_kernel *kernel);
 void call_use_batch(struct call *call, batch_kernel *kernel);
@@ -94,6 +99,8 @@ void call_convert(struct call *call, size_t index, const struct type *to);
 void call_convert_all(struct call *call, const struct type *to);
 /* Fails with: argument 2 of "f" must be `wanted`, not its type. */
 bool call_refuse_argument(const struct call *call, size_t index, const char *wanted);
+/* Fails unless the number of arguments is even. */
+bool call_has_pairs(const struct call *call);
 /* The value of an argument that is a constant other than NULL, else NULL. */
 const struct value *call_constant(const struct call *call, size_t index);
 
@@ -108,7 +115,8 @@ struct argument_plan {
     const void *compiled; /* if the argument is constant */
 };
 
-compiler compile_like, compile_regex, compile_format, compile_unit, compile_zone, compile_path;
+compiler compile_like, compile_regex, compile_format, compile_unit, compile_zone, compile_path,
+    compile_url_part;
 
 /* Counts the arguments, casts them, and compiles those that are constant. */
 bool signature_apply(struct call *call);
@@ -122,8 +130,13 @@ static inline const struct type *row_type(const struct row *row, size_t index)
     return row->node->args.items[index]->type;
 }
 
+/* A DATE or DATETIME argument, as the value of a DATETIME. */
+int64_t row_time(const struct row *row, size_t index);
+
 /* Results, for a row kernel to return. */
 enum fault give_null(struct value *out);
+/* As the DATE or DATETIME that the call gives, if it is within the calendar. */
+enum fault give_time(const struct row *row, int64_t datetime, struct value *out);
 /* A copy of the text, or of the row's buffer. */
 enum fault give_copy(struct row *row, struct text text, struct value *out);
 enum fault give_buffer(struct row *row, struct value *out);

@@ -1,5 +1,6 @@
 /* Runs a function's kernel over a batch, whole or a row at a time. */
 #include "expr/function.h"
+#include "types/calendar.h"
 
 #define SCRATCH_KEPT_BYTES (32 * KiB)
 
@@ -169,6 +170,20 @@ struct column evaluate_by_row(const struct expr *node, const struct frame *frame
 enum fault give_null(struct value *out)
 {
     out->valid = false;
+    return FAULT_NONE;
+}
+
+int64_t row_time(const struct row *row, size_t index)
+{
+    return row->args[index].integer *
+           (row_type(row, index)->kind == TYPE_DATE ? MICROS_PER_DAY : 1);
+}
+
+enum fault give_time(const struct row *row, int64_t datetime, struct value *out)
+{
+    if (!datetime_in_range(datetime))
+        return FAULT_RANGE;
+    out->integer = row->node->type->kind == TYPE_DATE ? date_of_datetime(datetime) : datetime;
     return FAULT_NONE;
 }
 

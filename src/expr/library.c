@@ -4,10 +4,9 @@
 #include "expr/function.h"
 
 static const struct family *const families[] = {
-    &arithmetic_family,
-    &comparison_family,
-    &conditional_family,
-    &pattern_family,
+    &arithmetic_family, &comparison_family, &conditional_family, &number_family, &string_family,
+    &search_family,     &pattern_family,    &encoding_family,    &url_family,    &date_family,
+    &date_shift_family, &date_text_family,  &json_family,        &nested_family,
 };
 
 /* Names that mean something, but not in an ordinary call. */

@@ -10,8 +10,21 @@ liblade_a_SOURCES += \
     %D%/typing.c %D%/typing.h \
     %D%/user.c \
     %D%/functions/arithmetic.c \
+    %D%/functions/characters.h \
     %D%/functions/comparison.c \
     %D%/functions/conditional.c \
-    %D%/functions/pattern.c
+    %D%/functions/date.c \
+    %D%/functions/date_format.c %D%/functions/date_format.h \
+    %D%/functions/date_shift.c \
+    %D%/functions/date_text.c \
+    %D%/functions/encoding.c \
+    %D%/functions/json.c \
+    %D%/functions/nested.c \
+    %D%/functions/number.c \
+    %D%/functions/pattern.c \
+    %D%/functions/search.c \
+    %D%/functions/string.c \
+    %D%/functions/url.c \
+    %D%/functions/week.c %D%/functions/week.h
 
 include_HEADERS = include/lade_function.h

@@ -90,16 +90,9 @@ static const struct type *accept_array(const struct call *call, const struct exp
 
 static const struct type *accept_map(const struct call *call, const struct expr *arg)
 {
-    if (arg->type->kind != TYPE_NULL && type_layout(arg->type) != LAYOUT_TEXT)
-        return arg->type->kind == TYPE_MAP ? arg->type : NULL;
-
-    struct arena *arena = call->binder->arena;
-    struct type *map = ARENA_NEW(arena, struct type);
-
-    map->kind = TYPE_MAP;
-    *LIST_PUSH(arena, &map->members) = (struct field){ "key", type_of(TYPE_STRING) };
-    *LIST_PUSH(arena, &map->members) = (struct field){ "value", type_of(TYPE_STRING) };
-    return map;
+    if (arg->type->kind == TYPE_NULL || type_layout(arg->type) == LAYOUT_TEXT)
+        return map_type(call->binder->arena, type_of(TYPE_STRING), type_of(TYPE_STRING));
+    return arg->type->kind == TYPE_MAP ? arg->type : NULL;
 }
 
 static const struct kind {
@@ -121,6 +114,11 @@ static const struct kind {
     { "map", "a MAP", .accept = accept_map },
     { "like", "a pattern", accept_text, .compile = compile_like },
     { "regex", "a regular expression", accept_text, .compile = compile_regex },
+    { "format", "a date format", accept_text, .compile = compile_format },
+    { "unit", "a unit of time", accept_text, .compile = compile_unit },
+    { "zone", "a time zone", accept_text, .compile = compile_zone },
+    { "path", "a JSON path", accept_text, .compile = compile_path },
+    { "part", "the name of a part of a URL", accept_text, .compile = compile_url_part },
 };
 
 struct signature {

@@ -29,6 +29,16 @@ const struct type *decimal_type(struct arena *arena, int whole, int scale)
     return type_decimal(arena, MIN(MAX(whole + scale, 1), MAX_DECIMAL_DIGITS), scale);
 }
 
+const struct type *map_type(struct arena *arena, const struct type *key, const struct type *value)
+{
+    struct type *map = ARENA_NEW(arena, struct type);
+
+    map->kind = TYPE_MAP;
+    *LIST_PUSH(arena, &map->members) = (struct field){ "key", key };
+    *LIST_PUSH(arena, &map->members) = (struct field){ "value", value };
+    return map;
+}
+
 static const struct type *wider_number(struct arena *arena, const struct type *a,
                                        const struct type *b)
 {

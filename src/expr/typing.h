@@ -11,6 +11,7 @@ int whole_digits(const struct type *type);
 int scale_of(const struct type *type);
 /* DECIMAL with these digits before and after the point, or with 38 in all if that is fewer. */
 const struct type *decimal_type(struct arena *arena, int whole, int scale);
+const struct type *map_type(struct arena *arena, const struct type *key, const struct type *value);
 
 /* Holds both, as the result of a CASE must. Where text meets another type, that is text. */
 const struct type *branch_type(struct arena *arena, const struct type *a, const struct type *b);

@@ -202,7 +202,7 @@ static void compute_through_number(struct call *call, const struct type *result)
 {
     compute_as(call, type_of(TYPE_NUMBER));
     call->node->data = &result->scale;
-    call->result = node_convert(call->binder, node_fold(call->binder, call->node), result);
+    call_compute_then_convert(call, type_of(TYPE_NUMBER), result);
 }
 
 /* Past 38 digits the scale gives way, though never below that of an operand. */

@@ -2,19 +2,11 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-#include "base/utf8.h"
 #include "expr/function.h"
+#include "expr/functions/characters.h"
 
 /* PCRE2's usual limit, stated so that it does not depend on how the library was built. */
 #define MATCH_LIMIT 10000000
-
-static size_t next_character(struct text text, size_t at)
-{
-    do
-        at++;
-    while (at < text.length && utf8_is_continuation(text.bytes[at]));
-    return at;
-}
 
 /* A LIKE pattern is a list of these. */
 struct like_step {
@@ -72,12 +64,9 @@ static bool take_step(const struct like_step *step, bool is_last, struct text te
     }
     if (is_last)
         return text_ends_with(rest, literal);
-
-    const char *hit = memmem(rest.bytes, rest.length, literal.bytes, literal.length);
-
-    if (hit)
-        *at = (*found = (size_t)(hit - text.bytes)) + literal.length;
-    return hit != NULL;
+    *found = find_text(text, literal, *at);
+    *at = *found + literal.length;
+    return *found != NOT_FOUND;
 }
 
 /* After a miss only the latest gap needs to grow, so the work is never exponential. */

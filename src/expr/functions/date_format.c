@@ -1,0 +1,373 @@
+#include "expr/functions/date_format.h"
+
+#include "expr/function.h"
+#include "expr/functions/week.h"
+
+static bool is_one_of(char letter, const char *letters)
+{
+    return letter && strchr(letters, letter);
+}
+
+static void add_items(struct arena *arena, struct date_format *format, struct text text)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        bool is_escaped = text.bytes[i] == '%' && i + 1 < text.length;
+        char letter = text.bytes[i += is_escaped];
+        bool is_time = is_escaped && is_one_of(letter, "HkhIlpisSf");
+        bool is_date = is_escaped && is_one_of(letter, "YymcMbdeDjWawUuVvXx");
+
+        if (is_escaped && letter == 'T')
+            add_items(arena, format, TEXT("%H:%i:%s"));
+        else if (is_escaped && letter == 'r')
+            add_items(arena, format, TEXT("%h:%i:%s %p"));
+        else
+            *LIST_PUSH(arena, format) = (struct format_item){ !is_time && !is_date, letter };
+        format->has_time |= is_time;
+        format->has_fraction |= is_time && letter == 'f';
+    }
+}
+
+bool compile_format(struct arena *arena, struct text text, const void **out, struct lade_error *err)
+{
+    static const char *const java_styles[][2] = {
+        { "yyyyMMdd", "%Y%m%d" },
+        { "yyyy-MM-dd", "%Y-%m-%d" },
+        { "yyyy-MM-dd HH:mm:ss", "%Y-%m-%d %T" },
+    };
+    struct date_format *format = ARENA_NEW(arena, struct date_format);
+
+    (void)err;
+    for (size_t i = 0; i < COUNT(java_styles); i++)
+        if (text_equal(text, text_of(java_styles[i][0])))
+            text = text_of(java_styles[i][1]);
+    add_items(arena, format, text);
+    *out = format;
+    return true;
+}
+
+/* Writing */
+
+static void add_number(struct buffer *out, int number, size_t width)
+{
+    char digits[8], *end = digits + sizeof digits, *at = end;
+
+    do
+        *--at = (char)('0' + number % 10);
+    while ((number /= 10) || at > end - width);
+    buffer_add(out, (struct text){ at, (size_t)(end - at) });
+}
+
+static int week_mode(char letter)
+{
+    return letter == 'U'             ? WEEK_SUNDAY_FROM_0
+           : letter == 'u'           ? WEEK_MONDAY_FROM_0
+           : is_one_of(letter, "VX") ? WEEK_SUNDAY
+                                     : WEEK_ISO;
+}
+
+static const char *ordinal_suffix(int day)
+{
+    return day / 10 == 1   ? "th"
+           : day % 10 == 1 ? "st"
+           : day % 10 == 2 ? "nd"
+           : day % 10 == 3 ? "rd"
+                           : "th";
+}
+
+static void add_name(struct buffer *out, const char *name, bool whole)
+{
+    buffer_add(out, (struct text){ name, whole ? strlen(name) : 3 });
+}
+
+static void write_item(struct buffer *out, char letter, const struct civil *civil, int64_t date)
+{
+    switch (letter) {
+    case 'Y':
+        add_number(out, civil->year, 4);
+        break;
+    case 'y':
+        add_number(out, civil->year % 100, 2);
+        break;
+    case 'm':
+    case 'c':
+        add_number(out, civil->month, letter == 'm' ? 2 : 1);
+        break;
+    case 'M':
+    case 'b':
+        add_name(out, month_names[civil->month - 1], letter == 'M');
+        break;
+    case 'd':
+    case 'e':
+    case 'D':
+        add_number(out, civil->day, letter == 'd' ? 2 : 1);
+        if (letter == 'D')
+            buffer_add_string(out, ordinal_suffix(civil->day));
+        break;
+    case 'j':
+        add_number(out, day_of_year(date), 3);
+        break;
+    case 'W':
+    case 'a':
+        add_name(out, day_names[weekday_of(date)], letter == 'W');
+        break;
+    case 'w':
+        add_number(out, (weekday_of(date) + 1) % 7, 1);
+        break;
+    case 'H':
+    case 'k':
+        add_number(out, civil->hour, letter == 'H' ? 2 : 1);
+        break;
+    case 'h':
+    case 'I':
+    case 'l':
+        add_number(out, (civil->hour + 11) % 12 + 1, letter == 'l' ? 1 : 2);
+        break;
+    case 'p':
+        buffer_add_string(out, civil->hour < 12 ? "AM" : "PM");
+        break;
+    case 'i':
+        add_number(out, civil->minute, 2);
+        break;
+    case 's':
+    case 'S':
+        add_number(out, civil->second, 2);
+        break;
+    case 'f':
+        add_number(out, civil->micro, 6);
+        break;
+    case 'X':
+    case 'x': {
+        int year = week_of(date, week_mode(letter)).year;
+
+        buffer_add_string(out, year < 0 ? "-" : "");
+        add_number(out, abs(year), 4);
+        break;
+    }
+    default:
+        add_number(out, week_of(date, week_mode(letter)).number, 2);
+    }
+}
+
+void date_format_write(struct buffer *out, const struct date_format *format, int64_t datetime,
+                       size_t limit)
+{
+    struct civil civil = civil_of_datetime(datetime);
+    int64_t date = date_of_datetime(datetime);
+
+    for (size_t i = 0; i < format->count && out->length <= limit; i++) {
+        if (format->items[i].is_literal)
+            buffer_add_char(out, format->items[i].letter);
+        else
+            write_item(out, format->items[i].letter, &civil, date);
+    }
+}
+
+/* Reading */
+
+#define UNREAD (-1)
+
+struct reading {
+    struct text text;
+    size_t at;
+    struct civil civil;
+    int day_of_year, weekday, week, week_mode, half_of_day;
+    int hour_of_twelve;
+};
+
+/* Returns how many digits it read. */
+static int read_number(struct reading *reading, int most_digits, int *out)
+{
+    int digits = 0;
+
+    for (*out = 0; digits < most_digits && reading->at < reading->text.length &&
+                   is_digit(reading->text.bytes[reading->at]);
+         digits++)
+        *out = *out * 10 + (reading->text.bytes[reading->at++] - '0');
+    return digits;
+}
+
+static bool read_year(struct reading *reading, int most_digits)
+{
+    int *year = &reading->civil.year, digits = read_number(reading, most_digits, year);
+
+    if (digits <= 2)
+        *year += *year < 70 ? 2000 : 1900;
+    return digits;
+}
+
+static bool read_fraction(struct reading *reading)
+{
+    int digits = read_number(reading, 6, &reading->civil.micro), beyond;
+
+    for (int place = digits; place < 6; place++)
+        reading->civil.micro *= 10;
+    while (read_number(reading, 1, &beyond))
+        continue;
+    return digits;
+}
+
+/* One of the names, whole or by its first three letters. *out is its index plus `first`. */
+static bool read_name(struct reading *reading, const char *const *names, int count, int first,
+                      int *out)
+{
+    struct text rest = text_slice(reading->text, reading->at, reading->text.length);
+
+    for (int i = 0; i < count; i++) {
+        size_t whole = strlen(names[i]), same = 0;
+
+        while (same < MIN(whole, rest.length) &&
+               (rest.bytes[same] | 0x20) == (names[i][same] | 0x20))
+            same++;
+        if (same >= MIN(whole, 3)) {
+            reading->at += same == whole ? whole : 3;
+            *out = i + first;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool read_item(struct reading *reading, char letter)
+{
+    static const char *const suffixes[] = { "st", "nd", "rd", "th" }, *const halves[] = { "AM",
+                                                                                          "PM" };
+    struct civil *civil = &reading->civil;
+    int number;
+
+    switch (letter) {
+    case 'Y':
+    case 'X':
+    case 'x':
+        return read_year(reading, 4);
+    case 'y':
+        return read_year(reading, 2);
+    case 'm':
+    case 'c':
+        return read_number(reading, 2, &civil->month);
+    case 'M':
+    case 'b':
+        return read_name(reading, month_names, 12, 1, &civil->month);
+    case 'd':
+    case 'e':
+        return read_number(reading, 2, &civil->day);
+    case 'D':
+        return read_number(reading, 2, &civil->day) && read_name(reading, suffixes, 4, 0, &number);
+    case 'j':
+        return read_number(reading, 3, &reading->day_of_year);
+    case 'W':
+    case 'a':
+        return read_name(reading, day_names, 7, 0, &reading->weekday);
+    case 'w':
+        if (!read_number(reading, 1, &number) || number > 6)
+            return false;
+        reading->weekday = (number + 6) % 7;
+        return true;
+    case 'H':
+    case 'k':
+        return read_number(reading, 2, &civil->hour);
+    case 'h':
+    case 'I':
+    case 'l':
+        return read_number(reading, 2, &reading->hour_of_twelve);
+    case 'p':
+        return read_name(reading, halves, 2, 0, &reading->half_of_day);
+    case 'i':
+        return read_number(reading, 2, &civil->minute);
+    case 's':
+    case 'S':
+        return read_number(reading, 2, &civil->second);
+    case 'f':
+        return read_fraction(reading);
+    default:
+        reading->week_mode = week_mode(letter);
+        return read_number(reading, 2, &reading->week);
+    }
+}
+
+/* The text may end before the format does, if only a time of day or its last parts are missing. */
+static bool may_be_missing(const struct reading *reading, struct format_item item)
+{
+    return item.is_literal || is_one_of(item.letter, "HkhIlisSf") ||
+           (item.letter == 'p' && reading->hour_of_twelve == UNREAD);
+}
+
+static bool read_items(struct reading *reading, const struct date_format *format)
+{
+    struct text text = reading->text;
+
+    for (size_t i = 0; i < format->count; i++) {
+        struct format_item item = format->items[i];
+
+        while (reading->at < text.length && is_blank(text.bytes[reading->at]))
+            reading->at++;
+        if (reading->at == text.length) {
+            if (!may_be_missing(reading, item))
+                return false;
+        } else if (!item.is_literal) {
+            if (!read_item(reading, item.letter))
+                return false;
+        } else if (!is_blank(item.letter) && text.bytes[reading->at++] != item.letter) {
+            return false;
+        }
+    }
+    /* What follows the format is passed over, unless the format stopped inside a number. */
+    return reading->at == 0 || reading->at == text.length || !is_digit(text.bytes[reading->at]) ||
+           !is_digit(text.bytes[reading->at - 1]);
+}
+
+static bool settle_hour(struct reading *reading)
+{
+    if (reading->hour_of_twelve == UNREAD)
+        return reading->half_of_day == UNREAD;
+    reading->civil.hour = reading->hour_of_twelve % 12 + (reading->half_of_day == 1 ? 12 : 0);
+    return reading->hour_of_twelve >= 1 && reading->hour_of_twelve <= 12;
+}
+
+/* Turns a day of the year, or a week and a day of it, into a month and a day. */
+static bool settle_date(struct reading *reading)
+{
+    struct civil *civil = &reading->civil;
+    int mode = reading->week_mode;
+    bool by_week = reading->week != UNREAD;
+    int64_t date;
+
+    if (!by_week && reading->day_of_year == UNREAD)
+        return true;
+    if (by_week && reading->weekday == UNREAD)
+        return false;
+    if (by_week)
+        date = first_week_of(civil->year, mode) + 7 * (reading->week - 1) +
+               (reading->weekday + (mode == WEEK_SUNDAY || mode == WEEK_SUNDAY_FROM_0)) % 7;
+    else
+        date = first_day_of(civil->year) + reading->day_of_year - 1;
+    if (date < FIRST_DAY || date > LAST_DAY)
+        return false;
+
+    struct civil day = civil_of_date(date);
+
+    if ((by_week ? week_of(date, mode).year : day.year) != civil->year)
+        return false;
+    civil->year = day.year;
+    civil->month = day.month;
+    civil->day = day.day;
+    return true;
+}
+
+bool date_format_read(struct text text, const struct date_format *format, int64_t *datetime)
+{
+    struct reading reading = {
+        .text = text,
+        .civil = { .year = UNREAD, .month = 1, .day = 1 },
+        .day_of_year = UNREAD,
+        .weekday = UNREAD,
+        .week = UNREAD,
+        .half_of_day = UNREAD,
+        .hour_of_twelve = UNREAD,
+    };
+
+    if (!read_items(&reading, format) || reading.civil.year == UNREAD || !settle_hour(&reading) ||
+        !settle_date(&reading) || !civil_is_valid(&reading.civil))
+        return false;
+    *datetime = civil_to_datetime(&reading.civil);
+    return true;
+}

@@ -1,0 +1,205 @@
+/* Functions of numbers. Rounding is done on decimal digits, so it is exact for every type. */
+#include <math.h>
+#include <openssl/rand.h>
+
+#include "expr/function.h"
+#include "expr/typing.h"
+#include "types/number.h"
+
+/* More places, either way, than any DOUBLE has. */
+#define FARTHEST_PLACE 10000
+
+static const struct type *wider_integer(const struct type *type)
+{
+    return type_of(MIN(type->kind + 1, TYPE_LARGEINT));
+}
+
+static enum fault absolute(struct row *row, struct value *out)
+{
+    *out = row->args[0];
+    switch (type_layout(row->node->type)) {
+    case LAYOUT_INTEGER:
+        out->integer = llabs(out->integer);
+        break;
+    case LAYOUT_REAL:
+        out->real = fabs(out->real);
+        break;
+    case LAYOUT_NUMBER:
+        out->number.digits *= out->number.digits < 0 ? -1 : 1;
+        break;
+    default:
+        if (out->wide < 0 && __builtin_sub_overflow(0, row->args[0].wide, &out->wide))
+            return FAULT_RANGE;
+    }
+    return FAULT_NONE;
+}
+
+static bool bind_absolute(struct call *call)
+{
+    if (type_is_integer(call->args[0]->type))
+        call_convert(call, 0, wider_integer(call->args[0]->type));
+    call->node->type = call->args[0]->type;
+    return true;
+}
+
+static enum fault sign(struct row *row, struct value *out)
+{
+    int order = value_compare(row_type(row, 0), &row->args[0],
+                              &(struct value){ .number = { 0 }, .valid = true });
+
+    out->integer = (order > 0) - (order < 0);
+    return FAULT_NONE;
+}
+
+static bool bind_negative(struct call *call)
+{
+    return call_other(call, "-", call->args[0], NULL, &call->result);
+}
+
+static bool bind_mod(struct call *call)
+{
+    return call_other(call, "%", call->args[0], call->args[1], &call->result);
+}
+
+static bool bind_pmod(struct call *call)
+{
+    const struct expr *divisor = node_share(call->binder, call->args[1]), *step;
+
+    if (!call_other(call, "%", call->args[0], divisor, &step) ||
+        !call_other(call, "+", step, divisor, &step) ||
+        !call_other(call, "%", step, divisor, &step))
+        return false;
+    call->result = node_let(call->binder, divisor, step);
+    return true;
+}
+
+static enum fault round_number(struct row *row, struct value *out)
+{
+    int64_t places = row->count == 2 ? row->args[1].integer : 0;
+    int scale = (int)MIN(MAX(places, -FARTHEST_PLACE), FARTHEST_PLACE);
+
+    out->number = number_round(row->args[0].number, scale, (enum rounding)row->variant);
+    return FAULT_NONE;
+}
+
+/* With room for a carry. `places` is NULL if it differs from row to row. */
+static const struct type *rounded_type(struct arena *arena, const struct type *type,
+                                       const struct value *places)
+{
+    if (type_is_integer(type))
+        return wider_integer(type);
+    if (type->kind != TYPE_DECIMAL)
+        return type_is_real(type) ? type_of(TYPE_DOUBLE) : type;
+
+    int scale = places ? (int)MIN(MAX(places->integer, 0), type->scale) : type->scale;
+
+    return decimal_type(arena, whole_digits(type) + 1, scale);
+}
+
+static bool bind_rounding(struct call *call)
+{
+    static const struct value zero = { .valid = true };
+    const struct type *type = call->args[0]->type;
+    const struct value *places = call->count == 2 ? expr_constant_value(call->args[1]) : &zero;
+
+    if (type_is_integer(type) && places && places->valid && places->integer >= 0) {
+        call->result = call->args[0];
+        return true;
+    }
+    call_convert(call, 0, type_of(TYPE_NUMBER));
+    call_compute_then_convert(call, type_of(TYPE_NUMBER),
+                              rounded_type(call->binder->arena, type, places));
+    return true;
+}
+
+static enum fault give_real(double real, struct value *out)
+{
+    out->real = real;
+    return isfinite(real) ? FAULT_NONE : FAULT_RANGE;
+}
+
+enum { SQRT, EXP, LN, LOG2, LOG10 };
+
+static enum fault apply_real(struct row *row, struct value *out)
+{
+    static double (*const maps[])(double) = {
+        [SQRT] = sqrt, [EXP] = exp, [LN] = log, [LOG2] = log2, [LOG10] = log10,
+    };
+
+    return give_real(maps[row->variant](row->args[0].real), out);
+}
+
+static enum fault power(struct row *row, struct value *out)
+{
+    return give_real(pow(row->args[0].real, row->args[1].real), out);
+}
+
+static enum fault logarithm(struct row *row, struct value *out)
+{
+    double first = row->args[0].real;
+
+    if (first <= 0)
+        return FAULT_RANGE;
+    return give_real(row->count == 1 ? log(first) : log(row->args[1].real) / log(first), out);
+}
+
+static enum fault pi(struct row *row, struct value *out)
+{
+    (void)row;
+    return give_real(M_PI, out);
+}
+
+static void random_reals(const struct expr *node, const struct column *args, struct column *out,
+                         struct arena *arena)
+{
+    uint64_t *bits = ARENA_ARRAY(arena, uint64_t, out->rows);
+    bool is_random = RAND_bytes((unsigned char *)bits, (int)(out->rows * sizeof *bits)) == 1;
+
+    (void)node, (void)args;
+    for (size_t i = 0; i < out->rows; i++) {
+        out->reals[i] = is_random ? (double)(bits[i] >> 11) * 0x1p-53 : 0;
+        if (!is_random)
+            fail_row(arena, out, i, FAULT_INVALID_ARGUMENT);
+    }
+}
+
+static const struct function functions[] = {
+    { "abs", "number x", VARIES, "Without its sign.", "abs(-4)", "4", bind_absolute,
+      .row = absolute },
+    { "sign", "number x", TYPE_TINYINT, "-1, 0 or 1.", "sign(-4)", "-1", .row = sign },
+    { "negative", "number x", VARIES, "-x.", "negative(-4)", "4", .bind = bind_negative },
+    { "round dround", "number x, [integer places]", VARIES,
+      "Rounds half away from zero. Negative places round to tens, hundreds and so on.",
+      "round(-2.5)", "-3", bind_rounding, round_number, .variant = ROUND_HALF_AWAY },
+    { "round_bankers", "number x, [integer places]", VARIES, "Rounds half to even.",
+      "round_bankers(2.5)", "2", bind_rounding, round_number, .variant = ROUND_HALF_EVEN },
+    { "truncate", "number x, [integer places]", VARIES, "Rounds toward zero.", "truncate(1.99, 1)",
+      "1.9", bind_rounding, round_number, .variant = ROUND_TOWARD_ZERO },
+    { "floor dfloor", "number x, [integer places]", VARIES, "Rounds down.", "floor(-1.5)", "-2",
+      bind_rounding, round_number, .variant = ROUND_FLOOR },
+    { "ceil ceiling dceil", "number x, [integer places]", VARIES, "Rounds up.", "ceil(-1.5)", "-1",
+      bind_rounding, round_number, .variant = ROUND_CEILING },
+    { "mod fmod", "number a, number b", VARIES, "a % b.", "mod(-7, 3)", "-1", .bind = bind_mod },
+    { "pmod", "number a, number b", VARIES, "The remainder with the sign of b.", "pmod(-7, 3)", "2",
+      .bind = bind_pmod },
+    { "pow power", "double a, double b", TYPE_DOUBLE, "a to the power b.", "pow(2, 5)", "32",
+      .row = power },
+    { "sqrt", "double x", TYPE_DOUBLE, "The square root.", "sqrt(9)", "3", .row = apply_real,
+      .variant = SQRT },
+    { "exp", "double x", TYPE_DOUBLE, "e to the power x.", "exp(0)", "1", .row = apply_real,
+      .variant = EXP },
+    { "ln", "double x", TYPE_DOUBLE, "The natural logarithm.", "ln(1)", "0", .row = apply_real,
+      .variant = LN },
+    { "log2", "double x", TYPE_DOUBLE, "The logarithm to base 2.", "log2(8)", "3",
+      .row = apply_real, .variant = LOG2 },
+    { "log10", "double x", TYPE_DOUBLE, "The logarithm to base 10.", "log10(1000)", "3",
+      .row = apply_real, .variant = LOG10 },
+    { "log", "double base, [double x]", TYPE_DOUBLE,
+      "The logarithm of x to that base. With one argument it is ln().", "log(3, 9)", "2",
+      .row = logarithm },
+    { "pi", "", TYPE_DOUBLE, "The number pi.", "pi()", "3.141592653589793", .row = pi },
+    { "rand random", "", TYPE_DOUBLE, "A random number from 0 up to 1 for each row.",
+      "floor(rand())", "0", .batch = random_reals, .is_random = true },
+};
+
+const struct family number_family = { "Numbers", functions, COUNT(functions) };

@@ -13,3 +13,8 @@ liblade_a_SOURCES += \
     %D%/value.c %D%/value.h %D%/print.c \
     %D%/write.c %D%/write.h \
     %D%/zone.c %D%/zone.h %D%/zone_rules.cc %D%/zone_rules.h
+
+check_PROGRAMS += tests/unit/types_test
+tests_unit_types_test_SOURCES = tests/unit/types.c tests/unit/types_random.c \
+    tests/unit/types_text.c tests/unit/types_fixture.c tests/unit/types_fixture.h
+tests_unit_types_test_LDADD = $(TEST_LIBS)

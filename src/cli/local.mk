@@ -1,4 +1,4 @@
-EXTRA_PROGRAMS = lade
+bin_PROGRAMS += lade
 lade_SOURCES = \
     %D%/arguments.c %D%/arguments.h \
     %D%/main.c \

@@ -1,4 +1,6 @@
 /* The parts of a URL, cut as they are written, and percent-encoding. */
+#include <stddef.h>
+
 #include "expr/function.h"
 #include "expr/functions/characters.h"
 

@@ -3,8 +3,10 @@
 #define LADE_JSON_PATH_H
 #include "types/json/json.h"
 
+enum json_step_kind { JSON_STEP_KEY, JSON_STEP_INDEX, JSON_STEP_EVERY };
+
 struct json_step {
-    enum { JSON_STEP_KEY, JSON_STEP_INDEX, JSON_STEP_EVERY } kind;
+    enum json_step_kind kind;
     struct text key; /* decoded */
     size_t index;
 };

@@ -1,0 +1,195 @@
+#include "formats/json/json_format.h"
+
+#include <inttypes.h>
+
+#include "formats/chunks.h"
+#include "formats/json/lines.h"
+#include "formats/json/rows.h"
+
+struct json_reader {
+    struct reader base;
+    const struct json_options *options;
+    struct chunker *chunker;
+};
+
+struct json_piece {
+    struct source base;
+    struct chunk *chunk;
+    struct framer framer;
+    struct row_maker *maker; /* NULL until the chunk is framed */
+    size_t records_done;
+};
+
+/* After the last `separator` that stands between a closing bracket and an opening one, or 0. */
+static size_t find_last_gap(struct text bytes, char separator)
+{
+    for (const char *at = bytes.bytes + bytes.length;
+         (at = memrchr(bytes.bytes, separator, (size_t)(at - bytes.bytes)));) {
+        size_t before = (size_t)(at - bytes.bytes), cut = before + 1;
+        size_t after = cut < bytes.length && bytes.bytes[cut] == separator
+                           ? cut
+                           : json_skip_blanks(bytes, cut);
+
+        if (after == bytes.length || !json_is_opener(bytes.bytes[after]))
+            continue;
+        while (before && json_is_blank(bytes.bytes[before - 1]))
+            before--;
+        if (before && json_is_closer(bytes.bytes[before - 1]))
+            return cut;
+    }
+    return 0;
+}
+
+static size_t guess_end(const void *configured, struct text bytes)
+{
+    const struct json_options *options = configured;
+    size_t end = find_last_gap(bytes, '\n');
+
+    return end || !options->strips_array ? end : find_last_gap(bytes, ',');
+}
+
+/* A chunk that was cut after a comma most likely starts after one too. */
+static union framer_mode guess_mode(const struct chunk *chunk)
+{
+    if (chunk->is_first)
+        return (union framer_mode){ 0 };
+    if (text_ends_with(chunk->bytes, TEXT(",")))
+        return (union framer_mode){ .place = BEFORE_ELEMENT, .has_records = true };
+    return (union framer_mode){ .follows_line = !text_ends_with(chunk->bytes, TEXT("\n}\n")) };
+}
+
+static bool report_failure(const struct json_piece *piece, struct lade_error *err)
+{
+    const struct framer *framer = &piece->framer;
+    const struct scan_state *start = &piece->chunk->start;
+    uint64_t line = start->lines + count_line_breaks(text_slice(framer->text, 0, framer->at)) + 1;
+
+    *err = framer->error;
+    return error_add_place(err, "line %" PRIu64 ", offset %" PRIu64 " of the input", line,
+                           start->offset + framer->at);
+}
+
+static bool frame(struct json_piece *piece, struct lade_error *err)
+{
+    struct chunk *chunk = piece->chunk;
+    struct framer *framer = &piece->framer;
+    union framer_mode guess = guess_mode(chunk);
+    bool grew;
+
+    framer_run(framer, chunk->bytes, chunk->is_last, guess);
+    if (!chunk_settle(chunk, &grew, err))
+        return false;
+    if (grew || chunk->start.mode != guess.bits)
+        framer_run(framer, chunk->bytes, chunk->is_last, (union framer_mode){ chunk->start.mode });
+
+    if (framer->has_failed) {
+        /* What led the framer astray may lie in an earlier element. */
+        framer_vet_records(framer, 0);
+        return report_failure(piece, err);
+    }
+    chunk_pass_on(chunk, framer->at, chunk->start.lines + framer->line_breaks, framer->mode.bits);
+    piece->maker = row_maker_new(framer->options);
+    return true;
+}
+
+static bool fill_batch(struct json_piece *piece, struct batch *batch, size_t count,
+                       struct lade_error *err)
+{
+    batch->block = block_hold(piece->chunk->block);
+    batch->origins = arena_alloc(&batch->arena, count * sizeof *batch->origins);
+    for (size_t i = 0; i < batch->column_count; i++)
+        batch->columns[i].padded = true;
+
+    while (count--) {
+        const struct json_record *record = &piece->framer.records.items[piece->records_done++];
+        struct origin origin = { piece->chunk->start.lines + record->line_breaks + 1, record->raw };
+
+        if (!row_maker_add(piece->maker, batch, origin, record->kind) &&
+            record->kind != RECORD_DOCUMENT && !framer_vet_element(&piece->framer, record->raw))
+            return report_failure(piece, err);
+    }
+    batch_set_rows(batch, batch->rows);
+    return true;
+}
+
+static bool piece_next(struct source *source, struct batch **out, struct lade_error *err)
+{
+    struct json_piece *piece = (struct json_piece *)source;
+
+    *out = NULL;
+    if (!piece->maker && !frame(piece, err))
+        return false;
+
+    size_t left = piece->framer.records.count - piece->records_done;
+    size_t count = MIN(left, batch_capacity(source->columns.count));
+    if (!count)
+        return true;
+
+    struct batch *batch = batch_new_typed(&source->columns, count);
+    if (!fill_batch(piece, batch, count, err)) {
+        batch_free(batch);
+        return false;
+    }
+    *out = batch;
+    return true;
+}
+
+static void piece_close(struct source *source)
+{
+    struct json_piece *piece = (struct json_piece *)source;
+
+    row_maker_free(piece->maker);
+    free(piece->framer.records.items);
+    chunk_close(piece->chunk);
+    free(piece);
+}
+
+static bool next_piece(struct reader *reader, struct source **out, struct lade_error *err)
+{
+    static const struct source_methods methods = { piece_next, piece_close };
+    struct json_reader *self = (struct json_reader *)reader;
+    struct chunk *chunk;
+
+    *out = NULL;
+    if (!chunker_next(self->chunker, &chunk, err))
+        return false;
+    if (!chunk)
+        return true;
+
+    struct json_piece *piece = memory_new(sizeof *piece);
+
+    piece->base = (struct source){ &methods, self->options->request->fields };
+    piece->chunk = chunk;
+    piece->framer.options = self->options;
+    *out = &piece->base;
+    return true;
+}
+
+static void close_reader(struct reader *reader)
+{
+    chunker_close(((struct json_reader *)reader)->chunker);
+    free(reader);
+}
+
+static bool open_reader(const void *options, struct stream *stream, struct reader **out,
+                        struct lade_error *err)
+{
+    static const struct reader_methods methods = { next_piece, close_reader };
+    struct json_reader *self = memory_new(sizeof *self);
+
+    (void)err;
+    self->base.methods = &methods;
+    self->options = options;
+    self->chunker = chunker_open(stream, self->options->request->chunk_bytes, guess_end, options);
+    *out = &self->base;
+    return true;
+}
+
+const struct format json_format = {
+    .name = "json",
+    .suffixes = (const char *const[]){ ".json", ".jsonl", ".ndjson", NULL },
+    .property_names = json_property_names,
+    .configure = json_configure,
+    .describe = json_describe,
+    .open = open_reader,
+};

@@ -1,0 +1,45 @@
+/* What a statement asks of its JSON files, checked once. */
+#ifndef LADE_JSON_OPTIONS_H
+#define LADE_JSON_OPTIONS_H
+#include "base/names.h"
+#include "formats/format.h"
+#include "types/json/path.h"
+
+#define STRIP_HINT "Add \"strip_outer_array\"=\"true\" to load each element as a row."
+
+/* Where a row holds the value of a field. */
+struct json_field {
+    size_t key;            /* among the options' keys; NOT_FOUND if the path starts at the row */
+    struct json_path path; /* onward from that key */
+    bool is_absent;        /* jsonpaths ends before this field */
+};
+
+struct json_options {
+    const struct read_request *request;
+    const char *paths_text, *root_text; /* NULL if left out */
+    struct json_path root;
+    bool strips_array, defaults_absent_keys;
+    bool rows_are_objects;      /* no path can match anything else */
+    bool documents_are_objects; /* nor can the root lead from anything else to a row */
+    bool objects_hold_rows; /* the root leads through keys alone to the array that is stripped */
+    struct json_field *fields;
+    /* The keys of a row that any field needs, each once, in the order of json_key_find(). */
+    struct {
+        struct text *items;
+        size_t count;
+    } keys;
+};
+
+extern const char *const json_property_names[];
+
+/* As struct format has them. */
+bool json_configure(const struct read_request *request, struct arena *arena, const void **out,
+                    struct lade_error *err);
+void json_describe(const void *options, struct buffer *out);
+
+/* Ordered, so that the better of two matches is the greater. */
+enum key_match { MATCH_NONE, MATCH_IGNORING_CASE, MATCH_EXACT };
+
+/* Case is ignored only where keys are matched to names, not to paths. */
+enum key_match json_key_find(const struct json_options *options, struct text key, size_t *index);
+#endif

@@ -1,6 +1,7 @@
 /* A format turns the bytes of a file into batches. */
 #ifndef LADE_FORMAT_H
 #define LADE_FORMAT_H
+#include "base/names.h"
 #include "base/properties.h"
 #include "base/stream.h"
 #include "types/source.h"
@@ -14,6 +15,7 @@ struct read_request {
     struct properties
         properties; /* only keys among the format's `property_names` are its concern */
     const struct value *defaults; /* for each field, the DEFAULT of the column of its name */
+    bool ragged;                  /* short CSV rows are padded with NULL, and long ones cut */
     size_t max_record_bytes;
     size_t chunk_bytes; /* 0 for the usual size; the rows never depend on it */
 };
@@ -47,6 +49,12 @@ struct format {
     /* Borrows the stream, which need not seek. */
     bool (*open)(const void *options, struct stream *stream, struct reader **out,
                  struct lade_error *err);
+    /*
+     * Optional: names the fields from the head of the stream, which it borrows. The options need
+     * have no fields. An empty stream has no names.
+     */
+    bool (*inspect)(const void *options, struct stream *stream, struct arena *arena,
+                    struct names *out, struct lade_error *err);
 };
 
 /* By a name that FORMAT AS takes. One that lade knows but cannot read is refused by name. */

@@ -5,6 +5,8 @@ liblade_a_SOURCES += \
     %D%/csv/csv_format.c %D%/csv/csv_format.h \
     %D%/csv/dialect.c %D%/csv/dialect.h \
     %D%/csv/faults.c %D%/csv/faults.h \
+    %D%/csv/inspect.c %D%/csv/inspect.h \
     %D%/csv/record.c %D%/csv/record.h \
     %D%/csv/rows.c %D%/csv/rows.h \
-    %D%/csv/scanner.c %D%/csv/scanner.h
+    %D%/csv/scanner.c %D%/csv/scanner.h \
+    %D%/csv/survey.c %D%/csv/survey.h

@@ -6,29 +6,20 @@
 #include "formats/csv/csv_format.h"
 
 #include "base/utf8.h"
-#include "formats/chunks.h"
 #include "formats/csv/faults.h"
+#include "formats/csv/inspect.h"
 #include "formats/csv/rows.h"
-#include "formats/csv/scanner.h"
+#include "formats/csv/survey.h"
 
 /* A scan's mode is the number of header lines skipped, or this once a chunk has met an error. */
 #define SPOILT UINT64_MAX
-
-struct survey {
-    struct csv_extent header, whole; /* the second includes the first */
-    uint64_t skipped;
-    bool is_spoilt;
-    /* Of the record after `whole`. */
-    enum csv_ending ending;
-    struct csv_record record;
-};
 
 struct csv_piece {
     struct source base;
     const struct csv_dialect *dialect;
     struct chunk *chunk;
     bool is_settled;
-    struct survey survey;
+    struct csv_survey survey;
     struct csv_rows rows;
 };
 
@@ -38,92 +29,21 @@ struct csv_reader {
     struct chunker *chunker;
 };
 
-static struct text unsurveyed(const struct chunk *chunk, const struct survey *survey)
-{
-    return text_slice(chunk->bytes, survey->whole.length, chunk->bytes.length);
-}
-
-/* Whether another record ends in the chunk. */
-static bool peek_record(const struct csv_dialect *dialect, const struct chunk *chunk,
-                        struct survey *survey)
-{
-    struct text rest = unsurveyed(chunk, survey);
-
-    survey->ending = rest.length
-                         ? csv_read_record(dialect, rest, chunk->is_last, NULL, 0, &survey->record)
-                         : CSV_UNDECIDED;
-    survey->is_spoilt = survey->ending == CSV_UNCLOSED || survey->ending == CSV_TOO_LONG;
-    return survey->ending == CSV_ENDED;
-}
-
-static void pass_record(struct survey *survey)
-{
-    survey->whole.length += survey->record.length;
-    survey->whole.lines += survey->record.breaks + 1;
-}
-
-/* A well-formed header may enclose a line break, but in a title a quote may mean anything. */
-static bool peek_header_line(const struct csv_dialect *dialect, const struct chunk *chunk,
-                             struct survey *survey)
-{
-    bool has_ended = peek_record(dialect, chunk, survey);
-
-    if (survey->is_spoilt || (has_ended && survey->record.stray_field)) {
-        struct csv_dialect unquoted = *dialect;
-
-        unquoted.has_enclose = false;
-        has_ended = peek_record(&unquoted, chunk, survey);
-    }
-    if (has_ended &&
-        csv_is_undivided_file(&survey->record, chunk->start.lines + survey->whole.lines + 1))
-        survey->is_spoilt = true;
-    return has_ended && !survey->is_spoilt;
-}
-
-static void survey_records(const struct csv_dialect *dialect, const struct chunk *chunk,
-                           struct survey *survey)
-{
-    for (;;) {
-        struct csv_extent regular = dialect->scanner->measure(dialect, unsurveyed(chunk, survey));
-
-        survey->whole.length += regular.length;
-        survey->whole.lines += regular.lines;
-        if (!peek_record(dialect, chunk, survey))
-            return;
-        pass_record(survey);
-    }
-}
-
-static struct survey survey_chunk(const struct csv_dialect *dialect, const struct chunk *chunk,
-                                  uint64_t skipped)
-{
-    struct survey survey = { .skipped = skipped };
-
-    while (survey.skipped < dialect->header_lines && peek_header_line(dialect, chunk, &survey)) {
-        survey.skipped += survey.record.raw.length || !dialect->header_has_names;
-        pass_record(&survey);
-    }
-    survey.header = survey.whole;
-    if (survey.skipped == dialect->header_lines)
-        survey_records(dialect, chunk, &survey);
-    return survey;
-}
-
 static bool settle(struct csv_piece *self, struct lade_error *err)
 {
     const struct csv_dialect *dialect = self->dialect;
     struct chunk *chunk = self->chunk;
-    struct survey *survey = &self->survey;
+    struct csv_survey *survey = &self->survey;
     uint64_t guessed_mode = chunk->is_first ? 0 : dialect->header_lines;
     bool grew;
 
-    *survey = survey_chunk(dialect, chunk, guessed_mode);
+    *survey = csv_survey_chunk(dialect, chunk, guessed_mode);
     if (!chunk_settle(chunk, &grew, err)) {
         chunk_pass_on(chunk, chunk->bytes.length, 0, SPOILT);
         return false;
     }
     if (grew || chunk->start.mode != guessed_mode)
-        *survey = survey_chunk(dialect, chunk, chunk->start.mode);
+        *survey = csv_survey_chunk(dialect, chunk, chunk->start.mode);
 
     uint64_t lines = chunk->start.lines + survey->whole.lines;
     struct text records = text_slice(chunk->bytes, survey->header.length, survey->whole.length);
@@ -148,7 +68,7 @@ static bool settle(struct csv_piece *self, struct lade_error *err)
 static bool next_batch(struct source *source, struct batch **out, struct lade_error *err)
 {
     struct csv_piece *self = (struct csv_piece *)source;
-    const struct survey *survey = &self->survey;
+    const struct csv_survey *survey = &self->survey;
 
     *out = NULL;
     if (!self->is_settled && !settle(self, err))
@@ -193,20 +113,6 @@ static void close_reader(struct reader *reader)
     free(reader);
 }
 
-static size_t after_last_delimiter(const void *options, struct text bytes)
-{
-    struct text delimiter = ((const struct csv_dialect *)options)->delimiter;
-    const char *last;
-
-    while ((last = memrchr(bytes.bytes, delimiter.bytes[delimiter.length - 1], bytes.length))) {
-        bytes.length = (size_t)(last - bytes.bytes) + 1;
-        if (text_ends_with(bytes, delimiter))
-            return bytes.length;
-        bytes.length--;
-    }
-    return 0;
-}
-
 static bool open_reader(const void *options, struct stream *stream, struct reader **out,
                         struct lade_error *err)
 {
@@ -216,7 +122,7 @@ static bool open_reader(const void *options, struct stream *stream, struct reade
     (void)err;
     self->base.methods = &methods;
     self->dialect = options;
-    self->chunker = chunker_open(stream, self->dialect->chunk_bytes, after_last_delimiter, options);
+    self->chunker = csv_chunker_open(self->dialect, stream);
     *out = &self->base;
     return true;
 }
@@ -243,7 +149,7 @@ static const char *const no_suffixes[] = { NULL };
 
 #define CSV_FORMAT(name, configure)                                                                \
     {                                                                                              \
-        name, no_suffixes, csv_property_names, configure, csv_describe, open_reader                \
+        name, no_suffixes, csv_property_names, configure, csv_describe, open_reader, csv_inspect   \
     }
 
 const struct format csv_format = CSV_FORMAT("csv", configure_plain);

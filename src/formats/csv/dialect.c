@@ -92,6 +92,7 @@ bool csv_configure(const struct read_request *request, uint64_t named_lines, str
     struct csv_dialect *dialect = ARENA_NEW(arena, struct csv_dialect);
 
     dialect->fields = request->fields;
+    dialect->is_ragged = request->ragged;
     dialect->separator = TEXT("\t");
     dialect->delimiter = TEXT("\n");
     dialect->max_record_bytes =

@@ -10,6 +10,7 @@ struct csv_dialect {
     bool has_enclose, has_escape;     /* an escape differs from the enclose, and needs one */
     char enclose, escape;
     bool trims_quotes, trims_spaces, empty_is_null;
+    bool is_ragged; /* a record may have any number of fields */
     uint64_t header_lines;
     bool header_has_names; /* then an empty line is not the header */
     /* No separator or mark can split a character, so a valid line has only valid fields. */

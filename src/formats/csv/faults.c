@@ -182,7 +182,7 @@ void csv_reject_malformed(const struct csv_dialect *dialect, const struct csv_re
     if (record->stray_field)
         reject->reason =
             arena_printf(arena, "field %zu has text after its closing quote", record->stray_field);
-    else if (record->field_count != wanted)
+    else if (record->field_count != wanted && !dialect->is_ragged)
         reject->reason = arena_printf(arena, "expected %zu field%s, but found %zu", wanted,
                                       wanted == 1 ? "" : "s", record->field_count);
     else

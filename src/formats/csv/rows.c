@@ -44,8 +44,13 @@ static bool check_encoding(struct builder *builder, struct origin origin)
     return true;
 }
 
-/* From builder->fields. */
-static void decode_row(struct builder *builder, struct origin origin)
+static bool count_fits(const struct csv_dialect *dialect, size_t field_count)
+{
+    return field_count == dialect->fields.count || dialect->is_ragged;
+}
+
+/* From the first `field_count` of builder->fields. */
+static void decode_row(struct builder *builder, struct origin origin, size_t field_count)
 {
     struct batch *batch = builder->batch;
     size_t row = builder->row_count;
@@ -53,8 +58,9 @@ static void decode_row(struct builder *builder, struct origin origin)
     for (size_t i = 0; i < batch->column_count; i++) {
         struct column *column = &batch->columns[i];
 
-        column->texts[row] = builder->fields[i];
-        column->valid[row] = csv_decode_field(builder->dialect, &column->texts[row], &batch->arena);
+        column->texts[row] = i < field_count ? builder->fields[i] : text_slice(origin.raw, 0, 0);
+        column->valid[row] = i < field_count &&
+                             csv_decode_field(builder->dialect, &column->texts[row], &batch->arena);
     }
     if (check_encoding(builder, origin))
         add_row(builder, origin);
@@ -64,8 +70,8 @@ static void decode_row(struct builder *builder, struct origin origin)
 static bool hides_lines(const struct csv_dialect *dialect, const struct csv_record *record,
                         uint64_t line)
 {
-    return dialect->fields.count == 1 && text_trim(dialect->delimiter).length == 0 &&
-           csv_is_undivided_file(record, line) &&
+    return (dialect->fields.count == 1 || dialect->is_ragged) &&
+           text_trim(dialect->delimiter).length == 0 && csv_is_undivided_file(record, line) &&
            !(dialect->has_enclose && record->raw.bytes[0] == dialect->enclose);
 }
 
@@ -87,11 +93,11 @@ static void take_irregular_record(struct builder *builder)
     if (record.raw.length == 0)
         return;
     builder->room--;
-    if (record.field_count != dialect->fields.count || record.stray_field ||
+    if (!count_fits(dialect, record.field_count) || record.stray_field ||
         hides_lines(dialect, &record, line))
         csv_reject_malformed(dialect, &record, line, builder->batch);
     else
-        decode_row(builder, (struct origin){ line, record.raw });
+        decode_row(builder, (struct origin){ line, record.raw }, record.field_count);
 }
 
 /* For a record of the index that is not a simple row. */
@@ -101,18 +107,18 @@ static void take_indexed_record(struct builder *builder, struct origin origin, c
     const struct csv_dialect *dialect = builder->dialect;
     const char *bytes = builder->input->rest.bytes, *start = origin.raw.bytes;
 
-    if (field_count != dialect->fields.count) {
+    if (!count_fits(dialect, field_count)) {
         struct csv_record record = { .raw = origin.raw, .is_delimited = true };
 
         record.field_count = field_count;
         csv_reject_malformed(dialect, &record, origin.line, builder->batch);
         return;
     }
-    for (size_t i = 0; i < field_count; i++) {
+    for (size_t i = 0; i < MIN(field_count, dialect->fields.count); i++) {
         builder->fields[i] = (struct text){ start, (size_t)(bytes + ends[i] - start) };
         start = bytes + ends[i] + dialect->separator.length;
     }
-    decode_row(builder, origin);
+    decode_row(builder, origin, field_count);
 }
 
 /* csv_decode_field() for simple rows, whose fields at most have one `quote` around them. */

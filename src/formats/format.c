@@ -2,11 +2,13 @@
 
 #include "base/names.h"
 #include "formats/csv/csv_format.h"
+#include "formats/json/json_format.h"
 
 static const struct format *const formats[] = {
     &csv_format,
     &csv_with_names_format,
     &csv_with_names_and_types_format,
+    &json_format,
 };
 
 /* Each is also a suffix. */

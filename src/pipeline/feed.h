@@ -34,6 +34,9 @@ struct feed_methods {
 /* Lists the files at once. A list that is empty fails, unless the set may be. */
 bool feed_of_files(const struct file_set *files, const struct cancel *cancel, struct feed **out,
                    struct lade_error *err);
+/* For planner.inspect_files: the names in the first file that is not empty, or none. */
+bool inspect_files(const struct file_set *files, const struct cancel *cancel, struct arena *arena,
+                   struct names *out, struct lade_error *err);
 /* One piece. It takes over the source. */
 struct feed *feed_of_source(const char *name, struct source *source);
 struct feed *feed_of_values(const struct input_plan *input);

@@ -1,7 +1,10 @@
 liblade_a_SOURCES += \
     %D%/account.c %D%/account.h \
     %D%/feed.c %D%/feed.h \
+    %D%/file_list.c %D%/file_list.h \
     %D%/files.c \
+    %D%/inputs.c %D%/inputs.h \
+    %D%/members.c %D%/members.h \
     %D%/pipeline.c %D%/pipeline.h \
     %D%/reasons.c %D%/reasons.h \
     %D%/transform.c %D%/transform.h \

@@ -2,16 +2,48 @@
 
 #include <strings.h>
 
+#include "base/limits.h"
+#include "brokers/url.h"
+#include "codecs/archive.h"
 #include "grammar/print.h"
 #include "home/registry.h"
 
+/* After any other name, such as Yahoo!/, the mark belongs to a folder. */
+static const char *find_member_mark(struct text path)
+{
+    const char *end = path.bytes + path.length;
+
+    for (const char *at = path.bytes; (at = memmem(at, (size_t)(end - at), "!/", 2)); at++) {
+        struct text before = text_slice(path, 0, (size_t)(at - path.bytes));
+
+        if (path_is_archive(before) || (before.length && strchr("*?]}", at[-1])))
+            return at;
+    }
+    return NULL;
+}
+
 const char *file_pattern_split(struct arena *arena, const char *pattern, const char **members)
 {
-    const char *mark = strstr(pattern, "!/");
+    struct text path = url_split(pattern).path;
+    const char *mark = find_member_mark(path), *query = path.bytes + path.length;
 
-    *members = mark ? mark + 2 : NULL;
-    return mark ? arena_text(arena, (struct text){ pattern, (size_t)(mark - pattern) }).bytes
-                : pattern;
+    *members = NULL;
+    if (!mark)
+        return pattern;
+    *members = arena_text(arena, (struct text){ mark + 2, (size_t)(query - mark - 2) }).bytes;
+    return arena_printf(arena, "%.*s%s", (int)(mark - pattern), pattern, query);
+}
+
+bool error_nested_archive(struct lade_error *err)
+{
+    error_set(err, ERROR_UNSUPPORTED, "an archive inside an archive is not opened");
+    return error_hint(err, "Unpack the outer one first, or narrow the pattern after !/.");
+}
+
+bool error_too_many_files(struct lade_error *err)
+{
+    error_set(err, ERROR_LIMIT, "a load may read at most %d files", MAX_FILES);
+    return error_hint(err, "Divide them among several loads.");
 }
 
 bool file_set_choose_storage(const struct planner *planner, const struct ast_storage *storage,
@@ -33,8 +65,19 @@ bool file_set_choose_storage(const struct planner *planner, const struct ast_sto
     return true;
 }
 
+static bool check_members(const char *members, struct lade_error *err)
+{
+    if (!members[0] || text_ends_with(text_of(members), TEXT("/"))) {
+        error_set(err, ERROR_REFUSED, "\"!/%s\" names a folder of the archive, and no member",
+                  members);
+        return error_hint(err, "To load the files in it, write \"!/%s*\".", members);
+    }
+    return !find_member_mark(text_of(members)) || error_nested_archive(err);
+}
+
 /* A broker checks its properties on opening, without touching the network. */
-static bool check_brokers(struct arena *arena, const struct file_set *files, struct lade_error *err)
+static bool check_patterns(struct arena *arena, const struct file_set *files,
+                           struct lade_error *err)
 {
     struct broker_settings settings = { .properties = files->storage, .folder = files->folder };
 
@@ -46,18 +89,21 @@ static bool check_brokers(struct arena *arena, const struct file_set *files, str
                          &broker, err))
             return false;
         broker_close(broker);
+        if (members && !check_members(members, err))
+            return false;
     }
     return true;
 }
 
-static bool choose_format(struct file_set *files, const char *name, struct lade_error *err)
+static bool choose_format(struct arena *arena, struct file_set *files, const char *name,
+                          struct lade_error *err)
 {
     struct text stem;
 
     files->format_named = name != NULL;
     if (name)
         return format_find(name, &files->format, err);
-    codec_for_path(text_of(files->patterns.items[0]), &stem);
+    codec_for_path(text_of(broker_shown_url(arena, files->patterns.items[0])), &stem);
     return format_for_path(stem, &files->format, err);
 }
 
@@ -85,9 +131,10 @@ bool file_set_complete(const struct planner *planner, struct file_set *files, co
         compression = property_string(&files->request.properties, "compress_type");
     files->codec_named = compression != NULL;
     return ((!compression || codec_find(compression, &files->codec, err)) &&
-            choose_format(files, format, err) && check_properties(files, other_properties, err) &&
+            choose_format(planner->arena, files, format, err) &&
+            check_properties(files, other_properties, err) &&
             files->format->configure(&files->request, planner->arena, &files->options, err) &&
-            check_brokers(planner->arena, files, err)) ||
+            check_patterns(planner->arena, files, err)) ||
            error_locate(err, files->request.at);
 }
 

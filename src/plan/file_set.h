@@ -34,6 +34,13 @@ bool file_set_complete(const struct planner *planner, struct file_set *files, co
 /* Appends a line for each aspect, for EXPLAIN. */
 void file_set_describe(const struct file_set *files, struct buffer *out);
 
-/* Parts "drop.zip!/a/b.csv" into the files' pattern and that of the members, or NULL. */
+/*
+ * Parts "drop.zip!/a/b.csv" into the files' pattern and that of the members, or NULL.
+ * The query of an http URL stays with the files.
+ */
 const char *file_pattern_split(struct arena *arena, const char *pattern, const char **members);
+
+/* Both return false. */
+bool error_nested_archive(struct lade_error *err);
+bool error_too_many_files(struct lade_error *err);
 #endif

@@ -1,0 +1,134 @@
+#include "pipeline/file_list.h"
+
+#include <stdio.h>
+
+#include "base/limits.h"
+#include "brokers/local_file.h"
+
+/* A second reader would find it empty, and load nothing without a word. */
+static bool claim_standard_input(const char *script, struct lade_error *err)
+{
+    static atomic_flag is_claimed = ATOMIC_FLAG_INIT;
+
+    if (feof(stdin) || (script && strcmp(script, STANDARD_INPUT) == 0)) {
+        error_set(err, ERROR_REFUSED, "standard input held the script, so it cannot hold data too");
+        return error_hint(err, "Give the script as a file, or with -e.");
+    }
+    if (!atomic_flag_test_and_set(&is_claimed))
+        return true;
+    error_set(err, ERROR_REFUSED, "standard input is named twice, but can be read only once");
+    return error_hint(err, "Save it to a file first.");
+}
+
+static bool check_file(const struct file_set *set, const char *url, bool has_members,
+                       struct lade_error *err)
+{
+    if (strcmp(url, STANDARD_INPUT) == 0)
+        return claim_standard_input(set->request.at.file, err);
+    if (has_members || !path_is_archive(text_of(url)))
+        return true;
+    error_set(err, ERROR_REFUSED, "\"%s\" is an archive, and no member of it is named", url);
+    return error_hint(err, "Add !/ and a pattern, as in \"%s!/*.csv\"; !/** takes every member.",
+                      strrchr(url, '/') + 1);
+}
+
+static bool list_pattern(struct file_list *list, const struct file_set *set, const char *pattern,
+                         struct lade_error *err)
+{
+    struct arena *arena = &list->arena;
+    struct member_pattern *members = NULL;
+    struct file_entries entries = { 0 };
+    struct broker **broker = LIST_PUSH(arena, &list->brokers);
+    const char *inner, *outer = file_pattern_split(arena, pattern, &inner);
+
+    if (!broker_open(outer, &list->settings, broker, err))
+        return false;
+    if (!broker_list(*broker, arena, &entries, err))
+        return set->may_be_empty && err->code == ERROR_NOT_FOUND;
+    if (list->count + entries.count > MAX_FILES)
+        return error_too_many_files(err);
+    if (inner && !member_pattern_new(arena, broker_shown_url(arena, outer), inner, &members, err))
+        return false;
+    for (size_t i = 0; i < entries.count; i++) {
+        struct listed_file *file = LIST_PUSH(arena, list);
+
+        *file = (struct listed_file){ .entry = entries.items[i], .broker = *broker };
+        if (members)
+            *LIST_PUSH(arena, &file->members) = members;
+        if (!check_file(set, file->entry.url, members, err))
+            return false;
+    }
+    return true;
+}
+
+static int compare_files(const void *left, const void *right)
+{
+    const struct listed_file *a = left, *b = right;
+
+    return broker_compare_files(a->broker, &a->entry, b->broker, &b->entry);
+}
+
+static void sort_and_merge(struct file_list *list)
+{
+    struct listed_file *files = list->items;
+    size_t kept = 0;
+
+    if (list->count > 1)
+        qsort(files, list->count, sizeof *files, compare_files);
+    for (size_t i = 0; i < list->count; i++) {
+        if (kept == 0 || compare_files(&files[kept - 1], &files[i]) != 0)
+            files[kept++] = files[i];
+        else if (files[i].members.count)
+            *LIST_PUSH(&list->arena, &files[kept - 1].members) = files[i].members.items[0];
+    }
+    list->count = kept;
+}
+
+bool file_list_open(const struct file_set *set, const struct cancel *cancel, struct file_list **out,
+                    struct lade_error *err)
+{
+    struct file_list *list = memory_new(sizeof *list);
+
+    list->settings = (struct broker_settings){ set->storage, set->folder, cancel };
+    for (size_t i = 0; i < set->patterns.count; i++) {
+        if (!list_pattern(list, set, set->patterns.items[i], err)) {
+            file_list_close(list);
+            return false;
+        }
+    }
+    sort_and_merge(list);
+    *out = list;
+    return true;
+}
+
+bool file_list_read(const struct file_list *list, size_t index, struct stream **out,
+                    struct lade_error *err)
+{
+    if (!broker_read(list->items[index].broker, &list->items[index].entry, out, err))
+        return false;
+    for (size_t i = index + 1; i < list->count && i <= index + BROKER_FORESIGHT; i++)
+        broker_foresee(list->items[i].broker, &list->items[i].entry);
+    return true;
+}
+
+uint64_t file_list_bytes(const struct file_list *list)
+{
+    uint64_t bytes = 0;
+
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->items[i].entry.size == SIZE_UNKNOWN)
+            return 0;
+        bytes += list->items[i].entry.size;
+    }
+    return bytes;
+}
+
+void file_list_close(struct file_list *list)
+{
+    if (!list)
+        return;
+    for (size_t i = 0; i < list->brokers.count; i++)
+        broker_close(list->brokers.items[i]);
+    arena_free(&list->arena);
+    free(list);
+}

@@ -105,6 +105,29 @@ static struct preview path_at_end(struct text text)
     return preview;
 }
 
+/* What other languages allow, and so their programs write, in place of JSON. */
+static const char *hint_at(struct text rest)
+{
+    static const char not_numbers[] = "JSON has no NaN or Infinity. Write null, or a string.";
+    static const char *const hints[][2] = {
+        { "NaN", not_numbers },
+        { "Infinity", not_numbers },
+        { "-Infinity", not_numbers },
+        { "'", "JSON's keys and strings take double quotes." },
+        { "None", "Write null in its place." },
+        { "True", "Write true in lower case." },
+        { "False", "Write false in lower case." },
+        { "//", "JSON has no comments." },
+        { "/*", "JSON has no comments." },
+        { "\xEF\xBB\xBF", "That is a byte order mark, which may only start a file." },
+    };
+
+    for (size_t i = 0; i < COUNT(hints); i++)
+        if (text_starts_with(rest, text_of(hints[i][0])))
+            return hints[i][1];
+    return NULL;
+}
+
 struct json_diagnosis json_diagnose(struct text text)
 {
     struct json_outline outline = { 0 };
@@ -120,7 +143,10 @@ struct json_diagnosis json_diagnose(struct text text)
         .flaw = outline.flaw,
         .offset = outline.offset,
         .cause = causes[outline.flaw],
+        .hint = hint_at(text_slice(text, outline.offset, text.length)),
     };
+    if (memchr(text.bytes, '\0', MIN(text.length, 2)))
+        diagnosis.hint = "If the file is UTF-16, convert it to UTF-8, for example with iconv.";
     if (outline.flaw == JSON_BAD_STRING)
         locate_bad_string(text, &diagnosis);
     if (outline.flaw == JSON_BAD_UTF8) {

@@ -73,6 +73,8 @@ static bool fail_invalid(struct framer *framer, struct text value)
     struct json_diagnosis diagnosis = json_diagnose(value);
 
     fail_damaged(framer, offset_of(framer, value) + diagnosis.offset, diagnosis.cause);
+    if (diagnosis.hint)
+        error_hint(&framer->error, "%s", diagnosis.hint);
     if (diagnosis.flaw == JSON_TOO_DEEP)
         error_set(&framer->error, ERROR_LIMIT, "an element of the outer JSON array is refused: %s",
                   diagnosis.cause);
@@ -151,8 +153,8 @@ static bool take_punctuation(struct framer *framer, enum place next)
 /* Inside a holder */
 
 /* Finds the end of the value at `at` in the view. */
-static bool measure_inside(struct framer *framer, struct view view, size_t at,
-                           struct json_extent *extent)
+static inline bool measure_inside(struct framer *framer, struct view view, size_t at,
+                                  struct json_extent *extent)
 {
     struct text rest = text_slice(view.text, at, view.text.length);
 
@@ -290,7 +292,7 @@ static bool step_in_holder(struct framer *framer)
 /* A document is taken as whole only if its line ends with it, or goes on with another. */
 enum fit { FIT_WHOLE, FIT_BROKEN, FIT_UNDECIDED };
 
-static enum fit fit_document(struct view view, struct json_extent *extent)
+static inline enum fit fit_document(struct view view, struct json_extent *extent)
 {
     struct text text = view.text;
 
@@ -330,6 +332,32 @@ static bool step_broken(struct framer *framer, size_t start)
     return take_document(framer, raw, count_line_breaks(raw));
 }
 
+/* Takes the elements of the array at json_root in place of the document, if it has any there. */
+static bool take_indexed_root(struct framer *framer, struct text document, size_t line_breaks)
+{
+    const struct json_options *options = framer->options;
+    struct arena arena = { 0 };
+    struct json_cursor cursor = { 0 };
+    struct json_member element;
+    size_t first = framer->records.count;
+    bool has_array = document.length <= options->request->max_record_bytes && is_valid(document) &&
+                     json_find(&arena, document, &options->root, &cursor.json) &&
+                     json_kind_of(cursor.json) == JSON_ARRAY;
+
+    arena_free(&arena);
+    if (!has_array)
+        return take_document(framer, document, line_breaks);
+    while (json_next_member(&cursor, &element)) {
+        advance_to(framer, offset_of(framer, element.json));
+        add_record(framer, element.json, RECORD_UNDER_ROOT);
+    }
+    if (framer->records.count == first)
+        add_record(framer, cursor.json, RECORD_EMPTY_ARRAY);
+    advance_to(framer, offset_of(framer, document) + document.length);
+    framer->mode = (union framer_mode){ .follows_line = line_breaks == 0 };
+    return true;
+}
+
 static bool step_document(struct framer *framer, size_t start)
 {
     struct view view = look_for_record(framer, start);
@@ -342,6 +370,8 @@ static bool step_document(struct framer *framer, size_t start)
     /* Brackets may pair up by chance between two broken lines, with good ones in between. */
     if (fit == FIT_BROKEN || (extent.line_breaks && !json_is_pretty(raw) && !is_valid(raw)))
         return step_broken(framer, start);
+    if (framer->options->root_has_index && framer->options->strips_array)
+        return take_indexed_root(framer, raw, extent.line_breaks);
     return take_document(framer, raw, extent.line_breaks);
 }
 

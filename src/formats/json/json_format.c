@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "formats/chunks.h"
+#include "formats/json/inspect.h"
 #include "formats/json/lines.h"
 #include "formats/json/rows.h"
 
@@ -49,12 +50,14 @@ static size_t guess_end(const void *configured, struct text bytes)
 }
 
 /* A chunk that was cut after a comma most likely starts after one too. */
-static union framer_mode guess_mode(const struct chunk *chunk)
+static union framer_mode guess_mode(const struct json_options *options, const struct chunk *chunk)
 {
+    uint32_t depth = options->objects_hold_rows ? (uint32_t)options->root.count : 0;
+
     if (chunk->is_first)
         return (union framer_mode){ 0 };
     if (text_ends_with(chunk->bytes, TEXT(",")))
-        return (union framer_mode){ .place = BEFORE_ELEMENT, .has_records = true };
+        return (union framer_mode){ .place = BEFORE_ELEMENT, .has_records = true, .depth = depth };
     return (union framer_mode){ .follows_line = !text_ends_with(chunk->bytes, TEXT("\n}\n")) };
 }
 
@@ -73,7 +76,7 @@ static bool frame(struct json_piece *piece, struct lade_error *err)
 {
     struct chunk *chunk = piece->chunk;
     struct framer *framer = &piece->framer;
-    union framer_mode guess = guess_mode(chunk);
+    union framer_mode guess = guess_mode(framer->options, chunk);
     bool grew;
 
     framer_run(framer, chunk->bytes, chunk->is_last, guess);
@@ -88,7 +91,7 @@ static bool frame(struct json_piece *piece, struct lade_error *err)
         return report_failure(piece, err);
     }
     chunk_pass_on(chunk, framer->at, chunk->start.lines + framer->line_breaks, framer->mode.bits);
-    piece->maker = row_maker_new(framer->options);
+    piece->maker = row_maker_new(framer->options, text_slice(chunk->bytes, 0, framer->at));
     return true;
 }
 
@@ -104,7 +107,7 @@ static bool fill_batch(struct json_piece *piece, struct batch *batch, size_t cou
         const struct json_record *record = &piece->framer.records.items[piece->records_done++];
         struct origin origin = { piece->chunk->start.lines + record->line_breaks + 1, record->raw };
 
-        if (!row_maker_add(piece->maker, batch, origin, record->kind) &&
+        if (!row_maker_add(piece->maker, batch, &origin, record->kind) &&
             record->kind != RECORD_DOCUMENT && !framer_vet_element(&piece->framer, record->raw))
             return report_failure(piece, err);
     }
@@ -192,4 +195,5 @@ const struct format json_format = {
     .configure = json_configure,
     .describe = json_describe,
     .open = open_reader,
+    .inspect = json_inspect,
 };

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "base/limits.h"
+
 const char *const json_property_names[] = {
     "jsonpaths",     "json_root",   "strip_outer_array", "absent_key", "read_json_by_line",
     "num_as_string", "fuzzy_parse", "line_delimiter",    NULL,
@@ -119,7 +121,6 @@ static bool refuse_path_list(const struct property *property, struct lade_error 
 static bool take_paths(struct json_options *options, const struct property *property,
                        struct arena *arena, struct lade_error *err)
 {
-    size_t field_count = options->request->fields.count;
     struct text list;
 
     if (!json_compact(arena, text_of(property->value), &list) || json_kind_of(list) != JSON_ARRAY)
@@ -128,21 +129,16 @@ static bool take_paths(struct json_options *options, const struct property *prop
     struct json_members paths = json_split(arena, list);
     if (!paths.count)
         return refuse_path_list(property, err);
-    if (paths.count > field_count) {
-        error_at(err, property->at, "\"jsonpaths\" has %zu paths, but only %zu can fill a field",
-                 paths.count, field_count);
-        return error_hint(err, "Paths fill the column list by position. Give each a name there; a "
-                               "name that the table lacks is not stored.");
-    }
+    if (paths.count > MAX_COLUMNS)
+        return error_at(err, property->at, "\"jsonpaths\" has more paths than the limit of %d",
+                        MAX_COLUMNS);
     for (size_t i = 0; i < paths.count; i++) {
         if (json_kind_of(paths.items[i].json) != JSON_STRING)
             return refuse_path_list(property, err);
         if (!parse_path(property, json_unquote(arena, paths.items[i].json), arena,
-                        &options->fields[i].path, err))
+                        LIST_PUSH(arena, &options->paths), err))
             return false;
     }
-    for (size_t i = paths.count; i < field_count; i++)
-        options->fields[i].is_absent = true;
     options->paths_text = arena_text(arena, list).bytes;
     return true;
 }
@@ -155,8 +151,16 @@ static bool take_fields(struct json_options *options, struct arena *arena, struc
     options->fields = ARENA_ARRAY(arena, struct json_field, fields->count);
     if (paths && !take_paths(options, paths, arena, err))
         return false;
-    for (size_t i = 0; !paths && i < fields->count; i++)
-        LIST_PUSH(arena, &options->fields[i].path)->key = text_of(fields->items[i].name);
+    for (size_t i = 0; i < fields->count; i++) {
+        struct json_field *field = &options->fields[i];
+
+        if (!paths)
+            LIST_PUSH(arena, &field->path)->key = text_of(fields->items[i].name);
+        else if (i < options->paths.count)
+            field->path = options->paths.items[i];
+        else
+            field->is_absent = true;
+    }
     index_keys(options, arena);
     return true;
 }
@@ -175,8 +179,8 @@ static bool take_root(struct json_options *options, struct arena *arena, struct 
         return error_hint(err, "End the path at the array. " STRIP_HINT);
     }
     options->root_text = property->value;
-    options->objects_hold_rows =
-        options->strips_array && root->count && !count_steps(root, JSON_STEP_INDEX);
+    options->root_has_index = count_steps(root, JSON_STEP_INDEX) > 0;
+    options->objects_hold_rows = options->strips_array && root->count && !options->root_has_index;
     return true;
 }
 
@@ -242,4 +246,6 @@ void json_describe(const void *configured, struct buffer *out)
         buffer_printf(out, ", json_root=%s", options->root_text);
     if (options->paths_text)
         buffer_printf(out, ", jsonpaths=%s", options->paths_text);
+    if (options->paths.count > options->request->fields.count)
+        buffer_printf(out, " (only the first %zu fill a field)", options->request->fields.count);
 }

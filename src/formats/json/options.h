@@ -18,10 +18,15 @@ struct json_options {
     const struct read_request *request;
     const char *paths_text, *root_text; /* NULL if left out */
     struct json_path root;
+    struct {
+        struct json_path *items;
+        size_t count;
+    } paths; /* as jsonpaths lists them; those past the last field fill nothing */
     bool strips_array, defaults_absent_keys;
     bool rows_are_objects;      /* no path can match anything else */
     bool documents_are_objects; /* nor can the root lead from anything else to a row */
     bool objects_hold_rows; /* the root leads through keys alone to the array that is stripped */
+    bool root_has_index;    /* so a document must be all in sight before its array is stripped */
     struct json_field *fields;
     /* The keys of a row that any field needs, each once, in the order of json_key_find(). */
     struct {

@@ -1,38 +1,41 @@
 #include "formats/json/rows.h"
 
-#include "base/limits.h"
+#include "base/utf8.h"
 #include "formats/json/diagnosis.h"
+#include "formats/json/shape.h"
 #include "types/json/scan.h"
 
-/* Rows mostly repeat the keys of the one before, in order, so each position remembers its last. */
-#define REMEMBERED_KEYS (2 * MAX_COLUMNS)
+#define KNOWN_KEYS 256
 
+/* What json_key_find() said of a key as it is written. */
 struct known_key {
     struct text spelling;
-    size_t index;
+    uint32_t index;
+    enum key_match match;
+};
+
+/* Where the current row has one of the options' keys. */
+struct key_place {
+    const struct text *json; /* in the shape's outline */
     enum key_match match;
 };
 
 struct row_maker {
     const struct json_options *options;
-    struct json_outline outline;
-    struct arena arena;
-    struct {
-        struct known_key *items;
-        size_t count;
-    } known;
-    /* For each of the options' keys, what the current row has. */
-    uint8_t *matches; /* enum key_match */
-    struct text *values;
+    bool is_utf8;
+    struct shape shape;
+    struct json_outline wrapper; /* of a document that holds its row at json_root */
+    struct known_key known[KNOWN_KEYS];
+    struct key_place places[];
 };
 
-struct row_maker *row_maker_new(const struct json_options *options)
+struct row_maker *row_maker_new(const struct json_options *options, struct text all)
 {
-    struct row_maker *maker = memory_new(sizeof *maker);
+    struct row_maker *maker =
+        memory_new(sizeof *maker + options->keys.count * sizeof *maker->places);
 
     maker->options = options;
-    maker->matches = ARENA_ARRAY(&maker->arena, uint8_t, options->keys.count);
-    maker->values = ARENA_ARRAY(&maker->arena, struct text, options->keys.count);
+    maker->is_utf8 = utf8_is_valid(all);
     return maker;
 }
 
@@ -40,55 +43,52 @@ void row_maker_free(struct row_maker *maker)
 {
     if (!maker)
         return;
-    free(maker->outline.members);
-    arena_free(&maker->arena);
+    shape_free(&maker->shape);
+    free(maker->wrapper.members);
     free(maker);
 }
 
-static const struct known_key *learn_key(struct row_maker *maker, size_t position,
-                                         struct text spelling)
+static const struct known_key *look_up_key(struct row_maker *maker, struct text spelling)
 {
-    struct known_key *key = position < maker->known.count ? &maker->known.items[position]
-                                                          : LIST_PUSH(&maker->arena, &maker->known);
-    struct arena scratch = { 0 };
+    size_t hash = 0, index = 0;
 
-    key->spelling = spelling;
-    key->match = json_key_find(maker->options, json_unescape(&scratch, spelling), &key->index);
-    arena_free(&scratch);
+    for (size_t i = 0; i < spelling.length; i++)
+        hash = hash * 31 + (unsigned char)spelling.bytes[i];
+
+    struct known_key *key = &maker->known[hash % KNOWN_KEYS];
+
+    if (!key->spelling.bytes || !text_equal(key->spelling, spelling)) {
+        struct arena scratch = { 0 };
+
+        key->spelling = spelling;
+        key->match = json_key_find(maker->options, json_unescape(&scratch, spelling), &index);
+        key->index = (uint32_t)index;
+        arena_free(&scratch);
+    }
     return key;
 }
 
-static void match_keys(struct row_maker *maker)
+static void place_keys(struct row_maker *maker)
 {
-    memset(maker->matches, MATCH_NONE, maker->options->keys.count);
-    for (size_t i = 0; i < maker->outline.count; i++) {
-        const struct json_member *member = &maker->outline.members[i];
-        size_t position = MIN(i, REMEMBERED_KEYS);
-        const struct known_key *key =
-            position < maker->known.count ? &maker->known.items[position] : NULL;
+    const struct json_outline *outline = &maker->shape.outline;
 
-        if (!key || !text_equal(key->spelling, member->key))
-            key = learn_key(maker, position, member->key);
-        if (key->match && key->match > maker->matches[key->index]) {
-            maker->matches[key->index] = (uint8_t)key->match;
-            maker->values[key->index] = member->json;
-        }
+    memset(maker->places, 0, maker->options->keys.count * sizeof *maker->places);
+    for (size_t i = 0; i < outline->count; i++) {
+        const struct known_key *key = look_up_key(maker, outline->members[i].key);
+
+        if (key->match && key->match > maker->places[key->index].match)
+            maker->places[key->index] = (struct key_place){ &outline->members[i].json, key->match };
     }
 }
 
-static bool find_field(const struct row_maker *maker, struct arena *arena,
-                       const struct json_field *field, struct text row, struct text *out)
+static bool parse_row(struct row_maker *maker, struct text row)
 {
-    if (field->key == NOT_FOUND) {
-        if (field->is_absent)
-            return false;
-        *out = row;
-    } else {
-        if (!maker->matches[field->key])
-            return false;
-        *out = maker->values[field->key];
-    }
-    return !field->path.count || json_find(arena, *out, &field->path, out);
+    if (maker->is_utf8 && shape_match(&maker->shape, row))
+        return true;
+    if (!shape_learn(&maker->shape, row))
+        return false;
+    place_keys(maker);
+    return true;
 }
 
 static struct text compact_text(struct arena *arena, struct text json)
@@ -98,29 +98,34 @@ static struct text compact_text(struct arena *arena, struct text json)
     return compact.bytes == json.bytes ? json : arena_text(arena, compact);
 }
 
-static void set_value(struct batch *batch, struct column *column, struct text json,
-                      bool has_escapes)
+/* The text of a value that is neither a number nor a string without escapes. */
+static struct text spell(struct arena *arena, struct column *column, struct text json)
 {
     static const char digits[1 + BLOCK_PADDING] = "01";
-    struct text text = json;
     char first = json.bytes[0];
 
-    if (first == '"') {
-        text = text_slice(json, 1, json.length - 1);
-        if (has_escapes) {
-            text = json_unescape(&batch->arena, text);
-            column->padded &= text.bytes == json.bytes + 1;
-        }
-    } else if (first == 'n') {
-        text = PADDED_EMPTY_TEXT;
-    } else if (first == 't' || first == 'f') {
-        text = (struct text){ digits + (first == 't'), 1 };
-    } else if (json_is_opener(first)) {
-        text = compact_text(&batch->arena, json);
-        column->padded = false;
-    }
-    column->texts[batch->rows] = text;
-    column->valid[batch->rows] = first != 'n';
+    if (first == 'n')
+        return PADDED_EMPTY_TEXT;
+    if (first == 't' || first == 'f')
+        return (struct text){ digits + (first == 't'), 1 };
+
+    struct text text = first == '"' ? json_unquote(arena, json) : compact_text(arena, json);
+
+    column->padded &= text.bytes == json.bytes + 1;
+    return text;
+}
+
+static inline void set_value(struct batch *batch, struct column *column, size_t row,
+                             struct text json, bool has_escapes)
+{
+    char first = json.bytes[0];
+    size_t quotes = first == '"';
+
+    if (first > '9' || (has_escapes && quotes))
+        column->texts[row] = spell(&batch->arena, column, json);
+    else
+        column->texts[row] = text_slice(json, quotes, json.length - quotes);
+    column->valid[row] = first != 'n';
 }
 
 static void set_absent(const struct json_options *options, struct batch *batch, size_t field)
@@ -136,34 +141,42 @@ static void set_absent(const struct json_options *options, struct batch *batch, 
 }
 
 /* Fills the place after the batch's last row, and tells whether any field was found. */
-static bool fill_row(struct row_maker *maker, struct batch *batch, struct text row)
+static bool fill_row(const struct row_maker *maker, struct batch *batch, struct text row)
 {
-    bool has_found = false;
+    const struct json_field *field = maker->options->fields;
+    struct column *columns = batch->columns;
+    bool has_escapes = maker->shape.outline.has_escapes, has_found = false;
 
-    match_keys(maker);
-    for (size_t i = 0; i < batch->column_count; i++) {
-        struct text json;
+    for (size_t i = 0, count = batch->column_count, at = batch->rows; i < count; i++, field++) {
+        const struct text *json = field->key != NOT_FOUND ? maker->places[field->key].json
+                                  : field->is_absent      ? NULL
+                                                          : &row;
+        struct text inner;
 
-        if (find_field(maker, &batch->arena, &maker->options->fields[i], row, &json)) {
-            set_value(batch, &batch->columns[i], json, maker->outline.has_escapes);
-            has_found = true;
-        } else {
+        if (json && field->path.count)
+            json = json_find(&batch->arena, *json, &field->path, &inner) ? &inner : NULL;
+        if (json)
+            set_value(batch, &columns[i], at, *json, has_escapes || field->path.count);
+        else
             set_absent(maker->options, batch, i);
-        }
+        has_found |= json != NULL;
     }
     return has_found;
 }
 
-static void reject(struct batch *batch, struct origin origin, const char *reason, const char *hint)
+static void reject(struct batch *batch, const struct origin *origin, const char *reason,
+                   const char *hint)
 {
     *LIST_PUSH(&batch->arena, &batch->rejects) =
-        (struct reject){ .origin = origin, .reason = reason, .hint = hint };
+        (struct reject){ .origin = *origin, .reason = reason, .hint = hint };
 }
 
-static void reject_invalid(struct batch *batch, struct origin origin)
+static void reject_invalid(struct batch *batch, const struct origin *origin)
 {
-    struct json_diagnosis diagnosis = json_diagnose(origin.raw);
+    struct json_diagnosis diagnosis = json_diagnose(origin->raw);
 
+    if (!diagnosis.hint && diagnosis.flaw == JSON_BAD_VALUE && diagnosis.offset == 0)
+        diagnosis.hint = "A document starts with a bracket. Is the file JSON?";
     reject(batch, origin,
            arena_printf(&batch->arena, "invalid JSON at offset %zu, path %s: %s", diagnosis.offset,
                         diagnosis.path.string, diagnosis.cause),
@@ -171,9 +184,9 @@ static void reject_invalid(struct batch *batch, struct origin origin)
 }
 
 static void reject_without_root(const struct json_options *options, struct batch *batch,
-                                struct origin origin)
+                                const struct origin *origin)
 {
-    bool is_array = !options->strips_array && origin.raw.length && origin.raw.bytes[0] == '[';
+    bool is_array = !options->strips_array && origin->raw.length && origin->raw.bytes[0] == '[';
 
     reject(batch, origin,
            arena_printf(&batch->arena, "json_root %s matches nothing", options->root_text),
@@ -181,7 +194,7 @@ static void reject_without_root(const struct json_options *options, struct batch
 }
 
 static void reject_other_kind(const struct json_options *options, struct batch *batch,
-                              struct origin origin, enum json_kind kind)
+                              const struct origin *origin, enum json_kind kind)
 {
     static const char *const reasons[] = {
         [JSON_NULL] = "the row is JSON null, not an object",
@@ -193,13 +206,13 @@ static void reject_other_kind(const struct json_options *options, struct batch *
     const char *array_hint = STRIP_HINT;
 
     if (options->strips_array)
-        array_hint = "Only the outer array is stripped, or one that keys alone lead to. Paths such "
-                     "as $[0] in \"jsonpaths\" take fields from any other.";
+        array_hint = "Only one array is stripped. Paths such as $[0] in \"jsonpaths\" take fields "
+                     "from a row that is an array.";
     reject(batch, origin, reasons[kind], kind == JSON_ARRAY ? array_hint : NULL);
 }
 
 static void reject_unmatched(const struct json_options *options, struct batch *batch,
-                             struct origin origin)
+                             const struct origin *origin)
 {
     if (options->paths_text)
         reject(batch, origin, "no path of jsonpaths matches", "Paths must match in case too.");
@@ -209,41 +222,42 @@ static void reject_unmatched(const struct json_options *options, struct batch *b
                "\"json_root\".");
 }
 
-static bool parse(struct row_maker *maker, struct text json)
-{
-    if (json_is_opener(json.bytes[0]))
-        return json_parse_padded(json, &maker->outline);
-    maker->outline.count = 0;
-    maker->outline.has_escapes = true;
-    return json_check(json, &maker->outline);
-}
-
-static void add_valid(struct row_maker *maker, struct batch *batch, struct origin origin,
-                      bool needs_root)
+static void add_row(struct row_maker *maker, struct batch *batch, const struct origin *origin,
+                    struct text row)
 {
     const struct json_options *options = maker->options;
-    struct text row = origin.raw;
 
-    if (needs_root && !(json_find(&batch->arena, row, &options->root, &row) && parse(maker, row))) {
-        reject_without_root(options, batch, origin);
-    } else if (options->rows_are_objects && row.bytes[0] != '{') {
+    if (options->rows_are_objects && row.bytes[0] != '{')
         reject_other_kind(options, batch, origin, json_kind_of(row));
-    } else if (!fill_row(maker, batch, row)) {
+    else if (!fill_row(maker, batch, row))
         reject_unmatched(options, batch, origin);
-    } else {
-        batch->origins[batch->rows++] = origin;
-    }
+    else
+        batch->origins[batch->rows++] = *origin;
 }
 
-bool row_maker_add(struct row_maker *maker, struct batch *batch, struct origin origin,
+static void add_root(struct row_maker *maker, struct batch *batch, const struct origin *origin)
+{
+    struct text row;
+
+    if (json_find(&batch->arena, origin->raw, &maker->options->root, &row) && parse_row(maker, row))
+        add_row(maker, batch, origin, row);
+    else
+        reject_without_root(maker->options, batch, origin);
+}
+
+bool row_maker_add(struct row_maker *maker, struct batch *batch, const struct origin *origin,
                    enum record_kind kind)
 {
+    bool needs_root = kind != RECORD_UNDER_ROOT && maker->options->root.count;
+
     if (kind == RECORD_EMPTY_ARRAY) {
         reject(batch, origin, "the outer JSON array is empty", NULL);
     } else if (kind == RECORD_WITHOUT_ROOT) {
         reject_without_root(maker->options, batch, origin);
-    } else if (parse(maker, origin.raw)) {
-        add_valid(maker, batch, origin, kind != RECORD_UNDER_ROOT && maker->options->root.count);
+    } else if (needs_root && json_parse_any(origin->raw, &maker->wrapper)) {
+        add_root(maker, batch, origin);
+    } else if (!needs_root && parse_row(maker, origin->raw)) {
+        add_row(maker, batch, origin, origin->raw);
     } else {
         reject_invalid(batch, origin);
         return false;

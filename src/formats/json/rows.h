@@ -5,13 +5,13 @@
 
 struct row_maker;
 
-/* The text of all the records that it is given must last until row_maker_free(). */
-struct row_maker *row_maker_new(const struct json_options *options);
+/* Its records will lie in `all`, which is padded and must last until row_maker_free(). */
+struct row_maker *row_maker_new(const struct json_options *options, struct text all);
 /*
  * Adds the record to the batch, which has room, as a row or a reject. Returns false if the reject
  * is for not being valid JSON.
  */
-bool row_maker_add(struct row_maker *maker, struct batch *batch, struct origin origin,
+bool row_maker_add(struct row_maker *maker, struct batch *batch, const struct origin *origin,
                    enum record_kind kind);
 void row_maker_free(struct row_maker *maker);
 #endif

@@ -51,6 +51,15 @@ bool json_check(struct text text, struct json_outline *outline)
     return check_copy(value, outline) || refuse(outline, outline->flaw, start + outline->offset);
 }
 
+bool json_parse_any(struct text text, struct json_outline *outline)
+{
+    if (json_is_opener(text.bytes[0]))
+        return json_parse_padded(text, outline);
+    outline->count = 0;
+    outline->has_escapes = true;
+    return json_check(text, outline);
+}
+
 bool json_compact(struct arena *arena, struct text text, struct text *out)
 {
     struct json_outline outline = { 0 };

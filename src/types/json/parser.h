@@ -26,6 +26,8 @@ struct json_outline {
 
 /* Takes an array or object with no outer blanks, after which BLOCK_PADDING bytes may be read. */
 bool json_parse_padded(struct text text, struct json_outline *outline);
+/* The same for a value of any kind. */
+bool json_parse_any(struct text text, struct json_outline *outline);
 /* Takes any text, and lists no members. */
 bool json_check(struct text text, struct json_outline *outline);
 /* Valid JSON without its blanks, which lasts until the thread's next call. */

@@ -1,6 +1,5 @@
 #include "types/json/scan.h"
 
-#include <stdint.h>
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
@@ -68,7 +67,8 @@ static bool is_joined(struct text text, size_t at, size_t next)
  */
 static struct json_extent measure_brackets(struct text text)
 {
-    size_t depth = 0, line_breaks = 0, next_token = 0;
+    size_t depth = 0, next_token = 0;
+    uint32_t line_breaks = 0;
     bool starts_in_string = false;
 
     for (size_t start = 0, end; start < text.length; start = end) {
@@ -83,17 +83,17 @@ static struct json_extent measure_brackets(struct text text)
 
             if (c == '\n') {
                 if (in_string || depth > MAX_NESTING)
-                    return (struct json_extent){ JSON_BROKEN, at, line_breaks };
+                    return (struct json_extent){ JSON_BROKEN, line_breaks, at };
                 if (at > next_token) {
                     next_token = json_skip_blanks(text, at);
                     if (next_token < text.length && !is_joined(text, at, next_token))
-                        return (struct json_extent){ JSON_BROKEN, at, line_breaks };
+                        return (struct json_extent){ JSON_BROKEN, line_breaks, at };
                 }
                 line_breaks++;
             } else if (!in_string) {
                 depth += json_is_opener(c);
                 if (json_is_closer(c) && --depth == 0)
-                    return (struct json_extent){ JSON_CLOSED, at + 1, line_breaks };
+                    return (struct json_extent){ JSON_CLOSED, line_breaks, at + 1 };
             } else if (c == '\\' && at + 1 < text.length && text.bytes[at + 1] != '\n') {
                 marks.quotes &= ~(bit << 1);
                 marks.stops &= ~(bit << 1);
@@ -102,7 +102,7 @@ static struct json_extent measure_brackets(struct text text)
         }
         starts_in_string ^= __builtin_parityll(marks.quotes);
     }
-    return (struct json_extent){ JSON_OPEN, text.length, line_breaks };
+    return (struct json_extent){ JSON_OPEN, line_breaks, text.length };
 }
 
 static struct json_extent measure_string(struct text text)
@@ -111,13 +111,13 @@ static struct json_extent measure_string(struct text text)
         char c = text.bytes[at];
 
         if (c == '"')
-            return (struct json_extent){ JSON_CLOSED, at + 1, 0 };
+            return (struct json_extent){ JSON_CLOSED, 0, at + 1 };
         if (c == '\n')
-            return (struct json_extent){ JSON_BROKEN, at, 0 };
+            return (struct json_extent){ JSON_BROKEN, 0, at };
         if (c == '\\' && at + 1 < text.length && text.bytes[at + 1] != '\n')
             at++;
     }
-    return (struct json_extent){ JSON_OPEN, text.length, 0 };
+    return (struct json_extent){ JSON_OPEN, 0, text.length };
 }
 
 struct json_extent json_measure(struct text text)
@@ -131,9 +131,9 @@ struct json_extent json_measure(struct text text)
         char c = text.bytes[at];
 
         if (c == ',' || json_is_closer(c) || json_is_blank(c))
-            return (struct json_extent){ JSON_CLOSED, at, 0 };
+            return (struct json_extent){ JSON_CLOSED, 0, at };
     }
-    return (struct json_extent){ JSON_OPEN, text.length, 0 };
+    return (struct json_extent){ JSON_OPEN, 0, text.length };
 }
 
 /* Steps over the punctuation at the cursor and takes the value after it. */

@@ -1,7 +1,8 @@
-/* Finds where JSON values end, by their brackets and quotes alone. It vouches for nothing inside.
- */
+/* Finds where JSON values end, by brackets and quotes alone. It vouches for nothing inside. */
 #ifndef LADE_JSON_SCAN_H
 #define LADE_JSON_SCAN_H
+#include <stdint.h>
+
 #include "types/json/json.h"
 
 static inline bool json_is_blank(char c)
@@ -62,9 +63,11 @@ enum json_ending {
     JSON_BROKEN, /* the value cannot go on past a line break, which is where its length ends */
 };
 
+/* Small enough to be returned in registers. */
 struct json_extent {
     enum json_ending ending;
-    size_t length, line_breaks;
+    uint32_t line_breaks;
+    size_t length;
 };
 
 /* Of the value that starts the text, which is not empty. More text changes only a JSON_OPEN. */

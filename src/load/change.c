@@ -1,6 +1,7 @@
 #include "load/change.h"
 
 #include "grammar/print.h"
+#include "load/rebuild.h"
 
 bool table_check_absent(struct target *target, const char *name, struct lade_error *err)
 {
@@ -81,6 +82,8 @@ static bool apply(struct txn *txn, const struct table_change *change, const stru
         return false;
     if (!change->after)
         return txn->methods->drop_table(txn, change->before.def, err);
+    if (change->rebuild)
+        return txn_rebuild_table(txn, change->rebuild, change->after, cancel, err);
     return (!change->deletion || txn_delete(txn, change->deletion, cancel, deleted, err)) &&
            (change->after == change->before.def || txn_redefine_table(txn, change->after, err));
 }
@@ -90,9 +93,7 @@ bool table_change_commit(const struct planner *planner, const struct table_chang
 {
     struct target *target;
     struct txn *txn = NULL;
-    /* The look before the lock spares CREATE TABLE IF NOT EXISTS a wait behind a long load. */
     bool ok = catalog_target(planner->catalog, change->before.database, &target, err) &&
-              (change->before.def || table_check_absent(target, change->after->name, err)) &&
               target->methods->begin(target, planner->cancel, &txn, err) &&
               apply(txn, change, planner->cancel, deleted, err) && txn->methods->commit(txn, err);
 

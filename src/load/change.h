@@ -1,12 +1,13 @@
 /* Changes to a table that read no input: on their own, or as part of a load. */
 #ifndef LADE_CHANGE_H
 #define LADE_CHANGE_H
-#include "plan/deletion.h"
+#include "plan/rebuild.h"
 
 struct table_change {
-    struct table_ref before;         /* its `def` is NULL to create the table */
-    const struct table_def *after;   /* NULL to drop it; else it stores rows as `before` does */
-    const struct deletion *deletion; /* optional */
+    struct table_ref before;            /* its `def` is NULL to create the table */
+    const struct table_def *after;      /* NULL to drop it */
+    const struct deletion *deletion;    /* optional */
+    const struct rebuild_plan *rebuild; /* unless `after` stores rows as `before` does */
 };
 
 /* All of it, or nothing. Creating a table that is there fails with ERROR_EXISTS. */

@@ -4,6 +4,7 @@
 
 #include "load/change.h"
 #include "load/numbering.h"
+#include "load/overwrite.h"
 #include "load/recovery.h"
 #include "load/report.h"
 #include "pipeline/pipeline.h"
@@ -140,10 +141,9 @@ static bool run_clause(struct load *load, struct txn *txn, size_t index, struct 
                                  .pulse = pulse,
                                  .context = load };
 
-    request.reject = account_take_back;
-    request.context = &load->account;
-    request.conflicts = &load->account.conflicts;
+    account_watch_write(&load->account, &request);
     bool ok = txn->methods->write(txn, &request, &pipeline.sink, err) &&
+              overwrite_wrap(txn, clause, &load->cancel, &pipeline.sink, err) &&
               numbering_wrap(txn, clause, &pipeline.sink, err) && pipeline_run(&pipeline, err);
 
     sink_close(pipeline.sink);
@@ -155,6 +155,8 @@ static bool prepare_table(struct load *load, struct txn *txn, const struct claus
 {
     uint64_t deleted = 0;
 
+    if (clause->creates_table)
+        return txn_create_table(txn, clause->table.def, clause->table.def, err);
     return table_ref_check_current(&clause->table, load->target, err) &&
            (!clause->overwritten ||
             txn_delete(txn, clause->overwritten, &load->cancel, &deleted, err));

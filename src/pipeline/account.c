@@ -63,13 +63,20 @@ void account_add_batch(struct account *account, const struct batch *batch,
         add_alteration(account, input, &tally->alterations.items[i]);
 }
 
-void account_take_back(void *context, size_t input, const struct reject *reject)
+static void take_back(void *context, size_t input, const struct reject *reject)
 {
     struct account *account = context;
 
     account->counts.loaded--;
     account->inputs.items[input].counts.loaded--;
     add_reject(account, &account->inputs.items[input], reject);
+}
+
+void account_watch_write(struct account *account, struct write_request *request)
+{
+    request->reject = take_back;
+    request->context = account;
+    request->conflicts = &account->conflicts;
 }
 
 void account_free(struct account *account)

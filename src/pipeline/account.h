@@ -40,7 +40,7 @@ size_t account_enter(struct account *account, const struct input *input, const c
 /* Counts the batch's rows as loaded. */
 void account_add_batch(struct account *account, const struct batch *batch,
                        const struct tally *tally);
-/* For write_request.reject: the target refused a row that was counted as loaded. */
-void account_take_back(void *account, size_t input, const struct reject *reject);
+/* Has the write report here its conflicts, and the rows that it refuses after they were counted. */
+void account_watch_write(struct account *account, struct write_request *request);
 void account_free(struct account *account);
 #endif

@@ -1,5 +1,7 @@
 #include "pipeline/reasons.h"
 
+#include "types/cast.h"
+
 static struct reject start_reject(struct arena *arena, struct cell cell)
 {
     struct reject reject = { .column = cell.def->name };
@@ -34,6 +36,16 @@ static const char *hint_for(struct cell cell, struct text value, enum fault faul
     return NULL;
 }
 
+/* Whether the value converts, and only the target is in the way. */
+static bool is_unstorable(struct arena *arena, struct cell cell, enum fault fault)
+{
+    struct value raw = column_get(cell.raw, cell.row), cast;
+
+    return cell.def->storable && fault == FAULT_SYNTAX &&
+           value_cast(&(struct cast_context){ .arena = arena }, cell.raw->type, &raw,
+                      cell.def->type, &cast) <= FAULT_ROUNDED;
+}
+
 struct reject reason_of_fault(struct arena *arena, struct cell cell)
 {
     struct reject reject = start_reject(arena, cell);
@@ -43,6 +55,14 @@ struct reject reason_of_fault(struct arena *arena, struct cell cell)
         reject.value = (struct text){ 0 };
         reject.reason = arena_printf(arena, "a value on the way to column \"%s\" %s",
                                      cell.def->name, fault_describe(fault));
+        return reject;
+    }
+    if (is_unstorable(arena, cell, fault)) {
+        reject.reason =
+            arena_printf(arena, "value \"%s\" would not read back the same from column \"%s\"",
+                         text_preview(reject.value).string, cell.def->name);
+        reject.hint =
+            "The target would make a rounded or respelt number of it. Declare the column as TEXT.";
         return reject;
     }
     const char *verb = fault == FAULT_ROUNDED ? "loses digits in"

@@ -99,6 +99,27 @@ static void narrow_fields(struct work *work)
     revive_all(work);
 }
 
+/* A value that the target would change does not convert. */
+static void drop_unstorable(struct work *work, const struct column_plan *column)
+{
+    if (!column->def->storable)
+        return;
+    const struct column *cast = &work->slots[column->slot];
+    struct column kept = column_new(work->arena, cast->type, cast->rows);
+
+    column_inherit_faults(work->arena, &kept, cast);
+    for (size_t row = 0; row < cast->rows; row++) {
+        struct value value = column_get(cast, row);
+
+        if (value.valid && !column->def->storable(cast->type, &value)) {
+            value = (struct value){ 0 };
+            column_mark(work->arena, &kept, row, FAULT_SYNTAX);
+        }
+        column_set(&kept, row, &value);
+    }
+    work->slots[column->slot] = kept;
+}
+
 static bool is_altered(const struct column_plan *column, enum fault fault)
 {
     return fault > FAULT_ROUNDED || (fault == FAULT_ROUNDED && column->from_source);
@@ -286,6 +307,7 @@ struct tally *transform_batch(const struct clause_plan *clause, const struct loa
     for (size_t i = 0; i < clause->steps.count; i++)
         work.slots[clause->input.fields.count + i] =
             expr_evaluate(clause->steps.items[i], work.slots, batch->rows, work.arena);
+    for_each_written(&work, drop_unstorable);
     for_each_written(&work, check_conversions);
     if (clause->where)
         apply_filter(&work, "WHERE", clause->where);

@@ -47,6 +47,11 @@ static void describe_clause(const struct clause_plan *clause, struct buffer *out
         buffer_printf(out, "%s\n", clause->described.items[i]);
     if (clause->partitions)
         buffer_add_string(out, "check partitions\n");
+    if (clause->overwritten_where_loaded)
+        buffer_add_string(out, "replace the partitions that receive rows\n");
+    else if (clause->overwritten)
+        buffer_printf(out, "replace %s\n",
+                      clause->overwritten->condition ? "those partitions" : "every row");
 }
 
 void load_plan_describe(const struct load_plan *plan, struct buffer *out)

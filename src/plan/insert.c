@@ -4,6 +4,7 @@
 #include "plan/load_plan.h"
 #include "plan/mapping.h"
 #include "plan/table/define.h"
+#include "plan/table/derive.h"
 
 static bool list_fields(struct arena *arena, const struct statement *statement,
                         const struct table_def *table, struct fields *out, struct lade_error *err)
@@ -120,28 +121,33 @@ static bool plan_input(const struct planner *planner, const struct statement *st
     return true;
 }
 
-bool plan_insert(const struct planner *planner, const struct statement *statement,
-                 struct load_plan **out, struct lade_error *err)
+/* A plan with one clause, which is empty. */
+static bool start_plan(const struct planner *planner, const struct statement *statement,
+                       struct load_plan **out, struct lade_error *err)
 {
-    const struct ast_insert *insert = &statement->insert;
-    const struct ast_data rules = { .at = statement->at, .partitions = insert->partitions };
+    const char *label = statement->insert.label;
     struct load_plan *load = *out = ARENA_NEW(planner->arena, struct load_plan);
 
     *load = (struct load_plan){
         .kind = LOAD_OF_INSERT,
-        .label = insert->label ? insert->label : label_generate(planner->arena, "insert_"),
+        .label = label ? label : label_generate(planner->arena, "insert_"),
         .user = planner->user,
         .digest = statement_digest(planner->arena, statement),
         .environment = planner->environment,
+        .clauses = { ARENA_NEW(planner->arena, struct clause_plan), 1 },
     };
-    struct clause_plan *clause = LIST_PUSH(planner->arena, &load->clauses);
+    return label_check(load->label, statement->at, err) &&
+           load_options_of_variables(&planner->variables, planner->environment.zone, &load->options,
+                                     err);
+}
 
-    if (!label_check(load->label, statement->at, err) ||
-        !load_options_of_variables(&planner->variables, planner->environment.zone, &load->options,
-                                   err) ||
-        !planner_find_table(planner, &statement->name, &clause->table, err) ||
-        !plan_input(planner, statement, clause, err))
-        return false;
+/* Needs the clause's table and input. */
+static bool finish_plan(const struct planner *planner, const struct statement *statement,
+                        struct load_plan *load, struct lade_error *err)
+{
+    const struct ast_insert *insert = &statement->insert;
+    const struct ast_data rules = { .at = statement->at, .partitions = insert->partitions };
+    struct clause_plan *clause = load->clauses.items;
     const struct table_def *table = clause->table.def;
 
     load->database = clause->table.database;
@@ -153,4 +159,41 @@ bool plan_insert(const struct planner *planner, const struct statement *statemen
     if (insert->overwrite && insert->partitions.names.count)
         load->options.max_filter_ratio = (struct number){ 0 };
     return plan_mapping(planner, &rules, load, clause, err);
+}
+
+bool plan_insert(const struct planner *planner, const struct statement *statement,
+                 struct load_plan **out, struct lade_error *err)
+{
+    if (!start_plan(planner, statement, out, err))
+        return false;
+    struct clause_plan *clause = (*out)->clauses.items;
+
+    return planner_find_table(planner, &statement->name, &clause->table, err) &&
+           plan_input(planner, statement, clause, err) &&
+           finish_plan(planner, statement, *out, err);
+}
+
+bool plan_create_as_select(const struct planner *planner, const struct statement *statement,
+                           struct load_plan **out, struct lade_error *err)
+{
+    struct table_def *table = statement->table;
+    struct target *target;
+
+    if (!start_plan(planner, statement, out, err))
+        return false;
+    struct clause_plan *clause = (*out)->clauses.items;
+
+    if (!planner_find_database(planner, &statement->name, &clause->table.database, &target, err) ||
+        !plan_select(planner, statement->select, &clause->input.query, err))
+        return false;
+    const struct fields *results = query_plan_columns(clause->input.query);
+
+    if (!table_define_from_query(planner, table, results, err))
+        return false;
+    clause->table.def = table;
+    clause->creates_table = true;
+    for (size_t i = 0; i < results->count; i++)
+        *LIST_PUSH(planner->arena, &clause->input.fields) =
+            (struct field){ table->columns.items[i].name, results->items[i].type };
+    return finish_plan(planner, statement, *out, err);
 }

@@ -11,6 +11,7 @@
 #include "plan/file_set.h"
 #include "plan/options.h"
 #include "plan/select/select.h"
+#include "plan/table/census.h"
 
 /* After a file's own fields and its path columns come these two. */
 #define FILE_NAME_FIELD "__FILE__"
@@ -49,6 +50,7 @@ struct column_plan {
 struct clause_plan {
     struct input_plan input;
     struct table_ref table;
+    bool creates_table;
     const bool *fields_used; /* by anything after the preceding filter */
     const struct expr *preceding_filter;
     struct {
@@ -60,9 +62,9 @@ struct clause_plan {
     const struct expr *delete_on;
     const struct partition_set *partitions;
     const struct deletion *overwritten; /* the rows that go before any clause writes, or NULL */
-    bool overwrites_partitions_loaded;  /* PARTITION (*) */
-    struct write_request write;         /* but for its callbacks */
-    struct names described;             /* lines on the filters, for EXPLAIN */
+    const struct partition_map *overwritten_where_loaded; /* for PARTITION (*), else NULL */
+    struct write_request write;                           /* but for its callbacks */
+    struct names described;                               /* lines on the filters, for EXPLAIN */
 };
 
 struct load_plan {
@@ -83,6 +85,9 @@ bool plan_load(const struct planner *planner, const struct statement *statement,
                struct load_plan **out, struct lade_error *err);
 bool plan_insert(const struct planner *planner, const struct statement *statement,
                  struct load_plan **out, struct lade_error *err);
+/* CREATE TABLE AS SELECT, which completes the statement's table. */
+bool plan_create_as_select(const struct planner *planner, const struct statement *statement,
+                           struct load_plan **out, struct lade_error *err);
 /* Appends a line for each step. */
 void load_plan_describe(const struct load_plan *plan, struct buffer *out);
 #endif

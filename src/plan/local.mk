@@ -10,4 +10,5 @@ liblade_a_SOURCES += \
     %D%/mapping.c %D%/mapping.h \
     %D%/merge.c %D%/merge.h \
     %D%/options.c %D%/options.h \
-    %D%/planner.c %D%/planner.h
+    %D%/planner.c %D%/planner.h \
+    %D%/rebuild.c %D%/rebuild.h

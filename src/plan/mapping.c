@@ -120,15 +120,18 @@ static const char *printed(struct mapper *mapper, const char *prefix, const stru
     return buffer_finish(&text, mapper->planner->arena).bytes;
 }
 
-/* The slot that holds the expression's value, which is a new step unless it is a slot itself. */
-static size_t slot_of(struct mapper *mapper, const struct expr *expr)
+static size_t add_step(struct mapper *mapper, const struct expr *expr)
 {
     struct clause_plan *clause = mapper->clause;
 
-    if (expr_input_index(expr) != NOT_FOUND)
-        return expr_input_index(expr);
     *LIST_PUSH(mapper->planner->arena, &clause->steps) = expr;
     return clause->input.fields.count + clause->steps.count - 1;
+}
+
+/* The slot that holds the expression's value, which is a new step unless it is a slot itself. */
+static size_t slot_of(struct mapper *mapper, const struct expr *expr)
+{
+    return expr_input_index(expr) != NOT_FOUND ? expr_input_index(expr) : add_step(mapper, expr);
 }
 
 static bool bind_filter(struct mapper *mapper, const char *clause_name, const struct ast_expr *tree,
@@ -213,7 +216,11 @@ static bool cast_into(struct mapper *mapper, struct column_plan *column, const s
     if (!expr_cast(&mapper->binder, expr_constant_value(value) ? value : raw, column->def->type,
                    mapper->rules->at, &cast, err))
         return error_add_place(err, "column \"%s\"", column->def->name);
-    column->slot = cast == value ? column->raw_slot : slot_of(mapper, cast);
+    /* Values that the target would change become NULL in the slot, so it cannot be shared. */
+    if (column->def->storable)
+        column->slot = add_step(mapper, cast);
+    else
+        column->slot = cast == value ? column->raw_slot : slot_of(mapper, cast);
     return true;
 }
 
@@ -383,11 +390,10 @@ static bool plan_overwrite(struct mapper *mapper, struct lade_error *err)
 
     if (!mapper->load->options.overwrite)
         return !rules->partitions.automatic ||
-               error_at(err, rules->at, "PARTITION (*) belongs to an overwrite");
-    if (rules->partitions.automatic && mapper->table->partitioning.kind != PARTITION_NONE) {
-        mapper->clause->overwrites_partitions_loaded = true;
-        return true;
-    }
+               error_at(err, rules->at, "PARTITION (*) belongs to INSERT OVERWRITE");
+    if (rules->partitions.automatic && mapper->table->partitioning.kind != PARTITION_NONE)
+        return partition_map_make(mapper->planner, mapper->table,
+                                  &mapper->clause->overwritten_where_loaded, err);
     struct deletion *deletion = ARENA_NEW(mapper->planner->arena, struct deletion);
 
     mapper->clause->overwritten = deletion;
@@ -434,6 +440,19 @@ static void mark_fields_used(struct arena *arena, struct clause_plan *clause)
     clause->fields_used = used;
 }
 
+static bool check_abilities(const struct planner *planner, const struct load_plan *load,
+                            const struct clause_plan *clause, struct lade_error *err)
+{
+    const struct table_def *table = clause->table.def;
+    unsigned needed = abilities_for_table(table);
+    struct target *target;
+
+    if (strcmp(table->name, load->clauses.items[0].table.def->name) != 0)
+        needed |= ABILITY_MANY_TABLES;
+    return catalog_target(planner->catalog, clause->table.database, &target, err) &&
+           target_check_abilities(target, needed, err);
+}
+
 bool plan_mapping(const struct planner *planner, const struct ast_data *rules,
                   struct load_plan *load, struct clause_plan *clause, struct lade_error *err)
 {
@@ -448,7 +467,8 @@ bool plan_mapping(const struct planner *planner, const struct ast_data *rules,
     for (size_t i = 0; i < table->columns.count; i++)
         clause->columns[i] = (struct column_plan){ .def = &table->columns.items[i], NOT_FOUND };
     declare_fields(&mapper);
-    if (!merge_check_request(rules, &load->options, table, err) ||
+    if (!check_abilities(planner, load, clause, err) ||
+        !merge_check_request(rules, &load->options, table, err) ||
         !bind_filter(&mapper, "preceding filter ", rules->preceding_filter, SEES_VARIABLES,
                      &clause->preceding_filter, err) ||
         !assign_all(&mapper, &rules->columns, err) || !assign_all(&mapper, &rules->set, err) ||

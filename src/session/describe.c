@@ -1,5 +1,9 @@
 /* What tables there are, and what they look like. */
+#include <inttypes.h>
+
 #include "grammar/print.h"
+#include "plan/select/select.h"
+#include "plan/table/census.h"
 #include "session/listing.h"
 
 bool run_show_tables(const struct command *command, struct lade_error *err)
@@ -35,18 +39,11 @@ static const char *default_of(struct arena *arena, const struct column_def *colu
 
 static const char *extra_of(const struct column_def *column)
 {
-    static const char *const merges[] = { [MERGE_KEEP] = "",
-                                          [MERGE_REPLACE] = "REPLACE",
-                                          [MERGE_REPLACE_IF_NOT_NULL] = "REPLACE_IF_NOT_NULL",
-                                          [MERGE_SUM] = "SUM",
-                                          [MERGE_MIN] = "MIN",
-                                          [MERGE_MAX] = "MAX" };
-
     if (column->auto_increment)
         return "AUTO_INCREMENT";
     if (column->generated)
         return "STORED GENERATED";
-    return column->on_update_now ? "ON UPDATE CURRENT_TIMESTAMP" : merges[column->merge];
+    return column->on_update_now ? "ON UPDATE CURRENT_TIMESTAMP" : merge_rule_name(column->merge);
 }
 
 static bool show_columns(const struct command *command, const struct column_defs *columns,
@@ -76,6 +73,29 @@ bool run_describe(const struct command *command, struct lade_error *err)
            show_columns(command, &table.def->columns, err);
 }
 
+bool run_describe_function(const struct command *command, struct lade_error *err)
+{
+    const struct statement *statement = command->statement;
+    const struct ast_expr star = { .kind = AST_STAR, .at = statement->at };
+    struct ast_result result = { .value = &star };
+    struct ast_from from = { .function = statement->name.name,
+                             .arguments = statement->properties,
+                             .at = statement->name.at };
+    const struct ast_select select = { statement->at, .results = { &result, 1 },
+                                       .from = { &from, 1 } };
+    const struct query_plan *plan;
+    struct column_defs columns = { 0 };
+
+    if (!plan_select(command->planner, &select, &plan, err))
+        return false;
+    const struct fields *fields = query_plan_columns(plan);
+
+    for (size_t i = 0; i < fields->count; i++)
+        *LIST_PUSH(command->planner->arena, &columns) =
+            (struct column_def){ .name = fields->items[i].name, .type = fields->items[i].type };
+    return show_columns(command, &columns, err);
+}
+
 bool run_show_create_table(const struct command *command, struct lade_error *err)
 {
     struct listing listing = listing_start(command, CELLS("Table", "Create Table", NULL));
@@ -88,4 +108,60 @@ bool run_show_create_table(const struct command *command, struct lade_error *err
     listing_add_row(&listing,
                     CELLS(table.def->name, buffer_finish(&sql, command->planner->arena).bytes));
     return listing_show(&listing, err);
+}
+
+static bool count_rows(const struct planner *planner, const char *database, struct census *census,
+                       struct lade_error *err)
+{
+    struct target *target;
+    struct source *rows = NULL;
+    struct batch *batch;
+    bool ok = catalog_target(planner->catalog, database, &target, err) &&
+              target->methods->scan(target, &census->map->scan, &rows, err);
+
+    while (ok && (ok = rows->methods->next(rows, &batch, err)) && batch) {
+        ok = census_add(census, batch->columns, batch->rows, err) &&
+             cancel_check(planner->cancel, err);
+        batch_free(batch);
+    }
+    source_close(rows);
+    return ok;
+}
+
+static void list_partition(struct listing *listing, const struct partition_key *key,
+                           struct partition_def partition, uint64_t rows)
+{
+    struct arena *arena = listing->command->planner->arena;
+    struct buffer columns = { 0 }, range = { 0 };
+
+    for (size_t i = 0; i < key->count; i++)
+        buffer_printf(&columns, "%s%s", i ? ", " : "", key_column(key, i)->name);
+    if (key->count)
+        print_partition_values(&range, &partition);
+    listing_add_row(listing, CELLS(partition.name, buffer_finish(&columns, arena).bytes,
+                                   buffer_finish(&range, arena).bytes,
+                                   arena_printf(arena, "%" PRIu64, rows)));
+}
+
+bool run_show_partitions(const struct command *command, struct lade_error *err)
+{
+    struct listing listing =
+        listing_start(command, CELLS("PartitionName", "PartitionKey", "Range", "RowCount", NULL));
+    const struct partition_map *map;
+    struct table_ref table;
+
+    if (!planner_find_table(command->planner, &command->statement->name, &table, err) ||
+        !partition_map_make(command->planner, table.def, &map, err))
+        return false;
+    struct census census = census_start(map);
+    bool ok = count_rows(command->planner, table.database, &census, err);
+
+    for (size_t i = 0; i < map->declared.count; i++)
+        list_partition(&listing, &map->key, map->declared.items[i], census.declared_rows[i]);
+    for (size_t i = 0; i < census.found.count; i++)
+        list_partition(&listing, &map->key, census_describe(&census, &census.found.items[i]),
+                       census.found.items[i].rows);
+    ok = ok && listing_show(&listing, err);
+    census_free(&census);
+    return ok;
 }

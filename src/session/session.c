@@ -10,13 +10,16 @@ static statement_function *const runners[] = {
     [STATEMENT_DROP_DATABASE] = run_drop_database,
     [STATEMENT_USE] = run_use,
     [STATEMENT_CREATE_TABLE] = run_create_table,
+    [STATEMENT_ALTER_TABLE] = run_alter_table,
     [STATEMENT_DROP_TABLE] = run_drop_table,
     [STATEMENT_TRUNCATE_TABLE] = run_delete,
     [STATEMENT_DELETE] = run_delete,
     [STATEMENT_DESCRIBE] = run_describe,
+    [STATEMENT_DESCRIBE_FUNCTION] = run_describe_function,
     [STATEMENT_SHOW_DATABASES] = run_show_databases,
     [STATEMENT_SHOW_TABLES] = run_show_tables,
     [STATEMENT_SHOW_CREATE_TABLE] = run_show_create_table,
+    [STATEMENT_SHOW_PARTITIONS] = run_show_partitions,
     [STATEMENT_CREATE_RESOURCE] = run_create_resource,
     [STATEMENT_DROP_RESOURCE] = run_drop_resource,
     [STATEMENT_SHOW_RESOURCES] = run_show_resources,
@@ -71,12 +74,9 @@ static bool run_statement(struct session *session, const struct statement *state
                                .variables = session->variables,
                                .environment = { clock_now(), session->zone },
                                .cancel = session->settings->cancel };
-    bool ok = cancel_check(planner.cancel, err);
+    bool ok = cancel_check(planner.cancel, err) &&
+              runners[statement->kind](&(struct command){ session, statement, &planner }, err);
 
-    if (ok && !runners[statement->kind])
-        ok = error_set(err, ERROR_UNSUPPORTED, "\"%s\" does not run yet",
-                       text_preview(statement->written).string);
-    ok = ok && runners[statement->kind](&(struct command){ session, statement, &planner }, err);
     arena_free(&arena);
     return ok || error_locate(err, statement->at);
 }

@@ -3,6 +3,7 @@
 
 #include "load/change.h"
 #include "plan/table/define.h"
+#include "plan/table/derive.h"
 #include "session/listing.h"
 
 static bool commit(const struct command *command, const struct table_change *change,
@@ -13,19 +14,66 @@ static bool commit(const struct command *command, const struct table_change *cha
     return table_change_commit(command->planner, change, &deleted, err);
 }
 
-bool run_create_table(const struct command *command, struct lade_error *err)
+static bool define_table(const struct command *command, struct table_def **out,
+                         struct lade_error *err)
 {
     const struct statement *statement = command->statement;
-    struct table_change change = { .after = statement->table };
-    struct target *target;
+    struct table_ref original;
 
-    if (statement->like.name || statement->select)
-        return error_set(err, ERROR_UNSUPPORTED, "CREATE TABLE LIKE and AS SELECT do not run yet");
-    statement->table->name = statement->name.name;
-    return planner_find_database(command->planner, &statement->name, &change.before.database,
-                                 &target, err) &&
-           table_define(command->planner, statement->table, err) &&
-           (commit(command, &change, err) || command_excuses(command, ERROR_EXISTS, err));
+    if (!statement->like.name)
+        return table_define(command->planner, *out = statement->table, err);
+    return planner_find_table(command->planner, &statement->like, &original, err) &&
+           table_copy(command->planner, original.def, statement->name.name, statement->name.at, out,
+                      err);
+}
+
+static bool create_table(const struct command *command, struct lade_error *err)
+{
+    const struct statement *statement = command->statement;
+    struct table_change change = { 0 };
+    struct target *target;
+    struct table_def *table;
+    struct load_plan *load;
+
+    /* The look before the lock spares IF NOT EXISTS a wait behind a long load. */
+    if (!planner_find_database(command->planner, &statement->name, &change.before.database, &target,
+                               err) ||
+        !table_check_absent(target, statement->name.name, err))
+        return false;
+    if (statement->select)
+        return plan_create_as_select(command->planner, statement, &load, err) &&
+               command_load(command, load, err);
+    if (!define_table(command, &table, err))
+        return false;
+    change.after = table;
+    return target_check_abilities(target, abilities_for_table(table), err) &&
+           commit(command, &change, err);
+}
+
+bool run_create_table(const struct command *command, struct lade_error *err)
+{
+    return create_table(command, err) || command_excuses(command, ERROR_EXISTS, err);
+}
+
+bool run_alter_table(const struct command *command, struct lade_error *err)
+{
+    const struct statement *statement = command->statement;
+    const struct planner *planner = command->planner;
+    struct table_change change = { 0 };
+    struct altered_table altered;
+    struct rebuild_plan rebuild;
+    struct deletion deletion;
+
+    if (!planner_find_table(planner, &statement->name, &change.before, err) ||
+        !table_alter(planner, change.before.def, &statement->alterations, &altered, err))
+        return false;
+    change.after = altered.table;
+    change.rebuild = altered.rewrites_rows ? &rebuild : NULL;
+    change.deletion = altered.dropped.names.count ? &deletion : NULL;
+    return (!change.rebuild || plan_rebuild(planner, &change.before, &altered, &rebuild, err)) &&
+           (!change.deletion || plan_deletion(planner, change.before.def, &altered.dropped, NULL,
+                                              statement->at, &deletion, err)) &&
+           commit(command, &change, err);
 }
 
 bool run_drop_table(const struct command *command, struct lade_error *err)

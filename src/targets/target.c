@@ -67,6 +67,7 @@ bool target_open(const char *url, enum target_mode mode, struct target **out,
         !(mode == TARGET_REHEARSE && err->code == ERROR_NOT_FOUND))
         return false;
     *out = mode == TARGET_REHEARSE ? rehearsal_new(target) : target;
+    (*out)->kind = kind->name;
     (*out)->abilities = kind->abilities;
     return true;
 }
@@ -76,6 +77,32 @@ bool target_destroy(const char *url, const struct cancel *cancel, struct lade_er
     const struct target_kind *kind = find_kind(url, err);
 
     return kind && kind->destroy(url + strlen(kind->prefix), cancel, err);
+}
+
+unsigned abilities_for_table(const struct table_def *table)
+{
+    return table->model == MODEL_DUPLICATE ? 0 : ABILITY_MERGE;
+}
+
+bool target_check_abilities(const struct target *target, unsigned needed, struct lade_error *err)
+{
+    static const struct {
+        enum target_ability ability;
+        const char *what, *hint;
+    } abilities[] = {
+        { ABILITY_MERGE, "UNIQUE KEY or AGGREGATE KEY tables", "Use a DUPLICATE KEY table." },
+        { ABILITY_MANY_TABLES, "several tables under one label",
+          "Give each table a load of its own." },
+    };
+
+    for (size_t i = 0; i < COUNT(abilities); i++) {
+        if (needed & ~target->abilities & abilities[i].ability) {
+            error_set(err, ERROR_UNSUPPORTED, "a %s target does not support %s", target->kind,
+                      abilities[i].what);
+            return error_hint(err, "%s", abilities[i].hint);
+        }
+    }
+    return true;
 }
 
 void target_close(struct target *target)

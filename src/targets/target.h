@@ -58,7 +58,7 @@ struct conflict_counts {
 
 /*
  * It outlives the sink, whose batches have these columns in this order, typed as in the table and
- * checked for NULL and length. Rows apply in order, and NULL keys are equal.
+ * checked for NULL, length and `storable`. Rows apply in order, and NULL keys are equal.
  */
 struct write_request {
     const struct table_def *table;
@@ -92,6 +92,7 @@ struct delete_request {
 /* First member of each kind of target. It belongs to one thread. */
 struct target {
     const struct target_methods *methods;
+    const char *kind; /* such as "SQLite" */
     unsigned abilities;
 };
 
@@ -190,6 +191,10 @@ bool target_open(const char *url, enum target_mode mode, struct target **out,
                  struct lade_error *err);
 /* Removes the files of a database that lade made in its home, once no load writes to it. */
 bool target_destroy(const char *url, const struct cancel *cancel, struct lade_error *err);
+/* Those that it takes to create or load the table. */
+unsigned abilities_for_table(const struct table_def *table);
+/* Refuses, by name, the first of those `needed` that the target lacks. */
+bool target_check_abilities(const struct target *target, unsigned needed, struct lade_error *err);
 void target_close(struct target *target);
 void txn_close(struct txn *txn);
 

@@ -401,10 +401,9 @@ static bool finish(struct draft *draft, struct altered_table *out)
         .table = table,
         .sources = arena_copy(arena, draft->sources, table->columns.count * sizeof(size_t)),
         .rewrites_rows = columns_differ(draft),
+        .dropped = draft->dropped,
     };
-    return !draft->dropped.names.count ||
-           partition_set_make(draft->planner, draft->old, &draft->dropped, table->at, &out->dropped,
-                              draft->err);
+    return true;
 }
 
 bool table_alter(const struct planner *planner, const struct table_def *table,

@@ -16,7 +16,7 @@ struct altered_table {
      * may then be equal, after a cast or a drop.
      */
     bool rewrites_rows;
-    const struct partition_set *dropped; /* whose rows go, or NULL */
+    struct ast_partitions dropped; /* of the old table: their rows go */
 };
 
 bool table_alter(const struct planner *planner, const struct table_def *table,

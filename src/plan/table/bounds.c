@@ -101,3 +101,23 @@ void extents_sort(const struct partition_key *key, struct extents *extents)
     if (extents->count)
         qsort_r(extents->items, extents->count, sizeof *extents->items, compare_extents, &context);
 }
+
+const struct extent *extents_find(const struct partition_key *key, const struct extents *sorted,
+                                  const struct edge *row)
+{
+    size_t low = 0, high = sorted->count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const struct extent *extent = &sorted->items[middle];
+        int order = edges_compare(key, row, extent->lower);
+
+        if (order < 0)
+            high = middle;
+        else if (order == 0 || (extent->upper && edges_compare(key, row, extent->upper) < 0))
+            return extent;
+        else
+            low = middle + 1;
+    }
+    return NULL;
+}

@@ -49,4 +49,7 @@ bool extents_add(const struct planner *planner, const struct partition_key *key,
                  const struct partition_def *partition, struct extents *extents,
                  struct lade_error *err);
 void extents_sort(const struct partition_key *key, struct extents *extents);
+/* The one that holds the row, or NULL. */
+const struct extent *extents_find(const struct partition_key *key, const struct extents *sorted,
+                                  const struct edge *row);
 #endif

@@ -105,8 +105,10 @@ static bool check_role(const struct planner *planner, enum table_model model,
     return true;
 }
 
-static bool check_clock(const struct column_def *column, int scale, struct lade_error *err)
+static bool check_clock(const struct column_def *column, struct lade_error *err)
 {
+    const int scale = column->default_scale;
+
     if (!type_is_temporal(column->type))
         return error_at(err, column->at,
                         "column \"%s\" must be a DATE or DATETIME to take the current time",
@@ -133,8 +135,13 @@ static bool define_default(const struct planner *planner, struct column_def *col
                         column->name);
     if (column->on_update_now && column->is_key)
         return error_at(err, column->at, "key column \"%s\" cannot change ON UPDATE", column->name);
-    return (!defaults_to_clock(column) || check_clock(column, column->default_scale, err)) &&
-           (!column->on_update_now || check_clock(column, column->on_update_scale, err)) &&
+    if (column->on_update_now && (column->default_kind != DEFAULT_CURRENT_TIMESTAMP ||
+                                  column->default_scale != column->on_update_scale))
+        return error_at(
+            err, column->at,
+            "ON UPDATE of column \"%s\" needs the same CURRENT_TIMESTAMP as its DEFAULT",
+            column->name);
+    return (!defaults_to_clock(column) || check_clock(column, err)) &&
            column_default(planner, column, &value, err);
 }
 

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "grammar/parser.h"
+#include "grammar/print.h"
 #include "plan/table/columns.h"
 #include "plan/table/partitioning.h"
 
@@ -170,7 +171,7 @@ static bool define_sequence(struct arena *arena, struct table_def *table, struct
                      : add_sequence_column(arena, table, by_type, err);
 }
 
-bool table_define(const struct planner *planner, struct table_def *table, struct lade_error *err)
+static bool complete(const struct planner *planner, struct table_def *table, struct lade_error *err)
 {
     struct column_defs *columns = &table->columns;
 
@@ -187,6 +188,27 @@ bool table_define(const struct planner *planner, struct table_def *table, struct
            define_sequence(planner->arena, table, err);
 }
 
+/* A query or a variable can bring in what no statement may hold, such as too many columns. */
+static bool check_reads_back(const struct table_def *table, struct lade_error *err)
+{
+    struct arena scratch = { 0 };
+    struct buffer sql = { 0 };
+    struct script script;
+
+    print_table(&sql, table);
+    bool ok = parse_script(&scratch, NULL, buffer_text(&sql), NULL, &script, err) ||
+              error_add_place(err, "the definition of table \"%s\"", table->name);
+
+    buffer_free(&sql);
+    arena_free(&scratch);
+    return ok;
+}
+
+bool table_define(const struct planner *planner, struct table_def *table, struct lade_error *err)
+{
+    return complete(planner, table, err) && check_reads_back(table, err);
+}
+
 bool table_from_sql(const struct planner *planner, const char *sql, struct table_def **out,
                     struct lade_error *err)
 {
@@ -197,7 +219,7 @@ bool table_from_sql(const struct planner *planner, const char *sql, struct table
     if (script.count != 1 || !script.items[0].table || script.items[0].select)
         return error_set(err, ERROR_DATA, "the stored definition of a table is no CREATE TABLE");
     *out = script.items[0].table;
-    return table_define(planner, *out, err) ||
+    return complete(planner, *out, err) ||
            error_add_place(err, "the stored definition of table \"%s\"", (*out)->name);
 }
 

@@ -1,6 +1,7 @@
 liblade_a_SOURCES += \
     %D%/alter.c %D%/alter.h \
     %D%/bounds.c %D%/bounds.h \
+    %D%/census.c %D%/census.h \
     %D%/columns.c %D%/columns.h \
     %D%/define.c %D%/define.h \
     %D%/derive.c %D%/derive.h \

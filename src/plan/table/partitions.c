@@ -96,25 +96,6 @@ bool partition_set_make(const struct planner *planner, const struct table_def *t
     return true;
 }
 
-static bool set_holds(const struct partition_set *set, const struct edge *row)
-{
-    size_t low = 0, high = set->extents.count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const struct extent *extent = &set->extents.items[middle];
-        int order = edges_compare(&set->key, row, extent->lower);
-
-        if (order < 0)
-            high = middle;
-        else if (order == 0 || (extent->upper && edges_compare(&set->key, row, extent->upper) < 0))
-            return true;
-        else
-            low = middle + 1;
-    }
-    return false;
-}
-
 void partition_set_test(const struct partition_set *set, const struct column *columns, size_t rows,
                         bool *inside)
 {
@@ -123,7 +104,7 @@ void partition_set_test(const struct partition_set *set, const struct column *co
     for (size_t row = 0; row < rows; row++) {
         for (size_t i = 0; i < set->key.count; i++)
             key[i].value = column_get(&columns[set->key.columns[i]], row);
-        inside[row] = set_holds(set, key);
+        inside[row] = extents_find(&set->key, &set->extents, key) != NULL;
     }
 }
 

@@ -83,18 +83,22 @@ static int128 advance(const struct unit *unit, int128 start, int128 steps, int12
     return (uint128)distance >= (uint128)end - (uint128)start ? end : start + distance;
 }
 
-static const char *name_range(const struct unit *unit, int128 start,
-                              const struct partition_def *range, struct arena *arena)
+static const char *write_stamp(int128 start, int digits, const char *prefix, struct arena *arena)
 {
-    if (!unit)
-        return arena_printf(arena, "p_%.*s_%.*s", TEXT_ARG(range->lower.items[0].text),
-                            TEXT_ARG(range->upper.items[0].text));
-
     const struct civil c = civil_of_datetime((int64_t)start);
     const char *stamp = arena_printf(arena, "%04d%02d%02d%02d%02d%02d", c.year, c.month, c.day,
                                      c.hour, c.minute, c.second);
 
-    return arena_printf(arena, "p_%.*s", unit->digits, stamp);
+    return arena_printf(arena, "%s%.*s", prefix, digits, stamp);
+}
+
+static const char *name_range(const struct unit *unit, int128 start,
+                              const struct partition_def *range, struct arena *arena)
+{
+    if (unit)
+        return write_stamp(start, unit->digits, "p_", arena);
+    return arena_printf(arena, "p_%.*s_%.*s", TEXT_ARG(range->lower.items[0].text),
+                        TEXT_ARG(range->upper.items[0].text));
 }
 
 static bool read_ends(const struct planner *planner, const struct partition_key *key,
@@ -146,53 +150,106 @@ bool series_expand(const struct planner *planner, const struct partition_key *ke
     return true;
 }
 
-/* The start of a period of the unit, from the first `digits` of its stamp. */
-static bool read_stamp(const struct unit *unit, const char *text, size_t digits, int64_t *start)
+/* How a table makes ranges as rows need them, and what Doris would name those. */
+struct periods {
+    const struct unit *unit; /* NULL if it makes none */
+    const char *prefix;
+    int digits;
+};
+
+static struct periods periods_of(const struct partition_key *key)
 {
+    const struct table_def *table = key->table;
+    const struct partitioning *partitioning = &table->partitioning;
+
+    if (!partitioning->automatic || partitioning->kind != PARTITION_RANGE || key->count != 1)
+        return (struct periods){ 0 };
+    const struct type *type = key_column(key, 0)->type;
+
+    if (partitioning->truncated_to)
+        return (struct periods){ find_unit(type, partitioning->truncated_to), "p", STAMP_DIGITS };
+    const char *period = property_string(&table->properties, "dynamic_partition.time_unit");
+    const char *prefix = property_string(&table->properties, "dynamic_partition.prefix");
+    const struct unit *unit = period ? find_unit(type, period) : NULL;
+
+    return (struct periods){ unit, prefix ? prefix : "p", unit ? unit->digits : 0 };
+}
+
+static int64_t start_of_period(const struct unit *unit, int64_t moment)
+{
+    if (unit->months) {
+        const struct civil c = civil_of_datetime(moment);
+
+        return civil_to_datetime(&(struct civil){
+            .year = c.year, .month = c.month - (c.month - 1) % unit->months, .day = 1 });
+    }
+    /* Weeks start on Monday, and day 0 was a Thursday. */
+    int64_t since = (moment + 3 * MICROS_PER_DAY) % unit->micros;
+
+    return MAX(moment - (since < 0 ? since + unit->micros : since), FIRST_DAY * MICROS_PER_DAY);
+}
+
+static struct partition_def period_at(const struct partition_key *key, struct periods periods,
+                                      int64_t start, struct arena *arena)
+{
+    return (struct partition_def){
+        .name = write_stamp(start, periods.digits, periods.prefix, arena),
+        .lower = bounds_at(key, start, arena),
+        .upper = bounds_at(key, advance(periods.unit, start, 1, END_OF_TIME), arena),
+    };
+}
+
+/* The start of a period, from the first digits of its stamp. */
+static bool read_stamp(struct periods periods, const char *text, int64_t *start)
+{
+    const size_t digits = (size_t)periods.digits;
     char stamp[] = "00000101000000";
     struct civil c = { 0 };
 
     if (strlen(text) != digits || strspn(text, "0123456789") != digits)
         return false;
     memcpy(stamp, text, digits);
-    if (strcmp(stamp + unit->digits, &"00000101000000"[unit->digits]) != 0)
-        return false;
     sscanf(stamp, "%4d%2d%2d%2d%2d%2d", &c.year, &c.month, &c.day, &c.hour, &c.minute, &c.second);
-    if (!civil_is_valid(&c) || (unit->months && (c.month - 1) % unit->months))
+    if (!civil_is_valid(&c))
         return false;
     *start = civil_to_datetime(&c);
-    /* Weeks start on Monday, and day 0 was a Thursday. */
-    return strcmp(unit->name, "week") != 0 || (date_of_datetime(*start) + 3) % 7 == 0;
+    return *start == start_of_period(periods.unit, *start);
 }
 
 const struct partition_def *series_find_automatic(const struct partition_key *key, const char *name,
                                                   struct arena *arena)
 {
-    const struct table_def *table = key->table;
-    const char *truncated_to = table->partitioning.truncated_to;
-    const char *period = property_string(&table->properties, "dynamic_partition.time_unit");
-    const char *prefix = property_string(&table->properties, "dynamic_partition.prefix");
+    const struct periods periods = periods_of(key);
     int64_t start;
 
-    if (truncated_to) {
-        period = truncated_to;
-        prefix = "p";
-    }
-    if (!table->partitioning.automatic || key->count != 1 || !period || !prefix ||
-        strncasecmp(name, prefix, strlen(prefix)) != 0)
+    if (!periods.unit || strncasecmp(name, periods.prefix, strlen(periods.prefix)) != 0 ||
+        !read_stamp(periods, name + strlen(periods.prefix), &start))
         return NULL;
 
-    const struct unit *unit = find_unit(key_column(key, 0)->type, period);
-
-    if (!unit || !read_stamp(unit, name + strlen(prefix),
-                             (size_t)(truncated_to ? STAMP_DIGITS : unit->digits), &start))
-        return NULL;
-
-    const struct partition_def found = {
-        .name = name,
-        .lower = bounds_at(key, start, arena),
-        .upper = bounds_at(key, advance(unit, start, 1, END_OF_TIME), arena),
-    };
+    const struct partition_def found = period_at(key, periods, start, arena);
 
     return arena_copy(arena, &found, sizeof found);
+}
+
+void series_start_period(const struct partition_key *key, struct value *value)
+{
+    const struct unit *unit = periods_of(key).unit;
+
+    if (!unit || !value->valid)
+        return;
+    const struct type *type = key_column(key, 0)->type;
+    int64_t start = start_of_period(unit, (int64_t)position_of(type, value));
+
+    value->integer = type->kind == TYPE_DATE ? date_of_datetime(start) : start;
+}
+
+bool series_describe_period(const struct partition_key *key, const struct value *start,
+                            struct arena *arena, struct partition_def *out)
+{
+    const struct periods periods = periods_of(key);
+
+    if (!periods.unit || !start->valid)
+        return false;
+    *out = period_at(key, periods, (int64_t)position_of(key_column(key, 0)->type, start), arena);
+    return true;
 }

@@ -17,4 +17,9 @@ bool series_has_unit(const struct type *type, const char *unit);
  */
 const struct partition_def *series_find_automatic(const struct partition_key *key, const char *name,
                                                   struct arena *arena);
+/* Where the table makes such partitions, moves a value of its key to the start of its own. */
+void series_start_period(const struct partition_key *key, struct value *value);
+/* The partition that starts there. False if the table makes none of that kind, or for NULL. */
+bool series_describe_period(const struct partition_key *key, const struct value *start,
+                            struct arena *arena, struct partition_def *out);
 #endif

@@ -72,41 +72,20 @@ static void collapse(const struct writer *writer, struct batch *batch, struct en
     free(slots);
 }
 
-size_t writer_find_unstorable(const struct writer *writer, const struct batch *batch, size_t row)
-{
-    for (size_t i = 0; i < batch->column_count; i++) {
-        const struct column_def *column = written_column(writer, i);
-
-        if (!column->storable)
-            continue;
-
-        struct value value = column_get(&batch->columns[i], row);
-
-        if (value.valid && !column->storable(column->type, &value))
-            return i;
-    }
-    return NOT_FOUND;
-}
-
 void writer_encode(const struct sink *sink, struct batch *batch)
 {
     const struct writer *writer = (const struct writer *)sink;
     struct encoded *encoded = ARENA_NEW(&batch->arena, struct encoded);
     size_t width = batch->column_count;
-    bool may_change = false;
 
     batch->encoded = encoded;
     if (!batch->rows)
         return;
     encoded->cells = arena_alloc(&batch->arena, batch->rows * width * sizeof *encoded->cells);
     encoded->count = batch->rows;
-    for (size_t i = 0; i < width; i++) {
+    for (size_t i = 0; i < width; i++)
         cells_of_column(&batch->arena, writer->storages[i], &batch->columns[i], &encoded->cells[i],
                         width);
-        may_change |= written_column(writer, i)->storable != NULL;
-    }
-    for (size_t row = 0; may_change && !encoded->has_unstorable && row < batch->rows; row++)
-        encoded->has_unstorable = writer_find_unstorable(writer, batch, row) != NOT_FOUND;
     if (writer->collapses && !batch->deletes)
         collapse(writer, batch, encoded);
 }

@@ -282,14 +282,7 @@ static bool delete_row(struct visit *visit, struct lade_error *err)
 static bool apply(struct visit *visit, struct lade_error *err)
 {
     const struct row *row = visit->row;
-    const struct encoded *encoded = row->batch->encoded;
-    size_t unstorable = encoded->has_unstorable
-                            ? writer_find_unstorable(visit->writer, row->batch, row->index)
-                            : NOT_FOUND;
 
-    if (unstorable != NOT_FOUND)
-        return reject(visit, unstorable, "the column's NUMERIC affinity would change the value",
-                      "Declare the column as TEXT.", err);
     if (visit->writer->lookup && !look_up(visit, err))
         return false;
     if (row->batch->deletes && row->batch->deletes[row->index])

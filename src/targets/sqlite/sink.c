@@ -16,7 +16,7 @@ static size_t count_plain_rows(const struct writer *writer, const struct batch *
     const struct encoded *encoded = batch->encoded;
     size_t left = encoded->count - at;
 
-    if (writer->row_by_row || writer->has_tombstones || encoded->has_unstorable)
+    if (writer->row_by_row || writer->has_tombstones)
         return 0;
 
     const bool *delete = batch->deletes ? memchr(&batch->deletes[at], true, left) : NULL;

@@ -45,7 +45,6 @@ struct encoded {
     struct cell *cells; /* row after row */
     size_t count;       /* fewer than the batch's rows, if they collapsed */
     uint32_t *rows;     /* which row of the batch each is; NULL if none collapsed */
-    bool has_unstorable;
 };
 
 /* One encoded row. */
@@ -65,8 +64,6 @@ bool writer_prepare(struct writer *writer, struct lade_error *err);
 
 /* encode.c */
 void writer_encode(const struct sink *sink, struct batch *batch);
-/* The place of a value that SQLite would change, or NOT_FOUND. */
-size_t writer_find_unstorable(const struct writer *writer, const struct batch *batch, size_t row);
 
 /*
  * row.c: runs a statement that changes rows. A broken constraint is no failure, but sets *broken to

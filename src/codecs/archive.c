@@ -27,12 +27,12 @@ struct archive_walk {
     uint64_t entry_count;
     locale_t utf8;
     const struct cancel *cancel;
-    bool is_zip, can_seek;
+    bool is_zip, can_seek, keeps_tail;
 
     struct stream *in;
     uint64_t offset, size;
     uint64_t end_of_content; /* after the last byte read that was not zero */
-    struct buffer tail;      /* the last bytes read of a zip that cannot seek */
+    struct buffer tail;      /* the last bytes of a zip */
     bool input_has_failed;
     struct lade_error failure;
     char input[INPUT_BYTES];
@@ -73,7 +73,7 @@ static void remember_input(struct archive_walk *walk, size_t length)
     if (content)
         walk->end_of_content = walk->offset + content;
     walk->offset += length;
-    if (!walk->is_zip || walk->can_seek)
+    if (!walk->keeps_tail)
         return;
     if (tail->length > 4 * ZIP_TAIL_BYTES) {
         memcpy(tail->bytes, tail->bytes + tail->length - ZIP_TAIL_BYTES, ZIP_TAIL_BYTES);
@@ -212,6 +212,7 @@ bool archive_walk_open(struct text path, struct stream *in, uint64_t size,
     walk->cancel = cancel;
     walk->is_zip = kind.is_zip;
     walk->can_seek = in->methods->seek && size != ARCHIVE_SIZE_UNKNOWN;
+    walk->keeps_tail = walk->is_zip && !walk->can_seek;
     walk->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     if (!start_reading(walk, err)) {
         archive_walk_close(walk);
@@ -221,7 +222,7 @@ bool archive_walk_open(struct text path, struct stream *in, uint64_t size,
     return true;
 }
 
-/* Read from the front, a zip hides a damaged header: libarchive just looks for the next. */
+/* libarchive passes over a damaged header, and takes a damaged directory for a shorter one. */
 static bool zip_end_agrees(const struct archive_walk *walk)
 {
     const unsigned char *tail = (const unsigned char *)walk->tail.bytes;
@@ -242,8 +243,10 @@ static bool check_end(struct archive_walk *walk, struct lade_error *err)
     uint64_t end = (uint64_t)archive_read_header_position(walk->archive);
     const void *bytes;
 
-    if (walk->is_zip && walk->can_seek)
-        return true;
+    if (walk->is_zip && walk->can_seek) {
+        seek_input(walk->archive, walk, -(la_int64_t)MIN(walk->size, ZIP_TAIL_BYTES), SEEK_END);
+        walk->keeps_tail = true;
+    }
     while (read_input(walk->archive, walk, &bytes) > 0)
         continue;
     if (walk->input_has_failed)
@@ -270,6 +273,16 @@ static int read_entry(struct archive_walk *walk, const char **name)
     return status;
 }
 
+/* A zip has no devices, whatever mode its writer noted. */
+static bool is_file(const struct archive_walk *walk)
+{
+    mode_t type = archive_entry_filetype(walk->entry);
+
+    if (walk->is_zip)
+        return type != AE_IFDIR && type != AE_IFLNK;
+    return type == AE_IFREG || archive_entry_hardlink(walk->entry);
+}
+
 bool archive_walk_next(struct archive_walk *walk, struct archive_member *member,
                        struct lade_error *err)
 {
@@ -282,8 +295,7 @@ bool archive_walk_next(struct archive_walk *walk, struct archive_member *member,
         if (!name)
             return fail(walk, archive_error_string(walk->archive), err);
         walk->entry_count++;
-    } while (archive_entry_filetype(walk->entry) != AE_IFREG &&
-             !archive_entry_hardlink(walk->entry));
+    } while (!is_file(walk));
     while (name[0] == '/' || (name[0] == '.' && name[1] == '/'))
         name++;
     member->name = name;

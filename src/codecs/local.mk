@@ -4,3 +4,7 @@ liblade_a_SOURCES += \
     %D%/decoding.c %D%/decoding.h \
     %D%/frames.c \
     %D%/lzop.c
+
+check_PROGRAMS += tests/unit/codecs_test
+tests_unit_codecs_test_SOURCES = tests/unit/codecs.c
+tests_unit_codecs_test_LDADD = $(TEST_LIBS)

@@ -73,6 +73,8 @@ bool format_for_path(struct text path, const struct format **out, struct lade_er
 
 void reader_close(struct reader *reader)
 {
-    if (reader)
-        reader->methods->close(reader);
+    if (!reader)
+        return;
+    buffer_free(&reader->warning);
+    reader->methods->close(reader);
 }

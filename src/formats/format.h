@@ -1,6 +1,7 @@
 /* A format turns the bytes of a file into batches. */
 #ifndef LADE_FORMAT_H
 #define LADE_FORMAT_H
+#include "base/buffer.h"
 #include "base/names.h"
 #include "base/properties.h"
 #include "base/stream.h"
@@ -29,6 +30,7 @@ struct read_request {
  */
 struct reader {
     const struct reader_methods *methods;
+    struct buffer warning; /* optional: why the rows may not be what was meant */
 };
 
 struct reader_methods {

@@ -5,8 +5,13 @@ liblade_a_SOURCES += \
     %D%/csv/csv_format.c %D%/csv/csv_format.h \
     %D%/csv/dialect.c %D%/csv/dialect.h \
     %D%/csv/faults.c %D%/csv/faults.h \
+    %D%/csv/header.c %D%/csv/header.h \
     %D%/csv/inspect.c %D%/csv/inspect.h \
     %D%/csv/record.c %D%/csv/record.h \
     %D%/csv/rows.c %D%/csv/rows.h \
     %D%/csv/scanner.c %D%/csv/scanner.h \
     %D%/csv/survey.c %D%/csv/survey.h
+
+check_PROGRAMS += tests/unit/csv_test
+tests_unit_csv_test_SOURCES = tests/unit/csv.c
+tests_unit_csv_test_LDADD = $(TEST_LIBS)

@@ -23,6 +23,7 @@ struct feed {
     struct cancel stop;          /* ends the waits of its pieces */
     uint64_t total_bytes;        /* 0 if unknown */
     _Atomic uint64_t bytes_read; /* of those */
+    const char *warning;         /* the first that a reader gave, with its file; or NULL */
 };
 
 struct feed_methods {

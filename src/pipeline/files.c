@@ -51,6 +51,9 @@ static bool next_piece(struct feed *feed, struct piece *out, struct lade_error *
     if (ok && !out->source)
         ok =
             next_input(self, err) && (!self->current.input || first_piece(self, &out->source, err));
+    if (self->reader && self->reader->warning.length && !feed->warning)
+        feed->warning = arena_printf(&self->arena, "in file \"%s\", %s", self->current.input->name,
+                                     buffer_string(&self->reader->warning));
     out->input = self->current.input;
     return ok;
 }

@@ -7,6 +7,7 @@
 
 #include "base/utf8.h"
 #include "formats/csv/faults.h"
+#include "formats/csv/header.h"
 #include "formats/csv/inspect.h"
 #include "formats/csv/rows.h"
 #include "formats/csv/survey.h"
@@ -44,6 +45,8 @@ static bool settle(struct csv_piece *self, struct lade_error *err)
     }
     if (grew || chunk->start.mode != guessed_mode)
         *survey = csv_survey_chunk(dialect, chunk, chunk->start.mode);
+    if (chunk->start.offset == 0)
+        csv_survey_encoding(dialect, chunk, survey);
 
     uint64_t lines = chunk->start.lines + survey->whole.lines;
     struct text records = text_slice(chunk->bytes, survey->header.length, survey->whole.length);
@@ -97,6 +100,8 @@ static bool next_piece(struct reader *reader, struct source **piece, struct lade
         return false;
     if (!chunk)
         return true;
+    if (chunk->is_first)
+        csv_review_header(self->dialect, chunk->bytes, chunk->is_last, &reader->warning);
 
     struct csv_piece *made = memory_new(sizeof *made);
 

@@ -7,6 +7,7 @@
 
 /* Hints are guessed from the start of a record. */
 #define SAMPLE_BYTES (64 * KiB)
+#define UTF16_SAMPLE_BYTES 16
 
 static const char undivided_reason[] = "the file has line breaks, but never the line delimiter";
 
@@ -32,6 +33,19 @@ static const char *inner_line_break(struct text text)
 bool csv_is_undivided_file(const struct csv_record *record, uint64_t line)
 {
     return line == 1 && !record->is_delimited && inner_line_break(record->raw);
+}
+
+const char *csv_guess_utf16(const struct csv_dialect *dialect, struct text raw)
+{
+    if (raw.length < 4 || memchr(dialect->separator.bytes, '\0', dialect->separator.length))
+        return NULL;
+
+    bool is_big_endian = raw.bytes[0] == '\0';
+
+    for (size_t i = 0; i < MIN(raw.length, UTF16_SAMPLE_BYTES); i++)
+        if ((raw.bytes[i] == '\0') != (i % 2 != is_big_endian))
+            return NULL;
+    return is_big_endian ? "UTF-16BE" : "UTF-16LE";
 }
 
 static bool hint_binary_file(struct text raw, struct buffer *hint)
@@ -152,10 +166,12 @@ static const char *hint_for_shape(const struct csv_dialect *dialect,
         return "The line ends with a separator: add a spare name to the end of the column list.";
     if (record->field_count > wanted)
         return "Name every field in the column list; one that is not a column is read and dropped.";
+    if (text_trim(record->raw).length == 0)
+        return "The line holds only blanks; only an empty one is skipped.";
     if (line == 1)
         return "If the file starts with a title, skip it with the property \"skip_lines\". If it "
                "lacks some columns, list those that it has.";
-    return NULL;
+    return "If the file lacks some columns, list those that it has.";
 }
 
 static const char *guess_hint(const struct csv_dialect *dialect, const struct csv_record *record,
@@ -214,9 +230,13 @@ static void hint_too_long(const struct csv_record *record, uint64_t line, struct
 bool csv_fail(const struct csv_dialect *dialect, enum csv_ending ending,
               const struct csv_record *record, uint64_t line, struct lade_error *err)
 {
+    const char *encoding = line == 1 ? csv_guess_utf16(dialect, record->raw) : NULL;
     struct buffer hint = { 0 };
 
-    if (ending == CSV_UNCLOSED) {
+    if (encoding) {
+        error_set(err, ERROR_DATA, "the text seems to be %s, and not UTF-8", encoding);
+        buffer_printf(&hint, "Convert it first: iconv -f %s -t UTF-8 FILE", encoding);
+    } else if (ending == CSV_UNCLOSED) {
         line += record->breaks;
         error_set(err, ERROR_DATA,
                   "the input ends inside an enclosed field that opens on line %" PRIu64, line);
@@ -228,8 +248,7 @@ bool csv_fail(const struct csv_dialect *dialect, enum csv_ending ending,
         if (record->is_open || !hint_line_delimiter(dialect, record, &hint))
             hint_too_long(record, line, &hint);
     } else {
-        error_set(err, ERROR_DATA, "%s, so all of it would be skipped as a header",
-                  undivided_reason);
+        error_set(err, ERROR_DATA, "%s", undivided_reason);
         hint_line_delimiter(dialect, record, &hint);
     }
     error_hint(err, "%s", buffer_string(&hint));

@@ -9,13 +9,16 @@
  */
 bool csv_is_undivided_file(const struct csv_record *record, uint64_t line);
 
+/* "UTF-16LE" or "UTF-16BE" if the record has a zero byte to each letter, else NULL. */
+const char *csv_guess_utf16(const struct csv_dialect *dialect, struct text raw);
+
 /* Each adds a reject to the batch. */
 void csv_reject_malformed(const struct csv_dialect *dialect, const struct csv_record *record,
                           uint64_t line, struct batch *batch);
 void csv_reject_encoding(struct origin origin, const char *column, struct text value,
                          struct batch *batch);
 
-/* Fails for a record that spoils its file. With CSV_ENDED, it is an undivided file. */
+/* Fails for a record that spoils its file. With CSV_ENDED, it is UTF-16 or undivided. */
 bool csv_fail(const struct csv_dialect *dialect, enum csv_ending ending,
               const struct csv_record *record, uint64_t line, struct lade_error *err);
 #endif

@@ -43,6 +43,13 @@ static bool name_fields(const struct csv_dialect *dialect, struct text raw, size
     return true;
 }
 
+static bool is_misread(const struct csv_dialect *dialect, const struct csv_record *record,
+                       uint64_t line)
+{
+    return (line == 1 && csv_guess_utf16(dialect, record->raw)) ||
+           (!record->breaks && csv_is_undivided_file(record, line));
+}
+
 static bool inspect_chunk(const struct csv_dialect *dialect, struct chunk *chunk,
                           struct arena *arena, struct names *names, struct lade_error *err)
 {
@@ -55,7 +62,7 @@ static bool inspect_chunk(const struct csv_dialect *dialect, struct chunk *chunk
     const struct csv_record *record = &survey.record;
     uint64_t line = chunk->start.lines + survey.whole.lines + 1;
 
-    if (survey.is_spoilt)
+    if (survey.is_spoilt || (survey.ending == CSV_ENDED && is_misread(dialect, record, line)))
         return csv_fail(dialect, survey.ending, record, line, err);
     if (survey.ending == CSV_UNDECIDED) {
         chunk_pass_on(chunk, survey.whole.length, line - 1, survey.skipped);

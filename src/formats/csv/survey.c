@@ -101,3 +101,14 @@ struct csv_survey csv_survey_chunk(const struct csv_dialect *dialect, const stru
         survey_records(dialect, chunk, &survey);
     return survey;
 }
+
+void csv_survey_encoding(const struct csv_dialect *dialect, const struct chunk *chunk,
+                         struct csv_survey *survey)
+{
+    struct csv_survey first = { 0 };
+
+    if (!peek_record(dialect, chunk, &first) || !csv_guess_utf16(dialect, first.record.raw))
+        return;
+    *survey = first;
+    survey->is_spoilt = true;
+}

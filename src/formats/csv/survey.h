@@ -21,4 +21,7 @@ struct csv_survey csv_survey_header(const struct csv_dialect *dialect, const str
                                     uint64_t skipped);
 struct csv_survey csv_survey_chunk(const struct csv_dialect *dialect, const struct chunk *chunk,
                                    uint64_t skipped);
+/* For the chunk that holds the first record: spoils the survey if that is UTF-16. */
+void csv_survey_encoding(const struct csv_dialect *dialect, const struct chunk *chunk,
+                         struct csv_survey *survey);
 #endif

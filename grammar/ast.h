@@ -240,7 +240,8 @@ enum statement_kind {
 struct statement {
     enum statement_kind kind;
     struct location at;
-    struct text written; /* may hold secrets */
+    /* Its text, with the variables replaced by their values. `shown` has no secrets. */
+    struct text expanded, shown;
     bool explain;
     bool optional; /* IF EXISTS or IF NOT EXISTS */
     bool builtin;

@@ -8,6 +8,7 @@ struct word {
     const char *string;
     size_t length;
     struct location at;
+    struct text written;
 };
 
 /* literals.c */
@@ -26,6 +27,11 @@ static inline struct text word_text(struct word word)
 {
     return (struct text){ word.string, word.length };
 }
+
+/* rewrite.c: these are told of tokens in the order of the text. */
+void note_expansion(struct parser *parser, struct text written, struct text value);
+void note_secret(struct parser *parser, struct word secret, struct text shown);
+void note_url(struct parser *parser, struct word url);
 
 /* build_expr.c */
 typedef const struct ast_expr *node;

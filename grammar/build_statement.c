@@ -36,7 +36,13 @@ struct names names_add(struct parser *parser, struct names list, const char *nam
 struct properties properties_add(struct parser *parser, struct properties list, struct word key,
                                  struct word value)
 {
-    *LIST_PUSH(parser->arena, &list) = (struct property){ key.string, value.string, key.at };
+    const struct property property = { key.string, value.string, key.at };
+
+    *LIST_PUSH(parser->arena, &list) = property;
+    if (property_shown(&property) != property.value)
+        note_secret(parser, value, text_of(property_shown(&property)));
+    else
+        note_url(parser, value);
     return list;
 }
 

@@ -55,7 +55,8 @@ void add_column(struct parser *parser)
 void add_untyped_columns(struct parser *parser, struct names names)
 {
     for (size_t i = 0; i < names.count && !parser->failed; i++) {
-        begin_column(parser, (struct word){ names.items[i], 0, parser->statement.name.at }, NULL);
+        begin_column(parser, (struct word){ names.items[i], .at = parser->statement.name.at },
+                     NULL);
         add_column(parser);
     }
 }

@@ -79,16 +79,20 @@ static void hide_value(struct window *window, size_t at)
     memset(window->hidden + at, true, end - at);
 }
 
-/* `at` is just past "://". */
-static void hide_url_password(struct window *window, size_t at)
+/* `at` is just past "://". A login may be a token, and a query a signature. */
+static void hide_url_secrets(struct window *window, size_t at)
 {
-    size_t colon = 0;
+    struct text before = text_slice(window->text, 0, at);
+    bool is_web =
+        text_ends_with(before, TEXT("http://")) || text_ends_with(before, TEXT("https://"));
+    bool in_query = false;
 
-    for (; at < window->text.length && !is_among(window, at, " \t\r\n"); at++) {
-        if (window->text.bytes[at] == ':' && !colon)
-            colon = at;
-        if (window->text.bytes[at] == '@' && colon)
-            memset(window->hidden + colon + 1, true, at - colon - 1);
+    for (size_t login = at; at < window->text.length && !is_among(window, at, " \t\r\n"); at++) {
+        in_query &= !is_among(window, at, "\"'");
+        window->hidden[at] |= in_query;
+        in_query |= is_web && window->text.bytes[at] == '?';
+        if (window->text.bytes[at] == '@')
+            memset(window->hidden + login, true, at - login);
     }
 }
 
@@ -105,7 +109,7 @@ static struct window *window_new(struct text sql, const char *spot)
         if (names_secret(text_slice(window->text, start, end)))
             hide_value(window, end);
         if (text_starts_with(text_slice(window->text, end, window->text.length), TEXT("://")))
-            hide_url_password(window, end + 3);
+            hide_url_secrets(window, end + 3);
     }
     return window;
 }

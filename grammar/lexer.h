@@ -30,7 +30,7 @@ struct token lexer_next_label(struct lexer *lexer);
 /* Moves on to the offset, counting lines and characters. */
 void lexer_skip_to(struct lexer *lexer, size_t offset);
 
-/* The keywords are listed once, in parse.y. These name the first of each of its three groups. */
+/* The keywords are listed once, in tokens.y. These name the first of each of its three groups. */
 enum { FIRST_RESERVED = TK_AND, FIRST_CLAUSE_WORD = TK_ANTI, FIRST_PLAIN_KEYWORD = TK_ADD };
 
 int token_kind_count(void);

@@ -42,7 +42,7 @@ static struct word unquote(struct parser *parser, struct token token)
         }
     }
     out[length] = '\0';
-    return (struct word){ out, length, token.at };
+    return (struct word){ out, length, token.at, token.text };
 }
 
 struct word read_verbatim(struct parser *parser, const char *prefix, struct token token)
@@ -52,7 +52,7 @@ struct word read_verbatim(struct parser *parser, const char *prefix, struct toke
 
     memcpy(stpcpy(string, prefix), token.text.bytes, token.text.length);
     string[length] = '\0';
-    return (struct word){ string, length, token.at };
+    return (struct word){ string, length, token.at, token.text };
 }
 
 struct word read_name(struct parser *parser, struct token token)
@@ -82,7 +82,8 @@ struct word read_text(struct parser *parser, struct token token)
 
     struct text text = buffer_finish(&expanded, parser->arena);
 
-    return (struct word){ text.bytes, text.length, token.at };
+    note_expansion(parser, token.text, text);
+    return (struct word){ text.bytes, text.length, token.at, token.text };
 }
 
 struct word read_string(struct parser *parser, struct token token)

@@ -6,6 +6,7 @@ liblade_a_SOURCES += \
     %D%/literals.c \
     %D%/parser.c %D%/parser.h %D%/parsing.h \
     %D%/print.c %D%/print.h %D%/print_table.c \
+    %D%/rewrite.c \
     %D%/syntax_error.c \
     %D%/unsupported.c \
     %D%/variables.c %D%/variables.h \
@@ -15,11 +16,28 @@ liblade_a_SOURCES += \
 GENERATED_GRAMMAR = %D%/parse.c %D%/parse.h %D%/lex.c
 BUILT_SOURCES += $(GENERATED_GRAMMAR)
 MAINTAINERCLEANFILES = $(GENERATED_GRAMMAR)
-EXTRA_DIST += %D%/parse.y %D%/lex.re
+EXTRA_DIST += $(GRAMMAR_RULES) %D%/lex.re
+CLEANFILES += %D%/parse.y
+
+# Lemon cannot include, so these are joined. The tokens come first, as their order matters.
+GRAMMAR_RULES = \
+    $(srcdir)/%D%/rules/tokens.y \
+    $(srcdir)/%D%/rules/words.y \
+    $(srcdir)/%D%/rules/types.y \
+    $(srcdir)/%D%/rules/expressions.y \
+    $(srcdir)/%D%/rules/load.y \
+    $(srcdir)/%D%/rules/select.y \
+    $(srcdir)/%D%/rules/insert.y \
+    $(srcdir)/%D%/rules/create_table.y \
+    $(srcdir)/%D%/rules/alter_table.y \
+    $(srcdir)/%D%/rules/registry.y \
+    $(srcdir)/%D%/rules/show.y \
+    $(srcdir)/%D%/rules/probe.y
 
 # On a conflict Lemon fails, but leaves its output behind. It also writes parse.h.
-%D%/parse.c: %D%/parse.y
-	$(AM_V_GEN)$(MKDIR_P) %D% && $(LEMON) -q -d%D% $(srcdir)/%D%/parse.y || { rm -f $@; exit 1; }
+%D%/parse.c: $(GRAMMAR_RULES)
+	@$(MKDIR_P) %D% && cat $(GRAMMAR_RULES) >%D%/parse.y
+	$(AM_V_GEN)$(LEMON) -q %D%/parse.y || { rm -f $@; exit 1; }
 	@touch %D%/parse.h
 %D%/parse.h: %D%/parse.c
 	@:

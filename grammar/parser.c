@@ -148,6 +148,7 @@ static bool parse_statement(struct parser *parser)
 {
     parser->first = parser->next;
     parser->statement = (struct statement){ .at = parser->first.at };
+    parser->edits.count = 0;
     for (;;) {
         feed_token(parser);
         if (parser->failed || parser->next.kind == TK_FINISH)
@@ -167,21 +168,26 @@ static void *allocate(size_t size)
     return memory_resize(NULL, size);
 }
 
-bool parse_script(struct arena *arena, const char *file, struct text sql,
-                  const struct script_variables *variables, struct script *out,
-                  struct lade_error *err)
+bool parse_script_at(struct arena *arena, struct location start, struct text sql,
+                     const struct script_variables *variables, struct script *out,
+                     struct lade_error *err)
 {
-    struct parser parser = parser_start(arena, file, sql, err);
+    struct parser parser = parser_start(arena, start.file, sql, err);
     /* Statements are large, and a list in the arena would keep every size that it outgrew. */
     struct buffer statements = { 0 };
 
+    parser.lexer.at = start;
     parser.variables = variables;
     parser.engine = engineAlloc(allocate, &parser);
     check_encoding(&parser);
     while (!parser.failed && parser.lexer.offset < parser.lexer.sql.length) {
         read_token(&parser);
         if (parser.next.kind != TK_FINISH && parse_statement(&parser)) {
-            parser.statement.written = written_through(&parser, parser.previous);
+            struct text written = written_through(&parser, parser.previous);
+
+            parser.statement.expanded = parser_rewrite(&parser, written, REWRITE_EXPAND);
+            parser.statement.shown =
+                parser_rewrite(&parser, written, REWRITE_EXPAND | REWRITE_MASK);
             buffer_add(&statements,
                        (struct text){ (const char *)&parser.statement, sizeof parser.statement });
         }
@@ -194,6 +200,13 @@ bool parse_script(struct arena *arena, const char *file, struct text sql,
     buffer_free(&statements);
     engineFree(parser.engine, free);
     return !parser.failed;
+}
+
+bool parse_script(struct arena *arena, const char *file, struct text sql,
+                  const struct script_variables *variables, struct script *out,
+                  struct lade_error *err)
+{
+    return parse_script_at(arena, (struct location){ file, 1, 1 }, sql, variables, out, err);
 }
 
 /* `kind` is a token that no text yields, and that picks the rule. */

@@ -15,6 +15,10 @@ struct script_variables {
 bool parse_script(struct arena *arena, const char *file, struct text sql,
                   const struct script_variables *variables, struct script *out,
                   struct lade_error *err);
+/* For a part of a script that was kept, so that errors name the place where it was written. */
+bool parse_script_at(struct arena *arena, struct location start, struct text sql,
+                     const struct script_variables *variables, struct script *out,
+                     struct lade_error *err);
 /* For SQL that lade stored. Nodes have no location. */
 bool parse_expression(struct arena *arena, struct text sql, const struct ast_expr **out,
                       struct lade_error *err);

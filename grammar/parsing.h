@@ -4,6 +4,12 @@
 #include "grammar/lexer.h"
 #include "grammar/parser.h"
 
+/* A token of the statement that stands for other text, or must be shown as other text. */
+struct edit {
+    struct text written;
+    struct text expanded, shown; /* `bytes` is NULL for no change */
+};
+
 struct parser {
     struct arena *arena;
     const struct script_variables *variables;
@@ -20,6 +26,10 @@ struct parser {
     struct column_def column;
     const struct ast_expr *expression;
     const struct type *type;
+    struct {
+        struct edit *items;
+        size_t count;
+    } edits;
     struct {
         const char *names[16];
         size_t count;
@@ -45,6 +55,11 @@ void report_syntax_error(struct parser *parser);
 bool report_unsupported(struct parser *parser);
 /* Fails unless the lexer's text is UTF-8 without a NUL. */
 void check_encoding(struct parser *parser);
+
+enum { REWRITE_EXPAND = 1, REWRITE_MASK = 2 };
+
+/* Part of the current statement, with variables replaced, secrets masked, or both. */
+struct text parser_rewrite(struct parser *parser, struct text written, unsigned how);
 
 /* Lemon's parser. */
 void *engineAlloc(void *(*allocate)(size_t), struct parser *parser);

@@ -62,7 +62,6 @@ static const char *const other_statements[] = {
     "DROP USER",
     "DROP VIEW",
     "EXPLAIN DELETE",
-    "EXPLAIN SELECT",
     "GRANT",
     "KILL",
     "MERGE INTO",

@@ -20,6 +20,7 @@ enum lade_code {
     ERROR_IO,
     ERROR_CANCELLED,
     ERROR_TIMEOUT,
+    ERROR_UNAVAILABLE, /* a server or a lock failed in a way that may pass */
 };
 
 struct lade_error {

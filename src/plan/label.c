@@ -104,7 +104,7 @@ const char *statement_digest(struct arena *arena, const struct statement *statem
         for (size_t i = 0; i < statement->load.data.count; i++)
             add_data(&essence, &statement->load.data.items[i], arena);
     else
-        buffer_add(&essence, statement->written);
+        buffer_add(&essence, statement->shown);
     SHA256((const unsigned char *)buffer_string(&essence), essence.length, digest);
     essence.length = 0;
     buffer_add_hex(&essence, digest, sizeof digest);

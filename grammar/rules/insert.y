@@ -1,0 +1,34 @@
+/* INSERT and DELETE */
+
+explainable ::= INSERT insert_mode table_name(N) insert_partitions insert_label insert_columns. {
+    begin_statement(ps, STATEMENT_INSERT, N, false);
+}
+insert_mode ::= INTO table_opt.
+insert_mode ::= OVERWRITE TABLE. { STATEMENT->insert.overwrite = true; }
+table_opt ::= .
+table_opt ::= TABLE.
+insert_partitions ::= partitions_opt(P).         { STATEMENT->insert.partitions = P; }
+insert_partitions ::= partition_word LP STAR RP. { STATEMENT->insert.partitions.automatic = true; }
+insert_label ::= .
+insert_label ::= WITH LABEL label_text(L).  { STATEMENT->insert.label = L.string; }
+insert_columns ::= insert_hints.
+insert_columns ::= names(N) insert_hints.   { limit_columns(ps, N.count); STATEMENT->insert.columns = N; }
+insert_hints ::= insert_source.
+insert_hints ::= hints insert_source.
+insert_source ::= query(Q).                 { STATEMENT->insert.query = Q; }
+insert_source ::= VALUES row_list.
+row_list ::= row.
+row_list ::= row_list COMMA row.
+row ::= LP cells(C) RP. { limit_columns(ps, C.count); *LIST_PUSH(ps->arena, &STATEMENT->insert.rows) = C; }
+
+%type cell { node }
+%type cells { struct ast_exprs }
+cell(A) ::= expr(A).
+cell(A) ::= DEFAULT(T).              { A = build_leaf(ps, AST_DEFAULT, TEXT(""), T.at); }
+cells(A) ::= cell(C).                { A = exprs_of(ps, C, NULL); }
+cells(A) ::= cells(A) COMMA cell(C). { A = exprs_add(ps, A, C); }
+
+statement ::= DELETE FROM table_name(N) partitions_opt(P) where_opt(W). {
+    begin_statement(ps, STATEMENT_DELETE, N, false)->partitions = P;
+    STATEMENT->where = W;
+}

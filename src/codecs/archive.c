@@ -273,14 +273,16 @@ static int read_entry(struct archive_walk *walk, const char **name)
     return status;
 }
 
-/* A zip has no devices, whatever mode its writer noted. */
-static bool is_file(const struct archive_walk *walk)
+static bool is_file(struct archive_entry *entry)
 {
-    mode_t type = archive_entry_filetype(walk->entry);
+    return archive_entry_filetype(entry) == AE_IFREG || archive_entry_hardlink(entry);
+}
 
-    if (walk->is_zip)
-        return type != AE_IFDIR && type != AE_IFLNK;
-    return type == AE_IFREG || archive_entry_hardlink(walk->entry);
+/* A zip has no checksum for a member's type, and libarchive reads only regular files. */
+static bool hides_data(struct archive_entry *entry)
+{
+    return !is_file(entry) && archive_entry_filetype(entry) != AE_IFLNK &&
+           archive_entry_size(entry) > 0;
 }
 
 bool archive_walk_next(struct archive_walk *walk, struct archive_member *member,
@@ -294,8 +296,10 @@ bool archive_walk_next(struct archive_walk *walk, struct archive_member *member,
             return check_end(walk, err);
         if (!name)
             return fail(walk, archive_error_string(walk->archive), err);
+        if (walk->is_zip && hides_data(walk->entry))
+            return fail(walk, "a member has data, but is not marked as a file", err);
         walk->entry_count++;
-    } while (!is_file(walk));
+    } while (!is_file(walk->entry));
     while (name[0] == '/' || (name[0] == '.' && name[1] == '/'))
         name++;
     member->name = name;

@@ -169,17 +169,17 @@ enum csv_ending csv_read_record(const struct csv_dialect *dialect, struct text t
     return record->raw.length > dialect->max_record_bytes ? CSV_TOO_LONG : CSV_ENDED;
 }
 
-static struct text unescape(const struct csv_dialect *dialect, struct text text,
-                            struct arena *arena)
+struct text csv_unescape(const struct csv_dialect *dialect, struct text text, struct arena *arena)
 {
     if (!memchr(text.bytes, dialect->enclose, text.length) &&
         !(dialect->has_escape && memchr(text.bytes, dialect->escape, text.length)))
         return text;
 
     char *copy = arena_alloc(arena, text.length + BLOCK_PADDING), *to = copy;
+    const char enclose = dialect->enclose, escape = dialect->has_escape ? dialect->escape : enclose;
 
     for (const char *at = text.bytes, *end = at + text.length; at < end; at++) {
-        if (protects_next(dialect, at, end))
+        if ((*at == enclose || *at == escape) && protects_next(dialect, at, end))
             at++;
         *to++ = *at;
     }
@@ -197,7 +197,7 @@ bool csv_decode_field(const struct csv_dialect *dialect, struct text *field, str
     struct text text = trim_as_asked(dialect, *field);
 
     if (dialect->has_enclose && is_wrapped(text, dialect->enclose)) {
-        *field = unescape(dialect, text_slice(text, 1, text.length - 1), arena);
+        *field = csv_unescape(dialect, text_slice(text, 1, text.length - 1), arena);
     } else if (dialect->trims_quotes && is_wrapped(text, '"')) {
         *field = text_slice(text, 1, text.length - 1);
     } else if (text_equal(text, TEXT("\\N")) || (text.length == 0 && dialect->empty_is_null)) {

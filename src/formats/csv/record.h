@@ -32,4 +32,6 @@ enum csv_ending csv_read_record(const struct csv_dialect *dialect, struct text t
  * after its enclosure. A value that cannot point into it is a padded copy in the arena.
  */
 bool csv_decode_field(const struct csv_dialect *dialect, struct text *field, struct arena *arena);
+/* The part of that which applies to what stands between two enclose marks. */
+struct text csv_unescape(const struct csv_dialect *dialect, struct text text, struct arena *arena);
 #endif

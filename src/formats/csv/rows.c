@@ -4,9 +4,10 @@
 #include "formats/csv/faults.h"
 #include "formats/csv/scanner.h"
 
-/* A row that needs no more than slicing. Such rows are filled in a column at a time. */
-struct simple_row {
-    uint32_t row, start, first_field;
+/* Adjacent rows that need little more than slicing. They are filled in a column at a time. */
+struct run {
+    size_t count;
+    const uint32_t *ends; /* of the first one's fields */
 };
 
 struct builder {
@@ -17,8 +18,9 @@ struct builder {
     size_t room;         /* for rows and rejects together */
     struct text *fields; /* of one record */
     struct csv_index index;
-    struct simple_row simple[CSV_INDEX_RECORDS + CSV_WINDOW];
-    size_t simple_count;
+    struct run run; /* the latest rows, whose values are still to come */
+    uint32_t doubling_rows[CSV_INDEX_RECORDS + CSV_WINDOW]; /* those of them with a doubled mark */
+    size_t doubling_count;
 };
 
 static size_t add_row(struct builder *builder, struct origin origin)
@@ -100,7 +102,7 @@ static void take_irregular_record(struct builder *builder)
         decode_row(builder, (struct origin){ line, record.raw }, record.field_count);
 }
 
-/* For a record of the index that is not a simple row. */
+/* For a record of the index that cannot join a run. */
 static void take_indexed_record(struct builder *builder, struct origin origin, const uint32_t *ends,
                                 size_t field_count)
 {
@@ -121,53 +123,104 @@ static void take_indexed_record(struct builder *builder, struct origin origin, c
     decode_row(builder, origin, field_count);
 }
 
-/* csv_decode_field() for simple rows, whose fields at most have one `quote` around them. */
+/* What the fields of a run may hold. Each copy of fill_column() tests only for that. */
+struct hazards {
+    bool quotes, nulls;
+};
+
+/* csv_decode_field() for a run, whose fields at most have one pair of quotes around them. */
 static inline __attribute__((always_inline)) void
-fill_column(const struct builder *builder, size_t field, bool is_first, bool may_quote, char quote)
+fill_column(const struct builder *builder, size_t field, bool is_first, struct hazards may_hold)
 {
+    const struct csv_dialect *dialect = builder->dialect;
+    const size_t count = builder->run.count, first_row = builder->row_count - count;
+    const size_t width = dialect->fields.count, gap = dialect->separator.length;
+    const size_t null_length = dialect->empty_is_null ? 0 : SIZE_MAX;
+    const char quote = dialect->has_enclose ? dialect->enclose : '"';
     const char *bytes = builder->input->rest.bytes;
-    const uint32_t *ends = builder->index.ends + field;
-    struct text *restrict texts = builder->batch->columns[field].texts;
-    bool *restrict valid = builder->batch->columns[field].valid;
-    const size_t gap = builder->dialect->separator.length;
-    const size_t null_length = builder->dialect->empty_is_null ? 0 : SIZE_MAX;
-    const struct simple_row *row = builder->simple, *last = row + builder->simple_count;
+    const struct origin *origins = builder->batch->origins + first_row;
+    const uint32_t *end = builder->run.ends + field;
+    struct text *restrict texts = builder->batch->columns[field].texts + first_row;
+    bool *restrict valid = builder->batch->columns[field].valid + first_row;
 
-    for (; row < last; row++) {
-        const uint32_t *end = ends + row->first_field;
-        size_t start = is_first ? row->start : end[-1] + gap, length = *end - start;
-        const char *text = bytes + start;
+    memset(valid, true, count);
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; row++, end += width) {
+        const char *text = is_first ? origins[row].raw.bytes : bytes + gap + end[-1];
+        size_t length = (size_t)(bytes + *end - text);
 
-        if (may_quote && text[0] == quote && length >= 2 && text[length - 1] == quote) {
-            texts[row->row] = (struct text){ text + 1, length - 2 };
-            valid[row->row] = true;
-        } else {
+        if (may_hold.quotes && text[0] == quote && length >= 2 && text[length - 1] == quote) {
+            texts[row] = (struct text){ text + 1, length - 2 };
+        } else if (may_hold.nulls) {
             bool is_null =
                 ((length == 2) & (memcmp(text, "\\N", 2) == 0)) | (length == null_length);
 
-            texts[row->row] = (struct text){ text, length & ((size_t)is_null - 1) };
-            valid[row->row] = !is_null;
+            texts[row] = (struct text){ text, length & ((size_t)is_null - 1) };
+            valid[row] = !is_null;
+        } else {
+            texts[row] = (struct text){ text, length };
         }
     }
 }
 
-static void fill_simple_rows(const struct builder *builder)
+static void fill_columns(const struct builder *builder, struct hazards may_hold)
 {
-    const struct csv_dialect *dialect = builder->dialect;
-    bool may_quote = dialect->has_enclose || dialect->trims_quotes;
-    char quote = dialect->has_enclose ? dialect->enclose : '"';
-
-    for (size_t field = 0; field < dialect->fields.count; field++) {
-        if (field == 0)
-            fill_column(builder, field, true, may_quote, quote);
-        else if (may_quote)
-            fill_column(builder, field, false, true, quote);
+    fill_column(builder, 0, true, may_hold);
+    for (size_t field = 1; field < builder->dialect->fields.count; field++) {
+        if (may_hold.quotes && may_hold.nulls)
+            fill_column(builder, field, false, (struct hazards){ true, true });
+        else if (may_hold.quotes)
+            fill_column(builder, field, false, (struct hazards){ true, false });
+        else if (may_hold.nulls)
+            fill_column(builder, field, false, (struct hazards){ false, true });
         else
-            fill_column(builder, field, false, false, quote);
+            fill_column(builder, field, false, (struct hazards){ false, false });
     }
 }
 
-static bool allows_simple_rows(const struct csv_rows *input)
+/* In a regular record, only the value of an enclosed field comes right after a mark. */
+static void undouble_row(const struct builder *builder, size_t row)
+{
+    struct batch *batch = builder->batch;
+
+    for (size_t i = 0; i < batch->column_count; i++) {
+        struct text *value = &batch->columns[i].texts[row];
+
+        if (value->bytes > batch->origins[row].raw.bytes &&
+            value->bytes[-1] == builder->dialect->enclose)
+            *value = csv_unescape(builder->dialect, *value, &batch->arena);
+    }
+}
+
+static void finish_run(struct builder *builder)
+{
+    if (builder->run.count == 0)
+        return;
+
+    const struct csv_dialect *dialect = builder->dialect;
+    const struct origin *after = builder->batch->origins + builder->row_count;
+    const char *start = (after - builder->run.count)->raw.bytes;
+    size_t length = (size_t)(after[-1].raw.bytes - start) + after[-1].raw.length;
+
+    fill_columns(builder, (struct hazards){
+                              .quotes = dialect->has_enclose || dialect->trims_quotes,
+                              .nulls = dialect->empty_is_null || memchr(start, '\\', length),
+                          });
+    for (size_t i = 0; i < builder->doubling_count; i++)
+        undouble_row(builder, builder->doubling_rows[i]);
+    builder->run.count = builder->doubling_count = 0;
+}
+
+static void extend_run(struct builder *builder, struct origin origin, const uint32_t *ends,
+                       bool has_doubled_mark)
+{
+    if (builder->run.count++ == 0)
+        builder->run.ends = ends;
+    builder->doubling_rows[builder->doubling_count] = (uint32_t)add_row(builder, origin);
+    builder->doubling_count += has_doubled_mark;
+}
+
+static bool allows_runs(const struct csv_rows *input)
 {
     const struct csv_dialect *dialect = input->dialect;
     bool has_two_quotes = dialect->trims_quotes && dialect->has_enclose && dialect->enclose != '"';
@@ -180,11 +233,10 @@ static void take_indexed_records(struct builder *builder)
     const struct csv_dialect *dialect = builder->dialect;
     struct csv_rows *input = builder->input;
     const char *bytes = input->rest.bytes;
-    bool may_be_simple = allows_simple_rows(input);
+    bool may_run = allows_runs(input);
     struct csv_tally before = { 0 };
     uint32_t start = 0;
 
-    builder->simple_count = 0;
     for (size_t i = 0; i < builder->index.record_count && builder->room; i++) {
         struct csv_tally after = builder->index.tallies[i];
         size_t field_count = after.fields - before.fields;
@@ -197,19 +249,18 @@ static void take_indexed_records(struct builder *builder)
 
         struct origin origin = { input->line + before.lines, { bytes + start, *end - start } };
 
-        if (origin.raw.length) {
-            builder->room--;
-            if (may_be_simple && field_count == dialect->fields.count &&
-                after.doubled_marks == before.doubled_marks)
-                builder->simple[builder->simple_count++] =
-                    (struct simple_row){ (uint32_t)add_row(builder, origin), start, before.fields };
-            else
+        builder->room -= origin.raw.length > 0;
+        if (may_run && origin.raw.length && field_count == dialect->fields.count) {
+            extend_run(builder, origin, ends, after.doubled_marks != before.doubled_marks);
+        } else {
+            finish_run(builder);
+            if (origin.raw.length)
                 take_indexed_record(builder, origin, ends, field_count);
         }
         before = after;
         start = next_start;
     }
-    fill_simple_rows(builder);
+    finish_run(builder);
     advance(input, start, before.lines);
 }
 
@@ -224,7 +275,7 @@ struct batch *csv_take_batch(struct csv_rows *input)
     builder.input = input;
     builder.dialect = dialect;
     builder.batch = batch;
-    builder.row_count = 0;
+    builder.row_count = builder.run.count = builder.doubling_count = 0;
     builder.room = capacity;
     builder.fields = arena_alloc(&batch->arena, width * sizeof *builder.fields);
     batch->block = block_hold(input->block);

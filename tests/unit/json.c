@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/limits.h"
 #include "tests/lib/test.h"
+#include "types/json/parser.h"
 #include "types/json/scan.h"
 
 TEST(valid_text_is_made_compact)
@@ -42,6 +43,7 @@ TEST(invalid_text_is_refused)
         "[tru]", "[1\f]", "[1\"a\"]", "[\"a\"1]", "[\"a\":1]", "[:]", "{", "{1:2}", "{\"a\"}",
         "{\"a\":}", "{\"a\" 1}", "{\"a\":1,}", "{\"a\":{\"b\":1}", "{\"a\":[1}}", "{\"a\":1}}",
         "{\"\\q\":1}", "{\"a\":{\"b\":[01]}}", "{\"a\":\"b\":1}", "{'a':1}",
+        "{\"a\":\"b\":1}}", "[\"a\":1]]",
     };
     /* clang-format on */
     struct arena arena = { 0 };
@@ -54,18 +56,46 @@ TEST(invalid_text_is_refused)
     arena_free(&arena);
 }
 
+TEST(a_long_text_is_checked_as_strictly)
+{
+    /* clang-format off */
+    static const struct { const char *head, *tail; bool valid; } cases[] = {
+        { "[", "]", true }, { "{", "}", true }, { "[1,", "\"\\u00e9\",{\"a\":[]}]", true },
+        { "{\"a\":[{\"b\"", ":null}],\"c\":-1}", true }, { "[\"", "\\n\"]", true },
+        { "[", "", false }, { "[", "}", false }, { "[1,", "]", false }, { "[1", "2]", false },
+        { "[", "],", false }, { "{", "1:2}", false }, { "{\"a\"", "1}", false },
+        { "{\"a\":", "}", false }, { "{\"a\":1,", "}", false }, { "[", "01]", false },
+        { "[", "\"\\x\"]", false }, { "[", "\"\xff\"]", false }, { "[\"", "]", false },
+        { "[", "[1,]]", false }, { "{", "\"\\ud800\":1}", false }, { "[", "\"a\"\"b\"]", false },
+    };
+    /* clang-format on */
+    struct arena arena = { 0 };
+
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        const char *json = arena_printf(&arena, "%s%*s%s", cases[i].head, (int)JSON_LONGEST_LISTED,
+                                        "", cases[i].tail);
+        struct text got;
+
+        CHECK_CASE(cases[i].tail, json_compact(&arena, text_of(json), &got) == cases[i].valid);
+        arena_free(&arena);
+    }
+}
+
 TEST(nesting_has_a_limit)
 {
     static const size_t depths[] = { MAX_NESTING, MAX_NESTING + 1, 1000000 };
     struct arena arena = { 0 };
 
-    for (size_t i = 0; i < COUNT(depths); i++) {
-        char *nest = arena_alloc(&arena, 2 * depths[i]);
+    for (size_t i = 0; i < 3 * COUNT(depths); i++) {
+        /* Blanks, after the first bracket or the last to open, make it a text to take in pieces. */
+        size_t depth = depths[i / 3], blanks = i % 3 ? JSON_LONGEST_LISTED : 0;
+        size_t length = 2 * depth + blanks;
+        char *nest = memset(arena_alloc(&arena, length), '[', length);
         struct text got;
 
-        memset(nest, '[', depths[i]);
-        memset(nest + depths[i], ']', depths[i]);
-        CHECK(json_compact(&arena, (struct text){ nest, 2 * depths[i] }, &got) == (i == 0));
+        memset(nest + (i % 3 == 1 ? 1 : depth), ' ', blanks);
+        memset(nest + length - depth, ']', depth);
+        CHECK(json_compact(&arena, (struct text){ nest, length }, &got) == (depth == MAX_NESTING));
     }
     arena_free(&arena);
 }

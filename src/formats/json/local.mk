@@ -7,3 +7,7 @@ liblade_a_SOURCES += \
     %D%/options.c %D%/options.h \
     %D%/rows.c %D%/rows.h \
     %D%/shape.c %D%/shape.h
+
+check_PROGRAMS += tests/unit/json_reader_test
+tests_unit_json_reader_test_SOURCES = tests/unit/json_reader.c
+tests_unit_json_reader_test_LDADD = $(TEST_LIBS)

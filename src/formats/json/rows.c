@@ -16,7 +16,8 @@ struct known_key {
 
 /* Where the current row has one of the options' keys. */
 struct key_place {
-    const struct text *json; /* in the shape's outline */
+    const struct text *json; /* in the shape's outline, which the next row refills; or `own` */
+    struct text own;
     enum key_match match;
 };
 
@@ -68,16 +69,34 @@ static const struct known_key *look_up_key(struct row_maker *maker, struct text 
     return key;
 }
 
-static void place_keys(struct row_maker *maker)
+/* The place that the key's value should take, or NULL if it has none or a better one is there. */
+static struct key_place *claim_place(struct row_maker *maker, struct text spelling)
+{
+    const struct known_key *key = look_up_key(maker, spelling);
+
+    if (!key->match || key->match <= maker->places[key->index].match)
+        return NULL;
+    maker->places[key->index].match = key->match;
+    return &maker->places[key->index];
+}
+
+static void place_keys(struct row_maker *maker, struct text row)
 {
     const struct json_outline *outline = &maker->shape.outline;
+    bool is_unlisted = row.length > JSON_LONGEST_LISTED && row.bytes[0] == '{';
+    struct json_cursor cursor = { .json = row };
+    struct json_member member;
+    struct key_place *place;
 
     memset(maker->places, 0, maker->options->keys.count * sizeof *maker->places);
-    for (size_t i = 0; i < outline->count; i++) {
-        const struct known_key *key = look_up_key(maker, outline->members[i].key);
-
-        if (key->match && key->match > maker->places[key->index].match)
-            maker->places[key->index] = (struct key_place){ &outline->members[i].json, key->match };
+    for (size_t i = 0; i < outline->count; i++)
+        if ((place = claim_place(maker, outline->members[i].key)))
+            place->json = &outline->members[i].json;
+    while (is_unlisted && json_next_member(&cursor, &member)) {
+        if ((place = claim_place(maker, member.key))) {
+            place->own = member.json;
+            place->json = &place->own;
+        }
     }
 }
 
@@ -87,15 +106,8 @@ static bool parse_row(struct row_maker *maker, struct text row)
         return true;
     if (!shape_learn(&maker->shape, row))
         return false;
-    place_keys(maker);
+    place_keys(maker, row);
     return true;
-}
-
-static struct text compact_text(struct arena *arena, struct text json)
-{
-    struct text compact = json_minify(json);
-
-    return compact.bytes == json.bytes ? json : arena_text(arena, compact);
 }
 
 /* The text of a value that is neither a number nor a string without escapes. */
@@ -109,7 +121,7 @@ static struct text spell(struct arena *arena, struct column *column, struct text
     if (first == 't' || first == 'f')
         return (struct text){ digits + (first == 't'), 1 };
 
-    struct text text = first == '"' ? json_unquote(arena, json) : compact_text(arena, json);
+    struct text text = first == '"' ? json_unquote(arena, json) : json_minify(arena, json);
 
     column->padded &= text.bytes == json.bytes + 1;
     return text;
@@ -254,7 +266,7 @@ bool row_maker_add(struct row_maker *maker, struct batch *batch, const struct or
         reject(batch, origin, "the outer JSON array is empty", NULL);
     } else if (kind == RECORD_WITHOUT_ROOT) {
         reject_without_root(maker->options, batch, origin);
-    } else if (needs_root && json_parse_any(origin->raw, &maker->wrapper)) {
+    } else if (needs_root && json_parse_padded(origin->raw, &maker->wrapper)) {
         add_root(maker, batch, origin);
     } else if (!needs_root && parse_row(maker, origin->raw)) {
         add_row(maker, batch, origin, origin->raw);

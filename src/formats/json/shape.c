@@ -8,8 +8,7 @@
 #include "types/json/scan.h"
 
 #define LANE 16
-/* In a row, no array or object of this length can nest too deep. */
-#define LONGEST_NESTED_VALUE (2 * (MAX_NESTING - 1))
+#define LONGEST_RARE_VALUE (4 * KiB)
 
 /* Each of these counts the leading bytes of one kind, up to LANE. */
 #ifdef __SSE2__
@@ -119,15 +118,16 @@ static inline const char *skip_string(const char *at, const char *end, bool *has
     return NULL;
 }
 
-static const char *skip_rare_value(struct shape *shape, const char *at, const char *end)
+static const char *skip_rare_value(const char *at, const char *end)
 {
-    struct text value = { at, MIN((size_t)(end - at), LONGEST_NESTED_VALUE) };
+    struct text value = { at, MIN((size_t)(end - at), LONGEST_RARE_VALUE) };
     struct json_extent extent = json_measure(value);
+    struct json_outline unlisted = { 0 };
 
     value.length = extent.length;
     if (extent.ending != JSON_CLOSED)
         return NULL;
-    if (json_is_opener(*at) ? json_parse_padded(value, &shape->nested) : json_is_bare_value(value))
+    if (json_is_opener(*at) ? json_parse_at_once(value, 1, &unlisted) : json_is_bare_value(value))
         return at + value.length;
     return NULL;
 }
@@ -151,17 +151,17 @@ static inline const char *skip_plain_number(const char *at)
     return (*at | 0x20) == 'e' ? NULL : at;
 }
 
-static inline const char *skip_value(struct shape *shape, const char *at, const char *end)
+static inline const char *skip_value(const char *at, const char *end, bool *has_escapes)
 {
     const char *number_end;
 
     if (*at == '"')
-        return skip_string(at, end, &shape->outline.has_escapes);
+        return skip_string(at, end, has_escapes);
     if ((number_end = skip_plain_number(at)))
         return number_end;
     if (memcmp(at, "null", 4) == 0 || memcmp(at, "true", 4) == 0)
         return at + 4;
-    return memcmp(at, "false", 5) == 0 ? at + 5 : skip_rare_value(shape, at, end);
+    return memcmp(at, "false", 5) == 0 ? at + 5 : skip_rare_value(at, end);
 }
 
 bool shape_match(struct shape *shape, struct text row)
@@ -177,7 +177,7 @@ bool shape_match(struct shape *shape, struct text row)
     for (struct json_member *member = shape->outline.members; joint < last; joint++, member++) {
         const char *value = skip_joint(*joint, at, end - 1);
 
-        if (!value || !(at = skip_value(shape, value, end)))
+        if (!value || !(at = skip_value(value, end, &shape->outline.has_escapes)))
             return false;
         member->json = (struct text){ value, (size_t)(at - value) };
     }
@@ -212,7 +212,7 @@ bool shape_learn(struct shape *shape, struct text row)
     struct json_outline *outline = &shape->outline;
 
     shape->joint_count = 0;
-    if (!json_parse_any(row, outline))
+    if (!json_parse_padded(row, outline))
         return false;
     if (outline->count && outline->count <= MAX_COLUMNS)
         take_joints(shape, row);
@@ -222,6 +222,5 @@ bool shape_learn(struct shape *shape, struct text row)
 void shape_free(struct shape *shape)
 {
     free(shape->outline.members);
-    free(shape->nested.members);
     free(shape->joints);
 }

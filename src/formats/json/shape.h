@@ -13,7 +13,6 @@ struct shape {
     /* What stands before each value, and after the last. None while there is no shape. */
     struct text *joints;
     size_t joint_count, joint_capacity;
-    struct json_outline nested;
 };
 
 /* Both take a padded value without outer blanks, and on success leave it in the outline. */

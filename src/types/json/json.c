@@ -5,59 +5,32 @@
 #include "types/json/parser.h"
 #include "types/json/scan.h"
 
-static bool refuse(struct json_outline *outline, enum json_flaw flaw, size_t offset)
+bool json_parse_padded(struct text text, struct json_outline *outline)
 {
-    outline->flaw = flaw;
-    outline->offset = offset;
-    return false;
-}
-
-/* The parser wants padding and brackets, so it gets a copy, and a string goes in an array. */
-static bool check_copy(struct text text, struct json_outline *outline)
-{
-    size_t wraps = !json_is_opener(text.bytes[0]);
-    size_t length = text.length + 2 * wraps;
-    char *copy = memory_resize(NULL, length + BLOCK_PADDING);
-    struct json_outline found = { 0 };
-
-    copy[0] = '[';
-    memcpy(copy + wraps, text.bytes, text.length);
-    memset(copy + wraps + text.length, ']', BLOCK_PADDING);
-
-    bool valid = json_parse_padded((struct text){ copy, length }, &found);
-    free(found.members);
-    free(copy);
-    return valid || refuse(outline, found.flaw, wraps ? 0 : found.offset);
+    if (json_is_opener(text.bytes[0]) && text.length <= JSON_LONGEST_LISTED)
+        return json_parse_at_once(text, 0, outline);
+    return json_parse_in_pieces(text, outline);
 }
 
 bool json_check(struct text text, struct json_outline *outline)
 {
     size_t start = json_skip_blanks(text, 0), end = text.length;
+    struct json_outline found = { .flaw = JSON_BAD_VALUE };
+    bool valid = false;
 
-    if (start == end)
-        return refuse(outline, JSON_BAD_VALUE, start);
-    while (json_is_blank(text.bytes[end - 1]))
+    while (end > start && json_is_blank(text.bytes[end - 1]))
         end--;
+    if (end > start) {
+        struct block *padded = block_new(end - start);
 
-    struct text value = text_slice(text, start, end);
-    if (value.bytes[0] == '"') {
-        size_t length = json_measure(value).length;
-
-        if (length < value.length)
-            return refuse(outline, JSON_TRAILING, start + length);
-    } else if (!json_is_opener(value.bytes[0])) {
-        return json_is_bare_value(value) || refuse(outline, JSON_BAD_VALUE, start);
+        memcpy(padded->bytes, text.bytes + start, padded->size);
+        valid = json_parse_padded((struct text){ padded->bytes, padded->size }, &found);
+        free(found.members);
+        block_release(padded);
     }
-    return check_copy(value, outline) || refuse(outline, outline->flaw, start + outline->offset);
-}
-
-bool json_parse_any(struct text text, struct json_outline *outline)
-{
-    if (json_is_opener(text.bytes[0]))
-        return json_parse_padded(text, outline);
-    outline->count = 0;
-    outline->has_escapes = true;
-    return json_check(text, outline);
+    outline->flaw = found.flaw;
+    outline->offset = start + found.offset;
+    return valid;
 }
 
 bool json_compact(struct arena *arena, struct text text, struct text *out)
@@ -66,9 +39,7 @@ bool json_compact(struct arena *arena, struct text text, struct text *out)
 
     if (!json_check(text, &outline))
         return false;
-
-    struct text compact = json_minify(text);
-    *out = compact.bytes == text.bytes ? text : arena_text(arena, compact);
+    *out = json_minify(arena, text);
     return true;
 }
 

@@ -2,6 +2,7 @@ liblade_a_SOURCES += \
     %D%/json.c %D%/json.h \
     %D%/parser.cc %D%/parser.h \
     %D%/path.c %D%/path.h \
+    %D%/pieces.c \
     %D%/scan.c %D%/scan.h
 
 check_PROGRAMS += tests/unit/json_test

@@ -21,9 +21,6 @@ static_assert(SIMDJSON_PADDING <= BLOCK_PADDING, "a block must be padded enough 
 namespace
 {
 
-/* Larger texts get memory that is given back at once. */
-constexpr size_t KEPT_CAPACITY = 256 * KiB;
-
 struct walk {
     struct text text;
     json_outline *outline;
@@ -79,8 +76,10 @@ struct walk {
             end--;
         *out = { start, size_t(end - start) };
 
+        /* A string must be consumed: one that is skipped is taken for a key if a colon follows. */
         if (*start == '"')
-            return !outline->has_escapes || !value.get_string().error() ||
+            return !(outline->has_escapes ? value.get_string().error()
+                                          : value.get_raw_json_string().error()) ||
                    fail(JSON_BAD_ESCAPE, start);
         return *start == '{' || *start == '[' || json_is_bare_value(*out) ||
                fail(JSON_BAD_VALUE, start);
@@ -123,7 +122,7 @@ struct walk {
         return true;
     }
 
-    bool run(ondemand::parser &parser)
+    bool run(ondemand::parser &parser, unsigned depth)
     {
         error_code code =
             parser.iterate(text.bytes, text.length, text.length + BLOCK_PADDING).get(document);
@@ -132,8 +131,13 @@ struct walk {
             abort();
         if (code)
             return fail(code == UTF8_ERROR ? JSON_BAD_UTF8 : JSON_BAD_STRING, text.bytes);
-        if (!(text.bytes[0] == '{' ? visit_object(document.get_object(), 1)
-                                   : visit_array(document.get_array(), 1)))
+        if (text.bytes[0] == '"')
+            return !outline->has_escapes || !document.get_string().error() ||
+                   fail(JSON_BAD_ESCAPE, text.bytes);
+        if (depth == MAX_NESTING)
+            return fail(JSON_TOO_DEEP, text.bytes);
+        if (!(text.bytes[0] == '{' ? visit_object(document.get_object(), depth + 1)
+                                   : visit_array(document.get_array(), depth + 1)))
             return false;
 
         const char *rest;
@@ -145,28 +149,29 @@ struct walk {
 
 } // namespace
 
-bool json_parse_padded(struct text text, json_outline *outline)
+bool json_parse_at_once(struct text text, unsigned depth, json_outline *outline)
 {
     static thread_local ondemand::parser kept;
     walk walk{ text, outline, {} };
 
     outline->count = 0;
     outline->has_escapes = memchr(text.bytes, '\\', text.length) != nullptr;
-    if (text.length <= KEPT_CAPACITY)
-        return walk.run(kept);
+    if (text.length <= JSON_LONGEST_LISTED)
+        return walk.run(kept, depth);
 
-    ondemand::parser large;
-    return walk.run(large);
+    ondemand::parser for_long_string; /* gives its memory back */
+    return walk.run(for_long_string, depth);
 }
 
-struct text json_minify(struct text json)
+struct text json_minify(struct arena *arena, struct text json)
 {
-    static thread_local std::string room;
-    size_t length = 0;
+    char nearby[4 * KiB];
+    size_t size = json.length + BLOCK_PADDING, length = 0;
+    char *room = size <= sizeof nearby ? nearby : static_cast<char *>(memory_resize(nullptr, size));
 
-    if (room.size() < json.length + BLOCK_PADDING)
-        room.resize(json.length + BLOCK_PADDING);
-    if (minify(json.bytes, json.length, room.data(), length) || length == json.length)
-        return json;
-    return { room.data(), length };
+    if (!minify(json.bytes, json.length, room, length) && length < json.length)
+        json = arena_text(arena, { room, length });
+    if (room != nearby)
+        free(room);
+    return json;
 }

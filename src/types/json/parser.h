@@ -14,22 +14,30 @@ enum json_flaw {
     JSON_TOO_DEEP,
 };
 
+/* Of a longer object no members are listed, and only json_next_member() tells them. */
+#define JSON_LONGEST_LISTED (256 * KiB)
+
 /* What a parse found. It starts zeroed, may be used again, and its owner frees `members`. */
 struct json_outline {
     struct json_member *members; /* of an object, with keys and values as they are written */
     size_t count, capacity;
-    bool has_escapes; /* anywhere in the text */
-    /* After a failure. The offset is 0 for a bad string and for bad UTF-8. */
+    bool has_escapes; /* may have, anywhere in the text */
+    /* After a failure. The offset does not locate a bad string or bad UTF-8. */
     enum json_flaw flaw;
     size_t offset;
 };
 
-/* Takes an array or object with no outer blanks, after which BLOCK_PADDING bytes may be read. */
+/* Takes text that is not empty, has no outer blanks, and is followed by BLOCK_PADDING bytes. */
 bool json_parse_padded(struct text text, struct json_outline *outline);
-/* The same for a value of any kind. */
-bool json_parse_any(struct text text, struct json_outline *outline);
 /* Takes any text, and lists no members. */
 bool json_check(struct text text, struct json_outline *outline);
-/* Valid JSON without its blanks, which lasts until the thread's next call. */
-struct text json_minify(struct text json);
+/* Valid JSON without its blanks. It is borrowed if it has none. */
+struct text json_minify(struct arena *arena, struct text json);
+
+/*
+ * The two ways of json_parse_padded(). The first takes an array, an object or a lone string that
+ * lies within `depth` brackets, and lists members only if that is 0.
+ */
+bool json_parse_at_once(struct text text, unsigned depth, struct json_outline *outline);
+bool json_parse_in_pieces(struct text text, struct json_outline *outline);
 #endif

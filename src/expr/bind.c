@@ -132,7 +132,7 @@ static bool bind_call(struct binder *binder, const struct ast_expr *tree, const 
     if (direction)
         return bind_shift(binder, tree, direction, out, err);
     if (!is_builtin && !tree->database && library_has(tree->name))
-        return function_refuse(tree->name, tree->at, err);
+        return function_refuse(tree->name, (struct names){ 0 }, tree->at, err);
     if (tree->distinct)
         return error_at(err, tree->at, "DISTINCT needs an aggregate, which \"%s\" is not",
                         tree->name);
@@ -140,11 +140,7 @@ static bool bind_call(struct binder *binder, const struct ast_expr *tree, const 
         return false;
     if (is_builtin)
         return bind_builtin(binder, tree->name, args.items, args.count, tree->at, out, err);
-    if (!bind_user_call(binder, tree, args, out, err))
-        return false;
-    if (!*out && tree->database)
-        return error_at(err, tree->at, "unknown function \"%s.%s\"", tree->database, tree->name);
-    return *out || function_refuse(tree->name, tree->at, err);
+    return bind_user_call(binder, tree, args, out, err);
 }
 
 static bool bind_case_tree(struct binder *binder, const struct ast_expr *tree,
@@ -158,6 +154,24 @@ static bool bind_case_tree(struct binder *binder, const struct ast_expr *tree,
     struct exprs parts = { all.items + tree->has_subject, all.count - tree->has_subject };
 
     return bind_case(binder, tree->has_subject ? all.items[0] : NULL, parts, tree->at, out, err);
+}
+
+/* A length that is spelt out keeps so many characters. */
+static bool bind_cast(struct binder *binder, const struct ast_expr *tree, const struct expr **out,
+                      struct lade_error *err)
+{
+    const struct type *type = tree->type;
+
+    if (!expr_bind(binder, tree->args.items[0], out, err) ||
+        !node_try_convert(binder, out, type, tree->at, err))
+        return false;
+    if (!type_is_string(type) || !type->length || type_equal(type, type_of(TYPE_VARCHAR)))
+        return true;
+
+    const struct expr *args[] = { *out, integer_literal(binder, type->length) };
+
+    return bind_builtin(binder, "left", args, COUNT(args), tree->at, out, err) &&
+           node_try_convert(binder, out, type, tree->at, err);
 }
 
 static bool bind_node(struct binder *binder, const struct ast_expr *tree, const struct expr **out,
@@ -184,8 +198,7 @@ static bool bind_node(struct binder *binder, const struct ast_expr *tree, const 
     case AST_CASE:
         return bind_case_tree(binder, tree, out, err);
     case AST_CAST:
-        return expr_bind(binder, tree->args.items[0], out, err) &&
-               node_try_convert(binder, out, tree->type, tree->at, err);
+        return bind_cast(binder, tree, out, err);
     case AST_COLUMN:
         return error_at(err, tree->at, "column \"%s\" cannot be named here", tree->name);
     case AST_INTERVAL:

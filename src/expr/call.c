@@ -78,7 +78,7 @@ bool bind_builtin(struct binder *binder, const char *name, const struct expr *co
     const struct function *function = function_find(name);
 
     if (!function)
-        return function_refuse(name, at, err);
+        return function_refuse(name, (struct names){ 0 }, at, err);
 
     evaluator *how = function->batch ? evaluate_by_batch : evaluate_by_row;
     struct expr *node = node_new(binder, how, type_of(function->gives), args, count);

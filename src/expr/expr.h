@@ -27,8 +27,9 @@ struct binder {
                     struct lade_error *err);
     void *scope; /* for resolve() */
     /*
-     * Optional. Lists the user's functions called `name`: those of `database` (NULL: the current
-     * one), then the global ones. *out starts empty, and what it gets must outlive the binding.
+     * Optional. Lists the user's functions called `name`, or with NULL all: those of `database`
+     * (NULL: the current one; "": none), then the global ones. *out starts empty, and what it gets
+     * must outlive the binding.
      */
     bool (*find_functions)(void *catalog, const char *database, const char *name,
                            struct user_functions *out, struct lade_error *err);

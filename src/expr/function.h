@@ -2,6 +2,7 @@
 #ifndef LADE_FUNCTION_ROW_H
 #define LADE_FUNCTION_ROW_H
 #include "base/limits.h"
+#include "base/names.h"
 #include "expr/node.h"
 
 /* A call that is being bound. Its arguments have been cast as the function's row says. */
@@ -76,8 +77,9 @@ extern const struct family arithmetic_family, comparison_family, conditional_fam
 /* NULL if there is none. */
 const struct function *function_find(const char *name);
 struct text function_name(const struct function *function);
-/* Says why a name that is no function's cannot be called. Returns false. */
-bool function_refuse(const char *name, struct location at, struct lade_error *err);
+/* Says why a name that is no function's cannot be called. It may suggest one of `also`. */
+bool function_refuse(const char *name, struct names also, struct location at,
+                     struct lade_error *err);
 
 /* call.c */
 
@@ -160,7 +162,7 @@ bool bind_case(struct binder *binder, const struct expr *subject, struct exprs p
 
 /* user.c */
 
-/* Leaves *out NULL if the user has no function of that name. */
+/* For any name that is not built in. */
 bool bind_user_call(struct binder *binder, const struct ast_expr *tree, struct exprs args,
                     const struct expr **out, struct lade_error *err);
 #endif

@@ -109,7 +109,7 @@ static enum fault run_row(struct row_loop *loop, size_t index, struct value *out
         struct varying *varying = &loop->varying.items[v];
         struct value *value = &loop->values[varying->index];
 
-        *value = column_get(&varying->column, index);
+        column_read(&varying->column, index, value);
         has_null |= !value->valid;
         if (varying->compile && value->valid &&
             !compile_varying(varying, value->text, &loop->compiled[varying->index]))
@@ -137,7 +137,6 @@ static void end_loop(struct row_loop *loop, struct column *out)
 
 struct column evaluate_by_row(const struct expr *node, const struct frame *frame)
 {
-    static const struct value null;
     struct arena temporary = { 0 }, scratch = { 0 };
     struct buffer buffer = { 0 };
     struct frame inner = argument_frame(node, frame, &temporary);
@@ -158,7 +157,8 @@ struct column evaluate_by_row(const struct expr *node, const struct frame *frame
 
         if (fault == FAULT_ROUNDED)
             fault = FAULT_NONE;
-        column_set(&out, i, value.valid && !fault ? &value : &null);
+        value.valid &= !fault;
+        column_set(&out, i, &value);
         if (fault || loop.constant_fault)
             column_mark(frame->arena, &out, i, MAX(fault, loop.constant_fault));
     }

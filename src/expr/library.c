@@ -80,7 +80,7 @@ static void offer_names(struct suggestion *suggestion, struct arena *arena, cons
         suggestion_offer(suggestion, arena_text(arena, next_name(&names)).bytes);
 }
 
-bool function_refuse(const char *name, struct location at, struct lade_error *err)
+bool function_refuse(const char *name, struct names also, struct location at, struct lade_error *err)
 {
     const struct reserved *known = find_reserved(name);
     struct suggestion suggestion = { .typed = name };
@@ -91,6 +91,8 @@ bool function_refuse(const char *name, struct location at, struct lade_error *er
         error_hint(err, "%s", known->hint);
         return error_locate(err, at);
     }
+    for (size_t i = 0; i < also.count; i++)
+        suggestion_offer(&suggestion, also.items[i]);
     for (size_t f = 0; f < COUNT(families); f++)
         for (size_t i = 0; i < families[f]->count; i++)
             if (!families[f]->functions[i].is_operator)
@@ -99,7 +101,7 @@ bool function_refuse(const char *name, struct location at, struct lade_error *er
         if (reserved[i].code != ERROR_UNSUPPORTED)
             offer_names(&suggestion, &arena, reserved[i].names);
     error_at(err, at, "unknown function \"%s\"", name);
-    error_hint(err, "SHOW BUILTIN FUNCTIONS lists the functions.");
+    error_hint(err, "SHOW FUNCTIONS lists them.");
     error_suggest(err, &suggestion);
     arena_free(&arena);
     return false;

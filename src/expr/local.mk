@@ -28,3 +28,8 @@ liblade_a_SOURCES += \
     %D%/functions/week.c %D%/functions/week.h
 
 include_HEADERS = include/lade_function.h
+EXTRA_DIST += examples/native
+
+check_PROGRAMS += tests/unit/functions_test
+tests_unit_functions_test_SOURCES = tests/unit/functions.c
+tests_unit_functions_test_LDADD = $(TEST_LIBS)

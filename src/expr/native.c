@@ -1,6 +1,7 @@
 #include "expr/native.h"
 
 #include <dlfcn.h>
+#include <math.h>
 
 #include "base/limits.h"
 #include "include/lade_function.h"
@@ -29,6 +30,8 @@ static enum fault fault_of(const struct column *results, size_t row, uint8_t out
     if (results->valid[row] && type_is_string(results->type) &&
         results->texts[row].length > MAX_COMPUTED_BYTES)
         return FAULT_TOO_LARGE;
+    if (results->valid[row] && type_is_real(results->type) && !isfinite(results->reals[row]))
+        return FAULT_RANGE;
     return FAULT_NONE;
 }
 
@@ -97,7 +100,7 @@ static const struct lade_function *load(const struct user_function *declared,
 
     const struct lade_function *function = dlsym(object, declared->symbol);
 
-    if (function && function->version == LADE_FUNCTION_VERSION)
+    if (function && function->version == LADE_FUNCTION_VERSION && function->arguments && function->run)
         return function;
     if (function)
         error_set(err, ERROR_UNSUPPORTED, "symbol \"%s\" is not a lade function of version %d",
@@ -133,8 +136,10 @@ bool bind_native(struct binder *binder, const struct user_function *function, st
 
     if (!loaded || !check_letters(binder->arena, function, loaded, err))
         return false;
+    /* JSON is text already, and a cast would take the quotes off its strings. */
     for (size_t i = 0; i < args.count; i++)
-        args.items[i] = node_convert(binder, args.items[i], carrier_of(args.items[i]->type));
+        if (!type_is_json(args.items[i]->type))
+            args.items[i] = node_convert(binder, args.items[i], carrier_of(args.items[i]->type));
 
     struct expr *node =
         node_new(binder, evaluate_native, carrier_of(function->result), args.items, args.count);

@@ -170,16 +170,49 @@ static bool choose(const struct ast_expr *tree, const struct user_functions *can
     return true;
 }
 
+/* An alias looks in its own database, so that it means the same wherever it is called. */
+static const char *database_of_call(const struct binder *binder, const struct ast_expr *tree)
+{
+    const struct expansion *open = expansion_of(binder);
+
+    if (tree->database || !open)
+        return tree->database;
+    return open->function->database ? open->function->database : "";
+}
+
+static bool find_stored(const struct binder *binder, const struct ast_expr *tree, const char *name,
+                        struct user_functions *out, struct lade_error *err)
+{
+    return !binder->find_functions ||
+           binder->find_functions(binder->catalog, database_of_call(binder, tree), name, out, err) ||
+           error_locate(err, tree->at);
+}
+
+static bool refuse_name(const struct binder *binder, const struct ast_expr *tree,
+                        struct lade_error *err)
+{
+    struct user_functions all = { 0 };
+    struct names names = { 0 };
+
+    if (!find_stored(binder, tree, NULL, &all, err))
+        return false;
+    for (size_t i = 0; i < all.count; i++)
+        *LIST_PUSH(binder->arena, &names) = all.items[i].name;
+    if (!tree->database)
+        return function_refuse(tree->name, names, tree->at, err);
+    error_at(err, tree->at, "unknown function \"%s.%s\"", tree->database, tree->name);
+    return error_suggest_among(err, tree->name, &names);
+}
+
 static bool find_candidates(const struct binder *binder, const struct ast_expr *tree,
                             struct user_functions *out, struct lade_error *err)
 {
     const struct expansion *open = expansion_of(binder);
-    const char *database = tree->database || !open ? tree->database : open->function->database;
+    const char *database = database_of_call(binder, tree);
     struct user_functions stored = { 0 };
 
-    if (binder->find_functions &&
-        !binder->find_functions(binder->catalog, database, tree->name, &stored, err))
-        return error_locate(err, tree->at);
+    if (!find_stored(binder, tree, tree->name, &stored, err))
+        return false;
     for (size_t i = 0; i < stored.count; i++)
         *LIST_PUSH(binder->arena, out) = stored.items[i];
     /* A function that is being created is not stored yet. */
@@ -205,11 +238,10 @@ bool bind_user_call(struct binder *binder, const struct ast_expr *tree, struct e
     struct user_functions candidates = { 0 };
     const struct user_function *function = NULL;
 
-    *out = NULL;
     if (!find_candidates(binder, tree, &candidates, err))
         return false;
     if (!candidates.count)
-        return true;
+        return refuse_name(binder, tree, err);
     return choose(tree, &candidates, args, &function, err) &&
            (bind_function(binder, function, args, out, err) || error_locate(err, tree->at));
 }

@@ -48,17 +48,20 @@ static bool locate_object(const struct planner *planner, const struct statement 
     static const char *const known[] = { "object_file", "symbol", NULL };
     const char *path = function->object_file;
 
-    if (!properties_check_known(&statement->properties, (const char *const *[]){ known, NULL },
-                                err) ||
-        !path || !function->symbol) {
-        error_at(
-            err, statement->at,
-            "a native function takes the properties \"object_file\" and \"symbol\", and no other");
+    if (!path || !function->symbol) {
+        error_at(err, statement->at,
+                 "a native function needs the properties \"object_file\" and \"symbol\"");
         return error_hint(err,
                           "Build it against lade_function.h. Java and RPC functions do not run.");
     }
-    if (text_starts_with(text_of(path), TEXT("file://")))
+    if (!properties_check_known(&statement->properties, (const char *const *[]){ known, NULL }, err))
+        return false;
+    if (text_starts_with(text_of(path), TEXT("file://"))) {
         path += strlen("file://");
+    } else if (strstr(path, "://")) {
+        error_at(err, statement->at, "\"object_file\" must be a file on this machine, not a URL");
+        return error_hint(err, "Download it, and give its path.");
+    }
     function->object_file = path_within(planner->arena, planner->folder, path);
     return true;
 }
@@ -113,13 +116,13 @@ bool functions_find(void *context, const char *database, const char *name,
 
     if (!database)
         database = planner->database;
-    if ((database && !home_list_functions(home, database, name, planner->arena, &found, err)) ||
+    if ((database && *database && !home_list_functions(home, database, name, planner->arena, &found, err)) ||
         !home_list_functions(home, GLOBAL_FUNCTIONS, name, planner->arena, &found, err))
         return false;
     for (size_t i = 0; i < found.count; i++) {
         struct script script;
 
-        if (!parse_script(planner->arena, arena_printf(planner->arena, "<function %s>", name),
+        if (!parse_script(planner->arena, arena_printf(planner->arena, "<function %s>", found.items[i].name),
                           text_of(found.items[i].definition), NULL, &script, err))
             return false;
         *LIST_PUSH(planner->arena, out) = function_of(&found.items[i], &script.items[0]);

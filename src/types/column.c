@@ -80,60 +80,6 @@ struct column column_gather(struct arena *arena, const struct column *column, co
     };
 }
 
-struct value column_get(const struct column *column, size_t row)
-{
-    struct value value = { .valid = column->valid[row] };
-
-    switch (type_layout(column->type)) {
-    case LAYOUT_INTEGER:
-        value.integer = column->integers[row];
-        break;
-    case LAYOUT_WIDE:
-        value.wide = column->wides[row];
-        break;
-    case LAYOUT_NUMBER:
-        value.number = column->numbers[row];
-        break;
-    case LAYOUT_REAL:
-        value.real = column->reals[row];
-        break;
-    case LAYOUT_TEXT:
-        value.text = column->texts[row];
-        break;
-    case LAYOUT_LIST:
-        value.list = column->lists[row];
-        break;
-    }
-    return value;
-}
-
-void column_set(struct column *column, size_t row, const struct value *value)
-{
-    bool valid = value->valid;
-
-    column->valid[row] = valid;
-    switch (type_layout(column->type)) {
-    case LAYOUT_INTEGER:
-        column->integers[row] = valid ? value->integer : 0;
-        break;
-    case LAYOUT_WIDE:
-        column->wides[row] = valid ? value->wide : 0;
-        break;
-    case LAYOUT_NUMBER:
-        column->numbers[row] = valid ? value->number : (struct number){ 0 };
-        break;
-    case LAYOUT_REAL:
-        column->reals[row] = valid ? value->real : 0;
-        break;
-    case LAYOUT_TEXT:
-        column->texts[row] = valid ? value->text : PADDED_EMPTY_TEXT;
-        break;
-    case LAYOUT_LIST:
-        column->lists[row] = valid ? value->list : (struct list){ 0 };
-        break;
-    }
-}
-
 void column_mark(struct arena *arena, struct column *column, size_t row, enum fault fault)
 {
     if (!fault)

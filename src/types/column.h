@@ -37,8 +37,56 @@ struct column column_gather(struct arena *arena, const struct column *column, co
 void *array_gather(struct arena *arena, const void *items, size_t width, const uint32_t *rows,
                    size_t count);
 
-struct value column_get(const struct column *column, size_t row);
-void column_set(struct column *column, size_t row, const struct value *value);
+/*
+ * Sets the validity and the one member, which in a loop spares the copy that column_get() makes.
+ * Here and in column_set() the usual layouts come first: a jump table costs more than the move.
+ */
+static inline void column_read(const struct column *column, size_t row, struct value *out)
+{
+    enum layout layout = type_layout(column->type);
+
+    out->valid = column->valid[row];
+    if (__builtin_expect(layout == LAYOUT_TEXT, true))
+        out->text = column->texts[row];
+    else if (layout == LAYOUT_INTEGER)
+        out->integer = column->integers[row];
+    else if (layout == LAYOUT_NUMBER)
+        out->number = column->numbers[row];
+    else if (layout == LAYOUT_WIDE)
+        out->wide = column->wides[row];
+    else if (layout == LAYOUT_REAL)
+        out->real = column->reals[row];
+    else
+        out->list = column->lists[row];
+}
+
+static inline struct value column_get(const struct column *column, size_t row)
+{
+    struct value value = { .number = { 0 } };
+
+    column_read(column, row, &value);
+    return value;
+}
+
+static inline void column_set(struct column *column, size_t row, const struct value *value)
+{
+    enum layout layout = type_layout(column->type);
+    bool valid = value->valid;
+
+    column->valid[row] = valid;
+    if (__builtin_expect(layout == LAYOUT_TEXT, true))
+        column->texts[row] = valid ? value->text : PADDED_EMPTY_TEXT;
+    else if (layout == LAYOUT_INTEGER)
+        column->integers[row] = valid ? value->integer : 0;
+    else if (layout == LAYOUT_NUMBER)
+        column->numbers[row] = valid ? value->number : (struct number){ 0 };
+    else if (layout == LAYOUT_WIDE)
+        column->wides[row] = valid ? value->wide : 0;
+    else if (layout == LAYOUT_REAL)
+        column->reals[row] = valid ? value->real : 0;
+    else
+        column->lists[row] = valid ? value->list : (struct list){ 0 };
+}
 
 /* Keeps the graver of `fault` and the row's own; `column->faults` must not be shared. */
 void column_mark(struct arena *arena, struct column *column, size_t row, enum fault fault);

@@ -28,17 +28,25 @@ static int count_limbs(const struct exact *exact)
     return count;
 }
 
+/* Of a magnitude below 2^127. */
+static int count_digits(uint128 magnitude)
+{
+    uint64_t high = (uint64_t)(magnitude >> 64), low = (uint64_t)magnitude;
+    int bits = high ? 128 - __builtin_clzll(high) : 64 - __builtin_clzll(low | 1);
+    /* 1233 / 4096 is just below log10(2). */
+    int estimate = bits * 1233 >> 12;
+
+    return estimate + (magnitude >= (uint128)powers_of_ten[estimate]);
+}
+
 int exact_count_digits(const struct exact *exact)
 {
     struct exact rest = *exact;
     int count = 0;
 
-    for (; count_limbs(&rest) > 1; count += LIMB_DIGITS)
+    for (; count_limbs(&rest) > 2 || rest.limbs[1] > INT64_MAX; count += LIMB_DIGITS)
         exact_divide(&rest, (uint128)powers_of_ten[LIMB_DIGITS]);
-    /* 1233 / 4096 is just below log10(2). */
-    int estimate = (64 - __builtin_clzll(rest.limbs[0] | 1)) * 1233 >> 12;
-
-    return count + estimate + (rest.limbs[0] >= powers_of_ten[estimate]);
+    return count + count_digits(low_half(&rest));
 }
 
 void exact_multiply_add(struct exact *exact, uint64_t factor, uint64_t addend)

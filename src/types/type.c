@@ -3,37 +3,36 @@
 #include <strings.h>
 
 #define LONGEST_VARCHAR 65533
-#define KIND(name, layout, ...)                                                                    \
-    [TYPE_##name] = { #name, layout, { .kind = TYPE_##name, __VA_ARGS__ } }
+#define KIND(name, ...)                                                                    \
+    [TYPE_##name] = { #name, { .kind = TYPE_##name, __VA_ARGS__ } }
 
 static const struct {
     const char *name;
-    enum layout layout;
     struct type bare;
 } kinds[] = {
-    [TYPE_NULL] = { "NULL", LAYOUT_INTEGER, { .kind = TYPE_NULL } },
-    KIND(BOOLEAN, LAYOUT_INTEGER),
-    KIND(TINYINT, LAYOUT_INTEGER),
-    KIND(SMALLINT, LAYOUT_INTEGER),
-    KIND(INT, LAYOUT_INTEGER),
-    KIND(BIGINT, LAYOUT_INTEGER),
-    KIND(LARGEINT, LAYOUT_WIDE),
-    KIND(DECIMAL, LAYOUT_WIDE, .precision = MAX_DECIMAL_DIGITS, .scale = 9),
-    KIND(NUMBER, LAYOUT_NUMBER),
-    KIND(FLOAT, LAYOUT_REAL),
-    KIND(DOUBLE, LAYOUT_REAL),
-    KIND(DATE, LAYOUT_INTEGER),
-    KIND(DATETIME, LAYOUT_INTEGER),
-    KIND(CHAR, LAYOUT_TEXT, .length = 1),
-    KIND(VARCHAR, LAYOUT_TEXT, .length = LONGEST_VARCHAR),
-    KIND(STRING, LAYOUT_TEXT),
-    KIND(JSON, LAYOUT_TEXT),
-    KIND(VARIANT, LAYOUT_TEXT),
-    KIND(IPV4, LAYOUT_INTEGER),
-    KIND(IPV6, LAYOUT_WIDE),
-    KIND(ARRAY, LAYOUT_LIST),
-    KIND(MAP, LAYOUT_LIST),
-    KIND(STRUCT, LAYOUT_LIST),
+    [TYPE_NULL] = { "NULL", { .kind = TYPE_NULL } },
+    KIND(BOOLEAN),
+    KIND(TINYINT),
+    KIND(SMALLINT),
+    KIND(INT),
+    KIND(BIGINT),
+    KIND(LARGEINT),
+    KIND(DECIMAL, .precision = MAX_DECIMAL_DIGITS, .scale = 9),
+    KIND(NUMBER),
+    KIND(FLOAT),
+    KIND(DOUBLE),
+    KIND(DATE),
+    KIND(DATETIME),
+    KIND(CHAR, .length = 1),
+    KIND(VARCHAR, .length = LONGEST_VARCHAR),
+    KIND(STRING),
+    KIND(JSON),
+    KIND(VARIANT),
+    KIND(IPV4),
+    KIND(IPV6),
+    KIND(ARRAY),
+    KIND(MAP),
+    KIND(STRUCT),
 };
 
 const struct type *type_of(enum type_kind kind)
@@ -67,11 +66,6 @@ const struct type *type_array(struct arena *arena, const struct type *element)
     type->kind = TYPE_ARRAY;
     LIST_PUSH(arena, &type->members)->type = element;
     return type;
-}
-
-enum layout type_layout(const struct type *type)
-{
-    return kinds[type->kind].layout;
 }
 
 static bool members_equal(const struct type *a, const struct type *b)

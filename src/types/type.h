@@ -70,11 +70,24 @@ const struct type *type_decimal(struct arena *arena, int precision, int scale);
 const struct type *type_datetime(int scale);
 const struct type *type_array(struct arena *arena, const struct type *element);
 
-enum layout type_layout(const struct type *type);
 bool type_equal(const struct type *a, const struct type *b);
 /* As CREATE TABLE spells it. */
 void type_print(struct buffer *out, const struct type *type);
 const char *type_name(struct arena *arena, const struct type *type);
+
+static inline enum layout type_layout(const struct type *type)
+{
+    /* The rest are LAYOUT_INTEGER. */
+    static const uint8_t layouts[] = {
+        [TYPE_LARGEINT] = LAYOUT_WIDE, [TYPE_DECIMAL] = LAYOUT_WIDE, [TYPE_NUMBER] = LAYOUT_NUMBER,
+        [TYPE_FLOAT] = LAYOUT_REAL, [TYPE_DOUBLE] = LAYOUT_REAL, [TYPE_CHAR] = LAYOUT_TEXT,
+        [TYPE_VARCHAR] = LAYOUT_TEXT, [TYPE_STRING] = LAYOUT_TEXT, [TYPE_JSON] = LAYOUT_TEXT,
+        [TYPE_VARIANT] = LAYOUT_TEXT, [TYPE_IPV6] = LAYOUT_WIDE, [TYPE_ARRAY] = LAYOUT_LIST,
+        [TYPE_MAP] = LAYOUT_LIST, [TYPE_STRUCT] = LAYOUT_LIST,
+    };
+
+    return (enum layout)layouts[type->kind];
+}
 
 /* The type of the item at this index of an ARRAY, MAP or STRUCT value. */
 static inline const struct type *type_of_item(const struct type *type, size_t index)

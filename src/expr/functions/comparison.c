@@ -70,8 +70,28 @@ static enum fault is_same(struct row *row, struct value *out)
     return FAULT_NONE;
 }
 
+/* Text is read to 38 digits, which would make a quoted LARGEINT equal its neighbours. */
+static void read_largeint_literals(struct call *call)
+{
+    const struct type *largeint = type_of(TYPE_LARGEINT);
+    bool meets_largeint = false;
+
+    for (size_t i = 0; i < call->count; i++)
+        meets_largeint |= call->args[i]->type->kind == TYPE_LARGEINT;
+    for (size_t i = 0; meets_largeint && i < call->count; i++) {
+        const struct value *literal = expr_constant_value(call->args[i]);
+        struct cast_context context = { .arena = call->binder->arena };
+        struct value integer;
+
+        if (literal && type_is_string(call->args[i]->type) &&
+            !value_cast(&context, call->args[i]->type, literal, largeint, &integer))
+            call->args[i] = expr_constant(call->binder, largeint, &integer);
+    }
+}
+
 static bool bind_comparison(struct call *call)
 {
+    read_largeint_literals(call);
     return unify(call->binder, call->node->args, 0, 1, expr_comparison_type, call->at, call->err);
 }
 
@@ -149,7 +169,8 @@ struct group {
 static bool compare_alike(const struct type *a, const struct type *b)
 {
     if (type_is_numeric(a) && type_is_numeric(b))
-        return type_is_real(a) == type_is_real(b);
+        return type_is_real(a) == type_is_real(b) &&
+               (a->kind == TYPE_LARGEINT) == (b->kind == TYPE_LARGEINT);
     return (type_is_string(a) && type_is_string(b)) || a->kind == b->kind;
 }
 
@@ -204,6 +225,8 @@ static bool bind_in(struct call *call)
     struct group group = { 0 };
     struct exprs others = { 0 }, tests = { 0 };
 
+    if (subject->type->kind == TYPE_LARGEINT)
+        read_largeint_literals(call);
     for (size_t i = 1; i < call->count; i++)
         if (!join_group(arena, &group, subject, call->args[i]))
             *LIST_PUSH(arena, &others) = call->args[i];

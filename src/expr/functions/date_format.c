@@ -1,5 +1,7 @@
 #include "expr/functions/date_format.h"
 
+#include <ctype.h>
+
 #include "expr/function.h"
 #include "expr/functions/week.h"
 
@@ -227,10 +229,16 @@ static bool read_name(struct reading *reading, const char *const *names, int cou
     return false;
 }
 
+static bool read_half_of_day(struct reading *reading)
+{
+    static const char *const halves[] = { "AM", "PM" };
+
+    return read_name(reading, halves, 2, 0, &reading->half_of_day);
+}
+
 static bool read_item(struct reading *reading, char letter)
 {
-    static const char *const suffixes[] = { "st", "nd", "rd", "th" }, *const halves[] = { "AM",
-                                                                                          "PM" };
+    static const char *const suffixes[] = { "st", "nd", "rd", "th" };
     struct civil *civil = &reading->civil;
     int number;
 
@@ -270,7 +278,7 @@ static bool read_item(struct reading *reading, char letter)
     case 'l':
         return read_number(reading, 2, &reading->hour_of_twelve);
     case 'p':
-        return read_name(reading, halves, 2, 0, &reading->half_of_day);
+        return read_half_of_day(reading);
     case 'i':
         return read_number(reading, 2, &civil->minute);
     case 's':
@@ -310,9 +318,24 @@ static bool read_items(struct reading *reading, const struct date_format *format
             return false;
         }
     }
-    /* What follows the format is passed over, unless the format stopped inside a number. */
-    return reading->at == 0 || reading->at == text.length || !is_digit(text.bytes[reading->at]) ||
-           !is_digit(text.bytes[reading->at - 1]);
+    return true;
+}
+
+/* What follows the format is passed over, unless it changes the meaning of what was read. */
+static bool may_stop(struct reading reading, const struct date_format *format)
+{
+    struct text text = reading.text;
+
+    if (reading.at && reading.at < text.length && is_digit(text.bytes[reading.at - 1]) &&
+        is_digit(text.bytes[reading.at]))
+        return false;
+    if (!format->has_time)
+        return true;
+    while (reading.at < text.length &&
+           (is_digit(text.bytes[reading.at]) || is_one_of(text.bytes[reading.at], " \t:.")))
+        reading.at++;
+    return !read_half_of_day(&reading) ||
+           (reading.at < text.length && isalpha((unsigned char)text.bytes[reading.at]));
 }
 
 static bool settle_hour(struct reading *reading)
@@ -365,7 +388,7 @@ bool date_format_read(struct text text, const struct date_format *format, int64_
         .hour_of_twelve = UNREAD,
     };
 
-    if (!read_items(&reading, format) || reading.civil.year == UNREAD || !settle_hour(&reading) ||
+    if (!read_items(&reading, format) || !may_stop(reading, format) || reading.civil.year == UNREAD || !settle_hour(&reading) ||
         !settle_date(&reading) || !civil_is_valid(&reading.civil))
         return false;
     *datetime = civil_to_datetime(&reading.civil);

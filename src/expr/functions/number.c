@@ -61,15 +61,25 @@ static bool bind_mod(struct call *call)
     return call_other(call, "%", call->args[0], call->args[1], &call->result);
 }
 
+/* The divisor is added only where the signs differ, so that no other sum rounds or overflows. */
 static bool bind_pmod(struct call *call)
 {
-    const struct expr *divisor = node_share(call->binder, call->args[1]), *step;
+    struct binder *binder = call->binder;
+    const struct expr *divisor = node_share(binder, call->args[1]), *rest, *signs[2], *parts[3];
+    struct value minus_one = { .integer = -1, .valid = true };
 
-    if (!call_other(call, "%", call->args[0], divisor, &step) ||
-        !call_other(call, "+", step, divisor, &step) ||
-        !call_other(call, "%", step, divisor, &step))
+    if (!call_other(call, "%", call->args[0], divisor, &rest))
         return false;
-    call->result = node_let(call->binder, divisor, step);
+    parts[2] = rest = node_share(binder, rest);
+    if (!call_other(call, "sign", rest, NULL, &signs[0]) ||
+        !call_other(call, "sign", divisor, NULL, &signs[1]) ||
+        !call_other(call, "*", signs[0], signs[1], &parts[0]) ||
+        !call_other(call, "=", parts[0], expr_constant(binder, type_of(TYPE_TINYINT), &minus_one),
+                    &parts[0]) ||
+        !call_other(call, "+", rest, divisor, &parts[1]) ||
+        !bind_builtin(binder, "if", parts, COUNT(parts), call->at, &call->result, call->err))
+        return false;
+    call->result = node_let(binder, divisor, node_let(binder, rest, call->result));
     return true;
 }
 
@@ -77,8 +87,10 @@ static enum fault round_number(struct row *row, struct value *out)
 {
     int64_t places = row->count == 2 ? row->args[1].integer : 0;
     int scale = (int)MIN(MAX(places, -FARTHEST_PLACE), FARTHEST_PLACE);
+    bool is_wide = row_type(row, 0)->kind == TYPE_LARGEINT;
+    struct number number = is_wide ? (struct number){ row->args[0].wide, 0 } : row->args[0].number;
 
-    out->number = number_round(row->args[0].number, scale, (enum rounding)row->variant);
+    out->number = number_round(number, scale, (enum rounding)row->variant);
     return FAULT_NONE;
 }
 
@@ -106,7 +118,9 @@ static bool bind_rounding(struct call *call)
         call->result = call->args[0];
         return true;
     }
-    call_convert(call, 0, type_of(TYPE_NUMBER));
+    /* As a NUMBER, it would have lost its 39th digit before it was rounded. */
+    if (type->kind != TYPE_LARGEINT)
+        call_convert(call, 0, type_of(TYPE_NUMBER));
     call_compute_then_convert(call, type_of(TYPE_NUMBER),
                               rounded_type(call->binder->arena, type, places));
     return true;

@@ -30,6 +30,20 @@ def pairs(properties):
     return ", ".join(f'"{key}"="{value}"' for key, value in properties.items() if value is not None)
 
 
+def make_certificate(folder, names=f"IP:{HOST},DNS:localhost"):
+    """Writes private.key, and public.crt, which is its own authority."""
+    command = "openssl req -x509 -nodes -days 2 -subj /CN=lade -newkey ec -pkeyopt"
+    command += " ec_paramgen_curve:prime256v1 -keyout private.key -out public.crt -addext"
+    run([*command.split(), f"subjectAltName={names}"], cwd=folder)
+    return folder / "public.crt"
+
+
+def run(command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
 def free_ports(count):
     with contextlib.ExitStack() as stack:
         held = [stack.enter_context(socket.create_server((HOST, 0))) for _ in range(count)]
@@ -70,9 +84,12 @@ class Server(contextlib.AbstractContextManager):
             time.sleep(0.1)
         pytest.fail(f"{self.process.args[0]} did not start:\n{self.log.read_text()[-4000:]}")
 
-    def __exit__(self, *_):
+    def stop(self):
         self.process.kill()
         self.process.wait()
+
+    def __exit__(self, *_):
+        self.stop()
 
 
 class Minio:

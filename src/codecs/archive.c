@@ -7,7 +7,6 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
-#include "codecs/codec.h"
 
 #define INPUT_BYTES (64 * KiB)
 #define TAR_BLOCK 512
@@ -61,6 +60,13 @@ bool path_is_archive(struct text path)
     struct kind kind;
 
     return find_kind(path, &kind);
+}
+
+const struct codec *codec_of_archive(struct text path)
+{
+    struct kind kind;
+
+    return find_kind(path, &kind) ? kind.codec : NULL;
 }
 
 static void remember_input(struct archive_walk *walk, size_t length)
@@ -211,7 +217,8 @@ bool archive_walk_open(struct text path, struct stream *in, uint64_t size,
     walk->size = size;
     walk->cancel = cancel;
     walk->is_zip = kind.is_zip;
-    walk->can_seek = in->methods->seek && size != ARCHIVE_SIZE_UNKNOWN;
+    /* Only from the front does libarchive recognise a zip without members. */
+    walk->can_seek = in->methods->seek && size != ARCHIVE_SIZE_UNKNOWN && size > ZIP_END_BYTES;
     walk->keeps_tail = walk->is_zip && !walk->can_seek;
     walk->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     if (!start_reading(walk, err)) {

@@ -4,8 +4,7 @@
  */
 #ifndef LADE_ARCHIVE_H
 #define LADE_ARCHIVE_H
-#include "base/cancel.h"
-#include "base/stream.h"
+#include "codecs/codec.h"
 
 #define ARCHIVE_SIZE_UNKNOWN UINT64_MAX
 
@@ -18,6 +17,8 @@ struct archive_member {
 
 /* Whether it ends in .zip, .tar, .tgz or the like, or in .tar and a codec's suffix. */
 bool path_is_archive(struct text path);
+/* What an archive of that name is compressed with as a whole, or NULL. */
+const struct codec *codec_of_archive(struct text path);
 
 /*
  * The path's suffix tells the kind. The walk takes over `in`, even when it fails. If `in` can seek

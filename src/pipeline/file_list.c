@@ -32,6 +32,19 @@ static bool check_file(const struct file_set *set, const char *url, bool has_mem
                       strrchr(url, '/') + 1);
 }
 
+/* For drop.zip/a.csv and drop.7z!/a.csv. Returns false. */
+static bool hint_member_syntax(const char *pattern, struct lade_error *err)
+{
+    for (const char *at = pattern; err->code == ERROR_NOT_FOUND && (at = strpbrk(at, "/!")); at++) {
+        struct text before = { pattern, (size_t)(at - pattern) };
+
+        if (path_is_archive(before) || text_starts_with(text_of(at), TEXT("!/")))
+            return error_hint(err, "Members are named as in \"drop.zip!/*.csv\", and only archives "
+                                   "that end in .zip, .tar, .tgz, .tar.gz or the like are opened.");
+    }
+    return false;
+}
+
 static bool list_pattern(struct file_list *list, const struct file_set *set, const char *pattern,
                          struct lade_error *err)
 {
@@ -44,7 +57,8 @@ static bool list_pattern(struct file_list *list, const struct file_set *set, con
     if (!broker_open(outer, &list->settings, broker, err))
         return false;
     if (!broker_list(*broker, arena, &entries, err))
-        return set->may_be_empty && err->code == ERROR_NOT_FOUND;
+        return (set->may_be_empty && err->code == ERROR_NOT_FOUND) ||
+               hint_member_syntax(broker_shown_url(arena, outer), err);
     if (list->count + entries.count > MAX_FILES)
         return error_too_many_files(err);
     if (inner && !member_pattern_new(arena, broker_shown_url(arena, outer), inner, &members, err))

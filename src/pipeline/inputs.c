@@ -120,16 +120,18 @@ static bool begin_input(struct inputs *self, struct input *input, const char *me
                         struct stream *stream, struct open_input *out, struct lade_error *err)
 {
     const struct file_set *set = self->set;
+    const char *url = latest_file(self)->entry.url;
     const struct codec *codec = codec_for_path(text_of(input->name), &out->stem);
     struct text *values = ARENA_ARRAY(&self->arena, struct text, set->path_columns.count);
 
-    if (set->codec_named)
+    /* COMPRESS_TYPE AS "gz" beside drop.tar.gz speaks of the archive, and not of its members. */
+    if (set->codec_named && !(set->codec && set->codec == codec_of_archive(text_of(url))))
         codec = set->codec;
     if (codec && !codec_open(codec, stream, self->list->settings.cancel, &stream, err))
         return false;
     out->stream = self->stream = stream;
     input->path_values = values;
-    return read_path_values(&set->path_columns, latest_file(self)->entry.url, member, values, err);
+    return read_path_values(&set->path_columns, url, member, values, err);
 }
 
 static bool open_file(struct inputs *self, struct open_input *out, struct lade_error *err)

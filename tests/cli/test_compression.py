@@ -145,8 +145,18 @@ def test_a_cut_or_damaged_archive_fails_whatever_the_ratio(lade, archive, kind):
     assert keys(lade) == []
 
 
+@pytest.mark.parametrize(
+    "kind, member", [("tgz", b"1\ta"), ("zip", gzip.compress(b"1\ta", mtime=0))]
+)
+def test_a_named_codec_is_the_archives_own_or_else_the_members(lade, archive, kind, member):
+    lade.file(f"drop.{kind}", archive(kind, [("a.dat", member)]))
+    lade.sql(load(f"drop.{kind}!/*", clauses="COMPRESS_TYPE AS gz"))
+    assert keys(lade) == [1]
+
+
 def test_archives_take_their_turn_among_files_by_name(lade, archive):
     lade.file("v=1/a.zip", archive("zip", [("x.tsv", b"1\n")]))
+    lade.file("v=1/a2.zip", archive("zip", []))
     lade.file("v=1/b.tsv", "2\n")
     lade.file("v=1/c.tar", archive("tar", [("other", b"no")]))
     lade.file("v=1/v=d.tar", archive("tar", [("x.tsv", b"3\n")]))
@@ -167,6 +177,8 @@ def test_archives_take_their_turn_among_files_by_name(lade, archive):
         ("drop.zip!/in*", "inside an archive", "Unpack the outer"),
         ("drop.zip!/inner.tar.gz!/a", "inside an archive", "Unpack the outer"),
         ("drop.zip!/twice", "two members of this name", "afresh"),
+        ("drop.zip/2024/jan.tsv", "no file matches", '"drop.zip!/*.csv"'),
+        ("drop.7z!/*", "no file matches", "only archives that end in .zip"),
         ("dorp.zip!/*", "no file matches", "drop.zip"),
     ],
 )

@@ -28,6 +28,7 @@ include brokers/local.mk
 include src/codecs/local.mk
 include src/formats/local.mk
 include src/formats/json/local.mk
+include src/formats/write/local.mk
 include src/targets/local.mk
 include src/home/local.mk
 include src/plan/local.mk

@@ -4,6 +4,7 @@
 #include <wchar.h>
 
 #include "base/utf8.h"
+#include "types/delimited.h"
 
 /* Output is held back this long. A table takes its column widths from what is held. */
 #define HELD_BYTES MiB
@@ -15,6 +16,7 @@ struct results {
     const struct fields *columns;
     struct buffer out, cell;
     uint64_t rows;
+    struct delimited csv;
     /* Of a table. Until it is laid out, `held` has its cells, each ended by a NUL. */
     struct buffer held;
     size_t *widths;
@@ -113,19 +115,6 @@ static void hold_cell(struct results *self, size_t column, struct text text)
     buffer_add_char(&self->held, '\0');
 }
 
-/* NULL is an empty field, so the empty string is quoted. */
-static void add_csv_field(struct buffer *out, struct text text)
-{
-    bool needs_quotes = text.length == 0;
-
-    for (size_t i = 0; i < text.length; i++)
-        needs_quotes |= memchr(",\"\r\n", text.bytes[i], 4) != NULL;
-    if (needs_quotes)
-        buffer_add_quoted(out, text, '"');
-    else
-        buffer_add(out, text);
-}
-
 /* NULL has no bytes. */
 static void add_cell(struct results *self, size_t column, struct text text)
 {
@@ -137,7 +126,7 @@ static void add_cell(struct results *self, size_t column, struct text text)
 
     if (self->format == FORMAT_CSV) {
         if (text.bytes)
-            add_csv_field(&self->out, text);
+            delimited_add_field(&self->out, &self->csv, text);
         buffer_add_char(&self->out, is_last ? '\n' : ',');
         return;
     }
@@ -206,6 +195,8 @@ struct sink *results_open(enum output_format format, const struct fields *column
                               .format = format,
                               .columns = columns,
                               .widths = memory_new(columns->count * sizeof(size_t)) };
+    self->csv = delimited_style(TEXT(","), TEXT("\n"), '"', columns->count);
+    self->csv.encloses_empty = true; /* NULL is the empty field */
     if (format == FORMAT_JSON)
         buffer_add_string(&self->out, "{\"columns\":");
     for (size_t i = 0; i < columns->count; i++)

@@ -27,11 +27,10 @@ static void *type_batch(const void *context, const struct input *input, struct b
 static bool next_rows(struct source *source, struct batch **out, struct lade_error *err)
 {
     struct file_source *self = (struct file_source *)source;
-    struct delivery delivery = { .is_end = !self->table->columns.count };
+    struct delivery delivery = { 0 };
 
-    if (!self->workers && !delivery.is_end &&
-        !workers_start(self->feed, self->table->threads, type_batch, self->table, &self->workers,
-                       err))
+    if (!self->workers && !workers_start(self->feed, self->table->threads, type_batch, self->table,
+                                         &self->workers, err))
         return false;
     while (!delivery.batch && !delivery.is_end)
         if (!cancel_check(&self->feed->stop, err) || !workers_next(self->workers, &delivery, err))

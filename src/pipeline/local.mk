@@ -2,6 +2,7 @@ liblade_a_SOURCES += \
     %D%/account.c %D%/account.h \
     %D%/feed.c %D%/feed.h \
     %D%/file_list.c %D%/file_list.h \
+    %D%/file_table.c %D%/file_table.h \
     %D%/files.c \
     %D%/inputs.c %D%/inputs.h \
     %D%/members.c %D%/members.h \

@@ -1,47 +1,61 @@
 #include "plan/file_table.h"
 
-#include <strings.h>
-
+#include "base/limits.h"
 #include "grammar/parser.h"
 #include "plan/options.h"
+#include "plan/select/storage.h"
 
-static const char *const own_keys[] = { "uri",
-                                        "file_path",
-                                        "format",
-                                        "resource",
-                                        "column_separator",
-                                        "compress_type",
-                                        "csv_schema",
-                                        "path_partition_keys",
-                                        "backend_id",
-                                        "shared_storage",
-                                        NULL };
+static const char *const own_keys[] = {
+    "uri",        "file_path",           "format",     "resource",       "compress_type",
+    "csv_schema", "path_partition_keys", "backend_id", "shared_storage", NULL,
+};
 
-static bool is_among(const char *const *keys, const char *key)
+static bool is_local(const struct ast_from *call)
 {
-    while (*keys && strcasecmp(*keys, key) != 0)
-        keys++;
-    return *keys != NULL;
+    return strcmp(call->function, "local") == 0;
 }
 
-/* One list holds what LOAD has in three. A key that is neither ours nor the format's is storage. */
-static void sort_arguments(struct arena *arena, const struct properties *arguments,
-                           const struct format *format, struct read_request *request,
-                           struct ast_storage *storage)
+static bool require(const struct ast_from *call, const char *key, const char *example,
+                    const char **out, struct lade_error *err)
 {
-    const char *separator = property_string(arguments, "column_separator");
+    *out = property_string(&call->arguments, key);
+    if (*out)
+        return true;
+    error_at(err, call->at, "%s() needs the property \"%s\"", call->function, key);
+    return error_hint(err, "For example: \"%s\" = \"%s\".", key, example);
+}
 
-    for (size_t i = 0; i < arguments->count; i++) {
-        const char *key = arguments->items[i].key;
-        bool is_storage = !is_among(own_keys, key) && !is_among(format->property_names, key);
-        struct properties *list = is_storage ? &storage->properties : &request->properties;
+static bool read_location(const struct ast_from *call, const char **out, struct lade_error *err)
+{
+    const struct property *foreign =
+        property_find(&call->arguments, is_local(call) ? "uri" : "file_path");
+    bool every_disk_is_shared;
 
-        *LIST_PUSH(arena, list) = arguments->items[i];
+    if (foreign) {
+        error_at(err, foreign->at, "%s() has no property \"%s\"", call->function, foreign->key);
+        return error_hint(err, "LOCAL() takes \"file_path\"; S3() and HDFS() take \"uri\".");
     }
-    if (separator)
-        request->column_separator = text_of(separator);
-    storage->name = property_string(arguments, "resource");
-    storage->kind = storage->name ? STORAGE_RESOURCE : STORAGE_NONE;
+    return property_bool(&call->arguments, "shared_storage", &every_disk_is_shared, err) &&
+           (is_local(call) ? require(call, "file_path", "data/*.csv", out, err)
+                           : require(call, "uri", "scheme://host/data/*.csv", out, err));
+}
+
+/* Each function keeps to its own kind of place, whatever the URL's scheme could reach. */
+static bool check_location(struct arena *arena, const struct ast_from *call,
+                           const struct file_set *files, struct lade_error *err)
+{
+    const char *pattern = files->patterns.items[0];
+
+    if (broker_is_local(pattern, &files->storage) != is_local(call)) {
+        error_at(err, call->at, "%s() cannot read \"%s\"", call->function,
+                 broker_shown_url(arena, pattern));
+        return error_hint(err, "LOCAL() takes a path on this machine; S3() and HDFS() take a URL.");
+    }
+    if (is_local(call) && strstr(arena_printf(arena, "/%s/", pattern), "/../")) {
+        error_at(err, call->at, "the \"file_path\" of local() cannot contain \"..\"");
+        return error_hint(err, "Write the absolute path.");
+    }
+    return true;
 }
 
 /* The trimmed parts that are not empty. */
@@ -67,16 +81,15 @@ static bool read_schema(struct arena *arena, const struct property *schema, stru
 
     for (size_t i = 0; i < entries.count; i++) {
         struct names parts = split(arena, text_of(entries.items[i]), ':');
-        const struct ast_expr *cast;
+        const struct type *type;
 
-        if (parts.count != 2 ||
-            !parse_expression(arena,
-                              text_of(arena_printf(arena, "CAST(NULL AS %s)", parts.items[1])),
-                              &cast, err) ||
-            cast->kind != AST_CAST)
-            return error_at(err, schema->at, "\"%s\" in \"csv_schema\" is not a name:type",
-                            text_preview(text_of(entries.items[i])).string);
-        *LIST_PUSH(arena, out) = (struct field){ parts.items[0], cast->type };
+        if (parts.count != 2 || !parse_type(arena, text_of(parts.items[1]), &type, err) ||
+            type_is_nested(type)) {
+            error_at(err, schema->at, "\"%s\" in \"csv_schema\" is not a name and a scalar type",
+                     text_preview(text_of(entries.items[i])).string);
+            return error_hint(err, "For example: \"id:int;price:decimal(10,2);name:string\".");
+        }
+        *LIST_PUSH(arena, out) = (struct field){ parts.items[0], type };
     }
     return out->count || property_refuse(schema, "a list such as \"id:int;name:string\"", err);
 }
@@ -106,50 +119,55 @@ static bool find_columns(const struct planner *planner, const struct properties 
     return files->format->configure(&files->request, arena, &files->options, err);
 }
 
-static bool require(const struct properties *arguments, const char *key, const char *function,
-                    struct location at, const char **out, struct lade_error *err)
+static bool check_columns(struct arena *arena, const struct fields *columns, struct lade_error *err)
 {
-    *out = property_string(arguments, key);
-    return *out || error_at(err, at, "%s() needs the property \"%s\"", function, key);
+    struct names seen = { 0 };
+
+    if (columns->count > MAX_COLUMNS)
+        return error_set(err, ERROR_LIMIT, "the files have more than the limit of %d columns",
+                         MAX_COLUMNS);
+    for (size_t i = 0; i < columns->count; i++) {
+        const char *name = columns->items[i].name;
+
+        if (names_find(&seen, name) != NOT_FOUND) {
+            error_set(err, ERROR_REFUSED, "two columns of the files are named \"%s\"",
+                      text_preview(text_of(name)).string);
+            return error_hint(err, "Give each a name of its own with \"csv_schema\".");
+        }
+        *LIST_PUSH(arena, &seen) = name;
+    }
+    return true;
 }
 
-bool plan_file_table(const struct planner *planner, const char *function,
-                     const struct properties *arguments, struct location at,
+bool plan_file_table(const struct planner *planner, const struct ast_from *call,
                      const struct file_table **out, struct lade_error *err)
 {
-    struct file_table *table = ARENA_NEW(planner->arena, struct file_table);
-    const char *path_keys = property_string(arguments, "path_partition_keys");
-    bool is_local = strcasecmp(function, "local") == 0;
+    struct arena *arena = planner->arena;
+    struct file_table *table = ARENA_NEW(arena, struct file_table);
+    const char *path_keys = property_string(&call->arguments, "path_partition_keys"), *format;
     struct file_set *files = &table->files;
-    struct ast_storage storage = { .at = at };
     struct load_options options;
-    const char *format;
 
-    if (!is_local && strcasecmp(function, "s3") != 0 && strcasecmp(function, "hdfs") != 0) {
-        error_at(err, at, "there is no table function %s()", function);
-        return error_hint(err, "Files are read with S3(), HDFS() or LOCAL().");
-    }
-    if (!require(arguments, is_local ? "file_path" : "uri", function, at,
-                 LIST_PUSH(planner->arena, &files->patterns), err) ||
-        !require(arguments, "format", function, at, &format, err) ||
+    if (!read_location(call, LIST_PUSH(arena, &files->patterns), err) ||
+        !require(call, "format", "csv", &format, err) ||
         !format_find(format, &files->format, err) ||
         !load_options_of_variables(&planner->variables, planner->environment.zone, &options, err))
         return false;
     files->may_be_empty = true;
-    files->path_columns = split(planner->arena, text_of(path_keys ? path_keys : ""), ',');
-    files->request = (struct read_request){ .at = at,
+    files->path_columns = split(arena, text_of(path_keys ? path_keys : ""), ',');
+    files->request = (struct read_request){ .at = call->at,
                                             .max_record_bytes = options.max_record_bytes,
                                             .ragged = true };
-    sort_arguments(planner->arena, arguments, files->format, &files->request, &storage);
     table->zone = planner->environment.zone;
     table->threads = planner->threads;
     *out = table;
-    return file_set_choose_storage(planner, &storage, files, err) &&
-           file_set_complete(planner, files, format, NULL, own_keys, err) &&
-           find_columns(planner, arguments, table, err);
-}
 
-const struct fields *file_table_columns(const struct file_table *table)
-{
-    return &table->columns;
+    const char *const *const known[] = { own_keys, files->format->property_names, NULL };
+
+    return storage_set_apart(planner, &call->arguments, known, files, &files->request.properties,
+                             err) &&
+           check_location(arena, call, files, err) &&
+           file_set_complete(planner, files, format, NULL, own_keys, err) &&
+           find_columns(planner, &call->arguments, table, err) &&
+           check_columns(arena, &table->columns, err);
 }

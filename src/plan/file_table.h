@@ -12,8 +12,6 @@ struct file_table {
 };
 
 /* Reads the head of the first file, unless "csv_schema" names the columns. */
-bool plan_file_table(const struct planner *planner, const char *function,
-                     const struct properties *arguments, struct location at,
+bool plan_file_table(const struct planner *planner, const struct ast_from *call,
                      const struct file_table **out, struct lade_error *err);
-const struct fields *file_table_columns(const struct file_table *table);
 #endif

@@ -3,6 +3,7 @@ liblade_a_SOURCES += \
     %D%/deletion.c %D%/deletion.h \
     %D%/explain.c \
     %D%/file_set.c %D%/file_set.h \
+    %D%/file_table.c %D%/file_table.h \
     %D%/functions.c %D%/functions.h \
     %D%/insert.c \
     %D%/label.c %D%/label.h \

@@ -2,9 +2,11 @@ liblade_a_SOURCES += \
     %D%/accumulator.c %D%/accumulator.h \
     %D%/group.c \
     %D%/join.c \
+    %D%/export.c %D%/export.h \
     %D%/packing.c %D%/packing.h \
     %D%/query.c %D%/query.h \
     %D%/runner.c %D%/runner.h \
+    %D%/series.c %D%/series.h \
     %D%/sort.c \
     %D%/spill.c %D%/spill.h \
     %D%/streaming.c

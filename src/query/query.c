@@ -1,5 +1,6 @@
 #include "query/query.h"
 
+#include "pipeline/file_table.h"
 #include "query/runner.h"
 
 struct opening {
@@ -8,9 +9,8 @@ struct opening {
 };
 
 static const struct runner_kind *const runner_kinds[] = {
-    [STEP_ONE_ROW] = &one_row_runner, [STEP_FILTER] = &filter_runner,
-    [STEP_PROJECT] = &project_runner, [STEP_JOIN] = &join_runner,
-    [STEP_GROUP] = &group_runner,     [STEP_SORT] = &sort_runner,
+    [STEP_ROWS] = &rows_runner,   [STEP_FILTER] = &filter_runner, [STEP_PROJECT] = &project_runner,
+    [STEP_JOIN] = &join_runner,   [STEP_GROUP] = &group_runner,   [STEP_SORT] = &sort_runner,
     [STEP_LIMIT] = &limit_runner,
 };
 
@@ -51,6 +51,8 @@ static bool open_step(const struct opening *opening, const struct step *step, st
     switch (step->kind) {
     case STEP_SCAN:
         return open_scan(opening, step, out, err);
+    case STEP_FILES:
+        return file_table_open(step->files, opening->cancel, out, err);
     default:
         return open_runner(opening, step, out, err);
     }

@@ -21,7 +21,7 @@ struct runner_kind {
     bool spills;
 };
 
-extern const struct runner_kind one_row_runner, filter_runner, project_runner, limit_runner,
+extern const struct runner_kind rows_runner, filter_runner, project_runner, limit_runner,
     join_runner, group_runner, sort_runner;
 
 /* The next batch of one of its sources, unless the query is cancelled. */

@@ -6,16 +6,21 @@ struct counter {
     uint64_t skipped, given;
 };
 
-static bool one_row_next(struct source *source, struct batch **out, struct lade_error *err)
+static bool rows_next(struct source *source, struct batch **out, struct lade_error *err)
 {
     struct counter *counter = (struct counter *)source;
+    const struct step *step = counter->runner.step;
+    struct filling filling = filling_start(&step->columns);
+    struct batch *batch = filling.batch;
 
     (void)err;
-    *out = counter->given ? NULL : batch_new(0);
-    if (*out)
-        batch_set_rows(*out, 1);
-    counter->given = 1;
-    return true;
+    for (; counter->given < step->rows.count && filling_has_room(&filling); counter->given++) {
+        for (size_t i = 0; i < batch->column_count; i++)
+            column_set(&batch->columns[i], filling.rows,
+                       &step->rows.values[counter->given * batch->column_count + i]);
+        filling.rows++;
+    }
+    return filling_finish(&filling, true, out);
 }
 
 static bool pass_through(struct source *source,
@@ -90,8 +95,8 @@ static bool limit_next(struct source *source, struct batch **out, struct lade_er
            pass_through(source, limit_batch, out, err);
 }
 
-const struct runner_kind one_row_runner = {
-    .methods = { one_row_next, runner_close },
+const struct runner_kind rows_runner = {
+    .methods = { rows_next, runner_close },
     .size = sizeof(struct counter),
 };
 

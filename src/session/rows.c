@@ -1,4 +1,7 @@
 /* The statements that move rows: into a table, or out to the client. */
+#include <inttypes.h>
+
+#include "query/export.h"
 #include "query/query.h"
 #include "session/listing.h"
 
@@ -14,6 +17,22 @@ static void pass_summary(void *context, const struct load_summary *summary)
     struct client *client = context;
 
     client->methods->show_load(client, summary);
+}
+
+static void show_warnings(const struct command *command, const struct names *warnings)
+{
+    struct client *client = command->session->settings->client;
+
+    for (size_t i = 0; i < warnings->count; i++)
+        client->methods->show_warning(client, warnings->items[i]);
+}
+
+static void warn_of_query(const struct command *command, const struct query_plan *plan)
+{
+    struct names warnings = { 0 };
+
+    query_plan_list_warnings(plan, command->planner->arena, &warnings);
+    show_warnings(command, &warnings);
 }
 
 /* Frees the buffer. */
@@ -70,8 +89,10 @@ bool command_load(const struct command *command, const struct load_plan *plan,
                                       .context = session->client };
     struct buffer lines = { 0 };
 
-    for (size_t i = 0; i < plan->warnings.count; i++)
-        session->client->methods->show_warning(session->client, plan->warnings.items[i]);
+    show_warnings(command, &plan->warnings);
+    for (size_t i = 0; i < plan->clauses.count; i++)
+        if (plan->clauses.items[i].input.query)
+            warn_of_query(command, plan->clauses.items[i].input.query);
     if (command->session->settings->rehearse)
         warn_of_untested(command, plan);
     if (!command->statement->explain)
@@ -90,27 +111,58 @@ bool run_load(const struct command *command, struct lade_error *err)
            command_load(command, plan, err);
 }
 
-bool run_select(const struct command *command, struct lade_error *err)
+static bool show_rows(const struct command *command, const struct fields *columns,
+                      struct source *rows, struct lade_error *err)
 {
     struct client *client = command->session->settings->client;
+    struct sink *sink = client->methods->open_rows(client, columns);
+    bool ok = source_drain(rows, sink, err);
+
+    sink_close(sink);
+    return ok;
+}
+
+static bool export_rows(const struct command *command, const struct outfile *outfile,
+                        struct source *rows, struct lade_error *err)
+{
+    struct arena *arena = command->planner->arena;
+    struct listing listing = listing_start(
+        command, CELLS("FileNumber", "TotalRows", "FileSize", "URL", "LoadWith", NULL));
+    struct export_summary summary;
+
+    if (!export_run(outfile, rows, command->session->settings->rehearse, arena, &summary, err))
+        return false;
+    show_warnings(command, &summary.warnings);
+    listing_add_row(&listing, CELLS(arena_printf(arena, "%zu", summary.files),
+                                    arena_printf(arena, "%" PRIu64, summary.rows),
+                                    arena_printf(arena, "%" PRIu64, summary.bytes), summary.url,
+                                    summary.load_with));
+    return listing_show(&listing, err);
+}
+
+bool run_select(const struct command *command, struct lade_error *err)
+{
+    const struct planner *planner = command->planner;
+    const struct statement *statement = command->statement;
+    const struct outfile *outfile = NULL;
     const struct query_plan *plan;
     struct buffer lines = { 0 };
     struct source *rows;
 
-    if (command->statement->outfile.path)
-        return error_set(err, ERROR_UNSUPPORTED, "INTO OUTFILE does not run yet");
-    if (!plan_select(command->planner, command->statement->select, &plan, err))
+    if (!plan_select(planner, statement->select, &plan, err) ||
+        (statement->outfile.path &&
+         !plan_outfile(planner, &statement->outfile, query_plan_columns(plan), &outfile, err)))
         return false;
-    if (command->statement->explain) {
+    warn_of_query(command, plan);
+    if (statement->explain) {
         query_plan_describe(plan, &lines);
         return show_explanation(command, &lines, err);
     }
-    if (!query_open(plan, command->session->catalog, command->planner->cancel, &rows, err))
+    if (!query_open(plan, command->session->catalog, planner->cancel, &rows, err))
         return false;
-    struct sink *sink = client->methods->open_rows(client, query_plan_columns(plan));
-    bool ok = source_drain(rows, sink, err);
+    bool ok = outfile ? export_rows(command, outfile, rows, err)
+                      : show_rows(command, query_plan_columns(plan), rows, err);
 
-    sink_close(sink);
     source_close(rows);
     return ok;
 }

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "pipeline/feed.h"
 #include "session/statements.h"
 
 static statement_function *const runners[] = {
@@ -73,7 +74,9 @@ static bool run_statement(struct session *session, const struct statement *state
                                .folder = folder,
                                .variables = session->variables,
                                .environment = { clock_now(), session->zone },
-                               .cancel = session->settings->cancel };
+                               .cancel = session->settings->cancel,
+                               .threads = session->settings->threads,
+                               .inspect_files = inspect_files };
     bool ok = cancel_check(planner.cancel, err) &&
               runners[statement->kind](&(struct command){ session, statement, &planner }, err);
 

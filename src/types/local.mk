@@ -3,6 +3,7 @@ liblade_a_SOURCES += \
     %D%/calendar.c %D%/calendar.h \
     %D%/cast.c %D%/cast.h %D%/cast_column.c %D%/cast_text.c %D%/convert.h \
     %D%/column.c %D%/column.h \
+    %D%/delimited.c %D%/delimited.h \
     %D%/exact.c %D%/exact.h \
     %D%/number.c %D%/number.h %D%/number_text.c \
     %D%/parse.c %D%/parse_nested.c %D%/parse_temporal.c \

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "grammar/print.h"
+#include "plan/file_table.h"
 #include "plan/select/steps.h"
 
 static void print_terms(struct buffer *out, const struct terms *terms, const char *before,
@@ -35,6 +36,20 @@ static void describe_scan(struct buffer *out, const struct step *step)
                       symbols[condition->comparison], text_preview(buffer_text(&value)).string);
         buffer_free(&value);
     }
+}
+
+static void describe_files(struct buffer *out, const struct step *step)
+{
+    struct buffer lines = { 0 };
+
+    file_set_describe(&step->files->files, &lines);
+    for (size_t i = 0; i + 1 < lines.length; i++) {
+        if (lines.bytes[i] == '\n')
+            buffer_add_string(out, "; ");
+        else
+            buffer_add_char(out, lines.bytes[i]);
+    }
+    buffer_free(&lines);
 }
 
 static void describe_join(struct buffer *out, const struct step *step)
@@ -84,8 +99,11 @@ static void describe_step(struct buffer *out, const struct step *step, int depth
 {
     buffer_printf(out, "%*s", 2 * depth, "");
     switch (step->kind) {
-    case STEP_ONE_ROW:
-        buffer_add_string(out, "one row");
+    case STEP_ROWS:
+        buffer_printf(out, "%zu row%s", step->rows.count, step->rows.count == 1 ? "" : "s");
+        break;
+    case STEP_FILES:
+        describe_files(out, step);
         break;
     case STEP_SCAN:
         describe_scan(out, step);
@@ -121,4 +139,19 @@ static void describe_step(struct buffer *out, const struct step *step, int depth
 void query_plan_describe(const struct query_plan *plan, struct buffer *out)
 {
     describe_step(out, plan->last, 0);
+}
+
+static void list_warnings(const struct step *step, struct arena *arena, struct names *out)
+{
+    if (step->kind == STEP_ROWS && step->rows.warning)
+        *LIST_PUSH(arena, out) = step->rows.warning;
+    if (step->input)
+        list_warnings(step->input, arena, out);
+    if (step->kind == STEP_JOIN)
+        list_warnings(step->join.right, arena, out);
+}
+
+void query_plan_list_warnings(const struct query_plan *plan, struct arena *arena, struct names *out)
+{
+    list_warnings(plan->last, arena, out);
 }

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "plan/select/table_functions.h"
 #include "plan/table/partitions.h"
 
 static struct relation *last_relation(const struct scope *scope)
@@ -60,9 +61,12 @@ static bool read_subquery(struct scope *scope, const struct ast_from *from, stru
 
 static bool read_function(struct scope *scope, const struct ast_from *from, struct lade_error *err)
 {
-    (void)scope;
-    error_set(err, ERROR_UNSUPPORTED, "the table function %s() is not supported", from->function);
-    return error_locate(err, from->at);
+    const struct step *rows;
+
+    if (!plan_table_function(scope->planner, from, &rows, err))
+        return false;
+    take_rows(scope, rows);
+    return true;
 }
 
 static bool check_name_is_new(const struct scope *scope, struct location at, struct lade_error *err)
@@ -148,7 +152,7 @@ static bool merge_columns(struct scope *scope, const struct ast_from *from, stru
             return error_add_place(err, "USING, whose columns must be on both sides");
         *LIST_PUSH(arena, &relation->on) = make_call(arena, "=", left, right);
         *LIST_PUSH(arena, &merged) = (struct meaning){
-            right->name,
+            strcasecmp(right->name, name.name) == 0 ? right->name : name.name,
             from->join == JOIN_FULL    ? make_call(arena, "coalesce", left, right)
             : from->join == JOIN_RIGHT ? right
                                        : left,

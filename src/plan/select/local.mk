@@ -4,6 +4,9 @@ liblade_a_SOURCES += \
     %D%/grouping.c %D%/grouping.h \
     %D%/hints.c %D%/hints.h \
     %D%/joins.c %D%/joins.h \
+    %D%/outfile.c %D%/outfile.h \
     %D%/scope.c %D%/scope.h \
     %D%/select.c %D%/select.h \
-    %D%/steps.c %D%/steps.h
+    %D%/steps.c %D%/steps.h \
+    %D%/storage.c %D%/storage.h \
+    %D%/table_functions.c %D%/table_functions.h

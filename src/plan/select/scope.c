@@ -4,6 +4,8 @@
 
 #include "plan/select/grouping.h"
 
+#define MOST_COLUMNS_HINTED 12
+
 /* What each AST_COLUMN of a resolved tree is. */
 struct column_node {
     struct ast_expr node;
@@ -139,7 +141,8 @@ static bool candidates(struct scope *scope, const struct ast_expr *node, struct 
         for (size_t c = 0; c < relation->columns.count; c++) {
             struct relation_column *column = &relation->columns.items[c];
 
-            if (node->kind == AST_STAR || same_name(node->name, column->field.name))
+            if (node->kind == AST_STAR || same_name(node->name, column->field.name) ||
+                same_name(NO_FILE_COLUMN, column->field.name))
                 *LIST_PUSH(scope->planner->arena, out) =
                     (struct meaning){ column->field.name, tree_of_column(scope, column, node->at) };
         }
@@ -150,6 +153,26 @@ static bool candidates(struct scope *scope, const struct ast_expr *node, struct 
              node->database ? "." : "", node->table);
     error_hint(err, "Name a table that FROM has listed, by its alias if it has one.");
     return error_suggest(err, &suggestion);
+}
+
+static void hint_columns(struct scope *scope, const struct meanings *columns,
+                         struct lade_error *err)
+{
+    const struct step *rows = scope->relations.items[0].rows;
+    struct buffer names = { 0 };
+
+    for (size_t i = 0; i < MIN(columns->count, MOST_COLUMNS_HINTED); i++)
+        buffer_printf(&names, "%s%s", i ? ", " : "",
+                      text_preview(text_of(columns->items[i].name)).string);
+    if (columns->count == 1 && rows && rows->kind == STEP_FILES)
+        error_hint(err,
+                   "The files have only the column \"%s\". If that is wrong, set "
+                   "\"column_separator\", which is a tab by default.",
+                   buffer_string(&names));
+    else if (columns->count)
+        error_hint(err, "The columns are %s%s.", buffer_string(&names),
+                   columns->count > MOST_COLUMNS_HINTED ? " and more" : "");
+    buffer_free(&names);
 }
 
 static bool refuse_unknown(struct scope *scope, const struct ast_expr *node, enum alias_rule rule,
@@ -167,7 +190,8 @@ static bool refuse_unknown(struct scope *scope, const struct ast_expr *node, enu
         offer_names(&suggestion, &scope->results);
     error_at(err, node->at, "unknown column \"%s%s%s\"", node->table ? node->table : "",
              node->table ? "." : "", node->name);
-    return error_suggest(err, &suggestion);
+    hint_columns(scope, &columns, err);
+    return columns.count > 1 && error_suggest(err, &suggestion);
 }
 
 static void mark_used(const struct ast_expr *tree)
@@ -216,6 +240,8 @@ static bool resolve_name(struct scope *scope, const struct ast_expr *node, enum 
 
         match = alias.tree ? alias : match;
     }
+    if (!match.tree)
+        match.tree = match_name(&columns, NO_FILE_COLUMN).tree;
     if (!match.tree)
         return refuse_unknown(scope, node, rule, err);
     if (match.rival) {

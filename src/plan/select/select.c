@@ -9,6 +9,7 @@
 struct draft {
     const struct ast_select *select;
     struct arena *arena;
+    size_t wanted_width; /* or 0 */
     struct scope scope;
     struct ast_exprs values; /* the results, and then what only ORDER BY needs */
     const struct ast_expr *having;
@@ -24,7 +25,7 @@ static bool resolve_from(struct draft *draft, struct lade_error *err)
 
     if (!select->from.count)
         LIST_PUSH(draft->arena, &draft->scope.relations)->rows =
-            step_new(draft->arena, STEP_ONE_ROW, NULL);
+            step_rows(draft->arena, (struct fields){ 0 }, NULL, 1);
     for (size_t i = 0; i < select->from.count; i++)
         if (!from_add(&draft->scope, &select->from.items[i], err))
             return false;
@@ -65,6 +66,19 @@ static bool check_width(const struct draft *draft, size_t count, struct lade_err
     return error_locate(err, draft->select->at);
 }
 
+static void pad_results(struct draft *draft)
+{
+    struct meanings *results = &draft->scope.results;
+
+    for (size_t i = 0; i < results->count && results->count < draft->wanted_width; i++) {
+        if (strcmp(results->items[i].name, NO_FILE_COLUMN) == 0) {
+            (void)LIST_PUSH(draft->arena, results);
+            memmove(&results->items[i + 1], &results->items[i],
+                    (results->count - 1 - i) * sizeof *results->items);
+        }
+    }
+}
+
 static bool resolve_results(struct draft *draft, struct lade_error *err)
 {
     const struct meanings *results = &draft->scope.results;
@@ -73,6 +87,7 @@ static bool resolve_results(struct draft *draft, struct lade_error *err)
         if (!resolve_result(draft, &draft->select->results.items[i], err) ||
             !check_width(draft, results->count, err))
             return false;
+    pad_results(draft);
     for (size_t i = 0; i < results->count; i++)
         *LIST_PUSH(draft->arena, &draft->values) = results->items[i].tree;
     return true;
@@ -225,10 +240,10 @@ static void drop_sort_columns(struct draft *draft)
     draft->last = project;
 }
 
-bool plan_select(const struct planner *planner, const struct ast_select *select,
-                 const struct query_plan **out, struct lade_error *err)
+bool plan_select_for_width(const struct planner *planner, const struct ast_select *select,
+                           size_t width, const struct query_plan **out, struct lade_error *err)
 {
-    struct draft draft = { .select = select, .arena = planner->arena, .scope.planner = planner };
+    struct draft draft = { select, planner->arena, width, .scope.planner = planner };
     struct query_plan *plan = ARENA_NEW(planner->arena, struct query_plan);
 
     if (!resolve_from(&draft, err) || !resolve_results(&draft, err) ||
@@ -246,6 +261,12 @@ bool plan_select(const struct planner *planner, const struct ast_select *select,
     plan->last = draft.last;
     *out = plan;
     return true;
+}
+
+bool plan_select(const struct planner *planner, const struct ast_select *select,
+                 const struct query_plan **out, struct lade_error *err)
+{
+    return plan_select_for_width(planner, select, 0, out, err);
 }
 
 const struct fields *query_plan_columns(const struct query_plan *plan)

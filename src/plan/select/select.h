@@ -3,11 +3,23 @@
 #define LADE_SELECT_H
 #include "plan/planner.h"
 
+/*
+ * The only column of files that are not there. Nobody knows what columns they would have had, so
+ * any name that means nothing else means this one.
+ */
+#define NO_FILE_COLUMN "__dummy_col"
+
 struct query_plan;
 
 bool plan_select(const struct planner *planner, const struct ast_select *select,
                  const struct query_plan **out, struct lade_error *err);
+/* The same for INSERT: the `*` of files that are not there has as many columns as are missing. */
+bool plan_select_for_width(const struct planner *planner, const struct ast_select *select,
+                           size_t width, const struct query_plan **out, struct lade_error *err);
 const struct fields *query_plan_columns(const struct query_plan *plan);
+/* Appends what the user should know before it runs. */
+void query_plan_list_warnings(const struct query_plan *plan, struct arena *arena,
+                              struct names *out);
 /* Appends a line for each step, for EXPLAIN. */
 void query_plan_describe(const struct query_plan *plan, struct buffer *out);
 #endif

@@ -11,6 +11,17 @@ struct step *step_new(struct arena *arena, enum step_kind kind, const struct ste
     return step;
 }
 
+struct step *step_rows(struct arena *arena, struct fields columns, const struct value *values,
+                       size_t row_count)
+{
+    struct step *step = step_new(arena, STEP_ROWS, NULL);
+
+    step->columns = columns;
+    step->rows.values = values;
+    step->rows.count = row_count;
+    return step;
+}
+
 const struct step *step_filter(struct arena *arena, const struct step *input,
                                struct terms conditions)
 {

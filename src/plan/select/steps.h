@@ -56,7 +56,8 @@ struct join_key {
 
 /* The comments name the members of struct step that each kind uses. */
 enum step_kind {
-    STEP_ONE_ROW, /* without columns */
+    STEP_ROWS,    /* rows */
+    STEP_FILES,   /* files */
     STEP_SCAN,    /* scan */
     STEP_FILTER,  /* input, terms: the rows for which all are true */
     STEP_PROJECT, /* input, terms: a column for each */
@@ -72,6 +73,12 @@ struct step {
     const struct step *input;
     struct terms terms;
     union {
+        struct {
+            const struct value *values; /* row after row */
+            size_t count;
+            const char *warning; /* optional */
+        } rows;
+        const struct file_table *files;
         struct {
             const char *database;
             struct scan_request request;
@@ -115,6 +122,9 @@ static inline bool join_keeps_right(enum join_kind kind)
 
 /* It has the columns of `input`, which may be NULL. */
 struct step *step_new(struct arena *arena, enum step_kind kind, const struct step *input);
+/* Rows that are part of the plan. There is a value for each column of each row. */
+struct step *step_rows(struct arena *arena, struct fields columns, const struct value *values,
+                       size_t row_count);
 /* Without conditions, the input itself. */
 const struct step *step_filter(struct arena *arena, const struct step *input,
                                struct terms conditions);

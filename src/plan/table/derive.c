@@ -1,6 +1,7 @@
 #include "plan/table/derive.h"
 
 #include "grammar/print.h"
+#include "plan/select/select.h"
 #include "plan/table/define.h"
 
 bool table_copy(const struct planner *planner, const struct table_def *original, const char *name,
@@ -57,6 +58,10 @@ bool table_define_from_query(const struct planner *planner, struct table_def *ta
             .at = table->at,
         };
 
+        if (strcmp(results->items[i].name, NO_FILE_COLUMN) == 0) {
+            error_at(err, table->at, "no file with rows matches, so the columns are unknown");
+            return error_hint(err, "Correct the path, or name the columns with \"csv_schema\".");
+        }
         if (!*column.name)
             return error_at(err, table->at, "column %zu of the query needs a name", i + 1);
         *LIST_PUSH(planner->arena, &table->columns) = column;

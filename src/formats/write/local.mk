@@ -1,0 +1,4 @@
+liblade_a_SOURCES += \
+    %D%/csv.c \
+    %D%/json.c \
+    %D%/writer.c %D%/writer.h

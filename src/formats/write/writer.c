@@ -1,0 +1,40 @@
+#include "formats/write/writer.h"
+
+#include "base/memory.h"
+#include "base/names.h"
+
+static const struct writer *const writers[] = {
+    &csv_writer,
+    &csv_with_names_writer,
+    &csv_with_names_and_types_writer,
+    &json_writer,
+};
+
+bool writer_find(const char *name, const struct writer **out, struct lade_error *err)
+{
+    struct buffer names = { 0 };
+
+    for (size_t i = 0; i < COUNT(writers); i++) {
+        *out = writers[i];
+        if (text_is(text_of(name), writers[i]->name))
+            return true;
+    }
+    for (size_t i = 0; i < COUNT(writers); i++)
+        buffer_printf(&names, "%s%s", i ? ", " : "", writers[i]->name);
+    error_set(err, ERROR_UNSUPPORTED, "writing the format \"%s\" is not supported",
+              text_preview(text_of(name)).string);
+    error_hint(err, "The formats that lade writes are %s.", buffer_string(&names));
+    buffer_free(&names);
+    return false;
+}
+
+const struct writer *writer_for_path(struct text path)
+{
+    const char *dot = path.length ? memrchr(path.bytes, '.', path.length) : NULL;
+
+    for (size_t i = 0; dot && i < COUNT(writers); i++)
+        for (const char *const *suffix = writers[i]->suffixes; *suffix; suffix++)
+            if (text_is(text_slice(path, (size_t)(dot - path.bytes), path.length), *suffix))
+                return writers[i];
+    return NULL;
+}

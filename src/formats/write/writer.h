@@ -1,0 +1,31 @@
+/* A writer turns rows into the bytes of a file, which the format of the same name reads back. */
+#ifndef LADE_WRITER_H
+#define LADE_WRITER_H
+#include "base/properties.h"
+#include "types/value.h"
+
+/* A row is a value for each column. Options are immutable, and live in the arena given. */
+struct writer {
+    const char *name;
+    const char *const *suffixes;       /* the first is the default; ends with NULL */
+    const char *const *property_names; /* ends with NULL */
+    /* `columns` outlives the options. */
+    bool (*configure)(const struct fields *columns, const struct properties *properties,
+                      struct arena *arena, const void **options, struct lade_error *err);
+    /* Optional: the options to write with, now that the first rows are known. */
+    const void *(*settle)(const void *options, const struct value *rows, size_t row_count,
+                          struct arena *arena);
+    /* Optional: what each file starts with. */
+    void (*add_header)(const void *options, struct buffer *out);
+    void (*add_row)(const void *options, const struct value *row, struct buffer *out);
+    /* Optional: appends what LOAD needs after FORMAT AS. False if LOAD cannot restore the rows. */
+    bool (*describe_load)(const void *options, struct buffer *out);
+};
+
+extern const struct writer csv_writer, csv_with_names_writer, csv_with_names_and_types_writer,
+    json_writer;
+
+bool writer_find(const char *name, const struct writer **out, struct lade_error *err);
+/* NULL unless the path ends in a writer's suffix. */
+const struct writer *writer_for_path(struct text path);
+#endif

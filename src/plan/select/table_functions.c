@@ -1,0 +1,51 @@
+#include "plan/select/table_functions.h"
+
+#include "plan/file_table.h"
+
+static const struct step *stand_in_for_files(struct arena *arena, const struct file_set *files)
+{
+    struct fields columns = { 0 };
+
+    *LIST_PUSH(arena, &columns) = (struct field){ NO_FILE_COLUMN, type_of(TYPE_STRING) };
+
+    struct step *step = step_rows(arena, columns, NULL, 0);
+
+    step->rows.warning = arena_printf(arena, "no file with rows matches \"%s\"",
+                                      broker_shown_url(arena, files->patterns.items[0]));
+    return step;
+}
+
+static bool plan_files(const struct planner *planner, const struct ast_from *call,
+                       const struct step **out, struct lade_error *err)
+{
+    struct step *step = step_new(planner->arena, STEP_FILES, NULL);
+
+    if (!plan_file_table(planner, call, &step->files, err))
+        return false;
+    step->columns = step->files->columns;
+    *out = step->columns.count ? step : stand_in_for_files(planner->arena, &step->files->files);
+    return true;
+}
+
+static const struct {
+    const char *name;
+    table_function *plan;
+} table_functions[] = {
+    { "s3", plan_files },
+    { "hdfs", plan_files },
+    { "local", plan_files },
+};
+
+bool plan_table_function(const struct planner *planner, const struct ast_from *call,
+                         const struct step **out, struct lade_error *err)
+{
+    struct buffer known = { 0 };
+
+    for (size_t i = 0; i < COUNT(table_functions); i++)
+        if (strcmp(call->function, table_functions[i].name) == 0)
+            return table_functions[i].plan(planner, call, out, err) || error_locate(err, call->at);
+    for (size_t i = 0; i < COUNT(table_functions); i++)
+        buffer_printf(&known, "%s%s()", i ? ", " : "", table_functions[i].name);
+    error_at(err, call->at, "there is no table function %s()", call->function);
+    return error_hint(err, "Those that exist are %s.", buffer_finish(&known, planner->arena).bytes);
+}

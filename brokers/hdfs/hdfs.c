@@ -38,7 +38,10 @@ static bool prepare(struct web_call *base, struct lade_error *err)
     base->request.negotiates = !hdfs->user;
     /* The name node puts what the data node needs into the address that it redirects to. */
     base->request.follows_redirects = download;
-    return hdfs->user || kerberos_assume(hdfs->kerberos, err);
+    if (hdfs->user || kerberos_assume(hdfs->kerberos, err))
+        return true;
+    base->may_retry = err->code == ERROR_UNAVAILABLE;
+    return false;
 }
 
 static bool error_not_webhdfs(const struct hdfs_call *call, struct lade_error *err)
@@ -173,6 +176,10 @@ static bool read_page(const struct hdfs_call *call, struct arena *arena,
         if (*entry.name)
             *LIST_PUSH(arena, entries) = entry;
     }
+    /* A server that pays no heed to where a page should start would be asked for ever. */
+    for (size_t i = before; before && i < entries->count; i++)
+        if (!strcmp(entries->items[i].name, entries->items[before - 1].name))
+            return error_not_webhdfs(call, err);
     return !*remaining || entries->count > before || error_not_webhdfs(call, err);
 }
 
@@ -195,9 +202,10 @@ static bool list_folder(struct broker *broker, const char *folder, struct arena 
         remaining = 0;
         ok = ok ? read_page(&call, arena, entries, &remaining, err)
                 : is_absent(&call, err) && !entries->count;
+        /* Hadoop decodes the value twice if the parameter's name has a capital. */
         if (ok && remaining)
             operation =
-                arena_printf(arena, "LISTSTATUS_BATCH&startAfter=%s",
+                arena_printf(arena, "LISTSTATUS_BATCH&startafter=%s",
                              web_encode(arena, entries->items[entries->count - 1].name, ""));
         arena_free(&call.base.arena);
     }

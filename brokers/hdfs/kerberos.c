@@ -2,6 +2,7 @@
 
 #include <gssapi/gssapi_ext.h>
 #include <gssapi/gssapi_krb5.h>
+#include <krb5.h>
 #include <openssl/evp.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -51,6 +52,11 @@ bool kerberos_open(const struct kerberos_login *login, struct kerberos **out,
                                .keytab = login->keytab,
                                .keytab_descriptor = -1,
                                .mutex = PTHREAD_MUTEX_INITIALIZER };
+    if (login->keytab && !login->keytab_base64 && access(login->keytab, R_OK) != 0) {
+        error_errno(err, "cannot read the keytab \"%s\"", login->keytab);
+        kerberos_close(self);
+        return false;
+    }
     if (login->keytab_base64 && !hold_keytab(self, text_of(login->keytab_base64), err)) {
         kerberos_close(self);
         return false;
@@ -67,9 +73,15 @@ static bool error_login(const struct kerberos *self, OM_uint32 minor, struct lad
     OM_uint32 ignored, more = 0;
 
     gss_display_status(&ignored, minor, GSS_C_MECH_CODE, GSS_C_NO_OID, &more, &reason);
-    error_set(err, ERROR_REFUSED, "the Kerberos login of \"%s\" failed: %.*s",
-              self->principal ? self->principal : "the keytab's principal", (int)reason.length,
-              reason.value ? (const char *)reason.value : "");
+
+    struct text why = { reason.value ? reason.value : "", reason.length };
+
+    /* The library looks for tickets when the keytab is of no use, and reports only that. */
+    if (self->keytab && minor == (OM_uint32)KRB5_FCC_NOFILE)
+        why = TEXT("the keytab has no key for it");
+    error_set(err, minor == (OM_uint32)KRB5_KDC_UNREACH ? ERROR_UNAVAILABLE : ERROR_REFUSED,
+              "the Kerberos login of \"%s\" failed: %.*s",
+              self->principal ? self->principal : "the keytab's principal", TEXT_ARG(why));
     gss_release_buffer(&ignored, &reason);
     return error_hint(err, "Check \"hadoop.kerberos.principal\" and \"hadoop.kerberos.keytab\".");
 }

@@ -22,6 +22,7 @@ struct transfer {
     struct web_connection *connection;
     struct buffer body;
     size_t header_bytes;
+    bool has_all_headers;
     enum { AWAITING_BODY, TAKING_BODY, SATISFIED, FAILED } state;
     struct lade_error *err;
     char reason[CURL_ERROR_SIZE];
@@ -103,7 +104,10 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *context)
     transfer->header_bytes += line.length;
     if (transfer->header_bytes > MAX_HEADER_BYTES)
         return refuse_large_answer(transfer);
+    /* Trailers look like headers too. */
+    transfer->has_all_headers |= !text_trim(line).length;
     if (text_starts_with(line, TEXT("HTTP/"))) {
+        transfer->has_all_headers = false;
         /* Only the last of several responses counts. */
         call->response = (struct web_response){ 0 };
         curl_easy_getinfo(transfer->connection->easy, CURLINFO_RESPONSE_CODE,
@@ -336,6 +340,9 @@ static bool attempt(struct web_call *call, struct lade_error *err)
 
     if (transfer.state == FAILED)
         return false;
+    /* libcurl takes an answer that is cut within its headers for one without a body. */
+    if (code == CURLE_OK && !transfer.has_all_headers)
+        code = CURLE_PARTIAL_FILE;
     if (code != CURLE_OK && transfer.state != SATISFIED)
         return explain_transport(&transfer, code);
     if (!is_success(status)) {
@@ -384,6 +391,7 @@ bool web_call_run(struct web_call *call, struct lade_error *err)
     }
     size_t length = strlen(err->cause);
 
+    err->code = ERROR_UNAVAILABLE;
     if (failures > 1)
         snprintf(err->cause + length, sizeof err->cause - length, " (tried %u times)", failures);
     return false;

@@ -1,4 +1,7 @@
-"""Drives a built lade from outside. The variable LADE names the program."""
+"""Drives a built lade from outside. The variable LADE names the program.
+
+LADE_TEST_TARGET adds a target URL for the tests that take one; {dir} in it is a scratch folder.
+"""
 
 import json
 import os
@@ -7,6 +10,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
+pytest_plugins = ["servers", "mocks", "hadoop"]
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = str(Path(os.environ.get("LADE", ROOT / "lade")).resolve())
@@ -20,24 +25,25 @@ class Lade:
         self.work = folder / "work"
         self.work.mkdir()
         self.env = {**os.environ, "LADE_HOME": str(self.home), "TZ": "UTC"}
+        self.prefix = []  # a program that runs lade
         assert self.run("run", "-e", "CREATE DATABASE db").returncode == 0
 
     def start(self, *args, **options):
         """The running program, for tests that interrupt it."""
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        command = [PROGRAM, *map(str, args)]
+        command = [*self.prefix, PROGRAM, *map(str, args)]
         return subprocess.Popen(command, cwd=self.work, env=self.env, **{**pipes, **options})
 
     def run(self, *args, stdin=""):
         done = subprocess.run(
-            [PROGRAM, *map(str, args)],
+            [*self.prefix, PROGRAM, *map(str, args)],
             input=stdin,
             cwd=self.work,
             env=self.env,
             capture_output=True,
             encoding="utf-8",
             errors="surrogateescape",
-            timeout=300,
+            timeout=120,
         )
         assert done.returncode in (0, 1, 2), done.stderr
         return done
@@ -78,6 +84,15 @@ class Lade:
 @pytest.fixture
 def lade(tmp_path):
     return Lade(tmp_path)
+
+
+@pytest.fixture(
+    params=["sqlite:{dir}/bound.sqlite", *filter(None, [os.getenv("LADE_TEST_TARGET")])]
+)
+def any_target(request, lade):
+    """Runs the test once for each target, to which it binds `db`."""
+    url = request.param.format(dir=lade.work)
+    lade.sql(f'DROP DATABASE db; CREATE DATABASE db PROPERTIES ("target"="{url}")')
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,4 @@
-"""Real servers on loopback, from the folders that scripts/install-servers fills.
-
-A test file gets the fixtures of this module with `pytest_plugins = ["servers"]`.
-"""
+"""Real servers on loopback, from the folders that scripts/install-servers fills."""
 
 import contextlib
 import hashlib

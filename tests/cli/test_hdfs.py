@@ -2,6 +2,8 @@
 
 import base64
 import threading
+import unicodedata
+from dataclasses import replace
 
 import pytest
 from hadoop import REALM
@@ -16,7 +18,6 @@ from stores import (
     text_of,
 )
 
-pytest_plugins = ["servers", "mocks", "hadoop"]
 pytestmark = pytest.mark.usefixtures("sealed")
 
 LINES = numbered_lines(3000)
@@ -64,10 +65,17 @@ def test_globs_follow_every_page(lade, root, pattern, want):
 
 
 def test_awkward_names(lade, hdfs, root):
-    for name in AWKWARD_NAMES:
+    # Hadoop composes accents when it redirects an upload.
+    names = sorted(unicodedata.normalize("NFC", name) for name in AWKWARD_NAMES)
+    for name in names:
         hdfs.put(f"/odd/{name}", f"{name}\n")
-    assert loaded(lade, f"{root}/odd/*") == sorted(AWKWARD_NAMES)
-    assert loaded(lade, [f"{root}/odd/{name}" for name in AWKWARD_NAMES]) == sorted(AWKWARD_NAMES)
+    assert loaded(lade, f"{root}/odd/*") == names
+    assert loaded(lade, [f"{root}/odd/{name}" for name in names]) == names
+
+
+def test_a_listing_that_does_not_advance_is_refused(lade, root, proxy):
+    proxy.respond = lambda asked: forward(replace(asked, target=asked.target.replace("after", "")))
+    assert "does not answer as WebHDFS does" in failure(lade, f"{root}/in/*")
 
 
 def test_a_file_of_several_blocks(lade, root):
@@ -183,7 +191,9 @@ def test_kerberos_with_a_keytab(lade, kerberized, guarded, login):
         "dfs.http.policy": "HTTPS_ONLY",
         "dfs.namenode.https-address": f"localhost:{kerberized.web_port}",
     }
-    assert loaded(lade, "hdfs://localhost/alice/a.csv", {**login(None, "alice"), **address}) == LINES
+    assert (
+        loaded(lade, "hdfs://localhost/alice/a.csv", {**login(None, "alice"), **address}) == LINES
+    )
 
 
 def test_kerberos_with_a_keytab_in_the_statement(lade, kerberized, guarded, login):
@@ -206,7 +216,9 @@ def test_kerberos_after_kinit(lade, kerberized, guarded, login):
 def test_kerberos_mistakes_are_named(lade, kerberized, guarded, login):
     trust = {"hdfs.ca_file": kerberized.certificate}
     assert '"hadoop.security.authentication"' in failure(lade, guarded, trust)
-    assert "hdfs.ca_file" in failure(lade, guarded, {**login("alice", "alice"), "hdfs.ca_file": None})
+    assert "hdfs.ca_file" in failure(
+        lade, guarded, {**login("alice", "alice"), "hdfs.ca_file": None}
+    )
     assert "has no key for" in failure(lade, guarded, login("alice", "bob"))
     assert "absent.keytab" in failure(lade, guarded, login("alice", "absent"))
 

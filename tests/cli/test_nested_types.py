@@ -8,7 +8,24 @@ from datetime import date, timedelta
 import pytest
 
 ROWS = 150
-AWKWARD = ["null", "NULL", "\\N", " ", ",", ":", "'", '"', "\\", "[", "]", "{", "}", "\n", "\0", "é😀"]
+AWKWARD = [
+    "null",
+    "NULL",
+    "\\N",
+    " ",
+    ",",
+    ":",
+    "'",
+    '"',
+    "\\",
+    "[",
+    "]",
+    "{",
+    "}",
+    "\n",
+    "\0",
+    "é😀",
+]
 
 
 class Digits(str):
@@ -91,7 +108,9 @@ def read(printed):
 
 
 KINDS = [
-    *map(scalar, ["JSON", "VARIANT", "IPV4", "IPV6"]),
+    # As in Doris, a JSON source hands a bare string or boolean to a column as plain text.
+    *((name, lambda rng: [document(rng)]) for name in ("JSON", "VARIANT")),
+    *map(scalar, ["IPV4", "IPV6"]),
     *(array(scalar(name)) for name in SCALARS),
     struct(*map(scalar, SCALARS)),
     array(array(array(scalar("STRING")))),
@@ -122,7 +141,12 @@ def test_round_trips(lade):
     assert load("t1", printed) == printed
     assert lade.rows("INSERT INTO t2 SELECT * FROM t0; SELECT * FROM t2 ORDER BY n") == printed
 
-    lade.file("in.json", "".join(spell({"n": n, **{f"c{i}": v for i, v in enumerate(row)}}) + "\n" for n, *row in values))
+    lade.file(
+        "in.json",
+        "".join(
+            spell({"n": n, **{f"c{i}": v for i, v in enumerate(row)}}) + "\n" for n, *row in values
+        ),
+    )
     lade.sql('LOAD LABEL j (DATA INFILE("in.json") INTO TABLE t3 FORMAT AS "json")')
     assert lade.rows("SELECT * FROM t3 ORDER BY n") == printed
 
@@ -130,7 +154,12 @@ def test_round_trips(lade):
 @pytest.mark.parametrize(
     "kind, given, stored, altered",
     [
-        ("ARRAY<STRING>", "[it's, 'a,b' , 5\" nail, null]", '["it\'s", "a,b", "5\\" nail", null]', 0),
+        (
+            "ARRAY<STRING>",
+            "[it's, 'a,b' , 5\" nail, null]",
+            '["it\'s", "a,b", "5\\" nail", null]',
+            0,
+        ),
         ("ARRAY<TINYINT>", "[1, 128, x]", "[1, null, null]", 1),
         ("ARRAY<INT>", "[1, 2", None, 1),
         ("MAP<INT, DATE>", "{1: 2024-3-9, '2':null}", '{1:"2024-03-09", 2:null}', 0),

@@ -8,8 +8,6 @@ from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 import pytest
 
-pytest_plugins = ["servers"]
-
 COLUMNS = {
     "i": "INT",
     "j": "BIGINT",

@@ -7,13 +7,16 @@ liblade_a_SOURCES += \
     %D%/sqlite/encode.c %D%/sqlite/row.c %D%/sqlite/statements.c %D%/sqlite/writer.h \
     %D%/sqlite/row_table.c %D%/sqlite/row_table.h \
     %D%/sqlite/foreign.c %D%/sqlite/foreign.h \
+    %D%/sqlite/image.c %D%/sqlite/image.h \
     %D%/sqlite/lock.c %D%/sqlite/lock.h \
     %D%/sqlite/records.c %D%/sqlite/records.h \
     %D%/sqlite/scan.c %D%/sqlite/scan.h \
     %D%/sqlite/schema.c %D%/sqlite/schema.h \
     %D%/sqlite/sink.c %D%/sqlite/sink.h \
     %D%/sqlite/sqlite.c %D%/sqlite/sqlite.h \
-    %D%/sqlite/tombstones.c %D%/sqlite/tombstones.h
+    %D%/sqlite/tombstones.c %D%/sqlite/tombstones.h \
+    %D%/sqlite/transfer.c %D%/sqlite/transfer.h \
+    %D%/sqlite/writeback.c %D%/sqlite/writeback.h
 
 check_PROGRAMS += tests/unit/targets_test
 tests_unit_targets_test_SOURCES = tests/unit/targets.c tests/unit/targets_rows.c \

@@ -27,7 +27,6 @@ def test_a_pasted_table_prints_as_sql_that_makes_it_again(lade):
         ("SELECT 1 /* open", "1:10", "comment"),
         ("CREATE TABLE t (a INT,, b INT)", "1:23", "expected"),
         ("SELECT “a”", "1:8", "quote"),
-        ("SELECT '${absent}'", "1:9", "absent"),
     ],
 )
 def test_a_syntax_error_points_at_its_place(lade, sql, place, words):
@@ -44,6 +43,7 @@ def test_a_variable_never_becomes_sql(lade):
     value = "'); DROP DATABASE db; -- \\"
     result = lade.sql("SELECT '${x}', '$${x}', '${env:WHO}'", "--set", f"x={value}")
     assert result[0]["rows"] == [[value, "${x}", "${x}"]]
+    assert 'unknown variable "x"' in lade.refused("SELECT '${x}'")
 
 
 def test_dates_in_variables(lade):

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "targets/sqlite/writeback.h"
 
 #define BUSY_PAUSE_MICROS (10 * MICROS_PER_MILLI)
 /* How long a reader waits, which in WAL mode it hardly ever has to. */
@@ -13,6 +14,7 @@
 __attribute__((constructor)) static void configure_sqlite(void)
 {
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, false);
+    writeback_install();
 }
 
 static int wait_while_busy(void *context, int pauses)
@@ -29,7 +31,8 @@ static int wait_while_busy(void *context, int pauses)
 bool connection_open(struct connection *connection, const char *path, bool create,
                      struct lade_error *err)
 {
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI |
+                (create ? SQLITE_OPEN_CREATE : 0);
 
     if (sqlite3_open_v2(path, &connection->db, flags, NULL) != SQLITE_OK) {
         if (access(path, F_OK) == 0 || errno != ENOENT)

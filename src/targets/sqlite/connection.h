@@ -11,6 +11,7 @@ struct connection {
     /* What it does when another program has locked the file. */
     enum { WAIT_A_WHILE, WAIT_UNTIL_CANCELLED, WAIT_NOT } patience;
     const struct cancel *cancel;
+    struct transfer *transfers; /* those of the open transaction */
 };
 
 /* The target and its one transaction. */

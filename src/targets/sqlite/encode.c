@@ -86,6 +86,8 @@ void writer_encode(const struct sink *sink, struct batch *batch)
     for (size_t i = 0; i < width; i++)
         cells_of_column(&batch->arena, writer->storages[i], &batch->columns[i], &encoded->cells[i],
                         width);
+    if (writer->transfer)
+        encoded->image = image_of_rows(&batch->arena, encoded->cells, width, batch->rows);
     if (writer->collapses && !batch->deletes)
         collapse(writer, batch, encoded);
 }

@@ -115,11 +115,11 @@ static bool key_is_rowid(const struct table_def *table)
     return key->not_null && storage_of_type(key->type) == STORE_INTEGER;
 }
 
-static const char *create_table_sql(const struct table_def *table, struct arena *arena)
+const char *sql_columns(const struct table_def *table, struct arena *arena)
 {
     struct buffer sql = { 0 };
 
-    buffer_printf(&sql, "CREATE TABLE %s (", sql_name(arena, table->name));
+    buffer_add_char(&sql, '(');
     for (size_t i = 0; i < table->columns.count; i++) {
         const struct column_def *column = &table->columns.items[i];
 
@@ -176,9 +176,11 @@ bool sqlite_create_table(struct txn *txn, const struct table_def *table, const c
 {
     struct connection *connection = connection_of(txn);
     struct arena arena = { 0 };
+    const char *sql = arena_printf(&arena, "CREATE TABLE %s %s", sql_name(&arena, table->name),
+                                   sql_columns(table, &arena));
     bool indexed = table_merges_rows(table) && !key_is_rowid(table);
     /* Another program may have dropped a table of this name, and left its records behind. */
-    bool ok = sql_run(connection, create_table_sql(table, &arena), NULL, err) &&
+    bool ok = sql_run(connection, sql, NULL, err) &&
               (!indexed || create_key_index(connection, table, &arena, err)) &&
               forget_table(connection, table->name, err) &&
               sqlite_redefine_table(txn, table, definition, err);

@@ -23,6 +23,8 @@ static inline bool table_merges_rows(const struct table_def *table)
     return table->model != MODEL_DUPLICATE;
 }
 
+/* What follows the name in its CREATE TABLE. */
+const char *sql_columns(const struct table_def *table, struct arena *arena);
 /*
  * The column as its table's index has it, so that a comparison can use the index. A unique index
  * keeps NULLs apart, so there a NULL key is the empty blob, which no other value is.

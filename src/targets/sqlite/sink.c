@@ -46,6 +46,8 @@ static bool write_batch(struct sink *sink, const struct batch *batch, struct lad
     const struct encoded *encoded = batch->encoded;
     bool replaying = false;
 
+    if (encoded->image.count)
+        return transfer_rows(writer->transfer, &encoded->image, err);
     /* Another sink on the table may have left some. */
     if (writer->tombstones.any &&
         !tombstones_exist(&writer->tombstones, &writer->has_tombstones, err))

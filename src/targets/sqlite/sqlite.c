@@ -10,6 +10,8 @@
 #include "targets/sqlite/scan.h"
 #include "targets/sqlite/schema.h"
 #include "targets/sqlite/sink.h"
+#include "targets/sqlite/transfer.h"
+#include "targets/sqlite/writeback.h"
 
 /* A larger log is copied into the database, and cut to nothing, when a transaction ends. */
 #define LARGE_WAL_BYTES (4 * MiB)
@@ -64,6 +66,7 @@ static bool begin(struct target *target, const struct cancel *cancel, struct txn
         return false;
     connection->patience = WAIT_UNTIL_CANCELLED;
     connection->cancel = cancel;
+    writeback_hasten(true);
     if (!start_writing(connection, err)) {
         txn_close(&self->txn);
         return false;
@@ -94,8 +97,10 @@ static void end_transaction(struct txn *txn)
 
     if (!sqlite3_get_autocommit(connection->db))
         sqlite3_exec(connection->db, "ROLLBACK", NULL, NULL, NULL);
+    transfers_close(connection);
     connection->patience = WAIT_NOT;
     checkpoint_if_large(connection);
+    writeback_hasten(false);
     sqlite3_db_release_memory(connection->db);
     connection->patience = WAIT_A_WHILE;
     connection->cancel = NULL;

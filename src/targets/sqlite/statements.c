@@ -197,6 +197,7 @@ bool writer_prepare(struct writer *writer, struct lade_error *err)
     return find_storages(writer, err) && choose_manner(writer, &on_failure, err) &&
            row_table_open(&writer->source, writer->connection, request->column_count, err) &&
            prepare_insert(writer, table, on_failure, err) &&
+           transfer_open(writer->connection, request, &writer->transfer, err) &&
            prepare_by_key(writer, table, on_failure, err) &&
            (!writer->guarded || prepare_guard(writer, err));
 }

@@ -7,6 +7,7 @@
 #define LADE_SQLITE_WRITER_H
 #include "targets/sqlite/row_table.h"
 #include "targets/sqlite/tombstones.h"
+#include "targets/sqlite/transfer.h"
 
 /* Places among the request's columns. */
 struct places {
@@ -31,6 +32,7 @@ struct writer {
     bool row_by_row; /* rows may depend on each other, or be rejected for being new */
     bool collapses;  /* of a batch's rows with one key, only the last matters */
 
+    struct transfer *transfer; /* optional */
     struct row_table source;
     /* In these, ?1 is the request's first column and so on. */
     sqlite3_stmt *insert, *lookup, *update, *delete;
@@ -42,6 +44,7 @@ struct writer {
 
 /* What encoding makes of a batch. */
 struct encoded {
+    struct image image; /* if it has pages, they stand for the cells */
     struct cell *cells; /* row after row */
     size_t count;       /* fewer than the batch's rows, if they collapsed */
     uint32_t *rows;     /* which row of the batch each is; NULL if none collapsed */

@@ -1,0 +1,207 @@
+#include "targets/sqlite/transfer.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+
+#include "base/memory.h"
+#include "targets/sqlite/schema.h"
+
+#define VFS_NAME "lade_image"
+#define IMAGE_TABLE "lade_image"
+
+struct transfer {
+    struct transfer *next; /* of the connection */
+    struct connection *connection;
+    struct arena arena;
+    const char *alias; /* once it is attached */
+    sqlite3_stmt *copy;
+    const uint8_t *schema;
+    const struct image *image; /* during the copy */
+    size_t pages_read;
+};
+
+struct image_file {
+    sqlite3_file base;
+    struct transfer *transfer;
+};
+
+/* The one that this thread is attaching. No name opens an image at any other time. */
+static _Thread_local struct transfer *attaching;
+
+static int read_file(sqlite3_file *file, void *out, int size, sqlite3_int64 offset)
+{
+    struct transfer *transfer = ((struct image_file *)file)->transfer;
+    const size_t number = (size_t)offset / IMAGE_PAGE_SIZE + 1;
+    const uint8_t *page = transfer->schema;
+
+    if (number >= IMAGE_ROOT_PAGE) {
+        if (!transfer->image || number - IMAGE_ROOT_PAGE >= transfer->image->count)
+            return SQLITE_IOERR_READ;
+        page = transfer->image->items[number - IMAGE_ROOT_PAGE];
+        transfer->pages_read++;
+    }
+    memcpy(out, page + offset % IMAGE_PAGE_SIZE, (size_t)size);
+    return SQLITE_OK;
+}
+
+static int measure_file(sqlite3_file *file, sqlite3_int64 *size)
+{
+    (void)file;
+    *size = (sqlite3_int64)IMAGE_MAX_PAGES * IMAGE_PAGE_SIZE;
+    return SQLITE_OK;
+}
+
+static int close_file(sqlite3_file *file)
+{
+    (void)file;
+    return SQLITE_OK;
+}
+
+static int lock_file(sqlite3_file *file, int level)
+{
+    (void)file, (void)level;
+    return SQLITE_OK;
+}
+
+static int control_file(sqlite3_file *file, int operation, void *argument)
+{
+    (void)file, (void)operation, (void)argument;
+    return SQLITE_NOTFOUND;
+}
+
+/* So that SQLite looks for no journal. */
+static int describe_file(sqlite3_file *file)
+{
+    (void)file;
+    return SQLITE_IOCAP_IMMUTABLE;
+}
+
+static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int flags,
+                     int *granted)
+{
+    static const sqlite3_io_methods methods = {
+        .iVersion = 1,
+        .xClose = close_file,
+        .xRead = read_file,
+        .xFileSize = measure_file,
+        .xLock = lock_file,
+        .xUnlock = lock_file,
+        .xFileControl = control_file,
+        .xDeviceCharacteristics = describe_file,
+    };
+
+    (void)vfs, (void)name;
+    *(struct image_file *)file = (struct image_file){ { attaching ? &methods : NULL }, attaching };
+    if (granted)
+        *granted = flags;
+    return attaching ? SQLITE_OK : SQLITE_CANTOPEN;
+}
+
+static void register_vfs(void)
+{
+    static sqlite3_vfs vfs;
+
+    vfs = *sqlite3_vfs_find(NULL);
+    vfs.zName = VFS_NAME;
+    vfs.xOpen = open_file;
+    sqlite3_vfs_register(&vfs, false);
+}
+
+static bool attach(struct transfer *transfer, const char *table, struct lade_error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct connection *connection = transfer->connection;
+    struct arena *arena = &transfer->arena;
+    const char *alias = arena_printf(arena, "lade_%" PRIxPTR, (uintptr_t)transfer);
+
+    pthread_once(&once, register_vfs);
+    attaching = transfer;
+    if (sql_run(connection, "ATTACH 'file:/" VFS_NAME "?mode=ro&vfs=" VFS_NAME "' AS ?1",
+                WITH(alias), err))
+        transfer->alias = alias;
+    attaching = NULL;
+    return transfer->alias &&
+           sql_prepare(connection,
+                       arena_printf(arena, "INSERT INTO main.%s SELECT * FROM %s." IMAGE_TABLE,
+                                    sql_name(arena, table), alias),
+                       NULL, &transfer->copy, err);
+}
+
+static bool has_room_to_attach(const struct connection *connection)
+{
+    int count = 0;
+
+    for (const struct transfer *transfer = connection->transfers; transfer;
+         transfer = transfer->next)
+        count++;
+    return count < sqlite3_limit(connection->db, SQLITE_LIMIT_ATTACHED, -1);
+}
+
+static bool appends_whole_rows(const struct write_request *request)
+{
+    const struct table_def *table = request->table;
+
+    for (size_t i = 0; i < request->column_count; i++)
+        if (request->columns[i].index != i)
+            return false;
+    return !table->foreign && !table_merges_rows(table) &&
+           request->column_count == table->columns.count;
+}
+
+bool transfer_open(struct connection *connection, const struct write_request *request,
+                   struct transfer **out, struct lade_error *err)
+{
+    /* It is as lade made it: no other program has added a column, an index or a trigger. */
+    static const char untouched_sql[] = "SELECT count(*) = 1 AND substr(sql, -length(?2)) = ?2 AND "
+                                        "(SELECT encoding FROM pragma_encoding) = 'UTF-8' "
+                                        "FROM sqlite_schema WHERE tbl_name = ?1 COLLATE NOCASE";
+    int64_t untouched = false;
+
+    if (!appends_whole_rows(request) || !has_room_to_attach(connection))
+        return true;
+    struct transfer *transfer = memory_new(sizeof *transfer);
+    struct arena *arena = &transfer->arena;
+    const char *name = request->table->name, *columns = sql_columns(request->table, arena);
+
+    transfer->connection = connection;
+    transfer->next = connection->transfers;
+    connection->transfers = transfer;
+    transfer->schema = image_of_schema(
+        arena, IMAGE_TABLE, arena_printf(arena, "CREATE TABLE " IMAGE_TABLE " %s", columns));
+    if (!sql_integer(connection, untouched_sql, WITH(name, columns), &untouched, err))
+        return false;
+    if (!untouched || !transfer->schema)
+        return true;
+    *out = transfer;
+    return attach(transfer, name, err);
+}
+
+bool transfer_rows(struct transfer *transfer, const struct image *image, struct lade_error *err)
+{
+    /* The cache must forget the last image. That each page is read anew proves that it has. */
+    sqlite3_db_release_memory(transfer->connection->db);
+    transfer->image = image;
+    transfer->pages_read = 0;
+
+    bool ok = sql_apply(transfer->connection, transfer->copy, err);
+
+    transfer->image = NULL;
+    if (ok && transfer->pages_read != image->count)
+        return error_set(err, ERROR_UNSUPPORTED, "SQLite %s read %zu pages of a batch that has %zu",
+                         sqlite3_libversion(), transfer->pages_read, image->count);
+    return ok;
+}
+
+void transfers_close(struct connection *connection)
+{
+    struct lade_error ignored;
+
+    for (struct transfer *transfer; (transfer = connection->transfers);) {
+        connection->transfers = transfer->next;
+        sqlite3_finalize(transfer->copy);
+        if (transfer->alias)
+            sql_run(connection, "DETACH ?1", WITH(transfer->alias), &ignored);
+        arena_free(&transfer->arena);
+        free(transfer);
+    }
+}

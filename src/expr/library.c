@@ -80,7 +80,8 @@ static void offer_names(struct suggestion *suggestion, struct arena *arena, cons
         suggestion_offer(suggestion, arena_text(arena, next_name(&names)).bytes);
 }
 
-bool function_refuse(const char *name, struct names also, struct location at, struct lade_error *err)
+bool function_refuse(const char *name, struct names also, struct location at,
+                     struct lade_error *err)
 {
     const struct reserved *known = find_reserved(name);
     struct suggestion suggestion = { .typed = name };

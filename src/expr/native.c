@@ -100,7 +100,8 @@ static const struct lade_function *load(const struct user_function *declared,
 
     const struct lade_function *function = dlsym(object, declared->symbol);
 
-    if (function && function->version == LADE_FUNCTION_VERSION && function->arguments && function->run)
+    if (function && function->version == LADE_FUNCTION_VERSION && function->arguments &&
+        function->run)
         return function;
     if (function)
         error_set(err, ERROR_UNSUPPORTED, "symbol \"%s\" is not a lade function of version %d",

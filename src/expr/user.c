@@ -184,7 +184,8 @@ static bool find_stored(const struct binder *binder, const struct ast_expr *tree
                         struct user_functions *out, struct lade_error *err)
 {
     return !binder->find_functions ||
-           binder->find_functions(binder->catalog, database_of_call(binder, tree), name, out, err) ||
+           binder->find_functions(binder->catalog, database_of_call(binder, tree), name, out,
+                                  err) ||
            error_locate(err, tree->at);
 }
 

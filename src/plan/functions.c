@@ -54,7 +54,8 @@ static bool locate_object(const struct planner *planner, const struct statement 
         return error_hint(err,
                           "Build it against lade_function.h. Java and RPC functions do not run.");
     }
-    if (!properties_check_known(&statement->properties, (const char *const *[]){ known, NULL }, err))
+    if (!properties_check_known(&statement->properties, (const char *const *[]){ known, NULL },
+                                err))
         return false;
     if (text_starts_with(text_of(path), TEXT("file://"))) {
         path += strlen("file://");
@@ -116,13 +117,15 @@ bool functions_find(void *context, const char *database, const char *name,
 
     if (!database)
         database = planner->database;
-    if ((database && *database && !home_list_functions(home, database, name, planner->arena, &found, err)) ||
+    if ((database && *database &&
+         !home_list_functions(home, database, name, planner->arena, &found, err)) ||
         !home_list_functions(home, GLOBAL_FUNCTIONS, name, planner->arena, &found, err))
         return false;
     for (size_t i = 0; i < found.count; i++) {
         struct script script;
 
-        if (!parse_script(planner->arena, arena_printf(planner->arena, "<function %s>", found.items[i].name),
+        if (!parse_script(planner->arena,
+                          arena_printf(planner->arena, "<function %s>", found.items[i].name),
                           text_of(found.items[i].definition), NULL, &script, err))
             return false;
         *LIST_PUSH(planner->arena, out) = function_of(&found.items[i], &script.items[0]);

@@ -3,8 +3,7 @@
 #include <strings.h>
 
 #define LONGEST_VARCHAR 65533
-#define KIND(name, ...)                                                                    \
-    [TYPE_##name] = { #name, { .kind = TYPE_##name, __VA_ARGS__ } }
+#define KIND(name, ...) [TYPE_##name] = { #name, { .kind = TYPE_##name, __VA_ARGS__ } }
 
 static const struct {
     const char *name;

@@ -80,10 +80,10 @@ static inline enum layout type_layout(const struct type *type)
     /* The rest are LAYOUT_INTEGER. */
     static const uint8_t layouts[] = {
         [TYPE_LARGEINT] = LAYOUT_WIDE, [TYPE_DECIMAL] = LAYOUT_WIDE, [TYPE_NUMBER] = LAYOUT_NUMBER,
-        [TYPE_FLOAT] = LAYOUT_REAL, [TYPE_DOUBLE] = LAYOUT_REAL, [TYPE_CHAR] = LAYOUT_TEXT,
-        [TYPE_VARCHAR] = LAYOUT_TEXT, [TYPE_STRING] = LAYOUT_TEXT, [TYPE_JSON] = LAYOUT_TEXT,
-        [TYPE_VARIANT] = LAYOUT_TEXT, [TYPE_IPV6] = LAYOUT_WIDE, [TYPE_ARRAY] = LAYOUT_LIST,
-        [TYPE_MAP] = LAYOUT_LIST, [TYPE_STRUCT] = LAYOUT_LIST,
+        [TYPE_FLOAT] = LAYOUT_REAL,    [TYPE_DOUBLE] = LAYOUT_REAL,  [TYPE_CHAR] = LAYOUT_TEXT,
+        [TYPE_VARCHAR] = LAYOUT_TEXT,  [TYPE_STRING] = LAYOUT_TEXT,  [TYPE_JSON] = LAYOUT_TEXT,
+        [TYPE_VARIANT] = LAYOUT_TEXT,  [TYPE_IPV6] = LAYOUT_WIDE,    [TYPE_ARRAY] = LAYOUT_LIST,
+        [TYPE_MAP] = LAYOUT_LIST,      [TYPE_STRUCT] = LAYOUT_LIST,
     };
 
     return (enum layout)layouts[type->kind];

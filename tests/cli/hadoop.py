@@ -38,7 +38,10 @@ class Cluster(contextlib.ExitStack):
             "dfs.blocksize": "1m",
             "dfs.heartbeat.interval": 1,
             "dfs.namenode.safemode.extension": 0,
-            **{f"dfs.datanode.{kind}address": f"{HOST}:0" for kind in ("", "http.", "https.", "ipc.")},
+            **{
+                f"dfs.datanode.{kind}address": f"{HOST}:0"
+                for kind in ("", "http.", "https.", "ipc.")
+            },
         }
         write_settings(folder / "core-site.xml", {**common, **settings})
         write_settings(folder / "hdfs-site.xml", {**common, **settings})
@@ -47,9 +50,18 @@ class Cluster(contextlib.ExitStack):
         options = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -Xmx256m -Xverify:none"
         options += " --add-opens java.base/java.lang=ALL-UNNAMED"
         options += " --add-opens java.security.jgss/sun.security.krb5=ALL-UNNAMED"
-        options += f" -Djava.security.krb5.conf={self.folder}/krb5.conf -Djava.io.tmpdir={self.folder}"
+        options += (
+            f" -Djava.security.krb5.conf={self.folder}/krb5.conf -Djava.io.tmpdir={self.folder}"
+        )
         classes = ":".join(map(str, [self.folder, HADOOP, *OTHER_JARS]))
-        return ["java", *options.split(), "-cp", classes, f"org.apache.hadoop.hdfs.{program}", *args]
+        return [
+            "java",
+            *options.split(),
+            "-cp",
+            classes,
+            f"org.apache.hadoop.hdfs.{program}",
+            *args,
+        ]
 
     def start(self, name, program, *args):
         log = self.folder / f"{name}.log"

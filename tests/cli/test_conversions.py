@@ -70,7 +70,9 @@ def integer(bits):
         if not re.fullmatch(r" *[+-]?[0-9]+(\.[0-9]*)? *", text):
             return None, False
         whole = int(Decimal(text))
-        return str(whole) if -(2 ** (bits - 1)) <= whole < 2 ** (bits - 1) else None, whole != Decimal(text)
+        return str(whole) if -(2 ** (bits - 1)) <= whole < 2 ** (
+            bits - 1
+        ) else None, whole != Decimal(text)
 
     return reference
 
@@ -120,7 +122,9 @@ def nearest_float(text):
 
 def test_a_float_is_the_nearest(lade):
     rng = random.Random(3)
-    texts = [f"{rng.uniform(0, 10 ** rng.randint(0, 9)):.{rng.randint(0, 9)}f}" for _ in range(ROWS)]
+    texts = [
+        f"{rng.uniform(0, 10 ** rng.randint(0, 9)):.{rng.randint(0, 9)}f}" for _ in range(ROWS)
+    ]
     texts += ["1.00000005960464477539062500001", "16777217", "3.4028235e38", "1e-45"]
     lade.file("in.csv", "".join(f"{n}\t{text}\n" for n, text in enumerate(texts)))
     lade.sql('CREATE TABLE t (n INT, f FLOAT); LOAD LABEL l (DATA INFILE("in.csv") INTO TABLE t)')
@@ -172,7 +176,10 @@ def test_times(lade, zone):
                 return time.date().isoformat(), bool(seconds or time.time() != datetime.min.time())
             rounded = seconds.quantize(Decimal(10) ** -scale)
             time += timedelta(microseconds=int(rounded * 10**6))
-            return time.isoformat(" ", "microseconds")[: 19 + scale + (scale > 0)], rounded != seconds
+            return (
+                time.isoformat(" ", "microseconds")[: 19 + scale + (scale > 0)],
+                rounded != seconds,
+            )
 
         return reference
 
@@ -188,11 +195,14 @@ def test_zones_around_their_changes(lade):
     times = [wall.replace(tzinfo=ZoneInfo(zone)) for wall in walls for zone in ZONES]
     times = [time for time in times if not is_skipped(time)]
     values = ", ".join(f"({n}, '{t:%F %T}', '{t.tzinfo}')" for n, t in enumerate(times))
-    assert lade.rows(
-        f"""CREATE TABLE t (n INT, wall DATETIME, zone STRING); INSERT INTO t VALUES {values};
+    assert (
+        lade.rows(
+            f"""CREATE TABLE t (n INT, wall DATETIME, zone STRING); INSERT INTO t VALUES {values};
         SELECT convert_tz(wall, zone, 'UTC'), convert_tz(convert_tz(wall, zone, 'UTC'), 'UTC', zone)
         FROM t ORDER BY n"""
-    ) == [(f"{time.astimezone(timezone.utc):%F %T}", f"{time:%F %T}") for time in times]
+        )
+        == [(f"{time.astimezone(timezone.utc):%F %T}", f"{time:%F %T}") for time in times]
+    )
 
 
 def test_addresses(lade):

@@ -157,7 +157,11 @@ def load_through(lade, expression, lines, properties=""):
         ("replace_value(NULL)", ["", "\\N"], ["", "none"]),
         ("strftime('%Y', c)", ["0", "", "é", "\\N"], ["1970-01-01 05:30:00", None, None, None]),
         ("time_format('%Y年', '%d.%m.%y', c)", ["9.3.69", "", "\\N"], ["2069年", None, None]),
-        ("alignment_timestamp('hour', c)", ["5399", "5400", "", "\\N"], ["1800", "5400", None, None]),
+        (
+            "alignment_timestamp('hour', c)",
+            ["5399", "5400", "", "\\N"],
+            ["1800", "5400", None, None],
+        ),
         ("alignment_timestamp('year', c)", ["1709967901"], ["1704047400"]),
     ],
 )

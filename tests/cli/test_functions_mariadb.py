@@ -19,7 +19,15 @@ TABLE = f"""CREATE TABLE t (id INT, s {TEXT}, p {TEXT}, q {TEXT}, pattern {TEXT}
     a DATETIME(6), b DATETIME, d DATE, j {TEXT})"""
 UNITS = "YEAR QUARTER MONTH WEEK DAY HOUR MINUTE SECOND MICROSECOND".split()
 SPECIFIERS = "YymcMbdeDjWawHkhIlpisSfTrUuVvXx%q"
-FORMATS = ["%Y-%m-%d %T.%f", "%d/%c/%Y %r", "%W %M %D %Y", "%Y %j", "%x %v %a", "%X %V %w", "%y%m%d"]
+FORMATS = [
+    "%Y-%m-%d %T.%f",
+    "%d/%c/%Y %r",
+    "%W %M %D %Y",
+    "%Y %j",
+    "%x %v %a",
+    "%X %V %w",
+    "%y%m%d",
+]
 
 # A condition after WHERE leaves out the rows of a difference that DIFFERENCES shows.
 SAME = f"""
@@ -93,7 +101,9 @@ def mariadb(need, tmp_path_factory):
     client = [need("mariadb"), *common, "--batch", "--skip-column-names"]
 
     def run(sql):
-        setup = "SET NAMES utf8mb4 COLLATE utf8mb4_nopad_bin; CREATE DATABASE IF NOT EXISTS db; USE db;"
+        setup = (
+            "SET NAMES utf8mb4 COLLATE utf8mb4_nopad_bin; CREATE DATABASE IF NOT EXISTS db; USE db;"
+        )
         done = subprocess.run(client, input=setup + sql, capture_output=True, encoding="utf-8")
         assert done.returncode == 0, done.stderr
         return [
@@ -151,14 +161,20 @@ def split_list(expressions):
 
 
 def is_close(ours, theirs):
-    return ours == theirs or None not in (ours, theirs) and math.isclose(float(ours), float(theirs), rel_tol=1e-13)
+    return (
+        ours == theirs
+        or None not in (ours, theirs)
+        and math.isclose(float(ours), float(theirs), rel_tol=1e-13)
+    )
 
 
 def test_seeded_rows(lade, mariadb):
     rng = random.Random(4)
     rows = [f"({i}, {random_row(rng)})" for i in range(ROWS)]
     fill = f"{TABLE}; INSERT INTO t VALUES {', '.join(rows)};"
-    checks = [(e, operator.eq) for e in split_list(SAME)] + [(e, is_close) for e in split_list(CLOSE)]
+    checks = [(e, operator.eq) for e in split_list(SAME)] + [
+        (e, is_close) for e in split_list(CLOSE)
+    ]
     columns = [re.sub("(.*) WHERE (.*)", r"if(\2, \1, NULL)", e) for e, _ in checks]
     query = f"SELECT {', '.join(columns)} FROM t ORDER BY id"
     ours, theirs = zip(*lade.rows(fill + query)), zip(*mariadb(fill + query))

@@ -96,7 +96,9 @@ def test_recursion_is_refused(lade):
 
 def test_aliases_that_multiply_are_refused(lade):
     chain = [alias(f"f{n + 1}(INT)", " + ".join([f"f{n}(x)"] * 20)) for n in range(2)]
-    assert "more than 100000 terms" in lade.refused(alias("f0(INT)", " + ".join(["x"] * 200)) + "".join(chain))
+    assert "more than 100000 terms" in lade.refused(
+        alias("f0(INT)", " + ".join(["x"] * 200)) + "".join(chain)
+    )
 
 
 def test_mistakes_are_explained(lade):
@@ -121,7 +123,11 @@ def test_show_and_drop(lade):
         return [row[:3] for row in lade.rows(statement)]
 
     lade.sql(alias("pi2(INT, DATE)", "x") + alias("pi3()", "3", "GLOBAL"))
-    own, shared, builtin = ("pi2", "database", "INT, DATE"), ("pi3", "global", ""), ("pi", "builtin", "")
+    own, shared, builtin = (
+        ("pi2", "database", "INT, DATE"),
+        ("pi3", "global", ""),
+        ("pi", "builtin", ""),
+    )
     assert shown("SHOW FUNCTIONS LIKE 'pi%'") == [own, shared, builtin]
     assert shown("SHOW GLOBAL FUNCTIONS") == [shared]
     assert shown("SHOW FULL BUILTIN FUNCTIONS IN db LIKE 'pi%'") == [builtin]

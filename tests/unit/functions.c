@@ -12,7 +12,8 @@ static const char introduction[] =
     "\n"
     "<!-- Made from the tables in src/expr by `WRITE_PAGE=1 tests/unit/functions_test`. -->\n"
     "\n"
-    "Names ignore case. A NULL argument gives NULL unless the row says otherwise. Brackets mark an\n"
+    "Names ignore case. A NULL argument gives NULL unless the row says otherwise. Brackets mark "
+    "an\n"
     "argument that may be left out, and `...` one that may be repeated. The examples are in UTC.\n"
     "[Expressions](expressions.md) has the kinds of argument, date formats, load-only forms and\n"
     "user-defined functions.\n";
@@ -69,7 +70,8 @@ static struct text write_page(struct arena *arena)
     buffer_add_string(&page, introduction);
     for (const struct function_help *f = library.items; f < library.items + library.count; f++) {
         if (f == library.items || f->family != f[-1].family)
-            buffer_printf(&page, "\n## %s\n\n| Call | Type | Gives | Example |\n|---|---|---|---|\n",
+            buffer_printf(&page,
+                          "\n## %s\n\n| Call | Type | Gives | Example |\n|---|---|---|---|\n",
                           f->family);
         buffer_add_char(&page, '|');
         add_cell(&page, spell_call(arena, f));
@@ -96,7 +98,8 @@ TEST(reference_page_is_current)
             CHECK(fwrite(wanted.bytes, wanted.length, 1, file) == 1);
         else
             CHECK_CASE("doc/functions.md is current; if not, run this with WRITE_PAGE=1",
-                       text_equal(wanted, (struct text){ stored, fread(stored, 1, wanted.length + 1, file) }));
+                       text_equal(wanted, (struct text){
+                                              stored, fread(stored, 1, wanted.length + 1, file) }));
         CHECK(fclose(file) == 0);
     }
     arena_free(&arena);

@@ -388,8 +388,9 @@ bool date_format_read(struct text text, const struct date_format *format, int64_
         .hour_of_twelve = UNREAD,
     };
 
-    if (!read_items(&reading, format) || !may_stop(reading, format) || reading.civil.year == UNREAD || !settle_hour(&reading) ||
-        !settle_date(&reading) || !civil_is_valid(&reading.civil))
+    if (!read_items(&reading, format) || !may_stop(reading, format) ||
+        reading.civil.year == UNREAD || !settle_hour(&reading) || !settle_date(&reading) ||
+        !civil_is_valid(&reading.civil))
         return false;
     *datetime = civil_to_datetime(&reading.civil);
     return true;

@@ -63,7 +63,7 @@ struct ast_name build_table_name(struct parser *parser, struct names parts, stru
         parser_fail(parser, ERROR_UNSUPPORTED, at,
                     "\"%s\" stands for a catalog here, and catalogs are not supported",
                     parts.items[0]);
-    return (struct ast_name){ parts.count > 1 ? last[-1] : NULL, *last, at };
+    return (struct ast_name){ parts.count > 1 ? parts.items[parts.count - 2] : NULL, *last, at };
 }
 
 struct statement *begin_statement(struct parser *parser, enum statement_kind kind,

@@ -160,9 +160,9 @@ static const char *default_user(struct arena *arena)
     struct passwd entry, *found = NULL;
     char strings[4096];
 
-    if (!user)
-        getpwuid_r(geteuid(), &entry, strings, sizeof strings, &found);
-    return user ? user : found ? arena_string(arena, found->pw_name) : "nobody";
+    if (!user && getpwuid_r(geteuid(), &entry, strings, sizeof strings, &found) == 0 && found)
+        user = arena_string(arena, found->pw_name);
+    return user ? user : "nobody";
 }
 
 static bool read_identity(struct hdfs *hdfs, struct lade_error *err)

@@ -51,7 +51,7 @@ int hex_digit(char c)
 
 struct preview text_preview(struct text text)
 {
-    struct preview preview;
+    struct preview preview = { "" };
     char *out = preview.string;
     const char *full = preview.string + sizeof preview.string - sizeof "\\xFF...";
     size_t at = 0;

@@ -32,7 +32,7 @@ struct column evaluate_by_batch(const struct expr *node, const struct frame *fra
     for (size_t a = 0; a < node->args.count; a++) {
         const bool *present = args[a].valid;
 
-        if (memchr(present, false, rows))
+        if (memchr(present, 0, rows))
             for (size_t i = 0; i < rows; i++)
                 valid[i] &= present[i];
         column_inherit_faults(frame->arena, &out, &args[a]);

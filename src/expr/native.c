@@ -102,7 +102,7 @@ static const struct lade_function *load(const struct user_function *declared,
 
     if (function && function->version == LADE_FUNCTION_VERSION && function->arguments &&
         function->run)
-        return function;
+        return function; // cppcheck-suppress resourceLeak ; plans may point into the object
     if (function)
         error_set(err, ERROR_UNSUPPORTED, "symbol \"%s\" is not a lade function of version %d",
                   declared->symbol, LADE_FUNCTION_VERSION);

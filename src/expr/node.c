@@ -232,6 +232,7 @@ static struct column evaluate_let(const struct expr *expr, const struct frame *f
     struct frame inner = *frame;
 
     inner.shared = &shared;
+    // cppcheck-suppress returnDanglingLifetime ; the result lives in the frame's arena
     return evaluate(expr->args.items[1], &inner);
 }
 

@@ -142,7 +142,7 @@ static void check_conversions(struct work *work, const struct column_plan *colum
         if (work->alive[row] && costs_the_row(work, column, column_fault(values, row)))
             reject_row(work, row, reason_of_fault(work->arena, cell_at(work, column, row)));
     if (!column->def->not_null || column->def->auto_increment ||
-        !memchr(values->valid, false, values->rows))
+        !memchr(values->valid, 0, values->rows))
         return;
     for (size_t row = 0; row < values->rows; row++)
         if (work->alive[row] && !values->valid[row])

@@ -104,7 +104,7 @@ bool command_load(const struct command *command, const struct load_plan *plan,
 bool run_load(const struct command *command, struct lade_error *err)
 {
     bool is_insert = command->statement->kind == STATEMENT_INSERT;
-    struct load_plan *plan;
+    struct load_plan *plan = NULL;
 
     return (is_insert ? plan_insert : plan_load)(command->planner, command->statement, &plan,
                                                  err) &&

@@ -61,8 +61,8 @@ bool run_alter_table(const struct command *command, struct lade_error *err)
     const struct planner *planner = command->planner;
     struct table_change change = { 0 };
     struct altered_table altered;
-    struct rebuild_plan rebuild;
-    struct deletion deletion;
+    struct rebuild_plan rebuild = { 0 };
+    struct deletion deletion = { 0 };
 
     if (!planner_find_table(planner, &statement->name, &change.before, err) ||
         !table_alter(planner, change.before.def, &statement->alterations, &altered, err))

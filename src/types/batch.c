@@ -40,7 +40,7 @@ void batch_set_rows(struct batch *batch, size_t rows)
 /* Into new arrays, since columns may share the old ones. */
 void batch_keep(struct batch *batch, const bool *keep)
 {
-    if (!batch->rows || !memchr(keep, false, batch->rows))
+    if (!batch->rows || !memchr(keep, 0, batch->rows))
         return;
     struct arena *arena = &batch->arena;
     uint32_t *rows = arena_alloc(arena, batch->rows * sizeof *rows);

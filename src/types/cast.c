@@ -110,7 +110,7 @@ static enum fault store_number(struct number number, const struct type *to, stru
 /* Not through the shortest decimal, which would change the last digits of 2^62. */
 static enum fault real_to_integer(double real, const struct type *to, struct value *out)
 {
-    if (real >= 0x1p127 || real < -0x1p127)
+    if (real >= ldexp(1, 127) || real < -ldexp(1, 127))
         return FAULT_RANGE;
     return fault_graver(trunc(real) == real ? FAULT_NONE : FAULT_ROUNDED,
                         store_integer((int128)real, to, out));

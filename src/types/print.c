@@ -7,7 +7,7 @@
 static void print_address(struct buffer *out, int family, uint128 bits)
 {
     char string[INET6_ADDRSTRLEN];
-    uint8_t bytes[16];
+    uint8_t bytes[16] = { 0 };
 
     for (int i = family == AF_INET ? 3 : 15; i >= 0; i--, bits >>= 8)
         bytes[i] = (uint8_t)bits;

@@ -126,9 +126,10 @@ static bool candidates(struct scope *scope, const struct ast_expr *node, struct 
     struct suggestion suggestion = { .typed = node->table };
     bool found = false;
 
-    *out = node->table ? (struct meanings){ 0 } : scope->columns;
+    *out = scope->columns;
     if (!node->table)
         return true;
+    *out = (struct meanings){ 0 };
     for (size_t i = 0; i < scope->relations.count; i++) {
         struct relation *relation = &scope->relations.items[i];
 

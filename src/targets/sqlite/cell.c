@@ -219,7 +219,7 @@ void cells_of_column(struct arena *arena, enum storage storage, const struct col
         }
     }
     for (const bool *null = column->valid, *end = null + rows;
-         null < end && (null = memchr(null, false, (size_t)(end - null))); null++)
+         null < end && (null = memchr(null, 0, (size_t)(end - null))); null++)
         cells[(size_t)(null - column->valid) * stride] = (struct cell){ .kind = CELL_NULL };
 }
 

@@ -19,7 +19,7 @@ static size_t count_plain_rows(const struct writer *writer, const struct batch *
     if (writer->row_by_row || writer->has_tombstones)
         return 0;
 
-    const bool *delete = batch->deletes ? memchr(&batch->deletes[at], true, left) : NULL;
+    const bool *delete = batch->deletes ? memchr(&batch->deletes[at], 1, left) : NULL;
 
     return delete ? (size_t)(delete - &batch->deletes[at]) : left;
 }

@@ -103,12 +103,12 @@ bool command_load(const struct command *command, const struct load_plan *plan,
 
 bool run_load(const struct command *command, struct lade_error *err)
 {
-    bool is_insert = command->statement->kind == STATEMENT_INSERT;
-    struct load_plan *plan = NULL;
+    struct load_plan *plan;
+    bool ok = command->statement->kind == STATEMENT_INSERT
+                  ? plan_insert(command->planner, command->statement, &plan, err)
+                  : plan_load(command->planner, command->statement, &plan, err);
 
-    return (is_insert ? plan_insert : plan_load)(command->planner, command->statement, &plan,
-                                                 err) &&
-           command_load(command, plan, err);
+    return ok && command_load(command, plan, err);
 }
 
 static bool show_rows(const struct command *command, const struct fields *columns,

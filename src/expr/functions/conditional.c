@@ -46,7 +46,7 @@ static bool take_rows(struct choice *choice, const int64_t *truths, const bool *
     size_t count = 0;
 
     for (size_t i = 0, rows = choice->out.rows; i < rows; i++) {
-        count += taken[i] = is_open[i] & (valid ? valid[i] : truths[i] != 0);
+        count += taken[i] = is_open[i] & (truths ? truths[i] != 0 : valid[i]);
         is_open[i] &= !taken[i];
     }
     choice->open_count -= count;
@@ -108,7 +108,7 @@ static struct column evaluate_case(const struct expr *node, const struct frame *
 
         take_faults(&choice, &test, choice.is_open);
 
-        bool any = take_rows(&choice, test.integers, NULL);
+        bool any = take_rows(&choice, test.integers, test.valid);
 
         arena_free(&temporary);
         if (any)

@@ -54,14 +54,16 @@ year(a); quarter(a); month(a); day(a); hour(a); minute(a); second(a); microsecon
 timestamp(d); dayofweek(d); weekday(d); dayofyear(d); dayname(d); monthname(d); last_day(a)
 week(d); week(d, abs(n)) WHERE n IS NOT NULL; weekofyear(d); yearweek(d)
 yearweek(d, abs(n)) WHERE n IS NOT NULL; extract(MONTH FROM a); datediff(a, d); adddate(d, n)
-subdate(b, n); date_format(a, f); convert_tz(a, '+05:45', '-08:00') WHERE year(a) BETWEEN 1971 AND 2037
+subdate(b, n); date_format(a, f)
+convert_tz(a, '+05:45', '-08:00') WHERE year(a) BETWEEN 1971 AND 2037
 unix_timestamp(a) WHERE year(a) BETWEEN 1971 AND 2037; from_unixtime(abs(big) % 2000000000)
 json_valid(j); json_unquote(json_extract(j, '$.a[1]')); json_extract(j, '$."b c"')
 {";".join(f"a + INTERVAL n {unit}; date_sub(d, INTERVAL m {unit})" for unit in UNITS)}
 {";".join(f"timestampadd({unit}, n, b); timestampdiff({unit}, a, b)" for unit in UNITS)}
 {";".join(f"str_to_date(date_format(a, '{f}'), '{f}')" for f in FORMATS)}
 """
-CLOSE = "r + n; r * y; r / x; pow(abs(y), n) WHERE y != 0; sqrt(r); exp(n); ln(r); log2(r); log10(r); log(n, r); pi() * r"
+CLOSE = "r + n; r * y; r / x; pow(abs(y), n) WHERE y != 0; sqrt(r); exp(n); ln(r); log2(r)
+log10(r); log(n, r); pi() * r"
 
 # The call, what lade gives, and what MariaDB does.
 DIFFERENCES = [

@@ -62,8 +62,10 @@ json_valid(j); json_unquote(json_extract(j, '$.a[1]')); json_extract(j, '$."b c"
 {";".join(f"timestampadd({unit}, n, b); timestampdiff({unit}, a, b)" for unit in UNITS)}
 {";".join(f"str_to_date(date_format(a, '{f}'), '{f}')" for f in FORMATS)}
 """
-CLOSE = "r + n; r * y; r / x; pow(abs(y), n) WHERE y != 0; sqrt(r); exp(n); ln(r); log2(r)
-log10(r); log(n, r); pi() * r"
+CLOSE = """
+    r + n; r * y; r / x; pow(abs(y), n) WHERE y != 0; sqrt(r); exp(n); ln(r); log2(r)
+    log10(r); log(n, r); pi() * r
+"""
 
 # The call, what lade gives, and what MariaDB does.
 DIFFERENCES = [

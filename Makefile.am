@@ -37,6 +37,7 @@ include src/plan/table/local.mk
 include src/pipeline/local.mk
 include src/query/local.mk
 include src/load/local.mk
+include jobs/local.mk
 include src/session/local.mk
 include src/cli/local.mk
 include tests/local.mk

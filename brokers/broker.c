@@ -163,6 +163,23 @@ int broker_compare_files(const struct broker *a, const struct file_entry *a_file
     return order ? order : strcmp(a->query, b->query);
 }
 
+bool broker_would_match(struct broker *broker, const char *url)
+{
+    struct lade_error met_when_listed;
+
+    if (!text_starts_with(text_of(url), text_of(broker->root)))
+        return false;
+    if (!broker->glob.count)
+        glob_compile(&broker->arena, broker->path, &broker->glob, &met_when_listed);
+    url += strlen(broker->root);
+    return strcmp(url, broker->path) == 0 || glob_match(&broker->glob, text_of(url));
+}
+
+bool broker_sees_writing(struct broker *broker, const struct file_entry *file)
+{
+    return broker->methods->sees_writing && broker->methods->sees_writing(file);
+}
+
 /* With a NULL url, a free slot. */
 static struct foreseen_file *find_foreseen(struct broker *broker, const char *url)
 {

@@ -12,6 +12,7 @@ struct file_entry {
     const char *url;     /* absolute, fit to be shown, and a plain path if local */
     uint64_t size;       /* or SIZE_UNKNOWN */
     const char *version; /* changes when the file does; NULL if the store cannot tell */
+    int64_t written_at;  /* when it was last written to; 0 in a store where files appear whole */
 };
 
 struct file_entries {
@@ -54,6 +55,10 @@ void broker_foresee(struct broker *broker, const struct file_entry *file);
 /* Orders files by name. It gives 0 only for one file: two may share a URL but for its query. */
 int broker_compare_files(const struct broker *a, const struct file_entry *a_file,
                          const struct broker *b, const struct file_entry *b_file);
+/* Whether the pattern would match a file with this URL, were there one. */
+bool broker_would_match(struct broker *broker, const char *url);
+/* Whether the file is seen to be open for writing, or to have changed since it was listed. */
+bool broker_sees_writing(struct broker *broker, const struct file_entry *file);
 /* Takes the pattern as a plain name. With `only_if_absent`, the commit may give ERROR_EXISTS. */
 bool broker_create(struct broker *broker, bool only_if_absent, struct output **out,
                    struct lade_error *err);

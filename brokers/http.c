@@ -95,7 +95,7 @@ static bool read_paths(struct http *self, struct lade_error *err)
 {
     struct arena *arena = &self->base.arena;
 
-    if (!glob_compile(arena, arena_text(arena, self->url.path).bytes, &self->paths, err))
+    if (!glob_compile(arena, self->base.path, &self->paths, err))
         return false;
     for (size_t i = 0; i < self->paths.count; i++) {
         if (!self->paths.items[i].is_plain) {
@@ -119,6 +119,8 @@ static bool open_http(struct broker *broker, struct lade_error *err)
     self->url = url_split(broker->pattern);
     self->origin =
         arena_printf(arena, "%.*s://%.*s", TEXT_ARG(self->url.scheme), TEXT_ARG(self->url.host));
+    broker->root = self->origin;
+    broker->path = arena_text(arena, self->url.path).bytes;
     if (self->url.query.length)
         broker->query =
             web_encode(arena, arena_printf(arena, "?%.*s", TEXT_ARG(self->url.query)), SPARED "[]");

@@ -5,6 +5,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "base/buffer.h"
+#include "base/clock.h"
 #include "brokers/local_file.h"
 #include "brokers/url.h"
 #include "brokers/walk.h"
@@ -79,11 +81,12 @@ static bool add_file(struct broker *broker, const char *path, const struct folde
     if (S_ISDIR(status.st_mode) || (entry && !S_ISREG(status.st_mode)))
         return true;
     struct local_version version = local_version_of(&status);
-    struct file_entry file = { without_parents(&broker->arena, path), SIZE_UNKNOWN, NULL };
+    struct file_entry file = { without_parents(&broker->arena, path), .size = SIZE_UNKNOWN };
 
     if (S_ISREG(status.st_mode)) {
         file.size = (uint64_t)status.st_size;
         file.version = version.string;
+        file.written_at = status.st_mtim.tv_sec * MICROS_PER_SECOND + status.st_mtim.tv_nsec / 1000;
     }
     return listing_add(listing, file, err);
 }
@@ -96,6 +99,27 @@ static bool check_properties(const struct properties *properties, struct lade_er
         return true;
     return error_hint(err, "A local path takes no storage properties. For a remote file, write a "
                            "URL such as s3://bucket/key.");
+}
+
+/* As add_file() spells URLs: without empty, "." and ".." steps. */
+static void set_canonical_pattern(struct local *self)
+{
+    struct arena *arena = &self->base.arena;
+    const char *root = self->tree.root;
+    struct buffer path = { 0 };
+
+    for (const char *step = self->path; *step; step += strspn(step, "/")) {
+        struct text name = { step, strcspn(step, "/") };
+
+        step += name.length;
+        if (text_is(name, ".."))
+            root = without_parents(
+                arena, arena_printf(arena, "%s%s../", root, buffer_finish(&path, arena).bytes));
+        else if (!text_is(name, "."))
+            buffer_printf(&path, "%.*s%s", TEXT_ARG(name), *step ? "/" : "");
+    }
+    self->base.root = root;
+    self->base.path = buffer_finish(&path, arena).bytes;
 }
 
 static bool open_local(struct broker *broker, struct lade_error *err)
@@ -118,6 +142,7 @@ static bool open_local(struct broker *broker, struct lade_error *err)
     self->is_standard_input = !strcmp(self->path, "-") || !strcmp(self->path, STANDARD_INPUT);
     self->path += strspn(self->path, "/");
     self->tree = (struct tree){ broker, root, list_folder, add_file };
+    set_canonical_pattern(self);
     return check_properties(&broker->settings->properties, err);
 }
 
@@ -126,7 +151,8 @@ static bool list_local(struct broker *broker, struct listing *listing, struct la
     const struct local *self = (struct local *)broker;
 
     if (self->is_standard_input)
-        return listing_add(listing, (struct file_entry){ STANDARD_INPUT, SIZE_UNKNOWN, NULL }, err);
+        return listing_add(listing, (struct file_entry){ STANDARD_INPUT, .size = SIZE_UNKNOWN },
+                           err);
     return tree_walk(&self->tree, self->path, listing, err);
 }
 
@@ -160,5 +186,6 @@ const struct broker_methods local_broker = {
     .list = list_local,
     .hint = hint_local,
     .read = read_local,
+    .sees_writing = local_file_is_being_written,
     .create = create_local,
 };

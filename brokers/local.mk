@@ -15,6 +15,7 @@ liblade_a_SOURCES += \
     %D%/web/connection.c %D%/web/connection.h \
     %D%/web/document.c %D%/web/document.h %D%/web/document_json.cc \
     %D%/web/download.c %D%/web/download.h \
+    %D%/web/post.c %D%/web/post.h \
     %D%/web/read_ahead.c %D%/web/read_ahead.h
 
 # The library behind libcurl's Negotiate, called directly to log in with a keytab.

@@ -4,8 +4,11 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -279,4 +282,39 @@ bool local_file_create(const char *path, bool only_if_absent, struct output **ou
     }
     *out = &self->base;
     return true;
+}
+
+static bool is_remote(const struct statfs *system)
+{
+    uint32_t type = (uint32_t)system->f_type;
+
+    return type == NFS_SUPER_MAGIC || type == CIFS_SUPER_MAGIC || type == SMB2_SUPER_MAGIC;
+}
+
+bool local_file_is_being_written(const struct file_entry *file)
+{
+    struct lade_error met_again_when_read;
+    struct stat status;
+
+    if (stat(file->url, &status) != 0 ||
+        strcmp(local_version_of(&status).string, file->version) != 0)
+        return true;
+    if (!check_not_database(file->url, &met_again_when_read))
+        return false;
+    /*
+     * Linux refuses a read lease while anyone has the file open for writing. Only the file's owner
+     * may ask. A writer that comes meanwhile raises a signal, which must be a harmless one.
+     */
+    int descriptor = open(file->url, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    struct statfs system;
+
+    if (descriptor < 0)
+        return false;
+    /* A network's file system refuses leases for reasons of its own. */
+    bool is_open = fstatfs(descriptor, &system) == 0 && !is_remote(&system) &&
+                   fcntl(descriptor, F_SETSIG, SIGURG) == 0 &&
+                   fcntl(descriptor, F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
+
+    close(descriptor);
+    return is_open;
 }

@@ -20,4 +20,5 @@ struct stream *local_pipe_read(int descriptor, const char *name, const struct ca
 /* The path is absolute. Missing folders are made. */
 bool local_file_create(const char *path, bool only_if_absent, struct output **out,
                        struct lade_error *err);
+bool local_file_is_being_written(const struct file_entry *file);
 #endif

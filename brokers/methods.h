@@ -2,6 +2,7 @@
 #ifndef LADE_BROKER_METHODS_H
 #define LADE_BROKER_METHODS_H
 #include "brokers/broker.h"
+#include "brokers/glob.h"
 #include "brokers/options.h"
 
 struct foreseen_file {
@@ -16,7 +17,10 @@ struct broker {
     const char *pattern;
     struct arena arena; /* dies with the broker */
     const char *query;  /* with its question mark, or empty; no URL that is shown has it */
-    size_t foresight;   /* how many files are worth opening before they are asked for */
+    /* Set by open(): every URL that it lists is the root and then a match of the path. */
+    const char *root, *path;
+    struct glob glob; /* of the path, once it is needed */
+    size_t foresight; /* how many files are worth opening before they are asked for */
     struct foreseen_file foreseen[BROKER_FORESIGHT];
 };
 
@@ -35,6 +39,8 @@ struct broker_methods {
     void (*hint)(struct broker *broker, struct lade_error *err);
     bool (*read)(struct broker *broker, const struct file_entry *file, struct stream **out,
                  struct lade_error *err);
+    /* Optional. */
+    bool (*sees_writing)(const struct file_entry *file);
     /* Optional. */
     bool (*create)(struct broker *broker, bool only_if_absent, struct output **out,
                    struct lade_error *err);

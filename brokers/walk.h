@@ -9,8 +9,9 @@ enum entry_kind { ENTRY_FILE, ENTRY_FOLDER, ENTRY_LINK };
 struct folder_entry {
     const char *name;
     enum entry_kind kind;
-    uint64_t size; /* this and the version are the store's own business */
+    uint64_t size; /* this and the rest are the store's own business */
     const char *version;
+    int64_t written_at;
 };
 
 struct folder_entries {

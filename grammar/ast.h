@@ -206,34 +206,60 @@ struct ast_function {
     const struct type *result;
 };
 
+/* Times are as written; CURRENT_TIMESTAMP is the empty string. */
+struct ast_job {
+    struct location schedule_at;
+    int64_t every;
+    const char *unit, *cron, *zone;
+    const char *starts, *ends; /* AT is a start alone. Also the range of RUN JOB */
+    const char *comment;
+    const struct statement *body;
+    struct text written, shown; /* the body, with its variables as they are */
+    int64_t task;               /* of CANCEL TASK */
+};
+
 /* The comments name the members of struct statement that each kind uses. */
 enum statement_kind {
-    STATEMENT_LOAD,              /* load, explain */
-    STATEMENT_LOAD_DATA,         /* load, explain */
-    STATEMENT_INSERT,            /* name, insert, explain */
-    STATEMENT_DELETE,            /* name, partitions, where */
-    STATEMENT_SELECT,            /* select, outfile */
-    STATEMENT_CREATE_DATABASE,   /* name, optional, properties */
-    STATEMENT_DROP_DATABASE,     /* name, optional */
-    STATEMENT_USE,               /* name */
-    STATEMENT_CREATE_TABLE,      /* name, optional, and table, like, or select with table */
-    STATEMENT_ALTER_TABLE,       /* name, alterations */
-    STATEMENT_DROP_TABLE,        /* name, optional */
-    STATEMENT_TRUNCATE_TABLE,    /* name, partitions */
-    STATEMENT_DESCRIBE,          /* name */
-    STATEMENT_DESCRIBE_FUNCTION, /* name, properties */
-    STATEMENT_SHOW_DATABASES,    /* pattern */
-    STATEMENT_SHOW_TABLES,       /* name.database, pattern */
-    STATEMENT_SHOW_CREATE_TABLE, /* name */
-    STATEMENT_SHOW_PARTITIONS,   /* name */
-    STATEMENT_CREATE_RESOURCE,   /* name, optional, properties */
-    STATEMENT_DROP_RESOURCE,     /* name, optional */
-    STATEMENT_SHOW_RESOURCES,    /* pattern */
-    STATEMENT_CREATE_FUNCTION,   /* name, optional, function, properties */
-    STATEMENT_DROP_FUNCTION,     /* name, optional, function */
-    STATEMENT_SHOW_FUNCTIONS,    /* name.database, function.global, builtin, pattern */
-    STATEMENT_SET,               /* variables */
-    STATEMENT_SHOW_VARIABLES,    /* pattern */
+    STATEMENT_LOAD,               /* load, explain */
+    STATEMENT_LOAD_DATA,          /* load, explain */
+    STATEMENT_INSERT,             /* name, insert, explain */
+    STATEMENT_DELETE,             /* name, partitions, where */
+    STATEMENT_SELECT,             /* select, outfile */
+    STATEMENT_CREATE_DATABASE,    /* name, optional, properties */
+    STATEMENT_DROP_DATABASE,      /* name, optional */
+    STATEMENT_USE,                /* name */
+    STATEMENT_CREATE_TABLE,       /* name, optional, and table, like, or select with table */
+    STATEMENT_ALTER_TABLE,        /* name, alterations */
+    STATEMENT_DROP_TABLE,         /* name, optional */
+    STATEMENT_TRUNCATE_TABLE,     /* name, partitions */
+    STATEMENT_DESCRIBE,           /* name */
+    STATEMENT_DESCRIBE_FUNCTION,  /* name, properties */
+    STATEMENT_SHOW_DATABASES,     /* pattern */
+    STATEMENT_SHOW_TABLES,        /* name.database, pattern */
+    STATEMENT_SHOW_CREATE_TABLE,  /* name */
+    STATEMENT_SHOW_PARTITIONS,    /* name */
+    STATEMENT_CREATE_RESOURCE,    /* name, optional, properties */
+    STATEMENT_DROP_RESOURCE,      /* name, optional */
+    STATEMENT_SHOW_RESOURCES,     /* pattern */
+    STATEMENT_CREATE_FUNCTION,    /* name, optional, function, properties */
+    STATEMENT_DROP_FUNCTION,      /* name, optional, function */
+    STATEMENT_SHOW_FUNCTIONS,     /* name.database, function.global, builtin, pattern */
+    STATEMENT_SET,                /* variables, global */
+    STATEMENT_SHOW_VARIABLES,     /* pattern, global */
+    STATEMENT_SHOW_LOAD,          /* name.database, and a select with no results or tables */
+    STATEMENT_SHOW_LOAD_WARNINGS, /* the same */
+    STATEMENT_SHOW_CREATE_LOAD,   /* name */
+    STATEMENT_CANCEL_LOAD,        /* name.database, select as above, force */
+    STATEMENT_CLEAN_LABEL,        /* name */
+    STATEMENT_SHOW_LOADED_FILES,  /* name, pattern */
+    STATEMENT_MARK_FILES,         /* name, files, load.storage */
+    STATEMENT_FORGET_FILES,       /* the same */
+    STATEMENT_CREATE_JOB,         /* name, optional, job, properties, explain */
+    STATEMENT_PAUSE_JOB,          /* name */
+    STATEMENT_RESUME_JOB,         /* name */
+    STATEMENT_DROP_JOB,           /* name, optional */
+    STATEMENT_RUN_JOB,            /* name, job */
+    STATEMENT_CANCEL_TASK,        /* name, job */
 };
 
 /* In CREATE TABLE (a, b) AS SELECT, the columns of `table` have only names. */
@@ -244,7 +270,7 @@ struct statement {
     struct text expanded, shown;
     bool explain;
     bool optional; /* IF EXISTS or IF NOT EXISTS */
-    bool builtin;
+    bool builtin, global, force;
     struct ast_name name, like;
     const char *pattern; /* of LIKE */
     struct properties properties;
@@ -258,6 +284,8 @@ struct statement {
     struct ast_alterations alterations;
     struct ast_function function;
     struct ast_assignments variables;
+    struct names files;
+    struct ast_job job;
 };
 
 struct script {

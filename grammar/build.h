@@ -122,4 +122,18 @@ void add_join(struct parser *parser, struct ast_select *select, enum join_kind j
 void name_parameters(struct parser *parser, struct names names);
 /* The LIKE pattern that matches only this. */
 const char *pattern_of_name(struct parser *parser, struct word name);
+
+/* build_jobs.c */
+struct limit {
+    bool is_set;
+    uint64_t count, offset;
+};
+
+/* The condition, which may be NULL, is put in the terms of a SELECT from loads(). */
+struct ast_select *loads_where(struct parser *parser, node condition);
+struct ast_select *loads_of_url(struct parser *parser, struct word url);
+void choose_loads(struct parser *parser, enum statement_kind kind, struct ast_select *select,
+                  struct limit limit);
+/* Makes the statement so far the body of a job. `first` is the body's first token. */
+void finish_job(struct parser *parser, struct token first);
 #endif

@@ -1,6 +1,7 @@
 liblade_a_SOURCES += \
     %D%/ast.h \
-    %D%/build.h %D%/build_expr.c %D%/build_statement.c %D%/build_table.c %D%/build_type.c \
+    %D%/build.h %D%/build_expr.c %D%/build_jobs.c %D%/build_statement.c %D%/build_table.c \
+    %D%/build_type.c \
     %D%/excerpt.c %D%/excerpt.h \
     %D%/lexer.h \
     %D%/literals.c \
@@ -8,6 +9,7 @@ liblade_a_SOURCES += \
     %D%/print.c %D%/print.h %D%/print_table.c \
     %D%/rewrite.c \
     %D%/syntax_error.c \
+    %D%/typing.c %D%/typing.h \
     %D%/unsupported.c \
     %D%/variables.c %D%/variables.h \
     $(GENERATED_GRAMMAR)
@@ -32,6 +34,8 @@ GRAMMAR_RULES = \
     $(srcdir)/%D%/rules/alter_table.y \
     $(srcdir)/%D%/rules/registry.y \
     $(srcdir)/%D%/rules/show.y \
+    $(srcdir)/%D%/rules/history.y \
+    $(srcdir)/%D%/rules/jobs.y \
     $(srcdir)/%D%/rules/probe.y
 
 # On a conflict Lemon fails, but leaves its output behind. It also writes parse.h.

@@ -96,11 +96,24 @@ static int choose_kind(const struct parser *parser, int kind)
                : kind;
 }
 
-static void read_token(struct parser *parser)
+/* Where a label may be left out, the keyword that then comes is not one. */
+static bool label_comes(const struct parser *parser)
 {
     int last = parser->next.kind;
-    bool is_label =
-        (last == TK_LABEL || last == TK_DOT) && probe_allows(probe_start(parser), TK_LABEL_TEXT);
+    struct lexer as_word = parser->lexer, as_label = parser->lexer;
+
+    if ((last != TK_LABEL && last != TK_DOT && last != TK_FOR) ||
+        !probe_allows(probe_start(parser), TK_LABEL_TEXT))
+        return false;
+    struct token word = lexer_next(&as_word);
+
+    return !is_reserved(word.kind) || !probe_allows(probe_start(parser), word.kind) ||
+           lexer_next_label(&as_label).text.length != word.text.length;
+}
+
+static void read_token(struct parser *parser)
+{
+    bool is_label = label_comes(parser);
 
     parser->previous = parser->next;
     parser->next = is_label ? lexer_next_label(&parser->lexer) : lexer_next(&parser->lexer);

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "brokers/walk.h"
 #include "brokers/web/document.h"
 #include "brokers/web/read_ahead.h"
@@ -28,7 +29,8 @@ static bool prepare(struct web_call *base, struct lade_error *err)
     struct buffer url = { 0 };
 
     buffer_printf(&url, "%s/webhdfs/v1/%s?op=%s", hdfs->name_nodes.items[node_of(call)],
-                  web_encode(&base->arena, call->url + strlen(hdfs->root), "/"), call->operation);
+                  web_encode(&base->arena, call->url + strlen(hdfs->base.root), "/"),
+                  call->operation);
     if (download)
         buffer_printf(&url, "&offset=%" PRIu64 "&length=%" PRIu64, download->offset,
                       download->end - download->offset);
@@ -140,6 +142,7 @@ static bool read_status(const struct node *status, struct arena *arena, struct f
     if (!node_number(status, "length", &entry->size) ||
         !node_number(status, "modificationTime", &modified))
         return false;
+    entry->written_at = (int64_t)modified * MICROS_PER_MILLI;
     entry->version =
         arena_printf(arena, "%" PRIu64 "@%" PRIu64 "#%" PRIu64, entry->size, modified, id);
     return true;
@@ -222,28 +225,29 @@ static bool add_file(struct broker *broker, const char *url, const struct folder
               (call.base.response.status == 400 && strpbrk(url, "[{\\"));
 
     if (ok && entry.version && entry.kind == ENTRY_FILE)
-        ok = listing_add(listing, (struct file_entry){ url, entry.size, entry.version }, err);
+        ok = listing_add(
+            listing, (struct file_entry){ url, entry.size, entry.version, entry.written_at }, err);
     arena_free(&call.base.arena);
     return ok;
 }
 
 static struct tree tree_of(struct broker *broker)
 {
-    return (struct tree){ broker, ((struct hdfs *)broker)->root, list_folder, add_file };
+    return (struct tree){ broker, broker->root, list_folder, add_file };
 }
 
 static bool list_hdfs(struct broker *broker, struct listing *listing, struct lade_error *err)
 {
     struct tree tree = tree_of(broker);
 
-    return tree_walk(&tree, ((struct hdfs *)broker)->path, listing, err);
+    return tree_walk(&tree, broker->path, listing, err);
 }
 
 static void hint_hdfs(struct broker *broker, struct lade_error *err)
 {
     struct tree tree = tree_of(broker);
 
-    tree_hint(&tree, ((struct hdfs *)broker)->path, err);
+    tree_hint(&tree, broker->path, err);
 }
 
 static bool check_unchanged(struct hdfs *hdfs, const struct download *download,

@@ -9,8 +9,6 @@ struct hdfs {
     struct broker base;
     struct properties properties; /* under their own names, whatever alias they came by */
     struct web_client client;
-    const char *root;          /* the part of each file's URL before its path; ends in a slash */
-    const char *path;          /* the pattern, from the root */
     struct names name_nodes;   /* such as http://host:9870 */
     atomic_size_t active_node; /* the last that answered */
     const char *user;          /* NULL under Kerberos */

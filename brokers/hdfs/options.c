@@ -136,7 +136,7 @@ static bool read_address(struct hdfs *hdfs, struct lade_error *err)
 
     if (url.path.length && url.path.bytes[0] != '/')
         return error_set(err, ERROR_REFUSED, "an HDFS path must start with a slash");
-    hdfs->path = url.path.bytes + strspn(url.path.bytes, "/");
+    hdfs->base.path = url.path.bytes + strspn(url.path.bytes, "/");
     if (!url.host.length && default_system)
         url = url_split(default_system);
     if (!url.host.length || !broker_scheme_is_for(url.scheme, &hdfs_broker)) {
@@ -150,7 +150,7 @@ static bool read_address(struct hdfs *hdfs, struct lade_error *err)
                                .names_web_port = !text_is(url.scheme, "hdfs") };
 
     cluster.is_secure = cluster.names_web_port ? text_is(url.scheme, "swebhdfs") : policy == 2;
-    hdfs->root = arena_printf(arena, "%.*s://%s/", TEXT_ARG(url.scheme), cluster.name);
+    hdfs->base.root = arena_printf(arena, "%.*s://%s/", TEXT_ARG(url.scheme), cluster.name);
     return add_name_nodes(hdfs, &cluster, err);
 }
 

@@ -194,8 +194,8 @@ static const char *message_of(struct s3_call *call)
 
 static void explain_denial(struct s3_call *call, struct lade_error *err)
 {
-    error_set(err, ERROR_REFUSED, "access to \"%s%s\" is denied (%s)", call->s3->root, call->key,
-              message_of(call));
+    error_set(err, ERROR_REFUSED, "access to \"%s%s\" is denied (%s)", call->s3->base.root,
+              call->key, message_of(call));
     if (!call->keys.access)
         error_hint(err, "No credentials were used. Give \"s3.access_key\" and \"s3.secret_key\".");
     else
@@ -208,7 +208,7 @@ static void explain_denial(struct s3_call *call, struct lade_error *err)
 static void explain(struct web_call *base, struct lade_error *err)
 {
     struct s3_call *call = (struct s3_call *)base;
-    const char *url = arena_printf(&base->arena, "%s%s", call->s3->root, call->key);
+    const char *url = arena_printf(&base->arena, "%s%s", call->s3->base.root, call->key);
     long status = base->response.status;
 
     call->answer = document_from_xml(&base->arena, base->response.body);

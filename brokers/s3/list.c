@@ -85,7 +85,8 @@ static bool turn_page(struct s3_call *call, struct page_query *page, struct aren
 static bool add_if_present(struct search *search, const char *key)
 {
     struct s3_call call = s3_call_for(search->s3, key);
-    struct file_entry file = { .url = arena_printf(&search->arena, "%s%s", search->s3->root, key) };
+    struct file_entry file = { .url = arena_printf(&search->arena, "%s%s", search->s3->base.root,
+                                                   key) };
     bool ok;
 
     if (!*key || text_ends_with(text_of(key), TEXT("/")))
@@ -101,7 +102,7 @@ static bool add_if_present(struct search *search, const char *key)
 static bool add_if_matching(struct search *search, struct s3_call *call, const struct node *object)
 {
     const char *key = key_in(call, object, "Key"), *tag = node_text(object, "ETag");
-    struct file_entry file;
+    struct file_entry file = { 0 };
 
     if (!key || !node_number(object, "Size", &file.size))
         return error_not_a_listing(search->s3, search->err);
@@ -109,7 +110,7 @@ static bool add_if_matching(struct search *search, struct s3_call *call, const s
         return true;
     if (!tag || !*tag)
         return add_if_present(search, key);
-    file.url = arena_printf(&call->base.arena, "%s%s", search->s3->root, key);
+    file.url = arena_printf(&call->base.arena, "%s%s", search->s3->base.root, key);
     file.version = download_version_of_tag(&call->base.arena, tag);
     return listing_add(search->listing, file, search->err);
 }
@@ -183,7 +184,7 @@ static bool list_glob(struct search *search)
 bool s3_list(struct broker *broker, struct listing *listing, struct lade_error *err)
 {
     struct search search = { .s3 = (struct s3 *)broker, .listing = listing, .err = err };
-    const char *pattern = search.s3->key;
+    const char *pattern = search.s3->base.path;
     size_t before = listing->files->count;
     bool ok = glob_compile(&search.arena, pattern, &search.glob, err);
 
@@ -202,7 +203,7 @@ static bool list_folder(struct broker *broker, const char *folder, struct arena 
 {
     struct s3 *s3 = (struct s3 *)broker;
     struct s3_call call = s3_call_for(s3, "");
-    struct page_query page = { folder + strlen(s3->root), .is_shallow = true };
+    struct page_query page = { folder + strlen(s3->base.root), .is_shallow = true };
     size_t skipped = strlen(page.prefix);
     bool ok = fetch_page(&call, &page, arena, err);
 
@@ -226,5 +227,5 @@ void s3_hint(struct broker *broker, struct lade_error *err)
 {
     const struct s3 *s3 = (struct s3 *)broker;
 
-    tree_hint(&(struct tree){ broker, s3->root, list_folder, NULL }, s3->key, err);
+    tree_hint(&(struct tree){ broker, s3->base.root, list_folder, NULL }, s3->base.path, err);
 }

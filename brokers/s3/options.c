@@ -164,7 +164,7 @@ static void split_standard_url(struct s3 *s3, const struct url *url, struct addr
         s3->bucket = arena_text(arena, text_slice(host, 0, length)).bytes;
         host = text_slice(host, length + 1, host.length);
     }
-    s3->key = rest;
+    s3->base.path = rest;
     /* An endpoint that is given wins, so that no URL can send its credentials elsewhere. */
     if (!address->host.length) {
         address->host = host;
@@ -190,10 +190,10 @@ static bool read_url(struct s3 *s3, struct address *address, struct lade_error *
         split_standard_url(s3, &url, address);
     } else {
         s3->bucket = arena_text(&s3->base.arena, url.host).bytes;
-        s3->key = url.path.bytes + !!url.path.length;
+        s3->base.path = url.path.bytes + !!url.path.length;
     }
-    s3->root = arena_printf(&s3->base.arena, "%.*s%s", (int)(s3->key - pattern), pattern,
-                            s3->key[-1] == '/' ? "" : "/");
+    s3->base.root = arena_printf(&s3->base.arena, "%.*s%s", (int)(s3->base.path - pattern), pattern,
+                                 s3->base.path[-1] == '/' ? "" : "/");
     if (is_made_of(s3->bucket, LETTERS_AND_DIGITS ".-_") && s3->bucket[0] != '.')
         return true;
     error_set(err, ERROR_REFUSED, "\"%s\" is not the name of a bucket",

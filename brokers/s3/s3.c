@@ -9,7 +9,7 @@ static bool open_s3(struct broker *broker, struct lade_error *err)
 static bool fetch(struct broker *broker, struct download *download, struct lade_error *err)
 {
     struct s3 *s3 = (struct s3 *)broker;
-    struct s3_call call = s3_call_for(s3, download->file->url + strlen(s3->root));
+    struct s3_call call = s3_call_for(s3, download->file->url + strlen(s3->base.root));
 
     call.base.download = download;
     call.base.cancel = download->cancel;

@@ -10,8 +10,7 @@ struct s3 {
     struct properties properties; /* under their own names, whatever alias they came by */
     struct web_client client;
     struct s3_credentials credentials;
-    const char *root; /* the part of the pattern, and of each file's URL, before the key */
-    const char *bucket, *key, *region;
+    const char *bucket, *region;
     const char *bucket_url; /* where requests go; it ends in a slash */
     bool signs_v2;
 };

@@ -31,7 +31,7 @@ static void add_header(struct upload *self, struct s3_call *call, const char *na
 static struct s3_call call_with(struct upload *self, const char *method, const char *query,
                                 struct text body)
 {
-    struct s3_call call = s3_call_for(self->s3, self->s3->key);
+    struct s3_call call = s3_call_for(self->s3, self->s3->base.path);
 
     call.method = method;
     call.query = query;
@@ -97,7 +97,7 @@ enum owner { UNKNOWN_OWNER, THIS_UPLOAD, ANOTHER_WRITER };
 
 static enum owner find_owner(struct upload *self)
 {
-    struct s3_call call = s3_call_for(self->s3, self->s3->key);
+    struct s3_call call = s3_call_for(self->s3, self->s3->base.path);
     enum owner owner = UNKNOWN_OWNER;
     struct file_entry file;
     struct lade_error ignored;
@@ -156,7 +156,7 @@ static bool commit_upload(struct output *output, struct lade_error *err)
 /* Parts that are left behind cost money, so this is tried even after a cancellation. */
 static void abandon_parts(struct upload *self)
 {
-    struct s3_call call = s3_call_for(self->s3, self->s3->key);
+    struct s3_call call = s3_call_for(self->s3, self->s3->base.path);
     struct cancel soon = { .deadline = clock_steady() + 3 * MICROS_PER_SECOND };
     struct lade_error ignored;
 
@@ -189,9 +189,9 @@ bool s3_create(struct broker *broker, bool only_if_absent, struct output **out,
 
     if (s3->signs_v2)
         return error_set(err, ERROR_UNSUPPORTED, "writing needs signature version 4");
-    if (!*s3->key || text_ends_with(text_of(s3->key), TEXT("/")))
-        return error_set(err, ERROR_REFUSED, "cannot write \"%s%s\", which is not a file", s3->root,
-                         s3->key);
+    if (!*s3->base.path || text_ends_with(text_of(s3->base.path), TEXT("/")))
+        return error_set(err, ERROR_REFUSED, "cannot write \"%s%s\", which is not a file",
+                         s3->base.root, s3->base.path);
     if (RAND_bytes(random, sizeof random) != 1)
         return error_set(err, ERROR_IO, "the system gives no random numbers");
     struct upload *self = memory_new(sizeof *self);
@@ -199,7 +199,7 @@ bool s3_create(struct broker *broker, bool only_if_absent, struct output **out,
     *self = (struct upload){ .base = { &methods }, .s3 = s3, .only_if_absent = only_if_absent };
     buffer_add_hex(&mark, random, sizeof random);
     self->mark = buffer_finish(&mark, &self->arena).bytes;
-    self->url = arena_printf(&self->arena, "%s%s", s3->root, s3->key);
+    self->url = arena_printf(&self->arena, "%s%s", s3->base.root, s3->base.path);
     *out = &self->base;
     return true;
 }

@@ -33,12 +33,9 @@ static const char *key_in(struct arena *arena, const struct web_client *client, 
     return arena_printf(arena, "%s.%s", client->family, name);
 }
 
-bool web_client_open(struct web_client *client, const char *family, struct broker *broker,
-                     const struct properties *properties, struct lade_error *err)
+struct web_client web_client_with_defaults(const char *family)
 {
-    struct arena *arena = &broker->arena;
-
-    *client = (struct web_client){
+    return (struct web_client){
         .family = family,
         .verifies_tls = true,
         .connect_millis = DEFAULT_CONNECT_MILLIS,
@@ -46,6 +43,14 @@ bool web_client_open(struct web_client *client, const char *family, struct broke
         .max_retries = DEFAULT_RETRIES,
         .max_connections = INT32_MAX,
     };
+}
+
+bool web_client_open(struct web_client *client, const char *family, struct broker *broker,
+                     const struct properties *properties, struct lade_error *err)
+{
+    struct arena *arena = &broker->arena;
+
+    *client = web_client_with_defaults(family);
     client->ca_file =
         broker_local_path(broker, property_string(properties, key_in(arena, client, "ca_file")));
     bool ok = property_bool(properties, key_in(arena, client, "verify_tls"), &client->verifies_tls,

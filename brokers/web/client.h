@@ -67,6 +67,7 @@ struct web_call_methods {
     void (*explain)(struct web_call *call, struct lade_error *err);
 };
 
+struct web_client web_client_with_defaults(const char *family);
 /* Succeeds once a response of status 2xx has come whole. */
 bool web_call_run(struct web_call *call, struct lade_error *err);
 

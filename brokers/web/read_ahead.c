@@ -261,7 +261,7 @@ bool read_ahead_open(const struct remote_reader *reader, const struct file_entry
     self->base.methods = file->version && file->size != SIZE_UNKNOWN ? &seekable : &forward_only;
     self->reader = *reader;
     self->file = (struct file_entry){ arena_string(&self->arena, file->url), file->size,
-                                      arena_string(&self->arena, file->version) };
+                                      .version = arena_string(&self->arena, file->version) };
     self->end = file->size;
     self->ring_size = MAX(MIN(file->size, RING_BYTES), 1);
     self->ring = memory_resize(NULL, self->ring_size);

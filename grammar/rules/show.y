@@ -18,13 +18,15 @@ statement ::= SHOW TABLES database_opt like_opt.   { STATEMENT->kind = STATEMENT
 statement ::= SHOW RESOURCES resource_filter.      { STATEMENT->kind = STATEMENT_SHOW_RESOURCES; }
 statement ::= SHOW VARIABLES like_opt.             { STATEMENT->kind = STATEMENT_SHOW_VARIABLES; }
 statement ::= SHOW SESSION VARIABLES like_opt.     { STATEMENT->kind = STATEMENT_SHOW_VARIABLES; }
-statement ::= SHOW function_kinds FUNCTIONS database_opt like_opt. {
-    STATEMENT->kind = STATEMENT_SHOW_FUNCTIONS;
+statement ::= SHOW GLOBAL VARIABLES like_opt. {
+    STATEMENT->kind = STATEMENT_SHOW_VARIABLES;
+    STATEMENT->global = true;
 }
-function_kinds ::= .
-function_kinds ::= function_kinds FULL.
-function_kinds ::= function_kinds GLOBAL.  { STATEMENT->function.global = true; }
-function_kinds ::= function_kinds BUILTIN. { STATEMENT->builtin = true; }
+statement ::= SHOW functions database_opt like_opt. { STATEMENT->kind = STATEMENT_SHOW_FUNCTIONS; }
+functions ::= FUNCTIONS.
+functions ::= FULL functions.
+functions ::= GLOBAL functions.  { STATEMENT->function.global = true; }
+functions ::= BUILTIN functions. { STATEMENT->builtin = true; }
 database_opt ::= .
 database_opt ::= FROM|IN name(N). { STATEMENT->name = (struct ast_name){ N.string, NULL, N.at }; }
 like_opt ::= .
@@ -34,6 +36,10 @@ resource_filter ::= WHERE NAME LIKE string(S). { STATEMENT->pattern = S.string; 
 resource_filter ::= WHERE NAME EQ string(S).   { STATEMENT->pattern = pattern_of_name(ps, S); }
 
 statement ::= SET variables. { STATEMENT->kind = STATEMENT_SET; }
+statement ::= SET GLOBAL variables. {
+    STATEMENT->kind = STATEMENT_SET;
+    STATEMENT->global = true;
+}
 variables ::= variable.
 variables ::= variables COMMA variable.
 variable ::= variable_name(N) EQ variable_value(V). {

@@ -25,6 +25,7 @@
 #define NO_EXPRS ((struct ast_exprs){ 0 })
 #define NO_BOUNDS ((struct bounds){ 0 })
 #define NO_PROPERTIES ((struct properties){ 0 })
+#define NO_LIMIT ((struct limit){ 0 })
 #define STATEMENT (&ps->statement)
 #define TABLE_DEF (ps->statement.table)
 

@@ -102,3 +102,8 @@ void *arena_grow_list(struct arena *arena, void *items, size_t count, size_t ite
     memset((char *)items + count * item_size, 0, item_size);
     return items;
 }
+
+const char *arena_digits(struct arena *arena, int64_t number)
+{
+    return arena_printf(arena, "%lld", (long long)number);
+}

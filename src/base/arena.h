@@ -1,6 +1,8 @@
 /* Memory that dies together. A zeroed arena is empty and ready. Not thread-safe. */
 #ifndef LADE_ARENA_H
 #define LADE_ARENA_H
+#include <stdint.h>
+
 #include "base/text.h"
 
 struct arena {
@@ -18,6 +20,7 @@ struct text arena_text(struct arena *arena, struct text text);
 const char *arena_string(struct arena *arena, const char *string); /* NULL stays NULL */
 __attribute__((format(printf, 2, 3))) const char *arena_printf(struct arena *arena,
                                                                const char *format, ...);
+const char *arena_digits(struct arena *arena, int64_t number);
 /* Leaves the arena empty and ready. */
 void arena_free(struct arena *arena);
 

@@ -1,5 +1,6 @@
 #include "base/cancel.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -8,12 +9,33 @@
 bool cancel_check(const struct cancel *cancel, struct lade_error *err)
 {
     for (; cancel; cancel = cancel->parent) {
-        if (atomic_load(&cancel->requested))
+        if (cancel->requested || (cancel->from_outside && *cancel->from_outside))
             return error_set(err, ERROR_CANCELLED, "interrupted");
         if (cancel->deadline && clock_steady() >= cancel->deadline)
             return error_set(err, ERROR_TIMEOUT, "the time allowed has run out");
     }
     return true;
+}
+
+bool cancel_check_wait(const struct cancel *cancel, int64_t since, const char *holder,
+                       struct lade_error *err)
+{
+    const struct cancel *listener = cancel, *limit = cancel;
+
+    while (listener && !listener->on_wait)
+        listener = listener->parent;
+    while (limit && !limit->patience)
+        limit = limit->parent;
+    if (listener)
+        listener->on_wait(listener->context, holder);
+    if (!cancel_check(cancel, err))
+        return error_add_place(err, "waiting for %s", holder);
+    if (!limit || clock_steady() - since < limit->patience)
+        return true;
+    error_set(err, ERROR_UNAVAILABLE, "gave up after waiting %" PRId64 " s for %s",
+              limit->patience / MICROS_PER_SECOND, holder);
+    return error_hint(err, "\"lade status\" shows what is running. To wait longer, use SET GLOBAL "
+                           "lock_wait_timeout.");
 }
 
 bool cancel_sleep(const struct cancel *cancel, int64_t micros, struct lade_error *err)

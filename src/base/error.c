@@ -69,3 +69,8 @@ bool error_locate(struct lade_error *err, struct location at)
         error_add_place(err, "%s:%u:%u", at.file, at.line, at.column);
     return false;
 }
+
+bool error_may_pass(const struct lade_error *err)
+{
+    return err->code == ERROR_UNAVAILABLE || err->code == ERROR_ABORTED;
+}

@@ -21,6 +21,7 @@ enum lade_code {
     ERROR_CANCELLED,
     ERROR_TIMEOUT,
     ERROR_UNAVAILABLE, /* a server or a lock failed in a way that may pass */
+    ERROR_ABORTED,     /* the target dropped the transaction, and may well take the next */
 };
 
 struct lade_error {
@@ -46,6 +47,8 @@ PRINTF_LIKE(3) bool error_at(struct lade_error *err, struct location at, const c
 PRINTF_LIKE(2) bool error_hint(struct lade_error *err, const char *format, ...);
 /* Places are listed from the innermost outward. */
 PRINTF_LIKE(2) bool error_add_place(struct lade_error *err, const char *format, ...);
+/* Whether the same work may succeed later, with nothing changed. */
+bool error_may_pass(const struct lade_error *err);
 /* Adds FILE:LINE:COLUMN, unless the error has a place in that script already. */
 bool error_locate(struct lade_error *err, struct location at);
 #endif

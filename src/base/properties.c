@@ -122,11 +122,37 @@ void properties_append(struct properties *to, const struct properties *from, str
 
 const char *property_shown(const struct property *property)
 {
-    static const char *const marks[] = { "secret",     "password",  "token",      "keytab_content",
-                                         "access_key", "accesskey", "access.key", "authorization" };
+    static const char *const marks[] = { "secret",         "password",      "token",
+                                         "keytab_content", "access_key",    "accesskey",
+                                         "access.key",     "authorization", "notify_" };
 
     for (size_t i = 0; i < COUNT(marks); i++)
-        if (strcasestr(property->key, marks[i]))
+        if (*property->value && strcasestr(property->key, marks[i]))
             return "******";
     return property->value;
+}
+
+bool property_duration(const struct properties *properties, const char *key, int64_t *value,
+                       struct lade_error *err)
+{
+    static const struct {
+        const char *name;
+        int64_t seconds;
+    } units[] = { { "", 1 },     { "s", 1 },     { "min", 60 },
+                  { "h", 3600 }, { "d", 86400 }, { "w", 604800 } };
+    const struct property *property = property_find(properties, key);
+    char *unit;
+
+    if (!property)
+        return true;
+    int64_t count = strtoll(property->value, &unit, 10);
+
+    for (size_t i = 0; is_digit(property->value[0]) && i < COUNT(units); i++) {
+        if (text_is(text_trim(text_of(unit)), units[i].name) &&
+            count <= INT32_MAX / units[i].seconds) {
+            *value = count * units[i].seconds;
+            return true;
+        }
+    }
+    return property_refuse(property, "a time such as 30s, 10min, 2h or 1d", err);
 }

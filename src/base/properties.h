@@ -25,6 +25,9 @@ bool property_bool(const struct properties *properties, const char *key, bool *v
                    struct lade_error *err);
 bool property_integer(const struct properties *properties, const char *key, int64_t least,
                       int64_t most, int64_t *value, struct lade_error *err);
+/* In seconds, from a whole number and perhaps a unit: s, min, h, d or w. */
+bool property_duration(const struct properties *properties, const char *key, int64_t *value,
+                       struct lade_error *err);
 /* *value becomes the index among `choices`, which ends with NULL. */
 bool property_choice(const struct properties *properties, const char *key,
                      const char *const *choices, int *value, struct lade_error *err);

@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include <getopt.h>
+#include <limits.h>
 
 #include "base/memory.h"
 #include "base/thread.h"
@@ -10,15 +11,22 @@
 #define MOST_DEFAULT_THREADS 8
 
 const char usage[] =
-    "Usage: lade COMMAND [OPTION]... FILE.sql... | - | -e SQL\n"
+    "Usage: lade COMMAND [OPTION]... [ARGUMENT]...\n"
     "Runs Apache Doris's load SQL and commits the rows to an ordinary database.\n"
     "\n"
-    "Commands:\n"
-    "  run      Run the statements in order, and stop at the first failure\n"
-    "  check    Do the same on the real data, but change nothing\n"
+    "Commands (SCRIPT is FILE.sql, - for standard input, or -e SQL):\n"
+    "  run SCRIPT...      Run the statements in order, and stop at the first failure\n"
+    "  check SCRIPT...    Do the same on the real data, but change nothing\n"
+    "  submit SCRIPT...   Like run, but queue each load and return\n"
+    "  serve              Run queued loads and scheduled jobs until stopped\n"
+    "  tick               Run what is queued or due, then exit\n"
+    "  status [LABEL]     Show jobs and loads at a glance, or one load; --watch keeps it fresh\n"
+    "  rejects LABEL      Show rejected rows by cause; --output FILE writes them out instead\n"
+    "  replay LABEL FILE  Load those rows, once corrected; --source NAME picks one file's\n"
+    "  undo LABEL         Take an append back\n"
+    "  shell              Type SQL\n"
     "\n"
     "Options:\n"
-    "  -e SQL            Take the statements from SQL instead of a file\n"
     "  --database NAME   Start in this database\n"
     "  --set NAME=VALUE  Give ${NAME} a value in strings and labels\n"
     "  --skip-loaded     Pass over a load whose label finished under the same statement\n"
@@ -34,11 +42,47 @@ const char usage[] =
 enum { OPERAND = 1 };
 
 static const struct option options[] = {
-    { "database", required_argument, NULL, 'd' }, { "format", required_argument, NULL, 'f' },
-    { "help", no_argument, NULL, 'h' },           { "home", required_argument, NULL, 'H' },
-    { "quiet", no_argument, NULL, 'q' },          { "set", required_argument, NULL, 's' },
-    { "skip-loaded", no_argument, NULL, 'k' },    { "threads", required_argument, NULL, 't' },
-    { "version", no_argument, NULL, 'V' },        { 0 },
+    { "database", required_argument, NULL, 'd' },
+    { "format", required_argument, NULL, 'f' },
+    { "help", no_argument, NULL, 'h' },
+    { "home", required_argument, NULL, 'H' },
+    { "quiet", no_argument, NULL, 'q' },
+    { "set", required_argument, NULL, 's' },
+    { "skip-loaded", no_argument, NULL, 'k' },
+    { "threads", required_argument, NULL, 't' },
+    { "version", no_argument, NULL, 'V' },
+    { "output", required_argument, NULL, 'o' },
+    { "source", required_argument, NULL, 'S' },
+    { "watch", no_argument, NULL, 'w' },
+    { 0 },
+};
+
+#define COMMON_OPTIONS "dfhHqstV"
+#define SCRIPTS "a file, - for standard input, or -e SQL"
+
+static const struct command_form {
+    const char *name;
+    const char *own_options;
+    size_t least, most;
+    const char *operands;
+} commands[] = {
+    [COMMAND_HELP] = { "help", "", 0, SIZE_MAX, "" },
+    [COMMAND_VERSION] = { "version", "", 0, SIZE_MAX, "" },
+    [COMMAND_RUN] = { "run", "ek", 1, SIZE_MAX, SCRIPTS },
+    [COMMAND_CHECK] = { "check", "ek", 1, SIZE_MAX, SCRIPTS },
+    [COMMAND_SUBMIT] = { "submit", "ek", 1, SIZE_MAX, SCRIPTS },
+    [COMMAND_SERVE] = { "serve", "", 0, 0, "no argument" },
+    [COMMAND_TICK] = { "tick", "", 0, 0, "no argument" },
+    [COMMAND_STATUS] = { "status", "w", 0, 1, "at most one label" },
+    [COMMAND_REJECTS] = { "rejects", "oS", 1, 1, "one label" },
+    [COMMAND_REPLAY] = { "replay", "S", 2, 2, "a label and a file" },
+    [COMMAND_UNDO] = { "undo", "", 1, 1, "one label" },
+    [COMMAND_SHELL] = { "shell", "k", 0, 0, "no argument" },
+    [COMMAND_WORK] = { "work", "", 1, 1, "a task, from a scheduler" },
+};
+
+const char *format_names[] = {
+    [FORMAT_TABLE] = "table", [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv"
 };
 
 struct reading {
@@ -46,14 +90,12 @@ struct reading {
     struct arguments *out;
     const char *command;
     bool wants_help, wants_version;
+    bool is_given[UCHAR_MAX + 1]; /* by the letters of the options */
 };
 
 static bool read_format(const char *name, struct arguments *out, struct lade_error *err)
 {
-    const char *formats[] = {
-        [FORMAT_TABLE] = "table", [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv"
-    };
-    size_t index = names_find(&(struct names){ formats, COUNT(formats) }, name);
+    size_t index = names_find(&(struct names){ format_names, COUNT(format_names) }, name);
 
     if (index == NOT_FOUND)
         return error_set(err, ERROR_REFUSED, "--format takes table, json or csv, not \"%s\"", name);
@@ -89,7 +131,7 @@ static bool read_variable(struct reading *reading, const char *pair, struct lade
 
 static void add_script(struct reading *reading, const char *text, bool is_sql)
 {
-    *LIST_PUSH(reading->arena, &reading->out->scripts) = (struct script_argument){ text, is_sql };
+    *LIST_PUSH(reading->arena, &reading->out->operands) = (struct operand){ text, is_sql };
 }
 
 static void add_operand(struct reading *reading, const char *operand)
@@ -117,7 +159,14 @@ static bool read_option(struct reading *reading, int option, const char *word,
 {
     struct arguments *out = reading->out;
 
+    reading->is_given[(unsigned char)option] = true;
     switch (option) {
+    case 'o':
+        return (out->output = optarg);
+    case 'S':
+        return (out->source = optarg);
+    case 'w':
+        return out->watch = true;
     case 'f':
         return read_format(optarg, out, err);
     case 's':
@@ -151,19 +200,35 @@ static bool read_option(struct reading *reading, int option, const char *word,
     }
 }
 
+static bool check_fit(const struct reading *reading, struct lade_error *err)
+{
+    const struct command_form *command = &commands[reading->out->command];
+    size_t count = reading->out->operands.count;
+
+    if (reading->out->command < COMMAND_RUN)
+        return true;
+    if (reading->is_given['e'] && !strchr(command->own_options, 'e'))
+        return error_set(err, ERROR_REFUSED, "%s takes no -e", command->name);
+    for (const struct option *option = options; option->name; option++)
+        if (reading->is_given[option->val] && !strchr(COMMON_OPTIONS, option->val) &&
+            !strchr(command->own_options, option->val))
+            return error_set(err, ERROR_REFUSED, "%s takes no --%s", command->name, option->name);
+    return (count >= command->least && count <= command->most) ||
+           error_set(err, ERROR_REFUSED, "%s %s %s", command->name,
+                     count < command->least ? "needs" : "takes", command->operands);
+}
+
 static bool choose_command(const struct reading *reading, struct lade_error *err)
 {
-    const char *commands[] = { [COMMAND_HELP] = "help",
-                               [COMMAND_VERSION] = "version",
-                               [COMMAND_RUN] = "run",
-                               [COMMAND_CHECK] = "check" };
-    const struct names known = { commands, COUNT(commands) };
+    struct names known = { 0 };
     const char *name = reading->wants_help      ? "help"
                        : reading->wants_version ? "version"
                                                 : reading->command;
 
     if (!name)
         return error_set(err, ERROR_REFUSED, "no command was given");
+    for (size_t i = 0; i < COUNT(commands); i++)
+        *LIST_PUSH(reading->arena, &known) = commands[i].name;
     size_t command = names_find(&known, name);
 
     if (command == NOT_FOUND) {
@@ -172,9 +237,8 @@ static bool choose_command(const struct reading *reading, struct lade_error *err
             return error_hint(err, "Did you mean \"lade run %s\"?", name);
         return error_suggest_among(err, name, &known);
     }
-    reading->out->command = (unsigned)command;
-    return command < COMMAND_RUN || reading->out->scripts.count ||
-           error_set(err, ERROR_REFUSED, "%s needs a file, - for standard input, or -e SQL", name);
+    reading->out->command = (enum command_name)command;
+    return check_fit(reading, err);
 }
 
 bool arguments_parse(int argc, char **argv, struct arena *arena, struct arguments *out,

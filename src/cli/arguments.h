@@ -4,28 +4,46 @@
 #include "base/names.h"
 #include "base/properties.h"
 
-enum output_format { FORMAT_TABLE, FORMAT_JSON, FORMAT_CSV };
+enum output_format { FORMAT_TABLE, FORMAT_JSON, FORMAT_CSV, FORMAT_VERTICAL };
 
-/* A script: a path, "-" for standard input, or with -e the SQL itself. */
-struct script_argument {
+enum command_name {
+    COMMAND_HELP,
+    COMMAND_VERSION,
+    COMMAND_RUN,
+    COMMAND_CHECK,
+    COMMAND_SUBMIT,
+    COMMAND_SERVE,
+    COMMAND_TICK,
+    COMMAND_STATUS,
+    COMMAND_REJECTS,
+    COMMAND_REPLAY,
+    COMMAND_UNDO,
+    COMMAND_SHELL,
+    COMMAND_WORK, /* how a scheduler starts its workers */
+};
+
+/* What follows the command. A script is a path, "-" for standard input, or with -e the SQL itself.
+ */
+struct operand {
     const char *text;
     bool is_sql;
 };
 
 struct arguments {
-    enum { COMMAND_HELP, COMMAND_VERSION, COMMAND_RUN, COMMAND_CHECK } command;
-    const char *home, *database; /* or NULL */
+    enum command_name command;
+    const char *home, *database, *output, *source; /* or NULL */
     enum output_format format;
     unsigned threads;
-    bool quiet, skip_loaded;
+    bool quiet, skip_loaded, watch;
     struct properties variables;
     struct {
-        struct script_argument *items;
+        struct operand *items;
         size_t count;
-    } scripts;
+    } operands;
 };
 
 extern const char usage[];
+extern const char *format_names[];
 
 /* Every failure is wrong usage. */
 bool arguments_parse(int argc, char **argv, struct arena *arena, struct arguments *out,

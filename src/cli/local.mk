@@ -1,8 +1,11 @@
 bin_PROGRAMS += lade
 lade_SOURCES = \
     %D%/arguments.c %D%/arguments.h \
+    %D%/commands.c %D%/commands.h \
     %D%/main.c \
     %D%/results.c %D%/results.h \
     %D%/scripts.c %D%/scripts.h \
+    %D%/shell.c \
+    %D%/signals.c %D%/signals.h \
     %D%/summary.c %D%/summary.h \
     %D%/terminal.c %D%/terminal.h

@@ -1,38 +1,16 @@
 #include <locale.h>
 #include <malloc.h>
-#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/files.h"
-#include "cli/scripts.h"
-#include "cli/terminal.h"
+#include "cli/commands.h"
+#include "cli/signals.h"
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
 /* Whoever can open the home is its administrator, whom Doris calls this. */
 #define ADMINISTRATOR "root"
-
-static struct cancel interruption;
-
-static void note_interruption(int signal_number)
-{
-    (void)signal_number;
-    interruption.requested = true;
-}
-
-/* The first Ctrl-C rolls back. A second one kills, which loses nothing either. */
-static void catch_signals(void)
-{
-    struct sigaction action = { .sa_handler = note_interruption,
-                                .sa_flags = (int)(SA_RESETHAND | SA_RESTART) };
-
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    /* Both then come as errors of the write. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-}
 
 /* Batches come and go by the megabyte; handing each back to the system costs page faults. */
 static void keep_freed_memory(void)
@@ -66,31 +44,30 @@ static bool locate_home(const char *named, const char *folder, struct arena *are
     return true;
 }
 
-static int run_scripts(const struct arguments *arguments, struct arena *arena)
+static int run_command(const struct arguments *arguments, struct arena *arena)
 {
-    struct terminal terminal = terminal_make(arguments->format, arguments->quiet);
-    struct session_settings settings = { .user = ADMINISTRATOR,
-                                         .database = arguments->database,
-                                         .threads = arguments->threads,
-                                         .rehearse = arguments->command == COMMAND_CHECK,
-                                         .skip_loaded = arguments->skip_loaded,
-                                         .cancel = &interruption,
-                                         .client = &terminal.base };
-    struct script_files scripts = { 0 };
-    struct session *session = NULL;
+    struct invocation call = { arguments, arena,
+                               .terminal = terminal_make(arguments->format, arguments->quiet) };
     struct lade_error err;
     char *folder = getcwd(NULL, 0);
-    bool ok = (folder || error_errno(&err, "cannot tell the current folder")) &&
-              locate_home(arguments->home, folder, arena, &settings.home, &err) &&
-              scripts_read(arguments, folder, arena, &scripts, &err);
 
-    catch_signals();
-    ok = ok && session_open(&settings, &session, &err) && session_run(session, &scripts, &err);
+    call.folder = folder;
+    call.settings = (struct session_settings){ .user = ADMINISTRATOR,
+                                               .database = arguments->database,
+                                               .threads = arguments->threads,
+                                               .parameters = arguments->variables,
+                                               .skip_loaded = arguments->skip_loaded,
+                                               .cancel = &interruption,
+                                               .client = &call.terminal.base };
+    bool ok = (folder || error_errno(&err, "cannot tell the current folder")) &&
+              locate_home(arguments->home, folder, arena, &call.settings.home, &err) &&
+              invoke(&call, &err);
+
     if (!ok)
         print_error(&err);
-    session_close(session);
+    session_close(call.session);
     free(folder);
-    return ok && !terminal.output_failed ? EXIT_DONE : EXIT_FAILED;
+    return ok && !call.terminal.output_failed ? EXIT_DONE : EXIT_FAILED;
 }
 
 int main(int argc, char **argv)
@@ -113,7 +90,7 @@ int main(int argc, char **argv)
     } else if (arguments.command == COMMAND_VERSION) {
         puts(PACKAGE_STRING);
     } else {
-        status = run_scripts(&arguments, &arena);
+        status = run_command(&arguments, &arena);
     }
     arena_free(&arena);
     return status;

@@ -1,5 +1,7 @@
 #include "cli/results.h"
 
+#include <ctype.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <wchar.h>
 
@@ -9,11 +11,13 @@
 /* Output is held back this long. A table takes its column widths from what is held. */
 #define HELD_BYTES MiB
 #define WIDEST_PADDING 120
+#define STARS "***************************"
 
 struct results {
     struct sink base;
     enum output_format format;
     const struct fields *columns;
+    bool is_record;
     struct buffer out, cell;
     uint64_t rows;
     struct delimited csv;
@@ -115,9 +119,43 @@ static void hold_cell(struct results *self, size_t column, struct text text)
     buffer_add_char(&self->held, '\0');
 }
 
+static void add_line(struct results *self, size_t column, struct text text)
+{
+    struct text name = text_of(self->columns->items[column].name);
+    size_t widest = 0;
+
+    for (size_t i = 0; i < self->columns->count; i++)
+        widest = MAX(widest, width_of(text_of(self->columns->items[i].name)));
+    if (column == 0 && !self->is_record)
+        buffer_printf(&self->out, STARS " %" PRIu64 ". row " STARS "\n", self->rows + 1);
+    buffer_printf(&self->out, "%*s", (int)(widest - width_of(name)), "");
+    buffer_add_visible(&self->out, name, false);
+    buffer_add_string(&self->out, ": ");
+    buffer_add_visible(&self->out, text.bytes ? text : TEXT("NULL"), true);
+    buffer_add_char(&self->out, '\n');
+}
+
+static void add_member(struct results *self, size_t column, struct text text)
+{
+    const struct field *field = &self->columns->items[column];
+
+    buffer_add_char(&self->out, column ? ',' : '{');
+    buffer_add_json(&self->out, text_of(field->name));
+    buffer_add_char(&self->out, ':');
+    if (text.bytes && !type_is_numeric(field->type))
+        buffer_add_json(&self->out, text);
+    else
+        buffer_add(&self->out, text.bytes ? text : TEXT("null"));
+    buffer_add_string(&self->out, column + 1 == self->columns->count ? "}\n" : "");
+}
+
 /* NULL has no bytes. */
 static void add_cell(struct results *self, size_t column, struct text text)
 {
+    if (self->format == FORMAT_VERTICAL || (self->format == FORMAT_JSON && self->is_record)) {
+        (self->format == FORMAT_JSON ? add_member : add_line)(self, column, text);
+        return;
+    }
     if (self->format == FORMAT_TABLE) {
         hold_cell(self, column, text.bytes ? text : TEXT("NULL"));
         return;
@@ -167,7 +205,7 @@ static bool finish_results(struct sink *sink, struct lade_error *err)
         draw_held_rows(self);
         if (self->rows)
             draw_rule(self);
-    } else if (self->format == FORMAT_JSON) {
+    } else if (self->format == FORMAT_JSON && !self->is_record) {
         buffer_add_string(&self->out, "]}\n");
     }
     return print_buffer(&self->out, err);
@@ -184,24 +222,38 @@ static void close_results(struct sink *sink)
     free(self);
 }
 
-struct sink *results_open(enum output_format format, const struct fields *columns)
+static void add_headings(struct results *self, const char *title)
 {
+    if (self->format == FORMAT_JSON && title)
+        buffer_printf(&self->out, "{\"title\":\"%s\",\"columns\":", title);
+    else if (self->format == FORMAT_JSON)
+        buffer_add_string(&self->out, "{\"columns\":");
+    else if (self->format == FORMAT_TABLE && title)
+        buffer_printf(&self->out, "\n%c%s\n", toupper(*title), title + 1);
+    for (size_t i = 0; i < self->columns->count; i++)
+        add_cell(self, i, text_of(self->columns->items[i].name));
+    if (self->format == FORMAT_JSON)
+        buffer_add_string(&self->out, ",\"rows\":[");
+}
+
+struct sink *results_open(enum output_format format, const struct result *result)
+{
+    const struct fields *columns = result->columns;
     static const struct sink_methods methods = { .write = write_results,
                                                  .finish = finish_results,
                                                  .close = close_results };
     struct results *self = memory_new(sizeof *self);
 
-    *self = (struct results){ .base = { &methods },
-                              .format = format,
-                              .columns = columns,
-                              .widths = memory_new(columns->count * sizeof(size_t)) };
+    *self =
+        (struct results){ .base = { &methods },
+                          .format = format == FORMAT_TABLE && result->is_record ? FORMAT_VERTICAL
+                                                                                : format,
+                          .is_record = result->is_record,
+                          .columns = columns,
+                          .widths = memory_new(columns->count * sizeof(size_t)) };
     self->csv = delimited_style(TEXT(","), TEXT("\n"), '"', columns->count);
     self->csv.encloses_empty = true; /* NULL is the empty field */
-    if (format == FORMAT_JSON)
-        buffer_add_string(&self->out, "{\"columns\":");
-    for (size_t i = 0; i < columns->count; i++)
-        add_cell(self, i, text_of(columns->items[i].name));
-    if (format == FORMAT_JSON)
-        buffer_add_string(&self->out, ",\"rows\":[");
+    if (format == FORMAT_CSV || (format != FORMAT_VERTICAL && !result->is_record))
+        add_headings(self, result->title);
     return &self->base;
 }

@@ -1,11 +1,11 @@
-/* Rows on standard output, in each of the three formats. */
+/* Rows on standard output, in each format. */
 #ifndef LADE_RESULTS_H
 #define LADE_RESULTS_H
 #include "cli/arguments.h"
-#include "types/source.h"
+#include "session/session.h"
 
-/* `columns` outlives the sink. A result that fails early prints nothing. */
-struct sink *results_open(enum output_format format, const struct fields *columns);
+/* The columns outlive the sink. A result that fails early prints nothing. */
+struct sink *results_open(enum output_format format, const struct result *result);
 
 /* Writes the buffer to standard output and empties it. */
 bool print_buffer(struct buffer *buffer, struct lade_error *err);

@@ -65,8 +65,8 @@ bool scripts_read(const struct arguments *arguments, const char *folder, struct 
 {
     const struct script_variables variables = { arguments->variables, clock_now(), zone_local() };
 
-    for (size_t i = 0; i < arguments->scripts.count; i++) {
-        const struct script_argument *argument = &arguments->scripts.items[i];
+    for (size_t i = 0; i < arguments->operands.count; i++) {
+        const struct operand *argument = &arguments->operands.items[i];
         struct script_file *file = LIST_PUSH(arena, out);
         struct text sql = text_of(argument->text);
         const char *name = argument->text;

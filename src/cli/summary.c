@@ -147,7 +147,15 @@ void summary_print(struct buffer *out, const struct load_summary *summary)
     const struct account *account = summary->account;
     bool changed_rows = !summary->failure && !summary->is_rehearsal;
 
+    if (summary->found_nothing) {
+        buffer_add_string(out, "no new files\n");
+        return;
+    }
     buffer_printf(out, "%s: ", summary->plan->label);
+    if (summary->is_queued) {
+        buffer_add_string(out, "PENDING; \"lade serve\" or \"lade tick\" runs it\n");
+        return;
+    }
     if (summary->skipped) {
         buffer_add_string(out, "skipped; it finished before with ");
         add_counts(out, &account->counts, "loaded");

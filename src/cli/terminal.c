@@ -83,6 +83,12 @@ static void show_warning(struct client *client, const char *warning)
     print_message("warning: ", &message);
 }
 
+static void show_error(struct client *client, const struct lade_error *err)
+{
+    erase_progress((struct terminal *)client);
+    print_error(err);
+}
+
 static void warn_of_altered(const struct column_account *column)
 {
     const struct alteration *altered = &column->altered;
@@ -129,10 +135,14 @@ static void show_load(struct client *client, const struct load_summary *summary)
         warn_of_rows(summary->account);
     for (size_t i = 0; i < summary->warnings.count; i++)
         show_warning(client, summary->warnings.items[i]);
+    /* Its files have been shown one by one. */
+    if (summary->is_split)
+        return;
     if (self->format == FORMAT_JSON) {
         summary_print_json(&out, summary);
         buffer_add_char(&out, '\n');
-    } else if (!self->quiet) {
+    } else if (!self->quiet &&
+               (!summary->found_nothing || self->shows_progress || summary->is_rehearsal)) {
         summary_print(&out, summary);
     }
     /* CSV on standard output holds nothing but rows. */
@@ -145,15 +155,15 @@ static void show_load(struct client *client, const struct load_summary *summary)
     buffer_free(&out);
 }
 
-static struct sink *open_rows(struct client *client, const struct fields *columns)
+static struct sink *open_rows(struct client *client, const struct result *result)
 {
-    return results_open(((struct terminal *)client)->format, columns);
+    return results_open(((struct terminal *)client)->format, result);
 }
 
 struct terminal terminal_make(enum output_format format, bool quiet)
 {
     static const struct client_methods methods = { open_rows, show_progress, show_load,
-                                                   show_warning };
+                                                   show_warning, show_error };
     const char *kind = getenv("TERM");
 
     return (struct terminal){ .base = { &methods },

@@ -57,6 +57,13 @@ struct format {
      */
     bool (*inspect)(const void *options, struct stream *stream, struct arena *arena,
                     struct names *out, struct lade_error *err);
+    /*
+     * Optional, both or neither. They append what makes rejected records a file for the same
+     * options: what it starts with, and what stands before and after a record.
+     */
+    void (*frame_file)(const void *options, struct buffer *head);
+    void (*frame_record)(const void *options, struct text raw, struct buffer *before,
+                         struct buffer *after);
 };
 
 /* By a name that FORMAT AS takes. One that lade knows but cannot read is refused by name. */

@@ -1,156 +1,253 @@
 #include "home/history.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/file.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "home/state.h"
 
-struct lease {
-    int file;
-    char *path;
-};
+#define ENTRY_COLUMNS                                                                              \
+    "id, task, database, label, attempt, user, kind, statement, comment, terms, zone, state,"      \
+    " created_at, started_at, ended_at, loaded, filtered, unselected, altered, files, bytes,"      \
+    " error_type, error"
+#define ENTRY_WIDTH 23
 
-static const char *lease_path(const struct home *home, const char *attempt, struct arena *arena)
+static const char *state_names[] = { "PENDING", "LOADING", "FINISHED", "CANCELLED" };
+
+const char *load_state_name(enum load_state state)
 {
-    return home_path(home, arena, arena_printf(arena, "leases/%s", attempt));
+    return state_names[state];
 }
 
-static bool take_lease(const char *path, struct lease **out, struct lade_error *err)
+const char *load_error_type(const struct lade_error *failure)
 {
-    struct lease *lease = *out = memory_new(sizeof *lease);
-
-    lease->path = memory_copy_string(path);
-    lease->file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    return (lease->file >= 0 && flock(lease->file, LOCK_EX) == 0) ||
-           error_errno(err, "cannot lock \"%s\"", path);
-}
-
-static bool lease_is_held(const char *path)
-{
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-
-    if (file < 0)
-        return errno != ENOENT;
-    bool held = flock(file, LOCK_SH | LOCK_NB) != 0;
-
-    close(file);
-    return held;
-}
-
-void lease_release(struct lease *lease)
-{
-    if (!lease)
-        return;
-    if (lease->file >= 0) {
-        unlink(lease->path);
-        close(lease->file);
+    switch (failure->code) {
+    case ERROR_CANCELLED:
+        return "USER_CANCEL";
+    case ERROR_TIMEOUT:
+        return "TIMEOUT";
+    case ERROR_QUALITY:
+        return "ETL_QUALITY_UNSATISFIED";
+    case ERROR_NOT_FOUND:
+        return "ETL_RUN_FAIL";
+    default:
+        return "LOAD_RUN_FAIL";
     }
-    free(lease->path);
-    free(lease);
 }
 
-static bool list_running(struct home *home, const char *database, struct arena *arena,
-                         struct history_entries *out, struct lade_error *err)
+const char *history_file(const struct home *home, const struct history_entry *entry,
+                         const char *suffix, struct arena *arena)
 {
-    static const char list[] =
-        "SELECT id, label, attempt FROM loads WHERE state = 'LOADING' AND database = ?1";
+    return home_path(
+        home, arena,
+        arena_printf(arena, "reports/%" PRId64 "-%s%s", entry->id, entry->label, suffix));
+}
+
+static struct history_entry entry_in(const char **cell)
+{
+    return (struct history_entry){
+        .id = number_in(cell[0]),
+        .task = number_in(cell[1]),
+        .database = cell[2],
+        .label = cell[3],
+        .attempt = cell[4],
+        .user = cell[5],
+        .kind = cell[6],
+        .statement = cell[7],
+        .comment = cell[8],
+        .terms = cell[9],
+        .zone = cell[10],
+        .state = (enum load_state)names_find(&(struct names){ state_names, COUNT(state_names) },
+                                             cell[11]),
+        .created_at = number_in(cell[12]),
+        .started_at = number_in(cell[13]),
+        .ended_at = number_in(cell[14]),
+        .counts = { (uint64_t)number_in(cell[15]), (uint64_t)number_in(cell[16]),
+                    (uint64_t)number_in(cell[17]), (uint64_t)number_in(cell[18]) },
+        .files = (uint64_t)number_in(cell[19]),
+        .bytes = (uint64_t)number_in(cell[20]),
+        .error_type = cell[21],
+        .error = cell[22],
+    };
+}
+
+bool history_list(struct home *home, const struct history_search *search, struct arena *arena,
+                  struct history_entries *out, struct lade_error *err)
+{
+    static const char *const among[] = {
+        [ALL_LOADS] = "id > ?5 ORDER BY id",
+        [OPEN_LOADS] = LOAD_IS_OPEN " ORDER BY id",
+        [ENDED_LOADS] = "ended_at > ?6 ORDER BY ended_at DESC",
+        [TROUBLED_LOADS] = LOAD_IS_TROUBLED " AND ended_at > ?6 ORDER BY ended_at DESC",
+    };
+    const char *sql =
+        arena_printf(arena, "SELECT " ENTRY_COLUMNS " FROM loads WHERE %s%s%s%s%s LIMIT ?7",
+                     search->database ? "database = ?1 AND " : "",
+                     search->label ? "label = ?2 AND " : "", search->id ? "id = ?3 AND " : "",
+                     search->task ? "task = ?4 AND " : "", among[search->among]);
     struct names cells = { 0 };
 
-    if (!state_query(home, SQL(list, database), arena, &cells, err))
+    *out = (struct history_entries){ 0 };
+    if (!state_query(home,
+                     SQL(sql, search->database, search->label, cell_of(arena, search->id),
+                         cell_of(arena, search->task), arena_digits(arena, search->after_id),
+                         arena_digits(arena, search->ended_after),
+                         arena_digits(arena, search->limit ? search->limit : -1)),
+                     arena, &cells, err))
         return false;
-    for (size_t i = 0; i < cells.count; i += 3)
-        *LIST_PUSH(arena, out) = (struct history_entry){ .id = strtoll(cells.items[i], NULL, 10),
-                                                         .database = database,
-                                                         .label = cells.items[i + 1],
-                                                         .attempt = cells.items[i + 2] };
+    for (size_t i = 0; i < cells.count; i += ENTRY_WIDTH)
+        *LIST_PUSH(arena, out) = entry_in(&cells.items[i]);
     return true;
 }
 
-static bool check_not_running(struct home *home, const struct history_entry *entry,
-                              struct arena *arena, struct lade_error *err)
+/* Leaves the entry's id 0 unless one waits for it. */
+static bool find_place(struct home *home, struct history_entry *entry, struct arena *arena,
+                       struct lade_error *err)
 {
-    struct history_entries running = { 0 };
+    struct history_search search = { entry->database, entry->label, .among = OPEN_LOADS };
+    struct history_entries open;
 
-    if (!list_running(home, entry->database, arena, &running, err))
+    if (!history_list(home, &search, arena, &open, err))
         return false;
-    for (size_t i = 0; i < running.count; i++) {
-        if (strcmp(running.items[i].label, entry->label) == 0 &&
-            lease_is_held(lease_path(home, running.items[i].attempt, arena))) {
+    entry->id = 0;
+    for (const struct history_entry *other = open.items; open.count--; other++) {
+        if (other->state == LOAD_PENDING && other->task == entry->task) {
+            entry->id = other->id;
+        } else if (other->state == LOAD_PENDING || lease_is_held(home, other->attempt, NULL)) {
             error_set(err, ERROR_LABEL_USED, "Label [%s] has already been used", entry->label);
-            return error_hint(err, "Another process is running a load under it now.");
+            return error_hint(err, other->state == LOAD_PENDING
+                                       ? "A load under it waits in the queue."
+                                       : "Another process is running a load under it now.");
         }
     }
     return true;
 }
 
+bool history_queue(struct home *home, struct history_entry *entry, struct lade_error *err)
+{
+    static const char add[] =
+        "INSERT INTO loads (task, database, label, user, kind, statement, comment, terms, zone,"
+        " created_at, state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'PENDING') RETURNING id";
+    struct arena arena = { 0 };
+    struct names id = { 0 };
+    bool ok = state_begin(home, err) && find_place(home, entry, &arena, err) &&
+              (entry->id ||
+               state_query(home,
+                           SQL(add, cell_of(&arena, entry->task), entry->database, entry->label,
+                               entry->user, entry->kind, entry->statement, entry->comment,
+                               entry->terms, entry->zone, cell_of(&arena, entry->created_at)),
+                           &arena, &id, err));
+
+    if (id.count)
+        entry->id = number_in(id.items[0]);
+    arena_free(&arena);
+    return state_end(home, ok, err);
+}
+
 bool history_start(struct home *home, struct history_entry *entry, struct lease **out,
                    struct lade_error *err)
 {
-    static const char add[] =
-        "INSERT INTO loads (database, label, attempt, user, state, started_at)"
-        " VALUES (?1, ?2, ?3, ?4, 'LOADING', ?5) RETURNING id";
+    static const char start[] = "UPDATE loads SET state = 'LOADING', attempt = ?2, started_at = ?3,"
+                                " error_type = NULL, error = NULL WHERE id = ?1";
     struct arena arena = { 0 };
-    struct names id = { 0 };
     struct lease *lease = NULL;
-    bool ok = state_begin(home, err) && check_not_running(home, entry, &arena, err) &&
-              take_lease(lease_path(home, entry->attempt, &arena), &lease, err) &&
-              state_query(home,
-                          SQL(add, entry->database, entry->label, entry->attempt, entry->user,
-                              arena_printf(&arena, "%" PRId64, entry->started_at)),
-                          &arena, &id, err);
+    bool ok = state_begin(home, err) && history_queue(home, entry, err) &&
+              lease_take(home, entry->attempt, &lease, err) &&
+              state_run(home,
+                        SQL(start, cell_of(&arena, entry->id), entry->attempt,
+                            cell_of(&arena, entry->started_at)),
+                        err);
 
     ok = state_end(home, ok, err);
-    if (ok) {
-        entry->id = strtoll(id.items[0], NULL, 10);
+    if (ok)
         *out = lease;
-    } else {
+    else
         lease_release(lease);
+    arena_free(&arena);
+    return ok;
+}
+
+bool history_conclude(struct home *home, const struct history_entry *entry, struct lade_error *err)
+{
+    /* An orphan cannot wait for a task that has ended. */
+    static const char end[] =
+        "UPDATE loads SET (state, ended_at) = (SELECT iif(waits, ?3, replace(?3, 'PENDING',"
+        " 'CANCELLED')), iif(waits, NULL, ?4) FROM (SELECT ?3 = 'PENDING' AND EXISTS (SELECT 1"
+        " FROM tasks WHERE id = loads.task AND " TASK_IS_OPEN ") AS waits)),"
+        " loaded = ?5, filtered = ?6, unselected = ?7, altered = ?8, files = ?9, bytes = ?10,"
+        " error_type = ?11, error = ?12 WHERE id = ?1 AND attempt = ?2 AND state = 'LOADING'";
+    const struct row_counts *counts = &entry->counts;
+    struct arena arena = { 0 };
+    bool ok = state_run(
+        home,
+        SQL(end, cell_of(&arena, entry->id), entry->attempt, state_names[entry->state],
+            cell_of(&arena, entry->ended_at), cell_of(&arena, (int64_t)counts->loaded),
+            cell_of(&arena, (int64_t)counts->filtered),
+            cell_of(&arena, (int64_t)counts->unselected), cell_of(&arena, (int64_t)counts->altered),
+            cell_of(&arena, (int64_t)entry->files), cell_of(&arena, (int64_t)entry->bytes),
+            entry->error_type, entry->error),
+        err);
+
+    if (ok)
+        lease_remove(home, entry->attempt);
+    arena_free(&arena);
+    return ok;
+}
+
+bool history_mark_undone(struct home *home, const char *database, const char *label,
+                         struct lade_error *err)
+{
+    static const char mark[] = "UPDATE loads SET state = 'CANCELLED', error_type = 'USER_CANCEL',"
+                               " error = 'it was undone'"
+                               " WHERE database = ?1 AND label = ?2 AND state = 'FINISHED'";
+
+    return state_run(home, SQL(mark, database, label), err);
+}
+
+/* The statement returns the id and label of each load that it deletes. */
+static bool delete_with_files(struct home *home, const char *const *sql, struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    struct names cells = { 0 };
+    bool ok = state_query(home, sql, &arena, &cells, err);
+
+    for (size_t i = 0; ok && i < cells.count; i += 2) {
+        struct history_entry gone = { number_in(cells.items[i]), .label = cells.items[i + 1] };
+
+        unlink(history_file(home, &gone, REPORT_SUFFIX, &arena));
+        unlink(history_file(home, &gone, REJECTS_SUFFIX, &arena));
     }
     arena_free(&arena);
     return ok;
 }
 
-static const char *digits_of(struct arena *arena, uint64_t number)
+bool history_discard(struct home *home, const struct history_entry *entry, struct lade_error *err)
 {
-    return arena_printf(arena, "%" PRIu64, number);
+    static const char discard[] =
+        "DELETE FROM loads WHERE label = ?1 AND attempt = ?2 RETURNING id, label";
+
+    return delete_with_files(home, SQL(discard, entry->label, entry->attempt), err);
 }
 
-bool history_end(struct home *home, const struct history_entry *entry,
-                 const struct row_counts *counts, const char *failure, struct lade_error *err)
+bool history_forget(struct home *home, const char *database, const char *label,
+                    struct lade_error *err)
 {
-    static const char end[] =
-        "UPDATE loads SET state = iif(?2 IS NULL, 'FINISHED', 'CANCELLED'), error = ?2,"
-        " ended_at = ?3, loaded = ?4, filtered = ?5, unselected = ?6, altered = ?7"
-        " WHERE id = ?1 AND state = 'LOADING'";
-    struct arena arena = { 0 };
-    bool ok =
-        state_run(home,
-                  SQL(end, digits_of(&arena, (uint64_t)entry->id), failure,
-                      digits_of(&arena, (uint64_t)clock_now()), digits_of(&arena, counts->loaded),
-                      digits_of(&arena, counts->filtered), digits_of(&arena, counts->unselected),
-                      digits_of(&arena, counts->altered)),
-                  err);
+    static const char forget[] =
+        "DELETE FROM loads WHERE database = ?1 AND label = ifnull(?2, label)"
+        " AND NOT " LOAD_IS_OPEN " RETURNING id, label";
 
-    if (ok)
-        unlink(lease_path(home, entry->attempt, &arena));
+    return home_is_rehearsal(home) || delete_with_files(home, SQL(forget, database, label), err);
+}
+
+bool history_prune(struct home *home, int64_t before, struct lade_error *err)
+{
+    static const char prune[] = "DELETE FROM loads WHERE id IN (SELECT id FROM loads"
+                                " WHERE ended_at < ?1 LIMIT 1000) RETURNING id, label";
+    struct arena arena = { 0 };
+    bool ok = delete_with_files(home, SQL(prune, arena_digits(&arena, before)), err);
+
     arena_free(&arena);
     return ok;
-}
-
-bool history_list_orphans(struct home *home, const char *database, struct arena *arena,
-                          struct history_entries *out, struct lade_error *err)
-{
-    struct history_entries running = { 0 };
-
-    if (!list_running(home, database, arena, &running, err))
-        return false;
-    for (size_t i = 0; i < running.count; i++)
-        if (!lease_is_held(lease_path(home, running.items[i].attempt, arena)))
-            *LIST_PUSH(arena, out) = running.items[i];
-    return true;
 }

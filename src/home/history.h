@@ -1,16 +1,26 @@
 /*
- * Every load that started. A running one holds a lease: a flock on a file named after its attempt,
- * which the system frees when the process dies. Only the target knows how such an orphan ended.
+ * Every load that was queued or started. A running one holds a lease named after its attempt. Only
+ * the target knows how an orphan ended: a load that runs by the history, but whose lease is free.
  */
 #ifndef LADE_HISTORY_H
 #define LADE_HISTORY_H
 #include "base/counts.h"
-#include "home/home.h"
+#include "home/lease.h"
 
+enum load_state { LOAD_PENDING, LOAD_LOADING, LOAD_FINISHED, LOAD_CANCELLED };
+
+/* Times are 0 until they have come. */
 struct history_entry {
-    int64_t id;
+    int64_t id, task; /* the task is 0 for a load that the queue does not run */
     const char *database, *label, *attempt, *user;
-    int64_t started_at;
+    const char *kind;      /* as SHOW LOAD has it */
+    const char *statement; /* without secrets */
+    const char *comment, *terms, *zone;
+    enum load_state state;
+    int64_t created_at, started_at, ended_at;
+    struct row_counts counts;
+    uint64_t files, bytes;
+    const char *error_type, *error;
 };
 
 struct history_entries {
@@ -18,17 +28,43 @@ struct history_entries {
     size_t count;
 };
 
-struct lease;
+const char *load_state_name(enum load_state state);
+/* What SHOW LOAD calls a failure of this kind. */
+const char *load_error_type(const struct lade_error *failure);
+/* The load's file in reports/ that ends so. */
+const char *history_file(const struct home *home, const struct history_entry *entry,
+                         const char *suffix, struct arena *arena);
+#define REPORT_SUFFIX ".json"
+#define REJECTS_SUFFIX ".rejects"
 
-/* Sets the entry's id. Fails with ERROR_LABEL_USED while a living process runs the same label. */
+/* Both set the id, and fail with ERROR_LABEL_USED while another load under the label is open. */
+bool history_queue(struct home *home, struct history_entry *entry, struct lade_error *err);
+/* It takes over the entry that waits for the same task under the same label. */
 bool history_start(struct home *home, struct history_entry *entry, struct lease **out,
                    struct lade_error *err);
-/* `failure` is NULL for a load that finished. Only the first end of an entry counts. */
-bool history_end(struct home *home, const struct history_entry *entry,
-                 const struct row_counts *counts, const char *failure, struct lade_error *err);
-void lease_release(struct lease *lease);
+/* Gives the attempt the entry's state, counts and error, unless it has ended already. */
+bool history_conclude(struct home *home, const struct history_entry *entry, struct lade_error *err);
+/* For a load that turned out to have nothing to do. */
+bool history_discard(struct home *home, const struct history_entry *entry, struct lade_error *err);
+bool history_mark_undone(struct home *home, const char *database, const char *label,
+                         struct lade_error *err);
+/* Removes loads that have ended, with their files: those under the label, or all for NULL. */
+bool history_forget(struct home *home, const char *database, const char *label,
+                    struct lade_error *err);
+/* The same for some of those that ended before the time. */
+bool history_prune(struct home *home, int64_t before, struct lade_error *err);
 
-/* The database's loads that never ended, and whose process is gone. */
-bool history_list_orphans(struct home *home, const char *database, struct arena *arena,
-                          struct history_entries *out, struct lade_error *err);
+/* Members that are NULL or 0 do not narrow the search. */
+struct history_search {
+    const char *database, *label;
+    int64_t id, task;
+    enum { ALL_LOADS, OPEN_LOADS, ENDED_LOADS, TROUBLED_LOADS } among;
+    int64_t ended_after;
+    int64_t after_id;
+    int64_t limit;
+};
+
+/* Ended and troubled loads come latest first, and the others by id. */
+bool history_list(struct home *home, const struct history_search *search, struct arena *arena,
+                  struct history_entries *out, struct lade_error *err);
 #endif

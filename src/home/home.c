@@ -1,8 +1,10 @@
 #include "home/home.h"
 
+#include <errno.h>
 #include <sqlite3.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
 #include "base/files.h"
 #include "base/memory.h"
 #include "home/state.h"
@@ -13,6 +15,8 @@ struct home {
     struct arena arena;
     const char *path;
     enum home_mode mode;
+    bool exists;
+    unsigned depth; /* of transactions */
     sqlite3 *state;
 };
 
@@ -23,21 +27,42 @@ static const char *const migrations[] = {
     " PRIMARY KEY (name, key)) STRICT;"
     "CREATE TABLE functions (database TEXT, name TEXT, signature TEXT, definition TEXT NOT NULL,"
     " PRIMARY KEY (database, name, signature)) STRICT;"
-    "CREATE TABLE loads (id INTEGER PRIMARY KEY AUTOINCREMENT, database TEXT NOT NULL,"
-    " label TEXT NOT NULL, attempt TEXT NOT NULL, user TEXT NOT NULL, state TEXT NOT NULL,"
-    " started_at INTEGER NOT NULL, ended_at INTEGER, loaded INTEGER, filtered INTEGER,"
-    " unselected INTEGER, altered INTEGER, error TEXT) STRICT;"
-    "CREATE INDEX running_loads ON loads (database) WHERE state = 'LOADING';",
-};
+    "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;"
 
-/* A temporary table hides the stored one of its name. */
-static const char shadow_tables[] = "CREATE TEMP TABLE databases AS SELECT * FROM main.databases;"
-                                    "CREATE TEMP TABLE resources AS SELECT * FROM main.resources;"
-                                    "CREATE TEMP TABLE functions AS SELECT * FROM main.functions;";
+    "CREATE TABLE loads (id INTEGER PRIMARY KEY AUTOINCREMENT, task INTEGER,"
+    " database TEXT NOT NULL, label TEXT NOT NULL, attempt TEXT, user TEXT NOT NULL,"
+    " kind TEXT NOT NULL, statement TEXT NOT NULL, comment TEXT, terms TEXT NOT NULL,"
+    " zone TEXT NOT NULL, state TEXT NOT NULL, created_at INTEGER NOT NULL, started_at INTEGER,"
+    " ended_at INTEGER, loaded INTEGER, filtered INTEGER, unselected INTEGER, altered INTEGER,"
+    " files INTEGER, bytes INTEGER, error_type TEXT, error TEXT) STRICT;"
+    "CREATE INDEX open_loads ON loads (id) WHERE " LOAD_IS_OPEN ";"
+    "CREATE INDEX troubled_loads ON loads (ended_at) WHERE " LOAD_IS_TROUBLED ";"
+    "CREATE INDEX loads_by_end ON loads (ended_at);"
+    "CREATE INDEX loads_by_label ON loads (label);"
+    "CREATE INDEX loads_by_task ON loads (task) WHERE task IS NOT NULL;"
+
+    "CREATE TABLE scripts (id INTEGER PRIMARY KEY, sql TEXT NOT NULL, file TEXT,"
+    " line INTEGER NOT NULL, column INTEGER NOT NULL, folder TEXT NOT NULL, database TEXT,"
+    " user TEXT NOT NULL, zone TEXT NOT NULL, variables TEXT NOT NULL, parameters TEXT NOT NULL,"
+    " lane TEXT NOT NULL, writer TEXT NOT NULL, priority INTEGER NOT NULL) STRICT;"
+    "CREATE TABLE jobs (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE,"
+    " script INTEGER NOT NULL, state TEXT NOT NULL, strategy TEXT NOT NULL, every INTEGER,"
+    " cron TEXT, zone TEXT NOT NULL, starts_at INTEGER NOT NULL, ends_at INTEGER, next_due INTEGER,"
+    " properties TEXT NOT NULL, shown_sql TEXT NOT NULL, comment TEXT, created_at INTEGER NOT NULL,"
+    " succeeded INTEGER DEFAULT 0, failed INTEGER DEFAULT 0, cancelled INTEGER DEFAULT 0) STRICT;"
+    "CREATE TABLE tasks (id INTEGER PRIMARY KEY AUTOINCREMENT, job INTEGER,"
+    " script INTEGER NOT NULL, label TEXT, attempt TEXT, state TEXT NOT NULL,"
+    " is_cancelled INTEGER DEFAULT 0, failures INTEGER DEFAULT 0, due_at INTEGER NOT NULL,"
+    " created_at INTEGER NOT NULL, not_before INTEGER DEFAULT 0, started_at INTEGER,"
+    " ended_at INTEGER, error TEXT, statistic TEXT) STRICT;"
+    "CREATE INDEX open_tasks ON tasks (id) WHERE " TASK_IS_OPEN ";"
+    "CREATE INDEX tasks_by_job ON tasks (job);",
+};
 
 static bool state_failed(const struct home *home, struct lade_error *err)
 {
-    error_set(err, ERROR_IO, "cannot use the home: %s", sqlite3_errmsg(home->state));
+    error_set(err, sqlite3_errcode(home->state) == SQLITE_BUSY ? ERROR_UNAVAILABLE : ERROR_IO,
+              "cannot use the home: %s", sqlite3_errmsg(home->state));
     return error_add_place(err, "file \"%s/state.db\"", home->path);
 }
 
@@ -75,6 +100,40 @@ bool state_run(struct home *home, const char *const *sql, struct lade_error *err
     return state_query(home, sql, NULL, NULL, err);
 }
 
+const char *state_encode(struct arena *arena, const struct properties *properties)
+{
+    struct buffer json = { 0 };
+
+    buffer_add_char(&json, '{');
+    for (size_t i = 0; i < properties->count; i++) {
+        buffer_add_string(&json, i ? "," : "");
+        buffer_add_json(&json, text_of(properties->items[i].key));
+        buffer_add_char(&json, ':');
+        buffer_add_json(&json, text_of(properties->items[i].value));
+    }
+    buffer_add_char(&json, '}');
+    return buffer_finish(&json, arena).bytes;
+}
+
+bool state_query_properties(struct home *home, const char *const *sql, struct arena *arena,
+                            struct properties *out, struct lade_error *err)
+{
+    struct names cells = { 0 };
+
+    if (!state_query(home, sql, arena, &cells, err))
+        return false;
+    for (size_t i = 0; i < cells.count; i += 2)
+        *LIST_PUSH(arena, out) = (struct property){ cells.items[i], .value = cells.items[i + 1] };
+    return true;
+}
+
+bool state_decode(struct home *home, const char *json, struct arena *arena, struct properties *out,
+                  struct lade_error *err)
+{
+    return state_query_properties(home, SQL("SELECT key, value FROM json_each(?1)", json), arena,
+                                  out, err);
+}
+
 bool state_changed(const struct home *home)
 {
     return sqlite3_changes(home->state) > 0;
@@ -82,11 +141,14 @@ bool state_changed(const struct home *home)
 
 bool state_begin(struct home *home, struct lade_error *err)
 {
-    return run_script(home, home_is_rehearsal(home) ? "BEGIN" : "BEGIN IMMEDIATE", err);
+    return home->depth++ ||
+           run_script(home, home_is_rehearsal(home) ? "BEGIN" : "BEGIN IMMEDIATE", err);
 }
 
 bool state_end(struct home *home, bool ok, struct lade_error *err)
 {
+    if (--home->depth)
+        return ok;
     if (ok && run_script(home, "COMMIT", err))
         return true;
     sqlite3_exec(home->state, "ROLLBACK", NULL, NULL, NULL);
@@ -141,26 +203,40 @@ static bool open_state(struct home *home, struct lade_error *err)
 {
     const char *file = home_path(home, &home->arena, "state.db");
 
-    if (home_is_rehearsal(home) && access(file, F_OK) != 0)
-        file = ":memory:";
-    if (sqlite3_open(file, &home->state) != SQLITE_OK)
+    home->exists = home->mode == HOME_CREATE || access(file, F_OK) == 0;
+    if (!home->exists && errno != ENOENT)
+        return error_errno(err, "cannot open \"%s\"", file);
+    if (sqlite3_open(home->exists ? file : ":memory:", &home->state) != SQLITE_OK)
         return state_failed(home, err);
     sqlite3_busy_timeout(home->state, BUSY_MILLIS);
     return run_script(home, "PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON", err) &&
            migrate(home, err);
 }
 
+/* A temporary table hides the stored one of its name. */
+static bool shadow_tables(struct home *home, struct lade_error *err)
+{
+    static const char *const tables[] = { "databases", "resources", "functions", "settings",
+                                          "jobs",      "scripts",   "tasks" };
+
+    for (size_t i = 0; i < COUNT(tables); i++)
+        if (!run_script(home,
+                        arena_printf(&home->arena, "CREATE TEMP TABLE %s AS SELECT * FROM main.%s",
+                                     tables[i], tables[i]),
+                        err))
+            return false;
+    return true;
+}
+
 bool home_open(const char *path, enum home_mode mode, struct home **out, struct lade_error *err)
 {
     struct home *home = memory_new(sizeof *home);
-    bool ok;
 
     home->path = arena_string(&home->arena, path);
     home->mode = mode;
-    if (mode == HOME_REHEARSE)
-        ok = open_state(home, err) && run_script(home, shadow_tables, err);
-    else
-        ok = make_layout(home, err) && open_state(home, err);
+    bool ok = (mode != HOME_CREATE || make_layout(home, err)) && open_state(home, err) &&
+              (mode != HOME_REHEARSE || shadow_tables(home, err));
+
     if (ok)
         *out = home;
     else
@@ -171,6 +247,16 @@ bool home_open(const char *path, enum home_mode mode, struct home **out, struct 
 const char *home_path(const struct home *home, struct arena *arena, const char *name)
 {
     return path_within(arena, home->path, name);
+}
+
+const char *home_folder(const struct home *home)
+{
+    return home->path;
+}
+
+bool home_exists(const struct home *home)
+{
+    return home->exists;
 }
 
 bool home_is_rehearsal(const struct home *home)

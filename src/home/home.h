@@ -11,6 +11,7 @@ struct home;
 
 enum home_mode {
     HOME_CREATE,   /* if absent */
+    HOME_EXISTING, /* one that is absent seems empty */
     HOME_REHEARSE, /* changes are seen through this handle alone, and nothing is created */
 };
 
@@ -18,6 +19,8 @@ enum home_mode {
 bool home_open(const char *path, enum home_mode mode, struct home **out, struct lade_error *err);
 /* The absolute path of something in the home. */
 const char *home_path(const struct home *home, struct arena *arena, const char *name);
+const char *home_folder(const struct home *home);
+bool home_exists(const struct home *home);
 bool home_is_rehearsal(const struct home *home);
 void home_close(struct home *home);
 #endif

@@ -1,5 +1,10 @@
 liblade_a_SOURCES += \
     %D%/history.c %D%/history.h \
     %D%/home.c %D%/home.h \
+    %D%/jobs.c %D%/jobs.h \
+    %D%/lease.c %D%/lease.h \
+    %D%/queue.c %D%/queue.h \
     %D%/registry.c %D%/registry.h \
-    %D%/state.h
+    %D%/settings.c %D%/settings.h \
+    %D%/state.h \
+    %D%/status_tables.c %D%/status_tables.h

@@ -84,7 +84,9 @@ static bool apply(struct txn *txn, const struct table_change *change, const stru
         return txn->methods->drop_table(txn, change->before.def, err);
     if (change->rebuild)
         return txn_rebuild_table(txn, change->rebuild, change->after, cancel, err);
-    return (!change->deletion || txn_delete(txn, change->deletion, cancel, deleted, err)) &&
+    return (!change->clears_ledger ||
+            txn->methods->forget_files(txn, change->before.def->name, NULL, err)) &&
+           (!change->deletion || txn_delete(txn, change->deletion, cancel, deleted, err)) &&
            (change->after == change->before.def || txn_redefine_table(txn, change->after, err));
 }
 

@@ -4,9 +4,10 @@
 #include "plan/rebuild.h"
 
 struct table_change {
-    struct table_ref before;            /* its `def` is NULL to create the table */
-    const struct table_def *after;      /* NULL to drop it */
-    const struct deletion *deletion;    /* optional */
+    struct table_ref before;         /* its `def` is NULL to create the table */
+    const struct table_def *after;   /* NULL to drop it */
+    const struct deletion *deletion; /* optional */
+    bool clears_ledger;
     const struct rebuild_plan *rebuild; /* unless `after` stores rows as `before` does */
 };
 

@@ -1,35 +1,283 @@
 #include "load/load.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
-#include "load/change.h"
-#include "load/numbering.h"
-#include "load/overwrite.h"
+#include "base/clock.h"
+#include "home/settings.h"
 #include "load/recovery.h"
 #include "load/report.h"
-#include "pipeline/pipeline.h"
+#include "load/running.h"
 #include "plan/label.h"
 #include "query/query.h"
 #include "types/calendar.h"
-#include "types/number.h"
 
-/* A load that allows no filtered row reads on to report more of them, but only so far. */
-#define REJECTS_OF_A_LOST_LOAD 10000
+/* After a deadlock or a restart of the target. The pauses double, and add up to half a minute. */
+#define MOST_RESTARTS 7
+#define FIRST_PAUSE_MICROS (250 * MICROS_PER_MILLI)
 
-struct load {
-    struct arena arena;
-    const struct load_plan *plan;
-    const struct load_settings *settings;
-    struct home *home;
-    struct target *target;
-    struct cancel cancel;
-    int64_t clock_at_start;
-    struct history_entry entry;
-    struct feed **feeds; /* one for each clause */
-    struct account account;
-    struct report report;
-    struct load_summary summary;
-};
+static bool run(const struct load_plan *plan, const struct load_settings *settings,
+                const struct listed_file *only_file, struct lade_error *err);
+
+static struct history_entry describe(const struct load_plan *plan, struct arena *arena)
+{
+    return (struct history_entry){ .database = plan->database,
+                                   .label = plan->label,
+                                   .user = plan->user,
+                                   .kind = plan->kind == LOAD_OF_FILES ? "BROKER" : "INSERT",
+                                   .statement = plan->statement,
+                                   .comment = plan->comment,
+                                   .terms = load_options_terms(&plan->options, arena),
+                                   .zone = zone_name(plan->environment.zone),
+                                   .created_at = clock_now() };
+}
+
+static bool open_feed(struct load *load, const struct input_plan *input, struct feed **out,
+                      struct lade_error *err)
+{
+    struct source *rows;
+
+    if (input->files)
+        return load->only_file
+                   ? feed_of_file(input->files, load->only_file, &load->cancel, out, err)
+                   : feed_of_files(input->files, &load->cancel, out, err);
+    if (!input->query)
+        *out = feed_of_values(input);
+    else if (query_open(input->query, load->settings->catalog, &load->cancel, &rows, err))
+        *out = feed_of_source("the query", rows);
+    return *out != NULL;
+}
+
+/* Files are listed before the target is locked, so that a wrong path fails without a wait. */
+static bool open_feeds(struct load *load, struct lade_error *err)
+{
+    load_show_progress(load, "listing files");
+    for (size_t i = 0; i < load->plan->clauses.count; i++)
+        if (!open_feed(load, &load->plan->clauses.items[i].input, &load->feeds[i], err))
+            return false;
+    return load->only_file || intake_sift(&load->intake, err);
+}
+
+static void close_feeds(struct load *load)
+{
+    for (size_t i = 0; i < load->plan->clauses.count; i++) {
+        feed_free(load->feeds[i]);
+        load->feeds[i] = NULL;
+    }
+    reject_log_close(&load->rejects);
+    account_free(&load->account);
+}
+
+static bool load_one_file(struct load *load, size_t clause, const struct listed_file *file,
+                          struct lade_error *err)
+{
+    const struct file_entry *entry = &file->entry;
+    struct load_settings settings = *load->settings;
+    struct load_plan part = *load->plan;
+    struct arena arena = { 0 };
+    const char *identity =
+        arena_printf(&arena, "%zu %s %s", clause, entry->url, entry->version ? entry->version : "");
+
+    settings.cancel = &load->cancel;
+    part.label = label_join(&arena, part.label, label_hash(&arena, identity));
+    part.clauses.items += clause;
+    part.clauses.count = 1;
+    bool ok = run(&part, &settings, file, err);
+
+    arena_free(&arena);
+    return ok;
+}
+
+/* Each file is a load of its own. The whole may pass only if each failure may. */
+static bool load_each_file(struct load *load, struct lade_error *err)
+{
+    enum lade_code code = ERROR_UNAVAILABLE;
+    struct lade_error first;
+    size_t files = 0, failures = 0;
+
+    load->summary.is_split = true;
+    load_show_progress(load, "loading file by file");
+    for (size_t i = 0; i < load->plan->clauses.count; i++) {
+        const struct file_list *list = load->feeds[i]->files;
+
+        for (size_t f = 0; f < list->count; f++, files++) {
+            if (load_one_file(load, i, &list->items[f], err))
+                continue;
+            if (err->code == ERROR_CANCELLED ||
+                !cancel_check(&load->cancel, &(struct lade_error){ 0 }))
+                return false;
+            load->settings->on_failure(load->settings->context, err);
+            code = error_may_pass(err) ? code : ERROR_DATA;
+            if (!failures++)
+                first = *err;
+        }
+    }
+    if (!failures)
+        return true;
+    error_set(err, code, "%zu of %zu files were not loaded; the first: %s", failures, files,
+              first.cause);
+    return error_hint(err, "The others are in. The next run tries these again.");
+}
+
+static bool try_once(struct load *load, struct lade_error *err)
+{
+    const char *rejects = history_file(load->home, &load->entry, REJECTS_SUFFIX, &load->arena);
+
+    load->account = (struct account){ .on_reject = load->lease ? reject_log_add : NULL,
+                                      .context = &load->rejects };
+    load->rejects =
+        (struct reject_log){ rejects, .most_bytes = load->plan->options.max_reject_bytes };
+    load->summary.warnings = (struct names){ 0 };
+    load->summary.read_all = false;
+    /* An earlier try may have left some. */
+    if (load->lease)
+        unlink(rejects);
+    if (!open_feeds(load, err))
+        return false;
+    if (intake_is_empty(&load->intake))
+        return intake_check_silence(&load->intake, err) && (load->summary.found_nothing = true);
+    return load->plan->options.ledger.commits_per_file && !load->only_file
+               ? load_each_file(load, err)
+               : load_transact(load, err);
+}
+
+static bool can_read_again(const struct load *load)
+{
+    for (size_t i = 0; i < load->plan->clauses.count && load->feeds[i]; i++)
+        for (size_t f = 0; load->feeds[i]->files && f < load->feeds[i]->files->count; f++)
+            if (load->feeds[i]->files->items[f].entry.size == SIZE_UNKNOWN)
+                return false;
+    return true;
+}
+
+static bool try_until_settled(struct load *load, struct lade_error *err)
+{
+    for (unsigned restarts = 0; !try_once(load, err); restarts++) {
+        if (err->code != ERROR_ABORTED || restarts == MOST_RESTARTS || load->is_in_doubt ||
+            !can_read_again(load))
+            return false;
+        load_show_progress(load, "pausing before another try");
+        if (!cancel_sleep(&load->cancel, FIRST_PAUSE_MICROS << restarts, err))
+            return false;
+        close_feeds(load);
+    }
+    return true;
+}
+
+static void explain_failure(const struct load *load, struct lade_error *err)
+{
+    if (err->code == ERROR_CANCELLED && !load->summary.is_split) {
+        error_set(err, ERROR_CANCELLED, "%s: the load was rolled back",
+                  load->lease && *lease_cancellation(load->lease) ? "cancelled by CANCEL LOAD"
+                                                                  : "interrupted");
+        error_hint(err, "Nothing was loaded, and the label is free for another run.");
+    } else if (err->code == ERROR_TIMEOUT && clock_steady() >= load->cancel.deadline) {
+        error_set(err, ERROR_TIMEOUT, "the load was rolled back after %" PRId64 " seconds",
+                  load->plan->options.timeout_seconds);
+        error_hint(err, "Allow more with %s.",
+                   load->plan->kind == LOAD_OF_INSERT ? "SET insert_timeout"
+                                                      : "the property \"timeout\"");
+    }
+    error_add_place(err, "load \"%s\"", load->plan->label);
+}
+
+static void warn(struct load *load, const char *warning)
+{
+    warning = arena_string(&load->arena, warning);
+    *LIST_PUSH(&load->arena, &load->summary.warnings) = warning;
+}
+
+static void gather_warnings(struct load *load)
+{
+    size_t unfinished = load->intake.unfinished;
+
+    for (size_t i = 0; i < load->plan->clauses.count && load->feeds[i]; i++)
+        if (load->feeds[i]->warning)
+            warn(load, load->feeds[i]->warning);
+    if (unfinished)
+        warn(load,
+             arena_printf(&load->arena, "%zu file%s still being written, and left for the next run",
+                          unfinished, unfinished == 1 ? " is" : "s are"));
+    if (load->rejects.is_full)
+        warn(load, arena_printf(&load->arena,
+                                "only the first %" PRIu64
+                                " filtered rows are kept; raise \"max_reject_bytes\" to keep more",
+                                load->rejects.kept));
+}
+
+static bool enter_outcome(struct load *load, struct lade_error *err)
+{
+    const struct lade_error *failure = load->summary.failure;
+    struct history_entry *entry = &load->entry;
+    struct home_settings settings;
+
+    /* Whether a task is tried again is for the queue to say. */
+    entry->state = !failure ? LOAD_FINISHED
+                   : entry->task && (error_may_pass(failure) || failure->code == ERROR_CANCELLED)
+                       ? LOAD_PENDING
+                       : LOAD_CANCELLED;
+    entry->ended_at = clock_now();
+    entry->counts = load->account.counts;
+    entry->files = load->plan->kind == LOAD_OF_FILES ? load->account.inputs.count : 0;
+    entry->bytes = load->summary.bytes;
+    entry->error_type = failure ? load_error_type(failure) : NULL;
+    entry->error = failure ? failure->cause : NULL;
+    return history_conclude(load->home, entry, err) &&
+           home_read_settings(load->home, &load->arena, &settings, err) &&
+           history_prune(load->home, entry->ended_at - settings.history_days * MICROS_PER_DAY, err);
+}
+
+/* The outcome stands by now, so trouble with the home is only a warning. */
+static void record_end(struct load *load)
+{
+    const struct lade_error *failure = load->summary.failure;
+    const char *report = history_file(load->home, &load->entry, REPORT_SUFFIX, &load->arena);
+    struct lade_error trouble;
+
+    /* Its parts have entries of their own. */
+    if (load->summary.found_nothing ||
+        (load->summary.is_split && (!failure || failure->code == ERROR_DATA))) {
+        if (!history_discard(load->home, &load->entry, &trouble))
+            warn(load, trouble.cause);
+        return;
+    }
+    reject_log_sync(&load->rejects, &trouble);
+    if (report_write(report, &load->summary, load->rejects.path, &trouble))
+        load->summary.report = report;
+    else
+        warn(load, trouble.cause);
+    /* One in doubt stays as an orphan, for the next look to settle. */
+    if (!load->is_in_doubt && !enter_outcome(load, &trouble))
+        warn(load, trouble.cause);
+}
+
+static bool attempt(struct load *load, struct lade_error *err)
+{
+    if (!load->summary.is_rehearsal && !history_start(load->home, &load->entry, &load->lease, err))
+        return false;
+    load->cancel.from_outside = load->lease ? lease_cancellation(load->lease) : NULL;
+    bool ok = try_until_settled(load, err);
+
+    if (!ok) {
+        explain_failure(load, err);
+        load->summary.failure = err;
+    }
+    load->summary.elapsed = clock_steady() - load->clock_at_start;
+    gather_warnings(load);
+    if (load->lease)
+        record_end(load);
+    load->settings->on_end(load->settings->context, &load->summary);
+    return ok;
+}
+
+static bool enqueue(struct load *load, struct lade_error *err)
+{
+    if (!queue_submit(load->home, load->settings->queue_as, &load->entry, err))
+        return false;
+    load->summary.is_queued = true;
+    load->settings->on_end(load->settings->context, &load->summary);
+    return true;
+}
 
 static bool refuse_label(const struct label_record *record, const struct zone *zone,
                          struct lade_error *err)
@@ -41,255 +289,6 @@ static bool refuse_label(const struct label_record *record, const struct zone *z
                       "It finished on %04d-%02d-%02d at %02d:%02d. Choose a new label to load "
                       "again; --skip-loaded passes over a load that is done.",
                       at.year, at.month, at.day, at.hour, at.minute);
-}
-
-static void show_progress(struct load *load, const char *activity)
-{
-    const struct row_counts *counts = &load->account.counts;
-    struct load_progress progress = { .label = load->plan->label,
-                                      .activity = activity,
-                                      .rows =
-                                          counts->loaded + counts->filtered + counts->unselected,
-                                      .elapsed = clock_steady() - load->clock_at_start };
-    bool total_known = true;
-
-    for (size_t i = 0; i < load->plan->clauses.count && load->feeds[i]; i++) {
-        progress.bytes += load->feeds[i]->bytes_read;
-        progress.total_bytes += load->feeds[i]->total_bytes;
-        total_known &= load->feeds[i]->total_bytes >= load->feeds[i]->bytes_read;
-    }
-    if (!total_known)
-        progress.total_bytes = 0;
-    load->summary.bytes = progress.bytes;
-    load->settings->on_progress(load->settings->context, &progress);
-}
-
-static bool refuse_quality(const struct load *load, struct lade_error *err)
-{
-    const struct row_counts *counts = &load->account.counts;
-    const struct lade_error *first = &load->account.first_reject;
-    bool is_insert = load->plan->kind == LOAD_OF_INSERT;
-    bool is_strict_insert = is_insert && load->plan->options.max_filter_ratio.digits == 0;
-
-    error_set(err, ERROR_QUALITY, "%s: %" PRIu64 " of %" PRIu64 "; the first: %s",
-              is_strict_insert ? "Insert has filtered data in strict mode"
-                               : "too many filtered rows",
-              counts->filtered, counts->filtered + counts->loaded, first->cause);
-    error_add_place(err, "%s", first->place);
-    return error_hint(err, "%s%sTo skip such rows, %s.", first->hint, first->hint[0] ? " " : "",
-                      is_insert ? "SET enable_insert_strict = false"
-                                : "raise \"max_filter_ratio\"");
-}
-
-/* In decimal, since 10 * 0.3 must be 3. */
-static bool check_quality(const struct load *load, struct lade_error *err)
-{
-    const struct row_counts *counts = &load->account.counts;
-    struct number allowed;
-
-    number_multiply((struct number){ counts->filtered + counts->loaded, 0 },
-                    load->plan->options.max_filter_ratio, &allowed);
-    if (number_compare((struct number){ counts->filtered, 0 }, allowed) > 0)
-        return refuse_quality(load, err);
-    return true;
-}
-
-static bool pulse(void *context, struct lade_error *err)
-{
-    struct load *load = context;
-
-    show_progress(load, NULL);
-    if (load->account.counts.filtered > REJECTS_OF_A_LOST_LOAD &&
-        load->plan->options.max_filter_ratio.digits == 0)
-        return refuse_quality(load, err);
-    return cancel_check(&load->cancel, err);
-}
-
-static bool open_feed(struct load *load, const struct input_plan *input, struct feed **out,
-                      struct lade_error *err)
-{
-    struct source *rows;
-
-    if (input->files)
-        return feed_of_files(input->files, &load->cancel, out, err);
-    if (!input->query)
-        *out = feed_of_values(input);
-    else if (query_open(input->query, load->settings->catalog, &load->cancel, &rows, err))
-        *out = feed_of_source("the query", rows);
-    return *out != NULL;
-}
-
-/* Files are listed before the target is locked, so that a wrong path fails without a wait. */
-static bool open_feeds(struct load *load, struct lade_error *err)
-{
-    show_progress(load, "listing files");
-    for (size_t i = 0; i < load->plan->clauses.count; i++)
-        if (!open_feed(load, &load->plan->clauses.items[i].input, &load->feeds[i], err))
-            return false;
-    return true;
-}
-
-static bool run_clause(struct load *load, struct txn *txn, size_t index, struct lade_error *err)
-{
-    const struct clause_plan *clause = &load->plan->clauses.items[index];
-    struct write_request request = clause->write;
-    struct pipeline pipeline = { .clause = clause,
-                                 .options = &load->plan->options,
-                                 .feed = load->feeds[index],
-                                 .account = &load->account,
-                                 .threads = load->settings->threads,
-                                 .pulse = pulse,
-                                 .context = load };
-
-    account_watch_write(&load->account, &request);
-    bool ok = txn->methods->write(txn, &request, &pipeline.sink, err) &&
-              overwrite_wrap(txn, clause, &load->cancel, &pipeline.sink, err) &&
-              numbering_wrap(txn, clause, &pipeline.sink, err) && pipeline_run(&pipeline, err);
-
-    sink_close(pipeline.sink);
-    return ok;
-}
-
-static bool prepare_table(struct load *load, struct txn *txn, const struct clause_plan *clause,
-                          struct lade_error *err)
-{
-    uint64_t deleted = 0;
-
-    if (clause->creates_table)
-        return txn_create_table(txn, clause->table.def, clause->table.def, err);
-    return table_ref_check_current(&clause->table, load->target, err) &&
-           (!clause->overwritten ||
-            txn_delete(txn, clause->overwritten, &load->cancel, &deleted, err));
-}
-
-/* An export that came out empty must not wipe the table. */
-static bool check_not_empty(const struct load *load, struct lade_error *err)
-{
-    const struct load_options *options = &load->plan->options;
-
-    if (!options->overwrite || options->allow_empty || load->account.counts.loaded)
-        return true;
-    error_set(err, ERROR_QUALITY, "no rows were loaded, so the overwrite would only delete");
-    return error_hint(err, "If that is meant, add the property \"allow_empty\"=\"true\".");
-}
-
-static bool write_rows(struct load *load, struct txn *txn, struct lade_error *err)
-{
-    const struct load_plan *plan = load->plan;
-
-    for (size_t i = 0; i < plan->clauses.count; i++)
-        if (!prepare_table(load, txn, &plan->clauses.items[i], err))
-            return false;
-    for (size_t i = 0; i < plan->clauses.count; i++)
-        if (!run_clause(load, txn, i, err))
-            return false;
-    load->summary.read_all = true;
-    return check_quality(load, err) && check_not_empty(load, err) &&
-           report_check(&load->report, err);
-}
-
-/* A commit that reports a failure may have happened all the same. */
-static bool settle_doubt(struct load *load, struct lade_error *err)
-{
-    struct lade_error ignored;
-    struct row_counts counts;
-    bool committed;
-
-    if (!attempt_settle(load->target, &load->entry, &load->cancel, &committed, &counts, &ignored))
-        return error_hint(err, "Whether it committed is not known. Run it again under the same "
-                               "label, which cannot load twice.");
-    return committed;
-}
-
-static bool transact(struct load *load, struct lade_error *err)
-{
-    struct label_record record = { load->plan->label, load->entry.attempt,
-                                   .digest = load->plan->digest };
-    struct txn *txn = NULL;
-
-    show_progress(load, "waiting for the target");
-    bool ready = load->target->methods->begin(load->target, &load->cancel, &txn, err) &&
-                 txn->methods->claim_label(txn, &record, err) && write_rows(load, txn, err);
-
-    record.counts = load->account.counts;
-    record.finished_at = clock_now();
-    show_progress(load, ready ? "committing" : "rolling back");
-    ready =
-        ready && txn->methods->finish_label(txn, &record, err) && cancel_check(&load->cancel, err);
-    bool committed = ready && txn->methods->commit(txn, err);
-
-    txn_close(txn);
-    return committed || (ready && settle_doubt(load, err));
-}
-
-static void explain_failure(const struct load *load, struct lade_error *err)
-{
-    if (err->code == ERROR_CANCELLED) {
-        error_set(err, ERROR_CANCELLED, "interrupted: the load was rolled back");
-        error_hint(err, "Nothing was loaded, and the label is free for another run.");
-    } else if (err->code == ERROR_TIMEOUT &&
-               !cancel_check(&load->cancel, &(struct lade_error){ 0 })) {
-        error_set(err, ERROR_TIMEOUT, "the load was rolled back after %" PRId64 " seconds",
-                  load->plan->options.timeout_seconds);
-        error_hint(err, "Allow more with %s.",
-                   load->plan->kind == LOAD_OF_INSERT ? "SET insert_timeout"
-                                                      : "the property \"timeout\"");
-    }
-    error_add_place(err, "load \"%s\"", load->plan->label);
-}
-
-static bool enter_history(struct load *load, struct lease **lease, struct lade_error *err)
-{
-    if (!history_start(load->home, &load->entry, lease, err))
-        return false;
-    load->report.path = home_path(load->home, &load->arena,
-                                  arena_printf(&load->arena, "reports/%" PRId64 "-%s.json",
-                                               load->entry.id, load->plan->label));
-    load->account.on_reject = report_add_reject;
-    load->account.context = &load->report;
-    return true;
-}
-
-static void warn(struct load *load, const struct lade_error *trouble)
-{
-    const char *warning = arena_string(&load->arena, trouble->cause);
-
-    *LIST_PUSH(&load->arena, &load->summary.warnings) = warning;
-}
-
-/* The outcome stands by now, so trouble with the home is only a warning. */
-static void record_end(struct load *load)
-{
-    const struct lade_error *failure = load->summary.failure;
-    struct lade_error trouble;
-
-    if (report_write(&load->report, &load->summary, &trouble))
-        load->summary.report = load->report.path;
-    else
-        warn(load, &trouble);
-    if (!history_end(load->home, &load->entry, &load->account.counts,
-                     failure ? failure->cause : NULL, &trouble))
-        warn(load, &trouble);
-}
-
-static bool attempt(struct load *load, struct lade_error *err)
-{
-    struct lease *lease = NULL;
-
-    if (!load->summary.is_rehearsal && !enter_history(load, &lease, err))
-        return false;
-    bool ok = open_feeds(load, err) && transact(load, err);
-
-    if (!ok) {
-        explain_failure(load, err);
-        load->summary.failure = err;
-    }
-    load->summary.elapsed = clock_steady() - load->clock_at_start;
-    if (lease)
-        record_end(load);
-    lease_release(lease);
-    load->settings->on_end(load->settings->context, &load->summary);
-    return ok;
 }
 
 static bool meet_used_label(struct load *load, const struct label_record *record,
@@ -307,37 +306,48 @@ static bool meet_used_label(struct load *load, const struct label_record *record
     return true;
 }
 
-bool load_run(const struct load_plan *plan, const struct load_settings *settings,
-              struct lade_error *err)
+static bool run(const struct load_plan *plan, const struct load_settings *settings,
+                const struct listed_file *only_file, struct lade_error *err)
 {
     struct load load = { .plan = plan,
                          .settings = settings,
+                         .only_file = only_file,
                          .home = catalog_home(settings->catalog),
                          .clock_at_start = clock_steady() };
     struct label_record used = { 0 };
 
-    load.cancel.parent = settings->cancel;
-    load.cancel.deadline = load.clock_at_start + plan->options.timeout_seconds * MICROS_PER_SECOND;
+    load.cancel = (struct cancel){ .deadline = load.clock_at_start +
+                                               plan->options.timeout_seconds * MICROS_PER_SECOND,
+                                   .parent = settings->cancel,
+                                   .on_wait = load_show_wait,
+                                   .context = &load };
     load.feeds = ARENA_ARRAY(&load.arena, struct feed *, plan->clauses.count);
-    load.entry = (struct history_entry){ .database = plan->database,
-                                         .label = plan->label,
-                                         .attempt = label_generate(&load.arena, ""),
-                                         .user = plan->user,
-                                         .started_at = clock_now() };
+    load.entry = describe(plan, &load.arena);
+    load.entry.task = settings->task;
+    load.entry.attempt = label_generate(&load.arena, "");
+    load.entry.started_at = load.entry.created_at;
     load.summary = (struct load_summary){ .plan = plan,
                                           .account = &load.account,
                                           .is_rehearsal = home_is_rehearsal(load.home),
                                           .started_at = load.entry.started_at };
+    /* A dead load whose label the target holds must be seen to have finished. */
+    recover_orphans_briefly(settings->catalog, plan->database, &load.cancel);
     bool ok = catalog_target(settings->catalog, plan->database, &load.target, err) &&
-              (load.summary.is_rehearsal ||
-               recover_orphans(load.home, plan->database, load.target, &load.cancel, err)) &&
-              load.target->methods->find_label(load.target, plan->label, &load.arena, &used, err) &&
-              (used.label ? meet_used_label(&load, &used, err) : attempt(&load, err));
+              load.target->methods->find_label(load.target, plan->label, &load.arena, &used, err);
 
-    for (size_t i = 0; i < plan->clauses.count; i++)
-        feed_free(load.feeds[i]);
-    report_close(&load.report);
-    account_free(&load.account);
+    load.intake = (struct intake){ plan,         load.feeds,  load.target,
+                                   &load.cancel, &load.arena, .warnings = &load.summary.warnings };
+    ok = ok && (used.label           ? meet_used_label(&load, &used, err)
+                : settings->queue_as ? enqueue(&load, err)
+                                     : attempt(&load, err));
+    close_feeds(&load);
+    lease_release(load.lease);
     arena_free(&load.arena);
     return ok;
+}
+
+bool load_run(const struct load_plan *plan, const struct load_settings *settings,
+              struct lade_error *err)
+{
+    return run(plan, settings, NULL, err);
 }

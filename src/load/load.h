@@ -1,6 +1,7 @@
 /* One labelled run of a plan: all of its rows and its label commit together, or nothing does. */
 #ifndef LADE_LOAD_H
 #define LADE_LOAD_H
+#include "home/queue.h"
 #include "pipeline/account.h"
 
 struct load_progress {
@@ -16,9 +17,12 @@ struct load_summary {
     const struct account *account;
     const struct lade_error *failure; /* NULL if it finished */
     bool is_rehearsal;
-    bool skipped;   /* it had finished before; only the account's totals are known */
-    bool read_all;  /* false if a failure left input unread, and so uncounted */
-    uint64_t bytes; /* read from the brokers */
+    bool skipped;       /* it had finished before; only the account's totals are known */
+    bool is_queued;     /* it has not started */
+    bool found_nothing; /* it takes only new files, and none had come */
+    bool is_split;      /* each file was a load of its own, and so counts only there */
+    bool read_all;      /* false if a failure left input unread, and so uncounted */
+    uint64_t bytes;     /* read from the brokers */
     int64_t started_at, elapsed;
     const char *report; /* its path, or NULL if there is none */
     struct names warnings;
@@ -28,10 +32,14 @@ struct load_settings {
     struct catalog *catalog;
     unsigned threads;
     bool skip_loaded; /* a label that finished under the same statement is no error */
+    const struct kept_script *queue_as; /* if set, the load is only queued */
+    int64_t task;                       /* of the queue, or 0 */
     const struct cancel *cancel;
     /* Called on the caller's thread. What they are shown lasts only for the call. */
     void (*on_progress)(void *context, const struct load_progress *progress);
     void (*on_end)(void *context, const struct load_summary *summary);
+    void (*on_failure)(void *context,
+                       const struct lade_error *failure); /* of one file among many */
     void *context;
 };
 

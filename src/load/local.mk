@@ -1,9 +1,13 @@
 liblade_a_SOURCES += \
     %D%/change.c %D%/change.h \
-    %D%/load.c %D%/load.h \
+    %D%/intake.c %D%/intake.h \
+    %D%/ledger.c %D%/ledger.h \
+    %D%/load.c %D%/load.h %D%/progress.c %D%/running.h %D%/transaction.c \
     %D%/numbering.c %D%/numbering.h \
     %D%/overwrite.c %D%/overwrite.h \
     %D%/rebuild.c %D%/rebuild.h \
     %D%/recovery.c %D%/recovery.h \
+    %D%/rejects.c %D%/rejects.h \
     %D%/report.c %D%/report.h \
-    %D%/spool.c %D%/spool.h
+    %D%/spool.c %D%/spool.h \
+    %D%/undo.c %D%/undo.h

@@ -82,7 +82,8 @@ bool numbering_wrap(struct txn *txn, const struct clause_plan *clause, struct si
             { &methods }, *sink, txn, clause->table.def->name, def, i, def->auto_increment_start - 1
         };
         *sink = &self->base;
-        return txn->target->methods->find_position(txn->target, self->table, POSITION, &self->last,
+        return txn->methods->hold_records(txn, self->table, err) &&
+               txn->target->methods->find_position(txn->target, self->table, POSITION, &self->last,
                                                    err);
     }
     return true;

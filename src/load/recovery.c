@@ -1,5 +1,7 @@
 #include "load/recovery.h"
 
+#include "base/clock.h"
+
 /* Claiming the label waits for a commit that is still under way, which a mere look would miss. */
 static bool label_is_taken(struct target *target, const struct history_entry *attempt,
                            const struct cancel *cancel, bool *taken, struct lade_error *err)
@@ -14,38 +16,76 @@ static bool label_is_taken(struct target *target, const struct history_entry *at
     return is_free || err->code == ERROR_LABEL_USED;
 }
 
+static bool find_own_label(struct target *target, const struct history_entry *attempt,
+                           struct arena *arena, struct label_record *out, struct lade_error *err)
+{
+    if (!target->methods->find_label(target, attempt->label, arena, out, err))
+        return false;
+    if (out->label && strcmp(out->attempt, attempt->attempt) != 0)
+        *out = (struct label_record){ 0 };
+    return true;
+}
+
 bool attempt_settle(struct target *target, const struct history_entry *attempt,
-                    const struct cancel *cancel, bool *committed, struct row_counts *counts,
+                    const struct cancel *cancel, struct arena *arena, struct label_record *out,
                     struct lade_error *err)
 {
-    struct arena arena = { 0 };
-    struct label_record record = { 0 };
     bool taken;
-    bool ok = label_is_taken(target, attempt, cancel, &taken, err) &&
-              (!taken || target->methods->find_label(target, attempt->label, &arena, &record, err));
 
-    *committed = record.attempt && strcmp(record.attempt, attempt->attempt) == 0;
-    if (*committed)
-        *counts = record.counts;
+    return find_own_label(target, attempt, arena, out, err) &&
+           (out->label || (label_is_taken(target, attempt, cancel, &taken, err) &&
+                           (!taken || find_own_label(target, attempt, arena, out, err))));
+}
+
+static bool recover(struct catalog *catalog, struct history_entry *orphan,
+                    const struct cancel *cancel, struct arena *arena, struct lade_error *err)
+{
+    struct label_record record = { 0 };
+    struct target *target;
+
+    /* A database that was dropped took the answer with it. */
+    if (catalog_target(catalog, orphan->database, &target, err)
+            ? !attempt_settle(target, orphan, cancel, arena, &record, err)
+            : err->code != ERROR_NOT_FOUND)
+        return false;
+    orphan->state = record.label ? LOAD_FINISHED : orphan->task ? LOAD_PENDING : LOAD_CANCELLED;
+    orphan->ended_at = record.label ? record.finished_at : clock_now();
+    orphan->counts = record.counts;
+    orphan->files = record.files;
+    orphan->error_type = record.label ? NULL : "UNKNOWN";
+    orphan->error = record.label ? NULL : "its process ended before the commit";
+    return history_conclude(catalog_home(catalog), orphan, err);
+}
+
+bool recover_orphans(struct catalog *catalog, const char *database, const struct cancel *cancel,
+                     struct lade_error *err)
+{
+    struct home *home = catalog_home(catalog);
+    struct arena arena = { 0 };
+    struct history_entries open = { 0 };
+    bool ok = home_is_rehearsal(home) ||
+              history_list(home, &(struct history_search){ database, .among = OPEN_LOADS }, &arena,
+                           &open, err);
+
+    /* One database that is out of reach must not hold up the others. */
+    for (struct history_entry *load = open.items; open.count--; load++)
+        if (load->state == LOAD_LOADING && !lease_is_held(home, load->attempt, NULL)) {
+            struct lade_error trouble;
+
+            if (!recover(catalog, load, cancel, &arena, &trouble)) {
+                *err = trouble;
+                ok = false;
+            }
+        }
     arena_free(&arena);
     return ok;
 }
 
-bool recover_orphans(struct home *home, const char *database, struct target *target,
-                     const struct cancel *cancel, struct lade_error *err)
+void recover_orphans_briefly(struct catalog *catalog, const char *database,
+                             const struct cancel *cancel)
 {
-    struct arena arena = { 0 };
-    struct history_entries orphans = { 0 };
-    bool ok = history_list_orphans(home, database, &arena, &orphans, err);
+    struct cancel brief = { .parent = cancel, .patience = 100 * MICROS_PER_MILLI };
+    struct lade_error settled_another_time;
 
-    for (size_t i = 0; ok && i < orphans.count; i++) {
-        struct row_counts counts = { 0 };
-        bool committed;
-
-        ok = attempt_settle(target, &orphans.items[i], cancel, &committed, &counts, err) &&
-             history_end(home, &orphans.items[i], &counts,
-                         committed ? NULL : "its process ended before the commit", err);
-    }
-    arena_free(&arena);
-    return ok;
+    recover_orphans(catalog, database, &brief, &settled_another_time);
 }

@@ -2,13 +2,16 @@
 #ifndef LADE_RECOVERY_H
 #define LADE_RECOVERY_H
 #include "home/history.h"
-#include "targets/target.h"
+#include "plan/catalog.h"
 
-/* Whether this very attempt committed. If so, *counts are those that it recorded. */
+/* Leaves *out zeroed unless this very attempt committed. */
 bool attempt_settle(struct target *target, const struct history_entry *attempt,
-                    const struct cancel *cancel, bool *committed, struct row_counts *counts,
+                    const struct cancel *cancel, struct arena *arena, struct label_record *out,
                     struct lade_error *err);
-/* Corrects the history of the database's loads whose process died. */
-bool recover_orphans(struct home *home, const char *database, struct target *target,
-                     const struct cancel *cancel, struct lade_error *err);
+/* Corrects the history of loads whose process died: the database's, or all for NULL. */
+bool recover_orphans(struct catalog *catalog, const char *database, const struct cancel *cancel,
+                     struct lade_error *err);
+/* The same for a mere look at the history, which neither waits for a writer nor fails. */
+void recover_orphans_briefly(struct catalog *catalog, const char *database,
+                             const struct cancel *cancel);
 #endif

@@ -5,10 +5,11 @@
 #include <unistd.h>
 
 #include "base/utf8.h"
+#include "load/rejects.h"
 #include "types/calendar.h"
 
 #define REPORT_FORMAT 1
-/* Of a rejected value or record. Its line tells where the whole of it is. */
+/* Of a rejected value or record. The reject log has the whole of it. */
 #define LONGEST_QUOTE (64 * KiB)
 
 static void add_key(struct buffer *out, const char *key)
@@ -70,9 +71,12 @@ static void add_outcome(struct buffer *out, const struct load_summary *summary)
 {
     const struct conflict_counts *conflicts = &summary->account->conflicts;
 
-    add_string(out, "label", summary->plan->label);
+    add_string(out, "label", summary->found_nothing ? NULL : summary->plan->label);
     add_string(out, "database", summary->plan->database);
-    add_string(out, "state", summary->failure ? "CANCELLED" : "FINISHED");
+    add_string(out, "state",
+               summary->is_queued ? "PENDING"
+               : summary->failure ? "CANCELLED"
+                                  : "FINISHED");
     add_counts(out, &summary->account->counts);
     add_number(out, "merged_keys", conflicts->merged);
     add_number(out, "ignored_keys", conflicts->ignored);
@@ -134,65 +138,43 @@ void summary_print_json(struct buffer *out, const struct load_summary *summary)
     buffer_add_char(out, '}');
 }
 
-static void write_line(struct report *report, FILE *file)
+struct report {
+    FILE *file;
+    struct buffer line;
+    uint64_t rejects;
+    int failure; /* the errno of the first write that failed */
+};
+
+static void write_line(struct report *report)
 {
     struct text line = buffer_text(&report->line);
 
-    if (!report->failure && fwrite(line.bytes, 1, line.length, file) != line.length)
+    if (!report->failure && fwrite(line.bytes, 1, line.length, report->file) != line.length)
         report->failure = errno;
     report->line.length = 0;
 }
 
-static FILE *create_file(struct report *report, const char *path)
+static bool write_reject(void *context, const struct kept_reject *kept, struct lade_error *err)
 {
-    FILE *file = fopen(path, "w+e");
-
-    if (!file)
-        report->failure = errno;
-    return file;
-}
-
-void report_add_reject(void *context, const struct input_account *input,
-                       const struct reject *reject)
-{
+    const struct reject *reject = &kept->reject;
     struct report *report = context;
     struct buffer *out = &report->line;
 
-    if (report->failure)
-        return;
-    buffer_add_string(out, report->rejects ? ",\n{" : "\n{");
-    if (!report->rejects && (report->rejects = create_file(report, report->path)))
-        unlink(report->path);
-    add_string(out, "file", input->input->name);
+    (void)err;
+    buffer_add_string(out, report->rejects++ ? ",\n{" : "\n{");
+    add_string(out, "file", kept->input->name);
     add_number(out, "line", reject->origin.line);
-    add_string(out, "table", input->table);
+    add_string(out, "table", kept->input->table);
     add_string(out, "column", reject->column);
     add_text(out, "value", reject->value);
     add_string(out, "reason", reject->reason);
     add_text(out, "record", reject->origin.raw);
     buffer_add_char(out, '}');
-    write_line(report, report->rejects);
+    write_line(report);
+    return true;
 }
 
-bool report_check(struct report *report, struct lade_error *err)
-{
-    if (!report->failure && report->rejects && fflush(report->rejects) != 0)
-        report->failure = errno;
-    errno = report->failure;
-    return !report->failure || error_errno(err, "cannot write the report \"%s\"", report->path);
-}
-
-static void copy_rejects(struct report *report, FILE *file)
-{
-    rewind(report->rejects);
-    while ((report->line.length =
-                fread(buffer_reserve(&report->line, 64 * KiB), 1, 64 * KiB, report->rejects)))
-        write_line(report, file);
-    if (ferror(report->rejects))
-        report->failure = errno;
-}
-
-static void write_body(struct report *report, const struct load_summary *summary, FILE *file)
+static void write_totals(struct report *report, const struct load_summary *summary)
 {
     const struct account *account = summary->account;
     struct buffer *out = &report->line;
@@ -209,7 +191,7 @@ static void write_body(struct report *report, const struct load_summary *summary
     for (size_t i = 0; i < account->inputs.count; i++) {
         buffer_add_string(out, i ? ",\n" : "\n");
         add_file(out, &account->inputs.items[i]);
-        write_line(report, file);
+        write_line(report);
     }
     buffer_add_string(out, "],\n\"altered\":[");
     for (size_t i = 0; i < account->columns.count; i++) {
@@ -217,33 +199,29 @@ static void write_body(struct report *report, const struct load_summary *summary
         add_altered(out, &account->columns.items[i]);
     }
     buffer_add_string(out, "],\n\"rejects\":[");
-    write_line(report, file);
-    if (report->rejects)
-        copy_rejects(report, file);
-    buffer_add_string(out, "]}\n");
-    write_line(report, file);
 }
 
-bool report_write(struct report *report, const struct load_summary *summary, struct lade_error *err)
+bool report_write(const char *path, const struct load_summary *summary, const char *rejects,
+                  struct lade_error *err)
 {
     struct arena arena = { 0 };
-    const char *draft = arena_printf(&arena, "%s.draft", report->path);
-    FILE *file = report->failure ? NULL : create_file(report, draft);
+    const char *draft = arena_printf(&arena, "%s.draft", path);
+    struct report report = { .file = fopen(draft, "we") };
+    bool ok = report.file || error_errno(err, "cannot write the report \"%s\"", path);
 
-    if (file) {
-        write_body(report, summary, file);
-        if (fclose(file) != 0 || (!report->failure && rename(draft, report->path) != 0))
-            report->failure = errno;
-        if (report->failure)
-            unlink(draft);
+    if (ok) {
+        write_totals(&report, summary);
+        ok = rejects_read(rejects, &arena, write_reject, &report, err);
+        buffer_add_string(&report.line, "]}\n");
+        write_line(&report);
+        if (fclose(report.file) != 0 || (ok && !report.failure && rename(draft, path) != 0))
+            report.failure = errno;
+        errno = report.failure;
+        ok = ok && (!report.failure || error_errno(err, "cannot write the report \"%s\"", path));
     }
+    if (!ok)
+        unlink(draft);
+    buffer_free(&report.line);
     arena_free(&arena);
-    return report_check(report, err);
-}
-
-void report_close(struct report *report)
-{
-    if (report->rejects)
-        fclose(report->rejects);
-    buffer_free(&report->line);
+    return ok;
 }

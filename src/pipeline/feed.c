@@ -43,7 +43,7 @@ void feed_free(struct feed *feed)
 
 bool error_add_origin(struct lade_error *err, const struct input *input, uint64_t line)
 {
-    if (!input->is_file)
+    if (!input->file)
         return line && error_add_place(err, "row %" PRIu64 " of %s", line, input->name);
     if (line)
         return error_add_place(err, "file \"%s\", line %" PRIu64, input->name, line);

@@ -1,14 +1,18 @@
 /* A feed hands out a clause's input in order, as pieces that several threads may drain at once. */
 #ifndef LADE_FEED_H
 #define LADE_FEED_H
+#include "pipeline/file_list.h"
 #include "plan/load_plan.h"
 
 /* A file, a member of an archive, a query or a VALUES list. It lasts as long as its feed. */
 struct input {
     const char *name;
-    bool is_file;
-    uint64_t size;                  /* or SIZE_UNKNOWN */
-    const struct text *path_values; /* one for each path column */
+    uint64_t size; /* or SIZE_UNKNOWN */
+    /* The rest is for files. */
+    const struct listed_file *file; /* itself, or its archive */
+    struct original origin;         /* where its rows count as coming from */
+    const struct format *format;
+    const void *options;
 };
 
 /* Every input has at least one piece, so that an empty one is accounted for too. */
@@ -21,7 +25,7 @@ struct piece {
 struct feed {
     const struct feed_methods *methods;
     struct cancel stop;          /* ends the waits of its pieces */
-    uint64_t total_bytes;        /* 0 if unknown */
+    struct file_list *files;     /* or NULL; the owner may drop some before the first piece */
     _Atomic uint64_t bytes_read; /* of those */
     const char *warning;         /* the first that a reader gave, with its file; or NULL */
 };
@@ -35,6 +39,9 @@ struct feed_methods {
 /* Lists the files at once. A list that is empty fails, unless the set may be. */
 bool feed_of_files(const struct file_set *files, const struct cancel *cancel, struct feed **out,
                    struct lade_error *err);
+/* For one file of another feed, which must outlive it. */
+bool feed_of_file(const struct file_set *files, const struct listed_file *file,
+                  const struct cancel *cancel, struct feed **out, struct lade_error *err);
 /* For planner.inspect_files: the names in the first file that is not empty, or none. */
 bool inspect_files(const struct file_set *files, const struct cancel *cancel, struct arena *arena,
                    struct names *out, struct lade_error *err);

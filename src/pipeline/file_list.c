@@ -66,7 +66,8 @@ static bool list_pattern(struct file_list *list, const struct file_set *set, con
     for (size_t i = 0; i < entries.count; i++) {
         struct listed_file *file = LIST_PUSH(arena, list);
 
-        *file = (struct listed_file){ .entry = entries.items[i], .broker = *broker };
+        *file =
+            (struct listed_file){ .entry = entries.items[i], .broker = *broker, .pattern = outer };
         if (members)
             *LIST_PUSH(arena, &file->members) = members;
         if (!check_file(set, file->entry.url, members, err))
@@ -113,6 +114,31 @@ bool file_list_open(const struct file_set *set, const struct cancel *cancel, str
     sort_and_merge(list);
     *out = list;
     return true;
+}
+
+bool file_list_of_one(const struct file_set *set, const struct listed_file *file,
+                      const struct cancel *cancel, struct file_list **out, struct lade_error *err)
+{
+    struct file_list *list = memory_new(sizeof *list);
+    struct broker **broker = LIST_PUSH(&list->arena, &list->brokers);
+
+    list->settings = (struct broker_settings){ set->storage, set->folder, cancel };
+    if (!broker_open(file->pattern, &list->settings, broker, err)) {
+        file_list_close(list);
+        return false;
+    }
+    *LIST_PUSH(&list->arena, list) = *file;
+    list->items->broker = *broker;
+    *out = list;
+    return true;
+}
+
+bool file_list_would_match(const struct file_list *list, const char *url)
+{
+    for (size_t i = 0; i < list->brokers.count; i++)
+        if (broker_would_match(list->brokers.items[i], url))
+            return true;
+    return false;
 }
 
 bool file_list_read(const struct file_list *list, size_t index, struct stream **out,

@@ -7,7 +7,9 @@
 struct listed_file {
     struct file_entry entry;
     struct broker *broker;
-    struct member_patterns members; /* none unless it is an archive */
+    const char *pattern;                /* the broker's */
+    struct member_patterns members;     /* none unless it is an archive */
+    const struct ledger_entry *earlier; /* for the owner: what the table has had of it, or NULL */
 };
 
 struct file_list {
@@ -24,6 +26,11 @@ struct file_list {
 /* A pattern that matches nothing fails, unless the set may be empty. */
 bool file_list_open(const struct file_set *set, const struct cancel *cancel, struct file_list **out,
                     struct lade_error *err);
+/* A list of one file of another, which must outlive it. */
+bool file_list_of_one(const struct file_set *set, const struct listed_file *file,
+                      const struct cancel *cancel, struct file_list **out, struct lade_error *err);
+/* Whether one of its patterns would match a file with this URL. */
+bool file_list_would_match(const struct file_list *list, const char *url);
 /* Opens one file, and has the next few fetched meanwhile. */
 bool file_list_read(const struct file_list *list, size_t index, struct stream **out,
                     struct lade_error *err);

@@ -5,7 +5,6 @@ struct file_feed {
     struct feed base;
     struct arena arena;
     const struct file_set *set;
-    struct file_list *list;
     struct inputs *inputs;
     struct open_input current;
     struct reader *reader;
@@ -20,10 +19,12 @@ static bool choose_format(struct file_feed *self, struct lade_error *err)
 
     if (!self->set->format_named && !format_for_path(self->current.stem, &format, err))
         return false;
-    if (format == self->format)
-        return true;
-    self->format = format;
-    return format->configure(&self->set->request, &self->arena, &self->options, err);
+    if (format != self->format &&
+        !format->configure(&self->set->request, &self->arena, &self->options, err))
+        return false;
+    self->current.input->format = self->format = format;
+    self->current.input->options = self->options;
+    return true;
 }
 
 static bool next_input(struct file_feed *self, struct lade_error *err)
@@ -65,13 +66,13 @@ static void close_files(struct feed *feed)
     feed->stop.requested = true;
     reader_close(self->reader);
     inputs_close(self->inputs);
-    file_list_close(self->list);
+    file_list_close(self->base.files);
     arena_free(&self->arena);
     free(self);
 }
 
-bool feed_of_files(const struct file_set *files, const struct cancel *cancel, struct feed **out,
-                   struct lade_error *err)
+bool feed_of_file(const struct file_set *files, const struct listed_file *file,
+                  const struct cancel *cancel, struct feed **out, struct lade_error *err)
 {
     static const struct feed_methods methods = { next_piece, close_files };
     struct file_feed *self = memory_new(sizeof *self);
@@ -81,21 +82,27 @@ bool feed_of_files(const struct file_set *files, const struct cancel *cancel, st
     self->set = files;
     self->format = files->format;
     self->options = files->options;
-    if (!file_list_open(files, &self->base.stop, &self->list, err)) {
+    if (file ? !file_list_of_one(files, file, &self->base.stop, &self->base.files, err)
+             : !file_list_open(files, &self->base.stop, &self->base.files, err)) {
         close_files(&self->base);
         return false;
     }
-    self->base.total_bytes = file_list_bytes(self->list);
-    self->inputs = inputs_open(files, self->list, &self->base.bytes_read);
+    self->inputs = inputs_open(files, self->base.files, &self->base.bytes_read);
     *out = &self->base;
     return true;
+}
+
+bool feed_of_files(const struct file_set *files, const struct cancel *cancel, struct feed **out,
+                   struct lade_error *err)
+{
+    return feed_of_file(files, NULL, cancel, out, err);
 }
 
 /* What is inspected is read again for its rows, and a pipe would have lost its head by then. */
 static bool check_no_pipe(const struct file_feed *self, struct lade_error *err)
 {
-    for (size_t i = 0; i < self->list->count; i++) {
-        const struct file_entry *file = &self->list->items[i].entry;
+    for (size_t i = 0; i < self->base.files->count; i++) {
+        const struct file_entry *file = &self->base.files->items[i].entry;
 
         if (file->size == SIZE_UNKNOWN && broker_is_local(file->url, &self->set->storage)) {
             error_set(err, ERROR_REFUSED,

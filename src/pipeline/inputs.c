@@ -14,7 +14,7 @@ struct inputs {
     struct stream *stream; /* of the latest input */
     /* While the latest file is an archive with more to come. */
     struct archive_walk *walk;
-    const struct input *archive;
+    struct input *archive;
     void *member_names; /* a tree of tsearch() */
 };
 
@@ -100,19 +100,21 @@ static bool read_path_values(const struct names *names, const char *url, const c
     return true;
 }
 
+static const struct listed_file *latest_file(const struct inputs *self)
+{
+    return &self->list->items[self->files_opened - 1];
+}
+
 static struct input *new_input(struct inputs *self, const char *name, uint64_t size,
                                struct open_input *out)
 {
     struct input *input = ARENA_NEW(&self->arena, struct input);
+    const struct listed_file *file = latest_file(self);
 
-    *input = (struct input){ .name = name, .is_file = true, .size = size };
+    *input = (struct input){ name, size, file,
+                             .origin = { name, file->entry.url, file->entry.version } };
     out->input = input;
     return input;
-}
-
-static const struct listed_file *latest_file(const struct inputs *self)
-{
-    return &self->list->items[self->files_opened - 1];
 }
 
 /* Takes over the stream. `member` is empty outside an archive. */
@@ -130,17 +132,19 @@ static bool begin_input(struct inputs *self, struct input *input, const char *me
     if (codec && !codec_open(codec, stream, self->list->settings.cancel, &stream, err))
         return false;
     out->stream = self->stream = stream;
-    input->path_values = values;
-    return read_path_values(&set->path_columns, url, member, values, err);
+    input->origin.path_values = values;
+    if (set->original)
+        input->origin = *set->original;
+    return set->original || read_path_values(&set->path_columns, url, member, values, err);
 }
 
 static bool open_file(struct inputs *self, struct open_input *out, struct lade_error *err)
 {
-    const struct listed_file *file = &self->list->items[self->files_opened];
+    const struct listed_file *file = &self->list->items[self->files_opened++];
     struct input *input = new_input(self, file->entry.url, file->entry.size, out);
     struct stream *stream;
 
-    if (!file_list_read(self->list, self->files_opened++, &stream, err))
+    if (!file_list_read(self->list, self->files_opened - 1, &stream, err))
         return false;
     stream = meter(stream, input->size, self->bytes_read);
     if (!file->members.count)

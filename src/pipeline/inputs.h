@@ -7,9 +7,9 @@
 struct inputs;
 
 struct open_input {
-    const struct input *input; /* NULL after the last; it lasts until inputs_close() */
-    struct stream *stream;     /* decompressed; it lasts until the next input */
-    struct text stem;          /* the name without a codec's suffix */
+    struct input *input;   /* NULL after the last; it lasts until inputs_close() */
+    struct stream *stream; /* decompressed; it lasts until the next input */
+    struct text stem;      /* the name without a codec's suffix */
 };
 
 /* Borrows all its arguments. It counts what the brokers deliver in *bytes_read. */

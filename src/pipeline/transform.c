@@ -246,7 +246,7 @@ void batch_add_origin_columns(struct batch *batch, const struct file_set *files,
     for (size_t i = 0; i < texts; i++) {
         struct value value = { .valid = true };
 
-        value.text = i + 1 < texts ? input->path_values[i] : text_of(input->name);
+        value.text = i + 1 < texts ? input->origin.path_values[i] : text_of(input->origin.name);
         if (wanted[own + i]) {
             value.text = arena_text(&batch->arena, value.text);
             columns[own + i] =

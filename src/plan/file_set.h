@@ -6,6 +6,13 @@
 #include "formats/format.h"
 #include "plan/planner.h"
 
+/* A file that was loaded before, whose rejected rows another now holds corrected. */
+struct original {
+    const char *name;          /* as __FILE__ gave it */
+    const char *url, *version; /* as the ledger has them: of the archive, for a member */
+    const struct text *path_values;
+};
+
 struct file_set {
     struct names patterns;
     const char *folder;
@@ -19,6 +26,7 @@ struct file_set {
     const void *options; /* of `format` */
     struct names path_columns;
     bool may_be_empty;
+    const struct original *original; /* of a replay, else NULL */
 };
 
 /* Joins the WITH clause and the resource that it names. */

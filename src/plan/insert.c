@@ -125,13 +125,14 @@ static bool plan_input(const struct planner *planner, const struct statement *st
 static bool start_plan(const struct planner *planner, const struct statement *statement,
                        struct load_plan **out, struct lade_error *err)
 {
-    const char *label = statement->insert.label;
+    const char *label = planner->label ? planner->label : statement->insert.label;
     struct load_plan *load = *out = ARENA_NEW(planner->arena, struct load_plan);
 
     *load = (struct load_plan){
         .kind = LOAD_OF_INSERT,
         .label = label ? label : label_generate(planner->arena, "insert_"),
         .user = planner->user,
+        .statement = arena_text(planner->arena, statement->shown).bytes,
         .digest = statement_digest(planner->arena, statement),
         .environment = planner->environment,
         .clauses = { ARENA_NEW(planner->arena, struct clause_plan), 1 },

@@ -4,15 +4,17 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
+#include "base/memory.h"
 #include "brokers/broker.h"
 #include "grammar/print.h"
+#include "types/calendar.h"
 
 #define LONGEST_LABEL 128
 
+static const char allowed[] = "-_:0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+
 bool label_check(const char *label, struct location at, struct lade_error *err)
 {
-    static const char allowed[] =
-        "-_:0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
     size_t length = strlen(label);
 
     if (length > 0 && length <= LONGEST_LABEL && strspn(label, allowed) == length)
@@ -34,6 +36,35 @@ const char *label_generate(struct arena *arena, const char *prefix)
     buffer_add_string(&label, prefix);
     buffer_add_hex(&label, bits, sizeof bits);
     return buffer_finish(&label, arena).bytes;
+}
+
+const char *label_hash(struct arena *arena, const char *string)
+{
+    struct buffer digits = { 0 };
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+
+    SHA256((const unsigned char *)string, strlen(string), digest);
+    buffer_add_hex(&digits, digest, 6);
+    return buffer_finish(&digits, arena).bytes;
+}
+
+const char *label_join(struct arena *arena, const char *stem, const char *suffix)
+{
+    size_t room = LONGEST_LABEL - strlen(suffix) - 1, fit = strspn(stem, allowed);
+
+    if (!stem[fit] && fit <= room)
+        return arena_printf(arena, "%s_%s", stem, suffix);
+    const char *hash = label_hash(arena, stem);
+
+    return arena_printf(arena, "%.*s%s_%s", (int)MIN(fit, room - strlen(hash)), stem, hash, suffix);
+}
+
+const char *label_stamp(struct arena *arena, int64_t instant)
+{
+    struct civil utc = civil_of_datetime(instant);
+
+    return arena_printf(arena, "%04d%02d%02dT%02d%02d%02dZ", utc.year, utc.month, utc.day, utc.hour,
+                        utc.minute, utc.second);
 }
 
 /* A part that was left out adds nothing, so that a new kind of part leaves old digests alone. */

@@ -20,8 +20,8 @@ static bool add_field(struct arena *arena, struct fields *fields, const char *na
 
 /* The fields that the files hold: those of the column list, else the table's columns. */
 static bool list_file_fields(struct arena *arena, const struct ast_data *data,
-                             const struct table_def *table, struct fields *out,
-                             struct lade_error *err)
+                             const struct table_def *table, const char *source_column,
+                             struct fields *out, struct lade_error *err)
 {
     for (size_t i = 0; i < data->columns.count; i++) {
         const struct ast_assignment *column = &data->columns.items[i];
@@ -37,7 +37,8 @@ static bool list_file_fields(struct arena *arena, const struct ast_data *data,
                           "Name the file's own fields before it: (a, b) COLUMNS FROM PATH ...");
     }
     for (size_t i = 0; i < table->columns.count; i++)
-        if (column_is_listed_by_default(&table->columns.items[i]))
+        if (column_is_listed_by_default(&table->columns.items[i]) &&
+            !(source_column && strcasecmp(table->columns.items[i].name, source_column) == 0))
             *LIST_PUSH(arena, out) =
                 (struct field){ table->columns.items[i].name, type_of(TYPE_STRING) };
     return true;
@@ -85,6 +86,34 @@ static bool list_input_fields(struct arena *arena, const struct file_set *files,
     return true;
 }
 
+/* Adds `column = __FILE__` to the clause's SET. */
+static bool assign_source(struct arena *arena, const char *column, const struct table_def *table,
+                          struct ast_data *data, struct lade_error *err)
+{
+    size_t index = table_find_column(table, column);
+    struct ast_expr *file = ARENA_NEW(arena, struct ast_expr);
+    struct ast_assignments set = { 0 };
+
+    if (index == NOT_FOUND)
+        return table_refuse_column(table, column, data->at, err);
+    const struct column_def *def = &table->columns.items[index];
+
+    if (!type_is_string(def->type) || (table->model == MODEL_AGGREGATE && !def->is_key)) {
+        error_at(err, data->at, "column \"%s\" cannot be the \"source_column\"", def->name);
+        return error_hint(err, "It must be a STRING or VARCHAR, and in an AGGREGATE table a key.");
+    }
+    for (size_t i = 0; i < data->columns.count; i++)
+        if (strcasecmp(data->columns.items[i].name, column) == 0)
+            return error_at(err, data->columns.items[i].at,
+                            "\"%s\" is the \"source_column\", which no field can feed", column);
+    for (size_t i = 0; i < data->set.count; i++)
+        *LIST_PUSH(arena, &set) = data->set.items[i];
+    *file = (struct ast_expr){ AST_COLUMN, data->at, .name = FILE_NAME_FIELD };
+    *LIST_PUSH(arena, &set) = (struct ast_assignment){ def->name, file, data->at };
+    data->set = set;
+    return true;
+}
+
 static bool plan_clause(const struct planner *planner, const struct ast_data *data,
                         const struct ast_storage *storage, struct load_plan *load,
                         struct lade_error *err)
@@ -99,7 +128,9 @@ static bool plan_clause(const struct planner *planner, const struct ast_data *da
                                              .line_delimiter = data->line_delimiter,
                                              .properties = data->properties,
                                              .max_record_bytes = load->options.max_record_bytes } };
+    files->may_be_empty = load->options.ledger.skips_loaded;
     clause->input.files = files;
+    clause->number = load->clauses.count - 1;
     if (!planner_find_table(planner, &data->table, &clause->table, err))
         return false;
     if (strcmp(clause->table.database, load->database) != 0)
@@ -107,13 +138,17 @@ static bool plan_clause(const struct planner *planner, const struct ast_data *da
                         "table \"%s\" is in database \"%s\", but the label is in \"%s\"",
                         data->table.name, clause->table.database, load->database);
     const struct table_def *table = clause->table.def;
+    const char *source_column = load->options.ledger.source_column;
+    struct ast_data rules = *data;
 
-    return list_file_fields(planner->arena, data, table, &files->request.fields, err) &&
+    return (!source_column || assign_source(planner->arena, source_column, table, &rules, err)) &&
+           list_file_fields(planner->arena, data, table, source_column, &files->request.fields,
+                            err) &&
            list_defaults(planner, table, &files->request, err) &&
            list_input_fields(planner->arena, files, table, &clause->input.fields, err) &&
            file_set_choose_storage(planner, storage, files, err) &&
            file_set_complete(planner, files, data->format, data->compression, NULL, err) &&
-           plan_mapping(planner, data, load, clause, err);
+           plan_mapping(planner, &rules, load, clause, err);
 }
 
 /* LOAD DATA has one list of properties, for the load and for its file. */
@@ -158,11 +193,19 @@ bool plan_load(const struct planner *session_planner, const struct statement *st
                                 .label = ast.label.name,
                                 .user = planner.user,
                                 .comment = ast.comment,
+                                .statement = arena_text(planner.arena, statement->shown).bytes,
                                 .digest = statement_digest(planner.arena, statement) };
     if (!label_check(load->label, ast.label.at, err) ||
         !planner_find_database(&planner, &ast.label, &load->database, &target, err) ||
         !load_options_of_properties(&ast.properties, planner.environment.zone, &load->options, err))
         return false;
+    if (planner.label)
+        load->label = planner.label;
+    else if (load->options.ledger.skips_loaded)
+        load->label = label_join(planner.arena, load->label,
+                                 arena_printf(planner.arena, "%s_%.6s",
+                                              label_stamp(planner.arena, planner.environment.now),
+                                              label_generate(planner.arena, "")));
     planner.database = load->database;
     planner.environment.zone = load->options.zone;
     load->environment = planner.environment;

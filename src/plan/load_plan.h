@@ -50,6 +50,7 @@ struct column_plan {
 struct clause_plan {
     struct input_plan input;
     struct table_ref table;
+    size_t number; /* among the statement's clauses, from 0 */
     bool creates_table;
     const bool *fields_used; /* by anything after the preceding filter */
     const struct expr *preceding_filter;
@@ -70,7 +71,8 @@ struct clause_plan {
 struct load_plan {
     enum { LOAD_OF_FILES, LOAD_OF_INSERT } kind;
     const char *database, *label, *user, *comment;
-    const char *digest; /* equal for statements that read the same input the same way */
+    const char *statement; /* without secrets */
+    const char *digest;    /* equal for statements that read the same input the same way */
     struct environment environment;
     struct load_options options;
     struct {

@@ -12,4 +12,5 @@ liblade_a_SOURCES += \
     %D%/merge.c %D%/merge.h \
     %D%/options.c %D%/options.h \
     %D%/planner.c %D%/planner.h \
-    %D%/rebuild.c %D%/rebuild.h
+    %D%/rebuild.c %D%/rebuild.h \
+    %D%/replay.c %D%/replay.h

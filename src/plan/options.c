@@ -11,6 +11,8 @@
 
 static const char *const strictness_names[] = { "false", "true", "all", NULL };
 static const char *const conflict_names[] = { "overwrite", "ignore", "reject", NULL };
+static const char *const priority_names[] = { "HIGH", "NORMAL", "LOW", NULL };
+static const char *const changed_names[] = { "fail", "skip", "append", "replace", NULL };
 
 static struct load_options default_options(const struct zone *zone)
 {
@@ -18,7 +20,9 @@ static struct load_options default_options(const struct zone *zone)
                                   .zone = zone,
                                   .on_conflict = CONFLICT_BY_TABLE,
                                   .max_record_bytes = DEFAULT_MAX_RECORD_BYTES,
-                                  .max_string_bytes = DEFAULT_MAX_STRING_BYTES };
+                                  .max_string_bytes = DEFAULT_MAX_STRING_BYTES,
+                                  .max_reject_bytes = DEFAULT_MAX_REJECT_BYTES,
+                                  .priority = PRIORITY_NORMAL };
 }
 
 static bool read_ratio(const struct properties *properties, const char *key, struct number *ratio,
@@ -53,39 +57,84 @@ static bool read_size(const struct properties *properties, const char *key, size
 
 /* What both a LOAD and the session can set, under the same names. */
 static const char *const shared_names[] = { "on_conflict", "max_record_bytes", "max_string_bytes",
-                                            NULL };
+                                            "max_reject_bytes", NULL };
 
 static bool read_shared(const struct properties *properties, struct load_options *out,
                         struct lade_error *err)
 {
-    return property_choice(properties, "on_conflict", conflict_names, &out->on_conflict, err) &&
-           read_size(properties, "max_record_bytes", &out->max_record_bytes, err) &&
-           read_size(properties, "max_string_bytes", &out->max_string_bytes, err);
+    int64_t reject_bytes = (int64_t)out->max_reject_bytes;
+    bool ok = property_choice(properties, "on_conflict", conflict_names, &out->on_conflict, err) &&
+              read_size(properties, "max_record_bytes", &out->max_record_bytes, err) &&
+              read_size(properties, "max_string_bytes", &out->max_string_bytes, err) &&
+              property_integer(properties, "max_reject_bytes", 0, INT64_MAX, &reject_bytes, err);
+
+    out->max_reject_bytes = (size_t)reject_bytes;
+    return ok;
+}
+
+/* All but the first two need the first. */
+static const char *const ledger_names[] = { "skip_loaded_files",
+                                            "source_column",
+                                            "commit_per_file",
+                                            "on_changed_file",
+                                            "expect_new_within",
+                                            "min_file_age",
+                                            NULL };
+
+static bool check_ledger(const struct properties *properties, const struct load_options *options,
+                         struct lade_error *err)
+{
+    const struct ledger_options *ledger = &options->ledger;
+
+    for (const char *const *name = ledger_names + 2; *name && !ledger->skips_loaded; name++)
+        if (property_find(properties, *name))
+            return error_at(err, property_find(properties, *name)->at,
+                            "\"%s\" needs \"skip_loaded_files\"=\"true\"", *name);
+    if (ledger->commits_per_file && options->overwrite)
+        return error_at(err, property_find(properties, "commit_per_file")->at,
+                        "with \"commit_per_file\", each file would overwrite the one before");
+    if (ledger->on_changed != CHANGED_REPLACE || ledger->source_column)
+        return true;
+    error_at(err, property_find(properties, "on_changed_file")->at,
+             "a file's rows cannot be replaced, since nothing tells which rows are its own");
+    return error_hint(err, "Give the table a STRING column for each row's file, and name it in the "
+                           "property \"source_column\".");
+}
+
+static bool read_ledger(const struct properties *properties, struct load_options *out,
+                        struct lade_error *err)
+{
+    struct ledger_options *ledger = &out->ledger;
+    int on_changed = CHANGED_FAIL;
+    bool ok = property_bool(properties, "skip_loaded_files", &ledger->skips_loaded, err) &&
+              property_bool(properties, "commit_per_file", &ledger->commits_per_file, err) &&
+              property_choice(properties, "on_changed_file", changed_names, &on_changed, err) &&
+              property_duration(properties, "expect_new_within", &ledger->expect_new_within, err) &&
+              property_duration(properties, "min_file_age", &ledger->min_file_age, err);
+
+    ledger->on_changed = (enum on_changed)on_changed;
+    ledger->source_column = property_string(properties, "source_column");
+    return ok && check_ledger(properties, out, err);
 }
 
 bool load_options_of_properties(const struct properties *properties, const struct zone *zone,
                                 struct load_options *out, struct lade_error *err)
 {
-    static const char *const names[] = { "timeout",         "max_filter_ratio",
-                                         "strict_mode",     "timezone",
-                                         "partial_columns", "overwrite",
-                                         "allow_empty",     NULL };
+    static const char *const names[] = { "timeout",     "max_filter_ratio", "strict_mode",
+                                         "timezone",    "partial_columns",  "overwrite",
+                                         "allow_empty", "priority",         NULL };
     /* These steer a Doris cluster and never change the rows. */
-    static const char *const tuning[] = { "priority",
-                                          "exec_mem_limit",
-                                          "load_mem_limit",
-                                          "load_parallelism",
-                                          "send_batch_parallelism",
-                                          "load_to_single_tablet",
-                                          "memtable_on_sink_node",
-                                          "enable_profile",
-                                          NULL };
-    int strictness = STRICT_OFF;
+    static const char *const tuning[] = { "exec_mem_limit",        "load_mem_limit",
+                                          "load_parallelism",      "send_batch_parallelism",
+                                          "load_to_single_tablet", "memtable_on_sink_node",
+                                          "enable_profile",        NULL };
+    int strictness = STRICT_OFF, priority = PRIORITY_NORMAL;
 
     *out = default_options(zone);
     bool ok =
-        properties_check_known(properties,
-                               (const char *const *[]){ names, shared_names, tuning, NULL }, err) &&
+        properties_check_known(
+            properties, (const char *const *[]){ names, shared_names, ledger_names, tuning, NULL },
+            err) &&
         property_integer(properties, "timeout", 1, LONGEST_TIMEOUT, &out->timeout_seconds, err) &&
         read_ratio(properties, "max_filter_ratio", &out->max_filter_ratio, err) &&
         property_choice(properties, "strict_mode", strictness_names, &strictness, err) &&
@@ -93,8 +142,10 @@ bool load_options_of_properties(const struct properties *properties, const struc
         property_bool(properties, "partial_columns", &out->partial_columns, err) &&
         property_bool(properties, "overwrite", &out->overwrite, err) &&
         property_bool(properties, "allow_empty", &out->allow_empty, err) &&
-        read_shared(properties, out, err);
+        property_choice(properties, "priority", priority_names, &priority, err) &&
+        read_shared(properties, out, err) && read_ledger(properties, out, err);
 
+    out->priority = (enum priority)priority;
     out->strictness = (enum strictness)strictness;
     return ok;
 }
@@ -137,6 +188,7 @@ void variables_list_defaults(const struct zone *zone, struct arena *arena, struc
         { "insert_max_filter_ratio", "1" },
         { "insert_timeout", arena_printf(arena, "%" PRId64, usual.timeout_seconds) },
         { "max_record_bytes", arena_printf(arena, "%zu", usual.max_record_bytes) },
+        { "max_reject_bytes", arena_printf(arena, "%zu", usual.max_reject_bytes) },
         { "max_string_bytes", arena_printf(arena, "%zu", usual.max_string_bytes) },
         { "on_conflict", "" },
         { "time_zone", zone_name(zone) },
@@ -144,6 +196,18 @@ void variables_list_defaults(const struct zone *zone, struct arena *arena, struc
 
     for (size_t i = 0; i < COUNT(pairs); i++)
         *LIST_PUSH(arena, out) = (struct property){ .key = pairs[i][0], .value = pairs[i][1] };
+}
+
+const char *load_options_terms(const struct load_options *options, struct arena *arena)
+{
+    struct buffer terms = { 0 };
+
+    buffer_printf(
+        &terms, "cluster:N/A; timeout(s):%" PRId64 "; max_filter_ratio:", options->timeout_seconds);
+    number_print(&terms, options->max_filter_ratio);
+    buffer_printf(&terms, "%s; priority:%s", strchr(buffer_string(&terms), '.') ? "" : ".0",
+                  priority_names[options->priority]);
+    return buffer_finish(&terms, arena).bytes;
 }
 
 void load_options_print(struct buffer *out, const struct load_options *options)
@@ -158,4 +222,8 @@ void load_options_print(struct buffer *out, const struct load_options *options)
         buffer_add_string(out, ", partial_columns");
     if (options->overwrite)
         buffer_add_string(out, ", overwrite");
+    if (options->ledger.skips_loaded)
+        buffer_printf(out, ", skip_loaded_files, on_changed_file %s%s",
+                      changed_names[options->ledger.on_changed],
+                      options->ledger.commits_per_file ? ", commit_per_file" : "");
 }

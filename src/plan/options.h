@@ -12,6 +12,16 @@ enum strictness {
 
 #define CONFLICT_BY_TABLE (-1)
 
+enum priority { PRIORITY_HIGH, PRIORITY_NORMAL, PRIORITY_LOW };
+
+/* How a LOAD uses the ledger. Times are in seconds, and 0 if they are not set. */
+struct ledger_options {
+    bool skips_loaded, commits_per_file;
+    enum on_changed { CHANGED_FAIL, CHANGED_SKIP, CHANGED_APPEND, CHANGED_REPLACE } on_changed;
+    int64_t expect_new_within, min_file_age;
+    const char *source_column; /* or NULL */
+};
+
 struct load_options {
     int64_t timeout_seconds;
     struct number max_filter_ratio;
@@ -20,7 +30,9 @@ struct load_options {
     bool partial_columns;
     bool overwrite, allow_empty;
     int on_conflict; /* enum on_conflict, or CONFLICT_BY_TABLE */
-    size_t max_record_bytes, max_string_bytes;
+    size_t max_record_bytes, max_string_bytes, max_reject_bytes;
+    enum priority priority;
+    struct ledger_options ledger;
 };
 
 /* `zone` is the one to take if the properties name none. */
@@ -31,5 +43,7 @@ bool load_options_of_variables(const struct properties *variables, const struct 
                                struct load_options *out, struct lade_error *err);
 /* Appends every variable with the value that it has until SET changes it. */
 void variables_list_defaults(const struct zone *zone, struct arena *arena, struct properties *out);
+/* The column TaskInfo of SHOW LOAD. */
+const char *load_options_terms(const struct load_options *options, struct arena *arena);
 void load_options_print(struct buffer *out, const struct load_options *options);
 #endif

@@ -12,6 +12,7 @@ struct planner {
     const char *user;
     const char *database;        /* the current one, or NULL */
     const char *folder;          /* absolute: where relative paths start */
+    const char *label;           /* if set, it stands for the one that the statement has */
     struct properties variables; /* those that SET has changed */
     struct environment environment;
     const struct cancel *cancel;

@@ -51,6 +51,8 @@ static bool open_step(const struct opening *opening, const struct step *step, st
     switch (step->kind) {
     case STEP_SCAN:
         return open_scan(opening, step, out, err);
+    case STEP_STATUS:
+        return status_table_open(&step->status, out, err);
     case STEP_FILES:
         return file_table_open(step->files, opening->cancel, out, err);
     default:

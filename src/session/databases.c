@@ -22,9 +22,11 @@ bool run_create_database(const struct command *command, struct lade_error *err)
 
 bool run_drop_database(const struct command *command, struct lade_error *err)
 {
-    return catalog_drop_database(command->session->catalog, command->statement->name.name,
-                                 command->planner->cancel, err) ||
-           command_excuses(command, ERROR_NOT_FOUND, err);
+    const char *name = command->statement->name.name;
+
+    if (!catalog_drop_database(command->session->catalog, name, command->planner->cancel, err))
+        return command_excuses(command, ERROR_NOT_FOUND, err);
+    return history_forget(command->session->home, name, NULL, err);
 }
 
 bool run_use(const struct command *command, struct lade_error *err)

@@ -82,7 +82,10 @@ static bool follow(struct guard *guard, const struct statement *statement, struc
         LIST_PUSH(&guard->arena, &guard->seen)->database = statement->name.name;
     if (!guard->removal && removes_rows(statement))
         guard->removal = statement;
-    if (!label.name || !label.database)
+    const char *skips = property_string(&statement->load.properties, "skip_loaded_files");
+
+    /* The label of a load that takes only new files is just a prefix. */
+    if (!label.name || !label.database || (skips && text_is(text_of(skips), "true")))
         return true;
     if (guard->removal && is_used(guard, &label)) {
         error_set(err, ERROR_LABEL_USED,

@@ -6,7 +6,8 @@ struct listing listing_start(const struct command *command, const char *const *h
 
     for (; *headings; headings++)
         *LIST_PUSH(command->planner->arena, &listing.columns) =
-            (struct field){ *headings, type_of(TYPE_STRING) };
+            **headings == '#' ? (struct field){ *headings + 1, type_of(TYPE_BIGINT) }
+                              : (struct field){ *headings, type_of(TYPE_STRING) };
     return listing;
 }
 
@@ -49,18 +50,10 @@ static bool keep_matching(const struct command *command, struct batch *batch,
 
 bool listing_show(const struct listing *listing, struct lade_error *err)
 {
-    size_t width = listing->columns.count, rows = listing->cells.count / width;
     struct client *client = listing->command->session->settings->client;
-    struct batch *batch = batch_new_typed(&listing->columns, rows);
-    struct sink *sink = client->methods->open_rows(client, &listing->columns);
-
-    batch_set_rows(batch, rows);
-    for (size_t i = 0; i < listing->cells.count; i++) {
-        const char *cell = listing->cells.items[i];
-        struct value value = { .text = text_of(cell ? cell : ""), .valid = cell != NULL };
-
-        column_set(&batch->columns[i % width], i / width, &value);
-    }
+    struct batch *batch = batch_of_strings(&listing->columns, &listing->cells);
+    struct sink *sink = client->methods->open_rows(
+        client, &(struct result){ &listing->columns, listing->title, listing->is_record });
     bool ok =
         (!listing->command->statement->pattern || keep_matching(listing->command, batch, err)) &&
         sink->methods->write(sink, batch, err) && sink_finish(sink, err);
@@ -77,4 +70,12 @@ bool listing_show_names(const struct command *command, const char *heading,
 
     listing.cells = *names;
     return listing_show(&listing, err);
+}
+
+bool listing_show_count(const struct command *command, const char *heading, uint64_t count,
+                        struct lade_error *err)
+{
+    const char *digits = arena_digits(command->planner->arena, (int64_t)count);
+
+    return listing_show_names(command, heading, &(struct names){ &digits, 1 }, err);
 }

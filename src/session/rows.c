@@ -19,6 +19,13 @@ static void pass_summary(void *context, const struct load_summary *summary)
     client->methods->show_load(client, summary);
 }
 
+static void pass_failure(void *context, const struct lade_error *failure)
+{
+    struct client *client = context;
+
+    client->methods->show_error(client, failure);
+}
+
 static void show_warnings(const struct command *command, const struct names *warnings)
 {
     struct client *client = command->session->settings->client;
@@ -83,39 +90,55 @@ bool command_load(const struct command *command, const struct load_plan *plan,
     struct load_settings settings = { .catalog = command->session->catalog,
                                       .threads = session->threads,
                                       .skip_loaded = session->skip_loaded,
-                                      .cancel = session->cancel,
+                                      .task =
+                                          command->session->task ? command->session->task->id : 0,
+                                      .cancel = command->planner->cancel,
                                       .on_progress = pass_progress,
                                       .on_end = pass_summary,
+                                      .on_failure = pass_failure,
                                       .context = session->client };
+    const struct statement *statement = command->statement;
     struct buffer lines = { 0 };
+    struct kept_script kept;
 
     show_warnings(command, &plan->warnings);
     for (size_t i = 0; i < plan->clauses.count; i++)
         if (plan->clauses.items[i].input.query)
             warn_of_query(command, plan->clauses.items[i].input.query);
-    if (command->session->settings->rehearse)
+    if (is_rehearsal(command))
         warn_of_untested(command, plan);
-    if (!command->statement->explain)
+    /* Later statements may need the table that CREATE TABLE AS SELECT makes. */
+    if (session->queues_loads && !plan->clauses.items->creates_table && !statement->explain) {
+        settings.queue_as = &kept;
+        if (!command_keep(command, plan, statement->expanded, statement->at, &kept, err))
+            return false;
+    }
+    if (!statement->explain)
         return load_run(plan, &settings, err);
     load_plan_describe(plan, &lines);
     return show_explanation(command, &lines, err);
 }
 
+bool plan_any_load(const struct planner *planner, const struct statement *statement,
+                   struct load_plan **out, struct lade_error *err)
+{
+    return statement->kind == STATEMENT_INSERT ? plan_insert(planner, statement, out, err)
+                                               : plan_load(planner, statement, out, err);
+}
+
 bool run_load(const struct command *command, struct lade_error *err)
 {
     struct load_plan *plan;
-    bool ok = command->statement->kind == STATEMENT_INSERT
-                  ? plan_insert(command->planner, command->statement, &plan, err)
-                  : plan_load(command->planner, command->statement, &plan, err);
 
-    return ok && command_load(command, plan, err);
+    return plan_any_load(command->planner, command->statement, &plan, err) &&
+           command_load(command, plan, err);
 }
 
 static bool show_rows(const struct command *command, const struct fields *columns,
                       struct source *rows, struct lade_error *err)
 {
     struct client *client = command->session->settings->client;
-    struct sink *sink = client->methods->open_rows(client, columns);
+    struct sink *sink = client->methods->open_rows(client, &(struct result){ .columns = columns });
     bool ok = source_drain(rows, sink, err);
 
     sink_close(sink);
@@ -130,7 +153,7 @@ static bool export_rows(const struct command *command, const struct outfile *out
         command, CELLS("FileNumber", "TotalRows", "FileSize", "URL", "LoadWith", NULL));
     struct export_summary summary;
 
-    if (!export_run(outfile, rows, command->session->settings->rehearse, arena, &summary, err))
+    if (!export_run(outfile, rows, is_rehearsal(command), arena, &summary, err))
         return false;
     show_warnings(command, &summary.warnings);
     listing_add_row(&listing, CELLS(arena_printf(arena, "%zu", summary.files),
@@ -140,7 +163,8 @@ static bool export_rows(const struct command *command, const struct outfile *out
     return listing_show(&listing, err);
 }
 
-bool run_select(const struct command *command, struct lade_error *err)
+bool command_show_query(const struct command *command, const struct ast_select *select,
+                        struct lade_error *err)
 {
     const struct planner *planner = command->planner;
     const struct statement *statement = command->statement;
@@ -149,7 +173,7 @@ bool run_select(const struct command *command, struct lade_error *err)
     struct buffer lines = { 0 };
     struct source *rows;
 
-    if (!plan_select(planner, statement->select, &plan, err) ||
+    if (!plan_select(planner, select, &plan, err) ||
         (statement->outfile.path &&
          !plan_outfile(planner, &statement->outfile, query_plan_columns(plan), &outfile, err)))
         return false;
@@ -165,4 +189,9 @@ bool run_select(const struct command *command, struct lade_error *err)
 
     source_close(rows);
     return ok;
+}
+
+bool run_select(const struct command *command, struct lade_error *err)
+{
+    return command_show_query(command, command->statement->select, err);
 }

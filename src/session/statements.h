@@ -11,6 +11,9 @@ struct session {
     const char *database;
     struct properties variables;
     const struct zone *zone;
+    struct cancel cancel;    /* with the home's patience for locks */
+    const struct task *task; /* that it runs, or NULL */
+    bool has_run;
 };
 
 /* One run of one statement. Its planner's arena dies with it. */
@@ -38,6 +41,53 @@ statement_function run_create_function, run_drop_function, run_show_functions;
 /* variables.c */
 statement_function run_set, run_show_variables;
 
+/* history.c */
+statement_function run_show_load, run_show_load_warnings, run_show_create_load, run_cancel_load,
+    run_clean_label;
+/* ledger.c */
+statement_function run_show_loaded_files, run_edit_ledger;
+/* jobs.c */
+statement_function run_create_job, run_pause_or_resume_job, run_drop_job, run_cancel_task;
+/* tasks.c */
+statement_function run_job;
+
+/* A command and what it stands on. It must not move between its start and its end. */
+struct call {
+    struct arena arena;
+    struct planner planner;
+    struct command command;
+};
+
+/* The statement is NULL for a command that has no SQL. It must be ended even if this fails. */
+bool call_start(struct call *call, struct session *session, const struct statement *statement,
+                const char *folder, struct lade_error *err);
+/* Returns `ok`. */
+bool call_end(struct call *call, bool ok);
+bool session_run_statement(struct session *session, const struct statement *statement,
+                           const char *folder, struct lade_error *err);
+
+static inline struct client *client_of(const struct command *command)
+{
+    return command->session->settings->client;
+}
+
+static inline bool is_rehearsal(const struct command *command)
+{
+    return home_is_rehearsal(command->session->home);
+}
+
+/* A LOAD, LOAD DATA or INSERT. */
+bool plan_any_load(const struct planner *planner, const struct statement *statement,
+                   struct load_plan **out, struct lade_error *err);
+/* For a later run of the SQL, from which the plan was made. */
+bool command_keep(const struct command *command, const struct load_plan *plan, struct text sql,
+                  struct location at, struct kept_script *out, struct lade_error *err);
+/* The load that matters most under "label" or "database.label": one that finished, else the last.
+ */
+bool command_find_load(const struct command *command, const char *label, struct history_entry *out,
+                       struct lade_error *err);
+bool command_show_query(const struct command *command, const struct ast_select *select,
+                        struct lade_error *err);
 /* Runs the plan, or for EXPLAIN shows it. */
 bool command_load(const struct command *command, const struct load_plan *plan,
                   struct lade_error *err);

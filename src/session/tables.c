@@ -100,12 +100,10 @@ bool run_delete(const struct command *command, struct lade_error *err)
     if (!planner_find_table(command->planner, &statement->name, &change.before, err))
         return false;
     change.after = change.before.def;
+    change.clears_ledger = !statement->where && !statement->partitions.names.count;
     if (!plan_deletion(command->planner, change.after, &statement->partitions, statement->where,
                        statement->at, &deletion, err) ||
         !table_change_commit(command->planner, &change, &deleted, err))
         return false;
-    const char *count = arena_printf(command->planner->arena, "%" PRIu64, deleted);
-
-    return !statement->where ||
-           listing_show_names(command, "deleted_rows", &(struct names){ &count, 1 }, err);
+    return !statement->where || listing_show_count(command, "deleted_rows", deleted, err);
 }

@@ -1,6 +1,7 @@
 /* SET and SHOW VARIABLES. */
 #include <strings.h>
 
+#include "home/settings.h"
 #include "session/listing.h"
 
 /* A bare word is its own value, as in SET enable_insert_strict = off. */
@@ -35,7 +36,8 @@ bool run_set(const struct command *command, struct lade_error *err)
     struct properties variables = { 0 };
     struct load_options options;
 
-    properties_append(&variables, &session->variables, command->planner->arena);
+    if (!command->statement->global)
+        properties_append(&variables, &session->variables, command->planner->arena);
     for (size_t i = 0; i < assignments->count; i++) {
         struct property variable = { assignments->items[i].name, .at = assignments->items[i].at };
 
@@ -50,6 +52,8 @@ bool run_set(const struct command *command, struct lade_error *err)
         else
             *LIST_PUSH(command->planner->arena, &variables) = variable;
     }
+    if (command->statement->global)
+        return home_change_settings(session->home, &variables, err);
     if (!load_options_of_variables(&variables, session->zone, &options, err))
         return false;
     session->zone = options.zone;
@@ -63,12 +67,15 @@ bool run_show_variables(const struct command *command, struct lade_error *err)
     struct listing listing = listing_start(command, CELLS("Variable_name", "Value", NULL));
     struct properties defaults = { 0 };
 
-    variables_list_defaults(command->session->zone, command->planner->arena, &defaults);
+    if (!command->statement->global)
+        variables_list_defaults(command->session->zone, command->planner->arena, &defaults);
+    else if (!home_list_settings(command->session->home, command->planner->arena, &defaults, err))
+        return false;
     for (size_t i = 0; i < defaults.count; i++) {
         const char *set = property_string(&command->session->variables, defaults.items[i].key);
 
-        listing_add_row(&listing,
-                        CELLS(defaults.items[i].key, set ? set : defaults.items[i].value));
+        listing_add_row(
+            &listing, CELLS(defaults.items[i].key, set ? set : property_shown(&defaults.items[i])));
     }
     return listing_show(&listing, err);
 }

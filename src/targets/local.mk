@@ -8,6 +8,7 @@ liblade_a_SOURCES += \
     %D%/sqlite/row_table.c %D%/sqlite/row_table.h \
     %D%/sqlite/foreign.c %D%/sqlite/foreign.h \
     %D%/sqlite/image.c %D%/sqlite/image.h \
+    %D%/sqlite/ledger.c %D%/sqlite/ledger.h \
     %D%/sqlite/lock.c %D%/sqlite/lock.h \
     %D%/sqlite/records.c %D%/sqlite/records.h \
     %D%/sqlite/scan.c %D%/sqlite/scan.h \

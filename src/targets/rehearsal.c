@@ -1,5 +1,6 @@
 #include "targets/rehearsal.h"
 
+#include <search.h>
 #include <strings.h>
 
 enum change_kind {
@@ -9,6 +10,8 @@ enum change_kind {
     CHANGE_TRUNCATE = 1 << 3,
     CHANGE_POSITION = 1 << 4,
     CHANGE_LABEL = 1 << 5,
+    CHANGE_FILE = 1 << 6,
+    CHANGE_NO_FILES = 1 << 7,
 };
 
 #define CHANGES_OF_DEFINITION (CHANGE_CREATE | CHANGE_REDEFINE | CHANGE_DROP)
@@ -20,7 +23,8 @@ struct change {
     const char *definition;
     const char *position;
     int64_t value;
-    struct label_record label;
+    struct label_record label; /* has no label if it is forgotten; with no name, all are */
+    struct ledger_entry file;  /* has no version if it is forgotten */
 };
 
 /* The log is read from its end, and rolling back cuts it. */
@@ -123,7 +127,7 @@ static bool find_label(struct target *target, const char *label, struct arena *a
     for (size_t i = self->log.count; i--;) {
         const struct change *change = &self->log.items[i];
 
-        if (change->kind == CHANGE_LABEL && strcmp(change->name, label) == 0) {
+        if (change->kind == CHANGE_LABEL && (!*change->name || strcmp(change->name, label) == 0)) {
             *out = copy_label(&change->label, arena);
             return true;
         }
@@ -149,6 +153,54 @@ static bool find_position(struct target *target, const char *table, const char *
         }
     }
     return !self->real || self->real->methods->find_position(self->real, table, name, value, err);
+}
+
+/* The log is read from its end, so the first entry that is offered for a file is its last. */
+struct ledger_view {
+    const struct ledger_scan *scan;
+    void *decided; /* a tree of URLs */
+};
+
+static int compare_urls(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+static void keep_url(void *url)
+{
+    (void)url;
+}
+
+static void visit_if_undecided(void *context, const struct ledger_entry *entry)
+{
+    const struct ledger_view *view = context;
+
+    if (entry->version && !tfind(entry->url, &view->decided, compare_urls))
+        view->scan->visit(view->scan->context, entry);
+}
+
+/* Nothing that is rehearsed scans by label. */
+static bool scan_ledger(struct target *target, const struct ledger_scan *scan,
+                        struct lade_error *err)
+{
+    struct rehearsal *self = (struct rehearsal *)target;
+    struct ledger_view view = { .scan = scan };
+    struct ledger_scan real = { scan->table, scan->prefix, NULL, visit_if_undecided, &view };
+    const struct change *change;
+
+    for (size_t count = self->log.count;
+         (change =
+              last_change(self, count, scan->table, CHANGE_FILE | CHANGE_NO_FILES | CHANGE_DROP)) &&
+         change->kind == CHANGE_FILE;
+         count = (size_t)(change - self->log.items)) {
+        if (text_starts_with(text_of(change->file.url), text_of(scan->prefix)))
+            visit_if_undecided(&view, &change->file);
+        tsearch(change->file.url, &view.decided, compare_urls);
+    }
+    bool ok = change || !self->real || self->real->methods->scan_ledger(self->real, &real, err);
+
+    tdestroy(view.decided, keep_url);
+    return ok;
 }
 
 static bool next_of_nothing(struct source *source, struct batch **out, struct lade_error *err)
@@ -209,6 +261,39 @@ static bool claim_label(struct txn *txn, const struct label_record *record, stru
     if (!find_label(txn->target, record->label, &rehearsal_of(txn)->arena, &found, err))
         return false;
     return found.label ? error_label_used(err, record->label) : finish_label(txn, record, err);
+}
+
+static bool forget_labels(struct txn *txn, const char *label, struct lade_error *err)
+{
+    (void)err;
+    log_change(txn, CHANGE_LABEL, label ? label : "");
+    return true;
+}
+
+static bool hold_records(struct txn *txn, const char *table, struct lade_error *err)
+{
+    (void)txn, (void)table, (void)err;
+    return true;
+}
+
+static bool record_files(struct txn *txn, const struct ledger_entry *entries, size_t count,
+                         struct lade_error *err)
+{
+    (void)err;
+    for (size_t i = 0; i < count; i++)
+        log_change(txn, CHANGE_FILE, entries[i].table)->file =
+            ledger_entry_copy(&entries[i], &rehearsal_of(txn)->arena);
+    return true;
+}
+
+static bool forget_files(struct txn *txn, const char *table, const struct names *urls,
+                         struct lade_error *err)
+{
+    if (!urls)
+        log_change(txn, CHANGE_NO_FILES, table);
+    for (size_t i = 0; urls && i < urls->count; i++)
+        record_files(txn, &(struct ledger_entry){ .table = table, .url = urls->items[i] }, 1, err);
+    return true;
 }
 
 static void log_definition(struct txn *txn, enum change_kind kind, const char *table,
@@ -345,6 +430,7 @@ struct target *rehearsal_new(struct target *real)
         .find_table = find_table,
         .find_label = find_label,
         .find_position = find_position,
+        .scan_ledger = scan_ledger,
         .scan = scan,
         .begin = begin,
         .close = close_rehearsal,
@@ -352,6 +438,10 @@ struct target *rehearsal_new(struct target *real)
     static const struct txn_methods txn_methods = {
         .claim_label = claim_label,
         .finish_label = finish_label,
+        .forget_labels = forget_labels,
+        .hold_records = hold_records,
+        .record_files = record_files,
+        .forget_files = forget_files,
         .create_table = create_table,
         .drop_table = drop_table,
         .truncate_table = truncate_table,

@@ -122,3 +122,15 @@ bool error_label_used(struct lade_error *err, const char *label)
     error_set(err, ERROR_LABEL_USED, "Label [%s] has already been used", label);
     return error_hint(err, "Choose another label, or pass --skip-loaded to skip finished loads.");
 }
+
+struct ledger_entry ledger_entry_copy(const struct ledger_entry *entry, struct arena *arena)
+{
+    struct ledger_entry copy = *entry;
+
+    copy.table = arena_string(arena, entry->table);
+    copy.url = arena_string(arena, entry->url);
+    copy.version = arena_string(arena, entry->version);
+    copy.label = arena_string(arena, entry->label);
+    copy.source_column = arena_string(arena, entry->source_column);
+    return copy;
+}

@@ -8,8 +8,9 @@
 
 /* What a target can do beyond appending. Planning refuses the rest by name. */
 enum target_ability {
-    ABILITY_MERGE = 1 << 0,       /* UNIQUE and AGGREGATE tables */
-    ABILITY_MANY_TABLES = 1 << 1, /* several tables under one label */
+    ABILITY_MERGE = 1 << 0,        /* UNIQUE and AGGREGATE tables */
+    ABILITY_MANY_TABLES = 1 << 1,  /* several tables under one label */
+    ABILITY_MANY_WRITERS = 1 << 2, /* transactions need not take turns */
 };
 
 /* A table as the target knows it: by the CREATE TABLE that lade stored, or else by looking. */
@@ -25,6 +26,26 @@ struct label_record {
     const char *digest;  /* of the statement */
     int64_t finished_at;
     struct row_counts counts;
+    uint64_t files; /* how many entries it made in the ledger */
+};
+
+/* A file that a table has had. */
+struct ledger_entry {
+    const char *table, *url; /* the key */
+    const char *version;     /* empty if the store gave none */
+    uint64_t size, rows;
+    const char *label; /* of the latest load; NULL if it was only marked */
+    int64_t loaded_at;
+    const char *source_column; /* which names the file in each of its rows, or NULL */
+    bool is_undoable;          /* those rows are all that the load changed, and all its own */
+};
+
+/* Entries in any order, by `label` if that is set, else those of the table with the URL prefix. */
+struct ledger_scan {
+    const char *table, *prefix, *label;
+    /* The entry lasts only for the call. */
+    void (*visit)(void *context, const struct ledger_entry *entry);
+    void *context;
 };
 
 /* column `comparison` constant, where the constant is valid and has the column's type. */
@@ -118,6 +139,8 @@ struct target_methods {
      */
     bool (*find_position)(struct target *target, const char *table, const char *name,
                           int64_t *value, struct lade_error *err);
+    bool (*scan_ledger)(struct target *target, const struct ledger_scan *scan,
+                        struct lade_error *err);
     /*
      * Committed rows as of its first next(), even beside this target's own transaction. Any thread
      * may drain it. It must be closed before that transaction commits.
@@ -137,10 +160,25 @@ struct txn_methods {
     bool (*finish_label)(struct txn *txn, const struct label_record *record,
                          struct lade_error *err);
 
+    /* One label, or all for NULL. */
+    bool (*forget_labels)(struct txn *txn, const char *label, struct lade_error *err);
+
+    /*
+     * Waits until no other transaction holds the table's ledger and positions, and keeps them for
+     * this one. The finders then see all that those transactions committed.
+     */
+    bool (*hold_records)(struct txn *txn, const char *table, struct lade_error *err);
+    /* Each replaces the entry with its key. The keys differ. */
+    bool (*record_files)(struct txn *txn, const struct ledger_entry *entries, size_t count,
+                         struct lade_error *err);
+    /* All of the table's for NULL. */
+    bool (*forget_files)(struct txn *txn, const char *table, const struct names *urls,
+                         struct lade_error *err);
+
     /* `definition` is what find_table() will give. */
     bool (*create_table)(struct txn *txn, const struct table_def *table, const char *definition,
                          struct lade_error *err);
-    /* Both forget the keys that were deleted. Only a drop forgets the positions. */
+    /* Both forget the keys that were deleted. Only a drop forgets positions and files. */
     bool (*drop_table)(struct txn *txn, const struct table_def *table, struct lade_error *err);
     bool (*truncate_table)(struct txn *txn, const struct table_def *table, struct lade_error *err);
     /* For a change that leaves the columns' names, types, order and keys as they are. */
@@ -149,7 +187,7 @@ struct txn_methods {
     /*
      * Ends a rebuild: `rebuilt`, which was created in this transaction under a name that starts
      * with "lade_", takes the place and name of `table` with its own rows and definition. The
-     * positions and deleted keys of `table` stay.
+     * positions, files and deleted keys of `table` stay.
      */
     bool (*replace_table)(struct txn *txn, const struct table_def *table,
                           const struct table_def *rebuilt, struct lade_error *err);
@@ -197,6 +235,8 @@ unsigned abilities_for_table(const struct table_def *table);
 bool target_check_abilities(const struct target *target, unsigned needed, struct lade_error *err);
 void target_close(struct target *target);
 void txn_close(struct txn *txn);
+
+struct ledger_entry ledger_entry_copy(const struct ledger_entry *entry, struct arena *arena);
 
 /* What every target says of a label that is taken. Returns false. */
 bool error_label_used(struct lade_error *err, const char *label);

@@ -30,6 +30,25 @@ struct batch *batch_new_typed(const struct fields *columns, size_t capacity)
     return batch;
 }
 
+struct batch *batch_of_strings(const struct fields *columns, const struct names *cells)
+{
+    size_t width = columns->count, rows = cells->count / width;
+    struct batch *batch = batch_new_typed(columns, rows);
+
+    batch_set_rows(batch, rows);
+    for (size_t i = 0; i < cells->count; i++) {
+        struct column *column = &batch->columns[i % width];
+        struct value value = { .valid = cells->items[i] != NULL };
+
+        if (column->type->kind == TYPE_BIGINT)
+            value.integer = value.valid ? strtoll(cells->items[i], NULL, 10) : 0;
+        else
+            value.text = arena_text(&batch->arena, text_of(value.valid ? cells->items[i] : ""));
+        column_set(column, i / width, &value);
+    }
+    return batch;
+}
+
 void batch_set_rows(struct batch *batch, size_t rows)
 {
     batch->rows = rows;

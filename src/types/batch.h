@@ -2,6 +2,7 @@
 #ifndef LADE_BATCH_H
 #define LADE_BATCH_H
 #include "base/memory.h"
+#include "base/names.h"
 #include "types/column.h"
 
 /* Where a row came from. */
@@ -42,6 +43,8 @@ size_t batch_capacity(size_t column_count);
 struct batch *batch_new(size_t column_count);
 /* No rows yet, but room for `capacity` in each column. Fill it, then call batch_set_rows(). */
 struct batch *batch_new_typed(const struct fields *columns, size_t capacity);
+/* Copies cells, row after row, into columns of STRING and BIGINT. NULL is NULL. */
+struct batch *batch_of_strings(const struct fields *columns, const struct names *cells);
 void batch_set_rows(struct batch *batch, size_t rows);
 /* Keeps the rows for which `keep` is true, in order. */
 void batch_keep(struct batch *batch, const bool *keep);

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "types/calendar.h"
 #include "types/zone_rules.h"
 
 #define LONGEST_NAME 63
@@ -215,4 +216,13 @@ int64_t zone_to_wall(const struct zone *zone, int64_t instant)
 int64_t zone_to_instant(const struct zone *zone, int64_t wall)
 {
     return zone->rules ? shift(zone, wall, zone_rules_to_instant) : wall - zone->offset;
+}
+
+const char *zone_print(const struct zone *zone, int64_t instant, struct arena *arena)
+{
+    struct civil at = civil_of_datetime(zone_to_wall(zone, instant));
+
+    return instant ? arena_printf(arena, "%04d-%02d-%02d %02d:%02d:%02d", at.year, at.month, at.day,
+                                  at.hour, at.minute, at.second)
+                   : NULL;
 }

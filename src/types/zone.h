@@ -3,7 +3,7 @@
 #define LADE_ZONE_H
 #include <stdint.h>
 
-#include "base/text.h"
+#include "base/arena.h"
 
 struct zone;
 
@@ -20,4 +20,8 @@ const char *zone_name(const struct zone *zone);
  */
 int64_t zone_to_wall(const struct zone *zone, int64_t instant);
 int64_t zone_to_instant(const struct zone *zone, int64_t wall);
+
+/* An instant as "YYYY-MM-DD hh:mm:ss" on the zone's clocks. 0, which stands for none, gives NULL.
+ */
+const char *zone_print(const struct zone *zone, int64_t instant, struct arena *arena);
 #endif

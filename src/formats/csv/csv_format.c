@@ -150,11 +150,32 @@ static bool configure_with_types(const struct read_request *request, struct aren
     return csv_configure(request, 2, arena, options, err);
 }
 
+static void frame_file(const void *options, struct buffer *head)
+{
+    const struct csv_dialect *dialect = options;
+
+    for (uint64_t line = 0; line < dialect->header_lines; line++) {
+        for (size_t i = 0; i < dialect->fields.count; i++) {
+            buffer_add_string(head, dialect->fields.items[i].name);
+            buffer_add(head,
+                       i + 1 < dialect->fields.count ? dialect->separator : dialect->delimiter);
+        }
+    }
+}
+
+static void frame_record(const void *options, struct text raw, struct buffer *before,
+                         struct buffer *after)
+{
+    (void)raw, (void)before;
+    buffer_add(after, ((const struct csv_dialect *)options)->delimiter);
+}
+
 static const char *const no_suffixes[] = { NULL };
 
 #define CSV_FORMAT(name, configure)                                                                \
     {                                                                                              \
-        name, no_suffixes, csv_property_names, configure, csv_describe, open_reader, csv_inspect   \
+        name, no_suffixes, csv_property_names, configure, csv_describe, open_reader, csv_inspect,  \
+            frame_file, frame_record                                                               \
     }
 
 const struct format csv_format = CSV_FORMAT("csv", configure_plain);

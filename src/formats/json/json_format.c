@@ -188,6 +188,53 @@ static bool open_reader(const void *options, struct stream *stream, struct reade
     return true;
 }
 
+static void frame_file(const void *options, struct buffer *head)
+{
+    (void)options, (void)head;
+}
+
+/* Whether it starts with the key of the root, as a row does that is wrapped by itself. */
+static bool holds_root(const struct json_options *options, struct text raw)
+{
+    const struct json_step *first = options->root.items;
+    struct buffer key = { 0 };
+
+    if (first->kind != JSON_STEP_KEY)
+        return text_starts_with(raw, TEXT("["));
+    buffer_add_json(&key, first->key);
+    bool found = memmem(raw.bytes, raw.length, key.bytes, key.length);
+
+    buffer_free(&key);
+    return found;
+}
+
+/* An element goes back into an array of its own, at the place where the root finds that. */
+static void frame_record(const void *context, struct text raw, struct buffer *before,
+                         struct buffer *after)
+{
+    const struct json_options *options = context;
+    bool is_element = options->strips_array &&
+                      !(options->documents_are_objects && text_starts_with(raw, TEXT("[")));
+    size_t depth =
+        is_element && options->root.count && !holds_root(options, raw) ? options->root.count : 0;
+
+    for (const struct json_step *step = options->root.items;
+         depth && step < options->root.items + depth; step++) {
+        buffer_add_char(before, step->kind == JSON_STEP_KEY ? '{' : '[');
+        for (size_t i = 0; step->kind == JSON_STEP_INDEX && i < step->index; i++)
+            buffer_add_string(before, "null,");
+        if (step->kind == JSON_STEP_KEY) {
+            buffer_add_json(before, step->key);
+            buffer_add_char(before, ':');
+        }
+    }
+    buffer_add_string(before, is_element ? "[" : "");
+    buffer_add_string(after, is_element ? "]" : "");
+    while (depth--)
+        buffer_add_char(after, options->root.items[depth].kind == JSON_STEP_KEY ? '}' : ']');
+    buffer_add_char(after, '\n');
+}
+
 const struct format json_format = {
     .name = "json",
     .suffixes = (const char *const[]){ ".json", ".jsonl", ".ndjson", NULL },
@@ -196,4 +243,6 @@ const struct format json_format = {
     .describe = json_describe,
     .open = open_reader,
     .inspect = json_inspect,
+    .frame_file = frame_file,
+    .frame_record = frame_record,
 };

@@ -102,6 +102,9 @@ static void describe_step(struct buffer *out, const struct step *step, int depth
     case STEP_ROWS:
         buffer_printf(out, "%zu row%s", step->rows.count, step->rows.count == 1 ? "" : "s");
         break;
+    case STEP_STATUS:
+        buffer_printf(out, "%s of the home", step->status.table);
+        break;
     case STEP_FILES:
         describe_files(out, step);
         break;

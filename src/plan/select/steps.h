@@ -1,6 +1,7 @@
 /* A query's plan is a tree of steps. Each makes rows from those of the steps below it. */
 #ifndef LADE_STEPS_H
 #define LADE_STEPS_H
+#include "home/status_tables.h"
 #include "plan/select/select.h"
 
 /* An expression on the columns of a step's input. */
@@ -58,6 +59,7 @@ struct join_key {
 enum step_kind {
     STEP_ROWS,    /* rows */
     STEP_FILES,   /* files */
+    STEP_STATUS,  /* status */
     STEP_SCAN,    /* scan */
     STEP_FILTER,  /* input, terms: the rows for which all are true */
     STEP_PROJECT, /* input, terms: a column for each */
@@ -79,6 +81,7 @@ struct step {
             const char *warning; /* optional */
         } rows;
         const struct file_table *files;
+        struct status_request status;
         struct {
             const char *database;
             struct scan_request request;

@@ -27,13 +27,32 @@ static bool plan_files(const struct planner *planner, const struct ast_from *cal
     return true;
 }
 
+static bool plan_status(const struct planner *planner, const struct ast_from *call,
+                        const struct step **out, struct lade_error *err)
+{
+    static const char *const of_loads[] = { "database", "label", NULL };
+    static const char *const of_jobs[] = { "type", NULL }, *const types[] = { "insert", NULL };
+    const char *const *const known[] = { strcmp(call->function, "loads") ? of_jobs : of_loads,
+                                         NULL };
+    struct step *step = step_new(planner->arena, STEP_STATUS, NULL);
+    int type;
+
+    step->columns = status_table_columns(call->function, planner->arena);
+    step->status = (struct status_request){
+        call->function, home_folder(catalog_home(planner->catalog)), planner->environment.zone,
+        property_string(&call->arguments, "database"), property_string(&call->arguments, "label")
+    };
+    *out = step;
+    return properties_check_known(&call->arguments, known, err) &&
+           property_choice(&call->arguments, "type", types, &type, err);
+}
+
 static const struct {
     const char *name;
     table_function *plan;
 } table_functions[] = {
-    { "s3", plan_files },
-    { "hdfs", plan_files },
-    { "local", plan_files },
+    { "s3", plan_files },     { "hdfs", plan_files },  { "local", plan_files },
+    { "loads", plan_status }, { "jobs", plan_status }, { "tasks", plan_status },
 };
 
 bool plan_table_function(const struct planner *planner, const struct ast_from *call,

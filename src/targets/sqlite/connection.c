@@ -19,13 +19,17 @@ __attribute__((constructor)) static void configure_sqlite(void)
 
 static int wait_while_busy(void *context, int pauses)
 {
-    const struct connection *connection = context;
+    struct connection *connection = context;
     struct lade_error ignored;
 
     if (connection->patience == WAIT_NOT ||
         (connection->patience == WAIT_A_WHILE && pauses >= BUSY_LIMIT_MICROS / BUSY_PAUSE_MICROS))
         return false;
-    return cancel_sleep(connection->cancel, BUSY_PAUSE_MICROS, &ignored);
+    if (!pauses)
+        connection->waits_since = clock_steady();
+    return cancel_check_wait(connection->cancel, connection->waits_since, OTHER_PROGRAM,
+                             &ignored) &&
+           cancel_sleep(connection->cancel, BUSY_PAUSE_MICROS, &ignored);
 }
 
 bool connection_open(struct connection *connection, const char *path, bool create,
@@ -59,10 +63,14 @@ bool connection_fail(struct connection *connection, struct lade_error *err)
 {
     int code = sqlite3_errcode(connection->db);
 
-    if (code == SQLITE_BUSY && !cancel_check(connection->cancel, err))
+    if (code == SQLITE_BUSY && connection->waits_since &&
+        !cancel_check_wait(connection->cancel, connection->waits_since, OTHER_PROGRAM, err))
         return false;
-    error_set(err, code == SQLITE_CONSTRAINT ? ERROR_REFUSED : ERROR_IO, "SQLite reports: %s",
-              sqlite3_errmsg(connection->db));
+    error_set(err,
+              code == SQLITE_CONSTRAINT ? ERROR_REFUSED
+              : code == SQLITE_BUSY     ? ERROR_UNAVAILABLE
+                                        : ERROR_IO,
+              "SQLite reports: %s", sqlite3_errmsg(connection->db));
     if (code == SQLITE_FULL)
         error_hint(err, "A load needs free space of twice the size of its rows.");
     if (code == SQLITE_BUSY)

@@ -5,12 +5,15 @@
 
 #include "targets/target.h"
 
+#define OTHER_PROGRAM "another program that has locked the database file"
+
 /* It must not move while it is open. */
 struct connection {
     sqlite3 *db;
     /* What it does when another program has locked the file. */
     enum { WAIT_A_WHILE, WAIT_UNTIL_CANCELLED, WAIT_NOT } patience;
     const struct cancel *cancel;
+    int64_t waits_since;
     struct transfer *transfers; /* those of the open transaction */
 };
 

@@ -42,6 +42,7 @@ bool write_lock_take(const char *database, const struct cancel *cancel, struct w
                      struct lade_error *err)
 {
     struct write_lock *lock = memory_new(sizeof *lock);
+    int64_t since = clock_steady();
     bool taken = false;
 
     buffer_printf(&lock->path, "%s-lock", database);
@@ -50,10 +51,9 @@ bool write_lock_take(const char *database, const struct cancel *cancel, struct w
             *out = lock;
             return true;
         }
-        if (!cancel_sleep(cancel, PAUSE_MICROS, err)) {
-            error_add_place(err, "waiting for another load to \"%s\"", database);
+        if (!cancel_check_wait(cancel, since, "another load to the database", err))
             break;
-        }
+        usleep(PAUSE_MICROS);
     }
     buffer_free(&lock->path);
     free(lock);

@@ -12,7 +12,11 @@ static const char *const schema[] = {
     "name TEXT COLLATE NOCASE PRIMARY KEY, definition TEXT NOT NULL) WITHOUT ROWID",
     "CREATE TABLE lade_labels ("
     "label TEXT PRIMARY KEY, attempt TEXT, digest TEXT, finished_at INTEGER, loaded INTEGER, "
-    "filtered INTEGER, unselected INTEGER, altered INTEGER) WITHOUT ROWID",
+    "filtered INTEGER, unselected INTEGER, altered INTEGER, files INTEGER) WITHOUT ROWID",
+    "CREATE TABLE lade_files ("
+    "table_name TEXT COLLATE NOCASE, url TEXT, version TEXT NOT NULL, size INTEGER NOT NULL, "
+    "rows INTEGER NOT NULL, label TEXT, loaded_at INTEGER NOT NULL, source_column TEXT, "
+    "is_undoable INTEGER NOT NULL, PRIMARY KEY (table_name, url)) WITHOUT ROWID",
     "CREATE TABLE lade_positions ("
     "table_name TEXT COLLATE NOCASE, name TEXT, value INTEGER NOT NULL, "
     "PRIMARY KEY (table_name, name)) WITHOUT ROWID",
@@ -59,7 +63,7 @@ bool sqlite_find_label(struct target *target, const char *label, struct arena *a
                        struct label_record *out, struct lade_error *err)
 {
     static const char sql[] = "SELECT attempt, digest, finished_at, loaded, filtered, unselected, "
-                              "altered FROM lade_labels WHERE label = ?1";
+                              "altered, files FROM lade_labels WHERE label = ?1";
     struct connection *connection = connection_of_target(target);
     sqlite3_stmt *row = NULL;
     bool found, ok = connection_has_table(connection, "lade_labels", &found, err);
@@ -78,6 +82,7 @@ bool sqlite_find_label(struct target *target, const char *label, struct arena *a
             .counts.filtered = (uint64_t)sqlite3_column_int64(row, 4),
             .counts.unselected = (uint64_t)sqlite3_column_int64(row, 5),
             .counts.altered = (uint64_t)sqlite3_column_int64(row, 6),
+            .files = (uint64_t)sqlite3_column_int64(row, 7),
         };
     sqlite3_finalize(row);
     return ok;
@@ -97,7 +102,8 @@ bool sqlite_claim_label(struct txn *txn, const struct label_record *record, stru
 bool sqlite_finish_label(struct txn *txn, const struct label_record *record, struct lade_error *err)
 {
     static const char sql[] = "UPDATE lade_labels SET finished_at = ?2, loaded = ?3, "
-                              "filtered = ?4, unselected = ?5, altered = ?6 WHERE label = ?1";
+                              "filtered = ?4, unselected = ?5, altered = ?6, files = ?7 "
+                              "WHERE label = ?1";
     struct connection *connection = connection_of(txn);
     sqlite3_stmt *update;
 
@@ -108,11 +114,20 @@ bool sqlite_finish_label(struct txn *txn, const struct label_record *record, str
     sqlite3_bind_int64(update, 4, (int64_t)record->counts.filtered);
     sqlite3_bind_int64(update, 5, (int64_t)record->counts.unselected);
     sqlite3_bind_int64(update, 6, (int64_t)record->counts.altered);
+    sqlite3_bind_int64(update, 7, (int64_t)record->files);
 
     bool ok = sql_apply(connection, update, err);
 
     sqlite3_finalize(update);
     return ok;
+}
+
+bool sqlite_forget_labels(struct txn *txn, const char *label, struct lade_error *err)
+{
+    if (!label)
+        return sql_run(connection_of(txn), "DELETE FROM lade_labels", NULL, err);
+    return sql_run(connection_of(txn), "DELETE FROM lade_labels WHERE label = ?1", WITH(label),
+                   err);
 }
 
 bool sqlite_find_position(struct target *target, const char *table, const char *name,

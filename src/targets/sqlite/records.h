@@ -13,6 +13,7 @@ bool sqlite_find_label(struct target *target, const char *label, struct arena *a
 bool sqlite_claim_label(struct txn *txn, const struct label_record *record, struct lade_error *err);
 bool sqlite_finish_label(struct txn *txn, const struct label_record *record,
                          struct lade_error *err);
+bool sqlite_forget_labels(struct txn *txn, const char *label, struct lade_error *err);
 
 bool sqlite_find_position(struct target *target, const char *table, const char *name,
                           int64_t *value, struct lade_error *err);

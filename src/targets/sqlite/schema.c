@@ -161,6 +161,7 @@ static bool forget_table(struct connection *connection, const char *name, struct
     return sql_run(connection, "DELETE FROM lade_tables WHERE name = ?1", WITH(name), err) &&
            sql_run(connection, "DELETE FROM lade_positions WHERE table_name = ?1", WITH(name),
                    err) &&
+           sql_run(connection, "DELETE FROM lade_files WHERE table_name = ?1", WITH(name), err) &&
            tombstones_clear(connection, name, err);
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "targets/sqlite/ledger.h"
 #include "targets/sqlite/lock.h"
 #include "targets/sqlite/records.h"
 #include "targets/sqlite/scan.h"
@@ -26,12 +27,14 @@ static bool use_wal(struct connection *connection, struct lade_error *err)
 {
     struct arena arena = { 0 };
     struct names mode = { 0 };
+    int64_t since = clock_steady();
     bool ok;
 
     /* The change of mode upgrades a read lock, for which SQLite does not call the busy handler. */
     do
         ok = sql_strings(connection, "PRAGMA journal_mode = WAL", NULL, &arena, &mode, err);
     while (!ok && sqlite3_errcode(connection->db) == SQLITE_BUSY &&
+           cancel_check_wait(connection->cancel, since, OTHER_PROGRAM, err) &&
            cancel_sleep(connection->cancel, CANCEL_POLL_MILLIS * MICROS_PER_MILLI, err));
     if (ok && names_find(&mode, "wal") == NOT_FOUND) {
         error_set(err, ERROR_IO, "the database \"%s\" cannot use a write-ahead log",
@@ -72,6 +75,13 @@ static bool begin(struct target *target, const struct cancel *cancel, struct txn
         return false;
     }
     *out = &self->txn;
+    return true;
+}
+
+/* The one writer holds everything. */
+static bool hold_records(struct txn *txn, const char *table, struct lade_error *err)
+{
+    (void)txn, (void)table, (void)err;
     return true;
 }
 
@@ -119,6 +129,7 @@ static const struct target_methods target_methods = {
     .find_table = sqlite_find_table,
     .find_label = sqlite_find_label,
     .find_position = sqlite_find_position,
+    .scan_ledger = sqlite_scan_ledger,
     .scan = sqlite_scan,
     .begin = begin,
     .close = close_target,
@@ -127,6 +138,10 @@ static const struct target_methods target_methods = {
 static const struct txn_methods txn_methods = {
     .claim_label = sqlite_claim_label,
     .finish_label = sqlite_finish_label,
+    .forget_labels = sqlite_forget_labels,
+    .hold_records = hold_records,
+    .record_files = sqlite_record_files,
+    .forget_files = sqlite_forget_files,
     .create_table = sqlite_create_table,
     .drop_table = sqlite_drop_table,
     .truncate_table = sqlite_truncate_table,

@@ -1,0 +1,45 @@
+/* Scheduled jobs */
+
+statement ::= create_job.
+statement ::= EXPLAIN create_job. { STATEMENT->explain = true; }
+create_job ::= CREATE JOB if_not_exists(I) lone_name(N) ON schedule comment_opt(C) properties_opt(P)
+        job_body(B) explainable. {
+    finish_job(ps, B);
+    begin_statement(ps, STATEMENT_CREATE_JOB, N, I)->properties = P;
+    STATEMENT->job.comment = C;
+}
+%type job_body { struct token }
+job_body(A) ::= DO. { A = ps->next; }
+
+schedule ::= SCHEDULE(T) timing. { STATEMENT->job.schedule_at = T.at; }
+timing ::= AT moment(M). { STATEMENT->job.starts = M; }
+timing ::= EVERY INTEGER(N) name(U) starts_opt ends_opt. {
+    STATEMENT->job.every = read_integer(ps, N, "the interval", 1, INT32_MAX);
+    STATEMENT->job.unit = U.string;
+}
+timing ::= CRON string(C) zone_opt starts_opt ends_opt. { STATEMENT->job.cron = C.string; }
+zone_opt ::= .
+zone_opt ::= TIME ZONE string(Z). { STATEMENT->job.zone = Z.string; }
+starts_opt ::= .
+starts_opt ::= STARTS moment(M).  { STATEMENT->job.starts = M; }
+ends_opt ::= .
+ends_opt ::= ENDS string(S).      { STATEMENT->job.ends = S.string; }
+%type moment { const char * }
+moment(A) ::= string(S).          { A = S.string; }
+moment(A) ::= CURRENT_TIMESTAMP.  { A = ""; }
+
+%type job_name { struct ast_name }
+job_name(A) ::= WHERE JOBNAME EQ lone_name(N). { A = N; }
+job_name(A) ::= lone_name(A).
+statement ::= PAUSE JOB job_name(N).             { begin_statement(ps, STATEMENT_PAUSE_JOB, N, false); }
+statement ::= RESUME JOB job_name(N).            { begin_statement(ps, STATEMENT_RESUME_JOB, N, false); }
+statement ::= DROP JOB if_exists(I) job_name(N). { begin_statement(ps, STATEMENT_DROP_JOB, N, I); }
+statement ::= RUN JOB job_name(N) range_opt.     { begin_statement(ps, STATEMENT_RUN_JOB, N, false); }
+range_opt ::= .
+range_opt ::= FROM string(F) TO moment(T). {
+    STATEMENT->job.starts = F.string;
+    STATEMENT->job.ends = T;
+}
+statement ::= CANCEL TASK WHERE JOBNAME EQ lone_name(N) AND TASKID EQ INTEGER(T). {
+    begin_statement(ps, STATEMENT_CANCEL_TASK, N, false)->job.task = read_integer(ps, T, "taskId", 1, INT64_MAX);
+}

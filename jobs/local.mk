@@ -1,0 +1,7 @@
+liblade_a_SOURCES += \
+    %D%/cancelling.c %D%/cancelling.h \
+    %D%/cron.c %D%/cron.h \
+    %D%/notify.c %D%/notify.h \
+    %D%/outcome.c %D%/outcome.h \
+    %D%/schedule.c %D%/schedule.h \
+    %D%/scheduler.c %D%/scheduler.h

@@ -1,0 +1,99 @@
+#include "jobs/outcome.h"
+
+#include "base/clock.h"
+#include "home/jobs.h"
+#include "jobs/notify.h"
+#include "load/recovery.h"
+
+#define LONGEST_PAUSE_SECONDS 3600
+
+static bool read_settings(struct home *home, const struct task *task, struct arena *arena,
+                          struct home_settings *out, struct lade_error *err)
+{
+    struct job job = { 0 };
+
+    return home_read_settings(home, arena, out, err) &&
+           (!task->job_name || home_find_job(home, task->job_name, arena, &job, err) ||
+            err->code == ERROR_NOT_FOUND) &&
+           settings_apply(out, &job.properties, err);
+}
+
+static enum task_state decide(struct task *task, const struct task_run *run,
+                              const struct home_settings *settings)
+{
+    if (!run->failure)
+        return TASK_SUCCESS;
+    /* One that was stopped with its scheduler goes on later. The queue knows if a user stopped it.
+     */
+    if (run->failure->code == ERROR_CANCELLED || task->is_cancelled)
+        return run->is_attended ? TASK_CANCELED : TASK_PENDING;
+    if (run->is_attended || !error_may_pass(run->failure) ||
+        task->failures >= settings->max_retries)
+        return TASK_FAILED;
+    int64_t pause = settings->retry_delay << MIN(task->failures, 20);
+
+    if (!run->has_died)
+        task->not_before =
+            clock_now() +
+            MIN(pause, MAX(settings->retry_delay, LONGEST_PAUSE_SECONDS)) * MICROS_PER_SECOND;
+    task->failures++;
+    return TASK_PENDING;
+}
+
+bool task_conclude(struct home *home, struct task *task, const struct task_run *run,
+                   struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    struct home_settings settings;
+    bool was_running = false, ok = read_settings(home, task, &arena, &settings, err);
+
+    if (ok) {
+        task->state = decide(task, run, &settings);
+        task->error = run->failure ? run->failure->cause : NULL;
+        ok = queue_end(home, task, run->failure ? load_error_type(run->failure) : NULL,
+                       &was_running, err);
+    }
+    if (ok && was_running && task->state == TASK_FAILED && !run->is_attended)
+        ok = notify_failure(&settings, task, run->failure, err);
+    arena_free(&arena);
+    return ok;
+}
+
+static bool recover(struct home *home, struct task *task, const struct cancel *cancel,
+                    struct arena *arena, struct lade_error *err)
+{
+    struct catalog *catalog = catalog_open(home);
+    struct lade_error death;
+    struct task_run run = { &death, .has_died = true };
+    struct history_entries loads;
+
+    recover_orphans_briefly(catalog, NULL, cancel);
+    catalog_close(catalog);
+    if (!history_list(home, &(struct history_search){ .task = task->id }, arena, &loads, err))
+        return false;
+    error_set(&death, ERROR_UNAVAILABLE, "its process ended before the commit");
+    for (const struct history_entry *load = loads.items; loads.count--; load++) {
+        if (load->state == LOAD_LOADING)
+            return true;
+        if (load->state == LOAD_FINISHED && task->label && strcmp(load->label, task->label) == 0)
+            run.failure = NULL;
+    }
+    return task_conclude(home, task, &run, err);
+}
+
+bool tasks_recover(struct home *home, const struct cancel *cancel, unsigned *failures,
+                   struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    struct tasks open;
+    bool ok = queue_list(home, &(struct task_search){ .is_open = true }, &arena, &open, err);
+
+    for (struct task *task = open.items; ok && open.count--; task++) {
+        if (task->state == TASK_RUNNING && !lease_is_held(home, task->attempt, NULL)) {
+            ok = recover(home, task, cancel, &arena, err);
+            *failures += task->state == TASK_FAILED;
+        }
+    }
+    arena_free(&arena);
+    return ok;
+}

@@ -1,0 +1,23 @@
+/* Starts what is queued or due, each task in a process of its own. Several may share a home. */
+#ifndef LADE_SCHEDULER_H
+#define LADE_SCHEDULER_H
+#include "base/cancel.h"
+#include "base/names.h"
+
+/* Where a worker finds its task's lease. */
+#define WORKER_LEASE_DESCRIPTOR 3
+
+struct scheduler_settings {
+    const char *home;
+    /* The arguments that make this program a worker, but for the task's id, which comes last. */
+    struct names worker;
+    /* Until it is cancelled. Otherwise it ends once all that was due at its start has run. */
+    bool stays;
+    const struct cancel *cancel;
+    void (*on_trouble)(const struct lade_error *trouble);
+};
+
+/* Cancelling it stops its workers, whose tasks go back to the queue. */
+bool scheduler_run(const struct scheduler_settings *settings, unsigned *failures,
+                   struct lade_error *err);
+#endif

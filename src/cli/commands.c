@@ -1,0 +1,118 @@
+#include "cli/commands.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/scripts.h"
+#include "cli/signals.h"
+#include "jobs/scheduler.h"
+
+#define CLEAR_SCREEN "\033[H\033[2J"
+
+static bool open_session(struct invocation *call, enum home_mode mode, struct lade_error *err)
+{
+    catch_signals();
+    call->settings.mode = mode;
+    return session_open(&call->settings, &call->session, err);
+}
+
+static const char *operand(const struct invocation *call, size_t index)
+{
+    return index < call->arguments->operands.count ? call->arguments->operands.items[index].text
+                                                   : NULL;
+}
+
+static bool run_scripts(struct invocation *call, struct lade_error *err)
+{
+    enum command_name command = call->arguments->command;
+    struct script_files scripts = { 0 };
+
+    call->settings.queues_loads = command == COMMAND_SUBMIT;
+    return scripts_read(call->arguments, call->folder, call->arena, &scripts, err) &&
+           open_session(call, command == COMMAND_CHECK ? HOME_REHEARSE : HOME_CREATE, err) &&
+           session_run(call->session, &scripts, err);
+}
+
+static bool schedule(struct invocation *call, struct lade_error *err)
+{
+    const struct arguments *arguments = call->arguments;
+    const char *worker[] = { "lade",      "work",
+                             "--home",    call->settings.home,
+                             "--format",  format_names[arguments->format],
+                             "--threads", arena_digits(call->arena, arguments->threads),
+                             "--quiet" };
+    struct scheduler_settings settings = { .home = call->settings.home,
+                                           .worker = { worker, COUNT(worker) - !arguments->quiet },
+                                           .stays = arguments->command == COMMAND_SERVE,
+                                           .cancel = &interruption,
+                                           .on_trouble = print_error };
+    unsigned failures = 0;
+
+    catch_signals();
+    if (settings.stays && !arguments->quiet)
+        fprintf(stderr, "serving the home \"%s\"\n", settings.home);
+    if (!scheduler_run(&settings, &failures, err))
+        return false;
+    if (settings.stays || !failures)
+        return true;
+    error_set(err, ERROR_REFUSED, "%u task%s failed", failures, failures == 1 ? "" : "s");
+    return error_hint(err, "See \"lade status\".");
+}
+
+static bool work(struct invocation *call, struct lade_error *err)
+{
+    catch_signals();
+    /* Several workers share the terminal. */
+    call->terminal.shows_progress = false;
+    return session_work(&call->settings, strtoll(operand(call, 0), NULL, 10), err);
+}
+
+static bool show_status(struct invocation *call, struct lade_error *err)
+{
+    bool redraws =
+        call->arguments->watch && call->arguments->format == FORMAT_TABLE && isatty(STDOUT_FILENO);
+
+    for (bool is_open = true; is_open;) {
+        /* A home may come into being while it is watched. */
+        session_close(call->session);
+        call->session = NULL;
+        fputs(redraws ? CLEAR_SCREEN : "", stdout);
+        if (!open_session(call, HOME_EXISTING, err) ||
+            !session_show_status(call->session, operand(call, 0), &is_open, err))
+            return err->code == ERROR_CANCELLED && call->arguments->watch;
+        is_open = is_open && call->arguments->watch &&
+                  cancel_sleep(&interruption, MICROS_PER_SECOND, err);
+    }
+    return true;
+}
+
+bool invoke(struct invocation *call, struct lade_error *err)
+{
+    struct load_request request = { operand(call, 0), call->folder,
+                                    call->arguments->output ? call->arguments->output
+                                                            : operand(call, 1),
+                                    call->arguments->source };
+
+    switch (call->arguments->command) {
+    case COMMAND_SERVE:
+    case COMMAND_TICK:
+        return schedule(call, err);
+    case COMMAND_WORK:
+        return work(call, err);
+    case COMMAND_STATUS:
+        return show_status(call, err);
+    case COMMAND_REJECTS:
+        return open_session(call, HOME_EXISTING, err) &&
+               session_show_rejects(call->session, &request, err);
+    case COMMAND_REPLAY:
+        return open_session(call, HOME_EXISTING, err) &&
+               session_replay(call->session, &request, err);
+    case COMMAND_UNDO:
+        return open_session(call, HOME_EXISTING, err) && session_undo(call->session, &request, err);
+    case COMMAND_SHELL:
+        return open_session(call, HOME_CREATE, err) && shell_run(call, err);
+    default:
+        return run_scripts(call, err);
+    }
+}

@@ -1,0 +1,12 @@
+/* Ctrl-C and SIGTERM, as a cancellation. */
+#ifndef LADE_SIGNALS_H
+#define LADE_SIGNALS_H
+#include "base/cancel.h"
+
+extern struct cancel interruption;
+
+/* The first Ctrl-C cancels. A second one kills, which loses nothing either. */
+void catch_signals(void);
+/* Makes the next Ctrl-C a first one again. False after SIGTERM, which is final. */
+bool forgive_interruption(void);
+#endif

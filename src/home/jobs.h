@@ -1,0 +1,53 @@
+/* The jobs that CREATE JOB has made. Each adds a task to the queue when it falls due. */
+#ifndef LADE_HOME_JOBS_H
+#define LADE_HOME_JOBS_H
+#include "home/queue.h"
+
+/* With neither an interval nor a cron line, it is due once: at its start. */
+struct schedule {
+    int64_t every; /* seconds */
+    const char *cron, *zone;
+    int64_t starts_at, ends_at; /* the end is 0 for none */
+};
+
+struct job {
+    int64_t id, script;
+    const char *name, *user;
+    bool is_paused, is_busy; /* busy: it has a task that waits or runs */
+    const char *strategy;    /* the schedule in words */
+    struct schedule schedule;
+    int64_t next_due; /* 0 once the schedule is over */
+    struct properties properties;
+    const char *shown_sql, *comment;
+    int64_t created_at;
+    int64_t succeeded, failed, cancelled;
+};
+
+struct jobs {
+    struct job *items;
+    size_t count;
+};
+
+/* RUNNING, PAUSED or FINISHED. */
+const char *job_status(const struct job *job);
+
+/* Fails with ERROR_EXISTS. */
+bool home_add_job(struct home *home, const struct job *job, const struct kept_script *script,
+                  struct lade_error *err);
+/* Fails with ERROR_NOT_FOUND. */
+bool home_find_job(struct home *home, const char *name, struct arena *arena, struct job *out,
+                   struct lade_error *err);
+/* By name. With a time, only those that are due by then and free to start. */
+bool home_list_jobs(struct home *home, int64_t due_by, struct arena *arena, struct jobs *out,
+                    struct lade_error *err);
+/* Stores whether it is paused, and when it is next due. */
+bool home_update_job(struct home *home, const struct job *job, struct lade_error *err);
+/*
+ * Moves the job on to `next_due`, and queues its run for `due_at` unless that is 0. It does nothing
+ * if another process has changed the job since it was read.
+ */
+bool home_advance_job(struct home *home, const struct job *job, int64_t due_at, int64_t next_due,
+                      struct lade_error *err);
+/* Cancels its tasks too. */
+bool home_remove_job(struct home *home, const struct job *job, struct lade_error *err);
+#endif

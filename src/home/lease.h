@@ -1,0 +1,42 @@
+/*
+ * A lease says that a process is at work: it is a flock, which the system frees when the process
+ * dies. The locked file is also memory that processes share, so that any of them can see how the
+ * work is going, or ask it to stop.
+ */
+#ifndef LADE_LEASE_H
+#define LADE_LEASE_H
+#include <stdatomic.h>
+
+#include "home/home.h"
+
+/* Only the holder writes it, and a reader may catch a text half changed. */
+struct activity {
+    int64_t process;
+    int64_t progressed_at;
+    uint64_t rows, bytes, total_bytes;
+    char phase[32], waits_for[256], file[1024];
+};
+
+struct lease;
+
+/* The name has never been used. */
+bool lease_take(const struct home *home, const char *name, struct lease **out,
+                struct lade_error *err);
+/* A child process takes over the descriptor that it inherited. */
+bool lease_inherit(const struct home *home, const char *name, int descriptor, struct lease **out,
+                   struct lade_error *err);
+int lease_descriptor(const struct lease *lease);
+struct activity *lease_activity(struct lease *lease);
+const atomic_bool *lease_cancellation(const struct lease *lease);
+void lease_release(struct lease *lease);
+/* Leaves the lease to the child that has inherited it. */
+void lease_hand_over(struct lease *lease);
+
+/* For other processes. `out` may be NULL, and is zeroed if the lease is free. */
+bool lease_is_held(const struct home *home, const char *name, struct activity *out);
+bool lease_cancel(const struct home *home, const char *name, struct lade_error *err);
+/* Kills the holder, if there is one. */
+bool lease_break(const struct home *home, const char *name, struct lade_error *err);
+/* Once nothing refers to a lease that is free. */
+void lease_remove(const struct home *home, const char *name);
+#endif

@@ -1,0 +1,374 @@
+#include "load/intake.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/utf8.h"
+#include "load/ledger.h"
+
+/* A file that was written to more lately is watched until it is this old. */
+#define QUIET_MICROS MICROS_PER_SECOND
+
+/* One clause's files, and the ledger of its table. */
+struct sieve {
+    struct intake *intake;
+    const struct clause_plan *clause;
+    struct file_list *list;
+    size_t place; /* where the next entry is likely to be among the files */
+    int64_t latest;
+};
+
+static const struct ledger_entry unchanged;
+
+static struct sieve sieve_for(struct intake *intake, size_t index)
+{
+    return (struct sieve){ intake, &intake->plan->clauses.items[index],
+                           .list = intake->feeds[index]->files };
+}
+
+static const char *version_of(const struct file_entry *file)
+{
+    return file->version ? file->version : "";
+}
+
+/* A pipe gives other bytes each time. */
+static bool is_pipe(const struct sieve *sieve, const struct listed_file *file)
+{
+    return !file->entry.version &&
+           broker_is_local(file->entry.url, &sieve->clause->input.files->storage);
+}
+
+static int compare_with_file(const void *url, const void *file)
+{
+    return strcmp(url, ((const struct listed_file *)file)->entry.url);
+}
+
+static void note_entry(void *context, const struct ledger_entry *entry)
+{
+    struct sieve *sieve = context;
+    struct file_list *list = sieve->list;
+    struct listed_file *file = &list->items[sieve->place % list->count];
+
+    if (compare_with_file(entry->url, file) != 0 &&
+        !(file = bsearch(entry->url, list->items, list->count, sizeof *file, compare_with_file)))
+        return;
+    sieve->place = (size_t)(file - list->items) + 1;
+    if (sieve->intake->plan->options.ledger.skips_loaded &&
+        strcmp(entry->version, version_of(&file->entry)) == 0) {
+        file->earlier = &unchanged;
+    } else {
+        struct ledger_entry copy = ledger_entry_copy(entry, &list->arena);
+
+        file->earlier = arena_copy(&list->arena, &copy, sizeof copy);
+    }
+}
+
+static void warn(struct intake *intake, const char *url, const char *remark)
+{
+    const char *warning = arena_printf(intake->arena, "file \"%s\" %s", url, remark);
+
+    *LIST_PUSH(intake->arena, intake->warnings) = warning;
+}
+
+/* Sets each file's earlier entry, and drops those that need no loading. */
+static bool consult(struct sieve *sieve, struct lade_error *err)
+{
+    struct intake *intake = sieve->intake;
+    struct file_list *list = sieve->list;
+    size_t common = 0, kept = 0;
+
+    if (!list->count)
+        return true;
+    const char *first = list->items[0].entry.url, *last = list->items[list->count - 1].entry.url;
+
+    while (first[common] && first[common] == last[common])
+        common++;
+    /* A prefix must be whole characters. */
+    while (common && utf8_is_continuation(first[common]))
+        common--;
+    struct ledger_scan scan = { sieve->clause->table.def->name,
+                                arena_text(intake->arena, (struct text){ first, common }).bytes,
+                                .visit = note_entry, .context = sieve };
+
+    for (size_t i = 0; i < list->count; i++)
+        list->items[i].earlier = NULL;
+    if (!intake->target->methods->scan_ledger(intake->target, &scan, err))
+        return false;
+    for (const struct listed_file *file = list->items; file < list->items + list->count; file++) {
+        if (file->earlier == &unchanged)
+            continue;
+        if (file->earlier && intake->plan->options.ledger.on_changed == CHANGED_SKIP)
+            warn(intake, file->entry.url, "has changed since it was loaded, and is skipped");
+        else
+            list->items[kept++] = *file;
+    }
+    list->count = kept;
+    return true;
+}
+
+static bool check_identifiable(const struct sieve *sieve, struct lade_error *err)
+{
+    for (size_t i = 0; i < sieve->list->count; i++) {
+        const struct listed_file *file = &sieve->list->items[i];
+
+        if (is_pipe(sieve, file) || (i && compare_with_file(file->entry.url, file - 1) == 0)) {
+            error_set(err, ERROR_REFUSED,
+                      "the ledger cannot tell \"%s\" from what came under that name before",
+                      file->entry.url);
+            return error_hint(err,
+                              "\"skip_loaded_files\" takes no pipes, and ignores a URL's query.");
+        }
+    }
+    return true;
+}
+
+/* Copying programs write under such a name, and rename the file when it is whole. */
+static bool has_working_name(const char *url)
+{
+    static const char *const suffixes[] = { ".tmp",      ".part",       ".partial",
+                                            ".filepart", ".crdownload", "._COPYING_" };
+
+    for (size_t i = 0; i < COUNT(suffixes); i++)
+        if (text_ends_with(text_of(url), text_of(suffixes[i])))
+            return true;
+    return false;
+}
+
+static bool drop_unfinished(struct sieve *sieve, struct lade_error *err)
+{
+    struct intake *intake = sieve->intake;
+    struct file_list *list = sieve->list;
+    int64_t least_age = intake->plan->options.ledger.min_file_age * MICROS_PER_SECOND;
+    int64_t now = clock_now(), pause = 0;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < list->count; i++)
+        if (now - list->items[i].entry.written_at >= least_age || !least_age)
+            pause = MAX(pause, list->items[i].entry.written_at + QUIET_MICROS - now);
+    if (!cancel_sleep(intake->cancel, MIN(pause, QUIET_MICROS), err))
+        return false;
+    for (const struct listed_file *file = list->items; file < list->items + list->count; file++) {
+        if (!has_working_name(file->entry.url) &&
+            (!least_age || now - file->entry.written_at >= least_age) &&
+            !broker_sees_writing(file->broker, &file->entry))
+            list->items[kept++] = *file;
+        else
+            intake->unfinished++;
+    }
+    list->count = kept;
+    return true;
+}
+
+bool intake_sift(struct intake *intake, struct lade_error *err)
+{
+    for (size_t i = 0; intake->plan->options.ledger.skips_loaded && i < intake->plan->clauses.count;
+         i++) {
+        struct sieve sieve = sieve_for(intake, i);
+
+        if (!check_identifiable(&sieve, err) || !consult(&sieve, err) ||
+            !drop_unfinished(&sieve, err))
+            return false;
+    }
+    return true;
+}
+
+bool intake_is_empty(const struct intake *intake)
+{
+    for (size_t i = 0; i < intake->plan->clauses.count; i++)
+        if (!intake->feeds[i]->files || intake->feeds[i]->files->count)
+            return false;
+    return true;
+}
+
+static void note_arrival(void *context, const struct ledger_entry *entry)
+{
+    struct sieve *sieve = context;
+
+    if (entry->loaded_at > sieve->latest && file_list_would_match(sieve->list, entry->url))
+        sieve->latest = entry->loaded_at;
+}
+
+bool intake_check_silence(struct intake *intake, struct lade_error *err)
+{
+    const struct load_plan *plan = intake->plan;
+    int64_t allowed = plan->options.ledger.expect_new_within, latest = 0;
+
+    if (!allowed || intake->unfinished)
+        return true;
+    for (size_t i = 0; i < plan->clauses.count; i++) {
+        struct sieve sieve = sieve_for(intake, i);
+        struct ledger_scan scan = { sieve.clause->table.def->name, "", NULL, note_arrival, &sieve };
+
+        if (!intake->target->methods->scan_ledger(intake->target, &scan, err))
+            return false;
+        latest = MAX(latest, sieve.latest);
+    }
+    if (clock_now() - latest <= allowed * MICROS_PER_SECOND)
+        return true;
+    error_set(err, ERROR_NOT_FOUND, "no new file has come within %" PRId64 " seconds; %s%s",
+              allowed, latest ? "the last was loaded at " : "none was ever loaded",
+              latest ? zone_print(plan->environment.zone, latest, intake->arena) : "");
+    return error_hint(err, "Check what delivers the files, or raise \"expect_new_within\".");
+}
+
+static bool refuse_change(const struct sieve *sieve, const struct listed_file *file,
+                          struct lade_error *err)
+{
+    const struct load_plan *plan = sieve->intake->plan;
+    const struct ledger_entry *earlier = file->earlier;
+
+    error_set(err, ERROR_DATA, "file \"%s\" has changed since it was %s at %s", file->entry.url,
+              earlier->label ? "loaded" : "marked as loaded",
+              zone_print(plan->environment.zone, earlier->loaded_at, sieve->intake->arena));
+    if (plan->options.ledger.on_changed == CHANGED_REPLACE)
+        return error_hint(err,
+                          "Its rows cannot be replaced, since they do not name it in \"%s\". "
+                          "Delete them, and then use FORGET FILES.",
+                          plan->options.ledger.source_column);
+    return error_hint(err, "Set \"on_changed_file\" to skip, append or replace; or accept the "
+                           "change with MARK FILES ... LOADED.");
+}
+
+static bool settle_changes(const struct sieve *sieve, struct txn *txn, struct lade_error *err)
+{
+    struct intake *intake = sieve->intake;
+    const struct ledger_options *options = &intake->plan->options.ledger;
+    bool replaces = options->on_changed == CHANGED_REPLACE;
+    struct names changed = { 0 };
+    uint64_t deleted = 0;
+
+    for (size_t i = 0; options->skips_loaded && i < sieve->list->count; i++) {
+        const struct listed_file *file = &sieve->list->items[i];
+
+        if (!file->earlier)
+            continue;
+        if (options->on_changed == CHANGED_FAIL ||
+            (replaces && !names_source(file->earlier, options->source_column)))
+            return refuse_change(sieve, file, err);
+        warn(intake, file->entry.url,
+             replaces ? "has changed since it was loaded; its rows are replaced"
+                      : "has changed since it was loaded; all its rows are added again");
+        *LIST_PUSH(intake->arena, &changed) = file->entry.url;
+    }
+    return !replaces || !changed.count ||
+           delete_rows_of_files(txn, sieve->clause->table.def, options->source_column, &changed,
+                                intake->cancel, &deleted, err);
+}
+
+bool intake_claim(struct intake *intake, struct txn *txn, struct lade_error *err)
+{
+    const struct ledger_options *options = &intake->plan->options.ledger;
+
+    for (size_t i = 0;
+         (options->skips_loaded || options->source_column) && i < intake->plan->clauses.count;
+         i++) {
+        struct sieve sieve = sieve_for(intake, i);
+
+        if (!txn->methods->hold_records(txn, sieve.clause->table.def->name, err) ||
+            (!sieve.clause->input.files->original &&
+             !(consult(&sieve, err) && settle_changes(&sieve, txn, err))))
+            return false;
+    }
+    return true;
+}
+
+static bool only_appends(const struct load_plan *plan, const struct clause_plan *clause)
+{
+    const struct table_def *table = clause->table.def;
+
+    return !plan->options.overwrite &&
+           (table->model == MODEL_DUPLICATE || clause->write.on_conflict != CONFLICT_MERGE) &&
+           !clause->write.deletes;
+}
+
+static struct ledger_entry entry_for(const struct sieve *sieve, const struct listed_file *file)
+{
+    const struct load_plan *plan = sieve->intake->plan;
+    const struct ledger_options *options = &plan->options.ledger;
+    bool names_all = !file->earlier || names_source(file->earlier, options->source_column);
+
+    return (struct ledger_entry){
+        .table = sieve->clause->table.def->name,
+        .url = file->entry.url,
+        .version = version_of(&file->entry),
+        .size = file->entry.size == SIZE_UNKNOWN ? 0 : file->entry.size,
+        .label = plan->label,
+        .loaded_at = clock_now(),
+        .source_column = names_all ? options->source_column : NULL,
+        .is_undoable =
+            options->source_column && !file->earlier && only_appends(plan, sieve->clause),
+    };
+}
+
+/* Two clauses may take one file into one table. */
+static void merge_repeats(struct ledger_entries *entries)
+{
+    struct ledger_entry *items = entries->items;
+    size_t kept = 1;
+
+    ledger_sort(entries);
+    for (size_t i = 1; i < entries->count; i++) {
+        if (strcmp(items[kept - 1].url, items[i].url) != 0 ||
+            strcmp(items[kept - 1].table, items[i].table) != 0) {
+            items[kept++] = items[i];
+        } else {
+            items[kept - 1].rows += items[i].rows;
+            items[kept - 1].is_undoable &= items[i].is_undoable;
+        }
+    }
+    entries->count = kept;
+}
+
+/* Corrected rows count as their original's, for as long as the table holds that version of it. */
+static bool credit_original(const struct intake *intake, struct txn *txn, uint64_t rows,
+                            struct lade_error *err)
+{
+    const struct clause_plan *clause = intake->plan->clauses.items;
+    const struct original *original = clause->input.files->original;
+    struct ledger_entry entry;
+
+    if (!original->version)
+        return true;
+    if (!ledger_find(intake->target, clause->table.def->name, original->url, intake->arena, &entry,
+                     err))
+        return false;
+    if (!entry.url || strcmp(entry.version, original->version) != 0) {
+        error_set(err, ERROR_REFUSED,
+                  "the table no longer holds the version of \"%s\" that these rows were in",
+                  original->url);
+        return error_hint(err,
+                          "The file was loaded again or forgotten, so a replay could double rows.");
+    }
+    entry.rows += rows;
+    return txn->methods->record_files(txn, &entry, 1, err);
+}
+
+bool intake_record(struct intake *intake, struct txn *txn, const struct account *account,
+                   uint64_t *count, struct lade_error *err)
+{
+    const struct load_plan *plan = intake->plan;
+    const struct input_account *input = account->inputs.items;
+    struct ledger_entries entries = { 0 };
+
+    if (plan->kind != LOAD_OF_FILES)
+        return true;
+    if (plan->clauses.items->input.files->original)
+        return credit_original(intake, txn, account->counts.loaded, err);
+    for (size_t i = 0, inputs_left = account->inputs.count; i < plan->clauses.count; i++) {
+        struct sieve sieve = sieve_for(intake, i);
+
+        for (const struct listed_file *file = sieve.list->items; sieve.place++ < sieve.list->count;
+             file++) {
+            struct ledger_entry entry = entry_for(&sieve, file);
+
+            for (; inputs_left && input->input->file == file; inputs_left--)
+                entry.rows += input++->counts.loaded;
+            if (!is_pipe(&sieve, file))
+                *LIST_PUSH(intake->arena, &entries) = entry;
+        }
+    }
+    if (entries.count)
+        merge_repeats(&entries);
+    *count = entries.count;
+    return txn->methods->record_files(txn, entries.items, entries.count, err);
+}

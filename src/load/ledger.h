@@ -1,0 +1,32 @@
+/* Reads and edits the ledger outside a load, and finds the rows that its files brought. */
+#ifndef LADE_LEDGER_H
+#define LADE_LEDGER_H
+#include "plan/file_set.h"
+
+struct ledger_entries {
+    struct ledger_entry *items;
+    size_t count;
+};
+
+/* By table and URL. */
+void ledger_sort(struct ledger_entries *entries);
+/* What the scan finds, sorted. Its visitor is not used. */
+bool ledger_list(struct target *target, struct ledger_scan scan, struct arena *arena,
+                 struct ledger_entries *out, struct lade_error *err);
+/* Leaves *out zeroed if the table has not had the file. */
+bool ledger_find(struct target *target, const char *table, const char *url, struct arena *arena,
+                 struct ledger_entry *out, struct lade_error *err);
+/* Whether each row of the entry's file names it in that column. */
+bool names_source(const struct ledger_entry *entry, const char *column);
+/* The URLs are in order. The rows of an archive's members go with it. Adds to *deleted. */
+bool delete_rows_of_files(struct txn *txn, const struct table_def *table, const char *column,
+                          const struct names *urls, const struct cancel *cancel, uint64_t *deleted,
+                          struct lade_error *err);
+
+/* Enters the files, as they are now, without loading them. *count are those that were not so. */
+bool ledger_mark(const struct planner *planner, const struct table_ref *table,
+                 const struct file_set *files, uint64_t *count, struct lade_error *err);
+/* Removes the entries that the patterns match, whether or not the files are still there. */
+bool ledger_forget(const struct planner *planner, const struct table_ref *table,
+                   const struct file_set *files, uint64_t *count, struct lade_error *err);
+#endif

@@ -1,0 +1,36 @@
+/* A load while it runs, for the files that share it. */
+#ifndef LADE_RUNNING_H
+#define LADE_RUNNING_H
+#include "home/history.h"
+#include "load/intake.h"
+#include "load/load.h"
+#include "load/rejects.h"
+
+struct load {
+    struct arena arena;
+    const struct load_plan *plan;
+    const struct load_settings *settings;
+    const struct listed_file *only_file; /* if it is one part of a load that commits per file */
+    struct home *home;
+    struct target *target;
+    struct cancel cancel;
+    int64_t clock_at_start;
+    struct history_entry entry;
+    struct lease *lease;  /* NULL in a rehearsal */
+    struct feed **feeds;  /* one for each clause */
+    uint64_t total_bytes; /* of their files; 0 if unknown */
+    struct intake intake;
+    struct account account;
+    struct reject_log rejects;
+    struct load_summary summary;
+    bool is_in_doubt; /* nobody knows yet whether its commit happened */
+};
+
+/* progress.c: tells the client, and other processes. `phase` is NULL while rows flow. */
+void load_show_progress(struct load *load, const char *phase);
+/* For cancel.on_wait. */
+void load_show_wait(void *load, const char *holder);
+
+/* transaction.c: from the open feeds to the commit. It sets summary.found_nothing, if so. */
+bool load_transact(struct load *load, struct lade_error *err);
+#endif

@@ -1,0 +1,172 @@
+/* The one transaction that holds a load's label, rows and ledger entries. */
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "load/change.h"
+#include "load/numbering.h"
+#include "load/overwrite.h"
+#include "load/recovery.h"
+#include "load/running.h"
+#include "pipeline/pipeline.h"
+#include "types/number.h"
+
+/* A load that allows no filtered row reads on to report more of them, but only so far. */
+#define REJECTS_OF_A_LOST_LOAD 10000
+/* How long a target that failed during the commit has to come back, and say how that ended. */
+#define DOUBT_MICROS (60 * MICROS_PER_SECOND)
+
+static bool refuse_quality(const struct load *load, struct lade_error *err)
+{
+    const struct row_counts *counts = &load->account.counts;
+    const struct lade_error *first = &load->account.first_reject;
+    bool is_insert = load->plan->kind == LOAD_OF_INSERT;
+    bool is_strict_insert = is_insert && load->plan->options.max_filter_ratio.digits == 0;
+
+    error_set(err, ERROR_QUALITY, "%s: %" PRIu64 " of %" PRIu64 "; the first: %s",
+              is_strict_insert ? "Insert has filtered data in strict mode"
+                               : "too many filtered rows",
+              counts->filtered, counts->filtered + counts->loaded, first->cause);
+    error_add_place(err, "%s", first->place);
+    return error_hint(err, "%s%sTo skip such rows, %s.", first->hint, first->hint[0] ? " " : "",
+                      is_insert ? "SET enable_insert_strict = false"
+                                : "raise \"max_filter_ratio\"");
+}
+
+/* In decimal, since 10 * 0.3 must be 3. */
+static bool check_quality(const struct load *load, struct lade_error *err)
+{
+    const struct row_counts *counts = &load->account.counts;
+    struct number allowed;
+
+    number_multiply((struct number){ counts->filtered + counts->loaded, 0 },
+                    load->plan->options.max_filter_ratio, &allowed);
+    if (number_compare((struct number){ counts->filtered, 0 }, allowed) > 0)
+        return refuse_quality(load, err);
+    return true;
+}
+
+static bool pulse(void *context, struct lade_error *err)
+{
+    struct load *load = context;
+
+    load_show_progress(load, NULL);
+    if (load->account.counts.filtered > REJECTS_OF_A_LOST_LOAD &&
+        load->plan->options.max_filter_ratio.digits == 0)
+        return refuse_quality(load, err);
+    return cancel_check(&load->cancel, err);
+}
+
+static bool run_clause(struct load *load, struct txn *txn, size_t index, struct lade_error *err)
+{
+    const struct clause_plan *clause = &load->plan->clauses.items[index];
+    struct write_request request = clause->write;
+    struct pipeline pipeline = { .clause = clause,
+                                 .options = &load->plan->options,
+                                 .feed = load->feeds[index],
+                                 .account = &load->account,
+                                 .threads = load->settings->threads,
+                                 .pulse = pulse,
+                                 .context = load };
+
+    load->rejects.clause = clause;
+    account_watch_write(&load->account, &request);
+    bool ok = txn->methods->write(txn, &request, &pipeline.sink, err) &&
+              overwrite_wrap(txn, clause, &load->cancel, &pipeline.sink, err) &&
+              numbering_wrap(txn, clause, &pipeline.sink, err) && pipeline_run(&pipeline, err);
+
+    sink_close(pipeline.sink);
+    return ok;
+}
+
+static bool prepare_table(struct load *load, struct txn *txn, const struct clause_plan *clause,
+                          struct lade_error *err)
+{
+    uint64_t deleted = 0;
+
+    if (clause->creates_table)
+        return txn_create_table(txn, clause->table.def, clause->table.def, err);
+    return table_ref_check_current(&clause->table, load->target, err) &&
+           (!clause->overwritten ||
+            txn_delete(txn, clause->overwritten, &load->cancel, &deleted, err));
+}
+
+/* An export that came out empty must not wipe the table. */
+static bool check_not_empty(const struct load *load, struct lade_error *err)
+{
+    const struct load_options *options = &load->plan->options;
+
+    if (!options->overwrite || options->allow_empty || load->account.counts.loaded)
+        return true;
+    error_set(err, ERROR_QUALITY, "no rows were loaded, so the overwrite would only delete");
+    return error_hint(err, "If that is meant, add the property \"allow_empty\"=\"true\".");
+}
+
+static bool write_rows(struct load *load, struct txn *txn, struct lade_error *err)
+{
+    const struct load_plan *plan = load->plan;
+
+    for (size_t i = 0; i < plan->clauses.count; i++)
+        if (!prepare_table(load, txn, &plan->clauses.items[i], err))
+            return false;
+    for (size_t i = 0; i < plan->clauses.count; i++)
+        if (!run_clause(load, txn, i, err))
+            return false;
+    load->summary.read_all = true;
+    return check_quality(load, err) && check_not_empty(load, err) &&
+           reject_log_sync(&load->rejects, err);
+}
+
+/* A commit that reports a failure may have happened all the same. Ctrl-C cannot change that. */
+static bool settle_doubt(struct load *load, struct lade_error *err)
+{
+    struct cancel limit = { .deadline = clock_steady() + DOUBT_MICROS };
+    struct label_record record;
+    struct lade_error trouble;
+
+    while (!attempt_settle(load->target, &load->entry, &limit, &load->arena, &record, &trouble)) {
+        if (!error_may_pass(&trouble) ||
+            !cancel_sleep(&load->cancel, MICROS_PER_SECOND / 4, &trouble) ||
+            !cancel_check(&limit, &trouble)) {
+            load->is_in_doubt = true;
+            return error_hint(err, "Whether it committed is not known yet. Run it again under the "
+                                   "same label, which cannot load twice.");
+        }
+    }
+    return record.label;
+}
+
+static void count_bytes(struct load *load)
+{
+    load->total_bytes = 0;
+    for (size_t i = 0; i < load->plan->clauses.count && load->feeds[i]->files; i++)
+        load->total_bytes += file_list_bytes(load->feeds[i]->files);
+}
+
+bool load_transact(struct load *load, struct lade_error *err)
+{
+    struct label_record record = { load->plan->label, load->entry.attempt,
+                                   .digest = load->plan->digest };
+    struct txn *txn = NULL;
+
+    load_show_progress(load, "waiting for the target");
+    bool ready = load->target->methods->begin(load->target, &load->cancel, &txn, err) &&
+                 txn->methods->claim_label(txn, &record, err) &&
+                 intake_claim(&load->intake, txn, err);
+
+    if (ready && intake_is_empty(&load->intake)) {
+        txn_close(txn);
+        return load->summary.found_nothing = true;
+    }
+    count_bytes(load);
+    ready = ready && write_rows(load, txn, err) &&
+            intake_record(&load->intake, txn, &load->account, &record.files, err);
+    record.counts = load->account.counts;
+    record.finished_at = clock_now();
+    load_show_progress(load, ready ? "committing" : "rolling back");
+    ready =
+        ready && txn->methods->finish_label(txn, &record, err) && cancel_check(&load->cancel, err);
+    bool committed = ready && txn->methods->commit(txn, err);
+
+    txn_close(txn);
+    return committed || (ready && settle_doubt(load, err));
+}

@@ -1,0 +1,92 @@
+/* The statements that make and change scheduled jobs. */
+#include <inttypes.h>
+
+#include "jobs/schedule.h"
+#include "session/listing.h"
+
+#define RUNS_EXPLAINED 10
+
+static bool show_next_runs(const struct command *command, const struct job *job,
+                           struct lade_error *err)
+{
+    struct listing listing = listing_start(command, CELLS("DueTime", "DueTimeUTC", NULL));
+    const struct zone *zone = zone_find(text_of(job->schedule.zone));
+    struct arena *arena = command->planner->arena;
+    int64_t due = job->next_due;
+
+    for (int i = 0; due && i < RUNS_EXPLAINED; i++, due = schedule_next(&job->schedule, due))
+        listing_add_row(&listing, CELLS(zone_print(zone, due, arena),
+                                        zone_print(zone_find(TEXT("UTC")), due, arena)));
+    return listing_show(&listing, err);
+}
+
+bool run_create_job(const struct command *command, struct lade_error *err)
+{
+    const struct statement *statement = command->statement, *body = statement->job.body;
+    const struct planner *planner = command->planner;
+    struct home *home = command->session->home;
+    struct kept_script script;
+    struct load_plan *plan;
+    struct job job;
+
+    /* By now its start may well have passed. */
+    if (statement->optional && !statement->explain &&
+        home_find_job(home, statement->name.name, planner->arena, &job, err))
+        return true;
+    /* The plan only shows now what would fail at every run. */
+    if (!job_define(statement, planner->environment.now, planner->environment.zone, planner->arena,
+                    &job, err) ||
+        !plan_any_load(planner, body, &plan, err) ||
+        !command_keep(command, plan, statement->job.written, body->at, &script, err))
+        return false;
+    script.parameters = command->session->settings->parameters;
+    script.zone = job.schedule.zone;
+    if (statement->explain)
+        return show_next_runs(command, &job, err);
+    return home_add_job(home, &job, &script, err) || command_excuses(command, ERROR_EXISTS, err);
+}
+
+static bool find_job(const struct command *command, struct job *out, struct lade_error *err)
+{
+    return home_find_job(command->session->home, command->statement->name.name,
+                         command->planner->arena, out, err);
+}
+
+bool run_pause_or_resume_job(const struct command *command, struct lade_error *err)
+{
+    struct job job;
+
+    if (!find_job(command, &job, err))
+        return false;
+    if (command->statement->kind == STATEMENT_PAUSE_JOB)
+        job.is_paused = true;
+    else
+        job_resume(&job, command->planner->environment.now);
+    return home_update_job(command->session->home, &job, err);
+}
+
+bool run_drop_job(const struct command *command, struct lade_error *err)
+{
+    struct job job;
+
+    if (!find_job(command, &job, err))
+        return command_excuses(command, ERROR_NOT_FOUND, err);
+    return home_remove_job(command->session->home, &job, err);
+}
+
+bool run_cancel_task(const struct command *command, struct lade_error *err)
+{
+    struct home *home = command->session->home;
+    int64_t id = command->statement->job.task;
+    struct tasks found;
+    struct job job;
+
+    if (!find_job(command, &job, err) ||
+        !queue_list(home, &(struct task_search){ id, job.id, .is_open = true },
+                    command->planner->arena, &found, err))
+        return false;
+    if (!found.count)
+        return error_set(err, ERROR_NOT_FOUND,
+                         "job \"%s\" has no task %" PRId64 " that waits or runs", job.name, id);
+    return queue_cancel(home, id, err);
+}

@@ -11,8 +11,11 @@ enum sql_ending sql_find_ending(struct text *sql)
     /* The parser will say what is wrong with it. */
     if (!utf8_is_valid(*sql))
         return SQL_ENDED;
-    for (struct token next; (next = lexer_next(&lexer)).text.length; last = next)
+    for (struct token next; (next = lexer_next(&lexer)).text.length; last = next) {
+        if (next.kind == TK_UNCLOSED)
+            return SQL_UNFINISHED;
         before = last;
+    }
     if (!last.text.length)
         return SQL_BLANK;
     if (!text_equal(before.text, TEXT("\\")) || !text_equal(last.text, TEXT("G")))

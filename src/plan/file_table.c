@@ -29,7 +29,7 @@ static bool read_location(const struct ast_from *call, const char **out, struct 
 {
     const struct property *foreign =
         property_find(&call->arguments, is_local(call) ? "uri" : "file_path");
-    bool every_disk_is_shared;
+    bool every_disk_is_shared = true;
 
     if (foreign) {
         error_at(err, foreign->at, "%s() has no property \"%s\"", call->function, foreign->key);

@@ -81,6 +81,7 @@ static bool choose_loads(const struct command *command, struct history_entries *
     bool ok = complete_query(command, &select, err);
 
     select.has_limit = false;
+    select.offset = 0;
     ok = ok && plan_select(planner, &select, &plan, err) &&
          query_open(plan, planner->catalog, planner->cancel, &rows, err);
     while (ok && (ok = rows->methods->next(rows, &batch, err)) && batch) {

@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,8 @@ class Lade:
         self.work = folder / "work"
         self.work.mkdir()
         self.env = {**os.environ, "LADE_HOME": str(self.home), "TZ": "UTC"}
+        # The tests that preload a library come before the sanitizer's.
+        self.env["ASAN_OPTIONS"] = os.getenv("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
         self.prefix = []  # a program that runs lade
         assert self.run("run", "-e", "CREATE DATABASE db").returncode == 0
 
@@ -76,6 +79,38 @@ class Lade:
     def rows(self, sql):
         """The rows of the script's last query, as tuples of text and None."""
         return [tuple(row) for row in self.sql(sql)[-1]["rows"]]
+
+    def json(self, *args):
+        """The results of a command that must succeed."""
+        done = self.run(*args, "--format", "json")
+        assert done.returncode == 0, done.stderr
+        return [json.loads(line) for line in done.stdout.split("\n") if line]
+
+    def records(self, sql):
+        """The rows of the script's last query, as dictionaries."""
+        result = self.sql(sql)[-1]
+        return [dict(zip(result["columns"], row)) for row in result["rows"]]
+
+    def deliver(self, name, content):
+        """A file that is old enough to be taken at once."""
+        path = self.file(name, content)
+        os.utime(path, ns=(0, time.time_ns() - 60 * 10**9))
+        return path
+
+    def await_status(self, label, **wanted):
+        """The load's status, once it has those values."""
+        deadline = time.monotonic() + 60
+        while True:
+            done = self.run("status", label, "--format", "json")
+            if done.returncode == 0 and wanted.items() <= json.loads(done.stdout).items():
+                return json.loads(done.stdout)
+            assert time.monotonic() < deadline, done.stdout + done.stderr
+            time.sleep(0.02)
+
+    def set_clock(self, need, when):
+        """From now on each run starts at that time, in UTC."""
+        self.prefix = [need("faketime"), "-m", "--exclude-monotonic", "-f", f"@{when}"]
+        self.env["NO_FAKE_STAT"] = "1"
 
     def report(self, summary):
         return json.loads(Path(summary["report"]).read_text())

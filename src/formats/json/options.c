@@ -205,7 +205,7 @@ static bool check_line_delimiter(struct text delimiter, struct location at, stru
 static bool check_options_always_on(const struct read_request *request, struct lade_error *err)
 {
     const struct property *delimiter = property_find(&request->properties, "line_delimiter");
-    bool unused;
+    bool unused = false;
 
     return property_bool(&request->properties, "read_json_by_line", &unused, err) &&
            property_bool(&request->properties, "num_as_string", &unused, err) &&

@@ -98,7 +98,7 @@ bool history_list(struct home *home, const struct history_search *search, struct
                      arena, &cells, err))
         return false;
     for (size_t i = 0; i < cells.count; i += ENTRY_WIDTH)
-        *LIST_PUSH(arena, out) = entry_in(&cells.items[i]);
+        *LIST_PUSH(arena, out) = entry_in(cells.items + i);
     return true;
 }
 

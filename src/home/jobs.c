@@ -24,7 +24,7 @@ static bool read_jobs(struct home *home, const char *const *sql, struct arena *a
 
     *out = (struct jobs){ 0 };
     for (size_t i = 0; ok && i < cells.count; i += JOB_WIDTH) {
-        const char **cell = &cells.items[i];
+        const char **cell = cells.items + i;
         struct job *job = LIST_PUSH(arena, out);
 
         *job = (struct job){

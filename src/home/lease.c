@@ -44,9 +44,10 @@ static bool map_page(struct path path, int descriptor, bool is_ready, struct lea
                      struct lade_error *err)
 {
     struct lease *lease = memory_new(sizeof *lease);
-    void *page = is_ready ? mmap(NULL, sizeof *lease->page, PROT_READ | PROT_WRITE, MAP_SHARED,
-                                 descriptor, 0)
-                          : MAP_FAILED;
+    void *page =
+        is_ready && descriptor >= 0
+            ? mmap(NULL, sizeof *lease->page, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0)
+            : MAP_FAILED;
 
     *lease = (struct lease){ descriptor, page == MAP_FAILED ? NULL : page, path };
     if (!lease->page) {
@@ -69,7 +70,7 @@ bool lease_take(const struct home *home, const char *name, struct lease **out,
 
     /* Written first, since a full disk would otherwise show as a fault of the memory. */
     return map_page(path, descriptor,
-                    descriptor >= 0 && flock(descriptor, LOCK_EX) == 0 &&
+                    descriptor != -1 && flock(descriptor, LOCK_EX) == 0 &&
                         write(descriptor, &blank, sizeof blank) == sizeof blank,
                     out, err);
 }

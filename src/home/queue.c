@@ -113,7 +113,7 @@ bool queue_list(struct home *home, const struct task_search *search, struct aren
                      &cells, err))
         return false;
     for (size_t i = 0; i < cells.count; i += TASK_WIDTH)
-        *LIST_PUSH(arena, out) = task_in(&cells.items[i]);
+        *LIST_PUSH(arena, out) = task_in(cells.items + i);
     return true;
 }
 

@@ -92,7 +92,8 @@ def test_a_past_range_runs_once(lade, at):
     at("12:00:00")
     lade.sql(f"CREATE JOB `é` ON SCHEDULE CRON '0 2 * * *' TIME ZONE 'Asia/Tokyo' DO {STAMP}")
     lade.sql(
-        "RUN JOB `é` FROM '2029-12-29' TO '2029-12-30'; RUN JOB `é` FROM '2029-12-30' TO '2031-01-01'"
+        "RUN JOB `é` FROM '2029-12-29' TO '2029-12-30'; RUN JOB `é` FROM '2029-12-30' TO"
+        " '2031-01-01'"
     )
     days = ["2029-12-29", "2029-12-30", "2029-12-31", "2030-01-01"]
     assert lade.rows("SELECT s FROM t") == [(f"{day} 02:00:00",) for day in days]
@@ -103,7 +104,8 @@ def test_a_past_range_runs_once(lade, at):
 def test_a_failed_run_fails_the_tick_and_the_job_goes_on(lade, at):
     notify = "PROPERTIES ('notify_command'='echo $LADE_JOB >told')"
     lade.sql(
-        f"CREATE JOB j ON SCHEDULE EVERY 1 HOUR {notify} DO LOAD LABEL l (DATA INFILE('a') INTO TABLE t)"
+        f"CREATE JOB j ON SCHEDULE EVERY 1 HOUR {notify} DO LOAD LABEL l (DATA INFILE('a') INTO"
+        " TABLE t)"
     )
     at("01:01:00")
     assert lade.run("tick").returncode == 1 and (lade.work / "told").read_text() == "j\n"
@@ -119,7 +121,8 @@ def test_runs_do_not_overlap_and_can_be_cancelled(lade):
     os.mkfifo(lade.work / "pipe")
     body = "LOAD LABEL l (DATA INFILE('pipe') INTO TABLE t)"
     lade.sql(
-        f"CREATE TABLE t (s STRING); CREATE JOB j ON SCHEDULE EVERY 1 SECOND STARTS CURRENT_TIMESTAMP DO {body}"
+        "CREATE TABLE t (s STRING); CREATE JOB j ON SCHEDULE EVERY 1 SECOND STARTS"
+        f" CURRENT_TIMESTAMP DO {body}"
     )
     with open(os.open(lade.work / "pipe", os.O_RDWR)):
         first = lade.start("tick")

@@ -45,7 +45,10 @@ def states(lade, clauses=""):
 
 def test_a_submitted_load_waits_for_a_tick(lade):
     lade.env["FILE"] = "a.csv"
-    script = f"{load('l', '${env:FILE}')}; SET time_zone = '+05:00'; INSERT INTO t SELECT hour(from_unixtime(0))"
+    script = (
+        f"{load('l', '${env:FILE}')}; SET time_zone = '+05:00'; INSERT INTO t SELECT"
+        " hour(from_unixtime(0))"
+    )
     assert [s["state"] for s in lade.sql(script, command="submit")] == ["PENDING"] * 2
     del lade.env["FILE"]
     before = lade.records("SHOW LOAD")
@@ -67,7 +70,10 @@ def test_priority_goes_before_order(lade):
 def test_only_so_many_run_at_once(lade, pipe):
     script = "SET GLOBAL max_running_jobs = 2;"
     for name in "xyz":
-        script += f"CREATE DATABASE {name}; CREATE TABLE {name}.t (n INT); {load(f'{name}.{name}', 'pipe')};"
+        script += (
+            f"CREATE DATABASE {name}; CREATE TABLE {name}.t (n INT);"
+            f" {load(f'{name}.{name}', 'pipe')};"
+        )
     lade.sql(script, command="submit")
     with started(lade, "serve"), started(lade, "serve"):
         lade.await_status("x.x", state="LOADING")
@@ -110,7 +116,8 @@ def test_the_last_failure_is_notified(lade, site):
     command = 'echo "$LADE_LABEL: $LADE_ERROR" >>told; cat >told.json'
     flaky = load("l", f"{site.url}/$(touch x)", 'WITH BROKER ("http.max_retries"="0")')
     lade.sql(
-        f"SET GLOBAL max_retries = 2, retry_delay = 0, notify_command = '{command}', notify_url = '{site.url}/hush'"
+        f"SET GLOBAL max_retries = 2, retry_delay = 0, notify_command = '{command}', notify_url ="
+        f" '{site.url}/hush'"
     )
     lade.sql(flaky, command="submit")
     assert lade.run("tick").returncode == 1 and states(lade) == {"l": "CANCELLED"}

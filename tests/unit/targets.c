@@ -89,7 +89,7 @@ static void on_both_targets(void (*body)(struct fixture *))
 
 static void try_labels(struct fixture *f)
 {
-    struct label_record record = { "l", "attempt", "digest", 7, { 1, 2, 3, 4 } }, found;
+    struct label_record record = { "l", "attempt", "digest", 7, { 1, 2, 3, 4 }, 5 }, found;
 
     CHECK(f->txn->methods->claim_label(f->txn, &record, &f->err));
     roll_back(f);

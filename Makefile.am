@@ -30,10 +30,12 @@ include src/formats/local.mk
 include src/formats/json/local.mk
 include src/formats/write/local.mk
 include src/targets/local.mk
+include src/targets/postgres/local.mk
 include src/home/local.mk
 include src/plan/local.mk
 include src/plan/select/local.mk
 include src/plan/table/local.mk
+include src/plan/sync/local.mk
 include src/pipeline/local.mk
 include src/query/local.mk
 include src/load/local.mk

@@ -206,6 +206,15 @@ struct ast_function {
     const struct type *result;
 };
 
+/* The statement's name is the destination. */
+struct ast_sync {
+    struct ast_name source;
+    struct names columns;
+    struct ast_assignments set;
+    const struct ast_expr *where, *delete_on;
+    struct ast_name by;
+};
+
 /* Times are as written; CURRENT_TIMESTAMP is the empty string. */
 struct ast_job {
     struct location schedule_at;
@@ -223,6 +232,7 @@ enum statement_kind {
     STATEMENT_LOAD,               /* load, explain */
     STATEMENT_LOAD_DATA,          /* load, explain */
     STATEMENT_INSERT,             /* name, insert, explain */
+    STATEMENT_SYNC,               /* name, sync, properties, explain */
     STATEMENT_DELETE,             /* name, partitions, where */
     STATEMENT_SELECT,             /* select, outfile */
     STATEMENT_CREATE_DATABASE,    /* name, optional, properties */
@@ -286,6 +296,7 @@ struct statement {
     struct ast_assignments variables;
     struct names files;
     struct ast_job job;
+    struct ast_sync sync;
 };
 
 struct script {

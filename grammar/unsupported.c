@@ -85,7 +85,6 @@ static const char *const other_statements[] = {
     "SHOW TABLE STATUS",
     "STOP ROUTINE LOAD",
     "SWITCH",
-    "SYNC",
 };
 
 /* These start at the token that failed, or at the one before it. */

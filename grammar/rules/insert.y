@@ -1,4 +1,4 @@
-/* INSERT and DELETE */
+/* INSERT, DELETE and SYNC TABLE */
 
 explainable ::= INSERT insert_mode table_name(N) insert_partitions insert_label insert_columns. {
     begin_statement(ps, STATEMENT_INSERT, N, false);
@@ -31,4 +31,20 @@ cells(A) ::= cells(A) COMMA cell(C). { A = exprs_add(ps, A, C); }
 statement ::= DELETE FROM table_name(N) partitions_opt(P) where_opt(W). {
     begin_statement(ps, STATEMENT_DELETE, N, false)->partitions = P;
     STATEMENT->where = W;
+}
+
+explainable ::= SYNC TABLE table_name(S) TO table_name(D) sync_columns sync_clauses. {
+    begin_statement(ps, STATEMENT_SYNC, D, false)->sync.source = S;
+}
+sync_columns ::= .
+sync_columns ::= names(N). { STATEMENT->sync.columns = N; }
+sync_clauses ::= . { ps->clauses.count = 0; }
+sync_clauses ::= sync_clauses sync_clause.
+sync_clause ::= SET LP assignments(S) RP. { once(ps, "SET"); STATEMENT->sync.set = S; }
+sync_clause ::= WHERE expr(E).            { once(ps, "WHERE"); STATEMENT->sync.where = E; }
+sync_clause ::= DELETE ON expr(E).        { once(ps, "DELETE ON"); STATEMENT->sync.delete_on = E; }
+sync_clause ::= PROPERTIES pairs(P).      { once(ps, "PROPERTIES"); STATEMENT->properties = P; }
+sync_clause ::= INCREMENTAL BY name(N). {
+    once(ps, "INCREMENTAL BY");
+    STATEMENT->sync.by = (struct ast_name){ .name = N.string, .at = N.at };
 }

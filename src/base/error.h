@@ -27,7 +27,8 @@ enum lade_code {
 struct lade_error {
     enum lade_code code;
     char cause[768], place[768], hint[512];
-    char excerpt[512]; /* of a syntax error: the line, and below it a caret */
+    char
+        excerpt[2048]; /* lines of SQL: that of a syntax error with a caret below, or some to run */
 };
 
 /* A spot in a script. Lines and characters count from 1; `file` is NULL where there is none. */

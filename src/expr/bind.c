@@ -79,9 +79,16 @@ static bool bind_all(struct binder *binder, const struct ast_exprs *trees, struc
 {
     out->items = ARENA_ARRAY(binder->arena, const struct expr *, trees->count);
     out->count = trees->count;
-    for (size_t i = 0; i < trees->count; i++)
-        if (!expr_bind(binder, trees->items[i], &out->items[i], err))
+    for (size_t i = 0; i < trees->count; i++) {
+        const struct expr **arg = &out->items[i];
+
+        if (!expr_bind(binder, trees->items[i], arg, err))
             return false;
+        if (expr_type(*arg)->is_instant &&
+            !expr_cast(binder, *arg, type_datetime(expr_type(*arg)->scale), trees->items[i]->at,
+                       arg, err))
+            return false;
+    }
     return true;
 }
 

@@ -78,7 +78,8 @@ static bool apply(struct txn *txn, const struct table_change *change, const stru
 {
     if (!change->before.def)
         return txn_create_table(txn, change->after, change->after, err);
-    if (!table_ref_check_current(&change->before, txn->target, err))
+    if (!txn->methods->hold_table(txn, change->before.def, true, err) ||
+        !table_ref_check_current(&change->before, txn->target, err))
         return false;
     if (!change->after)
         return txn->methods->drop_table(txn, change->before.def, err);

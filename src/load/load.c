@@ -44,7 +44,9 @@ static bool open_feed(struct load *load, const struct input_plan *input, struct 
     if (!input->query)
         *out = feed_of_values(input);
     else if (query_open(input->query, load->settings->catalog, &load->cancel, &rows, err))
-        *out = feed_of_source("the query", rows);
+        *out = feed_of_source("the query", load->plan->sync && load->plan->sync->mark_url
+                                               ? watermark_watch(&load->watermark, rows)
+                                               : rows);
     return *out != NULL;
 }
 
@@ -64,6 +66,7 @@ static void close_feeds(struct load *load)
         feed_free(load->feeds[i]);
         load->feeds[i] = NULL;
     }
+    watermark_free(&load->watermark);
     reject_log_close(&load->rejects);
     account_free(&load->account);
 }
@@ -312,6 +315,7 @@ static bool run(const struct load_plan *plan, const struct load_settings *settin
     struct load load = { .plan = plan,
                          .settings = settings,
                          .only_file = only_file,
+                         .watermark.plan = plan,
                          .home = catalog_home(settings->catalog),
                          .clock_at_start = clock_steady() };
     struct label_record used = { 0 };

@@ -10,4 +10,5 @@ liblade_a_SOURCES += \
     %D%/rejects.c %D%/rejects.h \
     %D%/report.c %D%/report.h \
     %D%/spool.c %D%/spool.h \
-    %D%/undo.c %D%/undo.h
+    %D%/undo.c %D%/undo.h \
+    %D%/watermark.c %D%/watermark.h

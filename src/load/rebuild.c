@@ -45,7 +45,7 @@ static bool copy_rows(struct txn *txn, const struct rebuild_plan *plan, const st
                                  .threads = 1,  .pulse = pulse, .context = &rebuild };
     struct source *rows;
 
-    if (!txn->target->methods->scan(txn->target, &plan->scan, &rows, err))
+    if (!txn->target->methods->scan(txn->target, &plan->scan, cancel, &rows, err))
         return false;
     pipeline.feed = feed_of_source(
         arena_printf(&rebuild.account.arena, "table \"%s\"", plan->scan.table->name), rows);

@@ -5,6 +5,7 @@
 #include "load/intake.h"
 #include "load/load.h"
 #include "load/rejects.h"
+#include "load/watermark.h"
 
 struct load {
     struct arena arena;
@@ -20,6 +21,7 @@ struct load {
     struct feed **feeds;  /* one for each clause */
     uint64_t total_bytes; /* of their files; 0 if unknown */
     struct intake intake;
+    struct watermark watermark;
     struct account account;
     struct reject_log rejects;
     struct load_summary summary;

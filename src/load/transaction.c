@@ -85,7 +85,8 @@ static bool prepare_table(struct load *load, struct txn *txn, const struct claus
 
     if (clause->creates_table)
         return txn_create_table(txn, clause->table.def, clause->table.def, err);
-    return table_ref_check_current(&clause->table, load->target, err) &&
+    return txn->methods->hold_table(txn, clause->table.def, load->plan->options.overwrite, err) &&
+           table_ref_check_current(&clause->table, load->target, err) &&
            (!clause->overwritten ||
             txn_delete(txn, clause->overwritten, &load->cancel, &deleted, err));
 }
@@ -151,7 +152,8 @@ bool load_transact(struct load *load, struct lade_error *err)
     load_show_progress(load, "waiting for the target");
     bool ready = load->target->methods->begin(load->target, &load->cancel, &txn, err) &&
                  txn->methods->claim_label(txn, &record, err) &&
-                 intake_claim(&load->intake, txn, err);
+                 intake_claim(&load->intake, txn, err) &&
+                 watermark_claim(&load->watermark, txn, err);
 
     if (ready && intake_is_empty(&load->intake)) {
         txn_close(txn);
@@ -159,7 +161,8 @@ bool load_transact(struct load *load, struct lade_error *err)
     }
     count_bytes(load);
     ready = ready && write_rows(load, txn, err) &&
-            intake_record(&load->intake, txn, &load->account, &record.files, err);
+            intake_record(&load->intake, txn, &load->account, &record.files, err) &&
+            watermark_record(&load->watermark, txn, load->account.counts.loaded, err);
     record.counts = load->account.counts;
     record.finished_at = clock_now();
     load_show_progress(load, ready ? "committing" : "rolling back");

@@ -72,9 +72,15 @@ static void take_back(void *context, size_t input, const struct reject *reject)
     add_reject(account, &account->inputs.items[input], reject);
 }
 
+static void locate(void *context, size_t input, uint64_t line, struct lade_error *err)
+{
+    error_add_origin(err, ((struct account *)context)->inputs.items[input].input, line);
+}
+
 void account_watch_write(struct account *account, struct write_request *request)
 {
     request->reject = take_back;
+    request->locate = locate;
     request->context = account;
     request->conflicts = &account->conflicts;
 }

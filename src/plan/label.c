@@ -67,6 +67,13 @@ const char *label_stamp(struct arena *arena, int64_t instant)
                         utc.minute, utc.second);
 }
 
+const char *label_for_now(struct arena *arena, const char *stem, int64_t now)
+{
+    return label_join(
+        arena, stem,
+        arena_printf(arena, "%s_%.6s", label_stamp(arena, now), label_generate(arena, "")));
+}
+
 /* A part that was left out adds nothing, so that a new kind of part leaves old digests alone. */
 static void add_text(struct buffer *out, const char *part, struct text text)
 {

@@ -11,6 +11,8 @@ const char *label_generate(struct arena *arena, const char *prefix);
 const char *label_join(struct arena *arena, const char *stem, const char *suffix);
 /* The instant in UTC, as in 20260131T230000Z. */
 const char *label_stamp(struct arena *arena, int64_t instant);
+/* One of its own for each run. */
+const char *label_for_now(struct arena *arena, const char *stem, int64_t now);
 /* 12 hexadecimal digits. */
 const char *label_hash(struct arena *arena, const char *string);
 

@@ -202,10 +202,7 @@ bool plan_load(const struct planner *session_planner, const struct statement *st
     if (planner.label)
         load->label = planner.label;
     else if (load->options.ledger.skips_loaded)
-        load->label = label_join(planner.arena, load->label,
-                                 arena_printf(planner.arena, "%s_%.6s",
-                                              label_stamp(planner.arena, planner.environment.now),
-                                              label_generate(planner.arena, "")));
+        load->label = label_for_now(planner.arena, load->label, planner.environment.now);
     planner.database = load->database;
     planner.environment.zone = load->options.zone;
     load->environment = planner.environment;

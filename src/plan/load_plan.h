@@ -68,8 +68,21 @@ struct clause_plan {
     struct names described;                               /* lines on the filters, for EXPLAIN */
 };
 
+/* What a SYNC leaves in its destination's ledger, for the next one. */
+struct sync_record {
+    const char *source_url, *columns; /* the types that were carried */
+    /* The rest is for one that is incremental. Its last clause's last field is the mark's column.
+     */
+    const char *mark_url;
+    const char *printed_mark; /* as the plan found it, or NULL */
+    struct value mark;
+    bool takes_all;
+    struct value bound; /* otherwise only rows from here on */
+    bool takes_bound;
+};
+
 struct load_plan {
-    enum { LOAD_OF_FILES, LOAD_OF_INSERT } kind;
+    enum { LOAD_OF_FILES, LOAD_OF_INSERT, LOAD_OF_SYNC } kind;
     const char *database, *label, *user, *comment;
     const char *statement; /* without secrets */
     const char *digest;    /* equal for statements that read the same input the same way */
@@ -79,6 +92,7 @@ struct load_plan {
         struct clause_plan *items;
         size_t count;
     } clauses;
+    const struct sync_record *sync; /* of a SYNC */
     struct names warnings;
 };
 
@@ -90,6 +104,9 @@ bool plan_insert(const struct planner *planner, const struct statement *statemen
 /* CREATE TABLE AS SELECT, which completes the statement's table. */
 bool plan_create_as_select(const struct planner *planner, const struct statement *statement,
                            struct load_plan **out, struct lade_error *err);
+/* Needs the destination as sync/schema.h leaves it. */
+bool plan_sync(const struct planner *planner, const struct statement *statement,
+               struct load_plan **out, struct lade_error *err);
 /* Appends a line for each step. */
 void load_plan_describe(const struct load_plan *plan, struct buffer *out);
 #endif

@@ -25,7 +25,10 @@ static bool refuse_table(const struct planner *planner, const struct ast_name *n
               database);
     error_locate(err, name->at);
     error_hint(err, "Create it with CREATE TABLE; SHOW TABLES lists those that exist.");
-    return error_suggest_among(err, name->name, &tables);
+    error_suggest_among(err, name->name, &tables);
+    if (target->methods->hint_table)
+        target->methods->hint_table(target, name->name, err);
+    return false;
 }
 
 bool planner_find_table(const struct planner *planner, const struct ast_name *name,

@@ -23,7 +23,7 @@ static bool open_scan(const struct opening *opening, const struct step *step, st
     struct target *target;
 
     return catalog_target(opening->catalog, step->scan.database, &target, err) &&
-           target->methods->scan(target, &step->scan.request, out, err);
+           target->methods->scan(target, &step->scan.request, opening->cancel, out, err);
 }
 
 static bool open_runner(const struct opening *opening, const struct step *step, struct source **out,

@@ -4,16 +4,21 @@
 
 bool run_create_database(const struct command *command, struct lade_error *err)
 {
-    /* All but the first concern a Doris cluster's storage. */
-    static const char *const known[] = { "target",          "replication_allocation",
-                                         "replication_num", "storage_vault_name",
-                                         "binlog.*",        NULL };
+    /* All but the first two concern a Doris cluster's storage. */
+    static const char *const known[] = {
+        "target",   "schema", "replication_allocation", "replication_num", "storage_vault_name",
+        "binlog.*", NULL
+    };
     const struct properties *properties = &command->statement->properties;
     const char *url = property_string(properties, "target");
+    const struct target_binding binding = { url, command->statement->name.name,
+                                            property_string(properties, "schema"),
+                                            command->planner->folder };
 
+    if (binding.schema && !url)
+        return error_set(err, ERROR_REFUSED, "\"schema\" needs a PostgreSQL \"target\"");
     if (!properties_check_known(properties, (const char *const *[]){ known, NULL }, err) ||
-        (url &&
-         !target_resolve_url(url, command->planner->folder, command->planner->arena, &url, err)))
+        (url && !target_resolve_url(&binding, command->planner->arena, &url, err)))
         return false;
     return catalog_create_database(command->session->catalog, command->statement->name.name, url,
                                    err) ||

@@ -117,7 +117,7 @@ static bool count_rows(const struct planner *planner, const char *database, stru
     struct source *rows = NULL;
     struct batch *batch;
     bool ok = catalog_target(planner->catalog, database, &target, err) &&
-              target->methods->scan(target, &census->map->scan, &rows, err);
+              target->methods->scan(target, &census->map->scan, planner->cancel, &rows, err);
 
     while (ok && (ok = rows->methods->next(rows, &batch, err)) && batch) {
         ok = census_add(census, batch->columns, batch->rows, err) &&

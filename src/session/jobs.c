@@ -33,16 +33,18 @@ bool run_create_job(const struct command *command, struct lade_error *err)
     if (statement->optional && !statement->explain &&
         home_find_job(home, statement->name.name, planner->arena, &job, err))
         return true;
-    /* The plan only shows now what would fail at every run. */
     if (!job_define(statement, planner->environment.now, planner->environment.zone, planner->arena,
-                    &job, err) ||
-        !plan_any_load(planner, body, &plan, err) ||
+                    &job, err))
+        return false;
+    if (statement->explain)
+        return show_next_runs(command, &job, err);
+    /* The plan only shows now what would fail at every run. */
+    if (!(body->kind == STATEMENT_SYNC ? command_plan_sync(command, body, &plan, err)
+                                       : plan_any_load(planner, body, &plan, err)) ||
         !command_keep(command, plan, statement->job.written, body->at, &script, err))
         return false;
     script.parameters = command->session->settings->parameters;
     script.zone = job.schedule.zone;
-    if (statement->explain)
-        return show_next_runs(command, &job, err);
     return home_add_job(home, &job, &script, err) || command_excuses(command, ERROR_EXISTS, err);
 }
 

@@ -12,6 +12,7 @@ liblade_a_SOURCES += \
     %D%/rows.c \
     %D%/session.c %D%/session.h %D%/statements.h \
     %D%/status.c \
+    %D%/sync.c \
     %D%/tables.c \
     %D%/tasks.c \
     %D%/variables.c

@@ -8,6 +8,7 @@ static statement_function *const runners[] = {
     [STATEMENT_LOAD] = run_load,
     [STATEMENT_LOAD_DATA] = run_load,
     [STATEMENT_INSERT] = run_load,
+    [STATEMENT_SYNC] = run_sync,
     [STATEMENT_SELECT] = run_select,
     [STATEMENT_CREATE_DATABASE] = run_create_database,
     [STATEMENT_DROP_DATABASE] = run_drop_database,

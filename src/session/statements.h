@@ -48,6 +48,8 @@ statement_function run_show_load, run_show_load_warnings, run_show_create_load, 
 statement_function run_show_loaded_files, run_edit_ledger;
 /* jobs.c */
 statement_function run_create_job, run_pause_or_resume_job, run_drop_job, run_cancel_task;
+/* sync.c */
+statement_function run_sync;
 /* tasks.c */
 statement_function run_job;
 
@@ -79,6 +81,9 @@ static inline bool is_rehearsal(const struct command *command)
 /* A LOAD, LOAD DATA or INSERT. */
 bool plan_any_load(const struct planner *planner, const struct statement *statement,
                    struct load_plan **out, struct lade_error *err);
+/* It creates or alters the destination first. */
+bool command_plan_sync(const struct command *command, const struct statement *statement,
+                       struct load_plan **out, struct lade_error *err);
 /* For a later run of the SQL, from which the plan was made. */
 bool command_keep(const struct command *command, const struct load_plan *plan, struct text sql,
                   struct location at, struct kept_script *out, struct lade_error *err);

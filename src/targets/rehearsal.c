@@ -109,6 +109,14 @@ static bool find_table(struct target *target, const char *name, struct arena *ar
     return true;
 }
 
+static void hint_table(struct target *target, const char *name, struct lade_error *err)
+{
+    struct target *real = ((struct rehearsal *)target)->real;
+
+    if (real && real->methods->hint_table)
+        real->methods->hint_table(real, name, err);
+}
+
 static struct label_record copy_label(const struct label_record *record, struct arena *arena)
 {
     struct label_record copy = *record;
@@ -218,12 +226,12 @@ static void close_nothing(struct source *source)
 
 /* Of the table as the first `count` changes left it. */
 static bool scan_after(struct rehearsal *self, size_t count, const struct scan_request *request,
-                       struct source **out, struct lade_error *err)
+                       const struct cancel *cancel, struct source **out, struct lade_error *err)
 {
     static const struct source_methods nothing = { next_of_nothing, close_nothing };
 
     if (self->real && !last_change(self, count, request->table->name, CHANGES_THAT_EMPTY))
-        return self->real->methods->scan(self->real, request, out, err);
+        return self->real->methods->scan(self->real, request, cancel, out, err);
 
     struct fields columns = { memory_new(request->column_count * sizeof(struct field)), 0 };
 
@@ -238,12 +246,12 @@ static bool scan_after(struct rehearsal *self, size_t count, const struct scan_r
     return true;
 }
 
-static bool scan(struct target *target, const struct scan_request *request, struct source **out,
-                 struct lade_error *err)
+static bool scan(struct target *target, const struct scan_request *request,
+                 const struct cancel *cancel, struct source **out, struct lade_error *err)
 {
     struct rehearsal *self = (struct rehearsal *)target;
 
-    return scan_after(self, self->committed, request, out, err);
+    return scan_after(self, self->committed, request, cancel, out, err);
 }
 
 static bool finish_label(struct txn *txn, const struct label_record *record, struct lade_error *err)
@@ -274,6 +282,13 @@ static bool hold_records(struct txn *txn, const char *table, struct lade_error *
 {
     (void)txn, (void)table, (void)err;
     return true;
+}
+
+static bool hold_table(struct txn *txn, const struct table_def *table, bool alone,
+                       struct lade_error *err)
+{
+    (void)alone;
+    return hold_records(txn, table->name, err);
 }
 
 static bool record_files(struct txn *txn, const struct ledger_entry *entries, size_t count,
@@ -359,7 +374,7 @@ static bool delete_rows(struct txn *txn, const struct delete_request *request, u
     struct rehearsal *self = rehearsal_of(txn);
     struct source *source = NULL;
     struct batch *batch;
-    bool ok = scan_after(self, self->log.count, &request->scan, &source, err);
+    bool ok = scan_after(self, self->log.count, &request->scan, NULL, &source, err);
 
     while (ok && (ok = source->methods->next(source, &batch, err)) && batch) {
         bool *doomed = ARENA_ARRAY(&batch->arena, bool, batch->rows);
@@ -428,6 +443,7 @@ struct target *rehearsal_new(struct target *real)
     static const struct target_methods target_methods = {
         .list_tables = list_tables,
         .find_table = find_table,
+        .hint_table = hint_table,
         .find_label = find_label,
         .find_position = find_position,
         .scan_ledger = scan_ledger,
@@ -442,6 +458,7 @@ struct target *rehearsal_new(struct target *real)
         .hold_records = hold_records,
         .record_files = record_files,
         .forget_files = forget_files,
+        .hold_table = hold_table,
         .create_table = create_table,
         .drop_table = drop_table,
         .truncate_table = truncate_table,

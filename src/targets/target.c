@@ -1,5 +1,7 @@
 #include "targets/target.h"
 
+#include "base/files.h"
+#include "targets/postgres/postgres.h"
 #include "targets/rehearsal.h"
 #include "targets/sqlite/sqlite.h"
 
@@ -7,15 +9,29 @@
 struct target_kind {
     const char *prefix, *name;
     unsigned abilities;
+    bool (*resolve)(const char *address, const struct target_binding *binding, struct arena *arena,
+                    const char **out, struct lade_error *err);
     /* Fails with ERROR_NOT_FOUND if the database is absent and may not be created. */
     bool (*open)(const char *address, bool create, struct target **out, struct lade_error *err);
     bool (*destroy)(const char *address, const struct cancel *cancel, struct lade_error *err);
 };
 
+static bool resolve_path(const char *path, const struct target_binding *binding,
+                         struct arena *arena, const char **out, struct lade_error *err)
+{
+    if (binding->schema)
+        return error_set(err, ERROR_REFUSED, "only a PostgreSQL target has a \"schema\"");
+    *out = path_within(arena, binding->folder, path);
+    return *path || error_set(err, ERROR_REFUSED, "the target's URL has no path");
+}
+
+#define EVERY_ABILITY (ABILITY_MERGE | ABILITY_MANY_TABLES | ABILITY_MANY_WRITERS)
+
 static const struct target_kind kinds[] = {
-    { "sqlite:", "SQLite", ABILITY_MERGE | ABILITY_MANY_TABLES, sqlite_open, sqlite_destroy },
-    { .prefix = "postgresql://", .name = "PostgreSQL" },
-    { .prefix = "postgres://", .name = "PostgreSQL" },
+    { "sqlite:", "SQLite", ABILITY_MERGE | ABILITY_MANY_TABLES, resolve_path, sqlite_open,
+      sqlite_destroy },
+    { "postgresql://", "PostgreSQL", EVERY_ABILITY, postgres_resolve, postgres_open, NULL },
+    { "postgres://", "PostgreSQL", EVERY_ABILITY, postgres_resolve, postgres_open, NULL },
     { .prefix = "delta:", .name = "Delta" },
 };
 
@@ -32,26 +48,21 @@ static const struct target_kind *find_kind(const char *url, struct lade_error *e
         error_set(err, ERROR_REFUSED, "the target's URL is of no known kind");
     else if (!kind->open)
         error_set(err, ERROR_UNSUPPORTED, "%s targets are not supported yet", kind->name);
-    else if (!url[strlen(kind->prefix)])
-        error_set(err, ERROR_REFUSED, "the target's URL has no path");
     else
         return kind;
-    error_hint(err, "Write \"sqlite:PATH\".");
+    error_hint(err, "Write \"sqlite:PATH\" or \"postgresql://USER@HOST/DATABASE\".");
     return NULL;
 }
 
-bool target_resolve_url(const char *url, const char *folder, struct arena *arena, const char **out,
+bool target_resolve_url(const struct target_binding *binding, struct arena *arena, const char **out,
                         struct lade_error *err)
 {
-    const struct target_kind *kind = find_kind(url, err);
+    const struct target_kind *kind = find_kind(binding->url, err);
+    const char *address;
 
-    if (!kind)
+    if (!kind || !kind->resolve(binding->url + strlen(kind->prefix), binding, arena, &address, err))
         return false;
-
-    const char *path = url + strlen(kind->prefix);
-
-    *out = *path == '/' ? arena_string(arena, url)
-                        : arena_printf(arena, "%s%s/%s", kind->prefix, folder, path);
+    *out = arena_printf(arena, "%s%s", kind->prefix, address);
     return true;
 }
 

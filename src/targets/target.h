@@ -98,6 +98,8 @@ struct write_request {
     const char *new_key_reason;
     /* The target may reject rows until the sink has finished. It calls on the writer's thread. */
     void (*reject)(void *context, size_t input, const struct reject *reject);
+    /* Adds to an error that the sink's finish() gives the row that it is about. */
+    void (*locate)(void *context, size_t input, uint64_t line, struct lade_error *err);
     void *context;
     struct conflict_counts *conflicts; /* added to */
 };
@@ -130,6 +132,8 @@ struct target_methods {
     /* Names ignore case. Leaves *out zeroed if there is no such table. */
     bool (*find_table)(struct target *target, const char *name, struct arena *arena,
                        struct stored_table *out, struct lade_error *err);
+    /* Optional: improves the hint of the error that there is no such table. */
+    void (*hint_table)(struct target *target, const char *name, struct lade_error *err);
     /* Leaves *out zeroed if no load has finished under it. It does not wait for a writer. */
     bool (*find_label)(struct target *target, const char *label, struct arena *arena,
                        struct label_record *out, struct lade_error *err);
@@ -145,8 +149,8 @@ struct target_methods {
      * Committed rows as of its first next(), even beside this target's own transaction. Any thread
      * may drain it. It must be closed before that transaction commits.
      */
-    bool (*scan)(struct target *target, const struct scan_request *request, struct source **out,
-                 struct lade_error *err);
+    bool (*scan)(struct target *target, const struct scan_request *request,
+                 const struct cancel *cancel, struct source **out, struct lade_error *err);
     /* Waits its turn behind other writers. While it is open, the finders above see its changes. */
     bool (*begin)(struct target *target, const struct cancel *cancel, struct txn **out,
                   struct lade_error *err);
@@ -175,6 +179,9 @@ struct txn_methods {
     bool (*forget_files)(struct txn *txn, const char *table, const struct names *urls,
                          struct lade_error *err);
 
+    /* Keeps others from redefining the table, and if `alone`, from writing to it. */
+    bool (*hold_table)(struct txn *txn, const struct table_def *table, bool alone,
+                       struct lade_error *err);
     /* `definition` is what find_table() will give. */
     bool (*create_table)(struct txn *txn, const struct table_def *table, const char *definition,
                          struct lade_error *err);
@@ -221,8 +228,15 @@ enum target_mode {
     TARGET_REHEARSE,
 };
 
-/* Checks a URL such as "sqlite:PATH", and makes a relative path absolute from `folder`. */
-bool target_resolve_url(const char *url, const char *folder, struct arena *arena, const char **out,
+/* What CREATE DATABASE says of a target. */
+struct target_binding {
+    const char *url, *database;
+    const char *schema; /* or NULL */
+    const char *folder; /* where a relative path starts */
+};
+
+/* Checks it, and gives the one URL that says it all. */
+bool target_resolve_url(const struct target_binding *binding, struct arena *arena, const char **out,
                         struct lade_error *err);
 /* Refuses a target whose format is newer than this program. */
 bool target_open(const char *url, enum target_mode mode, struct target **out,
@@ -237,6 +251,10 @@ void target_close(struct target *target);
 void txn_close(struct txn *txn);
 
 struct ledger_entry ledger_entry_copy(const struct ledger_entry *entry, struct arena *arena);
+
+/* The hint and reason for a row that on_conflict rejects. */
+#define CONFLICT_REASON "a row with this key exists already"
+#define CONFLICT_HINT "Set \"on_conflict\" to \"overwrite\" or \"ignore\" to accept such rows."
 
 /* What every target says of a label that is taken. Returns false. */
 bool error_label_used(struct lade_error *err, const char *label);

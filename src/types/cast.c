@@ -135,6 +135,18 @@ static enum fault cast_scalar(const struct type *from, const struct value *value
     return store_number(number_of(from, value), to, out);
 }
 
+static enum fault cast_across_zones(const struct zone *zone, const struct type *from,
+                                    struct value value, const struct type *to, struct value *out)
+{
+    if (from->is_instant)
+        value.integer = zone_to_wall(zone, value.integer);
+    enum fault fault = settle(out, cast_scalar(from, &value, to, out));
+
+    if (out->valid && to->is_instant)
+        out->integer = zone_to_instant(zone, out->integer);
+    return fault;
+}
+
 static enum fault cast_list(const struct cast_context *context, const struct type *from,
                             struct list list, const struct type *to, struct value *out)
 {
@@ -182,5 +194,7 @@ enum fault value_cast(const struct cast_context *context, const struct type *fro
     }
     if (type_is_nested(from))
         return cast_list(context, from, given.list, to, out);
+    if (from->is_instant != to->is_instant && context->zone)
+        return cast_across_zones(context->zone, from, given, to, out);
     return settle(out, cast_scalar(from, &given, to, out));
 }

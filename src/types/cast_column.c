@@ -26,7 +26,7 @@ static bool is_subset(const struct type *from, const struct type *to)
     if (from->kind == TYPE_DECIMAL && to->kind == TYPE_DECIMAL)
         return from->scale == to->scale && from->precision <= to->precision;
     if (from->kind == TYPE_DATETIME && to->kind == TYPE_DATETIME)
-        return from->scale <= to->scale;
+        return from->scale <= to->scale && from->is_instant == to->is_instant;
     return (type_is_string(from) && type_is_string(to)) ||
            (type_is_json(from) && type_is_json(to)) || type_equal(from, to);
 }
@@ -110,6 +110,8 @@ static bool cast_rows_quickly(const struct column_job *job)
 {
     const struct type *from = job->in->type;
 
+    if (job->out->type->is_instant)
+        return false;
     if (type_is_string(from))
         return job->in->padded && cast_text_rows(job);
     if (is_small_integer(from) || from->kind == TYPE_DECIMAL || from->kind == TYPE_NUMBER)

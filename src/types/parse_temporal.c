@@ -200,7 +200,9 @@ enum fault parse_temporal(const struct zone *zone, struct text text, const struc
     }
     enum fault fault = add_fraction(reading.fraction, to, &datetime);
 
-    if (reading.rest.length && zone)
+    if (zone && to->is_instant && !reading.rest.length)
+        datetime = zone_to_instant(zone, datetime);
+    if (zone && !to->is_instant && reading.rest.length)
         datetime = zone_to_wall(zone, datetime);
     return fault_graver(fault, store_datetime(datetime, to, out));
 }

@@ -24,7 +24,9 @@ static char *write_fixed(char *out, const struct type *type, const struct value 
     case TYPE_DATE:
         return write_date(out, value->integer);
     case TYPE_DATETIME:
-        return write_datetime(out, value->integer, type->scale);
+        out = write_datetime(out, value->integer, type->scale);
+        *out = 'Z';
+        return out + type->is_instant;
     default:
         return write_integer(out, value->integer);
     }

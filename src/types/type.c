@@ -89,7 +89,7 @@ bool type_equal(const struct type *a, const struct type *b)
     case TYPE_DECIMAL:
         return a->precision == b->precision && a->scale == b->scale;
     case TYPE_DATETIME:
-        return a->scale == b->scale;
+        return a->scale == b->scale && a->is_instant == b->is_instant;
     case TYPE_CHAR:
     case TYPE_VARCHAR:
         return a->length == b->length;

@@ -58,9 +58,14 @@ struct fields {
 
 struct type {
     enum type_kind kind;
-    int precision;         /* DECIMAL */
-    int scale;             /* DECIMAL, DATETIME: digits after the point */
-    size_t length;         /* CHAR, VARCHAR: in bytes */
+    int precision; /* DECIMAL */
+    int scale;     /* DECIMAL, DATETIME: digits after the point */
+    size_t length; /* CHAR, VARCHAR: in bytes */
+    /*
+     * DATETIME: its values are in UTC, and a cast moves them to or from the context's zone. Only a
+     * target's column has such a type, and functions see it cast.
+     */
+    bool is_instant;
     struct fields members; /* ARRAY: the element; MAP: key, value; STRUCT: its named fields */
 };
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["servers", "mocks", "hadoop"]
+pytest_plugins = ["servers", "mocks", "hadoop", "postgres"]
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = str(Path(os.environ.get("LADE", ROOT / "lade")).resolve())
@@ -25,7 +25,8 @@ class Lade:
         self.home = folder / "home"
         self.work = folder / "work"
         self.work.mkdir()
-        self.env = {**os.environ, "LADE_HOME": str(self.home), "TZ": "UTC"}
+        inherited = {name: value for name, value in os.environ.items() if name[:2] != "PG"}
+        self.env = {**inherited, "LADE_HOME": str(self.home), "TZ": "UTC"}
         # The tests that preload a library come before the sanitizer's.
         self.env["ASAN_OPTIONS"] = os.getenv("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
         self.prefix = []  # a program that runs lade
@@ -80,6 +81,12 @@ class Lade:
         """The rows of the script's last query, as tuples of text and None."""
         return [tuple(row) for row in self.sql(sql)[-1]["rows"]]
 
+    def bind(self, url, schema=None, name="db"):
+        properties = f'"target"="{url}"' + (f', "schema"="{schema}"' if schema else "")
+        self.sql(
+            f"DROP DATABASE IF EXISTS {name}; CREATE DATABASE {name} PROPERTIES ({properties})"
+        )
+
     def json(self, *args):
         """The results of a command that must succeed."""
         done = self.run(*args, "--format", "json")
@@ -121,13 +128,14 @@ def lade(tmp_path):
     return Lade(tmp_path)
 
 
-@pytest.fixture(
-    params=["sqlite:{dir}/bound.sqlite", *filter(None, [os.getenv("LADE_TEST_TARGET")])]
-)
+@pytest.fixture(params=["sqlite", "postgres", *filter(None, [os.getenv("LADE_TEST_TARGET")])])
 def any_target(request, lade):
     """Runs the test once for each target, to which it binds `db`."""
-    url = request.param.format(dir=lade.work)
-    lade.sql(f'DROP DATABASE db; CREATE DATABASE db PROPERTIES ("target"="{url}")')
+    if request.param == "postgres":
+        request.getfixturevalue("pg")
+    else:
+        url = "sqlite:bound.sqlite" if request.param == "sqlite" else request.param
+        lade.bind(url.format(dir=lade.work))
 
 
 @pytest.fixture(scope="session")

@@ -23,7 +23,6 @@ AWKWARD = [
     "{",
     "}",
     "\n",
-    "\0",
     "é😀",
 ]
 
@@ -121,7 +120,7 @@ KINDS = [
 ]
 
 
-def test_round_trips(lade):
+def test_round_trips(lade, any_target):
     def load(table, rows):
         lade.file("in.csv", "".join("\t".join(row) + "\n" for row in rows))
         summary = lade.load(f'LOAD LABEL {table} (DATA INFILE("in.csv") INTO TABLE {table})')

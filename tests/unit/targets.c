@@ -14,7 +14,8 @@ TEST(urls_resolve_or_are_refused_without_their_secrets)
         { "sqlite:a.db", "sqlite:/jobs/a.db", NULL },
         { "sqlite:/a.db", "sqlite:/a.db", NULL },
         { "sqlite:", NULL, "the target's URL has no path" },
-        { "postgresql://u:secret@h/d", NULL, "PostgreSQL targets are not supported yet" },
+        { "postgresql://u:secret@h/d", "postgresql://u:secret@h/d#6462", NULL },
+        { "postgresql://u:secret@h/d?no=1", NULL, "the target's URL is not one that libpq takes" },
         { "delta:lake", NULL, "Delta targets are not supported yet" },
         { "mysql://u:secret@h/d", NULL, "the target's URL is of no known kind" },
     };
@@ -24,7 +25,8 @@ TEST(urls_resolve_or_are_refused_without_their_secrets)
         struct lade_error err;
         const char *url;
 
-        if (target_resolve_url(cases[i].url, "/jobs", &arena, &url, &err))
+        if (target_resolve_url(&(struct target_binding){ cases[i].url, "db", NULL, "/jobs" },
+                               &arena, &url, &err))
             CHECK_TEXT(cases[i].url, text_of(url), cases[i].resolved);
         else
             CHECK_TEXT(cases[i].url, text_of(err.cause), cases[i].cause);

@@ -14,7 +14,8 @@ void fixture_open(struct fixture *fixture)
     *fixture = (struct fixture){ 0 };
     fixture->folder = arena_string(&fixture->arena, mkdtemp(folder));
     fixture->path = arena_printf(&fixture->arena, "%s/a.db", folder);
-    CHECK(target_resolve_url("sqlite:a.db", folder, &fixture->arena, &fixture->url, err) &&
+    CHECK(target_resolve_url(&(struct target_binding){ "sqlite:a.db", .folder = folder },
+                             &fixture->arena, &fixture->url, err) &&
           target_open(fixture->url, TARGET_CREATE, &fixture->target, err) &&
           fixture->target->methods->begin(fixture->target, NULL, &fixture->txn, err));
 }
@@ -163,7 +164,8 @@ struct text fixture_scan(struct fixture *fixture, const struct table_def *table)
     for (size_t i = 0; i < table->columns.count; i++)
         columns[i] = i;
 
-    bool ok = fixture->target->methods->scan(fixture->target, &request, &source, &fixture->err);
+    bool ok =
+        fixture->target->methods->scan(fixture->target, &request, NULL, &source, &fixture->err);
 
     while (ok && (ok = source->methods->next(source, &batch, &fixture->err)) && batch) {
         print_rows(&printed, batch);

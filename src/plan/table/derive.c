@@ -22,11 +22,12 @@ bool table_copy(const struct planner *planner, const struct table_def *original,
     return table_define(planner, *out, err);
 }
 
-/* Some types belong to expressions alone. */
-static const struct type *storable_type(struct arena *arena, const struct type *type)
+const struct type *storable_type(struct arena *arena, const struct type *type)
 {
     if (type->kind == TYPE_NULL || type->kind == TYPE_NUMBER)
         return type_of(type->kind == TYPE_NULL ? TYPE_STRING : TYPE_DECIMAL);
+    if (type->is_instant)
+        return type_datetime(type->scale);
     if (!type_is_nested(type))
         return type;
 

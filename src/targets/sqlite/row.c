@@ -237,9 +237,7 @@ static bool meet_stored_row(struct visit *visit, struct lade_error *err)
     }
     if (request->on_conflict == CONFLICT_REJECT) {
         counts->rejected++;
-        return reject(visit, visit->writer->keys.items[0], "a row with this key exists already",
-                      "Set \"on_conflict\" to \"overwrite\" or \"ignore\" to accept such rows.",
-                      err);
+        return reject(visit, visit->writer->keys.items[0], CONFLICT_REASON, CONFLICT_HINT, err);
     }
     if (!comes_too_late(visit) && !(update_row(visit, err) && lift_tombstone(visit, err)))
         return false;

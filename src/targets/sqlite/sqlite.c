@@ -85,6 +85,21 @@ static bool hold_records(struct txn *txn, const char *table, struct lade_error *
     return true;
 }
 
+static bool hold_table(struct txn *txn, const struct table_def *table, bool alone,
+                       struct lade_error *err)
+{
+    (void)alone;
+    return hold_records(txn, table->name, err);
+}
+
+static bool scan(struct target *target, const struct scan_request *request,
+                 const struct cancel *cancel, struct source **out, struct lade_error *err)
+{
+    /* No reader ever waits. */
+    (void)cancel;
+    return sqlite_scan(target, request, out, err);
+}
+
 static bool commit(struct txn *txn, struct lade_error *err)
 {
     return sql_run(connection_of(txn), "COMMIT", NULL, err);
@@ -130,7 +145,7 @@ static const struct target_methods target_methods = {
     .find_label = sqlite_find_label,
     .find_position = sqlite_find_position,
     .scan_ledger = sqlite_scan_ledger,
-    .scan = sqlite_scan,
+    .scan = scan,
     .begin = begin,
     .close = close_target,
 };
@@ -142,6 +157,7 @@ static const struct txn_methods txn_methods = {
     .hold_records = hold_records,
     .record_files = sqlite_record_files,
     .forget_files = sqlite_forget_files,
+    .hold_table = hold_table,
     .create_table = sqlite_create_table,
     .drop_table = sqlite_drop_table,
     .truncate_table = sqlite_truncate_table,

@@ -1,0 +1,23 @@
+/* The high-water mark of a SYNC: which rows are new, and how far they reach. */
+#ifndef LADE_WATERMARK_H
+#define LADE_WATERMARK_H
+#include "plan/load_plan.h"
+
+/* It starts zeroed but for the plan. */
+struct watermark {
+    struct source base;
+    const struct load_plan *plan;
+    struct source *rows;
+    struct arena arena;
+    struct value highest;
+};
+
+/* Takes over the rows of an incremental SYNC. The watermark must outlive the source that it gives.
+ */
+struct source *watermark_watch(struct watermark *watermark, struct source *rows);
+/* Fails if another SYNC has moved the mark since the plan was made. */
+bool watermark_claim(struct watermark *watermark, struct txn *txn, struct lade_error *err);
+bool watermark_record(struct watermark *watermark, struct txn *txn, uint64_t rows,
+                      struct lade_error *err);
+void watermark_free(struct watermark *watermark);
+#endif

@@ -1,0 +1,164 @@
+#include <strings.h>
+
+#include "grammar/print.h"
+#include "plan/sync/sync.h"
+#include "plan/table/derive.h"
+
+const char *const sync_property_names[] = { "overlap", "keys", NULL };
+
+const struct ast_expr *sync_column(const struct sync *sync, const char *table, const char *name)
+{
+    const struct ast_expr node = { AST_COLUMN, sync->statement->at, .table = table, .name = name };
+
+    return arena_copy(sync->planner->arena, &node, sizeof node);
+}
+
+const struct ast_expr *sync_call(const struct sync *sync, const char *name,
+                                 const struct ast_expr *a, const struct ast_expr *b)
+{
+    const struct ast_expr *args[] = { a, b };
+    const struct ast_expr node = { AST_CALL, sync->statement->at, .name = name,
+                                   .args = { arena_copy(sync->planner->arena, args, sizeof args),
+                                             b ? 2 : 1 } };
+
+    return arena_copy(sync->planner->arena, &node, sizeof node);
+}
+
+const struct ast_expr *sync_both(const struct sync *sync, const struct ast_expr *a,
+                                 const struct ast_expr *b)
+{
+    return a && b ? sync_call(sync, "and", a, b) : a ? a : b;
+}
+
+const struct column_def *sync_origin(const struct sync *sync, size_t index)
+{
+    const struct ast_expr *value = sync->query.results.items[index].value;
+    size_t found =
+        value->kind == AST_COLUMN ? table_find_column(sync->source.def, value->name) : NOT_FOUND;
+
+    return found == NOT_FOUND ? NULL : &sync->source.def->columns.items[found];
+}
+
+struct recollection {
+    struct arena *arena;
+    const char *url, *version;
+};
+
+static void note_entry(void *context, const struct ledger_entry *entry)
+{
+    struct recollection *recollection = context;
+
+    if (strcmp(entry->url, recollection->url) == 0)
+        recollection->version = arena_string(recollection->arena, entry->version);
+}
+
+bool sync_recall(const struct sync *sync, const char *url, const char **out, struct lade_error *err)
+{
+    struct recollection found = { sync->planner->arena, .url = url };
+    struct ledger_scan scan = { sync->destination.def->name, url, NULL, note_entry, &found };
+    bool ok = sync->target->methods->scan_ledger(sync->target, &scan, err);
+
+    *out = found.version;
+    return ok;
+}
+
+static const char *start_of_line(struct arena *arena, const char *column)
+{
+    struct buffer line = { 0 };
+
+    buffer_add_char(&line, '\n');
+    print_name(&line, column);
+    buffer_add_char(&line, ' ');
+    return buffer_finish(&line, arena).bytes;
+}
+
+const char *sync_earlier_type(const struct sync *sync, const char *column)
+{
+    struct arena *arena = sync->planner->arena;
+    const char *start = start_of_line(arena, column);
+    const char *line = sync->earlier_columns
+                           ? strcasestr(arena_printf(arena, "\n%s", sync->earlier_columns), start)
+                           : NULL;
+
+    return line ? arena_text(arena, (struct text){ line + strlen(start),
+                                                   strcspn(line + strlen(start), "\n") })
+                      .bytes
+                : NULL;
+}
+
+/* A later one of the same name takes the place of the earlier. */
+static void carry(struct sync *sync, const char *name, const struct ast_expr *value)
+{
+    struct ast_select *query = &sync->query;
+    size_t at = 0;
+
+    while (at < query->results.count && strcasecmp(query->results.items[at].alias, name) != 0)
+        at++;
+    if (at == query->results.count)
+        LIST_PUSH(sync->planner->arena, &query->results);
+    query->results.items[at] = (struct ast_result){ value, name, text_of(name) };
+}
+
+static bool is_computed_there(const struct sync *sync, const char *name)
+{
+    const struct table_def *table = sync->destination.def;
+    size_t index = table ? table_find_column(table, name) : NOT_FOUND;
+
+    return index != NOT_FOUND && table->columns.items[index].generated;
+}
+
+static bool describe_columns(struct sync *sync, struct lade_error *err)
+{
+    const struct ast_sync *written = &sync->statement->sync;
+    const struct column_defs *all = &sync->source.def->columns;
+    struct arena *arena = sync->planner->arena;
+    const struct query_plan *plan;
+    struct buffer lines = { 0 };
+
+    sync->query = (struct ast_select){ sync->statement->at, .where = written->where };
+    *LIST_PUSH(arena, &sync->query.from) =
+        (struct ast_from){ written->source, .at = written->source.at };
+    for (size_t i = 0; i < written->columns.count; i++)
+        carry(sync, written->columns.items[i], sync_column(sync, NULL, written->columns.items[i]));
+    for (size_t i = 0; !written->columns.count && i < all->count; i++)
+        if (!all->items[i].hidden && !is_computed_there(sync, all->items[i].name))
+            carry(sync, all->items[i].name, sync_column(sync, NULL, all->items[i].name));
+    for (size_t i = 0; i < written->set.count; i++)
+        carry(sync, written->set.items[i].name, written->set.items[i].value);
+    if (!plan_select(sync->planner, &sync->query, &plan, err))
+        return false;
+    for (size_t i = 0; i < sync->query.results.count; i++) {
+        struct field field = query_plan_columns(plan)->items[i];
+
+        field.type = storable_type(arena, field.type);
+        *LIST_PUSH(arena, &sync->carried) = field;
+        buffer_printf(&lines, "%s%s", start_of_line(arena, field.name) + !i,
+                      type_name(arena, field.type));
+    }
+    sync->columns = buffer_finish(&lines, arena).bytes;
+    return true;
+}
+
+bool sync_study(const struct planner *planner, const struct statement *statement, struct sync *out,
+                struct lade_error *err)
+{
+    *out = (struct sync){ planner, .statement = statement };
+    if (!planner_find_table(planner, &statement->sync.source, &out->source, err) ||
+        !planner_find_database(planner, &statement->name, &out->database, &out->target, err))
+        return false;
+    if (!planner_find_table(planner, &statement->name, &out->destination, err) &&
+        err->code != ERROR_NOT_FOUND)
+        return false;
+    const struct table_def *destination = out->destination.def;
+
+    if (destination && !strcmp(out->database, out->source.database) &&
+        !strcmp(destination->name, out->source.def->name))
+        return error_at(err, statement->name.at, "a table cannot be kept in step with itself");
+    if (destination && destination->model == MODEL_AGGREGATE)
+        return error_at(err, statement->name.at,
+                        "an AGGREGATE table would count a row again each time that it is synced");
+    out->source_url =
+        arena_printf(planner->arena, "table:%s.%s", out->source.database, out->source.def->name);
+    return describe_columns(out, err) &&
+           (!destination || sync_recall(out, out->source_url, &out->earlier_columns, err));
+}

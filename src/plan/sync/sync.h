@@ -1,0 +1,38 @@
+/* What SYNC TABLE carries, for the files of this folder. */
+#ifndef LADE_SYNC_H
+#define LADE_SYNC_H
+#include "plan/load_plan.h"
+
+struct sync {
+    const struct planner *planner;
+    const struct statement *statement;
+    struct table_ref source;
+    const char *database;
+    struct target *target;
+    struct table_ref destination; /* its `def` is NULL if there is none yet */
+    struct ast_select query;      /* with a named result for each column that is carried */
+    struct fields carried;
+    const char *source_url;
+    const char *columns, *earlier_columns; /* a line for each; NULL before the first sync */
+};
+
+extern const char *const sync_property_names[];
+
+bool sync_study(const struct planner *planner, const struct statement *statement, struct sync *out,
+                struct lade_error *err);
+/* The destination's entry under that URL; NULL if it has none. */
+bool sync_recall(const struct sync *sync, const char *url, const char **out,
+                 struct lade_error *err);
+/* The type that the column had at the last sync, or NULL. */
+const char *sync_earlier_type(const struct sync *sync, const char *column);
+/* The source's column that the carried one copies as it is, or NULL. */
+const struct column_def *sync_origin(const struct sync *sync, size_t index);
+
+/* Nodes of a query, at the statement's place. */
+const struct ast_expr *sync_column(const struct sync *sync, const char *table, const char *name);
+const struct ast_expr *sync_call(const struct sync *sync, const char *name,
+                                 const struct ast_expr *a, const struct ast_expr *b);
+/* Either may be NULL. */
+const struct ast_expr *sync_both(const struct sync *sync, const struct ast_expr *a,
+                                 const struct ast_expr *b);
+#endif

@@ -1,0 +1,183 @@
+/* What the server's own catalog says of tables. */
+#include "targets/postgres/types.h"
+
+#define TABLES                                                                                     \
+    "pg_class c JOIN pg_namespace n ON n.oid = relnamespace AND relkind IN ('r', 'p', 'v', 'm', "  \
+    "'f')"
+#define THE_TABLE "(SELECT c.oid FROM " TABLES " WHERE nspname = $1 AND relname = $2)"
+
+static bool list_strings(struct schema *schema, const char *sql, struct parameters parameters,
+                         struct arena *arena, struct names *out, struct lade_error *err)
+{
+    PGresult *result;
+
+    if (!schema_query(schema, sql, parameters, &result, err))
+        return false;
+    for (int row = 0; row < PQntuples(result); row++) {
+        const char *string = arena_string(arena, cell_string(result, row, 0));
+
+        *LIST_PUSH(arena, out) = string;
+    }
+    PQclear(result);
+    return true;
+}
+
+bool postgres_list_tables(struct target *target, struct arena *arena, struct names *out,
+                          struct lade_error *err)
+{
+    static const char list[] =
+        "SELECT relname FROM " TABLES " WHERE nspname = $1 AND NOT relispartition"
+        " AND NOT starts_with(lower(relname), 'lade_') ORDER BY relname";
+    struct schema *schema = (struct schema *)target;
+
+    *out = (struct names){ 0 };
+    return list_strings(schema, list, PASS(schema->name), arena, out, err);
+}
+
+bool list_columns(struct schema *schema, const char *table, struct arena *arena,
+                  struct pg_columns *out, struct lade_error *err)
+{
+    /* The chain leads from a column's type down through domains, and through one array. */
+    static const char list[] =
+        "WITH RECURSIVE columns AS (SELECT * FROM pg_attribute WHERE attrelid = " THE_TABLE
+        " AND attnum > 0 AND NOT attisdropped),"
+        " chain (attnum, depth, type, modifier, element) AS (SELECT attnum, 0, atttypid, "
+        "atttypmod, 0::oid FROM columns"
+        " UNION ALL SELECT attnum, depth + 1, CASE typtype WHEN 'd' THEN typbasetype ELSE typelem "
+        "END,"
+        " CASE typtype WHEN 'd' THEN typtypmod ELSE modifier END, CASE typtype WHEN 'd' THEN "
+        "element ELSE typelem END"
+        " FROM chain JOIN pg_type ON oid = type WHERE typtype = 'd' OR element = 0 AND typinput = "
+        "'array_in'::regproc)"
+        " SELECT DISTINCT ON (attnum) attname, format_type(atttypid, atttypmod), CASE base.typtype "
+        "WHEN 'e' THEN 25 ELSE type END,"
+        " element, modifier, attnotnull, atthasdef OR attidentity != '' OR own.typdefault IS NOT "
+        "NULL, attgenerated != ''"
+        " FROM columns JOIN chain USING (attnum) JOIN pg_type base ON base.oid = type JOIN pg_type "
+        "own ON own.oid = atttypid"
+        " ORDER BY attnum, depth DESC";
+    PGresult *result;
+
+    if (!schema_query(schema, list, PASS(schema->name, table), &result, err))
+        return false;
+    *out = (struct pg_columns){ ARENA_ARRAY(arena, struct pg_column, (size_t)PQntuples(result)),
+                                (size_t)PQntuples(result) };
+    for (int row = 0; row < PQntuples(result); row++)
+        out->items[row] =
+            (struct pg_column){ .name = arena_string(arena, cell_string(result, row, 0)),
+                                .declared = arena_string(arena, cell_string(result, row, 1)),
+                                .base = (Oid)cell_number(result, row, 2),
+                                .element = (Oid)cell_number(result, row, 3),
+                                .modifier = (int)cell_number(result, row, 4),
+                                .not_null = cell_number(result, row, 5),
+                                .has_default = cell_number(result, row, 6),
+                                .is_generated = cell_number(result, row, 7) };
+    PQclear(result);
+    return true;
+}
+
+bool find_column(const struct pg_columns *columns, const struct table_def *table, size_t index,
+                 const struct pg_column **out, struct lade_error *err)
+{
+    const char *name = table->columns.items[index].name;
+
+    for (*out = columns->items; *out < columns->items + columns->count; ++*out)
+        if (strcmp((*out)->name, name) == 0)
+            return true;
+    return error_set(err, ERROR_REFUSED, "another program has removed column \"%s\" of \"%s\"",
+                     name, table->name);
+}
+
+static bool describe_foreign(struct schema *schema, const char *name, struct arena *arena,
+                             struct table_def **out, struct lade_error *err)
+{
+    static const char keys[] =
+        "SELECT attname FROM pg_constraint, unnest(conkey) WITH ORDINALITY AS key (number, place), "
+        "pg_attribute"
+        " WHERE conrelid = " THE_TABLE
+        " AND contype = 'p' AND attrelid = conrelid AND attnum = number ORDER BY place";
+    static const char constraints[] =
+        "SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = " THE_TABLE
+        " AND contype != 'n' UNION ALL"
+        " SELECT 'TRIGGER ' || tgname FROM pg_trigger WHERE tgrelid = " THE_TABLE
+        " AND NOT tgisinternal UNION ALL"
+        " SELECT 'the type ' || format_type(atttypid, atttypmod) || ' of ' || attname FROM "
+        "pg_attribute"
+        " WHERE attrelid = " THE_TABLE " AND attnum > 0 AND NOT attisdropped AND (atttypid > 10000 "
+                                       "OR atttypid IN (1042, 1043, 2950))";
+    struct table_def *table = *out = ARENA_NEW(arena, struct table_def);
+    struct pg_columns columns;
+
+    *table = (struct table_def){ .name = name, .foreign = true };
+    if (!list_columns(schema, name, arena, &columns, err) ||
+        !list_strings(schema, keys, PASS(schema->name, name), arena, &table->keys, err) ||
+        !list_strings(schema, constraints, PASS(schema->name, name), arena,
+                      &table->target_constraints, err))
+        return false;
+    for (const struct pg_column *column = columns.items; columns.count--; column++) {
+        if (table_find_column(table, column->name) != NOT_FOUND)
+            return error_set(err, ERROR_UNSUPPORTED,
+                             "two columns of \"%s\" differ only in case: \"%s\"", name,
+                             column->name);
+        const struct type *type = type_of_column(column, arena);
+
+        *LIST_PUSH(arena, &table->columns) = (struct column_def){
+            .name = column->name,
+            .type = type,
+            .not_null = column->not_null,
+            .is_key = names_find(&table->keys, column->name) != NOT_FOUND,
+            .default_kind = column->has_default ? DEFAULT_BY_TARGET : DEFAULT_NONE,
+            .generated =
+                column->is_generated ? "NULL" : NULL, /* the server alone knows the expression */
+        };
+    }
+    table->model_written = table->keys.count > 0;
+    table->model = table->keys.count ? MODEL_UNIQUE : MODEL_DUPLICATE;
+    return true;
+}
+
+bool postgres_find_table(struct target *target, const char *name, struct arena *arena,
+                         struct stored_table *out, struct lade_error *err)
+{
+    static const char find[] =
+        "SELECT relname FROM " TABLES
+        " WHERE nspname = $1 AND lower(relname) = lower($2::text COLLATE \"C\")"
+        " ORDER BY relname != $2, relname LIMIT 1";
+    struct schema *schema = (struct schema *)target;
+    struct names found = { 0 }, definition = { 0 };
+
+    *out = (struct stored_table){ 0 };
+    if (!list_strings(schema, find, PASS(schema->name, name), arena, &found, err) ||
+        !records_look(schema, err))
+        return false;
+    if (!found.count)
+        return true;
+    if (schema->has_records &&
+        !list_strings(schema, "SELECT definition FROM @lade_tables WHERE name = $1",
+                      PASS(found.items[0]), arena, &definition, err))
+        return false;
+    if (!definition.count)
+        return describe_foreign(schema, found.items[0], arena, &out->foreign, err);
+    out->definition = definition.items[0];
+    return true;
+}
+
+void postgres_hint_table(struct target *target, const char *name, struct lade_error *err)
+{
+    static const char find[] =
+        "SELECT nspname FROM " TABLES
+        " WHERE nspname != $1 AND lower(relname) = lower($2::text COLLATE \"C\")"
+        " ORDER BY nspname != 'public', nspname LIMIT 1";
+    struct schema *schema = (struct schema *)target;
+    struct arena arena = { 0 };
+    struct names others = { 0 };
+    struct lade_error ignored;
+
+    if (list_strings(schema, find, PASS(schema->name, name), &arena, &others, &ignored) &&
+        others.count)
+        error_hint(err,
+                   "This database is the schema \"%s\", and the table is in \"%s\". Bind a "
+                   "database to that, with the property \"schema\"=\"%s\".",
+                   schema->name, others.items[0], others.items[0]);
+    arena_free(&arena);
+}

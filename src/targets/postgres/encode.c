@@ -1,0 +1,312 @@
+#include "targets/postgres/encode.h"
+
+#include <endian.h>
+#include <inttypes.h>
+#include <sys/socket.h>
+
+#include "types/calendar.h"
+#include "types/number.h"
+
+/* The server counts from 2000-01-01. */
+#define EPOCH_DAYS 10957
+/* Room for a field that is not text, with its length. */
+#define FIELD_ROOM 48
+#define MOST_DIGIT_GROUPS 12
+
+bool can_encode_in_binary(const struct pg_column *column, const struct type *type)
+{
+    if (column->element && type->kind != TYPE_ARRAY)
+        return false;
+    type = column->element ? type_of_item(type, 0) : type;
+    switch (column->base) {
+    case PG_BOOL:
+        return type->kind == TYPE_BOOLEAN;
+    case PG_INT2:
+    case PG_INT4:
+    case PG_INT8:
+        return type_is_integer(type) && type->kind <= (column->base == PG_INT2   ? TYPE_SMALLINT
+                                                       : column->base == PG_INT4 ? TYPE_INT
+                                                                                 : TYPE_BIGINT);
+    case PG_NUMERIC:
+        return type->kind >= TYPE_LARGEINT && type->kind <= TYPE_NUMBER;
+    case PG_FLOAT4:
+    case PG_FLOAT8:
+        return type->kind == (column->base == PG_FLOAT4 ? TYPE_FLOAT : TYPE_DOUBLE);
+    case PG_DATE:
+        return type->kind == TYPE_DATE;
+    case PG_TIMESTAMP:
+    case PG_TIMESTAMPTZ:
+        return type->kind == TYPE_DATETIME && type->is_instant == (column->base == PG_TIMESTAMPTZ);
+    case PG_INET:
+        return type->kind == TYPE_IPV4 || type->kind == TYPE_IPV6;
+    case PG_JSON:
+    case PG_JSONB:
+        return type_is_json(type) || type_is_nested(type);
+    case PG_TEXT:
+    case PG_VARCHAR:
+    case PG_BPCHAR:
+    case PG_BYTEA:
+        return type_is_string(type);
+    default:
+        return false;
+    }
+}
+
+/* Stores 8 bytes, of which the first `size` count. */
+static inline char *put(char *out, uint64_t number, size_t size)
+{
+    number = htobe64(number << (64 - 8 * size));
+    memcpy(out, &number, sizeof number);
+    return out + size;
+}
+
+static inline void add(struct buffer *out, uint64_t number, size_t size)
+{
+    put(buffer_reserve(out, sizeof number), number, size);
+    out->length += size;
+}
+
+/* Digits in groups of four that meet at the point, the most significant first. */
+static inline char *put_numeric(char *out, int128 digits, int exponent)
+{
+    uint128 rest = digits < 0 ? -(uint128)digits : (uint128)digits;
+    int padding = exponent & 3;
+    uint64_t first_size = (uint64_t)powers_of_ten[4 - padding], small;
+    uint16_t groups[MOST_DIGIT_GROUPS];
+    int count = 1;
+
+    if (rest >> 64) {
+        groups[0] = (uint16_t)(rest % first_size * (uint128)powers_of_ten[padding]);
+        for (rest /= first_size; rest >> 64; rest /= 10000)
+            groups[count++] = (uint16_t)(rest % 10000);
+        small = (uint64_t)rest;
+    } else {
+        small = (uint64_t)rest / first_size;
+        groups[0] =
+            (uint16_t)(((uint64_t)rest - small * first_size) * (uint64_t)powers_of_ten[padding]);
+    }
+    for (; small; small /= 10000)
+        groups[count++] = (uint16_t)(small % 10000);
+    out = put(put(out, (uint64_t)count, 2), (uint64_t)(count - 1 + (exponent - padding) / 4), 2);
+    out = put(put(out, digits < 0 ? 0x4000 : 0, 2), (uint64_t)MAX(-exponent, 0), 2);
+    while (count)
+        out = put(out, groups[--count], 2);
+    return out;
+}
+
+static char *put_address(char *out, const struct type *type, const struct value *value)
+{
+    if (type->kind == TYPE_IPV4)
+        return put(put(out, AF_INET << 24 | 32 << 16 | 4, 4), (uint64_t)value->integer, 4);
+    out = put(out, (AF_INET + 1) << 24 | 128 << 16 | 16, 4);
+    return put(put(out, (uint64_t)((uint128)value->wide >> 64), 8), (uint64_t)value->wide, 8);
+}
+
+static inline char *put_scalar(char *out, Oid base, const struct type *type,
+                               const struct value *value)
+{
+    union {
+        float real;
+        uint32_t bits;
+    } single;
+
+    switch (base) {
+    case PG_NUMERIC:
+        return type->kind == TYPE_NUMBER
+                   ? put_numeric(out, value->number.digits, value->number.exponent)
+                   : put_numeric(out, value->wide, type->kind == TYPE_DECIMAL ? -type->scale : 0);
+    case PG_DATE:
+        return put(out, (uint64_t)(value->integer - EPOCH_DAYS), 4);
+    case PG_TIMESTAMP:
+    case PG_TIMESTAMPTZ:
+        return put(out, (uint64_t)(value->integer - EPOCH_DAYS * MICROS_PER_DAY), 8);
+    case PG_FLOAT4:
+        single.real = (float)value->real;
+        return put(out, single.bits, 4);
+    case PG_INET:
+        return put_address(out, type, value);
+    default: /* integers, and the bits of a double */
+        return put(out, (uint64_t)value->integer,
+                   base == PG_BOOL   ? 1
+                   : base == PG_INT2 ? 2
+                   : base == PG_INT4 ? 4
+                                     : 8);
+    }
+}
+
+/* As the server prints bytes. Any other text is the bytes themselves. */
+static bool is_hexadecimal(struct text text)
+{
+    if (!text_starts_with(text, TEXT("\\x")) || text.length % 2)
+        return false;
+    for (size_t i = 2; i < text.length; i++)
+        if (hex_digit(text.bytes[i]) < 0)
+            return false;
+    return true;
+}
+
+static void add_text(struct buffer *out, Oid base, const struct type *type,
+                     const struct value *value)
+{
+    if (base == PG_JSONB)
+        add(out, 1, 1); /* the version of its form */
+    if (type_is_nested(type))
+        value_print_json(out, type, value);
+    else if (base != PG_BYTEA || !is_hexadecimal(value->text))
+        buffer_add(out, value->text);
+    else
+        for (const char *at = value->text.bytes + 2; at < value->text.bytes + value->text.length;
+             at += 2)
+            add(out, (uint64_t)(hex_digit(at[0]) * 16 + hex_digit(at[1])), 1);
+}
+
+static void add_array(struct buffer *out, const struct pg_column *column, const struct type *type,
+                      struct list list);
+
+static inline void add_field(struct buffer *out, const struct pg_column *column,
+                             const struct type *type, const struct value *value)
+{
+    char *start = buffer_reserve(out, FIELD_ROOM);
+    size_t at = out->length;
+
+    out->length += 4;
+    if (value->valid && column->element)
+        add_array(out, column, type, value->list);
+    else if (value->valid && type_layout(type) >= LAYOUT_TEXT)
+        add_text(out, column->base, type, value);
+    else if (value->valid)
+        out->length = (size_t)(put_scalar(start + 4, column->base, type, value) - out->bytes);
+
+    uint32_t length = htobe32(value->valid ? (uint32_t)(out->length - at - 4) : UINT32_MAX);
+
+    memcpy(out->bytes + at, &length, sizeof length);
+}
+
+static void add_array(struct buffer *out, const struct pg_column *column, const struct type *type,
+                      struct list list)
+{
+    /* Dimensions, whether it may hold NULLs, the elements' type, their number, the first index. */
+    const uint64_t header[] = { 1, true, column->element, list.count, 1 };
+
+    for (size_t i = 0; i < COUNT(header); i++)
+        add(out, header[i], 4);
+    for (size_t i = 0; i < list.count; i++)
+        add_field(out, &(struct pg_column){ .base = column->base }, type_of_item(type, 0),
+                  &list.items[i]);
+}
+
+/* With a backslash before each of the special bytes, or for a control character its number. */
+static void add_escaped(struct buffer *out, struct text text, bool in_array)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        char c = text.bytes[i];
+
+        if (!in_array && (unsigned char)c < ' ') {
+            buffer_printf(out, "\\%03o", (unsigned)c);
+            continue;
+        }
+        if (c == '\\' || (in_array && c == '"'))
+            buffer_add_char(out, '\\');
+        buffer_add_char(out, c);
+    }
+}
+
+/* As the type's input function takes it. */
+static void print_value(struct buffer *out, Oid base, bool is_array, const struct type *type,
+                        const struct value *value)
+{
+    struct buffer element = { 0 };
+
+    if (is_array && type->kind == TYPE_ARRAY) {
+        buffer_add_char(out, '{');
+        for (size_t i = 0; i < value->list.count; i++) {
+            const struct value *item = &value->list.items[i];
+
+            element.length = 0;
+            if (item->valid)
+                print_value(&element, base, false, type_of_item(type, 0), item);
+            buffer_printf(out, "%s%s", i ? "," : "", item->valid ? "\"" : "NULL");
+            add_escaped(out, buffer_text(&element), true);
+            buffer_add_string(out, item->valid ? "\"" : "");
+        }
+        buffer_add_char(out, '}');
+    } else if (base == PG_BYTEA && type_is_string(type) && !is_hexadecimal(value->text)) {
+        buffer_add_string(out, "\\x");
+        buffer_add_hex(out, value->text.bytes, value->text.length);
+    } else {
+        (type_is_nested(type) ? value_print_json : value_print)(out, type, value);
+    }
+    buffer_free(&element);
+}
+
+static void add_line(const struct row_form *form, const struct batch *batch, size_t row,
+                     struct buffer *out, struct buffer *printed)
+{
+    for (size_t i = 0; i < form->count; i++) {
+        struct value value = column_get(&batch->columns[i], row);
+
+        printed->length = 0;
+        if (value.valid)
+            print_value(printed, form->columns[i]->base, form->columns[i]->element,
+                        batch->columns[i].type, &value);
+        buffer_add_string(out, i ? "\t" : "");
+        buffer_add_string(out, value.valid ? "" : "\\N");
+        add_escaped(out, buffer_text(printed), false);
+    }
+    buffer_add_string(out, form->extra_count ? "" : "\n");
+}
+
+struct encoded_rows encode_rows(const struct row_form *form, struct batch *batch)
+{
+    struct encoded_rows rows = { .ends = arena_alloc(&batch->arena, batch->rows * sizeof(size_t)) };
+    struct buffer out = { 0 }, printed = { 0 };
+    struct value value = { 0 };
+
+    for (size_t row = 0; row < batch->rows; rows.ends[row++] = out.length) {
+        if (!form->is_binary) {
+            add_line(form, batch, row, &out, &printed);
+            continue;
+        }
+        add(&out, form->count + form->extra_count, 2);
+        for (size_t i = 0; i < form->count; i++) {
+            column_read(&batch->columns[i], row, &value);
+            add_field(&out, form->columns[i], batch->columns[i].type, &value);
+        }
+    }
+    rows.bytes = arena_copy(&batch->arena, buffer_string(&out), out.length);
+    buffer_free(&out);
+    buffer_free(&printed);
+    return rows;
+}
+
+void encode_number(const struct row_form *form, uint64_t number, struct buffer *out)
+{
+    if (form->is_binary) {
+        add(out, sizeof number, 4);
+        add(out, number, sizeof number);
+    } else {
+        buffer_printf(out, "\t%" PRIu64, number);
+    }
+}
+
+void encode_last_bytes(const struct row_form *form, struct text bytes, struct buffer *out)
+{
+    if (form->is_binary) {
+        add(out, bytes.length, 4);
+        buffer_add(out, bytes);
+    } else {
+        buffer_add_string(out, "\t\\\\x");
+        buffer_add_hex(out, bytes.bytes, bytes.length);
+        buffer_add_char(out, '\n');
+    }
+}
+
+struct text copy_header(const struct row_form *form)
+{
+    return form->is_binary ? TEXT("PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0") : TEXT("");
+}
+
+struct text copy_trailer(const struct row_form *form)
+{
+    return form->is_binary ? TEXT("\377\377") : TEXT("");
+}

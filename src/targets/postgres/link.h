@@ -1,0 +1,62 @@
+/* A connection to the server. Every wait on it can be cancelled, and names a session that blocks
+ * it. */
+#ifndef LADE_POSTGRES_LINK_H
+#define LADE_POSTGRES_LINK_H
+#include <libpq-fe.h>
+
+#include "base/buffer.h"
+#include "base/cancel.h"
+
+/* It starts zeroed but for its URL, and connects when it is used. */
+struct link {
+    const char *url;
+    PGconn *server;
+    const struct cancel *cancel;
+    bool in_transaction; /* then a connection that is lost stays lost */
+    /* Of the latest error that the server reported. */
+    char state[6], constraint[64], column[64];
+};
+
+/* The texts that $1, $2 and so on stand for; one may be NULL. */
+struct parameters {
+    const char *const *items;
+    int count;
+};
+
+#define NONE ((struct parameters){ 0 })
+#define PASS(...)                                                                                  \
+    ((struct parameters){ (const char *[]){ __VA_ARGS__ },                                         \
+                          sizeof((const char *[]){ __VA_ARGS__ }) / sizeof(const char *) })
+
+/*
+ * Without parameters, the SQL may be several statements. *out, if wanted, is the result of the
+ * last, for the caller to end with PQclear(). It may be the start of a COPY.
+ */
+bool link_query(struct link *link, const char *sql, struct parameters parameters, PGresult **out,
+                struct lade_error *err);
+bool link_run(struct link *link, const char *sql, struct parameters parameters,
+              struct lade_error *err);
+/* The first value of the first row; NULL if there is none. */
+bool link_string(struct link *link, const char *sql, struct parameters parameters,
+                 struct arena *arena, const char **out, struct lade_error *err);
+/* Of a result; NULL is NULL. */
+const char *cell_string(const PGresult *result, int row, int column);
+int64_t cell_number(const PGresult *result, int row, int column);
+
+bool link_copy_send(struct link *link, struct text bytes, struct lade_error *err);
+bool link_copy_end(struct link *link, struct lade_error *err);
+/* Whether the latest error is the fault of a row's values. */
+bool link_blames_row(const struct link *link);
+
+/* `mode` is what follows BEGIN. */
+bool link_begin(struct link *link, const char *mode, const struct cancel *cancel,
+                struct lade_error *err);
+/* Rolls back what is open, and stops what the server is still doing for it. */
+void link_end(struct link *link);
+void link_close(struct link *link);
+
+const char *quoted_name(struct arena *arena, const char *name);
+/* The text of an array, from an empty buffer. NULL is NULL. */
+void array_add(struct buffer *array, const char *element);
+const char *array_finish(struct buffer *array, struct arena *arena);
+#endif

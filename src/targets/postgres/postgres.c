@@ -1,0 +1,163 @@
+#include "targets/postgres/postgres.h"
+
+#include "targets/postgres/copier.h"
+#include "targets/postgres/types.h"
+
+bool schema_run_verbatim(struct schema *schema, const char *sql, struct parameters parameters,
+                         PGresult **out, struct lade_error *err)
+{
+    return (!schema->copying || copier_flush(schema->copying, err)) &&
+           link_query(&schema->link, sql, parameters, out, err);
+}
+
+void schema_expand(const struct schema *schema, const char *sql, struct buffer *out)
+{
+    for (; *sql; sql++) {
+        if (*sql == '@')
+            buffer_printf(out, "%s.", schema->quoted);
+        else
+            buffer_add_char(out, *sql);
+    }
+}
+
+bool schema_query(struct schema *schema, const char *sql, struct parameters parameters,
+                  PGresult **out, struct lade_error *err)
+{
+    struct buffer full = { 0 };
+
+    schema_expand(schema, sql, &full);
+    bool ok = schema_run_verbatim(schema, buffer_string(&full), parameters, out, err) ||
+              hint_grants(schema, NULL, err);
+
+    buffer_free(&full);
+    return ok;
+}
+
+const char *schema_qualify(const struct schema *schema, const char *table, struct arena *arena)
+{
+    return arena_printf(arena, "%s.%s", schema->quoted, quoted_name(arena, table));
+}
+
+static void end_transaction(struct txn *txn)
+{
+    link_end(&schema_of(txn)->link);
+}
+
+/* Each statement must see what others have committed, and the commit must be durable. */
+static bool begin(struct target *target, const struct cancel *cancel, struct txn **out,
+                  struct lade_error *err)
+{
+    static const char durably[] = "SELECT set_config('synchronous_commit', 'local', true)"
+                                  " WHERE current_setting('synchronous_commit') = 'off'";
+    struct schema *self = (struct schema *)target;
+
+    if (!records_create(self, err) ||
+        !link_begin(&self->link, "ISOLATION LEVEL READ COMMITTED", cancel, err) ||
+        !link_run(&self->link, durably, NONE, err)) {
+        link_end(&self->link);
+        return false;
+    }
+    *out = &self->txn;
+    return true;
+}
+
+static bool commit(struct txn *txn, struct lade_error *err)
+{
+    struct link *link = &schema_of(txn)->link;
+
+    /* In a transaction that has failed, COMMIT rolls back and calls that a success. */
+    if (PQtransactionStatus(link->server) == PQTRANS_INERROR)
+        return error_set(err, ERROR_IO, "PostgreSQL has given up on the transaction");
+    return link_run(link, "COMMIT", NONE, err);
+}
+
+static void close_target(struct target *target)
+{
+    struct schema *self = (struct schema *)target;
+
+    link_close(&self->link);
+    arena_free(&self->arena);
+    free(self);
+}
+
+bool postgres_resolve(const char *address, const struct target_binding *binding,
+                      struct arena *arena, const char **out, struct lade_error *err)
+{
+    const char *schema = binding->schema ? binding->schema : binding->database;
+    PQconninfoOption *options = PQconninfoParse(binding->url, NULL);
+    struct buffer url = { 0 };
+
+    PQconninfoFree(options);
+    /* libpq's own message would repeat the URL, password and all. */
+    if (!options) {
+        error_set(err, ERROR_REFUSED, "the target's URL is not one that libpq takes");
+        return error_hint(err, "Write postgresql://USER@HOST:PORT/DATABASE?sslmode=..., and "
+                               "percent-encode special characters.");
+    }
+    if (!check_name(schema, err))
+        return false;
+    buffer_printf(&url, "%s#", address);
+    buffer_add_hex(&url, schema, strlen(schema));
+    *out = buffer_finish(&url, arena).bytes;
+    return true;
+}
+
+static const char *schema_in(const char *hex, struct arena *arena)
+{
+    char *name = arena_zeroed(arena, strlen(hex) / 2 + 1);
+
+    for (size_t i = 0; hex[2 * i]; i++)
+        name[i] = (char)(hex_digit(hex[2 * i]) * 16 + hex_digit(hex[2 * i + 1]));
+    return name;
+}
+
+bool postgres_open(const char *address, bool create, struct target **out, struct lade_error *err)
+{
+    static const struct target_methods target_methods = {
+        .list_tables = postgres_list_tables,
+        .find_table = postgres_find_table,
+        .hint_table = postgres_hint_table,
+        .find_label = postgres_find_label,
+        .find_position = postgres_find_position,
+        .scan_ledger = postgres_scan_ledger,
+        .scan = postgres_scan,
+        .begin = begin,
+        .close = close_target,
+    };
+    static const struct txn_methods txn_methods = {
+        .claim_label = postgres_claim_label,
+        .finish_label = postgres_finish_label,
+        .forget_labels = postgres_forget_labels,
+        .hold_records = postgres_hold_records,
+        .record_files = postgres_record_files,
+        .forget_files = postgres_forget_files,
+        .hold_table = postgres_hold_table,
+        .create_table = postgres_create_table,
+        .drop_table = postgres_drop_table,
+        .truncate_table = postgres_truncate_table,
+        .redefine_table = postgres_redefine_table,
+        .replace_table = postgres_replace_table,
+        .set_position = postgres_set_position,
+        .delete_rows = postgres_delete_rows,
+        .write = postgres_write,
+        .commit = commit,
+        .close = end_transaction,
+    };
+    struct schema *self = memory_new(sizeof *self);
+    const char *mark = strrchr(address, '#');
+
+    /* A database that is only read needs nothing of lade's, so the first write creates that. */
+    (void)create;
+    self->base.methods = &target_methods;
+    self->txn = (struct txn){ &txn_methods, &self->base };
+    self->name = schema_in(mark + 1, &self->arena);
+    self->quoted = quoted_name(&self->arena, self->name);
+    self->link.url =
+        arena_printf(&self->arena, "postgresql://%.*s", (int)(mark - address), address);
+    if (!records_look(self, err)) {
+        close_target(&self->base);
+        return false;
+    }
+    *out = &self->base;
+    return true;
+}

@@ -1,0 +1,11 @@
+/* The target that is a schema of a PostgreSQL database. */
+#ifndef LADE_POSTGRES_H
+#define LADE_POSTGRES_H
+#include "targets/target.h"
+
+/* An address is a libpq URL without its scheme. Resolving adds "#" and the schema in hexadecimal.
+ */
+bool postgres_resolve(const char *address, const struct target_binding *binding,
+                      struct arena *arena, const char **out, struct lade_error *err);
+bool postgres_open(const char *address, bool create, struct target **out, struct lade_error *err);
+#endif

@@ -1,0 +1,262 @@
+/* Reads rows through a cursor, as text: for a query, or to choose those to delete. */
+#include <stdio.h>
+
+#include "targets/postgres/types.h"
+#include "types/cast.h"
+
+/* A fetch grows from the first size until its text has the second. */
+#define FIRST_FETCH_ROWS 16
+#define FETCH_BYTES MiB
+
+struct cursor {
+    struct source base;
+    struct arena arena;
+    const struct scan_request *request;
+    struct link own, *link;
+    const struct cancel *cancel;
+    const char *declaration; /* until it has been sent */
+    size_t fetch_rows;
+    PGresult *fetched;
+    bool is_done;
+};
+
+/* In a form that value_parse() takes. */
+static void add_output(struct buffer *sql, const struct pg_column *column, const char *name)
+{
+    if (column->element && column->base == PG_NUMERIC)
+        buffer_printf(sql, "to_json(%s::text[])", name);
+    else if (column->element)
+        buffer_printf(sql, "to_json(%s)", name);
+    else if (column->base == PG_BOOL)
+        buffer_printf(sql, "%s::boolean::integer", name);
+    else if (column->base == PG_TIMESTAMPTZ)
+        buffer_printf(sql, "%s AT TIME ZONE 'UTC'", name);
+    else
+        buffer_add_string(sql, name);
+}
+
+/* Only where the server is sure to agree with lade. Instants are compared by a wall clock,
+ * which can run back, so only a lower bound holds for them. */
+static void add_condition(struct buffer *sql, const struct scan_condition *condition,
+                          const struct type *type, const struct pg_column *column,
+                          struct arena *arena)
+{
+    static const char *const symbols[] = { [COMPARE_EQ] = "=",
+                                           [COMPARE_LT] = "<",
+                                           [COMPARE_LE] = "<=",
+                                           [COMPARE_GT] = ">",
+                                           [COMPARE_GE] = ">=" };
+    bool is_exact =
+        type_is_integer(type) || type->kind == TYPE_DECIMAL || type->kind == TYPE_NUMBER;
+    bool is_time =
+        type_is_temporal(type) && (!type->is_instant || condition->comparison >= COMPARE_GT);
+    struct buffer value = { 0 };
+
+    value_print(&value, type, &condition->constant);
+    if (is_exact || (is_time && !text_starts_with(buffer_text(&value), TEXT("0000"))))
+        buffer_printf(sql, " AND %s %s '%s'", quoted_name(arena, column->name),
+                      symbols[condition->comparison], buffer_string(&value));
+    buffer_free(&value);
+}
+
+/* `more` are further columns to select. */
+static bool prepare(struct cursor *self, struct schema *schema, const char *more,
+                    struct lade_error *err)
+{
+    const struct scan_request *request = self->request;
+    const struct table_def *table = request->table;
+    struct arena *arena = &self->arena;
+    const struct pg_column *column;
+    struct pg_columns columns;
+    struct buffer sql = { 0 };
+    bool ok = list_columns(schema, table->name, arena, &columns, err);
+
+    buffer_add_string(&sql, "DECLARE lade_cursor NO SCROLL CURSOR FOR SELECT ");
+    for (size_t i = 0; ok && i < request->column_count &&
+                       (ok = find_column(&columns, table, request->columns[i], &column, err));
+         i++) {
+        *LIST_PUSH(arena, &self->base.columns) =
+            (struct field){ column->name, table->columns.items[request->columns[i]].type };
+        add_output(&sql, column, quoted_name(arena, column->name));
+        buffer_add_string(&sql, ", ");
+    }
+    buffer_printf(&sql, "%s FROM %s WHERE true", more, schema_qualify(schema, table->name, arena));
+    for (size_t i = 0; ok && i < request->condition_count; i++) {
+        const struct scan_condition *condition = &request->conditions[i];
+
+        if ((ok = find_column(&columns, table, condition->column, &column, err)))
+            add_condition(&sql, condition, table->columns.items[condition->column].type, column,
+                          arena);
+    }
+    self->declaration = buffer_finish(&sql, arena).bytes;
+    self->fetch_rows = FIRST_FETCH_ROWS;
+    return ok;
+}
+
+/* The year before 1 is "0001 BC" to the server, and 0000 to lade. */
+static struct text with_year_zero(struct text text, struct arena *arena)
+{
+    if (!text_ends_with(text, TEXT(" BC")) || !text_starts_with(text, TEXT("0001-")))
+        return text;
+    return text_of(arena_printf(arena, "0000%.*s", (int)(text.length - strlen("0001 BC")),
+                                text.bytes + strlen("0001")));
+}
+
+static bool read_column(const struct cursor *self, struct batch *batch, size_t index,
+                        struct lade_error *err)
+{
+    const struct cast_context context = { .arena = &batch->arena };
+    struct column *column = &batch->columns[index];
+
+    for (int row = 0; row < (int)batch->rows; row++) {
+        struct text text = { PQgetvalue(self->fetched, row, (int)index),
+                             (size_t)PQgetlength(self->fetched, row, (int)index) };
+        struct value value = { 0 };
+
+        if (type_layout(column->type) >= LAYOUT_TEXT)
+            text = arena_text(&batch->arena, text);
+        else if (type_is_temporal(column->type))
+            text = with_year_zero(text, &batch->arena);
+        if (!PQgetisnull(self->fetched, row, (int)index) &&
+            value_parse(&context, text, column->type, &value) != FAULT_NONE) {
+            error_set(err, ERROR_DATA,
+                      "column \"%s\" of \"%s\" holds \"%s\", which lade cannot hold as %s",
+                      self->base.columns.items[index].name, self->request->table->name,
+                      text_preview(text).string, type_name(&batch->arena, column->type));
+            return error_hint(err, "Read it through a view that casts the column to text.");
+        }
+        column_set(column, (size_t)row, &value);
+    }
+    return true;
+}
+
+static bool fetch(struct cursor *self, struct lade_error *err)
+{
+    char sql[64];
+
+    PQclear(self->fetched);
+    self->fetched = NULL;
+    if (self->declaration &&
+        !((self->link != &self->own || link_begin(self->link, "READ ONLY", self->cancel, err)) &&
+          link_run(self->link, self->declaration, NONE, err)))
+        return false;
+    self->declaration = NULL;
+    snprintf(sql, sizeof sql, "FETCH %zu FROM lade_cursor", self->fetch_rows);
+    if (!link_query(self->link, sql, NONE, &self->fetched, err))
+        return false;
+    self->is_done = (size_t)PQntuples(self->fetched) < self->fetch_rows;
+    if (PQresultMemorySize(self->fetched) < FETCH_BYTES)
+        self->fetch_rows = MIN(2 * self->fetch_rows, batch_capacity(self->base.columns.count));
+    else
+        self->fetch_rows = self->fetch_rows / 2 + 1;
+    return true;
+}
+
+static bool next_batch(struct source *source, struct batch **out, struct lade_error *err)
+{
+    struct cursor *self = (struct cursor *)source;
+
+    *out = NULL;
+    if (self->is_done) {
+        /* Its lock on the table would be in the way of a change to that. */
+        link_close(&self->own);
+        return true;
+    }
+    if (!fetch(self, err))
+        return false;
+    struct batch *batch = batch_new_typed(&source->columns, (size_t)PQntuples(self->fetched));
+
+    batch_set_rows(batch, (size_t)PQntuples(self->fetched));
+    for (size_t i = 0; i < batch->column_count; i++) {
+        if (!read_column(self, batch, i, err)) {
+            batch_free(batch);
+            return false;
+        }
+    }
+    *out = batch;
+    return true;
+}
+
+static void close_cursor(struct source *source)
+{
+    struct cursor *self = (struct cursor *)source;
+
+    PQclear(self->fetched);
+    link_close(&self->own);
+    arena_free(&self->arena);
+    free(self);
+}
+
+static struct cursor *cursor_new(const struct scan_request *request)
+{
+    static const struct source_methods methods = { next_batch, close_cursor };
+    struct cursor *self = memory_new(sizeof *self);
+
+    self->base.methods = &methods;
+    self->request = request;
+    return self;
+}
+
+bool postgres_scan(struct target *target, const struct scan_request *request,
+                   const struct cancel *cancel, struct source **out, struct lade_error *err)
+{
+    struct schema *schema = (struct schema *)target;
+    struct cursor *self = cursor_new(request);
+
+    self->own.url = arena_string(&self->arena, schema->link.url);
+    self->link = &self->own;
+    self->cancel = cancel;
+    if (!prepare(self, schema, "NULL", err)) {
+        close_cursor(&self->base);
+        return false;
+    }
+    *out = &self->base;
+    return true;
+}
+
+static bool delete_picked(struct cursor *self, const struct delete_request *request,
+                          struct batch *batch, const char *sql, uint64_t *deleted,
+                          struct lade_error *err)
+{
+    bool *doomed = ARENA_ARRAY(&batch->arena, bool, batch->rows);
+    struct buffer parts = { 0 }, places = { 0 };
+    uint64_t before = *deleted;
+    bool ok = request->pick(request->context, batch, doomed, err);
+
+    for (int row = 0; ok && row < (int)batch->rows; row++) {
+        if (doomed[row]) {
+            array_add(&parts, cell_string(self->fetched, row, (int)batch->column_count));
+            array_add(&places, cell_string(self->fetched, row, (int)batch->column_count + 1));
+            ++*deleted;
+        }
+    }
+    const char *arrays[] = { array_finish(&parts, &batch->arena),
+                             array_finish(&places, &batch->arena) };
+
+    return ok &&
+           (*deleted == before || link_run(self->link, sql, (struct parameters){ arrays, 2 }, err));
+}
+
+/* A row is known by its partition and its place there, which hold while nobody else can write. */
+bool postgres_delete_rows(struct txn *txn, const struct delete_request *request, uint64_t *deleted,
+                          struct lade_error *err)
+{
+    struct schema *schema = schema_of(txn);
+    struct cursor *self = cursor_new(&request->scan);
+    const char *sql = arena_printf(&self->arena,
+                                   "DELETE FROM %s WHERE ctid = ANY ($2::tid[]) AND (tableoid, "
+                                   "ctid) IN (SELECT * FROM unnest($1::oid[], $2))",
+                                   schema_qualify(schema, request->scan.table->name, &self->arena));
+    struct batch *batch;
+    bool ok = postgres_hold_table(txn, request->scan.table, true, err) &&
+              prepare(self, schema, "tableoid, ctid", err);
+
+    self->link = &schema->link;
+    while (ok && (ok = next_batch(&self->base, &batch, err)) && batch) {
+        ok = delete_picked(self, request, batch, sql, deleted, err);
+        batch_free(batch);
+    }
+    ok = ok && link_run(self->link, "CLOSE lade_cursor", NONE, err);
+    close_cursor(&self->base);
+    return ok;
+}

@@ -1,0 +1,88 @@
+/* The target and its one transaction, for the files of this folder. */
+#ifndef LADE_POSTGRES_SCHEMA_H
+#define LADE_POSTGRES_SCHEMA_H
+#include "targets/postgres/link.h"
+#include "targets/target.h"
+
+struct schema {
+    struct target base;
+    struct txn txn;
+    struct arena arena;
+    const char *name, *quoted;
+    struct link link;
+    bool has_records;       /* lade's own tables are known to be there */
+    struct copier *copying; /* whose COPY has the link for now */
+    unsigned stages;        /* how many temporary tables have been named */
+};
+
+static inline struct schema *schema_of(struct txn *txn)
+{
+    return (struct schema *)txn->target;
+}
+
+/* Appends the SQL with the schema and a dot for each "@". */
+void schema_expand(const struct schema *schema, const char *sql, struct buffer *out);
+/* Runs it so, after ending a COPY that is under way. */
+bool schema_query(struct schema *schema, const char *sql, struct parameters parameters,
+                  PGresult **out, struct lade_error *err);
+/* For SQL that holds names of the user's, where "@" is itself. */
+bool schema_run_verbatim(struct schema *schema, const char *sql, struct parameters parameters,
+                         PGresult **out, struct lade_error *err);
+const char *schema_qualify(const struct schema *schema, const char *table, struct arena *arena);
+
+/* records.c */
+bool records_look(struct schema *schema, struct lade_error *err);
+bool records_create(struct schema *schema, struct lade_error *err);
+/* If the server has refused a right, says which to ask for. Returns false. */
+bool hint_grants(struct schema *schema, const char *table, struct lade_error *err);
+bool postgres_find_label(struct target *target, const char *label, struct arena *arena,
+                         struct label_record *out, struct lade_error *err);
+bool postgres_claim_label(struct txn *txn, const struct label_record *record,
+                          struct lade_error *err);
+bool postgres_finish_label(struct txn *txn, const struct label_record *record,
+                           struct lade_error *err);
+bool postgres_forget_labels(struct txn *txn, const char *label, struct lade_error *err);
+bool postgres_hold_records(struct txn *txn, const char *table, struct lade_error *err);
+bool postgres_find_position(struct target *target, const char *table, const char *name,
+                            int64_t *value, struct lade_error *err);
+bool postgres_set_position(struct txn *txn, const char *table, const char *name, int64_t value,
+                           struct lade_error *err);
+
+/* ledger.c */
+bool postgres_scan_ledger(struct target *target, const struct ledger_scan *scan,
+                          struct lade_error *err);
+bool postgres_record_files(struct txn *txn, const struct ledger_entry *entries, size_t count,
+                           struct lade_error *err);
+bool postgres_forget_files(struct txn *txn, const char *table, const struct names *urls,
+                           struct lade_error *err);
+
+/* catalog.c */
+bool postgres_list_tables(struct target *target, struct arena *arena, struct names *out,
+                          struct lade_error *err);
+bool postgres_find_table(struct target *target, const char *name, struct arena *arena,
+                         struct stored_table *out, struct lade_error *err);
+void postgres_hint_table(struct target *target, const char *name, struct lade_error *err);
+
+/* tables.c */
+bool postgres_hold_table(struct txn *txn, const struct table_def *table, bool alone,
+                         struct lade_error *err);
+bool postgres_create_table(struct txn *txn, const struct table_def *table, const char *definition,
+                           struct lade_error *err);
+bool postgres_drop_table(struct txn *txn, const struct table_def *table, struct lade_error *err);
+bool postgres_truncate_table(struct txn *txn, const struct table_def *table,
+                             struct lade_error *err);
+bool postgres_redefine_table(struct txn *txn, const struct table_def *table, const char *definition,
+                             struct lade_error *err);
+bool postgres_replace_table(struct txn *txn, const struct table_def *table,
+                            const struct table_def *rebuilt, struct lade_error *err);
+
+/* scan.c */
+bool postgres_scan(struct target *target, const struct scan_request *request,
+                   const struct cancel *cancel, struct source **out, struct lade_error *err);
+bool postgres_delete_rows(struct txn *txn, const struct delete_request *request, uint64_t *deleted,
+                          struct lade_error *err);
+
+/* sink.c */
+bool postgres_write(struct txn *txn, const struct write_request *request, struct sink **out,
+                    struct lade_error *err);
+#endif

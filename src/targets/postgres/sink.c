@@ -1,0 +1,186 @@
+/* Writes rows: straight into their table, or where keys must be merged, into a stage. */
+#include "targets/postgres/copier.h"
+#include "targets/postgres/merge.h"
+
+struct writer {
+    struct sink base;
+    struct arena arena;
+    struct row_form form;
+    struct copier copier;
+    struct merge merge; /* its stage is NULL if rows go straight in */
+    bool *has_nulls;
+};
+
+static void encode(const struct sink *sink, struct batch *batch)
+{
+    struct encoded_rows rows = encode_rows(&((const struct writer *)sink)->form, batch);
+
+    batch->encoded = arena_copy(&batch->arena, &rows, sizeof rows);
+}
+
+static struct origin origin_of(const struct batch *batch, size_t row)
+{
+    struct origin origin = batch->origins ? batch->origins[row] : (struct origin){ 0 };
+
+    origin.raw = origin.raw.length ? origin.raw : TEXT("");
+    return origin;
+}
+
+static void stage_rows(struct writer *self, const struct batch *batch)
+{
+    const struct write_request *request = self->merge.request;
+    const struct encoded_rows *rows = batch->encoded;
+    struct buffer *out = &self->copier.bytes;
+
+    for (size_t i = 0; i < request->column_count; i++)
+        self->has_nulls[i] |= request->table->columns.items[request->columns[i].index].is_key &&
+                              memchr(batch->columns[i].valid, 0, batch->rows);
+    for (size_t row = 0, start = 0; row < batch->rows; start = rows->ends[row++]) {
+        struct origin origin = origin_of(batch, row);
+        const uint64_t extras[] = { self->merge.rows++, batch->deletes && batch->deletes[row],
+                                    batch->input, origin.line };
+
+        buffer_add(out, (struct text){ rows->bytes + start, rows->ends[row] - start });
+        for (size_t i = 0; i < COUNT(extras); i++)
+            encode_number(&self->form, extras[i], out);
+        encode_last_bytes(&self->form, merge_may_reject(request) ? origin.raw : TEXT(""), out);
+        copier_note_row(&self->copier, out->length, batch->input, origin);
+    }
+}
+
+static bool write_batch(struct sink *sink, const struct batch *batch, struct lade_error *err)
+{
+    struct writer *self = (struct writer *)sink;
+    const struct encoded_rows *rows = batch->encoded;
+
+    if (!batch->rows)
+        return true;
+    if (self->merge.stage) {
+        stage_rows(self, batch);
+    } else {
+        for (size_t row = 0; row < batch->rows; row++)
+            copier_note_row(&self->copier, self->copier.bytes.length + rows->ends[row],
+                            batch->input, origin_of(batch, row));
+        buffer_add(&self->copier.bytes, (struct text){ rows->bytes, rows->ends[batch->rows - 1] });
+    }
+    return copier_send(&self->copier, err);
+}
+
+static bool finish(struct sink *sink, struct lade_error *err)
+{
+    struct writer *self = (struct writer *)sink;
+
+    return copier_flush(&self->copier, err) && (!self->merge.rows || merge_run(&self->merge, err));
+}
+
+static void close_writer(struct sink *sink)
+{
+    struct writer *self = (struct writer *)sink;
+
+    copier_close(&self->copier);
+    arena_free(&self->arena);
+    free(self);
+}
+
+/* A key that is there already shows as an error of the COPY, which is all that rejecting needs. */
+static bool needs_stage(const struct write_request *request)
+{
+    size_t keys = 0;
+
+    for (size_t i = 0; i < request->column_count; i++)
+        keys += request->table->columns.items[request->columns[i].index].is_key;
+    return request->table->model != MODEL_DUPLICATE && keys == request->table->keys.count &&
+           (request->on_conflict != CONFLICT_REJECT || request->sequence != NOT_FOUND ||
+            request->deletes || request->new_key_reason);
+}
+
+static bool choose_form(struct writer *self, struct lade_error *err)
+{
+    const struct write_request *request = self->copier.request;
+    const struct pg_column **columns =
+        ARENA_ARRAY(&self->arena, const struct pg_column *, request->column_count);
+    struct pg_columns all;
+
+    self->form = (struct row_form){ columns, request->column_count, .is_binary = true };
+    if (!list_columns(self->copier.schema, request->table->name, &self->arena, &all, err))
+        return false;
+    for (size_t i = 0; i < request->column_count; i++) {
+        if (!find_column(&all, request->table, request->columns[i].index, &columns[i], err))
+            return false;
+        self->form.is_binary &= can_encode_in_binary(
+            columns[i], request->table->columns.items[request->columns[i].index].type);
+    }
+    return true;
+}
+
+static bool aim_at_stage(struct writer *self, struct buffer *copy, struct lade_error *err)
+{
+    struct schema *schema = self->copier.schema;
+    const char *stage = arena_printf(&self->arena, "pg_temp.lade_stage_%u", ++schema->stages);
+    struct buffer create = { 0 };
+
+    self->has_nulls = ARENA_ARRAY(&self->arena, bool, self->form.count);
+    self->form.extra_count = STAGE_EXTRA_COUNT;
+    self->merge = (struct merge){ schema, self->copier.request, self->form.columns, stage,
+                                  .has_nulls = self->has_nulls };
+    buffer_add_string(copy, stage);
+    buffer_printf(&create, "CREATE TEMPORARY TABLE %s (", stage);
+    for (size_t i = 0; i < self->form.count; i++)
+        buffer_printf(&create, "c%zu %s, ", i, self->form.columns[i]->declared);
+    buffer_printf(
+        &create,
+        STAGE_EXTRAS
+        ") ON COMMIT DROP; CREATE TEMPORARY TABLE %s_refused"
+        " (place bigint, is_conflict boolean, input bigint, line bigint, raw bytea) ON COMMIT DROP",
+        stage);
+    return schema_run_verbatim(schema, buffer_finish(&create, &self->arena).bytes, NONE, NULL,
+                               err) ||
+           (err->code == ERROR_IO &&
+            error_hint(err, "To merge keys, the role needs the right TEMPORARY on the database."));
+}
+
+static bool aim_at_table(struct writer *self, struct buffer *copy, struct lade_error *err)
+{
+    static const char keys[] = "SELECT string_agg(conname, ' ') FROM pg_constraint WHERE (contype "
+                               "= 'p' OR pg_get_constraintdef(oid) LIKE $2)"
+                               " AND conrelid IN (SELECT relid FROM "
+                               "pg_partition_tree($1::regclass) UNION SELECT $1::regclass)";
+    const struct table_def *table = self->copier.request->table;
+    const char *name = schema_qualify(self->copier.schema, table->name, &self->arena);
+
+    buffer_add_string(copy, name);
+    for (size_t i = 0; i < self->form.count; i++)
+        buffer_printf(copy, "%s%s", i ? ", " : " (",
+                      quoted_name(&self->arena, self->form.columns[i]->name));
+    buffer_add_char(copy, ')');
+    return table->model == MODEL_DUPLICATE ||
+           link_string(&self->copier.schema->link, keys,
+                       PASS(name, table->foreign ? "" : "UNIQUE NULLS%"), &self->arena,
+                       &self->copier.key_constraint, err);
+}
+
+bool postgres_write(struct txn *txn, const struct write_request *request, struct sink **out,
+                    struct lade_error *err)
+{
+    static const struct sink_methods methods = { encode, write_batch, finish, close_writer };
+    struct writer *self = memory_new(sizeof *self);
+    struct buffer copy = { 0 };
+
+    self->base.methods = &methods;
+    self->copier = (struct copier){ schema_of(txn), request, .form = &self->form };
+    buffer_add_string(&copy, "COPY ");
+    /* Only now can a constraint be blamed on its row; at the commit it is too late. */
+    bool ok =
+        choose_form(self, err) &&
+        (!request->table->foreign ||
+         schema_query(schema_of(txn), "SET CONSTRAINTS ALL IMMEDIATE", NONE, NULL, err)) &&
+        (needs_stage(request) ? aim_at_stage(self, &copy, err) : aim_at_table(self, &copy, err));
+
+    buffer_printf(&copy, " FROM STDIN (FORMAT %s)", self->form.is_binary ? "binary" : "text");
+    self->copier.sql = buffer_finish(&copy, &self->arena).bytes;
+    if (ok)
+        *out = &self->base;
+    else
+        close_writer(&self->base);
+    return ok;
+}

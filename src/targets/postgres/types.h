@@ -1,0 +1,55 @@
+/* lade's types and the server's. */
+#ifndef LADE_POSTGRES_TYPES_H
+#define LADE_POSTGRES_TYPES_H
+#include "targets/postgres/schema.h"
+
+/* Those that lade can write in binary, by the numbers that the server fixes for them. */
+enum pg_type {
+    PG_OTHER = 0,
+    PG_BOOL = 16,
+    PG_BYTEA = 17,
+    PG_INT8 = 20,
+    PG_INT2 = 21,
+    PG_INT4 = 23,
+    PG_TEXT = 25,
+    PG_JSON = 114,
+    PG_FLOAT4 = 700,
+    PG_FLOAT8 = 701,
+    PG_INET = 869,
+    PG_BPCHAR = 1042,
+    PG_VARCHAR = 1043,
+    PG_DATE = 1082,
+    PG_TIMESTAMP = 1114,
+    PG_TIMESTAMPTZ = 1184,
+    PG_NUMERIC = 1700,
+    PG_JSONB = 3802,
+};
+
+/* A column as the server has it. */
+struct pg_column {
+    const char *name, *declared;
+    Oid base;    /* beneath any domains and the array; PG_TEXT for an enum */
+    Oid element; /* of an array, else 0 */
+    int modifier;
+    bool not_null, has_default, is_generated;
+};
+
+struct pg_columns {
+    struct pg_column *items;
+    size_t count;
+};
+
+/* Refuses a name that the server would cut. */
+bool check_name(const char *name, struct lade_error *err);
+/* For a table that lade creates. */
+const char *declaration_of(const struct type *type, struct arena *arena);
+/* For one that it did not. A type that lade lacks is text, which the server converts. */
+const struct type *type_of_column(const struct pg_column *column, struct arena *arena);
+
+/* catalog.c. By their order in the table. */
+bool list_columns(struct schema *schema, const char *table, struct arena *arena,
+                  struct pg_columns *out, struct lade_error *err);
+/* Fails if another program has taken it away. */
+bool find_column(const struct pg_columns *columns, const struct table_def *table, size_t index,
+                 const struct pg_column **out, struct lade_error *err);
+#endif

@@ -25,12 +25,15 @@ def open_shell(lade):
 
 
 def ask(shell, typed, *expected):
+    """The prompt comes just before the terminal is ready."""
+    shell.waitnoecho()
     shell.send(typed)
     for words in expected:
         shell.expect_exact(words)
 
 
 def leave(shell):
+    shell.waitnoecho()
     shell.sendeof()
     shell.expect(pexpect.EOF)
     assert shell.wait() == 0
@@ -70,9 +73,10 @@ def test_ctrl_c_cancels_the_statement_and_not_the_shell(lade, open_shell):
         ask(shell, "SELECT 'never\r", "-> ")
         ask(shell, "\x03", "db> ")
         with open(os.open(lade.work / "pipe", os.O_RDWR)):
-            shell.send('LOAD LABEL l (DATA INFILE("pipe") INTO TABLE orders);\r')
+            ask(shell, 'LOAD LABEL l (DATA INFILE("pipe") INTO TABLE orders);\r')
             lade.await_status("l", state="LOADING")
-            ask(shell, "\x03", "rolled back", "db> ")
+            shell.sendintr()
+            shell.expect("rolled back(.|\n)*db> ")
     ask(shell, "SELECT 6 * 7;\r", "42", "db> ")
     leave(shell)
 

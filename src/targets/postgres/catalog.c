@@ -101,10 +101,9 @@ static bool describe_foreign(struct schema *schema, const char *name, struct are
         " AND contype != 'n' UNION ALL"
         " SELECT 'TRIGGER ' || tgname FROM pg_trigger WHERE tgrelid = " THE_TABLE
         " AND NOT tgisinternal UNION ALL"
-        " SELECT 'the type ' || format_type(atttypid, atttypmod) || ' of ' || attname FROM "
-        "pg_attribute"
-        " WHERE attrelid = " THE_TABLE " AND attnum > 0 AND NOT attisdropped AND (atttypid > 10000 "
-                                       "OR atttypid IN (1042, 1043, 2950))";
+        " SELECT 'the type ' || format_type(atttypid, atttypmod) || ' of ' || attname"
+        " FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped"
+        " AND (atttypid > 10000 OR atttypid IN (1042, 1043, 2950)) AND attrelid = " THE_TABLE;
     struct table_def *table = *out = ARENA_NEW(arena, struct table_def);
     struct pg_columns columns;
 

@@ -106,7 +106,8 @@ def test_existing_types_survive_a_round_trip(lade, pg, kinds, mode):
 
 def test_the_server_fills_and_routes(lade, pg):
     pg.sql(
-        """CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY, n int, twice int GENERATED ALWAYS AS (n * 2) STORED,
+        """CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY, n int,
+            twice int GENERATED ALWAYS AS (n * 2) STORED,
             note text DEFAULT 'none', PRIMARY KEY (id, n)) PARTITION BY RANGE (n);
         CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (5);
         CREATE TABLE high PARTITION OF t FOR VALUES FROM (5) TO (10)"""
@@ -142,7 +143,8 @@ def test_each_way_to_meet_a_stored_key(lade, pg, mode, names, counted):
 def test_a_row_that_the_server_refuses_is_named(lade, pg, mode):
     pg.sql(
         """CREATE TABLE parent (id int PRIMARY KEY); INSERT INTO parent VALUES (1);
-        CREATE TABLE t (id int PRIMARY KEY CHECK (id >= 0), s varchar(5), p int REFERENCES parent INITIALLY DEFERRED)"""
+        CREATE TABLE t (id int PRIMARY KEY CHECK (id >= 0), s varchar(5),
+            p int REFERENCES parent INITIALLY DEFERRED)"""
     )
     lines = [f"{n}\tok\t1\n" for n in range(30000)]
     lines[9], lines[10], lines[20000], lines[29999] = (
@@ -263,8 +265,10 @@ def test_a_deadlock_is_tried_again(lade, pg):
     assert "deadlock detected" in (pg.server.folder / "log").read_text()
 
 
-SLOW_COMMIT = """CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(0.8); RETURN NULL; END';
-    CREATE CONSTRAINT TRIGGER slow AFTER UPDATE ON lade_labels INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION dawdle()"""
+SLOW_COMMIT = """CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN PERFORM pg_sleep(0.8); RETURN NULL; END';
+    CREATE CONSTRAINT TRIGGER slow AFTER UPDATE ON lade_labels INITIALLY DEFERRED
+        FOR EACH ROW EXECUTE FUNCTION dawdle()"""
 
 
 def test_a_restart_is_outlasted(lade, pg):

@@ -33,7 +33,8 @@ struct binder {
      */
     bool (*find_functions)(void *catalog, const char *database, const char *name,
                            struct user_functions *out, struct lade_error *err);
-    void *catalog; /* for find_functions() */
+    void *catalog;                   /* for find_functions() */
+    const struct spelling *spelling; /* optional: of all text but the statement's own constants */
 };
 
 /* Checks types, adds the casts that they need, and folds constants. */

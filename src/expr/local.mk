@@ -14,7 +14,6 @@ liblade_a_SOURCES += \
     %D%/functions/comparison.c \
     %D%/functions/conditional.c \
     %D%/functions/date.c \
-    %D%/functions/date_format.c %D%/functions/date_format.h \
     %D%/functions/date_shift.c \
     %D%/functions/date_text.c \
     %D%/functions/encoding.c \
@@ -24,8 +23,7 @@ liblade_a_SOURCES += \
     %D%/functions/pattern.c \
     %D%/functions/search.c \
     %D%/functions/string.c \
-    %D%/functions/url.c \
-    %D%/functions/week.c %D%/functions/week.h
+    %D%/functions/url.c
 
 include_HEADERS = include/lade_function.h
 EXTRA_DIST += examples/native

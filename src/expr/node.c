@@ -125,7 +125,7 @@ static struct column cast_argument(const struct expr *expr, const struct frame *
 {
     struct cast_context context = { frame->arena, expr->environment.zone };
     struct column from = evaluate(expr->args.items[0], frame);
-    struct column to = column_cast(&context, &from, expr->type);
+    struct column to = column_cast_spelt(&context, expr->spelling, &from, expr->type);
 
     for (size_t i = 0; ignored && to.faults && i < to.rows; i++)
         if (to.faults[i] == ignored)
@@ -147,8 +147,13 @@ static struct column evaluate_conversion(const struct expr *expr, const struct f
 static const struct expr *cast_node(struct binder *binder, evaluator *how, const struct expr *expr,
                                     const struct type *to)
 {
-    return type_equal(expr->type, to) ? expr
-                                      : node_fold(binder, node_new(binder, how, to, &expr, 1));
+    if (type_equal(expr->type, to))
+        return expr;
+
+    struct expr *cast = node_new(binder, how, to, &expr, 1);
+
+    cast->spelling = node_is_constant(expr) ? NULL : binder->spelling;
+    return node_fold(binder, cast);
 }
 
 static bool check_cast(struct arena *arena, const struct type *from, const struct type *to,

@@ -36,6 +36,7 @@ struct expr {
             const struct argument_plan *plans; /* for each argument; NULL if none is compiled */
             const void *data;                  /* the evaluator's own */
             struct environment environment;
+            const struct spelling *spelling; /* of a cast's argument */
         };
     };
     /* Of text that is checked to be UTF-8: the same before the check. */

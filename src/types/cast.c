@@ -75,7 +75,7 @@ static enum fault number_to_temporal(struct number number, const struct type *to
     struct buffer text = { 0 };
 
     number_print(&text, number);
-    enum fault fault = parse_temporal(NULL, buffer_text(&text), to, out);
+    enum fault fault = parse_temporal(NULL, NULL, buffer_text(&text), to, out);
 
     buffer_free(&text);
     return fault;

@@ -3,6 +3,7 @@
 #ifndef LADE_CAST_H
 #define LADE_CAST_H
 #include "types/column.h"
+#include "types/spelling.h"
 #include "types/zone.h"
 
 struct cast_context {
@@ -27,4 +28,10 @@ enum fault value_cast(const struct cast_context *context, const struct type *fro
 /* The result has the cast's own faults, not those of `column`, and may share its arrays. */
 struct column column_cast(const struct cast_context *context, const struct column *column,
                           const struct type *to);
+
+/* For text from a file, whose spelling may be NULL. The items of a list are spelt as in SQL. */
+enum fault value_parse_spelt(const struct cast_context *context, const struct spelling *spelling,
+                             struct text text, const struct type *to, struct value *out);
+struct column column_cast_spelt(const struct cast_context *context, const struct spelling *spelling,
+                                const struct column *column, const struct type *to);
 #endif

@@ -6,7 +6,10 @@
 void cast_row(const struct column_job *job, size_t row)
 {
     struct value value = column_get(job->in, row);
-    enum fault fault = value_cast(job->context, job->in->type, &value, job->out->type, &value);
+    const struct type *to = job->out->type;
+    enum fault fault = job->spelling && value.valid
+                           ? value_parse_spelt(job->context, job->spelling, value.text, to, &value)
+                           : value_cast(job->context, job->in->type, &value, to, &value);
 
     column_set(job->out, row, &value);
     column_mark(job->context->arena, job->out, row, fault);
@@ -123,6 +126,12 @@ static bool cast_rows_quickly(const struct column_job *job)
 struct column column_cast(const struct cast_context *context, const struct column *column,
                           const struct type *to)
 {
+    return column_cast_spelt(context, NULL, column, to);
+}
+
+struct column column_cast_spelt(const struct cast_context *context, const struct spelling *spelling,
+                                const struct column *column, const struct type *to)
+{
     struct column out = *column;
 
     if (is_subset(column->type, to)) {
@@ -130,7 +139,8 @@ struct column column_cast(const struct cast_context *context, const struct colum
         out.faults = NULL;
         return out;
     }
-    const struct column_job job = { context, column, &out };
+    const struct column_job job = { context, column, &out,
+                                    type_is_string(column->type) ? spelling : NULL };
 
     out = column_new(context->arena, to, column->rows);
     memset(out.valid, true, out.rows);

@@ -260,8 +260,18 @@ INLINE bool read_datetime(const struct row_loop *loop, size_t row)
     return true;
 }
 
+/* Whether what the loops take means the same in the spelling. */
+static bool allows_loops(const struct spelling *spelling, const struct type *to)
+{
+    if (!spelling || type_is_integer(to))
+        return true;
+    return type_is_temporal(to) ? !spelling->reorders_dates : spelling->numbers.decimal != ',';
+}
+
 bool cast_text_rows(const struct column_job *job)
 {
+    if (!allows_loops(job->spelling, job->out->type))
+        return false;
     switch (job->out->type->kind) {
     case TYPE_TINYINT:
     case TYPE_SMALLINT:

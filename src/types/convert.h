@@ -23,8 +23,8 @@ static inline int64_t largest_integer(const struct type *type)
 enum fault store_integer(int128 integer, const struct type *to, struct value *out);
 /* Into DATE or DATETIME. */
 enum fault store_datetime(int64_t datetime, const struct type *to, struct value *out);
-enum fault parse_temporal(const struct zone *zone, struct text text, const struct type *to,
-                          struct value *out);
+enum fault parse_temporal(const struct zone *zone, const struct spelling *spelling,
+                          struct text text, const struct type *to, struct value *out);
 /* Sets the validity itself, as value_parse() does. */
 enum fault parse_nested(const struct cast_context *context, struct text text, const struct type *to,
                         struct value *out);
@@ -37,6 +37,7 @@ struct column_job {
     const struct cast_context *context;
     const struct column *in;
     struct column *out;
+    const struct spelling *spelling; /* only if `in` is text */
 };
 
 /* By way of value_cast(), which defines what every quicker way must give. */

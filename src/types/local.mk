@@ -3,15 +3,18 @@ liblade_a_SOURCES += \
     %D%/calendar.c %D%/calendar.h \
     %D%/cast.c %D%/cast.h %D%/cast_column.c %D%/cast_text.c %D%/convert.h \
     %D%/column.c %D%/column.h \
+    %D%/date_format.c %D%/date_format.h \
     %D%/delimited.c %D%/delimited.h \
     %D%/exact.c %D%/exact.h \
     %D%/number.c %D%/number.h %D%/number_text.c \
     %D%/parse.c %D%/parse_nested.c %D%/parse_temporal.c \
     %D%/real.cc %D%/real.h \
     %D%/source.c %D%/source.h \
+    %D%/spelling.c %D%/spelling.h \
     %D%/table.c %D%/table.h \
     %D%/type.c %D%/type.h \
     %D%/value.c %D%/value.h %D%/print.c \
+    %D%/week.c %D%/week.h \
     %D%/write.c %D%/write.h \
     %D%/zone.c %D%/zone.h %D%/zone_rules.cc %D%/zone_rules.h
 

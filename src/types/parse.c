@@ -110,7 +110,7 @@ static enum fault parse_scalar(const struct cast_context *context, struct text t
         return parse_real(text, to, out);
     case TYPE_DATE:
     case TYPE_DATETIME:
-        return parse_temporal(context->zone, text, to, out);
+        return parse_temporal(context->zone, NULL, text, to, out);
     case TYPE_JSON:
     case TYPE_VARIANT:
         return json_compact(context->arena, text, &out->text) ? FAULT_NONE : FAULT_SYNTAX;
@@ -133,6 +133,23 @@ enum fault value_parse(const struct cast_context *context, struct text text, con
     if (type_is_nested(to))
         return parse_nested(context, text_trim(text), to, out);
     return settle(out, parse_scalar(context, text_trim(text), to, out));
+}
+
+enum fault value_parse_spelt(const struct cast_context *context, const struct spelling *spelling,
+                             struct text text, const struct type *to, struct value *out)
+{
+    if (!spelling || type_is_string(to))
+        return value_parse(context, text, to, out);
+    *out = (struct value){ 0 };
+    text = text_trim(text);
+    if (spelling->blank_is_null && !text.length)
+        return FAULT_NONE;
+    if (type_is_temporal(to))
+        return settle(out, parse_temporal(context->zone, spelling, text, to, out));
+    if (type_is_numeric(to) && to->kind != TYPE_BOOLEAN &&
+        !spelling_read_number(spelling, to, context->arena, &text))
+        return FAULT_SYNTAX;
+    return value_parse(context, text, to, out);
 }
 
 enum fault parse_bare_word(const struct cast_context *context, struct text word,

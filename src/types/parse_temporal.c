@@ -1,18 +1,22 @@
 /*
- * The text of dates and times. All of it must be understood: a day-first date or a trailing "PM"
- * does not convert, rather than becoming some other moment.
+ * The text of dates and times. All of it must be understood: a day-first date that no format
+ * announces does not convert, rather than becoming some other moment.
  */
 #include <ctype.h>
+#include <strings.h>
 
 #include "types/calendar.h"
 #include "types/convert.h"
 #include "types/number.h"
+#include "types/week.h"
 
 /* What is left of the text, and what has been read from it. */
 struct reading {
     struct text rest;
     struct civil civil;
     struct text fraction;
+    bool needs_century;
+    bool zone_may_stand_apart; /* Doris refuses a blank before it, in the forms that it knows */
 };
 
 static char peek(const struct reading *reading)
@@ -87,7 +91,7 @@ static bool at_offset_after_hour(const struct reading *reading)
            zone_find(rest);
 }
 
-static bool take_time(struct reading *reading)
+static bool take_clock(struct reading *reading)
 {
     struct civil *civil = &reading->civil;
     size_t digits = count_digits(reading);
@@ -118,14 +122,54 @@ static bool take_time(struct reading *reading)
     return true;
 }
 
+static bool take_prefix(struct reading *reading, const char *prefix)
+{
+    size_t length = strlen(prefix);
+
+    return length <= reading->rest.length &&
+           text_is(text_slice(reading->rest, 0, length), prefix) && take(reading, length).bytes;
+}
+
+static void skip_any(struct reading *reading, const char *bytes)
+{
+    while (peek(reading) && strchr(bytes, peek(reading)))
+        take(reading, 1);
+}
+
+/* Unicode's locale data has put a narrow space before AM and PM. */
+static bool take_half_of_day(struct reading *reading)
+{
+    struct reading after = *reading;
+    int *hour = &after.civil.hour;
+
+    skip_any(&after, " ");
+    take_prefix(&after, "\u202F");
+
+    bool is_late = take_prefix(&after, "PM") || take_prefix(&after, "p.m.");
+
+    if (!(is_late || take_prefix(&after, "AM") || take_prefix(&after, "a.m.")) ||
+        isalpha((unsigned char)peek(&after)))
+        return true;
+    if (*hour < 1 || *hour > 12)
+        return false;
+    *hour = *hour % 12 + 12 * is_late;
+    *reading = after;
+    return reading->zone_may_stand_apart = true;
+}
+
+static bool take_time(struct reading *reading)
+{
+    return take_clock(reading) && take_half_of_day(reading);
+}
+
 /* Leaves only the zone. Twelve digits are refused: they may lack the century or the seconds. */
-static bool take_date_and_time(struct reading *reading)
+static bool take_year_first(struct reading *reading)
 {
     struct civil *civil = &reading->civil;
     size_t digits = count_digits(reading);
     bool has_century = digits == 4 || digits == 8 || digits == 14;
 
-    if (!has_century && digits != 2 && digits != 6)
+    if (!has_century && (reading->needs_century || (digits != 2 && digits != 6)))
         return false;
     civil->year = take_number(reading, has_century ? 4 : 2);
     if (!has_century)
@@ -146,6 +190,102 @@ static bool take_date_and_time(struct reading *reading)
     else if (digits != 14)
         return false;
     return take_time(reading);
+}
+
+/* An English name, whole or cut to three letters or more. *out counts from 1. */
+static bool take_name(struct reading *reading, const char *const *names, int count, int *out)
+{
+    struct text rest = reading->rest;
+    size_t length = 0;
+
+    while (length < rest.length && isalpha((unsigned char)rest.bytes[length]))
+        length++;
+    for (int i = 0; length >= 3 && i < count; i++) {
+        if (strncasecmp(names[i], rest.bytes, length) == 0) {
+            take(reading, length);
+            skip_any(reading, " .,-/");
+            *out = i + 1;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool take_month(struct reading *reading)
+{
+    return take_name(reading, month_names, 12, &reading->civil.month);
+}
+
+static bool take_day(struct reading *reading)
+{
+    if (!take_field(reading, &reading->civil.day))
+        return false;
+    (void)(take_prefix(reading, "st") || take_prefix(reading, "nd") || take_prefix(reading, "rd") ||
+           take_prefix(reading, "th"));
+    return true;
+}
+
+/* With two digits, 03-Jan-05 reads two ways. */
+static bool take_year(struct reading *reading)
+{
+    if (count_digits(reading) != 4)
+        return false;
+    reading->civil.year = take_number(reading, 4);
+    return true;
+}
+
+static bool take_gap(struct reading *reading)
+{
+    skip_any(reading, " .,-/");
+    return true;
+}
+
+static bool take_any_time(struct reading *reading)
+{
+    size_t length = reading->rest.length;
+
+    skip_any(reading, " ,T");
+    take_prefix(reading, "at ");
+    return !length || (reading->rest.length < length && take_time(reading));
+}
+
+/* 31 Jan 2026, January 31st, 2026 or 2026-Jan-31, perhaps after the right day of the week. */
+static bool take_named_month(struct reading *reading)
+{
+    int weekday = 0;
+    bool has_date;
+
+    take_name(reading, day_names, 7, &weekday);
+    if (take_year(reading))
+        has_date = take_gap(reading) && take_month(reading) && take_day(reading);
+    else if (take_month(reading))
+        has_date = take_day(reading) && take_gap(reading) && take_year(reading);
+    else
+        has_date =
+            take_day(reading) && take_gap(reading) && take_month(reading) && take_year(reading);
+    reading->zone_may_stand_apart = true;
+    return has_date && (!weekday || weekday_of(civil_to_date(&reading->civil)) == weekday - 1) &&
+           take_any_time(reading);
+}
+
+/* A stated format comes first, and what reads only one way still converts beside it. */
+static bool take_date_and_time(const struct spelling *spelling, struct reading *reading)
+{
+    const struct date_format *format = spelling ? spelling->dates : NULL;
+
+    reading->needs_century = reading->zone_may_stand_apart =
+        format || (spelling && spelling->never_guesses);
+
+    const struct reading start = *reading;
+
+    if (format && date_format_take(&reading->rest, format, &reading->civil) &&
+        (format->has_time || take_any_time(reading)))
+        return true;
+    *reading = start;
+    if (!(spelling && spelling->reorders_dates) && take_year_first(reading))
+        return true;
+    *reading = start;
+    return take_named_month(reading);
 }
 
 enum fault store_datetime(int64_t datetime, const struct type *to, struct value *out)
@@ -182,13 +322,15 @@ static enum fault add_fraction(struct text digits, const struct type *to, int64_
     return fault;
 }
 
-enum fault parse_temporal(const struct zone *zone, struct text text, const struct type *to,
-                          struct value *out)
+enum fault parse_temporal(const struct zone *zone, const struct spelling *spelling,
+                          struct text text, const struct type *to, struct value *out)
 {
     struct reading reading = { .rest = text };
 
-    if (!take_date_and_time(&reading) || !civil_is_valid(&reading.civil))
+    if (!take_date_and_time(spelling, &reading) || !civil_is_valid(&reading.civil))
         return FAULT_SYNTAX;
+    if (reading.zone_may_stand_apart)
+        skip_any(&reading, " ");
     int64_t datetime = civil_to_datetime(&reading.civil);
 
     if (reading.rest.length) {

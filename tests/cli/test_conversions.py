@@ -162,7 +162,7 @@ def test_times(lade, zone):
     spellings = (time_text(rng) for _ in range(ROWS))
     times = {text: (time, fraction) for text, time, fraction in spellings if not is_skipped(time)}
     wrong = ["2023-02-29", "1900-02-29", "2024-04-31", "2024-13-01", "0000-00-00", "2024-03", ""]
-    wrong += ["09/03/2024", "2024-03-09 24:00:00", "2024-03-09 07:05:60", "2024-03-09 7:05 PM"]
+    wrong += ["09/03/2024", "2024-03-09 24:00:00", "2024-03-09 07:05:60", "2024-03-09 17:05 PM"]
 
     def temporal(scale):
         def reference(text):

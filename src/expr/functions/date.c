@@ -1,8 +1,8 @@
 /* The clock, the parts of a time, and time zones. */
 #include "expr/function.h"
-#include "expr/functions/week.h"
 #include "expr/typing.h"
 #include "types/number.h"
+#include "types/week.h"
 
 enum { LOCAL, UTC };
 

@@ -1,7 +1,7 @@
 /* Arithmetic on dates and times. It runs on the wall clock, where every day has 24 hours. */
 #include "expr/function.h"
-#include "expr/functions/week.h"
 #include "expr/typing.h"
+#include "types/week.h"
 
 /* The variant of a shift is its unit, negated to subtract. */
 enum { YEAR = 1, QUARTER, MONTH, WEEK, DAY, HOUR, MINUTE, SECOND, MILLISECOND, MICROSECOND };

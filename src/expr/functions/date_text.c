@@ -1,8 +1,15 @@
 /* Times to and from formatted text, and counts since 1970. */
 #include "expr/function.h"
-#include "expr/functions/date_format.h"
 #include "expr/typing.h"
+#include "types/date_format.h"
 #include "types/number.h"
+
+bool compile_format(struct arena *arena, struct text text, const void **out, struct lade_error *err)
+{
+    (void)err;
+    *out = date_format_compile(arena, text);
+    return true;
+}
 
 /* As in Doris. */
 #define LONGEST_FORMATTED 128

@@ -1,4 +1,4 @@
-#include "expr/functions/week.h"
+#include "types/week.h"
 
 #define MONDAY_FIRST 1
 #define NO_WEEK_0 2

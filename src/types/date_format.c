@@ -1,9 +1,9 @@
-#include "expr/functions/date_format.h"
+#include "types/date_format.h"
 
 #include <ctype.h>
 
-#include "expr/function.h"
-#include "expr/functions/week.h"
+#include "base/memory.h"
+#include "types/week.h"
 
 static bool is_one_of(char letter, const char *letters)
 {
@@ -29,7 +29,7 @@ static void add_items(struct arena *arena, struct date_format *format, struct te
     }
 }
 
-bool compile_format(struct arena *arena, struct text text, const void **out, struct lade_error *err)
+const struct date_format *date_format_compile(struct arena *arena, struct text text)
 {
     static const char *const java_styles[][2] = {
         { "yyyyMMdd", "%Y%m%d" },
@@ -38,13 +38,19 @@ bool compile_format(struct arena *arena, struct text text, const void **out, str
     };
     struct date_format *format = ARENA_NEW(arena, struct date_format);
 
-    (void)err;
     for (size_t i = 0; i < COUNT(java_styles); i++)
         if (text_equal(text, text_of(java_styles[i][0])))
             text = text_of(java_styles[i][1]);
     add_items(arena, format, text);
-    *out = format;
-    return true;
+    return format;
+}
+
+bool date_format_has(const struct date_format *format, const char *letters)
+{
+    for (size_t i = 0; i < format->count; i++)
+        if (!format->items[i].is_literal && is_one_of(format->items[i].letter, letters))
+            return true;
+    return false;
 }
 
 /* Writing */
@@ -174,6 +180,7 @@ struct reading {
     struct civil civil;
     int day_of_year, weekday, week, week_mode, half_of_day;
     int hour_of_twelve;
+    bool is_doubtful; /* digits were dropped, or %Y took some that may be no year */
 };
 
 /* Returns how many digits it read. */
@@ -190,8 +197,10 @@ static int read_number(struct reading *reading, int most_digits, int *out)
 
 static bool read_year(struct reading *reading, int most_digits)
 {
+    bool is_first = reading->at == 0;
     int *year = &reading->civil.year, digits = read_number(reading, most_digits, year);
 
+    reading->is_doubtful |= digits < most_digits && (is_first || digits != 2);
     if (digits <= 2)
         *year += *year < 70 ? 2000 : 1900;
     return digits;
@@ -204,7 +213,7 @@ static bool read_fraction(struct reading *reading)
     for (int place = digits; place < 6; place++)
         reading->civil.micro *= 10;
     while (read_number(reading, 1, &beyond))
-        continue;
+        reading->is_doubtful |= beyond != 0;
     return digits;
 }
 
@@ -376,9 +385,9 @@ static bool settle_date(struct reading *reading)
     return true;
 }
 
-bool date_format_read(struct text text, const struct date_format *format, int64_t *datetime)
+static bool read_start(struct text text, const struct date_format *format, struct reading *reading)
 {
-    struct reading reading = {
+    *reading = (struct reading){
         .text = text,
         .civil = { .year = UNREAD, .month = 1, .day = 1 },
         .day_of_year = UNREAD,
@@ -387,11 +396,28 @@ bool date_format_read(struct text text, const struct date_format *format, int64_
         .half_of_day = UNREAD,
         .hour_of_twelve = UNREAD,
     };
+    return read_items(reading, format) && may_stop(*reading, format) &&
+           reading->civil.year != UNREAD && settle_hour(reading) && settle_date(reading) &&
+           civil_is_valid(&reading->civil);
+}
 
-    if (!read_items(&reading, format) || !may_stop(reading, format) ||
-        reading.civil.year == UNREAD || !settle_hour(&reading) || !settle_date(&reading) ||
-        !civil_is_valid(&reading.civil))
+bool date_format_read(struct text text, const struct date_format *format, int64_t *datetime)
+{
+    struct reading reading;
+
+    if (!read_start(text, format, &reading))
         return false;
     *datetime = civil_to_datetime(&reading.civil);
+    return true;
+}
+
+bool date_format_take(struct text *text, const struct date_format *format, struct civil *out)
+{
+    struct reading reading;
+
+    if (!read_start(*text, format, &reading) || reading.is_doubtful)
+        return false;
+    *text = text_slice(*text, reading.at, text->length);
+    *out = reading.civil;
     return true;
 }

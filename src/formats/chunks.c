@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include "formats/encoding.h"
+
 /* With the columns cut from it, a chunk of this size stays in a core's second-level cache. */
 #define USUAL_CHUNK_BYTES (256 * KiB)
 #define LONGEST_BYTE_ORDER_MARK 4
@@ -90,25 +92,6 @@ static struct block *resize_block(struct block *block, size_t size)
     block->size = size;
     memset(block->bytes + size, 0, BLOCK_PADDING);
     return block;
-}
-
-static bool strip_byte_order_mark(struct text *bytes, struct lade_error *err)
-{
-    const char *encoding = NULL;
-
-    if (text_starts_with(*bytes, TEXT("\xEF\xBB\xBF")))
-        *bytes = text_slice(*bytes, 3, bytes->length);
-    else if (text_starts_with(*bytes, TEXT("\xFF\xFE\0\0")) ||
-             text_starts_with(*bytes, TEXT("\0\0\xFE\xFF")))
-        encoding = "UTF-32";
-    else if (text_starts_with(*bytes, TEXT("\xFF\xFE")) ||
-             text_starts_with(*bytes, TEXT("\xFE\xFF")))
-        encoding = "UTF-16";
-    if (!encoding)
-        return true;
-    error_set(err, ERROR_DATA, "the text is %s, as its byte order mark shows, and not UTF-8",
-              encoding);
-    return error_hint(err, "Convert it first: iconv -f %s -t UTF-8 FILE", encoding);
 }
 
 struct chunker *chunker_open(struct stream *stream, size_t chunk_bytes,

@@ -5,14 +5,12 @@
 #include "formats/json/json_format.h"
 
 static const struct format *const formats[] = {
-    &csv_format,
-    &csv_with_names_format,
-    &csv_with_names_and_types_format,
-    &json_format,
+    &csv_format,         &csv_with_names_format, &csv_with_names_and_types_format,
+    &csv_by_name_format, &json_format,
 };
 
 /* Each is also a suffix. */
-static const char *const unreadable[] = { "parquet", "orc", "arrow", "csv_by_name" };
+static const char *const unreadable[] = { "parquet", "orc", "arrow" };
 
 static void hint_readable_formats(struct lade_error *err)
 {
@@ -76,5 +74,6 @@ void reader_close(struct reader *reader)
     if (!reader)
         return;
     buffer_free(&reader->warning);
+    buffer_free(&reader->head);
     reader->methods->close(reader);
 }

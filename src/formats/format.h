@@ -7,6 +7,12 @@
 #include "base/stream.h"
 #include "types/source.h"
 
+/* What a load does with a field. */
+struct field_use {
+    const struct type *type; /* of the column of its name, or NULL */
+    bool is_optional;        /* a header need not name it */
+};
+
 /* What a statement asks of its files. It outlives the readers and their batches. */
 struct read_request {
     struct location at;
@@ -16,6 +22,7 @@ struct read_request {
     struct properties
         properties; /* only keys among the format's `property_names` are its concern */
     const struct value *defaults; /* for each field, the DEFAULT of the column of its name */
+    const struct field_use *uses; /* for each field; NULL outside a load */
     bool ragged;                  /* short CSV rows are padded with NULL, and long ones cut */
     size_t max_record_bytes;
     size_t chunk_bytes; /* 0 for the usual size; the rows never depend on it */
@@ -31,6 +38,7 @@ struct read_request {
 struct reader {
     const struct reader_methods *methods;
     struct buffer warning; /* optional: why the rows may not be what was meant */
+    struct buffer head;    /* optional: stands for frame_file(), where each file has its own */
 };
 
 struct reader_methods {
@@ -64,6 +72,8 @@ struct format {
     void (*frame_file)(const void *options, struct buffer *head);
     void (*frame_record)(const void *options, struct text raw, struct buffer *before,
                          struct buffer *after);
+    /* Its header tells where each field is, and nothing in its text is guessed at. */
+    bool goes_by_name;
 };
 
 /* By a name that FORMAT AS takes. One that lade knows but cannot read is refused by name. */

@@ -47,11 +47,14 @@ static void describe_input(struct reject_log *log, const struct input_account *a
         clause->input.files && clause->fields_used[clause->input.fields.count - ORIGIN_FIELDS];
     struct buffer *out = &log->record, head = { 0 }, kinship = { 0 };
 
-    if (can_frame(input))
+    if (input->head.length)
+        buffer_add(&head, input->head);
+    else if (can_frame(input))
         input->format->frame_file(input->options, &head);
     add_number(&kinship, clause->number);
     add_string(&kinship, can_frame(input) ? input->format->name : NULL);
     add_string(&kinship, uses_name ? input->origin.name : NULL);
+    buffer_add(&kinship, input->head);
     for (size_t i = 0; i < value_count; i++)
         add_text(&kinship, input->origin.path_values[i]);
 

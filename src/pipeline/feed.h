@@ -13,6 +13,7 @@ struct input {
     struct original origin;         /* where its rows count as coming from */
     const struct format *format;
     const void *options;
+    struct text head; /* as its reader gave it */
 };
 
 /* Every input has at least one piece, so that an empty one is accounted for too. */
@@ -45,6 +46,9 @@ bool feed_of_file(const struct file_set *files, const struct listed_file *file,
 /* For planner.inspect_files: the names in the first file that is not empty, or none. */
 bool inspect_files(const struct file_set *files, const struct cancel *cancel, struct arena *arena,
                    struct names *out, struct lade_error *err);
+/* The names in any of the files, each once. */
+bool inspect_every_file(const struct file_set *files, const struct cancel *cancel,
+                        struct arena *arena, struct names *out, struct lade_error *err);
 /* One piece. It takes over the source. */
 struct feed *feed_of_source(const char *name, struct source *source);
 struct feed *feed_of_values(const struct input_plan *input);

@@ -1,4 +1,5 @@
 /* The feed of a file set: a reader on each input in turn. */
+#include "base/limits.h"
 #include "pipeline/inputs.h"
 
 struct file_feed {
@@ -11,6 +12,7 @@ struct file_feed {
     /* The format last used, which a suffix may have picked. */
     const struct format *format;
     const void *options;
+    struct text head; /* the latest, which the next file most likely has too */
 };
 
 static bool choose_format(struct file_feed *self, struct lade_error *err)
@@ -37,8 +39,12 @@ static bool next_input(struct file_feed *self, struct lade_error *err)
 
 static bool first_piece(struct file_feed *self, struct source **piece, struct lade_error *err)
 {
-    return self->format->open(self->options, self->current.stream, &self->reader, err) &&
-           self->reader->methods->next_piece(self->reader, piece, err);
+    if (!self->format->open(self->options, self->current.stream, &self->reader, err))
+        return false;
+    if (!text_equal(self->head, buffer_text(&self->reader->head)))
+        self->head = arena_text(&self->arena, buffer_text(&self->reader->head));
+    self->current.input->head = self->head;
+    return self->reader->methods->next_piece(self->reader, piece, err);
 }
 
 static bool next_piece(struct feed *feed, struct piece *out, struct lade_error *err)
@@ -123,8 +129,23 @@ static bool inspect_current(const struct file_feed *self, struct arena *arena, s
     return error_hint(err, "Add a property like \"csv_schema\"=\"id:int;name:string\".");
 }
 
-bool inspect_files(const struct file_set *files, const struct cancel *cancel, struct arena *arena,
-                   struct names *out, struct lade_error *err)
+/* Copies only the new names, since a million files would otherwise leave a million headers. */
+static bool add_names(const struct file_feed *self, struct arena *arena, struct names *all,
+                      struct lade_error *err)
+{
+    struct arena scratch = { 0 };
+    struct names names;
+    bool is_first = all->count == 0, ok = inspect_current(self, &scratch, &names, err);
+
+    for (size_t i = 0; ok && i < names.count; i++)
+        if (is_first || names_find(all, names.items[i]) == NOT_FOUND)
+            *LIST_PUSH(arena, all) = arena_string(arena, names.items[i]);
+    arena_free(&scratch);
+    return ok;
+}
+
+static bool inspect(const struct file_set *files, bool every_file, const struct cancel *cancel,
+                    struct arena *arena, struct names *out, struct lade_error *err)
 {
     struct feed *feed;
 
@@ -135,10 +156,23 @@ bool inspect_files(const struct file_set *files, const struct cancel *cancel, st
     struct file_feed *self = (struct file_feed *)feed;
     bool ok = check_no_pipe(self, err);
 
-    while (ok && !out->count && (ok = next_input(self, err)) && self->current.input)
-        ok = inspect_current(self, arena, out, err);
+    while (ok && (!out->count || (every_file && out->count <= MAX_COLUMNS)) &&
+           (ok = next_input(self, err)) && self->current.input)
+        ok = add_names(self, arena, out, err);
     if (!ok && self->current.input)
         error_add_origin(err, self->current.input, 0);
     feed_free(feed);
     return ok;
+}
+
+bool inspect_files(const struct file_set *files, const struct cancel *cancel, struct arena *arena,
+                   struct names *out, struct lade_error *err)
+{
+    return inspect(files, false, cancel, arena, out, err);
+}
+
+bool inspect_every_file(const struct file_set *files, const struct cancel *cancel,
+                        struct arena *arena, struct names *out, struct lade_error *err)
+{
+    return inspect(files, true, cancel, arena, out, err);
 }

@@ -1,5 +1,6 @@
 #include "pipeline/reasons.h"
 
+#include "brokers/options.h"
 #include "types/cast.h"
 
 static struct reject start_reject(struct arena *arena, struct cell cell)
@@ -17,23 +18,75 @@ static struct reject start_reject(struct arena *arena, struct cell cell)
     return reject;
 }
 
-/* The usual causes of a value that does not convert. */
-static const char *hint_for(struct cell cell, struct text value, enum fault fault)
+static bool may_state(struct cell cell, const char *property)
 {
+    return cell.files && keys_hold(cell.files->format->property_names, property);
+}
+
+static const char *hint_for_number(struct arena *arena, struct cell cell, struct text value)
+{
+    unsigned styles = number_styles_of(value, arena);
+    const struct number_style *style = &number_styles[styles ? __builtin_ctz(styles) : 0];
+
+    if (!styles)
+        return NULL;
+    if (!may_state(cell, "decimal_separator"))
+        return styles & 1 ? NULL
+                          : "Write numbers as 1234.5, or respell them with replace() in SET.";
+    if (point_may_part_thousands(value))
+        return POINT_HINT;
+    if (style->decimal == ',' && !style->thousands && styles & 1 << 2)
+        return "Say what its comma is, with the data property \"decimal_separator\"=\",\" or "
+               "\"thousands_separator\"=\",\".";
+    if (style->thousands)
+        return arena_printf(arena,
+                            "Add the data properties \"decimal_separator\"=\"%c\" and "
+                            "\"thousands_separator\"=\"%c\".",
+                            style->decimal, style->thousands);
+    if (style->decimal == ',')
+        return "Add the data property \"decimal_separator\"=\",\".";
+    return memchr(value.bytes, '.', value.length) && cell.files->spelling &&
+                   cell.files->spelling->numbers.decimal == ','
+               ? "It has a decimal point, but \"decimal_separator\" is a comma."
+               : NULL;
+}
+
+static const char *hint_for_date(struct cell cell)
+{
+    if (!may_state(cell, "date_format"))
+        return "Write dates as 2026-01-31, or read another spelling with str_to_date().";
+    if (cell.files->spelling && cell.files->spelling->dates)
+        return "It is no real date, or is not written as the property \"date_format\" says.";
+    return "Unless dates are like 2026-01-31 or 31 Jan 2026, add a data property such as "
+           "\"date_format\"=\"%d/%m/%Y\" or \"date_format\"=\"%m/%d/%y\".";
+}
+
+/* The usual causes of a value that does not convert. */
+static const char *hint_for(struct arena *arena, struct cell cell, struct text value,
+                            enum fault fault)
+{
+    value = text_trim(value);
     if (fault == FAULT_RANGE)
         return "Give the column a wider type.";
     if (fault == FAULT_ROUNDED)
         return "Give the column more digits, or round on purpose in SET.";
-    if (text_trim(value).length == 0)
+    if (value.length == 0 && !may_state(cell, "empty_field_as_null"))
+        return "If empty text means NULL, say so with nullif().";
+    if (value.length == 0)
         return "If an empty field means NULL, add the data property "
                "\"empty_field_as_null\"=\"true\".";
-    if (text_is(text_trim(value), cell.def->name))
+    if (text_is(value, cell.def->name))
         return "That looks like a header; FORMAT AS \"csv_with_names\" skips it.";
     if (value.bytes[0] == '"')
         return "If fields are quoted, add the data property \"enclose\"=\"\\\"\".";
+    if (may_state(cell, "null_format") && stands_for_null(value))
+        return arena_printf(arena,
+                            "If that means NULL, add the data property "
+                            "\"null_format\"=\"%.*s\".",
+                            TEXT_ARG(value));
     if (type_is_temporal(cell.def->type))
-        return "Write dates as 2026-01-31, or read another spelling with str_to_date() in SET.";
-    return NULL;
+        return hint_for_date(cell);
+    return type_is_numeric(cell.def->type) ? hint_for_number(arena, cell, value) : NULL;
 }
 
 /* Whether the value converts, and only the target is in the way. */
@@ -55,6 +108,9 @@ struct reject reason_of_fault(struct arena *arena, struct cell cell)
         reject.value = (struct text){ 0 };
         reject.reason = arena_printf(arena, "a value on the way to column \"%s\" %s",
                                      cell.def->name, fault_describe(fault));
+        if (fault == FAULT_SYNTAX && may_state(cell, "decimal_separator"))
+            reject.hint = "The data properties \"decimal_separator\", \"thousands_separator\" and "
+                          "\"date_format\" say how the file writes numbers and dates.";
         return reject;
     }
     if (is_unstorable(arena, cell, fault)) {
@@ -72,7 +128,7 @@ struct reject reason_of_fault(struct arena *arena, struct cell cell)
     reject.reason =
         arena_printf(arena, "value \"%s\" %s %s column \"%s\"", text_preview(reject.value).string,
                      verb, type_name(arena, cell.def->type), cell.def->name);
-    reject.hint = hint_for(cell, reject.value, fault);
+    reject.hint = hint_for(arena, cell, reject.value, fault);
     return reject;
 }
 

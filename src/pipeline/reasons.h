@@ -1,14 +1,14 @@
 /* Words for what is wrong with a value. They are made only when needed, off the hot path. */
 #ifndef LADE_REASONS_H
 #define LADE_REASONS_H
-#include "types/batch.h"
-#include "types/table.h"
+#include "plan/file_set.h"
 
 /* One row of a table's column, before and after its cast. */
 struct cell {
     const struct column_def *def;
     const struct column *raw, *cast;
     size_t row;
+    const struct file_set *files; /* NULL if it came from no file */
 };
 
 /* Each fills all of a reject but its origin. */

@@ -27,7 +27,7 @@ static void reject_row(struct work *work, size_t row, struct reject reject)
 static struct cell cell_at(const struct work *work, const struct column_plan *column, size_t row)
 {
     return (struct cell){ column->def, &work->slots[column->raw_slot], &work->slots[column->slot],
-                          row };
+                          row, work->clause->input.files };
 }
 
 static struct alteration *add_alteration(struct work *work, const char *subject, size_t row)

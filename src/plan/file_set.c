@@ -134,6 +134,8 @@ bool file_set_complete(const struct planner *planner, struct file_set *files, co
             choose_format(planner->arena, files, format, err) &&
             check_properties(files, other_properties, err) &&
             files->format->configure(&files->request, planner->arena, &files->options, err) &&
+            spelling_of_properties(&files->request.properties, files->format->goes_by_name,
+                                   planner->arena, &files->spelling, err) &&
             check_patterns(planner->arena, files, err)) ||
            error_locate(err, files->request.at);
 }
@@ -158,6 +160,8 @@ void file_set_describe(const struct file_set *files, struct buffer *out)
         buffer_printf(out, "decompress %s\n", codec_name(files->codec));
     buffer_printf(out, "read %s: ", files->format->name);
     files->format->describe(files->options, out);
+    if (files->spelling)
+        spelling_describe(files->spelling, out);
     buffer_add_char(out, '\n');
     arena_free(&arena);
 }

@@ -23,7 +23,8 @@ struct file_set {
     const struct codec *codec;
     const struct format *format; /* if not named, that of the first pattern */
     struct read_request request;
-    const void *options; /* of `format` */
+    const void *options;             /* of `format` */
+    const struct spelling *spelling; /* or NULL */
     struct names path_columns;
     bool may_be_empty;
     const struct original *original; /* of a replay, else NULL */

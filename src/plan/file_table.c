@@ -102,6 +102,13 @@ static bool find_columns(const struct planner *planner, const struct properties 
     struct arena *arena = planner->arena;
     struct names names = { 0 };
 
+    const struct spelling *spelling = files->spelling;
+
+    if (!schema && spelling &&
+        (spelling->dates || spelling->numbers.decimal || spelling->numbers.thousands)) {
+        error_at(err, files->request.at, "the spelling of numbers and dates has no effect on text");
+        return error_hint(err, "Give the columns their types with \"csv_schema\".");
+    }
     if (schema ? !read_schema(arena, schema, &table->columns, err)
                : !planner->inspect_files(files, planner->cancel, arena, &names, err))
         return false;

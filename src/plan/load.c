@@ -5,6 +5,7 @@
 #include "plan/label.h"
 #include "plan/load_plan.h"
 #include "plan/mapping.h"
+#include "plan/named_fields.h"
 
 static bool add_field(struct arena *arena, struct fields *fields, const char *name,
                       struct location at, struct lade_error *err)
@@ -31,7 +32,7 @@ static bool list_file_fields(struct arena *arena, const struct ast_data *data,
     }
     if (out->count)
         return true;
-    if (data->path_columns.count) {
+    if (data->path_columns.count && !clause_goes_by_name(data)) {
         error_at(err, data->at, "COLUMNS FROM PATH needs a column list");
         return error_hint(err,
                           "Name the file's own fields before it: (a, b) COLUMNS FROM PATH ...");
@@ -141,10 +142,12 @@ static bool plan_clause(const struct planner *planner, const struct ast_data *da
     const char *source_column = load->options.ledger.source_column;
     struct ast_data rules = *data;
 
-    return (!source_column || assign_source(planner->arena, source_column, table, &rules, err)) &&
-           list_file_fields(planner->arena, data, table, source_column, &files->request.fields,
-                            err) &&
-           list_defaults(planner, table, &files->request, err) &&
+    if ((source_column && !assign_source(planner->arena, source_column, table, &rules, err)) ||
+        !list_file_fields(planner->arena, data, table, source_column, &files->request.fields, err))
+        return false;
+    if (clause_goes_by_name(data))
+        named_fields_complete(data, table, planner->arena, &files->request);
+    return list_defaults(planner, table, &files->request, err) &&
            list_input_fields(planner->arena, files, table, &clause->input.fields, err) &&
            file_set_choose_storage(planner, storage, files, err) &&
            file_set_complete(planner, files, data->format, data->compression, NULL, err) &&
@@ -154,10 +157,20 @@ static bool plan_clause(const struct planner *planner, const struct ast_data *da
 /* LOAD DATA has one list of properties, for the load and for its file. */
 static void part_properties(struct arena *arena, struct ast_load *load)
 {
-    static const char *file_keys[] = {
-        "enclose",      "escape", "trim_double_quotes", "skip_lines", "empty_field_as_null",
-        "compress_type"
-    };
+    static const char *file_keys[] = { "enclose",
+                                       "escape",
+                                       "trim_double_quotes",
+                                       "skip_lines",
+                                       "empty_field_as_null",
+                                       "compress_type",
+                                       "trim",
+                                       "null_format",
+                                       "pad_short_rows",
+                                       "skip_footer",
+                                       "encoding",
+                                       "date_format",
+                                       "decimal_separator",
+                                       "thousands_separator" };
     struct ast_data *data = arena_copy(arena, load->data.items, sizeof *data);
     struct properties all = { 0 };
 
@@ -199,6 +212,10 @@ bool plan_load(const struct planner *session_planner, const struct statement *st
         !planner_find_database(&planner, &ast.label, &load->database, &target, err) ||
         !load_options_of_properties(&ast.properties, planner.environment.zone, &load->options, err))
         return false;
+    for (size_t i = 0; i < ast.data.count; i++)
+        if (clause_goes_by_name(&ast.data.items[i]) &&
+            !property_find(&ast.properties, "strict_mode"))
+            load->options.strictness = STRICT_ALL;
     if (planner.label)
         load->label = planner.label;
     else if (load->options.ledger.skips_loaded)

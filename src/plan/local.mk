@@ -10,6 +10,7 @@ liblade_a_SOURCES += \
     %D%/load.c %D%/load_plan.h \
     %D%/mapping.c %D%/mapping.h \
     %D%/merge.c %D%/merge.h \
+    %D%/named_fields.c %D%/named_fields.h \
     %D%/options.c %D%/options.h \
     %D%/planner.c %D%/planner.h \
     %D%/rebuild.c %D%/rebuild.h \

@@ -344,10 +344,15 @@ static bool plan_columns(struct mapper *mapper, struct lade_error *err)
                    : !defs->items[i].generated && !fill_default(mapper, &columns[i], err))
             return false;
     }
+    /* A generated column means the same whatever file its row came from. */
+    const struct spelling *spelling = mapper->binder.spelling;
+
+    mapper->binder.spelling = NULL;
     for (size_t i = 0; i < defs->count; i++)
         if (defs->items[i].generated && defs->items[i].default_kind != DEFAULT_BY_TARGET &&
             !generate(mapper, &columns[i], err))
             return false;
+    mapper->binder.spelling = spelling;
     return true;
 }
 
@@ -463,6 +468,7 @@ bool plan_mapping(const struct planner *planner, const struct ast_data *rules,
 
     mapper.binder.resolve = resolve_name;
     mapper.binder.scope = &mapper;
+    mapper.binder.spelling = clause->input.files ? clause->input.files->spelling : NULL;
     clause->columns = ARENA_ARRAY(planner->arena, struct column_plan, table->columns.count);
     for (size_t i = 0; i < table->columns.count; i++)
         clause->columns[i] = (struct column_plan){ .def = &table->columns.items[i], NOT_FOUND };

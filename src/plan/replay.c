@@ -8,7 +8,8 @@ static struct properties without_spent(const struct properties *properties, stru
 {
     static const char *spent[] = { "overwrite",       "allow_empty",     "skip_loaded_files",
                                    "commit_per_file", "on_changed_file", "expect_new_within",
-                                   "min_file_age",    "compress_type" };
+                                   "min_file_age",    "compress_type",   "encoding",
+                                   "skip_footer" };
     struct properties kept = { 0 };
 
     for (size_t i = 0; i < properties->count; i++)
@@ -35,6 +36,9 @@ bool plan_replay(const struct planner *planner, const struct replay *replay, str
     load->storage = (struct ast_storage){ 0 };
     load->properties = without_spent(&load->properties, arena);
     data->properties = without_spent(&data->properties, arena);
+    /* The last of the rejects is no footer, whatever it looks like. */
+    if (text_starts_with(text_of(replay->format), TEXT("csv")))
+        *LIST_PUSH(arena, &data->properties) = (struct property){ "skip_footer", .value = "0" };
     data->format = replay->format;
     data->compression = NULL;
     data->paths = (struct names){ 0 };

@@ -203,3 +203,14 @@ unsigned number_styles_of(struct text text, struct arena *arena)
     }
     return styles;
 }
+
+bool stands_for_null(struct text text)
+{
+    static const char *const words[] = { "null", "(null)", "nil", "none", "na", "n/a",
+                                         "#n/a", "nan",    "-",   "--",   "?" };
+
+    for (size_t i = 0; i < COUNT(words); i++)
+        if (text_is(text, words[i]))
+            return true;
+    return false;
+}

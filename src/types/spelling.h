@@ -5,6 +5,10 @@
 #include "types/date_format.h"
 #include "types/type.h"
 
+#define POINT_HINT                                                                                 \
+    "Say what its point is, with the data property \"decimal_separator\"=\".\" or "                \
+    "\"thousands_separator\"=\".\"."
+
 /* A mark that was not stated is NUL. A space between thousands stands for no-break ones too. */
 struct number_style {
     char decimal, thousands;
@@ -36,6 +40,9 @@ bool spelling_read_number(const struct spelling *spelling, const struct type *to
                           struct arena *arena, struct text *text);
 /* Like 1.204, which in much of the world is a thousand and more. */
 bool point_may_part_thousands(struct text text);
+
+/* Like "n/a", which people write where they have no value. */
+bool stands_for_null(struct text text);
 
 /* The styles that are in use, each after those that take less. */
 extern const struct number_style number_styles[];

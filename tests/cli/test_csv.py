@@ -52,10 +52,10 @@ def test_a_malformed_file_names_its_cause(lade, data, want):
 @pytest.mark.parametrize(
     "data, want",
     [
-        ("Ann\nBob\n".encode("utf-16"), "iconv -f UTF-16 "),
-        ("Ann\nBob\n".encode("utf-32"), "iconv -f UTF-32 "),
-        ("Ann\r\nBob\r\n".encode("utf-16-le"), "iconv -f UTF-16LE "),
-        ("Ann\nBob\n".encode("utf-16-be"), "iconv -f UTF-16BE "),
+        ("Ann\nBob\n".encode("utf-16"), '"encoding"="UTF-16"'),
+        ("Ann\nBob\n".encode("utf-32"), '"encoding"="UTF-32"'),
+        ("Ann\r\nBob\r\n".encode("utf-16-le"), '"encoding"="UTF-16LE"'),
+        ("Ann\nBob\n".encode("utf-16-be"), '"encoding"="UTF-16BE"'),
         ("Ann\rBob\r", r'LINES TERMINATED BY "\r"'),
     ],
 )

@@ -167,7 +167,7 @@ def test_a_cut_or_damaged_outer_array_fails_whatever_the_ratio(lade, text, words
         ('{"id":NaN}', "no NaN"),
         (str(ROWS[0]), "double quotes"),
         ("id,s\n1,a\n", "Is the file JSON?"),
-        (each(ROWS).encode("utf-16"), "iconv"),
+        (each(ROWS).encode("utf-16"), '"encoding"="UTF-16"'),
         (each(ROWS).encode("utf-16-le"), "UTF-16"),
     ],
     ids=range(8),

@@ -160,7 +160,7 @@ static void read_record(struct reference *in, struct transcript *out)
     if (in->is_unclosed) {
         out->has_failed = true;
     } else if (origin.raw.length && origin.line > dialect->header_lines) {
-        if (has_stray_text || (count != dialect->fields.count && !dialect->is_ragged)) {
+        if (has_stray_text || (count != dialect->fields.count && !dialect->pads_rows)) {
             note_reject(out, origin);
         } else {
             note_row(out, origin);

@@ -8,7 +8,9 @@
 #include "base/utf8.h"
 #include "formats/csv/faults.h"
 #include "formats/csv/header.h"
+#include "formats/csv/input.h"
 #include "formats/csv/inspect.h"
+#include "formats/csv/layout.h"
 #include "formats/csv/rows.h"
 #include "formats/csv/survey.h"
 
@@ -18,6 +20,7 @@
 struct csv_piece {
     struct source base;
     const struct csv_dialect *dialect;
+    struct csv_layout *layout; /* only by name */
     struct chunk *chunk;
     bool is_settled;
     struct csv_survey survey;
@@ -27,7 +30,9 @@ struct csv_piece {
 struct csv_reader {
     struct reader base;
     const struct csv_dialect *dialect;
-    struct chunker *chunker;
+    struct csv_input input;
+    struct csv_layout *layout;
+    struct chunker *chunker; /* NULL for a file that is blank */
 };
 
 static bool settle(struct csv_piece *self, struct lade_error *err)
@@ -45,9 +50,10 @@ static bool settle(struct csv_piece *self, struct lade_error *err)
     }
     if (grew || chunk->start.mode != guessed_mode)
         *survey = csv_survey_chunk(dialect, chunk, chunk->start.mode);
-    if (chunk->start.offset == 0)
+    if (chunk->start.offset == 0 && !self->layout)
         csv_survey_encoding(dialect, chunk, survey);
 
+    uint64_t above = self->layout ? self->layout->lines_above : 0;
     uint64_t lines = chunk->start.lines + survey->whole.lines;
     struct text records = text_slice(chunk->bytes, survey->header.length, survey->whole.length);
 
@@ -60,8 +66,8 @@ static bool settle(struct csv_piece *self, struct lade_error *err)
         .dialect = dialect,
         .block = chunk->block,
         .rest = records,
-        .line = chunk->start.lines + survey->header.lines + 1,
-        .last_line = lines,
+        .line = above + chunk->start.lines + survey->header.lines + 1,
+        .last_line = above + lines,
         .is_utf8 = dialect->is_utf8 && utf8_is_valid(records),
     };
     self->is_settled = true;
@@ -80,12 +86,15 @@ static bool next_batch(struct source *source, struct batch **out, struct lade_er
         *out = csv_take_batch(&self->rows);
     else if (survey->is_spoilt)
         return csv_fail(self->dialect, survey->ending, &survey->record, self->rows.line, err);
+    if (*out && self->layout)
+        csv_layout_apply(self->layout, *out);
     return true;
 }
 
 static void close_piece(struct source *source)
 {
     chunk_close(((struct csv_piece *)source)->chunk);
+    csv_layout_release(((struct csv_piece *)source)->layout);
     free(source);
 }
 
@@ -93,20 +102,21 @@ static bool next_piece(struct reader *reader, struct source **piece, struct lade
 {
     static const struct source_methods methods = { next_batch, close_piece };
     struct csv_reader *self = (struct csv_reader *)reader;
-    struct chunk *chunk;
+    struct chunk *chunk = NULL;
 
     *piece = NULL;
-    if (!chunker_next(self->chunker, &chunk, err))
+    if (self->chunker && !chunker_next(self->chunker, &chunk, err))
         return false;
     if (!chunk)
         return true;
-    if (chunk->is_first)
+    if (chunk->is_first && !self->layout)
         csv_review_header(self->dialect, chunk->bytes, chunk->is_last, &reader->warning);
 
     struct csv_piece *made = memory_new(sizeof *made);
 
     made->base = (struct source){ &methods, self->dialect->fields };
-    made->dialect = self->dialect;
+    made->layout = csv_layout_hold(self->layout);
+    made->dialect = self->layout ? &self->layout->dialect : self->dialect;
     made->chunk = chunk;
     *piece = &made->base;
     return true;
@@ -114,8 +124,30 @@ static bool next_piece(struct reader *reader, struct source **piece, struct lade
 
 static void close_reader(struct reader *reader)
 {
-    chunker_close(((struct csv_reader *)reader)->chunker);
-    free(reader);
+    struct csv_reader *self = (struct csv_reader *)reader;
+
+    chunker_close(self->chunker);
+    csv_input_close(&self->input);
+    csv_layout_release(self->layout);
+    free(self);
+}
+
+static bool find_rows(struct csv_reader *self, struct stream *stream, struct lade_error *err)
+{
+    const struct csv_dialect *dialect = self->dialect;
+
+    if (!csv_input_open(dialect, stream, &self->input, err))
+        return false;
+    if (dialect->naming.is_on) {
+        if (csv_input_is_blank(&self->input))
+            return true;
+        if (!csv_layout_open(dialect, self->input.head, &self->base, &self->layout, err))
+            return false;
+        dialect = &self->layout->dialect;
+    }
+    csv_input_cut_footer(&self->input, dialect);
+    self->chunker = csv_chunker_open(dialect, self->input.text);
+    return true;
 }
 
 static bool open_reader(const void *options, struct stream *stream, struct reader **out,
@@ -124,10 +156,12 @@ static bool open_reader(const void *options, struct stream *stream, struct reade
     static const struct reader_methods methods = { next_piece, close_reader };
     struct csv_reader *self = memory_new(sizeof *self);
 
-    (void)err;
     self->base.methods = &methods;
     self->dialect = options;
-    self->chunker = csv_chunker_open(self->dialect, stream);
+    if (!find_rows(self, stream, err)) {
+        reader_close(&self->base);
+        return false;
+    }
     *out = &self->base;
     return true;
 }
@@ -172,13 +206,16 @@ static void frame_record(const void *options, struct text raw, struct buffer *be
 
 static const char *const no_suffixes[] = { NULL };
 
-#define CSV_FORMAT(name, configure)                                                                \
-    {                                                                                              \
-        name, no_suffixes, csv_property_names, configure, csv_describe, open_reader, csv_inspect,  \
-            frame_file, frame_record                                                               \
-    }
+#define CSV_FORMAT(format_name, properties, how)                                                   \
+    .name = format_name, .suffixes = no_suffixes, .property_names = properties, .configure = how,  \
+    .describe = csv_describe, .open = open_reader, .inspect = csv_inspect,                         \
+    .frame_file = frame_file, .frame_record = frame_record
 
-const struct format csv_format = CSV_FORMAT("csv", configure_plain);
-const struct format csv_with_names_format = CSV_FORMAT("csv_with_names", configure_with_names);
-const struct format csv_with_names_and_types_format =
-    CSV_FORMAT("csv_with_names_and_types", configure_with_types);
+const struct format csv_format = { CSV_FORMAT("csv", csv_property_names, configure_plain) };
+const struct format csv_with_names_format = { CSV_FORMAT("csv_with_names", csv_property_names,
+                                                         configure_with_names) };
+const struct format csv_with_names_and_types_format = { CSV_FORMAT(
+    "csv_with_names_and_types", csv_property_names, configure_with_types) };
+const struct format csv_by_name_format = { CSV_FORMAT("csv_by_name", csv_by_name_property_names,
+                                                      csv_configure_by_name),
+                                           .goes_by_name = true };

@@ -3,5 +3,6 @@
 #define LADE_CSV_FORMAT_H
 #include "formats/format.h"
 
-extern const struct format csv_format, csv_with_names_format, csv_with_names_and_types_format;
+extern const struct format csv_format, csv_with_names_format, csv_with_names_and_types_format,
+    csv_by_name_format;
 #endif

@@ -5,13 +5,24 @@
 #include "base/limits.h"
 #include "base/utf8.h"
 #include "formats/csv/scanner.h"
+#include "formats/encoding.h"
+#include "formats/heading.h"
 #include "formats/separator.h"
 
-/* skip_header and trim_space are StarRocks's names. */
-const char *const csv_property_names[] = {
-    "column_separator",   "line_delimiter",      "enclose",    "escape",      "trim_space",
-    "trim_double_quotes", "empty_field_as_null", "skip_lines", "skip_header", NULL,
-};
+/* skip_header and trim_space are StarRocks's names. The last three are for types/spelling.h. */
+#define COMMON_PROPERTIES                                                                          \
+    "column_separator", "line_delimiter", "enclose", "escape", "trim", "trim_space",               \
+        "trim_double_quotes", "empty_field_as_null", "null_format", "pad_short_rows",              \
+        "skip_lines", "skip_header", "skip_footer", "encoding", "date_format",                     \
+        "decimal_separator", "thousands_separator"
+
+const char *const csv_property_names[] = { COMMON_PROPERTIES, NULL };
+const char *const csv_by_name_property_names[] = { COMMON_PROPERTIES, "extra_columns", NULL };
+
+static const char *const extra_names[] = { "warn", "ignore", "fail", "add", NULL };
+
+/* Footers are kept in memory until the input ends. */
+#define MOST_FOOTER_LINES 1000
 
 /* A separator comes from its clause or its property, and else stays as it is. */
 static bool read_separator(const struct read_request *request, struct text clause, const char *key,
@@ -43,8 +54,8 @@ static bool read_mark(const struct properties *properties, const char *key, stru
     const struct property *property = property_find(properties, key);
     struct text decoded;
 
-    *is_given = property && property->value[0];
-    if (!*is_given)
+    *is_given = property ? property->value[0] : *is_given;
+    if (!property || !*is_given)
         return true;
     if (!separator_decode(text_of(property->value), key, property->at, arena, &decoded, err))
         return false;
@@ -54,6 +65,15 @@ static bool read_mark(const struct properties *properties, const char *key, stru
     if (*mark == '\r' || *mark == '\n' || *mark == ' ')
         return property_refuse(property, "a byte other than a space or a line break", err);
     return true;
+}
+
+static bool refuse_enclose(const struct properties *properties, struct lade_error *err)
+{
+    const struct property *property = property_find(properties, "enclose");
+
+    return property_refuse(property ? property
+                                    : &(struct property){ .key = "enclose", .value = "\"" },
+                           "a byte that is in neither separator", err);
 }
 
 static bool read_marks(const struct properties *properties, struct arena *arena,
@@ -67,8 +87,7 @@ static bool read_marks(const struct properties *properties, struct arena *arena,
     if (dialect->has_enclose &&
         (memchr(dialect->separator.bytes, dialect->enclose, dialect->separator.length) ||
          memchr(dialect->delimiter.bytes, dialect->enclose, dialect->delimiter.length)))
-        return property_refuse(property_find(properties, "enclose"),
-                               "a byte that is in neither separator", err);
+        return refuse_enclose(properties, err);
     return true;
 }
 
@@ -85,15 +104,26 @@ static bool read_header_lines(const struct properties *properties, uint64_t name
     return true;
 }
 
-bool csv_configure(const struct read_request *request, uint64_t named_lines, struct arena *arena,
-                   const void **options, struct lade_error *err)
+static bool read_cell_rules(const struct properties *properties, struct csv_dialect *dialect,
+                            struct lade_error *err)
+{
+    const char *null_format = property_string(properties, "null_format");
+
+    dialect->null_text = text_of(null_format ? null_format : "\\N");
+    return property_bool(properties, "trim_double_quotes", &dialect->trims_quotes, err) &&
+           property_bool(properties, "trim_space", &dialect->trims_spaces, err) &&
+           property_bool(properties, "trim", &dialect->trims_spaces, err) &&
+           property_bool(properties, "empty_field_as_null", &dialect->empty_is_null, err) &&
+           property_bool(properties, "pad_short_rows", &dialect->pads_rows, err);
+}
+
+/* The dialect holds the format's own defaults. */
+static bool configure(const struct read_request *request, uint64_t named_lines, struct arena *arena,
+                      struct csv_dialect *dialect, struct lade_error *err)
 {
     const struct properties *properties = &request->properties;
-    struct csv_dialect *dialect = ARENA_NEW(arena, struct csv_dialect);
 
     dialect->fields = request->fields;
-    dialect->is_ragged = request->ragged;
-    dialect->separator = TEXT("\t");
     dialect->delimiter = TEXT("\n");
     dialect->max_record_bytes =
         request->max_record_bytes ? request->max_record_bytes : DEFAULT_MAX_RECORD_BYTES;
@@ -105,13 +135,78 @@ bool csv_configure(const struct read_request *request, uint64_t named_lines, str
                         &dialect->delimiter, err) ||
         !read_marks(properties, arena, dialect, err) ||
         !read_header_lines(properties, named_lines, dialect, err) ||
-        !property_bool(properties, "trim_double_quotes", &dialect->trims_quotes, err) ||
-        !property_bool(properties, "trim_space", &dialect->trims_spaces, err) ||
-        !property_bool(properties, "empty_field_as_null", &dialect->empty_is_null, err))
+        !read_cell_rules(properties, dialect, err) ||
+        !property_integer(properties, "skip_footer", 0, MOST_FOOTER_LINES, &dialect->footer_lines,
+                          err) ||
+        !encoding_of_properties(properties, &dialect->encoding, err))
         return false;
     dialect->drops_return = text_equal(dialect->delimiter, TEXT("\n"));
     dialect->is_utf8 = utf8_is_valid(dialect->separator) && utf8_is_valid(dialect->delimiter) &&
                        !((dialect->enclose | dialect->escape) & 0x80);
+    return true;
+}
+
+bool csv_configure(const struct read_request *request, uint64_t named_lines, struct arena *arena,
+                   const void **options, struct lade_error *err)
+{
+    struct csv_dialect *dialect = ARENA_NEW(arena, struct csv_dialect);
+
+    dialect->separator = TEXT("\t");
+    dialect->pads_rows = dialect->cuts_rows = request->ragged;
+    *options = dialect;
+    return configure(request, named_lines, arena, dialect, err);
+}
+
+static bool check_names_differ(const struct read_request *request, struct arena *arena,
+                               struct lade_error *err)
+{
+    struct names keys = { 0 };
+
+    for (size_t i = 0; i < request->fields.count; i++) {
+        const char *key = heading_key(arena, text_of(request->fields.items[i].name));
+        size_t twin = names_find(&keys, key);
+
+        if (twin != NOT_FOUND) {
+            error_at(err, request->at, "a header cannot tell \"%s\" from \"%s\"",
+                     request->fields.items[twin].name, request->fields.items[i].name);
+            return error_hint(err, "Rename one of them, or load by position.");
+        }
+        *LIST_PUSH(arena, &keys) = key;
+    }
+    return true;
+}
+
+static bool states(const struct properties *properties, const char *key, const char *other)
+{
+    return property_find(properties, key) || property_find(properties, other);
+}
+
+bool csv_configure_by_name(const struct read_request *request, struct arena *arena,
+                           const void **options, struct lade_error *err)
+{
+    const struct properties *properties = &request->properties;
+    struct csv_dialect *dialect = ARENA_NEW(arena, struct csv_dialect);
+    int extra = EXTRA_WARN;
+
+    *dialect = (struct csv_dialect){
+        .separator = TEXT(","), .has_enclose = true, .enclose = '"', .footer_lines = FOOTER_UNSTATED
+    };
+    if (!configure(request, 0, arena, dialect, err) || !check_names_differ(request, arena, err) ||
+        !property_choice(properties, "extra_columns", extra_names, &extra, err))
+        return false;
+    if (extra == EXTRA_ADD && request->ragged)
+        return error_at(err, request->at, "only a LOAD has a table to add columns to");
+    dialect->ends_at_return = dialect->drops_return;
+    dialect->naming = (struct csv_naming){
+        .is_on = true,
+        .has_separator =
+            request->column_separator.bytes || property_find(properties, "column_separator"),
+        .has_trim = states(properties, "trim", "trim_space"),
+        .has_skip_lines = states(properties, "skip_lines", "skip_header"),
+        .has_decimal_mark = states(properties, "decimal_separator", "thousands_separator"),
+        .extra = (enum extra_columns)extra,
+        .uses = request->uses,
+    };
     *options = dialect;
     return true;
 }
@@ -130,7 +225,10 @@ void csv_describe(const void *options, struct buffer *out)
     const struct csv_dialect *dialect = options;
 
     buffer_add_string(out, "column_separator ");
-    separator_print(out, dialect->separator);
+    if (dialect->naming.is_on && !dialect->naming.has_separator)
+        buffer_add_string(out, "as in the header");
+    else
+        separator_print(out, dialect->separator);
     buffer_add_string(out, ", line_delimiter ");
     separator_print(out, dialect->delimiter);
     describe_mark(out, "enclose", dialect->has_enclose, dialect->enclose);
@@ -139,4 +237,14 @@ void csv_describe(const void *options, struct buffer *out)
                   dialect->trims_quotes ? ", trim_double_quotes" : "",
                   dialect->trims_spaces ? ", trim_space" : "",
                   dialect->empty_is_null ? ", empty_field_as_null" : "");
+    if (!text_equal(dialect->null_text, TEXT("\\N")))
+        buffer_printf(out, ", null_format \"%s\"", text_preview(dialect->null_text).string);
+    if (dialect->pads_rows)
+        buffer_add_string(out, ", pad_short_rows");
+    if (dialect->footer_lines > 0)
+        buffer_printf(out, ", skip_footer %" PRId64, dialect->footer_lines);
+    if (dialect->encoding)
+        buffer_printf(out, ", encoding %s", dialect->encoding);
+    if (dialect->naming.is_on)
+        buffer_printf(out, ", extra_columns %s", extra_names[dialect->naming.extra]);
 }

@@ -3,14 +3,32 @@
 #define LADE_CSV_DIALECT_H
 #include "formats/format.h"
 
+#define FOOTER_UNSTATED (-1)
+
+/* What becomes of a column that a header names and the statement does not. */
+enum extra_columns { EXTRA_WARN, EXTRA_IGNORE, EXTRA_FAIL, EXTRA_ADD };
+
+/* What csv_by_name leaves to each file's header, unless the statement has settled it. */
+struct csv_naming {
+    bool is_on;
+    bool has_separator, has_trim, has_skip_lines, has_decimal_mark;
+    enum extra_columns extra;
+    const struct field_use *uses;
+};
+
 struct csv_dialect {
     struct fields fields;
     struct text separator, delimiter; /* of fields and of lines */
     bool drops_return;                /* a CR that ends a line is not data */
+    bool ends_at_return;              /* and one that no LF follows ends a line itself */
     bool has_enclose, has_escape;     /* an escape differs from the enclose, and needs one */
     char enclose, escape;
     bool trims_quotes, trims_spaces, empty_is_null;
-    bool is_ragged; /* a record may have any number of fields */
+    bool pads_rows, cuts_rows; /* a record may have too few fields, or too many */
+    struct text null_text;
+    const char *encoding; /* NULL for UTF-8 */
+    struct csv_naming naming;
+    int64_t footer_lines;
     uint64_t header_lines;
     bool header_has_names; /* then an empty line is not the header */
     /* No separator or mark can split a character, so a valid line has only valid fields. */
@@ -19,10 +37,12 @@ struct csv_dialect {
     const struct csv_scanner *scanner; /* the fastest that this processor runs */
 };
 
-extern const char *const csv_property_names[];
+extern const char *const csv_property_names[], *const csv_by_name_property_names[];
 
 /* `named_lines` is the height of the header that the format's name implies, or 0. */
 bool csv_configure(const struct read_request *request, uint64_t named_lines, struct arena *arena,
                    const void **options, struct lade_error *err);
+bool csv_configure_by_name(const struct read_request *request, struct arena *arena,
+                           const void **options, struct lade_error *err);
 void csv_describe(const void *options, struct buffer *out);
 #endif

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/utf8.h"
+#include "formats/encoding.h"
 #include "formats/separator.h"
 
 /* Hints are guessed from the start of a record. */
@@ -116,7 +117,7 @@ static bool hint_enclose(const struct csv_dialect *dialect, struct text raw, str
              (has_quoted_field(raw, separator, TEXT(" \"")) ||
               (dialect->has_enclose && text_ends_with(raw, TEXT("\" ")))))
         buffer_add_string(hint, "A space stands beside a quoted field: add the property "
-                                "\"trim_space\"=\"true\".");
+                                "\"trim\"=\"true\".");
     return hint->length;
 }
 
@@ -157,11 +158,18 @@ static const char *hint_for_shape(const struct csv_dialect *dialect,
 
     if (record->stray_field && (holds(sample_of(record->raw), TEXT("\" ,")) ||
                                 holds(sample_of(record->raw), TEXT("\" \t"))))
-        return "If only spaces follow it, add the property \"trim_space\"=\"true\".";
+        return "If only spaces follow it, add the property \"trim\"=\"true\".";
     if (record->stray_field && !dialect->has_escape && holds(sample_of(record->raw), TEXT("\\\"")))
         return "Quotes seem to be escaped: add the property \"escape\"=\"\\\\\".";
     if (record->stray_field)
         return "Inside an enclosed field, the enclose mark must be doubled or escaped.";
+    if (dialect->naming.is_on && record->field_count > wanted)
+        return "The line has more fields than the header. A value that holds the separator must "
+               "be quoted; the property \"column_separator\" names another.";
+    if (dialect->naming.is_on)
+        return "The line has fewer fields than the header. The property "
+               "\"pad_short_rows\"=\"true\" "
+               "fills in NULLs, and \"skip_footer\"=\"1\" passes over a last line.";
     if (record->field_count == wanted + 1 && text_ends_with(record->raw, dialect->separator))
         return "The line ends with a separator: add a spare name to the end of the column list.";
     if (record->field_count > wanted)
@@ -171,7 +179,8 @@ static const char *hint_for_shape(const struct csv_dialect *dialect,
     if (line == 1)
         return "If the file starts with a title, skip it with the property \"skip_lines\". If it "
                "lacks some columns, list those that it has.";
-    return "If the file lacks some columns, list those that it has.";
+    return "If the file lacks some columns, list those that it has. If only some lines do, add "
+           "the property \"pad_short_rows\"=\"true\".";
 }
 
 static const char *guess_hint(const struct csv_dialect *dialect, const struct csv_record *record,
@@ -180,7 +189,7 @@ static const char *guess_hint(const struct csv_dialect *dialect, const struct cs
     struct buffer hint = { 0 };
 
     if (hint_binary_file(record->raw, &hint) || hint_line_delimiter(dialect, record, &hint) ||
-        hint_separator(dialect, record, &hint) ||
+        (!dialect->naming.is_on && hint_separator(dialect, record, &hint)) ||
         hint_enclose(dialect, sample_of(record->raw), dialect->separator, &hint))
         return buffer_finish(&hint, arena).bytes;
     return hint_for_shape(dialect, record, line);
@@ -189,6 +198,9 @@ static const char *guess_hint(const struct csv_dialect *dialect, const struct cs
 void csv_reject_malformed(const struct csv_dialect *dialect, const struct csv_record *record,
                           uint64_t line, struct batch *batch)
 {
+    if (dialect->naming.is_on && csv_is_blank(dialect, record->raw))
+        return;
+
     struct arena *arena = &batch->arena;
     struct reject *reject = LIST_PUSH(arena, &batch->rejects);
     size_t wanted = dialect->fields.count;
@@ -198,7 +210,8 @@ void csv_reject_malformed(const struct csv_dialect *dialect, const struct csv_re
     if (record->stray_field)
         reject->reason =
             arena_printf(arena, "field %zu has text after its closing quote", record->stray_field);
-    else if (record->field_count != wanted && !dialect->is_ragged)
+    else if (record->field_count < wanted ? !dialect->pads_rows
+                                          : record->field_count > wanted && !dialect->cuts_rows)
         reject->reason = arena_printf(arena, "expected %zu field%s, but found %zu", wanted,
                                       wanted == 1 ? "" : "s", record->field_count);
     else
@@ -215,8 +228,22 @@ void csv_reject_encoding(struct origin origin, const char *column, struct text v
     if (hint_binary_file(origin.raw, &hint))
         reject->hint = buffer_finish(&hint, &batch->arena).bytes;
     else
-        reject->hint = "Convert the file from its encoding first, as in: "
-                       "iconv -f WINDOWS-1252 -t UTF-8 FILE";
+        reject->hint = LEGACY_ENCODING_HINT;
+}
+
+bool csv_check_text(const struct csv_dialect *dialect, struct text text, struct lade_error *err)
+{
+    const char *encoding = csv_guess_utf16(dialect, text);
+    struct buffer hint = { 0 };
+
+    if (utf8_is_valid(text) && !memchr(text.bytes, '\0', text.length))
+        return true;
+    if (!hint_binary_file(text, &hint))
+        buffer_printf(&hint, ENCODING_HINT, encoding ? encoding : "windows-1252");
+    error_set(err, ERROR_DATA, "the text is not valid UTF-8");
+    error_hint(err, "%s", buffer_string(&hint));
+    buffer_free(&hint);
+    return false;
 }
 
 static void hint_too_long(const struct csv_record *record, uint64_t line, struct buffer *hint)
@@ -235,7 +262,7 @@ bool csv_fail(const struct csv_dialect *dialect, enum csv_ending ending,
 
     if (encoding) {
         error_set(err, ERROR_DATA, "the text seems to be %s, and not UTF-8", encoding);
-        buffer_printf(&hint, "Convert it first: iconv -f %s -t UTF-8 FILE", encoding);
+        buffer_printf(&hint, ENCODING_HINT, encoding);
     } else if (ending == CSV_UNCLOSED) {
         line += record->breaks;
         error_set(err, ERROR_DATA,

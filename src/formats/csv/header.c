@@ -30,7 +30,8 @@ static void review_order(const struct csv_dialect *dialect, const struct text *c
         if (named != NOT_FOUND && !text_is(text_of(name), dialect->fields.items[named].name))
             buffer_printf(warning,
                           "the header calls field %zu \"%s\", but it is read as \"%s\", since "
-                          "fields go by position; list the columns in the file's order",
+                          "fields go by position; list the columns in the file's order, or use "
+                          "FORMAT AS \"csv_by_name\"",
                           i + 1, dialect->fields.items[named].name, name);
     }
 }

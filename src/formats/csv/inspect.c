@@ -5,6 +5,9 @@
 #include "base/limits.h"
 #include "base/utf8.h"
 #include "formats/csv/faults.h"
+#include "formats/csv/guess.h"
+#include "formats/csv/input.h"
+#include "formats/csv/match.h"
 #include "formats/csv/survey.h"
 
 static bool check_first_record(const struct csv_dialect *dialect, const struct csv_record *record,
@@ -73,21 +76,51 @@ static bool inspect_chunk(const struct csv_dialect *dialect, struct chunk *chunk
            error_add_place(err, "line %" PRIu64, line);
 }
 
-bool csv_inspect(const void *options, struct stream *stream, struct arena *arena, struct names *out,
-                 struct lade_error *err)
+static bool inspect_by_position(const struct csv_dialect *options, struct stream *stream,
+                                struct arena *arena, struct names *out, struct lade_error *err)
 {
-    struct csv_dialect dialect = *(const struct csv_dialect *)options;
+    struct csv_dialect dialect = *options;
     struct chunker *chunker = csv_chunker_open(options, stream);
     struct chunk *chunk;
     bool ok = true;
 
     if (dialect.header_has_names)
         dialect.header_lines = 0;
-    *out = (struct names){ 0 };
     while (ok && out->count == 0 && (ok = chunker_next(chunker, &chunk, err)) && chunk) {
         ok = inspect_chunk(&dialect, chunk, arena, out, err);
         chunk_close(chunk);
     }
     chunker_close(chunker);
+    return ok;
+}
+
+static bool inspect_by_name(const struct csv_dialect *dialect, const struct csv_head *head,
+                            struct arena *arena, struct names *out, struct lade_error *err)
+{
+    size_t *picks = ARENA_ARRAY(arena, size_t, dialect->fields.count);
+    struct csv_header header;
+
+    if (dialect->fields.count ? !csv_match_header(head, dialect, arena, &header, picks, err)
+                              : !csv_guess_header(head, dialect, arena, &header, err))
+        return false;
+    for (size_t i = 0; i < header.keys.count; i++)
+        if (*header.keys.items[i] && names_find(out, header.keys.items[i]) == NOT_FOUND)
+            *LIST_PUSH(arena, out) = header.keys.items[i];
+    return true;
+}
+
+bool csv_inspect(const void *options, struct stream *stream, struct arena *arena, struct names *out,
+                 struct lade_error *err)
+{
+    const struct csv_dialect *dialect = options;
+    struct csv_input input;
+    bool ok = csv_input_open(dialect, stream, &input, err);
+
+    *out = (struct names){ 0 };
+    if (ok && !dialect->naming.is_on)
+        ok = inspect_by_position(dialect, input.text, arena, out, err);
+    else if (ok && !csv_input_is_blank(&input))
+        ok = inspect_by_name(dialect, input.head, arena, out, err);
+    csv_input_close(&input);
     return ok;
 }

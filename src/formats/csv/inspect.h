@@ -1,4 +1,7 @@
-/* Names the fields of a CSV file: as its header does, or else c1, c2 and so on. */
+/*
+ * Names the fields of a CSV file: as its header does, or else c1, c2 and so on. By name, any fields
+ * that the options have serve to find the header.
+ */
 #ifndef LADE_CSV_INSPECT_H
 #define LADE_CSV_INSPECT_H
 #include "formats/format.h"

@@ -26,6 +26,12 @@ static enum boundary boundary_here(const struct cursor *cursor)
     if (cursor->at == cursor->end)
         return cursor->is_final ? INPUT_END : MAYBE_BOUNDARY;
 
+    if (cursor->dialect->ends_at_return && *cursor->at == '\r') {
+        if (cursor->at + 1 == cursor->end)
+            return cursor->is_final ? LINE_END : MAYBE_BOUNDARY;
+        return cursor->at[1] == '\n' ? NO_BOUNDARY : LINE_END;
+    }
+
     enum boundary boundary = match(cursor, cursor->dialect->delimiter, LINE_END);
 
     return boundary ? boundary : match(cursor, cursor->dialect->separator, FIELD_END);
@@ -35,9 +41,10 @@ static enum boundary seek_boundary(struct cursor *cursor)
 {
     char separator = cursor->dialect->separator.bytes[0];
     char delimiter = cursor->dialect->delimiter.bytes[0];
+    char other_end = cursor->dialect->ends_at_return ? '\r' : delimiter;
 
     for (const char *at = cursor->at;; at++) {
-        while (at < cursor->end && *at != separator && *at != delimiter)
+        while (at < cursor->end && *at != separator && *at != delimiter && *at != other_end)
             at++;
         cursor->at = at;
 
@@ -72,11 +79,15 @@ static bool protects_next(const struct csv_dialect *dialect, const char *at, con
 }
 
 /* Lines are numbered as an editor would, unless the delimiter is nothing that an editor knows. */
-static uint64_t count_breaks(struct text delimiter, const char *at, const char *end)
+static uint64_t count_breaks(const struct csv_dialect *dialect, const char *at, const char *end)
 {
+    struct text delimiter = dialect->delimiter;
     struct text mark = text_ends_with(delimiter, TEXT("\n")) ? TEXT("\n") : delimiter;
     uint64_t count = 0;
 
+    /* The closing mark stands at `end`. */
+    for (const char *byte = at; dialect->ends_at_return && byte < end; byte++)
+        count += byte[0] == '\r' && byte[1] != '\n';
     for (; (at = memmem(at, (size_t)(end - at), mark.bytes, mark.length)); at += mark.length)
         count++;
     return count;
@@ -91,7 +102,7 @@ static bool leave_enclosure(struct cursor *cursor, uint64_t *breaks)
         if (protects_next(dialect, at, cursor->end)) {
             at++;
         } else if (*at == dialect->enclose) {
-            *breaks += count_breaks(dialect->delimiter, cursor->at, at);
+            *breaks += count_breaks(dialect, cursor->at, at);
             cursor->at = at + 1;
             return true;
         }
@@ -200,11 +211,30 @@ bool csv_decode_field(const struct csv_dialect *dialect, struct text *field, str
         *field = csv_unescape(dialect, text_slice(text, 1, text.length - 1), arena);
     } else if (dialect->trims_quotes && is_wrapped(text, '"')) {
         *field = text_slice(text, 1, text.length - 1);
-    } else if (text_equal(text, TEXT("\\N")) || (text.length == 0 && dialect->empty_is_null)) {
+    } else if (text_equal(text, dialect->null_text) ||
+               (text.length == 0 && dialect->empty_is_null)) {
         field->length = 0;
         return false;
     } else {
         *field = text;
+    }
+    return true;
+}
+
+bool csv_is_blank(const struct csv_dialect *dialect, struct text raw)
+{
+    const struct text empty = { (char[]){ dialect->enclose, dialect->enclose }, 2 };
+
+    for (size_t length; raw.length; raw = text_slice(raw, length, raw.length)) {
+        if (text_starts_with(raw, dialect->separator))
+            length = dialect->separator.length;
+        else if (is_blank(raw.bytes[0]))
+            length = 1;
+        else if (dialect->has_enclose && text_starts_with(raw, empty) &&
+                 !(raw.length > 2 && raw.bytes[2] == dialect->enclose))
+            length = 2;
+        else
+            return false;
     }
     return true;
 }

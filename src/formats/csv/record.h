@@ -34,4 +34,6 @@ enum csv_ending csv_read_record(const struct csv_dialect *dialect, struct text t
 bool csv_decode_field(const struct csv_dialect *dialect, struct text *field, struct arena *arena);
 /* The part of that which applies to what stands between two enclose marks. */
 struct text csv_unescape(const struct csv_dialect *dialect, struct text text, struct arena *arena);
+/* Whether the record holds only separators, blanks and empty enclosures. */
+bool csv_is_blank(const struct csv_dialect *dialect, struct text raw);
 #endif

@@ -48,7 +48,8 @@ static bool check_encoding(struct builder *builder, struct origin origin)
 
 static bool count_fits(const struct csv_dialect *dialect, size_t field_count)
 {
-    return field_count == dialect->fields.count || dialect->is_ragged;
+    return field_count == dialect->fields.count ||
+           (field_count < dialect->fields.count ? dialect->pads_rows : dialect->cuts_rows);
 }
 
 /* From the first `field_count` of builder->fields. */
@@ -72,7 +73,7 @@ static void decode_row(struct builder *builder, struct origin origin, size_t fie
 static bool hides_lines(const struct csv_dialect *dialect, const struct csv_record *record,
                         uint64_t line)
 {
-    return (dialect->fields.count == 1 || dialect->is_ragged) &&
+    return (dialect->fields.count == 1 || dialect->pads_rows || dialect->cuts_rows) &&
            text_trim(dialect->delimiter).length == 0 && csv_is_undivided_file(record, line) &&
            !(dialect->has_enclose && record->raw.bytes[0] == dialect->enclose);
 }
@@ -225,7 +226,8 @@ static bool allows_runs(const struct csv_rows *input)
     const struct csv_dialect *dialect = input->dialect;
     bool has_two_quotes = dialect->trims_quotes && dialect->has_enclose && dialect->enclose != '"';
 
-    return input->is_utf8 && !dialect->trims_spaces && !has_two_quotes;
+    return input->is_utf8 && !dialect->trims_spaces && !has_two_quotes &&
+           text_equal(dialect->null_text, TEXT("\\N"));
 }
 
 static void take_indexed_records(struct builder *builder)

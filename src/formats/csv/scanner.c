@@ -25,7 +25,7 @@ struct primitives {
 /* Constant in each copy of the scan, so that it tests only for what its dialects have. */
 struct shape {
     bool is_wide; /* a separator has several bytes */
-    bool may_enclose;
+    bool may_enclose, may_end_at_return;
 };
 
 /* What a window means to the next: each member is a mask for that one. */
@@ -122,6 +122,10 @@ INLINE struct window read_window(struct primitives cpu, struct shape shape,
 {
     bool encloses = shape.may_enclose && dialect->has_enclose;
     uint64_t delimiters = find_separator(cpu, shape, bytes, dialect->delimiter);
+
+    if (shape.may_end_at_return && dialect->ends_at_return)
+        delimiters |= cpu.find(bytes, '\r') & ~cpu.find(bytes + 1, '\n');
+
     uint64_t separators = find_separator(cpu, shape, bytes, dialect->separator);
     uint64_t marks = encloses ? cpu.find(bytes, dialect->enclose) : 0;
     uint64_t inside = encloses ? cpu.running_parity(marks) ^ carry->inside : 0;
@@ -147,7 +151,8 @@ INLINE struct window read_window(struct primitives cpu, struct shape shape,
 /* The bytes at which a scan can tell whether a separator starts, within the limit on records. */
 static size_t scannable(const struct csv_dialect *dialect, struct text text)
 {
-    size_t width = MAX(dialect->separator.length, dialect->delimiter.length);
+    size_t width =
+        MAX(dialect->separator.length, dialect->delimiter.length + dialect->ends_at_return);
 
     if (width > LONGEST_SEPARATOR || width > text.length)
         return 0;
@@ -227,10 +232,12 @@ INLINE void index_shaped(struct primitives cpu, struct shape shape,
 
 #define WITH_SHAPE(function, cpu, dialect, ...)                                                    \
     ((dialect)->separator.length + (dialect)->delimiter.length > 2                                 \
-         ? function(cpu, (struct shape){ true, true }, dialect, __VA_ARGS__)                       \
+         ? function(cpu, (struct shape){ true, true, true }, dialect, __VA_ARGS__)                 \
+     : (dialect)->ends_at_return                                                                   \
+         ? function(cpu, (struct shape){ false, true, true }, dialect, __VA_ARGS__)                \
      : (dialect)->has_enclose                                                                      \
-         ? function(cpu, (struct shape){ false, true }, dialect, __VA_ARGS__)                      \
-         : function(cpu, (struct shape){ false, false }, dialect, __VA_ARGS__))
+         ? function(cpu, (struct shape){ false, true, false }, dialect, __VA_ARGS__)               \
+         : function(cpu, (struct shape){ false, false, false }, dialect, __VA_ARGS__))
 
 #define DEFINE_SCANNER(name, target, ...)                                                          \
     target __attribute__((flatten)) static struct csv_extent measure_##name(                       \

@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/limits.h"
 #include "base/utf8.h"
+#include "formats/encoding.h"
 #include "types/json/scan.h"
 
 #define SPELL(number) #number
@@ -146,12 +147,12 @@ struct json_diagnosis json_diagnose(struct text text)
         .hint = hint_at(text_slice(text, outline.offset, text.length)),
     };
     if (memchr(text.bytes, '\0', MIN(text.length, 2)))
-        diagnosis.hint = "If the file is UTF-16, convert it to UTF-8, for example with iconv.";
+        diagnosis.hint = "If the file is UTF-16, add the data property \"encoding\"=\"UTF-16LE\".";
     if (outline.flaw == JSON_BAD_STRING)
         locate_bad_string(text, &diagnosis);
     if (outline.flaw == JSON_BAD_UTF8) {
         diagnosis.offset = find_bad_utf8(text);
-        diagnosis.hint = "Convert the file to UTF-8, for example with iconv.";
+        diagnosis.hint = LEGACY_ENCODING_HINT;
     }
     if (outline.flaw == JSON_TRAILING && text.bytes[outline.offset] == ',')
         diagnosis.hint = "Commas may part rows only inside an outer array.";

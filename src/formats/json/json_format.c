@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "formats/chunks.h"
+#include "formats/encoding.h"
 #include "formats/json/inspect.h"
 #include "formats/json/lines.h"
 #include "formats/json/rows.h"
@@ -10,6 +11,7 @@
 struct json_reader {
     struct reader base;
     const struct json_options *options;
+    struct stream *decoded; /* or NULL */
     struct chunker *chunker;
 };
 
@@ -171,6 +173,7 @@ static bool next_piece(struct reader *reader, struct source **out, struct lade_e
 static void close_reader(struct reader *reader)
 {
     chunker_close(((struct json_reader *)reader)->chunker);
+    stream_close(((struct json_reader *)reader)->decoded);
     free(reader);
 }
 
@@ -178,12 +181,19 @@ static bool open_reader(const void *options, struct stream *stream, struct reade
                         struct lade_error *err)
 {
     static const struct reader_methods methods = { next_piece, close_reader };
+    const struct json_options *json = options;
+    struct stream *decoded;
+
+    if (!encoding_open(json->encoding, stream, &decoded, err))
+        return false;
+
     struct json_reader *self = memory_new(sizeof *self);
 
-    (void)err;
     self->base.methods = &methods;
-    self->options = options;
-    self->chunker = chunker_open(stream, self->options->request->chunk_bytes, guess_end, options);
+    self->options = json;
+    self->decoded = decoded;
+    self->chunker =
+        chunker_open(decoded ? decoded : stream, json->request->chunk_bytes, guess_end, json);
     *out = &self->base;
     return true;
 }

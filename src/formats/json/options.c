@@ -3,10 +3,20 @@
 #include <ctype.h>
 
 #include "base/limits.h"
+#include "formats/encoding.h"
 
 const char *const json_property_names[] = {
-    "jsonpaths",     "json_root",   "strip_outer_array", "absent_key", "read_json_by_line",
-    "num_as_string", "fuzzy_parse", "line_delimiter",    NULL,
+    "jsonpaths",
+    "json_root",
+    "strip_outer_array",
+    "absent_key",
+    "read_json_by_line",
+    "num_as_string",
+    "fuzzy_parse",
+    "line_delimiter",
+    "encoding",
+    "date_format",
+    NULL,
 };
 
 static int compare_ignoring_case(const void *left, const void *right)
@@ -223,6 +233,7 @@ bool json_configure(const struct read_request *request, struct arena *arena, con
 
     options->request = request;
     if (!check_options_always_on(request, err) ||
+        !encoding_of_properties(&request->properties, &options->encoding, err) ||
         !property_bool(&request->properties, "strip_outer_array", &options->strips_array, err) ||
         !property_choice(&request->properties, "absent_key", absent_key_choices, &absent_key, err))
         return false;
@@ -242,6 +253,8 @@ void json_describe(const void *configured, struct buffer *out)
     buffer_printf(out, "strip_outer_array=%s, absent_key=%s",
                   options->strips_array ? "true" : "false",
                   options->defaults_absent_keys ? "default" : "null");
+    if (options->encoding)
+        buffer_printf(out, ", encoding=%s", options->encoding);
     if (options->root_text)
         buffer_printf(out, ", json_root=%s", options->root_text);
     if (options->paths_text)

@@ -17,6 +17,7 @@ struct json_field {
 struct json_options {
     const struct read_request *request;
     const char *paths_text, *root_text; /* NULL if left out */
+    const char *encoding;               /* NULL for UTF-8 */
     struct json_path root;
     struct {
         struct json_path *items;

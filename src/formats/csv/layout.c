@@ -1,0 +1,180 @@
+#include "formats/csv/layout.h"
+
+#include <inttypes.h>
+
+#include "formats/csv/match.h"
+#include "types/spelling.h"
+
+static bool review_extras(const struct csv_layout *layout, const struct csv_header *header,
+                          struct buffer *warning, struct lade_error *err)
+{
+    enum extra_columns rule = layout->asked->naming.extra;
+    struct buffer names = { 0 };
+    size_t count = csv_list_unpicked(header, layout->picks, &names);
+    const char *plural = count == 1 ? "" : "s";
+
+    if (count && rule == EXTRA_FAIL) {
+        error_set(err, ERROR_DATA, "the header has the extra column%s %s", plural,
+                  buffer_string(&names));
+        error_add_place(err, "line %" PRIu64, header->line);
+        error_hint(err, "The property \"extra_columns\" may also be warn, ignore or add.");
+    } else if (count && rule != EXTRA_IGNORE) {
+        buffer_printf(warning,
+                      "the extra column%s %s %s not loaded; the property \"extra_columns\" may be "
+                      "ignore, fail or add",
+                      plural, buffer_string(&names), count == 1 ? "is" : "are");
+    }
+    buffer_free(&names);
+    return !count || rule != EXTRA_FAIL;
+}
+
+/* A file that puts a space after each separator does so in its header too. */
+static bool is_padded(const struct csv_header *header, struct arena *arena)
+{
+    struct text raw = header->record.raw;
+    const char *gap = arena_printf(arena, "%.*s ", TEXT_ARG(header->dialect.separator));
+
+    return memmem(raw.bytes, raw.length, gap, strlen(gap));
+}
+
+static void adopt_header(struct csv_layout *layout, const struct csv_header *header)
+{
+    struct csv_dialect *dialect = &layout->dialect;
+
+    dialect->separator = header->dialect.separator;
+    dialect->trims_spaces |= !dialect->naming.has_trim && is_padded(header, &layout->arena);
+    dialect->fields = (struct fields){ 0 };
+    for (size_t i = 0; i < header->keys.count; i++) {
+        *LIST_PUSH(&layout->arena, &dialect->fields) =
+            (struct field){ header->keys.items[i], type_of(TYPE_STRING) };
+        if (*header->keys.items[i] || dialect->naming.extra == EXTRA_IGNORE)
+            layout->named_cells = i + 1;
+    }
+    layout->header = arena_text(&layout->arena, header->record.raw);
+    layout->lines_above = header->line + header->record.breaks;
+}
+
+bool csv_layout_open(const struct csv_dialect *asked, struct csv_head *head, struct reader *reader,
+                     struct csv_layout **out, struct lade_error *err)
+{
+    struct csv_layout *layout = *out = memory_new(sizeof *layout);
+    struct csv_header header;
+
+    atomic_init(&layout->holders, 1);
+    layout->asked = asked;
+    layout->dialect = *asked;
+    layout->dialect.header_lines = 0;
+    layout->picks = ARENA_ARRAY(&layout->arena, size_t, asked->fields.count);
+    if (!csv_match_header(head, asked, &layout->arena, &header, layout->picks, err))
+        return false;
+    adopt_header(layout, &header);
+    head->offset = header.start + header.record.length;
+    for (uint64_t line = 0; line < asked->header_lines; line++)
+        buffer_add(&reader->head, asked->delimiter);
+    buffer_add(&reader->head, layout->header);
+    buffer_add(&reader->head, asked->delimiter);
+    return review_extras(layout, &header, &reader->warning, err);
+}
+
+static void reject_row(struct batch *batch, size_t row, bool *keep, struct reject reject)
+{
+    reject.origin = batch->origins[row];
+    if (keep[row])
+        *LIST_PUSH(&batch->arena, &batch->rejects) = reject;
+    keep[row] = false;
+}
+
+static void sift_records(const struct csv_layout *layout, struct batch *batch, bool *keep)
+{
+    const struct csv_dialect *dialect = &layout->dialect;
+
+    for (size_t row = 0; row < batch->rows; row++) {
+        struct text raw = batch->origins[row].raw;
+        char first = raw.bytes[0];
+
+        keep[row] =
+            !((first <= ' ' || first == dialect->enclose || first == dialect->separator.bytes[0]) &&
+              csv_is_blank(dialect, raw));
+        if (text_equal(raw, layout->header) && dialect->fields.count > 1)
+            reject_row(batch, row, keep,
+                       (struct reject){ .reason = "the line repeats the header",
+                                        .hint = "If files were joined, load them as they were." });
+    }
+}
+
+static void sift_unnamed(const struct column *cells, struct batch *batch, bool *keep)
+{
+    for (size_t row = 0; row < batch->rows; row++)
+        if (text_trim(cells->texts[row]).length)
+            reject_row(
+                batch, row, keep,
+                (struct reject){
+                    .value = cells->texts[row],
+                    .reason = "a value stands to the right of the header's last name",
+                    .hint = "Name its column, or add the property \"extra_columns\"=\"ignore\"." });
+}
+
+/* Those who part fields with semicolons mostly do so because their comma is the decimal mark. */
+static bool doubts_points(const struct csv_layout *layout, size_t field)
+{
+    const struct csv_naming *naming = &layout->dialect.naming;
+    const struct type *type = naming->uses ? naming->uses[field].type : NULL;
+
+    return type && type_is_numeric(type) && layout->picks[field] != NOT_FOUND &&
+           !naming->has_decimal_mark && text_equal(layout->dialect.separator, TEXT(";"));
+}
+
+static void sift_points(const char *name, const struct column *cells, struct batch *batch,
+                        bool *keep)
+{
+    for (size_t row = 0; row < batch->rows; row++) {
+        struct text value = text_trim(cells->texts[row]);
+
+        if (point_may_part_thousands(value))
+            reject_row(batch, row, keep,
+                       (struct reject){
+                           .column = name,
+                           .value = value,
+                           .reason = arena_printf(&batch->arena,
+                                                  "value \"%.*s\" of column \"%s\" reads two ways",
+                                                  TEXT_ARG(value), name),
+                           .hint = POINT_HINT });
+    }
+}
+
+void csv_layout_apply(const struct csv_layout *layout, struct batch *batch)
+{
+    const struct fields *fields = &layout->asked->fields;
+    const struct column *cells = batch->columns;
+    bool *keep = arena_alloc(&batch->arena, batch->rows);
+
+    sift_records(layout, batch, keep);
+    for (size_t cell = layout->named_cells; cell < batch->column_count; cell++)
+        sift_unnamed(&cells[cell], batch, keep);
+    batch->columns = ARENA_ARRAY(&batch->arena, struct column, fields->count);
+    batch->column_count = fields->count;
+    for (size_t i = 0; i < fields->count; i++) {
+        batch->columns[i] = layout->picks[i] != NOT_FOUND
+                                ? cells[layout->picks[i]]
+                                : column_repeat(&batch->arena, type_of(TYPE_STRING),
+                                                &(struct value){ 0 }, batch->rows);
+        if (doubts_points(layout, i))
+            sift_points(fields->items[i].name, &batch->columns[i], batch, keep);
+    }
+    batch_keep(batch, keep);
+}
+
+struct csv_layout *csv_layout_hold(struct csv_layout *layout)
+{
+    if (layout)
+        atomic_fetch_add(&layout->holders, 1);
+    return layout;
+}
+
+void csv_layout_release(struct csv_layout *layout)
+{
+    if (!layout || atomic_fetch_sub(&layout->holders, 1) > 1)
+        return;
+    arena_free(&layout->arena);
+    free(layout);
+}

@@ -31,6 +31,19 @@ AC_CHECK_HEADERS([cctz/time_zone.h fast_float/fast_float.h], [],
 AC_LANG_POP([C++])
 PKG_CHECK_MODULES([CUNIT], [cunit], [], [AC_MSG_NOTICE([`make check` needs CUnit])])
 
+AC_ARG_WITH([arrow],
+            [AS_HELP_STRING([--with-arrow=FOLDER],
+                            [where Apache Arrow is installed, for Parquet, ORC and Delta
+                             @<:@default: where scripts/install-arrow puts it@:>@])])
+AS_CASE([$with_arrow], [''|yes], [ARROW_PREFIX=${XDG_CACHE_HOME:-$HOME/.cache}/lade/arrow],
+        [ARROW_PREFIX=$with_arrow])
+AC_SUBST([ARROW_PREFIX])
+AM_CONDITIONAL([HAVE_ARROW], [test -f "$ARROW_PREFIX/include/parquet/arrow/reader.h"])
+AM_COND_IF([HAVE_ARROW], [],
+           [AS_CASE([$with_arrow], [no], [],
+                    [''], [AC_MSG_NOTICE([Parquet, ORC and Delta need scripts/install-arrow])],
+                    [AC_MSG_ERROR([Apache Arrow is not in $ARROW_PREFIX])])])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 

@@ -147,7 +147,7 @@ bool broker_list(struct broker *broker, struct arena *arena, struct file_entries
     if (files->count == first) {
         error_set(err, ERROR_NOT_FOUND, "no file matches \"%s\"",
                   broker_shown_url(arena, broker->pattern));
-        if (broker->methods->hint)
+        if (broker->methods->hint && !broker->aim)
             broker->methods->hint(broker, err);
         return false;
     }
@@ -232,6 +232,31 @@ bool broker_create(struct broker *broker, bool only_if_absent, struct output **o
     return error_hint(err, "Write to a local path or to S3.");
 }
 
+void broker_aim(struct broker *broker, const char *pattern)
+{
+    free(broker->aim);
+    broker->pattern = broker->aim = memory_copy_string(pattern);
+    broker->path = broker->pattern + strlen(broker->root);
+    broker->glob = (struct glob){ 0 };
+}
+
+bool broker_list_folders(struct broker *broker, struct arena *arena, struct names *out,
+                         struct lade_error *err)
+{
+    return broker->methods->list_folders(broker, arena, out, err);
+}
+
+bool broker_remove(struct broker *broker, struct lade_error *err)
+{
+    return broker->methods->remove(broker, err);
+}
+
+bool broker_check_exclusive(struct broker *broker, struct text content, struct lade_error *err)
+{
+    return !broker->methods->check_exclusive ||
+           broker->methods->check_exclusive(broker, content, err);
+}
+
 void broker_close(struct broker *broker)
 {
     if (!broker)
@@ -241,6 +266,7 @@ void broker_close(struct broker *broker)
     if (broker->methods->close)
         broker->methods->close(broker);
     arena_free(&broker->arena);
+    free(broker->aim);
     free(broker);
 }
 

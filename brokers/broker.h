@@ -2,6 +2,7 @@
 #ifndef LADE_BROKER_H
 #define LADE_BROKER_H
 #include "base/cancel.h"
+#include "base/names.h"
 #include "base/properties.h"
 #include "base/stream.h"
 
@@ -62,6 +63,23 @@ bool broker_sees_writing(struct broker *broker, const struct file_entry *file);
 /* Takes the pattern as a plain name. With `only_if_absent`, the commit may give ERROR_EXISTS. */
 bool broker_create(struct broker *broker, bool only_if_absent, struct output **out,
                    struct lade_error *err);
+
+/*
+ * The rest is for a store that lade keeps tables in, on this machine or in S3. This gives the
+ * broker another pattern, a URL in the same bucket. What it has open goes on as before.
+ */
+void broker_aim(struct broker *broker, const char *pattern);
+/* Takes the pattern as a folder, with its last slash. Appends the folders in it, in any order. */
+bool broker_list_folders(struct broker *broker, struct arena *arena, struct names *out,
+                         struct lade_error *err);
+/* Takes the pattern as a plain name. It is no failure if there is no such file. */
+bool broker_remove(struct broker *broker, struct lade_error *err);
+/*
+ * Fails if the store would let two writers both create a file only if absent. The pattern names a
+ * file that exists, and that such a store gives the content again.
+ */
+bool broker_check_exclusive(struct broker *broker, struct text content, struct lade_error *err);
+
 /* Its streams and outputs must be closed first. */
 void broker_close(struct broker *broker);
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/clock.h"
@@ -153,7 +154,7 @@ static bool list_local(struct broker *broker, struct listing *listing, struct la
     if (self->is_standard_input)
         return listing_add(listing, (struct file_entry){ STANDARD_INPUT, .size = SIZE_UNKNOWN },
                            err);
-    return tree_walk(&self->tree, self->path, listing, err);
+    return tree_walk(&self->tree, broker->aim ? broker->path : self->path, listing, err);
 }
 
 static void hint_local(struct broker *broker, struct lade_error *err)
@@ -176,8 +177,29 @@ static bool create_local(struct broker *broker, bool only_if_absent, struct outp
 
     if (self->is_standard_input)
         return error_set(err, ERROR_REFUSED, "cannot write to standard input");
-    return local_file_create(arena_printf(&broker->arena, "%s%s", self->tree.root, self->path),
-                             only_if_absent, out, err);
+    return local_file_create(
+        broker->aim ? broker->aim
+                    : arena_printf(&broker->arena, "%s%s", self->tree.root, self->path),
+        only_if_absent, out, err);
+}
+
+static bool list_local_folders(struct broker *broker, struct arena *arena, struct names *out,
+                               struct lade_error *err)
+{
+    struct folder_entries entries = { 0 };
+
+    if (!list_folder(broker, broker->pattern, arena, &entries, err))
+        return false;
+    for (size_t i = 0; i < entries.count; i++)
+        if (entries.items[i].kind != ENTRY_FILE)
+            *LIST_PUSH(arena, out) = entries.items[i].name;
+    return true;
+}
+
+static bool remove_local(struct broker *broker, struct lade_error *err)
+{
+    return unlink(broker->pattern) == 0 || errno == ENOENT ||
+           error_errno(err, "cannot remove \"%s\"", broker->pattern);
 }
 
 const struct broker_methods local_broker = {
@@ -188,4 +210,6 @@ const struct broker_methods local_broker = {
     .read = read_local,
     .sees_writing = local_file_is_being_written,
     .create = create_local,
+    .list_folders = list_local_folders,
+    .remove = remove_local,
 };

@@ -20,6 +20,7 @@ struct broker {
     /* Set by open(): every URL that it lists is the root and then a match of the path. */
     const char *root, *path;
     struct glob glob; /* of the path, once it is needed */
+    char *aim;        /* the pattern, if broker_aim() gave it */
     size_t foresight; /* how many files are worth opening before they are asked for */
     struct foreseen_file foreseen[BROKER_FORESIGHT];
 };
@@ -44,6 +45,11 @@ struct broker_methods {
     /* Optional. */
     bool (*create)(struct broker *broker, bool only_if_absent, struct output **out,
                    struct lade_error *err);
+    /* Only a store that can hold tables has the first two. The third is optional. */
+    bool (*list_folders)(struct broker *broker, struct arena *arena, struct names *out,
+                         struct lade_error *err);
+    bool (*remove)(struct broker *broker, struct lade_error *err);
+    bool (*check_exclusive)(struct broker *broker, struct text content, struct lade_error *err);
     /* Optional. It is also called when open has failed. */
     void (*close)(struct broker *broker);
 };

@@ -197,19 +197,12 @@ bool s3_list(struct broker *broker, struct listing *listing, struct lade_error *
     return ok;
 }
 
-/* For hints, the first page will do. */
-static bool list_folder(struct broker *broker, const char *folder, struct arena *arena,
-                        struct folder_entries *entries, struct lade_error *err)
+static void add_entries(struct s3_call *call, size_t skipped, struct arena *arena,
+                        struct folder_entries *entries)
 {
-    struct s3 *s3 = (struct s3 *)broker;
-    struct s3_call call = s3_call_for(s3, "");
-    struct page_query page = { folder + strlen(s3->base.root), .is_shallow = true };
-    size_t skipped = strlen(page.prefix);
-    bool ok = fetch_page(&call, &page, arena, err);
-
-    for (const struct node *node = ok ? call.answer->first : NULL; node; node = node->next) {
+    for (const struct node *node = call->answer->first; node; node = node->next) {
         bool is_folder = !strcmp(node->name, "CommonPrefixes");
-        const char *key = key_in(&call, node, is_folder ? "Prefix" : "Key");
+        const char *key = key_in(call, node, is_folder ? "Prefix" : "Key");
 
         if (key && strlen(key) > skipped)
             *LIST_PUSH(arena, entries) = (struct folder_entry){
@@ -219,8 +212,32 @@ static bool list_folder(struct broker *broker, const char *folder, struct arena 
                 .kind = is_folder ? ENTRY_FOLDER : ENTRY_FILE,
             };
     }
+}
+
+static bool list_entries(struct broker *broker, const char *folder, bool wants_all,
+                         struct arena *arena, struct folder_entries *entries,
+                         struct lade_error *err)
+{
+    struct s3 *s3 = (struct s3 *)broker;
+    struct s3_call call = s3_call_for(s3, "");
+    struct page_query page = { folder + strlen(s3->base.root), .is_shallow = true };
+    bool ok;
+
+    while ((ok = fetch_page(&call, &page, arena, err))) {
+        add_entries(&call, strlen(page.prefix), arena, entries);
+        if (!wants_all || !node_is(call.answer, "IsTruncated", "true") ||
+            !(ok = turn_page(&call, &page, arena, err)))
+            break;
+    }
     s3_call_end(&call);
     return ok;
+}
+
+/* For hints, the first page will do. */
+static bool list_folder(struct broker *broker, const char *folder, struct arena *arena,
+                        struct folder_entries *entries, struct lade_error *err)
+{
+    return list_entries(broker, folder, false, arena, entries, err);
 }
 
 void s3_hint(struct broker *broker, struct lade_error *err)
@@ -228,4 +245,17 @@ void s3_hint(struct broker *broker, struct lade_error *err)
     const struct s3 *s3 = (struct s3 *)broker;
 
     tree_hint(&(struct tree){ broker, s3->base.root, list_folder, NULL }, s3->base.path, err);
+}
+
+bool s3_list_folders(struct broker *broker, struct arena *arena, struct names *out,
+                     struct lade_error *err)
+{
+    struct folder_entries entries = { 0 };
+
+    if (!list_entries(broker, broker->pattern, true, arena, &entries, err))
+        return false;
+    for (size_t i = 0; i < entries.count; i++)
+        if (entries.items[i].kind == ENTRY_FOLDER)
+            *LIST_PUSH(arena, out) = entries.items[i].name;
+    return true;
 }

@@ -28,6 +28,17 @@ static bool read_s3(struct broker *broker, const struct file_entry *file, struct
     return read_ahead_open(&reader, file, out, err);
 }
 
+static bool remove_s3(struct broker *broker, struct lade_error *err)
+{
+    struct s3_call call = s3_call_for((struct s3 *)broker, broker->path);
+
+    call.method = "DELETE";
+    bool ok = web_call_run(&call.base, err) || node_is(call.answer, "Code", "NoSuchKey");
+
+    s3_call_end(&call);
+    return ok;
+}
+
 static void close_s3(struct broker *broker)
 {
     s3_credentials_close(&((struct s3 *)broker)->credentials);
@@ -40,5 +51,8 @@ const struct broker_methods s3_broker = {
     .hint = s3_hint,
     .read = read_s3,
     .create = s3_create,
+    .list_folders = s3_list_folders,
+    .remove = remove_s3,
+    .check_exclusive = s3_check_exclusive,
     .close = close_s3,
 };

@@ -40,8 +40,11 @@ void s3_call_end(struct s3_call *call);
 /* list.c */
 bool s3_list(struct broker *broker, struct listing *listing, struct lade_error *err);
 void s3_hint(struct broker *broker, struct lade_error *err);
+bool s3_list_folders(struct broker *broker, struct arena *arena, struct names *out,
+                     struct lade_error *err);
 
 /* upload.c */
+bool s3_check_exclusive(struct broker *broker, struct text content, struct lade_error *err);
 bool s3_create(struct broker *broker, bool only_if_absent, struct output **out,
                struct lade_error *err);
 #endif

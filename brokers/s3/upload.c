@@ -15,7 +15,7 @@ struct upload {
     struct s3 *s3;
     struct arena arena;
     bool only_if_absent;
-    const char *url;
+    const char *url, *key;
     const char *mark; /* tells this upload's object from any other's */
     const char *id;   /* encoded; set while there are parts that are not joined */
     unsigned part_count;
@@ -31,7 +31,7 @@ static void add_header(struct upload *self, struct s3_call *call, const char *na
 static struct s3_call call_with(struct upload *self, const char *method, const char *query,
                                 struct text body)
 {
-    struct s3_call call = s3_call_for(self->s3, self->s3->base.path);
+    struct s3_call call = s3_call_for(self->s3, self->key);
 
     call.method = method;
     call.query = query;
@@ -97,7 +97,7 @@ enum owner { UNKNOWN_OWNER, THIS_UPLOAD, ANOTHER_WRITER };
 
 static enum owner find_owner(struct upload *self)
 {
-    struct s3_call call = s3_call_for(self->s3, self->s3->base.path);
+    struct s3_call call = s3_call_for(self->s3, self->key);
     enum owner owner = UNKNOWN_OWNER;
     struct file_entry file;
     struct lade_error ignored;
@@ -156,7 +156,7 @@ static bool commit_upload(struct output *output, struct lade_error *err)
 /* Parts that are left behind cost money, so this is tried even after a cancellation. */
 static void abandon_parts(struct upload *self)
 {
-    struct s3_call call = s3_call_for(self->s3, self->s3->base.path);
+    struct s3_call call = s3_call_for(self->s3, self->key);
     struct cancel soon = { .deadline = clock_steady() + 3 * MICROS_PER_SECOND };
     struct lade_error ignored;
 
@@ -200,6 +200,27 @@ bool s3_create(struct broker *broker, bool only_if_absent, struct output **out,
     buffer_add_hex(&mark, random, sizeof random);
     self->mark = buffer_finish(&mark, &self->arena).bytes;
     self->url = arena_printf(&self->arena, "%s%s", s3->base.root, s3->base.path);
+    self->key = self->url + strlen(s3->base.root);
     *out = &self->base;
     return true;
+}
+
+bool s3_check_exclusive(struct broker *broker, struct text content, struct lade_error *err)
+{
+    struct s3_call call = s3_call_for((struct s3 *)broker, broker->path);
+    struct property condition = { .key = "If-None-Match", .value = "*" };
+
+    call.method = "PUT";
+    call.body = content;
+    call.headers = (struct properties){ &condition, 1 };
+    bool went_through = web_call_run(&call.base, err);
+    long status = call.base.response.status;
+
+    s3_call_end(&call);
+    if (!went_through && status != 501)
+        return status == 412;
+    error_set(err, ERROR_UNSUPPORTED,
+              "the store does not honour \"If-None-Match\" on a PUT, so two writers could "
+              "overwrite each other's commits");
+    return error_hint(err, "Use a store or a version of it that has conditional writes.");
 }

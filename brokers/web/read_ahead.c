@@ -10,8 +10,10 @@
 #define RING_BYTES (16 * MiB)
 #define SHORTEST_RANGE (512 * KiB)
 #define LONGEST_RANGE (4 * MiB)
+#define SHORTEST_SOUGHT (32 * KiB)
 #define MAX_FETCHERS 4
 #define IDLE UINT64_MAX
+#define NO_HORIZON UINT64_MAX
 
 struct fetcher {
     struct download download; /* first, so that deliver() finds the fetcher */
@@ -34,6 +36,8 @@ struct read_ahead {
     pthread_mutex_t mutex; /* guards `unfinished` and all below */
     pthread_cond_t changed;
     uint64_t start, position, unclaimed, end;
+    uint64_t horizon; /* after a seek: where the bytes end that were asked for */
+    bool has_sought;  /* and not read since */
     bool has_failed;
     struct lade_error failure;
 };
@@ -91,14 +95,17 @@ static uint64_t next_range_end(const struct read_ahead *self)
 {
     uint64_t length = MIN(MAX(self->unclaimed - self->start, SHORTEST_RANGE), LONGEST_RANGE);
 
-    return MIN(self->unclaimed + length, self->end);
+    return MIN(self->unclaimed + length, MIN(self->horizon, self->end));
 }
 
 static bool may_claim(const struct read_ahead *self)
 {
+    bool is_wanted = self->horizon == NO_HORIZON
+                         ? (self->unclaimed - self->position) / 8 <= self->position - self->start
+                         : self->unclaimed < self->horizon;
+
     return !self->reader.has_ranges ||
-           ((self->unclaimed - self->position) / 8 <= self->position - self->start &&
-            next_range_end(self) - self->position <= self->ring_size);
+           (is_wanted && next_range_end(self) - self->position <= self->ring_size);
 }
 
 /* False when there is nothing more to fetch. */
@@ -193,6 +200,18 @@ static bool is_at_end(const struct read_ahead *self)
     return self->position == self->end && self->fetchers[0].unfinished == IDLE;
 }
 
+static void move_horizon(struct read_ahead *self, size_t capacity)
+{
+    if (self->has_sought)
+        self->horizon = self->position + MAX(capacity, SHORTEST_SOUGHT);
+    else if (self->position >= self->horizon)
+        self->horizon = NO_HORIZON;
+    else
+        return;
+    self->has_sought = false;
+    pthread_cond_broadcast(&self->changed);
+}
+
 static bool read_stream(struct stream *stream, void *bytes, size_t capacity, size_t *got,
                         struct lade_error *err)
 {
@@ -200,6 +219,7 @@ static bool read_stream(struct stream *stream, void *bytes, size_t capacity, siz
     bool ok = cancel_check(&self->stop, err);
 
     pthread_mutex_lock(&self->mutex);
+    move_horizon(self, capacity);
     while (ok && !self->has_failed && self->position == readable_end(self) && !is_at_end(self))
         ok = wait_for_change(self, err);
     if (ok && self->has_failed) {
@@ -220,12 +240,29 @@ static bool read_stream(struct stream *stream, void *bytes, size_t capacity, siz
     return true;
 }
 
+/* Without ranges, a new download would bring again all that has been read. */
+static bool read_up_to(struct read_ahead *self, uint64_t offset, struct lade_error *err)
+{
+    char passed[16 * KiB];
+    size_t got = 1;
+
+    while (got && self->position < offset)
+        if (!read_stream(&self->base, passed, MIN(sizeof passed, offset - self->position), &got,
+                         err))
+            return false;
+    return true;
+}
+
 static bool seek_stream(struct stream *stream, uint64_t offset, struct lade_error *err)
 {
     struct read_ahead *self = (struct read_ahead *)stream;
 
     offset = MIN(offset, self->file.size);
+    if (!self->reader.has_ranges && offset >= self->position)
+        return read_up_to(self, offset, err);
     pthread_mutex_lock(&self->mutex);
+    self->horizon = offset;
+    self->has_sought = true;
     /* Bytes already read stay in the ring until a claim reaches round to them. */
     bool is_in_ring = offset >= self->start && offset <= readable_end(self) &&
                       (offset >= self->position || self->unclaimed - offset <= self->ring_size);
@@ -263,6 +300,7 @@ bool read_ahead_open(const struct remote_reader *reader, const struct file_entry
     self->file = (struct file_entry){ arena_string(&self->arena, file->url), file->size,
                                       .version = arena_string(&self->arena, file->version) };
     self->end = file->size;
+    self->horizon = NO_HORIZON;
     self->ring_size = MAX(MIN(file->size, RING_BYTES), 1);
     self->ring = memory_resize(NULL, self->ring_size);
     self->stop.parent = reader->broker->settings->cancel;

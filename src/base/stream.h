@@ -15,7 +15,10 @@ struct stream_methods {
     /* May read short; *got is 0 only at the end. Needs capacity > 0. */
     bool (*read)(struct stream *stream, void *bytes, size_t capacity, size_t *got,
                  struct lade_error *err);
-    /* Optional: NULL where the stream cannot seek. */
+    /*
+     * Optional: NULL where the stream cannot seek. A remote stream then fetches what the next read
+     * has room for, and runs ahead again only if its reader goes on from there.
+     */
     bool (*seek)(struct stream *stream, uint64_t offset, struct lade_error *err);
     void (*close)(struct stream *stream);
 };

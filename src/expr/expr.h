@@ -51,6 +51,9 @@ const struct expr *expr_constant(struct binder *binder, const struct type *type,
 /* Fails where no such cast exists. */
 bool expr_cast(struct binder *binder, const struct expr *expr, const struct type *to,
                struct location at, const struct expr **out, struct lade_error *err);
+/* A cast of an input that may come in any type that can be cast, whatever it was bound with. */
+const struct expr *expr_cast_any(struct binder *binder, const struct expr *input,
+                                 const struct type *to);
 /* The type in which `=` compares values of these two, or NULL if it cannot. */
 const struct type *expr_comparison_type(struct arena *arena, const struct type *a,
                                         const struct type *b);

@@ -172,6 +172,12 @@ bool expr_cast(struct binder *binder, const struct expr *expr, const struct type
     return true;
 }
 
+const struct expr *expr_cast_any(struct binder *binder, const struct expr *input,
+                                 const struct type *to)
+{
+    return node_new(binder, evaluate_cast, to, &input, 1);
+}
+
 const struct expr *node_convert(struct binder *binder, const struct expr *expr,
                                 const struct type *to)
 {

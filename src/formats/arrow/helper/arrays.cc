@@ -1,0 +1,193 @@
+#include "formats/arrow/helper/arrays.h"
+
+#include <arrow/array/util.h>
+#include <arrow/c/bridge.h>
+#include <arrow/c/helpers.h>
+#include <arrow/compute/cast.h>
+#include <arrow/extension_type.h>
+
+using arrow::DataType, arrow::Type;
+using TypePointer = std::shared_ptr<DataType>;
+
+/* One step towards the kinds that the protocol carries; null for a type that is there. */
+static TypePointer plainer(const DataType &type)
+{
+    switch (type.id()) {
+    case Type::DICTIONARY:
+        return static_cast<const arrow::DictionaryType &>(type).value_type();
+    case Type::EXTENSION:
+        return static_cast<const arrow::ExtensionType &>(type).storage_type();
+    case Type::LARGE_STRING:
+    case Type::STRING_VIEW:
+    case Type::TIME32:
+    case Type::TIME64:
+        return arrow::utf8();
+    case Type::LARGE_BINARY:
+    case Type::BINARY_VIEW:
+    case Type::FIXED_SIZE_BINARY:
+        return arrow::binary();
+    case Type::LARGE_LIST:
+    case Type::FIXED_SIZE_LIST:
+        return arrow::list(type.field(0));
+    case Type::HALF_FLOAT:
+        return arrow::float32();
+    case Type::DURATION:
+        return arrow::int64();
+    case Type::DATE64:
+        return arrow::date32();
+    default:
+        break;
+    }
+    if (!arrow::is_decimal(type.id()))
+        return nullptr;
+    auto &decimal = static_cast<const arrow::DecimalType &>(type);
+
+    if (decimal.precision() > 38 || decimal.scale() < 0 || decimal.scale() > decimal.precision())
+        return arrow::utf8();
+    return type.id() == Type::DECIMAL256 ? arrow::decimal128(decimal.precision(), decimal.scale())
+                                         : nullptr;
+}
+
+static bool is_uuid(const DataType &type)
+{
+    return type.id() == Type::EXTENSION &&
+           static_cast<const arrow::ExtensionType &>(type).extension_name() == "arrow.uuid";
+}
+
+static bool has_micros(const DataType &type, const DataType *twin)
+{
+    return type.id() == Type::TIMESTAMP && twin && !twin->Equals(type);
+}
+
+static std::string format_of(const DataType &type)
+{
+    Type::type id = type.id();
+    ArrowSchema exported;
+
+    if (is_uuid(type))
+        return ARROW_FORMAT_UUID;
+    if (arrow::is_interval(id) ||
+        (arrow::is_nested(id) && id != Type::LIST && id != Type::MAP && id != Type::STRUCT))
+        return ARROW_FORMAT_UNKNOWN + type.name();
+    must(arrow::ExportType(type, &exported));
+    std::string format = exported.format;
+
+    ArrowSchemaRelease(&exported);
+    return format;
+}
+
+void put_field(Outgoing &out, const arrow::Field &field, const DataType *twin)
+{
+    const DataType &type = *field.type();
+
+    if (TypePointer next = plainer(type); next && !is_uuid(type))
+        return put_field(out, *field.WithType(next), twin);
+    out.text(field.name());
+    /* Those who write INT96 mean UTC. */
+    out.text(has_micros(type, twin) ? "tsn:UTC" : format_of(type));
+    out.word(field.nullable());
+    out.word(type.num_fields());
+    for (int i = 0; i < type.num_fields(); i++)
+        put_field(out, *type.field(i),
+                  twin && i < twin->num_fields() ? twin->field(i)->type().get() : nullptr);
+}
+
+static std::shared_ptr<arrow::ArrayData> convert(const arrow::ArrayData &array, int64_t start,
+                                                 int64_t length, const TypePointer &type)
+{
+    auto slice = array.Slice(start, length);
+
+    if (array.type->id() != Type::EXTENSION)
+        return must(arrow::compute::Cast(slice, type)).array();
+    slice->type = type;
+    return slice;
+}
+
+/* Of the buffer's items from `start` on, `bits` each, the bytes that hold `length` of them. */
+static void put_range(Outgoing &out, const std::shared_ptr<arrow::Buffer> &buffer, int64_t start,
+                      int64_t length, int64_t bits)
+{
+    if (!buffer || !length)
+        return out.word(0);
+    out.bytes(buffer->data() + start * bits / 8,
+              ((start + length) * bits + 7) / 8 - start * bits / 8);
+}
+
+void put_array(Outgoing &out, const arrow::ArrayData &array, const arrow::ArrayData *twin,
+               int64_t start, int64_t length)
+{
+    const DataType &type = *array.type;
+
+    if (TypePointer next = plainer(type); next && !is_uuid(type)) {
+        auto plain_twin = twin ? convert(*twin, start, length, plainer(*twin->type)) : nullptr;
+
+        return put_array(out, *convert(array, start, length, next), plain_twin.get(), 0, length);
+    }
+    bool has_offsets = arrow::is_binary_like(type.id()) || arrow::is_list_like(type.id());
+    int64_t first = array.offset + start, from = first, count = length;
+    int bits = is_uuid(type) ? 128 : type.bit_width();
+
+    if (has_offsets && length) {
+        from = array.GetValues<int32_t>(1)[start];
+        count = array.GetValues<int32_t>(1)[start + length] - from;
+    }
+    out.word(length);
+    out.word(first % 8);
+    put_range(out, array.MayHaveNulls() ? array.buffers[0] : nullptr, first, length, 1);
+    put_range(out, has_offsets && length ? array.buffers[1] : nullptr, first, length + 1, 32);
+    if (arrow::is_binary_like(type.id()))
+        put_range(out, array.buffers[2], from, count, 8);
+    else
+        put_range(out, bits > 0 ? array.buffers[1] : nullptr, first, length, bits);
+    if (twin && has_micros(type, twin->type.get()))
+        put_range(out, twin->buffers[1], twin->offset + start, length, 64);
+    else
+        out.word(0);
+    for (size_t i = 0; i < array.child_data.size(); i++)
+        put_array(out, *array.child_data[i], twin ? twin->child_data[i].get() : nullptr,
+                  count ? from : 0, count);
+}
+
+static TypePointer type_of(const std::string &format, const arrow::FieldVector &children)
+{
+    ArrowSchema leaf = {};
+
+    if (format == "+s")
+        return arrow::struct_(children);
+    if (format == "+l")
+        return arrow::list(children[0]);
+    if (format == "+m")
+        return must(arrow::MapType::Make(children[0]));
+    leaf.format = format.c_str();
+    leaf.release = [](ArrowSchema *schema) { schema->release = nullptr; };
+    return must(arrow::ImportType(&leaf));
+}
+
+std::shared_ptr<arrow::Field> take_field(Incoming &in)
+{
+    std::string name = in.bytes()->ToString(), format = in.bytes()->ToString();
+    bool is_nullable = in.word();
+    arrow::FieldVector children(static_cast<size_t>(in.word()));
+
+    for (auto &child : children)
+        child = take_field(in);
+    return arrow::field(name, type_of(format, children), is_nullable);
+}
+
+std::shared_ptr<arrow::ArrayData> take_array(Incoming &in, TypePointer type)
+{
+    int64_t length = in.word();
+
+    in.word();
+    auto validity = in.bytes(), offsets = in.bytes(), data = in.bytes();
+    auto array = arrow::ArrayData::Make(type, length, { validity->size() ? validity : nullptr });
+
+    in.bytes();
+    if (offsets->size())
+        array->buffers.push_back(offsets);
+    if (!arrow::is_nested(type->id()))
+        array->buffers.push_back(data);
+    for (const auto &child : type->fields())
+        array->child_data.push_back(take_array(in, child->type()));
+    return array;
+}

@@ -1,0 +1,49 @@
+/* The helper's end of the socket. When lade is gone, the process exits. */
+#ifndef LADE_ARROW_HELPER_LINK_H
+#define LADE_ARROW_HELPER_LINK_H
+#include <arrow/buffer.h>
+#include <arrow/result.h>
+#include <mutex>
+#include <stdexcept>
+
+#include "formats/arrow/protocol.h"
+
+inline void must(const arrow::Status &status)
+{
+    if (!status.ok())
+        throw std::runtime_error(status.message());
+}
+
+template <typename T> T must(arrow::Result<T> result)
+{
+    must(result.status());
+    return std::move(result).ValueUnsafe();
+}
+
+struct Incoming {
+    uint64_t kind;
+    std::shared_ptr<arrow::Buffer> body;
+    int64_t at = 0;
+
+    int64_t word();
+    std::shared_ptr<arrow::Buffer> bytes();
+};
+
+struct Outgoing {
+    std::string body;
+
+    void word(int64_t value);
+    void bytes(const void *start, int64_t size);
+    void text(std::string_view value);
+};
+
+/* Arrow's threads share the socket. One that expects an answer holds this until it has come. */
+extern std::recursive_mutex link_turn;
+
+Incoming receive();
+void send(arrow_message_kind kind, std::string_view body = {});
+
+/* Each serves one file, from its first message on. */
+void serve_reading(Incoming &open);
+void serve_writing(Incoming &create);
+#endif

@@ -1,0 +1,130 @@
+#include <parquet/arrow/reader.h>
+#include <parquet/arrow/schema.h>
+
+#include "formats/arrow/helper/table.h"
+
+using parquet::arrow::FileReader;
+
+/* A row group up to this size is fetched in a few large reads, and a larger one bit by bit. */
+static const int64_t FETCHED_BYTES = 32 << 20;
+
+static void list_leaves(const parquet::arrow::SchemaField &field, std::vector<int> &leaves)
+{
+    if (field.is_leaf())
+        leaves.push_back(field.column_index);
+    for (const auto &child : field.children)
+        list_leaves(child, leaves);
+}
+
+class ParquetTable : public Table
+{
+    File file;
+    std::shared_ptr<parquet::FileMetaData> footer;
+
+    std::unique_ptr<FileReader> open(arrow::TimeUnit::type int96_unit, int64_t buffer_bytes = 0)
+    {
+        parquet::ReaderProperties pages;
+        parquet::ArrowReaderProperties arrays(true);
+
+        pages.set_page_checksum_verification(true);
+        if (buffer_bytes) {
+            pages.enable_buffered_stream();
+            pages.set_buffer_size(buffer_bytes);
+        }
+        arrays.set_pre_buffer(!buffer_bytes);
+        arrays.set_coerce_int96_timestamp_unit(int96_unit);
+        arrays.set_arrow_extensions_enabled(true);
+        arrays.set_smallest_decimal_enabled(true);
+        return must(FileReader::Make(arrow::default_memory_pool(),
+                                     parquet::ParquetFileReader::Open(file, pages, footer),
+                                     arrays));
+    }
+
+    bool has_twin(int column) const
+    {
+        return !schema->field(column)->type()->Equals(twin_schema->field(column)->type());
+    }
+
+    int64_t stored_bytes(int group, const std::vector<int> &leaves) const
+    {
+        int64_t bytes = 0;
+
+        for (int leaf : leaves)
+            bytes += footer->RowGroup(group)->ColumnChunk(leaf)->total_compressed_size();
+        return bytes;
+    }
+
+    void read_group(Scan &scan, int group, int64_t rows_before)
+    {
+        int64_t buffer_bytes = stored_bytes(group, leaves) <= FETCHED_BYTES
+                                   ? 0
+                                   : std::min<int64_t>(FETCHED_BYTES / std::ssize(leaves), 4 << 20);
+        auto &reader = buffer_bytes ? piecemeal : whole;
+        auto twin = twin_leaves.empty() ? nullptr : open(arrow::TimeUnit::MICRO, 1 << 20);
+
+        if (!reader)
+            reader = open(arrow::TimeUnit::NANO, buffer_bytes);
+        auto batches = must(reader->GetRecordBatchReader({ group }, leaves));
+        auto twin_batches =
+            twin ? must(twin->GetRecordBatchReader({ group }, twin_leaves)) : nullptr;
+
+        for (int64_t left = footer->RowGroup(group)->num_rows(); left > 0;) {
+            arrow::ArrayDataVector twins;
+
+            reader->set_batch_size(scan.appetite);
+            auto rows = must(batches->Next());
+
+            if (!rows)
+                throw std::runtime_error("a row group has fewer rows than it says");
+            must(rows->Validate());
+            if (twin) {
+                twin->set_batch_size(rows->num_rows());
+                auto micros = must(twin_batches->Next());
+                int taken = 0;
+
+                for (int column : scan.columns)
+                    twins.push_back(has_twin(column) ? micros->column_data(taken++) : nullptr);
+            }
+            scan.deliver(rows_before, *rows, twins);
+            rows_before += rows->num_rows();
+            left -= rows->num_rows();
+        }
+    }
+
+    std::unique_ptr<FileReader> whole, piecemeal;
+    std::vector<int> leaves, twin_leaves;
+
+  public:
+    explicit ParquetTable(File source) : file(source)
+    {
+        whole = open(arrow::TimeUnit::NANO);
+        footer = whole->parquet_reader()->metadata();
+        must(whole->GetSchema(&schema));
+        must(open(arrow::TimeUnit::MICRO)->GetSchema(&twin_schema));
+    }
+
+    void read(Scan &scan) override
+    {
+        int64_t rows = 0;
+
+        for (int column : scan.columns) {
+            const auto &field = whole->manifest().schema_fields.at(static_cast<size_t>(column));
+
+            list_leaves(field, leaves);
+            if (has_twin(column))
+                list_leaves(field, twin_leaves);
+        }
+        for (int group = 0; group < footer->num_row_groups(); group++) {
+            if (scan.takes(group, footer->num_row_groups()))
+                read_group(scan, group, rows);
+            rows += footer->RowGroup(group)->num_rows();
+        }
+        if (rows != footer->num_rows())
+            throw std::runtime_error("its row groups do not add up to its count of rows");
+    }
+};
+
+std::unique_ptr<Table> open_parquet(File file)
+{
+    return std::make_unique<ParquetTable>(file);
+}

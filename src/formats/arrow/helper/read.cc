@@ -1,0 +1,120 @@
+/* Serves the rows of a file whose bytes lade fetches. */
+#include <arrow/util/byte_size.h>
+#include <cstring>
+
+#include "formats/arrow/helper/table.h"
+
+/* Decoded at once, to keep the threads busy; and sent at once, to stay in the cache. */
+static const int64_t DECODED_BYTES = 4 << 20, MOST_DECODED_ROWS = 65536, SENT_BYTES = 1 << 20;
+
+class FetchedFile : public arrow::io::RandomAccessFile
+{
+    int64_t size, position = 0;
+
+  public:
+    explicit FetchedFile(int64_t file_size) : size(file_size)
+    {
+    }
+
+    arrow::Status Close() override
+    {
+        return {};
+    }
+    bool closed() const override
+    {
+        return false;
+    }
+    arrow::Result<int64_t> GetSize() override
+    {
+        return size;
+    }
+    arrow::Result<int64_t> Tell() const override
+    {
+        return position;
+    }
+    arrow::Status Seek(int64_t offset) override
+    {
+        return position = offset, arrow::Status();
+    }
+
+    using RandomAccessFile::ReadAt;
+    arrow::Result<std::shared_ptr<arrow::Buffer>> ReadAt(int64_t offset, int64_t length) override
+    {
+        std::lock_guard turn(link_turn);
+        Outgoing request;
+
+        if (offset < 0 || length < 0 || offset > size)
+            return arrow::Status::IOError("it points outside itself");
+        request.word(offset);
+        request.word(std::min(length, size - offset));
+        send(ARROW_FETCH, request.body);
+        return receive().body;
+    }
+
+    arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t length) override
+    {
+        ARROW_ASSIGN_OR_RAISE(auto bytes, ReadAt(position, length));
+        position += bytes->size();
+        return bytes;
+    }
+
+    arrow::Result<int64_t> Read(int64_t length, void *out) override
+    {
+        ARROW_ASSIGN_OR_RAISE(auto bytes, Read(length));
+        std::memcpy(out, bytes->data(), static_cast<size_t>(bytes->size()));
+        return bytes->size();
+    }
+};
+
+bool Scan::takes(int64_t group, int64_t groups) const
+{
+    return group * shares / groups == share;
+}
+
+void Scan::deliver(int64_t rows_before, const arrow::RecordBatch &rows,
+                   const arrow::ArrayDataVector &twins)
+{
+    auto type = arrow::struct_(rows.schema()->fields());
+    const arrow::ArrayData all(type, rows.num_rows(), { nullptr }, rows.column_data());
+    const arrow::ArrayData twin(type, rows.num_rows(), { nullptr }, twins);
+    int64_t row_bytes = arrow::util::TotalBufferSize(rows) / std::max<int64_t>(all.length, 1) + 1;
+    static Outgoing out;
+
+    appetite = std::clamp<int64_t>(DECODED_BYTES / row_bytes, 1,
+                                   std::min(appetite * 8, MOST_DECODED_ROWS));
+    for (int64_t start = 0, count; start < all.length; start += count) {
+        count =
+            std::clamp<int64_t>(SENT_BYTES / row_bytes, 1, std::min(most_rows, all.length - start));
+        out.body.clear();
+        out.word(rows_before + start);
+        put_array(out, all, twins.empty() ? nullptr : &twin, start, count);
+        /* Dictionaries swell on the way. */
+        row_bytes = std::ssize(out.body) / count + 1;
+        send(ARROW_ROWS, out.body);
+    }
+}
+
+void serve_reading(Incoming &open)
+{
+    std::string format = open.bytes()->ToString();
+    File file = std::make_shared<FetchedFile>(open.word());
+    auto table = (format == "parquet" ? open_parquet : format == "orc" ? open_orc : open_ipc)(file);
+    auto twin = table->twin_schema ? arrow::struct_(table->twin_schema->fields()) : nullptr;
+    Outgoing schema;
+
+    put_field(schema, arrow::Field("", arrow::struct_(table->schema->fields())), twin.get());
+    send(ARROW_SCHEMA, schema.body);
+
+    Incoming request = receive();
+
+    if (request.kind == ARROW_SCAN) {
+        Scan scan = { request.word(), request.word(), request.word(), {} };
+
+        scan.columns.resize(static_cast<size_t>(request.word()));
+        for (int &column : scan.columns)
+            column = static_cast<int>(request.word());
+        table->read(scan);
+    }
+    table.reset();
+    send(ARROW_END);
+}

@@ -1,0 +1,186 @@
+#include "formats/arrow/reader.h"
+
+#include "formats/arrow/file.h"
+#include "formats/arrow/layout.h"
+
+struct typed_options {
+    const char *format;
+    const struct read_request *request;
+    bool is_table_data;
+};
+
+struct typed_reader {
+    struct reader base;
+    struct arrow_file file;
+    struct file_layout *layout;
+};
+
+static bool next_piece(struct reader *reader, struct source **piece, struct lade_error *err)
+{
+    struct typed_reader *self = (struct typed_reader *)reader;
+    struct block *rows;
+
+    if (!arrow_file_next(&self->file, &rows, err))
+        return false;
+    *piece = rows ? file_layout_piece(self->layout, rows) : NULL;
+    return true;
+}
+
+static void close_reader(struct reader *reader)
+{
+    struct typed_reader *self = (struct typed_reader *)reader;
+
+    arrow_file_close(&self->file);
+    file_layout_release(self->layout);
+    free(self);
+}
+
+static bool open_typed(const void *context, const struct stored_file *stored, struct reader **out,
+                       struct lade_error *err)
+{
+    static const struct reader_methods methods = { next_piece, close_reader };
+    const struct typed_options *options = context;
+    struct typed_reader *self = memory_new(sizeof *self);
+    struct arena arena = { 0 };
+
+    self->base.methods = &methods;
+    bool ok = arrow_file_open(&self->file, options->format, stored, &arena, err);
+    bool *wanted = ARENA_ARRAY(&arena, bool, self->file.columns.children.count);
+
+    ok = ok &&
+         file_layout_make(options->request, options->is_table_data, &self->file.columns, &arena,
+                          wanted, &self->base.warning, &self->layout, err) &&
+         arrow_file_scan(&self->file, wanted, batch_capacity(options->request->fields.count), err);
+    arena_free(&arena);
+    if (ok)
+        *out = &self->base;
+    else
+        reader_close(&self->base);
+    return ok;
+}
+
+static bool list_fields(const void *context, const struct stored_file *stored, struct arena *arena,
+                        struct fields *out, struct lade_error *err)
+{
+    const struct typed_options *options = context;
+    struct arrow_file file;
+    bool ok = arrow_file_open(&file, options->format, stored, arena, err);
+
+    for (size_t i = 0; ok && i < file.columns.children.count; i++) {
+        const struct arrow_field *column = &file.columns.children.items[i];
+        struct lade_error met_again_if_needed;
+        struct shape shape;
+
+        if (shape_of_field(column, NULL, arena, &shape, &met_again_if_needed))
+            *LIST_PUSH(arena, out) = (struct field){ column->name, shape.type };
+    }
+    if (ok)
+        arrow_file_skip(&file);
+    arrow_file_close(&file);
+    return ok;
+}
+
+static bool configure(const char *format, const struct read_request *request, struct arena *arena,
+                      const void **out, struct lade_error *err)
+{
+    const struct typed_options options = { format, .request = request };
+
+    if (request->column_separator.bytes || request->line_delimiter.bytes) {
+        error_set(err, ERROR_REFUSED, "the format %s has no separators", format);
+        return error_hint(err, "Leave out COLUMNS TERMINATED BY and LINES TERMINATED BY.");
+    }
+    *out = arena_copy(arena, &options, sizeof options);
+    return helper_check_installed(arena_printf(arena, "the format %s", format), err);
+}
+
+static void describe(const void *context, struct buffer *out)
+{
+    const struct read_request *request = ((const struct typed_options *)context)->request;
+    size_t needed = 0;
+
+    for (size_t i = 0; i < request->fields.count; i++)
+        needed += !request->uses || request->uses[i].is_needed;
+    buffer_printf(out, "%zu column%s, by name", needed, needed == 1 ? "" : "s");
+}
+
+static void frame_file(const void *options, struct buffer *head)
+{
+    (void)options, (void)head;
+}
+
+/* A line that is not JSON stops a replay, which would otherwise go without the row. */
+static void frame_record(const void *options, struct text raw, struct buffer *before,
+                         struct buffer *after)
+{
+    (void)options;
+    if (!raw.length)
+        buffer_add_string(before, "The target refused a row. Copy it here from the file.");
+    buffer_add_char(after, '\n');
+}
+
+#define TYPED_FORMAT(kind, ...)                                                                    \
+    static bool configure_##kind(const struct read_request *request, struct arena *arena,          \
+                                 const void **out, struct lade_error *err)                         \
+    {                                                                                              \
+        return configure(#kind, request, arena, out, err);                                         \
+    }                                                                                              \
+    const struct format kind##_format = {                                                          \
+        .name = #kind,                                                                             \
+        .suffixes = (const char *const[]){ __VA_ARGS__, NULL },                                    \
+        .property_names = (const char *const[]){ NULL },                                           \
+        .configure = configure_##kind,                                                             \
+        .describe = describe,                                                                      \
+        .open_typed = open_typed,                                                                  \
+        .list_fields = list_fields,                                                                \
+        .frame_file = frame_file,                                                                  \
+        .frame_record = frame_record,                                                              \
+    }
+
+TYPED_FORMAT(parquet, ".parquet", ".parq");
+TYPED_FORMAT(orc, ".orc");
+TYPED_FORMAT(arrow, ".arrow", ".arrows", ".feather");
+
+struct table_rows {
+    struct source base;
+    struct read_request request;
+    struct reader *reader;
+};
+
+static bool next_table_rows(struct source *source, struct batch **out, struct lade_error *err)
+{
+    struct source *piece = NULL;
+    bool ok = next_piece(((struct table_rows *)source)->reader, &piece, err);
+
+    *out = NULL;
+    ok = ok && (!piece || piece->methods->next(piece, out, err));
+    source_close(piece);
+    if (!*out || !(*out)->rejects.count)
+        return ok;
+    error_set(err, ERROR_DATA, "%s", (*out)->rejects.items->reason);
+    batch_free(*out);
+    *out = NULL;
+    return false;
+}
+
+static void close_table_rows(struct source *source)
+{
+    reader_close(((struct table_rows *)source)->reader);
+    free(source);
+}
+
+bool parquet_open_rows(const struct fields *fields, const struct stored_file *file,
+                       struct source **out, struct lade_error *err)
+{
+    static const struct source_methods methods = { next_table_rows, close_table_rows };
+    struct table_rows *self = memory_new(sizeof *self);
+
+    self->base = (struct source){ &methods, *fields };
+    self->request = (struct read_request){ .fields = *fields, .max_record_bytes = SIZE_MAX };
+    if (open_typed(&(struct typed_options){ "parquet", &self->request, true }, file, &self->reader,
+                   err)) {
+        *out = &self->base;
+        return true;
+    }
+    free(self);
+    return false;
+}

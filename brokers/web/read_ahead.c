@@ -202,7 +202,9 @@ static bool is_at_end(const struct read_ahead *self)
 
 static void move_horizon(struct read_ahead *self, size_t capacity)
 {
-    if (self->has_sought)
+    if (self->has_sought && capacity <= self->unclaimed - self->position)
+        self->horizon = self->unclaimed;
+    else if (self->has_sought)
         self->horizon = self->position + MAX(capacity, SHORTEST_SOUGHT);
     else if (self->position >= self->horizon)
         self->horizon = NO_HORIZON;
@@ -261,7 +263,7 @@ static bool seek_stream(struct stream *stream, uint64_t offset, struct lade_erro
     if (!self->reader.has_ranges && offset >= self->position)
         return read_up_to(self, offset, err);
     pthread_mutex_lock(&self->mutex);
-    self->horizon = offset;
+    self->horizon = 0;
     self->has_sought = true;
     /* Bytes already read stay in the ring until a claim reaches round to them. */
     bool is_in_ring = offset >= self->start && offset <= readable_end(self) &&

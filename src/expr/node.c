@@ -175,7 +175,10 @@ bool expr_cast(struct binder *binder, const struct expr *expr, const struct type
 const struct expr *expr_cast_any(struct binder *binder, const struct expr *input,
                                  const struct type *to)
 {
-    return node_new(binder, evaluate_cast, to, &input, 1);
+    struct expr *cast = node_new(binder, evaluate_cast, to, &input, 1);
+
+    cast->spelling = binder->spelling;
+    return cast;
 }
 
 const struct expr *node_convert(struct binder *binder, const struct expr *expr,

@@ -1,16 +1,15 @@
 #include "formats/format.h"
 
 #include "base/names.h"
+#include "formats/arrow/reader.h"
 #include "formats/csv/csv_format.h"
 #include "formats/json/json_format.h"
 
 static const struct format *const formats[] = {
     &csv_format,         &csv_with_names_format, &csv_with_names_and_types_format,
-    &csv_by_name_format, &json_format,
+    &csv_by_name_format, &json_format,           &parquet_format,
+    &orc_format,         &arrow_format,
 };
-
-/* Each is also a suffix. */
-static const char *const unreadable[] = { "parquet", "orc", "arrow" };
 
 static void hint_readable_formats(struct lade_error *err)
 {
@@ -20,18 +19,6 @@ static void hint_readable_formats(struct lade_error *err)
         buffer_printf(&names, "%s%s", i ? ", " : "", formats[i]->name);
     error_hint(err, "The formats that lade reads are %s.", buffer_string(&names));
     buffer_free(&names);
-}
-
-static bool check_readable(struct text name, struct lade_error *err)
-{
-    for (size_t i = 0; i < COUNT(unreadable); i++) {
-        if (text_is(name, unreadable[i])) {
-            error_set(err, ERROR_UNSUPPORTED, "format \"%s\" is not supported", unreadable[i]);
-            hint_readable_formats(err);
-            return false;
-        }
-    }
-    return true;
 }
 
 bool format_find(const char *name, const struct format **out, struct lade_error *err)
@@ -45,28 +32,40 @@ bool format_find(const char *name, const struct format **out, struct lade_error 
         suggestion_offer(&suggestion, formats[i]->name);
     }
     *out = NULL;
-    if (!check_readable(text_of(name), err))
-        return false;
     error_set(err, ERROR_REFUSED, "unknown format \"%s\"", text_preview(text_of(name)).string);
     hint_readable_formats(err);
     return error_suggest(err, &suggestion);
 }
 
-bool format_for_path(struct text path, const struct format **out, struct lade_error *err)
+const struct format *format_for_path(struct text path)
 {
     const char *dot = path.length ? memrchr(path.bytes, '.', path.length) : NULL;
 
-    *out = &csv_format;
-    if (!dot)
-        return true;
-
-    struct text suffix = text_slice(path, (size_t)(dot - path.bytes), path.length);
-
-    for (size_t i = 0; i < COUNT(formats); i++)
+    for (size_t i = 0; dot && i < COUNT(formats); i++)
         for (const char *const *known = formats[i]->suffixes; *known; known++)
-            if (text_is(suffix, *known))
-                *out = formats[i];
-    return check_readable(text_slice(suffix, 1, suffix.length), err);
+            if (text_is(text_slice(path, (size_t)(dot - path.bytes), path.length), *known))
+                return formats[i];
+    return &csv_format;
+}
+
+struct text typed_row_print(const struct fields *fields, const struct column *columns, size_t row,
+                            struct arena *arena)
+{
+    struct buffer json = { 0 };
+
+    buffer_add_char(&json, '{');
+    for (size_t i = 0; i < fields->count; i++) {
+        if (!columns[i].type)
+            continue;
+        struct value value = column_get(&columns[i], row);
+
+        buffer_add_string(&json, json.length > 1 ? "," : "");
+        buffer_add_json(&json, text_of(fields->items[i].name));
+        buffer_add_char(&json, ':');
+        value_print_json(&json, columns[i].type, &value);
+    }
+    buffer_add_char(&json, '}');
+    return buffer_finish(&json, arena);
 }
 
 void reader_close(struct reader *reader)

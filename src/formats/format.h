@@ -2,6 +2,7 @@
 #ifndef LADE_FORMAT_H
 #define LADE_FORMAT_H
 #include "base/buffer.h"
+#include "base/cancel.h"
 #include "base/names.h"
 #include "base/properties.h"
 #include "base/stream.h"
@@ -13,17 +14,27 @@ struct field_use {
     bool is_optional;        /* a header need not name it */
 };
 
+/* What a format with typed columns has to make of a field. */
+struct field_need {
+    bool is_needed; /* else its column in the batch may be left zeroed */
+    /* If set, the field only feeds a column of this type, and comes in whatever type the file has.
+     */
+    const struct type *destination;
+};
+
 /* What a statement asks of its files. It outlives the readers and their batches. */
 struct read_request {
     struct location at;
-    struct fields fields; /* the source fields, all STRING */
+    struct fields fields; /* the source fields: STRING, unless the format is typed */
     /* As the statement has them, before \x01 and \t are decoded; `bytes` is NULL if left out. */
     struct text column_separator, line_delimiter;
     struct properties
         properties; /* only keys among the format's `property_names` are its concern */
-    const struct value *defaults; /* for each field, the DEFAULT of the column of its name */
-    const struct field_use *uses; /* for each field; NULL outside a load */
-    bool ragged;                  /* short CSV rows are padded with NULL, and long ones cut */
+    const struct value *defaults;   /* for each field, the DEFAULT of the column of its name */
+    const struct field_use *uses;   /* for each field; NULL outside a load */
+    const struct field_need *needs; /* likewise, but known only after configure() */
+    struct fields *found_fields;    /* if set, inspection appends typed columns here */
+    bool ragged;                    /* short CSV rows are padded with NULL, and long ones cut */
     size_t max_record_bytes;
     size_t chunk_bytes; /* 0 for the usual size; the rows never depend on it */
 };
@@ -45,6 +56,19 @@ struct reader_methods {
     /* *piece is NULL at the end. Pieces may outlive the reader and the stream. */
     bool (*next_piece)(struct reader *reader, struct source **piece, struct lade_error *err);
     void (*close)(struct reader *reader);
+};
+
+/* One of `count` parts of a file, which between them have each row once. Zeroed, it is all. */
+struct file_share {
+    size_t index, count;
+};
+
+/* A file whose footer comes first. If its stream cannot seek, the reader keeps a copy on disk. */
+struct stored_file {
+    struct stream *stream; /* borrowed */
+    uint64_t size;         /* UINT64_MAX if it is not known */
+    struct file_share share;
+    const struct cancel *cancel;
 };
 
 struct format {
@@ -74,11 +98,22 @@ struct format {
                          struct buffer *after);
     /* Its header tells where each field is, and nothing in its text is guessed at. */
     bool goes_by_name;
+    /*
+     * A format with typed columns has these in place of open() and inspect(). Its rows have no raw
+     * bytes, and are rejected as JSON.
+     */
+    bool (*open_typed)(const void *options, const struct stored_file *file, struct reader **out,
+                       struct lade_error *err);
+    bool (*list_fields)(const void *options, const struct stored_file *file, struct arena *arena,
+                        struct fields *out, struct lade_error *err);
 };
 
-/* By a name that FORMAT AS takes. One that lade knows but cannot read is refused by name. */
+/* By a name that FORMAT AS takes. */
 bool format_find(const char *name, const struct format **out, struct lade_error *err);
-/* By suffix, else CSV. It fails like format_find(). */
-bool format_for_path(struct text path, const struct format **out, struct lade_error *err);
+/* By suffix, else CSV. */
+const struct format *format_for_path(struct text path);
+/* A typed row as a JSON object. Columns that are zeroed are left out. */
+struct text typed_row_print(const struct fields *fields, const struct column *columns, size_t row,
+                            struct arena *arena);
 void reader_close(struct reader *reader);
 #endif

@@ -38,6 +38,11 @@ static bool can_frame(const struct input *input)
     return input->format && input->format->frame_record;
 }
 
+static const char *framed_as(const struct input *input)
+{
+    return !can_frame(input) ? NULL : input->format->open_typed ? "json" : input->format->name;
+}
+
 static void describe_input(struct reject_log *log, const struct input_account *account)
 {
     const struct input *input = log->input = account->input;
@@ -52,7 +57,7 @@ static void describe_input(struct reject_log *log, const struct input_account *a
     else if (can_frame(input))
         input->format->frame_file(input->options, &head);
     add_number(&kinship, clause->number);
-    add_string(&kinship, can_frame(input) ? input->format->name : NULL);
+    add_string(&kinship, framed_as(input));
     add_string(&kinship, uses_name ? input->origin.name : NULL);
     buffer_add(&kinship, input->head);
     for (size_t i = 0; i < value_count; i++)
@@ -62,7 +67,7 @@ static void describe_input(struct reject_log *log, const struct input_account *a
     add_string(out, input->name);
     add_string(out, account->table);
     add_number(out, clause->number);
-    add_string(out, can_frame(input) ? input->format->name : NULL);
+    add_string(out, framed_as(input));
     add_text(out, buffer_text(&head));
     add_string(out, input->origin.name);
     add_string(out, input->origin.url);

@@ -49,6 +49,9 @@ bool inspect_files(const struct file_set *files, const struct cancel *cancel, st
 /* The names in any of the files, each once. */
 bool inspect_every_file(const struct file_set *files, const struct cancel *cancel,
                         struct arena *arena, struct names *out, struct lade_error *err);
+/* Appends the columns of the first file that can be read, if there is one. */
+bool inspect_typed_files(const struct file_set *files, const struct cancel *cancel,
+                         struct arena *arena, struct fields *out, struct lade_error *err);
 /* One piece. It takes over the source. */
 struct feed *feed_of_source(const char *name, struct source *source);
 struct feed *feed_of_values(const struct input_plan *input);

@@ -19,9 +19,13 @@ static void *type_batch(const void *context, const struct input *input, struct b
 
     batch_add_origin_columns(batch, &table->files, input, memset(wanted, true, count));
     batch->column_count = count;
-    for (size_t i = 0; i < count; i++)
-        batch->columns[i] = column_cast_spelt(&cast, table->files.spelling, &batch->columns[i],
-                                              table->columns.items[i].type);
+    for (size_t i = 0; i < count; i++) {
+        const struct column read = batch->columns[i];
+
+        batch->columns[i] =
+            column_cast_spelt(&cast, table->files.spelling, &read, table->columns.items[i].type);
+        column_inherit_faults(&batch->arena, &batch->columns[i], &read);
+    }
     return NULL;
 }
 

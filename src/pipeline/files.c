@@ -17,10 +17,9 @@ struct file_feed {
 
 static bool choose_format(struct file_feed *self, struct lade_error *err)
 {
-    const struct format *format = self->format;
+    const struct format *format =
+        self->set->format_named ? self->format : format_for_path(self->current.stem);
 
-    if (!self->set->format_named && !format_for_path(self->current.stem, &format, err))
-        return false;
     if (format != self->format &&
         !format->configure(&self->set->request, &self->arena, &self->options, err))
         return false;
@@ -37,9 +36,20 @@ static bool next_input(struct file_feed *self, struct lade_error *err)
            (!self->current.input || choose_format(self, err));
 }
 
+static struct stored_file stored_file_of(const struct file_feed *self)
+{
+    const struct input *input = self->current.input;
+
+    return (struct stored_file){ self->current.stream, input->size, .cancel = &self->base.stop };
+}
+
 static bool first_piece(struct file_feed *self, struct source **piece, struct lade_error *err)
 {
-    if (!self->format->open(self->options, self->current.stream, &self->reader, err))
+    struct stored_file stored = stored_file_of(self);
+
+    if (self->format->open_typed
+            ? !self->format->open_typed(self->options, &stored, &self->reader, err)
+            : !self->format->open(self->options, stored.stream, &self->reader, err))
         return false;
     if (!text_equal(self->head, buffer_text(&self->reader->head)))
         self->head = arena_text(&self->arena, buffer_text(&self->reader->head));
@@ -111,9 +121,14 @@ static bool check_no_pipe(const struct file_feed *self, struct lade_error *err)
         const struct file_entry *file = &self->base.files->items[i].entry;
 
         if (file->size == SIZE_UNKNOWN && broker_is_local(file->url, &self->set->storage)) {
-            error_set(err, ERROR_REFUSED,
-                      "\"%s\" can be read only once, so its columns must be named", file->url);
-            return error_hint(err, "Add a property like \"csv_schema\"=\"id:int;name:string\".");
+            error_set(err, ERROR_REFUSED, "\"%s\" can be read only once, so its columns %s",
+                      file->url,
+                      self->format->open_typed ? "cannot be looked up for a query or an expression"
+                                               : "must be named");
+            return error_hint(err,
+                              self->format->open_typed
+                                  ? "Save it to a file first."
+                                  : "Add a property like \"csv_schema\"=\"id:int;name:string\".");
         }
     }
     return true;
@@ -165,9 +180,40 @@ static bool inspect(const struct file_set *files, bool every_file, const struct 
     return ok;
 }
 
+/* One damaged file must not keep the others from being planned, and fails when it is read. */
+bool inspect_typed_files(const struct file_set *files, const struct cancel *cancel,
+                         struct arena *arena, struct fields *out, struct lade_error *err)
+{
+    struct lade_error damage = { 0 };
+    struct feed *feed;
+
+    if (!feed_of_files(files, cancel, &feed, err))
+        return false;
+
+    struct file_feed *self = (struct file_feed *)feed;
+    bool ok = check_no_pipe(self, err);
+
+    while (ok && !out->count && (ok = next_input(self, err)) && self->current.input) {
+        struct stored_file stored = stored_file_of(self);
+
+        if (!self->format->list_fields ||
+            self->format->list_fields(self->options, &stored, arena, out, err))
+            continue;
+        error_add_origin(err, self->current.input, 0);
+        ok = err->code == ERROR_DATA;
+        damage = damage.code ? damage : *err;
+    }
+    feed_free(feed);
+    if (ok && damage.code && !out->count)
+        *err = damage;
+    return ok && (out->count || !damage.code);
+}
+
 bool inspect_files(const struct file_set *files, const struct cancel *cancel, struct arena *arena,
                    struct names *out, struct lade_error *err)
 {
+    if (files->request.found_fields)
+        return inspect_typed_files(files, cancel, arena, files->request.found_fields, err);
     return inspect(files, false, cancel, arena, out, err);
 }
 

@@ -292,12 +292,39 @@ static int compare_rejects(const void *left, const void *right)
     return (a_at > b_at) - (a_at < b_at);
 }
 
+/* A typed row has no bytes of its own, so those that are kept get some. */
+static void spell_out(const struct clause_plan *clause, const struct batch *read, size_t row,
+                      struct origin *origin, struct arena *arena)
+{
+    origin->raw = typed_row_print(&clause->input.files->request.fields, read->columns, row, arena);
+}
+
+static void spell_out_rejects(const struct clause_plan *clause, const struct batch *read,
+                              struct batch *batch)
+{
+    for (size_t i = 0, row = 0; i < batch->rejects.count; i++) {
+        struct origin *origin = &batch->rejects.items[i].origin;
+
+        while (!origin->raw.bytes && read->origins[row].line != origin->line)
+            row++;
+        if (!origin->raw.bytes)
+            spell_out(clause, read, row, origin, &batch->arena);
+    }
+}
+
 struct tally *transform_batch(const struct clause_plan *clause, const struct load_options *options,
                               const struct input *input, struct batch *batch)
 {
     struct work work = { clause, options, batch, &batch->arena,
                          .tally = ARENA_NEW(&batch->arena, struct tally) };
+    const struct batch read = *batch;
+    bool is_typed = input->format && input->format->open_typed;
+    bool target_rejects =
+        clause->write.on_conflict == CONFLICT_REJECT || clause->write.new_key_reason;
 
+    for (size_t row = 0;
+         is_typed && target_rejects && clause->table.def->keys.count && row < batch->rows; row++)
+        spell_out(clause, &read, row, &batch->origins[row], work.arena);
     fill_fields(&work, input);
     revive_all(&work);
     if (clause->preceding_filter) {
@@ -320,5 +347,7 @@ struct tally *transform_batch(const struct clause_plan *clause, const struct loa
     keep_written_columns(&work);
     if (batch->rejects.count > 1)
         qsort(batch->rejects.items, batch->rejects.count, sizeof(struct reject), compare_rejects);
+    if (is_typed)
+        spell_out_rejects(clause, &read, batch);
     return work.tally;
 }

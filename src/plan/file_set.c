@@ -104,7 +104,8 @@ static bool choose_format(struct arena *arena, struct file_set *files, const cha
     if (name)
         return format_find(name, &files->format, err);
     codec_for_path(text_of(broker_shown_url(arena, files->patterns.items[0])), &stem);
-    return format_for_path(stem, &files->format, err);
+    files->format = format_for_path(stem);
+    return true;
 }
 
 static bool check_properties(const struct file_set *files, const char *const *others,

@@ -4,6 +4,7 @@
 #include "grammar/parser.h"
 #include "plan/options.h"
 #include "plan/select/storage.h"
+#include "plan/typed_fields.h"
 
 static const char *const own_keys[] = {
     "uri",        "file_path",           "format",     "resource",       "compress_type",
@@ -109,14 +110,21 @@ static bool find_columns(const struct planner *planner, const struct properties 
         error_at(err, files->request.at, "the spelling of numbers and dates has no effect on text");
         return error_hint(err, "Give the columns their types with \"csv_schema\".");
     }
-    if (schema ? !read_schema(arena, schema, &table->columns, err)
-               : !planner->inspect_files(files, planner->cancel, arena, &names, err))
+    if (schema && files->format->open_typed) {
+        error_at(err, schema->at, "the format %s has a schema of its own", files->format->name);
+        return error_hint(err, "Leave \"csv_schema\" out, and CAST what needs another type.");
+    }
+    if (files->format->open_typed ? !typed_fields_list(planner, files, &table->columns, err)
+        : schema                  ? !read_schema(arena, schema, &table->columns, err)
+                 : !planner->inspect_files(files, planner->cancel, arena, &names, err))
         return false;
     for (size_t i = 0; i < names.count; i++)
         *LIST_PUSH(arena, &table->columns) = (struct field){ names.items[i], type_of(TYPE_STRING) };
     for (size_t i = 0; i < table->columns.count; i++)
         *LIST_PUSH(arena, &files->request.fields) =
-            (struct field){ table->columns.items[i].name, type_of(TYPE_STRING) };
+            files->format->open_typed
+                ? table->columns.items[i]
+                : (struct field){ table->columns.items[i].name, type_of(TYPE_STRING) };
     if (!table->columns.count)
         return true;
     for (size_t i = 0; i < files->path_columns.count; i++)

@@ -6,6 +6,7 @@
 #include "plan/load_plan.h"
 #include "plan/mapping.h"
 #include "plan/named_fields.h"
+#include "plan/typed_fields.h"
 
 static bool add_field(struct arena *arena, struct fields *fields, const char *name,
                       struct location at, struct lade_error *err)
@@ -32,7 +33,7 @@ static bool list_file_fields(struct arena *arena, const struct ast_data *data,
     }
     if (out->count)
         return true;
-    if (data->path_columns.count && !clause_goes_by_name(data)) {
+    if (data->path_columns.count && !clause_goes_by_name(data) && !clause_is_typed(arena, data)) {
         error_at(err, data->at, "COLUMNS FROM PATH needs a column list");
         return error_hint(err,
                           "Name the file's own fields before it: (a, b) COLUMNS FROM PATH ...");
@@ -145,13 +146,15 @@ static bool plan_clause(const struct planner *planner, const struct ast_data *da
     if ((source_column && !assign_source(planner->arena, source_column, table, &rules, err)) ||
         !list_file_fields(planner->arena, data, table, source_column, &files->request.fields, err))
         return false;
-    if (clause_goes_by_name(data))
+    if (clause_goes_by_name(data) || clause_is_typed(planner->arena, data))
         named_fields_complete(data, table, planner->arena, &files->request);
     return list_defaults(planner, table, &files->request, err) &&
-           list_input_fields(planner->arena, files, table, &clause->input.fields, err) &&
            file_set_choose_storage(planner, storage, files, err) &&
            file_set_complete(planner, files, data->format, data->compression, NULL, err) &&
-           plan_mapping(planner, &rules, load, clause, err);
+           typed_fields_learn(planner, data, files, err) &&
+           list_input_fields(planner->arena, files, table, &clause->input.fields, err) &&
+           plan_mapping(planner, &rules, load, clause, err) &&
+           typed_fields_settle(planner->arena, clause, &files->request, err);
 }
 
 /* LOAD DATA has one list of properties, for the load and for its file. */

@@ -7,6 +7,7 @@
 #include "grammar/print.h"
 #include "plan/merge.h"
 #include "plan/table/define.h"
+#include "plan/typed_fields.h"
 
 /* A name for a slot: a field, or the left side of an assignment. */
 struct variable {
@@ -213,8 +214,10 @@ static bool cast_into(struct mapper *mapper, struct column_plan *column, const s
 
     column->raw_slot = slot_of(mapper, value);
     raw = expr_input(&mapper->binder, column->raw_slot, expr_type(value));
-    if (!expr_cast(&mapper->binder, expr_constant_value(value) ? value : raw, column->def->type,
-                   mapper->rules->at, &cast, err))
+    if (clause_may_type_field(mapper->clause, column->raw_slot))
+        cast = expr_cast_any(&mapper->binder, raw, column->def->type);
+    else if (!expr_cast(&mapper->binder, expr_constant_value(value) ? value : raw,
+                        column->def->type, mapper->rules->at, &cast, err))
         return error_add_place(err, "column \"%s\"", column->def->name);
     /* Values that the target would change become NULL in the slot, so it cannot be shared. */
     if (column->def->storable)

@@ -1,6 +1,7 @@
 #include "query/export.h"
 
 #include <inttypes.h>
+#include <stddef.h>
 
 #include "base/utf8.h"
 #include "query/series.h"
@@ -30,7 +31,52 @@ struct export
     } sample;
     const void *options; /* NULL until the sample has settled them */
     struct buffer header, line;
+    /* For a format of columns. Its size is known too late, so that of its rows stands for it. */
+    struct output file_output;
+    struct sink *file;
+    uint64_t file_row_bytes;
 };
+
+static bool write_file_bytes(struct output *output, struct text bytes, struct lade_error *err)
+{
+    struct export *export = (void *)((char *)output - offsetof(struct export, file_output));
+
+    return series_write(&export->series, bytes, err);
+}
+
+/* The first, or the next. */
+static bool begin_file(struct export *export, struct lade_error *err)
+{
+    static const struct output_methods methods = { .write = write_file_bytes };
+    const struct outfile *outfile = export->outfile;
+
+    if (export->file ? !sink_finish(export->file, err) || !series_turn(&export->series, err)
+                     : !series_start(&export->series, TEXT(""), err))
+        return false;
+    sink_close(export->file);
+    export->options = outfile->options;
+    export->file_output.methods = &methods;
+    export->file_row_bytes = 0;
+    return outfile->writer->open_file(outfile->options, &export->file_output,
+                                      outfile->storage.cancel, &export->file, err);
+}
+
+static bool write_columns(struct export *export, const struct batch *batch, struct lade_error *err)
+{
+    struct batch rows = *batch;
+
+    rows.arena = (struct arena){ 0 };
+    sink_encode(export->file, &rows);
+    size_t size = ((const struct text *)rows.encoded)->length;
+    bool is_full =
+        export->file_row_bytes && export->file_row_bytes + size > export->outfile->max_file_bytes;
+    bool ok = (!is_full || begin_file(export, err)) &&
+              export->file->methods->write(export->file, &rows, err);
+
+    export->file_row_bytes += size;
+    arena_free(&rows.arena);
+    return ok;
+}
 
 static bool write_row(struct export *export, const struct value *row, struct lade_error *err)
 {
@@ -103,23 +149,27 @@ static bool write_batch(struct sink *sink, const struct batch *batch, struct lad
         for (size_t i = 0; i < batch->column_count; i++)
             if (!take_value(export, i, &batch->columns[i], row, err))
                 return false;
-        if (!(export->options ? write_row(export, export->row, err) : add_to_sample(export, err)))
+        if (!export->file &&
+            !(export->options ? write_row(export, export->row, err) : add_to_sample(export, err)))
             return false;
     }
-    return true;
+    return !export->file || !batch->rows || write_columns(export, batch, err);
 }
 
 static bool finish_export(struct sink *sink, struct lade_error *err)
 {
     struct export *export = (struct export *)sink;
 
-    return (export->options || write_sample(export, err)) && series_finish(&export->series, err);
+    return (export->file ? sink_finish(export->file, err)
+                         : export->options || write_sample(export, err)) &&
+           series_finish(&export->series, err);
 }
 
 static void close_export(struct sink *sink)
 {
     struct export *export = (struct export *)sink;
 
+    sink_close(export->file);
     series_close(&export->series);
     arena_free(&export->sample_arena);
     buffer_free(&export->header);
@@ -175,7 +225,9 @@ bool export_run(const struct outfile *outfile, struct source *rows, bool rehears
                              .series = { outfile, arena, .rehearse = rehearse },
                              .row = ARENA_ARRAY(arena, struct value, width),
                              .alterations = ARENA_ARRAY(arena, struct alterations, width) };
-    bool ok = series_check_names(&export.series, err) && source_drain(rows, &export.base, err);
+    bool ok = series_check_names(&export.series, err) &&
+              (!outfile->writer->open_file || begin_file(&export, err)) &&
+              source_drain(rows, &export.base, err);
 
     if (ok)
         *out = summarise(&export);

@@ -94,16 +94,24 @@ bool series_start(struct series *series, struct text header, struct lade_error *
     return begin_part(series, err);
 }
 
+bool series_write(struct series *series, struct text bytes, struct lade_error *err)
+{
+    buffer_add(&series->pending, bytes);
+    series->file_bytes += bytes.length;
+    return series->pending.length < PENDING_BYTES || write_pending(series, err);
+}
+
+bool series_turn(struct series *series, struct lade_error *err)
+{
+    return end_part(series, err) && begin_part(series, err);
+}
+
 bool series_add(struct series *series, struct text row, struct lade_error *err)
 {
     bool has_rows = series->file_bytes > series->header.length;
+    bool is_full = has_rows && series->file_bytes + row.length > series->outfile->max_file_bytes;
 
-    if (has_rows && series->file_bytes + row.length > series->outfile->max_file_bytes &&
-        !(end_part(series, err) && begin_part(series, err)))
-        return false;
-    buffer_add(&series->pending, row);
-    series->file_bytes += row.length;
-    return series->pending.length < PENDING_BYTES || write_pending(series, err);
+    return (!is_full || series_turn(series, err)) && series_write(series, row, err);
 }
 
 bool series_finish(struct series *series, struct lade_error *err)

@@ -24,6 +24,9 @@ bool series_check_names(const struct series *series, struct lade_error *err);
 /* `header` starts each file, and outlives the series. */
 bool series_start(struct series *series, struct text header, struct lade_error *err);
 bool series_add(struct series *series, struct text row, struct lade_error *err);
+/* For a format whose rows are not bytes of their own: any bytes, and the turn to the next file. */
+bool series_write(struct series *series, struct text bytes, struct lade_error *err);
+bool series_turn(struct series *series, struct lade_error *err);
 bool series_finish(struct series *series, struct lade_error *err);
 /* What matches its files and no others, fit to be shown. */
 const char *series_pattern(const struct series *series);

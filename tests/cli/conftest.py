@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["servers", "mocks", "hadoop", "postgres"]
+pytest_plugins = ["servers", "mocks", "hadoop", "postgres", "lake"]
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = str(Path(os.environ.get("LADE", ROOT / "lade")).resolve())
@@ -147,3 +147,8 @@ def need():
         return shutil.which(name) or missing(f"{name} is not installed")
 
     return find
+
+
+@pytest.fixture(scope="session")
+def program():
+    return PROGRAM

@@ -211,7 +211,7 @@ static void decode_nested(struct job *job)
 
         if (member->child == NOT_FOUND)
             continue;
-        struct column column = decode_array(member, &holder->children[member->child], job->arena);
+        struct column column = arrow_decode(member, &holder->children[member->child], job->arena);
 
         for (size_t entry = 0; entry < entries; entry++) {
             column_read(&column, entry, &items[entry * width + i]);
@@ -260,7 +260,7 @@ static void decode_values(struct job *job)
     }
 }
 
-struct column decode_array(const struct shape *shape, const struct arrow_array *array,
+struct column arrow_decode(const struct shape *shape, const struct arrow_array *array,
                            struct arena *arena)
 {
     struct job job = { shape, array, arena, column_new(arena, shape->type, array->length) };

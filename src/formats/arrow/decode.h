@@ -4,13 +4,13 @@
 #include "formats/arrow/shape.h"
 #include "types/column.h"
 
-/* What decode_array() marks a row with if a string in it is not UTF-8. */
+/* What arrow_decode() marks a row with if a string in it is not UTF-8. */
 #define FAULT_NOT_UTF8 FAULT_INVALID_ARGUMENT
 
 /*
  * Text points into the array's message, which must be a block. What lade's types cannot hold, such
  * as NaN or the year 10000, is NULL with a fault.
  */
-struct column decode_array(const struct shape *shape, const struct arrow_array *array,
+struct column arrow_decode(const struct shape *shape, const struct arrow_array *array,
                            struct arena *arena);
 #endif

@@ -6,13 +6,13 @@
 static void encode_column(struct buffer *out, const struct shape *shape,
                           const struct column *column, struct arena *scratch);
 
-const char *encode_objection(const struct shape *shape, const struct value *value)
+const char *arrow_objection(const struct shape *shape, const struct value *value)
 {
     size_t width = shape->type->members.count;
 
     for (size_t i = 0; width && value->valid && i < value->list.count; i++) {
         const struct shape *member = &shape->members[i % width];
-        const char *objection = encode_objection(member, &value->list.items[i]);
+        const char *objection = arrow_objection(member, &value->list.items[i]);
 
         if (!value->list.items[i].valid && !member->is_nullable)
             return shape->storage == STORED_MAP && i % 2 == 0 ? "has a map with a NULL key"
@@ -166,8 +166,8 @@ static void encode_column(struct buffer *out, const struct shape *shape,
     put_empty(out, 1);
 }
 
-struct text encode_rows(const struct shape *row, const struct column *columns, size_t rows,
-                        struct arena *arena)
+struct text arrow_encode_rows(const struct shape *row, const struct column *columns, size_t rows,
+                              struct arena *arena)
 {
     struct arena scratch = { 0 };
     struct buffer out = { 0 };

@@ -27,9 +27,9 @@ struct rows_piece {
     struct block *rows; /* until it is decoded */
 };
 
-static struct field_use use_of(const struct read_request *request, size_t field)
+static struct field_need need_of(const struct read_request *request, size_t field)
 {
-    return request->uses ? request->uses[field] : (struct field_use){ .is_needed = true };
+    return request->needs ? request->needs[field] : (struct field_need){ .is_needed = true };
 }
 
 static bool check_unambiguous(const struct arrow_field *columns, size_t found, const char *name,
@@ -63,7 +63,7 @@ static bool lay_out_field(struct file_layout *layout, size_t index, bool is_tabl
                           const struct arrow_field *columns, struct lade_error *err)
 {
     const struct field *field = &layout->request->fields.items[index];
-    const struct type *destination = use_of(layout->request, index).destination;
+    const struct type *destination = need_of(layout->request, index).destination;
     const struct type *goal = destination ? destination : field->type;
     struct field_layout *found = &layout->fields[index];
 
@@ -141,7 +141,7 @@ bool file_layout_make(const struct read_request *request, bool is_table_data,
     layout->fields = ARENA_ARRAY(&layout->arena, struct field_layout, request->fields.count);
     for (size_t i = 0; i < request->fields.count; i++) {
         const char *name = request->fields.items[i].name;
-        bool is_needed = use_of(request, i).is_needed;
+        bool is_needed = need_of(request, i).is_needed;
         size_t column = layout->fields[i].column =
             is_needed ? arrow_find_child(columns, name) : NOT_FOUND;
 
@@ -188,7 +188,7 @@ static struct column absent_column(const struct read_request *request, size_t fi
     const struct type *type = request->fields.items[field].type;
     struct value value = { 0 };
 
-    if (!use_of(request, field).is_needed)
+    if (!need_of(request, field).is_needed)
         return (struct column){ 0 };
     if (request->defaults && request->defaults[field].valid)
         value_parse(&(struct cast_context){ .arena = &batch->arena }, request->defaults[field].text,
@@ -286,8 +286,8 @@ static bool decode_rows(const struct file_layout *layout, struct batch *batch,
             *column = absent_column(request, i, batch);
             continue;
         }
-        *column = decode_array(&field->shape, &all.children[field->column], &batch->arena);
-        if (use_of(request, i).destination)
+        *column = arrow_decode(&field->shape, &all.children[field->column], &batch->arena);
+        if (need_of(request, i).destination)
             column->type = copy_type(column->type, &batch->arena);
         else if (!conform(&request->fields.items[i], column, batch, err))
             return false;

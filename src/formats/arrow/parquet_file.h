@@ -17,7 +17,7 @@ const char *parquet_find_codec(const char *name);
 /* `row` is the struct of all columns. The output is borrowed, and the caller commits it. */
 bool parquet_file_start(struct parquet_file *file, const struct arrow_field *row, const char *codec,
                         struct output *output, const struct cancel *cancel, struct lade_error *err);
-/* Takes what encode_rows() gives. */
+/* Takes what arrow_encode_rows() gives. */
 bool parquet_file_add(struct parquet_file *file, struct text rows, struct lade_error *err);
 bool parquet_file_finish(struct parquet_file *file, struct lade_error *err);
 /* Leaves it zeroed. */

@@ -99,7 +99,7 @@ static void describe(const void *context, struct buffer *out)
     size_t needed = 0;
 
     for (size_t i = 0; i < request->fields.count; i++)
-        needed += !request->uses || request->uses[i].is_needed;
+        needed += !request->needs || request->needs[i].is_needed;
     buffer_printf(out, "%zu column%s, by name", needed, needed == 1 ? "" : "s");
 }
 

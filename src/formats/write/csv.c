@@ -284,7 +284,8 @@ static bool describe_load(const void *options, struct buffer *out)
 
 #define CSV_WRITER(name, configure)                                                                \
     {                                                                                              \
-        name, suffixes, property_names, configure, settle, add_header, add_row, describe_load      \
+        name, suffixes, property_names, configure, settle, add_header, add_row,                    \
+            .describe_load = describe_load                                                         \
     }
 
 const struct writer csv_writer = CSV_WRITER("csv", configure_plain);

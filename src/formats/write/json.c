@@ -1,5 +1,4 @@
 /* An object on each line, with every digit of its numbers. */
-#include "base/names.h"
 #include "formats/write/writer.h"
 
 struct json_options {
@@ -11,7 +10,6 @@ static bool configure(const struct fields *columns, const struct properties *pro
                       struct arena *arena, const void **options, struct lade_error *err)
 {
     struct json_options *json = ARENA_NEW(arena, struct json_options);
-    struct names seen = { 0 };
 
     (void)properties;
     *json = (struct json_options){ columns, ARENA_ARRAY(arena, struct text, columns->count) };
@@ -19,19 +17,13 @@ static bool configure(const struct fields *columns, const struct properties *pro
         const char *name = columns->items[i].name;
         struct buffer key = { 0 };
 
-        if (names_find(&seen, name) != NOT_FOUND) {
-            error_set(err, ERROR_REFUSED, "two columns are named \"%s\", and JSON would keep one",
-                      text_preview(text_of(name)).string);
-            return error_hint(err, "Give each an alias of its own.");
-        }
-        *LIST_PUSH(arena, &seen) = name;
         buffer_add_char(&key, i ? ',' : '{');
         buffer_add_json(&key, text_of(name));
         buffer_add_char(&key, ':');
         json->keys[i] = buffer_finish(&key, arena);
     }
     *options = json;
-    return true;
+    return writer_check_names(columns, err);
 }
 
 static void add_row(const void *options, const struct value *row, struct buffer *out)

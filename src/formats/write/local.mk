@@ -1,4 +1,5 @@
 liblade_a_SOURCES += \
     %D%/csv.c \
     %D%/json.c \
+    %D%/parquet.c \
     %D%/writer.c %D%/writer.h

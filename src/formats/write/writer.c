@@ -1,13 +1,13 @@
 #include "formats/write/writer.h"
 
+#include <strings.h>
+
 #include "base/memory.h"
 #include "base/names.h"
 
 static const struct writer *const writers[] = {
-    &csv_writer,
-    &csv_with_names_writer,
-    &csv_with_names_and_types_writer,
-    &json_writer,
+    &csv_writer,  &csv_with_names_writer, &csv_with_names_and_types_writer,
+    &json_writer, &parquet_writer,
 };
 
 bool writer_find(const char *name, const struct writer **out, struct lade_error *err)
@@ -37,4 +37,19 @@ const struct writer *writer_for_path(struct text path)
             if (text_is(text_slice(path, (size_t)(dot - path.bytes), path.length), *suffix))
                 return writers[i];
     return NULL;
+}
+
+bool writer_check_names(const struct fields *columns, struct lade_error *err)
+{
+    for (size_t i = 0; i < columns->count; i++) {
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            if (strcasecmp(columns->items[earlier].name, columns->items[i].name) == 0) {
+                error_set(err, ERROR_REFUSED,
+                          "two columns are named \"%s\", and a reader would keep one",
+                          text_preview(text_of(columns->items[i].name)).string);
+                return error_hint(err, "Give each an alias of its own.");
+            }
+        }
+    }
+    return true;
 }

@@ -30,25 +30,28 @@ static bool read_size(const struct property *property, uint64_t *out, struct lad
 }
 
 /* A name that promises what is not inside would mislead LOAD, and everyone else. */
-static bool check_plain(const char *path, struct lade_error *err)
+static bool check_plain(const char *path, const struct writer *writer, struct lade_error *err)
 {
-    const struct format *format;
+    const struct format *promised = format_for_path(text_of(path));
     struct text stem;
 
-    if (!codec_for_path(text_of(path), &stem) && format_for_path(text_of(path), &format, err))
+    if (!codec_for_path(text_of(path), &stem) &&
+        (!promised->open_typed || strcmp(promised->name, writer->name) == 0))
         return true;
-    error_set(err, ERROR_UNSUPPORTED, "writing a \"%s\" file is not supported",
-              text_preview(text_of(strrchr(path, '.'))).string);
-    return error_hint(err, "INTO OUTFILE writes CSV or JSON, uncompressed.");
+    error_set(err, ERROR_UNSUPPORTED, "writing a \"%s\" file as %s is not supported",
+              text_preview(text_of(strrchr(path, '.'))).string, writer->name);
+    return error_hint(err, "INTO OUTFILE writes CSV or JSON, uncompressed, or Parquet.");
 }
 
-static bool refuse_unsupported(const struct properties *properties, struct lade_error *err)
+static bool refuse_unsupported(const struct writer *writer, const struct properties *properties,
+                               struct lade_error *err)
 {
     static const char *const only_plain[] = { "plain", NULL };
     bool deletes = false;
     int compression;
 
-    if (!property_choice(properties, "compress_type", only_plain, &compression, err) ||
+    if ((!writer->open_file &&
+         !property_choice(properties, "compress_type", only_plain, &compression, err)) ||
         !property_bool(properties, "delete_existing_files", &deletes, err))
         return false;
     if (!deletes)
@@ -105,7 +108,7 @@ static bool name_series(struct arena *arena, const char *prefix,
     outfile->stem = arena_printf(arena, "%s_", label_generate(arena, prefix));
     outfile->suffix = arena_printf(arena, ".%s", suffix + (*suffix == '.'));
     outfile->success_path = success ? arena_printf(arena, "%s%s", prefix, success) : NULL;
-    return check_plain(outfile->suffix, err);
+    return check_plain(outfile->suffix, outfile->writer, err);
 }
 
 static bool check_broker(const struct ast_outfile *clause, const struct outfile *outfile,
@@ -144,8 +147,8 @@ bool plan_outfile(const struct planner *planner, const struct ast_outfile *claus
     if (!storage_set_apart(planner, &clause->properties, known, &files, &properties, err))
         return false;
     outfile->storage = (struct broker_settings){ files.storage, files.folder, planner->cancel };
-    return check_broker(clause, outfile, err) && check_plain(clause->path, err) &&
-           refuse_unsupported(&properties, err) &&
+    return check_broker(clause, outfile, err) && check_plain(clause->path, outfile->writer, err) &&
+           refuse_unsupported(outfile->writer, &properties, err) &&
            property_bool(&properties, "overwrite", &outfile->overwrite, err) &&
            (by_suffix ? name_one_file : name_series)(arena, clause->path, &properties, outfile,
                                                      err) &&

@@ -1,9 +1,11 @@
 #include <arrow/adapters/orc/adapter.h>
+#include <arrow/array/builder_time.h>
 #include <orc/OrcFile.hh>
 
 #include "formats/arrow/helper/table.h"
 
-/* Arrow's adapter gives nanoseconds alone, so the twins come from the library beneath it. */
+/* Arrow's adapter refuses a year like 9999, so timestamp columns come from the library beneath it.
+ */
 struct OrcInput : orc::InputStream {
     File file;
     std::string name;
@@ -31,74 +33,74 @@ struct OrcInput : orc::InputStream {
     }
 };
 
-static bool has_timestamps(const arrow::DataType &type)
+static std::shared_ptr<arrow::ArrayData> times_of(const orc::ColumnVectorBatch &batch,
+                                                  std::shared_ptr<arrow::DataType> type,
+                                                  int64_t nanos_per_unit)
 {
-    return type.id() == arrow::Type::TIMESTAMP ||
-           std::ranges::any_of(type.fields(), [](auto &f) { return has_timestamps(*f->type()); });
-}
+    auto &times = dynamic_cast<const orc::TimestampVectorBatch &>(batch);
+    arrow::TimestampBuilder builder(type, arrow::default_memory_pool());
 
-static std::shared_ptr<arrow::ArrayData> twin_of(const arrow::ArrayData &array,
-                                                 const orc::ColumnVectorBatch &batch)
-{
-    auto twin = array.Copy();
-    auto &children = twin->child_data;
+    for (uint64_t i = 0; i < times.numElements; i++) {
+        auto seconds = uint64_t(std::clamp<int64_t>(times.data[i], -(1L << 42), 1L << 42));
+        auto value = seconds * uint64_t(1000000000 / nanos_per_unit) +
+                     uint64_t(times.nanoseconds[i] / nanos_per_unit);
 
-    if (auto *times = dynamic_cast<const orc::TimestampVectorBatch *>(&batch)) {
-        std::vector<int64_t> micros(static_cast<size_t>(array.length));
-
-        for (size_t i = 0; i < micros.size() && i < times->numElements; i++)
-            if (!times->hasNulls || times->notNull[i])
-                micros[i] = std::clamp<int64_t>(times->data[i], -(1L << 42), 1L << 42) * 1000000 +
-                            times->nanoseconds[i] / 1000;
-        twin->type = arrow::timestamp(arrow::TimeUnit::MICRO);
-        twin->buffers[1] = arrow::Buffer::FromVector(std::move(micros));
-    } else if (auto *list = dynamic_cast<const orc::ListVectorBatch *>(&batch)) {
-        children[0] = twin_of(*children[0], *list->elements);
-    } else if (auto *map = dynamic_cast<const orc::MapVectorBatch *>(&batch)) {
-        children[0] = children[0]->Copy();
-        auto &pair = children[0]->child_data;
-
-        pair = { twin_of(*pair[0], *map->keys), twin_of(*pair[1], *map->elements) };
-    } else if (auto *members = dynamic_cast<const orc::StructVectorBatch *>(&batch)) {
-        for (size_t i = 0; i < children.size(); i++)
-            children[i] = twin_of(*children[i], *members->fields[i]);
+        must(times.hasNulls && !times.notNull[i] ? builder.AppendNull()
+                                                 : builder.Append(int64_t(value)));
     }
-    return twin;
+    return must(builder.Finish())->data();
 }
 
 class OrcTable : public Table
 {
     std::unique_ptr<arrow::adapters::orc::ORCFileReader> adapter;
     std::unique_ptr<orc::Reader> library;
-    std::vector<int> type_ids;
-    std::list<uint64_t> twinned;
+    std::vector<int> adapted;
+    std::list<uint64_t> timestamps;
+
+    void deliver(Scan &scan, int64_t rows_before, const orc::ColumnVectorBatch &times,
+                 const arrow::RecordBatch *others)
+    {
+        auto time = dynamic_cast<const orc::StructVectorBatch &>(times).fields.begin();
+        arrow::ArrayDataVector columns, twins;
+        int other = 0;
+
+        for (const auto &field : scan.fields) {
+            bool is_time = field->type()->id() == arrow::Type::TIMESTAMP;
+
+            columns.push_back(is_time ? times_of(**time, field->type(), 1)
+                                      : others->column_data(other++));
+            twins.push_back(is_time
+                                ? times_of(**time++, arrow::timestamp(arrow::TimeUnit::MICRO), 1000)
+                                : nullptr);
+        }
+        auto rows = arrow::RecordBatch::Make(arrow::schema(scan.fields), int64_t(times.numElements),
+                                             columns);
+
+        must(rows->Validate());
+        scan.deliver(rows_before, *rows, twins);
+    }
 
     void read_stripe(Scan &scan, const arrow::adapters::orc::StripeInformation &stripe)
     {
         int64_t rows_before = stripe.first_row_id, size = std::min<int64_t>(scan.most_rows, 1024);
         orc::RowReaderOptions options;
 
-        options.include(twinned).range(uint64_t(stripe.offset), uint64_t(stripe.length));
+        options.include(timestamps).range(uint64_t(stripe.offset), uint64_t(stripe.length));
         must(adapter->Seek(rows_before));
-        auto batches = must(adapter->NextStripeReader(size, type_ids));
-        auto twin_reader = twinned.empty() ? nullptr : library->createRowReader(options);
-        auto twin_batch = twin_reader ? twin_reader->createRowBatch(uint64_t(size)) : nullptr;
+        auto others = adapted.empty() ? nullptr : must(adapter->NextStripeReader(size, adapted));
+        auto reader = library->createRowReader(options);
+        auto times = reader->createRowBatch(uint64_t(size));
 
-        while (auto rows = must(batches->Next())) {
-            arrow::ArrayDataVector twins;
+        for (; reader->next(*times); rows_before += int64_t(times->numElements)) {
+            auto rows = others ? must(others->Next()) : nullptr;
 
-            must(rows->Validate());
-            if (twin_reader && twin_reader->next(*twin_batch)) {
-                auto field = static_cast<orc::StructVectorBatch &>(*twin_batch).fields.begin();
-
-                for (const auto &column : rows->column_data())
-                    twins.push_back(has_timestamps(*column->type) ? twin_of(*column, **field++)
-                                                                  : nullptr);
-            }
-            scan.deliver(rows_before, scan.columns.empty() ? *must(rows->SelectColumns({})) : *rows,
-                         twins);
-            rows_before += rows->num_rows();
+            if (others && !rows)
+                break;
+            deliver(scan, rows_before, *times, rows.get());
         }
+        if (rows_before != stripe.first_row_id + stripe.num_rows)
+            throw std::runtime_error("a stripe has fewer rows than it says");
     }
 
   public:
@@ -117,11 +119,11 @@ class OrcTable : public Table
     {
         int64_t stripes = adapter->NumberOfStripes(), rows = 0;
 
-        for (int column : scan.columns) {
-            type_ids.push_back(int(library->getType().getSubtype(uint64_t(column))->getColumnId()));
-            if (has_timestamps(*schema->field(column)->type()))
-                twinned.push_back(uint64_t(column));
-        }
+        for (int column : scan.columns)
+            if (schema->field(column)->type()->id() == arrow::Type::TIMESTAMP)
+                timestamps.push_back(uint64_t(column));
+            else
+                adapted.push_back(column);
         for (int64_t i = 0; i < stripes; i++) {
             auto stripe = adapter->GetStripeInformation(i);
 

@@ -45,7 +45,7 @@ class ParquetTable : public Table
         return !schema->field(column)->type()->Equals(twin_schema->field(column)->type());
     }
 
-    int64_t stored_bytes(int group, const std::vector<int> &leaves) const
+    int64_t stored_bytes(int group) const
     {
         int64_t bytes = 0;
 
@@ -56,7 +56,7 @@ class ParquetTable : public Table
 
     void read_group(Scan &scan, int group, int64_t rows_before)
     {
-        int64_t buffer_bytes = stored_bytes(group, leaves) <= FETCHED_BYTES
+        int64_t buffer_bytes = stored_bytes(group) <= FETCHED_BYTES
                                    ? 0
                                    : std::min<int64_t>(FETCHED_BYTES / std::ssize(leaves), 4 << 20);
         auto &reader = buffer_bytes ? piecemeal : whole;

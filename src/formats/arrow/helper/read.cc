@@ -80,6 +80,8 @@ void Scan::deliver(int64_t rows_before, const arrow::RecordBatch &rows,
     int64_t row_bytes = arrow::util::TotalBufferSize(rows) / std::max<int64_t>(all.length, 1) + 1;
     static Outgoing out;
 
+    if (!type->Equals(arrow::struct_(fields)))
+        throw std::runtime_error("its rows do not have the types of its schema");
     appetite = std::clamp<int64_t>(DECODED_BYTES / row_bytes, 1,
                                    std::min(appetite * 8, MOST_DECODED_ROWS));
     for (int64_t start = 0, count; start < all.length; start += count) {
@@ -108,11 +110,13 @@ void serve_reading(Incoming &open)
     Incoming request = receive();
 
     if (request.kind == ARROW_SCAN) {
-        Scan scan = { request.word(), request.word(), request.word(), {} };
+        Scan scan = { request.word(), request.word(), request.word(), {}, {} };
 
         scan.columns.resize(static_cast<size_t>(request.word()));
-        for (int &column : scan.columns)
+        for (int &column : scan.columns) {
             column = static_cast<int>(request.word());
+            scan.fields.push_back(table->schema->field(column));
+        }
         table->read(scan);
     }
     table.reset();

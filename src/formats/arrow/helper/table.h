@@ -10,6 +10,7 @@
 struct Scan {
     int64_t most_rows, share, shares;
     std::vector<int> columns;
+    arrow::FieldVector fields; /* of those, as lade was told */
 
     /* Whether this share has that one of the file's row groups, stripes or batches. */
     bool takes(int64_t group, int64_t groups) const;

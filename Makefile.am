@@ -38,6 +38,7 @@ include src/plan/select/local.mk
 include src/plan/table/local.mk
 include src/plan/sync/local.mk
 include src/pipeline/local.mk
+include src/infer/local.mk
 include src/query/local.mk
 include src/load/local.mk
 include jobs/local.mk

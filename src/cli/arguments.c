@@ -15,6 +15,8 @@ const char usage[] =
     "Runs Apache Doris's load SQL and commits the rows to an ordinary database.\n"
     "\n"
     "Commands (SCRIPT is FILE.sql, - for standard input, or -e SQL):\n"
+    "  load PATH...       Load CSV or JSON files --into DATABASE.TABLE, once; --create makes it\n"
+    "  infer PATH...      Print a CREATE TABLE and a LOAD for them, to keep as a script\n"
     "  run SCRIPT...      Run the statements in order, and stop at the first failure\n"
     "  check SCRIPT...    Do the same on the real data, but change nothing\n"
     "  submit SCRIPT...   Like run, but queue each load and return\n"
@@ -37,24 +39,26 @@ const char usage[] =
     "  --help            Print this\n"
     "  --version         Print the version\n"
     "\n"
+    "Options of load and infer:\n"
+    "  --into DB.TABLE       The table\n"
+    "  --key COLUMN,...      Make a new table's rows unique by these\n"
+    "  --property KEY=VALUE  Any property of the files, their store or the load\n"
+    "  --resource NAME       Reach the store with these kept credentials\n"
+    "\n"
     "Exit status: 0 done; 1 a statement was refused or a load failed; 2 wrong usage.\n";
 
 enum { OPERAND = 1 };
 
 static const struct option options[] = {
-    { "database", required_argument, NULL, 'd' },
-    { "format", required_argument, NULL, 'f' },
-    { "help", no_argument, NULL, 'h' },
-    { "home", required_argument, NULL, 'H' },
-    { "quiet", no_argument, NULL, 'q' },
-    { "set", required_argument, NULL, 's' },
-    { "skip-loaded", no_argument, NULL, 'k' },
-    { "threads", required_argument, NULL, 't' },
-    { "version", no_argument, NULL, 'V' },
-    { "output", required_argument, NULL, 'o' },
-    { "source", required_argument, NULL, 'S' },
-    { "watch", no_argument, NULL, 'w' },
-    { 0 },
+    { "database", required_argument, NULL, 'd' }, { "format", required_argument, NULL, 'f' },
+    { "help", no_argument, NULL, 'h' },           { "home", required_argument, NULL, 'H' },
+    { "quiet", no_argument, NULL, 'q' },          { "set", required_argument, NULL, 's' },
+    { "skip-loaded", no_argument, NULL, 'k' },    { "threads", required_argument, NULL, 't' },
+    { "version", no_argument, NULL, 'V' },        { "output", required_argument, NULL, 'o' },
+    { "source", required_argument, NULL, 'S' },   { "watch", no_argument, NULL, 'w' },
+    { "into", required_argument, NULL, 'i' },     { "create", no_argument, NULL, 'c' },
+    { "key", required_argument, NULL, 'K' },      { "property", required_argument, NULL, 'p' },
+    { "resource", required_argument, NULL, 'r' }, { 0 },
 };
 
 #define COMMON_OPTIONS "dfhHqstV"
@@ -71,6 +75,8 @@ static const struct command_form {
     [COMMAND_RUN] = { "run", "ek", 1, SIZE_MAX, SCRIPTS },
     [COMMAND_CHECK] = { "check", "ek", 1, SIZE_MAX, SCRIPTS },
     [COMMAND_SUBMIT] = { "submit", "ek", 1, SIZE_MAX, SCRIPTS },
+    [COMMAND_LOAD] = { "load", "icKpr", 1, SIZE_MAX, "the path or URL of a file" },
+    [COMMAND_INFER] = { "infer", "iKpr", 1, SIZE_MAX, "the path or URL of a file" },
     [COMMAND_SERVE] = { "serve", "", 0, 0, "no argument" },
     [COMMAND_TICK] = { "tick", "", 0, 0, "no argument" },
     [COMMAND_STATUS] = { "status", "w", 0, 1, "at most one label" },
@@ -115,18 +121,28 @@ static bool read_threads(const char *digits, struct arguments *out, struct lade_
     return true;
 }
 
-static bool read_variable(struct reading *reading, const char *pair, struct lade_error *err)
+static bool read_pair(struct reading *reading, const char *pair, const char *form,
+                      struct properties *list, struct lade_error *err)
 {
     const char *equals = strchr(pair, '=');
 
     if (!equals || equals == pair)
-        return error_set(err, ERROR_REFUSED, "--set takes NAME=VALUE");
+        return error_set(err, ERROR_REFUSED, "%s", form);
     const char *name =
         arena_text(reading->arena, (struct text){ pair, (size_t)(equals - pair) }).bytes;
 
-    *LIST_PUSH(reading->arena, &reading->out->variables) =
-        (struct property){ .key = name, .value = equals + 1 };
+    *LIST_PUSH(reading->arena, list) = (struct property){ .key = name, .value = equals + 1 };
     return true;
+}
+
+static void add_keys(struct reading *reading, const char *list)
+{
+    do {
+        struct text key = arena_text(reading->arena, (struct text){ list, strcspn(list, ",") });
+
+        *LIST_PUSH(reading->arena, &reading->out->keys) = key.bytes;
+        list += key.length;
+    } while (*list++);
 }
 
 static void add_script(struct reading *reading, const char *text, bool is_sql)
@@ -170,7 +186,20 @@ static bool read_option(struct reading *reading, int option, const char *word,
     case 'f':
         return read_format(optarg, out, err);
     case 's':
-        return read_variable(reading, optarg, err);
+        return read_pair(reading, optarg, "--set takes NAME=VALUE", &out->variables, err);
+    case 'p':
+        return read_pair(reading, optarg, "--property takes KEY=VALUE", &out->properties, err);
+    case 'r':
+        *LIST_PUSH(reading->arena, &out->properties) =
+            (struct property){ "resource", .value = optarg };
+        return true;
+    case 'K':
+        add_keys(reading, optarg);
+        return true;
+    case 'i':
+        return (out->into = optarg);
+    case 'c':
+        return out->create = true;
     case 't':
         return read_threads(optarg, out, err);
     case ':':
@@ -213,6 +242,10 @@ static bool check_fit(const struct reading *reading, struct lade_error *err)
         if (reading->is_given[option->val] && !strchr(COMMON_OPTIONS, option->val) &&
             !strchr(command->own_options, option->val))
             return error_set(err, ERROR_REFUSED, "%s takes no --%s", command->name, option->name);
+    if (reading->out->command == COMMAND_LOAD && !reading->out->into)
+        return error_set(err, ERROR_REFUSED, "load needs --into DATABASE.TABLE");
+    if (reading->out->command == COMMAND_LOAD && reading->out->keys.count && !reading->out->create)
+        return error_set(err, ERROR_REFUSED, "--key is for a new table, and needs --create");
     return (count >= command->least && count <= command->most) ||
            error_set(err, ERROR_REFUSED, "%s %s %s", command->name,
                      count < command->least ? "needs" : "takes", command->operands);

@@ -12,6 +12,8 @@ enum command_name {
     COMMAND_RUN,
     COMMAND_CHECK,
     COMMAND_SUBMIT,
+    COMMAND_LOAD,
+    COMMAND_INFER,
     COMMAND_SERVE,
     COMMAND_TICK,
     COMMAND_STATUS,
@@ -31,11 +33,12 @@ struct operand {
 
 struct arguments {
     enum command_name command;
-    const char *home, *database, *output, *source; /* or NULL */
+    const char *home, *database, *output, *source, *into; /* or NULL */
     enum output_format format;
     unsigned threads;
-    bool quiet, skip_loaded, watch;
-    struct properties variables;
+    bool quiet, skip_loaded, watch, create;
+    struct properties variables, properties;
+    struct names keys;
     struct {
         struct operand *items;
         size_t count;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/results.h"
 #include "cli/scripts.h"
 #include "cli/signals.h"
 #include "jobs/scheduler.h"
@@ -32,6 +33,28 @@ static bool run_scripts(struct invocation *call, struct lade_error *err)
     return scripts_read(call->arguments, call->folder, call->arena, &scripts, err) &&
            open_session(call, command == COMMAND_CHECK ? HOME_REHEARSE : HOME_CREATE, err) &&
            session_run(call->session, &scripts, err);
+}
+
+static bool take_files(struct invocation *call, struct lade_error *err)
+{
+    const struct arguments *arguments = call->arguments;
+    struct files_request request = { call->folder, .keys = arguments->keys,
+                                     .properties = arguments->properties, .into = arguments->into,
+                                     .creates = arguments->create };
+    struct buffer script = { 0 };
+
+    print_with_flags();
+    for (size_t i = 0; i < arguments->operands.count; i++)
+        *LIST_PUSH(call->arena, &request.paths) = operand(call, i);
+    if (arguments->command == COMMAND_LOAD)
+        return open_session(call, HOME_CREATE, err) &&
+               session_load_files(call->session, &request, err);
+
+    bool ok = open_session(call, HOME_REHEARSE, err) &&
+              session_infer(call->session, &request, &script, err) && print_buffer(&script, err);
+
+    buffer_free(&script);
+    return ok;
 }
 
 static bool schedule(struct invocation *call, struct lade_error *err)
@@ -95,6 +118,9 @@ bool invoke(struct invocation *call, struct lade_error *err)
                                     call->arguments->source };
 
     switch (call->arguments->command) {
+    case COMMAND_LOAD:
+    case COMMAND_INFER:
+        return take_files(call, err);
     case COMMAND_SERVE:
     case COMMAND_TICK:
         return schedule(call, err);

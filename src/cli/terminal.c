@@ -6,12 +6,20 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/flags.h"
 #include "cli/results.h"
 #include "cli/summary.h"
 #include "load/report.h"
 
 #define PROGRESS_INTERVAL (200 * MICROS_PER_MILLI)
 #define ERASE_LINE "\r\033[K"
+
+static bool speaks_of_flags;
+
+void print_with_flags(void)
+{
+    speaks_of_flags = true;
+}
 
 static void add_line(struct buffer *out, const char *heading, const char *text, bool keep_lines)
 {
@@ -21,6 +29,15 @@ static void add_line(struct buffer *out, const char *heading, const char *text, 
     buffer_add_visible(out, text_of(text), keep_lines);
     if (out->bytes[out->length - 1] != '\n')
         buffer_add_char(out, '\n');
+}
+
+static void add_advice(struct buffer *out, const char *heading, const char *text)
+{
+    struct buffer reworded = { 0 };
+
+    (speaks_of_flags ? buffer_add_with_flags : buffer_add_string)(&reworded, text);
+    add_line(out, heading, buffer_string(&reworded), false);
+    buffer_free(&reworded);
 }
 
 static void print_message(const char *heading, const struct lade_error *message)
@@ -35,7 +52,7 @@ static void print_message(const char *heading, const struct lade_error *message)
         add_line(&out, "place: ", message->place, false);
     }
     add_line(&out, "", message->excerpt, true);
-    add_line(&out, "hint:  ", message->hint, false);
+    add_advice(&out, "hint:  ", message->hint);
     fputs(buffer_string(&out), stderr);
     buffer_free(&out);
 }
@@ -76,10 +93,13 @@ static void show_progress(struct client *client, const struct load_progress *pro
 
 static void show_warning(struct client *client, const char *warning)
 {
+    struct buffer reworded = { 0 };
     struct lade_error message;
 
     erase_progress((struct terminal *)client);
-    error_set(&message, ERROR_DATA, "%s", warning);
+    (speaks_of_flags ? buffer_add_with_flags : buffer_add_string)(&reworded, warning);
+    error_set(&message, ERROR_DATA, "%s", buffer_string(&reworded));
+    buffer_free(&reworded);
     print_message("warning: ", &message);
 }
 

@@ -15,4 +15,6 @@ struct terminal {
 
 struct terminal terminal_make(enum output_format format, bool quiet);
 void print_error(const struct lade_error *err);
+/* From now on, messages name the flags of load and infer, and not the clauses of a LOAD. */
+void print_with_flags(void);
 #endif

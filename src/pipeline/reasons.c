@@ -36,8 +36,7 @@ static const char *hint_for_number(struct arena *arena, struct cell cell, struct
     if (point_may_part_thousands(value))
         return POINT_HINT;
     if (style->decimal == ',' && !style->thousands && styles & 1 << 2)
-        return "Say what its comma is, with the data property \"decimal_separator\"=\",\" or "
-               "\"thousands_separator\"=\",\".";
+        return COMMA_HINT;
     if (style->thousands)
         return arena_printf(arena,
                             "Add the data properties \"decimal_separator\"=\"%c\" and "

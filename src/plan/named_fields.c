@@ -68,7 +68,7 @@ static bool lists_fields(const struct ast_data *data)
     return false;
 }
 
-static bool was_added(const struct column_def *column)
+bool column_was_added(const struct column_def *column)
 {
     return column->comment && strcmp(column->comment, ADDED_COLUMN_COMMENT) == 0;
 }
@@ -89,7 +89,7 @@ void named_fields_complete(const struct ast_data *data, const struct table_def *
     for (size_t i = 0; !is_listed && i < naming.read.count; i++)
         want(arena, &fields, naming.read.items[i]);
     for (size_t i = 0; clause_adds_columns(data) && i < table->columns.count; i++)
-        if (was_added(&table->columns.items[i]))
+        if (column_was_added(&table->columns.items[i]))
             want(arena, &fields, table->columns.items[i].name);
 
     struct field_use *uses = ARENA_ARRAY(arena, struct field_use, fields.count);
@@ -99,7 +99,7 @@ void named_fields_complete(const struct ast_data *data, const struct table_def *
 
         if (index != NOT_FOUND)
             uses[i] = (struct field_use){ table->columns.items[index].type,
-                                          was_added(&table->columns.items[index]) };
+                                          column_was_added(&table->columns.items[index]) };
     }
     request->fields = fields;
     request->uses = uses;

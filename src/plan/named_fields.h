@@ -7,6 +7,7 @@
 /* The comment of a column that "extra_columns"="add" has made. A header may lack such a column. */
 #define ADDED_COLUMN_COMMENT "added by extra_columns"
 
+bool column_was_added(const struct column_def *column);
 bool clause_goes_by_name(const struct ast_data *data);
 bool clause_adds_columns(const struct ast_data *data);
 /*

@@ -1,9 +1,11 @@
 liblade_a_SOURCES += \
     %D%/databases.c \
     %D%/describe.c \
+    %D%/extra_columns.c \
     %D%/functions.c \
     %D%/guard.c \
     %D%/history.c \
+    %D%/infer.c \
     %D%/jobs.c \
     %D%/ledger.c \
     %D%/listing.c %D%/listing.h \

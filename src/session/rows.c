@@ -131,7 +131,7 @@ bool run_load(const struct command *command, struct lade_error *err)
     struct load_plan *plan;
 
     return plan_any_load(command->planner, command->statement, &plan, err) &&
-           command_load(command, plan, err);
+           command_add_extra_columns(command, &plan, err) && command_load(command, plan, err);
 }
 
 static bool show_rows(const struct command *command, const struct fields *columns,

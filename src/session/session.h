@@ -67,6 +67,22 @@ void session_close(struct session *session);
 /* Runs the task whose lease this process has inherited, and concludes it. */
 bool session_work(const struct session_settings *settings, int64_t task, struct lade_error *err);
 
+/* The commands that go from files to a table without a script. */
+struct files_request {
+    const char *folder;
+    struct names paths, keys;
+    struct properties properties; /* of the files, their storage and the load */
+    const char *into;             /* TABLE or DATABASE.TABLE; optional for an inference */
+    bool creates;
+};
+
+/* Appends the script that would create the table and load the files. */
+bool session_infer(struct session *session, const struct files_request *request,
+                   struct buffer *script, struct lade_error *err);
+/* Files that the table has had are not loaded again. */
+bool session_load_files(struct session *session, const struct files_request *request,
+                        struct lade_error *err);
+
 /* The commands about one load. Its label may start with a database and a dot. */
 struct load_request {
     const char *label;

@@ -81,6 +81,9 @@ static inline bool is_rehearsal(const struct command *command)
 /* A LOAD, LOAD DATA or INSERT. */
 bool plan_any_load(const struct planner *planner, const struct statement *statement,
                    struct load_plan **out, struct lade_error *err);
+/* Where a LOAD asks for it, alters its tables to fit the files, and plans it anew. */
+bool command_add_extra_columns(const struct command *command, struct load_plan **plan,
+                               struct lade_error *err);
 /* It creates or alters the destination first. */
 bool command_plan_sync(const struct command *command, const struct statement *statement,
                        struct load_plan **out, struct lade_error *err);

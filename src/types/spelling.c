@@ -4,7 +4,8 @@
 #include "types/number.h"
 
 const struct number_style number_styles[NUMBER_STYLES] = {
-    { '.', 0 }, { ',', 0 }, { '.', ',' }, { ',', '.' }, { '.', '\'' }, { '.', ' ' }, { ',', ' ' },
+    { '.', 0 },    { ',', 0 },   { '.', ',' }, { ',', '.' },
+    { '.', '\'' }, { '.', ' ' }, { ',', ' ' }, { ',', '\'' },
 };
 
 static bool read_mark(const struct properties *properties, const char *key, const char *allowed,

@@ -8,6 +8,9 @@
 #define POINT_HINT                                                                                 \
     "Say what its point is, with the data property \"decimal_separator\"=\".\" or "                \
     "\"thousands_separator\"=\".\"."
+#define COMMA_HINT                                                                                 \
+    "Say what its comma is, with the data property \"decimal_separator\"=\",\" or "                \
+    "\"thousands_separator\"=\",\"."
 
 /* A mark that was not stated is NUL. A space between thousands stands for no-break ones too. */
 struct number_style {
@@ -46,7 +49,7 @@ bool stands_for_null(struct text text);
 
 /* The styles that are in use, each after those that take less. */
 extern const struct number_style number_styles[];
-#define NUMBER_STYLES 7
+#define NUMBER_STYLES 8
 /* Bit i tells that number_styles[i] reads the text. */
 unsigned number_styles_of(struct text text, struct arena *arena);
 #endif

@@ -1,0 +1,8 @@
+/* For the commands that take no SQL, messages that name properties are put in terms of flags. */
+#ifndef LADE_FLAGS_H
+#define LADE_FLAGS_H
+#include "base/buffer.h"
+
+/* Appends the text with --property key=value for "key"="value", and the like. */
+void buffer_add_with_flags(struct buffer *out, const char *text);
+#endif

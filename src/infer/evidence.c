@@ -1,0 +1,301 @@
+#include "infer/evidence.h"
+
+#include <ctype.h>
+
+#include "types/calendar.h"
+#include "types/cast.h"
+#include "types/number.h"
+
+#define LONGEST_DATE 64
+#define LONGEST_NUMBER 80
+#define LONGEST_EXAMPLE 128
+/* After so many values that are nothing but text, the rest of their batch is taken to be. */
+#define PATIENCE 16
+/* 2000-01-01 and 2040-01-01. */
+#define FIRST_DAY_NUMBER 36526
+#define LAST_DAY_NUMBER 51136
+
+struct date_spellings date_spellings_list(const struct spelling *stated, struct arena *arena)
+{
+    static const char *const formats[] = { NULL,       "%d.%m.%Y", "%d/%m/%Y",
+                                           "%d-%m-%Y", "%m/%d/%Y", "%m-%d-%Y",
+                                           "%m.%d.%Y", "%d-%b-%Y", "%d %b %Y" };
+    struct date_spellings list = { 0 };
+
+    if (stated && stated->dates)
+        return (struct date_spellings){ { stated }, 1 };
+    for (; list.count < COUNT(formats); list.count++) {
+        struct spelling *spelling = ARENA_NEW(arena, struct spelling);
+
+        spelling->never_guesses = true;
+        spelling->date_format = formats[list.count];
+        if (spelling->date_format)
+            spelling->dates = date_format_compile(arena, text_of(spelling->date_format));
+        list.items[list.count] = spelling;
+    }
+    return list;
+}
+
+/* One value on its way into the evidence. */
+struct look {
+    struct evidence *evidence;
+    const struct witness *witness;
+    struct text text;
+};
+
+static bool note(const struct look *look, enum value_kind kind, bool applies)
+{
+    struct sighting *sighting = &look->evidence->seen[kind];
+
+    if (applies && !sighting->count++)
+        sighting->first = (struct example){ look->text, look->witness->input, look->witness->line };
+    return applies;
+}
+
+static bool holds(struct text text, char byte)
+{
+    return memchr(text.bytes, byte, text.length);
+}
+
+static void widen(struct digits *most, struct digits digits)
+{
+    most->whole = MAX(most->whole, digits.whole);
+    most->scale = MAX(most->scale, digits.scale);
+}
+
+static size_t count_digits(struct text text, size_t from)
+{
+    size_t at = from;
+
+    while (at < text.length && is_digit(text.bytes[at]))
+        at++;
+    return at - from;
+}
+
+static void add_integer(const struct look *look, struct text digits)
+{
+    struct digits size = { (int)digits.length, 0 };
+    int number = 0;
+
+    for (size_t i = 0; digits.length == 5 && i < digits.length; i++)
+        number = number * 10 + digits.bytes[i] - '0';
+    note(look, SEEN_DAY_NUMBER, number >= FIRST_DAY_NUMBER && number < LAST_DAY_NUMBER);
+    widen(&look->evidence->digits[0], size);
+    widen(&look->evidence->digits[1], size);
+}
+
+/* Of a number as SQL spells it. */
+static struct digits measure_number(struct text text)
+{
+    take_sign(&text);
+
+    size_t whole = count_digits(text, 0);
+    bool has_point = whole < text.length && text.bytes[whole] == '.';
+    size_t scale = has_point ? count_digits(text, whole + 1) : 0, end = whole + has_point + scale;
+    struct value power;
+
+    if (end == text.length)
+        return (struct digits){ (int)whole, (int)scale };
+    if (value_parse(&(struct cast_context){ 0 }, text_slice(text, end + 1, text.length),
+                    type_of(TYPE_SMALLINT), &power))
+        power.integer = INT16_MAX;
+    return (struct digits){ (int)whole + (int)power.integer, (int)scale - (int)power.integer };
+}
+
+/* Spares most text the trial of each style. */
+static bool may_be_number(struct text text)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        char c = text.bytes[i];
+        bool is_sign = (c == '-' || c == '+') && (i == 0 || (text.bytes[i - 1] | 0x20) == 'e');
+
+        if (!is_digit(c) && !is_sign && !(c & 0x80) && !(c && strchr(".,' eE", c)))
+            return false;
+    }
+    return true;
+}
+
+static bool add_spelt_number(const struct look *look)
+{
+    struct text text = look->text;
+    unsigned styles = may_be_number(text) ? number_styles_of(text, look->witness->arena) : 0;
+    bool has_exponent = holds(text, 'e') || holds(text, 'E');
+
+    if (!styles)
+        return false;
+    look->evidence->failed_styles |= ~styles;
+    for (unsigned i = 0; i < NUMBER_STYLES; i++) {
+        struct text plain = text;
+
+        if (styles >> i & 1 && number_respell(number_styles[i], look->witness->arena, &plain))
+            widen(&look->evidence->digits[number_styles[i].decimal == ','], measure_number(plain));
+    }
+    note(look, SEEN_EXPONENT, has_exponent);
+    if (note(look, SEEN_DOUBTFUL_POINT, point_may_part_thousands(text)))
+        note(look, SEEN_ROUND_THOUSAND, text.bytes[text.length - 1] == '0');
+    return note(look, SEEN_MARKED, true);
+}
+
+/* The commonest number that has a mark, which only the styles with a decimal point read. */
+static bool add_fraction(const struct look *look, struct text unsigned_text, size_t whole)
+{
+    size_t scale = unsigned_text.length - whole - 1;
+
+    if (unsigned_text.bytes[whole] != '.' || scale == 0 || scale == 3 ||
+        count_digits(unsigned_text, whole + 1) != scale)
+        return false;
+    for (unsigned i = 0; i < NUMBER_STYLES; i++)
+        look->evidence->failed_styles |= (unsigned)(number_styles[i].decimal == ',') << i;
+    widen(&look->evidence->digits[0], (struct digits){ (int)whole, (int)scale });
+    return note(look, SEEN_MARKED, true);
+}
+
+static bool add_number(const struct look *look, bool is_typed)
+{
+    struct text rest = look->text;
+
+    if (rest.length > LONGEST_NUMBER)
+        return false;
+    take_sign(&rest);
+
+    size_t whole = count_digits(rest, 0);
+    bool is_integer = whole && whole == rest.length;
+
+    if (is_integer)
+        add_integer(look, rest);
+    else if (!rest.length || !(add_fraction(look, rest, whole) || add_spelt_number(look)))
+        return false;
+
+    /* 12E3 is sooner the name of a part than twelve thousand. */
+    bool is_name = !is_typed && !is_integer && (rest.bytes[whole] | 0x20) == 'e' &&
+                   is_digit(rest.bytes[whole + 1]);
+
+    note(look, SEEN_CODE,
+         is_name || (whole > 1 && rest.bytes[0] == '0') ||
+             (is_integer && look->text.bytes[0] == '+'));
+    return note(look, SEEN_NUMBER, true);
+}
+
+static bool has_century(struct text text)
+{
+    for (size_t at = 0; at < text.length && text.bytes[at] != ':'; at++)
+        if (count_digits(text, at) >= 4)
+            return true;
+    return false;
+}
+
+static bool reads_as_date(const struct look *look, size_t spelling, struct value *out)
+{
+    return !value_parse_spelt(&(struct cast_context){ .arena = look->witness->arena },
+                              look->witness->dates->items[spelling], look->text,
+                              type_datetime(MAX_DATETIME_SCALE), out);
+}
+
+static bool add_date(const struct look *look)
+{
+    struct evidence *evidence = look->evidence;
+    struct text text = look->text;
+    struct value time, other;
+
+    if (text.length > LONGEST_DATE)
+        return false;
+    if (!reads_as_date(look, 0, &time)) {
+        unsigned fitting = 0;
+
+        /* Shorter still, it is sooner a version than a date. */
+        if (!is_digit(text.bytes[0]) || (text.length < 8 && holds(text, '.')))
+            return false;
+        for (size_t i = 1; i < look->witness->dates->count; i++) {
+            if (reads_as_date(look, i, &other)) {
+                fitting |= 1u << i;
+                time = other;
+            }
+        }
+        if (!note(look, SEEN_LOCAL_DATE, fitting))
+            return false;
+        evidence->failed_dates |= ~fitting;
+        note(look, SEEN_SHORT_YEAR, !has_century(text));
+    }
+    note(look, SEEN_TIME, time.integer % MICROS_PER_DAY || holds(text, ':'));
+    if (time.integer % MICROS_PER_SECOND)
+        evidence->time_scale = MAX(evidence->time_scale, time.integer % 1000 ? 6 : 3);
+    return note(look, SEEN_DATE, true);
+}
+
+/* Digits at the core, and little around them: $12.50, (12.50), 12.50-, 12 kg. */
+static bool is_decorated(const struct look *look)
+{
+    struct text core = look->text;
+
+    while (core.length && !is_digit(core.bytes[0]) && !isalpha((unsigned char)core.bytes[0]))
+        core = text_slice(core, 1, core.length);
+    while (core.length && !is_digit(core.bytes[core.length - 1]))
+        core.length--;
+    return core.length && core.length < LONGEST_NUMBER && look->text.length - core.length <= 5 &&
+           may_be_number(core) && number_styles_of(core, look->witness->arena);
+}
+
+static void add_value(struct look *look, bool is_typed)
+{
+    struct evidence *evidence = look->evidence;
+    uint64_t others = evidence_count(evidence, SEEN_OTHER);
+    bool is_prose = others >= PATIENCE && others == evidence_count(evidence, SEEN_ANY) &&
+                    !evidence_count(evidence, SEEN_NULL_WORD) &&
+                    !evidence_count(evidence, SEEN_BOOLEAN) &&
+                    !evidence_count(evidence, SEEN_DECORATED);
+
+    note(look, SEEN_ANY, true);
+    if (is_prose || !look->text.length)
+        note(look, SEEN_OTHER, true);
+    else if (!add_number(look, is_typed) && !add_date(look) && note(look, SEEN_OTHER, true))
+        (void)(note(look, SEEN_BOOLEAN,
+                    text_is(look->text, "true") || text_is(look->text, "false")) ||
+               note(look, SEEN_NULL_WORD, stands_for_null(look->text)) ||
+               note(look, SEEN_DECORATED, is_decorated(look)));
+}
+
+void evidence_add_text(struct evidence *evidence, const struct witness *witness, struct text text)
+{
+    struct look look = { evidence, witness, text_trim(text) };
+
+    evidence->longest = MAX(evidence->longest, text.length);
+    note(&look, SEEN_PADDED,
+         text.length && (text.bytes[0] == ' ' || text.bytes[text.length - 1] == ' '));
+    if (look.text.length)
+        add_value(&look, false);
+}
+
+void evidence_add_json(struct evidence *evidence, const struct witness *witness, struct text json)
+{
+    enum json_kind kind = json_kind_of(json);
+    struct text text = json_unquote(witness->arena, json);
+    struct look look = { evidence, witness, text_trim(text) };
+
+    evidence->longest = MAX(evidence->longest, text.length);
+    if (note(&look, SEEN_NESTED, kind == JSON_ARRAY || kind == JSON_OBJECT))
+        note(&look, SEEN_ANY, true);
+    else if (kind != JSON_NULL)
+        add_value(&look, !note(&look, SEEN_QUOTED, kind == JSON_STRING));
+}
+
+void evidence_merge(struct evidence *evidence, const struct evidence *more, struct arena *arena)
+{
+    for (size_t kind = 0; kind < VALUE_KINDS; kind++) {
+        struct sighting *sighting = &evidence->seen[kind];
+
+        if (!sighting->count && more->seen[kind].count) {
+            struct text value = more->seen[kind].first.value;
+
+            sighting->first = more->seen[kind].first;
+            sighting->first.value =
+                arena_text(arena, text_slice(value, 0, MIN(value.length, LONGEST_EXAMPLE)));
+        }
+        sighting->count += more->seen[kind].count;
+    }
+    evidence->longest = MAX(evidence->longest, more->longest);
+    evidence->failed_styles |= more->failed_styles;
+    evidence->failed_dates |= more->failed_dates;
+    widen(&evidence->digits[0], more->digits[0]);
+    widen(&evidence->digits[1], more->digits[1]);
+    evidence->time_scale = MAX(evidence->time_scale, more->time_scale);
+}

@@ -1,0 +1,91 @@
+/* What the values of one column show about its type and its spelling. */
+#ifndef LADE_EVIDENCE_H
+#define LADE_EVIDENCE_H
+#include "pipeline/feed.h"
+#include "types/json/json.h"
+
+#define MOST_DATE_SPELLINGS 12
+
+/* The ways to write dates that are tried. The first needs no format, and the others read it too. */
+struct date_spellings {
+    const struct spelling *items[MOST_DATE_SPELLINGS];
+    size_t count;
+};
+
+struct example {
+    struct text value; /* `bytes` is NULL while there is none */
+    const struct input *input;
+    uint64_t line;
+};
+
+/* How many values are of some kind, and the first of them. */
+struct sighting {
+    uint64_t count;
+    struct example first;
+};
+
+enum value_kind {
+    SEEN_ANY,
+    SEEN_PADDED, /* with a space at one end */
+    SEEN_BOOLEAN,
+    SEEN_NESTED,
+    SEEN_QUOTED, /* a JSON string */
+    SEEN_NUMBER,
+    SEEN_CODE,   /* digits that a number would not keep, as in 00420 or +4712345678 */
+    SEEN_MARKED, /* a number with more than digits and a sign */
+    SEEN_EXPONENT,
+    SEEN_DOUBTFUL_POINT, /* 1.204 */
+    SEEN_ROUND_THOUSAND, /* 1.200 */
+    SEEN_DAY_NUMBER,     /* as a spreadsheet counts the days of this century */
+    SEEN_DATE,
+    SEEN_LOCAL_DATE, /* one that needs a format */
+    SEEN_SHORT_YEAR,
+    SEEN_TIME,
+    SEEN_NULL_WORD,
+    SEEN_DECORATED, /* a number with a currency, a unit or an accountant's minus */
+    SEEN_OTHER,     /* neither a number nor a date */
+    VALUE_KINDS,
+};
+
+struct digits {
+    int whole, scale;
+};
+
+/* It starts zeroed. */
+struct evidence {
+    struct sighting seen[VALUE_KINDS];
+    size_t longest;
+    unsigned failed_styles, failed_dates; /* bits for number_styles and for the date spellings */
+    struct digits digits[2];              /* the most, with a decimal point and with a comma */
+    int time_scale;
+};
+
+/* Where a value is looked at. */
+struct witness {
+    const struct date_spellings *dates;
+    struct arena *arena;
+    const struct input *input;
+    uint64_t line;
+};
+
+/* Only `stated`, if that has a format. */
+struct date_spellings date_spellings_list(const struct spelling *stated, struct arena *arena);
+
+/* The examples borrow the text. */
+void evidence_add_text(struct evidence *evidence, const struct witness *witness, struct text text);
+void evidence_add_json(struct evidence *evidence, const struct witness *witness, struct text json);
+/* `more` is of later rows. Its examples are copied. */
+void evidence_merge(struct evidence *evidence, const struct evidence *more, struct arena *arena);
+
+static inline uint64_t evidence_count(const struct evidence *evidence, enum value_kind kind)
+{
+    return evidence->seen[kind].count;
+}
+
+/* Whether there are values, and all are of that kind. */
+static inline bool evidence_is_all(const struct evidence *evidence, enum value_kind kind)
+{
+    return evidence->seen[kind].count &&
+           evidence->seen[kind].count == evidence->seen[SEEN_ANY].count;
+}
+#endif

@@ -1,0 +1,166 @@
+#include "infer/inference.h"
+
+#include "brokers/options.h"
+#include "formats/csv/csv_format.h"
+#include "formats/json/json_format.h"
+#include "infer/spellings.h"
+#include "infer/study.h"
+#include "infer/typing.h"
+#include "plan/select/storage.h"
+
+static const char *const own_keys[] = { "format", "resource", NULL };
+static const char *const codec_keys[] = { "compress_type", NULL };
+/* Those of a LOAD but for the ledger's, which `lade load` sets itself. */
+static const char *const load_keys[] = {
+    "timeout",          "max_filter_ratio", "strict_mode", "timezone",         "partial_columns",
+    "overwrite",        "allow_empty",      "on_conflict", "max_record_bytes", "max_string_bytes",
+    "max_reject_bytes", "source_column",    NULL,
+};
+
+static const struct format *format_of_name(const char *name)
+{
+    struct text stem;
+
+    codec_for_path(text_of(name), &stem);
+    return format_for_path(stem) == &csv_format ? &csv_by_name_format : format_for_path(stem);
+}
+
+static bool choose_format(const struct inference *inference, const struct format **out,
+                          struct lade_error *err)
+{
+    const char *named = property_string(&inference->request->properties, "format");
+    const char *pattern = inference->files.patterns.items[0], *members;
+    struct arena *arena = inference->planner->arena;
+
+    if (named)
+        return format_find(named, out, err);
+    file_pattern_split(arena, pattern, &members);
+    *out = format_of_name(inference->list && !members ? inference->list->items[0].entry.url
+                                                      : broker_shown_url(arena, pattern));
+    return true;
+}
+
+static bool part_properties(struct inference *inference, struct lade_error *err)
+{
+    const struct format *format;
+    struct properties rest = { 0 };
+
+    if (!choose_format(inference, &format, err))
+        return false;
+
+    const char *const *const known[] = {
+        own_keys,
+        codec_keys,
+        load_keys,
+        format->property_names,
+        csv_by_name_format.property_names,
+        json_format.property_names,
+        NULL,
+    };
+
+    if (!storage_set_apart(inference->planner, &inference->request->properties, known,
+                           &inference->files, &rest, err))
+        return false;
+    for (size_t i = 0; i < rest.count; i++) {
+        struct properties *list = keys_hold(load_keys, rest.items[i].key)
+                                      ? &inference->load_properties
+                                      : &inference->files.request.properties;
+
+        if (!keys_hold(own_keys, rest.items[i].key))
+            *LIST_PUSH(inference->planner->arena, list) = rest.items[i];
+    }
+    return true;
+}
+
+static bool check_no_pipe(const struct inference *inference, struct lade_error *err)
+{
+    for (size_t i = 0; i < inference->list->count; i++) {
+        const struct file_entry *file = &inference->list->items[i].entry;
+
+        if (file->size == SIZE_UNKNOWN && broker_is_local(file->url, &inference->files.storage)) {
+            error_set(err, ERROR_REFUSED, "\"%s\" can be read only once", file->url);
+            return error_hint(err, "Save it to a file, or read it with a LOAD of your own.");
+        }
+    }
+    return true;
+}
+
+bool inference_open(const struct planner *planner, const struct inference_request *request,
+                    struct inference *out, struct lade_error *err)
+{
+    struct file_set *files = &out->files;
+    const struct format *format;
+    struct load_options options;
+
+    *out = (struct inference){ planner, request, .files.patterns = request->patterns };
+    if (!part_properties(out, err) ||
+        !load_options_of_properties(&out->load_properties, planner->environment.zone, &options,
+                                    err))
+        return false;
+    files->request.max_record_bytes = options.max_record_bytes;
+    return file_list_open(files, planner->cancel, &out->list, err) && check_no_pipe(out, err) &&
+           choose_format(out, &format, err) &&
+           file_set_complete(planner, files, format->name, NULL, NULL, err);
+}
+
+bool inference_run(struct inference *inference, const struct table_def *table,
+                   struct lade_error *err)
+{
+    inference->table = table;
+    inference->dates = date_spellings_list(inference->files.spelling, inference->planner->arena);
+    if (!study_files(inference, err))
+        return false;
+
+    inference_settle(inference, "strict_mode", "all");
+
+    struct verdict verdict = spellings_settle(inference);
+
+    return table || typing_choose(inference, verdict, err);
+}
+
+void inference_take_new_files(struct inference *inference)
+{
+    struct property pair[] = { { "skip_loaded_files", .value = "true" },
+                               { "on_changed_file", .value = "append" } };
+
+    properties_append(&inference->load_properties, &(struct properties){ pair, COUNT(pair) },
+                      inference->planner->arena);
+}
+
+void inference_close(struct inference *inference)
+{
+    feed_free(inference->feed);
+    file_list_close(inference->list);
+}
+
+bool inference_is_json(const struct inference *inference)
+{
+    return inference->files.format == &json_format;
+}
+
+bool inference_states(const struct inference *inference, const char *key)
+{
+    return property_find(&inference->files.request.properties, key) ||
+           property_find(&inference->load_properties, key);
+}
+
+void inference_settle(struct inference *inference, const char *key, const char *value)
+{
+    struct properties *list = keys_hold(load_keys, key) ? &inference->load_properties
+                                                        : &inference->files.request.properties;
+
+    if (!inference_states(inference, key))
+        *LIST_PUSH(inference->planner->arena, list) = (struct property){ key, .value = value };
+}
+
+struct lade_error *inference_ask(struct inference *inference, const struct inferred_column *column,
+                                 enum value_kind example, const char *doubt)
+{
+    const struct example *first = &column->evidence.seen[example].first;
+    struct lade_error *question = LIST_PUSH(inference->planner->arena, &inference->questions);
+
+    error_set(question, ERROR_DATA, "value \"%s\" of column \"%s\" %s",
+              text_preview(first->value).string, column->name, doubt);
+    error_add_origin(question, first->input, first->line);
+    return question;
+}

@@ -1,0 +1,68 @@
+/*
+ * From files to the table that would hold them and the LOAD that would read them. All rows are
+ * looked at, and all that is concluded goes into the statements, which then guess nothing.
+ */
+#ifndef LADE_INFERENCE_H
+#define LADE_INFERENCE_H
+#include "infer/evidence.h"
+
+/* It outlives the inference. */
+struct inference_request {
+    struct names patterns;
+    struct properties properties; /* of the files, their storage and the load, in one list */
+    struct names keys;            /* of a new table */
+};
+
+struct inferred_column {
+    const char *name, *field; /* in the table, and in the files */
+    /* It is set from the start where the table or the format has one; else the values tell. */
+    const struct type *type;
+    bool is_key;
+    struct evidence evidence;
+    const char *note; /* optional: what a reader of the job should know of it */
+    bool is_doubtful; /* the note is worth a warning */
+};
+
+/* It lives in the planner's arena. */
+struct inference {
+    const struct planner *planner;
+    const struct inference_request *request;
+    struct file_set files; /* whose request gathers the data properties */
+    struct file_list *list;
+    struct properties load_properties;
+    const struct table_def *table; /* if it exists */
+    struct date_spellings dates;
+    struct {
+        struct inferred_column *items;
+        size_t count;
+    } columns;
+    struct feed *feed; /* which the examples point into */
+    uint64_t rows;
+    bool has_semicolons;
+    struct names notes; /* each is worth a warning */
+    /* What cannot be told from the files. The hints say how to settle it. */
+    struct {
+        struct lade_error *items;
+        size_t count;
+    } questions;
+};
+
+/* Lists the files. The inference must be closed even if this fails. */
+bool inference_open(const struct planner *planner, const struct inference_request *request,
+                    struct inference *out, struct lade_error *err);
+/* Reads them. With a table, only how they fill its columns is inferred. */
+bool inference_run(struct inference *inference, const struct table_def *table,
+                   struct lade_error *err);
+/* Has the LOAD pass over the files that its table has had, unless they have changed since. */
+void inference_take_new_files(struct inference *inference);
+void inference_close(struct inference *inference);
+
+/* For its own files. */
+bool inference_is_json(const struct inference *inference);
+bool inference_states(const struct inference *inference, const char *key);
+/* Adds a data property, unless it is stated. */
+void inference_settle(struct inference *inference, const char *key, const char *value);
+/* A new one about that example, for the caller to give a hint. */
+struct lade_error *inference_ask(struct inference *inference, const struct inferred_column *column,
+                                 enum value_kind example, const char *doubt);
+#endif

@@ -1,0 +1,7 @@
+liblade_a_SOURCES += \
+    %D%/evidence.c %D%/evidence.h \
+    %D%/inference.c %D%/inference.h \
+    %D%/job.c %D%/job.h \
+    %D%/study.c %D%/study.h \
+    %D%/spellings.c %D%/spellings.h \
+    %D%/typing.c %D%/typing.h

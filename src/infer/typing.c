@@ -1,0 +1,169 @@
+#include "infer/typing.h"
+
+#include <inttypes.h>
+
+#include "base/limits.h"
+#include "formats/heading.h"
+
+/* Values may grow a thousandfold, and text in a key fourfold. */
+#define SPARE_DIGITS 3
+#define SPARE_LENGTH 4
+#define LEAST_KEY_BYTES 255
+/* Money has cents, even in a file where all amounts happen to be round. */
+#define LEAST_SCALE 2
+#define BIGINT_DIGITS 18
+/* So many stay a number in SQLite. */
+#define SHORT_DECIMAL_DIGITS 15
+
+struct typing {
+    struct inference *inference;
+    struct arena *arena;
+    struct verdict verdict;
+    struct inferred_column *column;
+    const struct evidence *evidence;
+};
+
+static void explain(const struct typing *typing, enum value_kind example, const char *remark,
+                    bool is_doubtful)
+{
+    const struct example *first = &typing->evidence->seen[example].first;
+
+    typing->column->is_doubtful = is_doubtful;
+    typing->column->note = arena_printf(typing->arena, "\"%s\" on line %" PRIu64 " %s",
+                                        text_preview(first->value).string, first->line, remark);
+}
+
+/* NULL if no type keeps them. */
+static const struct type *type_numbers(const struct typing *typing)
+{
+    const struct evidence *evidence = typing->evidence;
+    struct digits digits = evidence->digits[number_styles[typing->verdict.style].decimal == ','];
+    int scale = digits.scale > 0 ? MAX(digits.scale, LEAST_SCALE) : 0,
+        needed = digits.whole + scale;
+
+    if (needed > MAX_DECIMAL_DIGITS)
+        return evidence_count(evidence, SEEN_EXPONENT) ? type_of(TYPE_DOUBLE) : NULL;
+    if (scale)
+        return type_decimal(typing->arena,
+                            needed + SPARE_DIGITS <= SHORT_DECIMAL_DIGITS ? SHORT_DECIMAL_DIGITS
+                                                                          : MAX_DECIMAL_DIGITS,
+                            scale);
+    if (evidence_count(evidence, SEEN_QUOTED))
+        return NULL;
+    if (evidence_is_all(evidence, SEEN_DAY_NUMBER))
+        explain(typing, SEEN_ANY, "may be a date as a spreadsheet counts it, but stays a number",
+                true);
+    return type_of(needed + SPARE_DIGITS <= BIGINT_DIGITS ? TYPE_BIGINT : TYPE_LARGEINT);
+}
+
+static void explain_text(const struct typing *typing)
+{
+    const struct evidence *evidence = typing->evidence;
+    uint64_t all = evidence_count(evidence, SEEN_ANY),
+             numbers = evidence_count(evidence, SEEN_NUMBER);
+    uint64_t dates = evidence_count(evidence, SEEN_DATE), typed = MAX(numbers, dates);
+    uint64_t decorated = evidence_count(evidence, SEEN_DECORATED);
+
+    if (!all) {
+        typing->column->note = "no value shows its type, so it is text";
+        typing->column->is_doubtful = true;
+    } else if (evidence_count(evidence, SEEN_CODE)) {
+        explain(typing, SEEN_CODE, "would not stay the same as a number", false);
+    } else if (numbers == all && evidence_count(evidence, SEEN_MARKED)) {
+        explain(typing, SEEN_MARKED, "may be a number, but the column stays text", true);
+    } else if (dates == all) {
+        explain(typing, SEEN_LOCAL_DATE, "may be a date, but the column stays text", true);
+    } else if (typed && typed < all && typed + evidence_count(evidence, SEEN_NULL_WORD) == all &&
+               !inference_is_json(typing->inference) &&
+               !inference_states(typing->inference, "null_format")) {
+        error_hint(
+            inference_ask(typing->inference, typing->column, SEEN_NULL_WORD, "may stand for NULL"),
+            "If it does, add the data property \"null_format\"=\"%s\"; if it is text, "
+            "\"null_format\"=\"\".",
+            evidence->seen[SEEN_NULL_WORD].first.value.bytes);
+    } else if (evidence_count(evidence, SEEN_OTHER) && 2 * (typed + decorated) >= all) {
+        explain(typing, SEEN_OTHER,
+                dates > numbers ? "is no date, so the column stays text"
+                                : "is no plain number, so the column stays text",
+                true);
+    } else if (numbers && dates) {
+        explain(typing, SEEN_NUMBER, "stands among dates, so the column stays text", true);
+    }
+}
+
+static const struct type *type_text(const struct typing *typing)
+{
+    size_t longest = typing->evidence->longest;
+
+    explain_text(typing);
+    if (!typing->column->is_key)
+        return type_of(TYPE_STRING);
+
+    struct type *type = arena_copy(typing->arena, type_of(TYPE_VARCHAR), sizeof *type);
+
+    type->length = MIN(type->length, MAX(LEAST_KEY_BYTES, SPARE_LENGTH * longest));
+    return type;
+}
+
+static const struct type *choose_type(const struct typing *typing)
+{
+    const struct evidence *evidence = typing->evidence;
+    const struct type *number =
+        holds_numbers(typing->column, typing->verdict) ? type_numbers(typing) : NULL;
+
+    if (number)
+        return number;
+    if (holds_dates(typing->column, typing->verdict))
+        return evidence_count(evidence, SEEN_TIME) ? type_datetime(evidence->time_scale)
+                                                   : type_of(TYPE_DATE);
+    if (evidence_is_all(evidence, SEEN_BOOLEAN))
+        return type_of(TYPE_BOOLEAN);
+    return evidence_is_all(evidence, SEEN_NESTED) ? type_of(TYPE_JSON) : type_text(typing);
+}
+
+static bool mark_keys(struct inference *inference, struct lade_error *err)
+{
+    const struct names *keys = &inference->request->keys;
+    struct arena *arena = inference->planner->arena;
+    struct names names = { 0 };
+
+    for (size_t i = 0; i < inference->columns.count; i++) {
+        if (names_find(&names, inference->columns.items[i].name) != NOT_FOUND)
+            return error_set(err, ERROR_DATA, "the files name the column \"%s\" twice",
+                             inference->columns.items[i].name);
+        *LIST_PUSH(arena, &names) = inference->columns.items[i].name;
+    }
+    for (size_t i = 0; i < keys->count; i++) {
+        const char *key = heading_key(arena, text_of(keys->items[i]));
+        size_t index = names_find(&names, key);
+
+        if (index == NOT_FOUND) {
+            error_set(err, ERROR_REFUSED, "the key \"%s\" is no column of the files",
+                      keys->items[i]);
+            return error_suggest_among(err, key, &names);
+        }
+        inference->columns.items[index].is_key = true;
+    }
+    return true;
+}
+
+bool typing_choose(struct inference *inference, struct verdict verdict, struct lade_error *err)
+{
+    struct arena *arena = inference->planner->arena;
+    size_t longest = 0;
+
+    if (!mark_keys(inference, err))
+        return false;
+    for (size_t i = 0; i < inference->columns.count; i++) {
+        struct inferred_column *column = &inference->columns.items[i];
+
+        longest = MAX(longest, column->evidence.longest);
+        if (!column->type)
+            column->type = choose_type(
+                &(struct typing){ inference, arena, verdict, column, &column->evidence });
+    }
+    if (longest > DEFAULT_MAX_STRING_BYTES)
+        inference_settle(inference, "max_string_bytes",
+                         arena_digits(arena, (int64_t)MAX(longest, DEFAULT_MAX_RECORD_BYTES)));
+    return true;
+}

@@ -1,0 +1,223 @@
+/* The commands that go from files to a table without a script: infer, and load. */
+#include "formats/heading.h"
+#include "grammar/parser.h"
+#include "infer/job.h"
+#include "load/ledger.h"
+#include "plan/label.h"
+#include "session/statements.h"
+
+struct files_command {
+    struct call call;
+    const struct files_request *request;
+    struct inference_request asked;
+    struct inference inference;
+    struct job_form form;
+    struct target *target; /* NULL while there is no such database */
+    struct table_ref table;
+};
+
+static bool start(struct files_command *self, struct session *session,
+                  const struct files_request *request, struct lade_error *err)
+{
+    const char *into = request->into, *dot = into ? strchr(into, '.') : NULL;
+    struct ast_name *table = &self->form.table;
+
+    *self =
+        (struct files_command){ .request = request,
+                                .asked = { request->paths, request->properties, request->keys } };
+    if (!call_start(&self->call, session, NULL, request->folder, err) ||
+        !inference_open(&self->call.planner, &self->asked, &self->inference, err))
+        return false;
+    table->database =
+        dot ? arena_text(&self->call.arena, (struct text){ into, (size_t)(dot - into) }).bytes
+            : session->database;
+    table->name = dot ? dot + 1 : into ? into : job_table_name(&self->inference);
+    self->form.label = job_label(&self->inference, table->name);
+    return true;
+}
+
+static bool end(struct files_command *self, bool ok)
+{
+    inference_close(&self->inference);
+    return call_end(&self->call, ok);
+}
+
+bool session_infer(struct session *session, const struct files_request *request,
+                   struct buffer *script, struct lade_error *err)
+{
+    struct files_command self;
+    bool ok = start(&self, session, request, err) && inference_run(&self.inference, NULL, err);
+
+    self.form.is_kept = true;
+    if (ok)
+        job_write(script, &self.inference, &self.form);
+    return end(&self, ok);
+}
+
+static bool check_keys(struct files_command *self, struct lade_error *err)
+{
+    const struct names *keys = &self->request->keys;
+    const struct table_def *table = self->table.def;
+    bool is_same = table->model == MODEL_UNIQUE && keys->count == table->keys.count;
+
+    for (size_t i = 0; is_same && i < keys->count; i++)
+        is_same = names_find(&table->keys, heading_key(&self->call.arena,
+                                                       text_of(keys->items[i]))) != NOT_FOUND ||
+                  names_find(&table->keys, keys->items[i]) != NOT_FOUND;
+    if (is_same || !keys->count)
+        return true;
+    error_set(err, ERROR_REFUSED, "table \"%s\" exists, and does not have that key", table->name);
+    return error_hint(err, "Leave out --key, or name a new table.");
+}
+
+static bool find_table(struct files_command *self, struct lade_error *err)
+{
+    const struct planner *planner = &self->call.planner;
+    const struct ast_name *name = &self->form.table;
+
+    if (!name->database) {
+        error_set(err, ERROR_REFUSED, "no database is chosen");
+        return error_hint(err, "Write --into DATABASE.%s.", name->name);
+    }
+    if (!planner_find_database(planner, name, &self->table.database, &self->target, err))
+        self->target = NULL;
+    else if (planner_find_table(planner, name, &self->table, err))
+        return check_keys(self, err);
+    if (err->code != ERROR_NOT_FOUND)
+        return false;
+    if (self->request->creates)
+        return true;
+    return strncmp(err->hint, "Did you mean", strlen("Did you mean")) != 0 &&
+           error_hint(err, "Add --create to make it from the files.");
+}
+
+static bool find_label(struct files_command *self, const char *label, struct label_record *out,
+                       struct lade_error *err)
+{
+    *out = (struct label_record){ 0 };
+    return !self->target ||
+           self->target->methods->find_label(self->target, label, &self->call.arena, out, err);
+}
+
+/* What the table's ledger says of the files. */
+struct precedent {
+    size_t known, unchanged;
+    const char *label; /* of a load that took one of them as it is */
+};
+
+static bool find_precedent(struct files_command *self, struct precedent *out,
+                           struct lade_error *err)
+{
+    const struct file_list *list = self->inference.list;
+
+    *out = (struct precedent){ 0 };
+    for (size_t i = 0; self->table.def && i < list->count; i++) {
+        const struct file_entry *file = &list->items[i].entry;
+        struct ledger_entry entry;
+
+        if (!ledger_find(self->target, self->table.def->name, file->url, &self->call.arena, &entry,
+                         err))
+            return false;
+        out->known += entry.url != NULL;
+        if (entry.url && strcmp(entry.version, file->version ? file->version : "") == 0) {
+            out->unchanged++;
+            out->label = entry.label ? entry.label : out->label;
+        }
+    }
+    return true;
+}
+
+static void show_skipped(const struct files_command *self, const struct label_record *record)
+{
+    struct client *client = client_of(&self->call.command);
+    struct load_plan plan = { .database = self->table.database, .label = record->label };
+    struct account account = { .counts = record->counts };
+
+    client->methods->show_load(
+        client, &(struct load_summary){ &plan, &account, .skipped = true, .read_all = true });
+}
+
+/* Labels outlive DROP and TRUNCATE, after which the same files are due again. */
+static bool choose_free_label(struct files_command *self, struct lade_error *err)
+{
+    const char *stem = self->form.label;
+    struct label_record record;
+
+    for (int64_t run = 2; find_label(self, self->form.label, &record, err); run++) {
+        if (!record.label)
+            return true;
+        self->form.label =
+            label_join(&self->call.arena, stem, arena_digits(&self->call.arena, run));
+    }
+    return false;
+}
+
+static void warn_of_doubts(struct files_command *self)
+{
+    const struct inference *inference = &self->inference;
+    struct client *client = client_of(&self->call.command);
+
+    for (size_t i = 0; i < inference->notes.count; i++)
+        client->methods->show_warning(client, inference->notes.items[i]);
+    for (size_t i = 0; i < inference->columns.count; i++) {
+        const struct inferred_column *column = &inference->columns.items[i];
+
+        if (column->is_doubtful)
+            client->methods->show_warning(client,
+                                          arena_printf(&self->call.arena, "in column \"%s\", %s",
+                                                       column->name, column->note));
+    }
+}
+
+static bool run_script(struct files_command *self, struct lade_error *err)
+{
+    struct arena *arena = &self->call.arena;
+    struct buffer sql = { 0 };
+    struct script script;
+
+    if (self->inference.questions.count) {
+        *err = self->inference.questions.items[0];
+        return false;
+    }
+    warn_of_doubts(self);
+    job_write(&sql, &self->inference, &self->form);
+    if (!parse_script_at(arena, (struct location){ 0 }, buffer_finish(&sql, arena), NULL, &script,
+                         err))
+        return false;
+    for (size_t i = 0; i < script.count; i++)
+        if (!session_run_statement(self->call.command.session, &script.items[i],
+                                   self->request->folder, err))
+            return false;
+    return true;
+}
+
+static bool load_once(struct files_command *self, struct lade_error *err)
+{
+    struct inference *inference = &self->inference;
+    bool has_members = inference->list->items[0].members.count > 0;
+    struct precedent precedent;
+    struct label_record record;
+
+    /* The ledger knows an archive, and not which of its members were taken. */
+    if (!find_precedent(self, &precedent, err) ||
+        !find_label(self, precedent.label && !has_members ? precedent.label : self->form.label,
+                    &record, err))
+        return false;
+    if (precedent.unchanged == inference->list->count && record.label) {
+        show_skipped(self, &record);
+        return true;
+    }
+    if (precedent.known && !has_members && !inference_states(inference, "overwrite"))
+        inference_take_new_files(inference);
+    return choose_free_label(self, err) && inference_run(inference, self->table.def, err) &&
+           run_script(self, err);
+}
+
+bool session_load_files(struct session *session, const struct files_request *request,
+                        struct lade_error *err)
+{
+    struct files_command self;
+
+    return end(&self, start(&self, session, request, err) && find_table(&self, err) &&
+                          load_once(&self, err));
+}

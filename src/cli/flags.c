@@ -1,5 +1,7 @@
 #include "cli/flags.h"
 
+#include <ctype.h>
+
 #include "base/memory.h"
 
 #define KEY_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789_.ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -49,12 +51,15 @@ static void move_value(struct buffer *out, const char **text)
     *text = at + (*at == '"');
 
     const char *string = buffer_string(&value);
-    const char *quote = strchr(string, '\'')                          ? "\""
-                        : string[strspn(string, KEY_LETTERS "-,%/:")] ? "'"
-                                                                      : "";
+    const char *quote =
+        strchr(string, '\'')                                                          ? "\""
+        : string[strspn(string, KEY_LETTERS "-")] || !isalnum((unsigned char)*string) ? "'"
+                                                                                      : "";
 
     buffer_printf(out, "=%s%s%s", quote, string, quote);
     buffer_free(&value);
+    /* A full stop would be copied with it. */
+    *text += strcmp(*text, ".") == 0;
 }
 
 static bool is_bare_key(struct text key)

@@ -4,6 +4,7 @@ lade_SOURCES = \
     %D%/commands.c %D%/commands.h \
     %D%/flags.c %D%/flags.h \
     %D%/main.c \
+    %D%/preview.c %D%/preview.h \
     %D%/results.c %D%/results.h \
     %D%/scripts.c %D%/scripts.h \
     %D%/shell.c \

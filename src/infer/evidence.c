@@ -184,6 +184,16 @@ static bool has_century(struct text text)
     return false;
 }
 
+/* Of a valid time: after its clock comes more than AM or PM. */
+static bool has_zone(struct text text)
+{
+    const char *at = memchr(text.bytes, ':', text.length), *end = text.bytes + text.length;
+
+    while (at && at < end && (*at & 0x80 || strchr("0123456789:., aApPmM", *at)))
+        at++;
+    return at && at < end;
+}
+
 static bool reads_as_date(const struct look *look, size_t spelling, struct value *out)
 {
     return !value_parse_spelt(&(struct cast_context){ .arena = look->witness->arena },
@@ -217,6 +227,7 @@ static bool add_date(const struct look *look)
         note(look, SEEN_SHORT_YEAR, !has_century(text));
     }
     note(look, SEEN_TIME, time.integer % MICROS_PER_DAY || holds(text, ':'));
+    note(look, SEEN_ZONE, has_zone(text));
     if (time.integer % MICROS_PER_SECOND)
         evidence->time_scale = MAX(evidence->time_scale, time.integer % 1000 ? 6 : 3);
     return note(look, SEEN_DATE, true);

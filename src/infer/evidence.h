@@ -41,6 +41,7 @@ enum value_kind {
     SEEN_LOCAL_DATE, /* one that needs a format */
     SEEN_SHORT_YEAR,
     SEEN_TIME,
+    SEEN_ZONE,
     SEEN_NULL_WORD,
     SEEN_DECORATED, /* a number with a currency, a unit or an accountant's minus */
     SEEN_OTHER,     /* neither a number nor a date */

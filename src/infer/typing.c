@@ -79,7 +79,7 @@ static void explain_text(const struct typing *typing)
         error_hint(
             inference_ask(typing->inference, typing->column, SEEN_NULL_WORD, "may stand for NULL"),
             "If it does, add the data property \"null_format\"=\"%s\"; if it is text, "
-            "\"null_format\"=\"\".",
+            "\"null_format\"=\"\\\\N\".",
             evidence->seen[SEEN_NULL_WORD].first.value.bytes);
     } else if (evidence_count(evidence, SEEN_OTHER) && 2 * (typed + decorated) >= all) {
         explain(typing, SEEN_OTHER,
@@ -105,6 +105,18 @@ static const struct type *type_text(const struct typing *typing)
     return type;
 }
 
+static const struct type *type_times(const struct typing *typing)
+{
+    const char *zone = zone_name(typing->inference->planner->environment.zone);
+
+    if (evidence_count(typing->evidence, SEEN_ZONE)) {
+        explain(typing, SEEN_ZONE, "is stored as that time in the load's zone", false);
+        inference_settle(typing->inference, "timezone", zone);
+    }
+    return evidence_count(typing->evidence, SEEN_TIME) ? type_datetime(typing->evidence->time_scale)
+                                                       : type_of(TYPE_DATE);
+}
+
 static const struct type *choose_type(const struct typing *typing)
 {
     const struct evidence *evidence = typing->evidence;
@@ -114,8 +126,7 @@ static const struct type *choose_type(const struct typing *typing)
     if (number)
         return number;
     if (holds_dates(typing->column, typing->verdict))
-        return evidence_count(evidence, SEEN_TIME) ? type_datetime(evidence->time_scale)
-                                                   : type_of(TYPE_DATE);
+        return type_times(typing);
     if (evidence_is_all(evidence, SEEN_BOOLEAN))
         return type_of(TYPE_BOOLEAN);
     return evidence_is_all(evidence, SEEN_NESTED) ? type_of(TYPE_JSON) : type_text(typing);

@@ -63,6 +63,19 @@ void account_add_batch(struct account *account, const struct batch *batch,
         add_alteration(account, input, &tally->alterations.items[i]);
 }
 
+void account_add_preview(struct account *account, const struct clause_plan *clause,
+                         const struct batch *batch, const struct tally *tally)
+{
+    size_t count = account->previews.count;
+
+    if (!tally->ranges)
+        return;
+    if (!count || account->previews.items[count - 1].clause != clause)
+        LIST_PUSH(&account->arena, &account->previews)->clause = clause;
+    preview_add(&account->previews.items[account->previews.count - 1], batch, tally->ranges,
+                &account->arena);
+}
+
 static void take_back(void *context, size_t input, const struct reject *reject)
 {
     struct account *account = context;

@@ -28,6 +28,10 @@ struct account {
         struct column_account *items;
         size_t count;
     } columns;
+    struct {
+        struct clause_preview *items;
+        size_t count;
+    } previews;
     struct lade_error first_reject; /* once a row is filtered */
     /* Optional: sees each filtered row. */
     void (*on_reject)(void *context, const struct input_account *input,
@@ -40,6 +44,8 @@ size_t account_enter(struct account *account, const struct input *input, const c
 /* Counts the batch's rows as loaded. */
 void account_add_batch(struct account *account, const struct batch *batch,
                        const struct tally *tally);
+void account_add_preview(struct account *account, const struct clause_plan *clause,
+                         const struct batch *batch, const struct tally *tally);
 /* Has the write report here its conflicts, and the rows that it refuses after they were counted. */
 void account_watch_write(struct account *account, struct write_request *request);
 void account_free(struct account *account);

@@ -7,6 +7,7 @@ liblade_a_SOURCES += \
     %D%/inputs.c %D%/inputs.h \
     %D%/members.c %D%/members.h \
     %D%/pipeline.c %D%/pipeline.h \
+    %D%/preview.c %D%/preview.h \
     %D%/reasons.c %D%/reasons.h \
     %D%/transform.c %D%/transform.h \
     %D%/values.c \

@@ -7,6 +7,8 @@ static void *prepare_batch(const void *context, const struct input *input, struc
     const struct pipeline *pipeline = context;
     struct tally *tally = transform_batch(pipeline->clause, pipeline->options, input, batch);
 
+    if (batch->rows && pipeline->options->previews)
+        tally->ranges = preview_measure(batch);
     if (batch->rows)
         sink_encode(pipeline->sink, batch);
     return tally;
@@ -23,6 +25,7 @@ static bool deliver(const struct pipeline *pipeline, const struct delivery *deli
         return true;
     batch->input = input;
     account_add_batch(pipeline->account, batch, delivery->result);
+    account_add_preview(pipeline->account, pipeline->clause, batch, delivery->result);
     bool ok = !batch->rows || pipeline->sink->methods->write(pipeline->sink, batch, err) ||
               error_add_origin(err, delivery->input, 0);
 

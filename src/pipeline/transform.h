@@ -2,6 +2,7 @@
 #ifndef LADE_TRANSFORM_H
 #define LADE_TRANSFORM_H
 #include "pipeline/feed.h"
+#include "pipeline/preview.h"
 
 /* Values of one column that were altered, or rows that a filter could not judge. */
 struct alteration {
@@ -17,6 +18,7 @@ struct alteration {
 /* What became of a batch's rows, beside those that it still has and its rejects. */
 struct tally {
     uint64_t unselected;
+    const struct column_range *ranges; /* only for a preview */
     struct {
         struct alteration *items;
         size_t count;

@@ -43,5 +43,6 @@ include src/query/local.mk
 include src/load/local.mk
 include jobs/local.mk
 include src/session/local.mk
+include src/server/local.mk
 include src/cli/local.mk
 include tests/local.mk

@@ -20,7 +20,7 @@ AS_IF([test ! -f "$srcdir/grammar/parse.c" && { test -z "$LEMON" || test -z "$RE
 
 PKG_CHECK_MODULES([LIBRARIES],
                   [sqlite3 >= 3.37 libpcre2-8 libcrypto libcurl expat zlib libisal libarchive simdjson
-                   liblzma libzstd liblz4 lzo2 libedit libpq])
+                   liblzma libzstd liblz4 lzo2 libedit libpq libmicrohttpd libssl rdkafka])
 AC_CHECK_LIB([s3], [S3_initialize], [LIBRARIES_LIBS="$LIBRARIES_LIBS -ls3"],
              [AC_MSG_ERROR([libs3 is missing; scripts/install-packages installs it])])
 AC_CHECK_LIB([bz2], [BZ2_bzDecompress], [LIBRARIES_LIBS="$LIBRARIES_LIBS -lbz2"],

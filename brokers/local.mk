@@ -1,4 +1,5 @@
 liblade_a_SOURCES += \
+    %D%/body.c %D%/body.h \
     %D%/braces.c %D%/braces.h \
     %D%/broker.c %D%/broker.h %D%/methods.h \
     %D%/glob.c %D%/glob.h \

@@ -27,6 +27,7 @@ enum ast_kind {
     AST_CAST,     /* args[0] as `type` */
     AST_CASE,     /* [subject,] then WHEN and THEN in pairs, then the ELSE, AST_NULL if left out */
     AST_INTERVAL, /* args[0] of the unit `name`, in lower case */
+    AST_VARIABLE, /* name: in lower case, "@@x" or a call about the session, such as "user()" */
 };
 
 struct ast_exprs {
@@ -105,6 +106,7 @@ struct ast_load {
     struct ast_storage storage;
     struct properties properties;
     const char *comment;
+    bool is_local; /* LOAD DATA LOCAL */
 };
 
 /* A table, a table function or a subquery, and how it joins the ones before it. */
@@ -227,6 +229,14 @@ struct ast_job {
     int64_t task;               /* of CANCEL TASK */
 };
 
+/* The statement's name is the user's. */
+struct ast_account {
+    const char *host, *password;
+    struct names privileges;
+    struct ast_name object; /* NULL stands for "*" */
+    bool is_resource;
+};
+
 /* The comments name the members of struct statement that each kind uses. */
 enum statement_kind {
     STATEMENT_LOAD,               /* load, explain */
@@ -245,7 +255,7 @@ enum statement_kind {
     STATEMENT_DESCRIBE,           /* name */
     STATEMENT_DESCRIBE_FUNCTION,  /* name, properties */
     STATEMENT_SHOW_DATABASES,     /* pattern */
-    STATEMENT_SHOW_TABLES,        /* name.database, pattern */
+    STATEMENT_SHOW_TABLES,        /* name.database, pattern, all: FULL */
     STATEMENT_SHOW_CREATE_TABLE,  /* name */
     STATEMENT_SHOW_PARTITIONS,    /* name */
     STATEMENT_CREATE_RESOURCE,    /* name, optional, properties */
@@ -270,6 +280,17 @@ enum statement_kind {
     STATEMENT_DROP_JOB,           /* name, optional */
     STATEMENT_RUN_JOB,            /* name, job */
     STATEMENT_CANCEL_TASK,        /* name, job */
+    STATEMENT_SHOW_STREAM_LOAD,   /* as SHOW LOAD */
+    STATEMENT_CREATE_USER,        /* name, optional, account */
+    STATEMENT_ALTER_USER,         /* the same; without a name it is the session's */
+    STATEMENT_DROP_USER,          /* name, optional, account */
+    STATEMENT_GRANT,              /* name, account */
+    STATEMENT_REVOKE,             /* the same */
+    STATEMENT_SHOW_GRANTS,        /* name, account, all */
+    STATEMENT_COMMIT,
+    STATEMENT_ROLLBACK,
+    STATEMENT_SHOW_WARNINGS,
+    STATEMENT_KILL, /* connection, all: not only its query */
 };
 
 /* In CREATE TABLE (a, b) AS SELECT, the columns of `table` have only names. */
@@ -280,7 +301,7 @@ struct statement {
     struct text expanded, shown;
     bool explain;
     bool optional; /* IF EXISTS or IF NOT EXISTS */
-    bool builtin, global, force;
+    bool builtin, global, force, all;
     struct ast_name name, like;
     const char *pattern; /* of LIKE */
     struct properties properties;
@@ -297,6 +318,8 @@ struct statement {
     struct names files;
     struct ast_job job;
     struct ast_sync sync;
+    struct ast_account account;
+    int64_t connection;
 };
 
 struct script {

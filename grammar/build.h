@@ -46,6 +46,8 @@ node build_test(struct parser *parser, bool negated, struct token symbol, node l
                 struct ast_exprs rest);
 node build_call(struct parser *parser, struct names parts, struct ast_exprs args, bool distinct,
                 struct location at);
+/* What follows "@@". */
+node build_variable(struct parser *parser, struct names parts, struct location at);
 node build_builtin(struct parser *parser, const char *name, struct ast_exprs args,
                    struct location at);
 node build_cast(struct parser *parser, node value, const struct type *type, struct location at);
@@ -120,6 +122,10 @@ struct ast_from *new_from(struct parser *parser, struct ast_from from);
 void add_join(struct parser *parser, struct ast_select *select, enum join_kind join,
               struct ast_from *from);
 void name_parameters(struct parser *parser, struct names names);
+void set_variable(struct parser *parser, const char *name, const char *value, struct location at);
+void set_granted_resource(struct parser *parser, struct word name);
+/* [[catalog.]database.]table or one database, where NULL is "*". */
+void set_granted_level(struct parser *parser, struct names parts);
 /* The LIKE pattern that matches only this. */
 const char *pattern_of_name(struct parser *parser, struct word name);
 

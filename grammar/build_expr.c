@@ -95,6 +95,27 @@ node build_test(struct parser *parser, bool negated, struct token symbol, node l
     return negated ? build_builtin(parser, "not", exprs_of(parser, test, NULL), symbol.at) : test;
 }
 
+node build_variable(struct parser *parser, struct names parts, struct location at)
+{
+    static const char *scopes[] = { "session", "global", "local" };
+    const char *name = lower_case(parser, parts.items[parts.count - 1]);
+
+    if (parts.count >
+        1 + (names_find(&(struct names){ scopes, COUNT(scopes) }, parts.items[0]) != NOT_FOUND))
+        parser_fail(parser, ERROR_REFUSED, at,
+                    "only \"session.\" or \"global.\" may precede a variable");
+    return finish(parser, (struct ast_expr){ AST_VARIABLE, at,
+                                             .name = arena_printf(parser->arena, "@@%s", name) });
+}
+
+static bool is_about_session(const char *function)
+{
+    static const char *names[] = { "connection_id", "current_user", "database",
+                                   "schema",        "user",         "version" };
+
+    return names_find(&(struct names){ names, COUNT(names) }, function) != NOT_FOUND;
+}
+
 node build_call(struct parser *parser, struct names parts, struct ast_exprs args, bool distinct,
                 struct location at)
 {
@@ -102,6 +123,10 @@ node build_call(struct parser *parser, struct names parts, struct ast_exprs args
     const char *name = lower_case(parser, function.name);
     bool takes_unit = strcmp(name, "timestampdiff") == 0 || strcmp(name, "timestampadd") == 0;
 
+    if (!args.count && !function.database && is_about_session(name))
+        return finish(parser,
+                      (struct ast_expr){ AST_VARIABLE, at,
+                                         .name = arena_printf(parser->arena, "%s()", name) });
     if (takes_unit && args.count && args.items[0]->kind == AST_COLUMN && !args.items[0]->table) {
         node unit = args.items[0];
 

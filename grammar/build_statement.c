@@ -147,3 +147,33 @@ const char *pattern_of_name(struct parser *parser, struct word name)
     }
     return buffer_finish(&pattern, parser->arena).bytes;
 }
+
+void set_variable(struct parser *parser, const char *name, const char *value, struct location at)
+{
+    *LIST_PUSH(parser->arena, &parser->statement.variables) =
+        (struct ast_assignment){ name, build_leaf(parser, AST_STRING, text_of(value), at), at };
+}
+
+void set_granted_resource(struct parser *parser, struct word name)
+{
+    bool is_any = strcmp(name.string, "%") == 0 || strcmp(name.string, "*") == 0;
+
+    parser->statement.account.is_resource = true;
+    parser->statement.account.object =
+        (struct ast_name){ NULL, is_any ? NULL : name.string, name.at };
+}
+
+void set_granted_level(struct parser *parser, struct names parts)
+{
+    struct ast_name *object = &parser->statement.account.object;
+
+    if (parts.count == 3 && !parts.items[0])
+        parts = (struct names){ parts.items + 1, 2 };
+    if (parts.count == 1)
+        parts = names_add(parser, parts, NULL);
+    if (!parts.items[0] && parts.count > 2)
+        parts.items[0] = "*";
+    *object = build_table_name(parser, parts, parser->previous.at);
+    if (!object->database && object->name)
+        parser_fail(parser, ERROR_REFUSED, object->at, "a table's rights need its database's name");
+}

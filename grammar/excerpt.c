@@ -96,17 +96,32 @@ static void hide_url_secrets(struct window *window, size_t at)
     }
 }
 
+/* What follows IDENTIFIED or SET PASSWORD, however it is misspelt, holds a password. */
+static void hide_rest_of_statement(struct window *window, size_t at)
+{
+    for (; at < window->text.length &&
+           !(is_among(window, at, ";") && is_among(window, at + 1, "\r\n"));
+         at++)
+        window->hidden[at] = true;
+}
+
 static struct window *window_new(struct text sql, const char *spot)
 {
     struct window *window = memory_new(sizeof *window);
     size_t offset = (size_t)(spot - sql.bytes);
+    struct text previous = TEXT("");
 
     window->spot = MIN(offset, SEARCHED_BYTES);
     window->text = text_slice(sql, offset - window->spot, MIN(offset + SEARCHED_BYTES, sql.length));
     for (size_t start = 0, end; start < window->text.length; start = end + 1) {
         for (end = start; end < window->text.length && is_key_byte(window->text.bytes[end]);)
             end++;
-        if (names_secret(text_slice(window->text, start, end)))
+        struct text word = text_slice(window->text, start, end);
+
+        if (text_is(word, "identified") || (text_is(word, "password") && text_is(previous, "set")))
+            hide_rest_of_statement(window, end + 1);
+        previous = word.length ? word : previous;
+        if (names_secret(word))
             hide_value(window, end);
         if (text_starts_with(text_slice(window->text, end, window->text.length), TEXT("://")))
             hide_url_secrets(window, end + 3);

@@ -64,6 +64,7 @@ static int scan_token(struct text sql, size_t *cursor, bool after_name)
         "."        { return TK_DOT; }
         ":"        { return TK_COLON; }
         "@@"       { return TK_AT_AT; }
+        "@"        { return TK_AT_SIGN; }
         "+"        { return TK_PLUS; }
         "-"        { return TK_DASH; }
         "*"        { return TK_STAR; }

@@ -36,6 +36,7 @@ GRAMMAR_RULES = \
     $(srcdir)/%D%/rules/show.y \
     $(srcdir)/%D%/rules/history.y \
     $(srcdir)/%D%/rules/jobs.y \
+    $(srcdir)/%D%/rules/users.y \
     $(srcdir)/%D%/rules/probe.y
 
 # On a conflict Lemon fails, but leaves its output behind. It also writes parse.h.

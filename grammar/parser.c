@@ -84,6 +84,9 @@ static int choose_kind(const struct parser *parser, int kind)
 {
     struct probe probe = probe_start(parser);
 
+    if (is_keyword(kind) && parser->first.kind == TK_ONLY_COLUMNS && !parser->open_brackets &&
+        (parser->previous.kind == TK_ONLY_COLUMNS || parser->previous.kind == TK_COMMA))
+        return TK_ID;
     if (as_name(kind) == kind || !probe_allows(probe, as_name(kind)))
         return kind;
     if (!probe_allows(probe, kind))
@@ -251,5 +254,15 @@ bool parse_type(struct arena *arena, struct text sql, const struct type **out,
     bool ok = parse_fragment(&parser, TK_ONLY_TYPE);
 
     *out = parser.type;
+    return ok;
+}
+
+bool parse_columns(struct arena *arena, struct text sql, struct ast_assignments *out,
+                   struct lade_error *err)
+{
+    struct parser parser = parser_start(arena, NULL, sql, err);
+    bool ok = parse_fragment(&parser, TK_ONLY_COLUMNS);
+
+    *out = parser.columns;
     return ok;
 }

@@ -9,6 +9,7 @@ struct script_variables {
     struct properties named;
     int64_t now;
     const struct zone *zone;
+    bool hides_environment; /* from whoever is no administrator */
 };
 
 /* `file` names the script in errors. With NULL for `variables`, "${" is text like any other. */
@@ -25,4 +26,7 @@ bool parse_expression(struct arena *arena, struct text sql, const struct ast_exp
 /* For a type that a property names. */
 bool parse_type(struct arena *arena, struct text sql, const struct type **out,
                 struct lade_error *err);
+/* For Stream Load's header: "a, b, c = a + 1", where any word may name a field. */
+bool parse_columns(struct arena *arena, struct text sql, struct ast_assignments *out,
+                   struct lade_error *err);
 #endif

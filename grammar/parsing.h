@@ -26,6 +26,7 @@ struct parser {
     struct column_def column;
     const struct ast_expr *expression;
     const struct type *type;
+    struct ast_assignments columns;
     struct {
         struct edit *items;
         size_t count;

@@ -241,6 +241,9 @@ void print_expression(struct buffer *out, const struct ast_expr *expr)
         else
             print_name(out, expr->name);
         break;
+    case AST_VARIABLE:
+        buffer_add_string(out, expr->name);
+        break;
     case AST_CALL:
         print_call(out, expr);
         break;

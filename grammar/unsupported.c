@@ -18,7 +18,6 @@ static const char run_one_at_a_time[] = "Run each query by itself, into one tabl
 
 static const struct lack statements[] = {
     { "UPDATE", .hint = "Load or insert the new rows into a UNIQUE KEY table." },
-    { "SHOW STREAM LOAD", .hint = "SHOW LOAD lists loads of every kind." },
     { "EXPORT", .hint = "Use SELECT ... INTO OUTFILE." },
     { "SHOW JOBS", .hint = "Use SELECT * FROM jobs(\"type\"=\"insert\")." },
     { "SET @", .name = "a user variable", .hint = "Pass --set name=value, and write '${name}'." },
@@ -33,11 +32,9 @@ static const char *const other_statements[] = {
     "ALTER RESOURCE",
     "ALTER ROUTINE LOAD",
     "ALTER SYSTEM",
-    "ALTER USER",
     "ALTER VIEW",
     "ANALYZE",
     "BACKUP",
-    "COMMIT",
     "COPY INTO",
     "CREATE AGGREGATE FUNCTION",
     "CREATE CATALOG",
@@ -46,17 +43,13 @@ static const char *const other_statements[] = {
     "CREATE ROLE",
     "CREATE ROUTINE LOAD",
     "CREATE TEMPORARY TABLE",
-    "CREATE USER",
     "CREATE VIEW",
     "DROP CATALOG",
     "DROP INDEX",
     "DROP MATERIALIZED VIEW",
     "DROP ROLE",
-    "DROP USER",
     "DROP VIEW",
     "EXPLAIN DELETE",
-    "GRANT",
-    "KILL",
     "MERGE INTO",
     "PAUSE ALL ROUTINE LOAD",
     "PAUSE ROUTINE LOAD",
@@ -65,10 +58,6 @@ static const char *const other_statements[] = {
     "RESTORE",
     "RESUME ALL ROUTINE LOAD",
     "RESUME ROUTINE LOAD",
-    "REVOKE",
-    "ROLLBACK",
-    "SET NAMES",
-    "SET PASSWORD",
     "SET PROPERTY",
     "SHOW ALL ROUTINE LOAD",
     "SHOW ALTER",
@@ -78,7 +67,6 @@ static const char *const other_statements[] = {
     "SHOW CREATE ROUTINE LOAD",
     "SHOW DATA",
     "SHOW FRONTENDS",
-    "SHOW GRANTS",
     "SHOW INDEX",
     "SHOW PROCESSLIST",
     "SHOW ROUTINE LOAD",
@@ -164,10 +152,6 @@ static bool refuse_in_context(struct parser *parser)
 
     if (probe_allows(probe, TK_SELECT))
         return refuse(parser, next, (struct lack){ "WITH", .hint = "Use a subquery in FROM." });
-    if (probe_allows(probe, TK_CASE))
-        return refuse(parser, next,
-                      (struct lack){ "@@", .name = "a variable in an expression",
-                                     .hint = "Use SHOW VARIABLES." });
     if (probe_allows(probe, TK_CARET))
         return refuse(parser, next,
                       (struct lack){ "ESCAPE", .name = "LIKE ... ESCAPE",

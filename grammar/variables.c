@@ -139,7 +139,10 @@ static bool expand_one(const struct script_variables *variables, struct text ins
     bool ok;
 
     if (strncmp(name, "env:", 4) == 0) {
-        ok = expand_environment(colon + 1, out, err);
+        ok = variables->hides_environment
+                 ? error_set(err, ERROR_DENIED,
+                             "Access denied: only an administrator may use ${env:...}")
+                 : expand_environment(colon + 1, out, err);
     } else if (colon && strncmp(name, "date", 4) == 0 && strchr(":+-", name[4])) {
         *colon = '\0';
         ok = expand_date(variables, name + 4, colon + 1, out, err);

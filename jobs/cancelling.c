@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "jobs/outcome.h"
 #include "load/recovery.h"
+#include "load/two_phase.h"
 
 #define PAUSE_MICROS (20 * MICROS_PER_MILLI)
 #define FORCE_AFTER_MICROS (2 * MICROS_PER_SECOND)
@@ -32,7 +33,7 @@ static bool refuse_hung(struct home *home, const struct history_entry *load, boo
                holder.process);
 }
 
-static bool urge(const struct stopping *stopping, const struct history_entry *load,
+static bool urge(const struct stopping *stopping, struct history_entry *load,
                  struct lade_error *err)
 {
     struct home *home = catalog_home(stopping->catalog);
@@ -41,6 +42,8 @@ static bool urge(const struct stopping *stopping, const struct history_entry *lo
 
     if (waited > GIVE_UP_MICROS)
         return refuse_hung(home, load, stopping->force, err);
+    if (load->state == LOAD_PREPARED)
+        return transaction_abort(stopping->catalog, load, "User Abort", stopping->cancel, err);
     if (load->task && !queue_cancel(home, load->task, err))
         return false;
     if (load->state == LOAD_LOADING &&
@@ -64,7 +67,7 @@ bool load_cancel(struct catalog *catalog, int64_t id, bool force, const struct c
 
         ok = history_list(catalog_home(catalog), &(struct history_search){ .id = id }, &arena,
                           &found, err);
-        is_open = ok && found.count && found.items->state <= LOAD_LOADING;
+        is_open = ok && found.count && found.items->state <= LOAD_PREPARED;
         if (is_open)
             ok = urge(&stopping, found.items, err);
         else if (ok && found.count && found.items->state == LOAD_FINISHED)

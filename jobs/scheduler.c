@@ -11,6 +11,7 @@
 #include "home/settings.h"
 #include "jobs/outcome.h"
 #include "jobs/schedule.h"
+#include "load/two_phase.h"
 #include "plan/label.h"
 
 #define MOST_WORKERS 256
@@ -75,7 +76,7 @@ static bool play_round(struct scheduler *self, struct lade_error *err)
              (!task || start_worker(self, task, lease, &arena, err));
     }
     arena_free(&arena);
-    return ok;
+    return ok && transactions_expire(self->home, self->settings->cancel, err);
 }
 
 /* Returns whether any has ended. The task of one that was killed is judged when it is recovered. */

@@ -57,6 +57,7 @@ value(A) ::= DATE(T) quoted(S).      { A = build_cast(ps, S, type_of(TYPE_DATE),
 value(A) ::= TIMESTAMP(T) quoted(S). { A = build_cast(ps, S, timestamp_literal_type(S->text), T.at); }
 value(A) ::= path(P).                { A = build_reference(ps, P.parts, P.at); }
 value(A) ::= call(A).
+value(A) ::= AT_AT(T) path(P).       { A = build_variable(ps, P.parts, T.at); }
 value(A) ::= CURRENT_DATE(T).        { A = build_builtin(ps, "current_date", NO_EXPRS, T.at); }
 value(A) ::= CURRENT_TIMESTAMP(T).   { A = build_builtin(ps, "current_timestamp", NO_EXPRS, T.at); }
 value(A) ::= LBRACKET(T) expr_list_opt(L) RBRACKET. { A = build_builtin(ps, "array", L, T.at); }

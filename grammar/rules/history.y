@@ -3,6 +3,9 @@
 statement ::= SHOW LOAD database_opt load_order(Q) load_limit(L). {
     choose_loads(ps, STATEMENT_SHOW_LOAD, Q, L);
 }
+statement ::= SHOW STREAM LOAD database_opt load_order(Q) load_limit(L). {
+    choose_loads(ps, STATEMENT_SHOW_STREAM_LOAD, Q, L);
+}
 statement ::= SHOW LOAD WARNINGS database_opt load_condition(Q) load_limit(L). {
     choose_loads(ps, STATEMENT_SHOW_LOAD_WARNINGS, Q, L);
 }

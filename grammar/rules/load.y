@@ -108,7 +108,7 @@ data_file ::= DATA(T) local_opt INFILE url(P). {
     begin_data(ps, LOAD_APPEND, names_add(ps, NO_NAMES, P.string), T.at);
 }
 local_opt ::= .
-local_opt ::= LOCAL.
+local_opt ::= LOCAL. { STATEMENT->load.is_local = true; }
 set_opt ::= .
 set_opt ::= SET LP assignments(S) RP. { ps->data->set = S; }
 set_opt ::= SET assignments(S).       { ps->data->set = S; }

@@ -15,6 +15,10 @@ statement ::= SHOW PARTITIONS FROM table_name(N). {
 }
 statement ::= SHOW DATABASES|SCHEMAS like_opt.     { STATEMENT->kind = STATEMENT_SHOW_DATABASES; }
 statement ::= SHOW TABLES database_opt like_opt.   { STATEMENT->kind = STATEMENT_SHOW_TABLES; }
+statement ::= SHOW FULL TABLES database_opt like_opt. {
+    STATEMENT->kind = STATEMENT_SHOW_TABLES;
+    STATEMENT->all = true;
+}
 statement ::= SHOW RESOURCES resource_filter.      { STATEMENT->kind = STATEMENT_SHOW_RESOURCES; }
 statement ::= SHOW VARIABLES like_opt.             { STATEMENT->kind = STATEMENT_SHOW_VARIABLES; }
 statement ::= SHOW SESSION VARIABLES like_opt.     { STATEMENT->kind = STATEMENT_SHOW_VARIABLES; }
@@ -43,8 +47,23 @@ statement ::= SET GLOBAL variables. {
 variables ::= variable.
 variables ::= variables COMMA variable.
 variable ::= variable_name(N) EQ variable_value(V). {
+    if (text_is(word_text(N), "password"))
+        parser_fail(ps, ERROR_REFUSED, N.at, "SET PASSWORD takes PASSWORD('...')");
     *LIST_PUSH(ps->arena, &STATEMENT->variables) = (struct ast_assignment){ N.string, V, N.at };
 }
+variable ::= NAMES(T) word(C) collate_opt. { set_variable(ps, "character_set_client", C.string, T.at); }
+variable ::= session_opt TRANSACTION(T) ISOLATION LEVEL isolation(L). {
+    set_variable(ps, "transaction_isolation", L, T.at);
+}
+variable ::= session_opt TRANSACTION(T) READ WRITE. { set_variable(ps, "transaction_read_only", "0", T.at); }
+collate_opt ::= .
+collate_opt ::= COLLATE word.
+session_opt ::= .
+session_opt ::= SESSION.
+%type isolation { const char * }
+isolation(A) ::= READ COMMITTED.   { A = "READ-COMMITTED"; }
+isolation(A) ::= READ UNCOMMITTED. { A = "READ-UNCOMMITTED"; }
+isolation(A) ::= REPEATABLE READ.  { A = "REPEATABLE-READ"; }
 variable_name(A) ::= name(A).
 variable_name(A) ::= SESSION name(N).           { A = N; }
 variable_name(A) ::= AT_AT name(N).             { A = N; }
@@ -54,3 +73,14 @@ variable_name(A) ::= AT_AT SESSION DOT name(N). { A = N; }
 variable_value(A) ::= cell(A).
 variable_value(A) ::= ON(T).  { A = build_leaf(ps, AST_BOOLEAN, TEXT("1"), T.at); }
 variable_value(A) ::= OFF(T). { A = build_leaf(ps, AST_BOOLEAN, TEXT("0"), T.at); }
+
+statement ::= COMMIT.        { STATEMENT->kind = STATEMENT_COMMIT; }
+statement ::= ROLLBACK.      { STATEMENT->kind = STATEMENT_ROLLBACK; }
+statement ::= SHOW WARNINGS. { STATEMENT->kind = STATEMENT_SHOW_WARNINGS; }
+statement ::= KILL victim count(N). {
+    STATEMENT->kind = STATEMENT_KILL;
+    STATEMENT->connection = N;
+}
+victim ::= .           { STATEMENT->all = true; }
+victim ::= CONNECTION. { STATEMENT->all = true; }
+victim ::= QUERY.

@@ -44,7 +44,8 @@ struct path {
 
 /* In the order in which a syntax error offers them. */
 %token ID CLAUSE_WORD LABEL_TEXT STRING INTEGER NUMBER ILLEGAL UNCLOSED ONLY_EXPRESSION ONLY_TYPE
-    COMMA LP RP LBRACKET RBRACKET LBRACE RBRACE DOT COLON AT_AT EQ LT GT COMPARISON
+    ONLY_COLUMNS
+    COMMA LP RP LBRACKET RBRACKET LBRACE RBRACE DOT COLON AT_SIGN AT_AT EQ LT GT COMPARISON
     PLUS DASH STAR SLASH PERCENT CARET AMPERSAND BAR TILDE BANG AMPERSANDS BARS.
 
 /*
@@ -63,3 +64,4 @@ struct path {
 input ::= statement.
 input ::= ONLY_EXPRESSION expr(E). { ps->expression = E; }
 input ::= ONLY_TYPE type(T).       { ps->type = T.type; }
+input ::= ONLY_COLUMNS fields(F).  { ps->columns = F; }

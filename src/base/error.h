@@ -22,6 +22,7 @@ enum lade_code {
     ERROR_TIMEOUT,
     ERROR_UNAVAILABLE, /* a server or a lock failed in a way that may pass */
     ERROR_ABORTED,     /* the target dropped the transaction, and may well take the next */
+    ERROR_DENIED,      /* the user lacks a right, or could not log in */
 };
 
 struct lade_error {

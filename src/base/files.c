@@ -1,8 +1,12 @@
 #include "base/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/buffer.h"
 #include "base/memory.h"
 
 bool make_folders(const char *path, struct lade_error *err)
@@ -25,4 +29,45 @@ bool make_folders(const char *path, struct lade_error *err)
 const char *path_within(struct arena *arena, const char *folder, const char *path)
 {
     return path[0] == '/' ? arena_string(arena, path) : arena_printf(arena, "%s/%s", folder, path);
+}
+
+bool open_scratch_file(const char *folder, int *descriptor, struct lade_error *err)
+{
+    struct buffer path = { 0 };
+
+    folder = folder ? folder : getenv("TMPDIR");
+    folder = folder && *folder ? folder : "/var/tmp";
+    buffer_printf(&path, "%s/lade-XXXXXX", folder);
+    buffer_add_char(&path, '\0');
+    *descriptor = mkostemp(path.bytes, O_CLOEXEC);
+    bool ok = *descriptor >= 0 || error_errno(err, "cannot create a file in \"%s\"", folder);
+
+    if (ok)
+        unlink(path.bytes);
+    buffer_free(&path);
+    return ok;
+}
+
+bool write_fully(int descriptor, struct text bytes)
+{
+    while (bytes.length) {
+        ssize_t written = write(descriptor, bytes.bytes, bytes.length);
+
+        if (written < 0 && errno != EINTR)
+            return false;
+        bytes = text_slice(bytes, (size_t)MAX(written, 0), bytes.length);
+    }
+    return true;
+}
+
+bool sync_new_file(int descriptor, const char *path)
+{
+    char *copy = memory_copy_string(path);
+    int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool ok = folder >= 0 && fsync(descriptor) == 0 && fsync(folder) == 0;
+
+    if (folder >= 0)
+        close(folder);
+    free(copy);
+    return ok;
 }

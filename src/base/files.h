@@ -8,4 +8,11 @@
 bool make_folders(const char *path, struct lade_error *err);
 /* `path` if it is absolute, else `path` within `folder`. */
 const char *path_within(struct arena *arena, const char *folder, const char *path);
+/* Opens a file with no name, for reading and writing. NULL is the system's folder for large ones.
+ */
+bool open_scratch_file(const char *folder, int *descriptor, struct lade_error *err);
+/* All of it; false with errno set. */
+bool write_fully(int descriptor, struct text bytes);
+/* Makes a new file, and its name, durable. False with errno set. */
+bool sync_new_file(int descriptor, const char *path);
 #endif

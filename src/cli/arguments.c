@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include <getopt.h>
+#include <inttypes.h>
 #include <limits.h>
 
 #include "base/memory.h"
@@ -20,7 +21,7 @@ const char usage[] =
     "  run SCRIPT...      Run the statements in order, and stop at the first failure\n"
     "  check SCRIPT...    Do the same on the real data, but change nothing\n"
     "  submit SCRIPT...   Like run, but queue each load and return\n"
-    "  serve              Run queued loads and scheduled jobs until stopped\n"
+    "  serve              Run queued loads and jobs until stopped, and open the ports named below\n"
     "  tick               Run what is queued or due, then exit\n"
     "  status [LABEL]     Show jobs and loads at a glance, or one load; --watch keeps it fresh\n"
     "  rejects LABEL      Show rejected rows by cause; --output FILE writes them out instead\n"
@@ -45,20 +46,44 @@ const char usage[] =
     "  --property KEY=VALUE  Any property of the files, their store or the load\n"
     "  --resource NAME       Reach the store with these kept credentials\n"
     "\n"
+    "Options of serve (a PORT without a HOST is for this machine alone):\n"
+    "  --http [HOST:]PORT      Take Stream Load, and show the status page\n"
+    "  --mysql [HOST:]PORT     Take SQL from MySQL's clients\n"
+    "  --tls-cert FILE         With --tls-key FILE: take only TLS, on both ports\n"
+    "  --max-connections N     On each port (default: 256)\n"
+    "  --max-body BYTES        Of one Stream Load or LOAD DATA LOCAL (default: 10 GiB)\n"
+    "  --idle-timeout SECONDS  How long a client may be silent (default: 600)\n"
+    "\n"
     "Exit status: 0 done; 1 a statement was refused or a load failed; 2 wrong usage.\n";
 
 enum { OPERAND = 1 };
 
 static const struct option options[] = {
-    { "database", required_argument, NULL, 'd' }, { "format", required_argument, NULL, 'f' },
-    { "help", no_argument, NULL, 'h' },           { "home", required_argument, NULL, 'H' },
-    { "quiet", no_argument, NULL, 'q' },          { "set", required_argument, NULL, 's' },
-    { "skip-loaded", no_argument, NULL, 'k' },    { "threads", required_argument, NULL, 't' },
-    { "version", no_argument, NULL, 'V' },        { "output", required_argument, NULL, 'o' },
-    { "source", required_argument, NULL, 'S' },   { "watch", no_argument, NULL, 'w' },
-    { "into", required_argument, NULL, 'i' },     { "create", no_argument, NULL, 'c' },
-    { "key", required_argument, NULL, 'K' },      { "property", required_argument, NULL, 'p' },
-    { "resource", required_argument, NULL, 'r' }, { 0 },
+    { "database", required_argument, NULL, 'd' },
+    { "format", required_argument, NULL, 'f' },
+    { "help", no_argument, NULL, 'h' },
+    { "home", required_argument, NULL, 'H' },
+    { "quiet", no_argument, NULL, 'q' },
+    { "set", required_argument, NULL, 's' },
+    { "skip-loaded", no_argument, NULL, 'k' },
+    { "threads", required_argument, NULL, 't' },
+    { "version", no_argument, NULL, 'V' },
+    { "output", required_argument, NULL, 'o' },
+    { "source", required_argument, NULL, 'S' },
+    { "watch", no_argument, NULL, 'w' },
+    { "into", required_argument, NULL, 'i' },
+    { "create", no_argument, NULL, 'c' },
+    { "key", required_argument, NULL, 'K' },
+    { "property", required_argument, NULL, 'p' },
+    { "resource", required_argument, NULL, 'r' },
+    { "http", required_argument, NULL, '1' },
+    { "mysql", required_argument, NULL, '2' },
+    { "tls-cert", required_argument, NULL, '3' },
+    { "tls-key", required_argument, NULL, '4' },
+    { "max-connections", required_argument, NULL, '5' },
+    { "max-body", required_argument, NULL, '6' },
+    { "idle-timeout", required_argument, NULL, '7' },
+    { 0 },
 };
 
 #define COMMON_OPTIONS "dfhHqstV"
@@ -77,7 +102,7 @@ static const struct command_form {
     [COMMAND_SUBMIT] = { "submit", "ek", 1, SIZE_MAX, SCRIPTS },
     [COMMAND_LOAD] = { "load", "icKpr", 1, SIZE_MAX, "the path or URL of a file" },
     [COMMAND_INFER] = { "infer", "iKpr", 1, SIZE_MAX, "the path or URL of a file" },
-    [COMMAND_SERVE] = { "serve", "", 0, 0, "no argument" },
+    [COMMAND_SERVE] = { "serve", "1234567", 0, 0, "no argument" },
     [COMMAND_TICK] = { "tick", "", 0, 0, "no argument" },
     [COMMAND_STATUS] = { "status", "w", 0, 1, "at most one label" },
     [COMMAND_REJECTS] = { "rejects", "oS", 1, 1, "one label" },
@@ -109,16 +134,23 @@ static bool read_format(const char *name, struct arguments *out, struct lade_err
     return true;
 }
 
-static bool read_threads(const char *digits, struct arguments *out, struct lade_error *err)
+static bool read_number(const char *option, int64_t most, int64_t *out, struct lade_error *err)
 {
     char *end;
-    long threads = strtol(digits, &end, 10);
 
-    if (*end || threads < 1 || threads > MOST_THREADS)
-        return error_set(err, ERROR_REFUSED, "--threads takes a number from 1 to %d, not \"%s\"",
-                         MOST_THREADS, digits);
+    *out = strtoll(optarg, &end, 10);
+    return (!*end && *out >= 1 && *out <= most) ||
+           error_set(err, ERROR_REFUSED, "%s takes a number from 1 to %" PRId64 ", not \"%s\"",
+                     option, most, optarg);
+}
+
+static bool read_threads(struct arguments *out, struct lade_error *err)
+{
+    int64_t threads;
+    bool ok = read_number("--threads", MOST_THREADS, &threads, err);
+
     out->threads = (unsigned)threads;
-    return true;
+    return ok;
 }
 
 static bool read_pair(struct reading *reading, const char *pair, const char *form,
@@ -201,7 +233,21 @@ static bool read_option(struct reading *reading, int option, const char *word,
     case 'c':
         return out->create = true;
     case 't':
-        return read_threads(optarg, out, err);
+        return read_threads(out, err);
+    case '1':
+        return (out->http = optarg);
+    case '2':
+        return (out->mysql = optarg);
+    case '3':
+        return (out->certificate = optarg);
+    case '4':
+        return (out->key = optarg);
+    case '5':
+        return read_number("--max-connections", 100000, &out->most_connections, err);
+    case '6':
+        return read_number("--max-body", INT64_MAX, &out->most_body_bytes, err);
+    case '7':
+        return read_number("--idle-timeout", 1000000, &out->idle_seconds, err);
     case ':':
         return error_set(err, ERROR_REFUSED, "%s needs a value", word);
     case OPERAND:
@@ -246,6 +292,10 @@ static bool check_fit(const struct reading *reading, struct lade_error *err)
         return error_set(err, ERROR_REFUSED, "load needs --into DATABASE.TABLE");
     if (reading->out->command == COMMAND_LOAD && reading->out->keys.count && !reading->out->create)
         return error_set(err, ERROR_REFUSED, "--key is for a new table, and needs --create");
+    if (reading->is_given['3'] != reading->is_given['4'])
+        return error_set(err, ERROR_REFUSED, "--tls-cert and --tls-key need each other");
+    if (reading->is_given['3'] && !reading->out->http && !reading->out->mysql)
+        return error_set(err, ERROR_REFUSED, "--tls-cert needs --http or --mysql");
     return (count >= command->least && count <= command->most) ||
            error_set(err, ERROR_REFUSED, "%s %s %s", command->name,
                      count < command->least ? "needs" : "takes", command->operands);
@@ -279,7 +329,10 @@ bool arguments_parse(int argc, char **argv, struct arena *arena, struct argument
 {
     struct reading reading = { .arena = arena, .out = out };
 
-    *out = (struct arguments){ .threads = MIN(thread_count_processors(), MOST_DEFAULT_THREADS) };
+    *out = (struct arguments){ .threads = MIN(thread_count_processors(), MOST_DEFAULT_THREADS),
+                               .most_connections = 256,
+                               .idle_seconds = 600,
+                               .most_body_bytes = INT64_C(10) << 30 };
     for (int at = optind, option; (option = getopt_long(argc, argv, "-:e:h", options, NULL)) != -1;
          at = optind)
         if (!read_option(&reading, option, argv[at], err))

@@ -37,6 +37,8 @@ struct arguments {
     enum output_format format;
     unsigned threads;
     bool quiet, skip_loaded, watch, create;
+    const char *http, *mysql, *certificate, *key; /* or NULL */
+    int64_t most_connections, idle_seconds, most_body_bytes;
     struct properties variables, properties;
     struct names keys;
     struct {

@@ -8,6 +8,7 @@
 #include "cli/scripts.h"
 #include "cli/signals.h"
 #include "jobs/scheduler.h"
+#include "server/server.h"
 
 #define CLEAR_SCREEN "\033[H\033[2J"
 
@@ -29,7 +30,7 @@ static bool run_scripts(struct invocation *call, struct lade_error *err)
     enum command_name command = call->arguments->command;
     struct script_files scripts = { 0 };
 
-    call->settings.queues_loads = command == COMMAND_SUBMIT;
+    call->settings.queues = command == COMMAND_SUBMIT ? QUEUES_EVERY_LOAD : QUEUES_NOTHING;
     return scripts_read(call->arguments, call->folder, call->arena, &scripts, err) &&
            open_session(call, command == COMMAND_CHECK ? HOME_REHEARSE : HOME_CREATE, err) &&
            session_run(call->session, &scripts, err);
@@ -83,6 +84,27 @@ static bool schedule(struct invocation *call, struct lade_error *err)
     return error_hint(err, "See \"lade status\".");
 }
 
+static bool serve(struct invocation *call, struct lade_error *err)
+{
+    const struct arguments *arguments = call->arguments;
+    struct server_settings settings = { arguments->http,
+                                        arguments->mysql,
+                                        arguments->certificate,
+                                        arguments->key,
+                                        (unsigned)arguments->most_connections,
+                                        call->settings,
+                                        arguments->quiet };
+    struct server *server = NULL;
+
+    settings.session.idle_seconds = arguments->idle_seconds;
+    settings.session.most_body_bytes = (uint64_t)arguments->most_body_bytes;
+    bool ok = open_session(call, HOME_CREATE, err) && server_start(&settings, &server, err) &&
+              schedule(call, err);
+
+    server_stop(server);
+    return ok;
+}
+
 static bool work(struct invocation *call, struct lade_error *err)
 {
     catch_signals();
@@ -122,6 +144,7 @@ bool invoke(struct invocation *call, struct lade_error *err)
     case COMMAND_INFER:
         return take_files(call, err);
     case COMMAND_SERVE:
+        return serve(call, err);
     case COMMAND_TICK:
         return schedule(call, err);
     case COMMAND_WORK:

@@ -9,9 +9,6 @@
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
 
-/* Whoever can open the home is its administrator, whom Doris calls this. */
-#define ADMINISTRATOR "root"
-
 /* Batches come and go by the megabyte; handing each back to the system costs page faults. */
 static void keep_freed_memory(void)
 {

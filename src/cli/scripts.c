@@ -63,7 +63,8 @@ static bool read_file(const char *path, struct arena *arena, struct text *sql, c
 bool scripts_read(const struct arguments *arguments, const char *folder, struct arena *arena,
                   struct script_files *out, struct lade_error *err)
 {
-    const struct script_variables variables = { arguments->variables, clock_now(), zone_local() };
+    const struct script_variables variables = { arguments->variables, clock_now(),
+                                                .zone = zone_local() };
 
     for (size_t i = 0; i < arguments->operands.count; i++) {
         const struct operand *argument = &arguments->operands.items[i];

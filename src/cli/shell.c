@@ -147,7 +147,7 @@ static void run(struct shell *self, struct text sql, bool is_vertical)
 {
     struct invocation *call = self->call;
     const struct script_variables variables = { call->arguments->variables, clock_now(),
-                                                zone_local() };
+                                                .zone = zone_local() };
     struct script_file file = { .folder = call->folder };
     struct arena arena = { 0 };
     struct lade_error err;

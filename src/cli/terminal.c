@@ -183,7 +183,7 @@ static struct sink *open_rows(struct client *client, const struct result *result
 struct terminal terminal_make(enum output_format format, bool quiet)
 {
     static const struct client_methods methods = { open_rows, show_progress, show_load,
-                                                   show_warning, show_error };
+                                                   show_warning, .show_error = show_error };
     const char *kind = getenv("TERM");
 
     return (struct terminal){ .base = { &methods },

@@ -181,6 +181,27 @@ static bool bind_cast(struct binder *binder, const struct ast_expr *tree, const 
            node_try_convert(binder, out, type, tree->at, err);
 }
 
+/* Drivers read some as numbers. */
+static bool bind_variable(struct binder *binder, const struct ast_expr *tree,
+                          const struct expr **out, struct lade_error *err)
+{
+    const struct property *variable = property_find(&binder->environment.session, tree->name);
+    struct value value = { 0 };
+
+    if (!variable)
+        return error_at(err, tree->at, "Unknown system variable '%s'",
+                        tree->name + strspn(tree->name, "@"));
+    if (variable->value)
+        value = (struct value){ .text = arena_text(binder->arena, text_of(variable->value)),
+                                .valid = true };
+    if (tree->name[0] == '@' && value.text.length &&
+        strspn(variable->value, "0123456789") == value.text.length)
+        return bind_number(binder, &(struct ast_expr){ AST_NUMBER, tree->at, .text = value.text },
+                           out, err);
+    *out = expr_constant(binder, type_of(TYPE_STRING), &value);
+    return true;
+}
+
 static bool bind_node(struct binder *binder, const struct ast_expr *tree, const struct expr **out,
                       struct lade_error *err)
 {
@@ -200,6 +221,8 @@ static bool bind_node(struct binder *binder, const struct ast_expr *tree, const 
         return true;
     case AST_NUMBER:
         return bind_number(binder, tree, out, err);
+    case AST_VARIABLE:
+        return bind_variable(binder, tree, out, err);
     case AST_CALL:
         return bind_call(binder, tree, out, err);
     case AST_CASE:

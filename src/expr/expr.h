@@ -14,6 +14,7 @@ struct user_functions;
 struct environment {
     int64_t now; /* as clock_now() */
     const struct zone *zone;
+    struct properties session; /* the values of each AST_VARIABLE, by its name */
 };
 
 struct binder {

@@ -11,10 +11,10 @@
 #define ENTRY_COLUMNS                                                                              \
     "id, task, database, label, attempt, user, kind, statement, comment, terms, zone, state,"      \
     " created_at, started_at, ended_at, loaded, filtered, unselected, altered, files, bytes,"      \
-    " error_type, error"
-#define ENTRY_WIDTH 23
+    " error_type, error, table_name, client, error_key, expires_at"
+#define ENTRY_WIDTH 27
 
-static const char *state_names[] = { "PENDING", "LOADING", "FINISHED", "CANCELLED" };
+static const char *state_names[] = { "PENDING", "LOADING", "PREPARED", "FINISHED", "CANCELLED" };
 
 const char *load_state_name(enum load_state state)
 {
@@ -70,7 +70,32 @@ static struct history_entry entry_in(const char **cell)
         .bytes = (uint64_t)number_in(cell[20]),
         .error_type = cell[21],
         .error = cell[22],
+        .table = cell[23],
+        .client = cell[24],
+        .error_key = cell[25],
+        .expires_at = number_in(cell[26]),
     };
+}
+
+/* The condition of rights_see_work(), in SQL so that it comes before the LIMIT. */
+static const char *visible_to(const struct rights *rights)
+{
+    return rights_hold(rights, PRIVILEGE_SELECT, NULL, NULL)
+               ? ""
+               : "(user = ?12 OR database IN (SELECT value FROM json_each(?13))) AND ";
+}
+
+static const char *readable_databases(const struct rights *rights, struct arena *arena)
+{
+    struct properties readable = { 0 };
+
+    for (size_t i = 0; rights && i < rights->user.grants.count; i++) {
+        const char *database = rights->user.grants.items[i].database;
+
+        if (database && rights_hold(rights, PRIVILEGE_SELECT, database, NULL))
+            *LIST_PUSH(arena, &readable) = (struct property){ database, .value = database };
+    }
+    return state_encode(arena, &readable);
 }
 
 bool history_list(struct home *home, const struct history_search *search, struct arena *arena,
@@ -78,15 +103,18 @@ bool history_list(struct home *home, const struct history_search *search, struct
 {
     static const char *const among[] = {
         [ALL_LOADS] = "id > ?5 ORDER BY id",
+        [NEWEST_LOADS] = "id < ?11 ORDER BY id DESC",
         [OPEN_LOADS] = LOAD_IS_OPEN " ORDER BY id",
         [ENDED_LOADS] = "ended_at > ?6 ORDER BY ended_at DESC",
         [TROUBLED_LOADS] = LOAD_IS_TROUBLED " AND ended_at > ?6 ORDER BY ended_at DESC",
     };
-    const char *sql =
-        arena_printf(arena, "SELECT " ENTRY_COLUMNS " FROM loads WHERE %s%s%s%s%s LIMIT ?7",
-                     search->database ? "database = ?1 AND " : "",
-                     search->label ? "label = ?2 AND " : "", search->id ? "id = ?3 AND " : "",
-                     search->task ? "task = ?4 AND " : "", among[search->among]);
+    const char *sql = arena_printf(
+        arena, "SELECT " ENTRY_COLUMNS " FROM loads WHERE %s%s%s%s%s%s%s%s%s LIMIT ?7",
+        search->database ? "database = ?1 AND " : "", search->label ? "label = ?2 AND " : "",
+        search->id ? "id = ?3 AND " : "", search->task ? "task = ?4 AND " : "",
+        search->transaction ? LOAD_IS_PUSHED " AND attempt = ?8 AND " : "",
+        search->state ? "state = ?9 AND " : "", search->label_part ? "instr(label, ?10) AND " : "",
+        visible_to(search->rights), among[search->among]);
     struct names cells = { 0 };
 
     *out = (struct history_entries){ 0 };
@@ -94,7 +122,11 @@ bool history_list(struct home *home, const struct history_search *search, struct
                      SQL(sql, search->database, search->label, cell_of(arena, search->id),
                          cell_of(arena, search->task), arena_digits(arena, search->after_id),
                          arena_digits(arena, search->ended_after),
-                         arena_digits(arena, search->limit ? search->limit : -1)),
+                         arena_digits(arena, search->limit ? search->limit : -1),
+                         search->transaction, search->state, search->label_part,
+                         arena_digits(arena, search->before_id ? search->before_id : INT64_MAX),
+                         search->rights ? search->rights->identity : NULL,
+                         readable_databases(search->rights, arena)),
                      arena, &cells, err))
         return false;
     for (size_t i = 0; i < cells.count; i += ENTRY_WIDTH)
@@ -115,10 +147,12 @@ static bool find_place(struct home *home, struct history_entry *entry, struct ar
     for (const struct history_entry *other = open.items; open.count--; other++) {
         if (other->state == LOAD_PENDING && other->task == entry->task) {
             entry->id = other->id;
-        } else if (other->state == LOAD_PENDING || lease_is_held(home, other->attempt, NULL)) {
+        } else if (other->state != LOAD_LOADING || lease_is_held(home, other->attempt, NULL)) {
             error_set(err, ERROR_LABEL_USED, "Label [%s] has already been used", entry->label);
             return error_hint(err, other->state == LOAD_PENDING
                                        ? "A load under it waits in the queue."
+                                   : other->state == LOAD_PREPARED
+                                       ? "A load under it is prepared, and waits for its commit."
                                        : "Another process is running a load under it now.");
         }
     }
@@ -129,16 +163,19 @@ bool history_queue(struct home *home, struct history_entry *entry, struct lade_e
 {
     static const char add[] =
         "INSERT INTO loads (task, database, label, user, kind, statement, comment, terms, zone,"
-        " created_at, state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'PENDING') RETURNING id";
+        " created_at, table_name, client, error_key, expires_at, state)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'PENDING') RETURNING id";
     struct arena arena = { 0 };
     struct names id = { 0 };
-    bool ok = state_begin(home, err) && find_place(home, entry, &arena, err) &&
-              (entry->id ||
-               state_query(home,
-                           SQL(add, cell_of(&arena, entry->task), entry->database, entry->label,
-                               entry->user, entry->kind, entry->statement, entry->comment,
-                               entry->terms, entry->zone, cell_of(&arena, entry->created_at)),
-                           &arena, &id, err));
+    bool ok =
+        state_begin(home, err) && find_place(home, entry, &arena, err) &&
+        (entry->id ||
+         state_query(home,
+                     SQL(add, cell_of(&arena, entry->task), entry->database, entry->label,
+                         entry->user, entry->kind, entry->statement, entry->comment, entry->terms,
+                         entry->zone, cell_of(&arena, entry->created_at), entry->table,
+                         entry->client, entry->error_key, cell_of(&arena, entry->expires_at)),
+                     &arena, &id, err));
 
     if (id.count)
         entry->id = number_in(id.items[0]);
@@ -146,14 +183,30 @@ bool history_queue(struct home *home, struct history_entry *entry, struct lade_e
     return state_end(home, ok, err);
 }
 
-bool history_start(struct home *home, struct history_entry *entry, struct lease **out,
-                   struct lade_error *err)
+/* Never less than the clock, so that a home made afresh repeats none that its target has seen. */
+static bool number_transaction(struct home *home, struct history_entry *entry, struct arena *arena,
+                               struct lade_error *err)
+{
+    static const char next[] =
+        "INSERT INTO counters VALUES ('transaction', ?1) ON CONFLICT"
+        " DO UPDATE SET value = max(value + 1, excluded.value) RETURNING value";
+    struct names number = { 0 };
+
+    if (!state_query(home, SQL(next, arena_digits(arena, clock_now())), arena, &number, err))
+        return false;
+    entry->attempt = number.items[0];
+    return true;
+}
+
+bool history_start(struct home *home, struct history_entry *entry, struct arena *lasting,
+                   struct lease **out, struct lade_error *err)
 {
     static const char start[] = "UPDATE loads SET state = 'LOADING', attempt = ?2, started_at = ?3,"
                                 " error_type = NULL, error = NULL WHERE id = ?1";
     struct arena arena = { 0 };
     struct lease *lease = NULL;
     bool ok = state_begin(home, err) && history_queue(home, entry, err) &&
+              (!entry->client || number_transaction(home, entry, lasting, err)) &&
               lease_take(home, entry->attempt, &lease, err) &&
               state_run(home,
                         SQL(start, cell_of(&arena, entry->id), entry->attempt,
@@ -169,15 +222,18 @@ bool history_start(struct home *home, struct history_entry *entry, struct lease 
     return ok;
 }
 
-bool history_conclude(struct home *home, const struct history_entry *entry, struct lade_error *err)
+static bool conclude(struct home *home, const struct history_entry *entry, enum load_state from,
+                     struct lade_error *err)
 {
     /* An orphan cannot wait for a task that has ended. */
     static const char end[] =
         "UPDATE loads SET (state, ended_at) = (SELECT iif(waits, ?3, replace(?3, 'PENDING',"
-        " 'CANCELLED')), iif(waits, NULL, ?4) FROM (SELECT ?3 = 'PENDING' AND EXISTS (SELECT 1"
+        " 'CANCELLED')), iif(waits OR ?3 = 'PREPARED', NULL, ?4) FROM (SELECT ?3 = 'PENDING' AND "
+        "EXISTS (SELECT 1"
         " FROM tasks WHERE id = loads.task AND " TASK_IS_OPEN ") AS waits)),"
         " loaded = ?5, filtered = ?6, unselected = ?7, altered = ?8, files = ?9, bytes = ?10,"
-        " error_type = ?11, error = ?12 WHERE id = ?1 AND attempt = ?2 AND state = 'LOADING'";
+        " error_type = ?11, error = ?12 WHERE id = ?1 AND attempt = ?2"
+        " AND state = ?13";
     const struct row_counts *counts = &entry->counts;
     struct arena arena = { 0 };
     bool ok = state_run(
@@ -187,13 +243,23 @@ bool history_conclude(struct home *home, const struct history_entry *entry, stru
             cell_of(&arena, (int64_t)counts->filtered),
             cell_of(&arena, (int64_t)counts->unselected), cell_of(&arena, (int64_t)counts->altered),
             cell_of(&arena, (int64_t)entry->files), cell_of(&arena, (int64_t)entry->bytes),
-            entry->error_type, entry->error),
+            entry->error_type, entry->error, state_names[from]),
         err);
 
     if (ok)
         lease_remove(home, entry->attempt);
     arena_free(&arena);
     return ok;
+}
+
+bool history_conclude(struct home *home, const struct history_entry *entry, struct lade_error *err)
+{
+    return conclude(home, entry, LOAD_LOADING, err);
+}
+
+bool history_decide(struct home *home, const struct history_entry *entry, struct lade_error *err)
+{
+    return conclude(home, entry, LOAD_PREPARED, err);
 }
 
 bool history_mark_undone(struct home *home, const char *database, const char *label,
@@ -218,6 +284,7 @@ static bool delete_with_files(struct home *home, const char *const *sql, struct 
 
         unlink(history_file(home, &gone, REPORT_SUFFIX, &arena));
         unlink(history_file(home, &gone, REJECTS_SUFFIX, &arena));
+        unlink(history_file(home, &gone, ROWS_SUFFIX, &arena));
     }
     arena_free(&arena);
     return ok;

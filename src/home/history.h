@@ -6,8 +6,9 @@
 #define LADE_HISTORY_H
 #include "base/counts.h"
 #include "home/lease.h"
+#include "home/rights.h"
 
-enum load_state { LOAD_PENDING, LOAD_LOADING, LOAD_FINISHED, LOAD_CANCELLED };
+enum load_state { LOAD_PENDING, LOAD_LOADING, LOAD_PREPARED, LOAD_FINISHED, LOAD_CANCELLED };
 
 /* Times are 0 until they have come. */
 struct history_entry {
@@ -21,6 +22,11 @@ struct history_entry {
     struct row_counts counts;
     uint64_t files, bytes;
     const char *error_type, *error;
+    const char *table; /* the first */
+    /* The rest are for a Stream Load, whose attempt is named by the digits of its TxnId. */
+    const char *client;    /* its address */
+    const char *error_key; /* whoever knows it may read the rejects */
+    int64_t expires_at;    /* when it is aborted, if it is still only prepared */
 };
 
 struct history_entries {
@@ -36,14 +42,18 @@ const char *history_file(const struct home *home, const struct history_entry *en
                          const char *suffix, struct arena *arena);
 #define REPORT_SUFFIX ".json"
 #define REJECTS_SUFFIX ".rejects"
+#define ROWS_SUFFIX ".rows" /* while it is prepared */
 
 /* Both set the id, and fail with ERROR_LABEL_USED while another load under the label is open. */
 bool history_queue(struct home *home, struct history_entry *entry, struct lade_error *err);
-/* It takes over the entry that waits for the same task under the same label. */
-bool history_start(struct home *home, struct history_entry *entry, struct lease **out,
-                   struct lade_error *err);
+/* It takes over the entry that waits for the same task and label. A Stream Load gets its attempt.
+ */
+bool history_start(struct home *home, struct history_entry *entry, struct arena *lasting,
+                   struct lease **out, struct lade_error *err);
 /* Gives the attempt the entry's state, counts and error, unless it has ended already. */
 bool history_conclude(struct home *home, const struct history_entry *entry, struct lade_error *err);
+/* The same for one that is prepared. */
+bool history_decide(struct home *home, const struct history_entry *entry, struct lade_error *err);
 /* For a load that turned out to have nothing to do. */
 bool history_discard(struct home *home, const struct history_entry *entry, struct lade_error *err);
 bool history_mark_undone(struct home *home, const char *database, const char *label,
@@ -58,13 +68,17 @@ bool history_prune(struct home *home, int64_t before, struct lade_error *err);
 struct history_search {
     const char *database, *label;
     int64_t id, task;
-    enum { ALL_LOADS, OPEN_LOADS, ENDED_LOADS, TROUBLED_LOADS } among;
+    enum { ALL_LOADS, NEWEST_LOADS, OPEN_LOADS, ENDED_LOADS, TROUBLED_LOADS } among;
     int64_t ended_after;
     int64_t after_id;
     int64_t limit;
+    const char *transaction; /* the attempt of a Stream Load */
+    const char *state, *label_part;
+    int64_t before_id;
+    const struct rights *rights; /* of whoever looks; loads that they may not see are left out */
 };
 
-/* Ended and troubled loads come latest first, and the others by id. */
+/* The newest, ended and troubled loads come latest first, and the others by id. */
 bool history_list(struct home *home, const struct history_search *search, struct arena *arena,
                   struct history_entries *out, struct lade_error *err);
 #endif

@@ -34,12 +34,30 @@ static const char *const migrations[] = {
     " kind TEXT NOT NULL, statement TEXT NOT NULL, comment TEXT, terms TEXT NOT NULL,"
     " zone TEXT NOT NULL, state TEXT NOT NULL, created_at INTEGER NOT NULL, started_at INTEGER,"
     " ended_at INTEGER, loaded INTEGER, filtered INTEGER, unselected INTEGER, altered INTEGER,"
-    " files INTEGER, bytes INTEGER, error_type TEXT, error TEXT) STRICT;"
+    " files INTEGER, bytes INTEGER, error_type TEXT, error TEXT, table_name TEXT, client TEXT,"
+    " error_key TEXT, expires_at INTEGER) STRICT;"
     "CREATE INDEX open_loads ON loads (id) WHERE " LOAD_IS_OPEN ";"
     "CREATE INDEX troubled_loads ON loads (ended_at) WHERE " LOAD_IS_TROUBLED ";"
     "CREATE INDEX loads_by_end ON loads (ended_at);"
     "CREATE INDEX loads_by_label ON loads (label);"
     "CREATE INDEX loads_by_task ON loads (task) WHERE task IS NOT NULL;"
+    "CREATE INDEX pushes ON loads (attempt) WHERE " LOAD_IS_PUSHED ";"
+    "CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) STRICT;"
+    "CREATE TABLE totals (hour INTEGER, database TEXT, state TEXT, loads INTEGER, loaded INTEGER,"
+    " filtered INTEGER, unselected INTEGER, bytes INTEGER, PRIMARY KEY (hour, database, state))"
+    " STRICT, WITHOUT ROWID;"
+    "CREATE TRIGGER add_to_totals AFTER UPDATE OF ended_at ON loads"
+    " WHEN old.ended_at IS NULL AND new.ended_at IS NOT NULL BEGIN INSERT INTO totals VALUES"
+    " (new.ended_at / 3600000000, new.database, new.state, 1,"
+    " iif(new.state = 'FINISHED', ifnull(new.loaded, 0), 0), ifnull(new.filtered, 0),"
+    " ifnull(new.unselected, 0), ifnull(new.bytes, 0)) ON CONFLICT DO UPDATE SET loads = loads + 1,"
+    " loaded = loaded + excluded.loaded, filtered = filtered + excluded.filtered,"
+    " unselected = unselected + excluded.unselected, bytes = bytes + excluded.bytes; END;"
+
+    "CREATE TABLE users (name TEXT PRIMARY KEY, host TEXT NOT NULL, sha1 TEXT NOT NULL,"
+    " sha256 TEXT NOT NULL) STRICT;"
+    "CREATE TABLE grants (user TEXT, is_resource INTEGER, database TEXT, name TEXT,"
+    " privileges INTEGER NOT NULL, PRIMARY KEY (user, is_resource, database, name)) STRICT;"
 
     "CREATE TABLE scripts (id INTEGER PRIMARY KEY, sql TEXT NOT NULL, file TEXT,"
     " line INTEGER NOT NULL, column INTEGER NOT NULL, folder TEXT NOT NULL, database TEXT,"
@@ -190,7 +208,7 @@ static bool migrate(struct home *home, struct lade_error *err)
 
 static bool make_layout(struct home *home, struct lade_error *err)
 {
-    static const char *const folders[] = { "data", "leases", "reports" };
+    static const char *const folders[] = { "data", "leases", "reports", "spool" };
 
     for (size_t i = 0; i < COUNT(folders); i++)
         if (!make_folders(home_path(home, &home->arena, folders[i]), err))
@@ -216,8 +234,8 @@ static bool open_state(struct home *home, struct lade_error *err)
 /* A temporary table hides the stored one of its name. */
 static bool shadow_tables(struct home *home, struct lade_error *err)
 {
-    static const char *const tables[] = { "databases", "resources", "functions", "settings",
-                                          "jobs",      "scripts",   "tasks" };
+    static const char *const tables[] = { "databases", "resources", "functions", "settings", "jobs",
+                                          "scripts",   "tasks",     "users",     "grants" };
 
     for (size_t i = 0; i < COUNT(tables); i++)
         if (!run_script(home,

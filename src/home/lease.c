@@ -178,6 +178,9 @@ bool lease_break(const struct home *home, const char *name, struct lade_error *e
 
     if (!lease_is_held(home, name, &holder))
         return true;
+    if (holder.process == getpid())
+        return error_set(err, ERROR_REFUSED,
+                         "it runs in the server itself, which FORCE would kill");
     if (has_open(holder.process, path_of(home, name).string))
         return kill((pid_t)holder.process, SIGKILL) == 0 || errno == ESRCH ||
                error_errno(err, "cannot end process %" PRId64, holder.process);

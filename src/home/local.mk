@@ -5,6 +5,10 @@ liblade_a_SOURCES += \
     %D%/lease.c %D%/lease.h \
     %D%/queue.c %D%/queue.h \
     %D%/registry.c %D%/registry.h \
+    %D%/rights.c %D%/rights.h \
     %D%/settings.c %D%/settings.h \
+    %D%/sharing.c %D%/sharing.h \
     %D%/state.h \
-    %D%/status_tables.c %D%/status_tables.h
+    %D%/status_tables.c %D%/status_tables.h \
+    %D%/totals.c %D%/totals.h \
+    %D%/users.c %D%/users.h

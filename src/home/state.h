@@ -11,7 +11,8 @@
 #define SQL(...) ((const char *[]){ __VA_ARGS__ })
 
 /* Partial indexes serve only a query that repeats their words. */
-#define LOAD_IS_OPEN "state IN ('PENDING', 'LOADING')"
+#define LOAD_IS_OPEN "state IN ('PENDING', 'LOADING', 'PREPARED')"
+#define LOAD_IS_PUSHED "client IS NOT NULL"
 #define LOAD_IS_TROUBLED "(state = 'CANCELLED' OR filtered > 0)"
 #define TASK_IS_OPEN "state IN ('PENDING', 'RUNNING')"
 

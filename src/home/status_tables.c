@@ -84,19 +84,47 @@ static void add_load(struct page *page, const struct history_entry *load)
                          ",\"FileSize\":%" PRIu64 "}",
                          activity.rows, activity.bytes, load->files,
                          MAX(activity.total_bytes, activity.bytes)),
-            id, "{}", load->user, load->comment ? load->comment : "");
+            load->client && load->attempt ? load->attempt : id, "{}",
+            identity_name(load->user, arena), load->comment ? load->comment : "");
+}
+
+const char *error_log_path(const struct history_entry *load, struct arena *arena)
+{
+    return arena_printf(arena, "/api/_load_error_log?file=%" PRId64 "_%s", load->id,
+                        load->error_key);
+}
+
+static void add_stream_load(struct page *page, const struct history_entry *load)
+{
+    const struct row_counts *counts = &load->counts;
+    struct arena *arena = page->arena;
+
+    if (!load->client || load->state < LOAD_PREPARED)
+        return;
+    ADD_ROW(page, load->label, load->database, load->table, load->client,
+            load->error ? "Fail" : "Success", load->error ? load->error : "OK",
+            counts->filtered ? error_log_path(load, arena) : "N/A",
+            arena_digits(arena, (int64_t)(counts->loaded + counts->filtered + counts->unselected)),
+            arena_digits(arena, load->error ? 0 : (int64_t)counts->loaded),
+            arena_digits(arena, (int64_t)counts->filtered),
+            arena_digits(arena, (int64_t)counts->unselected),
+            arena_digits(arena, (int64_t)load->bytes), time_cell(page, load->started_at),
+            time_cell(page, load->ended_at), identity_name(load->user, arena),
+            load->comment ? load->comment : "");
 }
 
 static bool fill_loads(struct status_source *self, struct page *page, struct lade_error *err)
 {
     struct history_search search = { self->request->database, self->request->label,
-                                     .after_id = self->last_id, .limit = LOADS_IN_A_BATCH };
+                                     .after_id = self->last_id, .limit = LOADS_IN_A_BATCH,
+                                     .rights = self->request->rights };
     struct history_entries loads;
 
     if (!history_list(self->home, &search, page->arena, &loads, err))
         return false;
     for (size_t i = 0; i < loads.count; i++) {
-        add_load(page, &loads.items[i]);
+        (strcmp(self->table->name, "loads") == 0 ? add_load : add_stream_load)(page,
+                                                                               &loads.items[i]);
         self->last_id = loads.items[i].id;
     }
     self->is_done = loads.count < LOADS_IN_A_BATCH;
@@ -111,12 +139,14 @@ static bool fill_jobs(struct status_source *self, struct page *page, struct lade
     if (!home_list_jobs(self->home, 0, arena, &jobs, err))
         return false;
     for (const struct job *job = jobs.items; jobs.count--; job++)
-        ADD_ROW(page, arena_digits(arena, job->id), job->name, job->user,
-                job->schedule.every || job->schedule.cron ? "RECURRING" : "ONE_TIME", job->strategy,
-                job_status(job), job->shown_sql, time_cell(page, job->created_at),
-                arena_digits(arena, job->succeeded), arena_digits(arena, job->failed),
-                arena_digits(arena, job->cancelled), job->comment ? job->comment : "",
-                time_cell(page, job->is_paused ? 0 : job->next_due));
+        if (rights_own(self->request->rights, job->user))
+            ADD_ROW(page, arena_digits(arena, job->id), job->name, job->user,
+                    job->schedule.every || job->schedule.cron ? "RECURRING" : "ONE_TIME",
+                    job->strategy, job_status(job), job->shown_sql,
+                    time_cell(page, job->created_at), arena_digits(arena, job->succeeded),
+                    arena_digits(arena, job->failed), arena_digits(arena, job->cancelled),
+                    job->comment ? job->comment : "",
+                    time_cell(page, job->is_paused ? 0 : job->next_due));
     return self->is_done = true;
 }
 
@@ -128,7 +158,7 @@ static bool fill_tasks(struct status_source *self, struct page *page, struct lad
     if (!queue_list(self->home, &(struct task_search){ 0 }, arena, &tasks, err))
         return false;
     for (const struct task *task = tasks.items; tasks.count--; task++)
-        if (task->job)
+        if (task->job && rights_own(self->request->rights, task->user))
             ADD_ROW(page, arena_digits(arena, task->id), arena_digits(arena, task->job),
                     task->job_name, task->label, task_state_name(task->state), task->error,
                     time_cell(page, task->created_at), time_cell(page, task->started_at),
@@ -144,6 +174,11 @@ static const struct status_table tables[] = {
                              "CreateTime",     "EtlStartTime", "EtlFinishTime", "LoadStartTime",
                              "LoadFinishTime", "URL",          "JobDetails",    "#TransactionId",
                              "ErrorTablets",   "User",         "Comment",       NULL },
+      fill_loads },
+    { "stream_loads",
+      (const char *const[]){ "Label", "Db", "Table", "ClientIp", "Status", "Message", "Url",
+                             "#TotalRows", "#LoadedRows", "#FilteredRows", "#UnselectedRows",
+                             "#LoadBytes", "StartTime", "FinishTime", "User", "Comment", NULL },
       fill_loads },
     { "jobs",
       (const char *const[]){ "#Id", "Name", "Definer", "ExecuteType", "RecurringStrategy", "Status",

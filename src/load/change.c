@@ -2,6 +2,7 @@
 
 #include "grammar/print.h"
 #include "load/rebuild.h"
+#include "load/two_phase.h"
 
 bool table_check_absent(struct target *target, const char *name, struct lade_error *err)
 {
@@ -91,6 +92,14 @@ static bool apply(struct txn *txn, const struct table_change *change, const stru
            (change->after == change->before.def || txn_redefine_table(txn, change->after, err));
 }
 
+/* While the table is held, no load can be prepared for it. */
+static bool check_unprepared(struct catalog *catalog, const struct table_change *change,
+                             struct lade_error *err)
+{
+    return !change->before.def || change->after == change->before.def ||
+           transactions_check_none(catalog, change->before.database, change->before.def->name, err);
+}
+
 bool table_change_commit(const struct planner *planner, const struct table_change *change,
                          uint64_t *deleted, struct lade_error *err)
 {
@@ -98,7 +107,8 @@ bool table_change_commit(const struct planner *planner, const struct table_chang
     struct txn *txn = NULL;
     bool ok = catalog_target(planner->catalog, change->before.database, &target, err) &&
               target->methods->begin(target, planner->cancel, &txn, err) &&
-              apply(txn, change, planner->cancel, deleted, err) && txn->methods->commit(txn, err);
+              apply(txn, change, planner->cancel, deleted, err) &&
+              check_unprepared(planner->catalog, change, err) && txn->methods->commit(txn, err);
 
     txn_close(txn);
     return ok;

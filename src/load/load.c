@@ -5,9 +5,11 @@
 
 #include "base/clock.h"
 #include "home/settings.h"
+#include "home/sharing.h"
 #include "load/recovery.h"
 #include "load/report.h"
 #include "load/running.h"
+#include "load/two_phase.h"
 #include "plan/label.h"
 #include "query/query.h"
 #include "types/calendar.h"
@@ -15,6 +17,8 @@
 /* After a deadlock or a restart of the target. The pauses double, and add up to half a minute. */
 #define MOST_RESTARTS 7
 #define FIRST_PAUSE_MICROS (250 * MICROS_PER_MILLI)
+/* A Stream Load up to this size shares its commit. */
+#define SMALL_BODY_BYTES MiB
 
 static bool run(const struct load_plan *plan, const struct load_settings *settings,
                 const struct listed_file *only_file, struct lade_error *err);
@@ -29,6 +33,7 @@ static struct history_entry describe(const struct load_plan *plan, struct arena 
                                    .comment = plan->comment,
                                    .terms = load_options_terms(&plan->options, arena),
                                    .zone = zone_name(plan->environment.zone),
+                                   .table = plan->clauses.items->table.def->name,
                                    .created_at = clock_now() };
 }
 
@@ -122,6 +127,14 @@ static bool load_each_file(struct load *load, struct lade_error *err)
     return error_hint(err, "The others are in. The next run tries these again.");
 }
 
+static bool may_share_commit(const struct load *load)
+{
+    const struct file_set *files = load->plan->clauses.items->input.files;
+
+    return load->settings->client && files && files->body->size <= SMALL_BODY_BYTES &&
+           !load->goes_alone && load->target->abilities & ABILITY_MANY_TABLES;
+}
+
 static bool try_once(struct load *load, struct lade_error *err)
 {
     const char *rejects = history_file(load->home, &load->entry, REJECTS_SUFFIX, &load->arena);
@@ -139,6 +152,11 @@ static bool try_once(struct load *load, struct lade_error *err)
         return false;
     if (intake_is_empty(&load->intake))
         return intake_check_silence(&load->intake, err) && (load->summary.found_nothing = true);
+    if (load->settings->only_prepares)
+        return load_prepare(load, err);
+    if (may_share_commit(load))
+        return load_share_commit(load, err) ||
+               (load->goes_alone && (close_feeds(load), try_once(load, err)));
     return load->plan->options.ledger.commits_per_file && !load->only_file
                ? load_each_file(load, err)
                : load_transact(load, err);
@@ -178,8 +196,9 @@ static void explain_failure(const struct load *load, struct lade_error *err)
         error_set(err, ERROR_TIMEOUT, "the load was rolled back after %" PRId64 " seconds",
                   load->plan->options.timeout_seconds);
         error_hint(err, "Allow more with %s.",
-                   load->plan->kind == LOAD_OF_INSERT ? "SET insert_timeout"
-                                                      : "the property \"timeout\"");
+                   load->settings->client               ? "the header \"timeout\""
+                   : load->plan->kind == LOAD_OF_INSERT ? "SET insert_timeout"
+                                                        : "the property \"timeout\"");
     }
     error_add_place(err, "load \"%s\"", load->plan->label);
 }
@@ -208,14 +227,24 @@ static void gather_warnings(struct load *load)
                                 load->rejects.kept));
 }
 
-static bool enter_outcome(struct load *load, struct lade_error *err)
+static bool conclude_in_home(struct home *home, void *context, struct lade_error *err)
+{
+    struct load *load = context;
+    struct home_settings settings;
+
+    return history_conclude(home, &load->entry, err) &&
+           home_read_settings(home, &load->arena, &settings, err) &&
+           history_prune(home, load->entry.ended_at - settings.history_days * MICROS_PER_DAY, err);
+}
+
+bool load_enter_outcome(struct load *load, struct lade_error *err)
 {
     const struct lade_error *failure = load->summary.failure;
     struct history_entry *entry = &load->entry;
-    struct home_settings settings;
 
     /* Whether a task is tried again is for the queue to say. */
-    entry->state = !failure ? LOAD_FINISHED
+    entry->state = load->summary.is_prepared ? LOAD_PREPARED
+                   : !failure                ? LOAD_FINISHED
                    : entry->task && (error_may_pass(failure) || failure->code == ERROR_CANCELLED)
                        ? LOAD_PENDING
                        : LOAD_CANCELLED;
@@ -225,9 +254,7 @@ static bool enter_outcome(struct load *load, struct lade_error *err)
     entry->bytes = load->summary.bytes;
     entry->error_type = failure ? load_error_type(failure) : NULL;
     entry->error = failure ? failure->cause : NULL;
-    return history_conclude(load->home, entry, err) &&
-           home_read_settings(load->home, &load->arena, &settings, err) &&
-           history_prune(load->home, entry->ended_at - settings.history_days * MICROS_PER_DAY, err);
+    return home_write_shared(load->home, conclude_in_home, load, err);
 }
 
 /* The outcome stands by now, so trouble with the home is only a warning. */
@@ -245,22 +272,35 @@ static void record_end(struct load *load)
         return;
     }
     reject_log_sync(&load->rejects, &trouble);
-    if (report_write(report, &load->summary, load->rejects.path, &trouble))
+    if (report_write(report, &load->summary,
+                     history_file(load->home, &load->entry, REJECTS_SUFFIX, &load->arena),
+                     &trouble))
         load->summary.report = report;
     else
         warn(load, trouble.cause);
     /* One in doubt stays as an orphan, for the next look to settle. */
-    if (!load->is_in_doubt && !enter_outcome(load, &trouble))
+    if (!load->is_in_doubt && !load->summary.is_prepared && !load_enter_outcome(load, &trouble))
         warn(load, trouble.cause);
 }
 
-static bool attempt(struct load *load, struct lade_error *err)
+static bool start_in_home(struct home *home, void *context, struct lade_error *err)
 {
-    if (!load->summary.is_rehearsal && !history_start(load->home, &load->entry, &load->lease, err))
+    struct load *load = context;
+
+    return history_start(home, &load->entry, &load->arena, &load->lease, err);
+}
+
+static bool start_attempt(struct load *load, struct lade_error *err)
+{
+    if (!load->summary.is_rehearsal && !home_write_shared(load->home, start_in_home, load, err))
         return false;
     load->cancel.from_outside = load->lease ? lease_cancellation(load->lease) : NULL;
-    bool ok = try_until_settled(load, err);
+    load->summary.entry = &load->entry;
+    return true;
+}
 
+static bool end_attempt(struct load *load, bool ok, struct lade_error *err)
+{
     if (!ok) {
         explain_failure(load, err);
         load->summary.failure = err;
@@ -288,6 +328,8 @@ static bool refuse_label(const struct label_record *record, const struct zone *z
     struct civil at = civil_of_datetime(zone_to_wall(zone, record->finished_at));
 
     error_label_used(err, record->label);
+    if (label_is_reserved(record))
+        return error_hint(err, "A load under it is prepared, and waits for its commit.");
     return error_hint(err,
                       "It finished on %04d-%02d-%02d at %02d:%02d. Choose a new label to load "
                       "again; --skip-loaded passes over a load that is done.",
@@ -298,7 +340,7 @@ static bool meet_used_label(struct load *load, const struct label_record *record
                             struct lade_error *err)
 {
     refuse_label(record, load->plan->environment.zone, err);
-    if (!load->settings->skip_loaded)
+    if (!load->settings->skip_loaded || label_is_reserved(record))
         return false;
     if (strcmp(record->digest, load->plan->digest) != 0)
         return error_hint(err, "It finished under another statement, so this one is not skipped. "
@@ -309,45 +351,113 @@ static bool meet_used_label(struct load *load, const struct label_record *record
     return true;
 }
 
+static struct load *load_new(const struct load_plan *plan, const struct load_settings *settings)
+{
+    struct load *load = memory_new(sizeof *load);
+    int64_t timeout = plan->options.timeout_seconds * MICROS_PER_SECOND;
+
+    *load = (struct load){ .plan = plan,
+                           .settings = settings,
+                           .watermark.plan = plan,
+                           .home = catalog_home(settings->catalog),
+                           .clock_at_start = clock_steady() };
+    load->cancel = (struct cancel){ .deadline = load->clock_at_start + timeout,
+                                    .parent = settings->cancel,
+                                    .on_wait = load_show_wait,
+                                    .context = load };
+    load->feeds = ARENA_ARRAY(&load->arena, struct feed *, plan->clauses.count);
+    load->entry = describe(plan, &load->arena);
+    load->entry.task = settings->task;
+    load->entry.attempt = label_generate(&load->arena, "");
+    load->entry.started_at = load->entry.created_at;
+    if (settings->client) {
+        load->entry.kind = "STREAM";
+        load->entry.client = settings->client;
+        load->entry.error_key = label_generate(&load->arena, "");
+        load->entry.expires_at = load->entry.started_at + timeout;
+    }
+    load->summary = (struct load_summary){ .plan = plan,
+                                           .account = &load->account,
+                                           .is_rehearsal = home_is_rehearsal(load->home),
+                                           .started_at = load->entry.started_at };
+    return load;
+}
+
+/* Returns `ok`. */
+static bool load_free(struct load *load, bool ok)
+{
+    close_feeds(load);
+    lease_release(load->lease);
+    arena_free(&load->arena);
+    free(load);
+    return ok;
+}
+
+static bool find_label(struct load *load, struct label_record *used, struct lade_error *err)
+{
+    const struct load_plan *plan = load->plan;
+
+    /* A dead load whose label the target holds must be seen to have finished. */
+    recover_orphans_briefly(load->settings->catalog, plan->database, &load->cancel);
+    if (!catalog_target(load->settings->catalog, plan->database, &load->target, err))
+        return false;
+    load->intake =
+        (struct intake){ plan,          load->feeds,  load->target,
+                         &load->cancel, &load->arena, .warnings = &load->summary.warnings };
+    return load->target->methods->find_label(load->target, plan->label, &load->arena, used, err);
+}
+
 static bool run(const struct load_plan *plan, const struct load_settings *settings,
                 const struct listed_file *only_file, struct lade_error *err)
 {
-    struct load load = { .plan = plan,
-                         .settings = settings,
-                         .only_file = only_file,
-                         .watermark.plan = plan,
-                         .home = catalog_home(settings->catalog),
-                         .clock_at_start = clock_steady() };
+    struct load *load = load_new(plan, settings);
     struct label_record used = { 0 };
 
-    load.cancel = (struct cancel){ .deadline = load.clock_at_start +
-                                               plan->options.timeout_seconds * MICROS_PER_SECOND,
-                                   .parent = settings->cancel,
-                                   .on_wait = load_show_wait,
-                                   .context = &load };
-    load.feeds = ARENA_ARRAY(&load.arena, struct feed *, plan->clauses.count);
-    load.entry = describe(plan, &load.arena);
-    load.entry.task = settings->task;
-    load.entry.attempt = label_generate(&load.arena, "");
-    load.entry.started_at = load.entry.created_at;
-    load.summary = (struct load_summary){ .plan = plan,
-                                          .account = &load.account,
-                                          .is_rehearsal = home_is_rehearsal(load.home),
-                                          .started_at = load.entry.started_at };
-    /* A dead load whose label the target holds must be seen to have finished. */
-    recover_orphans_briefly(settings->catalog, plan->database, &load.cancel);
-    bool ok = catalog_target(settings->catalog, plan->database, &load.target, err) &&
-              load.target->methods->find_label(load.target, plan->label, &load.arena, &used, err);
+    load->only_file = only_file;
+    return load_free(load, find_label(load, &used, err) &&
+                               (used.label ? meet_used_label(load, &used, err)
+                                : settings->queue_as
+                                    ? enqueue(load, err)
+                                    : start_attempt(load, err) &&
+                                          end_attempt(load, try_until_settled(load, err), err)));
+}
 
-    load.intake = (struct intake){ plan,         load.feeds,  load.target,
-                                   &load.cancel, &load.arena, .warnings = &load.summary.warnings };
-    ok = ok && (used.label           ? meet_used_label(&load, &used, err)
-                : settings->queue_as ? enqueue(&load, err)
-                                     : attempt(&load, err));
-    close_feeds(&load);
-    lease_release(load.lease);
-    arena_free(&load.arena);
-    return ok;
+static bool check_phases(const struct load *load, struct lade_error *err)
+{
+    if (load->settings->only_prepares && load->plan->options.overwrite)
+        return error_set(err, ERROR_UNSUPPORTED, "an overwrite cannot commit in two phases");
+    return !load->settings->only_prepares || load->target->abilities & ABILITY_MANY_TABLES ||
+           error_set(err, ERROR_UNSUPPORTED, "a %s target does not support two_phase_commit",
+                     load->target->kind);
+}
+
+bool load_begin(const struct load_plan *plan, const struct load_settings *settings,
+                struct load **out, struct lade_error *err)
+{
+    struct load *load = load_new(plan, settings);
+    struct label_record used = { 0 };
+
+    if (!find_label(load, &used, err) ||
+        (used.label && !refuse_label(&used, plan->environment.zone, err)) ||
+        !check_phases(load, err) || !start_attempt(load, err))
+        return load_free(load, false);
+    load_show_arrival(load, 0);
+    *out = load;
+    return true;
+}
+
+const struct cancel *load_cancellation(const struct load *load)
+{
+    return &load->cancel;
+}
+
+bool load_end(struct load *load, bool is_whole, struct lade_error *err)
+{
+    /* A cancellation may be why the input was cut off. */
+    return load_free(load, end_attempt(load,
+                                       cancel_check(&load->cancel, err) && is_whole &&
+                                           try_until_settled(load, err),
+                                       err));
 }
 
 bool load_run(const struct load_plan *plan, const struct load_settings *settings,

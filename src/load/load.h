@@ -15,10 +15,12 @@ struct load_progress {
 struct load_summary {
     const struct load_plan *plan;
     const struct account *account;
-    const struct lade_error *failure; /* NULL if it finished */
+    const struct history_entry *entry; /* of one that started */
+    const struct lade_error *failure;  /* NULL if it finished */
     bool is_rehearsal;
     bool skipped;       /* it had finished before; only the account's totals are known */
     bool is_queued;     /* it has not started */
+    bool is_prepared;   /* its rows wait for a commit */
     bool found_nothing; /* it takes only new files, and none had come */
     bool is_split;      /* each file was a load of its own, and so counts only there */
     bool read_all;      /* false if a failure left input unread, and so uncounted */
@@ -34,6 +36,8 @@ struct load_settings {
     bool skip_loaded; /* a label that finished under the same statement is no error */
     const struct kept_script *queue_as; /* if set, the load is only queued */
     int64_t task;                       /* of the queue, or 0 */
+    const char *client;                 /* the address of a Stream Load's, else NULL */
+    bool only_prepares;                 /* the first of two phases */
     const struct cancel *cancel;
     /* Called on the caller's thread. What they are shown lasts only for the call. */
     void (*on_progress)(void *context, const struct load_progress *progress);
@@ -46,4 +50,15 @@ struct load_settings {
 /* on_end() is called for every load that started, whatever its end. */
 bool load_run(const struct load_plan *plan, const struct load_settings *settings,
               struct lade_error *err);
+
+/* The same in steps, for a load that holds its label while its input arrives. */
+struct load;
+
+bool load_begin(const struct load_plan *plan, const struct load_settings *settings,
+                struct load **out, struct lade_error *err);
+void load_show_arrival(struct load *load, uint64_t bytes);
+/* Any thread may ask it whether the load should stop. */
+const struct cancel *load_cancellation(const struct load *load);
+/* Runs the load, unless *err says why its input did not all come. Then it frees it. */
+bool load_end(struct load *load, bool is_whole, struct lade_error *err);
 #endif

@@ -9,6 +9,8 @@ liblade_a_SOURCES += \
     %D%/recovery.c %D%/recovery.h \
     %D%/rejects.c %D%/rejects.h \
     %D%/report.c %D%/report.h \
+    %D%/shared_commit.c \
     %D%/spool.c %D%/spool.h \
+    %D%/two_phase.c %D%/two_phase.h \
     %D%/undo.c %D%/undo.h \
     %D%/watermark.c %D%/watermark.h

@@ -64,22 +64,22 @@ static void close_numbered(struct sink *sink)
     free(sink);
 }
 
-bool numbering_wrap(struct txn *txn, const struct clause_plan *clause, struct sink **sink,
+bool numbering_wrap(struct txn *txn, const struct write_request *write, struct sink **sink,
                     struct lade_error *err)
 {
     static const struct sink_methods methods = { .write = write_numbered,
                                                  .finish = finish_numbered,
                                                  .close = close_numbered };
 
-    for (size_t i = 0; i < clause->write.column_count; i++) {
-        const struct column_def *def = clause->columns[clause->write.columns[i].index].def;
+    for (size_t i = 0; i < write->column_count; i++) {
+        const struct column_def *def = &write->table->columns.items[write->columns[i].index];
 
         if (!def->auto_increment)
             continue;
         struct numbering *self = memory_new(sizeof *self);
 
         *self = (struct numbering){
-            { &methods }, *sink, txn, clause->table.def->name, def, i, def->auto_increment_start - 1
+            { &methods }, *sink, txn, write->table->name, def, i, def->auto_increment_start - 1
         };
         *sink = &self->base;
         return txn->methods->hold_records(txn, self->table, err) &&

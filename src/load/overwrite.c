@@ -13,6 +13,7 @@ struct overwrite {
     const struct write_request *write;
     struct census census;
     struct spool *spool;
+    const struct cancel *cancel;
 };
 
 static size_t place_among_written(const struct write_request *write, size_t index)
@@ -33,7 +34,7 @@ static bool hold_back(struct sink *sink, const struct batch *batch, struct lade_
     for (size_t i = 0; i < key->column_count; i++)
         columns[i] = batch->columns[place_among_written(self->write, key->columns[i])];
     return census_add(&self->census, columns, batch->rows, err) &&
-           spool_append(self->spool, batch, err);
+           spool_sink(self->spool)->methods->write(spool_sink(self->spool), batch, err);
 }
 
 static bool pick_replaced(void *context, struct batch *batch, bool *doomed, struct lade_error *err)
@@ -50,7 +51,8 @@ static bool replace_partitions(struct sink *sink, struct lade_error *err)
     uint64_t deleted = 0;
 
     return self->txn->methods->delete_rows(self->txn, &request, &deleted, err) &&
-           spool_drain(self->spool, self->inner, err);
+           sink_finish(spool_sink(self->spool), err) &&
+           spool_drain(self->spool, self->inner, self->cancel, err);
 }
 
 static void close_overwrite(struct sink *sink)
@@ -78,7 +80,8 @@ bool overwrite_wrap(struct txn *txn, const struct clause_plan *clause, const str
                                 *sink,
                                 txn,
                                 &clause->write,
+                                .cancel = cancel,
                                 .census = census_start(clause->overwritten_where_loaded) };
     *sink = &self->base;
-    return spool_open(&clause->write, cancel, &self->spool, err);
+    return spool_create(&clause->write, NULL, NULL, &self->spool, err);
 }

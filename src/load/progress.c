@@ -61,3 +61,9 @@ void load_show_wait(void *context, const char *holder)
         snprintf(activity->waits_for, sizeof activity->waits_for, "%s", holder);
     }
 }
+
+void load_show_arrival(struct load *load, uint64_t bytes)
+{
+    load->summary.bytes = bytes;
+    publish(load, &(struct load_progress){ .activity = "receiving", .bytes = bytes });
+}

@@ -74,9 +74,12 @@ static void add_outcome(struct buffer *out, const struct load_summary *summary)
     add_string(out, "label", summary->found_nothing ? NULL : summary->plan->label);
     add_string(out, "database", summary->plan->database);
     add_string(out, "state",
-               summary->is_queued ? "PENDING"
-               : summary->failure ? "CANCELLED"
-                                  : "FINISHED");
+               summary->is_queued     ? "PENDING"
+               : summary->failure     ? "CANCELLED"
+               : summary->is_prepared ? "PREPARED"
+                                      : "FINISHED");
+    /* Room for the longest state that may take its place. */
+    buffer_add_string(out, summary->is_prepared ? " " : "");
     add_counts(out, &summary->account->counts);
     add_number(out, "merged_keys", conflicts->merged);
     add_number(out, "ignored_keys", conflicts->ignored);
@@ -224,4 +227,17 @@ bool report_write(const char *path, const struct load_summary *summary, const ch
     buffer_free(&report.line);
     arena_free(&arena);
     return ok;
+}
+
+void report_restate(const char *path, const char *state)
+{
+    static const char key[] = "\"state\":", prepared[] = "\"state\":\"PREPARED\" ";
+    FILE *file = fopen(path, "r+e");
+    char head[2048];
+    const char *at = file && fgets(head, sizeof head, file) ? strstr(head, prepared) : NULL;
+
+    if (at && fseek(file, at - head, SEEK_SET) == 0)
+        fprintf(file, "%s\"%s\"", key, state);
+    if (file)
+        fclose(file);
 }

@@ -5,6 +5,7 @@
 #include "load/intake.h"
 #include "load/load.h"
 #include "load/rejects.h"
+#include "load/spool.h"
 #include "load/watermark.h"
 
 struct load {
@@ -26,6 +27,7 @@ struct load {
     struct reject_log rejects;
     struct load_summary summary;
     bool is_in_doubt; /* nobody knows yet whether its commit happened */
+    bool goes_alone;  /* a commit that it shared has failed */
 };
 
 /* progress.c: tells the client, and other processes. `phase` is NULL while rows flow. */
@@ -35,4 +37,18 @@ void load_show_wait(void *load, const char *holder);
 
 /* transaction.c: from the open feeds to the commit. It sets summary.found_nothing, if so. */
 bool load_transact(struct load *load, struct lade_error *err);
+/* Its parts. The first checks the rows of a load with one clause, and puts them in a spool. */
+bool load_fill_spool(struct load *load, struct spool *spool, struct lade_error *err);
+/* All that comes between the start of a transaction, which may be another's, and its commit. */
+bool load_write_spool(struct load *load, struct txn *txn, struct spool *spool,
+                      struct lade_error *err);
+/* After a commit that failed with *err: whether it happened all the same. */
+bool load_settle_doubt(struct load *load, struct lade_error *err);
+
+/* shared_commit.c: like load_transact(). It may fail only to set `goes_alone`. */
+bool load_share_commit(struct load *load, struct lade_error *err);
+/* two_phase.c */
+bool load_prepare(struct load *load, struct lade_error *err);
+/* load.c: gives the history the outcome so far. */
+bool load_enter_outcome(struct load *load, struct lade_error *err);
 #endif

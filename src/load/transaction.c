@@ -19,7 +19,7 @@ static bool refuse_quality(const struct load *load, struct lade_error *err)
 {
     const struct row_counts *counts = &load->account.counts;
     const struct lade_error *first = &load->account.first_reject;
-    bool is_insert = load->plan->kind == LOAD_OF_INSERT;
+    bool is_insert = load->plan->kind == LOAD_OF_INSERT && !load->settings->client;
     bool is_strict_insert = is_insert && load->plan->options.max_filter_ratio.digits == 0;
 
     error_set(err, ERROR_QUALITY, "%s: %" PRIu64 " of %" PRIu64 "; the first: %s",
@@ -56,25 +56,37 @@ static bool pulse(void *context, struct lade_error *err)
     return cancel_check(&load->cancel, err);
 }
 
-static bool run_clause(struct load *load, struct txn *txn, size_t index, struct lade_error *err)
+static bool run_pipeline(struct load *load, size_t index, struct sink *sink, struct lade_error *err)
 {
-    const struct clause_plan *clause = &load->plan->clauses.items[index];
-    struct write_request request = clause->write;
-    struct pipeline pipeline = { .clause = clause,
+    struct pipeline pipeline = { .clause = &load->plan->clauses.items[index],
                                  .options = &load->plan->options,
                                  .feed = load->feeds[index],
+                                 .sink = sink,
                                  .account = &load->account,
                                  .threads = load->settings->threads,
                                  .pulse = pulse,
                                  .context = load };
 
-    load->rejects.clause = clause;
-    account_watch_write(&load->account, &request);
-    bool ok = txn->methods->write(txn, &request, &pipeline.sink, err) &&
-              overwrite_wrap(txn, clause, &load->cancel, &pipeline.sink, err) &&
-              numbering_wrap(txn, clause, &pipeline.sink, err) && pipeline_run(&pipeline, err);
+    load->rejects.clause = pipeline.clause;
+    return pipeline_run(&pipeline, err);
+}
 
-    sink_close(pipeline.sink);
+/* The rows come from the spool if there is one, else from the clause's feed. */
+static bool run_clause(struct load *load, struct txn *txn, size_t index, struct spool *spool,
+                       struct lade_error *err)
+{
+    const struct clause_plan *clause = &load->plan->clauses.items[index];
+    struct write_request request = clause->write;
+    struct sink *sink = NULL;
+
+    account_watch_write(&load->account, &request);
+    bool ok = txn->methods->write(txn, &request, &sink, err) &&
+              overwrite_wrap(txn, clause, &load->cancel, &sink, err) &&
+              numbering_wrap(txn, &request, &sink, err) &&
+              (spool ? spool_drain(spool, sink, &load->cancel, err)
+                     : run_pipeline(load, index, sink, err));
+
+    sink_close(sink);
     return ok;
 }
 
@@ -86,7 +98,7 @@ static bool prepare_table(struct load *load, struct txn *txn, const struct claus
     if (clause->creates_table)
         return txn_create_table(txn, clause->table.def, clause->table.def, err);
     return txn->methods->hold_table(txn, clause->table.def, load->plan->options.overwrite, err) &&
-           table_ref_check_current(&clause->table, load->target, err) &&
+           table_ref_check_current(&clause->table, txn->target, err) &&
            (!clause->overwritten ||
             txn_delete(txn, clause->overwritten, &load->cancel, &deleted, err));
 }
@@ -102,7 +114,8 @@ static bool check_not_empty(const struct load *load, struct lade_error *err)
     return error_hint(err, "If that is meant, add the property \"allow_empty\"=\"true\".");
 }
 
-static bool write_rows(struct load *load, struct txn *txn, struct lade_error *err)
+static bool write_rows(struct load *load, struct txn *txn, struct spool *spool,
+                       struct lade_error *err)
 {
     const struct load_plan *plan = load->plan;
 
@@ -110,7 +123,7 @@ static bool write_rows(struct load *load, struct txn *txn, struct lade_error *er
         if (!prepare_table(load, txn, &plan->clauses.items[i], err))
             return false;
     for (size_t i = 0; i < plan->clauses.count; i++)
-        if (!run_clause(load, txn, i, err))
+        if (!run_clause(load, txn, i, spool, err))
             return false;
     load->summary.read_all = true;
     return check_quality(load, err) && check_not_empty(load, err) &&
@@ -118,7 +131,7 @@ static bool write_rows(struct load *load, struct txn *txn, struct lade_error *er
 }
 
 /* A commit that reports a failure may have happened all the same. Ctrl-C cannot change that. */
-static bool settle_doubt(struct load *load, struct lade_error *err)
+bool load_settle_doubt(struct load *load, struct lade_error *err)
 {
     struct cancel limit = { .deadline = clock_steady() + DOUBT_MICROS };
     struct label_record record;
@@ -143,10 +156,33 @@ static void count_bytes(struct load *load)
         load->total_bytes += file_list_bytes(load->feeds[i]->files);
 }
 
+static struct label_record record_of(const struct load *load)
+{
+    return (struct label_record){ load->plan->label, load->entry.attempt, load->plan->digest,
+                                  clock_now(), .counts = load->account.counts };
+}
+
+bool load_fill_spool(struct load *load, struct spool *spool, struct lade_error *err)
+{
+    count_bytes(load);
+    load->summary.read_all = run_pipeline(load, 0, spool_sink(spool), err);
+    return load->summary.read_all && check_quality(load, err);
+}
+
+bool load_write_spool(struct load *load, struct txn *txn, struct spool *spool,
+                      struct lade_error *err)
+{
+    struct label_record record = record_of(load);
+
+    if (!txn->methods->claim_label(txn, &record, err) || !write_rows(load, txn, spool, err))
+        return false;
+    record = record_of(load);
+    return txn->methods->finish_label(txn, &record, err) && cancel_check(&load->cancel, err);
+}
+
 bool load_transact(struct load *load, struct lade_error *err)
 {
-    struct label_record record = { load->plan->label, load->entry.attempt,
-                                   .digest = load->plan->digest };
+    struct label_record record = record_of(load);
     struct txn *txn = NULL;
 
     load_show_progress(load, "waiting for the target");
@@ -160,7 +196,7 @@ bool load_transact(struct load *load, struct lade_error *err)
         return load->summary.found_nothing = true;
     }
     count_bytes(load);
-    ready = ready && write_rows(load, txn, err) &&
+    ready = ready && write_rows(load, txn, NULL, err) &&
             intake_record(&load->intake, txn, &load->account, &record.files, err) &&
             watermark_record(&load->watermark, txn, load->account.counts.loaded, err);
     record.counts = load->account.counts;
@@ -171,5 +207,5 @@ bool load_transact(struct load *load, struct lade_error *err)
     bool committed = ready && txn->methods->commit(txn, err);
 
     txn_close(txn);
-    return committed || (ready && settle_doubt(load, err));
+    return committed || (ready && load_settle_doubt(load, err));
 }

@@ -7,6 +7,7 @@
 
 #include "load/ledger.h"
 #include "load/recovery.h"
+#include "load/two_phase.h"
 
 PRINTF_LIKE(3)
 static bool refuse(struct lade_error *err, const char *label, const char *format, ...)
@@ -123,8 +124,9 @@ bool labels_clean(const struct planner *planner, const char *database, const cha
                   struct lade_error *err)
 {
     struct txn *txn = NULL;
-    bool ok = begin(planner, database, &txn, err) && txn->methods->forget_labels(txn, label, err) &&
-              txn->methods->commit(txn, err);
+    bool ok = begin(planner, database, &txn, err) &&
+              transactions_check_none(planner->catalog, database, NULL, err) &&
+              txn->methods->forget_labels(txn, label, err) && txn->methods->commit(txn, err);
 
     txn_close(txn);
     return ok && history_forget(catalog_home(planner->catalog), database, label, err);

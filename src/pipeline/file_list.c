@@ -54,7 +54,9 @@ static bool list_pattern(struct file_list *list, const struct file_set *set, con
     struct broker **broker = LIST_PUSH(arena, &list->brokers);
     const char *inner, *outer = file_pattern_split(arena, pattern, &inner);
 
-    if (!broker_open(outer, &list->settings, broker, err))
+    if (set->body)
+        *broker = broker_of_body(set->body, &list->settings);
+    else if (!broker_open(outer, &list->settings, broker, err))
         return false;
     if (!broker_list(*broker, arena, &entries, err))
         return (set->may_be_empty && err->code == ERROR_NOT_FOUND) ||

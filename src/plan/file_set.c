@@ -6,7 +6,7 @@
 #include "brokers/url.h"
 #include "codecs/archive.h"
 #include "grammar/print.h"
-#include "home/registry.h"
+#include "plan/resource.h"
 
 /* After any other name, such as Yahoo!/, the mark belongs to a folder. */
 static const char *find_member_mark(struct text path)
@@ -52,12 +52,12 @@ bool file_set_choose_storage(const struct planner *planner, const struct ast_sto
     struct properties stored = { 0 };
 
     files->folder = planner->folder;
-    if (storage->kind == STORAGE_RESOURCE) {
+    if (storage->kind == STORAGE_RESOURCE)
         files->resource = storage->name;
-        if (!home_find_resource(catalog_home(planner->catalog), storage->name, planner->arena,
-                                &stored, err))
-            return error_locate(err, storage->at);
-    }
+    if ((files->resource && !resource_find(planner, files->resource, &stored, err)) ||
+        (!files->body &&
+         !resource_check_reach(planner, &stored, &storage->properties, &files->patterns, err)))
+        return error_locate(err, storage->at);
     for (size_t i = 0; i < stored.count; i++)
         if (strcasecmp(stored.items[i].key, "type") != 0)
             *LIST_PUSH(planner->arena, &files->storage) = stored.items[i];
@@ -137,7 +137,7 @@ bool file_set_complete(const struct planner *planner, struct file_set *files, co
             files->format->configure(&files->request, planner->arena, &files->options, err) &&
             spelling_of_properties(&files->request.properties, files->format->goes_by_name,
                                    planner->arena, &files->spelling, err) &&
-            check_patterns(planner->arena, files, err)) ||
+            (files->body || check_patterns(planner->arena, files, err))) ||
            error_locate(err, files->request.at);
 }
 

@@ -1,7 +1,7 @@
 /* Which files to read, and how. */
 #ifndef LADE_FILE_SET_H
 #define LADE_FILE_SET_H
-#include "brokers/broker.h"
+#include "brokers/body.h"
 #include "codecs/codec.h"
 #include "formats/format.h"
 #include "plan/planner.h"
@@ -15,6 +15,7 @@ struct original {
 
 struct file_set {
     struct names patterns;
+    const struct body *body; /* if set, it is the one file */
     const char *folder;
     const char *resource;      /* or NULL */
     struct properties storage; /* may hold secrets */
@@ -30,7 +31,7 @@ struct file_set {
     const struct original *original; /* of a replay, else NULL */
 };
 
-/* Joins the WITH clause and the resource that it names. */
+/* Joins the WITH clause and the resource that it names, if the user may reach the patterns so. */
 bool file_set_choose_storage(const struct planner *planner, const struct ast_storage *storage,
                              struct file_set *files, struct lade_error *err);
 /*

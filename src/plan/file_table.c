@@ -16,6 +16,20 @@ static bool is_local(const struct ast_from *call)
     return strcmp(call->function, "local") == 0;
 }
 
+static bool is_pushed(const struct ast_from *call)
+{
+    return strcmp(call->function, "http_stream") == 0;
+}
+
+static bool take_body(const struct planner *planner, const struct ast_from *call,
+                      struct file_set *files, struct lade_error *err)
+{
+    *LIST_PUSH(planner->arena, &files->patterns) = BODY_NAME;
+    files->body = planner->body;
+    return files->body ||
+           error_at(err, call->at, "http_stream() reads the body of a PUT to /api/_http_stream");
+}
+
 static bool require(const struct ast_from *call, const char *key, const char *example,
                     const char **out, struct lade_error *err)
 {
@@ -163,7 +177,8 @@ bool plan_file_table(const struct planner *planner, const struct ast_from *call,
     struct file_set *files = &table->files;
     struct load_options options;
 
-    if (!read_location(call, LIST_PUSH(arena, &files->patterns), err) ||
+    if (!(is_pushed(call) ? take_body(planner, call, files, err)
+                          : read_location(call, LIST_PUSH(arena, &files->patterns), err)) ||
         !require(call, "format", "csv", &format, err) ||
         !format_find(format, &files->format, err) ||
         !load_options_of_variables(&planner->variables, planner->environment.zone, &options, err))
@@ -181,7 +196,7 @@ bool plan_file_table(const struct planner *planner, const struct ast_from *call,
 
     return storage_set_apart(planner, &call->arguments, known, files, &files->request.properties,
                              err) &&
-           check_location(arena, call, files, err) &&
+           (files->body || check_location(arena, call, files, err)) &&
            file_set_complete(planner, files, format, NULL, own_keys, err) &&
            find_columns(planner, &call->arguments, table, err) &&
            check_columns(arena, &table->columns, err);

@@ -117,6 +117,11 @@ bool functions_find(void *context, const char *database, const char *name,
 
     if (!database)
         database = planner->database;
+    else if (*database && (!planner->database || strcmp(database, planner->database) != 0) &&
+             !rights_check(planner->rights, PRIVILEGE_SELECT, database, NULL, err))
+        return false;
+    if (database && !rights_see(planner->rights, database, NULL))
+        database = NULL;
     if ((database && *database &&
          !home_list_functions(home, database, name, planner->arena, &found, err)) ||
         !home_list_functions(home, GLOBAL_FUNCTIONS, name, planner->arena, &found, err))

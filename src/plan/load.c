@@ -124,6 +124,7 @@ static bool plan_clause(const struct planner *planner, const struct ast_data *da
     struct file_set *files = ARENA_NEW(planner->arena, struct file_set);
 
     *files = (struct file_set){ .patterns = data->paths,
+                                .body = planner->body,
                                 .path_columns = data->path_columns,
                                 .request = { .at = data->at,
                                              .column_separator = data->column_separator,

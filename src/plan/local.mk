@@ -5,6 +5,7 @@ liblade_a_SOURCES += \
     %D%/file_set.c %D%/file_set.h \
     %D%/file_table.c %D%/file_table.h \
     %D%/functions.c %D%/functions.h \
+    %D%/headers.c %D%/headers.h \
     %D%/insert.c \
     %D%/label.c %D%/label.h \
     %D%/load.c %D%/load_plan.h \
@@ -14,4 +15,5 @@ liblade_a_SOURCES += \
     %D%/options.c %D%/options.h \
     %D%/planner.c %D%/planner.h \
     %D%/rebuild.c %D%/rebuild.h \
-    %D%/replay.c %D%/replay.h
+    %D%/replay.c %D%/replay.h \
+    %D%/resource.c %D%/resource.h

@@ -476,7 +476,8 @@ bool plan_mapping(const struct planner *planner, const struct ast_data *rules,
     for (size_t i = 0; i < table->columns.count; i++)
         clause->columns[i] = (struct column_plan){ .def = &table->columns.items[i], NOT_FOUND };
     declare_fields(&mapper);
-    if (!check_abilities(planner, load, clause, err) ||
+    if (!rights_check(planner->rights, PRIVILEGE_LOAD, clause->table.database, table->name, err) ||
+        !check_abilities(planner, load, clause, err) ||
         !merge_check_request(rules, &load->options, table, err) ||
         !bind_filter(&mapper, "preceding filter ", rules->preceding_filter, SEES_VARIABLES,
                      &clause->preceding_filter, err) ||

@@ -11,7 +11,9 @@ bool planner_find_database(const struct planner *planner, const struct ast_name 
         error_at(err, name->at, "no database is chosen");
         return error_hint(err, "Write db.name, or choose one with USE or --database.");
     }
-    return catalog_target(planner->catalog, *database, target, err) || error_locate(err, name->at);
+    return (rights_check_sight(planner->rights, *database, NULL, err) &&
+            catalog_target(planner->catalog, *database, target, err)) ||
+           error_locate(err, name->at);
 }
 
 static bool refuse_table(const struct planner *planner, const struct ast_name *name,
@@ -25,6 +27,8 @@ static bool refuse_table(const struct planner *planner, const struct ast_name *n
               database);
     error_locate(err, name->at);
     error_hint(err, "Create it with CREATE TABLE; SHOW TABLES lists those that exist.");
+    if (!rights_hold(planner->rights, ~0u, database, NULL))
+        return false;
     error_suggest_among(err, name->name, &tables);
     if (target->methods->hint_table)
         target->methods->hint_table(target, name->name, err);
@@ -38,6 +42,7 @@ bool planner_find_table(const struct planner *planner, const struct ast_name *na
     struct stored_table stored = { 0 };
 
     if (!planner_find_database(planner, name, &out->database, &target, err) ||
+        !rights_check_sight(planner->rights, out->database, name->name, err) ||
         !target->methods->find_table(target, name->name, planner->arena, &stored, err))
         return false;
     struct table_def *def = stored.foreign;

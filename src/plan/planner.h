@@ -2,17 +2,21 @@
 #ifndef LADE_PLANNER_H
 #define LADE_PLANNER_H
 #include "expr/expr.h"
+#include "home/rights.h"
 #include "plan/catalog.h"
 
+struct body;
 struct file_set;
 
 struct planner {
     struct arena *arena; /* holds the plan */
     struct catalog *catalog;
     const char *user;
-    const char *database;        /* the current one, or NULL */
-    const char *folder;          /* absolute: where relative paths start */
-    const char *label;           /* if set, it stands for the one that the statement has */
+    const struct rights *rights;
+    const struct body *body; /* if set, it stands for the file of a LOAD, or for http_stream() */
+    const char *database;    /* the current one, or NULL */
+    const char *folder;      /* absolute: where relative paths start */
+    const char *label;       /* if set, it stands for the one that the statement has */
     struct properties variables; /* those that SET has changed */
     struct environment environment;
     const struct cancel *cancel;
@@ -29,7 +33,8 @@ struct table_ref {
     const char *definition; /* as stored; NULL if lade did not create it */
 };
 
-/* The database that the name gives, else the current one. Fails if there is no such database. */
+/* The database that the name gives, else the current one. Fails unless the user sees such a
+ * database. */
 bool planner_find_database(const struct planner *planner, const struct ast_name *name,
                            const char **database, struct target **target, struct lade_error *err);
 /* Fails, with the nearest name as the hint, if there is no such database or table. */

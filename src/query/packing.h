@@ -1,7 +1,7 @@
 /*
  * Values as bytes, which is all that a spill sees of them. A *key* orders by memcmp as its values
  * do, is the same for equal values, and is never the start of another. A *packed* value can be read
- * back, by this process only.
+ * back. Prepared loads are stored so, and the form must stay as it is.
  */
 #ifndef LADE_PACKING_H
 #define LADE_PACKING_H

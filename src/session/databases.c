@@ -1,5 +1,6 @@
 /* Creating, dropping, choosing and listing databases. */
 #include "home/registry.h"
+#include "load/two_phase.h"
 #include "session/listing.h"
 
 bool run_create_database(const struct command *command, struct lade_error *err)
@@ -18,6 +19,7 @@ bool run_create_database(const struct command *command, struct lade_error *err)
     if (binding.schema && !url)
         return error_set(err, ERROR_REFUSED, "\"schema\" needs a PostgreSQL \"target\"");
     if (!properties_check_known(properties, (const char *const *[]){ known, NULL }, err) ||
+        (url && !rights_check_admin(command->planner->rights, "name a target", err)) ||
         (url && !target_resolve_url(&binding, command->planner->arena, &url, err)))
         return false;
     return catalog_create_database(command->session->catalog, command->statement->name.name, url,
@@ -29,7 +31,8 @@ bool run_drop_database(const struct command *command, struct lade_error *err)
 {
     const char *name = command->statement->name.name;
 
-    if (!catalog_drop_database(command->session->catalog, name, command->planner->cancel, err))
+    if (!transactions_check_none(command->session->catalog, name, NULL, err) ||
+        !catalog_drop_database(command->session->catalog, name, command->planner->cancel, err))
         return command_excuses(command, ERROR_NOT_FOUND, err);
     return history_forget(command->session->home, name, NULL, err);
 }
@@ -37,18 +40,27 @@ bool run_drop_database(const struct command *command, struct lade_error *err)
 bool run_use(const struct command *command, struct lade_error *err)
 {
     struct session *session = command->session;
+    const struct ast_name *name = &command->statement->name;
     struct target *target;
+    const char *database;
 
-    if (!catalog_target(session->catalog, command->statement->name.name, &target, err))
+    if (!planner_find_database(command->planner, &(struct ast_name){ name->name, .at = name->at },
+                               &database, &target, err))
         return false;
-    session->database = arena_string(&session->arena, command->statement->name.name);
+    if (!session->database || strcmp(session->database, database) != 0)
+        session->database = arena_string(&session->arena, database);
     return true;
 }
 
 bool run_show_databases(const struct command *command, struct lade_error *err)
 {
+    struct listing listing = listing_start(command, CELLS("Database", NULL));
     struct names names = { 0 };
 
-    return home_list_databases(command->session->home, command->planner->arena, &names, err) &&
-           listing_show_names(command, "Database", &names, err);
+    if (!home_list_databases(command->session->home, command->planner->arena, &names, err))
+        return false;
+    for (size_t i = 0; i < names.count; i++)
+        if (rights_see(command->planner->rights, names.items[i], NULL))
+            listing_add_row(&listing, names.items + i);
+    return listing_show(&listing, err);
 }

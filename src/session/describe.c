@@ -13,10 +13,18 @@ bool run_show_tables(const struct command *command, struct lade_error *err)
     struct target *target;
     const char *database;
 
-    return planner_find_database(command->planner, &command->statement->name, &database, &target,
-                                 err) &&
-           target->methods->list_tables(target, arena, &names, err) &&
-           listing_show_names(command, arena_printf(arena, "Tables_in_%s", database), &names, err);
+    if (!planner_find_database(command->planner, &command->statement->name, &database, &target,
+                               err) ||
+        !target->methods->list_tables(target, arena, &names, err))
+        return false;
+    struct listing listing =
+        listing_start(command, CELLS(arena_printf(arena, "Tables_in_%s", database),
+                                     command->statement->all ? "Table_type" : NULL, NULL));
+
+    for (size_t i = 0; i < names.count; i++)
+        if (rights_see(command->planner->rights, database, names.items[i]))
+            listing_add_row(&listing, CELLS(names.items[i], "BASE TABLE"));
+    return listing_show(&listing, err);
 }
 
 static const char *default_of(struct arena *arena, const struct column_def *column)

@@ -72,7 +72,7 @@ bool command_add_extra_columns(const struct command *command, struct load_plan *
     const struct statement *statement = command->statement;
     const struct planner *planner = command->planner;
 
-    if (statement->explain || command->session->settings->queues_loads)
+    if (statement->explain || command_queues(command, *plan))
         return true;
     for (size_t i = 0; i < statement->load.data.count; i++) {
         struct label_record used = { 0 };

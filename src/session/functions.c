@@ -2,11 +2,22 @@
 #include "plan/functions.h"
 #include "session/listing.h"
 
+static bool check_scope(const struct command *command, struct lade_error *err)
+{
+    const struct ast_function *function = &command->statement->function;
+
+    if (function->result)
+        return rights_check_admin(command->planner->rights, "name code on the server", err);
+    return !function->global ||
+           rights_check_admin(command->planner->rights, "change GLOBAL functions", err);
+}
+
 bool run_create_function(const struct command *command, struct lade_error *err)
 {
     struct stored_function function;
 
-    return function_identify(command->planner, command->statement, &function, err) &&
+    return check_scope(command, err) &&
+           function_identify(command->planner, command->statement, &function, err) &&
            function_define(command->planner, command->statement, &function, err) &&
            (home_add_function(command->session->home, &function, err) ||
             command_excuses(command, ERROR_EXISTS, err));
@@ -16,7 +27,8 @@ bool run_drop_function(const struct command *command, struct lade_error *err)
 {
     struct stored_function function;
 
-    return function_identify(command->planner, command->statement, &function, err) &&
+    return check_scope(command, err) &&
+           function_identify(command->planner, command->statement, &function, err) &&
            (home_remove_function(command->session->home, &function, err) ||
             command_excuses(command, ERROR_NOT_FOUND, err));
 }

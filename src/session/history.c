@@ -52,11 +52,16 @@ static bool complete_query(const struct command *command, struct ast_select *sel
     struct ast_from *call = LIST_PUSH(planner->arena, &select->from);
     const char *label = label_demanded(select->where, planner->arena);
 
-    *call = (struct ast_from){ .function = "loads", .at = select->at };
+    *call = (struct ast_from){ .function = command->statement->kind == STATEMENT_SHOW_STREAM_LOAD
+                                               ? "stream_loads"
+                                               : "loads",
+                               .at = select->at };
     if (label)
         add_argument(planner->arena, call, "label", label);
     if (database)
         add_argument(planner->arena, call, "database", database);
+    if (database && !rights_check_sight(planner->rights, database, NULL, err))
+        return false;
     recover_orphans_briefly(planner->catalog, database, planner->cancel);
     return !database ||
            home_find_database(command->session->home, database, planner->arena, &url, err);
@@ -98,6 +103,7 @@ static bool choose_loads(const struct command *command, struct history_entries *
 
 struct warnings {
     const struct history_entry *load;
+    const struct rights *rights;
     const struct ast_select *limits;
     struct listing listing;
     struct sink *sink;
@@ -122,6 +128,9 @@ static bool add_warning(void *context, const struct kept_reject *kept, struct la
     const struct reject *reject = &kept->reject;
     uint64_t number = self->seen++;
 
+    if (!rights_check(self->rights, PRIVILEGE_SELECT, self->load->database, kept->input->table,
+                      err))
+        return false;
     if (self->limits->has_limit &&
         (number < self->limits->offset || number - self->limits->offset >= self->limits->limit))
         return true;
@@ -142,15 +151,20 @@ bool run_show_load_warnings(const struct command *command, struct lade_error *er
     struct client *client = client_of(command);
     struct arena *arena = command->planner->arena;
     struct history_entries loads = { 0 };
-    struct warnings self = { .limits = command->statement->select,
+    struct warnings self = { .rights = command->planner->rights,
+                             .limits = command->statement->select,
                              .listing = listing_start(
                                  command, CELLS("#JobId", "Label", "ErrorMsgDetail", NULL)) };
 
-    if (!choose_loads(command, &loads, err))
+    if (!choose_loads(command, &loads, err) ||
+        (loads.count &&
+         !history_list(command->session->home,
+                       &(struct history_search){ .id = loads.items[loads.count - 1].id }, arena,
+                       &loads, err)))
         return false;
     if (!loads.count)
         return error_set(err, ERROR_NOT_FOUND, "the history has no such load");
-    self.load = &loads.items[loads.count - 1];
+    self.load = loads.items;
     self.sink =
         client->methods->open_rows(client, &(struct result){ .columns = &self.listing.columns });
     bool ok = rejects_read(history_file(command->session->home, self.load, REJECTS_SUFFIX, arena),
@@ -176,7 +190,9 @@ bool run_cancel_load(const struct command *command, struct lade_error *err)
     struct history_entries chosen = { 0 }, open;
     size_t count = 0;
 
-    if (!choose_loads(command, &chosen, err) ||
+    if ((command->statement->force &&
+         !rights_check_admin(planner->rights, "kill a process", err)) ||
+        !choose_loads(command, &chosen, err) ||
         !history_list(command->session->home, &(struct history_search){ .among = OPEN_LOADS },
                       planner->arena, &open, err))
         return false;
@@ -185,6 +201,9 @@ bool run_cancel_load(const struct command *command, struct lade_error *err)
         if (!bsearch(&open.items[i], chosen.items, chosen.count, sizeof *chosen.items, compare_ids))
             continue;
         count++;
+        if (!rights_own(planner->rights, open.items[i].user) &&
+            !rights_check(planner->rights, PRIVILEGE_LOAD, open.items[i].database, NULL, err))
+            return false;
         if (!is_rehearsal(command) && !load_cancel(planner->catalog, open.items[i].id,
                                                    command->statement->force, planner->cancel, err))
             return false;
@@ -223,7 +242,8 @@ bool run_clean_label(const struct command *command, struct lade_error *err)
 static bool refuse_label(const struct command *command, const struct history_search *search,
                          struct lade_error *err)
 {
-    struct history_search latest = { search->database, .among = ENDED_LOADS, .limit = 1000 };
+    struct history_search latest = { search->database, .among = ENDED_LOADS, .limit = 1000,
+                                     .rights = search->rights };
     struct suggestion near = { .typed = search->label };
     struct history_entries loads;
 
@@ -246,7 +266,8 @@ bool command_find_load(const struct command *command, const char *label, struct 
 {
     const struct planner *planner = command->planner;
     const char *dot = strrchr(label, '.');
-    struct history_search search = { planner->database, .label = dot ? dot + 1 : label };
+    struct history_search search = { planner->database, .label = dot ? dot + 1 : label,
+                                     .rights = planner->rights };
     struct history_entries loads;
 
     if (dot)

@@ -29,6 +29,10 @@ bool run_create_job(const struct command *command, struct lade_error *err)
     struct load_plan *plan;
     struct job job;
 
+    if ((property_find(&statement->properties, "notify_command") ||
+         property_find(&statement->properties, "notify_url")) &&
+        !rights_check_admin(planner->rights, "name a command or a URL to notify", err))
+        return false;
     /* By now its start may well have passed. */
     if (statement->optional && !statement->explain &&
         home_find_job(home, statement->name.name, planner->arena, &job, err))
@@ -48,17 +52,19 @@ bool run_create_job(const struct command *command, struct lade_error *err)
     return home_add_job(home, &job, &script, err) || command_excuses(command, ERROR_EXISTS, err);
 }
 
-static bool find_job(const struct command *command, struct job *out, struct lade_error *err)
+bool command_find_job(const struct command *command, struct job *out, struct lade_error *err)
 {
     return home_find_job(command->session->home, command->statement->name.name,
-                         command->planner->arena, out, err);
+                         command->planner->arena, out, err) &&
+           (rights_own(command->planner->rights, out->user) ||
+            rights_check_admin(command->planner->rights, "touch another user's job", err));
 }
 
 bool run_pause_or_resume_job(const struct command *command, struct lade_error *err)
 {
     struct job job;
 
-    if (!find_job(command, &job, err))
+    if (!command_find_job(command, &job, err))
         return false;
     if (command->statement->kind == STATEMENT_PAUSE_JOB)
         job.is_paused = true;
@@ -71,7 +77,7 @@ bool run_drop_job(const struct command *command, struct lade_error *err)
 {
     struct job job;
 
-    if (!find_job(command, &job, err))
+    if (!command_find_job(command, &job, err))
         return command_excuses(command, ERROR_NOT_FOUND, err);
     return home_remove_job(command->session->home, &job, err);
 }
@@ -83,7 +89,7 @@ bool run_cancel_task(const struct command *command, struct lade_error *err)
     struct tasks found;
     struct job job;
 
-    if (!find_job(command, &job, err) ||
+    if (!command_find_job(command, &job, err) ||
         !queue_list(home, &(struct task_search){ id, job.id, .is_open = true },
                     command->planner->arena, &found, err))
         return false;

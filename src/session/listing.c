@@ -53,7 +53,8 @@ bool listing_show(const struct listing *listing, struct lade_error *err)
     struct client *client = listing->command->session->settings->client;
     struct batch *batch = batch_of_strings(&listing->columns, &listing->cells);
     struct sink *sink = client->methods->open_rows(
-        client, &(struct result){ &listing->columns, listing->title, listing->is_record });
+        client, &(struct result){ &listing->columns, listing->title, listing->is_record,
+                                  listing->is_count });
     bool ok =
         (!listing->command->statement->pattern || keep_matching(listing->command, batch, err)) &&
         sink->methods->write(sink, batch, err) && sink_finish(sink, err);
@@ -75,7 +76,9 @@ bool listing_show_names(const struct command *command, const char *heading,
 bool listing_show_count(const struct command *command, const char *heading, uint64_t count,
                         struct lade_error *err)
 {
-    const char *digits = arena_digits(command->planner->arena, (int64_t)count);
+    struct listing listing = listing_start(command, CELLS(heading, NULL));
 
-    return listing_show_names(command, heading, &(struct names){ &digits, 1 }, err);
+    listing.is_count = true;
+    listing_add_row(&listing, CELLS(arena_digits(command->planner->arena, (int64_t)count)));
+    return listing_show(&listing, err);
 }

@@ -7,7 +7,7 @@ struct listing {
     const struct command *command;
     struct fields columns;
     const char *title; /* as struct result has them */
-    bool is_record;
+    bool is_record, is_count;
     struct names cells; /* row after row; NULL is NULL */
 };
 

@@ -1,4 +1,5 @@
 liblade_a_SOURCES += \
+    %D%/client_variables.c %D%/client_variables.h \
     %D%/databases.c \
     %D%/describe.c \
     %D%/extra_columns.c \
@@ -9,7 +10,10 @@ liblade_a_SOURCES += \
     %D%/jobs.c \
     %D%/ledger.c \
     %D%/listing.c %D%/listing.h \
+    %D%/network.c \
+    %D%/push.c %D%/push.h %D%/transactions.c \
     %D%/rejects.c \
+    %D%/reports.c \
     %D%/resources.c \
     %D%/rows.c \
     %D%/session.c %D%/session.h %D%/statements.h \
@@ -17,4 +21,5 @@ liblade_a_SOURCES += \
     %D%/sync.c \
     %D%/tables.c \
     %D%/tasks.c \
+    %D%/users.c \
     %D%/variables.c

@@ -30,6 +30,8 @@ bool run_show_resources(const struct command *command, struct lade_error *err)
     for (size_t i = 0; i < names.count; i++) {
         struct properties properties = { 0 };
 
+        if (!rights_hold_resource(command->planner->rights, PRIVILEGE_USAGE, names.items[i]))
+            continue;
         if (!home_find_resource(command->session->home, names.items[i], arena, &properties, err))
             return false;
         for (size_t p = 0; p < properties.count; p++)

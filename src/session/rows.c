@@ -83,6 +83,17 @@ static void warn_of_untested(const struct command *command, const struct load_pl
     }
 }
 
+bool command_queues(const struct command *command, const struct load_plan *plan)
+{
+    const struct session_settings *session = command->session->settings;
+
+    /* Later statements may need the table that CREATE TABLE AS SELECT makes. */
+    if (plan->clauses.items->creates_table || command->statement->explain || command->session->task)
+        return false;
+    return session->queues == QUEUES_EVERY_LOAD ||
+           (session->queues == QUEUES_LOAD_LABEL && command->statement->kind == STATEMENT_LOAD);
+}
+
 bool command_load(const struct command *command, const struct load_plan *plan,
                   struct lade_error *err)
 {
@@ -107,8 +118,8 @@ bool command_load(const struct command *command, const struct load_plan *plan,
             warn_of_query(command, plan->clauses.items[i].input.query);
     if (is_rehearsal(command))
         warn_of_untested(command, plan);
-    /* Later statements may need the table that CREATE TABLE AS SELECT makes. */
-    if (session->queues_loads && !plan->clauses.items->creates_table && !statement->explain) {
+    command->session->has_written |= !statement->explain;
+    if (command_queues(command, plan)) {
         settings.queue_as = &kept;
         if (!command_keep(command, plan, statement->expanded, statement->at, &kept, err))
             return false;
@@ -126,10 +137,34 @@ bool plan_any_load(const struct planner *planner, const struct statement *statem
                                                : plan_load(planner, statement, out, err);
 }
 
+static bool load_from_client(const struct command *command, struct lade_error *err)
+{
+    const struct statement *statement = command->statement;
+    struct client *client = client_of(command);
+    struct planner planner = *command->planner;
+    const struct ast_data *data = statement->load.data.items;
+    struct body body;
+
+    planner.body = &body;
+    bool ok = body_open(home_path(command->session->home, planner.arena, "spool"),
+                        command->session->settings->most_body_bytes, &body, err) &&
+              rights_check(planner.rights, PRIVILEGE_LOAD,
+                           data->table.database ? data->table.database : planner.database,
+                           data->table.name, err) &&
+              client->methods->fetch_file(client, data->paths.items[0], &body, err) &&
+              run_load(&(struct command){ command->session, statement, &planner }, err);
+
+    body_close(&body);
+    return ok;
+}
+
 bool run_load(const struct command *command, struct lade_error *err)
 {
     struct load_plan *plan;
 
+    if (command->statement->load.is_local && !command->planner->body &&
+        client_of(command)->methods->fetch_file)
+        return load_from_client(command, err);
     return plan_any_load(command->planner, command->statement, &plan, err) &&
            command_add_extra_columns(command, &plan, err) && command_load(command, plan, err);
 }

@@ -4,48 +4,67 @@
 #include "pipeline/feed.h"
 #include "session/statements.h"
 
-static statement_function *const runners[] = {
-    [STATEMENT_LOAD] = run_load,
-    [STATEMENT_LOAD_DATA] = run_load,
-    [STATEMENT_INSERT] = run_load,
-    [STATEMENT_SYNC] = run_sync,
-    [STATEMENT_SELECT] = run_select,
-    [STATEMENT_CREATE_DATABASE] = run_create_database,
-    [STATEMENT_DROP_DATABASE] = run_drop_database,
-    [STATEMENT_USE] = run_use,
-    [STATEMENT_CREATE_TABLE] = run_create_table,
-    [STATEMENT_ALTER_TABLE] = run_alter_table,
-    [STATEMENT_DROP_TABLE] = run_drop_table,
-    [STATEMENT_TRUNCATE_TABLE] = run_delete,
-    [STATEMENT_DELETE] = run_delete,
-    [STATEMENT_DESCRIBE] = run_describe,
-    [STATEMENT_DESCRIBE_FUNCTION] = run_describe_function,
-    [STATEMENT_SHOW_DATABASES] = run_show_databases,
-    [STATEMENT_SHOW_TABLES] = run_show_tables,
-    [STATEMENT_SHOW_CREATE_TABLE] = run_show_create_table,
-    [STATEMENT_SHOW_PARTITIONS] = run_show_partitions,
-    [STATEMENT_CREATE_RESOURCE] = run_create_resource,
-    [STATEMENT_DROP_RESOURCE] = run_drop_resource,
-    [STATEMENT_SHOW_RESOURCES] = run_show_resources,
-    [STATEMENT_CREATE_FUNCTION] = run_create_function,
-    [STATEMENT_DROP_FUNCTION] = run_drop_function,
-    [STATEMENT_SHOW_FUNCTIONS] = run_show_functions,
-    [STATEMENT_SET] = run_set,
-    [STATEMENT_SHOW_VARIABLES] = run_show_variables,
-    [STATEMENT_SHOW_LOAD] = run_show_load,
-    [STATEMENT_SHOW_LOAD_WARNINGS] = run_show_load_warnings,
-    [STATEMENT_SHOW_CREATE_LOAD] = run_show_create_load,
-    [STATEMENT_CANCEL_LOAD] = run_cancel_load,
-    [STATEMENT_CLEAN_LABEL] = run_clean_label,
-    [STATEMENT_SHOW_LOADED_FILES] = run_show_loaded_files,
-    [STATEMENT_MARK_FILES] = run_edit_ledger,
-    [STATEMENT_FORGET_FILES] = run_edit_ledger,
-    [STATEMENT_CREATE_JOB] = run_create_job,
-    [STATEMENT_PAUSE_JOB] = run_pause_or_resume_job,
-    [STATEMENT_RESUME_JOB] = run_pause_or_resume_job,
-    [STATEMENT_DROP_JOB] = run_drop_job,
-    [STATEMENT_RUN_JOB] = run_job,
-    [STATEMENT_CANCEL_TASK] = run_cancel_task,
+/* Where a statement needs its privilege. Other checks depend on what it names, and come as it runs.
+ */
+enum scope { AS_IT_RUNS, ON_TABLE, IN_DATABASE, ON_DATABASE, EVERYWHERE };
+
+static const struct runner {
+    statement_function *run;
+    enum scope scope;
+    enum privilege privilege;
+} runners[] = {
+    [STATEMENT_LOAD] = { run_load, .scope = AS_IT_RUNS },
+    [STATEMENT_LOAD_DATA] = { run_load, .scope = AS_IT_RUNS },
+    [STATEMENT_INSERT] = { run_load, .scope = AS_IT_RUNS },
+    [STATEMENT_SYNC] = { run_sync, .scope = AS_IT_RUNS },
+    [STATEMENT_SELECT] = { run_select, .scope = AS_IT_RUNS },
+    [STATEMENT_CREATE_DATABASE] = { run_create_database, ON_DATABASE, PRIVILEGE_CREATE },
+    [STATEMENT_DROP_DATABASE] = { run_drop_database, ON_DATABASE, PRIVILEGE_DROP },
+    [STATEMENT_USE] = { run_use, .scope = AS_IT_RUNS },
+    [STATEMENT_CREATE_TABLE] = { run_create_table, ON_TABLE, PRIVILEGE_CREATE },
+    [STATEMENT_ALTER_TABLE] = { run_alter_table, ON_TABLE, PRIVILEGE_ALTER },
+    [STATEMENT_DROP_TABLE] = { run_drop_table, ON_TABLE, PRIVILEGE_DROP },
+    [STATEMENT_TRUNCATE_TABLE] = { run_delete, ON_TABLE, PRIVILEGE_LOAD },
+    [STATEMENT_DELETE] = { run_delete, ON_TABLE, PRIVILEGE_LOAD },
+    [STATEMENT_DESCRIBE] = { run_describe, .scope = AS_IT_RUNS },
+    [STATEMENT_DESCRIBE_FUNCTION] = { run_describe_function, .scope = AS_IT_RUNS },
+    [STATEMENT_SHOW_DATABASES] = { run_show_databases, .scope = AS_IT_RUNS },
+    [STATEMENT_SHOW_TABLES] = { run_show_tables, .scope = AS_IT_RUNS },
+    [STATEMENT_SHOW_CREATE_TABLE] = { run_show_create_table, .scope = AS_IT_RUNS },
+    [STATEMENT_SHOW_PARTITIONS] = { run_show_partitions, .scope = AS_IT_RUNS },
+    [STATEMENT_CREATE_RESOURCE] = { run_create_resource, EVERYWHERE, PRIVILEGE_ADMIN },
+    [STATEMENT_DROP_RESOURCE] = { run_drop_resource, EVERYWHERE, PRIVILEGE_ADMIN },
+    [STATEMENT_SHOW_RESOURCES] = { run_show_resources, .scope = AS_IT_RUNS },
+    [STATEMENT_CREATE_FUNCTION] = { run_create_function, IN_DATABASE, PRIVILEGE_CREATE },
+    [STATEMENT_DROP_FUNCTION] = { run_drop_function, IN_DATABASE, PRIVILEGE_DROP },
+    [STATEMENT_SHOW_FUNCTIONS] = { run_show_functions, .scope = AS_IT_RUNS },
+    [STATEMENT_SET] = { run_set, .scope = AS_IT_RUNS },
+    [STATEMENT_SHOW_VARIABLES] = { run_show_variables, .scope = AS_IT_RUNS },
+    [STATEMENT_SHOW_LOAD] = { run_show_load, .scope = AS_IT_RUNS },
+    [STATEMENT_SHOW_LOAD_WARNINGS] = { run_show_load_warnings, .scope = AS_IT_RUNS },
+    [STATEMENT_SHOW_CREATE_LOAD] = { run_show_create_load, .scope = AS_IT_RUNS },
+    [STATEMENT_CANCEL_LOAD] = { run_cancel_load, .scope = AS_IT_RUNS },
+    [STATEMENT_CLEAN_LABEL] = { run_clean_label, IN_DATABASE, PRIVILEGE_DROP },
+    [STATEMENT_SHOW_LOADED_FILES] = { run_show_loaded_files, .scope = AS_IT_RUNS },
+    [STATEMENT_MARK_FILES] = { run_edit_ledger, ON_TABLE, PRIVILEGE_LOAD },
+    [STATEMENT_FORGET_FILES] = { run_edit_ledger, ON_TABLE, PRIVILEGE_LOAD },
+    [STATEMENT_CREATE_JOB] = { run_create_job, .scope = AS_IT_RUNS },
+    [STATEMENT_PAUSE_JOB] = { run_pause_or_resume_job, .scope = AS_IT_RUNS },
+    [STATEMENT_RESUME_JOB] = { run_pause_or_resume_job, .scope = AS_IT_RUNS },
+    [STATEMENT_DROP_JOB] = { run_drop_job, .scope = AS_IT_RUNS },
+    [STATEMENT_RUN_JOB] = { run_job, .scope = AS_IT_RUNS },
+    [STATEMENT_CANCEL_TASK] = { run_cancel_task, .scope = AS_IT_RUNS },
+    [STATEMENT_SHOW_STREAM_LOAD] = { run_show_load, .scope = AS_IT_RUNS },
+    [STATEMENT_CREATE_USER] = { run_create_user, EVERYWHERE, PRIVILEGE_ADMIN },
+    [STATEMENT_ALTER_USER] = { run_alter_user, .scope = AS_IT_RUNS },
+    [STATEMENT_DROP_USER] = { run_drop_user, EVERYWHERE, PRIVILEGE_ADMIN },
+    [STATEMENT_GRANT] = { run_grant_or_revoke, .scope = AS_IT_RUNS },
+    [STATEMENT_REVOKE] = { run_grant_or_revoke, .scope = AS_IT_RUNS },
+    [STATEMENT_SHOW_GRANTS] = { run_show_grants, .scope = AS_IT_RUNS },
+    [STATEMENT_COMMIT] = { run_commit_or_rollback, .scope = AS_IT_RUNS },
+    [STATEMENT_ROLLBACK] = { run_commit_or_rollback, .scope = AS_IT_RUNS },
+    [STATEMENT_SHOW_WARNINGS] = { run_show_warnings, .scope = AS_IT_RUNS },
+    [STATEMENT_KILL] = { run_kill, .scope = AS_IT_RUNS },
 };
 
 bool session_open(const struct session_settings *settings, struct session **out,
@@ -71,6 +90,7 @@ void session_close(struct session *session)
         return;
     catalog_close(session->catalog);
     home_close(session->home);
+    arena_free(&session->settings_arena);
     arena_free(&session->arena);
     free(session);
 }
@@ -101,6 +121,31 @@ void session_list_names(struct session *session, const char *database, struct ar
         *LIST_PUSH(arena, out) = found.items[i];
 }
 
+/* The values of @@name, and of the functions that are about the session. */
+static struct properties describe_session(const struct session *session, struct arena *arena)
+{
+    const struct session_settings *settings = session->settings;
+    const char *name = identity_name(settings->user, arena);
+    const char *host = settings->user[strlen(name)] ? settings->user + strlen(name) + 1 : "%";
+    const char *const facts[][2] = {
+        { "connection_id()", arena_digits(arena, settings->connection) },
+        { "current_user()", arena_printf(arena, "'%s'@'%s'", name, host) },
+        { "database()", session->database },
+        { "schema()", session->database },
+        { "user()", arena_printf(arena, "'%s'@'%s'", name,
+                                 settings->address ? settings->address : "localhost") },
+        { "version()", MYSQL_VERSION },
+    };
+    struct properties all = { 0 };
+
+    session_list_variables(session, arena, &all);
+    for (size_t i = 0; i < all.count; i++)
+        all.items[i].key = arena_printf(arena, "@@%s", all.items[i].key);
+    for (size_t i = 0; i < COUNT(facts); i++)
+        *LIST_PUSH(arena, &all) = (struct property){ facts[i][0], .value = facts[i][1] };
+    return all;
+}
+
 bool call_start(struct call *call, struct session *session, const struct statement *statement,
                 const char *folder, struct lade_error *err)
 {
@@ -115,12 +160,15 @@ bool call_start(struct call *call, struct session *session, const struct stateme
                                     .folder = folder,
                                     .label = session->task ? session->task->label : NULL,
                                     .variables = session->variables,
-                                    .environment = { clock_now(), session->zone },
+                                    .environment = { clock_now(), .zone = session->zone },
                                     .cancel = &session->cancel,
                                     .threads = session->settings->threads,
                                     .inspect_files = inspect_files },
                        .command = { session, statement ? statement : &no_sql, &call->planner } };
+    call->planner.environment.session = describe_session(session, &call->arena);
     if (!cancel_check(&session->cancel, err) ||
+        !rights_read(session->home, session->settings->user, &call->arena, &call->planner.rights,
+                     err) ||
         !home_read_settings(session->home, &call->arena, &settings, err))
         return false;
     session->cancel.patience = MAX(settings.lock_wait_timeout * MICROS_PER_SECOND, 1);
@@ -133,25 +181,53 @@ bool call_end(struct call *call, bool ok)
     return ok;
 }
 
+static bool check_privilege(const struct command *command, const struct runner *runner,
+                            struct lade_error *err)
+{
+    const struct planner *planner = command->planner;
+    const struct ast_name *name = &command->statement->name;
+    const char *database = name->database ? name->database : planner->database;
+
+    switch (runner->scope) {
+    case ON_TABLE:
+        /* Without a database it fails anyway, and says why. */
+        return !database ||
+               rights_check(planner->rights, runner->privilege, database, name->name, err);
+    case IN_DATABASE:
+        return rights_check(planner->rights, runner->privilege, database, NULL, err);
+    case ON_DATABASE:
+        return rights_check(planner->rights, runner->privilege, name->name, NULL, err);
+    case EVERYWHERE:
+        return rights_check(planner->rights, runner->privilege, NULL, NULL, err);
+    default:
+        return true;
+    }
+}
+
 bool session_run_statement(struct session *session, const struct statement *statement,
                            const char *folder, struct lade_error *err)
 {
     struct call call;
     bool ok = call_start(&call, session, statement, folder, err) &&
-              runners[statement->kind](&call.command, err);
+              check_privilege(&call.command, &runners[statement->kind], err) &&
+              runners[statement->kind].run(&call.command, err);
 
     return call_end(&call, ok) || error_locate(err, statement->at);
 }
 
-bool session_run(struct session *session, const struct script_files *scripts,
-                 struct lade_error *err)
+void session_refresh(struct session *session)
 {
-    /* Since the last time, another process may have dropped a database that is open here. */
     if (session->has_run) {
         catalog_close(session->catalog);
         session->catalog = catalog_open(session->home);
     }
     session->has_run = true;
+}
+
+bool session_run(struct session *session, const struct script_files *scripts,
+                 struct lade_error *err)
+{
+    session_refresh(session);
     if (!guard_scripts(session, scripts, err))
         return false;
     for (size_t i = 0; i < scripts->count; i++) {

@@ -1,7 +1,11 @@
 /* Runs statements for one user, who has a current database and variables. One thread uses it. */
 #ifndef LADE_SESSION_H
 #define LADE_SESSION_H
+#include "home/totals.h"
 #include "load/load.h"
+
+/* What Doris says that it is, and so what drivers expect of it. */
+#define MYSQL_VERSION "5.7.99"
 
 /* First member of each kind of client: whoever is shown the results. */
 struct client {
@@ -13,6 +17,7 @@ struct result {
     const struct fields *columns;
     const char *title; /* optional: one of several that belong together */
     bool is_record;    /* one row, whose columns read best one below the other */
+    bool is_count;     /* one number: how many things the statement changed */
 };
 
 struct client_methods {
@@ -23,20 +28,34 @@ struct client_methods {
     void (*show_warning)(struct client *client, const char *warning);
     /* A failure that did not stop the statement. */
     void (*show_error)(struct client *client, const struct lade_error *err);
+
+    /* The rest are optional, for a client on a network. */
+    /* Has it send a file of its own. */
+    bool (*fetch_file)(struct client *client, const char *path, struct body *body,
+                       struct lade_error *err);
+    /* Those of the statement before. */
+    struct names (*recall_warnings)(struct client *client);
+    /* Stops what another connection runs. It must be the owner's, unless that is NULL. */
+    bool (*kill)(struct client *client, int64_t connection, const char *owner, bool ends_it,
+                 struct lade_error *err);
 };
 
 /* It outlives the session. */
 struct session_settings {
-    const char *home; /* absolute */
-    const char *user;
+    const char *home;     /* absolute */
+    const char *user;     /* ADMINISTRATOR, or the identity of a network user */
     const char *database; /* or NULL */
     unsigned threads;
     enum home_mode mode; /* a rehearsal changes nothing */
-    bool queues_loads;
+    enum { QUEUES_NOTHING, QUEUES_LOAD_LABEL, QUEUES_EVERY_LOAD } queues;
     struct properties parameters; /* of --set, which a job keeps */
     bool skip_loaded;
     const struct cancel *cancel;
     struct client *client;
+    /* These are for a client on a network. */
+    const char *address;
+    int64_t connection, idle_seconds;
+    uint64_t most_body_bytes;
 };
 
 /* A script, and the absolute folder where its relative paths start. */
@@ -57,6 +76,23 @@ bool session_open(const struct session_settings *settings, struct session **out,
 /* Runs the statements in order, and stops at the first failure. */
 bool session_run(struct session *session, const struct script_files *scripts,
                  struct lade_error *err);
+/* Forgets the databases that it has open, which another process may have dropped since. */
+void session_refresh(struct session *session);
+bool session_run_statement(struct session *session, const struct statement *statement,
+                           const char *folder, struct lade_error *err);
+/* For SQL from a network. Drivers put data into it, so "${" is text but where a job may be meant.
+ */
+bool session_parse(struct session *session, struct text sql, struct arena *arena,
+                   struct script *out, struct lade_error *err);
+/* The user who may log in under the name from the session's address. Fails with ERROR_NOT_FOUND. */
+bool session_find_user(struct session *session, const char *name, struct arena *arena,
+                       struct user *out, struct lade_error *err);
+/* With 0 for the privilege, any will do. */
+bool session_find_table(struct session *session, const struct ast_name *name,
+                        enum privilege privilege, struct arena *arena, const struct table_def **out,
+                        struct lade_error *err);
+/* What drivers read to tell whether they must send COMMIT. */
+bool session_autocommits(const struct session *session);
 /* The current one, or NULL. */
 const char *session_database(const struct session *session);
 /* Appends the names of the database's tables, or for NULL those of the databases. */
@@ -100,4 +136,19 @@ bool session_replay(struct session *session, const struct load_request *request,
                     struct lade_error *err);
 bool session_undo(struct session *session, const struct load_request *request,
                   struct lade_error *err);
+
+/* For the status page. Members that are NULL or 0 do not narrow the search. */
+struct history_filter {
+    const char *database, *label_part, *state;
+    int64_t before_id, limit;
+};
+
+bool session_show_history(struct session *session, const struct history_filter *filter,
+                          struct lade_error *err);
+/* Of the load with the id, or for 0 with the label: its status, files, and first rejects. */
+bool session_show_report(struct session *session, int64_t id, const char *label,
+                         struct lade_error *err);
+/* Of the databases that the user may read. Those over all time count the open loads too. */
+bool session_list_totals(struct session *session, int64_t since, struct arena *arena,
+                         struct totals *out, struct lade_error *err);
 #endif

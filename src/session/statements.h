@@ -1,6 +1,7 @@
 /* The statements that a session dispatches to, and what they share. */
 #ifndef LADE_STATEMENTS_H
 #define LADE_STATEMENTS_H
+#include "home/jobs.h"
 #include "session/session.h"
 
 struct session {
@@ -9,11 +10,13 @@ struct session {
     struct home *home;
     struct catalog *catalog;
     const char *database;
-    struct properties variables;
+    struct arena settings_arena; /* holds the next two */
+    struct properties variables, client_variables;
     const struct zone *zone;
     struct cancel cancel;    /* with the home's patience for locks */
     const struct task *task; /* that it runs, or NULL */
     bool has_run;
+    bool has_written; /* since the last COMMIT or ROLLBACK */
 };
 
 /* One run of one statement. Its planner's arena dies with it. */
@@ -48,6 +51,11 @@ statement_function run_show_load, run_show_load_warnings, run_show_create_load, 
 statement_function run_show_loaded_files, run_edit_ledger;
 /* jobs.c */
 statement_function run_create_job, run_pause_or_resume_job, run_drop_job, run_cancel_task;
+/* users.c */
+statement_function run_create_user, run_alter_user, run_drop_user, run_grant_or_revoke,
+    run_show_grants;
+/* network.c */
+statement_function run_commit_or_rollback, run_show_warnings, run_kill;
 /* sync.c */
 statement_function run_sync;
 /* tasks.c */
@@ -65,8 +73,6 @@ bool call_start(struct call *call, struct session *session, const struct stateme
                 const char *folder, struct lade_error *err);
 /* Returns `ok`. */
 bool call_end(struct call *call, bool ok);
-bool session_run_statement(struct session *session, const struct statement *statement,
-                           const char *folder, struct lade_error *err);
 
 static inline struct client *client_of(const struct command *command)
 {
@@ -94,14 +100,24 @@ bool command_keep(const struct command *command, const struct load_plan *plan, s
  */
 bool command_find_load(const struct command *command, const char *label, struct history_entry *out,
                        struct lade_error *err);
+bool command_show_status(const struct command *command, const struct history_entry *load,
+                         struct lade_error *err);
+/* The one that the statement names, if it is the user's. */
+bool command_find_job(const struct command *command, struct job *out, struct lade_error *err);
 bool command_show_query(const struct command *command, const struct ast_select *select,
                         struct lade_error *err);
+/* Whether command_load() would only put it in the queue. */
+bool command_queues(const struct command *command, const struct load_plan *plan);
 /* Runs the plan, or for EXPLAIN shows it. */
 bool command_load(const struct command *command, const struct load_plan *plan,
                   struct lade_error *err);
 /* Turns the failure that IF EXISTS or IF NOT EXISTS excuses into success. */
 bool command_excuses(const struct command *command, enum lade_code code,
                      const struct lade_error *err);
+
+/* variables.c: appends every variable as the session has it. */
+void session_list_variables(const struct session *session, struct arena *arena,
+                            struct properties *out);
 
 /* Refuses scripts that would remove rows and then stop at a used label, or skip it. */
 bool guard_scripts(struct session *session, const struct script_files *scripts,

@@ -26,6 +26,11 @@ static const char *or_blank(const char *string)
     return string ? string : "";
 }
 
+static bool is_remote(const struct command *command)
+{
+    return command->session->settings->address != NULL;
+}
+
 static struct listing section(const struct command *command, const char *title,
                               const char *const *headings)
 {
@@ -73,11 +78,16 @@ static bool show_running(const struct command *command, struct lade_error *err)
     struct history_entries open;
 
     if (!history_list(command->session->home,
-                      &(struct history_search){ command->planner->database, .among = OPEN_LOADS },
+                      &(struct history_search){ command->planner->database, .among = OPEN_LOADS,
+                                                .rights = command->planner->rights },
                       arena, &open, err))
         return false;
     for (const struct history_entry *load = open.items; open.count--; load++) {
-        if (load->state == LOAD_LOADING) {
+        if (load->state == LOAD_PREPARED) {
+            listing_add_row(&listing, CELLS(load->label, load->database, NULL, "prepared", "",
+                                            count_cell(command, load->counts.loaded), "", NULL,
+                                            "its commit"));
+        } else if (load->state == LOAD_LOADING) {
             *LIST_PUSH(arena, &listing.cells) = load->label;
             *LIST_PUSH(arena, &listing.cells) = load->database;
             add_activity(&listing, load);
@@ -100,7 +110,7 @@ static bool show_queue(const struct command *command, struct lade_error *err)
     /* A task whose process died waits too, for a scheduler to see that. */
     for (const struct task *task = open.items; open.count--; task++)
         if ((task->state == TASK_PENDING || !lease_is_held(home, task->attempt, NULL)) &&
-            count++ < MOST_LISTED)
+            rights_own(command->planner->rights, task->user) && count++ < MOST_LISTED)
             listing_add_row(&listing,
                             CELLS(count_cell(command, (uint64_t)task->id), or_blank(task->job_name),
                                   or_blank(task->label), time_cell(command, task->created_at),
@@ -146,7 +156,8 @@ static bool show_jobs(const struct command *command, struct lade_error *err)
     bool ok = home_list_jobs(command->session->home, 0, command->planner->arena, &jobs, err);
 
     for (size_t i = 0; ok && i < jobs.count; i++)
-        ok = add_job(&listing, &jobs.items[i], err);
+        ok = !rights_own(command->planner->rights, jobs.items[i].user) ||
+             add_job(&listing, &jobs.items[i], err);
     return ok && show_unless_empty(&listing, err);
 }
 
@@ -164,6 +175,7 @@ static bool show_ended(const struct command *command, const char *title,
     struct history_entries loads;
 
     search.database = command->planner->database;
+    search.rights = command->planner->rights;
     if (!history_list(command->session->home, &search, command->planner->arena, &loads, err))
         return false;
     for (const struct history_entry *load = loads.items; loads.count--; load++)
@@ -188,8 +200,10 @@ static bool show_overview(const struct command *command, struct lade_error *err)
     listing_add_row(&listing,
                     CELLS(home_folder(home), "it does not exist, so nothing has run there"));
     recover_orphans_briefly(command->planner->catalog, NULL, command->planner->cancel);
-    return listing_show(&listing, err) && show_running(command, err) && show_queue(command, err) &&
-           show_jobs(command, err) && show_ended(command, "latest loads", recent, err) &&
+    /* The status page has the whole history below. */
+    return (is_remote(command) || listing_show(&listing, err)) && show_running(command, err) &&
+           show_queue(command, err) && show_jobs(command, err) &&
+           (is_remote(command) || show_ended(command, "latest loads", recent, err)) &&
            show_ended(command, "failures and rejects of the last 24 hours", troubled, err);
 }
 
@@ -216,6 +230,8 @@ static void add_outcome(struct listing *listing, const struct history_entry *loa
     add_fact(listing, "#unselected_rows", count_cell(command, load->counts.unselected));
     add_fact(listing, "#altered_values", count_cell(command, load->counts.altered));
     add_fact(listing, "#files", count_cell(command, load->files));
+    if (is_remote(command))
+        return;
     add_fact(listing, "report", access(report, F_OK) == 0 ? report : NULL);
     if (load->counts.filtered)
         add_fact(listing, "rejects",
@@ -223,33 +239,43 @@ static void add_outcome(struct listing *listing, const struct history_entry *loa
                               load->label));
 }
 
+bool command_show_status(const struct command *command, const struct history_entry *load,
+                         struct lade_error *err)
+{
+    struct listing listing = { command, .is_record = true };
+
+    add_fact(&listing, "home", is_remote(command) ? NULL : home_folder(command->session->home));
+    add_fact(&listing, "label", load->label);
+    add_fact(&listing, "database", load->database);
+    add_fact(&listing, "state", load_state_name(load->state));
+    add_fact(&listing, "error", load->error);
+    add_fact(&listing, "created", time_cell(command, load->created_at));
+    add_fact(&listing, "started", time_cell(command, load->started_at));
+    if (load->state == LOAD_LOADING) {
+        const char **headings = CELLS(ACTIVITY_HEADINGS, NULL);
+        struct listing activity = listing_start(command, headings);
+
+        add_activity(&activity, load);
+        for (size_t i = 0; headings[i]; i++)
+            add_fact(&listing, headings[i], activity.cells.items[i]);
+    } else if (load->state == LOAD_PREPARED) {
+        add_fact(&listing, "#transaction", load->attempt);
+        add_fact(&listing, "expires", time_cell(command, load->expires_at));
+    } else if (load->state != LOAD_PENDING) {
+        add_outcome(&listing, load);
+    }
+    return listing_show(&listing, err);
+}
+
 static bool show_load(const struct command *command, const char *label, bool *is_open,
                       struct lade_error *err)
 {
-    struct listing listing = { command, .is_record = true };
     struct history_entry load;
 
     if (!command_find_load(command, label, &load, err))
         return false;
-    *is_open = load.state <= LOAD_LOADING;
-    add_fact(&listing, "home", home_folder(command->session->home));
-    add_fact(&listing, "label", load.label);
-    add_fact(&listing, "database", load.database);
-    add_fact(&listing, "state", load_state_name(load.state));
-    add_fact(&listing, "error", load.error);
-    add_fact(&listing, "created", time_cell(command, load.created_at));
-    add_fact(&listing, "started", time_cell(command, load.started_at));
-    if (load.state == LOAD_LOADING) {
-        const char **headings = CELLS(ACTIVITY_HEADINGS, NULL);
-        struct listing activity = listing_start(command, headings);
-
-        add_activity(&activity, &load);
-        for (size_t i = 0; headings[i]; i++)
-            add_fact(&listing, headings[i], activity.cells.items[i]);
-    } else if (!*is_open) {
-        add_outcome(&listing, &load);
-    }
-    return listing_show(&listing, err);
+    *is_open = load.state <= LOAD_PREPARED;
+    return command_show_status(command, &load, err);
 }
 
 bool session_show_status(struct session *session, const char *label, bool *is_open,

@@ -99,6 +99,7 @@ bool run_delete(const struct command *command, struct lade_error *err)
     }
     if (!planner_find_table(command->planner, &statement->name, &change.before, err))
         return false;
+    command->session->has_written = true;
     change.after = change.before.def;
     change.clears_ledger = !statement->where && !statement->partitions.names.count;
     if (!plan_deletion(command->planner, change.after, &statement->partitions, statement->where,

@@ -69,13 +69,17 @@ static bool run_script(struct session *session, struct task *task, const struct 
                        struct lade_error *err)
 {
     const struct zone *zone = zone_find(text_of(kept->zone));
+    const struct rights *rights;
     struct script script;
 
+    if (!rights_read(session->home, kept->user, &session->arena, &rights, err))
+        return false;
     session->task = task;
     session->variables = kept->variables;
     session->zone = zone ? zone : session->zone;
 
-    const struct script_variables variables = { kept->parameters, task->due_at, session->zone };
+    const struct script_variables variables = { kept->parameters, task->due_at, session->zone,
+                                                rights != NULL };
 
     return parse_script_at(&session->arena, kept->at, text_of(kept->sql),
                            task->job ? &variables : NULL, &script, err) &&
@@ -155,11 +159,11 @@ bool run_job(const struct command *command, struct lade_error *err)
     const struct statement *statement = command->statement;
     const struct planner *planner = command->planner;
     int64_t now = planner->environment.now;
-    bool queues = command->session->settings->queues_loads;
+    bool queues = command->session->settings->queues != QUEUES_NOTHING;
     struct instants runs = { 0 };
     struct job job;
 
-    if (!home_find_job(command->session->home, statement->name.name, planner->arena, &job, err))
+    if (!command_find_job(command, &job, err))
         return false;
     if (!statement->job.starts)
         *LIST_PUSH(planner->arena, &runs) = now - now % MICROS_PER_SECOND;

@@ -2,16 +2,17 @@
 #include <strings.h>
 
 #include "home/settings.h"
+#include "session/client_variables.h"
 #include "session/listing.h"
 
-/* A bare word is its own value, as in SET enable_insert_strict = off. */
+/* A bare word is its own value, as in SET enable_insert_strict = off. NULL is the default. */
 static bool value_of(const struct planner *planner, const struct ast_expr *tree, const char **out,
                      struct lade_error *err)
 {
     struct binder binder = planner_binder(planner);
     const struct expr *expr;
 
-    if (tree->kind == AST_COLUMN) {
+    if (tree->kind == AST_COLUMN || tree->kind == AST_DEFAULT || tree->kind == AST_NULL) {
         *out = tree->name;
         return true;
     }
@@ -29,53 +30,111 @@ static const char *switch_position(const char *value)
     return strcmp(value, "0") == 0 || strcasecmp(value, "off") == 0 ? "false" : value;
 }
 
+static void assign(struct properties *variables, struct property variable, struct arena *arena)
+{
+    const struct property *earlier = property_find(variables, variable.key);
+
+    if (earlier)
+        variables->items[earlier - variables->items] = variables->items[--variables->count];
+    if (variable.value)
+        *LIST_PUSH(arena, variables) = variable;
+}
+
+static bool read_assignment(const struct command *command, const struct ast_assignment *assignment,
+                            struct property *out, struct lade_error *err)
+{
+    *out = (struct property){ assignment->name, .at = assignment->at };
+    if (!value_of(command->planner, assignment->value, &out->value, err))
+        return false;
+    if (out->value && strncasecmp(out->key, "enable_", strlen("enable_")) == 0)
+        out->value = switch_position(out->value);
+    return true;
+}
+
+static bool set_global(const struct command *command, struct lade_error *err)
+{
+    const struct ast_assignments *assignments = &command->statement->variables;
+    struct properties settings = { 0 };
+
+    if (!rights_check_admin(command->planner->rights, "SET GLOBAL", err))
+        return false;
+    for (size_t i = 0; i < assignments->count; i++) {
+        struct property *setting = LIST_PUSH(command->planner->arena, &settings);
+
+        if (!read_assignment(command, assignments->items + i, setting, err))
+            return false;
+        if (!setting->value)
+            return error_at(err, setting->at, "\"%s\" needs a value", setting->key);
+    }
+    return home_change_settings(command->session->home, &settings, err);
+}
+
 bool run_set(const struct command *command, struct lade_error *err)
 {
     const struct ast_assignments *assignments = &command->statement->variables;
     struct session *session = command->session;
-    struct properties variables = { 0 };
+    struct arena *arena = command->planner->arena;
+    struct properties own = { 0 }, of_client = { 0 };
     struct load_options options;
 
-    if (!command->statement->global)
-        properties_append(&variables, &session->variables, command->planner->arena);
-    for (size_t i = 0; i < assignments->count; i++) {
-        struct property variable = { assignments->items[i].name, .at = assignments->items[i].at };
-
-        if (!value_of(command->planner, assignments->items[i].value, &variable.value, err))
-            return false;
-        if (strncasecmp(variable.key, "enable_", strlen("enable_")) == 0)
-            variable.value = switch_position(variable.value);
-        const struct property *earlier = property_find(&variables, variable.key);
-
-        if (earlier)
-            variables.items[earlier - variables.items] = variable;
-        else
-            *LIST_PUSH(command->planner->arena, &variables) = variable;
-    }
     if (command->statement->global)
-        return home_change_settings(session->home, &variables, err);
-    if (!load_options_of_variables(&variables, session->zone, &options, err))
+        return set_global(command, err);
+    properties_append(&own, &session->variables, arena);
+    properties_append(&of_client, &session->client_variables, arena);
+    for (size_t i = 0; i < assignments->count; i++) {
+        bool is_clients = is_client_variable(assignments->items[i].name);
+        struct property variable;
+
+        if (!read_assignment(command, assignments->items + i, &variable, err) ||
+            (is_clients && !client_variable_check(&variable, err)))
+            return false;
+        assign(is_clients ? &of_client : &own, variable, arena);
+    }
+    if (!load_options_of_variables(&own, zone_local(), &options, err))
         return false;
     session->zone = options.zone;
-    session->variables = (struct properties){ 0 };
-    properties_append(&session->variables, &variables, &session->arena);
+    arena_free(&session->settings_arena);
+    session->variables = session->client_variables = (struct properties){ 0 };
+    properties_append(&session->variables, &own, &session->settings_arena);
+    properties_append(&session->client_variables, &of_client, &session->settings_arena);
     return true;
+}
+
+bool session_autocommits(const struct session *session)
+{
+    const char *value = property_string(&session->client_variables, "autocommit");
+
+    return !value || strcasecmp(switch_position(value), "false") != 0;
+}
+
+void session_list_variables(const struct session *session, struct arena *arena,
+                            struct properties *out)
+{
+    variables_list_defaults(session->zone, arena, out);
+    /* Nobody at a terminal has a use for these. */
+    if (session->settings->address)
+        client_variables_list(session, arena, out);
+    for (size_t i = 0; i < out->count; i++) {
+        const char *key = out->items[i].key,
+                   *set = property_string(is_client_variable(key) ? &session->client_variables
+                                                                  : &session->variables,
+                                          key);
+
+        if (set)
+            out->items[i].value = arena_string(arena, set);
+    }
 }
 
 bool run_show_variables(const struct command *command, struct lade_error *err)
 {
     struct listing listing = listing_start(command, CELLS("Variable_name", "Value", NULL));
-    struct properties defaults = { 0 };
+    struct properties all = { 0 };
 
     if (!command->statement->global)
-        variables_list_defaults(command->session->zone, command->planner->arena, &defaults);
-    else if (!home_list_settings(command->session->home, command->planner->arena, &defaults, err))
+        session_list_variables(command->session, command->planner->arena, &all);
+    else if (!home_list_settings(command->session->home, command->planner->arena, &all, err))
         return false;
-    for (size_t i = 0; i < defaults.count; i++) {
-        const char *set = property_string(&command->session->variables, defaults.items[i].key);
-
-        listing_add_row(
-            &listing, CELLS(defaults.items[i].key, set ? set : property_shown(&defaults.items[i])));
-    }
+    for (size_t i = 0; i < all.count; i++)
+        listing_add_row(&listing, CELLS(all.items[i].key, property_shown(&all.items[i])));
     return listing_show(&listing, err);
 }

@@ -7,7 +7,7 @@ from conftest import PROGRAM, ROOT
 from servers import run
 
 SUITE = ROOT.parent / "shared/conformance/run"
-TAGS = "core csv types files json expr models".split()
+TAGS = "core csv types files json expr models stream".split()
 
 pytestmark = pytest.mark.skipif(not SUITE.exists(), reason="the conformance suite is not here")
 

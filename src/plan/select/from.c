@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "plan/select/information_schema.h"
 #include "plan/select/table_functions.h"
 #include "plan/table/partitions.h"
 
@@ -31,8 +32,18 @@ static void take_rows(struct scope *scope, const struct step *rows)
 static bool read_table(struct scope *scope, const struct ast_from *from, struct lade_error *err)
 {
     struct relation *relation = last_relation(scope);
+    const struct step *rows;
 
-    if (!planner_find_table(scope->planner, &from->table, &relation->table, err))
+    if (is_information_schema(&from->table)) {
+        relation->name = from->alias ? from->alias : from->table.name;
+        if (!plan_information_schema(scope->planner, &from->table, &rows, err))
+            return false;
+        take_rows(scope, rows);
+        return true;
+    }
+    if (!planner_find_table(scope->planner, &from->table, &relation->table, err) ||
+        !rights_check(scope->planner->rights, PRIVILEGE_SELECT, relation->table.database,
+                      relation->table.def->name, err))
         return false;
 
     const struct table_def *table = relation->table.def;

@@ -3,6 +3,7 @@ liblade_a_SOURCES += \
     %D%/from.c %D%/from.h \
     %D%/grouping.c %D%/grouping.h \
     %D%/hints.c %D%/hints.h \
+    %D%/information_schema.c %D%/information_schema.h \
     %D%/joins.c %D%/joins.h \
     %D%/outfile.c %D%/outfile.h \
     %D%/scope.c %D%/scope.h \

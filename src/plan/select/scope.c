@@ -61,6 +61,7 @@ static bool node_equal(const struct ast_expr *a, const struct ast_expr *b)
     case AST_COLUMN:
         return tree_column(a) == tree_column(b);
     case AST_CALL:
+    case AST_VARIABLE:
     case AST_INTERVAL:
         return same_name(a->database, b->database) && same_name(a->name, b->name) &&
                a->distinct == b->distinct;

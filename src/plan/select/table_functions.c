@@ -32,16 +32,18 @@ static bool plan_status(const struct planner *planner, const struct ast_from *ca
 {
     static const char *const of_loads[] = { "database", "label", NULL };
     static const char *const of_jobs[] = { "type", NULL }, *const types[] = { "insert", NULL };
-    const char *const *const known[] = { strcmp(call->function, "loads") ? of_jobs : of_loads,
+    const char *const *const known[] = { strstr(call->function, "loads") ? of_loads : of_jobs,
                                          NULL };
     struct step *step = step_new(planner->arena, STEP_STATUS, NULL);
     int type;
 
     step->columns = status_table_columns(call->function, planner->arena);
-    step->status = (struct status_request){
-        call->function, home_folder(catalog_home(planner->catalog)), planner->environment.zone,
-        property_string(&call->arguments, "database"), property_string(&call->arguments, "label")
-    };
+    step->status = (struct status_request){ call->function,
+                                            home_folder(catalog_home(planner->catalog)),
+                                            planner->environment.zone,
+                                            property_string(&call->arguments, "database"),
+                                            property_string(&call->arguments, "label"),
+                                            planner->rights };
     *out = step;
     return properties_check_known(&call->arguments, known, err) &&
            property_choice(&call->arguments, "type", types, &type, err);
@@ -51,8 +53,9 @@ static const struct {
     const char *name;
     table_function *plan;
 } table_functions[] = {
-    { "s3", plan_files },     { "hdfs", plan_files },  { "local", plan_files },
-    { "loads", plan_status }, { "jobs", plan_status }, { "tasks", plan_status },
+    { "s3", plan_files },          { "hdfs", plan_files },   { "local", plan_files },
+    { "http_stream", plan_files }, { "loads", plan_status }, { "stream_loads", plan_status },
+    { "jobs", plan_status },       { "tasks", plan_status },
 };
 
 bool plan_table_function(const struct planner *planner, const struct ast_from *call,

@@ -144,6 +144,8 @@ bool sync_study(const struct planner *planner, const struct statement *statement
 {
     *out = (struct sync){ planner, .statement = statement };
     if (!planner_find_table(planner, &statement->sync.source, &out->source, err) ||
+        !rights_check(planner->rights, PRIVILEGE_SELECT, out->source.database,
+                      out->source.def->name, err) ||
         !planner_find_database(planner, &statement->name, &out->database, &out->target, err))
         return false;
     if (!planner_find_table(planner, &statement->name, &out->destination, err) &&

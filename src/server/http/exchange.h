@@ -1,0 +1,73 @@
+/* One request and its reply. */
+#ifndef LADE_EXCHANGE_H
+#define LADE_EXCHANGE_H
+#include <microhttpd.h>
+
+#include "server/serving.h"
+#include "session/push.h"
+
+#define JSON_TYPE "application/json; charset=utf-8"
+#define TEXT_TYPE "text/plain; charset=utf-8"
+
+struct exchange {
+    struct client client; /* a route that runs statements sets its methods */
+    struct arena arena;
+    struct server *server;
+    struct MHD_Connection *connection;
+    int socket;
+    const struct route *route;
+    const char *request;          /* method and path */
+    const char *database, *table; /* as the path has them */
+    struct session_settings settings;
+    struct session *session;
+    int64_t started;
+    struct buffer body; /* unless it is pushed */
+
+    struct push_request push_request;
+    struct push *push;
+    bool is_receiving;
+    struct exchange *next_receiving;
+    int64_t begun, received;
+    struct lade_error failure; /* of receiving, if it has a code */
+
+    /* The reply, once it has a status. */
+    unsigned status;
+    const char *type;
+    struct buffer reply;
+    int reply_file;      /* if not -1, it holds the start of the reply */
+    const char *outcome; /* for the log */
+    bool has_failed, is_early;
+};
+
+/* Both give NULL for one that is absent or empty. */
+const char *exchange_header(const struct exchange *exchange, const char *name);
+const char *exchange_parameter(const struct exchange *exchange, const char *name);
+/* The host and port by which the client came. */
+const char *exchange_host(const struct exchange *exchange);
+
+/* Doris's envelope: the data goes between the two. */
+void reply_start_data(struct exchange *exchange);
+void reply_end_data(struct exchange *exchange);
+/* In the envelope, with the status that suits the error. It replaces what the reply had. */
+void reply_error(struct exchange *exchange, const struct lade_error *err);
+unsigned status_for(const struct lade_error *err);
+void note_failure(struct exchange *exchange, const struct lade_error *err);
+/* A member of a JSON object, after `lead`. NULL is null. */
+void reply_add_member(struct exchange *exchange, const char *lead, const char *key,
+                      const char *value);
+
+/* A route gives the exchange its reply. */
+typedef void route_function(struct exchange *exchange);
+
+/* stream_load.c: the first leaves the status 0 if it wants the body. */
+route_function begin_stream_load, end_stream_load, decide_transaction, show_label_state,
+    show_error_log;
+/* cluster.c */
+route_function show_health, show_backends, show_nodes, show_schema, allow_schema_change;
+/* query.c, page.c, metrics.c */
+route_function run_query, show_overview_page, show_report_page, show_metrics;
+
+/* chart.c: an SVG of the rows in each period, the last of which is under way. */
+void chart_print(struct buffer *out, const struct totals *totals, int64_t start, int64_t period,
+                 size_t periods);
+#endif

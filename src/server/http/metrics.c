@@ -1,0 +1,76 @@
+/* Prometheus's text format. The loads are the home's, whichever process ran them. */
+#include <inttypes.h>
+
+#include "server/http/exchange.h"
+
+static void add_family(struct buffer *out, const char *name, const char *type, const char *help)
+{
+    buffer_printf(out, "# HELP lade_%s %s\n# TYPE lade_%s %s\n", name, help, name, type);
+}
+
+static void add_total(struct buffer *out, const char *name, const struct total *total,
+                      const char *more_labels, uint64_t value)
+{
+    buffer_printf(out, "lade_%s{database=\"", name);
+    for (const char *c = total->database; *c; c++)
+        buffer_printf(out, "%s%c", strchr("\\\"\n", *c) ? "\\" : "", *c == '\n' ? 'n' : *c);
+    buffer_printf(out, "\",state=\"%s\"%s} %" PRIu64 "\n", total->state, more_labels, value);
+}
+
+static void add_loads(struct buffer *out, const struct totals *all, struct arena *arena)
+{
+    struct totals ended = { 0 };
+
+    add_family(out, "open_loads", "gauge", "Loads that wait, run or are prepared.");
+    for (size_t i = 0; i < all->count; i++) {
+        if (!strcmp(all->items[i].state, "FINISHED") || !strcmp(all->items[i].state, "CANCELLED"))
+            *LIST_PUSH(arena, &ended) = all->items[i];
+        else
+            add_total(out, "open_loads", all->items + i, "", all->items[i].loads);
+    }
+    add_family(out, "loads_total", "counter", "Loads that have ended.");
+    for (size_t i = 0; i < ended.count; i++)
+        add_total(out, "loads_total", ended.items + i, "", ended.items[i].loads);
+    add_family(out, "rows_total", "counter", "Their rows.");
+    for (size_t i = 0; i < ended.count; i++) {
+        add_total(out, "rows_total", ended.items + i, ",fate=\"loaded\"",
+                  ended.items[i].counts.loaded);
+        add_total(out, "rows_total", ended.items + i, ",fate=\"filtered\"",
+                  ended.items[i].counts.filtered);
+        add_total(out, "rows_total", ended.items + i, ",fate=\"unselected\"",
+                  ended.items[i].counts.unselected);
+    }
+    add_family(out, "read_bytes_total", "counter", "The bytes that they read.");
+    for (size_t i = 0; i < ended.count; i++)
+        add_total(out, "read_bytes_total", ended.items + i, "", ended.items[i].bytes);
+}
+
+static void add_ports(struct buffer *out, const char *name, const char *help, uint64_t http,
+                      uint64_t mysql)
+{
+    add_family(out, name, strstr(name, "_total") ? "counter" : "gauge", help);
+    buffer_printf(out, "lade_%s{port=\"http\"} %" PRIu64 "\nlade_%s{port=\"mysql\"} %" PRIu64 "\n",
+                  name, http, name, mysql);
+}
+
+void show_metrics(struct exchange *exchange)
+{
+    const struct port_counts *http = &exchange->server->http_counts,
+                             *mysql = &exchange->server->mysql_counts;
+    struct buffer *out = &exchange->reply;
+    struct lade_error err;
+    struct totals totals;
+
+    if (!session_list_totals(exchange->session, 0, &exchange->arena, &totals, &err)) {
+        reply_error(exchange, &err);
+        return;
+    }
+    exchange->status = MHD_HTTP_OK;
+    exchange->type = "text/plain; version=0.0.4; charset=utf-8";
+    add_loads(out, &totals, &exchange->arena);
+    add_ports(out, "connections", "Open connections.", http->connections, mysql->connections);
+    add_ports(out, "requests_total", "Requests and statements.", http->requests, mysql->requests);
+    add_ports(out, "failed_requests_total", "Those that failed.", http->failures, mysql->failures);
+    add_ports(out, "failed_logins_total", "Logins that were refused.", http->failed_logins,
+              mysql->failed_logins);
+}

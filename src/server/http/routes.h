@@ -1,0 +1,16 @@
+/* Which route a request is for, and who sends it. */
+#ifndef LADE_ROUTES_H
+#define LADE_ROUTES_H
+#include "server/http/exchange.h"
+
+struct route {
+    const char *method;
+    const char *path;       /* the first "*" is a database, and the second a table */
+    route_function *answer; /* once the body has come */
+    route_function *begin;  /* optional: before that */
+    bool is_public;
+};
+
+/* Gives the exchange a route and a session, or else its reply. */
+void exchange_admit(struct exchange *exchange, const char *method, const char *path);
+#endif

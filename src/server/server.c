@@ -1,0 +1,107 @@
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+#include "base/clock.h"
+#include "server/serving.h"
+#include "types/calendar.h"
+
+/* A connection takes several, so the usual soft limit would be met before lade's own. */
+static void allow_many_descriptors(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
+bool server_start(const struct server_settings *settings, struct server **out,
+                  struct lade_error *err)
+{
+    struct server *server = memory_new(sizeof *server);
+    int socket;
+
+    server->settings = settings;
+    server->stop.parent = settings->session.cancel;
+    allow_many_descriptors();
+    if ((settings->http &&
+         !(server_listen(server, settings->http, settings->certificate ? "https" : "http", &socket,
+                         err) &&
+           http_start(server, socket, err))) ||
+        (settings->mysql && !(server_listen(server, settings->mysql, "mysql", &socket, err) &&
+                              mysql_start(server, socket, err)))) {
+        server_stop(server);
+        return false;
+    }
+    *out = server;
+    return true;
+}
+
+void server_stop(struct server *server)
+{
+    if (!server)
+        return;
+    server->stop.requested = true;
+    http_stop(server->http);
+    mysql_stop(server->mysql);
+    free(server);
+}
+
+struct session_settings settings_for_client(const struct server *server, const char *address,
+                                            struct client *client)
+{
+    struct session_settings settings = server->settings->session;
+
+    settings.user = "@";
+    settings.mode = HOME_EXISTING;
+    settings.queues = QUEUES_LOAD_LABEL;
+    settings.cancel = &server->stop;
+    settings.client = client;
+    settings.address = address;
+    return settings;
+}
+
+bool error_too_many_connections(const struct server *server, struct lade_error *err)
+{
+    error_set(err, ERROR_UNAVAILABLE, "Too many connections: the limit is %u",
+              server->settings->most_connections);
+    return error_hint(err, "Try again, or start the server with a greater --max-connections.");
+}
+
+const char *error_in_a_line(const struct lade_error *err, struct arena *arena)
+{
+    return arena_printf(arena, "%s%s%s%s%s%s", err->cause, err->place[0] ? " (" : "", err->place,
+                        err->place[0] ? ")" : "", err->hint[0] ? ". " : "", err->hint);
+}
+
+void ignore_progress(struct client *client, const struct load_progress *progress)
+{
+    (void)client, (void)progress;
+}
+
+static void add_field(struct buffer *line, const char *key, const char *value)
+{
+    if (value) {
+        buffer_printf(line, " %s=", key);
+        buffer_add_json(line, text_of(value));
+    }
+}
+
+void server_log(const struct server *server, const char *port, const char *address,
+                const char *user, const char *request, int64_t started, const char *outcome)
+{
+    struct civil utc = civil_of_datetime(clock_now());
+    struct buffer line = { 0 };
+
+    if (server->settings->is_quiet)
+        return;
+    buffer_printf(&line, "%04d-%02d-%02dT%02d:%02d:%02d.%03dZ %s client=%s", utc.year, utc.month,
+                  utc.day, utc.hour, utc.minute, utc.second, utc.micro / 1000, port, address);
+    add_field(&line, "user", user);
+    add_field(&line, "request", request);
+    buffer_printf(&line, " ms=%" PRId64, (clock_steady() - started) / MICROS_PER_MILLI);
+    add_field(&line, "outcome", outcome);
+    buffer_add_char(&line, '\n');
+    fputs(buffer_string(&line), stderr);
+    buffer_free(&line);
+}

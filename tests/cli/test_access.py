@@ -1,0 +1,337 @@
+"""Who may do what."""
+
+import json
+import re
+
+import pymysql
+import pytest
+from conftest import ROOT
+from servers import pairs
+from serving import PASSWORD, basic, eventually
+
+ADMIN = "ADMIN_PRIV ON *.*.*"
+SIGHT = "ALTER_PRIV ON db.t"
+LOAD, SELECT = "LOAD_PRIV ON db.t", "SELECT_PRIV ON db.t"
+USAGE = "USAGE_PRIV ON RESOURCE 'r'"
+ALIAS = "ALIAS FUNCTION db.g(INT) WITH PARAMETER(x) AS x"
+
+# In an order in which each can run: its kind, the statement, and the grants that it needs.
+STATEMENTS = [
+    ("CREATE_DATABASE", "CREATE DATABASE new", "CREATE_PRIV ON new.*"),
+    ("DROP_DATABASE", "DROP DATABASE new", "DROP_PRIV ON new.*"),
+    ("CREATE_DATABASE", "CREATE DATABASE b PROPERTIES ('target'='sqlite:{dir}/b')", ADMIN),
+    ("USE", "USE db", SIGHT),
+    ("CREATE_TABLE", "CREATE TABLE db.n (k INT, v STRING)", "CREATE_PRIV ON db.n"),
+    ("CREATE_TABLE", "CREATE TABLE db.c LIKE db.t", "CREATE_PRIV ON db.c", SIGHT),
+    (
+        "CREATE_TABLE",
+        "CREATE TABLE db.s AS SELECT * FROM db.t",
+        "CREATE_PRIV ON db.s",
+        "LOAD_PRIV ON db.s",
+        SELECT,
+    ),
+    ("SYNC", "SYNC TABLE db.t TO db.n", "LOAD_PRIV ON db.n", SELECT),
+    ("ALTER_TABLE", "ALTER TABLE db.N ADD COLUMN w INT", "ALTER_PRIV ON db.n"),
+    ("DROP_TABLE", "DROP TABLE db.n", "DROP_PRIV ON db.n"),
+    ("INSERT", "INSERT INTO db.t WITH LABEL mine VALUES (1, 'a')", LOAD),
+    ("INSERT", "INSERT INTO db.t SELECT * FROM db.c", LOAD, "SELECT_PRIV ON db.c"),
+    ("SELECT", "SELECT * FROM (SELECT * FROM db.t) x", SELECT),
+    ("SELECT", "SELECT db.f(1)", "SELECT_PRIV ON db.*"),
+    ("SELECT", "SELECT 1 INTO OUTFILE '{dir}/out_'", ADMIN),
+    ("SELECT", "SELECT * FROM local('file_path'='{dir}/a', 'format'='csv')", ADMIN),
+    ("SELECT", "SELECT * FROM s3('uri'='{bucket}/a', 'format'='csv', 'resource'='r')", USAGE),
+    ("DELETE", "DELETE FROM db.t WHERE k = 5", LOAD),
+    ("TRUNCATE_TABLE", "TRUNCATE TABLE db.t", LOAD),
+    ("LOAD", "LOAD LABEL db.a (DATA INFILE ('{dir}/a') INTO TABLE t)", ADMIN),
+    (
+        "LOAD",
+        "LOAD LABEL db.b (DATA INFILE ('{bucket}/a') INTO TABLE t) WITH RESOURCE r",
+        LOAD,
+        USAGE,
+    ),
+    ("LOAD_DATA", "LOAD DATA LOCAL INFILE '{dir}/a' INTO TABLE db.t", LOAD),
+    ("LOAD_DATA", "LOAD DATA INFILE '{dir}/a' INTO TABLE db.t", ADMIN),
+    ("DESCRIBE", "DESC db.t", SIGHT),
+    ("DESCRIBE_FUNCTION", "DESC FUNCTION local('file_path'='{dir}/a', 'format'='csv')", ADMIN),
+    ("SHOW_TABLES", "SHOW TABLES FROM db", SIGHT),
+    ("SHOW_CREATE_TABLE", "SHOW CREATE TABLE db.t", SIGHT),
+    ("SHOW_PARTITIONS", "SHOW PARTITIONS FROM db.t", SIGHT),
+    ("SHOW_FUNCTIONS", "SHOW FUNCTIONS FROM db", SIGHT),
+    ("SHOW_LOADED_FILES", "SHOW LOADED FILES FROM db.t", SIGHT),
+    ("MARK_FILES", "MARK FILES ('{bucket}/a') LOADED INTO db.t WITH RESOURCE r", LOAD, USAGE),
+    ("FORGET_FILES", "FORGET FILES ('{dir}/a') FROM db.t", ADMIN),
+    ("SHOW_LOAD", "SHOW LOAD FROM db", SIGHT),
+    ("SHOW_STREAM_LOAD", "SHOW STREAM LOAD FROM db", SIGHT),
+    ("SHOW_LOAD_WARNINGS", "SHOW LOAD WARNINGS FROM db WHERE label = 'bad'", "SELECT_PRIV ON db.*"),
+    ("SHOW_CREATE_LOAD", "SHOW CREATE LOAD FOR db.bad", "SELECT_PRIV ON db.*"),
+    (
+        "CANCEL_LOAD",
+        "CANCEL LOAD FROM db WHERE label = 'open'",
+        "SELECT_PRIV ON db.*",
+        "LOAD_PRIV ON db.*",
+    ),
+    ("CLEAN_LABEL", "CLEAN LABEL mine FROM db", "DROP_PRIV ON db.*"),
+    ("CREATE_RESOURCE", "CREATE RESOURCE x PROPERTIES ('type'='s3')", ADMIN),
+    ("DROP_RESOURCE", "DROP RESOURCE x", ADMIN),
+    ("CREATE_FUNCTION", f"CREATE {ALIAS}", "CREATE_PRIV ON db.*"),
+    ("CREATE_FUNCTION", f"CREATE GLOBAL {ALIAS.replace('db.', '')}", ADMIN),
+    ("DROP_FUNCTION", "DROP FUNCTION db.g(INT)", "DROP_PRIV ON db.*"),
+    (
+        "CREATE_JOB",
+        "CREATE JOB own ON SCHEDULE EVERY 1 DAY DO INSERT INTO db.t VALUES (1, 'a')",
+        LOAD,
+    ),
+    ("PAUSE_JOB", "PAUSE JOB other", ADMIN),
+    ("RUN_JOB", "RUN JOB other", ADMIN),
+    ("CANCEL_TASK", "CANCEL TASK WHERE jobName = 'other' AND taskId = 1000", ADMIN),
+    ("RESUME_JOB", "RESUME JOB other", ADMIN),
+    ("DROP_JOB", "DROP JOB other", ADMIN),
+    ("DROP_JOB", "DROP JOB own"),
+    ("SET", "SET GLOBAL max_retries = 1", ADMIN),
+    ("CREATE_USER", "CREATE USER v", ADMIN),
+    ("ALTER_USER", "ALTER USER v IDENTIFIED BY 'x'", ADMIN),
+    ("ALTER_USER", f"SET PASSWORD = PASSWORD('{PASSWORD}')"),
+    ("GRANT", f"GRANT {LOAD} TO v", LOAD, "GRANT_PRIV ON db.*"),
+    ("GRANT", f"GRANT {ADMIN} TO v", ADMIN),
+    ("REVOKE", f"REVOKE {LOAD} FROM v", LOAD, "GRANT_PRIV ON db.t"),
+    ("SHOW_GRANTS", "SHOW GRANTS FOR v", "GRANT_PRIV ON *.*"),
+    ("DROP_USER", "DROP USER v", ADMIN),
+    ("KILL", "KILL QUERY {connection}", ADMIN),
+    # These show nothing but what is the user's.
+    ("SHOW_DATABASES", "SHOW DATABASES"),
+    ("SHOW_RESOURCES", "SHOW RESOURCES"),
+    ("SHOW_GRANTS", "SHOW GRANTS"),
+    ("SHOW_VARIABLES", "SHOW VARIABLES"),
+    ("SHOW_WARNINGS", "SHOW WARNINGS"),
+    ("SET", "SET time_zone = 'UTC'"),
+    ("COMMIT", "COMMIT"),
+    ("ROLLBACK", "ROLLBACK"),
+]
+
+STREAM = "insert into db.t select * from http_stream('format'='csv')"
+PUBLIC, ANYONE = object(), None
+# The route as the server lists it, a request, and the grant that it needs.
+ROUTES = [
+    ("PUT", "/api/db/t/_stream_load", {}, "1\ta", LOAD),
+    ("PUT", "/api/_http_stream", {"sql": STREAM}, "1\ta", LOAD),
+    ("PUT", "/api/db/_stream_load_2pc", {"label": "p1", "txn_operation": "commit"}, "", LOAD),
+    ("PUT", "/api/db/t/_stream_load_2pc", {"label": "p2", "txn_operation": "abort"}, "", LOAD),
+    ("GET", "/api/db/get_load_state?label=p1", {}, None, SIGHT),
+    ("GET", "/api/db/t/_schema", {}, None, SIGHT),
+    ("GET", "/api/enable_light_schema_change/db/t", {}, None, "ALTER_PRIV ON db.t"),
+    ("POST", "/api/query/default_cluster/db", {}, '{"stmt": "SELECT * FROM t"}', SELECT),
+    ("POST", "/api/query/internal/db", {}, '{"stmt": "SELECT * FROM t"}', SELECT),
+    ("GET", "/load?label=p1", {}, None, "SELECT_PRIV ON db.*"),
+    ("GET", "/api/backends", {}, None, ANYONE),
+    ("GET", "/rest/v2/manager/node/backends", {}, None, ANYONE),
+    ("GET", "/rest/v2/manager/node/frontends", {}, None, ANYONE),
+    ("GET", "/metrics", {}, None, ANYONE),
+    ("GET", "/", {}, None, ANYONE),
+    ("GET", "/api/bootstrap", {}, None, PUBLIC),
+    ("GET", "/api/health", {}, None, PUBLIC),
+    ("GET", "/api/_load_error_log?file={key}", {}, None, PUBLIC),
+]
+# Someone else's load or connection is not even seen to exist.
+REFUSAL = "Access denied|has no (such )?load|have no connection"
+
+
+def recreate_user(server, *grants):
+    statements = ["DROP USER IF EXISTS u", f"CREATE USER u IDENTIFIED BY '{PASSWORD}'"]
+    with server.connect("admin") as admin:
+        for sql in statements + [f"GRANT {grant} TO u" for grant in grants]:
+            admin.query(sql)
+
+
+def failure_of(server, sql):
+    try:
+        server.query(sql, "u", database=None, local_infile=True)
+    except pymysql.Error as error:
+        return error.args[1]
+    return ""
+
+
+def test_the_tables_leave_nothing_out():
+    kinds = set(re.findall(r"^    STATEMENT_(\w+),", (ROOT / "grammar/ast.h").read_text(), re.M))
+    assert kinds == {row[0] for row in STATEMENTS}
+    routes = re.findall(r'\{ "(\w+)", "(/.*?)"', (ROOT / "src/server/http/routes.c").read_text())
+    paths = {(row[0], re.sub(r"/(db|t)\b", "/*", row[1].split("?")[0])) for row in ROUTES}
+    assert set(routes) == paths
+
+
+def test_every_statement(lade, bucket, server):
+    lade.file("a", "1\ta\n")
+    bucket.put("a", b"1\ta\n")
+    lade.sql(
+        f"""CREATE RESOURCE r PROPERTIES ("type"="s3", {pairs(bucket.properties)});
+        CREATE ALIAS FUNCTION f(INT) WITH PARAMETER(x) AS x;
+        CREATE JOB other ON SCHEDULE EVERY 1 DAY DO INSERT INTO t VALUES (1, 'a')"""
+    )
+    server.push("x\tx\n", label="bad")
+    server.push("1\ta\n", label="open", two_phase_commit="true")
+    with pytest.raises(pymysql.Error, match="Access denied"):
+        server.connect("nobody", password="")
+    bystander = server.connect()
+    for kind, sql, *grants in STATEMENTS:
+        sql = sql.format(dir=lade.work, bucket=bucket.url, connection=bystander.thread_id())
+        lesser = [grants[:i] + grants[i + 1 :] for i in range(len(grants))]
+        if grants == [ADMIN]:
+            lesser.append(["ALL, GRANT_PRIV ON *.*", "USAGE_PRIV ON RESOURCE '%'"])
+        for some in lesser:
+            recreate_user(server, *some)
+            assert re.search(REFUSAL, failure_of(server, sql)), (sql, some)
+        recreate_user(server, *grants)
+        failure = failure_of(server, sql)
+        assert "has no task" in failure if kind == "CANCEL_TASK" else failure == "", sql
+
+
+def test_every_route(server):
+    for label in ("p1", "p2"):
+        server.push("1\ta\n", label=label, two_phase_commit="true")
+    key = server.push("x\n")["ErrorURL"].split("=")[1]
+    for method, path, headers, body, grant in ROUTES:
+
+        def ask(user):
+            response = server.call(method, path.format(key=key), body, headers, user)
+            return response.status, response.content.decode()
+
+        recreate_user(server)
+        assert ask(None)[0] == (200 if grant is PUBLIC else 401), path
+        if isinstance(grant, str):
+            assert re.search(REFUSAL, ask("u")[1]), path
+            recreate_user(server, grant)
+        status, content = ask("u")
+        assert status == 200 and '"Fail"' not in content, content
+
+
+def test_others_things_are_not_seen(lade, server):
+    lade.sql(
+        """CREATE DATABASE hidden_db; CREATE TABLE hidden_table (k INT);
+        CREATE RESOURCE hidden_resource PROPERTIES ("type"="s3");
+        INSERT INTO t WITH LABEL hidden_label VALUES (1, 'a');
+        CREATE JOB hidden_job ON SCHEDULE EVERY 1 DAY DO INSERT INTO t VALUES (1, 'a');
+        RUN JOB hidden_job; CREATE USER root IDENTIFIED BY 's3cret pass';
+        GRANT LOAD_PRIV ON db.t TO root"""
+    )
+    server.push("x\tx\n", label="own", user="root")
+    queries = ["SHOW DATABASES", "SHOW TABLES", "SHOW RESOURCES", "SHOW LOAD"]
+    queries += [
+        f"SELECT * FROM {source}"
+        for source in ("jobs()", "tasks()", "loads()", "information_schema.columns")
+    ]
+    shown = [str(server.query(sql, "root")) for sql in queries]
+    shown += [
+        server.call("GET", path, user="root").content.decode()
+        for path in ("/", "/metrics", "/load?id=1")
+    ]
+    assert "hidden_" not in "".join(shown) and "'own'" in shown[3]
+    with pytest.raises(pymysql.Error, match="needs Select_priv on db.t"):
+        server.query("SHOW LOAD WARNINGS WHERE label = 'own'", "root")
+    assert b"rejects</h2>" not in server.call("GET", "/load?label=own", user="root").content
+
+
+@pytest.mark.parametrize(
+    "clauses",
+    [
+        "('s3://b/k') INTO TABLE t) WITH RESOURCE s3 ('s3.endpoint'='http://127.0.0.1:1')",
+        "('http://127.0.0.1:1/b/k') INTO TABLE t) WITH RESOURCE s3",
+        "('s3://b/k', '/etc/hostname') INTO TABLE t) WITH RESOURCE s3",
+        "('s3://b/${env:HOME}') INTO TABLE t) WITH RESOURCE s3",
+        "('s3://b/k') INTO TABLE t) WITH S3 ('s3.endpoint'='http://127.0.0.1:1')",
+        "('hdfs://127.0.0.1:12/k') INTO TABLE t) WITH RESOURCE hdfs",
+        "('webhdfs://127.0.0.1:1/k') INTO TABLE t) WITH RESOURCE hdfs",
+        "('file:///etc/hostname') INTO TABLE t) WITH RESOURCE hdfs",
+    ],
+)
+def test_a_resource_cannot_be_turned_elsewhere(lade, server, clauses):
+    lade.sql(
+        """CREATE RESOURCE s3 PROPERTIES ("type"="s3", "s3.endpoint"="http://127.0.0.1:1");
+        CREATE RESOURCE hdfs PROPERTIES ("type"="hdfs", "fs.defaultFS"="hdfs://127.0.0.1:1")"""
+    )
+    recreate_user(server, LOAD, "USAGE_PRIV ON RESOURCE '%'")
+    assert "Access denied" in failure_of(server, f"EXPLAIN LOAD LABEL db.l (DATA INFILE {clauses}")
+    assert (
+        failure_of(
+            server,
+            (
+                "EXPLAIN LOAD LABEL db.l (DATA INFILE ('hdfs://127.0.0.1:1/k') INTO TABLE t) WITH"
+                " RESOURCE hdfs"
+            ),
+        )
+        == ""
+    )
+
+
+def test_a_job_runs_with_its_owners_rights(lade, server):
+    recreate_user(server, LOAD)
+    job = "CREATE JOB j ON SCHEDULE EVERY 1 DAY {} DO INSERT INTO db.t VALUES (1, '{}')"
+    for properties, value in [("PROPERTIES ('notify_command'='true')", ""), ("", "${env:HOME}")]:
+        assert "Access denied" in failure_of(server, job.format(properties, value))
+    assert failure_of(server, job.format("", "${date:%Y}")) == ""
+    lade.sql(f"REVOKE {LOAD} FROM u")
+    assert "Access denied" in lade.refused("RUN JOB j")
+    lade.sql(f"GRANT {LOAD} TO u")
+    server.query("RUN JOB j", "u")
+    assert eventually(lambda: lade.rows("SELECT length(v) FROM t")) == [("4",)]
+
+
+def test_accounts(lade, server):
+    lade.sql(
+        f"""CREATE USER 'far'@'10.%' IDENTIFIED BY '{PASSWORD}';
+        CREATE USER 'near'@'127.0.0._' IDENTIFIED BY '{PASSWORD}';
+        GRANT SELECT_PRIV, LOAD_PRIV ON internal.db.* TO 'near'@'127.0.0._';
+        GRANT ALTER_PRIV ON db.t TO near; GRANT USAGE_PRIV ON RESOURCE 'r' TO near;
+        REVOKE SELECT_PRIV ON db.* FROM near"""
+    )
+    assert [server.call("GET", "/", user=user).status for user in ("far", "near")] == [401, 200]
+    shown = lade.records("SHOW GRANTS FOR near")[0]
+    assert [shown[f"{level}Privs"] for level in ("Global", "Database", "Table", "Resource")] == [
+        None,
+        "internal.db: Load_priv",
+        "internal.db.t: Alter_priv",
+        "r: Usage_priv",
+    ]
+    for sql, message in [
+        ("CREATE USER near", "already exists"),
+        ("CREATE USER a@'example.com'", "pattern of addresses"),
+        ("GRANT FLY_PRIV ON *.* TO near", "unknown privilege"),
+        ("GRANT ADMIN_PRIV ON db.* TO near", "only ON *.*.*"),
+        ("GRANT ALL ON *.t TO near", "database's name"),
+        ("GRANT ALL ON *.* TO nobody", "no user"),
+        ("REVOKE LOAD_PRIV ON db.t FROM near", "no such privilege"),
+    ]:
+        assert message in lade.refused(sql)
+    with server.connect("near") as connection:
+        lade.sql("DROP USER near")
+        with pytest.raises(pymysql.Error, match="Access denied"):
+            connection.query("INSERT INTO t VALUES (1, 'a')")
+
+
+def test_passwords_are_never_shown(lade, server):
+    server.query("CREATE USER a IDENTIFIED BY 'hunter2'", "admin")
+    server.query("SET PASSWORD FOR a = PASSWORD('hunter2')", "admin")
+    shown = [
+        lade.refused(sql)
+        for sql in (
+            "CREATE USER b IDENTIFIED 'hunter2'",
+            "CREATE USER b IDENTIFIED BY hunter2",
+            "SET PASSWORD = PASSWORD(hunter2)",
+        )
+    ]
+    assert "hunter2" not in "".join(shown) + server.log
+    assert b"hunter2" not in (lade.home / "state.db").read_bytes()
+    assert server.call("GET", "/", headers=basic("a", "hunter2")).status == 200
+
+
+def test_failed_logins_are_slowed(server):
+    for _ in range(4):
+        assert server.call("GET", "/", headers=basic("etl", "guess")).status == 401
+    assert server.call("GET", "/").status == 200
+    waits = eventually(lambda: (found := re.findall(r" ms=(\d+)", server.log))[4:] and found)
+    assert sum(map(int, waits)) > 900
+
+
+def test_a_page_elsewhere_cannot_use_a_browsers_login(server):
+    body = json.dumps({"stmt": "DROP TABLE t"})
+    origin = {"Origin": "http://elsewhere.test"}
+    assert server.call("POST", "/api/query/internal/db", body, origin).status == 403
+    assert server.query("SHOW TABLES") == [("t",)]

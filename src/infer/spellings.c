@@ -115,6 +115,18 @@ static const struct inferred_column *find_doubtful_point(const struct inference 
     return NULL;
 }
 
+/* JSON has no property for it, as its own numbers are beyond doubt. */
+static void doubt_quoted_points(struct inference *inference)
+{
+    const struct inferred_column *column = find_doubtful_point(inference);
+
+    if (column && evidence_count(&column->evidence, SEEN_QUOTED) &&
+        evidence_count(&column->evidence, SEEN_MARKED) ==
+            evidence_count(&column->evidence, SEEN_DOUBTFUL_POINT))
+        error_hint(inference_ask(inference, column, SEEN_DOUBTFUL_POINT, "reads two ways"),
+                   "Write it as a JSON number, or respell it with replace() in a LOAD's SET.");
+}
+
 static void state_style(struct inference *inference, struct verdict verdict)
 {
     struct number_style style = number_styles[verdict.style];
@@ -146,8 +158,12 @@ static void settle_numbers(struct inference *inference, struct verdict *verdict)
     const struct inferred_column *column =
         find_with(inference, holds_numbers, *verdict, SEEN_MARKED);
 
-    if (!column || inference_is_json(inference))
+    if (!column)
         return;
+    if (inference_is_json(inference)) {
+        doubt_quoted_points(inference);
+        return;
+    }
     if (!has_rival_style(inference, *verdict)) {
         state_style(inference, *verdict);
     } else if (number_styles[verdict->style].decimal == ',') {

@@ -29,7 +29,10 @@ static const char *hint_for_number(struct arena *arena, struct cell cell, struct
     const struct number_style *style = &number_styles[styles ? __builtin_ctz(styles) : 0];
 
     if (!styles)
-        return NULL;
+        return strpbrk(text_preview(value).string, "0123456789")
+                   ? "A number has no currency, unit or brackets, and its minus is a hyphen before "
+                     "it. In SET, replace() respells one."
+                   : NULL;
     if (!may_state(cell, "decimal_separator"))
         return styles & 1 ? NULL
                           : "Write numbers as 1234.5, or respell them with replace() in SET.";
@@ -50,14 +53,35 @@ static const char *hint_for_number(struct arena *arena, struct cell cell, struct
                : NULL;
 }
 
-static const char *hint_for_date(struct cell cell)
+static bool ends_in_full_year(const char *date)
 {
+    size_t end = strcspn(date, " T");
+
+    return end >= 4 && strspn(date + end - 4, "0123456789") == 4;
+}
+
+static const char *hint_for_date(struct arena *arena, struct cell cell, struct text value)
+{
+    const char *shown = arena_string(arena, text_preview(value).string);
+    size_t digits = strspn(shown, "0123456789");
+
+    if (digits == 5)
+        return "If a spreadsheet counted those days, save them as dates, or use "
+               "days_add('1899-12-30', ...) in SET.";
     if (!may_state(cell, "date_format"))
         return "Write dates as 2026-01-31, or read another spelling with str_to_date().";
     if (cell.files->spelling && cell.files->spelling->dates)
         return "It is no real date, or is not written as the property \"date_format\" says.";
-    return "Unless dates are like 2026-01-31 or 31 Jan 2026, add a data property such as "
-           "\"date_format\"=\"%d/%m/%Y\" or \"date_format\"=\"%m/%d/%y\".";
+    if (digits == 4)
+        return "It is no real date, or it needs the data property \"date_format\".";
+
+    char gap = digits && (shown[digits] == '.' || shown[digits] == '-') ? shown[digits] : '/';
+    char year = ends_in_full_year(shown) ? 'Y' : 'y';
+
+    return arena_printf(arena,
+                        "Say how dates are written, with a data property such as "
+                        "\"date_format\"=\"%%d%c%%m%c%%%c\" or \"date_format\"=\"%%m%c%%d%c%%%c\".",
+                        gap, gap, year, gap, gap, year);
 }
 
 /* The usual causes of a value that does not convert. */
@@ -84,7 +108,7 @@ static const char *hint_for(struct arena *arena, struct cell cell, struct text v
                             "\"null_format\"=\"%.*s\".",
                             TEXT_ARG(value));
     if (type_is_temporal(cell.def->type))
-        return hint_for_date(cell);
+        return hint_for_date(arena, cell, value);
     return type_is_numeric(cell.def->type) ? hint_for_number(arena, cell, value) : NULL;
 }
 

@@ -1,0 +1,22 @@
+# Read after the Makefile of a build that scripts/fuzz has configured.
+# A row for each target: NAME.c, and the sources that it needs beyond src/base and src/types.
+# Its seeds are the lines of NAME.seeds, with the escapes of printf.
+needs.conversion = grammar/%
+needs.cron = jobs/cron.o
+needs.csv = src/formats/%
+needs.glob = brokers/glob.o brokers/braces.o
+needs.json_path =
+needs.sql = grammar/%
+
+# An archive of just those, since the whole program would take minutes to build.
+.SECONDEXPANSION:
+.SECONDARY:
+objects_for = $(filter src/base/% src/types/% $(needs.$1),$(liblade_a_OBJECTS))
+
+fuzz-%.a: $$(call objects_for,$$*)
+	$(RM) $@ && $(AR) rcs $@ $^
+
+fuzz-%: $(srcdir)/tests/fuzz/%.c $(srcdir)/tests/fuzz/fuzz.c fuzz-%.a
+	$(COMPILE) -fsanitize=fuzzer -o $@ $^ $(AM_LDFLAGS) $(filter-out liblade.a,$(LDADD))
+
+generated: $(BUILT_SOURCES)

@@ -232,9 +232,8 @@ static void add_storage(const struct job *job)
 
     /* The resource's own stay in the home. */
     for (size_t i = 0; i < files->storage.count; i++)
-        for (size_t g = 0; g < given->count; g++)
-            if (files->storage.items[i].value == given->items[g].value)
-                *LIST_PUSH(job->arena, &own) = files->storage.items[i];
+        if (property_find(given, files->storage.items[i].key))
+            *LIST_PUSH(job->arena, &own) = *property_find(given, files->storage.items[i].key);
     if (files->resource) {
         add(job, "\nWITH RESOURCE ");
         print_word(job->out, files->resource);

@@ -74,6 +74,12 @@ static bool inspect(struct inference *inference, struct names *out, struct lade_
            inspect_files(&files, planner->cancel, planner->arena, out, err);
 }
 
+/* The reader knows an array when it meets one, valid or not. */
+static bool blames_outer_array(const struct lade_error *err)
+{
+    return strcmp(err->hint, STRIP_HINT) == 0 || strstr(err->cause, ", path $[");
+}
+
 /* The files' columns. A format that knows their types gives those; for any other they are NULL. */
 static bool list_fields(struct inference *inference, struct fields *out, struct lade_error *err)
 {
@@ -83,7 +89,7 @@ static bool list_fields(struct inference *inference, struct fields *out, struct 
     if (inference->files.format->list_fields)
         return inspect_typed_files(&inference->files, planner->cancel, planner->arena, out, err);
     if (!inspect(inference, &names, err)) {
-        if (strcmp(err->hint, STRIP_HINT) != 0 || inference_states(inference, "strip_outer_array"))
+        if (!blames_outer_array(err) || inference_states(inference, "strip_outer_array"))
             return false;
         inference_settle(inference, "strip_outer_array", "true");
         return list_fields(inference, out, err);

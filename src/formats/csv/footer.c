@@ -25,13 +25,26 @@ static size_t measure_line_end(const struct csv_dialect *dialect, struct text te
     return text_ends_with(text, dialect->delimiter) ? dialect->delimiter.length : 0;
 }
 
+/* The length up to and with the last of either byte, or 0. */
+static size_t after_last(struct text text, char byte, char other)
+{
+    const char *found = memrchr(text.bytes, byte, text.length);
+    size_t from = found ? (size_t)(found - text.bytes) + 1 : 0;
+
+    found = other != byte ? memrchr(text.bytes + from, other, text.length - from) : NULL;
+    return found ? (size_t)(found - text.bytes) + 1 : from;
+}
+
 /* Cuts the last line off the text, and returns it. */
 static struct text take_last_line(const struct csv_dialect *dialect, struct text *text)
 {
     size_t end = text->length -= measure_line_end(dialect, *text);
 
-    while (text->length && !measure_line_end(dialect, *text))
-        text->length--;
+    char last = dialect->delimiter.bytes[dialect->delimiter.length - 1];
+
+    do
+        text->length = after_last(*text, last, dialect->ends_at_return ? '\r' : last);
+    while (text->length && !measure_line_end(dialect, *text) && text->length--);
     return (struct text){ text->bytes + text->length, end - text->length };
 }
 

@@ -8,9 +8,13 @@
 
 #include "base/buffer.h"
 #include "base/clock.h"
+#include "base/limits.h"
 #include "brokers/local_file.h"
 #include "brokers/url.h"
 #include "brokers/walk.h"
+
+/* From so many files on, it pays to count the matches before asking for the size of each. */
+#define FILES_BEFORE_COUNT 20000
 
 struct local {
     struct broker base;
@@ -70,6 +74,28 @@ static const char *without_parents(struct arena *arena, const char *path)
     return arena_printf(arena, "%s%s", folder[1] ? folder : "", rest);
 }
 
+static bool count_file(struct broker *broker, const char *path, const struct folder_entry *entry,
+                       struct listing *listing, struct lade_error *err)
+{
+    (void)broker, (void)path;
+    listing->files->count += entry && entry->kind == ENTRY_FILE;
+    return listing->files->count <= MAX_FILES ||
+           listing_add(listing, (struct file_entry){ 0 }, err);
+}
+
+static const char *path_to_list(const struct local *self)
+{
+    return self->base.aim ? self->base.path : self->path;
+}
+
+static bool check_count(struct local *self, struct lade_error *err)
+{
+    const struct tree counting = { &self->base, self->tree.root, list_folder, count_file };
+
+    return tree_walk(&counting, path_to_list(self),
+                     &(struct listing){ .files = &(struct file_entries){ 0 } }, err);
+}
+
 static bool add_file(struct broker *broker, const char *path, const struct folder_entry *entry,
                      struct listing *listing, struct lade_error *err)
 {
@@ -89,7 +115,8 @@ static bool add_file(struct broker *broker, const char *path, const struct folde
         file.version = version.string;
         file.written_at = status.st_mtim.tv_sec * MICROS_PER_SECOND + status.st_mtim.tv_nsec / 1000;
     }
-    return listing_add(listing, file, err);
+    return listing_add(listing, file, err) && (listing->files->count != FILES_BEFORE_COUNT ||
+                                               check_count((struct local *)broker, err));
 }
 
 static bool check_properties(const struct properties *properties, struct lade_error *err)
@@ -154,7 +181,7 @@ static bool list_local(struct broker *broker, struct listing *listing, struct la
     if (self->is_standard_input)
         return listing_add(listing, (struct file_entry){ STANDARD_INPUT, .size = SIZE_UNKNOWN },
                            err);
-    return tree_walk(&self->tree, broker->aim ? broker->path : self->path, listing, err);
+    return tree_walk(&self->tree, path_to_list(self), listing, err);
 }
 
 static void hint_local(struct broker *broker, struct lade_error *err)

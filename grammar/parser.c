@@ -139,7 +139,19 @@ static void check_limits(struct parser *parser)
     if (kind == TK_LP || kind == TK_LBRACKET || kind == TK_LBRACE)
         if (++parser->open_brackets > MAX_NESTING)
             parser_fail_nesting(parser, parser->next.at);
-    if (kind != TK_FINISH && written_through(parser, parser->next).length > MAX_STATEMENT_BYTES &&
+}
+
+/* By reading ahead, since the tree of so long a statement could take a gigabyte. */
+static void check_length(struct parser *parser)
+{
+    struct lexer ahead = parser->lexer;
+    struct token token = parser->first;
+
+    if ((size_t)(ahead.sql.bytes + ahead.sql.length - token.text.bytes) <= MAX_STATEMENT_BYTES)
+        return;
+    while (token.kind != TK_FINISH && written_through(parser, token).length <= MAX_STATEMENT_BYTES)
+        token = lexer_next(&ahead);
+    if (token.kind != TK_FINISH &&
         parser_fail(parser, ERROR_LIMIT, parser->first.at,
                     "the statement is longer than the limit of %zu MiB", MAX_STATEMENT_BYTES / MiB))
         error_hint(parser->err, "Split it, or put its rows in a file and LOAD that.");
@@ -165,6 +177,7 @@ static bool parse_statement(struct parser *parser)
     parser->first = parser->next;
     parser->statement = (struct statement){ .at = parser->first.at };
     parser->edits.count = 0;
+    check_length(parser);
     for (;;) {
         feed_token(parser);
         if (parser->failed || parser->next.kind == TK_FINISH)

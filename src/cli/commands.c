@@ -31,6 +31,9 @@ static bool run_scripts(struct invocation *call, struct lade_error *err)
     struct script_files scripts = { 0 };
 
     call->settings.queues = command == COMMAND_SUBMIT ? QUEUES_EVERY_LOAD : QUEUES_NOTHING;
+    call->settings.previews_loads = command == COMMAND_CHECK &&
+                                    call->arguments->format == FORMAT_TABLE &&
+                                    !call->arguments->quiet;
     return scripts_read(call->arguments, call->folder, call->arena, &scripts, err) &&
            open_session(call, command == COMMAND_CHECK ? HOME_REHEARSE : HOME_CREATE, err) &&
            session_run(call->session, &scripts, err);

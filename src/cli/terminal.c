@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "cli/flags.h"
+#include "cli/preview.h"
 #include "cli/results.h"
 #include "cli/summary.h"
 #include "load/report.h"
@@ -168,7 +169,7 @@ static void show_load(struct client *client, const struct load_summary *summary)
     /* CSV on standard output holds nothing but rows. */
     if (self->format == FORMAT_CSV) {
         fputs(buffer_string(&out), stderr);
-    } else if (!print_buffer(&out, &err)) {
+    } else if (!print_buffer(&out, &err) || !preview_print(summary->account, &err)) {
         self->output_failed = true;
         print_error(&err);
     }

@@ -165,8 +165,11 @@ bool run_load(const struct command *command, struct lade_error *err)
     if (command->statement->load.is_local && !command->planner->body &&
         client_of(command)->methods->fetch_file)
         return load_from_client(command, err);
-    return plan_any_load(command->planner, command->statement, &plan, err) &&
-           command_add_extra_columns(command, &plan, err) && command_load(command, plan, err);
+    if (!plan_any_load(command->planner, command->statement, &plan, err) ||
+        !command_add_extra_columns(command, &plan, err))
+        return false;
+    plan->options.previews = command->session->settings->previews_loads;
+    return command_load(command, plan, err);
 }
 
 static bool show_rows(const struct command *command, const struct fields *columns,

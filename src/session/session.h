@@ -50,6 +50,7 @@ struct session_settings {
     enum { QUEUES_NOTHING, QUEUES_LOAD_LABEL, QUEUES_EVERY_LOAD } queues;
     struct properties parameters; /* of --set, which a job keeps */
     bool skip_loaded;
+    bool previews_loads; /* their accounts keep the first rows, and the range of each column */
     const struct cancel *cancel;
     struct client *client;
     /* These are for a client on a network. */

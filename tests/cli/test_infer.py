@@ -221,3 +221,36 @@ def test_a_store_is_reached_by_properties_or_a_resource(lade, bucket):
     ).stdout
     assert "secret" not in job and lade.load(job)["loaded_rows"] == 2
     assert load(lade, url, "--resource", "r")["skipped"]
+
+
+def test_check_shows_the_first_rows_and_each_range(lade):
+    lade.file(
+        "a.tsv",
+        "".join(f"{n}\t{n}.255\t{'x' * (n % 4)}\t\\N\n" for n in range(-3, 90_000))
+        + "1\tx\t\t[1]\n",
+    )
+    done = lade.run(
+        "check",
+        "--database",
+        "db",
+        "--threads",
+        3,
+        "-e",
+        """
+        CREATE TABLE t (n INT, d DECIMAL(9,2), s STRING, a ARRAY<INT>);
+        LOAD LABEL l (DATA INFILE("a.tsv") INTO TABLE t WHERE n != -2)""",
+    )
+    lines = [line for line in done.stdout.splitlines() if line.startswith("|")]
+    cells = [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
+    assert cells[:3] == [
+        ["n", "d", "s", "a"],
+        ["-3", "-3.26", "x", "NULL"],
+        ["-1", "-1.26", "xxx", "NULL"],
+    ]
+    assert cells[6:] == [
+        ["column", "type", "nulls", "altered", "least", "most"],
+        ["n", "INT", "0", "0", "-3", "89999"],
+        ["d", "DECIMAL(9,2)", "1", "90003", "-3.26", "89999.26"],
+        ["s", "STRING", "0", "0", "0 bytes", "3 bytes"],
+        ["a", "ARRAY<INT>", "90002", "0", "1 item", "1 item"],
+    ]

@@ -2,6 +2,7 @@
  * The lines are a type, a date format, two marks for numbers, and then the text. A column must
  * convert it as a single value does, and the result must print as text that reads back the same.
  */
+#include "base/utf8.h"
 #include "grammar/parser.h"
 #include "tests/fuzz/fuzz.h"
 #include "types/cast.h"
@@ -51,7 +52,7 @@ void fuzz(struct text input, struct arena *arena)
     struct value value, again;
     struct buffer printed = { 0 };
 
-    if (!parse_type(arena, take_line(&input, arena), &type, &err))
+    if (!utf8_is_valid(input) || !parse_type(arena, take_line(&input, arena), &type, &err))
         return;
 
     const struct spelling *spelling = take_spelling(&input, arena);

@@ -1,5 +1,8 @@
 #include "formats/csv/record.h"
 
+#define NEAR_BYTES 32
+#define STRIDE_BYTES 1024
+
 enum boundary { NO_BOUNDARY, FIELD_END, LINE_END, INPUT_END, MAYBE_BOUNDARY };
 
 struct cursor {
@@ -37,6 +40,26 @@ static enum boundary boundary_here(const struct cursor *cursor)
     return boundary ? boundary : match(cursor, cursor->dialect->separator, FIELD_END);
 }
 
+/* The first of any of three bytes, or `end`. Most fields are short, but some take megabytes. */
+static const char *find_any(const char *at, const char *end, char a, char b, char c)
+{
+    for (const char *near = at + MIN(end - at, NEAR_BYTES); at < near; at++)
+        if (*at == a || *at == b || *at == c)
+            return at;
+    for (const char wanted[] = { a, b, c }; at < end; at += MIN(end - at, STRIDE_BYTES)) {
+        size_t stride = (size_t)MIN(end - at, STRIDE_BYTES), clear = stride;
+
+        for (size_t i = 0; i < sizeof wanted; i++) {
+            const char *found = memchr(at, wanted[i], clear);
+
+            clear = found ? (size_t)(found - at) : clear;
+        }
+        if (clear < stride)
+            return at + clear;
+    }
+    return end;
+}
+
 static enum boundary seek_boundary(struct cursor *cursor)
 {
     char separator = cursor->dialect->separator.bytes[0];
@@ -44,9 +67,7 @@ static enum boundary seek_boundary(struct cursor *cursor)
     char other_end = cursor->dialect->ends_at_return ? '\r' : delimiter;
 
     for (const char *at = cursor->at;; at++) {
-        while (at < cursor->end && *at != separator && *at != delimiter && *at != other_end)
-            at++;
-        cursor->at = at;
+        cursor->at = at = find_any(at, cursor->end, separator, delimiter, other_end);
 
         enum boundary boundary = boundary_here(cursor);
 
@@ -97,8 +118,10 @@ static uint64_t count_breaks(const struct csv_dialect *dialect, const char *at, 
 static bool leave_enclosure(struct cursor *cursor, uint64_t *breaks)
 {
     const struct csv_dialect *dialect = cursor->dialect;
+    char escape = dialect->has_escape ? dialect->escape : dialect->enclose;
 
-    for (const char *at = cursor->at; at < cursor->end; at++) {
+    for (const char *at = cursor->at;
+         (at = find_any(at, cursor->end, dialect->enclose, escape, escape)) < cursor->end; at++) {
         if (protects_next(dialect, at, cursor->end)) {
             at++;
         } else if (*at == dialect->enclose) {

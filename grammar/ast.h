@@ -251,6 +251,7 @@ enum statement_kind {
     STATEMENT_CREATE_TABLE,       /* name, optional, and table, like, or select with table */
     STATEMENT_ALTER_TABLE,        /* name, alterations */
     STATEMENT_DROP_TABLE,         /* name, optional */
+    STATEMENT_VACUUM,             /* name, properties: RETAIN */
     STATEMENT_TRUNCATE_TABLE,     /* name, partitions */
     STATEMENT_DESCRIBE,           /* name */
     STATEMENT_DESCRIBE_FUNCTION,  /* name, properties */

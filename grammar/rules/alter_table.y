@@ -1,4 +1,4 @@
-/* ALTER, DROP and TRUNCATE TABLE */
+/* ALTER, DROP, TRUNCATE and VACUUM TABLE */
 
 statement ::= ALTER TABLE table_name(N) alterations. {
     begin_statement(ps, STATEMENT_ALTER_TABLE, N, false);
@@ -45,4 +45,10 @@ statement ::= DROP TABLE if_exists(O) table_name(N) force_opt. {
 }
 statement ::= TRUNCATE table_opt table_name(N) partitions_opt(P) force_opt. {
     begin_statement(ps, STATEMENT_TRUNCATE_TABLE, N, false)->partitions = P;
+}
+
+statement ::= VACUUM table_opt table_name(N). { begin_statement(ps, STATEMENT_VACUUM, N, false); }
+statement ::= VACUUM table_opt table_name(N) RETAIN number(H) HOURS. {
+    begin_statement(ps, STATEMENT_VACUUM, N, false)->properties =
+        properties_add(ps, NO_PROPERTIES, (struct word){ .string = "RETAIN", .at = H.at }, H);
 }

@@ -11,6 +11,7 @@ liblade_a_SOURCES += \
     %D%/memory.c %D%/memory.h \
     %D%/names.c %D%/names.h \
     %D%/properties.c %D%/properties.h \
+    %D%/scratch.c %D%/scratch.h \
     %D%/stream.c %D%/stream.h \
     %D%/text.c %D%/text.h \
     %D%/thread.c %D%/thread.h \

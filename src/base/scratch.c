@@ -1,10 +1,9 @@
 #include "base/scratch.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/memory.h"
 
 struct scratch {
@@ -21,15 +20,10 @@ static bool error_scratch(struct lade_error *err)
 
 bool scratch_open(struct scratch **out, struct lade_error *err)
 {
-    const char *folder = getenv("TMPDIR");
-    char path[PATH_MAX];
+    int descriptor;
 
-    snprintf(path, sizeof path, "%s/lade-XXXXXX", folder && *folder ? folder : "/var/tmp");
-    int descriptor = mkostemp(path, O_CLOEXEC);
-
-    if (descriptor < 0)
-        return error_scratch(err);
-    unlink(path);
+    if (!open_scratch_file(NULL, &descriptor, err))
+        return false;
     *out = memory_new(sizeof **out);
     (*out)->file = fdopen(descriptor, "w");
     return true;

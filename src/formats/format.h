@@ -33,7 +33,6 @@ struct read_request {
     const struct value *defaults;   /* for each field, the DEFAULT of the column of its name */
     const struct field_use *uses;   /* for each field; NULL outside a load */
     const struct field_need *needs; /* likewise, but known only after configure() */
-    struct fields *found_fields;    /* if set, inspection appends typed columns here */
     bool ragged;                    /* short CSV rows are padded with NULL, and long ones cut */
     size_t max_record_bytes;
     size_t chunk_bytes; /* 0 for the usual size; the rows never depend on it */

@@ -4,6 +4,8 @@
 #include "load/rebuild.h"
 #include "load/two_phase.h"
 
+#define MOST_TRIES 5
+
 bool table_check_absent(struct target *target, const char *name, struct lade_error *err)
 {
     struct arena arena = { 0 };
@@ -100,8 +102,8 @@ static bool check_unprepared(struct catalog *catalog, const struct table_change 
            transactions_check_none(catalog, change->before.database, change->before.def->name, err);
 }
 
-bool table_change_commit(const struct planner *planner, const struct table_change *change,
-                         uint64_t *deleted, struct lade_error *err)
+static bool try_change(const struct planner *planner, const struct table_change *change,
+                       uint64_t *deleted, struct lade_error *err)
 {
     struct target *target;
     struct txn *txn = NULL;
@@ -112,4 +114,18 @@ bool table_change_commit(const struct planner *planner, const struct table_chang
 
     txn_close(txn);
     return ok;
+}
+
+/* A target without locks refuses the later of two commits that conflict. */
+bool table_change_commit(const struct planner *planner, const struct table_change *change,
+                         uint64_t *deleted, struct lade_error *err)
+{
+    const uint64_t before = *deleted;
+
+    for (unsigned tries = 1; !try_change(planner, change, deleted, err); tries++) {
+        if (err->code != ERROR_ABORTED || tries == MOST_TRIES)
+            return false;
+        *deleted = before;
+    }
+    return true;
 }

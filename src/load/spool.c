@@ -10,7 +10,7 @@
 #include <zlib.h>
 
 #include "base/files.h"
-#include "query/packing.h"
+#include "types/packing.h"
 
 #define SPOOL_FORMAT 1
 

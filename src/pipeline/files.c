@@ -212,8 +212,6 @@ bool inspect_typed_files(const struct file_set *files, const struct cancel *canc
 bool inspect_files(const struct file_set *files, const struct cancel *cancel, struct arena *arena,
                    struct names *out, struct lade_error *err)
 {
-    if (files->request.found_fields)
-        return inspect_typed_files(files, cancel, arena, files->request.found_fields, err);
     return inspect(files, false, cancel, arena, out, err);
 }
 

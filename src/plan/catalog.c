@@ -68,6 +68,32 @@ static const char *own_url(struct catalog *catalog, const char *name, const char
     return buffer_finish(&url, &catalog->arena).bytes;
 }
 
+/* A resource is looked up each time, so that its credentials can be replaced. */
+static bool complete_url(struct catalog *catalog, const char **url, struct lade_error *err)
+{
+    const char *resource = target_resource(*url, &catalog->arena);
+    struct properties properties = { 0 };
+
+    if (!resource)
+        return true;
+    if (!home_find_resource(catalog->home, resource, &catalog->arena, &properties, err)) {
+        /* It is not the database that is missing. */
+        err->code = err->code == ERROR_NOT_FOUND ? ERROR_REFUSED : err->code;
+        return false;
+    }
+    *url = target_with_resource(*url, &properties, &catalog->arena);
+    return true;
+}
+
+bool catalog_target_url(struct catalog *catalog, const char *database, const char **url,
+                        struct lade_error *err)
+{
+    if (!home_find_database(catalog->home, database, &catalog->arena, url, err))
+        return false;
+    *url = *url ? *url : own_url(catalog, database, ".sqlite");
+    return complete_url(catalog, url, err);
+}
+
 static bool open_target(struct catalog *catalog, const char *name, const char *url,
                         enum target_mode mode, struct lade_error *err)
 {
@@ -86,9 +112,8 @@ bool catalog_target(struct catalog *catalog, const char *database, struct target
     const char *url;
 
     if (!entry_for(catalog, database)->target &&
-        !(home_find_database(catalog->home, database, &catalog->arena, &url, err) &&
-          open_target(catalog, database, url ? url : own_url(catalog, database, ".sqlite"),
-                      TARGET_EXISTING, err)))
+        !(catalog_target_url(catalog, database, &url, err) &&
+          open_target(catalog, database, url, TARGET_EXISTING, err)))
         return false;
     *out = entry_for(catalog, database)->target;
     return true;
@@ -99,7 +124,7 @@ bool catalog_create_database(struct catalog *catalog, const char *name, const ch
 {
     /* A rehearsed DROP DATABASE leaves the file, which the new database must not see. */
     const char *suffix = home_is_rehearsal(catalog->home) ? ".absent" : ".sqlite";
-    const char *taken;
+    const char *taken, *whole = url ? url : own_url(catalog, name, suffix);
 
     if (strlen(name) > MAX_DATABASE_FILE_NAME)
         return error_set(err, ERROR_LIMIT, "a database name may have at most %d bytes",
@@ -107,9 +132,8 @@ bool catalog_create_database(struct catalog *catalog, const char *name, const ch
     if (home_find_database(catalog->home, name, &catalog->arena, &taken, err))
         return error_set(err, ERROR_EXISTS, "database \"%s\" already exists", name);
     /* The target comes first, so that the home never names one that is not there. */
-    return err->code == ERROR_NOT_FOUND &&
-           open_target(catalog, name, url ? url : own_url(catalog, name, suffix), TARGET_CREATE,
-                       err) &&
+    return err->code == ERROR_NOT_FOUND && complete_url(catalog, &whole, err) &&
+           open_target(catalog, name, whole, TARGET_CREATE, err) &&
            home_add_database(catalog->home, name, url, err);
 }
 

@@ -9,6 +9,9 @@ struct catalog;
 /* Borrows the home. If that is a rehearsal, so is every target. */
 struct catalog *catalog_open(struct home *home);
 struct home *catalog_home(const struct catalog *catalog);
+/* With any credentials, for another process to open. */
+bool catalog_target_url(struct catalog *catalog, const char *database, const char **url,
+                        struct lade_error *err);
 void catalog_close(struct catalog *catalog);
 
 /* The catalog owns the target. */

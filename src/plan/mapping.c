@@ -457,6 +457,10 @@ static bool check_abilities(const struct planner *planner, const struct load_pla
 
     if (strcmp(table->name, load->clauses.items[0].table.def->name) != 0)
         needed |= ABILITY_MANY_TABLES;
+    if (clause->table.refusal) {
+        *err = *clause->table.refusal;
+        return error_add_place(err, "table \"%s\"", table->name);
+    }
     return catalog_target(planner->catalog, clause->table.database, &target, err) &&
            target_check_abilities(target, needed, err);
 }

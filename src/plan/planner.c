@@ -51,6 +51,7 @@ bool planner_find_table(const struct planner *planner, const struct ast_name *na
         return false;
     out->def = def;
     out->definition = stored.definition;
+    out->refusal = stored.refusal;
     return def || refuse_table(planner, name, out->database, target, err);
 }
 

@@ -24,13 +24,17 @@ struct planner {
     /* Reads the head of the first file for the names of its fields: none if there is no file. */
     bool (*inspect_files)(const struct file_set *files, const struct cancel *cancel,
                           struct arena *arena, struct names *out, struct lade_error *err);
+    /* The same for a format with typed columns. */
+    bool (*inspect_typed_files)(const struct file_set *files, const struct cancel *cancel,
+                                struct arena *arena, struct fields *out, struct lade_error *err);
 };
 
 /* A table as it was defined when the plan was made. */
 struct table_ref {
     const char *database;
     const struct table_def *def;
-    const char *definition; /* as stored; NULL if lade did not create it */
+    const char *definition;           /* as stored; NULL if lade did not create it */
+    const struct lade_error *refusal; /* why it cannot be written to, or NULL */
 };
 
 /* The database that the name gives, else the current one. Fails unless the user sees such a

@@ -25,11 +25,9 @@ bool typed_fields_list(const struct planner *planner, const struct file_set *fil
                        struct fields *out, struct lade_error *err)
 {
     struct file_set probe = *files;
-    struct names names;
 
     probe.may_be_empty = true;
-    probe.request.found_fields = out;
-    return planner->inspect_files(&probe, planner->cancel, planner->arena, &names, err);
+    return planner->inspect_typed_files(&probe, planner->cancel, planner->arena, out, err);
 }
 
 static bool computes(const struct ast_assignments *assignments)

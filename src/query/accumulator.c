@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "base/limits.h"
-#include "query/packing.h"
 #include "query/runner.h"
 #include "types/number.h"
+#include "types/packing.h"
 
 static bool is_total(const struct aggregate *aggregate)
 {

@@ -7,8 +7,8 @@
  * aggregate's index and the value. So it sorts just after its group, and next to its repeats.
  */
 #include "query/accumulator.h"
-#include "query/packing.h"
 #include "query/runner.h"
+#include "types/packing.h"
 
 #define MAX_TABLE_BYTES (8 * MiB)
 #define BUCKET_BITS 16

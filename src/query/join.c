@@ -2,8 +2,8 @@
  * The right side is spilled under its keys, and each row of the left looks its own up. Without
  * keys all rows have the same, empty one. The pairs found are then tested for the rest of ON.
  */
-#include "query/packing.h"
 #include "query/runner.h"
+#include "types/packing.h"
 
 struct join {
     struct runner runner;

@@ -3,7 +3,6 @@ liblade_a_SOURCES += \
     %D%/group.c \
     %D%/join.c \
     %D%/export.c %D%/export.h \
-    %D%/packing.c %D%/packing.h \
     %D%/query.c %D%/query.h \
     %D%/runner.c %D%/runner.h \
     %D%/series.c %D%/series.h \

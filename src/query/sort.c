@@ -1,6 +1,6 @@
 /* ORDER BY. Under a LIMIT, rows that can no longer be among the first are never spilled. */
-#include "query/packing.h"
 #include "query/runner.h"
+#include "types/packing.h"
 
 struct sort {
     struct runner runner;

@@ -1,4 +1,5 @@
 /* Creating, dropping, choosing and listing databases. */
+#include "brokers/options.h"
 #include "home/registry.h"
 #include "load/two_phase.h"
 #include "session/listing.h"
@@ -12,13 +13,21 @@ bool run_create_database(const struct command *command, struct lade_error *err)
     };
     const struct properties *properties = &command->statement->properties;
     const char *url = property_string(properties, "target");
-    const struct target_binding binding = { url, command->statement->name.name,
-                                            property_string(properties, "schema"),
-                                            command->planner->folder };
+    struct target_binding binding = { url, command->statement->name.name,
+                                      property_string(properties, "schema"),
+                                      .folder = command->planner->folder };
+    bool is_in_a_store = url && text_starts_with(text_of(url), TEXT("delta:s3://"));
+    struct properties own = { 0 };
 
+    for (size_t i = 0; i < properties->count; i++) {
+        struct properties *list =
+            is_in_a_store && !keys_hold(known, properties->items[i].key) ? &binding.storage : &own;
+
+        *LIST_PUSH(command->planner->arena, list) = properties->items[i];
+    }
     if (binding.schema && !url)
         return error_set(err, ERROR_REFUSED, "\"schema\" needs a PostgreSQL \"target\"");
-    if (!properties_check_known(properties, (const char *const *[]){ known, NULL }, err) ||
+    if (!properties_check_known(&own, (const char *const *[]){ known, NULL }, err) ||
         (url && !rights_check_admin(command->planner->rights, "name a target", err)) ||
         (url && !target_resolve_url(&binding, command->planner->arena, &url, err)))
         return false;

@@ -25,6 +25,7 @@ static const struct runner {
     [STATEMENT_ALTER_TABLE] = { run_alter_table, ON_TABLE, PRIVILEGE_ALTER },
     [STATEMENT_DROP_TABLE] = { run_drop_table, ON_TABLE, PRIVILEGE_DROP },
     [STATEMENT_TRUNCATE_TABLE] = { run_delete, ON_TABLE, PRIVILEGE_LOAD },
+    [STATEMENT_VACUUM] = { run_vacuum, ON_TABLE, PRIVILEGE_DROP },
     [STATEMENT_DELETE] = { run_delete, ON_TABLE, PRIVILEGE_LOAD },
     [STATEMENT_DESCRIBE] = { run_describe, .scope = AS_IT_RUNS },
     [STATEMENT_DESCRIBE_FUNCTION] = { run_describe_function, .scope = AS_IT_RUNS },
@@ -163,7 +164,8 @@ bool call_start(struct call *call, struct session *session, const struct stateme
                                     .environment = { clock_now(), .zone = session->zone },
                                     .cancel = &session->cancel,
                                     .threads = session->settings->threads,
-                                    .inspect_files = inspect_files },
+                                    .inspect_files = inspect_files,
+                                    .inspect_typed_files = inspect_typed_files },
                        .command = { session, statement ? statement : &no_sql, &call->planner } };
     call->planner.environment.session = describe_session(session, &call->arena);
     if (!cancel_check(&session->cancel, err) ||

@@ -1,10 +1,14 @@
 /* Creating, changing, emptying and dropping tables. */
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "load/change.h"
 #include "plan/table/define.h"
 #include "plan/table/derive.h"
 #include "session/listing.h"
+
+/* As in the other programs that write Delta tables. */
+#define RETAINED_HOURS 168
 
 static bool commit(const struct command *command, const struct table_change *change,
                    struct lade_error *err)
@@ -55,6 +59,22 @@ bool run_create_table(const struct command *command, struct lade_error *err)
     return create_table(command, err) || command_excuses(command, ERROR_EXISTS, err);
 }
 
+/* Whether all that changes is that there are new last columns, which are NULL in the old rows. */
+static bool only_adds_nulls(const struct table_def *old, const struct altered_table *altered)
+{
+    for (size_t i = 0; i < altered->table->columns.count; i++) {
+        const struct column_def *now = &altered->table->columns.items[i];
+        const struct column_def *was = i < old->columns.count ? &old->columns.items[i] : NULL;
+
+        if (was ? altered->sources[i] != i || strcmp(was->name, now->name) != 0 ||
+                      !type_equal(was->type, now->type) || was->not_null != now->not_null
+                : altered->sources[i] != NOT_FOUND || now->not_null ||
+                      now->default_kind > DEFAULT_NULL || now->generated || now->auto_increment)
+            return false;
+    }
+    return altered->table->columns.count > old->columns.count;
+}
+
 bool run_alter_table(const struct command *command, struct lade_error *err)
 {
     const struct statement *statement = command->statement;
@@ -63,10 +83,15 @@ bool run_alter_table(const struct command *command, struct lade_error *err)
     struct altered_table altered;
     struct rebuild_plan rebuild = { 0 };
     struct deletion deletion = { 0 };
+    struct target *target;
 
     if (!planner_find_table(planner, &statement->name, &change.before, err) ||
-        !table_alter(planner, change.before.def, &statement->alterations, &altered, err))
+        !table_alter(planner, change.before.def, &statement->alterations, &altered, err) ||
+        !catalog_target(planner->catalog, change.before.database, &target, err) ||
+        !target_check_abilities(target, abilities_for_table(altered.table), err))
         return false;
+    if (target->abilities & ABILITY_ABSENT_IS_NULL && only_adds_nulls(change.before.def, &altered))
+        altered.rewrites_rows = false;
     change.after = altered.table;
     change.rebuild = altered.rewrites_rows ? &rebuild : NULL;
     change.deletion = altered.dropped.names.count ? &deletion : NULL;
@@ -107,4 +132,27 @@ bool run_delete(const struct command *command, struct lade_error *err)
         !table_change_commit(command->planner, &change, &deleted, err))
         return false;
     return !statement->where || listing_show_count(command, "deleted_rows", deleted, err);
+}
+
+bool run_vacuum(const struct command *command, struct lade_error *err)
+{
+    const struct planner *planner = command->planner;
+    int64_t hours = RETAINED_HOURS;
+    uint64_t removed = 0;
+    struct table_ref table;
+    struct target *target;
+
+    if (!property_integer(&command->statement->properties, "RETAIN", 0, INT32_MAX / 3600, &hours,
+                          err) ||
+        !planner_find_table(planner, &command->statement->name, &table, err) ||
+        !catalog_target(planner->catalog, table.database, &target, err))
+        return false;
+    if (!(target->abilities & ABILITY_SHARED_FILES))
+        return error_set(err, ERROR_UNSUPPORTED, "a %s target has no files to VACUUM",
+                         target->kind);
+    return (is_rehearsal(command) ||
+            target->methods->vacuum(target, table.def,
+                                    clock_now() - hours * 3600 * MICROS_PER_SECOND, planner->cancel,
+                                    &removed, err)) &&
+           listing_show_count(command, "removed_files", removed, err);
 }

@@ -105,7 +105,8 @@ static bool find_table(struct target *target, const char *name, struct arena *ar
 
     if (!change && self->real)
         return self->real->methods->find_table(self->real, name, arena, out, err);
-    *out = (struct stored_table){ change ? arena_string(arena, change->definition) : NULL, NULL };
+    *out = (struct stored_table){ .definition =
+                                      change ? arena_string(arena, change->definition) : NULL };
     return true;
 }
 

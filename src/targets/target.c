@@ -1,11 +1,14 @@
 #include "targets/target.h"
 
 #include "base/files.h"
+#include "brokers/url.h"
+#include "targets/delta/delta.h"
+#include "targets/delta/store.h"
 #include "targets/postgres/postgres.h"
 #include "targets/rehearsal.h"
 #include "targets/sqlite/sqlite.h"
 
-/* Its functions take what follows the prefix. They are NULL for a kind that is not built yet. */
+/* Its functions take what follows the prefix. */
 struct target_kind {
     const char *prefix, *name;
     unsigned abilities;
@@ -25,32 +28,27 @@ static bool resolve_path(const char *path, const struct target_binding *binding,
     return *path || error_set(err, ERROR_REFUSED, "the target's URL has no path");
 }
 
-#define EVERY_ABILITY (ABILITY_MERGE | ABILITY_MANY_TABLES | ABILITY_MANY_WRITERS)
+#define OF_DATABASES (ABILITY_MERGE | ABILITY_MANY_TABLES | ABILITY_LARGEINT)
+#define OF_SERVERS (OF_DATABASES | ABILITY_MANY_WRITERS)
+#define OF_LAKES (ABILITY_MANY_WRITERS | ABILITY_SHARED_FILES | ABILITY_ABSENT_IS_NULL)
+#define RESOURCE_MARK "?resource="
 
 static const struct target_kind kinds[] = {
-    { "sqlite:", "SQLite", ABILITY_MERGE | ABILITY_MANY_TABLES, resolve_path, sqlite_open,
-      sqlite_destroy },
-    { "postgresql://", "PostgreSQL", EVERY_ABILITY, postgres_resolve, postgres_open, NULL },
-    { "postgres://", "PostgreSQL", EVERY_ABILITY, postgres_resolve, postgres_open, NULL },
-    { .prefix = "delta:", .name = "Delta" },
+    { "sqlite:", "SQLite", OF_DATABASES, resolve_path, sqlite_open, sqlite_destroy },
+    { "postgresql://", "PostgreSQL", OF_SERVERS, postgres_resolve, postgres_open, NULL },
+    { "postgres://", "PostgreSQL", OF_SERVERS, postgres_resolve, postgres_open, NULL },
+    { "delta:", "Delta", OF_LAKES, delta_resolve, delta_open, NULL },
 };
 
 /* The messages leave the URL out, since it may hold a password. */
 static const struct target_kind *find_kind(const char *url, struct lade_error *err)
 {
-    const struct target_kind *kind = NULL;
-
-    for (size_t i = 0; i < COUNT(kinds); i++) {
+    for (size_t i = 0; i < COUNT(kinds); i++)
         if (text_starts_with(text_of(url), text_of(kinds[i].prefix)))
-            kind = &kinds[i];
-    }
-    if (!kind)
-        error_set(err, ERROR_REFUSED, "the target's URL is of no known kind");
-    else if (!kind->open)
-        error_set(err, ERROR_UNSUPPORTED, "%s targets are not supported yet", kind->name);
-    else
-        return kind;
-    error_hint(err, "Write \"sqlite:PATH\" or \"postgresql://USER@HOST/DATABASE\".");
+            return &kinds[i];
+    error_set(err, ERROR_REFUSED, "the target's URL is of no known kind");
+    error_hint(err,
+               "Write \"sqlite:PATH\", \"postgresql://USER@HOST/DATABASE\" or \"delta:PATH\".");
     return NULL;
 }
 
@@ -64,6 +62,26 @@ bool target_resolve_url(const struct target_binding *binding, struct arena *aren
         return false;
     *out = arena_printf(arena, "%s%s", kind->prefix, address);
     return true;
+}
+
+const char *target_resource(const char *url, struct arena *arena)
+{
+    const char *mark =
+        text_starts_with(text_of(url), TEXT("delta:s3://")) ? strstr(url, RESOURCE_MARK) : NULL;
+
+    return mark ? url_decode(arena, text_of(mark + strlen(RESOURCE_MARK)), '+') : NULL;
+}
+
+const char *target_with_resource(const char *url, const struct properties *resource,
+                                 struct arena *arena)
+{
+    struct properties storage = { 0 };
+
+    for (size_t i = 0; i < resource->count; i++)
+        if (!text_is(text_of(resource->items[i].key), "type"))
+            *LIST_PUSH(arena, &storage) = resource->items[i];
+    return store_address(arena_text(arena, (struct text){ url, strcspn(url, "?") }).bytes, &storage,
+                         arena);
 }
 
 bool target_open(const char *url, enum target_mode mode, struct target **out,
@@ -90,9 +108,22 @@ bool target_destroy(const char *url, const struct cancel *cancel, struct lade_er
     return kind && kind->destroy(url + strlen(kind->prefix), cancel, err);
 }
 
+static unsigned abilities_for_type(const struct type *type)
+{
+    unsigned needed = type->kind == TYPE_LARGEINT ? ABILITY_LARGEINT : 0;
+
+    for (size_t i = 0; i < type->members.count; i++)
+        needed |= abilities_for_type(type->members.items[i].type);
+    return needed;
+}
+
 unsigned abilities_for_table(const struct table_def *table)
 {
-    return table->model == MODEL_DUPLICATE ? 0 : ABILITY_MERGE;
+    unsigned needed = table->model == MODEL_DUPLICATE ? 0 : ABILITY_MERGE;
+
+    for (size_t i = 0; i < table->columns.count; i++)
+        needed |= abilities_for_type(table->columns.items[i].type);
+    return needed;
 }
 
 bool target_check_abilities(const struct target *target, unsigned needed, struct lade_error *err)
@@ -104,6 +135,9 @@ bool target_check_abilities(const struct target *target, unsigned needed, struct
         { ABILITY_MERGE, "UNIQUE KEY or AGGREGATE KEY tables", "Use a DUPLICATE KEY table." },
         { ABILITY_MANY_TABLES, "several tables under one label",
           "Give each table a load of its own." },
+        { ABILITY_LARGEINT, "LARGEINT columns", "Use DECIMAL(38,0), or STRING for all 39 digits." },
+        { ABILITY_SHARED_FILES, "loads on Spark",
+          "Load into a Delta target, or leave the resource out." },
     };
 
     for (size_t i = 0; i < COUNT(abilities); i++) {

@@ -11,12 +11,16 @@ enum target_ability {
     ABILITY_MERGE = 1 << 0,        /* UNIQUE and AGGREGATE tables */
     ABILITY_MANY_TABLES = 1 << 1,  /* several tables under one label */
     ABILITY_MANY_WRITERS = 1 << 2, /* transactions need not take turns */
+    ABILITY_LARGEINT = 1 << 3,
+    ABILITY_SHARED_FILES = 1 << 4,   /* other machines can write a transaction's rows */
+    ABILITY_ABSENT_IS_NULL = 1 << 5, /* redefine_table() also takes new last columns, all NULL */
 };
 
 /* A table as the target knows it: by the CREATE TABLE that lade stored, or else by looking. */
 struct stored_table {
     const char *definition;
     struct table_def *foreign;
+    const struct lade_error *refusal; /* optional: why lade can only read it */
 };
 
 /* A finished load. */
@@ -155,6 +159,25 @@ struct target_methods {
     bool (*begin)(struct target *target, const struct cancel *cancel, struct txn **out,
                   struct lade_error *err);
     void (*close)(struct target *target);
+    /*
+     * Optional: removes the table's files that no reader has been led to since `before`, and adds
+     * their number to *removed.
+     */
+    bool (*vacuum)(struct target *target, const struct table_def *table, int64_t before,
+                   const struct cancel *cancel, uint64_t *removed, struct lade_error *err);
+};
+
+/*
+ * For ABILITY_SHARED_FILES. Each other process begins a transaction of its own, joins it to the
+ * first, writes, and hands over in place of a commit. What is not taken over is removed.
+ */
+struct file_sharing {
+    /* Gives what join() takes. */
+    const char *(*share)(struct txn *txn);
+    void (*join)(struct txn *txn, const char *share);
+    void (*hand_over)(struct txn *txn, struct buffer *out);
+    /* The table must be held. */
+    bool (*take_over)(struct txn *txn, struct text handed, struct lade_error *err);
 };
 
 struct txn_methods {
@@ -169,7 +192,8 @@ struct txn_methods {
 
     /*
      * Waits until no other transaction holds the table's ledger and positions, and keeps them for
-     * this one. The finders then see all that those transactions committed.
+     * this one. The finders then see all that those transactions committed. A target without locks
+     * does not wait, and the commit fails with ERROR_ABORTED if another has changed the same.
      */
     bool (*hold_records)(struct txn *txn, const char *table, struct lade_error *err);
     /* Each replaces the entry with its key. The keys differ. */
@@ -216,6 +240,7 @@ struct txn_methods {
     bool (*commit)(struct txn *txn, struct lade_error *err);
     /* Rolls back unless committed. */
     void (*close)(struct txn *txn);
+    const struct file_sharing *sharing; /* optional */
 };
 
 enum target_mode {
@@ -231,13 +256,18 @@ enum target_mode {
 /* What CREATE DATABASE says of a target. */
 struct target_binding {
     const char *url, *database;
-    const char *schema; /* or NULL */
-    const char *folder; /* where a relative path starts */
+    const char *schema;        /* or NULL */
+    const char *folder;        /* where a relative path starts */
+    struct properties storage; /* how to reach an object store, or the "resource" that says so */
 };
 
 /* Checks it, and gives the one URL that says it all. */
 bool target_resolve_url(const struct target_binding *binding, struct arena *arena, const char **out,
                         struct lade_error *err);
+/* The resource that such a URL names, or NULL; and the URL with its properties in its place. */
+const char *target_resource(const char *url, struct arena *arena);
+const char *target_with_resource(const char *url, const struct properties *resource,
+                                 struct arena *arena);
 /* Refuses a target whose format is newer than this program. */
 bool target_open(const char *url, enum target_mode mode, struct target **out,
                  struct lade_error *err);

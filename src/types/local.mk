@@ -7,6 +7,7 @@ liblade_a_SOURCES += \
     %D%/delimited.c %D%/delimited.h \
     %D%/exact.c %D%/exact.h \
     %D%/number.c %D%/number.h %D%/number_text.c \
+    %D%/packing.c %D%/packing.h \
     %D%/parse.c %D%/parse_nested.c %D%/parse_temporal.c \
     %D%/real.cc %D%/real.h \
     %D%/source.c %D%/source.h \

@@ -21,7 +21,8 @@ while sys.stdin.buffer.peek():
         scope, tree = {**globals(), **names}, ast.parse(code)
         last = tree.body.pop().value if isinstance(tree.body[-1], ast.Expr) else ast.Constant(None)
         exec(compile(tree, "<test>", "exec"), scope)
-        value = eval(compile(ast.fix_missing_locations(ast.Expression(last)), "<test>", "eval"), scope)
+        last = ast.fix_missing_locations(ast.Expression(last))
+        value = eval(compile(last, "<test>", "eval"), scope)
         answer = pickle.dumps((None, value))
     except Exception:
         answer = pickle.dumps((traceback.format_exc(), None))

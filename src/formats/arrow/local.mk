@@ -1,6 +1,4 @@
 liblade_a_SOURCES += \
-    src/base/scratch.c src/base/scratch.h \
-    src/plan/typed_fields.c src/plan/typed_fields.h \
     %D%/decode.c %D%/decode.h \
     %D%/encode.c %D%/encode.h \
     %D%/file.c %D%/file.h \

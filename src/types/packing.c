@@ -1,4 +1,4 @@
-#include "query/packing.h"
+#include "types/packing.h"
 
 #include <endian.h>
 #include <math.h>

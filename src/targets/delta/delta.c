@@ -1,0 +1,229 @@
+#include "targets/delta/delta.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "formats/arrow/helper.h"
+#include "targets/delta/database.h"
+#include "targets/delta/members.h"
+
+#define FORMAT_PATH "_lade/format"
+#define FORMAT_VERSION 1
+
+/* Without empty and "." steps, which the store would spell otherwise than lade does. */
+static const char *plain_path(const char *path, struct arena *arena)
+{
+    struct buffer plain = { 0 };
+
+    for (const char *step = path; *(step += strspn(step, "/")); step += strcspn(step, "/")) {
+        struct text name = { step, strcspn(step, "/") };
+        char *real;
+
+        if (!text_is(name, "."))
+            buffer_printf(&plain, "/%.*s", TEXT_ARG(name));
+        if (text_is(name, "..") && (real = realpath(buffer_string(&plain), NULL))) {
+            plain.length = 0;
+            buffer_add_string(&plain, real[1] ? real : "");
+            free(real);
+        }
+    }
+    return arena_printf(arena, "%s/", buffer_finish(&plain, arena).bytes);
+}
+
+bool delta_resolve(const char *place, const struct target_binding *binding, struct arena *arena,
+                   const char **out, struct lade_error *err)
+{
+    bool is_in_s3 = text_starts_with(text_of(place), TEXT("s3://"));
+
+    if (binding->schema)
+        return error_set(err, ERROR_REFUSED, "only a PostgreSQL target has a \"schema\"");
+    if (!*place || (is_in_s3 ? strchr(place, '?') : strstr(place, "://"))) {
+        error_set(err, ERROR_REFUSED, "a Delta target is a folder on this machine or in S3");
+        return error_hint(err, "Write \"delta:PATH\" or \"delta:s3://BUCKET/PATH\".");
+    }
+    if (property_find(&binding->storage, "resource") && binding->storage.count > 1)
+        return error_set(err, ERROR_REFUSED,
+                         "a target with a \"resource\" takes no other properties of the store");
+    *out = is_in_s3 ? store_address(place, &binding->storage, arena)
+                    : plain_path(path_within(arena, binding->folder, place), arena);
+    return true;
+}
+
+/* A store that ignores the condition of a put would lose commits without a word. */
+static bool prepare_for_writing(struct delta *delta, struct lade_error *err)
+{
+    struct text format = text_of(arena_printf(&delta->arena, "%d\n", FORMAT_VERSION));
+    struct file_entry file;
+
+    return delta->is_prepared =
+               store_find(&delta->store, FORMAT_PATH, &delta->arena, &file, err) &&
+               (file.url || store_put(&delta->store, FORMAT_PATH, format, true, err) ||
+                err->code == ERROR_EXISTS) &&
+               store_check_exclusive(&delta->store, FORMAT_PATH, format, err);
+}
+
+static const char *share_files(struct txn *txn)
+{
+    struct delta_txn *self = (struct delta_txn *)txn;
+
+    self->is_shared = true;
+    return self->stem;
+}
+
+static void hand_over(struct txn *txn, struct buffer *out)
+{
+    struct delta_txn *self = (struct delta_txn *)txn;
+
+    buffer_add_char(out, '[');
+    for (size_t i = 0; self->main && i < self->main->added.count; i++) {
+        add_comma(out);
+        buffer_add(out, self->main->added.items[i]->action);
+    }
+    buffer_add_char(out, ']');
+    self->state = TXN_IN_DOUBT;
+}
+
+static bool take_over(struct txn *txn, struct text handed, struct lade_error *err)
+{
+    struct delta_txn *self = (struct delta_txn *)txn;
+    struct arena *arena = &self->arena;
+
+    if (!json_compact(arena, arena_text(arena, handed), &handed))
+        return error_set(err, ERROR_IO, "the list of a task's files is damaged");
+    struct json_members actions = members_of(handed, arena);
+
+    for (size_t i = 0; i < actions.count; i++) {
+        struct data_file file = data_file_of(actions.items[i].json, true, arena), *kept;
+        struct file_entry found;
+
+        if (!store_find(&self->delta->store,
+                        arena_printf(arena, "%s%s", self->main->table->folder, file.path), arena,
+                        &found, err))
+            return false;
+        if (!found.url) {
+            error_set(err, ERROR_NOT_FOUND,
+                      "a task wrote \"%s\", but it is not in the table's folder", file.path);
+            return error_hint(err, "All machines must see the same files under \"%s\".",
+                              self->delta->store.root);
+        }
+        kept = arena_copy(arena, &file, sizeof file);
+        *LIST_PUSH(arena, &self->main->added) = kept;
+    }
+    return true;
+}
+
+static void join_files(struct txn *txn, const char *share)
+{
+    struct delta_txn *self = (struct delta_txn *)txn;
+
+    self->stem = arena_string(&self->arena, share);
+}
+
+static void close_txn(struct txn *txn)
+{
+    struct delta_txn *self = (struct delta_txn *)txn;
+
+    delta_sweep(self);
+    for (size_t i = 0; i < self->changes.count; i++)
+        records_free(&self->changes.items[i]->records);
+    records_free(&self->shared);
+    records_free(&self->seen);
+    self->delta->txn = NULL;
+    self->delta->store.settings.cancel = NULL;
+    arena_free(&self->arena);
+    free(self);
+}
+
+static bool begin(struct target *target, const struct cancel *cancel, struct txn **out,
+                  struct lade_error *err)
+{
+    static const struct file_sharing sharing = { share_files, join_files, hand_over, take_over };
+    static const struct txn_methods methods = {
+        .claim_label = delta_claim_label,
+        .finish_label = delta_finish_label,
+        .forget_labels = delta_forget_labels,
+        .hold_records = delta_hold_records,
+        .record_files = delta_record_files,
+        .forget_files = delta_forget_files,
+        .hold_table = delta_hold_table,
+        .create_table = delta_create_table,
+        .drop_table = delta_drop_table,
+        .truncate_table = delta_truncate_table,
+        .redefine_table = delta_redefine_table,
+        .replace_table = delta_replace_table,
+        .set_position = delta_set_position,
+        .delete_rows = delta_delete_rows,
+        .write = delta_write,
+        .commit = delta_commit,
+        .close = close_txn,
+        .sharing = &sharing,
+    };
+    struct delta *delta = delta_of(target);
+
+    delta->store.settings.cancel = cancel;
+    if (!(delta->is_prepared || prepare_for_writing(delta, err)) || !delta_settle(delta, err)) {
+        delta->store.settings.cancel = NULL;
+        return false;
+    }
+    struct delta_txn *txn = delta->txn = memory_new(sizeof *txn);
+
+    *txn = (struct delta_txn){
+        { &methods, target }, delta, .cancel = cancel, .began_at = clock_now() / MICROS_PER_MILLI
+    };
+    txn->stem = arena_printf(&txn->arena, DATA_FILE_PREFIX "%" PRId64 "-%.16s-", txn->began_at,
+                             random_name(&txn->arena));
+    *out = &txn->base;
+    return true;
+}
+
+static void close_delta(struct target *target)
+{
+    struct delta *delta = delta_of(target);
+
+    for (size_t i = 0; i < delta->tables.count; i++)
+        snapshot_clear(delta->tables.items[i]);
+    store_close(&delta->store);
+    arena_free(&delta->arena);
+    free(delta);
+}
+
+static bool check_format(struct delta *delta, struct lade_error *err)
+{
+    struct text format;
+
+    if (!store_get(&delta->store, FORMAT_PATH, &delta->arena, &format, err))
+        return false;
+    if (!format.bytes || atoi(format.bytes) <= FORMAT_VERSION)
+        return true;
+    error_set(err, ERROR_UNSUPPORTED, "the target has format %d, and this lade knows only up to %d",
+              atoi(format.bytes), FORMAT_VERSION);
+    return error_hint(err, "Use a newer lade.");
+}
+
+/* The folder is made with its first table, so that one that may only be read can be bound. */
+bool delta_open(const char *address, bool create, struct target **out, struct lade_error *err)
+{
+    static const struct target_methods methods = {
+        .list_tables = delta_list_tables,
+        .find_table = delta_find_table,
+        .find_label = delta_find_label,
+        .find_position = delta_find_position,
+        .scan_ledger = delta_scan_ledger,
+        .scan = delta_scan,
+        .begin = begin,
+        .close = close_delta,
+        .vacuum = delta_vacuum,
+    };
+    struct delta *delta = memory_new(sizeof *delta);
+
+    (void)create;
+    delta->base.methods = &methods;
+    if (!helper_check_installed("a Delta target", err) ||
+        !store_open(&delta->store, address, NULL, err) || !check_format(delta, err)) {
+        close_delta(&delta->base);
+        return false;
+    }
+    *out = &delta->base;
+    return true;
+}

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/limits.h"
+#include "formats/csv/csv_format.h"
 #include "formats/heading.h"
 #include "formats/json/options.h"
 #include "pipeline/workers.h"
@@ -74,6 +75,17 @@ static bool inspect(struct inference *inference, struct names *out, struct lade_
            inspect_files(&files, planner->cancel, planner->arena, out, err);
 }
 
+/* Without a header, the fields are in the table's order. */
+static bool list_table(const struct inference *inference, struct fields *out)
+{
+    const struct column_defs *columns = &inference->table->columns;
+
+    for (size_t i = 0; i < columns->count; i++)
+        if (is_fed_by_files(inference, &columns->items[i]))
+            LIST_PUSH(inference->planner->arena, out)->name = columns->items[i].name;
+    return true;
+}
+
 /* The reader knows an array when it meets one, valid or not. */
 static bool blames_outer_array(const struct lade_error *err)
 {
@@ -88,6 +100,8 @@ static bool list_fields(struct inference *inference, struct fields *out, struct 
 
     if (inference->files.format->list_fields)
         return inspect_typed_files(&inference->files, planner->cancel, planner->arena, out, err);
+    if (inference->table && inference->files.format == &csv_format)
+        return list_table(inference, out);
     if (!inspect(inference, &names, err)) {
         if (!blames_outer_array(err) || inference_states(inference, "strip_outer_array"))
             return false;

@@ -101,6 +101,12 @@ def test_the_example_prints_what_the_readme_shows(lade):
     assert len(printed) > 5 and all(line in readme for line in printed if "report:" not in line)
 
 
+def test_the_first_example_prints_what_the_readme_shows(lade):
+    lade.json("load", ROOT / "examples/orders/supplier.csv", "--into", "shop.supplied", "--create")
+    printed = lade.run("run", "-e", "SELECT * FROM shop.supplied").stdout
+    assert "00420" in printed and printed in (ROOT / "README.md").read_text()
+
+
 def test_the_home_is_private_and_found_in_order(lade):
     def creates(folder, *options):
         lade.run("run", *options, "-e", "SHOW DATABASES")

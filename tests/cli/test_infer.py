@@ -126,6 +126,9 @@ def test_a_file_without_a_header_loads_by_position(lade):
     lade.file("a.txt", "1;Ann\n;Bob\n")
     load(lade, "a.txt", "--property", "format=csv", "--property", "column_separator=;")
     assert lade.records("SELECT * FROM t") == [{"c1": "1", "c2": "Ann"}, {"c1": None, "c2": "Bob"}]
+    lade.sql("DROP TABLE t; CREATE TABLE t (id INT, name STRING)")
+    load(lade, "a.txt", "--property", "format=csv", "--property", "column_separator=;")
+    assert lade.rows("SELECT id, name FROM t") == [("1", "Ann"), (None, "Bob")]
 
 
 def test_infer_makes_no_home(lade):

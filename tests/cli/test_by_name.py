@@ -290,3 +290,11 @@ def test_a_large_file_with_every_line_end(lade, threads):
     )
     lade.sql(load, "--threads", threads)
     assert lade.rows("SELECT * FROM t") == want
+
+
+def test_a_push_goes_by_name_but_adds_no_column(lade, server):
+    body = "V;K\ra;1.200\r"
+    how = {"format": "csv_by_name", "thousands_separator": "."}
+    assert "cannot add" in server.push(body, extra_columns="add", **how)["Message"]
+    assert server.push(body, **how)["Status"] == "Success"
+    assert lade.rows("SELECT k, v FROM t") == [("1200", "a")]

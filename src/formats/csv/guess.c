@@ -174,7 +174,8 @@ bool csv_guess_header(const struct csv_head *head, const struct csv_dialect *dia
         if (!csv_head_check_text(head, dialect, err))
             return false;
         error_set(err, ERROR_DATA, "no line at the start of the file can be its header");
-        return error_hint(err, "Look for an unclosed quote, or a line longer than 1 MiB.");
+        return error_hint(err, "Look for an unclosed quote, or a line longer than 1 MiB. If it is "
+                               "JSON, add the property \"format\"=\"json\".");
     }
     *out = best.cursor;
     out->start = best.records[best.header].start;

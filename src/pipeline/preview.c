@@ -61,7 +61,7 @@ struct column_range *preview_measure(struct batch *batch)
     for (size_t i = 0; i < batch->column_count; i++) {
         const struct column *column = &batch->columns[i];
 
-        if (memchr(column->valid, false, column->rows))
+        if (memchr(column->valid, 0, column->rows))
             for (size_t row = 0; row < column->rows; row++)
                 ranges[i].nulls += !column->valid[row];
         if (type_layout(range_type(column->type)) == LAYOUT_INTEGER)

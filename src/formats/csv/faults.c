@@ -224,7 +224,8 @@ void csv_reject_encoding(struct origin origin, const char *column, struct text v
     struct reject *reject = LIST_PUSH(&batch->arena, &batch->rejects);
     struct buffer hint = { 0 };
 
-    *reject = (struct reject){ origin, column, value, "the text is not valid UTF-8", NULL };
+    *reject = (struct reject){ origin, arena_string(&batch->arena, column), value,
+                               "the text is not valid UTF-8", NULL };
     if (hint_binary_file(origin.raw, &hint))
         reject->hint = buffer_finish(&hint, &batch->arena).bytes;
     else

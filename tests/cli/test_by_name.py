@@ -89,6 +89,8 @@ def test_three_decimals_are_doubted_only_beside_semicolons(lade):
     assert loaded(lade, "id,kg\n1,1.250\n", "id INT, kg DOUBLE") == [("1", "1.25")]
     lade.file("a.csv", "id;kg\n2;1.250\n")
     assert "decimal_separator" in lade.refused(statement(label="m"))
+    lade.file("b.csv", "id;g\n2;1.250\n")
+    assert "two ways" in lade.refused(statement("SET (kg = g / 1000)", path="b.csv", label="m"))
     lade.sql(
         statement(label="m", decimal_separator=".") + statement(label="n", thousands_separator=".")
     )

@@ -118,10 +118,11 @@ static void sift_unnamed(const struct column *cells, struct batch *batch, bool *
 static bool doubts_points(const struct csv_layout *layout, size_t field)
 {
     const struct csv_naming *naming = &layout->dialect.naming;
-    const struct type *type = naming->uses ? naming->uses[field].type : NULL;
+    const struct field_use *use = naming->uses ? &naming->uses[field] : NULL;
 
-    return type && type_is_numeric(type) && layout->picks[field] != NOT_FOUND &&
-           !naming->has_decimal_mark && text_equal(layout->dialect.separator, TEXT(";"));
+    /* A field that feeds no column of its own may be a number to SET. */
+    return use && (!use->type || type_is_numeric(use->type)) && !naming->has_decimal_mark &&
+           text_equal(layout->dialect.separator, TEXT(";"));
 }
 
 static void sift_points(const char *name, const struct column *cells, struct batch *batch,

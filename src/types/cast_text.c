@@ -265,7 +265,9 @@ static bool allows_loops(const struct spelling *spelling, const struct type *to)
 {
     if (!spelling || type_is_integer(to))
         return true;
-    return type_is_temporal(to) ? !spelling->reorders_dates : spelling->numbers.decimal != ',';
+    if (type_is_temporal(to))
+        return !spelling->date_format || strcmp(spelling->date_format, "%Y-%m-%d") == 0;
+    return spelling->numbers.decimal != ',';
 }
 
 bool cast_text_rows(const struct column_job *job)

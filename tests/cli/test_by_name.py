@@ -210,6 +210,11 @@ def test_properties_of_every_format(lade, form, data, properties, want):
                 "2/3/26 07:05 PM": None,
             },
         ),
+        (
+            {"date_format": "%Y-%m-%d %H:%s:%i"},
+            "DATETIME",
+            {"2026-01-31 07:05:01": "2026-01-31 07:01:05"},
+        ),
         ({"date_format": "%Y-%d-%m"}, "DATE", {"2026-03-02": "2026-02-03", "2026-01-31": None}),
     ],
 )

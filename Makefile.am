@@ -43,6 +43,7 @@ include src/infer/local.mk
 include src/query/local.mk
 include src/load/local.mk
 include jobs/local.mk
+include jobs/spark/local.mk
 include src/session/local.mk
 include src/server/local.mk
 include src/cli/local.mk

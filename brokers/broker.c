@@ -51,7 +51,8 @@ bool broker_is_local(const char *pattern, const struct properties *properties)
 
 bool broker_check_resource(const struct properties *properties, struct lade_error *err)
 {
-    static const char *const types[] = { "s3", "hdfs", NULL };
+    /* The last is only for the message: it is no store, and is checked elsewhere. */
+    static const char *const types[] = { "s3", "hdfs", "spark", NULL };
     struct broker_settings settings = { .folder = "/" };
     struct broker *broker = NULL;
     struct arena arena = { 0 };
@@ -61,7 +62,7 @@ bool broker_check_resource(const struct properties *properties, struct lade_erro
         return false;
     if (type < 0) {
         error_set(err, ERROR_REFUSED, "a resource needs the property \"type\"");
-        return error_hint(err, "Add \"type\"=\"s3\" or \"type\"=\"hdfs\".");
+        return error_hint(err, "Add \"type\"=\"s3\", \"type\"=\"hdfs\" or \"type\"=\"spark\".");
     }
     for (size_t i = 0; i < properties->count; i++)
         if (!text_is(text_of(properties->items[i].key), "type"))

@@ -110,6 +110,7 @@ static const struct command_form {
     [COMMAND_UNDO] = { "undo", "", 1, 1, "one label" },
     [COMMAND_SHELL] = { "shell", "k", 0, 0, "no argument" },
     [COMMAND_WORK] = { "work", "", 1, 1, "a task, from a scheduler" },
+    [COMMAND_SPARK_TASK] = { "spark-task", "", 0, 0, "no argument" },
 };
 
 const char *format_names[] = {

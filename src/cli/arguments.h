@@ -22,6 +22,7 @@ enum command_name {
     COMMAND_UNDO,
     COMMAND_SHELL,
     COMMAND_WORK, /* how a scheduler starts its workers */
+    COMMAND_SPARK_TASK,
 };
 
 /* What follows the command. A script is a path, "-" for standard input, or with -e the SQL itself.

@@ -8,6 +8,7 @@
 #include "cli/scripts.h"
 #include "cli/signals.h"
 #include "jobs/scheduler.h"
+#include "jobs/spark/spark.h"
 #include "server/server.h"
 
 #define CLEAR_SCREEN "\033[H\033[2J"
@@ -150,6 +151,9 @@ bool invoke(struct invocation *call, struct lade_error *err)
         return serve(call, err);
     case COMMAND_TICK:
         return schedule(call, err);
+    case COMMAND_SPARK_TASK:
+        catch_signals();
+        return spark_serve_task(call->arguments->threads, &interruption, err);
     case COMMAND_WORK:
         return work(call, err);
     case COMMAND_STATUS:

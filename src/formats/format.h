@@ -97,6 +97,8 @@ struct format {
                          struct buffer *after);
     /* Its header tells where each field is, and nothing in its text is guessed at. */
     bool goes_by_name;
+    /* Optional: whether each LF ends a record, after so many lines of header and with no footer. */
+    bool (*has_plain_lines)(const void *options, uint64_t *header_lines);
     /*
      * A format with typed columns has these in place of open() and inspect(). Its rows have no raw
      * bytes, and are rejected as JSON.

@@ -285,6 +285,7 @@ static bool delete_with_files(struct home *home, const char *const *sql, struct 
         unlink(history_file(home, &gone, REPORT_SUFFIX, &arena));
         unlink(history_file(home, &gone, REJECTS_SUFFIX, &arena));
         unlink(history_file(home, &gone, ROWS_SUFFIX, &arena));
+        unlink(history_file(home, &gone, SPARK_LOG_SUFFIX, &arena));
     }
     arena_free(&arena);
     return ok;

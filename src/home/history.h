@@ -42,6 +42,7 @@ const char *history_file(const struct home *home, const struct history_entry *en
                          const char *suffix, struct arena *arena);
 #define REPORT_SUFFIX ".json"
 #define REJECTS_SUFFIX ".rejects"
+#define SPARK_LOG_SUFFIX ".spark.log"
 #define ROWS_SUFFIX ".rows" /* while it is prepared */
 
 /* Both set the id, and fail with ERROR_LABEL_USED while another load under the label is open. */

@@ -28,7 +28,9 @@ static struct history_entry describe(const struct load_plan *plan, struct arena 
     return (struct history_entry){ .database = plan->database,
                                    .label = plan->label,
                                    .user = plan->user,
-                                   .kind = plan->kind == LOAD_OF_FILES ? "BROKER" : "INSERT",
+                                   .kind = plan->spark                   ? "SPARK"
+                                           : plan->kind == LOAD_OF_FILES ? "BROKER"
+                                                                         : "INSERT",
                                    .statement = plan->statement,
                                    .comment = plan->comment,
                                    .terms = load_options_terms(&plan->options, arena),

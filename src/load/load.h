@@ -4,6 +4,9 @@
 #include "home/queue.h"
 #include "pipeline/account.h"
 
+/* A load that allows no filtered row reads on to report more of them, but only so far. */
+#define REJECTS_OF_A_LOST_LOAD 10000
+
 struct load_progress {
     const char *label;
     const char *activity;        /* such as "waiting for the target"; NULL while rows flow */
@@ -30,6 +33,8 @@ struct load_summary {
     struct names warnings;
 };
 
+struct load;
+
 struct load_settings {
     struct catalog *catalog;
     unsigned threads;
@@ -39,6 +44,8 @@ struct load_settings {
     const char *client;                 /* the address of a Stream Load's, else NULL */
     bool only_prepares;                 /* the first of two phases */
     const struct cancel *cancel;
+    /* Optional: has other processes read the feeds' files, and fills the account as they tell. */
+    bool (*delegate)(struct load *load, struct txn *txn, struct lade_error *err);
     /* Called on the caller's thread. What they are shown lasts only for the call. */
     void (*on_progress)(void *context, const struct load_progress *progress);
     void (*on_end)(void *context, const struct load_summary *summary);
@@ -52,8 +59,6 @@ bool load_run(const struct load_plan *plan, const struct load_settings *settings
               struct lade_error *err);
 
 /* The same in steps, for a load that holds its label while its input arrives. */
-struct load;
-
 bool load_begin(const struct load_plan *plan, const struct load_settings *settings,
                 struct load **out, struct lade_error *err);
 void load_show_arrival(struct load *load, uint64_t bytes);

@@ -10,8 +10,6 @@
 #include "pipeline/pipeline.h"
 #include "types/number.h"
 
-/* A load that allows no filtered row reads on to report more of them, but only so far. */
-#define REJECTS_OF_A_LOST_LOAD 10000
 /* How long a target that failed during the commit has to come back, and say how that ended. */
 #define DOUBT_MICROS (60 * MICROS_PER_SECOND)
 
@@ -122,7 +120,9 @@ static bool write_rows(struct load *load, struct txn *txn, struct spool *spool,
     for (size_t i = 0; i < plan->clauses.count; i++)
         if (!prepare_table(load, txn, &plan->clauses.items[i], err))
             return false;
-    for (size_t i = 0; i < plan->clauses.count; i++)
+    if (load->settings->delegate && !load->settings->delegate(load, txn, err))
+        return false;
+    for (size_t i = 0; !load->settings->delegate && i < plan->clauses.count; i++)
         if (!run_clause(load, txn, i, spool, err))
             return false;
     load->summary.read_all = true;

@@ -10,24 +10,26 @@ size_t account_enter(struct account *account, const struct input *input, const c
     return account->inputs.count - 1;
 }
 
-static void add_reject(struct account *account, struct input_account *input,
-                       const struct reject *reject)
+void account_note_reject(struct account *account, size_t input, const struct reject *reject)
 {
-    if (account->counts.filtered == 0)
-        error_of_reject(&account->first_reject, input->input, reject);
-    account->counts.filtered++;
-    input->counts.filtered++;
+    if (!account->first_reject.code)
+        error_of_reject(&account->first_reject, account->inputs.items[input].input, reject);
     if (account->on_reject)
-        account->on_reject(account->context, input, reject);
+        account->on_reject(account->context, &account->inputs.items[input], reject);
 }
 
-static void add_alteration(struct account *account, struct input_account *input,
-                           const struct alteration *alteration)
+static void add_reject(struct account *account, size_t input, const struct reject *reject)
 {
-    if (!alteration->is_filter) {
-        account->counts.altered += alteration->count;
-        input->counts.altered += alteration->count;
-    }
+    account->counts.filtered++;
+    account->inputs.items[input].counts.filtered++;
+    account_note_reject(account, input, reject);
+}
+
+void account_note_alteration(struct account *account, size_t index,
+                             const struct alteration *alteration)
+{
+    const struct input_account *input = &account->inputs.items[index];
+
     for (size_t i = 0; i < account->columns.count; i++) {
         struct column_account *known = &account->columns.items[i];
 
@@ -58,9 +60,15 @@ void account_add_batch(struct account *account, const struct batch *batch,
     account->counts.unselected += tally->unselected;
     input->counts.unselected += tally->unselected;
     for (size_t i = 0; i < batch->rejects.count; i++)
-        add_reject(account, input, &batch->rejects.items[i]);
-    for (size_t i = 0; i < tally->alterations.count; i++)
-        add_alteration(account, input, &tally->alterations.items[i]);
+        add_reject(account, batch->input, &batch->rejects.items[i]);
+    for (size_t i = 0; i < tally->alterations.count; i++) {
+        const struct alteration *alteration = &tally->alterations.items[i];
+        uint64_t altered = alteration->is_filter ? 0 : alteration->count;
+
+        account->counts.altered += altered;
+        input->counts.altered += altered;
+        account_note_alteration(account, batch->input, alteration);
+    }
 }
 
 void account_add_preview(struct account *account, const struct clause_plan *clause,
@@ -82,7 +90,7 @@ static void take_back(void *context, size_t input, const struct reject *reject)
 
     account->counts.loaded--;
     account->inputs.items[input].counts.loaded--;
-    add_reject(account, &account->inputs.items[input], reject);
+    add_reject(account, input, reject);
 }
 
 static void locate(void *context, size_t input, uint64_t line, struct lade_error *err)

@@ -46,6 +46,10 @@ void account_add_batch(struct account *account, const struct batch *batch,
                        const struct tally *tally);
 void account_add_preview(struct account *account, const struct clause_plan *clause,
                          const struct batch *batch, const struct tally *tally);
+/* For what another process has counted: these keep the details, and leave the counts alone. */
+void account_note_reject(struct account *account, size_t input, const struct reject *reject);
+void account_note_alteration(struct account *account, size_t input,
+                             const struct alteration *alteration);
 /* Has the write report here its conflicts, and the rows that it refuses after they were counted. */
 void account_watch_write(struct account *account, struct write_request *request);
 void account_free(struct account *account);

@@ -28,6 +28,7 @@ struct feed {
     struct cancel stop;          /* ends the waits of its pieces */
     struct file_list *files;     /* or NULL; the owner may drop some before the first piece */
     _Atomic uint64_t bytes_read; /* of those */
+    uint64_t share_lines;        /* of a share of a text file, once it has been read */
     const char *warning;         /* the first that a reader gave, with its file; or NULL */
 };
 

@@ -45,6 +45,18 @@ static bool hint_member_syntax(const char *pattern, struct lade_error *err)
     return false;
 }
 
+/* An archive may be named by several patterns, each for other members. */
+static void take_chosen(const struct file_choice *choice, struct broker *broker,
+                        const char *pattern, bool has_members, struct arena *arena,
+                        struct file_entries *out)
+{
+    for (const struct chosen_file *file = choice->items; file < choice->items + choice->count;
+         file++)
+        if (strcmp(file->pattern, pattern) == 0 ||
+            (has_members && broker_would_match(broker, file->entry.url)))
+            *LIST_PUSH(arena, out) = file->entry;
+}
+
 static bool list_pattern(struct file_list *list, const struct file_set *set, const char *pattern,
                          struct lade_error *err)
 {
@@ -58,7 +70,9 @@ static bool list_pattern(struct file_list *list, const struct file_set *set, con
         *broker = broker_of_body(set->body, &list->settings);
     else if (!broker_open(outer, &list->settings, broker, err))
         return false;
-    if (!broker_list(*broker, arena, &entries, err))
+    if (set->choice)
+        take_chosen(set->choice, *broker, outer, inner, arena, &entries);
+    else if (!broker_list(*broker, arena, &entries, err))
         return (set->may_be_empty && err->code == ERROR_NOT_FOUND) ||
                hint_member_syntax(broker_shown_url(arena, outer), err);
     if (list->count + entries.count > MAX_FILES)

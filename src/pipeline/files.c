@@ -1,6 +1,7 @@
 /* The feed of a file set: a reader on each input in turn. */
 #include "base/limits.h"
 #include "pipeline/inputs.h"
+#include "pipeline/share.h"
 
 struct file_feed {
     struct feed base;
@@ -8,6 +9,7 @@ struct file_feed {
     const struct file_set *set;
     struct inputs *inputs;
     struct open_input current;
+    struct stream *share; /* of the current input, or NULL */
     struct reader *reader;
     /* The format last used, which a suffix may have picked. */
     const struct format *format;
@@ -39,14 +41,23 @@ static bool next_input(struct file_feed *self, struct lade_error *err)
 static struct stored_file stored_file_of(const struct file_feed *self)
 {
     const struct input *input = self->current.input;
+    struct file_share share =
+        self->set->choice ? self->set->choice->share : (struct file_share){ 0 };
 
-    return (struct stored_file){ self->current.stream, input->size, .cancel = &self->base.stop };
+    return (struct stored_file){ self->current.stream, input->size, share, &self->base.stop };
 }
 
 static bool first_piece(struct file_feed *self, struct source **piece, struct lade_error *err)
 {
     struct stored_file stored = stored_file_of(self);
+    uint64_t header_lines;
 
+    if (stored.share.count && !self->format->open_typed) {
+        self->format->has_plain_lines(self->options, &header_lines);
+        if (!share_open(&stored, header_lines, &self->base.share_lines, &self->share, err))
+            return false;
+        stored.stream = self->share;
+    }
     if (self->format->open_typed
             ? !self->format->open_typed(self->options, &stored, &self->reader, err)
             : !self->format->open(self->options, stored.stream, &self->reader, err))
@@ -81,6 +92,7 @@ static void close_files(struct feed *feed)
 
     feed->stop.requested = true;
     reader_close(self->reader);
+    stream_close(self->share);
     inputs_close(self->inputs);
     file_list_close(self->base.files);
     arena_free(&self->arena);

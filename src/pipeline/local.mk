@@ -9,6 +9,7 @@ liblade_a_SOURCES += \
     %D%/pipeline.c %D%/pipeline.h \
     %D%/preview.c %D%/preview.h \
     %D%/reasons.c %D%/reasons.h \
+    %D%/share.c %D%/share.h \
     %D%/transform.c %D%/transform.h \
     %D%/values.c \
     %D%/workers.c %D%/workers.h

@@ -61,6 +61,8 @@ void load_plan_describe(const struct load_plan *plan, struct buffer *out)
     buffer_printf(out, "load %s.%s as %s: ", plan->database, plan->label, plan->user);
     load_options_print(out, &plan->options);
     buffer_add_char(out, '\n');
+    if (plan->spark)
+        buffer_printf(out, "  on the Spark resource %s\n", plan->spark->resource);
     for (size_t i = 0; i < plan->clauses.count; i++) {
         buffer_printf(out, "  into table %s\n", plan->clauses.items[i].table.def->name);
         lines.length = 0;

@@ -13,6 +13,16 @@ struct original {
     const struct text *path_values;
 };
 
+/* Files that another process has listed, and given to this one. */
+struct file_choice {
+    struct chosen_file {
+        struct file_entry entry;
+        const char *pattern; /* that found it, without any members */
+    } * items;
+    size_t count;
+    struct file_share share; /* of its only file */
+};
+
 struct file_set {
     struct names patterns;
     const struct body *body; /* if set, it is the one file */
@@ -28,7 +38,8 @@ struct file_set {
     const struct spelling *spelling; /* or NULL */
     struct names path_columns;
     bool may_be_empty;
-    const struct original *original; /* of a replay, else NULL */
+    const struct file_choice *choice; /* if set, nothing is listed */
+    const struct original *original;  /* of a replay, else NULL */
 };
 
 /* Joins the WITH clause and the resource that it names, if the user may reach the patterns so. */

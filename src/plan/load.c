@@ -224,11 +224,13 @@ bool plan_load(const struct planner *session_planner, const struct statement *st
         load->label = planner.label;
     else if (load->options.ledger.skips_loaded)
         load->label = label_for_now(planner.arena, load->label, planner.environment.now);
+    if (!plan_spark(&planner, statement, &ast.storage, &load->spark, err))
+        return false;
     planner.database = load->database;
     planner.environment.zone = load->options.zone;
     load->environment = planner.environment;
     for (size_t i = 0; i < ast.data.count; i++)
         if (!plan_clause(&planner, &ast.data.items[i], &ast.storage, load, err))
             return false;
-    return true;
+    return !load->spark || spark_check_load(load, target, err);
 }

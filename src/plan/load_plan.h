@@ -11,6 +11,7 @@
 #include "plan/file_set.h"
 #include "plan/options.h"
 #include "plan/select/select.h"
+#include "plan/spark.h"
 #include "plan/table/census.h"
 
 /* After a file's own fields and its path columns come these two. */
@@ -93,6 +94,7 @@ struct load_plan {
         size_t count;
     } clauses;
     const struct sync_record *sync; /* of a SYNC */
+    const struct spark_plan *spark; /* if it runs there */
     struct names warnings;
 };
 

@@ -15,6 +15,7 @@ liblade_a_SOURCES += \
     %D%/options.c %D%/options.h \
     %D%/planner.c %D%/planner.h \
     %D%/rebuild.c %D%/rebuild.h \
+    %D%/spark.c %D%/spark.h \
     %D%/typed_fields.c %D%/typed_fields.h \
     %D%/replay.c %D%/replay.h \
     %D%/resource.c %D%/resource.h

@@ -17,7 +17,8 @@ struct planner {
     const char *database;    /* the current one, or NULL */
     const char *folder;      /* absolute: where relative paths start */
     const char *label;       /* if set, it stands for the one that the statement has */
-    struct properties variables; /* those that SET has changed */
+    const struct fields *file_fields; /* if set, the typed columns that another process has found */
+    struct properties variables;      /* those that SET has changed */
     struct environment environment;
     const struct cancel *cancel;
     unsigned threads;

@@ -57,7 +57,9 @@ bool typed_fields_learn(const struct planner *planner, const struct ast_data *da
     if (!files->format->open_typed || !(data->preceding_filter || data->delete_on ||
                                         computes(&data->columns) || computes(&data->set)))
         return true;
-    if (!typed_fields_list(planner, files, &found, err))
+    if (planner->file_fields)
+        found = *planner->file_fields;
+    else if (!typed_fields_list(planner, files, &found, err))
         return false;
     /* Until a file comes, as for a job that is being created, NULL fits any expression. */
     for (struct field *field = fields->items; field < fields->items + fields->count; field++)

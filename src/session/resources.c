@@ -6,7 +6,9 @@ bool run_create_resource(const struct command *command, struct lade_error *err)
 {
     const struct statement *statement = command->statement;
 
-    return broker_check_resource(&statement->properties, err) &&
+    return (resource_is_spark(&statement->properties)
+                ? spark_check_resource
+                : broker_check_resource)(&statement->properties, err) &&
            (home_add_resource(command->session->home, statement->name.name, &statement->properties,
                               err) ||
             command_excuses(command, ERROR_EXISTS, err));

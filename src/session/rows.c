@@ -1,6 +1,7 @@
 /* The statements that move rows: into a table, or out to the client. */
 #include <inttypes.h>
 
+#include "jobs/spark/spark.h"
 #include "query/export.h"
 #include "query/query.h"
 #include "session/listing.h"
@@ -112,6 +113,7 @@ bool command_load(const struct command *command, const struct load_plan *plan,
     struct buffer lines = { 0 };
     struct kept_script kept;
 
+    settings.delegate = plan->spark && !is_rehearsal(command) ? spark_run : NULL;
     show_warnings(command, &plan->warnings);
     for (size_t i = 0; i < plan->clauses.count; i++)
         if (plan->clauses.items[i].input.query)

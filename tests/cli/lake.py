@@ -5,7 +5,7 @@ import pickle
 import subprocess
 
 import pytest
-from servers import CACHE
+from servers import ACCESS_KEY, CACHE, REGION, SECRET_KEY
 
 # Runs each piece of code that it is sent, and answers with the value of its last line.
 EVALUATOR = """
@@ -57,3 +57,41 @@ def py(evaluator, lade):
         return value
 
     return run
+
+
+class Lake:
+    """The folder to which `db` is bound, as another program sees it."""
+
+    def __init__(self, lade, py, bucket=None):
+        self.py, self.options = py, None
+        self.url, self.properties = str(lade.work / "lake"), ""
+        if bucket:
+            self.url, self.properties = f"{bucket.url}/lake", f", {bucket.login()}"
+            self.options = {
+                "AWS_ENDPOINT_URL": bucket.store.endpoint,
+                "AWS_ACCESS_KEY_ID": ACCESS_KEY,
+                "AWS_SECRET_ACCESS_KEY": SECRET_KEY,
+                "AWS_REGION": REGION,
+                "AWS_ALLOW_HTTP": "true",
+            }
+        self.bind(lade)
+
+    def bind(self, lade):
+        properties = f'"target"="delta:{self.url}"{self.properties}'
+        lade.sql(f"DROP DATABASE db; CREATE DATABASE db PROPERTIES ({properties})")
+        return lade
+
+    def ask(self, code, table="t"):
+        """Runs code in which `t` is the table."""
+        start = "t = dl.DeltaTable(url, storage_options=options)"
+        return self.py(f"{start}; {code}", url=f"{self.url}/{table}", options=self.options)
+
+    def rows(self, table="t", **filters):
+        rows = self.ask(f"t.to_pyarrow_table(**{filters}).to_pylist()", table)
+        return sorted(
+            (tuple(row.values()) for row in rows), key=lambda row: (row[0] is None, row[0])
+        )
+
+    def write(self, columns, table="t", **options):
+        code = f"dl.write_deltalake(url, pa.table({columns}), storage_options=options, **{options})"
+        self.py(code, url=f"{self.url}/{table}", options=self.options)

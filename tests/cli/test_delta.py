@@ -7,51 +7,14 @@ from decimal import Decimal
 
 import pytest
 from conftest import Lade
+from lake import Lake
 from mocks import Cut, answer, forward
-from servers import ACCESS_KEY, REGION, SECRET_KEY
+from servers import SECRET_KEY
 from stores import LABELS, assert_never_shown
 
 WIDE = "9" * 28 + ".0123456789"
 COMMAS = 'COLUMNS TERMINATED BY ","'
 ONLY_NEW = 'PROPERTIES ("skip_loaded_files"="true")'
-
-
-class Lake:
-    """The folder to which `db` is bound, as another program sees it."""
-
-    def __init__(self, lade, py, bucket=None):
-        self.py, self.options = py, None
-        self.url, self.properties = str(lade.work / "lake"), ""
-        if bucket:
-            self.url, self.properties = f"{bucket.url}/lake", f", {bucket.login()}"
-            self.options = {
-                "AWS_ENDPOINT_URL": bucket.store.endpoint,
-                "AWS_ACCESS_KEY_ID": ACCESS_KEY,
-                "AWS_SECRET_ACCESS_KEY": SECRET_KEY,
-                "AWS_REGION": REGION,
-                "AWS_ALLOW_HTTP": "true",
-            }
-        self.bind(lade)
-
-    def bind(self, lade):
-        properties = f'"target"="delta:{self.url}"{self.properties}'
-        lade.sql(f"DROP DATABASE db; CREATE DATABASE db PROPERTIES ({properties})")
-        return lade
-
-    def ask(self, code, table="t"):
-        """Runs code in which `t` is the table."""
-        start = "t = dl.DeltaTable(url, storage_options=options)"
-        return self.py(f"{start}; {code}", url=f"{self.url}/{table}", options=self.options)
-
-    def rows(self, table="t", **filters):
-        rows = self.ask(f"t.to_pyarrow_table(**{filters}).to_pylist()", table)
-        return sorted(
-            (tuple(row.values()) for row in rows), key=lambda row: (row[0] is None, row[0])
-        )
-
-    def write(self, columns, table="t", **options):
-        code = f"dl.write_deltalake(url, pa.table({columns}), storage_options=options, **{options})"
-        self.py(code, url=f"{self.url}/{table}", options=self.options)
 
 
 @pytest.fixture
@@ -115,9 +78,9 @@ def test_every_type_reads_back_exactly(lade, lake):
         ("MAP<STRING,ARRAY<IPV4>>", '\'{"k": ["10.0.0.1"]}\'', [("k", ["10.0.0.1"])]),
         ("STRUCT<a:INT,b:DATETIME(3)>", '\'{"a": 1, "b": null}\'', {"a": 1, "b": None}),
     ]
-    script = f"""CREATE TABLE t ({", ".join(f"`c {i}` {case[0]}" for i, case in enumerate(cases))});
-        INSERT INTO t VALUES ({", ".join(case[1] for case in cases)}), (0{", NULL" * (len(cases) - 1)});
-        SELECT * FROM t"""
+    columns = ", ".join(f"`c {i}` {case[0]}" for i, case in enumerate(cases))
+    values = f"({', '.join(case[1] for case in cases)}), (0{', NULL' * (len(cases) - 1)})"
+    script = f"CREATE TABLE t ({columns}); INSERT INTO t VALUES {values}; SELECT * FROM t"
     rows = lade.rows(script)
     assert lake.rows() == [tuple(case[2] for case in cases), (0, *[None] * (len(cases) - 1))]
     assert lake.ask("t.protocol().reader_features") == ["timestampNtz"]
@@ -223,7 +186,7 @@ def test_records_outlast_a_checkpoint(lade, disk, checkpoint_by):
         f"""CREATE TABLE t (n INT, id BIGINT NOT NULL AUTO_INCREMENT, at DATETIME, file STRING)
         PROPERTIES ("delta.checkpointInterval"="{interval}")"""
     )
-    job = f"""LOAD LABEL daily (DATA INFILE("in/*") INTO TABLE t (n))
+    job = """LOAD LABEL daily (DATA INFILE("in/*") INTO TABLE t (n))
         PROPERTIES ("skip_loaded_files"="true", "source_column"="file")"""
     labels = []
     for n in range(3):

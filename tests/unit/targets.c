@@ -16,7 +16,8 @@ TEST(urls_resolve_or_are_refused_without_their_secrets)
         { "sqlite:", NULL, "the target's URL has no path" },
         { "postgresql://u:secret@h/d", "postgresql://u:secret@h/d#6462", NULL },
         { "postgresql://u:secret@h/d?no=1", NULL, "the target's URL is not one that libpq takes" },
-        { "delta:lake", NULL, "Delta targets are not supported yet" },
+        { "delta:./a//lake", "delta:/jobs/a/lake/", NULL },
+        { "delta:hdfs://h/lake", NULL, "a Delta target is a folder on this machine or in S3" },
         { "mysql://u:secret@h/d", NULL, "the target's URL is of no known kind" },
     };
     struct arena arena = { 0 };
@@ -25,7 +26,7 @@ TEST(urls_resolve_or_are_refused_without_their_secrets)
         struct lade_error err;
         const char *url;
 
-        if (target_resolve_url(&(struct target_binding){ cases[i].url, "db", NULL, "/jobs" },
+        if (target_resolve_url(&(struct target_binding){ cases[i].url, "db", .folder = "/jobs" },
                                &arena, &url, &err))
             CHECK_TEXT(cases[i].url, text_of(url), cases[i].resolved);
         else

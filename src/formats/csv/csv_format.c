@@ -206,10 +206,20 @@ static void frame_record(const void *options, struct text raw, struct buffer *be
 
 static const char *const no_suffixes[] = { NULL };
 
+static bool has_plain_lines(const void *options, uint64_t *header_lines)
+{
+    const struct csv_dialect *dialect = options;
+
+    *header_lines = dialect->header_lines;
+    return !dialect->naming.is_on && !dialect->has_enclose && !dialect->has_escape &&
+           !dialect->encoding && !dialect->footer_lines && !dialect->ends_at_return &&
+           text_equal(dialect->delimiter, TEXT("\n"));
+}
+
 #define CSV_FORMAT(format_name, properties, how)                                                   \
     .name = format_name, .suffixes = no_suffixes, .property_names = properties, .configure = how,  \
     .describe = csv_describe, .open = open_reader, .inspect = csv_inspect,                         \
-    .frame_file = frame_file, .frame_record = frame_record
+    .frame_file = frame_file, .frame_record = frame_record, .has_plain_lines = has_plain_lines
 
 const struct format csv_format = { CSV_FORMAT("csv", csv_property_names, configure_plain) };
 const struct format csv_with_names_format = { CSV_FORMAT("csv_with_names", csv_property_names,

@@ -51,24 +51,16 @@ bool broker_is_local(const char *pattern, const struct properties *properties)
 
 bool broker_check_resource(const struct properties *properties, struct lade_error *err)
 {
-    /* The last is only for the message: it is no store, and is checked elsewhere. */
-    static const char *const types[] = { "s3", "hdfs", "spark", NULL };
     struct broker_settings settings = { .folder = "/" };
     struct broker *broker = NULL;
     struct arena arena = { 0 };
-    int type = -1;
+    bool is_s3 = text_is(text_of(property_string(properties, "type")), "s3");
 
-    if (!property_choice(properties, "type", types, &type, err))
-        return false;
-    if (type < 0) {
-        error_set(err, ERROR_REFUSED, "a resource needs the property \"type\"");
-        return error_hint(err, "Add \"type\"=\"s3\", \"type\"=\"hdfs\" or \"type\"=\"spark\".");
-    }
     for (size_t i = 0; i < properties->count; i++)
         if (!text_is(text_of(properties->items[i].key), "type"))
             *LIST_PUSH(&arena, &settings.properties) = properties->items[i];
     /* Opening touches no network, so any place will do. */
-    const char *url = type == 0                                   ? "s3://bucket/bucket/key"
+    const char *url = is_s3                                       ? "s3://bucket/bucket/key"
                       : property_find(properties, "fs.defaultFS") ? "/path"
                                                                   : "hdfs://host/path";
     bool ok = broker_open(url, &settings, &broker, err);

@@ -85,7 +85,7 @@ void broker_close(struct broker *broker);
 
 /* Whether broker_open() would pick this machine's own files. */
 bool broker_is_local(const char *pattern, const struct properties *properties);
-/* Checks the properties of a resource, whose "type" says what store they are for. */
+/* Checks the properties of a resource, whose "type" is "s3" or "hdfs". */
 bool broker_check_resource(const struct properties *properties, struct lade_error *err);
 
 /* The pattern or URL without what may be secret: a password, a signed query. */

@@ -4,6 +4,7 @@ liblade_a_SOURCES += \
     %D%/broker.c %D%/broker.h %D%/methods.h \
     %D%/glob.c %D%/glob.h \
     %D%/http.c \
+    %D%/kafka/configuration.c %D%/kafka/configuration.h %D%/kafka/kafka.c %D%/kafka/kafka.h \
     %D%/local.c %D%/local_file.c %D%/local_file.h \
     %D%/options.c %D%/options.h \
     %D%/url.c %D%/url.h \

@@ -288,6 +288,14 @@ enum statement_kind {
     STATEMENT_GRANT,              /* name, account */
     STATEMENT_REVOKE,             /* the same */
     STATEMENT_SHOW_GRANTS,        /* name, account, all */
+    STATEMENT_CREATE_ROUTINE,     /* name, load with the Kafka properties as its storage, explain */
+    STATEMENT_ALTER_ROUTINE,      /* name, load */
+    STATEMENT_PAUSE_ROUTINE,      /* name, or all */
+    STATEMENT_RESUME_ROUTINE,     /* the same */
+    STATEMENT_STOP_ROUTINE,       /* name */
+    STATEMENT_SHOW_ROUTINE,       /* name, all, pattern */
+    STATEMENT_SHOW_ROUTINE_TASK,  /* name */
+    STATEMENT_SHOW_CREATE_ROUTINE, /* name, all */
     STATEMENT_COMMIT,
     STATEMENT_ROLLBACK,
     STATEMENT_SHOW_WARNINGS,

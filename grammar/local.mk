@@ -6,7 +6,7 @@ liblade_a_SOURCES += \
     %D%/lexer.h \
     %D%/literals.c \
     %D%/parser.c %D%/parser.h %D%/parsing.h \
-    %D%/print.c %D%/print.h %D%/print_table.c \
+    %D%/print.c %D%/print.h %D%/print_load.c %D%/print_table.c \
     %D%/rewrite.c \
     %D%/syntax_error.c \
     %D%/typing.c %D%/typing.h \
@@ -36,6 +36,7 @@ GRAMMAR_RULES = \
     $(srcdir)/%D%/rules/show.y \
     $(srcdir)/%D%/rules/history.y \
     $(srcdir)/%D%/rules/jobs.y \
+    $(srcdir)/%D%/rules/routine.y \
     $(srcdir)/%D%/rules/users.y \
     $(srcdir)/%D%/rules/probe.y
 

@@ -15,6 +15,13 @@ void print_expression(struct buffer *out, const struct ast_expr *expr);
 /* In backticks, with commas between them, in parentheses. */
 void print_names(struct buffer *out, const struct names *names);
 
+/* a, b = a + 1 */
+void print_assignments(struct buffer *out, const struct ast_assignments *assignments);
+/* LOAD LABEL with one data clause and no WITH, and without path columns or a line delimiter. */
+void print_load(struct buffer *out, const struct ast_load *load);
+/* CREATE ROUTINE LOAD. Both mask secrets. */
+void print_routine(struct buffer *out, const char *name, const struct ast_load *load);
+
 /* As a column definition spells it; "" for MERGE_KEEP. */
 const char *merge_rule_name(enum merge_rule rule);
 /* What follows VALUES in the definition of a partition. */

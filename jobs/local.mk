@@ -3,5 +3,6 @@ liblade_a_SOURCES += \
     %D%/cron.c %D%/cron.h \
     %D%/notify.c %D%/notify.h \
     %D%/outcome.c %D%/outcome.h \
+    %D%/routine/filler.c %D%/routine/filler.h %D%/routine/runner.c %D%/routine/runner.h \
     %D%/schedule.c %D%/schedule.h \
     %D%/scheduler.c %D%/scheduler.h

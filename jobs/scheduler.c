@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -10,6 +11,7 @@
 #include "base/clock.h"
 #include "home/settings.h"
 #include "jobs/outcome.h"
+#include "jobs/routine/runner.h"
 #include "jobs/schedule.h"
 #include "load/two_phase.h"
 #include "plan/label.h"
@@ -28,12 +30,12 @@ struct scheduler {
     unsigned failures;
 };
 
-static char **arguments_for(const struct names *worker, int64_t task, struct arena *arena)
+static char **arguments_for(const struct names *worker, const char *work, struct arena *arena)
 {
     char **arguments = ARENA_ARRAY(arena, char *, worker->count + 2);
 
     for (size_t i = 0; i <= worker->count; i++) {
-        const char *argument = i < worker->count ? worker->items[i] : arena_digits(arena, task);
+        const char *argument = i < worker->count ? worker->items[i] : work;
 
         arguments[i] = arena_copy(arena, argument, strlen(argument) + 1);
     }
@@ -41,7 +43,7 @@ static char **arguments_for(const struct names *worker, int64_t task, struct are
 }
 
 /* The lease is never free in between, so no other scheduler can take the task for dead. */
-static bool start_worker(struct scheduler *self, int64_t task, struct lease *lease,
+static bool start_worker(struct scheduler *self, const char *work, struct lease *lease,
                          struct arena *arena, struct lade_error *err)
 {
     posix_spawn_file_actions_t actions;
@@ -50,7 +52,7 @@ static bool start_worker(struct scheduler *self, int64_t task, struct lease *lea
     posix_spawn_file_actions_adddup2(&actions, lease_descriptor(lease), WORKER_LEASE_DESCRIPTOR);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     errno = posix_spawn(&self->workers[self->worker_count], "/proc/self/exe", &actions, NULL,
-                        arguments_for(&self->settings->worker, task, arena), environ);
+                        arguments_for(&self->settings->worker, work, arena), environ);
     bool ok = !errno || error_errno(err, "cannot start a process for a task");
 
     posix_spawn_file_actions_destroy(&actions);
@@ -73,7 +75,14 @@ static bool play_round(struct scheduler *self, struct lade_error *err)
 
         ok = queue_claim(self->home, settings.max_running_jobs, label_generate(&arena, ""), &task,
                          &lease, err) &&
-             (!task || start_worker(self, task, lease, &arena, err));
+             (!task || start_worker(self, arena_digits(&arena, task), lease, &arena, err));
+    }
+    for (int64_t id = 1; ok && id && self->settings->stays && self->worker_count < MOST_WORKERS;) {
+        struct lease *lease = NULL;
+
+        ok = routine_claim(self->home, &id, &lease, err) &&
+             (!id || start_worker(self, arena_printf(&arena, ROUTINE_WORK "%" PRId64, id), lease,
+                                  &arena, err));
     }
     arena_free(&arena);
     return ok && transactions_expire(self->home, self->settings->cancel, err);

@@ -6,12 +6,14 @@
 
 /* Where a worker finds its task's lease. */
 #define WORKER_LEASE_DESCRIPTOR 3
+/* Before the id of a Routine Load job, where a worker would be given that of a task. */
+#define ROUTINE_WORK "routine:"
 
 struct scheduler_settings {
     const char *home;
     /* The arguments that make this program a worker, but for the task's id, which comes last. */
     struct names worker;
-    /* Until it is cancelled. Otherwise it ends once all that was due at its start has run. */
+    /* Until it is cancelled, and with Routine Load. Otherwise it runs what was due at its start. */
     bool stays;
     const struct cancel *cancel;
     void (*on_trouble)(const struct lade_error *trouble);

@@ -34,7 +34,8 @@ with_opt ::= WITH.
 layout_clauses ::= .
 layout_clauses ::= layout_clauses layout_clause.
 layout_clause ::= partitions(P). { once(ps, "PARTITION"); ps->data->partitions = P; }
-layout_clause ::= COLUMNS TERMINATED BY text(S). {
+layout_clause ::= separator_clause.
+separator_clause ::= COLUMNS TERMINATED BY text(S). {
     once(ps, "COLUMNS TERMINATED BY");
     ps->data->column_separator = word_text(S);
 }
@@ -70,12 +71,13 @@ format_key(A) ::= SKIP_HEADER|TRIM_SPACE|ENCLOSE|ESCAPE(T). { A = read_name(ps, 
 
 row_clauses ::= .
 row_clauses ::= row_clauses row_clause.
-row_clause ::= SET LP assignments(S) RP. { once(ps, "SET"); ps->data->set = S; }
-row_clause ::= PRECEDING FILTER expr(E). { once(ps, "PRECEDING FILTER"); ps->data->preceding_filter = E; }
-row_clause ::= WHERE expr(E).            { once(ps, "WHERE"); ps->data->where = E; }
-row_clause ::= DELETE ON expr(E).        { once(ps, "DELETE ON"); ps->data->delete_on = E; }
-row_clause ::= ORDER BY name(N).         { once(ps, "ORDER BY"); ps->data->order_by = N.string; }
-row_clause ::= PROPERTIES pairs(P).      { once(ps, "PROPERTIES"); add_data_properties(ps, P); }
+rule_clause ::= SET LP assignments(S) RP. { once(ps, "SET"); ps->data->set = S; }
+rule_clause ::= PRECEDING FILTER expr(E). { once(ps, "PRECEDING FILTER"); ps->data->preceding_filter = E; }
+rule_clause ::= WHERE expr(E).            { once(ps, "WHERE"); ps->data->where = E; }
+rule_clause ::= DELETE ON expr(E).        { once(ps, "DELETE ON"); ps->data->delete_on = E; }
+rule_clause ::= ORDER BY name(N).         { once(ps, "ORDER BY"); ps->data->order_by = N.string; }
+row_clause ::= rule_clause.
+row_clause ::= PROPERTIES pairs(P). { once(ps, "PROPERTIES"); add_data_properties(ps, P); }
 
 %type field { struct ast_assignment }
 %type assignment { struct ast_assignment }

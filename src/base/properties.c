@@ -120,11 +120,31 @@ void properties_append(struct properties *to, const struct properties *from, str
     }
 }
 
+void properties_pick(struct properties *to, const struct properties *from, const char *const *names,
+                     struct arena *arena)
+{
+    for (; *names; names++)
+        if (property_find(from, *names))
+            *LIST_PUSH(arena, to) = *property_find(from, *names);
+}
+
+void properties_set(struct properties *properties, struct property property, struct arena *arena)
+{
+    const struct property *earlier = property_find(properties, property.key);
+
+    if (earlier)
+        properties->items[earlier - properties->items] =
+            property.value ? property : properties->items[--properties->count];
+    else if (property.value)
+        *LIST_PUSH(arena, properties) = property;
+}
+
 const char *property_shown(const struct property *property)
 {
     static const char *const marks[] = { "secret",         "password",      "token",
                                          "keytab_content", "access_key",    "accesskey",
-                                         "access.key",     "authorization", "notify_" };
+                                         "access.key",     "authorization", "notify_",
+                                         "key.pem",        "jaas.config",   "oauthbearer.config" };
 
     for (size_t i = 0; i < COUNT(marks); i++)
         if (*property->value && strcasestr(property->key, marks[i]))

@@ -43,6 +43,11 @@ bool properties_check_known(const struct properties *properties, const char *con
 
 /* Appends copies that live in the arena. */
 void properties_append(struct properties *to, const struct properties *from, struct arena *arena);
+/* Appends those that are named in the list, which ends with NULL. They are not copied. */
+void properties_pick(struct properties *to, const struct properties *from, const char *const *names,
+                     struct arena *arena);
+/* Replaces the one of that key, or adds it. A NULL value removes it. */
+void properties_set(struct properties *properties, struct property property, struct arena *arena);
 /* The value as any output may show it: masked, if the key names a secret. */
 const char *property_shown(const struct property *property);
 #endif

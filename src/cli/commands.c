@@ -1,6 +1,8 @@
 #include "cli/commands.h"
 
+#include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -114,6 +116,12 @@ static bool work(struct invocation *call, struct lade_error *err)
     catch_signals();
     /* Several workers share the terminal. */
     call->terminal.shows_progress = false;
+    if (text_starts_with(text_of(operand(call, 0)), TEXT(ROUTINE_WORK))) {
+        /* It would never end by itself. */
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
+        return session_run_routine(&call->settings,
+                                   strtoll(operand(call, 0) + strlen(ROUTINE_WORK), NULL, 10), err);
+    }
     return session_work(&call->settings, strtoll(operand(call, 0), NULL, 10), err);
 }
 

@@ -54,6 +54,14 @@ static const char *const migrations[] = {
     " loaded = loaded + excluded.loaded, filtered = filtered + excluded.filtered,"
     " unselected = unselected + excluded.unselected, bytes = bytes + excluded.bytes; END;"
 
+    "CREATE TABLE routines (id INTEGER PRIMARY KEY AUTOINCREMENT, database TEXT NOT NULL,"
+    " name TEXT NOT NULL, table_name TEXT NOT NULL, user TEXT NOT NULL, key TEXT NOT NULL,"
+    " definition TEXT NOT NULL, created_at INTEGER NOT NULL, properties TEXT NOT NULL,"
+    " source TEXT NOT NULL, state TEXT NOT NULL, reason TEXT, changed_at INTEGER,"
+    " resumes_at INTEGER, faults INTEGER, attempt TEXT, figures TEXT NOT NULL, offsets TEXT NOT "
+    "NULL,"
+    " ends TEXT NOT NULL) STRICT;"
+
     "CREATE TABLE users (name TEXT PRIMARY KEY, host TEXT NOT NULL, sha1 TEXT NOT NULL,"
     " sha256 TEXT NOT NULL) STRICT;"
     "CREATE TABLE grants (user TEXT, is_resource INTEGER, database TEXT, name TEXT,"
@@ -234,8 +242,9 @@ static bool open_state(struct home *home, struct lade_error *err)
 /* A temporary table hides the stored one of its name. */
 static bool shadow_tables(struct home *home, struct lade_error *err)
 {
-    static const char *const tables[] = { "databases", "resources", "functions", "settings", "jobs",
-                                          "scripts",   "tasks",     "users",     "grants" };
+    static const char *const tables[] = { "databases", "resources", "functions", "settings",
+                                          "jobs",      "scripts",   "tasks",     "users",
+                                          "grants",    "routines" };
 
     for (size_t i = 0; i < COUNT(tables); i++)
         if (!run_script(home,

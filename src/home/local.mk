@@ -6,6 +6,7 @@ liblade_a_SOURCES += \
     %D%/queue.c %D%/queue.h \
     %D%/registry.c %D%/registry.h \
     %D%/rights.c %D%/rights.h \
+    %D%/routines.c %D%/routines.h \
     %D%/settings.c %D%/settings.h \
     %D%/sharing.c %D%/sharing.h \
     %D%/state.h \

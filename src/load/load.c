@@ -23,14 +23,19 @@
 static bool run(const struct load_plan *plan, const struct load_settings *settings,
                 const struct listed_file *only_file, struct lade_error *err);
 
+static const char *kind_of(const struct load_plan *plan)
+{
+    if (plan->kind == LOAD_OF_FILES)
+        return plan->spark ? "SPARK" : "BROKER";
+    return plan->kind == LOAD_OF_MESSAGES ? "ROUTINE" : "INSERT";
+}
+
 static struct history_entry describe(const struct load_plan *plan, struct arena *arena)
 {
     return (struct history_entry){ .database = plan->database,
                                    .label = plan->label,
                                    .user = plan->user,
-                                   .kind = plan->spark                   ? "SPARK"
-                                           : plan->kind == LOAD_OF_FILES ? "BROKER"
-                                                                         : "INSERT",
+                                   .kind = kind_of(plan),
                                    .statement = plan->statement,
                                    .comment = plan->comment,
                                    .terms = load_options_terms(&plan->options, arena),
@@ -44,6 +49,9 @@ static bool open_feed(struct load *load, const struct input_plan *input, struct 
 {
     struct source *rows;
 
+    if (load->settings->messages)
+        return (*out = feed_of_messages(load->settings->messages->messages, input->files,
+                                        &load->cancel));
     if (input->files)
         return load->only_file
                    ? feed_of_file(input->files, load->only_file, &load->cancel, out, err)

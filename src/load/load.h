@@ -7,6 +7,8 @@
 /* A load that allows no filtered row reads on to report more of them, but only so far. */
 #define REJECTS_OF_A_LOST_LOAD 10000
 
+struct message_batch;
+
 struct load_progress {
     const char *label;
     const char *activity;        /* such as "waiting for the target"; NULL while rows flow */
@@ -39,10 +41,11 @@ struct load_settings {
     struct catalog *catalog;
     unsigned threads;
     bool skip_loaded; /* a label that finished under the same statement is no error */
-    const struct kept_script *queue_as; /* if set, the load is only queued */
-    int64_t task;                       /* of the queue, or 0 */
-    const char *client;                 /* the address of a Stream Load's, else NULL */
-    bool only_prepares;                 /* the first of two phases */
+    const struct kept_script *queue_as;   /* if set, the load is only queued */
+    int64_t task;                         /* of the queue, or 0 */
+    const char *client;                   /* the address of a Stream Load's, else NULL */
+    const struct message_batch *messages; /* for a plan of LOAD_OF_MESSAGES */
+    bool only_prepares;                   /* the first of two phases */
     const struct cancel *cancel;
     /* Optional: has other processes read the feeds' files, and fills the account as they tell. */
     bool (*delegate)(struct load *load, struct txn *txn, struct lade_error *err);

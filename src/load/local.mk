@@ -4,6 +4,7 @@ liblade_a_SOURCES += \
     %D%/ledger.c %D%/ledger.h \
     %D%/load.c %D%/load.h %D%/progress.c %D%/running.h %D%/transaction.c \
     %D%/numbering.c %D%/numbering.h \
+    %D%/offsets.c %D%/offsets.h \
     %D%/overwrite.c %D%/overwrite.h \
     %D%/rebuild.c %D%/rebuild.h \
     %D%/recovery.c %D%/recovery.h \

@@ -4,6 +4,7 @@
 #include "home/history.h"
 #include "load/intake.h"
 #include "load/load.h"
+#include "load/offsets.h"
 #include "load/rejects.h"
 #include "load/spool.h"
 #include "load/watermark.h"

@@ -189,7 +189,8 @@ bool load_transact(struct load *load, struct lade_error *err)
     bool ready = load->target->methods->begin(load->target, &load->cancel, &txn, err) &&
                  txn->methods->claim_label(txn, &record, err) &&
                  intake_claim(&load->intake, txn, err) &&
-                 watermark_claim(&load->watermark, txn, err);
+                 watermark_claim(&load->watermark, txn, err) &&
+                 offsets_move(load->settings->messages, txn, err);
 
     if (ready && intake_is_empty(&load->intake)) {
         txn_close(txn);
@@ -198,7 +199,9 @@ bool load_transact(struct load *load, struct lade_error *err)
     count_bytes(load);
     ready = ready && write_rows(load, txn, NULL, err) &&
             intake_record(&load->intake, txn, &load->account, &record.files, err) &&
-            watermark_record(&load->watermark, txn, load->account.counts.loaded, err);
+            watermark_record(&load->watermark, txn, load->account.counts.loaded, err) &&
+            offsets_count(load->settings->messages, txn, &load->account.counts,
+                          clock_steady() - load->clock_at_start, err);
     record.counts = load->account.counts;
     record.finished_at = clock_now();
     load_show_progress(load, ready ? "committing" : "rolling back");

@@ -41,8 +41,15 @@ void feed_free(struct feed *feed)
         feed->methods->close(feed);
 }
 
+static bool is_partition(const struct input *input)
+{
+    return input->format && !input->file;
+}
+
 bool error_add_origin(struct lade_error *err, const struct input *input, uint64_t line)
 {
+    if (is_partition(input))
+        return error_add_place(err, line ? "%s, offset %" PRIu64 : "%s", input->name, line);
     if (!input->file)
         return line && error_add_place(err, "row %" PRIu64 " of %s", line, input->name);
     if (line)
@@ -53,6 +60,9 @@ bool error_add_origin(struct lade_error *err, const struct input *input, uint64_
 bool error_of_reject(struct lade_error *err, const struct input *input, const struct reject *reject)
 {
     error_set(err, ERROR_DATA, "%s", reject->reason);
-    error_add_origin(err, input, reject->origin.line);
+    if (is_partition(input))
+        error_add_place(err, "%s, offset %" PRIu64, input->name, reject->origin.line);
+    else
+        error_add_origin(err, input, reject->origin.line);
     return reject->hint && error_hint(err, "%s", reject->hint);
 }

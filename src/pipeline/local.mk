@@ -6,6 +6,7 @@ liblade_a_SOURCES += \
     %D%/files.c \
     %D%/inputs.c %D%/inputs.h \
     %D%/members.c %D%/members.h \
+    %D%/message_run.c %D%/message_run.h %D%/messages.c %D%/messages.h \
     %D%/pipeline.c %D%/pipeline.h \
     %D%/preview.c %D%/preview.h \
     %D%/reasons.c %D%/reasons.h \

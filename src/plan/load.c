@@ -2,6 +2,8 @@
 #include <strings.h>
 
 #include "base/limits.h"
+#include "grammar/parser.h"
+#include "grammar/print.h"
 #include "plan/label.h"
 #include "plan/load_plan.h"
 #include "plan/mapping.h"
@@ -189,6 +191,20 @@ static void part_properties(struct arena *arena, struct ast_load *load)
 
         *LIST_PUSH(arena, list) = all.items[i];
     }
+}
+
+bool plan_built_load(const struct planner *planner, const struct ast_load *load,
+                     struct load_plan **out, struct lade_error *err)
+{
+    struct buffer sql = { 0 };
+    struct script script;
+
+    if (!label_check(load->label.name, load->label.at, err))
+        return false;
+    print_load(&sql, load);
+    return parse_script(planner->arena, NULL, buffer_finish(&sql, planner->arena), NULL, &script,
+                        err) &&
+           plan_load(planner, script.items, out, err);
 }
 
 bool plan_load(const struct planner *session_planner, const struct statement *statement,

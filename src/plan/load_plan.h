@@ -83,7 +83,7 @@ struct sync_record {
 };
 
 struct load_plan {
-    enum { LOAD_OF_FILES, LOAD_OF_INSERT, LOAD_OF_SYNC } kind;
+    enum { LOAD_OF_FILES, LOAD_OF_INSERT, LOAD_OF_SYNC, LOAD_OF_MESSAGES } kind;
     const char *database, *label, *user, *comment;
     const char *statement; /* without secrets */
     const char *digest;    /* equal for statements that read the same input the same way */
@@ -101,6 +101,10 @@ struct load_plan {
 /* LOAD LABEL and LOAD DATA. */
 bool plan_load(const struct planner *planner, const struct statement *statement,
                struct load_plan **out, struct lade_error *err);
+/* For one that lade has put together. It becomes SQL first, which the history shows and a replay
+ * runs. */
+bool plan_built_load(const struct planner *planner, const struct ast_load *load,
+                     struct load_plan **out, struct lade_error *err);
 bool plan_insert(const struct planner *planner, const struct statement *statement,
                  struct load_plan **out, struct lade_error *err);
 /* CREATE TABLE AS SELECT, which completes the statement's table. */

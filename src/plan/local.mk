@@ -18,4 +18,5 @@ liblade_a_SOURCES += \
     %D%/spark.c %D%/spark.h \
     %D%/typed_fields.c %D%/typed_fields.h \
     %D%/replay.c %D%/replay.h \
-    %D%/resource.c %D%/resource.h
+    %D%/resource.c %D%/resource.h \
+    %D%/routine.c %D%/routine.h

@@ -25,8 +25,8 @@ static struct load_options default_options(const struct zone *zone)
                                   .priority = PRIORITY_NORMAL };
 }
 
-static bool read_ratio(const struct properties *properties, const char *key, struct number *ratio,
-                       struct lade_error *err)
+bool property_ratio(const struct properties *properties, const char *key, struct number *ratio,
+                    struct lade_error *err)
 {
     const struct property *property = property_find(properties, key);
 
@@ -136,7 +136,7 @@ bool load_options_of_properties(const struct properties *properties, const struc
             properties, (const char *const *[]){ names, shared_names, ledger_names, tuning, NULL },
             err) &&
         property_integer(properties, "timeout", 1, LONGEST_TIMEOUT, &out->timeout_seconds, err) &&
-        read_ratio(properties, "max_filter_ratio", &out->max_filter_ratio, err) &&
+        property_ratio(properties, "max_filter_ratio", &out->max_filter_ratio, err) &&
         property_choice(properties, "strict_mode", strictness_names, &strictness, err) &&
         read_zone(properties, "timezone", &out->zone, err) &&
         property_bool(properties, "partial_columns", &out->partial_columns, err) &&
@@ -168,7 +168,7 @@ bool load_options_of_variables(const struct properties *variables, const struct 
                                err) &&
         property_bool(variables, "enable_insert_strict", &strict, err) &&
         property_bool(variables, "enable_unique_key_partial_update", &out->partial_columns, err) &&
-        read_ratio(variables, "insert_max_filter_ratio", &ratio, err) &&
+        property_ratio(variables, "insert_max_filter_ratio", &ratio, err) &&
         property_integer(variables, "insert_timeout", 1, LONGEST_TIMEOUT, &out->timeout_seconds,
                          err) &&
         read_zone(variables, "time_zone", &out->zone, err) && read_shared(variables, out, err);

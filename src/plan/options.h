@@ -36,6 +36,9 @@ struct load_options {
     struct ledger_options ledger;
 };
 
+/* From 0 to 1. Like property_integer(), it leaves *ratio as it is if the key is absent. */
+bool property_ratio(const struct properties *properties, const char *key, struct number *ratio,
+                    struct lade_error *err);
 /* `zone` is the one to take if the properties name none. */
 bool load_options_of_properties(const struct properties *properties, const struct zone *zone,
                                 struct load_options *out, struct lade_error *err);

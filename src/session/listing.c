@@ -26,7 +26,7 @@ static bool resolve_first_cell(struct binder *binder, const struct ast_expr *nod
     return true;
 }
 
-static bool keep_matching(const struct command *command, struct batch *batch,
+static bool keep_matching(const struct command *command, size_t column, struct batch *batch,
                           struct lade_error *err)
 {
     struct ast_expr cell = { .kind = AST_COLUMN };
@@ -39,7 +39,8 @@ static bool keep_matching(const struct command *command, struct batch *batch,
     binder.resolve = resolve_first_cell;
     if (!expr_bind(&binder, &like, &test, err))
         return false;
-    struct column verdict = expr_evaluate(test, batch->columns, batch->rows, &batch->arena);
+    struct column verdict =
+        expr_evaluate(test, batch->columns + column, batch->rows, &batch->arena);
     bool *keep = ARENA_ARRAY(&batch->arena, bool, batch->rows);
 
     for (size_t row = 0; row < batch->rows; row++)
@@ -55,9 +56,9 @@ bool listing_show(const struct listing *listing, struct lade_error *err)
     struct sink *sink = client->methods->open_rows(
         client, &(struct result){ &listing->columns, listing->title, listing->is_record,
                                   listing->is_count });
-    bool ok =
-        (!listing->command->statement->pattern || keep_matching(listing->command, batch, err)) &&
-        sink->methods->write(sink, batch, err) && sink_finish(sink, err);
+    bool ok = (!listing->command->statement->pattern ||
+               keep_matching(listing->command, listing->matched_column, batch, err)) &&
+              sink->methods->write(sink, batch, err) && sink_finish(sink, err);
 
     sink_close(sink);
     batch_free(batch);

@@ -8,14 +8,15 @@ struct listing {
     struct fields columns;
     const char *title; /* as struct result has them */
     bool is_record, is_count;
-    struct names cells; /* row after row; NULL is NULL */
+    size_t matched_column; /* by the statement's LIKE */
+    struct names cells;    /* row after row; NULL is NULL */
 };
 
 /* `headings` ends with NULL. One that starts with "#" is that of a number. */
 struct listing listing_start(const struct command *command, const char *const *headings);
 /* Takes a cell for each column. The cells must last until the listing is shown. */
 void listing_add_row(struct listing *listing, const char *const *cells);
-/* Shows the rows whose first cell is LIKE the statement's pattern, or all if it has none. */
+/* Shows the rows that are LIKE the statement's pattern, or all if it has none. */
 bool listing_show(const struct listing *listing, struct lade_error *err);
 bool listing_show_names(const struct command *command, const char *heading,
                         const struct names *names, struct lade_error *err);

@@ -15,6 +15,7 @@ liblade_a_SOURCES += \
     %D%/rejects.c \
     %D%/reports.c \
     %D%/resources.c \
+    %D%/routine_status.c %D%/routines.c \
     %D%/rows.c \
     %D%/session.c %D%/session.h %D%/statements.h \
     %D%/status.c \

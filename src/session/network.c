@@ -8,7 +8,8 @@
 static bool takes_variables(enum statement_kind kind)
 {
     return kind == STATEMENT_LOAD || kind == STATEMENT_CREATE_JOB ||
-           kind == STATEMENT_CREATE_RESOURCE || kind == STATEMENT_CREATE_DATABASE;
+           kind == STATEMENT_CREATE_RESOURCE || kind == STATEMENT_CREATE_DATABASE ||
+           kind == STATEMENT_CREATE_ROUTINE || kind == STATEMENT_ALTER_ROUTINE;
 }
 
 bool session_parse(struct session *session, struct text sql, struct arena *arena,

@@ -1,14 +1,33 @@
 /* Named credentials, so that job files need hold none. */
+#include "brokers/kafka/kafka.h"
 #include "home/registry.h"
 #include "session/listing.h"
+
+static bool check_resource(const struct properties *properties, struct lade_error *err)
+{
+    static const char *const types[] = { "s3", "hdfs", "kafka", "spark", NULL };
+    static const char *const of_kafka[] = { "type", "kafka_broker_list", KAFKA_CLIENT_PREFIX "*",
+                                            NULL };
+    int type = -1;
+
+    if (!property_choice(properties, "type", types, &type, err))
+        return false;
+    if (type < 0) {
+        error_set(err, ERROR_REFUSED, "a resource needs the property \"type\"");
+        return error_hint(err, "It is \"s3\", \"hdfs\", \"kafka\" or \"spark\".");
+    }
+    if (strcmp(types[type], "kafka") == 0)
+        return properties_check_known(properties, (const char *const *[]){ of_kafka, NULL }, err) &&
+               kafka_check_properties(properties, err);
+    return (resource_is_spark(properties) ? spark_check_resource
+                                          : broker_check_resource)(properties, err);
+}
 
 bool run_create_resource(const struct command *command, struct lade_error *err)
 {
     const struct statement *statement = command->statement;
 
-    return (resource_is_spark(&statement->properties)
-                ? spark_check_resource
-                : broker_check_resource)(&statement->properties, err) &&
+    return check_resource(&statement->properties, err) &&
            (home_add_resource(command->session->home, statement->name.name, &statement->properties,
                               err) ||
             command_excuses(command, ERROR_EXISTS, err));

@@ -95,25 +95,29 @@ bool command_queues(const struct command *command, const struct load_plan *plan)
            (session->queues == QUEUES_LOAD_LABEL && command->statement->kind == STATEMENT_LOAD);
 }
 
+struct load_settings load_settings_for(const struct session_settings *session)
+{
+    return (struct load_settings){ .threads = session->threads,
+                                   .skip_loaded = session->skip_loaded,
+                                   .cancel = session->cancel,
+                                   .on_progress = pass_progress,
+                                   .on_end = pass_summary,
+                                   .on_failure = pass_failure,
+                                   .context = session->client };
+}
+
 bool command_load(const struct command *command, const struct load_plan *plan,
                   struct lade_error *err)
 {
-    const struct session_settings *session = command->session->settings;
-    struct load_settings settings = { .catalog = command->session->catalog,
-                                      .threads = session->threads,
-                                      .skip_loaded = session->skip_loaded,
-                                      .task =
-                                          command->session->task ? command->session->task->id : 0,
-                                      .cancel = command->planner->cancel,
-                                      .on_progress = pass_progress,
-                                      .on_end = pass_summary,
-                                      .on_failure = pass_failure,
-                                      .context = session->client };
+    struct load_settings settings = load_settings_for(command->session->settings);
     const struct statement *statement = command->statement;
     struct buffer lines = { 0 };
     struct kept_script kept;
 
     settings.delegate = plan->spark && !is_rehearsal(command) ? spark_run : NULL;
+    settings.catalog = command->session->catalog;
+    settings.task = command->session->task ? command->session->task->id : 0;
+    settings.cancel = command->planner->cancel;
     show_warnings(command, &plan->warnings);
     for (size_t i = 0; i < plan->clauses.count; i++)
         if (plan->clauses.items[i].input.query)

@@ -120,6 +120,10 @@ bool session_infer(struct session *session, const struct files_request *request,
 bool session_load_files(struct session *session, const struct files_request *request,
                         struct lade_error *err);
 
+/* The same for a Routine Load job. */
+bool session_run_routine(const struct session_settings *settings, int64_t id,
+                         struct lade_error *err);
+
 /* The commands about one load. Its label may start with a database and a dot. */
 struct load_request {
     const char *label;

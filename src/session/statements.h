@@ -2,6 +2,7 @@
 #ifndef LADE_STATEMENTS_H
 #define LADE_STATEMENTS_H
 #include "home/jobs.h"
+#include "home/routines.h"
 #include "session/session.h"
 
 struct session {
@@ -51,6 +52,10 @@ statement_function run_show_load, run_show_load_warnings, run_show_create_load, 
 statement_function run_show_loaded_files, run_edit_ledger;
 /* jobs.c */
 statement_function run_create_job, run_pause_or_resume_job, run_drop_job, run_cancel_task;
+/* routines.c */
+statement_function run_create_routine, run_alter_routine, run_steer_routines;
+/* routine_status.c */
+statement_function run_show_routines, run_show_routine_task, run_show_create_routine;
 /* users.c */
 statement_function run_create_user, run_alter_user, run_drop_user, run_grant_or_revoke,
     run_show_grants;
@@ -106,6 +111,11 @@ bool command_show_status(const struct command *command, const struct history_ent
 bool command_find_job(const struct command *command, struct job *out, struct lade_error *err);
 bool command_show_query(const struct command *command, const struct ast_select *select,
                         struct lade_error *err);
+/* For loads whose summaries go to the session's client. It lacks the catalog. */
+struct load_settings load_settings_for(const struct session_settings *session);
+/* Those that the statement means and the user may steer. It fails if one is named and not there. */
+bool command_find_routines(const struct command *command, bool with_ended, struct routines *out,
+                           struct lade_error *err);
 /* Whether command_load() would only put it in the queue. */
 bool command_queues(const struct command *command, const struct load_plan *plan);
 /* Runs the plan, or for EXPLAIN shows it. */

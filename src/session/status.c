@@ -161,6 +161,34 @@ static bool show_jobs(const struct command *command, struct lade_error *err)
     return ok && show_unless_empty(&listing, err);
 }
 
+static bool show_routines(const struct command *command, struct lade_error *err)
+{
+    struct listing listing = section(command, "routine loads",
+                                     CELLS("job", "database", "topic", "state", "#loaded_rows",
+                                           "#filtered_rows", "#lag", "reason", NULL));
+    struct arena *arena = command->planner->arena;
+    struct routines live;
+
+    if (!command_find_routines(command, false, &live, err))
+        return false;
+    for (const struct routine *routine = live.items; live.count--; routine++) {
+        enum routine_state state = routine_state_now(command->session->home, routine);
+        int64_t lag = 0;
+
+        for (size_t i = 0; i < routine->offsets.count; i++)
+            lag += routine_lag(routine, i);
+        listing_add_row(
+            &listing,
+            CELLS(routine->name, routine->database,
+                  property_string(&routine->source, "kafka_topic"), routine_state_name(state),
+                  arena_digits(arena, routine->figures[FIGURE_LOADED]),
+                  arena_digits(arena, routine->figures[FIGURE_FILTERED]), arena_digits(arena, lag),
+                  state == ROUTINE_NEED_SCHEDULE ? "it waits for lade serve"
+                                                 : or_blank(routine->reason)));
+    }
+    return show_unless_empty(&listing, err);
+}
+
 static const char *loaded_cell(const struct command *command, const struct history_entry *load)
 {
     return count_cell(command, load->state == LOAD_FINISHED ? load->counts.loaded : 0);
@@ -202,7 +230,7 @@ static bool show_overview(const struct command *command, struct lade_error *err)
     recover_orphans_briefly(command->planner->catalog, NULL, command->planner->cancel);
     /* The status page has the whole history below. */
     return (is_remote(command) || listing_show(&listing, err)) && show_running(command, err) &&
-           show_queue(command, err) && show_jobs(command, err) &&
+           show_queue(command, err) && show_jobs(command, err) && show_routines(command, err) &&
            (is_remote(command) || show_ended(command, "latest loads", recent, err)) &&
            show_ended(command, "failures and rejects of the last 24 hours", troubled, err);
 }

@@ -30,16 +30,6 @@ static const char *switch_position(const char *value)
     return strcmp(value, "0") == 0 || strcasecmp(value, "off") == 0 ? "false" : value;
 }
 
-static void assign(struct properties *variables, struct property variable, struct arena *arena)
-{
-    const struct property *earlier = property_find(variables, variable.key);
-
-    if (earlier)
-        variables->items[earlier - variables->items] = variables->items[--variables->count];
-    if (variable.value)
-        *LIST_PUSH(arena, variables) = variable;
-}
-
 static bool read_assignment(const struct command *command, const struct ast_assignment *assignment,
                             struct property *out, struct lade_error *err)
 {
@@ -88,7 +78,7 @@ bool run_set(const struct command *command, struct lade_error *err)
         if (!read_assignment(command, assignments->items + i, &variable, err) ||
             (is_clients && !client_variable_check(&variable, err)))
             return false;
-        assign(is_clients ? &of_client : &own, variable, arena);
+        properties_set(is_clients ? &of_client : &own, variable, arena);
     }
     if (!load_options_of_variables(&own, zone_local(), &options, err))
         return false;

@@ -87,6 +87,19 @@ STATEMENTS = [
     ("RESUME_JOB", "RESUME JOB other", ADMIN),
     ("DROP_JOB", "DROP JOB other", ADMIN),
     ("DROP_JOB", "DROP JOB own"),
+    (
+        "CREATE_ROUTINE",
+        "CREATE ROUTINE LOAD db.k ON t FROM KAFKA ('resource'='k', 'kafka_topic'='news')",
+        LOAD,
+        "USAGE_PRIV ON RESOURCE k",
+    ),
+    ("PAUSE_ROUTINE", "PAUSE ROUTINE LOAD FOR db.other", LOAD),
+    ("ALTER_ROUTINE", "ALTER ROUTINE LOAD FOR db.other PROPERTIES ('max_batch_rows'='9')", ADMIN),
+    ("RESUME_ROUTINE", "RESUME ROUTINE LOAD FOR db.other", LOAD),
+    ("SHOW_ROUTINE", "SHOW ROUTINE LOAD FOR db.other", LOAD),
+    ("SHOW_ROUTINE_TASK", "SHOW ROUTINE LOAD TASK FROM db WHERE JobName = 'other'", LOAD),
+    ("SHOW_CREATE_ROUTINE", "SHOW CREATE ROUTINE LOAD FOR db.other", LOAD),
+    ("STOP_ROUTINE", "STOP ROUTINE LOAD FOR db.other", LOAD),
     ("SET", "SET GLOBAL max_retries = 1", ADMIN),
     ("CREATE_USER", "CREATE USER v", ADMIN),
     ("ALTER_USER", "ALTER USER v IDENTIFIED BY 'x'", ADMIN),
@@ -132,7 +145,7 @@ ROUTES = [
     ("GET", "/api/_load_error_log?file={key}", {}, None, PUBLIC),
 ]
 # Someone else's load or connection is not even seen to exist.
-REFUSAL = "Access denied|has no (such )?load|have no connection"
+REFUSAL = "Access denied|has no (such )?load|have no connection|no Routine Load job"
 
 
 def recreate_user(server, *grants):
@@ -158,11 +171,13 @@ def test_the_tables_leave_nothing_out():
     assert set(routes) == paths
 
 
-def test_every_statement(lade, bucket, server):
+def test_every_statement(lade, bucket, kafka, server):
     lade.file("a", "1\ta\n")
     bucket.put("a", b"1\ta\n")
     lade.sql(
         f"""CREATE RESOURCE r PROPERTIES ("type"="s3", {pairs(bucket.properties)});
+        CREATE RESOURCE k PROPERTIES ("type"="kafka", "kafka_broker_list"="{kafka.address}");
+        CREATE ROUTINE LOAD other ON t FROM KAFKA ("resource"="k", "kafka_topic"="news");
         CREATE ALIAS FUNCTION f(INT) WITH PARAMETER(x) AS x;
         CREATE JOB other ON SCHEDULE EVERY 1 DAY DO INSERT INTO t VALUES (1, 'a')"""
     )

@@ -6,6 +6,7 @@ needs.cron = jobs/cron.o
 needs.csv = src/formats/%
 needs.glob = brokers/glob.o brokers/braces.o
 needs.json_path =
+needs.mysql = src/server/mysql/packets.o
 needs.sql = grammar/%
 
 # An archive of just those, since the whole program would take minutes to build.

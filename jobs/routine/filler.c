@@ -1,0 +1,204 @@
+#include "jobs/routine/filler.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/thread.h"
+
+#define EVENTS_BETWEEN_LOOKS 1024
+
+struct cursor {
+    int64_t from, next;
+    bool is_behind; /* it has not been read to its end since the start */
+};
+
+struct filler {
+    struct filler_settings settings;
+    struct arena arena;
+    struct {
+        struct cursor *items; /* by partition */
+        size_t count;
+    } cursors;
+    size_t behind;
+    pthread_t thread;
+    atomic_bool stops;
+    pthread_mutex_t lock;
+    pthread_cond_t has_changed;
+    struct filled_batch *ready;
+};
+
+static struct cursor *cursor_of(struct filler *self, int32_t partition)
+{
+    while (self->cursors.count <= (size_t)partition)
+        *LIST_PUSH(&self->arena, &self->cursors) = (struct cursor){ 0 };
+    return &self->cursors.items[partition];
+}
+
+static bool explain_loss(struct filler *self, struct kafka_place place, struct lade_error *err)
+{
+    int64_t first, end;
+
+    if (!kafka_find_bounds(self->settings.kafka, place.partition, &first, &end, err))
+        return false;
+    if (place.offset < first)
+        error_set(err, ERROR_DATA,
+                  "%" PRId64 " messages of partition %d are gone: Kafka deleted offsets %" PRId64
+                  " to %" PRId64 " before they were read",
+                  first - place.offset, place.partition, place.offset, first - 1);
+    else if (place.offset > end)
+        error_set(err, ERROR_DATA,
+                  "partition %d ends at offset %" PRId64 ", before the job's %" PRId64
+                  ", as if the topic was made anew",
+                  place.partition, end, place.offset);
+    else
+        return error_set(err, ERROR_UNAVAILABLE,
+                         "Kafka did not give offset %" PRId64 " of partition %d, though it has it",
+                         place.offset, place.partition);
+    return error_hint(
+        err,
+        "To go on from what is left, ALTER ROUTINE LOAD with \"kafka_partitions\"=\"%d\", "
+        "\"kafka_offsets\"=\"OFFSET_BEGINNING\", and RESUME.",
+        place.partition);
+}
+
+static bool take_event(struct filler *self, const struct kafka_event *event,
+                       struct message_batch *batch, struct lade_error *err)
+{
+    struct cursor *cursor = cursor_of(self, event->place.partition);
+
+    if (event->kind == KAFKA_LOST)
+        return explain_loss(self, (struct kafka_place){ event->place.partition, cursor->next },
+                            err);
+    if (event->kind == KAFKA_END) {
+        /* What lies between are markers of transactions, and messages that were aborted. */
+        cursor->next = MAX(cursor->next, event->place.offset);
+        self->behind -= cursor->is_behind;
+        cursor->is_behind = false;
+        return true;
+    }
+    if (event->place.offset < cursor->next)
+        return true;
+    cursor->next = event->place.offset + 1;
+    batch->count += event->value.length > 0;
+    batch->bytes += (int64_t)event->value.length;
+    return messages_add(batch->messages, event->place.partition, event->place.offset, event->value,
+                        err);
+}
+
+/* The interval starts with the first event. A backlog need not wait for it. */
+static bool fill(struct filler *self, struct message_batch *batch, struct lade_error *err)
+{
+    const struct routine_limits *limits = &self->settings.limits;
+    bool was_behind = self->behind > 0;
+    int64_t deadline = 0;
+    struct kafka_event event;
+
+    for (unsigned events = 0; batch->count < limits->rows && batch->bytes < limits->bytes &&
+                              !(was_behind && !self->behind);
+         events++) {
+        if (!kafka_next(self->settings.kafka, &event, err) ||
+            (event.kind != KAFKA_SILENCE && !take_event(self, &event, batch, err)))
+            return false;
+        if (event.kind != KAFKA_SILENCE && !deadline)
+            deadline = clock_steady() + limits->interval_seconds * MICROS_PER_SECOND;
+        if ((event.kind != KAFKA_MESSAGE || events % EVENTS_BETWEEN_LOOKS == 0 ||
+             event.value.length > KiB) &&
+            (self->stops || (deadline && clock_steady() >= deadline)))
+            break;
+    }
+    return true;
+}
+
+/* What came before a failure of Kafka is still loaded, but not what could not be kept. */
+static struct filled_batch *make_batch(struct filler *self)
+{
+    struct filled_batch *filled = memory_new(sizeof *filled);
+    struct message_batch *batch = &filled->batch;
+    struct lade_error *failure = &filled->failure;
+
+    batch->topic = self->settings.topic;
+    if (!messages_open(self->settings.folder, batch->topic, &batch->messages, failure) ||
+        (!fill(self, batch, failure) && failure->code == ERROR_IO) ||
+        !messages_finish(batch->messages, failure))
+        return filled;
+    for (size_t i = 0; i < self->cursors.count; i++) {
+        struct cursor *cursor = &self->cursors.items[i];
+
+        if (cursor->next != cursor->from)
+            *LIST_PUSH(&filled->arena, &batch->moves) =
+                (struct offset_move){ (int32_t)i, cursor->from, cursor->next };
+        cursor->from = cursor->next;
+    }
+    return filled;
+}
+
+static void *fill_all(void *argument)
+{
+    struct filler *self = argument;
+
+    for (bool has_failed = false; !has_failed && !self->stops;) {
+        struct filled_batch *filled = make_batch(self);
+
+        has_failed = filled->failure.code;
+        pthread_mutex_lock(&self->lock);
+        self->ready = filled;
+        pthread_cond_broadcast(&self->has_changed);
+        while (self->ready && !self->stops)
+            thread_wait_briefly(&self->has_changed, &self->lock);
+        pthread_mutex_unlock(&self->lock);
+    }
+    return NULL;
+}
+
+bool filler_start(const struct filler_settings *settings, struct filler **out,
+                  struct lade_error *err)
+{
+    struct filler *self = memory_new(sizeof *self);
+
+    *self = (struct filler){ *settings, .behind = settings->starts.count,
+                             .lock = PTHREAD_MUTEX_INITIALIZER,
+                             .has_changed = PTHREAD_COND_INITIALIZER };
+    for (size_t i = 0; i < settings->starts.count; i++) {
+        struct kafka_place start = settings->starts.items[i];
+
+        *cursor_of(self, start.partition) = (struct cursor){ start.offset, start.offset, true };
+    }
+    if (thread_start(&self->thread, fill_all, self, err))
+        return (*out = self);
+    arena_free(&self->arena);
+    free(self);
+    return false;
+}
+
+struct filled_batch *filler_take(struct filler *self)
+{
+    pthread_mutex_lock(&self->lock);
+    if (!self->ready)
+        thread_wait_briefly(&self->has_changed, &self->lock);
+    struct filled_batch *filled = self->ready;
+
+    self->ready = NULL;
+    pthread_cond_broadcast(&self->has_changed);
+    pthread_mutex_unlock(&self->lock);
+    return filled;
+}
+
+void filled_batch_free(struct filled_batch *filled)
+{
+    if (!filled)
+        return;
+    messages_close(filled->batch.messages);
+    arena_free(&filled->arena);
+    free(filled);
+}
+
+void filler_stop(struct filler *self)
+{
+    if (!self)
+        return;
+    self->stops = true;
+    pthread_join(self->thread, NULL);
+    filled_batch_free(self->ready);
+    arena_free(&self->arena);
+    free(self);
+}

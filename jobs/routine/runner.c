@@ -1,0 +1,340 @@
+#include "jobs/routine/runner.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "jobs/notify.h"
+#include "jobs/routine/filler.h"
+#include "jobs/scheduler.h"
+#include "plan/label.h"
+#include "types/number.h"
+
+/* How often it looks for new partitions, an outage and a dropped table. */
+#define LOOK_MICROS (2 * MICROS_PER_SECOND)
+/* A runner that dies at once is not started faster than this. */
+#define RESTART_MICROS (250 * MICROS_PER_MILLI)
+#define FIRST_PAUSE_SECONDS 2
+#define LONGEST_PAUSE_SECONDS 300
+#define BATCHES_IN_A_WINDOW 10
+
+struct runner {
+    struct arena arena;
+    struct home *home;
+    const struct load_settings *loads;
+    struct cancel cancel;
+    struct routine routine;
+    struct routine_limits limits;
+    struct kafka_source source;
+    struct kafka *kafka;
+    struct kafka_places places; /* as they are committed */
+    struct filler *filler;
+    int64_t told_ends; /* the sum of those that the home has */
+    bool is_dropped;
+    /* These are made afresh for each batch and each look, so that both see what has changed. */
+    struct arena scratch;
+    struct planner planner;
+    struct target *target;
+    const struct lade_error *failure;
+};
+
+static bool should_run(const struct home *home, const struct routine *routine)
+{
+    bool is_due = routine->state == ROUTINE_NEED_SCHEDULE ||
+                  (routine->state == ROUTINE_RUNNING &&
+                   llabs(clock_now() - routine->changed_at) > RESTART_MICROS) ||
+                  (routine->state == ROUTINE_PAUSED && routine->resumes_at &&
+                   routine->resumes_at <= clock_now());
+
+    return is_due && !(routine->attempt && lease_is_held(home, routine->attempt, NULL));
+}
+
+struct claim {
+    struct home *home;
+    const char *attempt;
+    struct lease *lease;
+};
+
+static bool take_turn(struct routine *routine, void *context, struct lade_error *err)
+{
+    struct claim *claim = context;
+
+    if (!should_run(claim->home, routine))
+        return true;
+    if (routine->attempt)
+        lease_remove(claim->home, routine->attempt);
+    routine->attempt = claim->attempt;
+    routine_enter_state(routine, ROUTINE_RUNNING, NULL);
+    return lease_take(claim->home, claim->attempt, &claim->lease, err);
+}
+
+bool routine_claim(struct home *home, int64_t *id, struct lease **lease, struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    struct claim claim = { home, .attempt = label_generate(&arena, "") };
+    struct routines live;
+    bool ok = home_list_routines(home, &(struct routine_search){ 0 }, &arena, &live, err);
+
+    *id = 0;
+    for (size_t i = 0; ok && !claim.lease && i < live.count; i++) {
+        ok = !should_run(home, live.items + i) ||
+             home_change_routine(home, live.items[i].id, take_turn, &claim, &arena, NULL, err);
+        *id = ok && claim.lease ? live.items[i].id : 0;
+    }
+    if (*id)
+        *lease = claim.lease;
+    else
+        lease_release(claim.lease);
+    arena_free(&arena);
+    return ok;
+}
+
+static bool refresh(struct runner *self, struct lade_error *err)
+{
+    const struct routine *routine = &self->routine;
+
+    catalog_close(self->planner.catalog);
+    arena_free(&self->scratch);
+    self->planner = (struct planner){ .arena = &self->scratch,
+                                      .catalog = catalog_open(self->home),
+                                      .user = routine->user,
+                                      .database = routine->database,
+                                      .folder = "/",
+                                      .environment = { clock_now(), .zone = zone_local() },
+                                      .cancel = &self->cancel,
+                                      .threads = self->loads->threads };
+    if (!rights_read(self->home, routine->user, &self->scratch, &self->planner.rights, err))
+        return false;
+    self->is_dropped =
+        !catalog_target(self->planner.catalog, routine->database, &self->target, err) ||
+        !offsets_check_known(self->target, routine, err);
+    if (!self->is_dropped)
+        return true;
+    self->is_dropped = err->code == ERROR_NOT_FOUND;
+    return false;
+}
+
+static bool store_progress(struct routine *stored, void *context, struct lade_error *err)
+{
+    struct runner *self = context;
+
+    (void)err;
+    memcpy(stored->figures, self->routine.figures, FIGURES_IN_TARGET * sizeof *stored->figures);
+    stored->figures[FIGURE_ROWS_BEFORE_WINDOW] = self->routine.figures[FIGURE_ROWS_BEFORE_WINDOW];
+    stored->figures[FIGURE_FILTERED_BEFORE_WINDOW] =
+        self->routine.figures[FIGURE_FILTERED_BEFORE_WINDOW];
+    stored->offsets = (struct properties){ 0 };
+    for (size_t i = 0; i < self->places.count; i++) {
+        const char *partition = arena_digits(&self->scratch, self->places.items[i].partition);
+        int64_t end = kafka_recall_end(self->kafka, self->places.items[i].partition);
+
+        *LIST_PUSH(&self->scratch, &stored->offsets) =
+            (struct property){ partition, .value = arena_digits(&self->scratch,
+                                                                self->places.items[i].offset) };
+        if (end >= 0)
+            properties_set(
+                &stored->ends,
+                (struct property){ partition, .value = arena_digits(&self->scratch, end) },
+                &self->scratch);
+    }
+    return true;
+}
+
+static bool store_health(struct routine *stored, void *context, struct lade_error *err)
+{
+    stored->faults = 0;
+    return store_progress(stored, context, err);
+}
+
+/* The window is emptied in the home together with the pause, so no crash can lose that. */
+static bool check_window(struct runner *self, struct lade_error *err)
+{
+    int64_t *figures = self->routine.figures;
+    int64_t rows = routine_count_rows(&self->routine) - figures[FIGURE_ROWS_BEFORE_WINDOW];
+    int64_t errors = figures[FIGURE_FILTERED] - figures[FIGURE_FILTERED_BEFORE_WINDOW];
+    struct number allowed;
+
+    number_multiply((struct number){ rows, 0 }, self->limits.ratio, &allowed);
+    bool ok =
+        errors <= self->limits.errors && number_compare((struct number){ errors, 0 }, allowed) <= 0;
+
+    if (!ok || rows > BATCHES_IN_A_WINDOW * self->limits.rows) {
+        figures[FIGURE_ROWS_BEFORE_WINDOW] += rows;
+        figures[FIGURE_FILTERED_BEFORE_WINDOW] += errors;
+    }
+    if (ok)
+        return true;
+    error_set(err, ERROR_QUALITY,
+              "current error rows is more than max_error_number or the max_filter_ratio is more "
+              "than the value set: %" PRId64 " of %" PRId64,
+              errors, rows);
+    return error_hint(err, "The other rows are loaded. \"lade status\" lists the loads with "
+                           "rejects, and RESUME goes on after them.");
+}
+
+/* After each commit, and at the start, since the last runner may have died just after one. */
+static bool take_stock(struct runner *self, routine_change *store, struct lade_error *err)
+{
+    if (!offsets_read(self->target, &self->routine, self->source.topic, &self->places, err))
+        return false;
+    kafka_publish(self->kafka, &self->places);
+    return check_window(self, err) && home_change_routine(self->home, self->routine.id, store, self,
+                                                          &self->scratch, NULL, err);
+}
+
+static bool start(struct runner *self, struct lade_error *err)
+{
+    struct planner lasting;
+
+    if (!refresh(self, err))
+        return false;
+    lasting = self->planner;
+    lasting.arena = &self->arena;
+    if (!routine_read_limits(&self->routine.properties, &self->limits, err) ||
+        !routine_read_source(&lasting, &self->routine, &self->source, err) ||
+        !kafka_open(&self->source.client, self->source.topic, &self->kafka, err) ||
+        !kafka_list_partitions(self->kafka, &self->arena, &self->places, err))
+        return false;
+    if (self->source.partitions.count)
+        self->places = self->source.partitions;
+    bool ok = take_stock(self, store_progress, err);
+
+    for (size_t i = 0; ok && i < self->places.count; i++)
+        ok = kafka_assign(self->kafka, self->places.items[i], err);
+    return ok &&
+           filler_start(&(struct filler_settings){ self->kafka, self->source.topic,
+                                                   home_path(self->home, &self->arena, "spool"),
+                                                   self->limits, self->places },
+                        &self->filler, err);
+}
+
+static bool look_around(struct runner *self, struct lade_error *err)
+{
+    struct kafka_source still_allowed;
+    struct kafka_places all;
+    int64_t ends = 0;
+
+    if (!refresh(self, err) ||
+        !routine_read_source(&self->planner, &self->routine, &still_allowed, err) ||
+        !kafka_list_partitions(self->kafka, &self->scratch, &all, err))
+        return false;
+    for (size_t i = self->places.count; !self->source.partitions.count && i < all.count; i++)
+        if (!kafka_assign(self->kafka, *LIST_PUSH(&self->arena, &self->places) = all.items[i], err))
+            return false;
+    for (size_t i = 0; i < self->places.count; i++)
+        ends += 1 + MAX(kafka_recall_end(self->kafka, self->places.items[i].partition), 0);
+    if (ends == self->told_ends)
+        return true;
+    self->told_ends = ends;
+    return home_change_routine(self->home, self->routine.id, store_progress, self, &self->scratch,
+                               NULL, err);
+}
+
+static bool commit_batch(struct runner *self, struct message_batch *batch, struct lade_error *err)
+{
+    struct load_settings settings = *self->loads;
+    struct load_plan *plan;
+
+    if (!refresh(self, err))
+        return false;
+    batch->routine = &self->routine;
+    settings.catalog = self->planner.catalog;
+    settings.cancel = &self->cancel;
+    settings.messages = batch;
+    return (batch->count ? plan_routine_batch(&self->planner, &self->routine, &plan, err) &&
+                               load_run(plan, &settings, err)
+                         : offsets_commit(self->target, batch, &self->cancel, err)) &&
+           take_stock(self, store_health, err);
+}
+
+static bool load_batches(struct runner *self, struct lade_error *err)
+{
+    bool ok = true;
+
+    for (int64_t looked_at = clock_steady(); ok && cancel_check(&self->cancel, err);) {
+        struct filled_batch *filled = filler_take(self->filler);
+
+        ok = !filled || !filled->batch.moves.count || commit_batch(self, &filled->batch, err);
+        if (ok && filled && filled->failure.code) {
+            *err = filled->failure;
+            ok = false;
+        }
+        filled_batch_free(filled);
+        if (ok && clock_steady() - looked_at > LOOK_MICROS) {
+            ok = look_around(self, err);
+            looked_at = clock_steady();
+        }
+    }
+    return false;
+}
+
+static bool store_end(struct routine *stored, void *context, struct lade_error *err)
+{
+    struct runner *self = context;
+    const struct lade_error *failure = self->failure;
+    const char *reason = arena_printf(&self->arena, "%s%s%s", failure->cause,
+                                      failure->hint[0] ? ". " : "", failure->hint);
+    struct lade_error stopped;
+
+    if (failure->code == ERROR_QUALITY)
+        store_progress(stored, self, err);
+    /* A user has had the last word. */
+    if (stored->state != ROUTINE_RUNNING || strcmp(stored->attempt, self->routine.attempt) != 0)
+        return true;
+    if (failure->code != ERROR_QUALITY && !cancel_check(&self->cancel, &stopped)) {
+        routine_enter_state(stored, ROUTINE_NEED_SCHEDULE, NULL);
+        return true;
+    }
+    routine_enter_state(stored, self->is_dropped ? ROUTINE_CANCELLED : ROUTINE_PAUSED, reason);
+    if (!self->is_dropped && (error_may_pass(failure) || failure->code == ERROR_IO)) {
+        stored->resumes_at = clock_now() + MIN(FIRST_PAUSE_SECONDS << MIN(stored->faults, 16),
+                                               LONGEST_PAUSE_SECONDS) *
+                                               MICROS_PER_SECOND;
+        stored->faults++;
+        stored->figures[FIGURE_ABORTED]++;
+    }
+    return true;
+}
+
+/* A pause that only a user can end is a failure for good. */
+static bool conclude(struct runner *self, struct lade_error *err)
+{
+    struct task task = { .job_name = self->routine.name, .label = "", .due_at = clock_now() };
+    struct home_settings settings;
+    struct lade_error trouble;
+    struct routine now;
+
+    self->failure = err;
+    if (!home_change_routine(self->home, self->routine.id, store_end, self, &self->arena, &now,
+                             &trouble) ||
+        (err->code != ERROR_CANCELLED && now.state >= ROUTINE_PAUSED && !now.resumes_at &&
+         !(home_read_settings(self->home, &self->arena, &settings, &trouble) &&
+           notify_failure(&settings, &task, err, &trouble))))
+        self->loads->on_failure(self->loads->context, &trouble);
+    return err->code == ERROR_CANCELLED || error_add_place(err, "job \"%s\"", self->routine.name);
+}
+
+bool routine_run(struct home *home, int64_t id, const struct load_settings *loads,
+                 struct lade_error *err)
+{
+    struct runner self = { .home = home, .loads = loads, .cancel.parent = loads->cancel };
+    struct lease *lease = NULL;
+    struct routines found;
+    bool ok = home_list_routines(home, &(struct routine_search){ .id = id, .with_ended = true },
+                                 &self.arena, &found, err) &&
+              ((found.count && found.items->attempt) ||
+               error_set(err, ERROR_NOT_FOUND, "job %" PRId64 " is not to be run", id)) &&
+              lease_inherit(home, found.items->attempt, WORKER_LEASE_DESCRIPTOR, &lease, err);
+
+    if (ok && found.items->state == ROUTINE_RUNNING) {
+        self.routine = *found.items;
+        self.cancel.from_outside = lease_cancellation(lease);
+        ok = (start(&self, err) && load_batches(&self, err)) || conclude(&self, err);
+    }
+    lease_release(lease);
+    filler_stop(self.filler);
+    kafka_close(self.kafka);
+    catalog_close(self.planner.catalog);
+    arena_free(&self.scratch);
+    arena_free(&self.arena);
+    return ok;
+}

@@ -1,0 +1,82 @@
+/* The jobs that CREATE ROUTINE LOAD has made. One that runs holds a lease named after its attempt.
+ */
+#ifndef LADE_HOME_ROUTINES_H
+#define LADE_HOME_ROUTINES_H
+#include "base/properties.h"
+#include "home/history.h"
+
+enum routine_state {
+    ROUTINE_NEED_SCHEDULE,
+    ROUTINE_RUNNING,
+    ROUTINE_PAUSED,
+    ROUTINE_STOPPED,
+    ROUTINE_CANCELLED
+};
+
+/* Sums since the job was created. */
+enum routine_figure {
+    FIGURE_LOADED,
+    FIGURE_FILTERED,
+    FIGURE_UNSELECTED,
+    FIGURE_BYTES,
+    FIGURE_BATCHES,
+    FIGURE_MILLIS,
+    FIGURES_IN_TARGET, /* those above commit with the rows */
+    FIGURE_ABORTED = FIGURES_IN_TARGET,
+    FIGURE_ROWS_BEFORE_WINDOW,
+    FIGURE_FILTERED_BEFORE_WINDOW,
+    FIGURE_FILTERED_BEFORE_RESUME,
+    FIGURES
+};
+
+extern const char *const figure_names[FIGURES];
+
+struct routine {
+    int64_t id;
+    const char *database, *name, *table, *user;
+    const char *key;        /* under which the target keeps its offsets */
+    const char *definition; /* its CREATE statement without any properties */
+    int64_t created_at;
+    struct properties properties, source; /* those of the job, and of FROM KAFKA */
+    enum routine_state state;
+    const char *reason;
+    int64_t changed_at;
+    int64_t resumes_at, faults; /* of a pause that ends by itself, and how many came in a row */
+    const char *attempt;
+    /* Copies of what the target and Kafka know. The lists have a number for each partition. */
+    int64_t figures[FIGURES];
+    struct properties offsets, ends;
+};
+
+struct routines {
+    struct routine *items;
+    size_t count;
+};
+
+const char *routine_state_name(enum routine_state state);
+/* One whose runner has died waits for another. */
+enum routine_state routine_state_now(const struct home *home, const struct routine *routine);
+/* How many messages of the partition at this index are unread. */
+int64_t routine_lag(const struct routine *routine, size_t index);
+int64_t routine_count_rows(const struct routine *routine);
+void routine_enter_state(struct routine *routine, enum routine_state state, const char *reason);
+
+/* Members that are NULL or 0 do not narrow the search. */
+struct routine_search {
+    const char *database, *name;
+    int64_t id;
+    bool with_ended;
+};
+
+bool home_list_routines(struct home *home, const struct routine_search *search, struct arena *arena,
+                        struct routines *out, struct lade_error *err);
+/* Fails with ERROR_EXISTS while a job of that name has not ended. */
+bool home_add_routine(struct home *home, struct routine *routine, struct lade_error *err);
+
+/* It must not wait for anything. */
+typedef bool routine_change(struct routine *routine, void *context, struct lade_error *err);
+
+/* Reads the job afresh, changes it and stores it, in one transaction. */
+bool home_change_routine(struct home *home, int64_t id, routine_change *change, void *context,
+                         struct arena *arena, struct routine *out, struct lade_error *err);
+#endif

@@ -18,10 +18,11 @@ sys.path.append(str(ROOT / "tests/cli"))
 
 def order_lines(count: int) -> list[str]:
     """Rows for TABLE, of about 120 bytes."""
-    chance = random.Random(1)
+    pick = random.Random(1).randint
     tails = [
-        f"2026-01-{chance.randint(10, 28)}\t{chance.randrange(10**6)}\tP-{chance.randrange(10**7)}\t{chance.randint(1, 99)}\t{chance.randrange(10**6) / 100:.2f}\t0.{chance.randint(10, 40)}\t2026-02-{chance.randint(10, 28)} 12:{chance.randint(10, 59)}:00\tCity"
-        f" {chance.randrange(999)}\t{chance.randbytes(chance.randint(10, 30)).hex()}\n"
+        f"2026-01-{pick(10, 28)}\t{pick(1, 10**6)}\tP-{pick(1, 10**7)}\t{pick(1, 99)}"
+        f"\t{pick(1, 10**6) / 100:.2f}\t0.{pick(10, 40)}\t2026-02-{pick(10, 28)} 12:00:00"
+        f"\tCity {pick(1, 999)}\t{pick(1, 16 ** pick(20, 60)):x}\n"
         for _ in range(10_007)
     ]
     return [f"{number}\t{tails[number % len(tails)]}" for number in range(count)]

@@ -6,8 +6,6 @@ import subprocess
 import sys
 import threading
 
-import pytest
-
 FETCH, LIST_OFFSETS, METADATA = 1, 2, 3
 
 
@@ -50,16 +48,6 @@ class Kafka:
     def stop(self):
         self.process.kill()
         self.process.wait()
-
-
-@pytest.fixture
-def kafka(need):
-    """Its topic `news` has two partitions."""
-    need("kcat")
-    cluster = Kafka()
-    cluster.call("topic_create", "news", 2, 1)
-    yield cluster
-    cluster.stop()
 
 
 if __name__ == "__main__":

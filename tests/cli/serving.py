@@ -9,6 +9,7 @@ import time
 
 import pymysql
 import pytest
+from kafka_mock import Kafka
 from servers import HOST, request
 
 PASSWORD = "s3cret pass"
@@ -131,3 +132,13 @@ def serve(lade):
 @pytest.fixture
 def server(serve):
     return serve()
+
+
+@pytest.fixture
+def kafka(need):
+    """Its topic `news` has two partitions."""
+    need("kcat")
+    cluster = Kafka()
+    cluster.call("topic_create", "news", 2, 1)
+    yield cluster
+    cluster.stop()

@@ -41,6 +41,7 @@ STATEMENTS = [
     ("SELECT", "SELECT * FROM local('file_path'='{dir}/a', 'format'='csv')", ADMIN),
     ("SELECT", "SELECT * FROM s3('uri'='{bucket}/a', 'format'='csv', 'resource'='r')", USAGE),
     ("DELETE", "DELETE FROM db.t WHERE k = 5", LOAD),
+    ("VACUUM", "VACUUM db.t", "DROP_PRIV ON db.t"),
     ("TRUNCATE_TABLE", "TRUNCATE TABLE db.t", LOAD),
     ("LOAD", "LOAD LABEL db.a (DATA INFILE ('{dir}/a') INTO TABLE t)", ADMIN),
     (
@@ -144,6 +145,8 @@ ROUTES = [
     ("GET", "/api/health", {}, None, PUBLIC),
     ("GET", "/api/_load_error_log?file={key}", {}, None, PUBLIC),
 ]
+# These get past the check, and then find nothing to work on.
+FRUITLESS = {"CANCEL_TASK": "has no task", "VACUUM": "no files"}
 # Someone else's load or connection is not even seen to exist.
 REFUSAL = "Access denied|has no (such )?load|have no connection|no Routine Load job"
 
@@ -196,7 +199,7 @@ def test_every_statement(lade, bucket, kafka, server):
             assert re.search(REFUSAL, failure_of(server, sql)), (sql, some)
         recreate_user(server, *grants)
         failure = failure_of(server, sql)
-        assert "has no task" in failure if kind == "CANCEL_TASK" else failure == "", sql
+        assert FRUITLESS[kind] in failure if kind in FRUITLESS else failure == "", sql
 
 
 def test_every_route(server):

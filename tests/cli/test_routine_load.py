@@ -228,7 +228,8 @@ def test_deleted_messages_are_never_skipped(lade, server, kafka):
     assert job["ReasonOfStateChanged"].startswith("3 messages of partition 0 are gone")
     assert job["OtherMsg"] == "" and keys(lade) == []
     lade.sql(
-        """ALTER ROUTINE LOAD FOR j FROM KAFKA ("kafka_partitions"="0", "kafka_offsets"="OFFSET_BEGINNING");
+        """ALTER ROUTINE LOAD FOR j
+        FROM KAFKA ("kafka_partitions"="0", "kafka_offsets"="OFFSET_BEGINNING");
         RESUME ROUTINE LOAD FOR j"""
     )
     eventually(lambda: keys(lade) == [3, 4, 5, 6, 7])

@@ -122,6 +122,11 @@ static bool is_unstorable(struct arena *arena, struct cell cell, enum fault faul
                       cell.def->type, &cast) <= FAULT_ROUNDED;
 }
 
+static bool is_typed(struct cell cell)
+{
+    return cell.files && cell.files->format->open_typed;
+}
+
 struct reject reason_of_fault(struct arena *arena, struct cell cell)
 {
     struct reject reject = start_reject(arena, cell);
@@ -131,6 +136,11 @@ struct reject reason_of_fault(struct arena *arena, struct cell cell)
         reject.value = (struct text){ 0 };
         reject.reason = arena_printf(arena, "a value on the way to column \"%s\" %s",
                                      cell.def->name, fault_describe(fault));
+        if (fault == FAULT_ROUNDED && cell.raw->type->kind == TYPE_DATETIME && is_typed(cell))
+            reject.hint = "DATETIME keeps microseconds. A STRING column keeps nanoseconds, and "
+                          "\"strict_mode\"=\"true\" lets them be rounded.";
+        if (fault == FAULT_RANGE && is_typed(cell))
+            reject.hint = "No column holds NaN, an infinity, or a year outside 0 to 9999.";
         if (fault == FAULT_SYNTAX && may_state(cell, "decimal_separator"))
             reject.hint = "The data properties \"decimal_separator\", \"thousands_separator\" and "
                           "\"date_format\" say how the file writes numbers and dates.";

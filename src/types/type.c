@@ -67,6 +67,17 @@ const struct type *type_array(struct arena *arena, const struct type *element)
     return type;
 }
 
+const struct type *type_copy(const struct type *type, struct arena *arena)
+{
+    struct type *copy = arena_copy(arena, type, sizeof *type);
+
+    copy->members.items = ARENA_ARRAY(arena, struct field, type->members.count);
+    for (size_t i = 0; i < type->members.count; i++)
+        copy->members.items[i] = (struct field){ arena_string(arena, type->members.items[i].name),
+                                                 type_copy(type->members.items[i].type, arena) };
+    return copy;
+}
+
 static bool members_equal(const struct type *a, const struct type *b)
 {
     if (a->members.count != b->members.count)

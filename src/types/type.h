@@ -74,6 +74,7 @@ const struct type *type_of(enum type_kind kind);
 const struct type *type_decimal(struct arena *arena, int precision, int scale);
 const struct type *type_datetime(int scale);
 const struct type *type_array(struct arena *arena, const struct type *element);
+const struct type *type_copy(const struct type *type, struct arena *arena);
 
 bool type_equal(const struct type *a, const struct type *b);
 /* As CREATE TABLE spells it. */

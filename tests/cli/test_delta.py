@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, timezone
 from decimal import Decimal
 
@@ -394,6 +395,14 @@ def test_a_row_that_parquet_cannot_hold_is_filtered(lade, disk):
     assert "NULL key" in lade.refused(script)
     lade.sql(load("a.csv", 'PROPERTIES ("max_filter_ratio"="0.5")').replace('","', '"|"'))
     assert disk.rows() == [(2, [("k", None)])]
+
+
+def test_stream_loads_commit_side_by_side(lade, disk, server):
+    with ThreadPoolExecutor(4) as pool:
+        replies = list(pool.map(lambda k: server.push(f"{k}\tv\n", label=f"l{k % 12}"), range(16)))
+    loaded = [k for k, reply in enumerate(replies) if reply["Status"] == "Success"]
+    assert sorted(k % 12 for k in loaded) == list(range(12))
+    assert disk.rows() == [(k, "v") for k in loaded]
 
 
 def test_check_changes_nothing(lade, arrow):

@@ -450,6 +450,45 @@ def test_outfile_cuts_a_series_and_writes_an_empty_result(lade, py):
     assert loaded(lade, "none.parquet", "number INT") == []
 
 
+def test_infer_keeps_the_types_of_all_the_files(lade, py):
+    write(py, "1.parquet", "pa.table({'Order ID': pa.array([1], 'int8'), 'v': [Decimal('1.5')]})")
+    at = "[datetime(2026, 1, 31, tzinfo=timezone.utc)]"
+    write(py, "2.parquet", f"pa.table({{'Order ID': [2**40], 'v': [2**20], 'at': {at}}})")
+    script = lade.run("infer", "?.parquet").stdout
+    assert "order_id BIGINT,\n    v DECIMAL(20,1),\n    at DATETIME(6) -- " in script
+    lade.json("load", "?.parquet", "--into", "db.t", "--create")
+    assert lade.rows("SELECT * FROM t") == [
+        ("1", "1.5", None),
+        (str(2**40), f"{2**20}.0", "2026-01-31 00:00:00.000000"),
+    ]
+    write(py, "3.orc", "pa.table({'at': pa.array([1], pa.timestamp('ns'))})")
+    assert "keeps nanoseconds" in lade.run("load", "3.orc", "--into", "db.u", "--create").stderr
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_stream_load_takes_typed_bodies(lade, py, server, suffix):
+    write(py, f"a.{suffix}", "pa.table({'V': ['a', 'b'], 'l': [[7], [8]], 'k': [1, 2]})")
+    body, kind = (lade.work / f"a.{suffix}").read_bytes(), suffix.removesuffix("s")
+    assert server.push(body, format=kind)["NumberLoadedRows"] == 2
+    assert server.push(body, format=kind, columns="l, v, k = l[1]")["Status"] == "Success"
+    assert "cannot be read as" in server.push(body[:-20], format=kind)["Message"]
+    assert lade.rows("SELECT * FROM t ORDER BY k") == [*zip("1278", "abab")]
+
+
+def test_a_file_loads_from_hdfs(lade, py, hdfs):
+    write(py, "a.parquet", NUMBERED)
+    hdfs.put("a.parquet", (lade.work / "a.parquet").read_bytes())
+    source = (f"{hdfs.url}/a.parquet", "id INT, name STRING")
+    assert loaded(lade, *source, storage=f"WITH HDFS ({hdfs.login()})") == NUMBERED_ROWS
+
+
+def test_few_strings_in_many_rows_keep_their_nulls_and_faults(lade, py):
+    strings = "pa.array([b'a', None, b'\\xff', b''] * 5000).view(pa.string())"
+    py(f"pq.write_table(pa.table({{'s': {strings}}}), 'a.parquet')")
+    rows = loaded(lade, "a.parquet", "s STRING", "", '"max_filter_ratio"="0.25"')
+    assert rows == [("a",), (None,), ("",)] * 5000
+
+
 def test_without_the_helper_lade_says_what_to_install(lade):
     lade.env["LADE_ARROW"] = str(lade.work / "absent")
     for script in (

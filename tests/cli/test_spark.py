@@ -14,8 +14,8 @@ from lake import Lake
 from servers import CACHE, HOST, SECRET_KEY, Server, free_ports, pairs, request, run
 
 SMALL_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xshare:auto"
-TABLE = """(id INT NOT NULL, price DECIMAL(9,2), day DATE, zone VARCHAR(9), file STRING, at DATETIME)
-    AUTO PARTITION BY LIST (zone) ()"""
+TABLE = """(id INT NOT NULL, price DECIMAL(9,2), day DATE, zone VARCHAR(9), file STRING,
+    at DATETIME(6)) AUTO PARTITION BY LIST (zone) ()"""
 COUNTS = ["loaded_rows", "filtered_rows", "unselected_rows", "altered_values"]
 
 

@@ -181,6 +181,22 @@ static void decode_texts(struct job *job)
     }
 }
 
+static void decode_picked_texts(struct job *job)
+{
+    const struct arrow_array *array = job->array;
+    const struct arrow_array strings = { array->entries, .offsets = array->offsets,
+                                         .data = array->data };
+    const struct column few = arrow_decode(job->shape, &strings, job->arena);
+
+    job->out.padded = few.padded;
+    for (size_t row = 0; row < job->out.rows; row++)
+        if (job->out.valid[row])
+            job->out.texts[row] = few.texts[array->indexes[row]];
+    for (size_t row = 0; few.faults && row < job->out.rows; row++)
+        if (job->out.valid[row])
+            column_mark(job->arena, &job->out, row, column_fault(&few, array->indexes[row]));
+}
+
 static void decode_uuids(struct job *job)
 {
     struct buffer hex = { 0 };
@@ -250,7 +266,7 @@ static void decode_values(struct job *job)
         break;
     case STORED_TEXT:
     case STORED_BINARY:
-        decode_texts(job);
+        (job->array->indexes ? decode_picked_texts : decode_texts)(job);
         break;
     case STORED_UUID:
         decode_uuids(job);

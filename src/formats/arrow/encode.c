@@ -23,13 +23,23 @@ const char *arrow_objection(const struct shape *shape, const struct value *value
     return NULL;
 }
 
+static uint8_t *put_bits(struct buffer *out, size_t count)
+{
+    return memset(wire_put_room(out, (count + 7) / 8), 0, (count + 7) / 8);
+}
+
+static int32_t *put_offsets(struct buffer *out, size_t rows)
+{
+    return memset(wire_put_room(out, (rows + 1) * sizeof(int32_t)), 0, sizeof(int32_t));
+}
+
 static void put_head(struct buffer *out, const bool *valid, size_t rows)
 {
     bool has_nulls = valid && memchr(valid, false, rows);
 
     wire_put_word(out, rows);
     wire_put_word(out, 0);
-    uint8_t *bits = wire_put_room(out, has_nulls ? (rows + 7) / 8 : 0);
+    uint8_t *bits = put_bits(out, has_nulls ? rows : 0);
 
     for (size_t row = 0; has_nulls && row < rows; row++)
         bits[row / 8] |= (uint8_t)(valid[row] << row % 8);
@@ -49,7 +59,7 @@ static void encode_numbers(struct buffer *out, const struct shape *shape,
                            const struct column *column)
 {
     const size_t rows = column->rows, width = shape->storage == STORED_TIMESTAMP ? 8 : shape->width;
-    void *restrict data = wire_put_room(out, width ? rows * width : (rows + 7) / 8);
+    void *restrict data = width ? wire_put_room(out, rows * width) : put_bits(out, rows);
 
     if (shape->storage == STORED_BITS)
         for (size_t row = 0; row < rows; row++)
@@ -97,7 +107,7 @@ static void encode_texts(struct buffer *out, const struct shape *shape, struct c
         for (size_t row = 0; row < rows; row++)
             column.texts[row] = bytes_of(column.texts[row], scratch);
     }
-    int32_t *offsets = wire_put_room(out, (rows + 1) * sizeof *offsets);
+    int32_t *offsets = put_offsets(out, rows);
 
     for (size_t row = 0; row < rows; row++)
         offsets[row + 1] = (int32_t)(total += column.texts[row].length);
@@ -132,15 +142,15 @@ static void encode_nested(struct buffer *out, const struct shape *shape,
 {
     size_t width = column->type->members.count, rows = column->rows;
     bool is_struct = shape->storage == STORED_STRUCT;
-    int32_t *offsets = wire_put_room(out, is_struct ? 0 : (rows + 1) * sizeof *offsets);
+    int32_t *offsets = is_struct ? wire_put_room(out, 0) : put_offsets(out, rows);
     size_t entries = is_struct ? rows : 0;
 
     for (size_t row = 0; !is_struct && row < rows; row++)
         offsets[row + 1] = (int32_t)(entries += column->lists[row].count / width);
-    put_empty(out, 2);
+    put_empty(out, 3);
     if (shape->storage == STORED_MAP) {
         put_head(out, NULL, entries);
-        put_empty(out, 3);
+        put_empty(out, 4);
     }
     for (size_t i = 0; i < width; i++) {
         struct column items = gather_member(shape, column, i, entries, scratch);
@@ -163,7 +173,7 @@ static void encode_column(struct buffer *out, const struct shape *shape,
         put_empty(out, 1);
         encode_numbers(out, shape, column);
     }
-    put_empty(out, 1);
+    put_empty(out, 2);
 }
 
 struct text arrow_encode_rows(const struct shape *row, const struct column *columns, size_t rows,
@@ -175,7 +185,7 @@ struct text arrow_encode_rows(const struct shape *row, const struct column *colu
     buffer_reserve(&out, rows * row->type->members.count * 16);
     wire_put_word(&out, 0);
     put_head(&out, NULL, rows);
-    put_empty(&out, 3);
+    put_empty(&out, 4);
     for (size_t i = 0; i < row->type->members.count; i++)
         encode_column(&out, &row->members[i], &columns[i], &scratch);
     arena_free(&scratch);

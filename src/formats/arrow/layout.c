@@ -170,18 +170,6 @@ void file_layout_release(struct file_layout *layout)
     free(layout);
 }
 
-/* A batch outlives the layout, and so needs types of its own. */
-static const struct type *copy_type(const struct type *type, struct arena *arena)
-{
-    struct type *copy = arena_copy(arena, type, sizeof *type);
-
-    copy->members.items = ARENA_ARRAY(arena, struct field, type->members.count);
-    for (size_t i = 0; i < type->members.count; i++)
-        copy->members.items[i] = (struct field){ arena_string(arena, type->members.items[i].name),
-                                                 copy_type(type->members.items[i].type, arena) };
-    return copy;
-}
-
 static struct column absent_column(const struct read_request *request, size_t field,
                                    struct batch *batch)
 {
@@ -287,8 +275,9 @@ static bool decode_rows(const struct file_layout *layout, struct batch *batch,
             continue;
         }
         *column = arrow_decode(&field->shape, &all.children[field->column], &batch->arena);
+        /* The batch outlives the layout. */
         if (need_of(request, i).destination)
-            column->type = copy_type(column->type, &batch->arena);
+            column->type = type_copy(column->type, &batch->arena);
         else if (!conform(&request->fields.items[i], column, batch, err))
             return false;
     }

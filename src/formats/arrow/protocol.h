@@ -6,11 +6,12 @@
  * a word, and then the bytes, padded to a multiple of 8.
  *
  *   field   name, format, whether it may be NULL, the number of children, the children
- *   array   length, first bit, validity bits, offsets, data, microseconds, the children
+ *   array   length, first bit, validity bits, offsets, data, microseconds, indexes, the children
  *
  * Formats and buffers are those of Arrow's C data interface, but only the kinds with 32-bit
  * offsets and no dictionary. Offsets need not start at 0, though the data and children do.
- * A buffer that does not apply is empty.
+ * A buffer that does not apply is empty. Strings with indexes, of 32 bits, are those that the
+ * indexes pick from the offsets and data.
  */
 #ifndef LADE_ARROW_PROTOCOL_H
 #define LADE_ARROW_PROTOCOL_H

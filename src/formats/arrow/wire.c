@@ -13,8 +13,9 @@ void wire_put_word(struct buffer *out, uint64_t word)
 void *wire_put_room(struct buffer *out, size_t size)
 {
     wire_put_word(out, size);
-    void *room = memset(buffer_reserve(out, padded(size)), 0, padded(size));
+    char *room = buffer_reserve(out, padded(size));
 
+    memset(room + size, 0, padded(size) - size);
     out->length += padded(size);
     return room;
 }
@@ -80,9 +81,13 @@ struct arrow_array wire_take_array(const char **at, const struct arrow_field *fi
     array.length = wire_take_word(at);
     array.first_bit = wire_take_word(at);
     array.validity = take_optional(at);
-    array.offsets = take_optional(at);
+    struct text offsets = take_text(at);
+
+    array.offsets = offsets.length ? (const void *)offsets.bytes : NULL;
+    array.entries = offsets.length / sizeof *array.offsets - (offsets.length > 0);
     array.data = take_text(at).bytes;
     array.micros = take_optional(at);
+    array.indexes = take_optional(at);
     array.children = ARENA_ARRAY(arena, struct arrow_array, field->children.count);
     for (size_t i = 0; i < field->children.count; i++)
         array.children[i] = wire_take_array(at, &field->children.items[i], arena);

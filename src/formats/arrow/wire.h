@@ -18,13 +18,15 @@ struct arrow_array {
     const uint8_t *validity; /* NULL if all are valid */
     const int32_t *offsets;
     const char *data;
-    const int64_t *micros; /* optional, beside nanoseconds that may have wrapped around */
+    const int64_t *micros;   /* optional, beside nanoseconds that may have wrapped around */
+    const uint32_t *indexes; /* optional: of each row's string, among `entries` */
+    size_t entries;
     struct arrow_array *children;
 };
 
 void wire_put_word(struct buffer *out, uint64_t word);
 void wire_put_text(struct buffer *out, struct text text);
-/* Zeroed room for a run of bytes, which lasts until the buffer grows. */
+/* Room for a run of bytes, which lasts until the buffer grows. */
 void *wire_put_room(struct buffer *out, size_t size);
 void wire_put_field(struct buffer *out, const struct arrow_field *field);
 

@@ -24,12 +24,18 @@ static struct value value_of(const struct file_bound *bound, const struct type *
     return value;
 }
 
+/* Most strings differ early, or are short, and a call of memcmp() costs more than this loop. */
+static inline bool is_earlier(struct text a, struct text b)
+{
+    size_t shared = MIN(a.length, b.length);
+
+    for (size_t i = 0; i < MIN(shared, 4); i++)
+        if (a.bytes[i] != b.bytes[i])
+            return (unsigned char)a.bytes[i] < (unsigned char)b.bytes[i];
+    return shared <= 4 ? a.length < b.length : text_compare(a, b) < 0;
+}
+
 #define IS_LESS(a, b) ((a) < (b))
-/* The first bytes nearly always decide. */
-#define IS_EARLIER(a, b)                                                                           \
-    ((a).length && (b).length && *(a).bytes != *(b).bytes                                          \
-         ? (unsigned char)*(a).bytes < (unsigned char)*(b).bytes                                   \
-         : text_compare(a, b) < 0)
 #define FIND_BOUNDS(array, member, is_less)                                                        \
     for (size_t row = first; row < column->rows; row++) {                                          \
         if (column->valid[row] && is_less(column->array[row], least.member))                       \
@@ -69,7 +75,7 @@ static bool find_bounds(const struct column *column, size_t first, struct file_b
     else if (layout == LAYOUT_REAL)
         FIND_BOUNDS(reals, real, IS_LESS)
     else
-        FIND_BOUNDS(texts, text, IS_EARLIER)
+        FIND_BOUNDS(texts, text, is_earlier)
     low->value = least;
     high->value = greatest;
     return layout != LAYOUT_TEXT || (keep_text(low, false) && keep_text(high, true));

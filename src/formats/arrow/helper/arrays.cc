@@ -5,6 +5,7 @@
 #include <arrow/c/helpers.h>
 #include <arrow/compute/cast.h>
 #include <arrow/extension_type.h>
+#include <arrow/util/int_util.h>
 
 using arrow::DataType, arrow::Type;
 using TypePointer = std::shared_ptr<DataType>;
@@ -113,11 +114,44 @@ static void put_range(Outgoing &out, const std::shared_ptr<arrow::Buffer> &buffe
               ((start + length) * bits + 7) / 8 - start * bits / 8);
 }
 
+static void put_head(Outgoing &out, const arrow::ArrayData &array, int64_t start, int64_t length)
+{
+    out.word(length);
+    out.word((array.offset + start) % 8);
+    put_range(out, array.MayHaveNulls() ? array.buffers[0] : nullptr, array.offset + start, length,
+              1);
+}
+
+static bool has_few_strings(const arrow::ArrayData &array, int64_t length)
+{
+    const auto &strings = array.dictionary;
+
+    return strings && arrow::is_binary_like(strings->type->id()) && strings->length &&
+           strings->length <= length && !strings->MayHaveNulls() && array.type->bit_width() == 32;
+}
+
+static void put_picked_strings(Outgoing &out, const arrow::ArrayData &indexes)
+{
+    const arrow::ArrayData &strings = *indexes.dictionary;
+    const int32_t *offsets = strings.GetValues<int32_t>(1);
+    arrow::ArraySpan numbers(indexes);
+
+    numbers.type = arrow::int32().get();
+    must(arrow::internal::CheckIndexBounds(numbers, static_cast<uint64_t>(strings.length)));
+    put_head(out, indexes, 0, indexes.length);
+    put_range(out, strings.buffers[1], strings.offset, strings.length + 1, 32);
+    put_range(out, strings.buffers[2], offsets[0], offsets[strings.length] - offsets[0], 8);
+    out.word(0);
+    put_range(out, indexes.buffers[1], indexes.offset, indexes.length, 32);
+}
+
 void put_array(Outgoing &out, const arrow::ArrayData &array, const arrow::ArrayData *twin,
                int64_t start, int64_t length)
 {
     const DataType &type = *array.type;
 
+    if (has_few_strings(array, length))
+        return put_picked_strings(out, *array.Slice(start, length));
     if (TypePointer next = plainer(type); next && !is_uuid(type)) {
         auto plain_twin = twin ? convert(*twin, start, length, plainer(*twin->type)) : nullptr;
 
@@ -131,9 +165,7 @@ void put_array(Outgoing &out, const arrow::ArrayData &array, const arrow::ArrayD
         from = array.GetValues<int32_t>(1)[start];
         count = array.GetValues<int32_t>(1)[start + length] - from;
     }
-    out.word(length);
-    out.word(first % 8);
-    put_range(out, array.MayHaveNulls() ? array.buffers[0] : nullptr, first, length, 1);
+    put_head(out, array, start, length);
     put_range(out, has_offsets && length ? array.buffers[1] : nullptr, first, length + 1, 32);
     if (arrow::is_binary_like(type.id()))
         put_range(out, array.buffers[2], from, count, 8);
@@ -143,6 +175,7 @@ void put_array(Outgoing &out, const arrow::ArrayData &array, const arrow::ArrayD
         put_range(out, twin->buffers[1], twin->offset + start, length, 64);
     else
         out.word(0);
+    out.word(0);
     for (size_t i = 0; i < array.child_data.size(); i++)
         put_array(out, *array.child_data[i], twin ? twin->child_data[i].get() : nullptr,
                   count ? from : 0, count);
@@ -182,7 +215,7 @@ std::shared_ptr<arrow::ArrayData> take_array(Incoming &in, TypePointer type)
     auto validity = in.bytes(), offsets = in.bytes(), data = in.bytes();
     auto array = arrow::ArrayData::Make(type, length, { validity->size() ? validity : nullptr });
 
-    in.bytes();
+    in.bytes(), in.bytes();
     if (offsets->size())
         array->buffers.push_back(offsets);
     if (!arrow::is_nested(type->id()))

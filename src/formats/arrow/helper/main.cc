@@ -3,6 +3,7 @@
  * outlives whatever a damaged file does to it.
  */
 #include <cstring>
+#include <malloc.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -77,6 +78,15 @@ void send(arrow_message_kind kind, std::string_view body)
     transfer(put, body.data(), body.size());
 }
 
+/* Arrow's own allocator hands each batch back to the system, and so pays a fifth in page faults. */
+static void keep_freed_memory()
+{
+    setenv("ARROW_DEFAULT_MEMORY_POOL", "system", true);
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 128 << 20);
+    mallopt(M_ARENA_MAX, 4);
+}
+
 int main()
 {
     if (isatty(STDIN_FILENO)) {
@@ -84,6 +94,7 @@ int main()
                    stderr);
         return 2;
     }
+    keep_freed_memory();
     try {
         for (;;) {
             Incoming first = receive();

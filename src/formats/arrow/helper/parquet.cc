@@ -1,3 +1,4 @@
+#include <arrow/type_traits.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
 
@@ -20,8 +21,11 @@ class ParquetTable : public Table
 {
     File file;
     std::shared_ptr<parquet::FileMetaData> footer;
+    std::unique_ptr<FileReader> reader; /* the latest */
+    std::vector<int> leaves, twin_leaves;
 
-    std::unique_ptr<FileReader> open(arrow::TimeUnit::type int96_unit, int64_t buffer_bytes = 0)
+    std::unique_ptr<FileReader> open(arrow::TimeUnit::type int96_unit, int64_t buffer_bytes = 0,
+                                     const std::vector<int> &repetitive = {})
     {
         parquet::ReaderProperties pages;
         parquet::ArrowReaderProperties arrays(true);
@@ -31,6 +35,8 @@ class ParquetTable : public Table
             pages.enable_buffered_stream();
             pages.set_buffer_size(buffer_bytes);
         }
+        for (int leaf : repetitive)
+            arrays.set_read_dictionary(leaf, true);
         arrays.set_pre_buffer(!buffer_bytes);
         arrays.set_coerce_int96_timestamp_unit(int96_unit);
         arrays.set_arrow_extensions_enabled(true);
@@ -54,16 +60,31 @@ class ParquetTable : public Table
         return bytes;
     }
 
+    /* Strings that take so little room are a few, over and over, and are best kept in a dictionary.
+     */
+    std::vector<int> find_repetitive(int group, const std::vector<int> &columns) const
+    {
+        auto rows = footer->RowGroup(group);
+        std::vector<int> found;
+
+        for (int column : columns) {
+            int leaf = reader->manifest().schema_fields[static_cast<size_t>(column)].column_index;
+
+            if (arrow::is_binary_like(schema->field(column)->type()->id()) &&
+                rows->ColumnChunk(leaf)->total_uncompressed_size() < 2 * rows->num_rows())
+                found.push_back(leaf);
+        }
+        return found;
+    }
+
     void read_group(Scan &scan, int group, int64_t rows_before)
     {
         int64_t buffer_bytes = stored_bytes(group) <= FETCHED_BYTES
                                    ? 0
                                    : std::min<int64_t>(FETCHED_BYTES / std::ssize(leaves), 4 << 20);
-        auto &reader = buffer_bytes ? piecemeal : whole;
         auto twin = twin_leaves.empty() ? nullptr : open(arrow::TimeUnit::MICRO, 1 << 20);
 
-        if (!reader)
-            reader = open(arrow::TimeUnit::NANO, buffer_bytes);
+        reader = open(arrow::TimeUnit::NANO, buffer_bytes, find_repetitive(group, scan.columns));
         auto batches = must(reader->GetRecordBatchReader({ group }, leaves));
         auto twin_batches =
             twin ? must(twin->GetRecordBatchReader({ group }, twin_leaves)) : nullptr;
@@ -91,15 +112,12 @@ class ParquetTable : public Table
         }
     }
 
-    std::unique_ptr<FileReader> whole, piecemeal;
-    std::vector<int> leaves, twin_leaves;
-
   public:
     explicit ParquetTable(File source) : file(source)
     {
-        whole = open(arrow::TimeUnit::NANO);
-        footer = whole->parquet_reader()->metadata();
-        must(whole->GetSchema(&schema));
+        reader = open(arrow::TimeUnit::NANO);
+        footer = reader->parquet_reader()->metadata();
+        must(reader->GetSchema(&schema));
         must(open(arrow::TimeUnit::MICRO)->GetSchema(&twin_schema));
     }
 
@@ -108,7 +126,7 @@ class ParquetTable : public Table
         int64_t rows = 0;
 
         for (int column : scan.columns) {
-            const auto &field = whole->manifest().schema_fields.at(static_cast<size_t>(column));
+            const auto &field = reader->manifest().schema_fields.at(static_cast<size_t>(column));
 
             list_leaves(field, leaves);
             if (has_twin(column))

@@ -66,6 +66,13 @@ class FetchedFile : public arrow::io::RandomAccessFile
     }
 };
 
+static const arrow::DataType &dense(const arrow::DataType &type)
+{
+    auto *dictionary = dynamic_cast<const arrow::DictionaryType *>(&type);
+
+    return dictionary ? *dictionary->value_type() : type;
+}
+
 bool Scan::takes(int64_t group, int64_t groups) const
 {
     return group * shares / groups == share;
@@ -80,7 +87,9 @@ void Scan::deliver(int64_t rows_before, const arrow::RecordBatch &rows,
     int64_t row_bytes = arrow::util::TotalBufferSize(rows) / std::max<int64_t>(all.length, 1) + 1;
     static Outgoing out;
 
-    if (!type->Equals(arrow::struct_(fields)))
+    if (!std::ranges::equal(type->fields(), fields, [](auto &a, auto &b) {
+            return a->name() == b->name() && dense(*a->type()).Equals(dense(*b->type()));
+        }))
         throw std::runtime_error("its rows do not have the types of its schema");
     appetite = std::clamp<int64_t>(DECODED_BYTES / row_bytes, 1,
                                    std::min(appetite * 8, MOST_DECODED_ROWS));

@@ -44,6 +44,8 @@ static auto open_writer(const std::string &codec, const arrow::Schema &schema)
 
     pages.compression(must(arrow::util::Codec::GetCompressionType(codec)));
     pages.enable_store_decimal_as_integer()->enable_page_checksum();
+    /* A column with more values than fit this gains little from a dictionary, and loses time. */
+    pages.dictionary_pagesize_limit(128 << 10);
     arrays.set_use_threads(true);
     return must(parquet::arrow::FileWriter::Open(schema, arrow::default_memory_pool(),
                                                  std::make_shared<SentFile>(), pages.build(),

@@ -20,9 +20,9 @@ AS_IF([test ! -f "$srcdir/grammar/parse.c" && { test -z "$LEMON" || test -z "$RE
 
 PKG_CHECK_MODULES([LIBRARIES],
                   [sqlite3 >= 3.37 libpcre2-8 libcrypto libcurl expat zlib libisal libarchive simdjson
-                   liblzma libzstd liblz4 lzo2 libedit libpq libmicrohttpd libssl rdkafka])
-AC_CHECK_LIB([s3], [S3_initialize], [LIBRARIES_LIBS="$LIBRARIES_LIBS -ls3"],
-             [AC_MSG_ERROR([libs3 is missing; scripts/install-packages installs it])])
+                   liblzma libzstd liblz4 libssl], [],
+                  [AC_MSG_ERROR([$LIBRARIES_PKG_ERRORS
+scripts/install-packages installs what is missing])])
 AC_CHECK_LIB([bz2], [BZ2_bzDecompress], [LIBRARIES_LIBS="$LIBRARIES_LIBS -lbz2"],
              [AC_MSG_ERROR([libbz2 is missing; scripts/install-packages installs it])])
 AC_LANG_PUSH([C++])
@@ -30,6 +30,39 @@ AC_CHECK_HEADERS([cctz/time_zone.h fast_float/fast_float.h], [],
                  [AC_MSG_ERROR([$ac_header is missing; scripts/install-packages installs it])])
 AC_LANG_POP([C++])
 PKG_CHECK_MODULES([CUNIT], [cunit], [], [AC_MSG_NOTICE([`make check` needs CUnit])])
+
+dnl LADE_OPTIONAL(OPTION, FEATURE, DEBIAN-PACKAGE, PKG-CONFIG-MODULE, HEADER, LIBRARY)
+dnl Sets the conditional WITH_OPTION, by which a local.mk picks the feature or its stand-in.
+AC_DEFUN([LADE_OPTIONAL], [
+    AC_ARG_WITH([$1], [AS_HELP_STRING([--with-$1], [$2 @<:@default: if found@:>@])])
+    AS_CASE([$with_$1], [''|yes|no], [],
+            [AC_MSG_ERROR([--with-$1 takes no value; give the folder in PKG_CONFIG_PATH])])
+    verdict="no, as asked"
+    AS_IF([test "$with_$1" != no], [
+        cflags=`$PKG_CONFIG --silence-errors --cflags $4`
+        libs=`$PKG_CONFIG --silence-errors --libs $4 || echo -l$6`
+        saved_CPPFLAGS=$CPPFLAGS
+        CPPFLAGS="$CPPFLAGS $cflags"
+        AC_CHECK_HEADER([$5], [verdict=yes], [verdict="no: it needs $3"])
+        CPPFLAGS=$saved_CPPFLAGS])
+    AS_IF([test "$verdict" = yes],
+          [LIBRARIES_CFLAGS="$LIBRARIES_CFLAGS $cflags" LIBRARIES_LIBS="$LIBRARIES_LIBS $libs"],
+          [test "$with_$1" = yes], [AC_MSG_ERROR([--with-$1 needs $3, which has $5])],
+          [AC_SUBST([LEFT_OUT], ["$LEFT_OUT $1"])])
+    AM_CONDITIONAL(m4_toupper([WITH_$1]), [test "$verdict" = yes])
+    LADE_SUMMARIZE([$2])])
+AC_DEFUN([LADE_SUMMARIZE], [summary=`printf '%s\n  %-28s%s' "$summary" "$1" "$verdict"`])
+
+LADE_OPTIONAL([lzo], [lzop files], [liblzo2-dev], [lzo2], [lzo/lzo1x.h], [lzo2])
+LADE_OPTIONAL([libedit], [lade shell], [libedit-dev], [libedit], [histedit.h], [edit])
+LADE_OPTIONAL([libpq], [PostgreSQL targets], [libpq-dev], [libpq], [libpq-fe.h], [pq])
+LADE_OPTIONAL([libmicrohttpd], [The HTTP port], [libmicrohttpd-dev], [libmicrohttpd],
+              [microhttpd.h], [microhttpd])
+LADE_OPTIONAL([librdkafka], [Routine Load from Kafka], [librdkafka-dev], [rdkafka],
+              [librdkafka/rdkafka.h], [rdkafka])
+LADE_OPTIONAL([libs3], [S3 signature version 2], [libs3-dev], [libs3], [libs3.h], [s3])
+LADE_OPTIONAL([kerberos], [Kerberos keytabs for HDFS], [libkrb5-dev], [mit-krb5-gssapi],
+              [gssapi/gssapi_ext.h], [gssapi_krb5])
 
 AC_ARG_WITH([arrow],
             [AS_HELP_STRING([--with-arrow=FOLDER],
@@ -39,13 +72,16 @@ AS_CASE([$with_arrow], [''|yes], [ARROW_PREFIX=${XDG_CACHE_HOME:-$HOME/.cache}/l
         [ARROW_PREFIX=$with_arrow])
 AC_SUBST([ARROW_PREFIX])
 AM_CONDITIONAL([HAVE_ARROW], [test -f "$ARROW_PREFIX/include/parquet/arrow/reader.h"])
-AM_COND_IF([HAVE_ARROW], [],
-           [AS_CASE([$with_arrow], [no], [],
-                    [''], [AC_MSG_NOTICE([Parquet, ORC and Delta need scripts/install-arrow])],
-                    [AC_MSG_ERROR([Apache Arrow is not in $ARROW_PREFIX])])])
+AM_COND_IF([HAVE_ARROW], [verdict="yes, with $ARROW_PREFIX"],
+           [AS_CASE([$with_arrow], [no], [verdict="no, as asked"],
+                    [''], [verdict="no: it needs scripts/install-arrow"],
+                    [AC_MSG_ERROR([Apache Arrow is not in $ARROW_PREFIX])])
+            LEFT_OUT="$LEFT_OUT arrow"])
+LADE_SUMMARIZE([Parquet, ORC and Delta])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+AC_MSG_NOTICE([optional features:$summary])

@@ -4,13 +4,12 @@ liblade_a_SOURCES += \
     %D%/broker.c %D%/broker.h %D%/methods.h \
     %D%/glob.c %D%/glob.h \
     %D%/http.c \
-    %D%/kafka/configuration.c %D%/kafka/configuration.h %D%/kafka/kafka.c %D%/kafka/kafka.h \
+    %D%/kafka/kafka.h \
     %D%/local.c %D%/local_file.c %D%/local_file.h \
     %D%/options.c %D%/options.h \
     %D%/url.c %D%/url.h \
     %D%/walk.c %D%/walk.h \
-    %D%/hdfs/hdfs.c %D%/hdfs/hdfs.h %D%/hdfs/options.c \
-    %D%/hdfs/kerberos.c %D%/hdfs/kerberos.h \
+    %D%/hdfs/hdfs.c %D%/hdfs/hdfs.h %D%/hdfs/options.c %D%/hdfs/kerberos.h \
     %D%/s3/s3.c %D%/s3/s3.h %D%/s3/call.c %D%/s3/list.c %D%/s3/options.c %D%/s3/upload.c \
     %D%/s3/credentials.c %D%/s3/credentials.h %D%/s3/profile.c %D%/s3/roles.c \
     %D%/web/client.c %D%/web/client.h \
@@ -20,5 +19,20 @@ liblade_a_SOURCES += \
     %D%/web/post.c %D%/web/post.h \
     %D%/web/read_ahead.c %D%/web/read_ahead.h
 
-# The library behind libcurl's Negotiate, called directly to log in with a keytab.
-LDADD += -lgssapi_krb5
+if WITH_LIBRDKAFKA
+liblade_a_SOURCES += %D%/kafka/configuration.c %D%/kafka/configuration.h %D%/kafka/kafka.c
+else
+liblade_a_SOURCES += %D%/kafka/left_out.c
+endif
+
+if WITH_KERBEROS
+liblade_a_SOURCES += %D%/hdfs/kerberos.c
+else
+liblade_a_SOURCES += %D%/hdfs/kerberos_left_out.c
+endif
+
+if WITH_LIBS3
+liblade_a_SOURCES += %D%/s3/sign_v2.c
+else
+liblade_a_SOURCES += %D%/s3/sign_v2_left_out.c
+endif

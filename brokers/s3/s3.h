@@ -37,6 +37,9 @@ struct s3_call {
 struct s3_call s3_call_for(struct s3 *s3, const char *key);
 void s3_call_end(struct s3_call *call);
 
+/* sign_v2.c */
+bool s3_sign_v2(struct s3_call *call, struct lade_error *err);
+
 /* list.c */
 bool s3_list(struct broker *broker, struct listing *listing, struct lade_error *err);
 void s3_hint(struct broker *broker, struct lade_error *err);

@@ -7,6 +7,7 @@ liblade_a_SOURCES += \
     %D%/errands.c %D%/errands.h \
     %D%/error.c %D%/error.h \
     %D%/files.c %D%/files.h \
+    %D%/left_out.h \
     %D%/limits.h \
     %D%/memory.c %D%/memory.h \
     %D%/names.c %D%/names.h \

@@ -7,7 +7,12 @@ lade_SOURCES = \
     %D%/preview.c %D%/preview.h \
     %D%/results.c %D%/results.h \
     %D%/scripts.c %D%/scripts.h \
-    %D%/shell.c \
     %D%/signals.c %D%/signals.h \
     %D%/summary.c %D%/summary.h \
     %D%/terminal.c %D%/terminal.h
+
+if WITH_LIBEDIT
+lade_SOURCES += %D%/shell.c
+else
+lade_SOURCES += %D%/shell_left_out.c
+endif

@@ -1,15 +1,4 @@
 liblade_a_SOURCES += \
-    %D%/http/chart.c \
-    %D%/http/cluster.c \
-    %D%/http/exchange.h \
-    %D%/http/http.c \
-    %D%/http/metrics.c \
-    %D%/http/page.c \
-    %D%/http/query.c \
-    %D%/http/reply.c \
-    %D%/http/routes.c \
-    %D%/http/routes.h \
-    %D%/http/stream_load.c \
     %D%/login.c \
     %D%/mysql/answers.c \
     %D%/mysql/commands.c \
@@ -24,3 +13,20 @@ liblade_a_SOURCES += \
     %D%/server.h \
     %D%/serving.h \
     %D%/sockets.c
+
+if WITH_LIBMICROHTTPD
+liblade_a_SOURCES += \
+    %D%/http/chart.c \
+    %D%/http/cluster.c \
+    %D%/http/exchange.h \
+    %D%/http/http.c \
+    %D%/http/metrics.c \
+    %D%/http/page.c \
+    %D%/http/query.c \
+    %D%/http/reply.c \
+    %D%/http/routes.c \
+    %D%/http/routes.h \
+    %D%/http/stream_load.c
+else
+liblade_a_SOURCES += %D%/http/left_out.c
+endif

@@ -15,8 +15,11 @@
 static const struct {
     const char *codec, *command;
 } packers[] = {
-    { "gz", "gzip" },    { "bz2", "bzip2 -1" }, { "xz", "xz -0" },   { "zstd", "zstd -q" },
-    { "lz4", "lz4 -q" }, { "lzo", "lzop" },     { "deflate", NULL },
+    { "gz", "gzip" },      { "bz2", "bzip2 -1" }, { "xz", "xz -0" },
+    { "zstd", "zstd -q" }, { "lz4", "lz4 -q" },   { "deflate", NULL },
+#ifndef WITHOUT_LZO
+    { "lzo", "lzop" },
+#endif
 };
 
 static struct text make_rows(size_t count, struct arena *arena)

@@ -1,3 +1,4 @@
+if WITH_LIBPQ
 liblade_a_SOURCES += \
     %D%/catalog.c %D%/ledger.c %D%/records.c %D%/scan.c %D%/sink.c %D%/tables.c %D%/schema.h \
     %D%/copier.c %D%/copier.h \
@@ -7,3 +8,6 @@ liblade_a_SOURCES += \
     %D%/postgres.c %D%/postgres.h \
     %D%/sifting.c %D%/sifting.h \
     %D%/types.c %D%/types.h
+else
+liblade_a_SOURCES += %D%/left_out.c
+endif

@@ -1,0 +1,18 @@
+#include "base/left_out.h"
+#include "targets/postgres/postgres.h"
+
+static bool refuse(struct lade_error *err)
+{
+    return error_left_out(err, "a PostgreSQL target", "libpq", "libpq-dev");
+}
+
+bool postgres_resolve(const char *address, const struct target_binding *binding,
+                      struct arena *arena, const char **out, struct lade_error *err)
+{
+    return refuse(err);
+}
+
+bool postgres_open(const char *address, bool create, struct target **out, struct lade_error *err)
+{
+    return refuse(err);
+}

@@ -16,7 +16,7 @@
 
 #define STOP_MICROS (10 * MICROS_PER_SECOND)
 
-static const char driver[] =
+static const char driver[] = ""
 #include "jobs/spark/driver.inc"
     ;
 

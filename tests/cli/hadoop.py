@@ -76,7 +76,8 @@ class Cluster(contextlib.ExitStack):
         return self.curl(url, "-X", method, *args)
 
     def put(self, path, content, permission=644):
-        (self.folder / "upload").write_text(content)
+        data = content.encode() if isinstance(content, str) else content
+        (self.folder / "upload").write_bytes(data)
         operation = f"CREATE&overwrite=true&permission={permission}"
         self.call("PUT", path, operation, "-T", self.folder / "upload")
 

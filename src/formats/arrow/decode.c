@@ -286,7 +286,7 @@ struct column arrow_decode(const struct shape *shape, const struct arrow_array *
         valid[row] = bit_at(array->validity, array->first_bit + row);
     if (array->length)
         decode_values(&job);
-    for (bool *null = valid; (null = memchr(null, false, (size_t)(end - null))); null++)
+    for (bool *null = valid; (null = memchr(null, 0, (size_t)(end - null))); null++)
         column_set(&job.out, (size_t)(null - valid), &(struct value){ 0 });
     return job.out;
 }

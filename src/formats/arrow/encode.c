@@ -35,7 +35,7 @@ static int32_t *put_offsets(struct buffer *out, size_t rows)
 
 static void put_head(struct buffer *out, const bool *valid, size_t rows)
 {
-    bool has_nulls = valid && memchr(valid, false, rows);
+    bool has_nulls = valid && memchr(valid, 0, rows);
 
     wire_put_word(out, rows);
     wire_put_word(out, 0);

@@ -128,9 +128,10 @@ struct text protocol_for(struct text old, bool has_wall_clock_times, struct aren
     int64_t writer = member_integer(old, "minWriterVersion", 2);
     struct buffer out = { 0 };
 
+    if (!has_wall_clock_times && !old.bytes)
+        return TEXT("{\"minReaderVersion\":1,\"minWriterVersion\":2}");
     if (!has_wall_clock_times || names_find(&readers, "timestampNtz") != NOT_FOUND)
-        return old.bytes ? (struct text){ 0 }
-                         : TEXT("{\"minReaderVersion\":1,\"minWriterVersion\":2}");
+        return (struct text){ 0 };
     for (size_t i = 0; writer < FEATURED_WRITER && i < COUNT(features); i++)
         if (features[i].implied_by <= writer)
             writers = with_name(writers, features[i].name, arena);

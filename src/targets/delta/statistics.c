@@ -87,9 +87,9 @@ void statistics_take(struct statistics *out, const struct metadata *metadata,
     out->rows = rows;
     for (size_t i = 0; i < count_columns(metadata); i++) {
         const struct shape *shape = &metadata->stored_shape.members[i];
-        const bool *valid = columns[i].valid, *first = memchr(valid, true, rows);
+        const bool *valid = columns[i].valid, *first = memchr(valid, 1, rows);
 
-        for (size_t row = memchr(valid, false, rows) ? 0 : rows; row < rows; row++)
+        for (size_t row = memchr(valid, 0, rows) ? 0 : rows; row < rows; row++)
             out->columns[i].nulls += !valid[row];
         out->columns[i].is_unbounded =
             shape->storage == STORED_BITS || shape->storage == STORED_BINARY ||

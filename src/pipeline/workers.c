@@ -40,6 +40,17 @@ struct workers {
     pthread_t threads[];
 };
 
+/*
+ * Each waking takes a core from a worker, so the consumer is left to sleep until a good deal waits.
+ * From a slow feed it takes what there is when its brief wait ends.
+ */
+static void wake_consumer_if_due(struct workers *workers)
+{
+    if (workers->feed_ended || workers->queued_bytes > workers->most_bytes / 2 ||
+        workers->slots > workers->most_slots / 2)
+        pthread_cond_signal(&workers->has_news);
+}
+
 static void finish_slot(struct workers *workers, struct slot *slot,
                         const struct lade_error *failure)
 {
@@ -52,8 +63,7 @@ static void finish_slot(struct workers *workers, struct slot *slot,
         workers->feed_ended = true;
     }
     slot->is_done = true;
-    if (slot == workers->first)
-        pthread_cond_signal(&workers->has_news);
+    wake_consumer_if_due(workers);
     pthread_mutex_unlock(&workers->lock);
 }
 
@@ -113,8 +123,7 @@ static bool queue_parcel(struct workers *workers, struct slot *slot, struct parc
     *(slot->first ? &slot->last->next : &slot->first) = parcel;
     slot->last = parcel;
     workers->queued_bytes += parcel->size;
-    if (slot == workers->first)
-        pthread_cond_signal(&workers->has_news);
+    wake_consumer_if_due(workers);
     while (!workers->stopping && workers->queued_bytes > workers->most_bytes &&
            (slot != workers->first || slot->first))
         pthread_cond_wait(&workers->has_room, &workers->lock);

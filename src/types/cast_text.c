@@ -270,6 +270,22 @@ static bool allows_loops(const struct spelling *spelling, const struct type *to)
     return spelling->numbers.decimal != ',';
 }
 
+/* Where lanes give up, `quick` takes over: for twice as long each time that they got nowhere. */
+INLINE bool cast_in_lanes(const struct column_job *job, quick_function *quick)
+{
+    lane_function *lanes = lanes_for_type(job->out->type);
+    const size_t rows = job->in->rows;
+
+    for (size_t row = 0, stretch = LANE_ROWS; row < rows;) {
+        size_t stop = lanes ? lanes(job, row) : row;
+
+        stretch = stop - row > 2 * LANE_ROWS ? LANE_ROWS : 2 * stretch;
+        row = MIN(stop + stretch, rows);
+        cast_some_rows(job, stop, row, quick);
+    }
+    return true;
+}
+
 bool cast_text_rows(const struct column_job *job)
 {
     if (!allows_loops(job->spelling, job->out->type))
@@ -279,18 +295,18 @@ bool cast_text_rows(const struct column_job *job)
     case TYPE_SMALLINT:
     case TYPE_INT:
     case TYPE_BIGINT:
-        return cast_rows(job, read_integer);
+        return cast_in_lanes(job, read_integer);
     case TYPE_DECIMAL:
-        return cast_rows(job, read_decimal);
+        return cast_in_lanes(job, read_decimal);
     case TYPE_NUMBER:
         return cast_rows(job, read_number);
     case TYPE_FLOAT:
     case TYPE_DOUBLE:
         return cast_rows(job, read_real);
     case TYPE_DATE:
-        return cast_rows(job, read_date);
+        return cast_in_lanes(job, read_date);
     case TYPE_DATETIME:
-        return cast_rows(job, read_datetime);
+        return cast_in_lanes(job, read_datetime);
     default:
         return false;
     }

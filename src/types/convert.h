@@ -1,6 +1,7 @@
 /* What the files behind cast.h share. Results come zeroed, and count only after a mild fault. */
 #ifndef LADE_CONVERT_H
 #define LADE_CONVERT_H
+#include "base/memory.h"
 #include "types/cast.h"
 
 /* Makes the value valid, or NULL if the fault is grave. Returns the fault. */
@@ -45,21 +46,36 @@ void cast_row(const struct column_job *job, size_t row);
 /* From padded text. False, with nothing done, if there is no loop for the type. */
 bool cast_text_rows(const struct column_job *job);
 
+#define LANE_ROWS 4
+/* Reads padded text from `row` on, LANE_ROWS at a time, and returns the row at which it gave up. */
+typedef size_t lane_function(const struct column_job *job, size_t row);
+/* NULL if there is none for the type, or for this processor. */
+lane_function *lanes_for_type(const struct type *to);
+
 /* Copies, which the compiler can keep in registers while a loop stores through pointers. */
 struct row_loop {
     struct column in, out;
     struct type from, to;
 };
 
-/* A loop with `quick` inlined, which stores a plain value and returns false for any other. */
-__attribute__((always_inline)) static inline bool
-cast_rows(const struct column_job *job, bool (*quick)(const struct row_loop *loop, size_t row))
+/* Stores a plain value, and returns false for any other. */
+typedef bool quick_function(const struct row_loop *loop, size_t row);
+
+/* A loop with `quick` inlined. */
+__attribute__((always_inline)) static inline void
+cast_some_rows(const struct column_job *job, size_t row, size_t end, quick_function *quick)
 {
     const struct row_loop loop = { *job->in, *job->out, *job->in->type, *job->out->type };
 
-    for (size_t row = 0; row < loop.in.rows; row++)
+    for (; row < end; row++)
         if (__builtin_expect(!loop.in.valid[row] || !quick(&loop, row), false))
             cast_row(job, row);
+}
+
+__attribute__((always_inline)) static inline bool cast_rows(const struct column_job *job,
+                                                            quick_function *quick)
+{
+    cast_some_rows(job, 0, job->in->rows, quick);
     return true;
 }
 #endif

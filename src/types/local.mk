@@ -1,7 +1,8 @@
 liblade_a_SOURCES += \
     %D%/batch.c %D%/batch.h \
     %D%/calendar.c %D%/calendar.h \
-    %D%/cast.c %D%/cast.h %D%/cast_column.c %D%/cast_text.c %D%/convert.h \
+    %D%/cast.c %D%/cast.h %D%/cast_column.c %D%/cast_lanes.c %D%/cast_text.c \
+    %D%/convert.h \
     %D%/column.c %D%/column.h \
     %D%/date_format.c %D%/date_format.h \
     %D%/delimited.c %D%/delimited.h \

@@ -34,7 +34,8 @@ public class Client {
             ResultSet r = s.executeQuery("SELECT k, v, 1.50, DATE '2026-01-31' FROM t ORDER BY k");
             r.next();
             for (int i = 1; i <= 4; i++)
-                System.out.println(r.getObject(i).getClass().getSimpleName() + " " + r.getObject(i));
+                System.out.println(
+                    r.getObject(i).getClass().getSimpleName() + " " + r.getObject(i));
             System.out.println(c.isValid(5) + " " + c.getCatalog());
         }
     }
@@ -85,7 +86,8 @@ def test_jdbc(lade, server, need):
 
 def test_results_are_typed(server):
     row = server.query(
-        """SELECT true, 300, 10000000000, CAST(1 AS LARGEINT), 12345678901234567890.120, 0.5e0, NULL,
+        """SELECT true, 300, 10000000000, CAST(1 AS LARGEINT), 12345678901234567890.120, 0.5e0,
+        NULL,
         DATE '2026-01-31', TIMESTAMP '2026-01-31 10:00:00.25', [1, 2], '', repeat('é', 9000000)"""
     )[0]
     assert row[:7] == (1, 300, 10**10, "1", Decimal("12345678901234567890.120"), 0.5, None)

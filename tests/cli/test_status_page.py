@@ -44,7 +44,8 @@ def test_in_a_browser(lade, server, browser):
     server.push(f"1\ta\n{MARKUP}\tb\n", label="with_rejects", max_filter_ratio="1")
     server.push(f"{MARKUP}\tb\n", label="failed")
     lade.sql(
-        """CREATE JOB `<i>nightly</i>` ON SCHEDULE CRON '0 2 * * *' DO INSERT INTO t VALUES (1, 'a');
+        """CREATE JOB `<i>nightly</i>` ON SCHEDULE CRON '0 2 * * *'
+            DO INSERT INTO t VALUES (1, 'a');
         RUN JOB `<i>nightly</i>`"""
     )
     with server.open_push(label="under_way"):

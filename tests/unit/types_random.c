@@ -1,5 +1,6 @@
 /* Properties that hold for seeded random values. */
 #include <math.h>
+#include <stdio.h>
 
 #include "tests/unit/types_fixture.h"
 #include "types/calendar.h"
@@ -217,5 +218,59 @@ TEST(padded_text_reads_as_any_text_does)
             column_set(&column, row, &value);
         }
         check_column_casts(&column);
+    }
+}
+
+static struct text padded_copy(struct text text)
+{
+    return (struct text){ memcpy(arena_zeroed(&scratch, text.length + BLOCK_PADDING), text.bytes,
+                                 text.length),
+                          text.length };
+}
+
+/* Text is read four rows at a time only where all four are plain. */
+TEST(one_odd_text_among_plain_ones_reads_as_any_text_does)
+{
+    static const char *const names[] = { "TINYINT",        "INT",          "BIGINT",
+                                         "DECIMAL(1,0)",   "DECIMAL(4,4)", "DECIMAL(15,2)",
+                                         "DECIMAL(38,13)", "DATE",         "DATETIME" };
+    uint64_t seed = 4;
+
+    for (size_t i = 0; i < COUNT(names); i++) {
+        const struct type *type = type_named(names[i]);
+        struct column column = column_new(&scratch, type_of(TYPE_STRING), 4);
+
+        column.padded = true;
+        for (int round = 0; round < 4 * ROWS; round++) {
+            for (size_t row = 0, odd = random_below(&seed, 5); row < column.rows; row++) {
+                struct value value = random_value(&seed, type);
+
+                value.valid = true;
+                struct text text = outcome(type, &value, FAULT_NONE);
+
+                value.text = row == odd ? mutate(&seed, text) : padded_copy(text);
+                column_set(&column, row, &value);
+            }
+            check_column_cast(&column, type);
+        }
+    }
+}
+
+TEST(the_ends_of_every_month_read_as_any_text_does)
+{
+    static const int days[] = { 0, 1, 28, 29, 30, 31, 32 };
+    struct column column = column_new(&scratch, type_of(TYPE_STRING), 4);
+    char text[BLOCK_PADDING] = { 0 };
+
+    column.padded = true;
+    for (size_t row = 0; row < column.rows; row++)
+        column_set(&column, row, &(struct value){ .text = { text, 10 }, .valid = true });
+    for (int year = 0; year <= 9999; year += year % 100 < 4 ? 1 : 19) {
+        for (int month = 0; month <= 19; month++) {
+            for (size_t i = 0; i < COUNT(days); i++) {
+                snprintf(text, sizeof text, "%04d-%02d-%02d", year, month, days[i]);
+                check_column_cast(&column, type_of(TYPE_DATE));
+            }
+        }
     }
 }

@@ -67,6 +67,17 @@ void *array_gather(struct arena *arena, const void *items, size_t width, const u
     return gathered;
 }
 
+struct column column_slice(const struct column *column, size_t first, size_t count)
+{
+    struct column part = *column;
+
+    part.rows = count;
+    part.values = (char *)column->values + first * value_width(column->type);
+    part.valid += first;
+    part.faults = column->faults ? column->faults + first : NULL;
+    return part;
+}
+
 struct column column_gather(struct arena *arena, const struct column *column, const uint32_t *rows,
                             size_t count)
 {

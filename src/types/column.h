@@ -30,6 +30,8 @@ struct column column_new(struct arena *arena, const struct type *type, size_t ro
 /* The same value in each row. */
 struct column column_repeat(struct arena *arena, const struct type *type, const struct value *value,
                             size_t rows);
+/* It shares the arrays. */
+struct column column_slice(const struct column *column, size_t first, size_t count);
 /* The listed rows, faults too. */
 struct column column_gather(struct arena *arena, const struct column *column, const uint32_t *rows,
                             size_t count);

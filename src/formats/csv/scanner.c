@@ -309,14 +309,29 @@ AVX2 static inline uint64_t running_parity_avx2(uint64_t mask)
         _mm_clmulepi64_si128(_mm_cvtsi64_si128((long long)mask), _mm_set1_epi8(-1), 0));
 }
 
-/* Sixteen at a time, needed or not: that costs less than a mispredicted branch. */
+/* The places of the bits that each byte has set. */
+static uint8_t bit_places[256][8];
+
+__attribute__((constructor)) static void tabulate_bit_places(void)
+{
+    for (unsigned byte = 0; byte < COUNT(bit_places); byte++)
+        for (unsigned mask = byte, count = 0; mask; mask &= mask - 1)
+            bit_places[byte][count++] = (uint8_t)__builtin_ctz(mask);
+}
+
+/* Eight for each byte of the mask, needed or not: that costs less than a mispredicted branch. */
 AVX2 static inline void list_avx2(uint64_t mask, uint32_t offset, uint32_t *out)
 {
-    do {
-#pragma GCC unroll 16
-        for (int i = 0; i < 16; i++, mask = _blsr_u64(mask))
-            *out++ = offset + (uint32_t)_tzcnt_u64(mask);
-    } while (mask);
+    __m256i offsets = _mm256_set1_epi32((int)offset);
+
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; i++, mask >>= 8) {
+        __m256i places = _mm256_cvtepu8_epi32(_mm_loadu_si64(bit_places[mask & 0xFF]));
+
+        _mm256_storeu_si256((__m256i_u *)out, _mm256_add_epi32(places, offsets));
+        out += count_bits(mask & 0xFF);
+        offsets = _mm256_add_epi32(offsets, _mm256_set1_epi32(8));
+    }
 }
 
 AVX512 static inline uint64_t find_avx512(const char *window, char byte)

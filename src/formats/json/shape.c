@@ -8,9 +8,10 @@
 #include "types/json/scan.h"
 
 #define LANE 16
+#define MARKED (2 * LANE)
 #define LONGEST_RARE_VALUE (4 * KiB)
 
-/* Each of these counts the leading bytes of one kind, up to LANE. */
+/* Counts are of leading bytes, up to LANE. Marks are a bit for each of MARKED, all set beyond. */
 #ifdef __SSE2__
 static inline __m128i load_lane(const char *at)
 {
@@ -33,11 +34,6 @@ static inline size_t count_equal(const char *a, const char *b)
     return count_leading(_mm_cmpeq_epi8(load_lane(a), load_lane(b)));
 }
 
-static inline size_t count_digits(const char *at)
-{
-    return count_leading(is_within(load_lane(at), '0', '9'));
-}
-
 static inline size_t count_plain(const char *at)
 {
     __m128i lane = load_lane(at);
@@ -46,6 +42,14 @@ static inline size_t count_plain(const char *at)
 
     stops = _mm_or_si128(stops, is_within(lane, 0, ' ' - 1));
     return (size_t)__builtin_ctz((unsigned)_mm_movemask_epi8(stops) | 1u << LANE);
+}
+
+static inline uint64_t mark_non_digits(const char *at)
+{
+    uint64_t low = (uint64_t)_mm_movemask_epi8(is_within(load_lane(at), '0', '9'));
+    uint64_t high = (uint64_t)_mm_movemask_epi8(is_within(load_lane(at + LANE), '0', '9'));
+
+    return ~(high << LANE | low);
 }
 #else
 static inline size_t count_equal(const char *a, const char *b)
@@ -57,11 +61,6 @@ static inline size_t count_equal(const char *a, const char *b)
     return count;
 }
 
-static inline size_t count_digits(const char *at)
-{
-    return (size_t)(json_skip_digits(at, at + LANE) - at);
-}
-
 static inline size_t count_plain(const char *at)
 {
     size_t count = 0;
@@ -69,6 +68,15 @@ static inline size_t count_plain(const char *at)
     while (count < LANE && at[count] != '"' && at[count] != '\\' && (unsigned char)at[count] >= ' ')
         count++;
     return count;
+}
+
+static inline uint64_t mark_non_digits(const char *at)
+{
+    uint64_t marks = UINT64_MAX;
+
+    for (unsigned i = 0; i < MARKED; i++)
+        marks ^= (uint64_t)(at[i] >= '0' && at[i] <= '9') << i;
+    return marks;
 }
 #endif
 
@@ -132,23 +140,20 @@ static const char *skip_rare_value(const char *at, const char *end)
     return NULL;
 }
 
-/* One with no exponent, and under LANE digits on either side of its point. */
+/*
+ * One with no sign or exponent, and shorter than MARKED. Each value waits to learn where the one
+ * before it ends, so both sides of the point are read at once.
+ */
 static inline const char *skip_plain_number(const char *at)
 {
-    at += *at == '-';
+    uint64_t others = mark_non_digits(at);
+    size_t whole = (size_t)__builtin_ctzll(others), length = whole;
 
-    size_t count = count_digits(at);
-
-    if (count == 0 || count == LANE || (count > 1 && *at == '0'))
+    if (whole == 0 || (whole > 1 && *at == '0'))
         return NULL;
-    at += count;
-    if (*at == '.') {
-        count = count_digits(++at);
-        if (count == 0 || count == LANE)
-            return NULL;
-        at += count;
-    }
-    return (*at | 0x20) == 'e' ? NULL : at;
+    if (at[whole] == '.' && (length = (size_t)__builtin_ctzll(others & (others - 1))) == whole + 1)
+        return NULL;
+    return length >= MARKED || (at[length] | 0x20) == 'e' ? NULL : at + length;
 }
 
 static inline const char *skip_value(const char *at, const char *end, bool *has_escapes)
@@ -157,7 +162,8 @@ static inline const char *skip_value(const char *at, const char *end, bool *has_
 
     if (*at == '"')
         return skip_string(at, end, has_escapes);
-    if ((number_end = skip_plain_number(at)))
+    if ((number_end = skip_plain_number(at)) ||
+        (*at == '-' && (number_end = skip_plain_number(at + 1))))
         return number_end;
     if (memcmp(at, "null", 4) == 0 || memcmp(at, "true", 4) == 0)
         return at + 4;

@@ -190,8 +190,9 @@ static void write_cells(struct arena *arena, const struct column *column, struct
     }
 }
 
-void cells_of_column(struct arena *arena, enum storage storage, const struct column *column,
-                     struct cell *cells, size_t stride)
+/* Fills every `stride`th cell. */
+static void cells_of_column(struct arena *arena, enum storage storage, const struct column *column,
+                            struct cell *cells, size_t stride)
 {
     size_t rows = column->rows;
 
@@ -221,6 +222,16 @@ void cells_of_column(struct arena *arena, enum storage storage, const struct col
     for (const bool *null = column->valid, *end = null + rows;
          null < end && (null = memchr(null, 0, (size_t)(end - null))); null++)
         cells[(size_t)(null - column->valid) * stride] = (struct cell){ .kind = CELL_NULL };
+}
+
+void cells_of_rows(struct arena *arena, const enum storage *storages, const struct column *columns,
+                   size_t width, size_t first, size_t count, struct cell *cells)
+{
+    for (size_t i = 0; i < width; i++) {
+        struct column part = column_slice(&columns[i], first, count);
+
+        cells_of_column(arena, storages[i], &part, cells + i, width);
+    }
 }
 
 void cell_bind(sqlite3_stmt *statement, int parameter, const struct cell *cell)

@@ -42,9 +42,9 @@ bool survives_affinity(const struct type *type, const struct value *value);
 /* A cell borrows from its value, or from the arena. */
 struct cell cell_of_value(struct arena *arena, enum storage storage, const struct type *type,
                           const struct value *value);
-/* Fills every `stride`th cell. */
-void cells_of_column(struct arena *arena, enum storage storage, const struct column *column,
-                     struct cell *cells, size_t stride);
+/* Those of `count` rows from `first` on, row after row. */
+void cells_of_rows(struct arena *arena, const enum storage *storages, const struct column *columns,
+                   size_t width, size_t first, size_t count, struct cell *cells);
 /* The cell must last until the statement is reset. */
 void cell_bind(sqlite3_stmt *statement, int parameter, const struct cell *cell);
 

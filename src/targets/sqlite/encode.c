@@ -81,13 +81,15 @@ void writer_encode(const struct sink *sink, struct batch *batch)
     batch->encoded = encoded;
     if (!batch->rows)
         return;
+    if (writer->transfer)
+        encoded->image =
+            image_of_rows(&batch->arena, writer->storages, batch->columns, width, batch->rows);
+    if (encoded->image.count)
+        return;
     encoded->cells = arena_alloc(&batch->arena, batch->rows * width * sizeof *encoded->cells);
     encoded->count = batch->rows;
-    for (size_t i = 0; i < width; i++)
-        cells_of_column(&batch->arena, writer->storages[i], &batch->columns[i], &encoded->cells[i],
-                        width);
-    if (writer->transfer)
-        encoded->image = image_of_rows(&batch->arena, encoded->cells, width, batch->rows);
+    cells_of_rows(&batch->arena, writer->storages, batch->columns, width, 0, batch->rows,
+                  encoded->cells);
     if (writer->collapses && !batch->deletes)
         collapse(writer, batch, encoded);
 }

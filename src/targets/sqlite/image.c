@@ -4,12 +4,16 @@
 #include <math.h>
 
 #include "base/limits.h"
+#include "base/memory.h"
 
 #define FILE_HEADER_SIZE 100
 #define LEAF_HEADER_SIZE 8
 #define INTERIOR_HEADER_SIZE 12
 #define MAX_RECORD_SIZE (IMAGE_PAGE_SIZE - 35) /* a longer one overflows */
 #define MAX_VARINT_SIZE 3                      /* of the numbers here, which are below 2^21 */
+
+/* So many stay in the nearest cache between their making and their use. */
+#define CELLS_AT_ONCE 1024
 
 enum { PAGE_INTERIOR = 5, PAGE_LEAF = 13 };
 enum { SERIAL_NULL = 0, SERIAL_REAL = 7, SERIAL_ZERO = 8, SERIAL_BLOB = 12, SERIAL_TEXT = 13 };
@@ -41,6 +45,20 @@ static inline uint8_t *put_varint(uint8_t *out, size_t number)
         *out++ = (uint8_t)(number >> 7 | 0x80);
     *out++ = number & 0x7F;
     return out;
+}
+
+/* Most texts are so short that a call would cost more than two moves that overlap. */
+static inline uint8_t *put_bytes(uint8_t *out, const char *bytes, size_t length)
+{
+    if (length == 1) {
+        *out = (uint8_t)*bytes;
+    } else if (length >= 8 && length <= 16) {
+        memcpy(out, bytes, 8);
+        memcpy(out + length - 8, bytes + length - 8, 8);
+    } else {
+        memcpy(out, bytes, length);
+    }
+    return out + length;
 }
 
 /* The two halves of a row, before they join in a page. */
@@ -89,7 +107,7 @@ static bool record_fill(struct record *record, const struct cell *cells, size_t 
                 return false;
             type = put_varint(type,
                               2 * length + (cell->kind == CELL_TEXT ? SERIAL_TEXT : SERIAL_BLOB));
-            value = mempcpy(value, cell->bytes, length);
+            value = put_bytes(value, cell->bytes, length);
         }
     }
     record->types_size = (size_t)(type - record->types);
@@ -168,15 +186,22 @@ static void root_add(struct page *root, size_t leaf_number, size_t last_rowid)
     put_varint(out + 4, last_rowid);
 }
 
-struct image image_of_rows(struct arena *arena, const struct cell *cells, size_t width, size_t rows)
+struct image image_of_rows(struct arena *arena, const enum storage *storages,
+                           const struct column *columns, size_t width, size_t rows)
 {
+    const size_t rows_at_once = MAX(CELLS_AT_ONCE / width, 16);
+    struct cell *cells = arena_alloc(arena, rows_at_once * width * sizeof *cells);
     struct image image = { 0 };
     struct page root = image_add_page(&image, arena, PAGE_INTERIOR);
     struct page leaf = image_add_page(&image, arena, PAGE_LEAF);
     struct record record;
 
-    for (size_t row = 0; row < rows; row++) {
-        if (!record_fill(&record, &cells[row * width], width))
+    for (size_t row = 0, at = rows_at_once; row < rows; row++, at++) {
+        if (at == rows_at_once) {
+            cells_of_rows(arena, storages, columns, width, row, MIN(rows - row, at), cells);
+            at = 0;
+        }
+        if (!record_fill(&record, &cells[at * width], width))
             return (struct image){ 0 };
         while (!leaf_add(&leaf, row + 1, &record)) {
             if (!leaf.cell_count || last_page_number(&image) == IMAGE_MAX_PAGES)

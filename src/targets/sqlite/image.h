@@ -20,6 +20,6 @@ struct image {
 /* Page 1, for a table that `sql` creates. NULL if that is too long. */
 const uint8_t *image_of_schema(struct arena *arena, const char *name, const char *sql);
 /* No pages if the rows are too long, too many, or too few to be worth it. */
-struct image image_of_rows(struct arena *arena, const struct cell *cells, size_t width,
-                           size_t rows);
+struct image image_of_rows(struct arena *arena, const enum storage *storages,
+                           const struct column *columns, size_t width, size_t rows);
 #endif

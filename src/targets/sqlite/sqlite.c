@@ -69,7 +69,7 @@ static bool begin(struct target *target, const struct cancel *cancel, struct txn
         return false;
     connection->patience = WAIT_UNTIL_CANCELLED;
     connection->cancel = cancel;
-    writeback_hasten(true);
+    writeback_enter(WRITEBACK_TRANSACTION);
     if (!start_writing(connection, err)) {
         txn_close(&self->txn);
         return false;
@@ -124,8 +124,9 @@ static void end_transaction(struct txn *txn)
         sqlite3_exec(connection->db, "ROLLBACK", NULL, NULL, NULL);
     transfers_close(connection);
     connection->patience = WAIT_NOT;
+    writeback_enter(WRITEBACK_CHECKPOINT);
     checkpoint_if_large(connection);
-    writeback_hasten(false);
+    writeback_enter(WRITEBACK_OFF);
     sqlite3_db_release_memory(connection->db);
     connection->patience = WAIT_A_WHILE;
     connection->cancel = NULL;

@@ -4,10 +4,15 @@
  */
 #ifndef LADE_SQLITE_WRITEBACK_H
 #define LADE_SQLITE_WRITEBACK_H
-#include <stdbool.h>
+
+enum writeback_stage {
+    WRITEBACK_OFF, /* temporary files had better stay in memory */
+    WRITEBACK_TRANSACTION,
+    WRITEBACK_CHECKPOINT, /* what is read of the log also leaves the cache, for its copy to use */
+};
 
 /* Once, before any use of SQLite. */
 void writeback_install(void);
-/* For what SQLite writes on this thread. Temporary files had better stay in memory. */
-void writeback_hasten(bool on);
+/* For what SQLite does on this thread. */
+void writeback_enter(enum writeback_stage stage);
 #endif

@@ -11,6 +11,7 @@ from conftest import Lade
 from lake import Lake
 from mocks import Cut, answer, forward
 from servers import SECRET_KEY
+from serving import eventually
 from stores import LABELS, assert_never_shown
 
 WIDE = "9" * 28 + ".0123456789"
@@ -403,6 +404,43 @@ def test_stream_loads_commit_side_by_side(lade, disk, server):
     loaded = [k for k, reply in enumerate(replies) if reply["Status"] == "Success"]
     assert sorted(k % 12 for k in loaded) == list(range(12))
     assert disk.rows() == [(k, "v") for k in loaded]
+
+
+def test_stream_load_takes_parquet_and_refuses_two_phases(lade, py, s3, server):
+    py("pq.write_table(pa.table({'k': [1, 2], 'v': ['a', None]}), 'a.parquet')")
+    body = (lade.work / "a.parquet").read_bytes()
+    replies = [server.push(body, format="parquet", label="once")["Status"] for _ in range(2)]
+    assert replies == ["Success", "Label Already Exists"]
+    assert "not support two_phase_commit" in server.push("3\tc\n", two_phase_commit="true")["Message"]
+    assert s3.rows() == [(1, "a"), (2, None)]
+
+
+@pytest.mark.parametrize("checkpoint_by", ["lade", "deltalake"])
+def test_kafka_offsets_outlast_a_crash_and_a_checkpoint(lade, disk, serve, kafka, checkpoint_by):
+    interval = 2 if checkpoint_by == "lade" else 99
+    kafka.send(*range(6))
+    lade.sql(
+        f"""CREATE TABLE t (n INT) PROPERTIES ("delta.checkpointInterval"="{interval}");
+        CREATE ROUTINE LOAD j ON t PROPERTIES ("max_batch_rows"="2", "max_batch_interval"="1")
+        FROM KAFKA ("kafka_broker_list"="{kafka.address}", "kafka_topic"="news",
+            "property.kafka_default_offsets"="OFFSET_BEGINNING")"""
+    )
+    server = serve()
+    eventually(lambda: len(numbers(lade)) == 6)
+    lade.sql("PAUSE ROUTINE LOAD FOR j; INSERT INTO t VALUES (6); INSERT INTO t VALUES (7)")
+    server.crash()
+    if checkpoint_by == "deltalake":
+        disk.ask("t.create_checkpoint()")
+    # Only the checkpoint is left to tell where the job stood.
+    for entry in sorted((lade.work / "lake/t/_delta_log").glob("*.json"))[:-2]:
+        entry.unlink()
+
+    kafka.send(8)
+    kafka.send(9, partition=1)
+    lade.sql("RESUME ROUTINE LOAD FOR j")
+    server.start()
+    eventually(lambda: {8, 9} <= set(numbers(lade)))
+    assert disk.rows() == [(n,) for n in range(10)]
 
 
 def test_check_changes_nothing(lade, arrow):

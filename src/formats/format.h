@@ -8,6 +8,9 @@
 #include "base/stream.h"
 #include "types/source.h"
 
+/* As Hive and Spark spell it in the name of a partition's folder. */
+#define NULL_IN_PATH "__HIVE_DEFAULT_PARTITION__"
+
 /* What a load does with a field. */
 struct field_use {
     const struct type *type; /* of the column of its name, or NULL */

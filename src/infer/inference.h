@@ -36,7 +36,8 @@ struct inference {
         struct inferred_column *items;
         size_t count;
     } columns;
-    struct feed *feed; /* which the examples point into */
+    struct names path_fields; /* those of the last columns, which folders name */
+    struct feed *feed;        /* which the examples point into */
     uint64_t rows;
     bool has_semicolons;
     struct names notes; /* each is worth a warning */

@@ -204,10 +204,10 @@ static void start_item(const struct job *job, bool is_first, const char *opening
 static void add_fields(const struct job *job)
 {
     const struct inference *inference = job->inference;
-    size_t renamed = 0;
+    size_t renamed = 0, in_files = inference->columns.count - inference->path_fields.count;
 
     for (size_t i = 0; i < inference->columns.count; i++) {
-        start_item(job, i == 0, "\n    (");
+        start_item(job, i == 0 || i == in_files, i ? ")\n    COLUMNS FROM PATH AS (" : "\n    (");
         print_word(job->out, inference->columns.items[i].field);
     }
     add(job, ")");

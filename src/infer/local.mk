@@ -1,5 +1,6 @@
 liblade_a_SOURCES += \
     %D%/evidence.c %D%/evidence.h \
+    %D%/folders.c %D%/folders.h \
     %D%/inference.c %D%/inference.h \
     %D%/job.c %D%/job.h \
     %D%/study.c %D%/study.h \

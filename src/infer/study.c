@@ -7,6 +7,7 @@
 #include "formats/csv/csv_format.h"
 #include "formats/heading.h"
 #include "formats/json/options.h"
+#include "infer/folders.h"
 #include "pipeline/workers.h"
 #include "plan/mapping.h"
 #include "plan/named_fields.h"
@@ -158,6 +159,8 @@ static bool list_typed_fields(struct inference *inference, struct fields *out,
         merge_fields(inference->planner->arena, &found, out);
         arena_free(&scratch);
     }
+    if (out->count)
+        folders_add_fields(inference, out);
     return ok;
 }
 

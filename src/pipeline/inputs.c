@@ -65,8 +65,7 @@ static struct stream *meter(struct stream *inner, uint64_t size, _Atomic uint64_
     return &self->base;
 }
 
-/* The value of the innermost folder that is named like "name=value". */
-static bool find_path_value(const char *path, const char *name, struct text *value)
+bool path_find_value(const char *path, const char *name, struct text *value)
 {
     struct text key = text_of(name);
     bool found = false;
@@ -87,8 +86,8 @@ static bool read_path_values(const struct names *names, const char *url, const c
                              struct text *values, struct lade_error *err)
 {
     for (size_t i = 0; i < names->count; i++) {
-        if (!find_path_value(member, names->items[i], &values[i]) &&
-            !find_path_value(url, names->items[i], &values[i])) {
+        if (!path_find_value(member, names->items[i], &values[i]) &&
+            !path_find_value(url, names->items[i], &values[i])) {
             error_set(err, ERROR_DATA, "the path has no folder named \"%s=...\"", names->items[i]);
             return error_hint(
                 err, "Narrow the pattern, or correct the list of columns taken from the path.");
@@ -117,6 +116,19 @@ static struct input *new_input(struct inputs *self, const char *name, uint64_t s
     return input;
 }
 
+/* In a name like a.parquet.gzip, as pandas suggests, the codec is that of the pages within. */
+static bool is_bare_parquet(struct stream *stream, bool *out, struct lade_error *err)
+{
+    char magic[4];
+    size_t got = 0;
+    bool ok = !stream->methods->seek || (stream->methods->seek(stream, 0, err) &&
+                                         stream_fill(stream, magic, sizeof magic, &got, err) &&
+                                         stream->methods->seek(stream, 0, err));
+
+    *out = text_equal((struct text){ magic, got }, TEXT("PAR1"));
+    return ok;
+}
+
 /* Takes over the stream. `member` is empty outside an archive. */
 static bool begin_input(struct inputs *self, struct input *input, const char *member,
                         struct stream *stream, struct open_input *out, struct lade_error *err)
@@ -125,11 +137,17 @@ static bool begin_input(struct inputs *self, struct input *input, const char *me
     const char *url = latest_file(self)->entry.url;
     const struct codec *codec = codec_for_path(text_of(input->name), &out->stem);
     struct text *values = ARENA_ARRAY(&self->arena, struct text, set->path_columns.count);
+    bool is_bare = false;
 
     /* COMPRESS_TYPE AS "gz" beside drop.tar.gz speaks of the archive, and not of its members. */
     if (set->codec_named && !(set->codec && set->codec == codec_of_archive(text_of(url))))
         codec = set->codec;
-    if (codec && !codec_open(codec, stream, self->list->settings.cancel, &stream, err))
+    if (codec && (set->format_named ? set->format : format_for_path(out->stem))->open_typed &&
+        !is_bare_parquet(stream, &is_bare, err)) {
+        stream_close(stream);
+        return false;
+    }
+    if (codec && !is_bare && !codec_open(codec, stream, self->list->settings.cancel, &stream, err))
         return false;
     out->stream = self->stream = stream;
     input->origin.path_values = values;

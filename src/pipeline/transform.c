@@ -248,6 +248,7 @@ void batch_add_origin_columns(struct batch *batch, const struct file_set *files,
 
         value.text = i + 1 < texts ? input->origin.path_values[i] : text_of(input->origin.name);
         if (wanted[own + i]) {
+            value.valid = !text_equal(value.text, TEXT(NULL_IN_PATH));
             value.text = arena_text(&batch->arena, value.text);
             columns[own + i] =
                 column_repeat(&batch->arena, type_of(TYPE_STRING), &value, batch->rows);

@@ -465,6 +465,30 @@ def test_infer_keeps_the_types_of_all_the_files(lade, py):
     assert "keeps nanoseconds" in lade.run("load", "3.orc", "--into", "db.u", "--create").stderr
 
 
+def test_infer_finds_the_columns_that_only_folders_have(lade, py):
+    columns = """{'n': [1, 2], 'Day': [date(2026, 1, 31), None], 'zip': ['00420', '7'],
+        'k': [None, -5]}""".replace(
+        "\n", ""
+    )
+    py(f"pq.write_to_dataset(pa.table({columns}), 'set', partition_cols=['Day', 'zip', 'k'])")
+    lade.json("load", "set/**/*.parquet", "--into", "db.t", "--create")
+    assert [row[1].upper() for row in lade.rows("DESC t")] == ["BIGINT", "DATE", "STRING", "BIGINT"]
+    assert lade.rows("SELECT * FROM t") == [
+        ("1", "2026-01-31", "00420", None),
+        ("2", None, "7", "-5"),
+    ]
+
+
+def test_files_under_the_names_that_other_tools_give_them(lade, py):
+    write(py, "a.parquet", NUMBERED)
+    content, columns = (lade.work / "a.parquet").read_bytes(), "id INT, name STRING"
+    for name in "a.pq", "a.snappy.parquet", "a.parquet.gzip", "a.parquet.snappy":
+        lade.file(name, content)
+        assert loaded(lade, name, columns) == NUMBERED_ROWS
+    lade.file("000000_0", content)
+    assert "The file is Parquet" in lade.refused(statement("000000_0", columns))
+
+
 @pytest.mark.parametrize("suffix", WRITERS)
 def test_stream_load_takes_typed_bodies(lade, py, server, suffix):
     write(py, f"a.{suffix}", "pa.table({'V': ['a', 'b'], 'l': [[7], [8]], 'k': [1, 2]})")
@@ -477,9 +501,9 @@ def test_stream_load_takes_typed_bodies(lade, py, server, suffix):
 
 def test_a_file_loads_from_hdfs(lade, py, hdfs):
     write(py, "a.parquet", NUMBERED)
-    hdfs.put("a.parquet", (lade.work / "a.parquet").read_bytes())
-    source = (f"{hdfs.url}/a.parquet", "id INT, name STRING")
-    assert loaded(lade, *source, storage=f"WITH HDFS ({hdfs.login()})") == NUMBERED_ROWS
+    hdfs.put("/a.parquet", (lade.work / "a.parquet").read_bytes())
+    url = f"{hdfs.web.replace('http', 'webhdfs')}/a.parquet"
+    assert loaded(lade, url, "id INT, name STRING") == NUMBERED_ROWS
 
 
 def test_few_strings_in_many_rows_keep_their_nulls_and_faults(lade, py):

@@ -136,7 +136,7 @@ static void frame_record(const void *options, struct text raw, struct buffer *be
         .frame_record = frame_record,                                                              \
     }
 
-TYPED_FORMAT(parquet, ".parquet", ".parq");
+TYPED_FORMAT(parquet, ".parquet", ".parq", ".pq");
 TYPED_FORMAT(orc, ".orc");
 TYPED_FORMAT(arrow, ".arrow", ".arrows", ".feather");
 

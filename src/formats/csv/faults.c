@@ -63,6 +63,8 @@ static bool hint_binary_file(struct text raw, struct buffer *hint)
         if (text_starts_with(raw, text_of(kinds[i].magic)))
             buffer_printf(hint, "The file is compressed with %s: add COMPRESS_TYPE AS \"%s\".",
                           kinds[i].kind, kinds[i].suffix);
+    if (text_starts_with(raw, TEXT("PAR1\x15")))
+        buffer_add_string(hint, "The file is Parquet: name the format \"parquet\".");
     if (text_starts_with(raw, TEXT("PK\x03\x04")))
         buffer_add_string(hint,
                           "The file is a zip archive or a workbook. Name an archive's members, "

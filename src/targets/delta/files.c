@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "formats/arrow/encode.h"
+#include "formats/format.h"
 #include "targets/delta/members.h"
 
 /* Before compression. */
@@ -38,7 +39,7 @@ static const char *name_file(const struct file_writer *writer)
         buffer_add_char(&path, '=');
         buffer_add_percent_encoded(&path,
                                    json_kind_of(value->json) == JSON_NULL
-                                       ? TEXT("__HIVE_DEFAULT_PARTITION__")
+                                       ? TEXT(NULL_IN_PATH)
                                        : json_unquote(arena, value->json),
                                    "_-.");
         path.length = MIN(path.length, start + LONGEST_FOLDER_NAME);

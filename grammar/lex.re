@@ -24,6 +24,8 @@
     string = "'" (any \ ['\\] | "\\" any | "''")* "'"
            | '"' (any \ ["\\] | "\\" any | '""')* '"';
     comment = "--" (any \ [\r\n])* | "/*" (any \ "*" | "*"+ (any \ [*/]))* "*"+ "/";
+    // Other hints only tune a cluster, but to pass over one of these would change the rows.
+    setting_hint = "/*+" (any \ "*")* ('time_zone' | 'insert_' | 'partial_update') (any \ "*")* "*/";
 */
 
 static bool scan_blank(struct text sql, size_t *cursor)
@@ -31,6 +33,7 @@ static bool scan_blank(struct text sql, size_t *cursor)
     size_t marker = 0;
 
     /*!re2c
+        setting_hint     { return false; }
         blank+ | comment { return true; }
         *                { return false; }
     */
@@ -93,6 +96,7 @@ static int scan_token(struct text sql, size_t *cursor, bool after_name)
         word        { return token_kind_of_word(text_slice(sql, start, *cursor)); }
         backticked  { return TK_ID; }
         string      { return TK_STRING; }
+        setting_hint { return TK_ILLEGAL; }
         ['"`] | "/*" { return TK_UNCLOSED; }
         any         { return TK_ILLEGAL; }
         *           { return TK_ILLEGAL; }

@@ -22,6 +22,9 @@ static const struct lack statements[] = {
     { "SHOW JOBS", .hint = "Use SELECT * FROM jobs(\"type\"=\"insert\")." },
     { "SET @", .name = "a user variable", .hint = "Pass --set name=value, and write '${name}'." },
     { "CREATE EXTERNAL TABLE", .hint = "Read files with S3(), HDFS() or LOCAL() in FROM." },
+    { "CREATE FILE", .hint = "Name the file by its path on the server." },
+    { "CREATE SYNC JOB", .hint = "Put a SYNC TABLE in a CREATE JOB." },
+    { "SHOW TRANSACTION", .hint = "Use SHOW LOAD." },
     { "BEGIN", .hint = "Each statement is a transaction of its own." },
     { "START TRANSACTION", .hint = "Each statement is a transaction of its own." },
 };
@@ -34,6 +37,7 @@ static const char *const other_statements[] = {
     "ALTER VIEW",
     "ANALYZE",
     "BACKUP",
+    "CANCEL EXPORT",
     "COPY INTO",
     "CREATE AGGREGATE FUNCTION",
     "CREATE CATALOG",
@@ -58,9 +62,11 @@ static const char *const other_statements[] = {
     "SHOW CATALOGS",
     "SHOW CREATE DATABASE",
     "SHOW DATA",
+    "SHOW EXPORT",
     "SHOW FRONTENDS",
     "SHOW INDEX",
     "SHOW PROCESSLIST",
+    "SHOW ROLES",
     "SHOW TABLE STATUS",
     "SWITCH",
 };
@@ -152,8 +158,21 @@ static bool refuse_in_context(struct parser *parser)
            refuse(parser, next, (struct lack){ "UNSIGNED", .hint = "Use the next wider integer." });
 }
 
+/* The lexer makes a token of a hint that it cannot pass over. */
+static bool refuse_hint(struct parser *parser)
+{
+    if (!text_starts_with(parser->next.text, TEXT("/*+")))
+        return false;
+    parser_fail(parser, ERROR_UNSUPPORTED, parser->next.at,
+                "setting this variable in a hint is not supported");
+    error_hint(parser->err, "SET it in a statement before this one.");
+    return true;
+}
+
 bool report_unsupported(struct parser *parser)
 {
+    if (refuse_hint(parser))
+        return true;
     for (size_t i = 0; i < COUNT(statements); i++)
         if (refuse(parser, parser->first, statements[i]))
             return true;

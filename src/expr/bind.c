@@ -140,6 +140,9 @@ static bool bind_call(struct binder *binder, const struct ast_expr *tree, const 
         return bind_shift(binder, tree, direction, out, err);
     if (!is_builtin && !tree->database && library_has(tree->name))
         return function_refuse(tree->name, (struct names){ 0 }, tree->at, err);
+    /* Before its arguments, which an aggregate that lade lacks would be blamed for. */
+    if (!is_builtin && !user_call_check_name(binder, tree, err))
+        return false;
     if (tree->distinct)
         return error_at(err, tree->at, "DISTINCT needs an aggregate, which \"%s\" is not",
                         tree->name);

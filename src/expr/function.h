@@ -162,7 +162,9 @@ bool bind_case(struct binder *binder, const struct expr *subject, struct exprs p
 
 /* user.c */
 
-/* For any name that is not built in. */
+/* For any name that is not built in. The second is for one that has passed the first. */
+bool user_call_check_name(struct binder *binder, const struct ast_expr *tree,
+                          struct lade_error *err);
 bool bind_user_call(struct binder *binder, const struct ast_expr *tree, struct exprs args,
                     const struct expr **out, struct lade_error *err);
 #endif

@@ -233,17 +233,23 @@ static bool bind_function(struct binder *binder, const struct user_function *fun
                           : bind_native(binder, function, args, out, err);
 }
 
+bool user_call_check_name(struct binder *binder, const struct ast_expr *tree,
+                          struct lade_error *err)
+{
+    struct user_functions candidates = { 0 };
+
+    return find_candidates(binder, tree, &candidates, err) &&
+           (candidates.count || refuse_name(binder, tree, err));
+}
+
 bool bind_user_call(struct binder *binder, const struct ast_expr *tree, struct exprs args,
                     const struct expr **out, struct lade_error *err)
 {
     struct user_functions candidates = { 0 };
     const struct user_function *function = NULL;
 
-    if (!find_candidates(binder, tree, &candidates, err))
-        return false;
-    if (!candidates.count)
-        return refuse_name(binder, tree, err);
-    return choose(tree, &candidates, args, &function, err) &&
+    return find_candidates(binder, tree, &candidates, err) &&
+           choose(tree, &candidates, args, &function, err) &&
            (bind_function(binder, function, args, out, err) || error_locate(err, tree->at));
 }
 

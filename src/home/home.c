@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sqlite3.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -232,6 +233,10 @@ static bool open_state(struct home *home, struct lade_error *err)
     home->exists = home->mode == HOME_CREATE || access(file, F_OK) == 0;
     if (!home->exists && errno != ENOENT)
         return error_errno(err, "cannot open \"%s\"", file);
+    /* It holds secrets, and a folder that lade did not make may be open to all. Closing a
+     * descriptor would drop this process's locks, so none is opened. */
+    if (home->mode == HOME_CREATE)
+        mknod(file, S_IFREG | 0600, 0);
     if (sqlite3_open(home->exists ? file : ":memory:", &home->state) != SQLITE_OK)
         return state_failed(home, err);
     sqlite3_busy_timeout(home->state, BUSY_MILLIS);

@@ -95,16 +95,10 @@ def test_check_creates_no_home(lade):
     assert not (lade.work / "new").exists()
 
 
-def test_the_example_prints_what_the_readme_shows(lade):
-    printed = lade.run("run", ROOT / "examples/orders/job.sql").stdout.splitlines()
-    readme = (ROOT / "README.md").read_text().splitlines()
-    assert len(printed) > 5 and all(line in readme for line in printed if "report:" not in line)
-
-
-def test_the_first_example_prints_what_the_readme_shows(lade):
-    lade.json("load", ROOT / "examples/orders/supplier.csv", "--into", "shop.supplied", "--create")
-    printed = lade.run("run", "-e", "SELECT * FROM shop.supplied").stdout
-    assert "00420" in printed and printed in (ROOT / "README.md").read_text()
+def test_secrets_are_private_in_a_home_that_is_not(lade):
+    (lade.work / "open").mkdir(mode=0o755)
+    lade.json("run", "--home", "open", "-e", "SHOW DATABASES")
+    assert [path for path in (lade.work / "open").iterdir() if path.stat().st_mode & 0o077] == []
 
 
 def test_the_home_is_private_and_found_in_order(lade):

@@ -311,6 +311,8 @@ REFUSALS = {
     "SELECT 1 UNION SELECT 2": "UNION is not supported",
     "SELECT k FROM t WHERE k IN (SELECT 1)": "a subquery in an expression is not supported",
     "SELECT sum(k) OVER () FROM t": "window function",
+    "SELECT /*+ SET_VAR(TIME_ZONE='+08:00') */ now()": "in a hint is not supported",
+    "SELECT count(*), stddev(k) FROM t": 'unknown function "stddev"',
     "WITH x AS (SELECT 1) SELECT * FROM x": "WITH is not supported",
 }
 

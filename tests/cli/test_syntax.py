@@ -38,6 +38,10 @@ def test_a_script_as_windows_saves_it(lade):
     assert lade.rows("\ufeffSELECT 1 -- one\r\n  + 2;\r\n") == [("3",)]
 
 
+def test_a_hint_that_only_tunes_is_a_comment(lade):
+    assert lade.rows("SELECT /*+ SET_VAR(query_timeout=1) */ 1 /* time_zone */") == [("1",)]
+
+
 def test_a_variable_never_becomes_sql(lade):
     lade.env["WHO"] = "${x}"
     value = "'); DROP DATABASE db; -- \\"

@@ -1,4 +1,4 @@
-/* The target "sqlite:PATH". doc/sqlite.md describes what it stores. */
+/* The target "sqlite:PATH". doc/targets.md describes what it stores. */
 #ifndef LADE_SQLITE_H
 #define LADE_SQLITE_H
 #include "targets/target.h"

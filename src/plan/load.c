@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "base/limits.h"
+#include "brokers/options.h"
 #include "grammar/parser.h"
 #include "grammar/print.h"
 #include "plan/label.h"
@@ -161,36 +162,26 @@ static bool plan_clause(const struct planner *planner, const struct ast_data *da
 }
 
 /* LOAD DATA has one list of properties, for the load and for its file. */
-static void part_properties(struct arena *arena, struct ast_load *load)
+static bool part_properties(struct arena *arena, struct ast_load *load, struct lade_error *err)
 {
-    static const char *file_keys[] = { "enclose",
-                                       "escape",
-                                       "trim_double_quotes",
-                                       "skip_lines",
-                                       "empty_field_as_null",
-                                       "compress_type",
-                                       "trim",
-                                       "null_format",
-                                       "pad_short_rows",
-                                       "skip_footer",
-                                       "encoding",
-                                       "date_format",
-                                       "decimal_separator",
-                                       "thousands_separator" };
     struct ast_data *data = arena_copy(arena, load->data.items, sizeof *data);
     struct properties all = { 0 };
+    const struct format *format;
 
+    if (!format_find(data->format ? data->format : "csv", &format, err))
+        return false;
     properties_append(&all, &data->properties, arena);
     properties_append(&all, &load->properties, arena);
     load->data.items = data;
     load->properties = data->properties = (struct properties){ 0 };
     for (size_t i = 0; i < all.count; i++) {
-        bool is_file_key = names_find(&(struct names){ file_keys, COUNT(file_keys) },
-                                      all.items[i].key) != NOT_FOUND;
+        bool is_file_key = keys_hold(format->property_names, all.items[i].key) ||
+                           strcasecmp(all.items[i].key, "compress_type") == 0;
         struct properties *list = is_file_key ? &data->properties : &load->properties;
 
         *LIST_PUSH(arena, list) = all.items[i];
     }
+    return true;
 }
 
 bool plan_built_load(const struct planner *planner, const struct ast_load *load,
@@ -216,7 +207,8 @@ bool plan_load(const struct planner *session_planner, const struct statement *st
     struct target *target;
 
     if (statement->kind == STATEMENT_LOAD_DATA) {
-        part_properties(planner.arena, &ast);
+        if (!part_properties(planner.arena, &ast, err))
+            return false;
         ast.label = (struct ast_name){ .name = label_generate(planner.arena, "load_data_"),
                                        .at = statement->at };
     }

@@ -123,3 +123,12 @@ def test_load_data(lade):
     load = """LOAD DATA LOCAL INFILE "in.csv" INTO TABLE t COLUMNS TERMINATED BY ","
         IGNORE 1 LINES (name, raw) SET (n = raw * 10)"""
     assert numbers(lade, f"CREATE TABLE t (n INT); {load}") == [10, 20]
+
+
+def test_load_data_takes_every_property_of_its_format(lade):
+    lade.file("a", "n\n 1 \n")
+    lade.file("b", '{"x": 2}')
+    script = """CREATE TABLE t (n INT);
+        LOAD DATA INFILE "a" INTO TABLE t PROPERTIES ("skip_header" = "1", "trim_space" = "true");
+        LOAD DATA INFILE "b" INTO TABLE t FORMAT AS json PROPERTIES ("jsonpaths" = '["$.x"]')"""
+    assert numbers(lade, script) == [1, 2]

@@ -16,7 +16,8 @@ check_PROGRAMS =
 TESTS = $(check_PROGRAMS)
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md doc examples/orders scripts pyproject.toml
+MANUAL = README.md doc examples
+EXTRA_DIST = $(MANUAL) debian scripts pyproject.toml
 
 # In the order of doc/architecture.md.
 include src/base/local.mk
@@ -48,3 +49,21 @@ include src/session/local.mk
 include src/server/local.mk
 include src/cli/local.mk
 include tests/local.mk
+
+# Laid out as in the source, so that the links between the pages hold.
+install-data-local:
+	(cd $(srcdir) && find $(MANUAL) -type f ! -name '*.so') | while read -r file; do \
+	    $(MKDIR_P) "$(DESTDIR)$(docdir)/`dirname "$$file"`" && \
+	    $(INSTALL_DATA) "$(srcdir)/$$file" "$(DESTDIR)$(docdir)/$$file" || exit; \
+	done
+
+uninstall-local:
+	for name in $(MANUAL); do rm -rf "$(DESTDIR)$(docdir)/$$name"; done
+
+installcheck-local:
+	$(srcdir)/scripts/check-installed '$(DESTDIR)$(prefix)' $(LEFT_OUT)
+
+# Whole folders are distributed, and running what is in them leaves things behind.
+dist-hook:
+	chmod -R u+w $(distdir)
+	find $(distdir) \( -name __pycache__ -o -name '*.so' \) -prune -exec rm -r {} +

@@ -1,7 +1,7 @@
 AC_INIT([lade], [0.1.0])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
-AM_INIT_AUTOMAKE([foreign subdir-objects -Wall])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
@@ -17,6 +17,8 @@ AC_CHECK_PROG([LEMON], [lemon], [lemon])
 AC_CHECK_PROG([RE2C], [re2c], [re2c])
 AS_IF([test ! -f "$srcdir/grammar/parse.c" && { test -z "$LEMON" || test -z "$RE2C"; }],
       [AC_MSG_ERROR([a build from git needs lemon and re2c; scripts/install-packages installs them])])
+dnl So that a tarball whose grammar was changed says which program it lacks.
+: "${LEMON:=lemon}" "${RE2C:=re2c}"
 
 PKG_CHECK_MODULES([LIBRARIES],
                   [sqlite3 >= 3.37 libpcre2-8 libcrypto libcurl expat zlib libisal libarchive simdjson

@@ -26,7 +26,6 @@ liblade_a_SOURCES += \
     %D%/functions/url.c
 
 include_HEADERS = include/lade_function.h
-EXTRA_DIST += examples/native
 
 check_PROGRAMS += tests/unit/functions_test
 tests_unit_functions_test_SOURCES = tests/unit/functions.c

@@ -14,8 +14,10 @@ TEST(urls_resolve_or_are_refused_without_their_secrets)
         { "sqlite:a.db", "sqlite:/jobs/a.db", NULL },
         { "sqlite:/a.db", "sqlite:/a.db", NULL },
         { "sqlite:", NULL, "the target's URL has no path" },
+#ifndef WITHOUT_LIBPQ
         { "postgresql://u:secret@h/d", "postgresql://u:secret@h/d#6462", NULL },
         { "postgresql://u:secret@h/d?no=1", NULL, "the target's URL is not one that libpq takes" },
+#endif
         { "delta:./a//lake", "delta:/jobs/a/lake/", NULL },
         { "delta:hdfs://h/lake", NULL, "a Delta target is a folder on this machine or in S3" },
         { "mysql://u:secret@h/d", NULL, "the target's URL is of no known kind" },

@@ -10,4 +10,5 @@ liblade_a_SOURCES += \
     %D%/types.c %D%/types.h
 else
 liblade_a_SOURCES += %D%/left_out.c
+tests_unit_targets_test_CPPFLAGS += -DWITHOUT_LIBPQ
 endif

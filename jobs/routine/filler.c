@@ -6,6 +6,8 @@
 #include "base/thread.h"
 
 #define EVENTS_BETWEEN_LOOKS 1024
+/* So much of a backlog is worth a commit, if the target would otherwise stand idle. */
+#define AMPLE_BYTES ((int64_t)(16 * MiB))
 
 struct cursor {
     int64_t from, next;
@@ -21,7 +23,7 @@ struct filler {
     } cursors;
     size_t behind;
     pthread_t thread;
-    atomic_bool stops;
+    atomic_bool stops, is_awaited;
     pthread_mutex_t lock;
     pthread_cond_t has_changed;
     struct filled_batch *ready;
@@ -85,6 +87,11 @@ static bool take_event(struct filler *self, const struct kafka_event *event,
                         err);
 }
 
+static bool should_cut_backlog(const struct filler *self, const struct message_batch *batch)
+{
+    return !self->behind || (batch->bytes >= AMPLE_BYTES && self->is_awaited);
+}
+
 /* The interval starts with the first event. A backlog need not wait for it. */
 static bool fill(struct filler *self, struct message_batch *batch, struct lade_error *err)
 {
@@ -94,7 +101,7 @@ static bool fill(struct filler *self, struct message_batch *batch, struct lade_e
     struct kafka_event event;
 
     for (unsigned events = 0; batch->count < limits->rows && batch->bytes < limits->bytes &&
-                              !(was_behind && !self->behind);
+                              !(was_behind && should_cut_backlog(self, batch));
          events++) {
         if (!kafka_next(self->settings.kafka, &event, err) ||
             (event.kind != KAFKA_SILENCE && !take_event(self, &event, batch, err)))
@@ -142,6 +149,7 @@ static void *fill_all(void *argument)
         has_failed = filled->failure.code;
         pthread_mutex_lock(&self->lock);
         self->ready = filled;
+        self->is_awaited = false;
         pthread_cond_broadcast(&self->has_changed);
         while (self->ready && !self->stops)
             thread_wait_briefly(&self->has_changed, &self->lock);
@@ -173,6 +181,7 @@ bool filler_start(const struct filler_settings *settings, struct filler **out,
 struct filled_batch *filler_take(struct filler *self)
 {
     pthread_mutex_lock(&self->lock);
+    self->is_awaited = !self->ready;
     if (!self->ready)
         thread_wait_briefly(&self->has_changed, &self->lock);
     struct filled_batch *filled = self->ready;

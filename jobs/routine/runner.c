@@ -176,6 +176,10 @@ static bool take_stock(struct runner *self, routine_change *store, struct lade_e
 {
     if (!offsets_read(self->target, &self->routine, self->source.topic, &self->places, err))
         return false;
+    for (size_t i = 0; !self->filler && i < self->places.count; i++)
+        if (!kafka_assign(self->kafka, self->places.items[i], err))
+            return false;
+    /* Only now, since librdkafka puts off an assignment until the group has answered. */
     kafka_publish(self->kafka, &self->places);
     return check_window(self, err) && home_change_routine(self->home, self->routine.id, store, self,
                                                           &self->scratch, NULL, err);
@@ -196,11 +200,7 @@ static bool start(struct runner *self, struct lade_error *err)
         return false;
     if (self->source.partitions.count)
         self->places = self->source.partitions;
-    bool ok = take_stock(self, store_progress, err);
-
-    for (size_t i = 0; ok && i < self->places.count; i++)
-        ok = kafka_assign(self->kafka, self->places.items[i], err);
-    return ok &&
+    return take_stock(self, store_progress, err) &&
            filler_start(&(struct filler_settings){ self->kafka, self->source.topic,
                                                    home_path(self->home, &self->arena, "spool"),
                                                    self->limits, self->places },

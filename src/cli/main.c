@@ -1,6 +1,7 @@
 #include <locale.h>
 #include <malloc.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -77,6 +78,8 @@ int main(int argc, char **argv)
     /* For the widths of characters. The user's own locale could change how case is ignored. */
     setlocale(LC_CTYPE, "C.UTF-8");
     keep_freed_memory();
+    /* A worker is started as /proc/self/exe, and would be listed as "exe". */
+    prctl(PR_SET_NAME, "lade");
     if (!arguments_parse(argc, argv, &arena, &arguments, &err)) {
         if (!err.hint[0])
             error_hint(&err, "See \"lade --help\".");

@@ -4,70 +4,18 @@ import contextlib
 import gzip
 import json
 import os
-import signal
 import time
 import zipfile
 from pathlib import Path
 
 import pytest
 from lake import Lake
-from servers import CACHE, HOST, SECRET_KEY, Server, free_ports, pairs, request, run
+from servers import CACHE, SECRET_KEY
+from spark_cluster import Cluster
 
-SMALL_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xshare:auto"
 TABLE = """(id INT NOT NULL, price DECIMAL(9,2), day DATE, zone VARCHAR(9), file STRING,
     at DATETIME(6)) AUTO PARTITION BY LIST (zone) ()"""
 COUNTS = ["loaded_rows", "filtered_rows", "unselected_rows", "altered_values"]
-
-
-class Cluster:
-    def __init__(self, python, folder, stack):
-        self.folder, self.stack, self.workers = folder, stack, []
-        self.port, self.web_port = free_ports(2)
-        self.url = f"spark://{HOST}:{self.port}"
-        self.env = {
-            "SPARK_HOME": run([python, Path(python).with_name("find_spark_home.py")]).strip(),
-            "SPARK_LOCAL_IP": HOST,
-            "PYSPARK_PYTHON": python,
-            "SPARK_DAEMON_JAVA_OPTS": SMALL_JVM,
-            "SPARK_SUBMIT_OPTS": SMALL_JVM,
-        }
-        self.master = self.start("master", "-p", self.port, "--webui-port", self.web_port)
-
-    def start(self, kind, *arguments):
-        command = [f"{self.env['SPARK_HOME']}/bin/spark-class"]
-        command += [f"org.apache.spark.deploy.{kind}.{kind.title()}", "-h", HOST, *arguments]
-        log = self.folder / f"{kind}{len(self.workers)}.log"
-        options = {"env": {**os.environ, **self.env}, "start_new_session": True}
-        server = Server(list(map(str, command)), log, **options)
-        self.stack.callback(self.kill, server)
-        return server
-
-    def kill(self, server):
-        """With its executors."""
-        if server.process.poll() is None:
-            os.killpg(server.process.pid, signal.SIGKILL)
-            server.process.wait()
-
-    def state(self):
-        return json.loads(request(self.web_port, "GET", "/json/").content)
-
-    def have_two_workers(self):
-        while sum(worker.process.poll() is None for worker in self.workers) < 2:
-            place = self.folder / f"work{len(self.workers)}"
-            size = ["-c", 1, "-m", "1g", "--webui-port", 0]
-            self.workers.append(self.start("worker", *size, "-d", place, self.url))
-        self.master.wait_until(lambda: self.state()["aliveworkers"] == 2)
-
-    def resource(self, **more):
-        settings = {
-            "type": "spark",
-            "spark.master": self.url,
-            "spark.ui.enabled": "false",
-            "spark.executor.memory": "512m",
-            "spark.executor.extraJavaOptions": SMALL_JVM,
-            "spark.locality.wait": 0,
-        }
-        return f"CREATE EXTERNAL RESOURCE spark PROPERTIES ({pairs({**settings, **more})})"
 
 
 @pytest.fixture(scope="module")

@@ -15,8 +15,9 @@ from shutil import copytree
 
 from conftest import PROGRAM, ROOT
 from mocks import Mock, answer
-from servers import ACCESS_KEY, HOST, SECRET_KEY, free_ports
+from servers import ACCESS_KEY, CACHE, HOST, SECRET_KEY, free_ports
 from serving import eventually
+from spark_cluster import environment
 
 FENCE = re.compile(r"^ *```([^\n]*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 # A command starts with one of these, so that no page can install or build by accident.
@@ -162,9 +163,17 @@ class Reader(contextlib.ExitStack):
             "namenode.example.com:9870": lambda: f"{HOST}:{self.fixture('hdfs').web_ports[0]}",
             "kafka.example.com:9092": lambda: self.fixture("kafka").address,
             "postgresql://loader@db.example.com/app": lambda: self.fixture("pg").url,
+            "spark://spark.example.com:7077": self.spark_without_a_cluster,
             "8030": lambda: str(*free_ports(1)),
             "9030": lambda: str(*free_ports(1)),
         }
+
+    def spark_without_a_cluster(self):
+        need = self.fixture("need")
+        need("java")
+        for name, value in environment(need(CACHE / "spark/bin/python")).items():
+            print(f"export {name}={shlex.quote(value)}", file=self.shell.stdin)
+        return "local"
 
     def localize(self, text):
         """The example as it is run. No other way leads from a page to the shell."""

@@ -10,19 +10,23 @@ from servers import HOST, Server, free_ports, pairs, request, run
 QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xshare:auto"
 
 
+def environment(python, java_options=QUICK_START):
+    return {
+        "SPARK_HOME": run([python, Path(python).with_name("find_spark_home.py")]).strip(),
+        "SPARK_LOCAL_IP": HOST,
+        "PYSPARK_PYTHON": str(python),
+        "SPARK_DAEMON_JAVA_OPTS": java_options,
+        "SPARK_SUBMIT_OPTS": java_options,
+    }
+
+
 class Cluster:
     def __init__(self, python, folder, stack, java_options=QUICK_START):
         self.java_options = java_options
         self.folder, self.stack, self.workers = folder, stack, []
         self.port, self.web_port = free_ports(2)
         self.url = f"spark://{HOST}:{self.port}"
-        self.env = {
-            "SPARK_HOME": run([python, Path(python).with_name("find_spark_home.py")]).strip(),
-            "SPARK_LOCAL_IP": HOST,
-            "PYSPARK_PYTHON": python,
-            "SPARK_DAEMON_JAVA_OPTS": java_options,
-            "SPARK_SUBMIT_OPTS": java_options,
-        }
+        self.env = environment(python, java_options)
         self.master = self.start("master", "-p", self.port, "--webui-port", self.web_port)
 
     def start(self, kind, *arguments):

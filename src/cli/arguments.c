@@ -16,7 +16,7 @@ const char usage[] =
     "Runs Apache Doris's load SQL and commits the rows to an ordinary database.\n"
     "\n"
     "Commands (SCRIPT is FILE.sql, - for standard input, or -e SQL):\n"
-    "  load PATH...       Load CSV or JSON files --into DATABASE.TABLE, once; --create makes it\n"
+    "  load PATH...       Load CSV, JSON, Parquet or ORC --into DB.TABLE, once; --create makes it\n"
     "  infer PATH...      Print a CREATE TABLE and a LOAD for them, to keep as a script\n"
     "  run SCRIPT...      Run the statements in order, and stop at the first failure\n"
     "  check SCRIPT...    Do the same on the real data, but change nothing\n"

@@ -85,7 +85,7 @@ def stray_addresses(text, ports):
 def without_accidents(output):
     """Leaves out the widths of columns, and what differs from run to run."""
     for pattern, stand_in in [
-        (r"\b\d+\.\d\d s\b", "SECONDS"),
+        (r"\b\d+(\.\d+)? s\b", "SECONDS"),
         (r"_[0-9a-f]{8,}\b", "_DIGEST"),
         (r"_\d{8}T\d{6}Z", "_TIME"),
         (r"-{2,}", "--"),
@@ -182,6 +182,8 @@ class Reader(contextlib.ExitStack):
                 local = self.local[printed] = self.local.get(printed) or start()
                 self.ports.update(re.findall(r"(?:^|:)(\d+)(?:$|/)", local))
                 text = re.sub(rf"\b{re.escape(printed)}\b", local, text)
+        if re.search(r"\.parquet|delta:", text):
+            self.fixture("arrow")
         strays = stray_addresses(text, self.ports)
         assert not strays, f"no local server stands in for {strays}"
         folders = r"(?<![\w.*}!/-])(?=/(backup|etc|home|mnt|opt|srv|var)\b)"

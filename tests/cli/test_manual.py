@@ -10,22 +10,11 @@ from manual import FENCE, Block, Reader, blocks_of, looks_like, stray_addresses
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "doc").glob("*.md"))]
 
-# These install or build lade, so they cannot run inside its tests. Each gives what is run instead.
-BUILD_COMMANDS = {
-    "scripts/quickstart": "lade run --home quickstart examples/orders/job.sql",
-}
-
 
 @pytest.fixture
 def reader(request, tmp_path, lade, sealed):
     with Reader(tmp_path, lade.env, request.getfixturevalue) as reader:
         yield reader
-
-
-def without_builds(page):
-    for command, instead in BUILD_COMMANDS.items():
-        page = re.sub(rf"(?m)^(\$ )?{re.escape(command)}$", rf"\1{instead}", page)
-    return page
 
 
 def is_read(file, blocks):
@@ -40,7 +29,9 @@ def is_read(file, blocks):
     "page", [page for page in PAGES if "```" in page.read_text()], ids=lambda page: page.stem
 )
 def test_the_examples_do_what_the_page_shows(page, reader):
-    blocks = list(blocks_of(without_builds(page.read_text())))
+    # The script builds lade, and then does this.
+    quickstart = "$ lade run --home quickstart examples/orders/job.sql"
+    blocks = list(blocks_of(page.read_text().replace("$ scripts/quickstart", quickstart)))
     for block in blocks:
         try:
             assert not block.file or is_read(block.file, blocks), "nothing reads it"
@@ -186,7 +177,7 @@ READ_BY_NAME = re.compile(
     r'[^,()]+,\s+("[^"]+")'
 )
 LIST_OF_KEYS = re.compile(
-    r"\b(?:(?:own_|load_|file_|login_|codec_)?keys|known|tuning|own|of_\w+|alias aliases"
+    r"\b(?:(?:own_|load_|login_|codec_)?keys|names|known|tuning|own|of_\w+|alias aliases"
     r"|(?:own|load|csv|json|tuning|shared|ledger|\w*property)_names)\[\] = \{([^;]*)"
 )
 MACRO_OF_KEYS = re.compile(

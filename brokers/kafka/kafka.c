@@ -6,11 +6,14 @@
 
 #define ANSWER_MILLIS 4000
 #define POLL_MILLIS 10
+/* librdkafka can take a second to find the group. */
+#define RECEIPT_MILLIS 1500
 
 struct kafka {
     rd_kafka_t *client;
     rd_kafka_topic_t *topic;
-    rd_kafka_queue_t *queue;
+    rd_kafka_queue_t *queue, *receipts;
+    bool awaits_receipt;
     rd_kafka_message_t *messages[1024];
     size_t count, taken;
     pthread_mutex_t lock;
@@ -67,6 +70,7 @@ bool kafka_open(const struct properties *properties, const char *topic, struct k
     }
     rd_kafka_poll_set_consumer(self->client);
     self->queue = rd_kafka_queue_get_consumer(self->client);
+    self->receipts = rd_kafka_queue_new(self->client);
     self->topic = rd_kafka_topic_new(self->client, topic, NULL);
     if (self->queue && self->topic)
         return (*out = self);
@@ -193,18 +197,34 @@ bool kafka_next(struct kafka *self, struct kafka_event *out, struct lade_error *
     return out->kind != KAFKA_SILENCE || !message->rkt || fail(self, message->err, err);
 }
 
-void kafka_publish(struct kafka *self, const struct kafka_places *places)
+static bool take_receipt(struct kafka *self, int wait_millis)
 {
+    rd_kafka_event_t *receipt =
+        self->awaits_receipt ? rd_kafka_queue_poll(self->receipts, wait_millis) : NULL;
+
+    self->awaits_receipt &= !receipt;
+    rd_kafka_event_destroy(receipt);
+    return !self->awaits_receipt;
+}
+
+/* One at a time, since those that wait for the group together may reach it in any order. */
+bool kafka_publish(struct kafka *self, const struct kafka_places *places, bool waits)
+{
+    if (!take_receipt(self, waits ? RECEIPT_MILLIS : 0))
+        return false;
     rd_kafka_topic_partition_list_t *list = list_of(self, places->items, places->count);
 
-    rd_kafka_commit(self->client, list, true);
+    self->awaits_receipt = !rd_kafka_commit_queue(self->client, list, self->receipts, NULL, NULL);
     rd_kafka_topic_partition_list_destroy(list);
+    return true;
 }
 
 void kafka_close(struct kafka *self)
 {
     if (!self)
         return;
+    take_receipt(self, RECEIPT_MILLIS);
+    rd_kafka_queue_destroy(self->receipts);
     drop_messages(self);
     if (self->topic)
         rd_kafka_topic_destroy(self->topic);

@@ -50,7 +50,10 @@ int64_t kafka_recall_end(struct kafka *kafka, int32_t partition);
 bool kafka_assign(struct kafka *kafka, struct kafka_place place, struct lade_error *err);
 /* It waits only briefly. */
 bool kafka_next(struct kafka *kafka, struct kafka_event *out, struct lade_error *err);
-/* Tells the consumer group, for monitoring alone, so nobody waits for it. */
-void kafka_publish(struct kafka *kafka, const struct kafka_places *places);
+/*
+ * Tells the consumer group, for monitoring alone. False, with nothing done, while the group has not
+ * answered the last time; if it `waits`, that is given a second or two, as it is on closing.
+ */
+bool kafka_publish(struct kafka *kafka, const struct kafka_places *places, bool waits);
 void kafka_close(struct kafka *kafka);
 #endif

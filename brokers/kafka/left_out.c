@@ -50,8 +50,10 @@ bool kafka_next(struct kafka *kafka, struct kafka_event *out, struct lade_error 
     return refuse(err);
 }
 
-void kafka_publish(struct kafka *kafka, const struct kafka_places *places)
+bool kafka_publish(struct kafka *kafka, const struct kafka_places *places, bool waits)
 {
+    (void)kafka, (void)places, (void)waits;
+    return false;
 }
 
 void kafka_close(struct kafka *kafka)

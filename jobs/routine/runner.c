@@ -29,7 +29,7 @@ struct runner {
     struct kafka_places places; /* as they are committed */
     struct filler *filler;
     int64_t told_ends; /* the sum of those that the home has */
-    bool is_dropped;
+    bool is_dropped, has_news_for_group;
     /* These are made afresh for each batch and each look, so that both see what has changed. */
     struct arena scratch;
     struct planner planner;
@@ -176,11 +176,7 @@ static bool take_stock(struct runner *self, routine_change *store, struct lade_e
 {
     if (!offsets_read(self->target, &self->routine, self->source.topic, &self->places, err))
         return false;
-    for (size_t i = 0; !self->filler && i < self->places.count; i++)
-        if (!kafka_assign(self->kafka, self->places.items[i], err))
-            return false;
-    /* Only now, since librdkafka puts off an assignment until the group has answered. */
-    kafka_publish(self->kafka, &self->places);
+    self->has_news_for_group = true;
     return check_window(self, err) && home_change_routine(self->home, self->routine.id, store, self,
                                                           &self->scratch, NULL, err);
 }
@@ -200,7 +196,11 @@ static bool start(struct runner *self, struct lade_error *err)
         return false;
     if (self->source.partitions.count)
         self->places = self->source.partitions;
-    return take_stock(self, store_progress, err) &&
+    bool ok = take_stock(self, store_progress, err);
+
+    for (size_t i = 0; ok && i < self->places.count; i++)
+        ok = kafka_assign(self->kafka, self->places.items[i], err);
+    return ok &&
            filler_start(&(struct filler_settings){ self->kafka, self->source.topic,
                                                    home_path(self->home, &self->arena, "spool"),
                                                    self->limits, self->places },
@@ -246,6 +246,13 @@ static bool commit_batch(struct runner *self, struct message_batch *batch, struc
            take_stock(self, store_health, err);
 }
 
+/* Not before the partitions are assigned: librdkafka would put that off until the group answers. */
+static void tell_group(struct runner *self, bool waits)
+{
+    if (self->has_news_for_group)
+        self->has_news_for_group = !kafka_publish(self->kafka, &self->places, waits);
+}
+
 static bool load_batches(struct runner *self, struct lade_error *err)
 {
     bool ok = true;
@@ -259,6 +266,7 @@ static bool load_batches(struct runner *self, struct lade_error *err)
             ok = false;
         }
         filled_batch_free(filled);
+        tell_group(self, false);
         if (ok && clock_steady() - looked_at > LOOK_MICROS) {
             ok = look_around(self, err);
             looked_at = clock_steady();
@@ -332,6 +340,7 @@ bool routine_run(struct home *home, int64_t id, const struct load_settings *load
     }
     lease_release(lease);
     filler_stop(self.filler);
+    tell_group(&self, true);
     kafka_close(self.kafka);
     catalog_close(self.planner.catalog);
     arena_free(&self.scratch);

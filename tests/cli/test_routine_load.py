@@ -83,7 +83,7 @@ def test_a_jobs_life(lade, any_target, server, kafka):
     assert "Could not transform PAUSED to PAUSED" in lade.refused("PAUSE ROUTINE LOAD FOR j")
     kafka.send("5,e", partition=1)
     stored = ["-C", "-t", "news", "-p", 1, "-o", "stored", "-e", "-X", "group.id=watchers"]
-    assert kafka.kcat(*stored).stdout == b"5,e\n"
+    eventually(lambda: kafka.kcat(*stored, "-X", "auto.commit.enable=false").stdout == b"5,e\n")
     lade.sql(
         """ALTER ROUTINE LOAD FOR j PROPERTIES ("max_batch_rows"="1")
         FROM KAFKA ("kafka_partitions"="0", "kafka_offsets"="0"); RESUME ROUTINE LOAD FOR j"""

@@ -150,7 +150,7 @@ def built(need, tmp_path_factory):
     folder = tmp_path_factory.mktemp("native")
     shutil.copytree(ROOT / "examples/native", folder, dirs_exist_ok=True)
     (folder / "probes.c").write_text(PROBES)
-    install = [need("make"), "--silent", "install-data", f"prefix={folder}"]
+    install = [need("make"), "--silent", "install-includeHEADERS", f"prefix={folder}"]
     subprocess.run(install, cwd=Path(PROGRAM).parent, check=True)
     for name in ["cards", "probes"]:
         flags = f"-std=c11 -Wall -Wextra -Werror -Iinclude -shared -fPIC -o {name}.so {name}.c"

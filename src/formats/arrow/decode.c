@@ -28,9 +28,7 @@ static void lose(struct job *job, size_t row, enum fault fault)
     job->out.valid[row] = false;
 }
 
-#define WIDEN(to, from_type)                                                                       \
-    for (size_t row = 0, rows = job->out.rows; row < rows; row++)                                  \
-    (to)[row] = ((const from_type *)data)[row]
+#define WIDEN(to, from_type) CONVERT_NUMBERS(to, (const from_type *)data, job->out.rows)
 
 static void decode_integers(struct job *job)
 {
@@ -52,7 +50,8 @@ static void decode_integers(struct job *job)
         WIDEN(integers, int8_t);
     else
         WIDEN(integers, uint8_t);
-    for (size_t row = 0; job->out.type->kind == TYPE_DATE && row < job->out.rows; row++)
+    for (size_t row = 0, rows = job->out.type->kind == TYPE_DATE ? job->out.rows : 0; row < rows;
+         row++)
         if (integers[row] < FIRST_DAY || integers[row] > LAST_DAY)
             lose(job, row, FAULT_RANGE);
 }
@@ -61,7 +60,7 @@ static void decode_decimals(struct job *job)
 {
     const void *restrict data = job->array->data;
     int128 *restrict wides = job->out.wides;
-    const int precision = job->out.type->precision;
+    const int128 greatest = powers_of_ten[job->out.type->precision] - 1;
 
     if (job->shape->storage == STORED_UNSIGNED)
         WIDEN(wides, uint64_t);
@@ -71,8 +70,8 @@ static void decode_decimals(struct job *job)
         WIDEN(wides, int64_t);
     else
         WIDEN(wides, int128);
-    for (size_t row = 0; row < job->out.rows; row++)
-        if (!has_at_most_digits(wides[row], precision))
+    for (size_t row = 0, rows = job->out.rows; row < rows; row++)
+        if ((uint128)wides[row] + (uint128)greatest > 2 * (uint128)greatest)
             lose(job, row, FAULT_RANGE);
 }
 
@@ -187,14 +186,17 @@ static void decode_picked_texts(struct job *job)
     const struct arrow_array strings = { array->entries, .offsets = array->offsets,
                                          .data = array->data };
     const struct column few = arrow_decode(job->shape, &strings, job->arena);
+    const uint32_t *indexes = array->indexes;
+    const bool *valid = job->out.valid;
+    struct text *restrict texts = job->out.texts;
 
     job->out.padded = few.padded;
-    for (size_t row = 0; row < job->out.rows; row++)
-        if (job->out.valid[row])
-            job->out.texts[row] = few.texts[array->indexes[row]];
+    for (size_t row = 0, rows = array->length; row < rows; row++)
+        if (valid[row])
+            texts[row] = few.texts[indexes[row]];
     for (size_t row = 0; few.faults && row < job->out.rows; row++)
         if (job->out.valid[row])
-            column_mark(job->arena, &job->out, row, column_fault(&few, array->indexes[row]));
+            column_mark(job->arena, &job->out, row, column_fault(&few, indexes[row]));
 }
 
 static void decode_uuids(struct job *job)

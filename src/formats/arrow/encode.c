@@ -51,9 +51,7 @@ static void put_empty(struct buffer *out, size_t buffers)
         wire_put_word(out, 0);
 }
 
-#define NARROW(to_type, from)                                                                      \
-    for (size_t row = 0; row < rows; row++)                                                        \
-    ((to_type *)data)[row] = (to_type)(from)[row]
+#define NARROW(to_type, from) CONVERT_NUMBERS((to_type *)data, from, rows)
 
 static void encode_numbers(struct buffer *out, const struct shape *shape,
                            const struct column *column)
@@ -68,6 +66,8 @@ static void encode_numbers(struct buffer *out, const struct shape *shape,
         memcpy(data, column->values, rows * width);
     else if (shape->storage == STORED_REAL)
         NARROW(float, column->reals);
+    else if (width == 8)
+        NARROW(int64_t, column->wides);
     else if (width == 4)
         NARROW(int32_t, column->integers);
     else if (width == 2)

@@ -22,6 +22,7 @@ lade_arrow_SOURCES = \
     %D%/helper/orc.cc \
     %D%/helper/parquet.cc \
     %D%/helper/read.cc \
+    %D%/helper/sideline.h \
     %D%/helper/table.h \
     %D%/helper/write.cc
 lade_arrow_CPPFLAGS = -I$(srcdir)/src -isystem $(ARROW_PREFIX)/include

@@ -6,6 +6,8 @@
 #include "base/memory.h"
 #include "formats/arrow/protocol.h"
 
+#define DIGITS_IN_64_BITS 18
+
 /* The first row of a kind is how that kind is written. */
 static const struct {
     const char *format;
@@ -161,10 +163,16 @@ struct arrow_field arrow_map_of(struct arrow_field key, struct arrow_field value
         struct arrow_field){ "", "+m", true, { arena_copy(arena, &entries, sizeof entries), 1 } };
 }
 
+const char *arrow_decimal_format(int precision, int scale, struct arena *arena)
+{
+    return arena_printf(arena, "d:%d,%d,%d", precision, scale,
+                        precision <= DIGITS_IN_64_BITS ? 64 : 128);
+}
+
 static const char *format_of_leaf(const struct type *type, struct arena *arena)
 {
     if (type->kind == TYPE_DECIMAL)
-        return arena_printf(arena, "d:%d,%d", type->precision, type->scale);
+        return arrow_decimal_format(type->precision, type->scale, arena);
     if (type->kind == TYPE_DATETIME)
         return type->is_instant ? "tsu:UTC" : "tsu:";
     for (size_t i = 0; i < COUNT(leaves); i++)

@@ -20,6 +20,19 @@ enum storage {
     STORED_STRUCT,
 };
 
+/* Between arrays that do not overlap. At -O2, gcc uses vectors only for a fixed count. */
+#define CONVERT_NUMBERS(to, from, count)                                                           \
+    do {                                                                                           \
+        size_t done = 0, all = (count);                                                            \
+                                                                                                   \
+        for (; done + 8 <= all; done += 8) {                                                       \
+            _Pragma("GCC ivdep") for (size_t i = 0; i < 8; i++)(to)[done + i] =                    \
+                (__typeof__(*(to)))(from)[done + i];                                               \
+        }                                                                                          \
+        for (; done < all; done++)                                                                 \
+            (to)[done] = (__typeof__(*(to)))(from)[done];                                          \
+    } while (false)
+
 /* How the arrays of a field hold the values of a type. */
 struct shape {
     const struct type *type;
@@ -45,6 +58,8 @@ size_t arrow_find_child(const struct arrow_field *parent, const char *name);
 /* What Arrow lacks, such as LARGEINT, is a string. Timestamps are in microseconds. */
 struct arrow_field arrow_field_of_type(const char *name, const struct type *type,
                                        struct arena *arena);
+/* Such as "d:9,2,64", whose last number is the bits. */
+const char *arrow_decimal_format(int precision, int scale, struct arena *arena);
 /* These three take over their parts. */
 struct arrow_field arrow_list_of(struct arrow_field element, struct arena *arena);
 struct arrow_field arrow_map_of(struct arrow_field key, struct arrow_field value,

@@ -25,7 +25,7 @@ static bool read_primitive(const char *name, struct arena *arena, struct arrow_f
             out->format = primitives[i].format;
     if (sscanf(name, "decimal(%3d ,%3d )", &precision, &scale) == 2 && precision >= 1 &&
         precision <= MAX_DECIMAL_DIGITS && scale >= 0 && scale <= precision)
-        out->format = arena_printf(arena, "d:%d,%d", precision, scale);
+        out->format = arrow_decimal_format(precision, scale, arena);
     return out->format ||
            error_set(err, ERROR_UNSUPPORTED, "the Delta type \"%s\" is not supported",
                      text_preview(text_of(name)).string);
@@ -136,6 +136,7 @@ static void print_type(struct buffer *out, const struct arrow_field *field,
                        const struct table_def *table)
 {
     const struct arrow_field *child = field->children.items;
+    int precision, scale;
 
     if (strcmp(field->format, "+s") == 0) {
         print_fields(out, &field->children, table);
@@ -148,8 +149,8 @@ static void print_type(struct buffer *out, const struct arrow_field *field,
         print_part(out, "keyType", NULL, &child->children.items[0]);
         print_part(out, "valueType", "valueContainsNull", &child->children.items[1]);
         buffer_add_char(out, '}');
-    } else if (field->format[0] == 'd') {
-        buffer_printf(out, "\"decimal(%s)\"", field->format + strlen("d:"));
+    } else if (sscanf(field->format, "d:%d,%d", &precision, &scale) == 2) {
+        buffer_printf(out, "\"decimal(%d,%d)\"", precision, scale);
     }
     for (size_t i = 0; i < COUNT(primitives); i++)
         if (strcmp(primitives[i].format, field->format) == 0)

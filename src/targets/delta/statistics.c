@@ -1,5 +1,6 @@
 #include "targets/delta/statistics.h"
 
+#include <endian.h>
 #include <inttypes.h>
 
 #include "base/memory.h"
@@ -24,25 +25,56 @@ static struct value value_of(const struct file_bound *bound, const struct type *
     return value;
 }
 
-/* Most strings differ early, or are short, and a call of memcmp() costs more than this loop. */
-static inline bool is_earlier(struct text a, struct text b)
+/* Orders texts by their first seven bytes, and then by their length up to eight. */
+static inline uint64_t key_of(struct text text, bool is_padded)
 {
-    size_t shared = MIN(a.length, b.length);
+    size_t length = MIN(text.length, sizeof(uint64_t)), kept = MIN(length, sizeof(uint64_t) - 1);
+    uint64_t word = 0;
 
-    for (size_t i = 0; i < MIN(shared, 4); i++)
-        if (a.bytes[i] != b.bytes[i])
-            return (unsigned char)a.bytes[i] < (unsigned char)b.bytes[i];
-    return shared <= 4 ? a.length < b.length : text_compare(a, b) < 0;
+    if (is_padded)
+        memcpy(&word, text.bytes, sizeof word);
+    else if (length)
+        memcpy(&word, text.bytes, length);
+    return (be64toh(word) & ~(UINT64_MAX >> 8 * kept)) | length;
 }
 
-#define IS_LESS(a, b) ((a) < (b))
-#define FIND_BOUNDS(array, member, is_less)                                                        \
-    for (size_t row = first; row < column->rows; row++) {                                          \
-        if (column->valid[row] && is_less(column->array[row], least.member))                       \
-            least.member = column->array[row];                                                     \
-        else if (column->valid[row] && is_less(greatest.member, column->array[row]))               \
-            greatest.member = column->array[row];                                                  \
+/* Keys settle nearly all rows, without a call and without a branch that is hard to predict. */
+static void bound_texts(const struct column *column, size_t first, struct text *least,
+                        struct text *greatest)
+{
+    uint64_t low = key_of(*least, false), high = low;
+
+    for (size_t row = first; row < column->rows; row++) {
+        struct text text = column->texts[row];
+        uint64_t key = key_of(text, column->padded), is_cut = text.length >= sizeof key;
+
+        if (key < low + is_cut && column->valid[row] && text_compare(text, *least) < 0) {
+            *least = text;
+            low = key;
+        }
+        if (key + is_cut > high && column->valid[row] && text_compare(text, *greatest) > 0) {
+            *greatest = text;
+            high = key;
+        }
     }
+}
+
+#define BOUND_NUMBERS(number_type, array, member)                                                  \
+    do {                                                                                           \
+        number_type lowest = least.member, highest = lowest;                                       \
+                                                                                                   \
+        for (size_t row = first; row < column->rows; row++) {                                      \
+            number_type number = column->array[row];                                               \
+                                                                                                   \
+            if (__builtin_expect(number < lowest || number > highest, false) &&                    \
+                column->valid[row]) {                                                              \
+                lowest = MIN(lowest, number);                                                      \
+                highest = MAX(highest, number);                                                    \
+            }                                                                                      \
+        }                                                                                          \
+        least.member = lowest;                                                                     \
+        greatest.member = highest;                                                                 \
+    } while (false)
 
 /* False if no text of that length is great enough. */
 static bool keep_text(struct file_bound *bound, bool is_greatest)
@@ -69,13 +101,13 @@ static bool find_bounds(const struct column *column, size_t first, struct file_b
     enum layout layout = type_layout(column->type);
 
     if (layout == LAYOUT_INTEGER)
-        FIND_BOUNDS(integers, integer, IS_LESS)
+        BOUND_NUMBERS(int64_t, integers, integer);
     else if (layout == LAYOUT_WIDE)
-        FIND_BOUNDS(wides, wide, IS_LESS)
+        BOUND_NUMBERS(int128, wides, wide);
     else if (layout == LAYOUT_REAL)
-        FIND_BOUNDS(reals, real, IS_LESS)
+        BOUND_NUMBERS(double, reals, real);
     else
-        FIND_BOUNDS(texts, text, is_earlier)
+        bound_texts(column, first, &least.text, &greatest.text);
     low->value = least;
     high->value = greatest;
     return layout != LAYOUT_TEXT || (keep_text(low, false) && keep_text(high, true));

@@ -110,8 +110,9 @@ static void put_range(Outgoing &out, const std::shared_ptr<arrow::Buffer> &buffe
 {
     if (!buffer || !length)
         return out.word(0);
-    out.bytes(buffer->data() + start * bits / 8,
-              ((start + length) * bits + 7) / 8 - start * bits / 8);
+    int64_t from = start * bits / 8, to = ((start + length) * bits + 7) / 8;
+
+    out.bytes(must(arrow::SliceBufferSafe(buffer, from, to - from)));
 }
 
 static void put_head(Outgoing &out, const arrow::ArrayData &array, int64_t start, int64_t length)

@@ -29,12 +29,18 @@ struct Incoming {
     std::shared_ptr<arrow::Buffer> bytes();
 };
 
-struct Outgoing {
-    std::string body;
+/* It refers to large buffers, so that only the socket copies them. */
+class Outgoing
+{
+    arrow::BufferVector parts;
+    std::string rest; /* which follows them */
 
+  public:
     void word(int64_t value);
-    void bytes(const void *start, int64_t size);
+    void bytes(std::shared_ptr<arrow::Buffer> buffer);
     void text(std::string_view value);
+    /* Returns its size. */
+    int64_t send(arrow_message_kind kind) const;
 };
 
 /* Arrow's threads share the socket. One that expects an answer holds this until it has come. */

@@ -2,6 +2,7 @@
  * lade-arrow: Apache Arrow in a process of its own, so that lade builds and runs without it, and
  * outlives whatever a damaged file does to it.
  */
+#include <climits>
 #include <cstring>
 #include <malloc.h>
 #include <sys/socket.h>
@@ -30,52 +31,88 @@ std::shared_ptr<arrow::Buffer> Incoming::bytes()
 
 void Outgoing::word(int64_t value)
 {
-    body.append(reinterpret_cast<const char *>(&value), sizeof value);
-}
-
-void Outgoing::bytes(const void *start, int64_t size)
-{
-    text({ static_cast<const char *>(start), static_cast<size_t>(size) });
+    rest.append(reinterpret_cast<const char *>(&value), sizeof value);
 }
 
 void Outgoing::text(std::string_view value)
 {
-    word(static_cast<int64_t>(value.size()));
-    body.append(value).append(-value.size() % 8, '\0');
+    word(std::ssize(value));
+    rest.append(value).append(-value.size() % 8, '\0');
 }
 
-template <typename Byte, typename Call> static void transfer(Call call, Byte *bytes, size_t size)
+void Outgoing::bytes(std::shared_ptr<arrow::Buffer> buffer)
 {
-    while (size) {
-        ssize_t count = call(STDIN_FILENO, bytes, size, MSG_NOSIGNAL);
+    if (buffer->size() < 1024)
+        return text(std::string_view(*buffer));
+    word(buffer->size());
+    parts.push_back(arrow::Buffer::FromString(std::move(rest)));
+    parts.push_back(buffer);
+    rest.assign(-size_t(buffer->size()) % 8, '\0');
+}
 
-        if (count <= 0 && !(count < 0 && errno == EINTR))
-            _exit(0);
-        count = std::max<ssize_t>(count, 0);
-        bytes += count;
-        size -= static_cast<size_t>(count);
-    }
+/* The count of bytes that a call has moved. */
+static size_t moved(ssize_t result)
+{
+    if (result <= 0 && !(result < 0 && errno == EINTR))
+        _exit(0);
+    return size_t(std::max<ssize_t>(result, 0));
+}
+
+static void receive_bytes(void *bytes, size_t size)
+{
+    for (size_t got = 0; got < size;)
+        got += moved(recv(STDIN_FILENO, static_cast<char *>(bytes) + got, size - got, MSG_WAITALL));
 }
 
 Incoming receive()
 {
     arrow_header header;
 
-    transfer(::recv, reinterpret_cast<char *>(&header), sizeof header);
+    receive_bytes(&header, sizeof header);
     std::shared_ptr<arrow::Buffer> body = must(arrow::AllocateBuffer(int64_t(header.size)));
 
-    transfer(::recv, body->mutable_data(), header.size);
+    receive_bytes(body->mutable_data(), header.size);
     return { header.kind, body };
+}
+
+static int64_t send_parts(arrow_message_kind kind, const std::vector<std::string_view> &parts)
+{
+    std::lock_guard turn(link_turn);
+    arrow_header header = { kind, 0 };
+    std::vector<iovec> runs = { { &header, sizeof header } };
+
+    for (std::string_view part : parts) {
+        runs.push_back({ const_cast<char *>(part.data()), part.size() });
+        header.size += part.size();
+    }
+    for (iovec *run = runs.data(), *end = run + runs.size(); run < end;) {
+        msghdr message = {};
+
+        message.msg_iov = run;
+        message.msg_iovlen = size_t(std::min<ptrdiff_t>(end - run, IOV_MAX));
+        size_t sent = moved(sendmsg(STDIN_FILENO, &message, MSG_NOSIGNAL));
+
+        for (; run < end && sent >= run->iov_len; run++)
+            sent -= run->iov_len;
+        if (sent)
+            *run = { static_cast<char *>(run->iov_base) + sent, run->iov_len - sent };
+    }
+    return int64_t(header.size);
 }
 
 void send(arrow_message_kind kind, std::string_view body)
 {
-    std::lock_guard turn(link_turn);
-    const arrow_header header = { kind, body.size() };
-    auto put = [](auto... arguments) { return ::send(arguments...); };
+    send_parts(kind, { body });
+}
 
-    transfer(put, reinterpret_cast<const char *>(&header), sizeof header);
-    transfer(put, body.data(), body.size());
+int64_t Outgoing::send(arrow_message_kind kind) const
+{
+    std::vector<std::string_view> all;
+
+    for (const auto &part : parts)
+        all.emplace_back(*part);
+    all.push_back(rest);
+    return send_parts(kind, all);
 }
 
 /* Arrow's own allocator hands each batch back to the system, and so pays a fifth in page faults. */

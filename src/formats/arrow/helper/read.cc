@@ -47,7 +47,7 @@ class FetchedFile : public arrow::io::RandomAccessFile
             return arrow::Status::IOError("it points outside itself");
         request.word(offset);
         request.word(std::min(length, size - offset));
-        send(ARROW_FETCH, request.body);
+        request.send(ARROW_FETCH);
         return receive().body;
     }
 
@@ -78,6 +78,21 @@ bool Scan::takes(int64_t group, int64_t groups) const
     return group * shares / groups == share;
 }
 
+static void send_rows(int64_t rows_before, const arrow::ArrayData &all,
+                      const arrow::ArrayData *twin, int64_t most_rows, int64_t row_bytes)
+{
+    for (int64_t start = 0, count; start < all.length; start += count) {
+        Outgoing out;
+
+        count =
+            std::clamp<int64_t>(SENT_BYTES / row_bytes, 1, std::min(most_rows, all.length - start));
+        out.word(rows_before + start);
+        put_array(out, all, twin, start, count);
+        /* Dictionaries swell on the way. */
+        row_bytes = out.send(ARROW_ROWS) / count + 1;
+    }
+}
+
 void Scan::deliver(int64_t rows_before, const arrow::RecordBatch &rows,
                    const arrow::ArrayDataVector &twins)
 {
@@ -85,7 +100,6 @@ void Scan::deliver(int64_t rows_before, const arrow::RecordBatch &rows,
     const arrow::ArrayData all(type, rows.num_rows(), { nullptr }, rows.column_data());
     const arrow::ArrayData twin(type, rows.num_rows(), { nullptr }, twins);
     int64_t row_bytes = arrow::util::TotalBufferSize(rows) / std::max<int64_t>(all.length, 1) + 1;
-    static Outgoing out;
 
     if (!std::ranges::equal(type->fields(), fields, [](auto &a, auto &b) {
             return a->name() == b->name() && dense(*a->type()).Equals(dense(*b->type()));
@@ -93,16 +107,9 @@ void Scan::deliver(int64_t rows_before, const arrow::RecordBatch &rows,
         throw std::runtime_error("its rows do not have the types of its schema");
     appetite = std::clamp<int64_t>(DECODED_BYTES / row_bytes, 1,
                                    std::min(appetite * 8, MOST_DECODED_ROWS));
-    for (int64_t start = 0, count; start < all.length; start += count) {
-        count =
-            std::clamp<int64_t>(SENT_BYTES / row_bytes, 1, std::min(most_rows, all.length - start));
-        out.body.clear();
-        out.word(rows_before + start);
-        put_array(out, all, twins.empty() ? nullptr : &twin, start, count);
-        /* Dictionaries swell on the way. */
-        row_bytes = std::ssize(out.body) / count + 1;
-        send(ARROW_ROWS, out.body);
-    }
+    sending.start([=, most = most_rows, has_twins = !twins.empty()] {
+        send_rows(rows_before, all, has_twins ? &twin : nullptr, most, row_bytes);
+    });
 }
 
 void serve_reading(Incoming &open)
@@ -114,7 +121,7 @@ void serve_reading(Incoming &open)
     Outgoing schema;
 
     put_field(schema, arrow::Field("", arrow::struct_(table->schema->fields())), twin.get());
-    send(ARROW_SCHEMA, schema.body);
+    schema.send(ARROW_SCHEMA);
 
     Incoming request = receive();
 
@@ -127,6 +134,7 @@ void serve_reading(Incoming &open)
             scan.fields.push_back(table->schema->field(column));
         }
         table->read(scan);
+        scan.sending.wait();
     }
     table.reset();
     send(ARROW_END);

@@ -5,6 +5,7 @@
 #include <arrow/record_batch.h>
 
 #include "formats/arrow/helper/arrays.h"
+#include "formats/arrow/helper/sideline.h"
 
 /* One pass over some columns, which are in rising order. */
 struct Scan {
@@ -19,6 +20,7 @@ struct Scan {
     /* `twins` is empty, or has a twin or null for each column. */
     void deliver(int64_t rows_before, const arrow::RecordBatch &rows,
                  const arrow::ArrayDataVector &twins = {});
+    Sideline sending = {};
 };
 
 struct Table {

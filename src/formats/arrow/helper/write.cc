@@ -4,6 +4,7 @@
 #include <parquet/arrow/writer.h>
 
 #include "formats/arrow/helper/arrays.h"
+#include "formats/arrow/helper/sideline.h"
 
 /* The threads take a column each, which pays only for so many rows at once. */
 static const int64_t GATHERED_BYTES = 4 << 20;
@@ -60,6 +61,7 @@ void serve_writing(Incoming &create)
     auto writer = open_writer(codec, *schema);
     arrow::RecordBatchVector gathered;
     int64_t gathered_bytes = 0, group_bytes = 0;
+    Sideline writing;
 
     for (bool goes_on = true; goes_on;) {
         Incoming message = receive();
@@ -73,14 +75,18 @@ void serve_writing(Incoming &create)
         }
         if (gathered.empty() || (goes_on && gathered_bytes < GATHERED_BYTES))
             continue;
-        if (group_bytes >= GROUP_BYTES) {
-            must(writer->NewBufferedRowGroup());
-            group_bytes = 0;
-        }
-        must(writer->WriteRecordBatch(*must(arrow::ConcatenateRecordBatches(gathered))));
-        group_bytes += std::exchange(gathered_bytes, 0);
+        bool starts_group = group_bytes >= GROUP_BYTES;
+
+        writing.start(
+            [&writer, starts_group, rows = must(arrow::ConcatenateRecordBatches(gathered))] {
+                if (starts_group)
+                    must(writer->NewBufferedRowGroup());
+                must(writer->WriteRecordBatch(*rows));
+            });
+        group_bytes = (starts_group ? 0 : group_bytes) + std::exchange(gathered_bytes, 0);
         gathered.clear();
     }
+    writing.wait();
     must(writer->Close());
     send(ARROW_END);
 }

@@ -513,6 +513,23 @@ def test_few_strings_in_many_rows_keep_their_nulls_and_faults(lade, py):
     assert rows == [("a",), (None,), ("",)] * 5000
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"column_encoding": {"s": "DELTA_BYTE_ARRAY", "n": "DELTA_BINARY_PACKED"}},
+        {"column_encoding": {"s": "DELTA_LENGTH_BYTE_ARRAY", "n": "BYTE_STREAM_SPLIT"}},
+        {"use_dictionary": True, "dictionary_pagesize_limit": 1, "compression": "brotli"},
+        {"use_dictionary": True, "data_page_version": "2.0", "compression": "lz4"},
+    ],
+    ids=["deltas", "lengths", "dictionary that overflows", "pages of version 2"],
+)
+def test_every_encoding_gives_the_same_rows(lade, py, options):
+    table = "pa.table({'n': range(9000), 's': ['a', None, None, None, '', None] * 1500})"
+    py(f"pq.write_table({table}, 'a.parquet', **{{'use_dictionary': False, **{options}}})")
+    strings = ["a", None, None, None, "", None] * 1500
+    assert loaded(lade, "a.parquet", "n INT, s STRING") == list(zip(map(str, range(9000)), strings))
+
+
 def test_without_the_helper_lade_says_what_to_install(lade):
     lade.env["LADE_ARROW"] = str(lade.work / "absent")
     for script in (

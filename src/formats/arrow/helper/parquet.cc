@@ -5,6 +5,7 @@
 #include "formats/arrow/helper/table.h"
 
 using parquet::arrow::FileReader;
+using Chunk = parquet::ColumnChunkMetaData;
 
 /* A row group up to this size is fetched in a few large reads, and a larger one bit by bit. */
 static const int64_t FETCHED_BYTES = 32 << 20;
@@ -15,6 +16,17 @@ static void list_leaves(const parquet::arrow::SchemaField &field, std::vector<in
         leaves.push_back(field.column_index);
     for (const auto &child : field.children)
         list_leaves(child, leaves);
+}
+
+/* Strings that take so little room are a few, over and over. Arrow cannot keep deltas so. */
+static bool suits_a_dictionary(const Chunk &strings)
+{
+    return strings.has_dictionary_page() &&
+           strings.total_uncompressed_size() < 2 * strings.num_values() &&
+           std::ranges::none_of(strings.encodings(), [](auto encoding) {
+               return encoding == parquet::Encoding::DELTA_BYTE_ARRAY ||
+                      encoding == parquet::Encoding::DELTA_LENGTH_BYTE_ARRAY;
+           });
 }
 
 class ParquetTable : public Table
@@ -51,17 +63,17 @@ class ParquetTable : public Table
         return !schema->field(column)->type()->Equals(twin_schema->field(column)->type());
     }
 
-    int64_t stored_bytes(int group) const
+    /* Of the columns that are read. */
+    int64_t sum(int group, int64_t (Chunk::*size)() const) const
     {
+        auto rows = footer->RowGroup(group);
         int64_t bytes = 0;
 
         for (int leaf : leaves)
-            bytes += footer->RowGroup(group)->ColumnChunk(leaf)->total_compressed_size();
+            bytes += std::invoke(size, rows->ColumnChunk(leaf));
         return bytes;
     }
 
-    /* Strings that take so little room are a few, over and over, and are best kept in a dictionary.
-     */
     std::vector<int> find_repetitive(int group, const std::vector<int> &columns) const
     {
         auto rows = footer->RowGroup(group);
@@ -71,7 +83,7 @@ class ParquetTable : public Table
             int leaf = reader->manifest().schema_fields[static_cast<size_t>(column)].column_index;
 
             if (arrow::is_binary_like(schema->field(column)->type()->id()) &&
-                rows->ColumnChunk(leaf)->total_uncompressed_size() < 2 * rows->num_rows())
+                suits_a_dictionary(*rows->ColumnChunk(leaf)))
                 found.push_back(leaf);
         }
         return found;
@@ -79,7 +91,10 @@ class ParquetTable : public Table
 
     void read_group(Scan &scan, int group, int64_t rows_before)
     {
-        int64_t buffer_bytes = stored_bytes(group) <= FETCHED_BYTES
+        int64_t left = footer->RowGroup(group)->num_rows();
+        /* Long values may lie ahead, whatever the rows so far were like. */
+        int64_t most_rows = rows_at_once(sum(group, &Chunk::total_uncompressed_size), left);
+        int64_t buffer_bytes = sum(group, &Chunk::total_compressed_size) <= FETCHED_BYTES
                                    ? 0
                                    : std::min<int64_t>(FETCHED_BYTES / std::ssize(leaves), 4 << 20);
         auto twin = twin_leaves.empty() ? nullptr : open(arrow::TimeUnit::MICRO, 1 << 20);
@@ -89,10 +104,10 @@ class ParquetTable : public Table
         auto twin_batches =
             twin ? must(twin->GetRecordBatchReader({ group }, twin_leaves)) : nullptr;
 
-        for (int64_t left = footer->RowGroup(group)->num_rows(); left > 0;) {
+        while (left > 0) {
             arrow::ArrayDataVector twins;
 
-            reader->set_batch_size(scan.appetite);
+            reader->set_batch_size(std::min(scan.appetite, most_rows));
             auto rows = must(batches->Next());
 
             if (!rows)

@@ -73,6 +73,16 @@ static const arrow::DataType &dense(const arrow::DataType &type)
     return dictionary ? *dictionary->value_type() : type;
 }
 
+static int64_t bytes_per_row(int64_t bytes, int64_t rows)
+{
+    return std::max<int64_t>(bytes / std::max<int64_t>(rows, 1), 1);
+}
+
+int64_t rows_at_once(int64_t bytes, int64_t rows)
+{
+    return std::clamp<int64_t>(DECODED_BYTES / bytes_per_row(bytes, rows), 1, MOST_DECODED_ROWS);
+}
+
 bool Scan::takes(int64_t group, int64_t groups) const
 {
     return group * shares / groups == share;
@@ -89,7 +99,7 @@ static void send_rows(int64_t rows_before, const arrow::ArrayData &all,
         out.word(rows_before + start);
         put_array(out, all, twin, start, count);
         /* Dictionaries swell on the way. */
-        row_bytes = out.send(ARROW_ROWS) / count + 1;
+        row_bytes = bytes_per_row(out.send(ARROW_ROWS), count);
     }
 }
 
@@ -99,16 +109,16 @@ void Scan::deliver(int64_t rows_before, const arrow::RecordBatch &rows,
     auto type = arrow::struct_(rows.schema()->fields());
     const arrow::ArrayData all(type, rows.num_rows(), { nullptr }, rows.column_data());
     const arrow::ArrayData twin(type, rows.num_rows(), { nullptr }, twins);
-    int64_t row_bytes = arrow::util::TotalBufferSize(rows) / std::max<int64_t>(all.length, 1) + 1;
+    int64_t bytes = arrow::util::TotalBufferSize(rows);
 
     if (!std::ranges::equal(type->fields(), fields, [](auto &a, auto &b) {
             return a->name() == b->name() && dense(*a->type()).Equals(dense(*b->type()));
         }))
         throw std::runtime_error("its rows do not have the types of its schema");
-    appetite = std::clamp<int64_t>(DECODED_BYTES / row_bytes, 1,
-                                   std::min(appetite * 8, MOST_DECODED_ROWS));
+    appetite = std::min(rows_at_once(bytes, all.length), appetite * 8);
     sending.start([=, most = most_rows, has_twins = !twins.empty()] {
-        send_rows(rows_before, all, has_twins ? &twin : nullptr, most, row_bytes);
+        send_rows(rows_before, all, has_twins ? &twin : nullptr, most,
+                  bytes_per_row(bytes, all.length));
     });
 }
 

@@ -7,6 +7,9 @@
 #include "formats/arrow/helper/arrays.h"
 #include "formats/arrow/helper/sideline.h"
 
+/* How many rows to decode at once, if so many of them take so many bytes. */
+int64_t rows_at_once(int64_t bytes, int64_t rows);
+
 /* One pass over some columns, which are in rising order. */
 struct Scan {
     int64_t most_rows, share, shares;

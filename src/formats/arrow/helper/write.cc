@@ -11,6 +11,9 @@ static const int64_t GATHERED_BYTES = 4 << 20;
 /* Of Arrow's arrays. A row group waits in memory, encoded, until it is whole. */
 static const int64_t GROUP_BYTES = 128 << 20;
 
+/* A column with more values than fit the first gains little from a dictionary, and loses time. */
+static const int64_t DICTIONARY_BYTES = 128 << 10, ALL_DICTIONARY_BYTES = 8 << 20;
+
 class SentFile : public arrow::io::OutputStream
 {
     int64_t position = 0;
@@ -45,8 +48,8 @@ static auto open_writer(const std::string &codec, const arrow::Schema &schema)
 
     pages.compression(must(arrow::util::Codec::GetCompressionType(codec)));
     pages.enable_store_decimal_as_integer()->enable_page_checksum();
-    /* A column with more values than fit this gains little from a dictionary, and loses time. */
-    pages.dictionary_pagesize_limit(128 << 10);
+    pages.dictionary_pagesize_limit(
+        std::min(DICTIONARY_BYTES, ALL_DICTIONARY_BYTES / schema.num_fields()));
     arrays.set_use_threads(true);
     return must(parquet::arrow::FileWriter::Open(schema, arrow::default_memory_pool(),
                                                  std::make_shared<SentFile>(), pages.build(),

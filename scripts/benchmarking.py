@@ -16,15 +16,19 @@ Command = Sequence[str | Path]
 sys.path.append(str(ROOT / "tests/cli"))
 
 
-def order_lines(count: int) -> list[str]:
-    """Rows for TABLE, of about 120 bytes."""
+def order_tails() -> list[str]:
+    """What follows the key in rows for TABLE, which have about 120 bytes."""
     pick = random.Random(1).randint
-    tails = [
+    return [
         f"2026-01-{pick(10, 28)}\t{pick(1, 10**6)}\tP-{pick(1, 10**7)}\t{pick(1, 99)}"
         f"\t{pick(1, 10**6) / 100:.2f}\t0.{pick(10, 40)}\t2026-02-{pick(10, 28)} 12:00:00"
         f"\tCity {pick(1, 999)}\t{pick(1, 16 ** pick(20, 60)):x}\n"
         for _ in range(10_007)
     ]
+
+
+def order_lines(count: int) -> list[str]:
+    tails = order_tails()
     return [f"{number}\t{tails[number % len(tails)]}" for number in range(count)]
 
 

@@ -11,8 +11,10 @@ liblade_a_SOURCES += \
     %D%/limits.h \
     %D%/memory.c %D%/memory.h \
     %D%/names.c %D%/names.h \
+    %D%/paged.c %D%/paged.h \
     %D%/properties.c %D%/properties.h \
     %D%/scratch.c %D%/scratch.h \
+    %D%/sorter.c %D%/sorter.h \
     %D%/stream.c %D%/stream.h \
     %D%/text.c %D%/text.h \
     %D%/thread.c %D%/thread.h \

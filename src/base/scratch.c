@@ -12,7 +12,7 @@ struct scratch {
     uint64_t size, position;
 };
 
-static bool error_scratch(struct lade_error *err)
+bool error_scratch(struct lade_error *err)
 {
     error_errno(err, "cannot use a temporary file");
     return error_hint(err, "Set TMPDIR to a folder with room.");

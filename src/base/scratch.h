@@ -14,4 +14,6 @@ bool scratch_read(struct scratch *scratch, uint64_t offset, void *bytes, size_t 
 /* The same file, as a seekable stream. Closing either closes both. */
 struct stream *scratch_as_stream(struct scratch *scratch);
 void scratch_close(struct scratch *scratch);
+/* From errno. Returns false. */
+bool error_scratch(struct lade_error *err);
 #endif

@@ -8,6 +8,7 @@
 
 /* A file that was written to more lately is watched until it is this old. */
 #define QUIET_MICROS MICROS_PER_SECOND
+#define ENTRIES_AT_ONCE 2000
 
 /* One clause's files, and the ledger of its table. */
 struct sieve {
@@ -53,6 +54,7 @@ static void note_entry(void *context, const struct ledger_entry *entry)
         !(file = bsearch(entry->url, list->items, list->count, sizeof *file, compare_with_file)))
         return;
     sieve->place = (size_t)(file - list->items) + 1;
+    paged_pass(1);
     if (sieve->intake->plan->options.ledger.skips_loaded &&
         strcmp(entry->version, version_of(&file->entry)) == 0) {
         file->earlier = &unchanged;
@@ -90,11 +92,12 @@ static bool consult(struct sieve *sieve, struct lade_error *err)
                                 arena_text(intake->arena, (struct text){ first, common }).bytes,
                                 .visit = note_entry, .context = sieve };
 
-    for (size_t i = 0; i < list->count; i++)
+    for (size_t i = 0; i < list->count; i++, paged_pass(1))
         list->items[i].earlier = NULL;
     if (!intake->target->methods->scan_ledger(intake->target, &scan, err))
         return false;
-    for (const struct listed_file *file = list->items; file < list->items + list->count; file++) {
+    for (const struct listed_file *file = list->items; file < list->items + list->count;
+         file++, paged_pass(1)) {
         if (file->earlier == &unchanged)
             continue;
         if (file->earlier && intake->plan->options.ledger.on_changed == CHANGED_SKIP)
@@ -108,7 +111,7 @@ static bool consult(struct sieve *sieve, struct lade_error *err)
 
 static bool check_identifiable(const struct sieve *sieve, struct lade_error *err)
 {
-    for (size_t i = 0; i < sieve->list->count; i++) {
+    for (size_t i = 0; i < sieve->list->count; i++, paged_pass(1)) {
         const struct listed_file *file = &sieve->list->items[i];
 
         if (is_pipe(sieve, file) || (i && compare_with_file(file->entry.url, file - 1) == 0)) {
@@ -142,12 +145,13 @@ static bool drop_unfinished(struct sieve *sieve, struct lade_error *err)
     int64_t now = clock_now(), pause = 0;
     size_t kept = 0;
 
-    for (size_t i = 0; i < list->count; i++)
+    for (size_t i = 0; i < list->count; i++, paged_pass(1))
         if (now - list->items[i].entry.written_at >= least_age || !least_age)
             pause = MAX(pause, list->items[i].entry.written_at + QUIET_MICROS - now);
     if (!cancel_sleep(intake->cancel, MIN(pause, QUIET_MICROS), err))
         return false;
-    for (const struct listed_file *file = list->items; file < list->items + list->count; file++) {
+    for (const struct listed_file *file = list->items; file < list->items + list->count;
+         file++, paged_pass(1)) {
         if (!has_working_name(file->entry.url) &&
             (!least_age || now - file->entry.written_at >= least_age) &&
             !broker_sees_writing(file->broker, &file->entry))
@@ -237,7 +241,7 @@ static bool settle_changes(const struct sieve *sieve, struct txn *txn, struct la
     struct names changed = { 0 };
     uint64_t deleted = 0;
 
-    for (size_t i = 0; options->skips_loaded && i < sieve->list->count; i++) {
+    for (size_t i = 0; options->skips_loaded && i < sieve->list->count; i++, paged_pass(1)) {
         const struct listed_file *file = &sieve->list->items[i];
 
         if (!file->earlier)
@@ -306,8 +310,7 @@ static void merge_repeats(struct ledger_entries *entries)
     struct ledger_entry *items = entries->items;
     size_t kept = 1;
 
-    ledger_sort(entries);
-    for (size_t i = 1; i < entries->count; i++) {
+    for (size_t i = 1; i < entries->count; i++, paged_pass(1)) {
         if (strcmp(items[kept - 1].url, items[i].url) != 0 ||
             strcmp(items[kept - 1].table, items[i].table) != 0) {
             items[kept++] = items[i];
@@ -343,32 +346,54 @@ static bool credit_original(const struct intake *intake, struct txn *txn, uint64
     return txn->methods->record_files(txn, &entry, 1, err);
 }
 
-bool intake_record(struct intake *intake, struct txn *txn, const struct account *account,
-                   uint64_t *count, struct lade_error *err)
+static void gather_entries(struct intake *intake, const struct account *account,
+                           struct ledger_entries *entries)
 {
-    const struct load_plan *plan = intake->plan;
     const struct input_account *input = account->inputs.items;
-    struct ledger_entries entries = { 0 };
 
-    if (plan->kind != LOAD_OF_FILES)
-        return true;
-    if (plan->clauses.items->input.files->original)
-        return credit_original(intake, txn, account->counts.loaded, err);
-    for (size_t i = 0, inputs_left = account->inputs.count; i < plan->clauses.count; i++) {
+    for (size_t i = 0, inputs_left = account->inputs.count; i < intake->plan->clauses.count; i++) {
         struct sieve sieve = sieve_for(intake, i);
 
         for (const struct listed_file *file = sieve.list->items; sieve.place++ < sieve.list->count;
-             file++) {
+             file++, paged_pass(1)) {
             struct ledger_entry entry = entry_for(&sieve, file);
 
             for (; inputs_left && input->input->file == file; inputs_left--)
                 entry.rows += input++->counts.loaded;
             if (!is_pipe(&sieve, file))
-                *LIST_PUSH(intake->arena, &entries) = entry;
+                entries->items[entries->count++] = entry;
         }
     }
-    if (entries.count)
-        merge_repeats(&entries);
+    if (entries->count && intake->plan->clauses.count > 1)
+        ledger_sort(entries);
+    if (entries->count)
+        merge_repeats(entries);
+}
+
+bool intake_record(struct intake *intake, struct txn *txn, const struct account *account,
+                   uint64_t *count, struct lade_error *err)
+{
+    const struct load_plan *plan = intake->plan;
+    struct paged *room;
+    size_t files = 0;
+    bool ok = true;
+
+    if (plan->kind != LOAD_OF_FILES)
+        return true;
+    if (plan->clauses.items->input.files->original)
+        return credit_original(intake, txn, account->counts.loaded, err);
+    for (size_t i = 0; i < plan->clauses.count; i++)
+        files += intake->feeds[i]->files->count;
+    if (!paged_open(files * sizeof(struct ledger_entry), &room, err))
+        return false;
+    struct ledger_entries entries = { .items = room->bytes };
+
+    gather_entries(intake, account, &entries);
+    for (size_t at = 0; ok && at < entries.count;
+         at += ENTRIES_AT_ONCE, paged_pass(ENTRIES_AT_ONCE))
+        ok = txn->methods->record_files(txn, entries.items + at,
+                                        MIN(entries.count - at, ENTRIES_AT_ONCE), err);
     *count = entries.count;
-    return txn->methods->record_files(txn, entries.items, entries.count, err);
+    paged_close(room);
+    return ok;
 }

@@ -191,7 +191,7 @@ static void write_totals(struct report *report, const struct load_summary *summa
     add_instant(out, "ended_at", summary->started_at + summary->elapsed);
     add_string(out, "time_zone", zone_name(summary->plan->environment.zone));
     buffer_add_string(out, ",\n\"files\":[");
-    for (size_t i = 0; i < account->inputs.count; i++) {
+    for (size_t i = 0; i < account->inputs.count; i++, paged_pass(1)) {
         buffer_add_string(out, i ? ",\n" : "\n");
         add_file(out, &account->inputs.items[i]);
         write_line(report);

@@ -1,9 +1,12 @@
 #include "pipeline/file_list.h"
 
+#include <malloc.h>
 #include <stdio.h>
 
 #include "base/limits.h"
 #include "brokers/local_file.h"
+
+#define MANY_FILES 4096
 
 /* A second reader would find it empty, and load nothing without a word. */
 static bool claim_standard_input(const char *script, struct lade_error *err)
@@ -57,12 +60,16 @@ static void take_chosen(const struct file_choice *choice, struct broker *broker,
             *LIST_PUSH(arena, out) = file->entry;
 }
 
+/* What one pattern has matched. */
+struct match {
+    struct listed_file common;
+    struct file_entries entries;
+};
+
 static bool list_pattern(struct file_list *list, const struct file_set *set, const char *pattern,
-                         struct lade_error *err)
+                         struct arena *scratch, struct match *out, struct lade_error *err)
 {
     struct arena *arena = &list->arena;
-    struct member_pattern *members = NULL;
-    struct file_entries entries = { 0 };
     struct broker **broker = LIST_PUSH(arena, &list->brokers);
     const char *inner, *outer = file_pattern_split(arena, pattern, &inner);
 
@@ -71,23 +78,57 @@ static bool list_pattern(struct file_list *list, const struct file_set *set, con
     else if (!broker_open(outer, &list->settings, broker, err))
         return false;
     if (set->choice)
-        take_chosen(set->choice, *broker, outer, inner, arena, &entries);
-    else if (!broker_list(*broker, arena, &entries, err))
+        take_chosen(set->choice, *broker, outer, inner, scratch, &out->entries);
+    else if (!broker_list(*broker, scratch, &out->entries, err))
         return (set->may_be_empty && err->code == ERROR_NOT_FOUND) ||
                hint_member_syntax(broker_shown_url(arena, outer), err);
-    if (list->count + entries.count > MAX_FILES)
+    if ((list->count += out->entries.count) > MAX_FILES)
         return error_too_many_files(err);
-    if (inner && !member_pattern_new(arena, broker_shown_url(arena, outer), inner, &members, err))
+    out->common = (struct listed_file){ .broker = *broker, .pattern = outer };
+    if (inner && !member_pattern_new(arena, broker_shown_url(arena, outer), inner,
+                                     LIST_PUSH(arena, &out->common.members), err))
         return false;
-    for (size_t i = 0; i < entries.count; i++) {
-        struct listed_file *file = LIST_PUSH(arena, list);
-
-        *file =
-            (struct listed_file){ .entry = entries.items[i], .broker = *broker, .pattern = outer };
-        if (members)
-            *LIST_PUSH(arena, &file->members) = members;
-        if (!check_file(set, file->entry.url, members, err))
+    for (size_t i = 0; i < out->entries.count; i++)
+        if (!check_file(set, out->entries.items[i].url, inner, err))
             return false;
+    return true;
+}
+
+static size_t string_size(const char *string)
+{
+    return string ? strlen(string) + 1 : 0;
+}
+
+static void move_string(const char **string, char **room)
+{
+    size_t size = string_size(*string);
+
+    if (size)
+        *string = memcpy(*room, *string, size);
+    *room += size;
+}
+
+static bool store_matches(struct file_list *list, const struct match *matches, size_t count,
+                          struct lade_error *err)
+{
+    size_t size = list->count * sizeof *list->items;
+
+    for (const struct match *match = matches; match < matches + count; match++)
+        for (size_t i = 0; i < match->entries.count; i++)
+            size += string_size(match->entries.items[i].url) +
+                    string_size(match->entries.items[i].version);
+    if (!paged_open(size, &list->store, err))
+        return false;
+    struct listed_file *file = list->items = list->store->bytes;
+    char *strings = (char *)(file + list->count);
+
+    for (const struct match *match = matches; match < matches + count; match++) {
+        for (size_t i = 0; i < match->entries.count; i++, file++, paged_pass(1)) {
+            *file = match->common;
+            file->entry = match->entries.items[i];
+            move_string(&file->entry.url, &strings);
+            move_string(&file->entry.version, &strings);
+        }
     }
     return true;
 }
@@ -119,15 +160,24 @@ bool file_list_open(const struct file_set *set, const struct cancel *cancel, str
                     struct lade_error *err)
 {
     struct file_list *list = memory_new(sizeof *list);
+    struct arena scratch = { 0 };
+    struct match *matches = ARENA_ARRAY(&scratch, struct match, set->patterns.count);
+    bool ok = true;
 
     list->settings = (struct broker_settings){ set->storage, set->folder, cancel };
-    for (size_t i = 0; i < set->patterns.count; i++) {
-        if (!list_pattern(list, set, set->patterns.items[i], err)) {
-            file_list_close(list);
-            return false;
-        }
+    for (size_t i = 0; ok && i < set->patterns.count; i++)
+        ok = list_pattern(list, set, set->patterns.items[i], &scratch, matches + i, err);
+    ok = ok && store_matches(list, matches, set->patterns.count, err);
+    arena_free(&scratch);
+    if (!ok) {
+        file_list_close(list);
+        return false;
     }
-    sort_and_merge(list);
+    /* Workers allocate from heaps of their own, and could not use what a long listing has freed. */
+    if (list->count > MANY_FILES)
+        malloc_trim(0);
+    if (set->patterns.count > 1 || set->choice)
+        sort_and_merge(list);
     *out = list;
     return true;
 }
@@ -171,7 +221,7 @@ uint64_t file_list_bytes(const struct file_list *list)
 {
     uint64_t bytes = 0;
 
-    for (size_t i = 0; i < list->count; i++) {
+    for (size_t i = 0; i < list->count; i++, paged_pass(1)) {
         if (list->items[i].entry.size == SIZE_UNKNOWN)
             return 0;
         bytes += list->items[i].entry.size;
@@ -185,6 +235,7 @@ void file_list_close(struct file_list *list)
         return;
     for (size_t i = 0; i < list->brokers.count; i++)
         broker_close(list->brokers.items[i]);
+    paged_close(list->store);
     arena_free(&list->arena);
     free(list);
 }

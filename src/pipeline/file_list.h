@@ -1,6 +1,7 @@
 /* The files that a file set names: by name, and once each however many patterns match them. */
 #ifndef LADE_FILE_LIST_H
 #define LADE_FILE_LIST_H
+#include "base/paged.h"
 #include "pipeline/members.h"
 #include "plan/file_set.h"
 
@@ -15,6 +16,7 @@ struct listed_file {
 struct file_list {
     struct listed_file *items; /* the owner may drop some before any is read */
     size_t count;
+    struct paged *store; /* of the items and their strings, so a loop calls paged_pass() */
     struct arena arena;
     struct broker_settings settings;
     struct {

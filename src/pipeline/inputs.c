@@ -10,6 +10,7 @@ struct inputs {
     const struct file_set *set;
     const struct file_list *list;
     _Atomic uint64_t *bytes_read;
+    struct paged *files; /* an input for each of the list */
     size_t files_opened, members_opened;
     struct stream *stream; /* of the latest input */
     /* While the latest file is an archive with more to come. */
@@ -107,7 +108,8 @@ static const struct listed_file *latest_file(const struct inputs *self)
 static struct input *new_input(struct inputs *self, const char *name, uint64_t size,
                                struct open_input *out)
 {
-    struct input *input = ARENA_NEW(&self->arena, struct input);
+    struct input *input = self->walk ? ARENA_NEW(&self->arena, struct input)
+                                     : (struct input *)self->files->bytes + self->files_opened - 1;
     const struct listed_file *file = latest_file(self);
 
     *input = (struct input){ name, size, file,
@@ -158,6 +160,9 @@ static bool begin_input(struct inputs *self, struct input *input, const char *me
 
 static bool open_file(struct inputs *self, struct open_input *out, struct lade_error *err)
 {
+    if (!self->files && !paged_open(self->list->count * sizeof(struct input), &self->files, err))
+        return false;
+    paged_pass(1);
     const struct listed_file *file = &self->list->items[self->files_opened++];
     struct input *input = new_input(self, file->entry.url, file->entry.size, out);
     struct stream *stream;
@@ -226,7 +231,7 @@ static bool open_member(struct inputs *self, struct open_input *out, struct lade
 
 static bool check_all_matched(const struct inputs *self, struct lade_error *err)
 {
-    for (size_t i = 0; i < self->list->count && !self->set->may_be_empty; i++)
+    for (size_t i = 0; i < self->list->count && !self->set->may_be_empty; i++, paged_pass(1))
         if (!members_check_matched(&self->list->items[i].members, err))
             return false;
     return true;
@@ -261,6 +266,7 @@ void inputs_close(struct inputs *self)
         return;
     stream_close(self->stream);
     close_archive(self);
+    paged_close(self->files);
     arena_free(&self->arena);
     free(self);
 }

@@ -4,7 +4,8 @@ liblade_a_SOURCES += \
     %D%/target.c %D%/target.h \
     %D%/sqlite/cell.c %D%/sqlite/cell.h \
     %D%/sqlite/connection.c %D%/sqlite/connection.h \
-    %D%/sqlite/encode.c %D%/sqlite/row.c %D%/sqlite/statements.c %D%/sqlite/writer.h \
+    %D%/sqlite/encode.c %D%/sqlite/ordering.c %D%/sqlite/row.c %D%/sqlite/statements.c \
+    %D%/sqlite/writer.h \
     %D%/sqlite/row_table.c %D%/sqlite/row_table.h \
     %D%/sqlite/foreign.c %D%/sqlite/foreign.h \
     %D%/sqlite/image.c %D%/sqlite/image.h \

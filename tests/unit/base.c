@@ -3,7 +3,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/names.h"
+#include "base/paged.h"
 #include "base/properties.h"
+#include "base/sorter.h"
 #include "base/utf8.h"
 #include "tests/lib/test.h"
 
@@ -97,4 +99,64 @@ TEST(a_token_follows_its_parent_and_its_deadline)
     CHECK(!cancel_sleep(&child, 3600 * MICROS_PER_SECOND, &err) && err.code == ERROR_CANCELLED);
     child = (struct cancel){ .deadline = clock_steady() };
     CHECK(!cancel_check(&child, &err) && err.code == ERROR_TIMEOUT);
+}
+
+/* A record is its key, a space, its place in the input, and padding of any length. */
+static void check_sorting(size_t count, size_t most_bytes)
+{
+    struct sorter *sorter = sorter_new(most_bytes);
+    struct buffer record = { 0 }, last = { 0 };
+    struct lade_error err;
+    struct text sorted;
+    size_t seen = 0, misplaced = 0;
+    uint64_t seed = count;
+
+    for (size_t i = 0; i < count; i++) {
+        record.length = 0;
+        buffer_printf(&record, "%s%d", random_below(&seed, 2) ? "a long common start " : "",
+                      (int)random_below(&seed, 300));
+        size_t key_length = record.length;
+
+        buffer_printf(&record, " %08zu%*s", i, i % 100 ? 0 : (int)random_below(&seed, 9000), "");
+        CHECK(sorter_add(sorter, text_slice(buffer_text(&record), 0, key_length),
+                         buffer_text(&record), &err));
+    }
+    for (; CHECK(sorter_next(sorter, &sorted, &err)) && sorted.bytes; seen++) {
+        record.length = 0;
+        buffer_add(&record, sorted);
+        misplaced += strcmp(buffer_string(&last), buffer_string(&record)) >= 0;
+        last.length = 0;
+        buffer_add(&last, sorted);
+    }
+    CHECK(seen == count && misplaced == 0);
+    buffer_free(&record);
+    buffer_free(&last);
+    sorter_free(sorter);
+}
+
+TEST(sorting_is_stable_in_any_number_of_runs)
+{
+    for (size_t count = 0; count < 20000; count = 3 * count + 1)
+        for (size_t most_bytes = 1; most_bytes < 10 * MiB; most_bytes *= 40)
+            check_sorting(count, most_bytes);
+}
+
+TEST(paged_memory_keeps_what_is_written)
+{
+    for (size_t count = 10; count <= 1000000; count *= 100000) {
+        struct paged *region;
+        struct lade_error err;
+        size_t wrong = 0;
+
+        if (!CHECK(paged_open(count * sizeof(size_t), &region, &err)))
+            return;
+        size_t *items = region->bytes;
+
+        for (size_t i = 0; i < count; i++, paged_pass(1))
+            items[i] += i;
+        for (size_t i = 0; i < count; i++, paged_pass(1))
+            wrong += items[i] != i;
+        CHECK(wrong == 0);
+        paged_close(region);
+    }
 }

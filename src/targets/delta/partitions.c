@@ -33,7 +33,7 @@ struct partition {
     struct run latest;
 };
 
-struct partition_sorter {
+struct partitioner {
     struct arena arena;
     struct file_writer writer;
     const struct fields *stored;
@@ -47,14 +47,14 @@ struct partition_sorter {
     struct batch *batch; /* that is being unpacked, or NULL */
 };
 
-struct partition_sorter *sorter_open(struct delta_txn *txn, const struct metadata *metadata,
+struct partitioner *partitioner_open(struct delta_txn *txn, const struct metadata *metadata,
                                      const struct fields *stored)
 {
-    struct partition_sorter *sorter = memory_new(sizeof *sorter);
+    struct partitioner *partitioner = memory_new(sizeof *partitioner);
 
-    sorter->writer = (struct file_writer){ txn, .metadata = metadata };
-    sorter->stored = stored;
-    return sorter;
+    partitioner->writer = (struct file_writer){ txn, .metadata = metadata };
+    partitioner->stored = stored;
+    return partitioner;
 }
 
 static struct text print_values(const struct metadata *metadata, const struct column *columns,
@@ -96,11 +96,11 @@ static bool follows_its_like(const struct metadata *metadata, const struct colum
     return row > 0;
 }
 
-const struct packed_rows *sorter_pack(const struct partition_sorter *sorter,
-                                      const struct column *columns, size_t rows,
-                                      struct arena *arena)
+const struct packed_rows *partitioner_pack(const struct partitioner *partitioner,
+                                           const struct column *columns, size_t rows,
+                                           struct arena *arena)
 {
-    const struct metadata *metadata = sorter->writer.metadata;
+    const struct metadata *metadata = partitioner->writer.metadata;
     struct packed_rows *packed = ARENA_NEW(arena, struct packed_rows);
     struct buffer bytes = { 0 };
 
@@ -108,7 +108,7 @@ const struct packed_rows *sorter_pack(const struct partition_sorter *sorter,
     for (size_t row = 0; row < rows; row++) {
         if (!follows_its_like(metadata, columns, row))
             packed->items[packed->count++].values = print_values(metadata, columns, row, arena);
-        for (size_t i = 0; i < sorter->stored->count; i++)
+        for (size_t i = 0; i < partitioner->stored->count; i++)
             pack_row(&bytes, &columns[metadata->stored[i]], 1, row);
         packed->items[packed->count - 1].end = bytes.length;
     }
@@ -122,89 +122,90 @@ static int compare_values(const void *a, const void *b)
                         ((const struct partition *)b)->values);
 }
 
-static struct partition *find_partition(struct partition_sorter *sorter, struct text values)
+static struct partition *find_partition(struct partitioner *partitioner, struct text values)
 {
     struct partition **known =
-        tfind(&(struct partition){ .values = values }, &sorter->by_values, compare_values);
+        tfind(&(struct partition){ .values = values }, &partitioner->by_values, compare_values);
 
     if (known)
         return *known;
-    struct partition *fresh = ARENA_NEW(&sorter->arena, struct partition);
+    struct partition *fresh = ARENA_NEW(&partitioner->arena, struct partition);
 
-    fresh->values = arena_text(&sorter->arena, values);
-    *LIST_PUSH(&sorter->arena, &sorter->partitions) = fresh;
-    tsearch(fresh, &sorter->by_values, compare_values);
+    fresh->values = arena_text(&partitioner->arena, values);
+    *LIST_PUSH(&partitioner->arena, &partitioner->partitions) = fresh;
+    tsearch(fresh, &partitioner->by_values, compare_values);
     return fresh;
 }
 
-static bool spill(struct partition_sorter *sorter, struct partition *partition,
+static bool spill(struct partitioner *partitioner, struct partition *partition,
                   struct lade_error *err)
 {
     const struct run before = partition->latest;
 
     if (!partition->held.length)
         return true;
-    if (!sorter->scratch && !scratch_open(&sorter->scratch, err))
+    if (!partitioner->scratch && !scratch_open(&partitioner->scratch, err))
         return false;
-    partition->latest = (struct run){ scratch_size(sorter->scratch), partition->held.length };
-    sorter->held_bytes -= partition->held.length;
-    bool ok = scratch_append(sorter->scratch, (struct text){ (const char *)&before, sizeof before },
-                             err) &&
-              scratch_append(sorter->scratch, buffer_text(&partition->held), err);
+    partition->latest = (struct run){ scratch_size(partitioner->scratch), partition->held.length };
+    partitioner->held_bytes -= partition->held.length;
+    bool ok = scratch_append(partitioner->scratch,
+                             (struct text){ (const char *)&before, sizeof before }, err) &&
+              scratch_append(partitioner->scratch, buffer_text(&partition->held), err);
 
     buffer_free(&partition->held);
     return ok;
 }
 
-bool sorter_add(struct partition_sorter *sorter, const struct packed_rows *rows,
-                struct lade_error *err)
+bool partitioner_add(struct partitioner *partitioner, const struct packed_rows *rows,
+                     struct lade_error *err)
 {
     for (size_t i = 0, start = 0; i < rows->count; start = rows->items[i++].end) {
-        struct partition *partition = find_partition(sorter, rows->items[i].values);
+        struct partition *partition = find_partition(partitioner, rows->items[i].values);
 
         buffer_add(&partition->held, text_slice(rows->bytes, start, rows->items[i].end));
-        sorter->held_bytes += rows->items[i].end - start;
-        if (partition->held.length >= LONGEST_RUN_BYTES && !spill(sorter, partition, err))
+        partitioner->held_bytes += rows->items[i].end - start;
+        if (partition->held.length >= LONGEST_RUN_BYTES && !spill(partitioner, partition, err))
             return false;
     }
-    if (sorter->partitions.count > MAX_DELTA_PARTITIONS) {
+    if (partitioner->partitions.count > MAX_DELTA_PARTITIONS) {
         error_set(err, ERROR_LIMIT, "a load may write to at most %d partitions of a Delta table",
                   MAX_DELTA_PARTITIONS);
         return error_hint(err,
                           "Partition the table by a column with fewer values, or divide the load.");
     }
-    for (size_t i = sorter->held_bytes > HELD_BYTES ? sorter->partitions.count : 0; i--;)
-        if (!spill(sorter, sorter->partitions.items[i], err))
+    for (size_t i = partitioner->held_bytes > HELD_BYTES ? partitioner->partitions.count : 0; i--;)
+        if (!spill(partitioner, partitioner->partitions.items[i], err))
             return false;
     return true;
 }
 
-static bool write_batch(struct partition_sorter *sorter, struct lade_error *err)
+static bool write_batch(struct partitioner *partitioner, struct lade_error *err)
 {
-    struct batch *batch = sorter->batch;
+    struct batch *batch = partitioner->batch;
 
     if (!batch)
         return true;
     batch_set_rows(batch, batch->rows);
-    bool ok = file_writer_add(&sorter->writer,
-                              file_rows_encode(sorter->writer.metadata, batch->columns, batch->rows,
-                                               &batch->arena),
+    bool ok = file_writer_add(&partitioner->writer,
+                              file_rows_encode(partitioner->writer.metadata, batch->columns,
+                                               batch->rows, &batch->arena),
                               err) &&
-              cancel_check(sorter->writer.txn->cancel, err);
+              cancel_check(partitioner->writer.txn->cancel, err);
 
     batch_free(batch);
-    sorter->batch = NULL;
+    partitioner->batch = NULL;
     return ok;
 }
 
-static bool write_packed(struct partition_sorter *sorter, struct text packed,
+static bool write_packed(struct partitioner *partitioner, struct text packed,
                          struct lade_error *err)
 {
-    size_t capacity = batch_capacity(sorter->stored->count);
+    size_t capacity = batch_capacity(partitioner->stored->count);
 
     for (const char *at = packed.bytes; packed.length && at < packed.bytes + packed.length;) {
-        struct batch *batch = sorter->batch =
-            sorter->batch ? sorter->batch : batch_new_typed(sorter->stored, capacity);
+        struct batch *batch = partitioner->batch =
+            partitioner->batch ? partitioner->batch
+                               : batch_new_typed(partitioner->stored, capacity);
 
         for (size_t i = 0; i < batch->column_count; i++) {
             struct value value;
@@ -212,13 +213,14 @@ static bool write_packed(struct partition_sorter *sorter, struct text packed,
             unpack_value(&at, batch->columns[i].type, &batch->arena, &value);
             column_set(&batch->columns[i], batch->rows, &value);
         }
-        if ((++batch->rows == capacity || batch->arena.size > 4 * MiB) && !write_batch(sorter, err))
+        if ((++batch->rows == capacity || batch->arena.size > 4 * MiB) &&
+            !write_batch(partitioner, err))
             return false;
     }
     return true;
 }
 
-static bool write_runs(struct partition_sorter *sorter, struct run latest, struct lade_error *err)
+static bool write_runs(struct partitioner *partitioner, struct run latest, struct lade_error *err)
 {
     struct arena arena = { 0 };
     struct buffer rows = { 0 };
@@ -230,44 +232,44 @@ static bool write_runs(struct partition_sorter *sorter, struct run latest, struc
 
     while (ok && latest.size) {
         *LIST_PUSH(&arena, &runs) = latest;
-        ok = scratch_read(sorter->scratch, latest.offset, &latest, sizeof latest, err);
+        ok = scratch_read(partitioner->scratch, latest.offset, &latest, sizeof latest, err);
     }
     while (ok && runs.count--) {
         const struct run run = runs.items[runs.count];
         char *bytes = buffer_reserve(&rows, run.size);
 
-        ok = scratch_read(sorter->scratch, run.offset + sizeof run, bytes, run.size, err) &&
-             write_packed(sorter, (struct text){ bytes, run.size }, err);
+        ok = scratch_read(partitioner->scratch, run.offset + sizeof run, bytes, run.size, err) &&
+             write_packed(partitioner, (struct text){ bytes, run.size }, err);
     }
     buffer_free(&rows);
     arena_free(&arena);
     return ok;
 }
 
-bool sorter_finish(struct partition_sorter *sorter, struct lade_error *err)
+bool partitioner_finish(struct partitioner *partitioner, struct lade_error *err)
 {
-    for (size_t i = 0; i < sorter->partitions.count; i++) {
-        const struct partition *partition = sorter->partitions.items[i];
+    for (size_t i = 0; i < partitioner->partitions.count; i++) {
+        const struct partition *partition = partitioner->partitions.items[i];
 
-        sorter->writer.partition_values = partition->values;
-        if (!write_runs(sorter, partition->latest, err) ||
-            !write_packed(sorter, buffer_text(&partition->held), err) ||
-            !write_batch(sorter, err) || !file_writer_finish(&sorter->writer, err))
+        partitioner->writer.partition_values = partition->values;
+        if (!write_runs(partitioner, partition->latest, err) ||
+            !write_packed(partitioner, buffer_text(&partition->held), err) ||
+            !write_batch(partitioner, err) || !file_writer_finish(&partitioner->writer, err))
             return false;
     }
     return true;
 }
 
-void sorter_close(struct partition_sorter *sorter)
+void partitioner_close(struct partitioner *partitioner)
 {
-    if (!sorter)
+    if (!partitioner)
         return;
-    for (size_t i = 0; i < sorter->partitions.count; i++)
-        buffer_free(&sorter->partitions.items[i]->held);
-    tree_forget(&sorter->by_values);
-    batch_free(sorter->batch);
-    file_writer_close(&sorter->writer);
-    scratch_close(sorter->scratch);
-    arena_free(&sorter->arena);
-    free(sorter);
+    for (size_t i = 0; i < partitioner->partitions.count; i++)
+        buffer_free(&partitioner->partitions.items[i]->held);
+    tree_forget(&partitioner->by_values);
+    batch_free(partitioner->batch);
+    file_writer_close(&partitioner->writer);
+    scratch_close(partitioner->scratch);
+    arena_free(&partitioner->arena);
+    free(partitioner);
 }

@@ -1,4 +1,5 @@
-/* Takes a load's rows: straight into a file, or by way of the sorter if the table has partitions.
+/* Takes a load's rows: straight into a file, or by way of the partitioner if the table has
+ * partitions.
  */
 #include "formats/arrow/encode.h"
 #include "targets/delta/partitions.h"
@@ -11,7 +12,7 @@ struct delta_sink {
     size_t *sources; /* for each of the table's columns, its place in a batch, or NOT_FOUND */
     struct fields stored;
     struct file_writer writer;
-    struct partition_sorter *sorter; /* or NULL */
+    struct partitioner *partitioner; /* or NULL */
 };
 
 struct prepared {
@@ -87,8 +88,9 @@ static void encode(const struct sink *sink, struct batch *batch)
     struct prepared *prepared = batch->encoded = ARENA_NEW(&batch->arena, struct prepared);
     struct batch kept = sift(self, batch, prepared);
 
-    if (self->sorter)
-        prepared->rows = sorter_pack(self->sorter, kept.columns, kept.rows, &batch->arena);
+    if (self->partitioner)
+        prepared->rows =
+            partitioner_pack(self->partitioner, kept.columns, kept.rows, &batch->arena);
     else
         prepared->rows = file_rows_encode(&self->metadata, kept.columns, kept.rows, &batch->arena);
     arena_free(&kept.arena);
@@ -101,22 +103,23 @@ static bool write_rows(struct sink *sink, const struct batch *batch, struct lade
 
     for (size_t i = 0; i < prepared->count; i++)
         self->request->reject(self->request->context, batch->input, &prepared->items[i]);
-    return self->sorter ? sorter_add(self->sorter, prepared->rows, err)
-                        : file_writer_add(&self->writer, prepared->rows, err);
+    return self->partitioner ? partitioner_add(self->partitioner, prepared->rows, err)
+                             : file_writer_add(&self->writer, prepared->rows, err);
 }
 
 static bool finish(struct sink *sink, struct lade_error *err)
 {
     struct delta_sink *self = (struct delta_sink *)sink;
 
-    return self->sorter ? sorter_finish(self->sorter, err) : file_writer_finish(&self->writer, err);
+    return self->partitioner ? partitioner_finish(self->partitioner, err)
+                             : file_writer_finish(&self->writer, err);
 }
 
 static void close_sink(struct sink *sink)
 {
     struct delta_sink *self = (struct delta_sink *)sink;
 
-    sorter_close(self->sorter);
+    partitioner_close(self->partitioner);
     file_writer_close(&self->writer);
     arena_free(&self->arena);
     free(self);
@@ -179,7 +182,7 @@ bool delta_write(struct txn *txn, const struct write_request *request, struct si
         return false;
     }
     if (self->metadata.partitions.count)
-        self->sorter = sorter_open(transaction, &self->metadata, &self->stored);
+        self->partitioner = partitioner_open(transaction, &self->metadata, &self->stored);
     *out = &self->base;
     return true;
 }

@@ -79,6 +79,16 @@ static struct origin origin_of(const struct row *row)
     return row->batch->origins ? row->batch->origins[row->index] : (struct origin){ 0 };
 }
 
+static const size_t *sorted_inputs(const struct row *row)
+{
+    return ((const struct encoded *)row->batch->encoded)->inputs;
+}
+
+static size_t input_of(const struct row *row)
+{
+    return sorted_inputs(row) ? sorted_inputs(row)[row->index] : row->batch->input;
+}
+
 /* `place` is the column to blame, or NOT_FOUND. Without anyone to take the row, the write fails. */
 static bool reject(struct visit *visit, size_t place, const char *reason, const char *hint,
                    struct lade_error *err)
@@ -94,7 +104,7 @@ static bool reject(struct visit *visit, size_t place, const char *reason, const 
         reject.column = column->name;
         reject.value = print_value(visit->arena, column->type, incoming(visit, place));
     }
-    request->reject(request->context, visit->row->batch->input, &reject);
+    request->reject(request->context, input_of(visit->row), &reject);
     visit->rejected = true;
     return true;
 }
@@ -296,7 +306,9 @@ bool writer_apply_row(struct writer *writer, const struct row *row, struct lade_
 
     sqlite3_reset(writer->lookup);
     writer->expects_new = !visit.found;
-    if (!ok && row->batch->origins)
+    if (!ok && sorted_inputs(row) && writer->request->locate)
+        writer->request->locate(writer->request->context, input_of(row), origin_of(row).line, err);
+    else if (!ok && origin_of(row).line)
         error_add_place(err, "line %" PRIu64, origin_of(row).line);
     arena_free(&arena);
     return ok;

@@ -40,9 +40,8 @@ static bool insert_rows(struct writer *writer, const struct cell *rows, size_t c
     return ok;
 }
 
-static bool write_batch(struct sink *sink, const struct batch *batch, struct lade_error *err)
+static bool apply_batch(struct writer *writer, const struct batch *batch, struct lade_error *err)
 {
-    struct writer *writer = (struct writer *)sink;
     const struct encoded *encoded = batch->encoded;
     bool replaying = false;
 
@@ -72,6 +71,34 @@ static bool write_batch(struct sink *sink, const struct batch *batch, struct lad
     return true;
 }
 
+static bool write_batch(struct sink *sink, const struct batch *batch, struct lade_error *err)
+{
+    struct writer *writer = (struct writer *)sink;
+
+    if (writer->sorter)
+        return ordering_set_aside(writer, batch, err);
+    if (!apply_batch(writer, batch, err))
+        return false;
+    ordering_consider(writer, batch->rows);
+    return true;
+}
+
+static bool finish(struct sink *sink, struct lade_error *err)
+{
+    struct writer *writer = (struct writer *)sink;
+    bool ok = true;
+
+    for (bool has_more = writer->sorter; ok && has_more;) {
+        struct batch *batch;
+
+        ok = ordering_take_back(writer, &batch, err) && apply_batch(writer, batch, err) &&
+             cancel_check(writer->connection->cancel, err);
+        has_more = batch->rows;
+        batch_free(batch);
+    }
+    return ok;
+}
+
 static void close_writer(struct sink *sink)
 {
     struct writer *writer = (struct writer *)sink;
@@ -82,20 +109,23 @@ static void close_writer(struct sink *sink)
 
     for (size_t i = 0; i < COUNT(statements); i++)
         sqlite3_finalize(statements[i]);
+    sorter_free(writer->sorter);
     tombstones_close(&writer->tombstones);
     row_table_close(&writer->source, writer->connection);
     arena_free(&writer->arena);
     free(writer);
 }
 
-/* An index is entered at random, and wants to stay in memory. */
 static bool size_cache(struct writer *writer, struct lade_error *err)
 {
     const struct table_def *table = writer->request->table;
 
     if (table->model == MODEL_DUPLICATE && !table->foreign)
         return true;
-    return sql_run(writer->connection, "PRAGMA cache_size = -40960", NULL, err);
+    return sql_run(
+        writer->connection,
+        arena_printf(&writer->arena, "PRAGMA cache_size = -%zu", KEYED_CACHE_BYTES / KiB), NULL,
+        err);
 }
 
 bool sqlite_write(struct txn *txn, const struct write_request *request, struct sink **out,
@@ -104,6 +134,7 @@ bool sqlite_write(struct txn *txn, const struct write_request *request, struct s
     static const struct sink_methods methods = {
         .encode = writer_encode,
         .write = write_batch,
+        .finish = finish,
         .close = close_writer,
     };
     struct writer *writer = memory_new(sizeof *writer);

@@ -64,16 +64,21 @@ static bool choose_manner(struct writer *writer, const char **on_failure, struct
         "SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE";
     static const char loops_sql[] =
         "SELECT 1 FROM pragma_foreign_key_list(?1) WHERE \"table\" = ?1 COLLATE NOCASE";
+    static const char uniques_sql[] =
+        "SELECT 1 FROM pragma_index_list(?1) WHERE \"unique\" AND name NOT GLOB 'lade_key_*'";
     const struct write_request *request = writer->request;
     const char *table = request->table->name;
-    int64_t has_triggers = false, refers_to_itself = false;
+    int64_t has_triggers = false, refers_to_itself = false, has_other_keys = false;
 
     if (!sql_integer(writer->connection, triggers_sql, WITH(table), &has_triggers, err) ||
-        !sql_integer(writer->connection, loops_sql, WITH(table), &refers_to_itself, err))
+        !sql_integer(writer->connection, loops_sql, WITH(table), &refers_to_itself, err) ||
+        !sql_integer(writer->connection, uniques_sql, WITH(table), &has_other_keys, err))
         return false;
     *on_failure = has_triggers ? "" : "OR FAIL ";
     writer->guarded = request->table->foreign || has_triggers;
     writer->row_by_row = has_triggers || refers_to_itself || request->new_key_reason;
+    writer->may_reorder = writer->keys.count && !writer->guarded && !writer->row_by_row &&
+                          request->on_conflict != CONFLICT_REJECT && !has_other_keys;
     writer->collapses = writer->keys.count && !writer->guarded && !writer->row_by_row &&
                         request->on_conflict == CONFLICT_MERGE && !writer->sequence &&
                         !writer->compared.count &&

@@ -5,9 +5,13 @@
  */
 #ifndef LADE_SQLITE_WRITER_H
 #define LADE_SQLITE_WRITER_H
+#include "base/sorter.h"
 #include "targets/sqlite/row_table.h"
 #include "targets/sqlite/tombstones.h"
 #include "targets/sqlite/transfer.h"
+
+/* An index is entered at random, and wants to stay in memory. */
+#define KEYED_CACHE_BYTES (40 * MiB)
 
 /* Places among the request's columns. */
 struct places {
@@ -31,6 +35,8 @@ struct writer {
     bool guarded;    /* a failed statement may leave traces, so each runs in a savepoint */
     bool row_by_row; /* rows may depend on each other, or be rejected for being new */
     bool collapses;  /* of a batch's rows with one key, only the last matters */
+    bool
+        may_reorder; /* rows of different keys have no bearing on each other, and none is refused */
 
     struct transfer *transfer; /* optional */
     struct row_table source;
@@ -39,7 +45,9 @@ struct writer {
     sqlite3_stmt *savepoint, *release, *rollback;
     struct tombstones tombstones;
     bool has_tombstones;
-    bool expects_new; /* the last row was for a new key, so the next likely is */
+    bool expects_new;      /* the last row was for a new key, so the next likely is */
+    size_t misses;         /* of the page cache */
+    struct sorter *sorter; /* once rows are set aside */
 };
 
 /* What encoding makes of a batch. */
@@ -48,6 +56,7 @@ struct encoded {
     struct cell *cells; /* row after row */
     size_t count;       /* fewer than the batch's rows, if they collapsed */
     uint32_t *rows;     /* which row of the batch each is; NULL if none collapsed */
+    size_t *inputs;     /* of each of the batch's rows, if they were sorted */
 };
 
 /* One encoded row. */
@@ -67,6 +76,12 @@ bool writer_prepare(struct writer *writer, struct lade_error *err);
 
 /* encode.c */
 void writer_encode(const struct sink *sink, struct batch *batch);
+
+/* ordering.c: after each batch that is written. It may give the writer a sorter. */
+void ordering_consider(struct writer *writer, size_t rows_written);
+bool ordering_set_aside(struct writer *writer, const struct batch *batch, struct lade_error *err);
+/* An encoded batch, with no rows at the end. It must be freed even if this fails. */
+bool ordering_take_back(struct writer *writer, struct batch **out, struct lade_error *err);
 
 /*
  * row.c: runs a statement that changes rows. A broken constraint is no failure, but sets *broken to

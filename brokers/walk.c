@@ -51,7 +51,7 @@ static bool add_wild_moves(const struct walk *walk, struct visit *visit,
             entry->kind == ENTRY_FOLDER || (entry->kind == ENTRY_LINK && rest != step);
 
         if ((!rest || can_lead_on) && glob_step_match(step, text_of(entry->name)))
-            *LIST_PUSH(&visit->arena, &visit->moves) = (struct move){ entry->name, rest, entry };
+            *HEAP_LIST_PUSH(&visit->moves) = (struct move){ entry->name, rest, entry };
     }
     return true;
 }
@@ -67,8 +67,7 @@ static bool add_moves(const struct walk *walk, struct visit *visit, const struct
         if (stays_in_folder(step))
             continue;
         if (step->kind == GLOB_PLAIN)
-            *LIST_PUSH(&visit->arena, &visit->moves) =
-                (struct move){ step->text.bytes, step->next, NULL };
+            *HEAP_LIST_PUSH(&visit->moves) = (struct move){ step->text.bytes, step->next, NULL };
         else if (!add_wild_moves(walk, visit, step))
             return false;
         if (step->kind != GLOB_ANY_FOLDERS)
@@ -90,18 +89,20 @@ static bool visit_folder(const struct walk *walk, const char *folder, const stru
                          size_t count);
 
 /* The moves are sorted, and all lead to one name. */
-static bool follow(const struct walk *walk, struct visit *visit, const struct move *moves,
+static bool follow(const struct walk *walk, const char *folder, const struct move *moves,
                    size_t count)
 {
     const struct tree *tree = walk->tree;
-    const char *path = arena_printf(&visit->arena, "%s%s", visit->folder, moves->name);
+    struct arena arena = { 0 };
+    const char *path = arena_printf(&arena, "%s%s", folder, moves->name);
+    bool ok = cancel_check(tree->broker->settings->cancel, walk->err) &&
+              (moves->rest ||
+               tree->add_file(tree->broker, path, moves->entry, walk->listing, walk->err)) &&
+              (!moves[count - 1].rest ||
+               visit_folder(walk, arena_printf(&arena, "%s/", path), moves, count));
 
-    if (!cancel_check(tree->broker->settings->cancel, walk->err))
-        return false;
-    if (!moves->rest && !tree->add_file(tree->broker, path, moves->entry, walk->listing, walk->err))
-        return false;
-    return !moves[count - 1].rest ||
-           visit_folder(walk, arena_printf(&visit->arena, "%s/", path), moves, count);
+    arena_free(&arena);
+    return ok;
 }
 
 /* `moves` are all the ways in which the glob has come to this folder. */
@@ -121,8 +122,9 @@ static bool visit_folder(const struct walk *walk, const char *folder, const stru
 
         for (same = 1; i + same < visit.moves.count && !strcmp(next->name, next[same].name);)
             same++;
-        ok = follow(walk, &visit, next, same);
+        ok = follow(walk, folder, next, same);
     }
+    free(visit.moves.items);
     arena_free(&visit.arena);
     return ok;
 }

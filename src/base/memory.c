@@ -22,6 +22,11 @@ void *memory_resize(void *memory, size_t size)
     return or_exit(realloc(memory, size ? size : 1));
 }
 
+void *memory_grow_list(void *items, size_t count, size_t item_size)
+{
+    return count & (count - 1) ? items : memory_resize(items, MAX(2 * count, 1) * item_size);
+}
+
 char *memory_copy_string(const char *string)
 {
     return or_exit(strdup(string));

@@ -18,6 +18,12 @@ void *memory_new(size_t size);
 void *memory_resize(void *memory, size_t size);
 char *memory_copy_string(const char *string);
 
+/* Like LIST_PUSH, but leaves no outgrown copies of a long list. Fill the item; free() the items. */
+#define HEAP_LIST_PUSH(list)                                                                       \
+    ((list)->items = memory_grow_list((list)->items, (list)->count, sizeof *(list)->items),        \
+     &(list)->items[(list)->count++])
+void *memory_grow_list(void *items, size_t count, size_t item_size);
+
 /* Vector code may read this far past the end of a block. */
 #define BLOCK_PADDING 64
 

@@ -4,14 +4,10 @@ size_t account_enter(struct account *account, const struct input *input, const c
 {
     size_t count = account->inputs.count;
 
-    if (count && account->inputs.items[count - 1].input == input)
-        return count - 1;
-    /* Not in the arena, which would keep each outgrown copy of a list that may be long. */
-    if ((count & (count - 1)) == 0)
-        account->inputs.items =
-            memory_resize(account->inputs.items, MAX(2 * count, 1) * sizeof(struct input_account));
-    account->inputs.items[count] = (struct input_account){ .input = input, .table = table };
-    return account->inputs.count++;
+    if (count == 0 || account->inputs.items[count - 1].input != input)
+        *HEAP_LIST_PUSH(&account->inputs) =
+            (struct input_account){ .input = input, .table = table };
+    return account->inputs.count - 1;
 }
 
 void account_note_reject(struct account *account, size_t input, const struct reject *reject)

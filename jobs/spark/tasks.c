@@ -2,8 +2,7 @@
 
 #include "base/limits.h"
 
-/* Unless the resource says otherwise: enough to keep a small cluster busy, in files of a good size.
- */
+/* By default, enough to keep a small cluster busy, in files of a good size. */
 #define WANTED_TASKS 32
 #define MOST_TASK_BYTES (512 * MiB)
 #define LEAST_SHARE_BYTES (32 * MiB)
@@ -35,8 +34,7 @@ static bool can_share(const struct clause_plan *clause, const struct listed_file
         set->codec || codec_for_path(text_of(file->entry.url), &stem) ||
         (!set->format_named && format_for_path(stem) != format))
         return false;
-    /* A share of text does not know how many lines lie before it. Arrow's own format has no groups.
-     */
+    /* A share of text cannot tell how many lines precede it. Arrow's own format has no groups. */
     return format->open_typed ? strcmp(format->name, "arrow") != 0
                               : !uses_lines && format->has_plain_lines &&
                                     format->has_plain_lines(set->options, &header_lines);

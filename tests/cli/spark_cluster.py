@@ -27,11 +27,11 @@ class Cluster:
         self.port, self.web_port = free_ports(2)
         self.url = f"spark://{HOST}:{self.port}"
         self.env = environment(python, java_options)
-        self.master = self.start("master", "-p", self.port, "--webui-port", self.web_port)
+        self.master = self.start("master", HOST, "-p", self.port, "--webui-port", self.web_port)
 
-    def start(self, kind, *arguments):
+    def start(self, kind, host, *arguments):
         command = [f"{self.env['SPARK_HOME']}/bin/spark-class"]
-        command += [f"org.apache.spark.deploy.{kind}.{kind.title()}", "-h", HOST, *arguments]
+        command += [f"org.apache.spark.deploy.{kind}.{kind.title()}", "-h", host, *arguments]
         log = self.folder / f"{kind}{len(self.workers)}.log"
         options = {"env": {**os.environ, **self.env}, "start_new_session": True}
         server = Server(list(map(str, command)), log, **options)
@@ -51,7 +51,9 @@ class Cluster:
         while sum(worker.process.poll() is None for worker in self.workers) < 2:
             place = self.folder / f"work{len(self.workers)}"
             size = ["-c", 1, "-m", "1g", "--webui-port", 0]
-            self.workers.append(self.start("worker", *size, "-d", place, self.url))
+            # Spark speculates only on another host, so each has a loopback address of its own.
+            host = f"127.0.0.{len(self.workers) + 1}"
+            self.workers.append(self.start("worker", host, *size, "-d", place, self.url))
         self.master.wait_until(lambda: self.state()["aliveworkers"] == 2)
 
     def resource(self, **more):

@@ -124,6 +124,25 @@ def test_many_files_load_as_on_one_machine_though_a_worker_is_killed(lade, py, c
     assert lade.attempt(script).returncode == 0 and lake.ask("t.version()") == 1
 
 
+def test_a_speculative_task_doubles_nothing(lade, py, cluster, program):
+    lake = Lake(lade, py)
+    for n in 1, 2:
+        lade.file(f"in/{n}.csv", f"{n}\n")
+    # The first task to end has written its file, and dawdles until the load is over.
+    dawdle = """"$lade" "$@" >out.$$ || exit
+        if mkdir first 2>/dev/null; then while [ ! -e released ]; do sleep 0.1; done; fi
+        cat out.$$"""
+    eager = {"spark.speculation": "true", "spark.speculation.quantile": 0.5}
+    eager |= {"spark.speculation.multiplier": 0.1, "spark.speculation.efficiency.enabled": "false"}
+    lade.sql(f"CREATE TABLE t (n INT); {cluster.resource(**gate(lade, program, dawdle), **eager)}")
+    try:
+        done = lade.load('LOAD LABEL l (DATA INFILE("in/*") INTO TABLE t) WITH RESOURCE spark')
+    finally:
+        lade.file("released", "")
+    assert len(list(lade.work.glob("out.*"))) == 3 and done["loaded_rows"] == 2
+    assert lake.rows() == [(1,), (2,)] and len(list(lade.work.glob("lake/t/*.parquet"))) == 2
+
+
 def command_lines():
     for path in Path("/proc").glob("[0-9]*/cmdline"):
         with contextlib.suppress(OSError):

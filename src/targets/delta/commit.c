@@ -1,5 +1,4 @@
-/* A commit is one log entry, created only if absent. Whoever loses the race looks, and goes again.
- */
+/* A commit is one log entry, created only if absent. Who loses the race looks, and goes again. */
 #include <inttypes.h>
 
 #include "base/clock.h"

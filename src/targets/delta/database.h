@@ -152,6 +152,9 @@ bool delta_write(struct txn *txn, const struct write_request *request, struct si
 bool delta_delete_rows(struct txn *txn, const struct delete_request *request, uint64_t *deleted,
                        struct lade_error *err);
 
+/* sharing.c */
+extern const struct file_sharing delta_sharing;
+
 /* commit.c */
 bool delta_commit(struct txn *txn, struct lade_error *err);
 /* Makes sure that an entry in doubt has arrived, or never will. */

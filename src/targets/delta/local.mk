@@ -16,6 +16,7 @@ liblade_a_SOURCES += \
     %D%/records.c %D%/records.h \
     %D%/scan.c \
     %D%/schema.c %D%/schema.h \
+    %D%/sharing.c \
     %D%/sink.c \
     %D%/snapshot.c %D%/snapshot.h \
     %D%/statistics.c %D%/statistics.h \

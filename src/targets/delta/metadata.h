@@ -28,8 +28,7 @@ struct table_def *metadata_foreign_table(const struct metadata *metadata, const 
 const char *metadata_property(struct text json, const char *key, struct arena *arena);
 bool metadata_says_dropped(struct text json);
 
-/* The action for a definition. It keeps the identity and the properties of `old`, if there is one.
- */
+/* The action for a definition. It keeps the identity and the properties of any `old` one. */
 bool metadata_define(struct text old, const struct table_def *table, const char *definition,
                      struct arena *arena, struct text *out, struct lade_error *err);
 struct text metadata_drop(struct text old, struct arena *arena);

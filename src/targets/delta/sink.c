@@ -1,6 +1,4 @@
-/* Takes a load's rows: straight into a file, or by way of the partitioner if the table has
- * partitions.
- */
+/* Takes a load's rows: straight into a file, or through the partitioner where there is one. */
 #include "formats/arrow/encode.h"
 #include "targets/delta/partitions.h"
 

@@ -20,8 +20,7 @@ bool store_open(struct store *store, const char *address, const struct cancel *c
                 struct lade_error *err);
 void store_close(struct store *store);
 
-/* Appends, by name, what the pattern matches in a folder, whose path is empty or ends in a slash.
- */
+/* Appends, by name, what the pattern matches in `folder`, which is empty or ends in a slash. */
 bool store_list(struct store *store, const char *folder, const char *pattern, struct arena *arena,
                 struct file_entries *out, struct lade_error *err);
 bool store_list_folders(struct store *store, struct arena *arena, struct names *out,

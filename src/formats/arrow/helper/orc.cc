@@ -4,8 +4,7 @@
 
 #include "formats/arrow/helper/table.h"
 
-/* Arrow's adapter refuses a year like 9999, so timestamp columns come from the library beneath it.
- */
+/* Arrow's adapter refuses a year like 9999, so timestamps come from the library beneath it. */
 struct OrcInput : orc::InputStream {
     File file;
     std::string name;

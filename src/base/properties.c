@@ -93,19 +93,31 @@ static bool is_known(const char *const *const *lists, struct suggestion *key)
     return false;
 }
 
-bool properties_check_known(const struct properties *properties, const char *const *const *lists,
-                            struct lade_error *err)
+static bool check_known(const char *noun, const struct properties *properties,
+                        const char *const *const *lists, struct lade_error *err)
 {
     for (size_t i = 0; i < properties->count; i++) {
         struct suggestion key = { .typed = properties->items[i].key };
 
         if (!is_known(lists, &key)) {
-            error_at(err, properties->items[i].at, "unknown property \"%s\"",
+            error_at(err, properties->items[i].at, "unknown %s \"%s\"", noun,
                      text_preview(text_of(key.typed)).string);
             return error_suggest(err, &key);
         }
     }
     return true;
+}
+
+bool properties_check_known(const struct properties *properties, const char *const *const *lists,
+                            struct lade_error *err)
+{
+    return check_known("property", properties, lists, err);
+}
+
+bool variables_check_known(const struct properties *variables, const char *const *const *lists,
+                           struct lade_error *err)
+{
+    return check_known("variable", variables, lists, err);
 }
 
 void properties_append(struct properties *to, const struct properties *from, struct arena *arena)

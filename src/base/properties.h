@@ -40,6 +40,8 @@ bool property_refuse(const struct property *property, const char *wanted, struct
  */
 bool properties_check_known(const struct properties *properties, const char *const *const *lists,
                             struct lade_error *err);
+bool variables_check_known(const struct properties *variables, const char *const *const *lists,
+                           struct lade_error *err);
 
 /* Appends copies that live in the arena. */
 void properties_append(struct properties *to, const struct properties *from, struct arena *arena);

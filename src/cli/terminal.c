@@ -129,8 +129,9 @@ static void warn_of_altered(const struct column_account *column)
     print_message("warning: ", &message);
 }
 
-static void warn_of_rows(const struct account *account)
+static void warn_of_rows(const struct load_summary *summary)
 {
+    const struct account *account = summary->account;
     const struct lade_error *first = &account->first_reject;
     struct lade_error message = *first;
 
@@ -141,7 +142,11 @@ static void warn_of_rows(const struct account *account)
     error_set(&message, ERROR_DATA, "%" PRIu64 " row%s filtered; the first: %s",
               account->counts.filtered, account->counts.filtered == 1 ? "" : "s", first->cause);
     error_add_place(&message, "%s", first->place);
-    error_hint(&message, "%s", first->hint);
+    if (summary->report)
+        error_hint(&message, "%s%s\"lade rejects %s\" shows the rows.", first->hint,
+                   first->hint[0] ? " " : "", summary->plan->label);
+    else
+        error_hint(&message, "%s", first->hint);
     print_message("warning: ", &message);
 }
 
@@ -153,7 +158,7 @@ static void show_load(struct client *client, const struct load_summary *summary)
 
     erase_progress(self);
     if (!summary->failure && !summary->skipped)
-        warn_of_rows(summary->account);
+        warn_of_rows(summary);
     for (size_t i = 0; i < summary->warnings.count; i++)
         show_warning(client, summary->warnings.items[i]);
     /* Its files have been shown one by one. */

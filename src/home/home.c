@@ -88,8 +88,13 @@ static const char *const migrations[] = {
 
 static bool state_failed(const struct home *home, struct lade_error *err)
 {
-    error_set(err, sqlite3_errcode(home->state) == SQLITE_BUSY ? ERROR_UNAVAILABLE : ERROR_IO,
-              "cannot use the home: %s", sqlite3_errmsg(home->state));
+    int code = sqlite3_errcode(home->state);
+
+    error_set(err, code == SQLITE_BUSY ? ERROR_UNAVAILABLE : ERROR_IO, "cannot use the home: %s",
+              sqlite3_errmsg(home->state));
+    if (code == SQLITE_NOTADB || code == SQLITE_CORRUPT)
+        error_hint(err, "Put its backup in its place. Or move it away and run each CREATE DATABASE "
+                        "again, which finds the tables and labels.");
     return error_add_place(err, "file \"%s/state.db\"", home->path);
 }
 

@@ -66,7 +66,7 @@ bool home_read_settings(struct home *home, struct arena *arena, struct home_sett
 bool home_change_settings(struct home *home, const struct properties *changes,
                           struct lade_error *err)
 {
-    if (!properties_check_known(changes, (const char *const *[]){ names, NULL }, err) ||
+    if (!variables_check_known(changes, (const char *const *[]){ names, NULL }, err) ||
         !settings_apply(&(struct home_settings){ 0 }, changes, err))
         return false;
     bool ok = state_begin(home, err);

@@ -164,8 +164,8 @@ bool load_options_of_variables(const struct properties *variables, const struct 
 
     *out = default_options(zone);
     bool ok =
-        properties_check_known(variables, (const char *const *[]){ names, shared_names, NULL },
-                               err) &&
+        variables_check_known(variables, (const char *const *[]){ names, shared_names, NULL },
+                              err) &&
         property_bool(variables, "enable_insert_strict", &strict, err) &&
         property_bool(variables, "enable_unique_key_partial_update", &out->partial_columns, err) &&
         property_ratio(variables, "insert_max_filter_ratio", &ratio, err) &&

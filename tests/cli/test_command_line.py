@@ -163,3 +163,18 @@ def test_output_that_cannot_be_written_is_a_failure(lade):
     with open("/dev/full", "w") as full:
         running = lade.start("run", "-e", "SELECT 1", stdout=full, stderr=subprocess.PIPE)
         assert "cannot write" in running.communicate()[1] and running.returncode == 1
+
+
+def test_a_lost_file_comes_with_a_way_out(lade):
+    (lade.home / "data/db.sqlite").unlink()
+    assert "DROP DATABASE to give it up" in lade.refused("SHOW TABLES")
+    lade.sql("DROP DATABASE db; CREATE DATABASE db; CREATE TABLE t (k INT)")
+    (lade.home / "state.db").write_text("not a database, " * 100)
+    assert "run each CREATE DATABASE again" in lade.refused("SHOW TABLES")
+    (lade.home / "state.db").unlink()
+    assert lade.run("run", "-e", "CREATE DATABASE db").returncode == 0
+    assert lade.rows("SHOW TABLES") == [("t",)]
+
+
+def test_an_unknown_variable_is_called_one(lade):
+    assert 'unknown variable "time_zon"' in lade.refused("SET time_zon = 'UTC'")

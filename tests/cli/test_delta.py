@@ -411,7 +411,9 @@ def test_stream_load_takes_parquet_and_refuses_two_phases(lade, py, s3, server):
     body = (lade.work / "a.parquet").read_bytes()
     replies = [server.push(body, format="parquet", label="once")["Status"] for _ in range(2)]
     assert replies == ["Success", "Label Already Exists"]
-    assert "not support two_phase_commit" in server.push("3\tc\n", two_phase_commit="true")["Message"]
+    assert (
+        "not support two_phase_commit" in server.push("3\tc\n", two_phase_commit="true")["Message"]
+    )
     assert s3.rows() == [(1, "a"), (2, None)]
 
 

@@ -41,8 +41,10 @@ bool connection_open(struct connection *connection, const char *path, bool creat
     if (sqlite3_open_v2(path, &connection->db, flags, NULL) != SQLITE_OK) {
         if (access(path, F_OK) == 0 || errno != ENOENT)
             errno = sqlite3_system_errno(connection->db);
-        return error_errno(err, "cannot %s the SQLite database \"%s\"", create ? "create" : "open",
-                           path);
+        bool is_gone = !create && errno == ENOENT;
+
+        error_errno(err, "cannot %s the SQLite database \"%s\"", create ? "create" : "open", path);
+        return is_gone && error_hint(err, "Put the file back, or DROP DATABASE to give it up.");
     }
     sqlite3_busy_handler(connection->db, wait_while_busy, connection);
     return true;

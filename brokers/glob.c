@@ -244,10 +244,6 @@ const char *glob_escape(struct arena *arena, const char *path)
 {
     struct buffer pattern = { 0 };
 
-    for (; *path; path++) {
-        if (strchr("*?[]{}\\", *path))
-            buffer_add_char(&pattern, '\\');
-        buffer_add_char(&pattern, *path);
-    }
+    buffer_add_escaped(&pattern, path, "*?[]{}\\");
     return buffer_finish(&pattern, arena).bytes;
 }

@@ -140,11 +140,7 @@ const char *pattern_of_name(struct parser *parser, struct word name)
 {
     struct buffer pattern = { 0 };
 
-    for (const char *c = name.string; *c; c++) {
-        if (strchr("%_\\", *c))
-            buffer_add_char(&pattern, '\\');
-        buffer_add_char(&pattern, *c);
-    }
+    buffer_add_escaped(&pattern, name.string, "%_\\");
     return buffer_finish(&pattern, parser->arena).bytes;
 }
 

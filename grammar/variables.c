@@ -17,20 +17,6 @@ static const struct unit {
     { "w", .days = 7 },    { "mo", .months = 1 },    { "y", .months = 12 },
 };
 
-static bool add_months(int64_t *wall, int64_t months)
-{
-    struct civil civil = civil_of_datetime(*wall);
-    int64_t month = civil.year * INT64_C(12) + civil.month - 1 + months;
-
-    if (month < 0 || month / 12 > 9999)
-        return false;
-    civil.year = (int)(month / 12);
-    civil.month = (int)(month % 12) + 1;
-    civil.day = MIN(civil.day, days_in_month(civil.year, civil.month));
-    *wall = civil_to_datetime(&civil);
-    return true;
-}
-
 /* `offset` is a sign, a number and a unit. */
 static bool move_instant(const struct zone *zone, const char *offset, int64_t *instant)
 {
@@ -46,7 +32,7 @@ static bool move_instant(const struct zone *zone, const char *offset, int64_t *i
             *instant += amount * unit->seconds * MICROS_PER_SECOND;
             return true;
         }
-        if (!add_months(&wall, amount * unit->months))
+        if (!datetime_add_months(&wall, amount * unit->months))
             return false;
         wall += amount * unit->days * MICROS_PER_DAY;
         if (!datetime_in_range(wall))

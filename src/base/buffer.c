@@ -61,6 +61,15 @@ void buffer_add_quoted(struct buffer *buffer, struct text text, char quote)
     buffer_add_char(buffer, quote);
 }
 
+void buffer_add_escaped(struct buffer *buffer, const char *string, const char *special)
+{
+    for (; *string; string++) {
+        if (is_one_of(*string, special))
+            buffer_add_char(buffer, '\\');
+        buffer_add_char(buffer, *string);
+    }
+}
+
 void buffer_add_json(struct buffer *buffer, struct text text)
 {
     static const char escapes[] = { ['\b'] = 'b', ['\f'] = 'f', ['\n'] = 'n', ['\r'] = 'r',

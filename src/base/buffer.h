@@ -18,6 +18,8 @@ __attribute__((format(printf, 2, 3))) void buffer_printf(struct buffer *buffer, 
                                                          ...);
 /* Between two `quote` characters, with those inside doubled, as SQL and CSV have it. */
 void buffer_add_quoted(struct buffer *buffer, struct text text, char quote);
+/* With a backslash before each byte that is in `special`. */
+void buffer_add_escaped(struct buffer *buffer, const char *string, const char *special);
 /* As a JSON string. A byte that is not UTF-8 becomes U+FFFD. */
 void buffer_add_json(struct buffer *buffer, struct text text);
 /* Lower-case hexadecimal. */

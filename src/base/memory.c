@@ -32,13 +32,19 @@ char *memory_copy_string(const char *string)
     return or_exit(strdup(string));
 }
 
-struct block *block_new(size_t size)
+struct block *block_resize(struct block *block, size_t size)
 {
-    struct block *block = memory_resize(NULL, sizeof *block + size + BLOCK_PADDING);
-
-    atomic_init(&block->holders, 1);
+    block = memory_resize(block, sizeof *block + size + BLOCK_PADDING);
     block->size = size;
     memset(block->bytes + size, 0, BLOCK_PADDING);
+    return block;
+}
+
+struct block *block_new(size_t size)
+{
+    struct block *block = block_resize(NULL, size);
+
+    atomic_init(&block->holders, 1);
     return block;
 }
 

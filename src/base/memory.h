@@ -36,6 +36,8 @@ struct block {
 
 /* The caller is the first holder. Only the padding is zeroed. */
 struct block *block_new(size_t size);
+/* Only for a block with one holder. It may move. */
+struct block *block_resize(struct block *block, size_t size);
 struct block *block_hold(struct block *block);
 /* Accepts NULL, like every function that ends something. */
 void block_release(struct block *block);

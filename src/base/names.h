@@ -1,4 +1,4 @@
-/* Lists of names, and the nearest to a misspelt one. Case is ignored throughout. */
+/* Lists of names, and the nearest to a misspelt one. Searches ignore case. */
 #ifndef LADE_NAMES_H
 #define LADE_NAMES_H
 #include <stdint.h>
@@ -15,6 +15,8 @@ struct names {
 
 /* The index of the name, or NOT_FOUND. */
 size_t names_find(const struct names *names, const char *name);
+/* Bytewise. */
+void names_sort(struct names *names);
 
 /* Start with { .typed = name }, offer each candidate, then ask for the hint. */
 struct suggestion {

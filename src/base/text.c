@@ -31,6 +31,14 @@ bool text_ends_with(struct text text, struct text suffix)
            text_equal(text_slice(text, text.length - suffix.length, text.length), suffix);
 }
 
+bool path_has_suffix(struct text path, const char *suffix)
+{
+    size_t length = strlen(suffix);
+
+    return path.length >= length &&
+           text_is(text_slice(path, path.length - length, path.length), suffix);
+}
+
 struct text text_trim(struct text text)
 {
     size_t from = 0, to = text.length;

@@ -68,14 +68,6 @@ bool codec_find(const char *name, const struct codec **out, struct lade_error *e
     return error_suggest(err, &suggestion);
 }
 
-bool path_has_suffix(struct text path, const char *suffix)
-{
-    size_t length = strlen(suffix);
-
-    return path.length >= length &&
-           text_is(text_slice(path, path.length - length, path.length), suffix);
-}
-
 const struct codec *codec_for_path(struct text path, struct text *stem)
 {
     *stem = path;

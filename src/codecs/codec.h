@@ -11,8 +11,6 @@ bool codec_find(const char *name, const struct codec **out, struct lade_error *e
 /* By suffix; NULL for a plain file. *stem becomes the path without that suffix. */
 const struct codec *codec_for_path(struct text path, struct text *stem);
 const char *codec_name(const struct codec *codec);
-/* Ignores case. */
-bool path_has_suffix(struct text path, const char *suffix);
 
 /*
  * Decodes on a thread of its own. It takes over `in`, even when it fails. Closing the result waits

@@ -166,7 +166,7 @@ static bool refuse_count(const struct call *call, const struct signature *signat
     size_t limit = too_few ? signature->required : signature->count;
 
     error_at(call->err, call->at, "\"%.*s\" takes %s%zu argument%s, not %zu", TEXT_ARG(name),
-             is_fixed ? "" : bound, limit, limit == 1 ? "" : "s", call->count);
+             is_fixed ? "" : bound, limit, plural(limit), call->count);
     return error_hint(call->err, "Call it as %.*s(%s).", TEXT_ARG(name), function->takes);
 }
 

@@ -85,15 +85,6 @@ static void tell_next(struct linked_chunk *self, enum outcome outcome)
     self->after = NULL;
 }
 
-/* Only for a block with one holder. */
-static struct block *resize_block(struct block *block, size_t size)
-{
-    block = memory_resize(block, sizeof *block + size + BLOCK_PADDING);
-    block->size = size;
-    memset(block->bytes + size, 0, BLOCK_PADDING);
-    return block;
-}
-
 struct chunker *chunker_open(struct stream *stream, size_t chunk_bytes,
                              guess_end_function *guess_end, const void *options)
 {
@@ -121,7 +112,7 @@ static bool read_block(struct chunker *chunker, struct lade_error *err)
         memcpy(block->bytes, chunker->tail.bytes, kept);
     chunker->has_ended = got < wanted;
     if (chunker->has_ended)
-        block = resize_block(block, kept + got);
+        block = block_resize(block, kept + got);
     block_release(chunker->block);
     chunker->block = block;
     chunker->tail = (struct text){ block->bytes, block->size };
@@ -182,7 +173,7 @@ static void leftover_append(struct leftover *leftover, struct text more, size_t 
         leftover->block = copy;
         leftover->is_private = true;
     } else if (spare == 0 || leftover->block->size < length) {
-        leftover->block = resize_block(leftover->block, length + spare);
+        leftover->block = block_resize(leftover->block, length + spare);
     }
     memcpy(leftover->block->bytes + kept, more.bytes, more.length);
     leftover->bytes = (struct text){ leftover->block->bytes, length };

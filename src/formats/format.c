@@ -39,11 +39,9 @@ bool format_find(const char *name, const struct format **out, struct lade_error 
 
 const struct format *format_for_path(struct text path)
 {
-    const char *dot = path.length ? memrchr(path.bytes, '.', path.length) : NULL;
-
-    for (size_t i = 0; dot && i < COUNT(formats); i++)
+    for (size_t i = 0; i < COUNT(formats); i++)
         for (const char *const *known = formats[i]->suffixes; *known; known++)
-            if (text_is(text_slice(path, (size_t)(dot - path.bytes), path.length), *known))
+            if (path_has_suffix(path, *known))
                 return formats[i];
     return &csv_format;
 }

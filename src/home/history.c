@@ -77,7 +77,10 @@ static struct history_entry entry_in(const char **cell)
     };
 }
 
-/* The condition of rights_see_work(), in SQL so that it comes before the LIMIT. */
+/*
+ * Users see their own loads, and all those of a database that they may read whole: statements and
+ * errors may quote rows of any of its tables. It is SQL so that it comes before the LIMIT.
+ */
 static const char *visible_to(const struct rights *rights)
 {
     return rights_hold(rights, PRIVILEGE_SELECT, NULL, NULL)

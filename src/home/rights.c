@@ -118,11 +118,6 @@ bool rights_own(const struct rights *rights, const char *owner)
     return !rights || strcmp(rights->identity, owner) == 0;
 }
 
-bool rights_see_work(const struct rights *rights, const char *owner, const char *database)
-{
-    return rights_own(rights, owner) || rights_hold(rights, PRIVILEGE_SELECT, database, NULL);
-}
-
 static bool refuse(const struct rights *rights, const char *privilege, const char *database,
                    const char *table, struct lade_error *err)
 {

@@ -21,8 +21,6 @@ bool rights_hold_resource(const struct rights *rights, unsigned privileges, cons
 /* Whether it has any right to the table or, for NULL, to anything in the database. */
 bool rights_see(const struct rights *rights, const char *database, const char *table);
 bool rights_own(const struct rights *rights, const char *owner);
-/* Others' statements and errors may quote rows of any table in the database. */
-bool rights_see_work(const struct rights *rights, const char *owner, const char *database);
 
 /* These fail with ERROR_DENIED. */
 bool rights_check(const struct rights *rights, enum privilege privilege, const char *database,

@@ -63,15 +63,6 @@ static void widen(struct digits *most, struct digits digits)
     most->scale = MAX(most->scale, digits.scale);
 }
 
-static size_t count_digits(struct text text, size_t from)
-{
-    size_t at = from;
-
-    while (at < text.length && is_digit(text.bytes[at]))
-        at++;
-    return at - from;
-}
-
 static void add_integer(const struct look *look, struct text digits)
 {
     struct digits size = { (int)digits.length, 0 };
@@ -89,9 +80,10 @@ static struct digits measure_number(struct text text)
 {
     take_sign(&text);
 
-    size_t whole = count_digits(text, 0);
+    size_t whole = text_count_digits(text, 0);
     bool has_point = whole < text.length && text.bytes[whole] == '.';
-    size_t scale = has_point ? count_digits(text, whole + 1) : 0, end = whole + has_point + scale;
+    size_t scale = has_point ? text_count_digits(text, whole + 1) : 0,
+           end = whole + has_point + scale;
     struct value power;
 
     if (end == text.length)
@@ -142,7 +134,7 @@ static bool add_fraction(const struct look *look, struct text unsigned_text, siz
     size_t scale = unsigned_text.length - whole - 1;
 
     if (unsigned_text.bytes[whole] != '.' || scale == 0 || scale == 3 ||
-        count_digits(unsigned_text, whole + 1) != scale)
+        text_count_digits(unsigned_text, whole + 1) != scale)
         return false;
     for (unsigned i = 0; i < NUMBER_STYLES; i++)
         look->evidence->failed_styles |= (unsigned)(number_styles[i].decimal == ',') << i;
@@ -158,7 +150,7 @@ static bool add_number(const struct look *look, bool is_typed)
         return false;
     take_sign(&rest);
 
-    size_t whole = count_digits(rest, 0);
+    size_t whole = text_count_digits(rest, 0);
     bool is_integer = whole && whole == rest.length;
 
     if (is_integer)
@@ -179,7 +171,7 @@ static bool add_number(const struct look *look, bool is_typed)
 static bool has_century(struct text text)
 {
     for (size_t at = 0; at < text.length && text.bytes[at] != ':'; at++)
-        if (count_digits(text, at) >= 4)
+        if (text_count_digits(text, at) >= 4)
             return true;
     return false;
 }

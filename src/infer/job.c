@@ -127,8 +127,7 @@ static void add_findings(const struct job *job)
 
     if (inference->feed)
         buffer_printf(job->out, "-- Inferred from %" PRIu64 " row%s in %zu file%s.\n",
-                      inference->rows, inference->rows == 1 ? "" : "s", files,
-                      files == 1 ? "" : "s");
+                      inference->rows, plural(inference->rows), files, plural(files));
     for (size_t i = 0; i < inference->notes.count; i++)
         add_comment(job, arena_printf(job->arena, "Note: %s.", inference->notes.items[i]));
     for (size_t i = 0; i < inference->questions.count; i++) {

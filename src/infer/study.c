@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/limits.h"
+#include "expr/typing.h"
 #include "formats/csv/csv_format.h"
 #include "formats/heading.h"
 #include "formats/json/options.h"
@@ -91,15 +92,6 @@ static bool list_table(const struct inference *inference, struct fields *out)
 static bool blames_outer_array(const struct lade_error *err)
 {
     return strcmp(err->hint, STRIP_HINT) == 0 || strstr(err->cause, ", path $[");
-}
-
-static int whole_digits(const struct type *type)
-{
-    static const int digits[] = {
-        [TYPE_TINYINT] = 3, [TYPE_SMALLINT] = 5, [TYPE_INT] = 10, [TYPE_BIGINT] = 19
-    };
-
-    return type->kind == TYPE_DECIMAL ? type->precision - type->scale : digits[type->kind];
 }
 
 /* One that holds every value of both. Any has its text. */

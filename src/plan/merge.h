@@ -1,6 +1,6 @@
 /* How a clause's rows meet those that its table has: the rules of the table models. */
-#ifndef LADE_MERGE_H
-#define LADE_MERGE_H
+#ifndef LADE_PLAN_MERGE_H
+#define LADE_PLAN_MERGE_H
 #include "plan/load_plan.h"
 
 /* Refuses clauses and options that the table's model cannot honour. */

@@ -205,7 +205,7 @@ static struct export_summary summarise(const struct export *export)
             *LIST_PUSH(export->arena, &summary.warnings) = arena_printf(
                 export->arena,
                 "%" PRIu64 " altered value%s in \"%s\"; first in row %" PRIu64 ", where one %s",
-                altered->count, altered->count == 1 ? "" : "s",
+                altered->count, plural(altered->count),
                 text_preview(text_of(columns->items[i].name)).string, altered->first_row,
                 fault_describe(altered->first_fault));
     }
@@ -233,7 +233,7 @@ bool export_run(const struct outfile *outfile, struct source *rows, bool rehears
         *out = summarise(&export);
     else if (export.series.files)
         error_add_place(err, "after %zu complete file%s, left as \"%s\"", export.series.files,
-                        export.series.files == 1 ? "" : "s", series_pattern(&export.series));
+                        plural(export.series.files), series_pattern(&export.series));
     sink_close(&export.base);
     return ok;
 }

@@ -67,11 +67,6 @@ static const struct change *last_change(const struct rehearsal *self, size_t cou
     return NULL;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static bool list_tables(struct target *target, struct arena *arena, struct names *out,
                         struct lade_error *err)
 {
@@ -92,8 +87,7 @@ static bool list_tables(struct target *target, struct arena *arena, struct names
             change == last_change(self, self->log.count, change->name, CHANGES_OF_DEFINITION))
             *LIST_PUSH(arena, out) = arena_string(arena, change->name);
     }
-    if (out->count)
-        qsort(out->items, out->count, sizeof *out->items, compare_names);
+    names_sort(out);
     return true;
 }
 

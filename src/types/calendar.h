@@ -4,6 +4,8 @@
 #include <stdbool.h>
 
 #include "base/clock.h"
+#include "base/memory.h"
+#include "types/value.h"
 
 #define MICROS_PER_DAY (86400 * MICROS_PER_SECOND)
 #define FIRST_DAY INT64_C(-719528)
@@ -42,4 +44,25 @@ struct civil civil_of_datetime(int64_t datetime);
 /* Drops the time of day. */
 int64_t date_of_datetime(int64_t datetime);
 bool datetime_in_range(int64_t datetime);
+
+/* Counted from January of the year 0. */
+static inline int64_t month_number(const struct civil *civil)
+{
+    return civil->year * 12 + civil->month - 1;
+}
+
+/* A day that the new month lacks becomes its last. False if that month is outside the calendar. */
+static inline bool datetime_add_months(int64_t *datetime, int128 months)
+{
+    struct civil civil = civil_of_datetime(*datetime);
+    int128 month = month_number(&civil) + months;
+
+    if (month < 0 || month >= 10000 * 12)
+        return false;
+    civil.year = (int)month / 12;
+    civil.month = (int)month % 12 + 1;
+    civil.day = MIN(civil.day, days_in_month(civil.year, civil.month));
+    *datetime = civil_to_datetime(&civil);
+    return true;
+}
 #endif

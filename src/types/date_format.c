@@ -5,11 +5,6 @@
 #include "base/memory.h"
 #include "types/week.h"
 
-static bool is_one_of(char letter, const char *letters)
-{
-    return letter && strchr(letters, letter);
-}
-
 static void add_items(struct arena *arena, struct date_format *format, struct text text)
 {
     for (size_t i = 0; i < text.length; i++) {

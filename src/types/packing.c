@@ -10,11 +10,6 @@
 /* What precedes a value in a key, in the order that they sort. */
 enum { MARK_END_OF_LIST, MARK_NULL_FIRST, MARK_VALID, MARK_NULL_LAST };
 
-static const struct type *item_type(const struct type *list, size_t item)
-{
-    return list->members.items[item % list->members.count].type;
-}
-
 static void invert_from(struct buffer *key, size_t start)
 {
     for (size_t i = start; i < key->length; i++)
@@ -108,7 +103,7 @@ void key_add(struct buffer *key, const struct type *type, const struct value *va
         break;
     case LAYOUT_LIST:
         for (size_t i = 0; i < value->list.count; i++)
-            key_add(key, item_type(type, i), &value->list.items[i], false, true);
+            key_add(key, type_of_item(type, i), &value->list.items[i], false, true);
         buffer_add_char(key, MARK_END_OF_LIST);
         break;
     }
@@ -167,7 +162,7 @@ void pack_value(struct buffer *out, const struct type *type, const struct value 
     case LAYOUT_LIST:
         pack_integer(out, value->list.count);
         for (size_t i = 0; i < value->list.count; i++)
-            pack_value(out, item_type(type, i), &value->list.items[i], FAULT_NONE);
+            pack_value(out, type_of_item(type, i), &value->list.items[i], FAULT_NONE);
         break;
     }
 }
@@ -178,7 +173,7 @@ static struct list unpack_list(const char **packed, const struct type *type, str
     struct value *items = ARENA_ARRAY(arena, struct value, count);
 
     for (size_t i = 0; i < count; i++)
-        unpack_value(packed, item_type(type, i), arena, &items[i]);
+        unpack_value(packed, type_of_item(type, i), arena, &items[i]);
     return (struct list){ items, count };
 }
 

@@ -32,15 +32,6 @@ static struct text take(struct reading *reading, size_t length)
     return taken;
 }
 
-static size_t count_digits(const struct reading *reading)
-{
-    size_t count = 0;
-
-    while (count < reading->rest.length && is_digit(reading->rest.bytes[count]))
-        count++;
-    return count;
-}
-
 static int take_number(struct reading *reading, size_t digits)
 {
     int number = 0;
@@ -52,7 +43,7 @@ static int take_number(struct reading *reading, size_t digits)
 
 static bool take_field(struct reading *reading, int *field)
 {
-    size_t digits = count_digits(reading);
+    size_t digits = text_count_digits(reading->rest, 0);
 
     if (digits < 1 || digits > 2)
         return false;
@@ -78,7 +69,7 @@ static void take_fraction(struct reading *reading)
     if (peek(reading) != '.' && peek(reading) != ',')
         return;
     take(reading, 1);
-    reading->fraction = take(reading, count_digits(reading));
+    reading->fraction = take(reading, text_count_digits(reading->rest, 0));
 }
 
 /* A sign may separate fields, as in 07-05-01, or start an offset, as in 07-05:00 and 07+05. */
@@ -94,7 +85,7 @@ static bool at_offset_after_hour(const struct reading *reading)
 static bool take_clock(struct reading *reading)
 {
     struct civil *civil = &reading->civil;
-    size_t digits = count_digits(reading);
+    size_t digits = text_count_digits(reading->rest, 0);
 
     if (digits == 4 || digits == 6) {
         civil->hour = take_number(reading, 2);
@@ -166,7 +157,7 @@ static bool take_time(struct reading *reading)
 static bool take_year_first(struct reading *reading)
 {
     struct civil *civil = &reading->civil;
-    size_t digits = count_digits(reading);
+    size_t digits = text_count_digits(reading->rest, 0);
     bool has_century = digits == 4 || digits == 8 || digits == 14;
 
     if (!has_century && (reading->needs_century || (digits != 2 && digits != 6)))
@@ -228,7 +219,7 @@ static bool take_day(struct reading *reading)
 /* With two digits, 03-Jan-05 reads two ways. */
 static bool take_year(struct reading *reading)
 {
-    if (count_digits(reading) != 4)
+    if (text_count_digits(reading->rest, 0) != 4)
         return false;
     reading->civil.year = take_number(reading, 4);
     return true;

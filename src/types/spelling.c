@@ -101,15 +101,6 @@ void spelling_describe(const struct spelling *spelling, struct buffer *out)
         buffer_printf(out, ", thousands_separator \"%c\"", spelling->numbers.thousands);
 }
 
-static size_t count_digits(struct text text)
-{
-    size_t count = 0;
-
-    while (count < text.length && is_digit(text.bytes[count]))
-        count++;
-    return count;
-}
-
 /* The length of the mark that starts the text, as typed or as typeset; else 0. */
 static size_t measure_mark(struct text text, char mark)
 {
@@ -144,13 +135,13 @@ bool number_respell(struct number_style style, struct arena *arena, struct text 
     if (take_sign(&rest))
         *to++ = '-';
 
-    size_t group = count_digits(rest), groups = 1;
+    size_t group = text_count_digits(rest, 0), groups = 1;
     bool may_group = group >= 1 && group <= 3 && rest.bytes[0] != '0';
 
     to = move(&rest, group, to);
     for (size_t mark; (mark = measure_mark(rest, style.thousands)); groups++) {
         rest = text_slice(rest, mark, rest.length);
-        group = count_digits(rest);
+        group = text_count_digits(rest, 0);
         /* India parts lakhs and crores: 12,34,567. */
         if (!may_group || (group != 3 && !(group == 2 && style.thousands == ',')))
             return false;
@@ -172,10 +163,10 @@ bool point_may_part_thousands(struct text text)
 {
     take_sign(&text);
 
-    size_t whole = count_digits(text);
+    size_t whole = text_count_digits(text, 0);
 
     return whole >= 1 && whole <= 3 && text.length == whole + 4 && text.bytes[0] != '0' &&
-           text.bytes[whole] == '.' && count_digits(text_slice(text, whole + 1, text.length)) == 3;
+           text.bytes[whole] == '.' && text_count_digits(text, whole + 1) == 3;
 }
 
 bool spelling_read_number(const struct spelling *spelling, const struct type *to,

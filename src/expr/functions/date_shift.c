@@ -37,11 +37,6 @@ bool compile_unit(struct arena *arena, struct text text, const void **out, struc
                            "or MICROSECOND.");
 }
 
-static int64_t month_number(const struct civil *civil)
-{
-    return civil->year * 12 + civil->month - 1;
-}
-
 static enum fault give_shifted(struct row *row, int64_t time, const struct unit *unit, int128 count,
                                struct value *out)
 {
@@ -50,16 +45,8 @@ static enum fault give_shifted(struct row *row, int64_t time, const struct unit 
 
         return shifted == (int64_t)shifted ? give_time(row, (int64_t)shifted, out) : FAULT_RANGE;
     }
-
-    struct civil civil = civil_of_datetime(time);
-    int128 month = month_number(&civil) + count * unit->months;
-
-    if (month < 0 || month >= 10000 * 12)
-        return FAULT_RANGE;
-    civil.year = (int)month / 12;
-    civil.month = (int)month % 12 + 1;
-    civil.day = MIN(civil.day, days_in_month(civil.year, civil.month));
-    return give_time(row, civil_to_datetime(&civil), out);
+    return datetime_add_months(&time, count * unit->months) ? give_time(row, time, out)
+                                                            : FAULT_RANGE;
 }
 
 static enum fault shift(struct row *row, struct value *out)

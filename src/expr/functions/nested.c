@@ -5,11 +5,6 @@
 
 enum { KEY, VALUE };
 
-static const struct type *member_type(const struct type *type, size_t index)
-{
-    return type->members.items[index % type->members.count].type;
-}
-
 /* Takes the value's size from *room, and fails as soon as that runs out. Shared parts count too. */
 static bool fits(const struct type *type, const struct value *value, size_t *room)
 {
@@ -20,7 +15,7 @@ static bool fits(const struct type *type, const struct value *value, size_t *roo
         return false;
     *room -= size;
     for (size_t i = 0; layout == LAYOUT_LIST && i < value->list.count; i++)
-        if (!fits(member_type(type, i), &value->list.items[i], room))
+        if (!fits(type_of_item(type, i), &value->list.items[i], room))
             return false;
     return true;
 }
@@ -122,13 +117,13 @@ static bool bind_search(struct call *call)
     struct arena *arena = call->binder->arena;
     const struct type *list = call->args[0]->type;
     const struct type *key =
-        expr_comparison_type(arena, member_type(list, KEY), call->args[1]->type);
+        expr_comparison_type(arena, type_of_item(list, KEY), call->args[1]->type);
 
     if (!key)
-        return call_refuse_argument(call, 1, type_name(arena, member_type(list, KEY)));
+        return call_refuse_argument(call, 1, type_name(arena, type_of_item(list, KEY)));
     call_convert(call, 1, key);
     call_convert(call, 0,
-                 list->kind == TYPE_MAP ? map_type(arena, key, member_type(list, VALUE))
+                 list->kind == TYPE_MAP ? map_type(arena, key, type_of_item(list, VALUE))
                                         : type_array(arena, key));
     return true;
 }
@@ -199,7 +194,7 @@ static bool bind_struct_element(struct call *call)
                         type_name(call->binder->arena, type));
     call->args[1] = expr_constant(call->binder, type_of(TYPE_BIGINT),
                                   &(struct value){ .integer = (int64_t)index + 1, .valid = true });
-    call->node->type = member_type(type, index);
+    call->node->type = type_of_item(type, index);
     return true;
 }
 
@@ -223,7 +218,7 @@ static bool bind_element_at(struct call *call)
         return bind_struct_element(call);
     if (!type_is_nested(type))
         return call_refuse_argument(call, 0, "an ARRAY, a MAP, a STRUCT or JSON");
-    call->node->type = member_type(type, VALUE);
+    call->node->type = type_of_item(type, VALUE);
     if (type->kind == TYPE_MAP) {
         call_use_row(call, value_of_key);
         return bind_search(call);
@@ -284,7 +279,7 @@ static bool bind_map_side(struct call *call)
 {
     size_t side = (size_t)call->node->function->variant;
 
-    call->node->type = type_array(call->binder->arena, member_type(call->args[0]->type, side));
+    call->node->type = type_array(call->binder->arena, type_of_item(call->args[0]->type, side));
     return true;
 }
 

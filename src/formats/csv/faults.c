@@ -215,7 +215,7 @@ void csv_reject_malformed(const struct csv_dialect *dialect, const struct csv_re
     else if (record->field_count < wanted ? !dialect->pads_rows
                                           : record->field_count > wanted && !dialect->cuts_rows)
         reject->reason = arena_printf(arena, "expected %zu field%s, but found %zu", wanted,
-                                      wanted == 1 ? "" : "s", record->field_count);
+                                      plural(wanted), record->field_count);
     else
         reject->reason = undivided_reason;
 }

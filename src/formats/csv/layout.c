@@ -11,10 +11,9 @@ static bool review_extras(const struct csv_layout *layout, const struct csv_head
     enum extra_columns rule = layout->asked->naming.extra;
     struct buffer names = { 0 };
     size_t count = csv_list_unpicked(header, layout->picks, &names);
-    const char *plural = count == 1 ? "" : "s";
 
     if (count && rule == EXTRA_FAIL) {
-        error_set(err, ERROR_DATA, "the header has the extra column%s %s", plural,
+        error_set(err, ERROR_DATA, "the header has the extra column%s %s", plural(count),
                   buffer_string(&names));
         error_add_place(err, "line %" PRIu64, header->line);
         error_hint(err, "The property \"extra_columns\" may also be warn, ignore or add.");
@@ -22,7 +21,7 @@ static bool review_extras(const struct csv_layout *layout, const struct csv_head
         buffer_printf(warning,
                       "the extra column%s %s %s not loaded; the property \"extra_columns\" may be "
                       "ignore, fail or add",
-                      plural, buffer_string(&names), count == 1 ? "is" : "are");
+                      plural(count), buffer_string(&names), count == 1 ? "is" : "are");
     }
     buffer_free(&names);
     return !count || rule != EXTRA_FAIL;

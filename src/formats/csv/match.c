@@ -131,7 +131,7 @@ static bool refuse_missing(const struct search *search, const struct csv_header 
         error_hint(err, "A file without a header needs FORMAT AS \"csv\", and a separator other "
                         "than comma, semicolon, tab or bar the property \"column_separator\".");
     } else {
-        error_set(err, ERROR_DATA, "the header lacks the column%s %s", match.missing > 1 ? "s" : "",
+        error_set(err, ERROR_DATA, "the header lacks the column%s %s", plural(match.missing),
                   buffer_string(&missing));
         error_add_place(err, "line %" PRIu64, header->line);
         if (csv_list_unpicked(header, search->picks, &others))

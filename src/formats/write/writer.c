@@ -30,11 +30,9 @@ bool writer_find(const char *name, const struct writer **out, struct lade_error 
 
 const struct writer *writer_for_path(struct text path)
 {
-    const char *dot = path.length ? memrchr(path.bytes, '.', path.length) : NULL;
-
-    for (size_t i = 0; dot && i < COUNT(writers); i++)
+    for (size_t i = 0; i < COUNT(writers); i++)
         for (const char *const *suffix = writers[i]->suffixes; *suffix; suffix++)
-            if (text_is(text_slice(path, (size_t)(dot - path.bytes), path.length), *suffix))
+            if (path_has_suffix(path, *suffix))
                 return writers[i];
     return NULL;
 }

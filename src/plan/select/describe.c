@@ -100,7 +100,7 @@ static void describe_step(struct buffer *out, const struct step *step, int depth
     buffer_printf(out, "%*s", 2 * depth, "");
     switch (step->kind) {
     case STEP_ROWS:
-        buffer_printf(out, "%zu row%s", step->rows.count, step->rows.count == 1 ? "" : "s");
+        buffer_printf(out, "%zu row%s", step->rows.count, plural(step->rows.count));
         break;
     case STEP_STATUS:
         buffer_printf(out, "%s of the home", step->status.table);

@@ -22,7 +22,7 @@ bool edges_read(const struct planner *planner, const struct partition_key *key,
     *out = edges;
     if (bounds->count > key->count || (is_list && bounds->count < key->count))
         return error_at(err, at, "a bound has %zu value%s, but the table is partitioned by %zu",
-                        bounds->count, bounds->count == 1 ? "" : "s", key->count);
+                        bounds->count, plural(bounds->count), key->count);
     for (size_t i = 0; i < bounds->count; i++) {
         const struct bound *bound = &bounds->items[i];
 

@@ -67,15 +67,9 @@ static struct bounds bounds_at(const struct partition_key *key, int128 position,
 static int128 advance(const struct unit *unit, int128 start, int128 steps, int128 end)
 {
     if (unit && unit->months) {
-        struct civil civil = civil_of_datetime((int64_t)start);
-        int128 month = civil.year * 12 + civil.month - 1 + steps * unit->months;
+        int64_t datetime = (int64_t)start;
 
-        if (month / 12 > 9999)
-            return end;
-        civil.year = (int)(month / 12);
-        civil.month = (int)(month % 12) + 1;
-        civil.day = MIN(civil.day, days_in_month(civil.year, civil.month));
-        return MIN(civil_to_datetime(&civil), end);
+        return datetime_add_months(&datetime, steps * unit->months) ? MIN(datetime, end) : end;
     }
 
     int128 distance = steps * (unit ? unit->micros : 1);

@@ -1,3 +1,4 @@
+/* Which of the listed files a load takes: the new ones, once they are whole. */
 #include "load/intake.h"
 
 #include <inttypes.h>
@@ -8,7 +9,6 @@
 
 /* A file that was written to more lately is watched until it is this old. */
 #define QUIET_MICROS MICROS_PER_SECOND
-#define ENTRIES_AT_ONCE 2000
 
 /* One clause's files, and the ledger of its table. */
 struct sieve {
@@ -19,6 +19,7 @@ struct sieve {
     int64_t latest;
 };
 
+/* As a file's earlier entry, it says that the table has this very version. */
 static const struct ledger_entry unchanged;
 
 static struct sieve sieve_for(struct intake *intake, size_t index)
@@ -27,16 +28,14 @@ static struct sieve sieve_for(struct intake *intake, size_t index)
                            .list = intake->feeds[index]->files };
 }
 
-static const char *version_of(const struct file_entry *file)
+const char *intake_version_of(const struct listed_file *file)
 {
-    return file->version ? file->version : "";
+    return file->entry.version ? file->entry.version : "";
 }
 
-/* A pipe gives other bytes each time. */
-static bool is_pipe(const struct sieve *sieve, const struct listed_file *file)
+bool intake_is_pipe(const struct clause_plan *clause, const struct listed_file *file)
 {
-    return !file->entry.version &&
-           broker_is_local(file->entry.url, &sieve->clause->input.files->storage);
+    return !file->entry.version && broker_is_local(file->entry.url, &clause->input.files->storage);
 }
 
 static int compare_with_file(const void *url, const void *file)
@@ -56,7 +55,7 @@ static void note_entry(void *context, const struct ledger_entry *entry)
     sieve->place = (size_t)(file - list->items) + 1;
     paged_pass(1);
     if (sieve->intake->plan->options.ledger.skips_loaded &&
-        strcmp(entry->version, version_of(&file->entry)) == 0) {
+        strcmp(entry->version, intake_version_of(file)) == 0) {
         file->earlier = &unchanged;
     } else {
         struct ledger_entry copy = ledger_entry_copy(entry, &list->arena);
@@ -114,7 +113,8 @@ static bool check_identifiable(const struct sieve *sieve, struct lade_error *err
     for (size_t i = 0; i < sieve->list->count; i++, paged_pass(1)) {
         const struct listed_file *file = &sieve->list->items[i];
 
-        if (is_pipe(sieve, file) || (i && compare_with_file(file->entry.url, file - 1) == 0)) {
+        if (intake_is_pipe(sieve->clause, file) ||
+            (i && compare_with_file(file->entry.url, file - 1) == 0)) {
             error_set(err, ERROR_REFUSED,
                       "the ledger cannot tell \"%s\" from what came under that name before",
                       file->entry.url);
@@ -247,7 +247,7 @@ static bool settle_changes(const struct sieve *sieve, struct txn *txn, struct la
         if (!file->earlier)
             continue;
         if (options->on_changed == CHANGED_FAIL ||
-            (replaces && !names_source(file->earlier, options->source_column)))
+            (replaces && !ledger_rows_name_file(file->earlier, options->source_column)))
             return refuse_change(sieve, file, err);
         warn(intake, file->entry.url,
              replaces ? "has changed since it was loaded; its rows are replaced"
@@ -274,126 +274,4 @@ bool intake_claim(struct intake *intake, struct txn *txn, struct lade_error *err
             return false;
     }
     return true;
-}
-
-static bool only_appends(const struct load_plan *plan, const struct clause_plan *clause)
-{
-    const struct table_def *table = clause->table.def;
-
-    return !plan->options.overwrite &&
-           (table->model == MODEL_DUPLICATE || clause->write.on_conflict != CONFLICT_MERGE) &&
-           !clause->write.deletes;
-}
-
-static struct ledger_entry entry_for(const struct sieve *sieve, const struct listed_file *file)
-{
-    const struct load_plan *plan = sieve->intake->plan;
-    const struct ledger_options *options = &plan->options.ledger;
-    bool names_all = !file->earlier || names_source(file->earlier, options->source_column);
-
-    return (struct ledger_entry){
-        .table = sieve->clause->table.def->name,
-        .url = file->entry.url,
-        .version = version_of(&file->entry),
-        .size = file->entry.size == SIZE_UNKNOWN ? 0 : file->entry.size,
-        .label = plan->label,
-        .loaded_at = clock_now(),
-        .source_column = names_all ? options->source_column : NULL,
-        .is_undoable =
-            options->source_column && !file->earlier && only_appends(plan, sieve->clause),
-    };
-}
-
-/* Two clauses may take one file into one table. */
-static void merge_repeats(struct ledger_entries *entries)
-{
-    struct ledger_entry *items = entries->items;
-    size_t kept = 1;
-
-    for (size_t i = 1; i < entries->count; i++, paged_pass(1)) {
-        if (strcmp(items[kept - 1].url, items[i].url) != 0 ||
-            strcmp(items[kept - 1].table, items[i].table) != 0) {
-            items[kept++] = items[i];
-        } else {
-            items[kept - 1].rows += items[i].rows;
-            items[kept - 1].is_undoable &= items[i].is_undoable;
-        }
-    }
-    entries->count = kept;
-}
-
-/* Corrected rows count as their original's, for as long as the table holds that version of it. */
-static bool credit_original(const struct intake *intake, struct txn *txn, uint64_t rows,
-                            struct lade_error *err)
-{
-    const struct clause_plan *clause = intake->plan->clauses.items;
-    const struct original *original = clause->input.files->original;
-    struct ledger_entry entry;
-
-    if (!original->version)
-        return true;
-    if (!ledger_find(intake->target, clause->table.def->name, original->url, intake->arena, &entry,
-                     err))
-        return false;
-    if (!entry.url || strcmp(entry.version, original->version) != 0) {
-        error_set(err, ERROR_REFUSED,
-                  "the table no longer holds the version of \"%s\" that these rows were in",
-                  original->url);
-        return error_hint(err,
-                          "The file was loaded again or forgotten, so a replay could double rows.");
-    }
-    entry.rows += rows;
-    return txn->methods->record_files(txn, &entry, 1, err);
-}
-
-static void gather_entries(struct intake *intake, const struct account *account,
-                           struct ledger_entries *entries)
-{
-    const struct input_account *input = account->inputs.items;
-
-    for (size_t i = 0, inputs_left = account->inputs.count; i < intake->plan->clauses.count; i++) {
-        struct sieve sieve = sieve_for(intake, i);
-
-        for (const struct listed_file *file = sieve.list->items; sieve.place++ < sieve.list->count;
-             file++, paged_pass(1)) {
-            struct ledger_entry entry = entry_for(&sieve, file);
-
-            for (; inputs_left && input->input->file == file; inputs_left--)
-                entry.rows += input++->counts.loaded;
-            if (!is_pipe(&sieve, file))
-                entries->items[entries->count++] = entry;
-        }
-    }
-    if (entries->count && intake->plan->clauses.count > 1)
-        ledger_sort(entries);
-    if (entries->count)
-        merge_repeats(entries);
-}
-
-bool intake_record(struct intake *intake, struct txn *txn, const struct account *account,
-                   uint64_t *count, struct lade_error *err)
-{
-    const struct load_plan *plan = intake->plan;
-    struct paged *room;
-    size_t files = 0;
-    bool ok = true;
-
-    if (plan->kind != LOAD_OF_FILES)
-        return true;
-    if (plan->clauses.items->input.files->original)
-        return credit_original(intake, txn, account->counts.loaded, err);
-    for (size_t i = 0; i < plan->clauses.count; i++)
-        files += intake->feeds[i]->files->count;
-    if (!paged_open(files * sizeof(struct ledger_entry), &room, err))
-        return false;
-    struct ledger_entries entries = { .items = room->bytes };
-
-    gather_entries(intake, account, &entries);
-    for (size_t at = 0; ok && at < entries.count;
-         at += ENTRIES_AT_ONCE, paged_pass(ENTRIES_AT_ONCE))
-        ok = txn->methods->record_files(txn, entries.items + at,
-                                        MIN(entries.count - at, ENTRIES_AT_ONCE), err);
-    *count = entries.count;
-    paged_close(room);
-    return ok;
 }

@@ -27,4 +27,9 @@ bool intake_claim(struct intake *intake, struct txn *txn, struct lade_error *err
 /* Once the rows are written. *count is the number of entries under the load's label. */
 bool intake_record(struct intake *intake, struct txn *txn, const struct account *account,
                    uint64_t *count, struct lade_error *err);
+
+/* For its own files. The version is as the ledger has it, which is never NULL. */
+const char *intake_version_of(const struct listed_file *file);
+/* A pipe gives other bytes each time, so the ledger has no use for it. */
+bool intake_is_pipe(const struct clause_plan *clause, const struct listed_file *file);
 #endif

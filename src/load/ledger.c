@@ -59,7 +59,7 @@ bool ledger_find(struct target *target, const char *table, const char *url, stru
     return true;
 }
 
-bool names_source(const struct ledger_entry *entry, const char *column)
+bool ledger_rows_name_file(const struct ledger_entry *entry, const char *column)
 {
     return column && entry->source_column && strcasecmp(entry->source_column, column) == 0;
 }

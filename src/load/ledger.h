@@ -17,7 +17,7 @@ bool ledger_list(struct target *target, struct ledger_scan scan, struct arena *a
 bool ledger_find(struct target *target, const char *table, const char *url, struct arena *arena,
                  struct ledger_entry *out, struct lade_error *err);
 /* Whether each row of the entry's file names it in that column. */
-bool names_source(const struct ledger_entry *entry, const char *column);
+bool ledger_rows_name_file(const struct ledger_entry *entry, const char *column);
 /* The URLs are in order. The rows of an archive's members go with it. Adds to *deleted. */
 bool delete_rows_of_files(struct txn *txn, const struct table_def *table, const char *column,
                           const struct names *urls, const struct cancel *cancel, uint64_t *deleted,

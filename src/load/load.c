@@ -1,13 +1,10 @@
+/* From the check of the label to the last try. A try opens the feeds, and picks a way to commit. */
 #include "load/load.h"
 
-#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "home/settings.h"
-#include "home/sharing.h"
 #include "load/recovery.h"
-#include "load/report.h"
 #include "load/running.h"
 #include "load/two_phase.h"
 #include "plan/label.h"
@@ -22,27 +19,6 @@
 
 static bool run(const struct load_plan *plan, const struct load_settings *settings,
                 const struct listed_file *only_file, struct lade_error *err);
-
-static const char *kind_of(const struct load_plan *plan)
-{
-    if (plan->kind == LOAD_OF_FILES)
-        return plan->spark ? "SPARK" : "BROKER";
-    return plan->kind == LOAD_OF_MESSAGES ? "ROUTINE" : "INSERT";
-}
-
-static struct history_entry describe(const struct load_plan *plan, struct arena *arena)
-{
-    return (struct history_entry){ .database = plan->database,
-                                   .label = plan->label,
-                                   .user = plan->user,
-                                   .kind = kind_of(plan),
-                                   .statement = plan->statement,
-                                   .comment = plan->comment,
-                                   .terms = load_options_terms(&plan->options, arena),
-                                   .zone = zone_name(plan->environment.zone),
-                                   .table = plan->clauses.items->table.def->name,
-                                   .created_at = clock_now() };
-}
 
 static bool open_feed(struct load *load, const struct input_plan *input, struct feed **out,
                       struct lade_error *err)
@@ -195,134 +171,6 @@ static bool try_until_settled(struct load *load, struct lade_error *err)
     return true;
 }
 
-static void explain_failure(const struct load *load, struct lade_error *err)
-{
-    if (err->code == ERROR_CANCELLED && !load->summary.is_split) {
-        error_set(err, ERROR_CANCELLED, "%s: the load was rolled back",
-                  load->lease && *lease_cancellation(load->lease) ? "cancelled by CANCEL LOAD"
-                                                                  : "interrupted");
-        error_hint(err, "Nothing was loaded, and the label is free for another run.");
-    } else if (err->code == ERROR_TIMEOUT && clock_steady() >= load->cancel.deadline) {
-        error_set(err, ERROR_TIMEOUT, "the load was rolled back after %" PRId64 " seconds",
-                  load->plan->options.timeout_seconds);
-        error_hint(err, "Allow more with %s.",
-                   load->settings->client               ? "the header \"timeout\""
-                   : load->plan->kind == LOAD_OF_INSERT ? "SET insert_timeout"
-                                                        : "the property \"timeout\"");
-    }
-    error_add_place(err, "load \"%s\"", load->plan->label);
-}
-
-static void warn(struct load *load, const char *warning)
-{
-    warning = arena_string(&load->arena, warning);
-    *LIST_PUSH(&load->arena, &load->summary.warnings) = warning;
-}
-
-static void gather_warnings(struct load *load)
-{
-    size_t unfinished = load->intake.unfinished;
-
-    for (size_t i = 0; i < load->plan->clauses.count && load->feeds[i]; i++)
-        if (load->feeds[i]->warning)
-            warn(load, load->feeds[i]->warning);
-    if (unfinished)
-        warn(load,
-             arena_printf(&load->arena, "%zu file%s still being written, and left for the next run",
-                          unfinished, unfinished == 1 ? " is" : "s are"));
-    if (load->rejects.is_full)
-        warn(load, arena_printf(&load->arena,
-                                "only the first %" PRIu64
-                                " filtered rows are kept; raise \"max_reject_bytes\" to keep more",
-                                load->rejects.kept));
-}
-
-static bool conclude_in_home(struct home *home, void *context, struct lade_error *err)
-{
-    struct load *load = context;
-    struct home_settings settings;
-
-    return history_conclude(home, &load->entry, err) &&
-           home_read_settings(home, &load->arena, &settings, err) &&
-           history_prune(home, load->entry.ended_at - settings.history_days * MICROS_PER_DAY, err);
-}
-
-bool load_enter_outcome(struct load *load, struct lade_error *err)
-{
-    const struct lade_error *failure = load->summary.failure;
-    struct history_entry *entry = &load->entry;
-
-    /* Whether a task is tried again is for the queue to say. */
-    entry->state = load->summary.is_prepared ? LOAD_PREPARED
-                   : !failure                ? LOAD_FINISHED
-                   : entry->task && (error_may_pass(failure) || failure->code == ERROR_CANCELLED)
-                       ? LOAD_PENDING
-                       : LOAD_CANCELLED;
-    entry->ended_at = clock_now();
-    entry->counts = load->account.counts;
-    entry->files = load->plan->kind == LOAD_OF_FILES ? load->account.inputs.count : 0;
-    entry->bytes = load->summary.bytes;
-    entry->error_type = failure ? load_error_type(failure) : NULL;
-    entry->error = failure ? failure->cause : NULL;
-    return home_write_shared(load->home, conclude_in_home, load, err);
-}
-
-/* The outcome stands by now, so trouble with the home is only a warning. */
-static void record_end(struct load *load)
-{
-    const struct lade_error *failure = load->summary.failure;
-    const char *report = history_file(load->home, &load->entry, REPORT_SUFFIX, &load->arena);
-    struct lade_error trouble;
-
-    /* Its parts have entries of their own. */
-    if (load->summary.found_nothing ||
-        (load->summary.is_split && (!failure || failure->code == ERROR_DATA))) {
-        if (!history_discard(load->home, &load->entry, &trouble))
-            warn(load, trouble.cause);
-        return;
-    }
-    reject_log_sync(&load->rejects, &trouble);
-    if (report_write(report, &load->summary,
-                     history_file(load->home, &load->entry, REJECTS_SUFFIX, &load->arena),
-                     &trouble))
-        load->summary.report = report;
-    else
-        warn(load, trouble.cause);
-    /* One in doubt stays as an orphan, for the next look to settle. */
-    if (!load->is_in_doubt && !load->summary.is_prepared && !load_enter_outcome(load, &trouble))
-        warn(load, trouble.cause);
-}
-
-static bool start_in_home(struct home *home, void *context, struct lade_error *err)
-{
-    struct load *load = context;
-
-    return history_start(home, &load->entry, &load->arena, &load->lease, err);
-}
-
-static bool start_attempt(struct load *load, struct lade_error *err)
-{
-    if (!load->summary.is_rehearsal && !home_write_shared(load->home, start_in_home, load, err))
-        return false;
-    load->cancel.from_outside = load->lease ? lease_cancellation(load->lease) : NULL;
-    load->summary.entry = &load->entry;
-    return true;
-}
-
-static bool end_attempt(struct load *load, bool ok, struct lade_error *err)
-{
-    if (!ok) {
-        explain_failure(load, err);
-        load->summary.failure = err;
-    }
-    load->summary.elapsed = clock_steady() - load->clock_at_start;
-    gather_warnings(load);
-    if (load->lease)
-        record_end(load);
-    load->settings->on_end(load->settings->context, &load->summary);
-    return ok;
-}
-
 static bool enqueue(struct load *load, struct lade_error *err)
 {
     if (!queue_submit(load->home, load->settings->queue_as, &load->entry, err))
@@ -376,7 +224,7 @@ static struct load *load_new(const struct load_plan *plan, const struct load_set
                                     .on_wait = load_show_wait,
                                     .context = load };
     load->feeds = ARENA_ARRAY(&load->arena, struct feed *, plan->clauses.count);
-    load->entry = describe(plan, &load->arena);
+    load->entry = load_history_entry(plan, &load->arena);
     load->entry.task = settings->task;
     load->entry.attempt = label_generate(&load->arena, "");
     load->entry.started_at = load->entry.created_at;
@@ -424,12 +272,13 @@ static bool run(const struct load_plan *plan, const struct load_settings *settin
     struct label_record used = { 0 };
 
     load->only_file = only_file;
-    return load_free(load, find_label(load, &used, err) &&
-                               (used.label ? meet_used_label(load, &used, err)
-                                : settings->queue_as
-                                    ? enqueue(load, err)
-                                    : start_attempt(load, err) &&
-                                          end_attempt(load, try_until_settled(load, err), err)));
+    return load_free(load,
+                     find_label(load, &used, err) &&
+                         (used.label ? meet_used_label(load, &used, err)
+                          : settings->queue_as
+                              ? enqueue(load, err)
+                              : load_start_attempt(load, err) &&
+                                    load_end_attempt(load, try_until_settled(load, err), err)));
 }
 
 static bool check_phases(const struct load *load, struct lade_error *err)
@@ -449,7 +298,7 @@ bool load_begin(const struct load_plan *plan, const struct load_settings *settin
 
     if (!find_label(load, &used, err) ||
         (used.label && !refuse_label(&used, plan->environment.zone, err)) ||
-        !check_phases(load, err) || !start_attempt(load, err))
+        !check_phases(load, err) || !load_start_attempt(load, err))
         return load_free(load, false);
     load_show_arrival(load, 0);
     *out = load;
@@ -464,10 +313,10 @@ const struct cancel *load_cancellation(const struct load *load)
 bool load_end(struct load *load, bool is_whole, struct lade_error *err)
 {
     /* A cancellation may be why the input was cut off. */
-    return load_free(load, end_attempt(load,
-                                       cancel_check(&load->cancel, err) && is_whole &&
-                                           try_until_settled(load, err),
-                                       err));
+    return load_free(load, load_end_attempt(load,
+                                            cancel_check(&load->cancel, err) && is_whole &&
+                                                try_until_settled(load, err),
+                                            err));
 }
 
 bool load_run(const struct load_plan *plan, const struct load_settings *settings,

@@ -1,8 +1,8 @@
 liblade_a_SOURCES += \
     %D%/change.c %D%/change.h \
-    %D%/intake.c %D%/intake.h \
+    %D%/intake.c %D%/intake.h %D%/intake_record.c \
     %D%/ledger.c %D%/ledger.h \
-    %D%/load.c %D%/load.h %D%/progress.c %D%/running.h %D%/transaction.c \
+    %D%/load.c %D%/load.h %D%/attempt.c %D%/progress.c %D%/running.h %D%/transaction.c \
     %D%/numbering.c %D%/numbering.h \
     %D%/offsets.c %D%/offsets.h \
     %D%/overwrite.c %D%/overwrite.h \

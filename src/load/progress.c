@@ -1,3 +1,4 @@
+/* How far a load has come, for its client and for other processes. */
 #include "base/clock.h"
 #include "load/running.h"
 

@@ -31,6 +31,15 @@ struct load {
     bool goes_alone;  /* a commit that it shared has failed */
 };
 
+/* attempt.c: what the plan alone tells of the entry. */
+struct history_entry load_history_entry(const struct load_plan *plan, struct arena *arena);
+/* Enters the load in the history and takes its lease, unless it is a rehearsal. */
+bool load_start_attempt(struct load *load, struct lade_error *err);
+/* Gives the history the outcome so far. */
+bool load_enter_outcome(struct load *load, struct lade_error *err);
+/* Writes the report, and tells the history and the client. Returns `ok`. */
+bool load_end_attempt(struct load *load, bool ok, struct lade_error *err);
+
 /* progress.c: tells the client, and other processes. `phase` is NULL while rows flow. */
 void load_show_progress(struct load *load, const char *phase);
 /* For cancel.on_wait. */
@@ -50,6 +59,4 @@ bool load_settle_doubt(struct load *load, struct lade_error *err);
 bool load_share_commit(struct load *load, struct lade_error *err);
 /* two_phase.c */
 bool load_prepare(struct load *load, struct lade_error *err);
-/* load.c: gives the history the outcome so far. */
-bool load_enter_outcome(struct load *load, struct lade_error *err);
 #endif

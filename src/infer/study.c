@@ -4,14 +4,12 @@
 #include <strings.h>
 
 #include "base/limits.h"
-#include "expr/typing.h"
 #include "formats/csv/csv_format.h"
 #include "formats/heading.h"
 #include "formats/json/options.h"
-#include "infer/folders.h"
+#include "infer/fit.h"
+#include "infer/schemas.h"
 #include "pipeline/workers.h"
-#include "plan/mapping.h"
-#include "plan/named_fields.h"
 
 /* What one batch shows of a column. */
 struct finding {
@@ -36,124 +34,21 @@ static void add_field(struct arena *arena, struct fields *fields, const char *na
     *LIST_PUSH(arena, fields) = (struct field){ name, type_of(TYPE_STRING) };
 }
 
-static bool is_fed_by_files(const struct inference *inference, const struct column_def *column)
-{
-    const char *source = property_string(&inference->load_properties, "source_column");
-
-    return column_is_listed_by_default(column) &&
-           !(source && strcasecmp(source, column->name) == 0);
-}
-
-static bool may_be_left_out(const struct column_def *column)
-{
-    return column->auto_increment || column->default_kind > DEFAULT_NULL ||
-           column_was_added(column);
-}
-
-/* The table's columns tell which line is the header. */
-static void want_table(const struct inference *inference, struct read_request *request)
-{
-    const struct column_defs *columns = &inference->table->columns;
-    struct arena *arena = inference->planner->arena;
-    struct field_use *uses = ARENA_ARRAY(arena, struct field_use, columns->count);
-
-    for (size_t i = 0; i < columns->count; i++) {
-        if (is_fed_by_files(inference, &columns->items[i])) {
-            uses[request->fields.count].is_optional = may_be_left_out(&columns->items[i]);
-            add_field(arena, &request->fields, columns->items[i].name);
-        }
-    }
-    request->uses = uses;
-}
-
 static bool inspect(struct inference *inference, struct names *out, struct lade_error *err)
 {
     const struct planner *planner = inference->planner;
     struct file_set files = inference->files;
 
     if (inference->table && files.format->goes_by_name)
-        want_table(inference, &files.request);
+        fit_request(inference, &files.request);
     return configure(inference, &files, err) &&
            inspect_files(&files, planner->cancel, planner->arena, out, err);
-}
-
-/* Without a header, the fields are in the table's order. */
-static bool list_table(const struct inference *inference, struct fields *out)
-{
-    const struct column_defs *columns = &inference->table->columns;
-
-    for (size_t i = 0; i < columns->count; i++)
-        if (is_fed_by_files(inference, &columns->items[i]))
-            LIST_PUSH(inference->planner->arena, out)->name = columns->items[i].name;
-    return true;
 }
 
 /* The reader knows an array when it meets one, valid or not. */
 static bool blames_outer_array(const struct lade_error *err)
 {
     return strcmp(err->hint, STRIP_HINT) == 0 || strstr(err->cause, ", path $[");
-}
-
-/* One that holds every value of both. Any has its text. */
-static const struct type *type_for_both(struct arena *arena, const struct type *a,
-                                        const struct type *b)
-{
-    if (type_equal(a, b) || (type_is_integer(a) && type_is_integer(b)) ||
-        (type_is_real(a) && type_is_real(b)))
-        return a->kind > b->kind ? a : b;
-    if (type_is_temporal(a) && type_is_temporal(b))
-        return a->kind > b->kind || a->scale > b->scale ? a : b;
-    if (type_is_nested(a) || type_is_nested(b))
-        return type_of(TYPE_JSON);
-    int scale = MAX(a->scale, b->scale), precision = MAX_DECIMAL_DIGITS + 1;
-
-    if ((type_is_integer(a) || a->kind == TYPE_DECIMAL) &&
-        (type_is_integer(b) || b->kind == TYPE_DECIMAL))
-        precision = MAX(whole_digits(a), whole_digits(b)) + scale;
-    return precision <= MAX_DECIMAL_DIGITS ? type_decimal(arena, precision, scale)
-                                           : type_of(TYPE_STRING);
-}
-
-static void merge_fields(struct arena *arena, const struct fields *more, struct fields *all)
-{
-    const size_t known = all->count;
-
-    for (const struct field *field = more->items; field < more->items + more->count; field++) {
-        size_t i = 0;
-
-        while (i < known && strcasecmp(all->items[i].name, field->name) != 0)
-            i++;
-        if (i == known)
-            *LIST_PUSH(arena, all) =
-                (struct field){ arena_string(arena, field->name), type_copy(field->type, arena) };
-        else if (!type_equal(all->items[i].type, field->type))
-            all->items[i].type =
-                type_copy(type_for_both(arena, all->items[i].type, field->type), arena);
-    }
-}
-
-/* From the footer of every file, since schemas grow. */
-static bool list_typed_fields(struct inference *inference, struct fields *out,
-                              struct lade_error *err)
-{
-    const struct file_list *list = inference->list;
-    struct file_set files = inference->files;
-    bool ok = true;
-
-    for (size_t i = 0; ok && i < list->count && out->count <= MAX_COLUMNS; i++) {
-        struct chosen_file file = { list->items[i].entry, list->items[i].pattern };
-        struct arena scratch = { 0 };
-        struct fields found = { 0 };
-
-        files.choice = &(struct file_choice){ &file, .count = 1 };
-        files.may_be_empty = true;
-        ok = inspect_typed_files(&files, inference->planner->cancel, &scratch, &found, err);
-        merge_fields(inference->planner->arena, &found, out);
-        arena_free(&scratch);
-    }
-    if (out->count)
-        folders_add_fields(inference, out);
-    return ok;
 }
 
 /* The files' columns. A format that knows their types gives those; for any other they are NULL. */
@@ -163,9 +58,9 @@ static bool list_fields(struct inference *inference, struct fields *out, struct 
     struct names names;
 
     if (inference->files.format->list_fields)
-        return list_typed_fields(inference, out, err);
+        return schemas_list_fields(inference, out, err);
     if (inference->table && inference->files.format == &csv_format)
-        return list_table(inference, out);
+        return fit_list_fields(inference, out);
     if (!inspect(inference, &names, err)) {
         if (!blames_outer_array(err) || inference_states(inference, "strip_outer_array"))
             return false;
@@ -356,20 +251,6 @@ static bool read_objects(struct inference *inference, struct lade_error *err)
     return read_rows(inference, files, study_objects, err);
 }
 
-static const struct column_def *find_in_table(const struct inference *inference, const char *key)
-{
-    const struct column_defs *columns = &inference->table->columns;
-    struct arena scratch = { 0 };
-    size_t i = 0;
-
-    while (i < columns->count &&
-           !(is_fed_by_files(inference, &columns->items[i]) &&
-             strcmp(heading_key(&scratch, text_of(columns->items[i].name)), key) == 0))
-        i++;
-    arena_free(&scratch);
-    return i < columns->count ? &columns->items[i] : NULL;
-}
-
 static bool read_cells(struct inference *inference, const struct fields *fields,
                        struct lade_error *err)
 {
@@ -381,60 +262,13 @@ static bool read_cells(struct inference *inference, const struct fields *fields,
         const char *name = fields->items[i].name;
 
         /* What a header has beyond the table's columns is for the load to report. */
-        if (inference->table && files->format->goes_by_name && !find_in_table(inference, name))
+        if (inference->table && files->format->goes_by_name && !fit_find_column(inference, name))
             continue;
         add_column(inference, fields->items[i]);
         add_field(arena, &files->request.fields, name);
         is_typed &= fields->items[i].type != NULL;
     }
     return is_typed || read_rows(inference, files, study_cells, err);
-}
-
-static bool is_matched(const struct inference *inference, const struct column_def *def)
-{
-    for (size_t i = 0; i < inference->columns.count; i++)
-        if (inference->columns.items[i].name == def->name)
-            return true;
-    return false;
-}
-
-/* Sparse rows may well lack a key, but not when they have another in its place. */
-static bool match_table(struct inference *inference, struct lade_error *err)
-{
-    const struct column_defs *defs = &inference->table->columns;
-    struct arena *arena = inference->planner->arena;
-    const char *extra = NULL;
-
-    for (size_t i = 0; i < inference->columns.count; i++) {
-        struct inferred_column *column = &inference->columns.items[i];
-        const struct column_def *def = find_in_table(inference, column->name);
-
-        if (def && is_matched(inference, def))
-            return error_set(err, ERROR_DATA, "the files name the column \"%s\" twice", def->name);
-        column->name = def ? def->name : NULL;
-        column->type = def ? def->type : type_of(TYPE_STRING);
-        if (def && inference->files.format->goes_by_name)
-            column->field = def->name;
-        if (!def)
-            *LIST_PUSH(arena, &inference->notes) =
-                arena_printf(arena, "the extra column \"%s\" is not loaded",
-                             text_preview(text_of(column->field)).string);
-        extra = def ? extra : column->field;
-    }
-    for (const struct column_def *def = defs->items; def < defs->items + defs->count; def++) {
-        if (!is_fed_by_files(inference, def) || may_be_left_out(def) || is_matched(inference, def))
-            continue;
-        if (extra) {
-            error_set(err, ERROR_DATA, "the files lack the column \"%s\"", def->name);
-            return error_hint(err,
-                              "They have \"%s\" instead. In a LOAD, SET (column = `name in the "
-                              "file`) renames one.",
-                              text_preview(text_of(extra)).string);
-        }
-        *LIST_PUSH(arena, &inference->notes) =
-            arena_printf(arena, "the files lack the column \"%s\"", def->name);
-    }
-    return true;
 }
 
 /* A lone object that holds a list of objects is most often an envelope around the rows. */
@@ -467,5 +301,5 @@ bool study_files(struct inference *inference, struct lade_error *err)
         error_set(err, ERROR_DATA, "the files are empty, so they have no columns");
         return error_hint(err, "Check what delivers them.");
     }
-    return !inference->table || inference->questions.count || match_table(inference, err);
+    return !inference->table || inference->questions.count || fit_columns(inference, err);
 }

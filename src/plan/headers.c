@@ -4,6 +4,7 @@
 #include "grammar/parser.h"
 #include "plan/mapping.h"
 #include "plan/named_fields.h"
+#include "plan/table/define.h"
 
 #define LONGEST_TIMEOUT 259200
 

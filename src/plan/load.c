@@ -9,6 +9,7 @@
 #include "plan/load_plan.h"
 #include "plan/mapping.h"
 #include "plan/named_fields.h"
+#include "plan/table/define.h"
 #include "plan/typed_fields.h"
 
 static bool add_field(struct arena *arena, struct fields *fields, const char *name,

@@ -1,6 +1,7 @@
 liblade_a_SOURCES += \
     %D%/catalog.c %D%/catalog.h \
     %D%/deletion.c %D%/deletion.h \
+    %D%/destination.c %D%/destination.h \
     %D%/explain.c \
     %D%/file_set.c %D%/file_set.h \
     %D%/file_table.c %D%/file_table.h \

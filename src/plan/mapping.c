@@ -5,6 +5,7 @@
 #include "expr/library.h"
 #include "grammar/parser.h"
 #include "grammar/print.h"
+#include "plan/destination.h"
 #include "plan/merge.h"
 #include "plan/table/define.h"
 #include "plan/typed_fields.h"
@@ -34,23 +35,6 @@ struct mapper {
         size_t count;
     } variables;
 };
-
-bool column_is_listed_by_default(const struct column_def *column)
-{
-    return !column->hidden && !column->generated;
-}
-
-bool column_default_text(const struct planner *planner, const struct column_def *column,
-                         struct value *out, struct lade_error *err)
-{
-    struct cast_context context = { planner->arena, planner->environment.zone };
-    struct value value;
-
-    if (!column_default(planner, column, &value, err))
-        return false;
-    value_cast(&context, column->type, &value, type_of(TYPE_STRING), out);
-    return true;
-}
 
 /* The latest of that name, so that an assignment hides the field. */
 static struct variable *use_variable(struct mapper *mapper, const char *name)
@@ -376,39 +360,6 @@ static bool plan_deletes(struct mapper *mapper, struct lade_error *err)
                        &mapper->clause->delete_on, err);
 }
 
-static bool plan_partitions(struct mapper *mapper, struct lade_error *err)
-{
-    const struct ast_partitions *partitions = &mapper->rules->partitions;
-    const struct names *names = &mapper->table->partitioning.columns;
-
-    if (!partition_set_make(mapper->planner, mapper->table, partitions, mapper->rules->at,
-                            &mapper->clause->partitions, err))
-        return false;
-    for (size_t i = 0; mapper->clause->partitions && i < names->count; i++)
-        if (mapper->clause->columns[table_find_column(mapper->table, names->items[i])].slot ==
-            NOT_FOUND)
-            return error_at(err, mapper->rules->at, "nothing feeds the partition column \"%s\"",
-                            names->items[i]);
-    return true;
-}
-
-static bool plan_overwrite(struct mapper *mapper, struct lade_error *err)
-{
-    const struct ast_data *rules = mapper->rules;
-
-    if (!mapper->load->options.overwrite)
-        return !rules->partitions.automatic ||
-               error_at(err, rules->at, "PARTITION (*) belongs to INSERT OVERWRITE");
-    if (rules->partitions.automatic && mapper->table->partitioning.kind != PARTITION_NONE)
-        return partition_map_make(mapper->planner, mapper->table,
-                                  &mapper->clause->overwritten_where_loaded, err);
-    struct deletion *deletion = ARENA_NEW(mapper->planner->arena, struct deletion);
-
-    mapper->clause->overwritten = deletion;
-    return plan_deletion(mapper->planner, mapper->table, &rules->partitions, NULL, rules->at,
-                         deletion, err);
-}
-
 /* A misspelt column is a scratch name to the dialect, and its values would vanish unnoticed. */
 static void warn_of_unused_names(struct mapper *mapper)
 {
@@ -448,23 +399,6 @@ static void mark_fields_used(struct arena *arena, struct clause_plan *clause)
     clause->fields_used = used;
 }
 
-static bool check_abilities(const struct planner *planner, const struct load_plan *load,
-                            const struct clause_plan *clause, struct lade_error *err)
-{
-    const struct table_def *table = clause->table.def;
-    unsigned needed = abilities_for_table(table);
-    struct target *target;
-
-    if (strcmp(table->name, load->clauses.items[0].table.def->name) != 0)
-        needed |= ABILITY_MANY_TABLES;
-    if (clause->table.refusal) {
-        *err = *clause->table.refusal;
-        return error_add_place(err, "table \"%s\"", table->name);
-    }
-    return catalog_target(planner->catalog, clause->table.database, &target, err) &&
-           target_check_abilities(target, needed, err);
-}
-
 bool plan_mapping(const struct planner *planner, const struct ast_data *rules,
                   struct load_plan *load, struct clause_plan *clause, struct lade_error *err)
 {
@@ -480,8 +414,7 @@ bool plan_mapping(const struct planner *planner, const struct ast_data *rules,
     for (size_t i = 0; i < table->columns.count; i++)
         clause->columns[i] = (struct column_plan){ .def = &table->columns.items[i], NOT_FOUND };
     declare_fields(&mapper);
-    if (!rights_check(planner->rights, PRIVILEGE_LOAD, clause->table.database, table->name, err) ||
-        !check_abilities(planner, load, clause, err) ||
+    if (!destination_check(planner, load, clause, err) ||
         !merge_check_request(rules, &load->options, table, err) ||
         !bind_filter(&mapper, "preceding filter ", rules->preceding_filter, SEES_VARIABLES,
                      &clause->preceding_filter, err) ||
@@ -490,7 +423,7 @@ bool plan_mapping(const struct planner *planner, const struct ast_data *rules,
         !bind_filter(&mapper, "where ", rules->where, SEES_COLUMNS, &clause->where, err) ||
         !plan_deletes(&mapper, err) ||
         !merge_plan_write(planner->arena, rules, load, clause, err) ||
-        !plan_partitions(&mapper, err) || !plan_overwrite(&mapper, err))
+        !destination_plan(planner, rules, load, clause, err))
         return false;
     warn_of_unused_names(&mapper);
     mark_fields_used(planner->arena, clause);

@@ -12,9 +12,4 @@
  */
 bool plan_mapping(const struct planner *planner, const struct ast_data *rules,
                   struct load_plan *load, struct clause_plan *clause, struct lade_error *err);
-/* Whether a load that lists no columns feeds this one. */
-bool column_is_listed_by_default(const struct column_def *column);
-/* Its DEFAULT as a source field would have it. */
-bool column_default_text(const struct planner *planner, const struct column_def *column,
-                         struct value *out, struct lade_error *err);
 #endif

@@ -55,6 +55,23 @@ bool column_default(const struct planner *planner, const struct column_def *colu
     return true;
 }
 
+bool column_is_listed_by_default(const struct column_def *column)
+{
+    return !column->hidden && !column->generated;
+}
+
+bool column_default_text(const struct planner *planner, const struct column_def *column,
+                         struct value *out, struct lade_error *err)
+{
+    struct cast_context context = { planner->arena, planner->environment.zone };
+    struct value value;
+
+    if (!column_default(planner, column, &value, err))
+        return false;
+    value_cast(&context, column->type, &value, type_of(TYPE_STRING), out);
+    return true;
+}
+
 static bool check_name(const struct table_def *table, size_t index, struct lade_error *err)
 {
     const struct column_def *column = &table->columns.items[index];

@@ -21,4 +21,9 @@ size_t table_sequence_column(const struct table_def *table);
 /* The column's DEFAULT in its own type, as of the planner's clock; NULL if it has none. */
 bool column_default(const struct planner *planner, const struct column_def *column,
                     struct value *out, struct lade_error *err);
+/* The same as a source field would have it. */
+bool column_default_text(const struct planner *planner, const struct column_def *column,
+                         struct value *out, struct lade_error *err);
+/* Whether a load that lists no columns feeds this one. */
+bool column_is_listed_by_default(const struct column_def *column);
 #endif

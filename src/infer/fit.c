@@ -1,0 +1,108 @@
+#include "infer/fit.h"
+
+#include <strings.h>
+
+#include "formats/heading.h"
+#include "plan/named_fields.h"
+#include "plan/table/define.h"
+
+static bool is_fed_by_files(const struct inference *inference, const struct column_def *column)
+{
+    const char *source = property_string(&inference->load_properties, "source_column");
+
+    return column_is_listed_by_default(column) &&
+           !(source && strcasecmp(source, column->name) == 0);
+}
+
+static bool may_be_left_out(const struct column_def *column)
+{
+    return column->auto_increment || column->default_kind > DEFAULT_NULL ||
+           column_was_added(column);
+}
+
+void fit_request(const struct inference *inference, struct read_request *request)
+{
+    const struct column_defs *columns = &inference->table->columns;
+    struct arena *arena = inference->planner->arena;
+    struct field_use *uses = ARENA_ARRAY(arena, struct field_use, columns->count);
+
+    for (size_t i = 0; i < columns->count; i++) {
+        if (is_fed_by_files(inference, &columns->items[i])) {
+            uses[request->fields.count].is_optional = may_be_left_out(&columns->items[i]);
+            *LIST_PUSH(arena, &request->fields) =
+                (struct field){ columns->items[i].name, type_of(TYPE_STRING) };
+        }
+    }
+    request->uses = uses;
+}
+
+bool fit_list_fields(const struct inference *inference, struct fields *out)
+{
+    const struct column_defs *columns = &inference->table->columns;
+
+    for (size_t i = 0; i < columns->count; i++)
+        if (is_fed_by_files(inference, &columns->items[i]))
+            LIST_PUSH(inference->planner->arena, out)->name = columns->items[i].name;
+    return true;
+}
+
+const struct column_def *fit_find_column(const struct inference *inference, const char *key)
+{
+    const struct column_defs *columns = &inference->table->columns;
+    struct arena scratch = { 0 };
+    size_t i = 0;
+
+    while (i < columns->count &&
+           !(is_fed_by_files(inference, &columns->items[i]) &&
+             strcmp(heading_key(&scratch, text_of(columns->items[i].name)), key) == 0))
+        i++;
+    arena_free(&scratch);
+    return i < columns->count ? &columns->items[i] : NULL;
+}
+
+static bool is_matched(const struct inference *inference, const struct column_def *def)
+{
+    for (size_t i = 0; i < inference->columns.count; i++)
+        if (inference->columns.items[i].name == def->name)
+            return true;
+    return false;
+}
+
+/* Sparse rows may well lack a key, but not when they have another in its place. */
+bool fit_columns(struct inference *inference, struct lade_error *err)
+{
+    const struct column_defs *defs = &inference->table->columns;
+    struct arena *arena = inference->planner->arena;
+    const char *extra = NULL;
+
+    for (size_t i = 0; i < inference->columns.count; i++) {
+        struct inferred_column *column = &inference->columns.items[i];
+        const struct column_def *def = fit_find_column(inference, column->name);
+
+        if (def && is_matched(inference, def))
+            return error_set(err, ERROR_DATA, "the files name the column \"%s\" twice", def->name);
+        column->name = def ? def->name : NULL;
+        column->type = def ? def->type : type_of(TYPE_STRING);
+        if (def && inference->files.format->goes_by_name)
+            column->field = def->name;
+        if (!def)
+            *LIST_PUSH(arena, &inference->notes) =
+                arena_printf(arena, "the extra column \"%s\" is not loaded",
+                             text_preview(text_of(column->field)).string);
+        extra = def ? extra : column->field;
+    }
+    for (const struct column_def *def = defs->items; def < defs->items + defs->count; def++) {
+        if (!is_fed_by_files(inference, def) || may_be_left_out(def) || is_matched(inference, def))
+            continue;
+        if (extra) {
+            error_set(err, ERROR_DATA, "the files lack the column \"%s\"", def->name);
+            return error_hint(err,
+                              "They have \"%s\" instead. In a LOAD, SET (column = `name in the "
+                              "file`) renames one.",
+                              text_preview(text_of(extra)).string);
+        }
+        *LIST_PUSH(arena, &inference->notes) =
+            arena_printf(arena, "the files lack the column \"%s\"", def->name);
+    }
+    return true;
+}

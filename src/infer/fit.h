@@ -1,0 +1,14 @@
+/* How the files fit a table that exists. All of this needs the inference's table. */
+#ifndef LADE_FIT_H
+#define LADE_FIT_H
+#include "infer/inference.h"
+
+/* Asks for the table's columns, which tell the reader which line is the header. */
+void fit_request(const struct inference *inference, struct read_request *request);
+/* For files without a header, whose fields are in the table's order. Returns true. */
+bool fit_list_fields(const struct inference *inference, struct fields *out);
+/* The column that a field with this heading_key() feeds, or NULL. */
+const struct column_def *fit_find_column(const struct inference *inference, const char *key);
+/* Gives the inferred columns the table's names and types, and notes what either side lacks. */
+bool fit_columns(struct inference *inference, struct lade_error *err);
+#endif

@@ -1,0 +1,68 @@
+#include "infer/schemas.h"
+
+#include <strings.h>
+
+#include "base/limits.h"
+#include "expr/typing.h"
+#include "infer/folders.h"
+#include "pipeline/feed.h"
+
+/* One that holds every value of both. Any has its text. */
+static const struct type *type_for_both(struct arena *arena, const struct type *a,
+                                        const struct type *b)
+{
+    if (type_equal(a, b) || (type_is_integer(a) && type_is_integer(b)) ||
+        (type_is_real(a) && type_is_real(b)))
+        return a->kind > b->kind ? a : b;
+    if (type_is_temporal(a) && type_is_temporal(b))
+        return a->kind > b->kind || a->scale > b->scale ? a : b;
+    if (type_is_nested(a) || type_is_nested(b))
+        return type_of(TYPE_JSON);
+    int scale = MAX(a->scale, b->scale), precision = MAX_DECIMAL_DIGITS + 1;
+
+    if ((type_is_integer(a) || a->kind == TYPE_DECIMAL) &&
+        (type_is_integer(b) || b->kind == TYPE_DECIMAL))
+        precision = MAX(whole_digits(a), whole_digits(b)) + scale;
+    return precision <= MAX_DECIMAL_DIGITS ? type_decimal(arena, precision, scale)
+                                           : type_of(TYPE_STRING);
+}
+
+static void merge_fields(struct arena *arena, const struct fields *more, struct fields *all)
+{
+    const size_t known = all->count;
+
+    for (const struct field *field = more->items; field < more->items + more->count; field++) {
+        size_t i = 0;
+
+        while (i < known && strcasecmp(all->items[i].name, field->name) != 0)
+            i++;
+        if (i == known)
+            *LIST_PUSH(arena, all) =
+                (struct field){ arena_string(arena, field->name), type_copy(field->type, arena) };
+        else if (!type_equal(all->items[i].type, field->type))
+            all->items[i].type =
+                type_copy(type_for_both(arena, all->items[i].type, field->type), arena);
+    }
+}
+
+bool schemas_list_fields(struct inference *inference, struct fields *out, struct lade_error *err)
+{
+    const struct file_list *list = inference->list;
+    struct file_set files = inference->files;
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < list->count && out->count <= MAX_COLUMNS; i++) {
+        struct chosen_file file = { list->items[i].entry, list->items[i].pattern };
+        struct arena scratch = { 0 };
+        struct fields found = { 0 };
+
+        files.choice = &(struct file_choice){ &file, .count = 1 };
+        files.may_be_empty = true;
+        ok = inspect_typed_files(&files, inference->planner->cancel, &scratch, &found, err);
+        merge_fields(inference->planner->arena, &found, out);
+        arena_free(&scratch);
+    }
+    if (out->count)
+        folders_add_fields(inference, out);
+    return ok;
+}

@@ -12,6 +12,7 @@ liblade_a_SOURCES += \
     %D%/hdfs/hdfs.c %D%/hdfs/hdfs.h %D%/hdfs/options.c %D%/hdfs/kerberos.h \
     %D%/s3/s3.c %D%/s3/s3.h %D%/s3/call.c %D%/s3/list.c %D%/s3/options.c %D%/s3/upload.c \
     %D%/s3/credentials.c %D%/s3/credentials.h %D%/s3/profile.c %D%/s3/roles.c \
+    %D%/web/attempt.c %D%/web/attempt.h \
     %D%/web/client.c %D%/web/client.h \
     %D%/web/connection.c %D%/web/connection.h \
     %D%/web/document.c %D%/web/document.h %D%/web/document_json.cc \

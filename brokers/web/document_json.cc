@@ -1,3 +1,4 @@
+/* Builds the tree from JSON, with simdjson. */
 #include <simdjson.h>
 
 extern "C" {

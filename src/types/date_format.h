@@ -18,6 +18,8 @@ struct date_format {
 const struct date_format *date_format_compile(struct arena *arena, struct text text);
 /* Whether it has one of these specifiers. */
 bool date_format_has(const struct date_format *format, const char *letters);
+/* How a specifier of a week, or of its year, numbers the weeks: a mode of types/week.h. */
+int date_format_week_mode(char letter);
 /* Stops once the buffer holds more than `limit` bytes. */
 void date_format_write(struct buffer *out, const struct date_format *format, int64_t datetime,
                        size_t limit);

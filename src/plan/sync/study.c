@@ -1,3 +1,4 @@
+/* What a SYNC carries from where to where, and what its destination recalls of the last one. */
 #include <strings.h>
 
 #include "grammar/print.h"

@@ -71,9 +71,9 @@ static void close_stream(struct stream *stream)
     free(stream);
 }
 
-static bool list_body(struct broker *broker, struct listing *listing, struct lade_error *err)
+static bool list_body(struct broker *broker, struct broker_listing *listing, struct lade_error *err)
 {
-    return listing_add(
+    return broker_listing_add(
         listing,
         (struct file_entry){ BODY_NAME, .size = ((struct body_broker *)broker)->body->size }, err);
 }

@@ -98,7 +98,8 @@ bool broker_open(const char *pattern, const struct broker_settings *settings, st
     return true;
 }
 
-bool listing_add(struct listing *listing, struct file_entry file, struct lade_error *err)
+bool broker_listing_add(struct broker_listing *listing, struct file_entry file,
+                        struct lade_error *err)
 {
     if (listing->files->count >= MAX_FILES) {
         error_set(err, ERROR_LIMIT, "more than the limit of %d files match", MAX_FILES);
@@ -132,7 +133,7 @@ bool broker_list(struct broker *broker, struct arena *arena, struct file_entries
 {
     size_t first = files->count;
 
-    if (!broker->methods->list(broker, &(struct listing){ arena, files }, err)) {
+    if (!broker->methods->list(broker, &(struct broker_listing){ arena, files }, err)) {
         /* A missing keytab or a broken link must not pass for an empty listing. */
         err->code = err->code == ERROR_NOT_FOUND ? ERROR_IO : err->code;
         return false;

@@ -131,7 +131,7 @@ static bool open_http(struct broker *broker, struct lade_error *err)
            web_client_open(&self->client, "http", broker, properties, err);
 }
 
-static bool add_if_present(struct http *self, const char *url, struct listing *listing,
+static bool add_if_present(struct http *self, const char *url, struct broker_listing *listing,
                            struct lade_error *err)
 {
     struct http_call call = call_for(self, url, self->base.settings->cancel);
@@ -146,7 +146,7 @@ static bool add_if_present(struct http *self, const char *url, struct listing *l
         if (call.base.response.status != 206 || file.size == SIZE_UNKNOWN ||
             text_starts_with(text_of(file.version), TEXT("W/")))
             self->reader.has_ranges = false;
-        ok = listing_add(listing, file, err);
+        ok = broker_listing_add(listing, file, err);
     } else {
         ok = err->code == ERROR_NOT_FOUND;
     }
@@ -154,7 +154,7 @@ static bool add_if_present(struct http *self, const char *url, struct listing *l
     return ok;
 }
 
-static bool list_http(struct broker *broker, struct listing *listing, struct lade_error *err)
+static bool list_http(struct broker *broker, struct broker_listing *listing, struct lade_error *err)
 {
     struct http *self = (struct http *)broker;
 

@@ -75,12 +75,12 @@ static const char *without_parents(struct arena *arena, const char *path)
 }
 
 static bool count_file(struct broker *broker, const char *path, const struct folder_entry *entry,
-                       struct listing *listing, struct lade_error *err)
+                       struct broker_listing *listing, struct lade_error *err)
 {
     (void)broker, (void)path;
     listing->files->count += entry && entry->kind == ENTRY_FILE;
     return listing->files->count <= MAX_FILES ||
-           listing_add(listing, (struct file_entry){ 0 }, err);
+           broker_listing_add(listing, (struct file_entry){ 0 }, err);
 }
 
 static const char *path_to_list(const struct local *self)
@@ -93,11 +93,11 @@ static bool check_count(struct local *self, struct lade_error *err)
     const struct tree counting = { &self->base, self->tree.root, list_folder, count_file };
 
     return tree_walk(&counting, path_to_list(self),
-                     &(struct listing){ .files = &(struct file_entries){ 0 } }, err);
+                     &(struct broker_listing){ .files = &(struct file_entries){ 0 } }, err);
 }
 
 static bool add_file(struct broker *broker, const char *path, const struct folder_entry *entry,
-                     struct listing *listing, struct lade_error *err)
+                     struct broker_listing *listing, struct lade_error *err)
 {
     struct stat status;
 
@@ -115,8 +115,8 @@ static bool add_file(struct broker *broker, const char *path, const struct folde
         file.version = version.string;
         file.written_at = status.st_mtim.tv_sec * MICROS_PER_SECOND + status.st_mtim.tv_nsec / 1000;
     }
-    return listing_add(listing, file, err) && (listing->files->count != FILES_BEFORE_COUNT ||
-                                               check_count((struct local *)broker, err));
+    return broker_listing_add(listing, file, err) && (listing->files->count != FILES_BEFORE_COUNT ||
+                                                      check_count((struct local *)broker, err));
 }
 
 static bool check_properties(const struct properties *properties, struct lade_error *err)
@@ -174,13 +174,14 @@ static bool open_local(struct broker *broker, struct lade_error *err)
     return check_properties(&broker->settings->properties, err);
 }
 
-static bool list_local(struct broker *broker, struct listing *listing, struct lade_error *err)
+static bool list_local(struct broker *broker, struct broker_listing *listing,
+                       struct lade_error *err)
 {
     const struct local *self = (struct local *)broker;
 
     if (self->is_standard_input)
-        return listing_add(listing, (struct file_entry){ STANDARD_INPUT, .size = SIZE_UNKNOWN },
-                           err);
+        return broker_listing_add(listing,
+                                  (struct file_entry){ STANDARD_INPUT, .size = SIZE_UNKNOWN }, err);
     return tree_walk(&self->tree, path_to_list(self), listing, err);
 }
 

@@ -26,7 +26,7 @@ struct broker {
 };
 
 /* The files found so far, in any order. */
-struct listing {
+struct broker_listing {
     struct arena *arena;
     struct file_entries *files;
 };
@@ -35,7 +35,7 @@ struct broker_methods {
     size_t size; /* of its struct, which starts zeroed */
     bool (*open)(struct broker *broker, struct lade_error *err);
     /* Finding nothing is no failure here. It may find a file twice. */
-    bool (*list)(struct broker *broker, struct listing *listing, struct lade_error *err);
+    bool (*list)(struct broker *broker, struct broker_listing *listing, struct lade_error *err);
     /* Optional: adds a hint to the error that nothing matched. */
     void (*hint)(struct broker *broker, struct lade_error *err);
     bool (*read)(struct broker *broker, const struct file_entry *file, struct stream **out,
@@ -63,7 +63,8 @@ bool s3_is_addressed_by(const struct properties *properties);
 const char *broker_local_path(struct broker *broker, const char *path);
 
 /* Copies the entry. Fails past the limit on files. */
-bool listing_add(struct listing *listing, struct file_entry file, struct lade_error *err);
+bool broker_listing_add(struct broker_listing *listing, struct file_entry file,
+                        struct lade_error *err);
 /* Both return false. */
 bool error_file_changed(struct lade_error *err, const char *url);
 bool error_file_exists(struct lade_error *err, const char *url);

@@ -20,7 +20,7 @@ struct moves {
 
 struct walk {
     const struct tree *tree;
-    struct listing *listing;
+    struct broker_listing *listing;
     struct lade_error *err;
 };
 
@@ -138,7 +138,7 @@ static bool walk_glob(const struct walk *walk, const struct glob *glob, struct a
     return visit_folder(walk, walk->tree->root, starts, glob->count);
 }
 
-bool tree_walk(const struct tree *tree, const char *pattern, struct listing *listing,
+bool tree_walk(const struct tree *tree, const char *pattern, struct broker_listing *listing,
                struct lade_error *err)
 {
     struct walk walk = { tree, listing, err };

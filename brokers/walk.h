@@ -28,11 +28,11 @@ struct tree {
                         struct folder_entries *entries, struct lade_error *err);
     /* Adds nothing if it is not a file. `entry` is NULL for a name that the pattern spelt out. */
     bool (*add_file)(struct broker *broker, const char *path, const struct folder_entry *entry,
-                     struct listing *listing, struct lade_error *err);
+                     struct broker_listing *listing, struct lade_error *err);
 };
 
 /* A pattern that is the very name of a file, such as report[1].csv, finds only that file. */
-bool tree_walk(const struct tree *tree, const char *pattern, struct listing *listing,
+bool tree_walk(const struct tree *tree, const char *pattern, struct broker_listing *listing,
                struct lade_error *err);
 /* Sets a hint that shows what is near to a pattern that matched nothing. Needs no add_file. */
 void tree_hint(const struct tree *tree, const char *pattern, struct lade_error *err);

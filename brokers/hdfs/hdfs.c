@@ -216,7 +216,7 @@ static bool list_folder(struct broker *broker, const char *folder, struct arena 
 }
 
 static bool add_file(struct broker *broker, const char *url, const struct folder_entry *listed,
-                     struct listing *listing, struct lade_error *err)
+                     struct broker_listing *listing, struct lade_error *err)
 {
     struct hdfs_call call = call_for((struct hdfs *)broker, url, "GETFILESTATUS");
     struct folder_entry entry = listed ? *listed : (struct folder_entry){ 0 };
@@ -225,7 +225,7 @@ static bool add_file(struct broker *broker, const char *url, const struct folder
               (call.base.response.status == 400 && strpbrk(url, "[{\\"));
 
     if (ok && entry.version && entry.kind == ENTRY_FILE)
-        ok = listing_add(
+        ok = broker_listing_add(
             listing, (struct file_entry){ url, entry.size, entry.version, entry.written_at }, err);
     arena_free(&call.base.arena);
     return ok;
@@ -236,7 +236,7 @@ static struct tree tree_of(struct broker *broker)
     return (struct tree){ broker, broker->root, list_folder, add_file };
 }
 
-static bool list_hdfs(struct broker *broker, struct listing *listing, struct lade_error *err)
+static bool list_hdfs(struct broker *broker, struct broker_listing *listing, struct lade_error *err)
 {
     struct tree tree = tree_of(broker);
 

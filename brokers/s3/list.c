@@ -10,7 +10,7 @@
 struct search {
     struct s3 *s3;
     struct glob glob;
-    struct listing *listing;
+    struct broker_listing *listing;
     struct arena arena;
     struct lade_error *err;
 };
@@ -92,7 +92,7 @@ static bool add_if_present(struct search *search, const char *key)
     if (!*key || text_ends_with(text_of(key), TEXT("/")))
         return true;
     if (download_probe(&call.base, &file, search->err))
-        ok = listing_add(search->listing, file, search->err);
+        ok = broker_listing_add(search->listing, file, search->err);
     else
         ok = call.base.response.status == 404 && !node_is(call.answer, "Code", "NoSuchBucket");
     s3_call_end(&call);
@@ -112,7 +112,7 @@ static bool add_if_matching(struct search *search, struct s3_call *call, const s
         return add_if_present(search, key);
     file.url = arena_printf(&call->base.arena, "%s%s", search->s3->base.root, key);
     file.version = download_version_of_tag(&call->base.arena, tag);
-    return listing_add(search->listing, file, search->err);
+    return broker_listing_add(search->listing, file, search->err);
 }
 
 static bool list_pages(struct search *search, struct page_query page)
@@ -181,7 +181,7 @@ static bool list_glob(struct search *search)
     return ok;
 }
 
-bool s3_list(struct broker *broker, struct listing *listing, struct lade_error *err)
+bool s3_list(struct broker *broker, struct broker_listing *listing, struct lade_error *err)
 {
     struct search search = { .s3 = (struct s3 *)broker, .listing = listing, .err = err };
     const char *pattern = search.s3->base.path;

@@ -41,7 +41,7 @@ void s3_call_end(struct s3_call *call);
 bool s3_sign_v2(struct s3_call *call, struct lade_error *err);
 
 /* list.c */
-bool s3_list(struct broker *broker, struct listing *listing, struct lade_error *err);
+bool s3_list(struct broker *broker, struct broker_listing *listing, struct lade_error *err);
 void s3_hint(struct broker *broker, struct lade_error *err);
 bool s3_list_folders(struct broker *broker, struct arena *arena, struct names *out,
                      struct lade_error *err);

@@ -49,7 +49,7 @@ bool ledger_list(struct target *target, struct ledger_scan scan, struct arena *a
 bool ledger_find(struct target *target, const char *table, const char *url, struct arena *arena,
                  struct ledger_entry *out, struct lade_error *err)
 {
-    struct ledger_entries found;
+    struct ledger_entries found = { 0 };
 
     *out = (struct ledger_entry){ 0 };
     if (!ledger_list(target, (struct ledger_scan){ table, .prefix = url }, arena, &found, err))

@@ -43,7 +43,7 @@ struct load_settings {
     bool skip_loaded; /* a label that finished under the same statement is no error */
     const struct kept_script *queue_as;   /* if set, the load is only queued */
     int64_t task;                         /* of the queue, or 0 */
-    const char *client;                   /* the address of a Stream Load's, else NULL */
+    const char *client;                   /* the address of a Stream Load's sender, else NULL */
     const struct message_batch *messages; /* for a plan of LOAD_OF_MESSAGES */
     bool only_prepares;                   /* the first of two phases */
     const struct cancel *cancel;
@@ -52,8 +52,8 @@ struct load_settings {
     /* Called on the caller's thread. What they are shown lasts only for the call. */
     void (*on_progress)(void *context, const struct load_progress *progress);
     void (*on_end)(void *context, const struct load_summary *summary);
-    void (*on_failure)(void *context,
-                       const struct lade_error *failure); /* of one file among many */
+    /* For a file that fails, where each file is a load of its own. */
+    void (*on_failure)(void *context, const struct lade_error *failure);
     void *context;
 };
 

@@ -65,15 +65,14 @@ struct clause_plan {
     const struct partition_set *partitions;
     const struct deletion *overwritten; /* the rows that go before any clause writes, or NULL */
     const struct partition_map *overwritten_where_loaded; /* for PARTITION (*), else NULL */
-    struct write_request write;                           /* but for its callbacks */
+    struct write_request write;                           /* its callbacks are left unset */
     struct names described;                               /* lines on the filters, for EXPLAIN */
 };
 
 /* What a SYNC leaves in its destination's ledger, for the next one. */
 struct sync_record {
     const char *source_url, *columns; /* the types that were carried */
-    /* The rest is for one that is incremental. Its last clause's last field is the mark's column.
-     */
+    /* The rest is for an incremental one. The mark's column is its last clause's last field. */
     const char *mark_url;
     const char *printed_mark; /* as the plan found it, or NULL */
     struct value mark;
@@ -101,8 +100,7 @@ struct load_plan {
 /* LOAD LABEL and LOAD DATA. */
 bool plan_load(const struct planner *planner, const struct statement *statement,
                struct load_plan **out, struct lade_error *err);
-/* For one that lade has put together. It becomes SQL first, which the history shows and a replay
- * runs. */
+/* For a LOAD that lade has put together. It becomes SQL first, for the history and replays. */
 bool plan_built_load(const struct planner *planner, const struct ast_load *load,
                      struct load_plan **out, struct lade_error *err);
 bool plan_insert(const struct planner *planner, const struct statement *statement,

@@ -360,7 +360,7 @@ static bool plan_deletes(struct mapper *mapper, struct lade_error *err)
                        &mapper->clause->delete_on, err);
 }
 
-/* A misspelt column is a scratch name to the dialect, and its values would vanish unnoticed. */
+/* A name that is no column is legal, so a misspelt column's values would vanish unnoticed. */
 static void warn_of_unused_names(struct mapper *mapper)
 {
     struct arena *arena = mapper->planner->arena;

@@ -3,7 +3,7 @@
 #define LADE_MAPPING_H
 #include "plan/load_plan.h"
 
-/* A field of this name is no scratch field: 1 deletes the key. */
+/* A field of this name marks the rows that delete their key, with 1. */
 #define DELETE_SIGN "__DORIS_DELETE_SIGN__"
 
 /*

@@ -96,7 +96,7 @@ static bool mentions(const struct ast_expr *tree, const char *name)
     return tree->kind == AST_COLUMN && strcasecmp(tree->name, name) == 0;
 }
 
-/* These give a reason why the column must stay as it is, or NULL. */
+/* The held_ functions give a reason why the column must stay as it is, or NULL. */
 static const char *held_by_generation(const struct draft *draft, size_t index)
 {
     const struct column_defs *columns = &draft->table->columns;

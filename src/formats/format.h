@@ -86,8 +86,8 @@ struct format {
     bool (*open)(const void *options, struct stream *stream, struct reader **out,
                  struct lade_error *err);
     /*
-     * Optional: names the fields from the head of the stream, which it borrows. The options need
-     * have no fields. An empty stream has no names.
+     * Optional: appends the names of the fields, from the head of the stream, which it borrows. The
+     * request may list no fields yet. An empty stream has no names.
      */
     bool (*inspect)(const void *options, struct stream *stream, struct arena *arena,
                     struct names *out, struct lade_error *err);

@@ -1,5 +1,7 @@
 #include "infer/spellings.h"
 
+#include "brokers/options.h"
+
 typedef bool column_test(const struct inferred_column *column, struct verdict verdict);
 
 /* Where the type is given, values of no kind are for the load to reject, and decide nothing. */
@@ -220,7 +222,7 @@ static void settle_dates(struct inference *inference, struct verdict *verdict)
 
 static void settle_blanks(struct inference *inference)
 {
-    if (inference_is_json(inference))
+    if (!keys_hold(inference->files.format->property_names, "trim"))
         return;
     for (size_t i = 0; i < inference->columns.count; i++)
         if (evidence_count(&inference->columns.items[i].evidence, SEEN_PADDED) &&

@@ -161,7 +161,7 @@ static bool add_names(const struct file_feed *self, struct arena *arena, struct 
                       struct lade_error *err)
 {
     struct arena scratch = { 0 };
-    struct names names;
+    struct names names = { 0 };
     bool is_first = all->count == 0, ok = inspect_current(self, &scratch, &names, err);
 
     for (size_t i = 0; ok && i < names.count; i++)

@@ -253,7 +253,7 @@ enum statement_kind {
     STATEMENT_DROP_TABLE,         /* name, optional */
     STATEMENT_VACUUM,             /* name, properties: RETAIN */
     STATEMENT_TRUNCATE_TABLE,     /* name, partitions */
-    STATEMENT_DESCRIBE,           /* name */
+    STATEMENT_DESCRIBE,           /* name, pattern, all: FULL */
     STATEMENT_DESCRIBE_FUNCTION,  /* name, properties */
     STATEMENT_SHOW_DATABASES,     /* pattern */
     STATEMENT_SHOW_TABLES,        /* name.database, pattern, all: FULL */
@@ -296,6 +296,10 @@ enum statement_kind {
     STATEMENT_SHOW_ROUTINE,       /* name, all, pattern */
     STATEMENT_SHOW_ROUTINE_TASK,  /* name */
     STATEMENT_SHOW_CREATE_ROUTINE, /* name, all */
+    STATEMENT_SHOW_INDEX,          /* name */
+    STATEMENT_SHOW_COLLATION,      /* pattern */
+    STATEMENT_SHOW_PROCESSLIST,
+    STATEMENT_BEGIN, /* insert.label */
     STATEMENT_COMMIT,
     STATEMENT_ROLLBACK,
     STATEMENT_SHOW_WARNINGS,
@@ -312,7 +316,8 @@ struct statement {
     bool optional; /* IF EXISTS or IF NOT EXISTS */
     bool builtin, global, force, all;
     struct ast_name name, like;
-    const char *pattern; /* of LIKE */
+    const char *pattern;           /* of LIKE */
+    const struct ast_expr *filter; /* a WHERE that SHOW has in its place */
     struct properties properties;
     struct ast_partitions partitions;
     struct ast_load load;

@@ -146,8 +146,17 @@ struct token lexer_next(struct lexer *lexer)
     skip_blanks(lexer);
     size_t end = lexer->offset;
     int kind = scan_token(lexer->sql, &end, lexer->after_name);
+    struct token token = take(lexer, kind, end);
 
-    return take(lexer, kind, end);
+    /* Drivers put this before bytes, which here are text like any other. */
+    if (kind == TK_ID && text_is(token.text, "_binary")) {
+        struct lexer ahead = *lexer;
+
+        skip_blanks(&ahead);
+        if (text_starts_with(text_slice(ahead.sql, ahead.offset, ahead.sql.length), TEXT("'")))
+            return lexer_next(lexer);
+    }
+    return token;
 }
 
 struct token lexer_next_label(struct lexer *lexer)

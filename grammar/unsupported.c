@@ -25,8 +25,6 @@ static const struct lack statements[] = {
     { "CREATE FILE", .hint = "Name the file by its path on the server." },
     { "CREATE SYNC JOB", .hint = "Put a SYNC TABLE in a CREATE JOB." },
     { "SHOW TRANSACTION", .hint = "Use SHOW LOAD." },
-    { "BEGIN", .hint = "Each statement is a transaction of its own." },
-    { "START TRANSACTION", .hint = "Each statement is a transaction of its own." },
 };
 
 static const char *const other_statements[] = {
@@ -64,8 +62,6 @@ static const char *const other_statements[] = {
     "SHOW DATA",
     "SHOW EXPORT",
     "SHOW FRONTENDS",
-    "SHOW INDEX",
-    "SHOW PROCESSLIST",
     "SHOW ROLES",
     "SHOW TABLE STATUS",
     "SWITCH",

@@ -33,7 +33,14 @@ joins(A) ::= results(A) FROM source(S).         { add_join(ps, A, JOIN_CROSS, S)
 joins(A) ::= joins(A) COMMA source(S).          { add_join(ps, A, JOIN_CROSS, S); }
 joins(A) ::= joins(A) join(J) hints_opt joined(S). { add_join(ps, A, J, S); }
 from(A) ::= results(A).
-from(A) ::= joins(A).
+from(A) ::= joins(A). {
+    const struct ast_from *first = A->from.items;
+
+    /* MySQL's word for no table. In backticks it is a name. */
+    if (A->from.count == 1 && first->table.name && !first->table.database && !first->alias &&
+        text_is(ps->previous.text, "dual"))
+        A->from.count = 0;
+}
 filtered(A) ::= from(A) where_opt(W) group_opt(G) having_opt(H). {
     A->where = W;
     A->group_by = G;

@@ -1,7 +1,14 @@
 /* DESCRIBE, SHOW and SET */
 
 statement ::= DESC|DESCRIBE table_name(N).        { begin_statement(ps, STATEMENT_DESCRIBE, N, false); }
-statement ::= SHOW COLUMNS FROM|IN table_name(N). { begin_statement(ps, STATEMENT_DESCRIBE, N, false); }
+statement ::= SHOW COLUMNS shown_table(N) filter_opt. { begin_statement(ps, STATEMENT_DESCRIBE, N, false); }
+statement ::= SHOW FULL COLUMNS shown_table(N) filter_opt. {
+    begin_statement(ps, STATEMENT_DESCRIBE, N, false)->all = true;
+}
+statement ::= SHOW INDEX|INDEXES|KEYS shown_table(N). { begin_statement(ps, STATEMENT_SHOW_INDEX, N, false); }
+%type shown_table { struct ast_name }
+shown_table(A) ::= FROM|IN table_name(N).                 { A = N; }
+shown_table(A) ::= FROM|IN table_name(N) FROM|IN name(D). { A = (struct ast_name){ D.string, N.name, N.at }; }
 statement ::= DESC|DESCRIBE FUNCTION name(N) pairs(P). {
     const struct ast_name function = { .name = lower_case(ps, N.string), .at = N.at };
 
@@ -13,16 +20,16 @@ statement ::= SHOW CREATE TABLE table_name(N). {
 statement ::= SHOW PARTITIONS FROM table_name(N). {
     begin_statement(ps, STATEMENT_SHOW_PARTITIONS, N, false);
 }
-statement ::= SHOW DATABASES|SCHEMAS like_opt.     { STATEMENT->kind = STATEMENT_SHOW_DATABASES; }
-statement ::= SHOW TABLES database_opt like_opt.   { STATEMENT->kind = STATEMENT_SHOW_TABLES; }
-statement ::= SHOW FULL TABLES database_opt like_opt. {
+statement ::= SHOW DATABASES|SCHEMAS filter_opt.   { STATEMENT->kind = STATEMENT_SHOW_DATABASES; }
+statement ::= SHOW TABLES database_opt filter_opt. { STATEMENT->kind = STATEMENT_SHOW_TABLES; }
+statement ::= SHOW FULL TABLES database_opt filter_opt. {
     STATEMENT->kind = STATEMENT_SHOW_TABLES;
     STATEMENT->all = true;
 }
 statement ::= SHOW RESOURCES resource_filter.      { STATEMENT->kind = STATEMENT_SHOW_RESOURCES; }
-statement ::= SHOW VARIABLES like_opt.             { STATEMENT->kind = STATEMENT_SHOW_VARIABLES; }
-statement ::= SHOW SESSION VARIABLES like_opt.     { STATEMENT->kind = STATEMENT_SHOW_VARIABLES; }
-statement ::= SHOW GLOBAL VARIABLES like_opt. {
+statement ::= SHOW VARIABLES filter_opt.           { STATEMENT->kind = STATEMENT_SHOW_VARIABLES; }
+statement ::= SHOW SESSION VARIABLES filter_opt.   { STATEMENT->kind = STATEMENT_SHOW_VARIABLES; }
+statement ::= SHOW GLOBAL VARIABLES filter_opt. {
     STATEMENT->kind = STATEMENT_SHOW_VARIABLES;
     STATEMENT->global = true;
 }
@@ -35,6 +42,8 @@ database_opt ::= .
 database_opt ::= FROM|IN name(N). { STATEMENT->name = (struct ast_name){ N.string, NULL, N.at }; }
 like_opt ::= .
 like_opt ::= LIKE string(S).      { STATEMENT->pattern = S.string; }
+filter_opt ::= like_opt.
+filter_opt ::= WHERE expr(E).     { STATEMENT->filter = E; }
 resource_filter ::= like_opt.
 resource_filter ::= WHERE NAME LIKE string(S). { STATEMENT->pattern = S.string; }
 resource_filter ::= WHERE NAME EQ string(S).   { STATEMENT->pattern = pattern_of_name(ps, S); }
@@ -56,10 +65,17 @@ variable ::= session_opt TRANSACTION(T) ISOLATION LEVEL isolation(L). {
     set_variable(ps, "transaction_isolation", L, T.at);
 }
 variable ::= session_opt TRANSACTION(T) READ WRITE. { set_variable(ps, "transaction_read_only", "0", T.at); }
+variable ::= session_opt(S) TRANSACTION(T) READ ONLY. {
+    if (!S)
+        parser_fail(ps, ERROR_UNSUPPORTED, T.at, "only a SESSION can be made READ ONLY");
+    set_variable(ps, "transaction_read_only", "1", T.at);
+}
+variable ::= CHARACTER(T) SET word(C). { set_variable(ps, "character_set_client", C.string, T.at); }
 collate_opt ::= .
 collate_opt ::= COLLATE word.
-session_opt ::= .
-session_opt ::= SESSION.
+%type session_opt { bool }
+session_opt(A) ::= .        { A = false; }
+session_opt(A) ::= SESSION. { A = true; }
 %type isolation { const char * }
 isolation(A) ::= READ COMMITTED.   { A = "READ-COMMITTED"; }
 isolation(A) ::= READ UNCOMMITTED. { A = "READ-UNCOMMITTED"; }
@@ -74,9 +90,20 @@ variable_value(A) ::= cell(A).
 variable_value(A) ::= ON(T).  { A = build_leaf(ps, AST_BOOLEAN, TEXT("1"), T.at); }
 variable_value(A) ::= OFF(T). { A = build_leaf(ps, AST_BOOLEAN, TEXT("0"), T.at); }
 
-statement ::= COMMIT.        { STATEMENT->kind = STATEMENT_COMMIT; }
-statement ::= ROLLBACK.      { STATEMENT->kind = STATEMENT_ROLLBACK; }
-statement ::= SHOW WARNINGS. { STATEMENT->kind = STATEMENT_SHOW_WARNINGS; }
+/* Doris's waits until every front end has caught up. Here that is a SET of nothing. */
+statement ::= SYNC. { STATEMENT->kind = STATEMENT_SET; }
+
+statement ::= BEGIN insert_label.             { STATEMENT->kind = STATEMENT_BEGIN; }
+statement ::= START TRANSACTION insert_label. { STATEMENT->kind = STATEMENT_BEGIN; }
+statement ::= COMMIT work_opt.                { STATEMENT->kind = STATEMENT_COMMIT; }
+statement ::= ROLLBACK work_opt.              { STATEMENT->kind = STATEMENT_ROLLBACK; }
+work_opt ::= .
+work_opt ::= WORK.
+
+statement ::= SHOW WARNINGS.             { STATEMENT->kind = STATEMENT_SHOW_WARNINGS; }
+statement ::= SHOW COLLATION filter_opt. { STATEMENT->kind = STATEMENT_SHOW_COLLATION; }
+statement ::= SHOW PROCESSLIST.          { STATEMENT->kind = STATEMENT_SHOW_PROCESSLIST; }
+statement ::= SHOW FULL PROCESSLIST.     { STATEMENT->kind = STATEMENT_SHOW_PROCESSLIST; }
 statement ::= KILL victim count(N). {
     STATEMENT->kind = STATEMENT_KILL;
     STATEMENT->connection = N;

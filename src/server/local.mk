@@ -1,12 +1,15 @@
 liblade_a_SOURCES += \
     %D%/login.c \
     %D%/mysql/answers.c \
+    %D%/mysql/binary.c \
+    %D%/mysql/binary.h \
     %D%/mysql/commands.c \
     %D%/mysql/conversation.h \
     %D%/mysql/handshake.c \
     %D%/mysql/mysql.c \
     %D%/mysql/packets.c \
     %D%/mysql/packets.h \
+    %D%/mysql/prepared.c \
     %D%/mysql/wire.c \
     %D%/mysql/wire.h \
     %D%/server.c \

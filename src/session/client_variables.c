@@ -5,6 +5,8 @@
 enum rule {
     FIXED,
     ANY_VALUE, /* it tunes a cluster or a connection, and Doris's clients set it unasked */
+    SWITCH,
+    WHOLE_NUMBER,
     UTF8_ONLY,
     USUAL_SYNTAX,
 };
@@ -23,6 +25,7 @@ static const struct client_variable {
     { "collation_connection", "utf8mb4_bin", UTF8_ONLY },
     { "collation_database", "utf8mb4_bin", UTF8_ONLY },
     { "collation_server", "utf8mb4_bin", UTF8_ONLY },
+    { "enable_fallback_to_original_planner", "false", ANY_VALUE },
     { "enable_nereids_planner", "true", ANY_VALUE },
     { "enable_profile", "false", ANY_VALUE },
     { "exec_mem_limit", "2147483648", ANY_VALUE },
@@ -45,9 +48,9 @@ static const struct client_variable {
     { "session_track_system_variables", "", ANY_VALUE },
     { "sql_auto_is_null", "0", FIXED },
     { "sql_mode", "", USUAL_SYNTAX },
-    { "sql_select_limit", "9223372036854775807", FIXED },
+    { "sql_select_limit", "9223372036854775807", WHOLE_NUMBER },
     { "transaction_isolation", "READ-COMMITTED", ANY_VALUE },
-    { "transaction_read_only", "0", FIXED },
+    { "transaction_read_only", "0", SWITCH },
     { "tx_isolation", "READ-COMMITTED", ANY_VALUE },
     { "tx_read_only", "0", FIXED },
     { "version", MYSQL_VERSION, FIXED },
@@ -77,6 +80,12 @@ bool client_variable_check(const struct property *variable, struct lade_error *e
     case FIXED:
         return strcasecmp(value, known->value) == 0 ||
                error_at(err, variable->at, "Variable '%s' is a read only variable", known->name);
+    case SWITCH:
+        return strcmp(value, "0") == 0 || strcmp(value, "1") == 0 ||
+               property_refuse(variable, "ON or OFF", err);
+    case WHOLE_NUMBER:
+        return (*value && !value[strspn(value, "0123456789")]) ||
+               property_refuse(variable, "a whole number", err);
     case UTF8_ONLY:
         return strncasecmp(value, "utf8", 4) == 0 || strcasecmp(value, "binary") == 0 ||
                property_refuse(variable, "utf8mb4, since all text is UTF-8", err);
@@ -100,4 +109,24 @@ void client_variables_list(const struct session *session, struct arena *arena,
         };
     *LIST_PUSH(arena, out) =
         (struct property){ "system_time_zone", .value = zone_name(zone_local()) };
+}
+
+bool session_is_read_only(const struct session *session)
+{
+    const char *value = property_string(&session->client_variables, "transaction_read_only");
+
+    return value && strcmp(value, "1") == 0;
+}
+
+struct ast_select session_limit_select(const struct session *session,
+                                       const struct ast_select *select)
+{
+    const char *limit = property_string(&session->client_variables, "sql_select_limit");
+    struct ast_select limited = *select;
+
+    if (limit && !limited.has_limit) {
+        limited.has_limit = true;
+        limited.limit = (uint64_t)strtoll(limit, NULL, 10);
+    }
+    return limited;
 }

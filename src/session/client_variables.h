@@ -9,4 +9,8 @@ bool client_variable_check(const struct property *variable, struct lade_error *e
 /* Appends them all, as they are until SET changes them. */
 void client_variables_list(const struct session *session, struct arena *arena,
                            struct properties *out);
+bool session_is_read_only(const struct session *session);
+/* With sql_select_limit, unless it has a LIMIT of its own. */
+struct ast_select session_limit_select(const struct session *session,
+                                       const struct ast_select *select);
 #endif

@@ -1,6 +1,8 @@
 /* What tables there are, and what they look like. */
+#include <ctype.h>
 #include <inttypes.h>
 
+#include "grammar/lexer.h"
 #include "grammar/print.h"
 #include "plan/select/select.h"
 #include "plan/table/census.h"
@@ -58,17 +60,25 @@ static bool show_columns(const struct command *command, const struct column_defs
                          struct lade_error *err)
 {
     struct arena *arena = command->planner->arena;
-    struct listing listing =
-        listing_start(command, CELLS("Field", "Type", "Null", "Key", "Default", "Extra", NULL));
+    bool is_full = command->statement->all;
+    struct listing listing = listing_start(
+        command, is_full ? CELLS("Field", "Type", "Collation", "Null", "Key", "Default", "Extra",
+                                 "Privileges", "Comment", NULL)
+                         : CELLS("Field", "Type", "Null", "Key", "Default", "Extra", NULL));
 
     for (size_t i = 0; i < columns->count; i++) {
         const struct column_def *column = &columns->items[i];
+        const char *type = type_name(arena, column->type), *usual = default_of(arena, column);
 
-        if (!column->hidden)
-            listing_add_row(&listing, CELLS(column->name, type_name(arena, column->type),
-                                            column->not_null ? "No" : "Yes",
-                                            column->is_key ? "true" : "false",
-                                            default_of(arena, column), extra_of(column)));
+        if (column->hidden)
+            continue;
+        listing_add_row(
+            &listing,
+            is_full ? CELLS(column->name, type, type_is_string(column->type) ? "utf8mb4_bin" : NULL,
+                            column->not_null ? "NO" : "YES", column->is_key ? "YES" : "NO", usual,
+                            extra_of(column), "", column->comment ? column->comment : "")
+                    : CELLS(column->name, type, column->not_null ? "No" : "Yes",
+                            column->is_key ? "true" : "false", usual, extra_of(column)));
     }
     return listing_show(&listing, err);
 }
@@ -104,6 +114,43 @@ bool run_describe_function(const struct command *command, struct lade_error *err
     return show_columns(command, &columns, err);
 }
 
+bool run_show_index(const struct command *command, struct lade_error *err)
+{
+    struct listing listing =
+        listing_start(command, CELLS("Table", "#Non_unique", "Key_name", "#Seq_in_index",
+                                     "Column_name", "Collation", "#Cardinality", "#Sub_part",
+                                     "Packed", "Null", "Index_type", "Comment", NULL));
+    struct table_ref table;
+
+    if (!planner_find_table(command->planner, &command->statement->name, &table, err))
+        return false;
+    for (size_t i = 0; i < table.def->storage.indexes.count; i++) {
+        const struct index_def *index = &table.def->storage.indexes.items[i];
+
+        for (size_t c = 0; c < index->columns.count; c++)
+            listing_add_row(&listing, CELLS(table.def->name, "1", index->name,
+                                            arena_digits(command->planner->arena, (int64_t)c + 1),
+                                            index->columns.items[c], NULL, NULL, NULL, NULL, "",
+                                            index->method, index->comment));
+    }
+    return listing_show(&listing, err);
+}
+
+/* SQLAlchemy reads a table's columns from this, and knows types only in lower case. */
+static void lower_types(struct buffer *sql)
+{
+    struct lexer lexer = lexer_start(NULL, buffer_text(sql));
+    bool is_type = false;
+
+    for (struct token token; (token = lexer_next(&lexer)).text.length;) {
+        char *word = sql->bytes + (token.text.bytes - sql->bytes);
+
+        for (size_t i = 0; is_type && i < token.text.length; i++)
+            word[i] = (char)tolower((unsigned char)word[i]);
+        is_type = token.at.column == 3 && word[0] == '`';
+    }
+}
+
 bool run_show_create_table(const struct command *command, struct lade_error *err)
 {
     struct listing listing = listing_start(command, CELLS("Table", "Create Table", NULL));
@@ -113,6 +160,8 @@ bool run_show_create_table(const struct command *command, struct lade_error *err
     if (!planner_find_table(command->planner, &command->statement->name, &table, err))
         return false;
     print_table(&sql, table.def);
+    if (command->session->settings->connection)
+        lower_types(&sql);
     listing_add_row(&listing,
                     CELLS(table.def->name, buffer_finish(&sql, command->planner->arena).bytes));
     return listing_show(&listing, err);

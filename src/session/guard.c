@@ -3,7 +3,7 @@
  * once; a second run would empty it and load nothing. That run is refused before it starts.
  */
 #include "home/registry.h"
-#include "session/statements.h"
+#include "session/held_inserts.h"
 
 struct guard {
     struct arena arena;
@@ -76,6 +76,8 @@ static bool follow(struct guard *guard, const struct statement *statement, struc
 
     if (statement->explain)
         return true;
+    if (statement->kind == STATEMENT_BEGIN)
+        return error_begin_elsewhere(err) || error_locate(err, statement->at);
     if (statement->kind == STATEMENT_USE)
         guard->database = statement->name.name;
     if (statement->kind == STATEMENT_DROP_DATABASE && loses_its_labels(guard, statement->name.name))

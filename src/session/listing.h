@@ -16,7 +16,7 @@ struct listing {
 struct listing listing_start(const struct command *command, const char *const *headings);
 /* Takes a cell for each column. The cells must last until the listing is shown. */
 void listing_add_row(struct listing *listing, const char *const *cells);
-/* Shows the rows that are LIKE the statement's pattern, or all if it has none. */
+/* Shows the rows that pass the statement's LIKE or WHERE, or all if it has neither. */
 bool listing_show(const struct listing *listing, struct lade_error *err);
 bool listing_show_names(const struct command *command, const char *heading,
                         const struct names *names, struct lade_error *err);

@@ -5,6 +5,8 @@ liblade_a_SOURCES += \
     %D%/extra_columns.c \
     %D%/functions.c \
     %D%/guard.c \
+    %D%/held_inserts.c \
+    %D%/held_inserts.h \
     %D%/history.c \
     %D%/infer.c \
     %D%/jobs.c \

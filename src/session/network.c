@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "grammar/parser.h"
+#include "plan/select/select.h"
 #include "session/listing.h"
 
 static bool takes_variables(enum statement_kind kind)
@@ -70,22 +71,22 @@ bool session_find_table(struct session *session, const struct ast_name *name,
     return call_end(&call, ok);
 }
 
-/* Drivers send both unasked. As in Doris, each statement has committed by itself. */
-bool run_commit_or_rollback(const struct command *command, struct lade_error *err)
+struct fields session_foresee_columns(struct session *session, const struct statement *statement,
+                                      struct arena *arena)
 {
-    struct session *session = command->session;
-    bool is_too_late = command->statement->kind == STATEMENT_ROLLBACK && session->has_written;
+    const struct query_plan *plan;
+    struct lade_error told_by_the_run;
+    struct call call;
 
-    session->has_written = false;
-    if (is_too_late && !session->settings->address) {
-        error_set(err, ERROR_UNSUPPORTED, "ROLLBACK cannot take back what was written");
-        return error_hint(err, "Each statement is a transaction of its own.");
-    }
-    if (is_too_late)
-        client_of(command)->methods->show_warning(
-            client_of(command),
-            "nothing was rolled back: each statement is a transaction of its own");
-    return true;
+    if (statement->kind != STATEMENT_SELECT || statement->explain || statement->outfile.path)
+        return (struct fields){ 0 };
+    session_refresh(session);
+    bool ok = call_start(&call, session, statement, "/", &told_by_the_run);
+
+    call.planner.arena = arena;
+    ok = call_end(&call,
+                  ok && plan_select(&call.planner, statement->select, &plan, &told_by_the_run));
+    return ok ? *query_plan_columns(plan) : (struct fields){ 0 };
 }
 
 bool run_show_warnings(const struct command *command, struct lade_error *err)
@@ -112,4 +113,37 @@ bool run_kill(const struct command *command, struct lade_error *err)
                                      err);
     error_set(err, ERROR_UNSUPPORTED, "KILL works only on the MySQL port");
     return error_hint(err, "CANCEL LOAD stops a load from anywhere.");
+}
+
+bool run_show_processlist(const struct command *command, struct lade_error *err)
+{
+    struct listing listing = listing_start(
+        command, CELLS("#Id", "User", "Host", "Db", "Command", "#Time", "State", "Info", NULL));
+    const struct rights *rights = command->planner->rights;
+    struct arena *arena = command->planner->arena;
+    struct client *client = client_of(command);
+    struct connections all = { 0 };
+
+    if (!client->methods->list_connections) {
+        error_set(err, ERROR_UNSUPPORTED, "SHOW PROCESSLIST works only on the MySQL port");
+        return error_hint(err, "SHOW LOAD lists the loads from anywhere.");
+    }
+    client->methods->list_connections(client, rights ? rights->identity : NULL, arena, &all);
+    for (const struct connection *one = all.items; all.count--; one++)
+        listing_add_row(&listing,
+                        CELLS(arena_digits(arena, one->id), identity_name(one->user, arena),
+                              one->address, one->database, one->statement ? "Query" : "Sleep",
+                              arena_digits(arena, one->seconds), "", one->statement));
+    return listing_show(&listing, err);
+}
+
+/* Some drivers look up the number that the port gives its text. */
+bool run_show_collation(const struct command *command, struct lade_error *err)
+{
+    struct listing listing = listing_start(
+        command, CELLS("Collation", "Charset", "#Id", "Default", "Compiled", "#Sortlen", NULL));
+
+    listing_add_row(&listing, CELLS("utf8mb4_general_ci", "utf8mb4", "45", "", "Yes", "1"));
+    listing_add_row(&listing, CELLS("utf8mb4_bin", "utf8mb4", "46", "Yes", "Yes", "1"));
+    return listing_show(&listing, err);
 }

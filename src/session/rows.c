@@ -4,6 +4,7 @@
 #include "jobs/spark/spark.h"
 #include "query/export.h"
 #include "query/query.h"
+#include "session/client_variables.h"
 #include "session/listing.h"
 
 static void pass_progress(void *context, const struct load_progress *progress)
@@ -237,5 +238,8 @@ bool command_show_query(const struct command *command, const struct ast_select *
 
 bool run_select(const struct command *command, struct lade_error *err)
 {
-    return command_show_query(command, command->statement->select, err);
+    const struct statement *statement = command->statement;
+    struct ast_select limited = session_limit_select(command->session, statement->select);
+
+    return command_show_query(command, statement->outfile.path ? statement->select : &limited, err);
 }

@@ -2,7 +2,7 @@
 #include "home/registry.h"
 #include "home/settings.h"
 #include "pipeline/feed.h"
-#include "session/statements.h"
+#include "session/held_inserts.h"
 
 /* Where a statement needs its privilege. Other checks depend on what it names, and come as it runs.
  */
@@ -70,6 +70,10 @@ static const struct runner {
     [STATEMENT_SHOW_ROUTINE] = { run_show_routines, .scope = AS_IT_RUNS },
     [STATEMENT_SHOW_ROUTINE_TASK] = { run_show_routine_task, .scope = AS_IT_RUNS },
     [STATEMENT_SHOW_CREATE_ROUTINE] = { run_show_create_routine, .scope = AS_IT_RUNS },
+    [STATEMENT_SHOW_INDEX] = { run_show_index, .scope = AS_IT_RUNS },
+    [STATEMENT_SHOW_COLLATION] = { run_show_collation, .scope = AS_IT_RUNS },
+    [STATEMENT_SHOW_PROCESSLIST] = { run_show_processlist, .scope = AS_IT_RUNS },
+    [STATEMENT_BEGIN] = { run_begin, .scope = AS_IT_RUNS },
     [STATEMENT_COMMIT] = { run_commit_or_rollback, .scope = AS_IT_RUNS },
     [STATEMENT_ROLLBACK] = { run_commit_or_rollback, .scope = AS_IT_RUNS },
     [STATEMENT_SHOW_WARNINGS] = { run_show_warnings, .scope = AS_IT_RUNS },
@@ -97,6 +101,7 @@ void session_close(struct session *session)
 {
     if (!session)
         return;
+    held_inserts_free(session->held);
     catalog_close(session->catalog);
     home_close(session->home);
     arena_free(&session->settings_arena);
@@ -220,7 +225,7 @@ bool session_run_statement(struct session *session, const struct statement *stat
     struct call call;
     bool ok = call_start(&call, session, statement, folder, err) &&
               check_privilege(&call.command, &runners[statement->kind], err) &&
-              runners[statement->kind].run(&call.command, err);
+              command_run_or_hold(&call.command, runners[statement->kind].run, err);
 
     return call_end(&call, ok) || error_locate(err, statement->at);
 }

@@ -20,6 +20,17 @@ struct result {
     bool is_count;     /* one number: how many things the statement changed */
 };
 
+/* One to the MySQL port. `database` and `statement` may be NULL. */
+struct connection {
+    int64_t id, seconds;
+    const char *user, *address, *database, *statement;
+};
+
+struct connections {
+    struct connection *items;
+    size_t count;
+};
+
 struct client_methods {
     /* The caller closes the sink. */
     struct sink *(*open_rows)(struct client *client, const struct result *result);
@@ -38,6 +49,9 @@ struct client_methods {
     /* Stops what another connection runs. It must be the owner's, unless that is NULL. */
     bool (*kill)(struct client *client, int64_t connection, const char *owner, bool ends_it,
                  struct lade_error *err);
+    /* Appends those that it could kill. */
+    void (*list_connections)(struct client *client, const char *owner, struct arena *arena,
+                             struct connections *out);
 };
 
 /* It outlives the session. */
@@ -92,8 +106,12 @@ bool session_find_user(struct session *session, const char *name, struct arena *
 bool session_find_table(struct session *session, const struct ast_name *name,
                         enum privilege privilege, struct arena *arena, const struct table_def **out,
                         struct lade_error *err);
+/* Those of a query, without running it. None for another statement, or if it cannot be planned. */
+struct fields session_foresee_columns(struct session *session, const struct statement *statement,
+                                      struct arena *arena);
 /* What drivers read to tell whether they must send COMMIT. */
 bool session_autocommits(const struct session *session);
+bool session_is_in_transaction(const struct session *session);
 /* The current one, or NULL. */
 const char *session_database(const struct session *session);
 /* Appends the names of the database's tables, or for NULL those of the databases. */

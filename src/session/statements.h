@@ -14,8 +14,9 @@ struct session {
     struct arena settings_arena; /* holds the next two */
     struct properties variables, client_variables;
     const struct zone *zone;
-    struct cancel cancel;    /* with the home's patience for locks */
-    const struct task *task; /* that it runs, or NULL */
+    struct cancel cancel;      /* with the home's patience for locks */
+    const struct task *task;   /* that it runs, or NULL */
+    struct held_inserts *held; /* since BEGIN, or NULL */
     bool has_run;
     bool has_written; /* since the last COMMIT or ROLLBACK */
 };
@@ -37,7 +38,7 @@ statement_function run_create_database, run_drop_database, run_use, run_show_dat
 statement_function run_create_table, run_alter_table, run_drop_table, run_delete, run_vacuum;
 /* describe.c */
 statement_function run_describe, run_describe_function, run_show_tables, run_show_create_table,
-    run_show_partitions;
+    run_show_partitions, run_show_index;
 /* resources.c */
 statement_function run_create_resource, run_drop_resource, run_show_resources;
 /* functions.c */
@@ -60,7 +61,9 @@ statement_function run_show_routines, run_show_routine_task, run_show_create_rou
 statement_function run_create_user, run_alter_user, run_drop_user, run_grant_or_revoke,
     run_show_grants;
 /* network.c */
-statement_function run_commit_or_rollback, run_show_warnings, run_kill;
+statement_function run_show_warnings, run_show_collation, run_show_processlist, run_kill;
+/* held_inserts.c */
+statement_function run_begin, run_commit_or_rollback;
 /* sync.c */
 statement_function run_sync;
 /* tasks.c */

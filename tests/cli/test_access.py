@@ -56,6 +56,7 @@ STATEMENTS = [
     ("DESCRIBE_FUNCTION", "DESC FUNCTION local('file_path'='{dir}/a', 'format'='csv')", ADMIN),
     ("SHOW_TABLES", "SHOW TABLES FROM db", SIGHT),
     ("SHOW_CREATE_TABLE", "SHOW CREATE TABLE db.t", SIGHT),
+    ("SHOW_INDEX", "SHOW INDEX FROM db.t", SIGHT),
     ("SHOW_PARTITIONS", "SHOW PARTITIONS FROM db.t", SIGHT),
     ("SHOW_FUNCTIONS", "SHOW FUNCTIONS FROM db", SIGHT),
     ("SHOW_LOADED_FILES", "SHOW LOADED FILES FROM db.t", SIGHT),
@@ -118,6 +119,9 @@ STATEMENTS = [
     ("SHOW_VARIABLES", "SHOW VARIABLES"),
     ("SHOW_WARNINGS", "SHOW WARNINGS"),
     ("SET", "SET time_zone = 'UTC'"),
+    ("SHOW_COLLATION", "SHOW COLLATION"),
+    ("SHOW_PROCESSLIST", "SHOW PROCESSLIST"),
+    ("BEGIN", "BEGIN"),
     ("COMMIT", "COMMIT"),
     ("ROLLBACK", "ROLLBACK"),
 ]
@@ -242,6 +246,8 @@ def test_others_things_are_not_seen(lade, server):
         for path in ("/", "/metrics", "/load?id=1")
     ]
     assert "hidden_" not in "".join(shown) and "'own'" in shown[3]
+    with server.connect("etl"):
+        assert {row[1] for row in server.query("SHOW PROCESSLIST", "root")} == {"root"}
     with pytest.raises(pymysql.Error, match="needs Select_priv on db.t"):
         server.query("SHOW LOAD WARNINGS WHERE label = 'own'", "root")
     assert b"rejects</h2>" not in server.call("GET", "/load?label=own", user="root").content

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pymysql
 import pytest
-from pymysql.constants import CLIENT
+from pymysql.constants import CLIENT, COMMAND, SERVER_STATUS
 from servers import CACHE, HOST, run
 from serving import PASSWORD, eventually
 
@@ -37,6 +37,29 @@ public class Client {
                 System.out.println(
                     r.getObject(i).getClass().getSimpleName() + " " + r.getObject(i));
             System.out.println(c.isValid(5) + " " + c.getCatalog());
+
+            PreparedStatement all = c.prepareStatement("INSERT INTO kinds VALUES (?,?,?,?,?,?,?)");
+            Object[] values = {true, -5L, 0.1f, 0.1, new java.math.BigDecimal("-1.50"),
+                Timestamp.valueOf("2026-01-31 10:00:00.25"), "?\\\\".getBytes()};
+            for (int i = 0; i < 7; i++)
+                all.setObject(i + 1, values[i]);
+            all.execute();
+            all.setNull(1, Types.BOOLEAN);
+            all.setCharacterStream(7, new java.io.StringReader("sent ahead"));
+            all.execute();
+            all = c.prepareStatement("SELECT * FROM kinds WHERE b - ? = 0 ORDER BY s LIMIT ?");
+            all.setInt(1, -5);
+            all.setInt(2, 9);
+            for (r = all.executeQuery(); r.next(); System.out.println())
+                for (int i = 1; i <= 7; i++)
+                    System.out.print(r.getObject(i) + "|");
+
+            DatabaseMetaData about = c.getMetaData();
+            for (r = about.getColumns("db", null, "t", "%"); r.next();)
+                System.out.println(r.getString(4) + " " + JDBCType.valueOf(r.getInt(5)));
+            System.out.println(about.getSchemas().next()
+                || about.getPrimaryKeys("db", "", "t").next()
+                || about.getIndexInfo("db", "", "t", false, false).next());
         }
     }
 }
@@ -68,10 +91,16 @@ def test_a_session_in_the_terminal_client(lade, server, need, program):
     assert server.run_client(program, "-uroot", "--password=", "-Ne", "SELECT 7").stdout == "7\n"
 
 
-def test_jdbc(lade, server, need):
+@pytest.mark.parametrize("prepares_on_server", ["false", "true"])
+def test_jdbc(lade, server, need, prepares_on_server):
+    lade.sql(
+        """CREATE TABLE kinds
+        (a BOOLEAN, b BIGINT, f FLOAT, d DOUBLE, n DECIMAL(5,2), at DATETIME(3), s STRING)"""
+    )
     lade.file("Client.java", JAVA)
     lade.file("a", "7\tx\n8\ty\n9\tz\n")
     url = f"jdbc:mariadb://{HOST}:{server.mysql_port}/db?allowLocalInfile=true"
+    url += f"&useServerPrepStmts={prepares_on_server}"
     lines = run([need("java"), "-cp", DRIVER, "Client.java", url, PASSWORD], cwd=lade.work)
     assert lines.splitlines() == [
         "2",
@@ -81,7 +110,114 @@ def test_jdbc(lade, server, need):
         "BigDecimal 1.50",
         "Date 2026-01-31",
         "true db",
+        "true|-5|0.1|0.1|-1.50|2026-01-31 10:00:00.25|?\\|",
+        "null|-5|0.1|0.1|-1.50|2026-01-31 10:00:00.25|sent ahead|",
+        "k INTEGER",
+        "v VARCHAR",
+        "false",
     ]
+    assert ("AS FLOAT" in server.log) == (prepares_on_server == "true")
+
+
+def send_command(connection, command, payload):
+    """PyMySQL has no prepared statements, but frames any command. Gives the first answer."""
+    connection._execute_command(command, payload)
+    return connection._read_packet().get_all_data()
+
+
+def test_prepared_statements_at_their_edges(server):
+    def run_with(parameters):
+        send_command(connection, COMMAND.COM_STMT_EXECUTE, number + b"\0\1\0\0\0" + parameters)
+
+    with server.connect() as connection:
+        with pytest.raises(pymysql.Error, match="one statement"):
+            send_command(connection, COMMAND.COM_STMT_PREPARE, "SELECT 1; SELECT 2")
+        sql = "INSERT INTO t VALUES (1-?, '?') -- ?"
+        number = send_command(connection, COMMAND.COM_STMT_PREPARE, sql)[1:5]
+        connection._read_packet(), connection._read_packet()  # the one parameter, and the end
+        for parameters, message in [
+            (b"", "lacks a parameter"),
+            (b"\0\0\1", "lacks a parameter"),
+            (b"\0\1\3\0\1", "lacks a parameter"),
+            (b"\0\1\xf6\0\0031--", "no number"),
+            (b"\0\1\xfd\0\1\xff", "UTF-8"),
+        ]:
+            with pytest.raises(pymysql.Error, match=message):
+                run_with(parameters)
+        run_with(b"\0\1\1\0\xff")
+        run_with(b"\0\1\1\x80\xff")
+        connection._execute_command(COMMAND.COM_STMT_CLOSE, number)
+        with pytest.raises(pymysql.Error, match="no prepared statement"):
+            run_with(b"\0\0\1")
+        with pytest.raises(pymysql.Error, match="at most 1024"):
+            for _ in range(1025):
+                send_command(connection, COMMAND.COM_STMT_PREPARE, "COMMIT")
+    assert server.query("SELECT * FROM t ORDER BY k") == [(-254, "?"), (2, "?")]
+
+
+def test_a_transaction_is_one_load(lade, any_target, server):
+    lade.sql("CREATE TABLE other (k INT)")
+    with server.connect() as connection, connection.cursor() as cursor:
+        for end in (connection.rollback, connection.commit):
+            cursor.execute("BEGIN WITH LABEL both")
+            assert cursor.execute("INSERT INTO t VALUES (1, '${x}'), (2, 'b') -- why") == 2
+            assert connection.server_status & SERVER_STATUS.SERVER_STATUS_IN_TRANS
+            for sql in (
+                "INSERT INTO other VALUES (1)",
+                "INSERT INTO t (v, k) VALUES ('a', 1)",
+                "INSERT INTO t SELECT * FROM t",
+                "DELETE FROM t",
+                "SET time_zone = '+02:00'",
+                "BEGIN",
+            ):
+                with pytest.raises(pymysql.NotSupportedError, match="COMMIT"):
+                    cursor.execute(sql)
+            cursor.execute("INSERT INTO db.T VALUES (3, 'c')")
+            assert cursor.execute("SELECT * FROM t") == 0
+            end()
+        connection.begin()
+        cursor.execute("INSERT INTO t VALUES (4, 'd')")
+        cursor.execute("INSERT INTO t VALUES (NULL, 'refused')")
+        with pytest.raises(pymysql.Error, match="filtered"):
+            connection.commit()
+        connection.begin()
+        cursor.execute("INSERT INTO t VALUES (5, 'never committed')")
+    assert server.query("SELECT * FROM t ORDER BY k") == [(1, "${x}"), (2, "b"), (3, "c")]
+    assert server.label_state("both") == "VISIBLE"
+    assert "MySQL port" in lade.refused("DROP TABLE t; BEGIN") and lade.rows("SELECT * FROM t")
+
+
+def test_what_tools_ask(lade, server):
+    lade.sql("CREATE TABLE `dual` (k INT, v CHAR(2) COMMENT 'why', INDEX i (v) USING INVERTED)")
+    server.push("1\ta\n2\tb\n")
+    for sql, cell, wanted in [
+        ("SELECT _binary'a' FROM DUAL", 0, ["a"]),
+        ("SELECT 1 FROM `dual`", 0, []),
+        ("SHOW FULL COLUMNS FROM `dual` FROM db LIKE 'v'", 8, ["why"]),
+        ("SHOW KEYS FROM db.`dual`", 4, ["v"]),
+        ("SHOW FULL TABLES WHERE table_type = 'BASE TABLE' AND Tables_in_db > 'e'", 0, ["t"]),
+        ("SHOW VARIABLES WHERE Variable_name IN ('language', NULL)", 1, ["english"]),
+        ("SHOW COLLATION WHERE Id = 45", 1, ["utf8mb4"]),
+        ("SYNC", 0, []),
+    ]:
+        assert [row[cell] for row in server.query(sql)] == wanted, sql
+    assert "`k` int NOT NULL" in server.query("SHOW CREATE TABLE t")[0][1]
+    with server.connect() as connection, connection.cursor() as cursor:
+        for sql, number in [
+            ("DESC nope", 1146),
+            ("DESC nope.t", 1049),
+            ("CREATE TABLE t (k INT)", 1050),
+            ("CREATE DATABASE db", 1007),
+            ("SHOW TABLES WHERE nope", 1105),
+        ]:
+            with pytest.raises(pymysql.Error, match=str(number)):
+                cursor.execute(sql)
+        cursor.execute("SET sql_select_limit = 1, SESSION TRANSACTION READ ONLY")
+        assert [cursor.execute(f"SELECT * FROM t {limit}") for limit in ("", "LIMIT 2")] == [1, 2]
+        with pytest.raises(pymysql.Error, match="READ ONLY"):
+            cursor.execute("DELETE FROM t")
+        cursor.execute("SET SESSION TRANSACTION READ WRITE")
+        assert cursor.execute("DELETE FROM t WHERE k > 0") == 2
 
 
 def test_results_are_typed(server):
@@ -116,7 +252,7 @@ def test_what_drivers_ask(server):
         )
         assert cursor.fetchone() == (1, "+02:00", 600, "5.7.99")
         connection.ping(reconnect=False)
-        for sql in ("SET NAMES latin1", "SET sql_mode = 'ANSI_QUOTES'", "SELECT @@nope", "BEGIN"):
+        for sql in ("SET NAMES latin1", "SET sql_mode = 'ANSI_QUOTES'", "SELECT @@nope"):
             with pytest.raises(pymysql.Error):
                 cursor.execute(sql)
         assert cursor.execute("INSERT INTO t VALUES (1, 'a'), (2, 'b')") == 2
@@ -129,7 +265,7 @@ def test_what_drivers_ask(server):
             """SELECT COLUMN_NAME, DATA_TYPE, IS_NULLABLE FROM information_schema.columns
         WHERE table_schema = 'db' AND table_name = 't' ORDER BY ordinal_position"""
         )
-        == [("k", "int", "NO"), ("v", "string", "YES")]
+        == [("k", "int", "NO"), ("v", "varchar", "YES")]
     )
 
 
@@ -175,6 +311,7 @@ def test_kill_query(server):
         endless = pool.submit(
             victim.query, "SELECT count(*) FROM t a, t b, t c WHERE a.k + b.k < c.k"
         )
+        eventually(lambda: "count(*)" in str(server.query("SHOW PROCESSLIST", "admin")))
         eventually(lambda: server.query(f"KILL QUERY {victim.thread_id()}") or endless.done())
         assert endless.exception().args[0] == 1317
         victim.ping(reconnect=False)

@@ -3,13 +3,14 @@
 
 #include "base/limits.h"
 #include "base/utf8.h"
+#include "server/mysql/binary.h"
 #include "server/mysql/conversation.h"
 
 #define MOST_WARNINGS 64
 /* Clients cut a longer one, some in the middle of a character. */
 #define LONGEST_MESSAGE 511
 
-enum { STATUS_AUTOCOMMIT = 0x2, STATUS_MORE_RESULTS = 0x8 };
+enum { STATUS_IN_TRANSACTION = 0x1, STATUS_AUTOCOMMIT = 0x2, STATUS_MORE_RESULTS = 0x8 };
 
 struct rows {
     struct sink base;
@@ -19,7 +20,8 @@ struct rows {
 
 static unsigned status_of(const struct conversation *self, bool more_follow)
 {
-    return (session_autocommits(self->session) ? STATUS_AUTOCOMMIT : 0) |
+    return (session_is_in_transaction(self->session) ? STATUS_IN_TRANSACTION : 0) |
+           (session_autocommits(self->session) ? STATUS_AUTOCOMMIT : 0) |
            (more_follow ? STATUS_MORE_RESULTS : 0);
 }
 
@@ -29,6 +31,15 @@ void send_end_of_list(struct conversation *self, bool more_follow)
     put_integer(&self->wire.packet, self->warnings.count, 2);
     put_integer(&self->wire.packet, status_of(self, more_follow), 2);
     wire_send(&self->wire);
+}
+
+void send_columns(struct conversation *self, const struct fields *columns)
+{
+    for (size_t i = 0; i < columns->count; i++) {
+        put_column(&self->wire.packet, &columns->items[i]);
+        wire_send(&self->wire);
+    }
+    send_end_of_list(self, false);
 }
 
 void send_answer(struct conversation *self, bool more_follow)
@@ -62,27 +73,53 @@ void send_error_number(struct conversation *self, unsigned number, const char *s
     wire_send(&self->wire);
 }
 
+/* Libraries tell by the number whether a table or a database exists. The last row takes the rest.
+ */
+static const struct error_number {
+    enum lade_code code;
+    const char *start; /* of the cause */
+    unsigned number;
+    const char *state;
+} error_numbers[] = {
+    { ERROR_SYNTAX, "", 1064, "42000" },
+    { ERROR_UNSUPPORTED, "", 1235, "42000" },
+    { ERROR_CANCELLED, "", 1317, "70100" },
+    { ERROR_DENIED, "", 1227, "42000" },
+    { ERROR_NOT_FOUND, "there is no table ", 1146, "42S02" },
+    { ERROR_NOT_FOUND, "there is no database ", 1049, "42000" },
+    { ERROR_EXISTS, "table ", 1050, "42S01" },
+    { ERROR_EXISTS, "database ", 1007, "HY000" },
+    { 0, "", 1105, "HY000" },
+};
+
 void send_error(struct conversation *self, const struct lade_error *err)
 {
-    static const struct {
-        unsigned number;
-        const char *state;
-    } kinds[] = {
-        [ERROR_SYNTAX] = { 1064, "42000" },
-        [ERROR_UNSUPPORTED] = { 1235, "42000" },
-        [ERROR_CANCELLED] = { 1317, "70100" },
-        [ERROR_DENIED] = { 1227, "42000" },
-    };
+    const struct error_number *kind = error_numbers;
     struct arena arena = { 0 };
     const char *message = error_in_a_line(err, &arena);
 
     if (err->code == ERROR_QUALITY && self->answer.info)
         message = arena_printf(&arena, "[DATA_QUALITY_ERROR]%s. %s", self->answer.info, message);
-    if (kinds[err->code].number)
-        send_error_number(self, kinds[err->code].number, kinds[err->code].state, message);
-    else
-        send_error_number(self, 1105, "HY000", message);
+    while (kind->code && !(kind->code == err->code &&
+                           text_starts_with(text_of(err->cause), text_of(kind->start))))
+        kind++;
+    send_error_number(self, kind->number, kind->state, message);
     arena_free(&arena);
+}
+
+static void put_text_row(struct buffer *out, const struct batch *batch, size_t row,
+                         struct buffer *scratch)
+{
+    for (size_t i = 0; i < batch->column_count; i++) {
+        struct value value = column_get(&batch->columns[i], row);
+
+        scratch->length = 0;
+        value_print(scratch, batch->columns[i].type, &value);
+        if (value.valid)
+            put_text(out, buffer_text(scratch));
+        else
+            put_integer(out, 0xFB, 1);
+    }
 }
 
 static bool write_rows(struct sink *sink, const struct batch *batch, struct lade_error *err)
@@ -91,16 +128,8 @@ static bool write_rows(struct sink *sink, const struct batch *batch, struct lade
     struct wire *wire = &self->conversation->wire;
 
     for (size_t row = 0; row < batch->rows; row++) {
-        for (size_t i = 0; i < batch->column_count; i++) {
-            struct value value = column_get(&batch->columns[i], row);
-
-            self->cell.length = 0;
-            value_print(&self->cell, batch->columns[i].type, &value);
-            if (value.valid)
-                put_text(&wire->packet, buffer_text(&self->cell));
-            else
-                put_integer(&wire->packet, 0xFB, 1);
-        }
+        (self->conversation->answer.is_binary ? put_binary_row : put_text_row)(&wire->packet, batch,
+                                                                               row, &self->cell);
         wire_send(wire);
     }
     return wire_check(wire, err) && cancel_check(&self->conversation->cancel, err);
@@ -135,11 +164,7 @@ static struct sink *open_rows(struct client *client, const struct result *result
     self->answer.has_rows = true;
     put_length(&self->wire.packet, result->columns->count);
     wire_send(&self->wire);
-    for (size_t i = 0; i < result->columns->count; i++) {
-        put_column(&self->wire.packet, &result->columns->items[i]);
-        wire_send(&self->wire);
-    }
-    send_end_of_list(self, false);
+    send_columns(self, result->columns);
     return &rows->base;
 }
 
@@ -227,6 +252,7 @@ static struct names recall_warnings(struct client *client)
     return ((struct conversation *)client)->warnings;
 }
 
-const struct client_methods conversation_methods = { open_rows,       ignore_progress,  show_load,
-                                                     show_warning,    show_error,       fetch_file,
-                                                     recall_warnings, kill_conversation };
+const struct client_methods conversation_methods = {
+    open_rows,  ignore_progress, show_load,         show_warning,      show_error,
+    fetch_file, recall_warnings, kill_conversation, list_conversations
+};

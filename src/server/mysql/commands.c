@@ -10,7 +10,10 @@ enum {
     COMMAND_LIST_FIELDS = 0x04,
     COMMAND_PING = 0x0E,
     COMMAND_PREPARE = 0x16,
+    COMMAND_EXECUTE = 0x17,
+    COMMAND_LONG_PARAMETER = 0x18,
     COMMAND_CLOSE_PREPARED = 0x19,
+    COMMAND_RESET_PREPARED = 0x1A,
     COMMAND_SET_OPTION = 0x1B,
     COMMAND_RESET = 0x1F,
 };
@@ -30,14 +33,16 @@ static bool run_statement(struct conversation *self, const struct statement *sta
     int64_t started = clock_steady();
     struct lade_error err;
 
-    self->answer = (struct answer){ 0 };
+    self->answer = (struct answer){ .is_binary = self->answer.is_binary };
     if (statement->kind != STATEMENT_SHOW_WARNINGS) {
         arena_free(&self->warnings_arena);
         self->warnings = (struct names){ 0 };
     }
+    conversation_announce(self, text_preview(statement->shown).string);
     session_refresh(self->session);
     bool ok = session_run_statement(self->session, statement, "/", &err);
 
+    conversation_announce(self, "");
     if (ok)
         send_answer(self, more_follow);
     else
@@ -67,6 +72,12 @@ static bool parse_query(struct conversation *self, struct text sql, struct arena
         err, "Send them one by one, or connect with allowMultiQueries or MULTI_STATEMENTS.");
 }
 
+static void refuse(struct conversation *self, int64_t started, const struct lade_error *err)
+{
+    send_error(self, err);
+    note_request(self, NULL, started, err);
+}
+
 static void run_query(struct conversation *self, struct text sql, struct arena *arena)
 {
     int64_t started = clock_steady();
@@ -74,8 +85,7 @@ static void run_query(struct conversation *self, struct text sql, struct arena *
     struct script script;
 
     if (!parse_query(self, sql, arena, &script, &err)) {
-        send_error(self, &err);
-        note_request(self, NULL, started, &err);
+        refuse(self, started, &err);
         return;
     }
     if (!script.count)
@@ -83,6 +93,18 @@ static void run_query(struct conversation *self, struct text sql, struct arena *
     for (size_t i = 0;
          i < script.count && run_statement(self, script.items + i, i + 1 < script.count); i++)
         wire_flush(&self->wire);
+}
+
+static void execute(struct conversation *self, struct text packet, struct arena *arena)
+{
+    struct lade_error err;
+    struct text sql;
+
+    self->answer.is_binary = true;
+    if (prepared_fill(self, packet, arena, &sql, &err))
+        run_query(self, sql, arena);
+    else
+        refuse(self, clock_steady(), &err);
 }
 
 /* For the completion of names. */
@@ -116,6 +138,7 @@ static void reset(struct conversation *self, struct arena *arena)
         send_error(self, &err);
         return;
     }
+    prepared_close_all(self);
     session_close(self->session);
     self->session = fresh;
     if (database)
@@ -126,6 +149,8 @@ static void reset(struct conversation *self, struct arena *arena)
 
 static void obey(struct conversation *self, int command, struct text argument, struct arena *arena)
 {
+    struct lade_error err;
+
     switch (command) {
     case COMMAND_QUIT:
         self->wire.is_broken = true;
@@ -151,11 +176,23 @@ static void obey(struct conversation *self, int command, struct text argument, s
         reset(self, arena);
         break;
     case COMMAND_PREPARE:
-        send_error_number(self, 1295, "HY000",
-                          "statements cannot be prepared on the server. Have the driver do it, as "
-                          "with useServerPrepStmts=false or interpolateParams=true.");
+        if (!prepared_add(self, argument, arena, &err))
+            refuse(self, clock_steady(), &err);
         break;
-    case COMMAND_CLOSE_PREPARED: /* it has no answer */
+    case COMMAND_EXECUTE:
+        execute(self, argument, arena);
+        break;
+    case COMMAND_RESET_PREPARED:
+        if (prepared_reset(self, argument, &err))
+            send_answer(self, false);
+        else
+            send_error(self, &err);
+        break;
+    case COMMAND_LONG_PARAMETER: /* this and the next have no answer */
+        prepared_take_part(self, argument);
+        break;
+    case COMMAND_CLOSE_PREPARED:
+        prepared_close(self, argument);
         break;
     default:
         send_error_number(self, 1047, "08S01", "Unknown command");

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -39,6 +40,38 @@ bool kill_conversation(struct client *client, int64_t connection, const char *ow
     return found || error_set(err, ERROR_NOT_FOUND, "you have no connection %" PRId64, connection);
 }
 
+void conversation_announce(struct conversation *self, const char *statement)
+{
+    struct mysql_port *port = self->server->mysql;
+    const char *database = session_database(self->session);
+
+    pthread_mutex_lock(&port->lock);
+    self->owner = self->settings.user;
+    self->since = clock_steady();
+    snprintf(self->database, sizeof self->database, "%s", database ? database : "");
+    snprintf(self->running, sizeof self->running, "%s", statement);
+    pthread_mutex_unlock(&port->lock);
+}
+
+void list_conversations(struct client *client, const char *owner, struct arena *arena,
+                        struct connections *out)
+{
+    struct mysql_port *port = ((struct conversation *)client)->server->mysql;
+
+    pthread_mutex_lock(&port->lock);
+    for (const struct conversation *other = port->conversations; other; other = other->next)
+        if (other->owner && !other->is_over && (!owner || strcmp(owner, other->owner) == 0))
+            *LIST_PUSH(arena, out) = (struct connection){
+                .id = other->settings.connection,
+                .seconds = (clock_steady() - other->since) / MICROS_PER_SECOND,
+                .user = arena_string(arena, other->owner),
+                .address = arena_string(arena, other->address.string),
+                .database = other->database[0] ? arena_string(arena, other->database) : NULL,
+                .statement = other->running[0] ? arena_string(arena, other->running) : NULL,
+            };
+    pthread_mutex_unlock(&port->lock);
+}
+
 static void refuse_login(struct conversation *self, int64_t started, const struct lade_error *err)
 {
     self->server->mysql_counts.failed_logins += err->code == ERROR_DENIED;
@@ -57,13 +90,12 @@ static void *converse(void *argument)
     const char *database;
 
     if (conversation_greet(self, port->tls, &database, &err)) {
-        pthread_mutex_lock(&port->lock);
-        self->owner = self->settings.user;
-        pthread_mutex_unlock(&port->lock);
+        conversation_announce(self, "");
         conversation_serve(self, database);
     } else {
         refuse_login(self, started, &err);
     }
+    prepared_close_all(self);
     session_close(self->session);
     wire_flush(&self->wire);
     wire_close(&self->wire);

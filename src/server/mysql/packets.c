@@ -30,7 +30,7 @@ void put_string(struct buffer *out, const char *string)
 }
 
 struct wire_type {
-    uint8_t code;
+    enum wire_code code;
     uint32_t width;
     int scale;
 };
@@ -39,27 +39,33 @@ struct wire_type {
 static struct wire_type wire_type_of(const struct type *type)
 {
     static const struct wire_type fixed[] = {
-        [TYPE_NULL] = { 6, 0, 0 },
-        [TYPE_BOOLEAN] = { 1, 1, 0 },
-        [TYPE_TINYINT] = { 1, 4, 0 },
-        [TYPE_SMALLINT] = { 2, 6, 0 },
-        [TYPE_INT] = { 3, 11, 0 },
-        [TYPE_BIGINT] = { 8, 20, 0 },
-        [TYPE_NUMBER] = { 246, 67, UNFIXED_SCALE },
-        [TYPE_FLOAT] = { 4, 12, UNFIXED_SCALE },
-        [TYPE_DOUBLE] = { 5, 22, UNFIXED_SCALE },
-        [TYPE_DATE] = { 10, 10, 0 },
+        [TYPE_NULL] = { WIRE_NULL, 0, 0 },
+        [TYPE_BOOLEAN] = { WIRE_TINY, 1, 0 },
+        [TYPE_TINYINT] = { WIRE_TINY, 4, 0 },
+        [TYPE_SMALLINT] = { WIRE_SHORT, 6, 0 },
+        [TYPE_INT] = { WIRE_LONG, 11, 0 },
+        [TYPE_BIGINT] = { WIRE_LONGLONG, 20, 0 },
+        [TYPE_NUMBER] = { WIRE_DECIMAL, 67, UNFIXED_SCALE },
+        [TYPE_FLOAT] = { WIRE_FLOAT, 12, UNFIXED_SCALE },
+        [TYPE_DOUBLE] = { WIRE_DOUBLE, 22, UNFIXED_SCALE },
+        [TYPE_DATE] = { WIRE_DATE, 10, 0 },
     };
 
     if (type->kind == TYPE_DECIMAL)
-        return (struct wire_type){ 246, (uint32_t)(type->precision + 1 + (type->scale > 0)),
+        return (struct wire_type){ WIRE_DECIMAL,
+                                   (uint32_t)(type->precision + 1 + (type->scale > 0)),
                                    type->scale };
     if (type->kind == TYPE_DATETIME)
-        return (struct wire_type){ 12, (uint32_t)(19 + type->scale + (type->scale > 0)),
+        return (struct wire_type){ WIRE_DATETIME, (uint32_t)(19 + type->scale + (type->scale > 0)),
                                    type->scale };
     if (type->kind < COUNT(fixed) && fixed[type->kind].code)
         return fixed[type->kind];
-    return (struct wire_type){ 253, 4 * (uint32_t)(type->length ? type->length : MiB), 0 };
+    return (struct wire_type){ WIRE_TEXT, 4 * (uint32_t)(type->length ? type->length : MiB), 0 };
+}
+
+enum wire_code wire_code_of(const struct type *type)
+{
+    return wire_type_of(type).code;
 }
 
 void put_column(struct buffer *out, const struct field *column)
@@ -71,7 +77,7 @@ void put_column(struct buffer *out, const struct field *column)
     put_text(out, text_of(column->name));
     put_text(out, text_of(column->name));
     put_length(out, 12);
-    put_integer(out, type.code == 253 ? UTF8MB4 : BINARY_CHARSET, 2);
+    put_integer(out, type.code == WIRE_TEXT ? UTF8MB4 : BINARY_CHARSET, 2);
     put_integer(out, type.width, 4);
     put_integer(out, type.code, 1);
     put_integer(out, 0, 2);
@@ -87,57 +93,54 @@ uint64_t get_integer(struct text bytes)
     return integer;
 }
 
-/* Past its end it yields nothing, and remembers that. */
-struct cursor {
-    struct text rest;
-    bool is_short;
-};
-
-static struct text take(struct cursor *cursor, uint64_t length)
+struct text take_bytes(struct unread *unread, uint64_t length)
 {
-    struct text taken = text_slice(cursor->rest, 0, MIN(length, cursor->rest.length));
+    struct text taken = text_slice(unread->rest, 0, MIN(length, unread->rest.length));
 
-    cursor->is_short |= taken.length < length;
-    cursor->rest = text_slice(cursor->rest, taken.length, cursor->rest.length);
+    unread->is_short |= taken.length < length;
+    unread->rest = text_slice(unread->rest, taken.length, unread->rest.length);
     return taken;
 }
 
-static uint64_t take_length(struct cursor *cursor)
+uint64_t take_integer(struct unread *unread, size_t bytes)
 {
-    uint64_t first = get_integer(take(cursor, 1));
+    return get_integer(take_bytes(unread, bytes));
+}
 
-    return first < 251 ? first
-                       : get_integer(take(cursor, first == 0xFC   ? 2
-                                                  : first == 0xFD ? 3
-                                                                  : 8));
+struct text take_text(struct unread *unread)
+{
+    uint64_t first = take_integer(unread, 1);
+    size_t more = first == 0xFC ? 2 : first == 0xFD ? 3 : 8;
+
+    return take_bytes(unread, first < 251 ? first : take_integer(unread, more));
 }
 
 /* NULL if it is empty. The last of a packet may lack its NUL. */
-static const char *take_string(struct cursor *cursor, struct arena *arena)
+static const char *take_string(struct unread *unread, struct arena *arena)
 {
-    struct text string =
-        take(cursor, cursor->rest.length ? strnlen(cursor->rest.bytes, cursor->rest.length) : 0);
+    struct text string = take_bytes(
+        unread, unread->rest.length ? strnlen(unread->rest.bytes, unread->rest.length) : 0);
 
-    take(cursor, cursor->rest.length > 0);
+    take_bytes(unread, unread->rest.length > 0);
     return string.length ? arena_text(arena, string).bytes : NULL;
 }
 
 bool login_packet_parse(struct text packet, struct arena *arena, struct login_packet *out,
                         struct lade_error *err)
 {
-    struct cursor cursor = { .rest = packet };
+    struct unread unread = { .rest = packet };
 
-    *out = (struct login_packet){ .capabilities = (unsigned)get_integer(take(&cursor, 4)) };
-    take(&cursor, 28); /* its largest packet, its character set and a filler */
-    if (cursor.rest.length) {
-        out->user = take_string(&cursor, arena);
-        out->proof = arena_text(arena, take(&cursor, out->capabilities & CAN_LONG_AUTH_DATA
-                                                         ? take_length(&cursor)
-                                                         : get_integer(take(&cursor, 1))));
+    *out = (struct login_packet){ .capabilities = (unsigned)take_integer(&unread, 4) };
+    take_bytes(&unread, 28); /* its largest packet, its character set and a filler */
+    if (unread.rest.length) {
+        out->user = take_string(&unread, arena);
+        out->proof = arena_text(arena, out->capabilities & CAN_LONG_AUTH_DATA
+                                           ? take_text(&unread)
+                                           : take_bytes(&unread, take_integer(&unread, 1)));
         out->database =
-            out->capabilities & CAN_CONNECT_WITH_DB ? take_string(&cursor, arena) : NULL;
-        out->plugin = out->capabilities & CAN_PLUGIN_AUTH ? take_string(&cursor, arena) : NULL;
+            out->capabilities & CAN_CONNECT_WITH_DB ? take_string(&unread, arena) : NULL;
+        out->plugin = out->capabilities & CAN_PLUGIN_AUTH ? take_string(&unread, arena) : NULL;
     }
-    return (!cursor.is_short && out->capabilities & CAN_PROTOCOL_41) ||
+    return (!unread.is_short && out->capabilities & CAN_PROTOCOL_41) ||
            error_set(err, ERROR_DATA, "Bad handshake: this port speaks MySQL's protocol 4.1");
 }

@@ -19,6 +19,25 @@ enum capability {
     CAN_LONG_AUTH_DATA = 0x200000,
 };
 
+enum wire_code {
+    WIRE_OLD_DECIMAL,
+    WIRE_TINY,
+    WIRE_SHORT,
+    WIRE_LONG,
+    WIRE_FLOAT,
+    WIRE_DOUBLE,
+    WIRE_NULL,
+    WIRE_TIMESTAMP,
+    WIRE_LONGLONG,
+    WIRE_INT24,
+    WIRE_DATE,
+    WIRE_TIME,
+    WIRE_DATETIME,
+    WIRE_YEAR,
+    WIRE_DECIMAL = 246,
+    WIRE_TEXT = 253,
+};
+
 #define PACKET_HEAD_BYTES 4
 /* A payload of this length goes on in the next packet. */
 #define FULL_PACKET 0xFFFFFF
@@ -31,7 +50,19 @@ void put_text(struct buffer *out, struct text text);
 /* With its NUL. */
 void put_string(struct buffer *out, const char *string);
 void put_column(struct buffer *out, const struct field *column);
+enum wire_code wire_code_of(const struct type *type);
 uint64_t get_integer(struct text bytes);
+
+/* Past its end it yields nothing, and remembers that. */
+struct unread {
+    struct text rest;
+    bool is_short;
+};
+
+struct text take_bytes(struct unread *unread, uint64_t length);
+uint64_t take_integer(struct unread *unread, size_t bytes);
+/* What put_text() wrote. */
+struct text take_text(struct unread *unread);
 
 /* What a client answers to the greeting. One that asks for TLS first sends only its capabilities.
  */

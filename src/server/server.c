@@ -1,10 +1,33 @@
 #include <inttypes.h>
+#include <malloc.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
 #include "base/clock.h"
 #include "server/serving.h"
 #include "types/calendar.h"
+
+/* Twice what a statement needs that is nested to the limit. */
+#define SMALL_STACK_BYTES MiB
+
+/*
+ * Each connection has a thread, for which glibc reserves 8 MiB of stack and up to 64 MiB of heap.
+ * That costs nothing, but under ulimit -v it would end the connections long before their limit.
+ */
+static void spare_address_space(void)
+{
+    pthread_attr_t attributes;
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return;
+    mallopt(M_ARENA_MAX, 1);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, SMALL_STACK_BYTES);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+}
 
 /* A connection takes several, so the usual soft limit would be met before lade's own. */
 static void allow_many_descriptors(void)
@@ -24,6 +47,7 @@ bool server_start(const struct server_settings *settings, struct server **out,
     server->settings = settings;
     server->stop.parent = settings->session.cancel;
     allow_many_descriptors();
+    spare_address_space();
     if ((settings->http &&
          !(server_listen(server, settings->http, settings->certificate ? "https" : "http", &socket,
                          err) &&

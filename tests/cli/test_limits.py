@@ -3,10 +3,14 @@
 import io
 import json
 import zipfile
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
 from conftest import PROGRAM
+from servers import HOST
+from serving import basic
 
 MiB = 1 << 20
 WIDE = [f"c{n}" for n in range(2001)]
@@ -106,3 +110,17 @@ def test_too_many_files(capped):
         capped.file(f"files/{n}", "")
         (capped.work / f"link{n}").symlink_to("files")
     assert "1000000 files" in capped.refused(load("link*/*"))
+
+
+def test_connections(lade, cap, serve):
+    def ask(client):
+        client.request("GET", "/api/backends", headers=basic("etl"))
+        return json.load(client.getresponse())["msg"]
+
+    lade.prefix = cap
+    server = serve()
+    clients = [HTTPConnection(HOST, server.http_port, timeout=60) for _ in range(257)]
+    with ExitStack() as stack:
+        *admitted, refused = [ask(stack.enter_context(closing(client))) for client in clients]
+        assert set(admitted) == {"success"} and "the limit is 256" in refused
+        assert ask(clients[0]) == "success"

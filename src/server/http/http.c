@@ -211,12 +211,13 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
                           enum MHD_ConnectionNotificationCode code)
 {
     struct http_port *port = context;
+    struct server *server = port->server;
 
-    (void)connection, (void)state;
-    if (code == MHD_CONNECTION_NOTIFY_STARTED)
-        port->server->http_counts.connections++;
-    else
-        port->server->http_counts.connections--;
+    (void)connection;
+    if (code != MHD_CONNECTION_NOTIFY_STARTED)
+        server->http_counts.connections--;
+    else if (++server->http_counts.connections <= server->settings->most_connections)
+        *state = server; /* any pointer says that it came within the limit */
 }
 
 static bool read_pem(const char *path, struct arena *arena, char **out, struct lade_error *err)

@@ -100,7 +100,10 @@ void exchange_admit(struct exchange *exchange, const char *method, const char *p
     const struct server *server = exchange->server;
     struct lade_error err;
 
-    if (server->http_counts.connections > server->settings->most_connections) {
+    /* Those that came within the limit go on working, however many others are turned away. */
+    if (server->http_counts.connections > server->settings->most_connections &&
+        !MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+             ->socket_context) {
         error_too_many_connections(server, &err);
         reply_error(exchange, &err);
         return;

@@ -61,9 +61,11 @@ static bool list_load_properties(struct arena *arena, const struct properties *h
                                          "max_string_bytes", NULL };
     static const char *const modes[] = { "UPSERT", "UPDATE_FIXED_COLUMNS", NULL };
     int64_t timeout = LONGEST_TIMEOUT;
-    int is_partial = 0;
+    int is_partial = 0, appends = 0;
 
-    if (!property_integer(headers, "timeout", 1, LONGEST_TIMEOUT, &timeout, err) ||
+    if (!property_choice(headers, "partial_update_new_key_behavior",
+                         (const char *[]){ "APPEND", NULL }, &appends, err) ||
+        !property_integer(headers, "timeout", 1, LONGEST_TIMEOUT, &timeout, err) ||
         !property_choice(headers, "unique_key_update_mode", modes, &is_partial, err))
         return false;
     properties_pick(out, headers, names, arena);
@@ -89,6 +91,9 @@ static bool read_data(struct arena *arena, const struct properties *headers,
         !property_bool(headers, "negative", &out->negative, err) ||
         !format_find(named ? named : "csv", &format, err))
         return false;
+    if ((mode == LOAD_MERGE) != (property_find(headers, "delete") != NULL))
+        return error_set(err, ERROR_REFUSED,
+                         "\"merge_type: MERGE\" and the header \"delete\" need each other");
     out->mode = (enum load_mode)mode;
     out->table.name = table->name;
     out->partitions = (struct ast_partitions){

@@ -192,16 +192,26 @@ def test_every_statement(lade, bucket, kafka, server):
     server.push("1\ta\n", label="open", two_phase_commit="true")
     with pytest.raises(pymysql.Error, match="Access denied"):
         server.connect("nobody", password="")
-    bystander = server.connect()
+    bystander, admin, held = server.connect(), server.connect("admin"), set()
+
+    def grant_only(wanted):
+        for grant in held - set(wanted):
+            admin.query(f"REVOKE {grant} FROM u")
+        for grant in set(wanted) - held:
+            admin.query(f"GRANT {grant} TO u")
+        held.clear()
+        held.update(wanted)
+
+    recreate_user(server)
     for kind, sql, *grants in STATEMENTS:
         sql = sql.format(dir=lade.work, bucket=bucket.url, connection=bystander.thread_id())
         lesser = [grants[:i] + grants[i + 1 :] for i in range(len(grants))]
         if grants == [ADMIN]:
             lesser.append(["ALL, GRANT_PRIV ON *.*", "USAGE_PRIV ON RESOURCE '%'"])
         for some in lesser:
-            recreate_user(server, *some)
+            grant_only(some)
             assert re.search(REFUSAL, failure_of(server, sql)), (sql, some)
-        recreate_user(server, *grants)
+        grant_only(grants)
         failure = failure_of(server, sql)
         assert FRUITLESS[kind] in failure if kind in FRUITLESS else failure == "", sql
 

@@ -277,7 +277,8 @@ def runners_of(server):
     return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
-def test_fifty_kills_and_broker_errors(lade, any_target, server, kafka):
+def test_fifty_kills_and_broker_errors(lade, pg, server, kafka):
+    """Each target has a job on the one topic, and each kill takes all their runners."""
     chance, sent, is_done = random.Random(9), [0], threading.Event()
 
     def produce():
@@ -287,15 +288,23 @@ def test_fifty_kills_and_broker_errors(lade, any_target, server, kafka):
 
     def count_batches():
         with closing(sqlite3.connect(lade.home / "state.db", timeout=60)) as state:
-            return state.execute("SELECT count(*) FROM loads").fetchone()[0]
+            labels = [label for (label,) in state.execute("SELECT label FROM loads")]
+        return [sum(label.startswith(f"{name}_") for label in labels) for name in databases]
 
-    lade.sql(create(kafka, properties={"max_batch_rows": 250}))
+    databases = ["db"]
+    for url in filter(None, ["sqlite:bound.sqlite", os.getenv("LADE_TEST_TARGET")]):
+        databases.append(f"db{len(databases)}")
+        lade.bind(url.format(dir=lade.work), name=databases[-1])
+        lade.sql(f"CREATE TABLE {databases[-1]}.t LIKE t")
+    for name in databases:
+        sql = create(kafka, properties={"max_batch_rows": 250}, name=name)
+        lade.sql(sql.replace("LOAD db.", f"LOAD {name}."))
     producer = threading.Thread(target=produce)
     producer.start()
     try:
         for kill in range(50):
             before = count_batches()
-            eventually(lambda: count_batches() > before)
+            eventually(lambda: all(now > then for now, then in zip(count_batches(), before)))
             time.sleep(chance.random() * 0.03)
             for runner in runners_of(server):
                 with suppress(ProcessLookupError):
@@ -311,8 +320,10 @@ def test_fifty_kills_and_broker_errors(lade, any_target, server, kafka):
     finally:
         is_done.set()
         producer.join()
-    eventually(lambda: show(lade)["Statistic"]["loadedRows"] >= sent[0])
-    assert keys(lade) == list(range(sent[0])) and show(lade)["Statistic"]["totalRows"] == sent[0]
+    for name in databases:
+        eventually(lambda: show(lade, f"{name}.{name}")["Statistic"]["loadedRows"] >= sent[0])
+        assert keys(lade, f"{name}.t") == list(range(sent[0]))
+        assert show(lade, f"{name}.{name}")["Statistic"]["totalRows"] == sent[0]
 
 
 @pytest.mark.parametrize(

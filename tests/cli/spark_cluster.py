@@ -33,7 +33,7 @@ class Cluster:
         command = [f"{self.env['SPARK_HOME']}/bin/spark-class"]
         command += [f"org.apache.spark.deploy.{kind}.{kind.title()}", "-h", host, *arguments]
         log = self.folder / f"{kind}{len(self.workers)}.log"
-        options = {"env": {**os.environ, **self.env}, "start_new_session": True}
+        options = {"env": {**os.environ, **self.env}, "preexec_fn": os.setpgrp}
         server = Server(list(map(str, command)), log, **options)
         self.stack.callback(self.kill, server)
         return server
@@ -43,6 +43,10 @@ class Cluster:
         if server.process.poll() is None:
             os.killpg(server.process.pid, signal.SIGKILL)
             server.process.wait()
+
+    def worker_of(self, folder):
+        """The one whose executor runs there."""
+        return self.workers[int(folder.relative_to(self.folder).parts[0].removeprefix("work"))]
 
     def state(self):
         return json.loads(request(self.web_port, "GET", "/json/").content)

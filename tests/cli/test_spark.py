@@ -92,7 +92,7 @@ def test_many_files_load_as_on_one_machine_though_a_worker_is_killed(lade, py, c
     # The fourth task to end has written its files, but never answers.
     stall = """out=$(mktemp -p .); "$lade" "$@" >"$out" || exit
         if [ "$(ls tmp.* | wc -l)" -ge 4 ] && mkdir stalled 2>/dev/null; then
-            cut -d ' ' -f 6 /proc/$$/stat >session; mv session stalled/
+            echo "$OLDPWD" >executor; mv executor stalled/
             while [ ! -e released ]; do sleep 0.1; done; exit 1
         fi; cat "$out" """
     lake = Lake(lade, py)
@@ -103,12 +103,11 @@ def test_many_files_load_as_on_one_machine_though_a_worker_is_killed(lade, py, c
     )
     script = load.format("t", "WITH RESOURCE spark")
     process = lade.start("run", "--database=db", "--format=json", "-e", script)
-    wait_for(lambda: (lade.work / "stalled/session").exists() or process.poll() is not None)
+    wait_for(lambda: (lade.work / "stalled/executor").exists() or process.poll() is not None)
     assert process.poll() is None, process.communicate()
     (shown,) = lade.records("SHOW LOAD")
     assert (shown["State"], shown["Type"]) == ("LOADING", "SPARK") and lake.rows() == []
-    session = int((lade.work / "stalled/session").read_text())
-    cluster.kill(next(worker for worker in cluster.workers if worker.process.pid == session))
+    cluster.kill(cluster.worker_of(Path((lade.work / "stalled/executor").read_text())))
     wait_for(lambda: cluster.state()["aliveworkers"] == 1)
     lade.file("released", "")
     output, errors = process.communicate()

@@ -1,6 +1,7 @@
 """The Delta target, checked with the deltalake package, on disk and on MinIO."""
 
 import json
+import random
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, timezone
@@ -108,6 +109,21 @@ def test_statistics_let_readers_skip_files_and_lose_no_row(lade, disk):
     (lade.work / "lake/t" / found["path"]).unlink()
     assert lade.rows("SELECT n FROM t WHERE n > 5") == [("7",)]
     assert "is missing" in lade.refused("SELECT n FROM t WHERE n >= 5")
+
+
+def test_the_bounds_of_strings_that_start_alike(lade, disk):
+    chance = random.Random(3)
+
+    def column(shared):
+        tails = ("".join(chance.choices("!aé", k=chance.randrange(4))) for _ in range(6))
+        return ["x" * shared + tail for tail in tails]
+
+    columns = [column(shared) for shared in list(range(10)) * 3]
+    lade.file("a.csv", "".join(",".join(row) + "\n" for row in [["\\N"] * 30, *zip(*columns)] * 2))
+    lade.sql(f"CREATE TABLE t ({', '.join(f'c{i} STRING' for i in range(30))}); {load('a.csv')}")
+    (found,) = disk.ask("pa.table(t.get_add_actions(flatten=True)).to_pylist()")
+    bounds = [(found[f"min.c{i}"] or "", found[f"max.c{i}"]) for i in range(30)]
+    assert bounds == [(min(values), max(values)) for values in columns]
 
 
 def test_lade_appends_to_a_table_that_deltalake_made(lade, lake):

@@ -86,6 +86,7 @@ def test_a_session_in_the_terminal_client(lade, server, need, program):
     ):
         assert wanted in done.stdout, done.stderr
     assert "ERROR 1105" in done.stderr and "nope" in done.stderr
+    assert "Questions: " in server.run_client(program, "--loose-commands", "-estatus").stdout
     assert "ERROR 1045" in server.run_client(program, "-pwrong", "-e", "SELECT 1").stderr
     lade.sql("CREATE USER root")
     assert server.run_client(program, "-uroot", "--password=", "-Ne", "SELECT 7").stdout == "7\n"

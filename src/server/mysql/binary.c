@@ -118,12 +118,19 @@ static void put_moment(struct buffer *out, struct civil civil, bool has_time)
 
 static void put_real(struct buffer *out, double real, bool is_narrow)
 {
-    uint64_t wide;
-    uint32_t narrow;
+    union {
+        float narrow;
+        double wide;
+        uint32_t narrow_bits;
+        uint64_t wide_bits;
+    } as = { .wide = real };
 
-    memcpy(&wide, &real, sizeof wide);
-    memcpy(&narrow, &(float){ is_narrow ? (float)real : 0 }, sizeof narrow);
-    put_integer(out, is_narrow ? narrow : wide, is_narrow ? sizeof narrow : sizeof wide);
+    if (is_narrow) {
+        as.narrow = (float)real;
+        put_integer(out, as.narrow_bits, sizeof as.narrow);
+    } else {
+        put_integer(out, as.wide_bits, sizeof as.wide);
+    }
 }
 
 static void put_value(struct buffer *out, const struct type *type, const struct value *value,

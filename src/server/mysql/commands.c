@@ -1,4 +1,6 @@
 /* The commands of a client that has logged in. */
+#include <inttypes.h>
+
 #include "base/clock.h"
 #include "base/limits.h"
 #include "server/mysql/conversation.h"
@@ -8,6 +10,7 @@ enum {
     COMMAND_USE = 0x02,
     COMMAND_QUERY = 0x03,
     COMMAND_LIST_FIELDS = 0x04,
+    COMMAND_STATISTICS = 0x09,
     COMMAND_PING = 0x0E,
     COMMAND_PREPARE = 0x16,
     COMMAND_EXECUTE = 0x17,
@@ -163,6 +166,11 @@ static void obey(struct conversation *self, int command, struct text argument, s
         break;
     case COMMAND_LIST_FIELDS:
         list_fields(self, argument.bytes, arena);
+        break;
+    case COMMAND_STATISTICS: /* for the terminal client's "status" */
+        buffer_printf(&self->wire.packet, "Threads: %u  Questions: %" PRIu64,
+                      self->server->mysql_counts.connections, self->server->mysql_counts.requests);
+        wire_send(&self->wire);
         break;
     case COMMAND_PING:
         send_answer(self, false);

@@ -84,4 +84,6 @@ def pg(lade, postgres):
     """A database of its own, to whose public schema `db` is bound."""
     database = postgres.new_database()
     lade.bind(database.url, schema="public")
-    return database
+    yield database
+    # At once, since removing a hundred databases that have reached the disk takes a minute.
+    Database(postgres, "postgres").sql(f"DROP DATABASE IF EXISTS {database.name} WITH (FORCE)")

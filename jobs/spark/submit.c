@@ -59,9 +59,7 @@ bool submission_get(struct submission *submission, const char *name, struct buff
     out->length = 0;
     if (!file)
         return errno == ENOENT || error_errno(err, "cannot read \"%s\"", path);
-    for (size_t got = 1; got; out->length += got)
-        got = fread(buffer_reserve(out, BUFSIZ), 1, BUFSIZ, file);
-    bool ok = !ferror(file) || error_errno(err, "cannot read \"%s\"", path);
+    bool ok = read_to_end(file, SIZE_MAX, out) || error_errno(err, "cannot read \"%s\"", path);
 
     fclose(file);
     return ok;

@@ -30,11 +30,10 @@ static bool read_request(struct task_run *run, struct lade_error *err)
 {
     struct buffer request = { 0 };
 
-    for (size_t got = 1; got; request.length += got)
-        got = fread(buffer_reserve(&request, BUFSIZ), 1, BUFSIZ, stdin);
+    bool ok = read_to_end(stdin, SIZE_MAX, &request) || error_errno(err, "cannot read the task");
     struct channel channel = { .at = buffer_string(&request), .arena = &run->arena };
-    bool ok = pass_job(&channel, &run->job, err);
 
+    ok = ok && pass_job(&channel, &run->job, err);
     if (ok)
         pass_order(&channel, &run->order);
     buffer_free(&request);

@@ -48,6 +48,13 @@ bool open_scratch_file(const char *folder, int *descriptor, struct lade_error *e
     return ok;
 }
 
+bool read_to_end(FILE *file, size_t most, struct buffer *out)
+{
+    for (size_t got = 1; got && out->length <= most; out->length += got)
+        got = fread(buffer_reserve(out, BUFSIZ), 1, BUFSIZ, file);
+    return !ferror(file);
+}
+
 bool write_fully(int descriptor, struct text bytes)
 {
     while (bytes.length) {

@@ -1,7 +1,10 @@
 /* Paths and folders on the local disk. */
 #ifndef LADE_FILES_H
 #define LADE_FILES_H
+#include <stdio.h>
+
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/error.h"
 
 /* Makes the folder and its parents, for their owner alone, unless they exist. */
@@ -11,6 +14,8 @@ const char *path_within(struct arena *arena, const char *folder, const char *pat
 /* Opens a file with no name, for reading and writing. NULL is the system's folder for large ones.
  */
 bool open_scratch_file(const char *folder, int *descriptor, struct lade_error *err);
+/* Adds what is left, or stops once the buffer is longer than `most`. False with errno set. */
+bool read_to_end(FILE *file, size_t most, struct buffer *out);
 /* All of it; false with errno set. */
 bool write_fully(int descriptor, struct text bytes);
 /* Makes a new file, and its name, durable. False with errno set. */

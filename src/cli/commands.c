@@ -86,7 +86,7 @@ static bool schedule(struct invocation *call, struct lade_error *err)
         return false;
     if (settings.stays || !failures)
         return true;
-    error_set(err, ERROR_REFUSED, "%u task%s failed", failures, failures == 1 ? "" : "s");
+    error_set(err, ERROR_REFUSED, "%u task%s failed", failures, plural(failures));
     return error_hint(err, "See \"lade status\".");
 }
 

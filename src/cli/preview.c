@@ -41,7 +41,7 @@ static const char *print_bound(const struct type *type, const struct value *boun
     value_print(&text, range_type(type), bound);
     if (range_type(type) != type)
         buffer_printf(&text, " %s%s", type_is_nested(type) ? "item" : "byte",
-                      bound->integer == 1 ? "" : "s");
+                      plural((uint64_t)bound->integer));
     return buffer_finish(&text, arena).bytes;
 }
 

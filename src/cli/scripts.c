@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/limits.h"
 #include "grammar/parser.h"
 
@@ -12,12 +13,8 @@ static bool read_whole(FILE *file, const char *name, struct arena *arena, struct
                        struct lade_error *err)
 {
     struct buffer sql = { 0 };
-    size_t got;
 
-    while (sql.length <= MAX_SCRIPT_BYTES &&
-           (got = fread(buffer_reserve(&sql, 64 * KiB), 1, 64 * KiB, file)))
-        sql.length += got;
-    if (ferror(file)) {
+    if (!read_to_end(file, MAX_SCRIPT_BYTES, &sql)) {
         error_errno(err, "cannot read \"%s\"", name);
     } else if (sql.length > MAX_SCRIPT_BYTES) {
         error_set(err, ERROR_LIMIT, "script \"%s\" is larger than %zu MiB", name,

@@ -20,7 +20,7 @@ static void add_count(struct buffer *out, uint64_t count)
 static void add_things(struct buffer *out, uint64_t count, const char *thing)
 {
     add_count(out, count);
-    buffer_printf(out, " %s%s", thing, count == 1 ? "" : "s");
+    buffer_printf(out, " %s%s", thing, plural(count));
 }
 
 static void add_bytes(struct buffer *out, double bytes)

@@ -113,15 +113,15 @@ static void show_error(struct client *client, const struct lade_error *err)
 static void warn_of_altered(const struct column_account *column)
 {
     const struct alteration *altered = &column->altered;
-    const char *plural = altered->count == 1 ? "" : "s";
     struct lade_error message;
 
     if (altered->is_filter)
         error_set(&message, ERROR_DATA, "%s could not judge %" PRIu64 " row%s; the first: %s",
-                  altered->subject, altered->count, plural, altered->reason);
+                  altered->subject, altered->count, plural(altered->count), altered->reason);
     else
         error_set(&message, ERROR_DATA, "%" PRIu64 " value%s altered in %s.%s; the first: %s",
-                  altered->count, plural, column->table, altered->subject, altered->reason);
+                  altered->count, plural(altered->count), column->table, altered->subject,
+                  altered->reason);
     error_add_origin(&message, column->input, altered->line);
     error_hint(&message, "%s",
                altered->hint ? altered->hint
@@ -140,7 +140,7 @@ static void warn_of_rows(const struct load_summary *summary)
     if (!account->counts.filtered)
         return;
     error_set(&message, ERROR_DATA, "%" PRIu64 " row%s filtered; the first: %s",
-              account->counts.filtered, account->counts.filtered == 1 ? "" : "s", first->cause);
+              account->counts.filtered, plural(account->counts.filtered), first->cause);
     error_add_place(&message, "%s", first->place);
     if (summary->report)
         error_hint(&message, "%s%s\"lade rejects %s\" shows the rows.", first->hint,

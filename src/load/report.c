@@ -51,11 +51,10 @@ static void add_bool(struct buffer *out, const char *key, bool value)
 
 static void add_instant(struct buffer *out, const char *key, int64_t instant)
 {
-    struct civil utc = civil_of_datetime(instant);
-
     add_key(out, key);
-    buffer_printf(out, "\"%04d-%02d-%02dT%02d:%02d:%02d.%03dZ\"", utc.year, utc.month, utc.day,
-                  utc.hour, utc.minute, utc.second, utc.micro / 1000);
+    buffer_add_char(out, '"');
+    instant_print(out, instant);
+    buffer_add_char(out, '"');
 }
 
 static void add_counts(struct buffer *out, const struct row_counts *counts)

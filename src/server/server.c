@@ -114,13 +114,12 @@ static void add_field(struct buffer *line, const char *key, const char *value)
 void server_log(const struct server *server, const char *port, const char *address,
                 const char *user, const char *request, int64_t started, const char *outcome)
 {
-    struct civil utc = civil_of_datetime(clock_now());
     struct buffer line = { 0 };
 
     if (server->settings->is_quiet)
         return;
-    buffer_printf(&line, "%04d-%02d-%02dT%02d:%02d:%02d.%03dZ %s client=%s", utc.year, utc.month,
-                  utc.day, utc.hour, utc.minute, utc.second, utc.micro / 1000, port, address);
+    instant_print(&line, clock_now());
+    buffer_printf(&line, " %s client=%s", port, address);
     add_field(&line, "user", user);
     add_field(&line, "request", request);
     buffer_printf(&line, " ms=%" PRId64, (clock_steady() - started) / MICROS_PER_MILLI);

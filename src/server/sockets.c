@@ -1,3 +1,4 @@
+/* What both ports need of sockets: listening, naming the peer, and closing gently. */
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>

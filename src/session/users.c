@@ -116,8 +116,12 @@ bool run_grant_or_revoke(const struct command *command, struct lade_error *err)
     /* To the home, an empty name stands for all. */
     if (grant.name && !grant.name[0])
         return error_set(err, ERROR_REFUSED, "a name cannot be empty");
-    return privileges_parse(&account->privileges, &grant.privileges, err) &&
-           check_fit(&grant, err) && check_grantor(command->planner->rights, &grant, err) &&
+    if (!privileges_parse(&account->privileges, &grant.privileges, err))
+        return false;
+    if (!grant.is_resource && !grant.database && !grant.name &&
+        names_find(&account->privileges, "ALL") != NOT_FOUND)
+        grant.privileges |= PRIVILEGE_ADMIN;
+    return check_fit(&grant, err) && check_grantor(command->planner->rights, &grant, err) &&
            find_user(command, &user, err) &&
            (command->statement->kind == STATEMENT_GRANT ? home_grant : home_revoke)(
                command->session->home, user.name, &grant, err);

@@ -61,3 +61,11 @@ bool datetime_in_range(int64_t datetime)
 {
     return datetime >= FIRST_DAY * MICROS_PER_DAY && datetime < (LAST_DAY + 1) * MICROS_PER_DAY;
 }
+
+void instant_print(struct buffer *out, int64_t instant)
+{
+    struct civil utc = civil_of_datetime(instant);
+
+    buffer_printf(out, "%04d-%02d-%02dT%02d:%02d:%02d.%03dZ", utc.year, utc.month, utc.day,
+                  utc.hour, utc.minute, utc.second, utc.micro / 1000);
+}

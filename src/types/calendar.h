@@ -3,6 +3,7 @@
 #define LADE_CALENDAR_H
 #include <stdbool.h>
 
+#include "base/buffer.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "types/value.h"
@@ -65,4 +66,7 @@ static inline bool datetime_add_months(int64_t *datetime, int128 months)
     *datetime = civil_to_datetime(&civil);
     return true;
 }
+
+/* In UTC, to the millisecond: 2026-01-31T09:30:00.000Z. */
+void instant_print(struct buffer *out, int64_t instant);
 #endif

@@ -116,7 +116,8 @@ def serve(lade):
 
     def start(*options):
         lade.sql(
-            f"""CREATE USER IF NOT EXISTS etl IDENTIFIED BY '{PASSWORD}'; GRANT ALL ON *.* TO etl;
+            f"""CREATE USER IF NOT EXISTS etl IDENTIFIED BY '{PASSWORD}';
+            GRANT READ_WRITE ON *.* TO etl;
             CREATE USER IF NOT EXISTS admin IDENTIFIED BY '{PASSWORD}';
             GRANT ADMIN_PRIV ON *.*.* TO admin;
             CREATE TABLE IF NOT EXISTS t (k INT NOT NULL, v STRING)"""

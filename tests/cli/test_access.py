@@ -207,7 +207,7 @@ def test_every_statement(lade, bucket, kafka, server):
         sql = sql.format(dir=lade.work, bucket=bucket.url, connection=bystander.thread_id())
         lesser = [grants[:i] + grants[i + 1 :] for i in range(len(grants))]
         if grants == [ADMIN]:
-            lesser.append(["ALL, GRANT_PRIV ON *.*", "USAGE_PRIV ON RESOURCE '%'"])
+            lesser.append(["READ_WRITE, GRANT_PRIV ON *.*", "USAGE_PRIV ON RESOURCE '%'"])
         for some in lesser:
             grant_only(some)
             assert re.search(REFUSAL, failure_of(server, sql)), (sql, some)
@@ -369,3 +369,15 @@ def test_a_page_elsewhere_cannot_use_a_browsers_login(server):
     origin = {"Origin": "http://elsewhere.test"}
     assert server.call("POST", "/api/query/internal/db", body, origin).status == 403
     assert server.query("SHOW TABLES") == [("t",)]
+
+
+def test_all_on_everything_makes_an_administrator(lade, server):
+    lade.sql("GRANT ALL ON db.* TO etl; GRANT GRANT_PRIV ON *.* TO etl")
+    for sql in "CREATE USER other", "GRANT ALL ON *.* TO etl":
+        with pytest.raises(pymysql.Error, match="denied"):
+            server.query(sql)
+    lade.sql("GRANT all ON *.*.* TO etl")
+    server.query("CREATE USER other")
+    lade.sql("REVOKE ALL ON *.* FROM etl")
+    with pytest.raises(pymysql.Error, match="denied"):
+        server.query("DROP USER other")

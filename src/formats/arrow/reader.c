@@ -100,7 +100,7 @@ static void describe(const void *context, struct buffer *out)
 
     for (size_t i = 0; i < request->fields.count; i++)
         needed += !request->needs || request->needs[i].is_needed;
-    buffer_printf(out, "%zu column%s, by name", needed, needed == 1 ? "" : "s");
+    buffer_printf(out, "%zu column%s, by name", needed, plural(needed));
 }
 
 static void frame_file(const void *options, struct buffer *head)

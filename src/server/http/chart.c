@@ -1,3 +1,4 @@
+/* The status page's chart of rows over time, as SVG. */
 #include <inttypes.h>
 
 #include "server/http/exchange.h"

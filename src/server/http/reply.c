@@ -1,3 +1,4 @@
+/* What the routes share in reading a request and wording a reply. */
 #include <unistd.h>
 
 #include "server/http/exchange.h"

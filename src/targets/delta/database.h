@@ -79,7 +79,6 @@ bool delta_table(struct delta *delta, const char *name, struct snapshot **out,
                  struct lade_error *err);
 bool delta_list_logs(struct delta *delta, struct snapshots *out, struct arena *arena,
                      struct lade_error *err);
-bool snapshot_is_table(const struct snapshot *snapshot);
 bool delta_list_tables(struct target *target, struct arena *arena, struct names *out,
                        struct lade_error *err);
 bool delta_find_table(struct target *target, const char *name, struct arena *arena,

@@ -136,7 +136,7 @@ static bool add_table_properties(struct buffer *out, const struct properties *pr
                                          NULL };
     const struct property *codec = property_find(properties, CODEC_KEY);
     int64_t interval;
-    bool only_appends;
+    bool only_appends = false;
 
     for (size_t i = 0; i < properties->count; i++) {
         const struct properties one = { &properties->items[i], 1 };

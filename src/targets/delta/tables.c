@@ -59,18 +59,13 @@ bool delta_table(struct delta *delta, const char *name, struct snapshot **out,
     return ok;
 }
 
-bool snapshot_is_table(const struct snapshot *snapshot)
+static bool snapshot_is_table(const struct snapshot *snapshot)
 {
     /* Another program may have written to one that was dropped. */
     for (size_t i = 0; i < snapshot->files.count; i++)
         if (snapshot->files.items[i]->is_live)
             return true;
     return snapshot->version >= 0 && !metadata_says_dropped(snapshot->metadata);
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 /* One whose log is damaged is among them, and is empty. */
@@ -81,8 +76,7 @@ bool delta_list_logs(struct delta *delta, struct snapshots *out, struct arena *a
 
     if (!store_list_folders(&delta->store, arena, &folders, err))
         return false;
-    if (folders.count)
-        qsort(folders.items, folders.count, sizeof *folders.items, compare_names);
+    names_sort(&folders);
     for (size_t i = 0; i < folders.count; i++) {
         struct snapshot *table;
         bool is_read = snapshot_in(delta, folders.items[i], &table, err);

@@ -1,3 +1,4 @@
+/* The SQL that merges staged rows into a keyed table. */
 #include "targets/postgres/merge.h"
 
 struct wording {

@@ -1,3 +1,4 @@
+/* An ORC file, read a stripe at a time. */
 #include <arrow/adapters/orc/adapter.h>
 #include <arrow/array/builder_time.h>
 #include <orc/OrcFile.hh>

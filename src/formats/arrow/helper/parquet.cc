@@ -1,3 +1,4 @@
+/* A Parquet file, read a row group at a time. */
 #include <arrow/type_traits.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>

@@ -22,6 +22,12 @@ bool thread_start(pthread_t *thread, void *(*body)(void *), void *argument, stru
     return !failure || error_errno(err, "cannot start a thread");
 }
 
+void thread_be_patient(void)
+{
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
+}
+
 void thread_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *mutex)
 {
     int64_t until = clock_now() + CANCEL_POLL_MILLIS * MICROS_PER_MILLI;

@@ -11,4 +11,6 @@ bool thread_start(pthread_t *thread, void *(*body)(void *), void *argument, stru
 void thread_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *mutex);
 /* The processors that this process may run on. */
 unsigned thread_count_processors(void);
+/* On waking, this thread will not push aside another, such as the one that it works for. */
+void thread_be_patient(void);
 #endif

@@ -171,6 +171,7 @@ static void *run_worker(void *argument)
     struct piece piece;
     struct lade_error err;
 
+    thread_be_patient();
     for (struct slot *slot; (slot = take_piece(workers, &piece));) {
         bool ok = !piece.source || drain_piece(workers, slot, &piece, &err);
 

@@ -80,6 +80,10 @@ static inline char *put_numeric(char *out, int128 digits, int exponent)
         for (rest /= first_size; rest >> 64; rest /= 10000)
             groups[count++] = (uint16_t)(rest % 10000);
         small = (uint64_t)rest;
+    } else if (rest < UINT64_MAX / 1000) {
+        small = (uint64_t)rest * (uint64_t)powers_of_ten[padding];
+        groups[0] = (uint16_t)(small % 10000);
+        small /= 10000;
     } else {
         small = (uint64_t)rest / first_size;
         groups[0] =
@@ -256,22 +260,93 @@ static void add_line(const struct row_form *form, const struct batch *batch, siz
     buffer_add_string(out, form->extra_count ? "" : "\n");
 }
 
+/* The usual kinds of column, whose values go in without a look at their types. */
+enum shortcut { NO_SHORTCUT, AS_INT4, AS_INT8, AS_DATE, AS_NUMERIC, AS_TEXT };
+
+static enum shortcut find_shortcut(const struct pg_column *column, const struct type *type)
+{
+    switch (column->element ? 0 : column->base) {
+    case PG_INT4:
+        return AS_INT4;
+    case PG_INT8:
+    case PG_FLOAT8:
+        return AS_INT8;
+    case PG_DATE:
+        return AS_DATE;
+    case PG_NUMERIC:
+        return type->kind == TYPE_DECIMAL ? AS_NUMERIC : NO_SHORTCUT;
+    case PG_TEXT:
+    case PG_VARCHAR:
+    case PG_BPCHAR:
+        return AS_TEXT;
+    default:
+        return NO_SHORTCUT;
+    }
+}
+
+static inline char *put_by_shortcut(char *out, enum shortcut shortcut, const struct column *column,
+                                    size_t row)
+{
+    if (shortcut == AS_TEXT) {
+        struct text text = column->texts[row];
+
+        out = put(out, text.length, 4);
+        if (column->padded && text.length <= 32)
+            memcpy(out, text.bytes, 32);
+        else if (text.length)
+            memcpy(out, text.bytes, text.length);
+        return out + text.length;
+    }
+    if (shortcut == AS_INT8)
+        return put(put(out, 8, 4), (uint64_t)column->integers[row], 8);
+    if (shortcut != AS_NUMERIC)
+        return put(out,
+                   UINT64_C(4) << 32 |
+                       (uint32_t)(column->integers[row] - (shortcut == AS_DATE ? EPOCH_DAYS : 0)),
+                   8);
+    char *end = put_numeric(out + 4, column->wides[row], -column->type->scale);
+    uint32_t length = htobe32((uint32_t)(end - out - 4));
+
+    memcpy(out, &length, sizeof length);
+    return end;
+}
+
+static void add_binary_row(const struct row_form *form, const enum shortcut *shortcuts,
+                           const struct batch *batch, size_t row, struct buffer *out)
+{
+    add(out, form->count + form->extra_count, 2);
+    for (size_t i = 0; i < form->count; i++) {
+        const struct column *column = &batch->columns[i];
+
+        if (shortcuts[i] && column->valid[row]) {
+            size_t room = FIELD_ROOM + (shortcuts[i] == AS_TEXT ? column->texts[row].length : 0);
+            char *at = out->capacity - out->length > room ? out->bytes + out->length
+                                                          : buffer_reserve(out, room);
+
+            out->length += (size_t)(put_by_shortcut(at, shortcuts[i], column, row) - at);
+        } else {
+            struct value value = column_get(column, row);
+
+            add_field(out, form->columns[i], column->type, &value);
+        }
+    }
+}
+
 struct encoded_rows encode_rows(const struct row_form *form, struct batch *batch)
 {
     struct encoded_rows rows = { .ends = arena_alloc(&batch->arena, batch->rows * sizeof(size_t)) };
+    enum shortcut *shortcuts = ARENA_ARRAY(&batch->arena, enum shortcut, form->count);
     struct buffer out = { 0 }, printed = { 0 };
-    struct value value = { 0 };
 
+    for (size_t i = 0; batch->rows && i < form->count; i++)
+        shortcuts[i] = find_shortcut(form->columns[i], batch->columns[i].type);
+    /* A guess, which spares most of the growing. */
+    buffer_reserve(&out, batch->rows * form->count * 16);
     for (size_t row = 0; row < batch->rows; rows.ends[row++] = out.length) {
-        if (!form->is_binary) {
+        if (form->is_binary)
+            add_binary_row(form, shortcuts, batch, row, &out);
+        else
             add_line(form, batch, row, &out, &printed);
-            continue;
-        }
-        add(&out, form->count + form->extra_count, 2);
-        for (size_t i = 0; i < form->count; i++) {
-            column_read(&batch->columns[i], row, &value);
-            add_field(&out, form->columns[i], batch->columns[i].type, &value);
-        }
     }
     rows.bytes = arena_copy(&batch->arena, buffer_string(&out), out.length);
     buffer_free(&out);

@@ -1,8 +1,10 @@
 #include "targets/postgres/copier.h"
 
+#include "base/thread.h"
 #include "targets/postgres/sifting.h"
 
-#define MOST_HELD_BYTES (24 * MiB)
+/* Each new COPY costs the server a little, since it starts with cold buffers. */
+#define MOST_HELD_BYTES (48 * MiB)
 #define NOT_UNIQUE "23505"
 #define NOT_IN_ENCODING "22021"
 
@@ -33,6 +35,8 @@ static bool start_copy(struct copier *copier, struct lade_error *err)
 {
     struct link *link = &copier->schema->link;
 
+    /* A server on this machine sets the pace, and wakes the sender onto its own core. */
+    thread_be_patient();
     return (link_run(link, copier->sql, NONE, err) ||
             hint_grants(copier->schema, copier->request->table->name, err)) &&
            link_copy_send(link, copy_header(copier->form), err);

@@ -191,14 +191,15 @@ def test_the_error_window(lade, server, kafka):
 
 
 def test_batch_limits_and_the_write_lock(lade, server, kafka):
+    kafka.send("0\ta")
     lade.sql(
         create(
             kafka,
             properties={"max_batch_interval": 600, "max_batch_rows": 4, "max_batch_size": 100},
         )
     )
-    kafka.send("0\ta")
-    await_job(lade, State="RUNNING")
+    # Only once it has caught up does a batch wait for its limits.
+    eventually(lambda: keys(lade) == [0])
     kafka.send(*[f"{k}\ta" for k in range(1, 9)], "9\t" + "x" * 100)
     eventually(lambda: len(keys(lade)) == 10)
     assert max(int(load["EtlInfo"].split("=")[-1]) for load in lade.records("SHOW LOAD")) == 4

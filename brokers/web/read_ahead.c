@@ -171,12 +171,14 @@ static bool start_fetchers(struct read_ahead *self, uint64_t offset, struct lade
 {
     uint64_t ranges = self->reader.has_ranges ? (self->end - offset) / SHORTEST_RANGE + 1 : 1;
     uint64_t most = (uint64_t)MIN(self->reader.client->max_connections, MAX_FETCHERS);
+    /* Settled first, since a lone download moves the end when it is done. */
+    uint64_t wanted = offset < self->end ? MIN(ranges, most) : 0;
 
     self->start = self->position = self->unclaimed = offset;
     self->has_failed = false;
     for (size_t i = 0; i < MAX_FETCHERS; i++)
         self->fetchers[i] = (struct fetcher){ .stream = self, .unfinished = IDLE };
-    for (; offset < self->end && self->fetcher_count < MIN(ranges, most); self->fetcher_count++) {
+    for (; self->fetcher_count < wanted; self->fetcher_count++) {
         struct fetcher *fetcher = &self->fetchers[self->fetcher_count];
 
         if (!thread_start(&fetcher->thread, fetch_all, fetcher, err))

@@ -9,7 +9,7 @@
 
 struct sorter;
 
-/* What does not fit `most_bytes` waits in a scratch file. */
+/* Records go to a scratch file, in sorted runs of at most `most_bytes`. */
 struct sorter *sorter_new(size_t most_bytes);
 bool sorter_add(struct sorter *sorter, struct text key, struct text record, struct lade_error *err);
 /* Nothing can be added after this. *out lasts until the next call, and has no bytes at the end. */

@@ -71,23 +71,21 @@ static inline char *put_numeric(char *out, int128 digits, int exponent)
 {
     uint128 rest = digits < 0 ? -(uint128)digits : (uint128)digits;
     int padding = exponent & 3;
-    uint64_t first_size = (uint64_t)powers_of_ten[4 - padding], small;
+    uint64_t factor = (uint64_t)powers_of_ten[padding], small;
     uint16_t groups[MOST_DIGIT_GROUPS];
     int count = 1;
 
-    if (rest >> 64) {
-        groups[0] = (uint16_t)(rest % first_size * (uint128)powers_of_ten[padding]);
-        for (rest /= first_size; rest >> 64; rest /= 10000)
-            groups[count++] = (uint16_t)(rest % 10000);
-        small = (uint64_t)rest;
-    } else if (rest < UINT64_MAX / 1000) {
-        small = (uint64_t)rest * (uint64_t)powers_of_ten[padding];
+    if (rest < UINT64_MAX / 1000) {
+        small = (uint64_t)rest * factor;
         groups[0] = (uint16_t)(small % 10000);
         small /= 10000;
     } else {
-        small = (uint64_t)rest / first_size;
-        groups[0] =
-            (uint16_t)(((uint64_t)rest - small * first_size) * (uint64_t)powers_of_ten[padding]);
+        uint64_t first_size = 10000 / factor;
+
+        groups[0] = (uint16_t)(rest % first_size * factor);
+        for (rest /= first_size; rest >> 64; rest /= 10000)
+            groups[count++] = (uint16_t)(rest % 10000);
+        small = (uint64_t)rest;
     }
     for (; small; small /= 10000)
         groups[count++] = (uint16_t)(small % 10000);

@@ -166,14 +166,27 @@ static bool bind_case_tree(struct binder *binder, const struct ast_expr *tree,
     return bind_case(binder, tree->has_subject ? all.items[0] : NULL, parts, tree->at, out, err);
 }
 
+/* Whether the cast drops at least the digits that a value may have lost on its way there. */
+static bool cast_rounds(const struct type *from, const struct type *to)
+{
+    if (to->kind == TYPE_DECIMAL && from->kind == TYPE_NUMBER)
+        return true;
+    if (to->kind != TYPE_DECIMAL && to->kind != TYPE_DATETIME)
+        return false;
+    return from->kind == to->kind && to->scale <= from->scale;
+}
+
 /* A length that is spelt out keeps so many characters. */
 static bool bind_cast(struct binder *binder, const struct ast_expr *tree, const struct expr **out,
                       struct lade_error *err)
 {
     const struct type *type = tree->type;
 
-    if (!expr_bind(binder, tree->args.items[0], out, err) ||
-        !node_try_convert(binder, out, type, tree->at, err))
+    if (!expr_bind(binder, tree->args.items[0], out, err))
+        return false;
+    if (cast_rounds((*out)->type, type))
+        *out = node_forget_rounding(binder, *out);
+    if (!node_try_convert(binder, out, type, tree->at, err))
         return false;
     if (!type_is_string(type) || !type->length || type_equal(type, type_of(TYPE_VARCHAR)))
         return true;

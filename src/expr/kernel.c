@@ -35,7 +35,7 @@ struct column evaluate_by_batch(const struct expr *node, const struct frame *fra
         if (memchr(present, 0, rows))
             for (size_t i = 0; i < rows; i++)
                 valid[i] &= present[i];
-        column_inherit_faults(frame->arena, &out, &args[a]);
+        inherit_argument_faults(frame->arena, &out, &args[a]);
     }
     node->function->batch(node, args, &out, frame->arena);
     arena_free(&temporary);
@@ -126,7 +126,7 @@ static enum fault run_row(struct row_loop *loop, size_t index, struct value *out
 static void end_loop(struct row_loop *loop, struct column *out)
 {
     for (size_t v = 0; v < loop->varying.count; v++) {
-        column_inherit_faults(loop->row.arena, out, &loop->varying.items[v].column);
+        inherit_argument_faults(loop->row.arena, out, &loop->varying.items[v].column);
         arena_free(&loop->varying.items[v].compiled);
     }
     if (loop->row.state)

@@ -6,6 +6,7 @@ liblade_a_SOURCES += \
     %D%/load_forms.c \
     %D%/native.c %D%/native.h \
     %D%/node.c %D%/node.h \
+    %D%/rounding.c \
     %D%/signature.c \
     %D%/typing.c %D%/typing.h \
     %D%/user.c \

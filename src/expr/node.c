@@ -130,7 +130,10 @@ static struct column cast_argument(const struct expr *expr, const struct frame *
     for (size_t i = 0; ignored && to.faults && i < to.rows; i++)
         if (to.faults[i] == ignored)
             to.faults[i] = FAULT_NONE;
-    column_inherit_faults(frame->arena, &to, &from);
+    if (ignored || type_is_real(to.type))
+        inherit_argument_faults(frame->arena, &to, &from);
+    else
+        column_inherit_faults(frame->arena, &to, &from);
     return to;
 }
 
@@ -184,7 +187,8 @@ const struct expr *expr_cast_any(struct binder *binder, const struct expr *input
 const struct expr *node_convert(struct binder *binder, const struct expr *expr,
                                 const struct type *to)
 {
-    return cast_node(binder, evaluate_conversion, expr, to);
+    return cast_node(binder, to->kind == TYPE_NUMBER ? evaluate_cast : evaluate_conversion, expr,
+                     to);
 }
 
 bool node_try_convert(struct binder *binder, const struct expr **expr, const struct type *to,

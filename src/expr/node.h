@@ -66,12 +66,20 @@ const struct expr *node_faulty_constant(struct binder *binder, const struct type
 /* With or without a fault. */
 bool node_is_constant(const struct expr *expr);
 
-/* A cast that must exist. The rounding that it does is no fault. */
+/* A cast that must exist. The rounding that it does is no fault, except past a NUMBER's digits. */
 const struct expr *node_convert(struct binder *binder, const struct expr *expr,
                                 const struct type *to);
 /* The same, or an error where there is no such cast. */
 bool node_try_convert(struct binder *binder, const struct expr **expr, const struct type *to,
                       struct location at, struct lade_error *err);
+/* Casts a number to DOUBLE, with FAULT_ROUNDED where that does not read back the same. */
+const struct expr *node_promote_to_double(struct binder *binder, const struct expr *number);
+/* For a value that is about to be rounded on purpose: the digits that it has lost do not matter. */
+const struct expr *node_forget_rounding(struct binder *binder, const struct expr *expr);
+/* Gives a result the faults of its argument, but FAULT_ROUNDED only if it could show those digits.
+ */
+void inherit_argument_faults(struct arena *arena, struct column *result,
+                             const struct column *argument);
 /* Bytes as text: NULL with FAULT_SYNTAX where they are not UTF-8. */
 const struct expr *node_check_utf8(struct binder *binder, const struct expr *bytes);
 

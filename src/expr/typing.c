@@ -9,6 +9,11 @@ const struct type *numeric_type(const struct type *type)
     return type_is_numeric(type) ? type : NULL;
 }
 
+bool has_fixed_point(const struct type *type)
+{
+    return type->kind <= TYPE_LARGEINT || type_is_decimal(type);
+}
+
 int whole_digits(const struct type *type)
 {
     static const int digits[] = {
@@ -16,12 +21,12 @@ int whole_digits(const struct type *type)
         [TYPE_INT] = 10,    [TYPE_BIGINT] = 19, [TYPE_LARGEINT] = 39,
     };
 
-    return type->kind == TYPE_DECIMAL ? type->precision - type->scale : digits[type->kind];
+    return type_is_decimal(type) ? type->precision - type->scale : digits[type->kind];
 }
 
 int scale_of(const struct type *type)
 {
-    return type->kind == TYPE_DECIMAL || type->kind == TYPE_DATETIME ? type->scale : 0;
+    return type_is_decimal(type) || type->kind == TYPE_DATETIME ? type->scale : 0;
 }
 
 const struct type *decimal_type(struct arena *arena, int whole, int scale)
@@ -46,13 +51,19 @@ static const struct type *wider_number(struct arena *arena, const struct type *a
 
     if (type_is_real(later))
         return type_of(TYPE_DOUBLE);
-    if (later->kind != TYPE_DECIMAL)
+    if (!has_fixed_point(a) || !has_fixed_point(b))
+        return type_of(TYPE_NUMBER);
+    if (!type_is_decimal(later))
         return later;
 
     int whole = MAX(whole_digits(a), whole_digits(b)), scale = MAX(scale_of(a), scale_of(b));
 
-    return whole + scale > MAX_DECIMAL_DIGITS ? type_of(TYPE_NUMBER)
-                                              : decimal_type(arena, whole, scale);
+    if (whole + scale > MAX_DECIMAL_DIGITS)
+        return type_of(TYPE_NUMBER);
+
+    const struct type *decimal = decimal_type(arena, whole, scale);
+
+    return later->kind == TYPE_NUMBER ? type_unrounded(arena, decimal) : decimal;
 }
 
 static const struct type *merge_members(struct arena *arena, const struct type *a,
@@ -149,8 +160,13 @@ const struct type *unify(struct binder *binder, struct exprs exprs, size_t first
         }
         type = both;
     }
-    for (size_t i = first; i < exprs.count; i += step)
-        if (!node_try_convert(binder, &exprs.items[i], type, at, err))
+    for (size_t i = first; i < exprs.count; i += step) {
+        const struct expr **item = &exprs.items[i];
+
+        if (rule == branch_type && type->kind == TYPE_DOUBLE && has_fixed_point((*item)->type))
+            *item = node_promote_to_double(binder, *item);
+        else if (!node_try_convert(binder, item, type, at, err))
             return NULL;
+    }
     return type;
 }

@@ -5,9 +5,11 @@
 
 /* What a value is in arithmetic: text is a NUMBER, and BOOLEAN and NULL are TINYINT. */
 const struct type *numeric_type(const struct type *type);
-/* The digits before the point that an integer or DECIMAL type can need. */
+/* Whether it is an integer or a decimal, and so has whole_digits(). */
+bool has_fixed_point(const struct type *type);
+/* The digits before the point that such a type can need. */
 int whole_digits(const struct type *type);
-/* The digits after the point of a DECIMAL or DATETIME, else 0. */
+/* The digits after the point of a decimal or DATETIME, else 0. */
 int scale_of(const struct type *type);
 /* DECIMAL with these digits before and after the point, or with 38 in all if that is fewer. */
 const struct type *decimal_type(struct arena *arena, int whole, int scale);

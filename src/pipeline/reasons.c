@@ -92,7 +92,7 @@ static const char *hint_for(struct arena *arena, struct cell cell, struct text v
     if (fault == FAULT_RANGE)
         return "Give the column a wider type.";
     if (fault == FAULT_ROUNDED)
-        return "Give the column more digits, or round on purpose in SET.";
+        return "Give the column more digits, or round on purpose with round() or CAST.";
     if (value.length == 0 && !may_state(cell, "empty_field_as_null"))
         return "If empty text means NULL, say so with nullif().";
     if (value.length == 0)
@@ -136,6 +136,10 @@ struct reject reason_of_fault(struct arena *arena, struct cell cell)
         reject.value = (struct text){ 0 };
         reject.reason = arena_printf(arena, "a value on the way to column \"%s\" %s",
                                      cell.def->name, fault_describe(fault));
+        if (fault == FAULT_ROUNDED && type_is_numeric(cell.raw->type))
+            reject.hint =
+                "If the rounding is wanted, say so with round(). A quotient has four more "
+                "decimal places than its dividend, which CAST can widen.";
         if (fault == FAULT_ROUNDED && cell.raw->type->kind == TYPE_DATETIME && is_typed(cell))
             reject.hint = "DATETIME keeps microseconds. A STRING column keeps nanoseconds, and "
                           "\"strict_mode\"=\"true\" lets them be rounded.";

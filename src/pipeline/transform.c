@@ -120,16 +120,25 @@ static void drop_unstorable(struct work *work, const struct column_plan *column)
     work->slots[column->slot] = kept;
 }
 
-static bool is_altered(const struct column_plan *column, enum fault fault)
+static bool changes_the_input(const struct column_plan *column, enum fault fault)
 {
     return fault > FAULT_ROUNDED || (fault == FAULT_ROUNDED && column->from_source);
+}
+
+/* A generated column asks for the digits of its type, and a DATE column for a computed time's day.
+ */
+static bool is_altered(const struct column_plan *column, enum fault fault)
+{
+    bool asks_for_rounding = column->def->generated || column->def->type->kind == TYPE_DATE;
+
+    return changes_the_input(column, fault) || (fault == FAULT_ROUNDED && !asks_for_rounding);
 }
 
 static bool costs_the_row(const struct work *work, const struct column_plan *column,
                           enum fault fault)
 {
     if (work->options->strictness == STRICT_ALL)
-        return is_altered(column, fault);
+        return changes_the_input(column, fault);
     return fault_is_fatal(fault) ||
            (work->options->strictness == STRICT_ON && column->direct && fault > FAULT_ROUNDED);
 }

@@ -96,12 +96,23 @@ static bool replaces(const struct aggregate *aggregate, const struct value *late
     return aggregate->kind == AGGREGATE_MIN ? order < 0 : order > 0;
 }
 
+static void take_value(const struct aggregate *aggregate, struct accumulator *accumulator,
+                       const struct accumulator *later, struct arena *arena)
+{
+    accumulator->value = value_copy(aggregate->gathered, &later->value, arena);
+    if (accumulator->fault <= FAULT_ROUNDED)
+        accumulator->fault = later->fault;
+}
+
 bool accumulator_merge(const struct aggregate *aggregate, struct accumulator *accumulator,
                        const struct accumulator *later, struct arena *arena, struct lade_error *err)
 {
     bool ok = true;
 
-    accumulator->fault = MAX(accumulator->fault, later->fault);
+    /* Lost digits matter only in a value that goes into the result. */
+    if (later->fault > FAULT_ROUNDED || is_total(aggregate) ||
+        aggregate->kind == AGGREGATE_GROUP_CONCAT)
+        accumulator->fault = MAX(accumulator->fault, later->fault);
     if (!later->count)
         return true;
     if (is_total(aggregate))
@@ -110,13 +121,13 @@ bool accumulator_merge(const struct aggregate *aggregate, struct accumulator *ac
         ok = concatenate(aggregate, accumulator, later->value.text, arena, err);
     else if (aggregate->kind != AGGREGATE_COUNT &&
              replaces(aggregate, &later->value, &accumulator->value))
-        accumulator->value = value_copy(aggregate->gathered, &later->value, arena);
+        take_value(aggregate, accumulator, later, arena);
     accumulator->count += later->count;
     return ok;
 }
 
 /* The average of a 192-bit sum, with `more_digits` after its point, rounded half away from zero. */
-static int128 average_wide(const struct accumulator *total, int more_digits)
+static int128 average_wide(struct accumulator *total, int more_digits)
 {
     uint128 low = (uint128)total->value.wide, count = (uint128)total->count, quotient = 0;
     int64_t high = total->carry - (total->value.wide < 0);
@@ -134,14 +145,28 @@ static int128 average_wide(const struct accumulator *total, int more_digits)
         quotient = quotient << 64 | remainder / count;
         remainder %= count;
     }
+    if (remainder * scale % count)
+        total->fault = MAX(total->fault, FAULT_ROUNDED);
     quotient = quotient * scale + (2 * remainder * scale + count) / (2 * count);
     return (int128)(negative ? -quotient : quotient);
+}
+
+static bool average_numbers(const struct type *result, struct accumulator *total)
+{
+    struct number count = { total->count, 0 }, average;
+    enum fault fault = number_divide(total->value.number, count, &average);
+
+    total->value.number = average;
+    if (fault <= FAULT_ROUNDED && result->kind == TYPE_DECIMAL)
+        fault = fault_graver(fault, number_to_decimal(average, result->precision, result->scale,
+                                                      &total->value.wide));
+    total->fault = MAX(total->fault, fault);
+    return fault <= FAULT_ROUNDED;
 }
 
 static bool finish_average(const struct aggregate *aggregate, struct accumulator *total)
 {
     struct value *value = &total->value;
-    struct number count = { total->count, 0 };
 
     switch (aggregate->gathered->kind) {
     case TYPE_DOUBLE:
@@ -151,7 +176,7 @@ static bool finish_average(const struct aggregate *aggregate, struct accumulator
         value->wide = average_wide(total, aggregate->result->scale - aggregate->gathered->scale);
         return true;
     case TYPE_NUMBER:
-        return number_divide(value->number, count, &value->number) <= FAULT_ROUNDED;
+        return average_numbers(aggregate->result, total);
     default:
         /* A long double holds any BIGINT, and leaves bits to spare for the rounding. */
         value->real = (double)((long double)value->wide / (long double)total->count);
@@ -179,6 +204,8 @@ bool accumulator_finish(const struct aggregate *aggregate, struct accumulator *a
 {
     if (aggregate->kind == AGGREGATE_COUNT)
         accumulator->value = (struct value){ .integer = accumulator->count, .valid = true };
+    if (aggregate->kind == AGGREGATE_COUNT && accumulator->fault == FAULT_ROUNDED)
+        accumulator->fault = FAULT_NONE;
     if (!is_total(aggregate) || !accumulator->count)
         return true;
     return (aggregate->kind == AGGREGATE_SUM ? finish_sum(aggregate, accumulator)

@@ -36,6 +36,8 @@ enum fault number_parse_to_scale(struct text text, int scale, struct number *out
 struct number number_trim(struct number number);
 /* Without trailing zeros after the point, and with an exponent only past 1e+76 or 1e-76. */
 void number_print(struct buffer *out, struct number number);
+/* Likewise, but with zeros up to `scale` digits after the point. */
+void number_print_padded(struct buffer *out, struct number number, int scale);
 int number_compare(struct number a, struct number b);
 
 enum fault number_add(struct number a, struct number b, struct number *out);

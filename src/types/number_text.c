@@ -136,6 +136,19 @@ void number_print(struct buffer *out, struct number number)
     print_within(out, number, -2 * MAX_DECIMAL_DIGITS, 2 * MAX_DECIMAL_DIGITS);
 }
 
+void number_print_padded(struct buffer *out, struct number number, int scale)
+{
+    size_t start = out->length;
+    int printed = MAX(-number_trim(number).exponent, 0);
+
+    number_print(out, number);
+    if (printed >= scale || memchr(out->bytes + start, 'e', out->length - start))
+        return;
+    if (!printed)
+        buffer_add_char(out, '.');
+    add_zeros(out, scale - printed);
+}
+
 static struct number shortest(double real, bool single)
 {
     char room[REAL_ROOM];

@@ -94,7 +94,7 @@ void value_print(struct buffer *out, const struct type *type, const struct value
     } else if (type_is_real(type)) {
         real_print(out, value->real, type->kind == TYPE_FLOAT);
     } else if (type->kind == TYPE_NUMBER) {
-        number_print(out, value->number);
+        number_print_padded(out, value->number, type->scale);
     } else if (type->kind == TYPE_IPV4) {
         print_address(out, AF_INET, (uint128)value->integer);
     } else if (type->kind == TYPE_IPV6) {

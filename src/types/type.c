@@ -46,6 +46,14 @@ const struct type *type_decimal(struct arena *arena, int precision, int scale)
     return arena_copy(arena, &type, sizeof type);
 }
 
+const struct type *type_unrounded(struct arena *arena, const struct type *decimal)
+{
+    struct type *type = arena_copy(arena, decimal, sizeof *decimal);
+
+    type->kind = TYPE_NUMBER;
+    return type;
+}
+
 const struct type *type_datetime(int scale)
 {
     static const struct type types[MAX_DATETIME_SCALE + 1] = {
@@ -98,6 +106,7 @@ bool type_equal(const struct type *a, const struct type *b)
         return false;
     switch (a->kind) {
     case TYPE_DECIMAL:
+    case TYPE_NUMBER:
         return a->precision == b->precision && a->scale == b->scale;
     case TYPE_DATETIME:
         return a->scale == b->scale && a->is_instant == b->is_instant;

@@ -18,7 +18,7 @@ enum type_kind {
     TYPE_LARGEINT,
     TYPE_DECIMAL, /* in units of its scale */
     /* LAYOUT_NUMBER */
-    TYPE_NUMBER, /* what text becomes in arithmetic; no column has it */
+    TYPE_NUMBER, /* 38 digits wherever the point is; no column that lade creates has it */
     /* LAYOUT_REAL */
     TYPE_FLOAT, /* a double that a float can hold */
     TYPE_DOUBLE,
@@ -58,7 +58,9 @@ struct fields {
 
 struct type {
     enum type_kind kind;
-    int precision; /* DECIMAL */
+    /* DECIMAL. A NUMBER that has them prints and is stored as that DECIMAL, but keeps more digits.
+     */
+    int precision;
     int scale;     /* DECIMAL, DATETIME: digits after the point */
     size_t length; /* CHAR, VARCHAR: in bytes */
     /*
@@ -72,6 +74,8 @@ struct type {
 /* The kind as SQL means it when written bare: DECIMAL(38,9), DATETIME(0), VARCHAR(65533). */
 const struct type *type_of(enum type_kind kind);
 const struct type *type_decimal(struct arena *arena, int precision, int scale);
+/* The NUMBER that stands for this DECIMAL, and keeps the digits past its scale. */
+const struct type *type_unrounded(struct arena *arena, const struct type *decimal);
 const struct type *type_datetime(int scale);
 const struct type *type_array(struct arena *arena, const struct type *element);
 const struct type *type_copy(const struct type *type, struct arena *arena);
@@ -105,6 +109,12 @@ static inline const struct type *type_of_item(const struct type *type, size_t in
 static inline bool type_is_integer(const struct type *type)
 {
     return type->kind >= TYPE_TINYINT && type->kind <= TYPE_LARGEINT;
+}
+
+/* A DECIMAL, or a NUMBER that stands for one. */
+static inline bool type_is_decimal(const struct type *type)
+{
+    return type->kind == TYPE_DECIMAL || (type->kind == TYPE_NUMBER && type->precision);
 }
 
 static inline bool type_is_real(const struct type *type)

@@ -283,4 +283,8 @@ def test_decimal_arithmetic(lade, left, right, scales):
     for (a, b), row in zip(pairs, rows, strict=True):
         exact = [calculate(WIDE, a, symbol, b) for symbol in "+-*/%"]
         wanted = [None if v is None else padded(v, 38, scale) for v, scale in zip(exact, scales)]
+        if scales[2] < left[1] + right[1]:  # such a product keeps 38 digits past its scale too
+            product = decimal.Context(prec=38, rounding=decimal.ROUND_HALF_UP).multiply(a, b)
+            assert Decimal(row[2]) == product and len(row[2].partition(".")[2]) >= scales[2]
+            wanted[2] = row[2]
         assert list(row[:5]) == wanted, (a, b)

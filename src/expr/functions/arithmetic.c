@@ -1,4 +1,4 @@
-/* Arithmetic and bit operators. No result wraps, and only a DOUBLE one is inexact. */
+/* Arithmetic and bit operators. No result wraps, and a decimal one that is rounded says so. */
 #include <math.h>
 
 #include "expr/function.h"
@@ -91,7 +91,8 @@ static inline enum fault real_operation(enum operation operation, double a, doub
            : operation == MULTIPLY ? a * b
            : operation == DIVIDE   ? a / b
                                    : fmod(a, b);
-    return isfinite(*out) ? FAULT_NONE : FAULT_RANGE;
+    /* NaN and the infinities pass through, but finite operands must not overflow into one. */
+    return isfinite(*out) || !isfinite(a) || !isfinite(b) ? FAULT_NONE : FAULT_RANGE;
 }
 
 /* A quotient is rounded to `*scale` digits, if that is given. */
@@ -179,6 +180,8 @@ static void compute_numbers(const struct expr *node, const struct column *args, 
 
         if (!survives(arena, out, i, fault))
             out->numbers[i] = (struct number){ 0 };
+        else if (fault && operation != QUOTIENT)
+            column_mark(arena, out, i, fault);
     }
 }
 
@@ -205,6 +208,18 @@ static void compute_through_number(struct call *call, const struct type *result)
     call_compute_then_convert(call, type_of(TYPE_NUMBER), result);
 }
 
+/* The result prints like that DECIMAL, but is not rounded to its scale. */
+static void compute_unrounded(struct call *call, const struct type *decimal)
+{
+    compute_as(call, type_of(TYPE_NUMBER));
+    call->node->type = type_unrounded(call->binder->arena, decimal);
+}
+
+static bool has_unrounded_operand(const struct call *call)
+{
+    return call->args[0]->type->kind == TYPE_NUMBER || call->args[1]->type->kind == TYPE_NUMBER;
+}
+
 /* Past 38 digits the scale gives way, though never below that of an operand. */
 static const struct type *fitted_decimal(const struct call *call, int whole, int scale)
 {
@@ -219,8 +234,8 @@ static void bind_decimal_product(struct call *call, const struct type *a, const 
     int scale = scale_of(a) + scale_of(b);
     const struct type *result = fitted_decimal(call, whole_digits(a) + whole_digits(b), scale);
 
-    if (result->scale < scale) {
-        compute_through_number(call, result);
+    if (result->scale < scale || has_unrounded_operand(call)) {
+        compute_unrounded(call, result);
         return;
     }
     for (size_t i = 0; i < call->count; i++)
@@ -241,6 +256,8 @@ static void bind_decimal(struct call *call, enum operation operation)
     else if (operation == DIVIDE)
         compute_through_number(call, fitted_decimal(call, whole_digits(a) + scale_of(b),
                                                     scale_of(a) + DIVISION_DIGITS));
+    else if (has_unrounded_operand(call))
+        compute_unrounded(call, sum);
     else if (whole + scale > MAX_DECIMAL_DIGITS)
         compute_through_number(call, sum);
     else
@@ -267,7 +284,7 @@ static bool bind_arithmetic(struct call *call)
         compute_as(call, type_of(TYPE_LARGEINT));
     else if (operation == QUOTIENT)
         compute_through_number(call, type_of(TYPE_LARGEINT));
-    else if (widest == TYPE_DECIMAL)
+    else if (has_fixed_point(call->args[0]->type) && has_fixed_point(call->args[1]->type))
         bind_decimal(call, operation);
     else
         compute_as(call, type_of(widest == TYPE_NUMBER ? TYPE_NUMBER : TYPE_DOUBLE));

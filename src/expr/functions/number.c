@@ -47,6 +47,8 @@ static enum fault sign(struct row *row, struct value *out)
     int order = value_compare(row_type(row, 0), &row->args[0],
                               &(struct value){ .number = { 0 }, .valid = true });
 
+    if (type_is_real(row_type(row, 0)) && isnan(row->args[0].real))
+        return FAULT_RANGE;
     out->integer = (order > 0) - (order < 0);
     return FAULT_NONE;
 }
@@ -83,29 +85,85 @@ static bool bind_pmod(struct call *call)
     return true;
 }
 
-static enum fault round_number(struct row *row, struct value *out)
+static enum fault round_digits(const struct row *row, struct number number, struct number *out)
 {
     int64_t places = row->count == 2 ? row->args[1].integer : 0;
     int scale = (int)MIN(MAX(places, -FARTHEST_PLACE), FARTHEST_PLACE);
+
+    *out = number_round(number, scale, (enum rounding)row->variant);
+    if (!out->digits)
+        out->exponent = MIN(out->exponent, 0);
+    return out->exponent > NUMBER_WHOLE_DIGITS ? FAULT_RANGE : FAULT_NONE;
+}
+
+static enum fault round_number(struct row *row, struct value *out)
+{
     bool is_wide = row_type(row, 0)->kind == TYPE_LARGEINT;
     struct number number = is_wide ? (struct number){ row->args[0].wide, 0 } : row->args[0].number;
 
-    out->number = number_round(number, scale, (enum rounding)row->variant);
-    return FAULT_NONE;
+    return round_digits(row, number, &out->number);
 }
 
-/* With room for a carry. `places` is NULL if it differs from row to row. */
-static const struct type *rounded_type(struct arena *arena, const struct type *type,
-                                       const struct value *places)
+static enum fault round_real(struct row *row, struct value *out)
 {
+    double real = row->args[0].real;
+    bool is_float = row_type(row, 0)->kind == TYPE_FLOAT;
+    struct number number;
+
+    out->real = real;
+    if (!isfinite(real))
+        return FAULT_NONE;
+    if (round_digits(row, is_float ? number_of_float((float)real) : number_of_real(real), &number))
+        return FAULT_RANGE;
+    out->real = number_to_real(number);
+    return isfinite(out->real) ? FAULT_NONE : FAULT_RANGE;
+}
+
+/*
+ * The digits before the point that the result may need. A carry adds one, and ceil(2.5, -2) is 100
+ * however few digits 2.5 has. `places` is NULL if it differs from row to row.
+ */
+static int rounded_whole_digits(const struct call *call, const struct value *places)
+{
+    enum rounding rounding = (enum rounding)call->node->function->variant;
+    int whole = whole_digits(call->args[0]->type);
+
+    if (rounding != ROUND_FLOOR && rounding != ROUND_CEILING)
+        return whole + 1;
+    int64_t unit = places ? -MAX(places->integer, -FARTHEST_PLACE) : FARTHEST_PLACE;
+
+    return (int)MAX(whole, unit) + 1;
+}
+
+static const struct type *rounded_integer_type(const struct type *type, int whole)
+{
+    const struct type *result = wider_integer(type);
+
+    /* A type holds any number that has one digit fewer than its largest. */
+    while (result->kind < TYPE_LARGEINT && whole_digits(result) <= whole)
+        result = wider_integer(result);
+    return result;
+}
+
+static const struct type *rounded_type(const struct call *call, const struct value *places)
+{
+    struct arena *arena = call->binder->arena;
+    const struct type *type = call->args[0]->type;
+
+    if (!has_fixed_point(type))
+        return type;
+
+    int whole = rounded_whole_digits(call, places);
+
     if (type_is_integer(type))
-        return wider_integer(type);
-    if (type->kind != TYPE_DECIMAL)
-        return type_is_real(type) ? type_of(TYPE_DOUBLE) : type;
+        return rounded_integer_type(type, whole);
 
     int scale = places ? (int)MIN(MAX(places->integer, 0), type->scale) : type->scale;
+    const struct type *decimal = decimal_type(arena, whole, scale);
+    bool may_keep_more = type->kind == TYPE_NUMBER && (!places || places->integer > scale);
+    bool may_overflow = !places && whole + scale > MAX_DECIMAL_DIGITS;
 
-    return decimal_type(arena, whole_digits(type) + 1, scale);
+    return may_keep_more || may_overflow ? type_unrounded(arena, decimal) : decimal;
 }
 
 static bool bind_rounding(struct call *call)
@@ -118,11 +176,20 @@ static bool bind_rounding(struct call *call)
         call->result = call->args[0];
         return true;
     }
+    if (type->kind != TYPE_DECIMAL || !places || places->integer <= type->scale)
+        call->args[0] = node_forget_rounding(call->binder, call->args[0]);
+    if (type_is_real(type)) {
+        call->node->type = type_of(TYPE_DOUBLE);
+        call_use_row(call, round_real);
+        return true;
+    }
+
+    const struct type *result = rounded_type(call, places);
+
     /* As a NUMBER, it would have lost its 39th digit before it was rounded. */
     if (type->kind != TYPE_LARGEINT)
         call_convert(call, 0, type_of(TYPE_NUMBER));
-    call_compute_then_convert(call, type_of(TYPE_NUMBER),
-                              rounded_type(call->binder->arena, type, places));
+    call_compute_then_convert(call, type_of(TYPE_NUMBER), result);
     return true;
 }
 

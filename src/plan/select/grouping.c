@@ -70,11 +70,13 @@ static bool type_total(struct arena *arena, struct aggregate *total, struct lade
 
     if (type_is_real(type)) {
         total->gathered = total->result = type_of(TYPE_DOUBLE);
-    } else if (type->kind == TYPE_DECIMAL) {
+    } else if (type_is_decimal(type)) {
         int room = MAX_DECIMAL_DIGITS - (type->precision - type->scale);
         int scale = average ? MAX(type->scale, MIN(AVERAGE_SCALE, room)) : type->scale;
 
         total->result = type_decimal(arena, MAX_DECIMAL_DIGITS, scale);
+        if (type->kind == TYPE_NUMBER && !average)
+            total->result = type_unrounded(arena, total->result);
     } else if (type_is_string(type) || type_is_json(type) || type->kind == TYPE_NUMBER ||
                (average && type->kind == TYPE_LARGEINT)) {
         total->gathered = total->result = type_of(TYPE_NUMBER);

@@ -24,6 +24,8 @@ bool table_copy(const struct planner *planner, const struct table_def *original,
 
 const struct type *storable_type(struct arena *arena, const struct type *type)
 {
+    if (type_is_decimal(type))
+        return type_decimal(arena, type->precision, type->scale);
     if (type->kind == TYPE_NULL || type->kind == TYPE_NUMBER)
         return type_of(type->kind == TYPE_NULL ? TYPE_STRING : TYPE_DECIMAL);
     if (type->is_instant)

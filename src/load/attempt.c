@@ -56,7 +56,10 @@ static void warn(struct load *load, const char *warning)
 static void gather_warnings(struct load *load)
 {
     size_t unfinished = load->intake.unfinished;
+    const char *of_mark = watermark_warning(&load->watermark, &load->arena);
 
+    if (of_mark && !load->summary.failure)
+        warn(load, of_mark);
     for (size_t i = 0; i < load->plan->clauses.count && load->feeds[i]; i++)
         if (load->feeds[i]->warning)
             warn(load, load->feeds[i]->warning);

@@ -1,35 +1,68 @@
 #include "load/watermark.h"
 
+#include <inttypes.h>
+
 #include "base/clock.h"
 #include "load/ledger.h"
+#include "plan/sync/mark.h"
+
+static bool is_new(const struct sync_record *record, const struct value *value)
+{
+    const struct mark *mark = record->mark;
+
+    if (record->takes_all)
+        return true;
+    if (mark->is_keyed)
+        return value_compare(mark->type, value, &record->bound) >= 0;
+    return value_compare(mark->type, value, &mark->value) > 0 && !mark_lists(mark, value);
+}
+
+/* Without keys a value is taken once, so one early row would stand for all the rows of its day. */
+static bool must_wait(const struct mark *mark, const struct value *value)
+{
+    return !mark->is_keyed && mark->type->kind == TYPE_DATE && mark_is_in_future(mark, value);
+}
+
+static bool finish_mark(struct watermark *self, struct lade_error *err)
+{
+    const char *column = self->plan->sync->mark_column;
+
+    mark_settle(self->next);
+    if (!mark_is_in_far_future(self->next, &self->next->value))
+        return true;
+    error_set(err, ERROR_LIMIT,
+              "\"%s\" has more than %d times in the future, which is more than a destination "
+              "without keys can keep track of",
+              column, MOST_OUTLIERS);
+    return error_hint(err, "Add WHERE %s <= now(), and each such row arrives when its time comes.",
+                      column);
+}
 
 static bool next_batch(struct source *source, struct batch **out, struct lade_error *err)
 {
     struct watermark *self = (struct watermark *)source;
-    const struct sync_record *record = self->plan->sync;
 
     if (!self->rows->methods->next(self->rows, out, err))
         return false;
     if (!*out)
-        return true;
+        return finish_mark(self, err);
     struct batch *batch = *out;
-    const struct column *marks = &batch->columns[batch->column_count - 1];
-    bool *is_new = arena_alloc(&batch->arena, batch->rows);
-    struct value highest = self->highest;
-    struct arena kept = { 0 };
+    const struct column *values = &batch->columns[batch->column_count - 1];
+    bool *is_taken = arena_alloc(&batch->arena, batch->rows);
 
     for (size_t row = 0; row < batch->rows; row++) {
-        struct value value = column_get(marks, row);
+        struct value value = column_get(values, row);
 
-        is_new[row] = record->takes_all ||
-                      value_compare(marks->type, &value, &record->bound) >= !record->takes_bound;
-        if (value_compare(marks->type, &value, &highest) > 0)
-            highest = value;
+        is_taken[row] = is_new(self->plan->sync, &value);
+        if (is_taken[row] && must_wait(self->next, &value)) {
+            is_taken[row] = false;
+            self->postponed++;
+        }
+        if (is_taken[row])
+            mark_offer(self->next, &value);
     }
-    self->highest = value_copy(marks->type, &highest, &kept);
-    arena_free(&self->arena);
-    self->arena = kept;
-    batch_keep(batch, is_new);
+    mark_keep_text(self->next, &self->arena);
+    batch_keep(batch, is_taken);
     return true;
 }
 
@@ -41,10 +74,18 @@ static void close_rows(struct source *source)
 struct source *watermark_watch(struct watermark *self, struct source *rows)
 {
     static const struct source_methods methods = { next_batch, close_rows };
+    const struct mark *earlier = self->plan->sync->mark;
 
     self->base = (struct source){ &methods, rows->columns };
     self->rows = rows;
-    self->highest = self->plan->sync->mark;
+    self->postponed = 0;
+    self->next = memory_new(sizeof *self->next);
+    *self->next = *earlier;
+    self->next->has_overflowed = false;
+    /* The time of some outliers may have come. */
+    self->next->outlier_count = 0;
+    for (size_t i = 0; i < earlier->outlier_count; i++)
+        mark_offer(self->next, &earlier->outliers[i]);
     return &self->base;
 }
 
@@ -53,21 +94,15 @@ static const char *table_of(const struct watermark *self)
     return self->plan->clauses.items->table.def->name;
 }
 
-bool watermark_claim(struct watermark *self, struct txn *txn, struct lade_error *err)
+static bool check_unchanged(const struct watermark *self, struct txn *txn, const char *url,
+                            const char *expected, struct lade_error *err)
 {
-    const struct sync_record *record = self->plan->sync;
-    struct ledger_entry stored = { 0 };
+    struct ledger_entry stored;
     struct arena arena = { 0 };
+    bool ok = ledger_find(txn->target, table_of(self), url, &arena, &stored, err);
 
-    if (!record)
-        return true;
-    bool ok = txn->methods->hold_records(txn, table_of(self), err) &&
-              (!record->mark_url ||
-               ledger_find(txn->target, table_of(self), record->mark_url, &arena, &stored, err));
-
-    if (ok &&
-        (stored.version && record->printed_mark ? strcmp(stored.version, record->printed_mark) != 0
-                                                : stored.version != record->printed_mark)) {
+    if (ok && (stored.version && expected ? strcmp(stored.version, expected) != 0
+                                          : stored.version != expected)) {
         error_set(err, ERROR_UNAVAILABLE,
                   "another SYNC of \"%s\" has finished since this one began", table_of(self));
         ok = error_hint(err, "Run it again, for what is new since then.");
@@ -76,32 +111,100 @@ bool watermark_claim(struct watermark *self, struct txn *txn, struct lade_error 
     return ok;
 }
 
+bool watermark_claim(struct watermark *self, struct txn *txn, struct lade_error *err)
+{
+    const struct sync_record *record = self->plan->sync;
+
+    if (!record)
+        return true;
+    if (!txn->methods->hold_records(txn, table_of(self), err))
+        return false;
+    if (!record->mark)
+        return true;
+    if (!check_unchanged(self, txn, record->mark_url, record->printed_mark, err))
+        return false;
+    return check_unchanged(self, txn, record->outliers_url, record->printed_outliers, err);
+}
+
+static const char *print_value(const struct mark *mark, const struct value *value,
+                               struct arena *arena)
+{
+    struct buffer printed = { 0 };
+
+    if (value->valid)
+        value_print(&printed, mark->type, value);
+    return buffer_finish(&printed, arena).bytes;
+}
+
 bool watermark_record(struct watermark *self, struct txn *txn, uint64_t rows,
                       struct lade_error *err)
 {
     const struct sync_record *record = self->plan->sync;
-    const struct fields *fields = &self->base.columns;
-    struct buffer mark = { 0 };
+    size_t count = 1;
 
     if (!record)
         return true;
-    if (self->highest.valid)
-        value_print(&mark, fields->items[fields->count - 1].type, &self->highest);
-
-    struct ledger_entry entries[2] = { { table_of(self), record->source_url, record->columns,
+    struct ledger_entry entries[3] = { { table_of(self), record->source_url, record->columns,
                                          .rows = rows, .label = self->plan->label,
                                          .loaded_at = clock_now() } };
 
-    entries[1] = entries[0];
-    entries[1].url = record->mark_url;
-    entries[1].version = buffer_string(&mark);
-    bool ok = txn->methods->record_files(txn, entries, record->mark_url ? 2 : 1, err);
+    if (record->mark) {
+        entries[1] = entries[2] = entries[0];
+        entries[1].url = record->mark_url;
+        entries[1].version = print_value(self->next, &self->next->value, &self->arena);
+        entries[2].url = record->outliers_url;
+        entries[2].version = mark_print_outliers(self->next, &self->arena);
+        count = 3;
+    }
+    return txn->methods->record_files(txn, entries, count, err);
+}
 
-    buffer_free(&mark);
-    return ok;
+/* One that the last SYNC did not know, and that no difference of zones explains; or NULL. */
+static const struct value *find_new_outlier(const struct watermark *self)
+{
+    const struct sync_record *record = self->plan->sync;
+    const struct mark *next = self->next;
+
+    for (size_t i = next->outlier_count; i-- > 0;) {
+        const struct value *outlier = &next->outliers[i];
+        bool is_known = record->printed_outliers && mark_lists(record->mark, outlier);
+
+        if (!is_known && (type_is_numeric(next->type) || mark_is_in_far_future(next, outlier)))
+            return outlier;
+    }
+    return NULL;
+}
+
+const char *watermark_warning(const struct watermark *self, struct arena *arena)
+{
+    if (!self->next)
+        return NULL;
+    const char *column = self->plan->sync->mark_column;
+    const struct value *outlier = find_new_outlier(self);
+
+    if (self->postponed)
+        return arena_printf(arena,
+                            "\"%s\" is a day in the future in %" PRIu64 " row%s, which a "
+                            "destination without keys gets when that day has come",
+                            column, self->postponed, plural(self->postponed));
+    if (outlier)
+        return arena_printf(arena,
+                            "\"%s\" has the value %s, which is %s; the mark stays below it, so "
+                            "that later rows still arrive",
+                            column, print_value(self->next, outlier, arena),
+                            type_is_numeric(self->next->type) ? "far above the others"
+                                                              : "in the future");
+    if (self->next->has_overflowed)
+        return arena_printf(arena,
+                            "\"%s\" has more than %d times in the future; if they are those of "
+                            "another zone, name it with the property \"timezone\"",
+                            column, MOST_OUTLIERS);
+    return NULL;
 }
 
 void watermark_free(struct watermark *self)
 {
+    free(self->next);
+    self->next = NULL;
     arena_free(&self->arena);
 }

@@ -8,8 +8,9 @@ struct watermark {
     struct source base;
     const struct load_plan *plan;
     struct source *rows;
-    struct arena arena;
-    struct value highest;
+    struct mark *next;  /* for the next SYNC */
+    struct arena arena; /* for its text */
+    uint64_t postponed; /* rows that wait for their day */
 };
 
 /* Takes over the rows of an incremental SYNC. The watermark must outlive the source that it gives.
@@ -19,5 +20,7 @@ struct source *watermark_watch(struct watermark *watermark, struct source *rows)
 bool watermark_claim(struct watermark *watermark, struct txn *txn, struct lade_error *err);
 bool watermark_record(struct watermark *watermark, struct txn *txn, uint64_t rows,
                       struct lade_error *err);
+/* What the user should know of the rows that were read, or NULL. */
+const char *watermark_warning(const struct watermark *watermark, struct arena *arena);
 void watermark_free(struct watermark *watermark);
 #endif

@@ -73,12 +73,11 @@ struct clause_plan {
 struct sync_record {
     const char *source_url, *columns; /* the types that were carried */
     /* The rest is for an incremental one. The mark's column is its last clause's last field. */
-    const char *mark_url;
-    const char *printed_mark; /* as the plan found it, or NULL */
-    struct value mark;
+    const struct mark *mark;
+    const char *mark_column, *mark_url, *outliers_url;
+    const char *printed_mark, *printed_outliers; /* as the plan found them, or NULL */
     bool takes_all;
     struct value bound; /* otherwise only rows from here on */
-    bool takes_bound;
 };
 
 struct load_plan {

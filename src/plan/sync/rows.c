@@ -2,6 +2,7 @@
  * gone. */
 #include "plan/label.h"
 #include "plan/mapping.h"
+#include "plan/sync/mark.h"
 #include "plan/sync/sync.h"
 #include "plan/table/define.h"
 #include "types/calendar.h"
@@ -182,24 +183,15 @@ static bool has_new_column(const struct sync *sync)
 static bool find_bound(const struct sync *sync, const struct column_def *by,
                        struct sync_record *record, struct lade_error *err)
 {
-    struct arena *arena = sync->planner->arena;
     int64_t overlap;
 
-    record->mark_url = arena_printf(arena, "%s/%s", sync->source_url, by->name);
-    if (!read_overlap(sync, by->type, &overlap, err) ||
-        !sync_recall(sync, record->mark_url, &record->printed_mark, err))
+    if (!read_overlap(sync, by->type, &overlap, err))
         return false;
-    if (record->printed_mark && *record->printed_mark &&
-        value_parse(&(struct cast_context){ .arena = arena }, text_of(record->printed_mark),
-                    by->type, &record->mark) != FAULT_NONE) {
-        error_set(err, ERROR_REFUSED, "the mark \"%s\" does not fit the type that \"%s\" has now",
-                  record->printed_mark, by->name);
-        return error_hint(err, "TRUNCATE the destination, and it is synced afresh.");
-    }
+    if (!sync_recall_mark(sync, by, record, err))
+        return false;
     /* Old rows have a value in a new column too, which only a table with keys can take. */
-    record->takes_all = !record->printed_mark || (is_keyed(sync) && has_new_column(sync));
-    record->takes_bound = is_keyed(sync);
-    record->bound = step_back(by->type, record->mark, overlap, arena);
+    record->takes_all |= is_keyed(sync) && has_new_column(sync);
+    record->bound = step_back(by->type, record->mark->value, overlap, sync->planner->arena);
     return true;
 }
 

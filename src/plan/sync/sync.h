@@ -23,6 +23,9 @@ bool sync_study(const struct planner *planner, const struct statement *statement
 /* The destination's entry under that URL; NULL if it has none. */
 bool sync_recall(const struct sync *sync, const char *url, const char **out,
                  struct lade_error *err);
+/* Fills in what the record says of the mark, all but its bound. */
+bool sync_recall_mark(const struct sync *sync, const struct column_def *by,
+                      struct sync_record *record, struct lade_error *err);
 /* The type that the column had at the last sync, or NULL. */
 const char *sync_earlier_type(const struct sync *sync, const char *column);
 /* The source's column that the carried one copies as it is, or NULL. */

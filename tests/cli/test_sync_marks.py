@@ -1,0 +1,137 @@
+"""The mark of an incremental SYNC, among values that are far ahead of the others."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+KEYS = pytest.mark.parametrize("keys", ["id", ""])
+# The type; two ordinary values; an outlier.
+KINDS = pytest.mark.parametrize(
+    "kind, first, later, wild",
+    [
+        ("DATETIME", "2020-01-01 10:00:00", "2020-01-01 11:00:00", "2999-01-01 00:00:00"),
+        ("STRING", "2020-01-01T10:00:00", "2020-01-01T11:00:00", "2999-01-01T00:00:00"),
+        ("BIGINT", "5000000", "5000001", "9999999"),
+        ("DECIMAL(20,2)", "1.50", "2.50", "999999999999.00"),
+    ],
+)
+
+
+def start(lade, kind):
+    lade.bind("sqlite:bound.sqlite")
+    lade.sql(f"CREATE TABLE src (id INT, changed {kind}) UNIQUE KEY (id)")
+
+
+def statement(keys, rest=""):
+    return f'SYNC TABLE src TO dst {rest} INCREMENTAL BY changed PROPERTIES ("keys"="{keys}")'
+
+
+def sync(lade, keys, *rows, rest=""):
+    """Adds the rows to the source, syncs, and returns the warnings."""
+    values = ", ".join(f"({number}, '{changed}')" for number, changed in rows)
+    insert = f"INSERT INTO src VALUES {values};" if rows else ""
+    done = lade.attempt(insert + statement(keys, rest), "--quiet")
+    assert done.returncode == 0, done.stderr
+    return done.stderr
+
+
+def ids(lade):
+    return [int(row[0]) for row in lade.rows("SELECT id FROM dst ORDER BY id")]
+
+
+def store_plain_mark(lade, mark):
+    """As the releases did that kept no list of outliers."""
+    with closing(sqlite3.connect(lade.work / "bound.sqlite")) as target, target:
+        assert target.execute("DELETE FROM lade_files WHERE url LIKE '%#outliers'").rowcount == 1
+        target.execute("UPDATE lade_files SET version = ? WHERE url LIKE '%/changed'", [mark])
+
+
+@KEYS
+@KINDS
+def test_a_row_dated_in_the_future_does_not_silence_a_sync(lade, keys, kind, first, later, wild):
+    start(lade, kind)
+    assert f'"changed" has the value {wild}' in sync(lade, keys, (1, first), (2, wild))
+    assert sync(lade, keys, (3, later)) == sync(lade, keys) == ""
+    assert ids(lade) == [1, 2, 3]
+
+
+@KEYS
+@KINDS
+def test_a_stored_mark_that_is_an_outlier_is_mended(lade, keys, kind, first, later, wild):
+    start(lade, kind)
+    sync(lade, keys, (1, first), (2, wild))
+    store_plain_mark(lade, wild)
+    assert f'"changed" has the value {wild}' in sync(lade, keys, (3, later))
+    assert sync(lade, keys) == ""
+    assert ids(lade) == [1, 2, 3]
+
+
+def test_a_future_mark_that_cannot_be_mended_stops_the_sync(lade):
+    start(lade, "DATETIME")
+    sync(lade, "", (1, "2020-01-01"), rest="(id)")
+    store_plain_mark(lade, "2999-01-01 00:00:00")
+    assert 'the mark of "changed" is in the future' in lade.refused(statement("", "(id)"))
+
+
+def test_rows_deleted_from_the_destination_do_not_lower_a_mark(lade):
+    start(lade, "INT")
+    sync(lade, "", *[(n, 1000 * n) for n in range(1, 9)])
+    store_plain_mark(lade, "8000")
+    lade.sql("DELETE FROM dst WHERE id > 1")
+    sync(lade, "", (9, 9000))
+    assert ids(lade) == [1, 9]
+
+
+@KEYS
+def test_the_mark_follows_a_sequence_that_has_moved_on(lade, keys):
+    start(lade, "BIGINT")
+    sync(lade, keys, (0, 1), (1, 10**9))
+    assert sync(lade, keys, *[(n, 10**9 + 1500 * n) for n in range(2, 19)]) == ""
+    assert lade.load(statement(keys))["loaded_rows"] == (1 if keys else 0)
+    assert ids(lade) == list(range(19))
+
+
+@pytest.mark.parametrize("keys, early", [("id", [1, 2, 3]), ("", [1, 3])])
+def test_an_early_row_does_not_hide_the_others_of_its_day(lade, need, keys, early):
+    start(lade, "DATE")
+    lade.set_clock(need, "2040-01-02 12:00:00")
+    assert "future" in sync(lade, keys, (1, "2040-01-01"), (2, "2040-02-01"))
+    sync(lade, keys, (3, "2040-01-02"))
+    assert ids(lade) == early
+    lade.set_clock(need, "2040-02-01 12:00:00")
+    assert sync(lade, keys, (4, "2040-02-01")) == ""
+    assert ids(lade) == [1, 2, 3, 4]
+
+
+@KEYS
+def test_times_of_a_zone_further_east_arrive_once(lade, need, keys):
+    start(lade, "DATETIME")
+    many = [(n, f"2040-01-01 21:{n // 60:02}:{n % 60:02}") for n in range(2, 300)]
+    lade.set_clock(need, "2040-01-01 12:00:00")
+    assert sync(lade, keys, (0, "2040-01-01 20:59:00")) == ""
+    sync(lade, keys, (1, "2999-01-01"))
+    assert '"timezone"' in sync(lade, keys, *many)
+    for number, hour in enumerate([13, 23], 300):
+        lade.set_clock(need, f"2040-01-01 {hour}:00:00")
+        sync(lade, keys, (number, f"2040-01-01 22:{hour}:00"))
+    assert ids(lade) == list(range(302))
+
+
+def test_too_many_future_times_stop_a_sync_without_keys(lade):
+    start(lade, "DATETIME")
+    rows = ", ".join(f"({n}, '{2500 + n}-01-01')" for n in range(1, 258))
+    lade.sql(f"INSERT INTO src VALUES (0, '2020-01-01'), {rows}")
+    assert "Add WHERE changed <= now()" in lade.refused(statement(""))
+    sync(lade, "", rest="WHERE changed <= now()")
+    assert ids(lade) == [0]
+
+
+@KEYS
+def test_a_mark_stored_under_a_wrong_clock_is_mended(lade, need, keys):
+    start(lade, "DATETIME")
+    lade.set_clock(need, "2050-01-01 00:00:00")
+    sync(lade, keys, (1, "2040-01-01"), (2, "2045-01-01"))
+    lade.set_clock(need, "2040-01-03 00:00:00")
+    sync(lade, keys, (3, "2040-01-02"))
+    assert ids(lade) == [1, 2, 3]

@@ -16,6 +16,8 @@ struct word read_name(struct parser *parser, struct token token);
 /* Unescaped, with variables expanded. */
 struct word read_text(struct parser *parser, struct token token);
 /* The same, where NUL is not allowed. */
+/* As a VARBINARY prints. */
+struct word read_bytes(struct parser *parser, struct token token);
 struct word read_string(struct parser *parser, struct token token);
 struct word read_label(struct parser *parser, struct token token);
 struct word read_verbatim(struct parser *parser, const char *prefix, struct token token);

@@ -33,6 +33,7 @@ static const struct spelling {
     { "DATETIME", TYPE_DATETIME },
     { "DATETIMEV1", TYPE_DATETIME },
     { "DATETIMEV2", TYPE_DATETIME },
+    { "TIMESTAMPTZ", TYPE_TIMESTAMPTZ },
     { "CHAR", TYPE_CHAR },
     { "VARCHAR", TYPE_VARCHAR },
     { "STRING", TYPE_STRING },
@@ -40,6 +41,7 @@ static const struct spelling {
     { "JSON", TYPE_JSON },
     { "JSONB", TYPE_JSON },
     { "VARIANT", TYPE_VARIANT },
+    { "VARBINARY", TYPE_VARBINARY },
     { "IPV4", TYPE_IPV4 },
     { "IPV6", TYPE_IPV6 },
     { "ARRAY", TYPE_ARRAY },
@@ -100,6 +102,15 @@ static const struct type *build_string_type(struct parser *parser, enum type_kin
     return type;
 }
 
+static const struct type *build_varbinary(struct parser *parser, struct token length)
+{
+    struct type *type = ARENA_NEW(parser->arena, struct type);
+
+    type->kind = TYPE_VARBINARY;
+    type->length = (size_t)read_integer(parser, length, "the length of a VARBINARY", 1, INT32_MAX);
+    return type;
+}
+
 static const struct type *build_decimal(struct parser *parser, struct token first,
                                         struct token second)
 {
@@ -127,6 +138,12 @@ const struct type *build_scalar_type(struct parser *parser, struct word name, st
     if (kind == TYPE_DATETIME && has_one_number)
         return type_datetime(
             (int)read_integer(parser, first, "the precision of a DATETIME", 0, MAX_DATETIME_SCALE));
+    if (kind == TYPE_TIMESTAMPTZ && has_one_number)
+        return type_timestamptz((int)read_integer(parser, first, "the precision of a TIMESTAMPTZ",
+                                                  0, MAX_DATETIME_SCALE),
+                                TEXT_FORM_USUAL);
+    if (kind == TYPE_VARBINARY && has_one_number)
+        return build_varbinary(parser, first);
     if (type_is_integer(type_of(kind)) && has_one_number) {
         read_integer(parser, first, "a display width", 0, WIDEST_DISPLAY);
         return type_of(kind);

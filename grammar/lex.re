@@ -93,6 +93,7 @@ static int scan_token(struct text sql, size_t *cursor, bool after_name)
             *cursor = start + 1; /* db.2024_sales */
             return TK_DOT;
         }
+        [xX] "'" [0-9A-Za-z]* "'" { return TK_BYTES; }
         word        { return token_kind_of_word(text_slice(sql, start, *cursor)); }
         backticked  { return TK_ID; }
         string      { return TK_STRING; }
@@ -141,6 +142,33 @@ static struct token take(struct lexer *lexer, int kind, size_t end)
     return token;
 }
 
+/* Just past the quote that closes the one at `start`, whatever bytes lie between; else 0. */
+static size_t end_of_quoted_bytes(struct text sql, size_t start)
+{
+    for (size_t at = start + 1; at < sql.length; at++) {
+        bool is_quote = sql.bytes[at] == '\'';
+
+        if (is_quote && (at + 1 == sql.length || sql.bytes[at + 1] != '\''))
+            return at + 1;
+        at += is_quote || sql.bytes[at] == '\\';
+    }
+    return 0;
+}
+
+/* Drivers put _binary before bytes. Those that a string can stand for are a string. */
+static struct token take_after_binary(struct lexer *lexer)
+{
+    size_t end = end_of_quoted_bytes(lexer->sql, lexer->offset);
+
+    if (!end)
+        return lexer_next(lexer);
+    struct text quoted = text_slice(lexer->sql, lexer->offset, end);
+    bool is_string = utf8_is_valid(quoted) && !memchr(quoted.bytes, '\0', quoted.length) &&
+                     !text_starts_with(quoted, TEXT("'\\\\x"));
+
+    return take(lexer, is_string ? TK_STRING : TK_BYTES, end);
+}
+
 struct token lexer_next(struct lexer *lexer)
 {
     skip_blanks(lexer);
@@ -148,13 +176,14 @@ struct token lexer_next(struct lexer *lexer)
     int kind = scan_token(lexer->sql, &end, lexer->after_name);
     struct token token = take(lexer, kind, end);
 
-    /* Drivers put this before bytes, which here are text like any other. */
     if (kind == TK_ID && text_is(token.text, "_binary")) {
         struct lexer ahead = *lexer;
 
         skip_blanks(&ahead);
-        if (text_starts_with(text_slice(ahead.sql, ahead.offset, ahead.sql.length), TEXT("'")))
-            return lexer_next(lexer);
+        if (text_starts_with(text_slice(ahead.sql, ahead.offset, ahead.sql.length), TEXT("'"))) {
+            *lexer = ahead;
+            return take_after_binary(lexer);
+        }
     }
     return token;
 }

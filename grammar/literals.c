@@ -6,6 +6,7 @@
 
 #include "grammar/excerpt.h"
 #include "grammar/variables.h"
+#include "types/binary.h"
 
 static bool is_quote(char c)
 {
@@ -15,7 +16,7 @@ static bool is_quote(char c)
 static char unescape(char c)
 {
     static const char letters[] = "ntrb0Z", bytes[] = "\n\t\r\b\0\x1A";
-    const char *letter = strchr(letters, c);
+    const char *letter = c ? strchr(letters, c) : NULL;
 
     return letter ? bytes[letter - letters] : c;
 }
@@ -83,6 +84,25 @@ struct word read_text(struct parser *parser, struct token token)
     struct text text = buffer_finish(&expanded, parser->arena);
 
     note_expansion(parser, token.text, text);
+    return (struct word){ text.bytes, text.length, token.at, token.text };
+}
+
+/* x'6162', or what follows _binary. */
+struct word read_bytes(struct parser *parser, struct token token)
+{
+    struct buffer printed = { 0 };
+
+    if (is_quote(token.text.bytes[0])) {
+        binary_print(&printed, word_text(unquote(parser, token)));
+    } else {
+        struct text digits = text_slice(token.text, strlen("x'"), token.text.length - 1);
+
+        if (digits.length % 2 || strspn(digits.bytes, "0123456789abcdefABCDEF") != digits.length)
+            parser_fail_syntax(parser, token, "bytes are written as pairs of hexadecimal digits");
+        buffer_printf(&printed, "\\x%.*s", TEXT_ARG(digits));
+    }
+    struct text text = buffer_finish(&printed, parser->arena);
+
     return (struct word){ text.bytes, text.length, token.at, token.text };
 }
 

@@ -34,6 +34,7 @@ attribute ::= DEFAULT NULL.      { set_default(ps, DEFAULT_NULL, TEXT(""), 0); }
 attribute ::= DEFAULT TRUE.      { set_default(ps, DEFAULT_TEXT, TEXT("1"), 0); }
 attribute ::= DEFAULT FALSE.     { set_default(ps, DEFAULT_TEXT, TEXT("0"), 0); }
 attribute ::= DEFAULT text(S).   { set_default(ps, DEFAULT_TEXT, word_text(S), 0); }
+attribute ::= DEFAULT bytes(B).  { set_default(ps, DEFAULT_TEXT, word_text(B), 0); }
 attribute ::= DEFAULT number(N). { set_default(ps, DEFAULT_TEXT, word_text(N), 0); }
 attribute ::= DEFAULT today.     { set_default(ps, DEFAULT_CURRENT_DATE, TEXT(""), 0); }
 attribute ::= DEFAULT now(S).    { set_default(ps, DEFAULT_CURRENT_TIMESTAMP, TEXT(""), S); }
@@ -156,6 +157,7 @@ unit_opt(A) ::= name(N). { A = lower_case(ps, N.string); }
 maxvalue(A) ::= MAXVALUE. { A = bounds_of(ps, (struct bound){ .kind = BOUND_MAXVALUE }); }
 bound(A) ::= NULL.        { A = bounds_of(ps, (struct bound){ .kind = BOUND_NULL }); }
 bound(A) ::= text(S).     { A = bounds_of(ps, (struct bound){ BOUND_TEXT, word_text(S) }); }
+bound(A) ::= bytes(B).    { A = bounds_of(ps, (struct bound){ BOUND_TEXT, word_text(B) }); }
 bound(A) ::= number(N).   { A = bounds_of(ps, (struct bound){ BOUND_TEXT, word_text(N) }); }
 bound(A) ::= maxvalue(A).
 bound_list(A) ::= bound(A).

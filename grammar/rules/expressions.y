@@ -55,6 +55,12 @@ value(A) ::= INTEGER|NUMBER(T). { A = build_leaf(ps, AST_NUMBER, arena_text(ps->
 value(A) ::= quoted(A).
 value(A) ::= DATE(T) quoted(S).      { A = build_cast(ps, S, type_of(TYPE_DATE), T.at); }
 value(A) ::= TIMESTAMP(T) quoted(S). { A = build_cast(ps, S, timestamp_literal_type(S->text), T.at); }
+value(A) ::= TIMESTAMPTZ(T) quoted(S). {
+    A = build_cast(ps, S, type_timestamptz(timestamp_literal_type(S->text)->scale, TEXT_FORM_USUAL), T.at);
+}
+value(A) ::= bytes(B). {
+    A = build_cast(ps, build_leaf(ps, AST_STRING, word_text(B), B.at), type_of(TYPE_VARBINARY), B.at);
+}
 value(A) ::= path(P).                { A = build_reference(ps, P.parts, P.at); }
 value(A) ::= call(A).
 value(A) ::= AT_AT(T) path(P).       { A = build_variable(ps, P.parts, T.at); }

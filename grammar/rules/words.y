@@ -2,6 +2,7 @@
 
 name(A) ::= ID|CLAUSE_WORD(T). { A = read_name(ps, T); }
 text(A) ::= STRING(T).         { A = read_text(ps, T); }
+bytes(A) ::= BYTES(T).         { A = read_bytes(ps, T); }
 string(A) ::= STRING(T).       { A = read_string(ps, T); }
 word(A) ::= name(A).
 word(A) ::= string(A).

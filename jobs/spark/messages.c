@@ -100,7 +100,7 @@ static void pass_fields(struct channel *channel, struct fields *fields)
         PASS_NUMBER(channel, type.precision);
         PASS_NUMBER(channel, type.scale);
         PASS_NUMBER(channel, type.length);
-        PASS_NUMBER(channel, type.is_instant);
+        PASS_NUMBER(channel, type.text_form);
         pass_fields(channel, &type.members);
         if (!channel->out)
             *item = (struct field){ field.name, arena_copy(channel->arena, &type, sizeof type) };

@@ -17,6 +17,7 @@ struct results {
     struct sink base;
     enum output_format format;
     const struct fields *columns;
+    const struct zone *zone;
     bool is_record;
     struct buffer out, cell;
     uint64_t rows;
@@ -186,7 +187,7 @@ static bool write_results(struct sink *sink, const struct batch *batch, struct l
             struct value value = column_get(&batch->columns[i], row);
 
             self->cell.length = 0;
-            value_print(&self->cell, batch->columns[i].type, &value);
+            value_print_in(&self->cell, self->zone, batch->columns[i].type, &value);
             add_cell(self, i, value.valid ? buffer_text(&self->cell) : (struct text){ 0 });
         }
         if (self->held.length > HELD_BYTES)
@@ -250,6 +251,7 @@ struct sink *results_open(enum output_format format, const struct result *result
                                                                                 : format,
                           .is_record = result->is_record,
                           .columns = columns,
+                          .zone = zone_utc(),
                           .widths = memory_new(columns->count * sizeof(size_t)) };
     self->csv = delimited_style(TEXT(","), TEXT("\n"), '"', columns->count);
     self->csv.encloses_empty = true; /* NULL is the empty field */

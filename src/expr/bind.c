@@ -79,16 +79,9 @@ static bool bind_all(struct binder *binder, const struct ast_exprs *trees, struc
 {
     out->items = ARENA_ARRAY(binder->arena, const struct expr *, trees->count);
     out->count = trees->count;
-    for (size_t i = 0; i < trees->count; i++) {
-        const struct expr **arg = &out->items[i];
-
-        if (!expr_bind(binder, trees->items[i], arg, err))
+    for (size_t i = 0; i < trees->count; i++)
+        if (!expr_bind(binder, trees->items[i], &out->items[i], err))
             return false;
-        if (expr_type(*arg)->is_instant &&
-            !expr_cast(binder, *arg, type_datetime(expr_type(*arg)->scale), trees->items[i]->at,
-                       arg, err))
-            return false;
-    }
     return true;
 }
 
@@ -171,12 +164,12 @@ static bool cast_rounds(const struct type *from, const struct type *to)
 {
     if (to->kind == TYPE_DECIMAL && from->kind == TYPE_NUMBER)
         return true;
-    if (to->kind != TYPE_DECIMAL && to->kind != TYPE_DATETIME)
+    if (to->kind != TYPE_DECIMAL && !type_has_time(to))
         return false;
     return from->kind == to->kind && to->scale <= from->scale;
 }
 
-/* A length that is spelt out keeps so many characters. */
+/* A length that is spelt out keeps so many characters, or bytes. */
 static bool bind_cast(struct binder *binder, const struct ast_expr *tree, const struct expr **out,
                       struct lade_error *err)
 {
@@ -188,7 +181,7 @@ static bool bind_cast(struct binder *binder, const struct ast_expr *tree, const 
         *out = node_forget_rounding(binder, *out);
     if (!node_try_convert(binder, out, type, tree->at, err))
         return false;
-    if (!type_is_string(type) || !type->length || type_equal(type, type_of(TYPE_VARCHAR)))
+    if (!type->length || type_equal(type, type_of(TYPE_VARCHAR)))
         return true;
 
     const struct expr *args[] = { *out, integer_literal(binder, type->length) };

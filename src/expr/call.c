@@ -24,7 +24,7 @@ void call_use_batch(struct call *call, batch_kernel *kernel)
 
 void call_convert(struct call *call, size_t index, const struct type *to)
 {
-    call->args[index] = node_convert(call->binder, call->args[index], to);
+    call->args[index] = node_convert_argument(call->binder, call->args[index], to);
 }
 
 void call_convert_all(struct call *call, const struct type *to)
@@ -81,7 +81,9 @@ bool bind_builtin(struct binder *binder, const char *name, const struct expr *co
         return function_refuse(name, (struct names){ 0 }, at, err);
 
     evaluator *how = function->batch ? evaluate_by_batch : evaluate_by_row;
-    struct expr *node = node_new(binder, how, type_of(function->gives), args, count);
+    struct expr *node =
+        node_new(binder, how, type_of(function->gives_bytes ? TYPE_VARBINARY : function->gives),
+                 args, count);
     struct call call = { binder, at, err, node, node->args.items, count, args, NULL };
 
     node->function = function;

@@ -55,6 +55,13 @@ bool expr_cast(struct binder *binder, const struct expr *expr, const struct type
 /* A cast of an input that may come in any type that can be cast, whatever it was bound with. */
 const struct expr *expr_cast_any(struct binder *binder, const struct expr *input,
                                  const struct type *to);
+/*
+ * unhex() gives a STRING and now() a DATETIME, but each knows the bytes or the instant. This is
+ * that lossless form if it is of the kind of `to`, and else the expression itself.
+ */
+const struct expr *expr_lossless_for(const struct expr *expr, const struct type *to);
+/* The input that holds the values of `computed`, and has its lossless form. */
+const struct expr *expr_input_for(struct binder *binder, size_t index, const struct expr *computed);
 /* The type in which `=` compares values of these two, or NULL if it cannot. */
 const struct type *expr_comparison_type(struct arena *arena, const struct type *a,
                                         const struct type *b);

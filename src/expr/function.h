@@ -56,7 +56,7 @@ struct function {
     int variant;      /* tells the functions that share a kernel apart */
     bool sees_null;   /* else a NULL argument gives NULL, without a call of row() */
     bool is_random;   /* so it is not folded */
-    bool gives_bytes; /* which may not be UTF-8 */
+    bool gives_bytes; /* which are a STRING if they are UTF-8, and whole for a VARBINARY */
     bool is_operator;
 };
 
@@ -132,12 +132,14 @@ static inline const struct type *row_type(const struct row *row, size_t index)
     return row->node->args.items[index]->type;
 }
 
-/* A DATE or DATETIME argument, as the value of a DATETIME. */
+/* A temporal argument, as a reading of the statement's wall clock and as an instant. */
 int64_t row_time(const struct row *row, size_t index);
+int64_t row_instant(const struct row *row, size_t index);
 
 /* Results, for a row kernel to return. */
 enum fault give_null(struct value *out);
-/* As the DATE or DATETIME that the call gives, if it is within the calendar. */
+/* As the temporal type that the call gives, with no change of zone, if it is within the calendar.
+ */
 enum fault give_time(const struct row *row, int64_t datetime, struct value *out);
 /* A copy of the text, or of the row's buffer. */
 enum fault give_copy(struct row *row, struct text text, struct value *out);

@@ -175,8 +175,18 @@ enum fault give_null(struct value *out)
 
 int64_t row_time(const struct row *row, size_t index)
 {
-    return row->args[index].integer *
-           (row_type(row, index)->kind == TYPE_DATE ? MICROS_PER_DAY : 1);
+    const struct type *type = row_type(row, index);
+
+    if (type_is_instant(type))
+        return zone_to_wall(row->node->environment.zone, row->args[index].integer);
+    return row->args[index].integer * (type->kind == TYPE_DATE ? MICROS_PER_DAY : 1);
+}
+
+int64_t row_instant(const struct row *row, size_t index)
+{
+    if (type_is_instant(row_type(row, index)))
+        return row->args[index].integer;
+    return zone_to_instant(row->node->environment.zone, row_time(row, index));
 }
 
 enum fault give_time(const struct row *row, int64_t datetime, struct value *out)

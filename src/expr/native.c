@@ -53,6 +53,11 @@ static struct column evaluate_native(const struct expr *node, const struct frame
         struct column all = evaluate(node->args.items[a], frame);
         struct column wanted = column_gather(arena, &all, rows, count);
 
+        if (type_is_binary(wanted.type)) {
+            wanted.type = type_varbinary(TEXT_FORM_HEX);
+            wanted = column_cast(&(struct cast_context){ .arena = arena }, &wanted,
+                                 type_of(TYPE_STRING));
+        }
         arguments[a] = lend(&wanted);
         column_inherit_faults(arena, &out, &all);
     }
@@ -137,10 +142,12 @@ bool bind_native(struct binder *binder, const struct user_function *function, st
 
     if (!loaded || !check_letters(binder->arena, function, loaded, err))
         return false;
-    /* JSON is text already, and a cast would take the quotes off its strings. */
+    /* JSON is text already, and a cast would take the quotes off its strings. Bytes are printed
+     * later. */
     for (size_t i = 0; i < args.count; i++)
-        if (!type_is_json(args.items[i]->type))
-            args.items[i] = node_convert(binder, args.items[i], carrier_of(args.items[i]->type));
+        if (!type_is_json(args.items[i]->type) && !type_is_binary(args.items[i]->type))
+            args.items[i] =
+                node_convert_argument(binder, args.items[i], carrier_of(args.items[i]->type));
 
     struct expr *node =
         node_new(binder, evaluate_native, carrier_of(function->result), args.items, args.count);

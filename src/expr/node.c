@@ -50,6 +50,12 @@ const struct expr *expr_input(struct binder *binder, size_t index, const struct 
     return node;
 }
 
+const struct expr *expr_input_for(struct binder *binder, size_t index, const struct expr *computed)
+{
+    return node_with_lossless(binder, expr_input(binder, index, computed->type),
+                              computed->lossless);
+}
+
 size_t expr_input_index(const struct expr *expr)
 {
     return expr->evaluate == evaluate_input ? expr->input : NOT_FOUND;
@@ -120,6 +126,20 @@ const struct expr *node_fold(struct binder *binder, struct expr *node)
 
 /* Casts */
 
+const struct expr *node_with_lossless(struct binder *binder, const struct expr *expr,
+                                      const struct expr *lossless)
+{
+    struct expr *copy = arena_copy(binder->arena, expr, sizeof *copy);
+
+    copy->lossless = lossless;
+    return copy;
+}
+
+const struct expr *expr_lossless_for(const struct expr *expr, const struct type *to)
+{
+    return expr->lossless && expr->lossless->type->kind == to->kind ? expr->lossless : expr;
+}
+
 static struct column cast_argument(const struct expr *expr, const struct frame *frame,
                                    enum fault ignored)
 {
@@ -150,6 +170,7 @@ static struct column evaluate_conversion(const struct expr *expr, const struct f
 static const struct expr *cast_node(struct binder *binder, evaluator *how, const struct expr *expr,
                                     const struct type *to)
 {
+    expr = expr_lossless_for(expr, to);
     if (type_equal(expr->type, to))
         return expr;
 
@@ -191,6 +212,16 @@ const struct expr *node_convert(struct binder *binder, const struct expr *expr,
                      to);
 }
 
+const struct expr *node_convert_argument(struct binder *binder, const struct expr *expr,
+                                         const struct type *to)
+{
+    const struct type *from = expr->type;
+
+    if (type_is_instant(from) && from->text_form == TEXT_FORM_FOREIGN && type_is_string(to))
+        expr = node_convert(binder, expr, type_datetime(from->scale));
+    return node_convert(binder, expr, to);
+}
+
 bool node_try_convert(struct binder *binder, const struct expr **expr, const struct type *to,
                       struct location at, struct lade_error *err)
 {
@@ -219,11 +250,10 @@ static struct column evaluate_utf8_check(const struct expr *expr, const struct f
 
 const struct expr *node_check_utf8(struct binder *binder, const struct expr *bytes)
 {
-    struct expr *check = node_new(binder, evaluate_utf8_check, bytes->type, &bytes, 1);
-    struct expr *text = arena_copy(binder->arena, node_fold(binder, check), sizeof *text);
+    struct expr *check = node_new(binder, evaluate_utf8_check, type_of(TYPE_STRING), &bytes, 1);
+    const struct expr *text = node_fold(binder, check);
 
-    text->unchecked = bytes;
-    return text;
+    return type_is_binary(bytes->type) ? node_with_lossless(binder, text, bytes) : text;
 }
 
 /* Shared values */

@@ -39,8 +39,11 @@ struct expr {
             const struct spelling *spelling; /* of a cast's argument */
         };
     };
-    /* Of text that is checked to be UTF-8: the same before the check. */
-    const struct expr *unchecked;
+    /*
+     * Optional: the bytes before they were checked to be UTF-8, or the instant before it was read
+     * off a wall clock. A cast to VARBINARY or to TIMESTAMPTZ starts from that.
+     */
+    const struct expr *lossless;
 };
 
 static inline struct column evaluate(const struct expr *expr, const struct frame *frame)
@@ -57,6 +60,9 @@ static inline bool frame_wants(const struct frame *frame, size_t row)
 struct expr *node_new(struct binder *binder, evaluator *how, const struct type *type,
                       const struct expr *const *args, size_t count);
 const struct expr *node_finish(struct expr *node);
+/* A copy of `expr` that has this lossless form. */
+const struct expr *node_with_lossless(struct binder *binder, const struct expr *expr,
+                                      const struct expr *lossless);
 /* A constant, if all its arguments are. */
 const struct expr *node_fold(struct binder *binder, struct expr *node);
 
@@ -70,6 +76,9 @@ bool node_is_constant(const struct expr *expr);
 const struct expr *node_convert(struct binder *binder, const struct expr *expr,
                                 const struct type *to);
 /* The same, or an error where there is no such cast. */
+/* The same for a function, which sees a foreign instant as text without its offset. */
+const struct expr *node_convert_argument(struct binder *binder, const struct expr *expr,
+                                         const struct type *to);
 bool node_try_convert(struct binder *binder, const struct expr **expr, const struct type *to,
                       struct location at, struct lade_error *err);
 /* Casts a number to DOUBLE, with FAULT_ROUNDED where that does not read back the same. */

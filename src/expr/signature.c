@@ -22,6 +22,11 @@ static const struct type *accept_text(const struct call *call, const struct expr
     return type_is_string(arg->type) ? arg->type : type_of(TYPE_STRING);
 }
 
+static const struct type *accept_bytes(const struct call *call, const struct expr *arg)
+{
+    return type_is_binary(arg->type) ? arg->type : accept_text(call, arg);
+}
+
 static const struct type *accept_json(const struct call *call, const struct expr *arg)
 {
     if (type_is_nested(arg->type))
@@ -99,11 +104,12 @@ static const struct kind {
     const char *name, *described;
     acceptor *accept;
     compiler *compile;
-    bool takes_bytes;
+    bool takes_bytes; /* also those that unhex() and its like give, where they are not UTF-8 */
 } kinds[] = {
     { "any", "a value", .accept = accept_any },
     { "text", "text", .accept = accept_text },
-    { "bytes", "text", accept_text, .takes_bytes = true },
+    { "bytes", "text", accept_bytes, .takes_bytes = true },
+    { "string", "text", .accept = accept_bytes },
     { "number", "a number", .accept = accept_number },
     { "integer", "an integer", .accept = accept_integer },
     { "double", "a number", .accept = accept_real },
@@ -172,14 +178,14 @@ static bool refuse_count(const struct call *call, const struct signature *signat
 
 static bool apply_kind(struct call *call, size_t index, const struct kind *kind)
 {
-    if (kind->takes_bytes && call->args[index]->unchecked)
-        call->args[index] = call->args[index]->unchecked;
+    if (kind->takes_bytes)
+        call->args[index] = expr_lossless_for(call->args[index], type_of(TYPE_VARBINARY));
 
     const struct type *type = kind->accept(call, call->args[index]);
 
     if (!type || !cast_exists(call->args[index]->type, type))
         return call_refuse_argument(call, index, kind->described);
-    call_convert(call, index, type);
+    call->args[index] = node_convert_argument(call->binder, call->args[index], type);
     return true;
 }
 

@@ -4,7 +4,7 @@ const struct type *numeric_type(const struct type *type)
 {
     if (type->kind <= TYPE_BOOLEAN)
         return type_of(TYPE_TINYINT);
-    if (type_is_string(type) || type_is_json(type))
+    if (type_layout(type) == LAYOUT_TEXT)
         return type_of(TYPE_NUMBER);
     return type_is_numeric(type) ? type : NULL;
 }
@@ -12,6 +12,11 @@ const struct type *numeric_type(const struct type *type)
 bool has_fixed_point(const struct type *type)
 {
     return type->kind <= TYPE_LARGEINT || type_is_decimal(type);
+}
+
+bool makes_text_bytes(const struct type *type)
+{
+    return type_is_binary(type) && type->text_form != TEXT_FORM_HEX;
 }
 
 int whole_digits(const struct type *type)
@@ -26,7 +31,7 @@ int whole_digits(const struct type *type)
 
 int scale_of(const struct type *type)
 {
-    return type_is_decimal(type) || type->kind == TYPE_DATETIME ? type->scale : 0;
+    return type_is_decimal(type) || type_has_time(type) ? type->scale : 0;
 }
 
 const struct type *decimal_type(struct arena *arena, int whole, int scale)
@@ -95,7 +100,9 @@ static const struct type *family_type(struct arena *arena, const struct type *a,
     if (type_is_numeric(a) && type_is_numeric(b))
         return wider_number(arena, a, b);
     if (type_is_temporal(a) && type_is_temporal(b))
-        return type_datetime(MAX(scale_of(a), scale_of(b)));
+        return type_time_like(type_is_instant(a) ? a : b, MAX(scale_of(a), scale_of(b)));
+    if (type_is_binary(a) && type_is_binary(b))
+        return type_varbinary(a->text_form);
     if (type_is_json(a) && type_is_json(b))
         return type_of(TYPE_JSON);
     return type_is_nested(a) ? merge_members(arena, a, b, rule) : NULL;
@@ -113,7 +120,7 @@ static const struct type *reading_for(const struct type *type)
     if (type_layout(type) == LAYOUT_TEXT)
         return type_of(TYPE_STRING);
     if (type_is_temporal(type))
-        return type_datetime(MAX_DATETIME_SCALE);
+        return type_time_like(type, MAX_DATETIME_SCALE);
     if (type_is_real(type))
         return type_of(TYPE_DOUBLE);
     return type_is_numeric(type) && type->kind != TYPE_BOOLEAN ? type_of(TYPE_NUMBER) : type;
@@ -126,7 +133,9 @@ const struct type *expr_comparison_type(struct arena *arena, const struct type *
 
     if (type)
         return type;
-    if (type_layout(a) == LAYOUT_TEXT || (type_is_integer(a) && type_is_temporal(b)))
+    if ((type_is_binary(a) && type_is_string(b)) || (type_is_string(a) && type_is_binary(b)))
+        type = type_of(TYPE_VARBINARY);
+    else if (type_layout(a) == LAYOUT_TEXT || (type_is_integer(a) && type_is_temporal(b)))
         type = reading_for(b);
     else if (type_layout(b) == LAYOUT_TEXT || (type_is_integer(b) && type_is_temporal(a)))
         type = reading_for(a);
@@ -140,6 +149,8 @@ const struct type *branch_type(struct arena *arena, const struct type *a, const 
 
     if (type || (!has_text && (type_is_nested(a) || type_is_nested(b))))
         return type;
+    if (makes_text_bytes(a) || makes_text_bytes(b))
+        return type_varbinary((type_is_binary(a) ? a : b)->text_form);
     return if_castable(a, b, type_of(TYPE_STRING));
 }
 
@@ -165,6 +176,8 @@ const struct type *unify(struct binder *binder, struct exprs exprs, size_t first
 
         if (rule == branch_type && type->kind == TYPE_DOUBLE && has_fixed_point((*item)->type))
             *item = node_promote_to_double(binder, *item);
+        else if (type_is_string(type))
+            *item = node_convert_argument(binder, *item, type);
         else if (!node_try_convert(binder, item, type, at, err))
             return NULL;
     }

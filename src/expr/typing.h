@@ -27,4 +27,7 @@ typedef const struct type *type_rule(struct arena *arena, const struct type *a,
  */
 const struct type *unify(struct binder *binder, struct exprs exprs, size_t first, size_t step,
                          type_rule *rule, struct location at, struct lade_error *err);
+/* Whether text that is joined or mixed with this type becomes bytes. A bytea becomes text instead.
+ */
+bool makes_text_bytes(const struct type *type);
 #endif

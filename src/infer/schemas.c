@@ -15,9 +15,11 @@ static const struct type *type_for_both(struct arena *arena, const struct type *
         (type_is_real(a) && type_is_real(b)))
         return a->kind > b->kind ? a : b;
     if (type_is_temporal(a) && type_is_temporal(b))
-        return a->kind > b->kind || a->scale > b->scale ? a : b;
+        return type_time_like(type_is_instant(a) ? a : b, MAX(a->scale, b->scale));
     if (type_is_nested(a) || type_is_nested(b))
         return type_of(TYPE_JSON);
+    if (type_is_binary(a) || type_is_binary(b))
+        return type_of(TYPE_VARBINARY);
     int scale = MAX(a->scale, b->scale), precision = MAX_DECIMAL_DIGITS + 1;
 
     if ((type_is_integer(a) || a->kind == TYPE_DECIMAL) &&

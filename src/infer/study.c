@@ -79,9 +79,6 @@ static struct inferred_column *add_column(struct inference *inference, struct fi
     column->field = field.name;
     column->name = heading_key(inference->planner->arena, text_of(field.name));
     column->type = field.type;
-    if (field.type && field.type->is_instant)
-        column->note =
-            "the files have instants, which are stored on the clock of the load's \"timezone\"";
     return column;
 }
 

@@ -109,6 +109,8 @@ static const struct type *type_times(const struct typing *typing)
 {
     const char *zone = zone_name(typing->inference->planner->environment.zone);
 
+    if (evidence_is_all(typing->evidence, SEEN_ZONE))
+        return type_timestamptz(typing->evidence->time_scale, TEXT_FORM_USUAL);
     if (evidence_count(typing->evidence, SEEN_ZONE)) {
         explain(typing, SEEN_ZONE, "is stored as that time in the load's zone", false);
         inference_settle(typing->inference, "timezone", zone);

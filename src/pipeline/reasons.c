@@ -9,7 +9,8 @@ static struct reject start_reject(struct arena *arena, struct cell cell)
     struct value raw = column_get(cell.raw, cell.row);
     struct buffer text = { 0 };
 
-    if (raw.valid && type_layout(cell.raw->type) == LAYOUT_TEXT) {
+    if (raw.valid && type_layout(cell.raw->type) == LAYOUT_TEXT &&
+        !type_is_binary(cell.raw->type)) {
         reject.value = raw.text.length ? raw.text : TEXT("");
     } else if (raw.valid) {
         value_print(&text, cell.raw->type, &raw);
@@ -91,6 +92,8 @@ static const char *hint_for(struct arena *arena, struct cell cell, struct text v
     value = text_trim(value);
     if (fault == FAULT_RANGE)
         return "Give the column a wider type.";
+    if (fault == FAULT_ROUNDED && type_is_instant(cell.def->type))
+        return "The column has too few digits, or the load's time zone skips that time.";
     if (fault == FAULT_ROUNDED)
         return "Give the column more digits, or round on purpose with round() or CAST.";
     if (value.length == 0 && !may_state(cell, "empty_field_as_null"))
@@ -140,7 +143,7 @@ struct reject reason_of_fault(struct arena *arena, struct cell cell)
             reject.hint =
                 "If the rounding is wanted, say so with round(). A quotient has four more "
                 "decimal places than its dividend, which CAST can widen.";
-        if (fault == FAULT_ROUNDED && cell.raw->type->kind == TYPE_DATETIME && is_typed(cell))
+        if (fault == FAULT_ROUNDED && type_has_time(cell.raw->type) && is_typed(cell))
             reject.hint = "DATETIME keeps microseconds. A STRING column keeps nanoseconds, and "
                           "\"strict_mode\"=\"true\" lets them be rounded.";
         if (fault == FAULT_RANGE && is_typed(cell))
@@ -193,11 +196,11 @@ struct reject reason_of_length(struct arena *arena, struct cell cell, size_t max
         arena_printf(arena, "value \"%s\" is too long for %s column \"%s\"",
                      text_preview(reject.value).string, type_name(arena, type), cell.def->name);
     reject.hint = "Lengths count bytes. Widen the column, or cut the value with left() in SET.";
-    if (type->kind == TYPE_STRING)
+    if (!type_is_nested(type) && !type->length)
         reject.hint = arena_printf(
-            arena, "A STRING holds %zu bytes; the property \"max_string_bytes\" raises that.",
-            max_string_bytes);
-    if (type_is_string(type))
+            arena, "A %s holds %zu bytes; the property \"max_string_bytes\" raises that.",
+            type_name(arena, type), max_string_bytes);
+    if (!type_is_nested(type))
         reject.reason =
             arena_printf(arena, "%s: %zu bytes", reject.reason, cell.cast->texts[cell.row].length);
     return reject;

@@ -162,11 +162,11 @@ static bool may_be_too_long(const struct column *values, size_t max_string_bytes
 {
     size_t longest = 0;
 
-    if (!type_is_string(values->type))
+    if (!type_is_string(values->type) && !type_is_binary(values->type))
         return type_is_nested(values->type);
     for (size_t row = 0; row < values->rows; row++)
         longest = MAX(longest, values->texts[row].length);
-    return longest > (values->type->kind == TYPE_STRING ? max_string_bytes : values->type->length);
+    return longest > (values->type->length ? values->type->length : max_string_bytes);
 }
 
 static void check_lengths(struct work *work, const struct column_plan *column)

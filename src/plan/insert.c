@@ -44,7 +44,7 @@ static bool check_width(const struct fields *fields, size_t given, struct locati
 static bool plan_query(const struct planner *planner, const struct ast_select *select,
                        struct input_plan *input, struct lade_error *err)
 {
-    if (!plan_select_for_width(planner, select, input->fields.count, &input->query, err))
+    if (!plan_select_into(planner, select, &input->fields, &input->query, err))
         return false;
     const struct fields *results = query_plan_columns(input->query);
 

@@ -176,7 +176,7 @@ static bool assign(struct mapper *mapper, const struct ast_assignment *assignmen
         !expr_bind(&mapper->binder, tree, &value, err))
         return false;
     if (!expr_constant_value(value))
-        value = expr_input(&mapper->binder, slot_of(mapper, value), expr_type(value));
+        value = expr_input_for(&mapper->binder, slot_of(mapper, value), value);
     *LIST_PUSH(mapper->planner->arena, &mapper->variables) =
         (struct variable){ .name = assignment->name, .value = value, .assigned = tree };
     return true;
@@ -196,6 +196,7 @@ static bool cast_into(struct mapper *mapper, struct column_plan *column, const s
 {
     const struct expr *raw, *cast;
 
+    value = expr_lossless_for(value, column->def->type);
     column->raw_slot = slot_of(mapper, value);
     raw = expr_input(&mapper->binder, column->raw_slot, expr_type(value));
     if (clause_may_type_field(mapper->clause, column->raw_slot))

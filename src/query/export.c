@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stddef.h>
 
-#include "base/utf8.h"
 #include "query/series.h"
 
 /* The writer may shape its options after this many rows, or fewer if they are long. */
@@ -81,7 +80,7 @@ static bool write_columns(struct export *export, const struct batch *batch, stru
 static bool write_row(struct export *export, const struct value *row, struct lade_error *err)
 {
     export->line.length = 0;
-    export->outfile->writer->add_row(export->options, row, &export->line);
+    export->outfile->writer->add_row(export->options, export->outfile->zone, row, &export->line);
     return series_add(&export->series, buffer_text(&export->line), err);
 }
 
@@ -115,14 +114,6 @@ static bool add_to_sample(struct export *export, struct lade_error *err)
     return (export->rows < SAMPLE_ROWS && arena->size < SAMPLE_BYTES) || write_sample(export, err);
 }
 
-static bool is_utf8(const struct type *type, const struct value *value)
-{
-    for (size_t i = 0; value->valid && type_is_nested(type) && i < value->list.count; i++)
-        if (!is_utf8(type_of_item(type, i), &value->list.items[i]))
-            return false;
-    return !value->valid || !type_is_string(type) || utf8_is_valid(value->text);
-}
-
 static bool take_value(struct export *export, size_t index, const struct column *column, size_t row,
                        struct lade_error *err)
 {
@@ -132,12 +123,12 @@ static bool take_value(struct export *export, size_t index, const struct column 
     if (fault && !alterations->count++)
         *alterations = (struct alterations){ 1, export->rows, fault };
     export->row[index] = column_get(column, row);
-    if (is_utf8(column->type, &export->row[index]))
+    if (value_is_utf8(column->type, &export->row[index]))
         return true;
     error_set(err, ERROR_DATA, "a value of \"%s\" is not UTF-8, so it could not be loaded back",
               text_preview(text_of(export->outfile->columns->items[index].name)).string);
     error_add_place(err, "row %" PRIu64 " of the query", export->rows);
-    return error_hint(err, "Select its hex() or to_base64() instead.");
+    return error_hint(err, "CAST it to VARBINARY, or select its hex() or to_base64().");
 }
 
 static bool write_batch(struct sink *sink, const struct batch *batch, struct lade_error *err)

@@ -1,6 +1,7 @@
 /* From one type to another, a value at a time. */
 #include <math.h>
 
+#include "types/binary.h"
 #include "types/calendar.h"
 #include "types/convert.h"
 #include "types/exact.h"
@@ -42,7 +43,7 @@ static struct number compact_form(const struct type *type, int64_t temporal)
     return (struct number){ (date * 1000000 + time) * 1000000 + civil.micro, -MAX_DATETIME_SCALE };
 }
 
-/* Of a numeric or temporal value. A LARGEINT may give 39 digits. */
+/* Of a numeric value. A LARGEINT may give 39 digits. */
 static struct number number_of(const struct type *type, const struct value *value)
 {
     switch (type->kind) {
@@ -56,9 +57,6 @@ static struct number number_of(const struct type *type, const struct value *valu
         return number_of_float((float)value->real);
     case TYPE_DOUBLE:
         return number_of_real(value->real);
-    case TYPE_DATE:
-    case TYPE_DATETIME:
-        return compact_form(type, value->integer);
     default:
         return (struct number){ value->integer, 0 };
     }
@@ -70,12 +68,13 @@ static enum fault store_real(double real, const struct type *to, struct value *o
     return isfinite(out->real) ? FAULT_NONE : FAULT_RANGE;
 }
 
-static enum fault number_to_temporal(struct number number, const struct type *to, struct value *out)
+static enum fault number_to_temporal(const struct zone *zone, struct number number,
+                                     const struct type *to, struct value *out)
 {
     struct buffer text = { 0 };
 
     number_print(&text, number);
-    enum fault fault = parse_temporal(NULL, NULL, buffer_text(&text), to, out);
+    enum fault fault = parse_temporal(zone, NULL, buffer_text(&text), to, out);
 
     buffer_free(&text);
     return fault;
@@ -95,9 +94,6 @@ static enum fault store_number(struct number number, const struct type *to, stru
         return store_real(number_to_float(number), to, out);
     case TYPE_DOUBLE:
         return store_real(number_to_real(number), to, out);
-    case TYPE_DATE:
-    case TYPE_DATETIME:
-        return number_to_temporal(number, to, out);
     default: {
         int128 integer = 0;
         enum fault fault = number_to_integer(number, &integer);
@@ -116,35 +112,91 @@ static enum fault real_to_integer(double real, const struct type *to, struct val
                         store_integer((int128)real, to, out));
 }
 
-static enum fault cast_scalar(const struct type *from, const struct value *value,
-                              const struct type *to, struct value *out)
+/* By the wall clock, unless both types are instants. */
+static enum fault cast_temporal(const struct zone *zone, const struct type *from,
+                                struct value value, const struct type *to, struct value *out)
+{
+    if (type_is_instant(from) && type_is_instant(to))
+        return store_datetime(value.integer, to, out);
+    if (type_is_instant(from) && zone)
+        value.integer = zone_to_wall(zone, value.integer);
+    if (!type_is_temporal(to))
+        return store_number(compact_form(from, value.integer), to, out);
+    return store_wall_time(zone, value.integer * (from->kind == TYPE_DATE ? MICROS_PER_DAY : 1), to,
+                           out);
+}
+
+static enum fault cast_scalar(const struct zone *zone, const struct type *from,
+                              const struct value *value, const struct type *to, struct value *out)
 {
     if (to->kind == TYPE_IPV6) {
         out->wide = IPV4_IN_IPV6 | value->integer;
         return FAULT_NONE;
     }
-    if (type_is_temporal(from) && type_is_temporal(to))
-        return store_datetime(value->integer * (from->kind == TYPE_DATE ? MICROS_PER_DAY : 1), to,
-                              out);
+    if (type_is_temporal(from))
+        return cast_temporal(zone, from, *value, to, out);
     if (type_is_real(from) && !isfinite(value->real))
         return FAULT_RANGE;
     if (type_is_real(from) && type_is_real(to))
         return store_real(value->real, to, out);
     if (type_is_real(from) && type_is_integer(to))
         return real_to_integer(value->real, to, out);
+    if (type_is_temporal(to))
+        return number_to_temporal(zone, number_of(from, value), to, out);
     return store_number(number_of(from, value), to, out);
 }
 
-static enum fault cast_across_zones(const struct zone *zone, const struct type *from,
-                                    struct value value, const struct type *to, struct value *out)
+static struct text text_of_bytes(struct arena *arena, const struct type *type, struct text bytes)
 {
-    if (from->is_instant)
-        value.integer = zone_to_wall(zone, value.integer);
-    enum fault fault = settle(out, cast_scalar(from, &value, to, out));
+    struct buffer hex = { 0 };
 
-    if (out->valid && to->is_instant)
-        out->integer = zone_to_instant(zone, out->integer);
-    return fault;
+    if (type->text_form != TEXT_FORM_HEX)
+        return binary_to_text(bytes, arena);
+    binary_print(&hex, bytes);
+    return buffer_finish(&hex, arena);
+}
+
+static bool has_foreign_form(const struct type *type)
+{
+    for (size_t i = 0; i < type->members.count; i++)
+        if (has_foreign_form(type->members.items[i].type))
+            return true;
+    return type->text_form == TEXT_FORM_FOREIGN;
+}
+
+/* Of a nested type: with STRING for foreign bytes, which are text in a list as they are alone. */
+static const struct type *with_bytes_as_text(struct arena *arena, const struct type *type)
+{
+    if (type_is_binary(type) && type->text_form == TEXT_FORM_FOREIGN)
+        return type_of(TYPE_STRING);
+    if (!type_is_nested(type))
+        return type;
+    struct type *copy = arena_copy(arena, type, sizeof *type);
+
+    copy->members.items =
+        arena_copy(arena, type->members.items, type->members.count * sizeof(struct field));
+    for (size_t i = 0; i < type->members.count; i++)
+        copy->members.items[i].type = with_bytes_as_text(arena, type->members.items[i].type);
+    return copy;
+}
+
+static enum fault cast_to_text(const struct cast_context *context, const struct type *from,
+                               const struct value *value, const struct type *to, struct value *out)
+{
+    const struct zone *zone = context->zone;
+    struct value shown = *value;
+    struct buffer text = { 0 };
+
+    if (has_foreign_form(from)) {
+        const struct type *textual = with_bytes_as_text(context->arena, from);
+
+        value_cast(context, from, value, textual, &shown);
+        from = textual;
+        zone = NULL;
+    }
+    (type_is_json(to) ? value_print_json_in : value_print_in)(&text, zone, from, &shown);
+    out->text = buffer_finish(&text, context->arena);
+    return settle(out, FAULT_NONE);
 }
 
 static enum fault cast_list(const struct cast_context *context, const struct type *from,
@@ -179,22 +231,18 @@ enum fault value_cast(const struct cast_context *context, const struct type *fro
         return FAULT_NONE;
     if (type_is_string(from))
         return value_parse(context, given.text, to, out);
-    if (type_equal(from, to) || (type_is_json(from) && type_is_json(to))) {
+    if (type_equal(from, to) || (type_is_json(from) && type_is_json(to)) ||
+        (type_is_binary(from) && type_is_binary(to))) {
         *out = given;
         return FAULT_NONE;
     }
     if (type_is_json(from))
         return cast_json(context, given.text, to, out);
-    if (type_layout(to) == LAYOUT_TEXT) {
-        struct buffer text = { 0 };
-
-        (type_is_json(to) ? value_print_json : value_print)(&text, from, &given);
-        out->text = buffer_finish(&text, context->arena);
-        return settle(out, FAULT_NONE);
-    }
+    if (type_is_binary(from))
+        return value_parse(context, text_of_bytes(context->arena, from, given.text), to, out);
+    if (type_layout(to) == LAYOUT_TEXT)
+        return cast_to_text(context, from, &given, to, out);
     if (type_is_nested(from))
         return cast_list(context, from, given.list, to, out);
-    if (from->is_instant != to->is_instant && context->zone)
-        return cast_across_zones(context->zone, from, given, to, out);
-    return settle(out, cast_scalar(from, &given, to, out));
+    return settle(out, cast_scalar(context->zone, from, &given, to, out));
 }

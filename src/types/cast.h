@@ -8,7 +8,7 @@
 
 struct cast_context {
     struct arena *arena; /* for the text and items of results, which may also borrow the input */
-    const struct zone *zone; /* a time with a zone suffix moves to this one; NULL is UTC */
+    const struct zone *zone; /* between instants and wall clocks; NULL is UTC */
 };
 
 /*

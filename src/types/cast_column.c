@@ -1,4 +1,5 @@
 /* From one type to another, a column at a time. */
+#include "types/binary.h"
 #include "types/calendar.h"
 #include "types/convert.h"
 #include "types/number.h"
@@ -28,9 +29,10 @@ static bool is_subset(const struct type *from, const struct type *to)
         return from->kind <= to->kind;
     if (from->kind == TYPE_DECIMAL && to->kind == TYPE_DECIMAL)
         return from->scale == to->scale && from->precision <= to->precision;
-    if (from->kind == TYPE_DATETIME && to->kind == TYPE_DATETIME)
-        return from->scale <= to->scale && from->is_instant == to->is_instant;
-    return (type_is_string(from) && type_is_string(to)) ||
+    if (type_has_time(from) && from->kind == to->kind)
+        return from->scale <= to->scale;
+    return (type_is_binary(from) && type_is_binary(to)) ||
+           (type_is_string(from) && type_is_string(to)) ||
            (type_is_json(from) && type_is_json(to)) || type_equal(from, to);
 }
 
@@ -109,14 +111,21 @@ static inline bool to_midnight(const struct row_loop *loop, size_t row)
     return true;
 }
 
+static inline bool to_same_text(const struct row_loop *loop, size_t row)
+{
+    loop->out.texts[row] = loop->in.texts[row];
+    return binary_is_plain_text(loop->in.texts[row]);
+}
+
 static bool cast_rows_quickly(const struct column_job *job)
 {
     const struct type *from = job->in->type;
 
-    if (job->out->type->is_instant)
-        return false;
     if (type_is_string(from))
         return job->in->padded && cast_text_rows(job);
+    if (type_is_binary(from))
+        return from->text_form != TEXT_FORM_HEX && type_is_string(job->out->type) &&
+               cast_rows(job, to_same_text);
     if (is_small_integer(from) || from->kind == TYPE_DECIMAL || from->kind == TYPE_NUMBER)
         return cast_exact_rows(job);
     return from->kind == TYPE_DATE && job->out->type->kind == TYPE_DATETIME &&

@@ -18,7 +18,11 @@ struct column {
     };
     bool *valid;
     uint8_t *faults; /* enum fault for each row; NULL while no row has one */
-    bool padded;     /* BLOCK_PADDING bytes may be read from the start of each text, NULL or not */
+    /*
+     * The texts are a reader's own. BLOCK_PADDING bytes may be read from the start of each, NULL or
+     * not, and strings have been checked to be UTF-8.
+     */
+    bool padded;
 };
 
 /* What a NULL may hold in a padded column. */

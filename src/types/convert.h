@@ -22,8 +22,11 @@ static inline int64_t largest_integer(const struct type *type)
 
 /* Into any integer type. */
 enum fault store_integer(int128 integer, const struct type *to, struct value *out);
-/* Into DATE or DATETIME. */
+/* Into any temporal type, with no change of zone. */
 enum fault store_datetime(int64_t datetime, const struct type *to, struct value *out);
+/* The same for a reading of the zone's clock, which for a TIMESTAMPTZ becomes an instant. */
+enum fault store_wall_time(const struct zone *zone, int64_t wall, const struct type *to,
+                           struct value *out);
 enum fault parse_temporal(const struct zone *zone, const struct spelling *spelling,
                           struct text text, const struct type *to, struct value *out);
 /* Sets the validity itself, as value_parse() does. */

@@ -1,5 +1,6 @@
 liblade_a_SOURCES += \
     %D%/batch.c %D%/batch.h \
+    %D%/binary.c %D%/binary.h \
     %D%/calendar.c %D%/calendar.h \
     %D%/cast.c %D%/cast.h %D%/cast_column.c %D%/cast_lanes.c %D%/cast_text.c \
     %D%/convert.h \

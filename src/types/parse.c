@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "types/binary.h"
 #include "types/convert.h"
 #include "types/json/json.h"
 #include "types/number.h"
@@ -110,6 +111,7 @@ static enum fault parse_scalar(const struct cast_context *context, struct text t
         return parse_real(text, to, out);
     case TYPE_DATE:
     case TYPE_DATETIME:
+    case TYPE_TIMESTAMPTZ:
         return parse_temporal(context->zone, NULL, text, to, out);
     case TYPE_JSON:
     case TYPE_VARIANT:
@@ -130,6 +132,10 @@ enum fault value_parse(const struct cast_context *context, struct text text, con
         out->text = text;
         return settle(out, FAULT_NONE);
     }
+    if (type_is_binary(to)) {
+        out->text = binary_of_text(text, context->arena);
+        return settle(out, FAULT_NONE);
+    }
     if (type_is_nested(to))
         return parse_nested(context, text_trim(text), to, out);
     return settle(out, parse_scalar(context, text_trim(text), to, out));
@@ -138,7 +144,7 @@ enum fault value_parse(const struct cast_context *context, struct text text, con
 enum fault value_parse_spelt(const struct cast_context *context, const struct spelling *spelling,
                              struct text text, const struct type *to, struct value *out)
 {
-    if (!spelling || type_is_string(to))
+    if (!spelling || type_is_string(to) || type_is_binary(to))
         return value_parse(context, text, to, out);
     *out = (struct value){ 0 };
     text = text_trim(text);

@@ -295,6 +295,18 @@ enum fault store_datetime(int64_t datetime, const struct type *to, struct value 
     return !datetime_in_range(datetime) ? FAULT_RANGE : lost ? FAULT_ROUNDED : FAULT_NONE;
 }
 
+enum fault store_wall_time(const struct zone *zone, int64_t wall, const struct type *to,
+                           struct value *out)
+{
+    if (!zone || !type_is_instant(to))
+        return store_datetime(wall, to, out);
+    int64_t instant = zone_to_instant(zone, wall);
+    /* A skipped time becomes that of the jump, which only for the start of a day is no loss. */
+    bool is_moved = wall % MICROS_PER_DAY && zone_to_wall(zone, instant) != wall;
+
+    return fault_graver(is_moved ? FAULT_ROUNDED : FAULT_NONE, store_datetime(instant, to, out));
+}
+
 /* Only DATETIME(6) looks at the seventh digit: for others, that would be rounding twice. */
 static enum fault add_fraction(struct text digits, const struct type *to, int64_t *datetime)
 {
@@ -313,6 +325,21 @@ static enum fault add_fraction(struct text digits, const struct type *to, int64_
     return fault;
 }
 
+/* Before standard time an offset has seconds, as in +00:53:28. Gives them with its sign. */
+static int take_offset_seconds(struct text *suffix)
+{
+    const size_t colon = strlen("+hh:mm");
+
+    if (suffix->length != strlen("+hh:mm:ss") || !is_one_of(suffix->bytes[0], "+-") ||
+        suffix->bytes[colon] != ':' || text_count_digits(*suffix, colon + 1) != 2 ||
+        suffix->bytes[colon + 1] > '5')
+        return 0;
+    int seconds = 10 * (suffix->bytes[colon + 1] - '0') + suffix->bytes[colon + 2] - '0';
+
+    suffix->length = colon;
+    return suffix->bytes[0] == '-' ? -seconds : seconds;
+}
+
 enum fault parse_temporal(const struct zone *zone, const struct spelling *spelling,
                           struct text text, const struct type *to, struct value *out)
 {
@@ -320,22 +347,23 @@ enum fault parse_temporal(const struct zone *zone, const struct spelling *spelli
 
     if (!take_date_and_time(spelling, &reading) || !civil_is_valid(&reading.civil))
         return FAULT_SYNTAX;
-    if (reading.zone_may_stand_apart)
+    if (reading.zone_may_stand_apart || type_is_instant(to))
         skip_any(&reading, " ");
     int64_t datetime = civil_to_datetime(&reading.civil);
 
     if (reading.rest.length) {
+        int seconds = take_offset_seconds(&reading.rest);
         const struct zone *suffix = zone_find(reading.rest);
 
         if (!suffix)
             return FAULT_SYNTAX;
-        datetime = zone_to_instant(suffix, datetime);
+        datetime = zone_to_instant(suffix, datetime) - seconds * MICROS_PER_SECOND;
     }
     enum fault fault = add_fraction(reading.fraction, to, &datetime);
 
-    if (zone && to->is_instant && !reading.rest.length)
-        datetime = zone_to_instant(zone, datetime);
-    if (zone && !to->is_instant && reading.rest.length)
+    if (!reading.rest.length)
+        return fault_graver(fault, store_wall_time(zone, datetime, to, out));
+    if (zone && !type_is_instant(to))
         datetime = zone_to_wall(zone, datetime);
     return fault_graver(fault, store_datetime(datetime, to, out));
 }

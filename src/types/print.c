@@ -1,6 +1,7 @@
 /* Values as Doris prints them, and as JSON. */
 #include <arpa/inet.h>
 
+#include "types/binary.h"
 #include "types/number.h"
 #include "types/write.h"
 
@@ -14,7 +15,8 @@ static void print_address(struct buffer *out, int family, uint128 bits)
     buffer_add_string(out, inet_ntop(family, bytes, string, sizeof string));
 }
 
-static char *write_fixed(char *out, const struct type *type, const struct value *value)
+static char *write_fixed(char *out, const struct zone *zone, const struct type *type,
+                         const struct value *value)
 {
     switch (type->kind) {
     case TYPE_LARGEINT:
@@ -24,46 +26,53 @@ static char *write_fixed(char *out, const struct type *type, const struct value 
     case TYPE_DATE:
         return write_date(out, value->integer);
     case TYPE_DATETIME:
-        out = write_datetime(out, value->integer, type->scale);
-        *out = 'Z';
-        return out + type->is_instant;
+        return write_datetime(out, value->integer, type->scale);
+    case TYPE_TIMESTAMPTZ:
+        return write_instant(out, value->integer, type->scale, zone);
     default:
         return write_integer(out, value->integer);
     }
 }
 
-static void print_list(struct buffer *out, const struct type *type, struct list list, bool as_json);
+static void print_list(struct buffer *out, const struct zone *zone, const struct type *type,
+                       struct list list, bool as_json);
 
-static void print_item(struct buffer *out, const struct type *type, const struct value *value,
-                       bool as_json)
+static void print_item(struct buffer *out, const struct zone *zone, const struct type *type,
+                       const struct value *value, bool as_json)
 {
     if (!value->valid) {
         buffer_add(out, TEXT("null"));
     } else if (type_is_nested(type)) {
-        print_list(out, type, value->list, as_json);
+        print_list(out, zone, type, value->list, as_json);
     } else if (type_is_string(type)) {
         buffer_add_json(out, value->text);
     } else if (as_json && type->kind == TYPE_BOOLEAN) {
         buffer_add_string(out, value->integer ? "true" : "false");
+    } else if (type_is_binary(type)) {
+        buffer_add(out, TEXT("\"\\")); /* which escapes the backslash that follows */
+        binary_print(out, value->text);
+        buffer_add_char(out, '"');
     } else if (type_is_numeric(type) || type_is_json(type)) {
-        value_print(out, type, value);
+        value_print_in(out, zone, type, value);
     } else {
         buffer_add_char(out, '"');
-        value_print(out, type, value);
+        value_print_in(out, zone, type, value);
         buffer_add_char(out, '"');
     }
 }
 
-static void print_json_key(struct buffer *out, const struct type *type, const struct value *key)
+static void print_json_key(struct buffer *out, const struct zone *zone, const struct type *type,
+                           const struct value *key)
 {
     struct buffer text = { 0 };
 
-    value_print(&text, type, key);
+    value_print_in(&text, zone, type, key);
     buffer_add_json(out, buffer_text(&text));
     buffer_free(&text);
 }
 
-static void print_list(struct buffer *out, const struct type *type, struct list list, bool as_json)
+static void print_list(struct buffer *out, const struct zone *zone, const struct type *type,
+                       struct list list, bool as_json)
 {
     buffer_add_char(out, type->kind == TYPE_ARRAY ? '[' : '{');
     for (size_t i = 0; i < list.count; i++) {
@@ -76,21 +85,24 @@ static void print_list(struct buffer *out, const struct type *type, struct list 
             buffer_add_char(out, ':');
         }
         if (as_json && type->kind == TYPE_MAP && !follows_key)
-            print_json_key(out, type_of_item(type, i), &list.items[i]);
+            print_json_key(out, zone, type_of_item(type, i), &list.items[i]);
         else
-            print_item(out, type_of_item(type, i), &list.items[i], as_json);
+            print_item(out, zone, type_of_item(type, i), &list.items[i], as_json);
     }
     buffer_add_char(out, type->kind == TYPE_ARRAY ? ']' : '}');
 }
 
-void value_print(struct buffer *out, const struct type *type, const struct value *value)
+void value_print_in(struct buffer *out, const struct zone *zone, const struct type *type,
+                    const struct value *value)
 {
     if (!value->valid) {
         buffer_add(out, TEXT("NULL"));
+    } else if (type_is_binary(type)) {
+        binary_print(out, value->text);
     } else if (type_layout(type) == LAYOUT_TEXT) {
         buffer_add(out, value->text);
     } else if (type_is_nested(type)) {
-        print_list(out, type, value->list, false);
+        print_list(out, zone, type, value->list, false);
     } else if (type_is_real(type)) {
         real_print(out, value->real, type->kind == TYPE_FLOAT);
     } else if (type->kind == TYPE_NUMBER) {
@@ -102,11 +114,22 @@ void value_print(struct buffer *out, const struct type *type, const struct value
     } else {
         char *start = buffer_reserve(out, WRITE_ROOM);
 
-        out->length += (size_t)(write_fixed(start, type, value) - start);
+        out->length += (size_t)(write_fixed(start, zone, type, value) - start);
     }
+}
+
+void value_print_json_in(struct buffer *out, const struct zone *zone, const struct type *type,
+                         const struct value *value)
+{
+    print_item(out, zone, type, value, true);
+}
+
+void value_print(struct buffer *out, const struct type *type, const struct value *value)
+{
+    value_print_in(out, NULL, type, value);
 }
 
 void value_print_json(struct buffer *out, const struct type *type, const struct value *value)
 {
-    print_item(out, type, value, true);
+    value_print_json_in(out, NULL, type, value);
 }

@@ -1,5 +1,6 @@
 #include "types/type.h"
 
+#include <assert.h>
 #include <strings.h>
 
 #define LONGEST_VARCHAR 65533
@@ -22,11 +23,13 @@ static const struct {
     KIND(DOUBLE),
     KIND(DATE),
     KIND(DATETIME),
+    KIND(TIMESTAMPTZ),
     KIND(CHAR, .length = 1),
     KIND(VARCHAR, .length = LONGEST_VARCHAR),
     KIND(STRING),
     KIND(JSON),
     KIND(VARIANT),
+    KIND(VARBINARY),
     KIND(IPV4),
     KIND(IPV6),
     KIND(ARRAY),
@@ -54,16 +57,46 @@ const struct type *type_unrounded(struct arena *arena, const struct type *decima
     return type;
 }
 
+#define TIME(name, digits, form)                                                                   \
+    {                                                                                              \
+        .kind = name, .scale = digits, .text_form = form                                           \
+    }
+#define EACH_SCALE(name, form)                                                                     \
+    {                                                                                              \
+        TIME(name, 0, form), TIME(name, 1, form), TIME(name, 2, form), TIME(name, 3, form),        \
+            TIME(name, 4, form), TIME(name, 5, form), TIME(name, 6, form)                          \
+    }
+
 const struct type *type_datetime(int scale)
 {
-    static const struct type types[MAX_DATETIME_SCALE + 1] = {
-        { .kind = TYPE_DATETIME, .scale = 0 }, { .kind = TYPE_DATETIME, .scale = 1 },
-        { .kind = TYPE_DATETIME, .scale = 2 }, { .kind = TYPE_DATETIME, .scale = 3 },
-        { .kind = TYPE_DATETIME, .scale = 4 }, { .kind = TYPE_DATETIME, .scale = 5 },
-        { .kind = TYPE_DATETIME, .scale = 6 },
-    };
+    static const struct type types[] = EACH_SCALE(TYPE_DATETIME, TEXT_FORM_USUAL);
 
     return &types[scale];
+}
+
+const struct type *type_timestamptz(int scale, enum text_form form)
+{
+    static const struct type usual[] = EACH_SCALE(TYPE_TIMESTAMPTZ, TEXT_FORM_USUAL);
+    static const struct type foreign[] = EACH_SCALE(TYPE_TIMESTAMPTZ, TEXT_FORM_FOREIGN);
+
+    assert(form != TEXT_FORM_HEX);
+    return form == TEXT_FORM_FOREIGN ? &foreign[scale] : &usual[scale];
+}
+
+const struct type *type_varbinary(enum text_form form)
+{
+    static const struct type types[] = {
+        { .kind = TYPE_VARBINARY, .text_form = TEXT_FORM_USUAL },
+        { .kind = TYPE_VARBINARY, .text_form = TEXT_FORM_FOREIGN },
+        { .kind = TYPE_VARBINARY, .text_form = TEXT_FORM_HEX },
+    };
+
+    return &types[form];
+}
+
+const struct type *type_time_like(const struct type *like, int scale)
+{
+    return type_is_instant(like) ? type_timestamptz(scale, like->text_form) : type_datetime(scale);
 }
 
 const struct type *type_array(struct arena *arena, const struct type *element)
@@ -109,7 +142,9 @@ bool type_equal(const struct type *a, const struct type *b)
     case TYPE_NUMBER:
         return a->precision == b->precision && a->scale == b->scale;
     case TYPE_DATETIME:
-        return a->scale == b->scale && a->is_instant == b->is_instant;
+    case TYPE_TIMESTAMPTZ:
+        return a->scale == b->scale;
+    case TYPE_VARBINARY:
     case TYPE_CHAR:
     case TYPE_VARCHAR:
         return a->length == b->length;
@@ -141,9 +176,9 @@ void type_print(struct buffer *out, const struct type *type)
     buffer_add_string(out, kinds[type->kind].name);
     if (type->kind == TYPE_DECIMAL)
         buffer_printf(out, "(%d,%d)", type->precision, type->scale);
-    else if (type->kind == TYPE_DATETIME && type->scale)
+    else if (type_has_time(type) && type->scale)
         buffer_printf(out, "(%d)", type->scale);
-    else if (type->kind == TYPE_CHAR || type->kind == TYPE_VARCHAR)
+    else if (type->kind == TYPE_CHAR || type->kind == TYPE_VARCHAR || type->length)
         buffer_printf(out, "(%zu)", type->length);
     else if (type->members.count)
         print_members(out, type);

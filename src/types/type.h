@@ -23,14 +23,16 @@ enum type_kind {
     TYPE_FLOAT, /* a double that a float can hold */
     TYPE_DOUBLE,
     /* LAYOUT_INTEGER */
-    TYPE_DATE,     /* days since 1970-01-01 */
-    TYPE_DATETIME, /* microseconds since 1970-01-01 00:00 on the wall clock */
+    TYPE_DATE,        /* days since 1970-01-01 */
+    TYPE_DATETIME,    /* microseconds since 1970-01-01 00:00 on the wall clock */
+    TYPE_TIMESTAMPTZ, /* an instant: the same in UTC */
     /* LAYOUT_TEXT */
     TYPE_CHAR,
     TYPE_VARCHAR,
     TYPE_STRING,
     TYPE_JSON, /* valid and compact, as is VARIANT */
     TYPE_VARIANT,
+    TYPE_VARBINARY, /* any bytes */
     /* LAYOUT_INTEGER, and LAYOUT_WIDE holding the bits of an unsigned number */
     TYPE_IPV4,
     TYPE_IPV6,
@@ -45,6 +47,22 @@ enum layout { LAYOUT_INTEGER, LAYOUT_WIDE, LAYOUT_NUMBER, LAYOUT_REAL, LAYOUT_TE
 
 #define MAX_DECIMAL_DIGITS 38
 #define MAX_DATETIME_SCALE 6
+
+/*
+ * How an instant or bytes turn into a string. Those of typed files and of foreign tables each have
+ * a form of their own, which job files and the strings in existing tables depend on.
+ */
+enum text_form {
+    /* An instant is as it prints. Bytes are themselves if they are UTF-8, and else as they print.
+     */
+    TEXT_FORM_USUAL,
+    /*
+     * An instant is in UTC with a Z, and to a function of text it is a wall clock's reading. Bytes
+     * may be a string that was not marked as one, so UTF-8 is cut between its characters.
+     */
+    TEXT_FORM_FOREIGN,
+    TEXT_FORM_HEX, /* bytes are always as they print, like PostgreSQL's bytea */
+};
 
 struct field {
     const char *name;
@@ -61,14 +79,10 @@ struct type {
     /* DECIMAL. A NUMBER that has them prints and is stored as that DECIMAL, but keeps more digits.
      */
     int precision;
-    int scale;     /* DECIMAL, DATETIME: digits after the point */
-    size_t length; /* CHAR, VARCHAR: in bytes */
-    /*
-     * DATETIME: its values are in UTC, and a cast moves them to or from the context's zone. Only a
-     * target's column has such a type, and functions see it cast.
-     */
-    bool is_instant;
-    struct fields members; /* ARRAY: the element; MAP: key, value; STRUCT: its named fields */
+    int scale;                /* DECIMAL, DATETIME, TIMESTAMPTZ: digits after the point */
+    size_t length;            /* CHAR, VARCHAR, VARBINARY: in bytes; 0 for a bare VARBINARY */
+    enum text_form text_form; /* TIMESTAMPTZ, VARBINARY. type_equal() ignores it */
+    struct fields members;    /* ARRAY: the element; MAP: key, value; STRUCT: its named fields */
 };
 
 /* The kind as SQL means it when written bare: DECIMAL(38,9), DATETIME(0), VARCHAR(65533). */
@@ -77,6 +91,10 @@ const struct type *type_decimal(struct arena *arena, int precision, int scale);
 /* The NUMBER that stands for this DECIMAL, and keeps the digits past its scale. */
 const struct type *type_unrounded(struct arena *arena, const struct type *decimal);
 const struct type *type_datetime(int scale);
+const struct type *type_timestamptz(int scale, enum text_form form);
+const struct type *type_varbinary(enum text_form form);
+/* A TIMESTAMPTZ if `like` is one, and else a DATETIME. */
+const struct type *type_time_like(const struct type *like, int scale);
 const struct type *type_array(struct arena *arena, const struct type *element);
 const struct type *type_copy(const struct type *type, struct arena *arena);
 
@@ -93,7 +111,7 @@ static inline enum layout type_layout(const struct type *type)
         [TYPE_FLOAT] = LAYOUT_REAL,    [TYPE_DOUBLE] = LAYOUT_REAL,  [TYPE_CHAR] = LAYOUT_TEXT,
         [TYPE_VARCHAR] = LAYOUT_TEXT,  [TYPE_STRING] = LAYOUT_TEXT,  [TYPE_JSON] = LAYOUT_TEXT,
         [TYPE_VARIANT] = LAYOUT_TEXT,  [TYPE_IPV6] = LAYOUT_WIDE,    [TYPE_ARRAY] = LAYOUT_LIST,
-        [TYPE_MAP] = LAYOUT_LIST,      [TYPE_STRUCT] = LAYOUT_LIST,
+        [TYPE_MAP] = LAYOUT_LIST,      [TYPE_STRUCT] = LAYOUT_LIST,  [TYPE_VARBINARY] = LAYOUT_TEXT,
     };
 
     return (enum layout)layouts[type->kind];
@@ -130,7 +148,22 @@ static inline bool type_is_numeric(const struct type *type)
 
 static inline bool type_is_temporal(const struct type *type)
 {
-    return type->kind == TYPE_DATE || type->kind == TYPE_DATETIME;
+    return type->kind >= TYPE_DATE && type->kind <= TYPE_TIMESTAMPTZ;
+}
+
+static inline bool type_has_time(const struct type *type)
+{
+    return type->kind == TYPE_DATETIME || type->kind == TYPE_TIMESTAMPTZ;
+}
+
+static inline bool type_is_instant(const struct type *type)
+{
+    return type->kind == TYPE_TIMESTAMPTZ;
+}
+
+static inline bool type_is_binary(const struct type *type)
+{
+    return type->kind == TYPE_VARBINARY;
 }
 
 static inline bool type_is_string(const struct type *type)

@@ -1,6 +1,7 @@
 #include "types/value.h"
 
 #include "base/memory.h"
+#include "base/utf8.h"
 #include "types/number.h"
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
@@ -71,12 +72,24 @@ struct value value_copy(const struct type *type, const struct value *value, stru
     return copy;
 }
 
-bool value_fits_length(const struct type *type, const struct value *value, size_t max_string_bytes)
+bool value_is_utf8(const struct type *type, const struct value *value)
 {
     if (!value->valid)
         return true;
     if (type_is_string(type))
-        return value->text.length <= (type->kind == TYPE_STRING ? max_string_bytes : type->length);
+        return utf8_is_valid(value->text);
+    for (size_t i = 0; type_is_nested(type) && i < value->list.count; i++)
+        if (!value_is_utf8(type_of_item(type, i), &value->list.items[i]))
+            return false;
+    return true;
+}
+
+bool value_fits_length(const struct type *type, const struct value *value, size_t max_string_bytes)
+{
+    if (!value->valid)
+        return true;
+    if (type_is_string(type) || type_is_binary(type))
+        return value->text.length <= (type->length ? type->length : max_string_bytes);
     for (size_t i = 0; type_is_nested(type) && i < value->list.count; i++)
         if (!value_fits_length(type_of_item(type, i), &value->list.items[i], max_string_bytes))
             return false;

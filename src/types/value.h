@@ -13,6 +13,8 @@ struct number {
     int exponent;
 };
 
+struct zone;
+
 struct list {
     const struct value *items;
     size_t count;
@@ -68,6 +70,13 @@ struct value value_copy(const struct type *type, const struct value *value, stru
 void value_print(struct buffer *out, const struct type *type, const struct value *value);
 /* As compact JSON: NULL is null, dates and addresses are strings, and so are a MAP's keys. */
 void value_print_json(struct buffer *out, const struct type *type, const struct value *value);
-/* Whether every string in it fits its CHAR or VARCHAR, or `max_string_bytes` if a STRING. */
+/* Those two print an instant in UTC with a Z; these, on the zone's clock and with its offset. */
+void value_print_in(struct buffer *out, const struct zone *zone, const struct type *type,
+                    const struct value *value);
+void value_print_json_in(struct buffer *out, const struct zone *zone, const struct type *type,
+                         const struct value *value);
+/* Whether every string in it is UTF-8. */
+bool value_is_utf8(const struct type *type, const struct value *value);
+/* Whether all strings and bytes in it fit their length, or `max_string_bytes` if they have none. */
 bool value_fits_length(const struct type *type, const struct value *value, size_t max_string_bytes);
 #endif

@@ -1,6 +1,7 @@
 #include "types/write.h"
 
 #include "types/calendar.h"
+#include "types/zone.h"
 
 #define DECADE(tens)                                                                               \
     tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
@@ -88,4 +89,26 @@ char *write_datetime(char *out, int64_t datetime, int scale)
     write_pair(out + 3, civil.micro / 100 % 100);
     write_pair(out + 5, civil.micro % 100);
     return out + 1 + scale;
+}
+
+/*
+ * The text must read back as the same instant. So the seconds that offsets had before standard time
+ * are left out of the clock too, and where the offset or the year would be too large, UTC serves.
+ */
+char *write_instant(char *out, int64_t instant, int scale, const struct zone *zone)
+{
+    const int64_t one_minute = 60 * MICROS_PER_SECOND;
+
+    if (!zone) {
+        out = write_datetime(out, instant, scale);
+        *out = 'Z';
+        return out + 1;
+    }
+    int minutes = (int)(zone_offset(zone, instant) / one_minute);
+
+    if (abs(minutes) > MOST_OFFSET_MINUTES || !datetime_in_range(instant + minutes * one_minute))
+        minutes = 0;
+    out = write_datetime(out, instant + minutes * one_minute, scale);
+    out = write_marked_pair(out, minutes < 0 ? '-' : '+', abs(minutes) / 60);
+    return write_marked_pair(out, ':', abs(minutes) % 60);
 }

@@ -14,4 +14,6 @@ char *write_decimal(char *out, int128 units, int scale);
 /* Ten bytes. */
 char *write_date(char *out, int64_t date);
 char *write_datetime(char *out, int64_t datetime, int scale);
+/* On the zone's clock, with its offset. Without a zone, in UTC with a Z. */
+char *write_instant(char *out, int64_t instant, int scale, const struct zone *zone);
 #endif

@@ -14,7 +14,6 @@
 #include "types/zone_rules.h"
 
 #define LONGEST_NAME 63
-#define MOST_OFFSET_MINUTES (14 * 60)
 #define MACHINE_FILE "/etc/localtime"
 /* Stands for the machine's zone where that is a copy, which does not tell its name. */
 #define MACHINE_NAME "localtime"
@@ -161,6 +160,11 @@ const struct zone *zone_find(struct text name)
     return find_named(name);
 }
 
+const struct zone *zone_utc(void)
+{
+    return &utc;
+}
+
 static const struct zone *find_by_path(const char *path)
 {
     const char *folder = strstr(path, "zoneinfo/");
@@ -200,10 +204,15 @@ const char *zone_name(const struct zone *zone)
     return zone->name;
 }
 
+static int64_t whole_seconds(int64_t micros)
+{
+    return micros / MICROS_PER_SECOND - (micros % MICROS_PER_SECOND < 0);
+}
+
 static int64_t shift(const struct zone *zone, int64_t micros,
                      int64_t (*convert)(const struct zone_rules *, int64_t))
 {
-    int64_t seconds = micros / MICROS_PER_SECOND - (micros % MICROS_PER_SECOND < 0);
+    int64_t seconds = whole_seconds(micros);
 
     return micros + (convert(zone->rules, seconds) - seconds) * MICROS_PER_SECOND;
 }
@@ -216,6 +225,33 @@ int64_t zone_to_wall(const struct zone *zone, int64_t instant)
 int64_t zone_to_instant(const struct zone *zone, int64_t wall)
 {
     return zone->rules ? shift(zone, wall, zone_rules_to_instant) : wall - zone->offset;
+}
+
+int64_t zone_offset(const struct zone *zone, int64_t instant)
+{
+    return zone_to_wall(zone, instant) - instant;
+}
+
+int64_t zone_to_instant_from(const struct zone *zone, int64_t wall, int64_t origin)
+{
+    int64_t instant = wall - zone_offset(zone, origin);
+
+    if (zone_to_wall(zone, instant) == wall)
+        return instant;
+    instant = zone_to_instant(zone, wall);
+    if (zone_to_wall(zone, instant) == wall)
+        return instant;
+    return wall - zone_offset(zone, instant - MICROS_PER_SECOND);
+}
+
+bool zone_has_rules(const struct zone *zone)
+{
+    return zone->rules != NULL;
+}
+
+bool zone_repeats(const struct zone *zone, int64_t wall)
+{
+    return zone->rules && zone_rules_repeats(zone->rules, whole_seconds(wall));
 }
 
 const char *zone_print(const struct zone *zone, int64_t instant, struct arena *arena)

@@ -28,3 +28,8 @@ int64_t zone_rules_to_instant(const zone_rules *rules, int64_t wall)
 {
     return cctz::convert(epoch + wall, rules->zone).time_since_epoch().count();
 }
+
+bool zone_rules_repeats(const zone_rules *rules, int64_t wall)
+{
+    return rules->zone.lookup(epoch + wall).kind == cctz::time_zone::civil_lookup::REPEATED;
+}

@@ -455,7 +455,7 @@ def test_infer_keeps_the_types_of_all_the_files(lade, py):
     at = "[datetime(2026, 1, 31, tzinfo=timezone.utc)]"
     write(py, "2.parquet", f"pa.table({{'Order ID': [2**40], 'v': [2**20], 'at': {at}}})")
     script = lade.run("infer", "?.parquet").stdout
-    assert "order_id BIGINT,\n    v DECIMAL(20,1),\n    at DATETIME(6) -- " in script
+    assert "order_id BIGINT,\n    v DECIMAL(20,1),\n    at TIMESTAMPTZ(6)\n" in script
     lade.json("load", "?.parquet", "--into", "db.t", "--create")
     assert lade.rows("SELECT * FROM t") == [
         ("1", "1.5", None),

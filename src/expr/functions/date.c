@@ -18,10 +18,17 @@ static bool bind_now(struct call *call)
     int64_t now = environment->now;
 
     now -= now % (int64_t)powers_of_ten[MAX_DATETIME_SCALE - scale];
-    if (call->node->function->variant == LOCAL)
-        now = zone_to_wall(environment->zone, now);
-    call->result = expr_constant(call->binder, type_datetime(scale),
-                                 &(struct value){ .integer = now, .valid = true });
+    const struct value utc = { .integer = now, .valid = true };
+
+    if (call->node->function->variant == UTC) {
+        call->result = expr_constant(call->binder, type_datetime(scale), &utc);
+        return true;
+    }
+    const struct expr *instant =
+        expr_constant(call->binder, type_timestamptz(scale, TEXT_FORM_USUAL), &utc);
+
+    call->result = node_with_lossless(
+        call->binder, node_convert(call->binder, instant, type_datetime(scale)), instant);
     return true;
 }
 
@@ -40,8 +47,11 @@ static bool bind_date(struct call *call)
 
 static bool bind_timestamp(struct call *call)
 {
-    call->result =
-        node_convert(call->binder, call->args[0], type_datetime(scale_of(call->args[0]->type)));
+    const struct expr *time = call->args[0];
+
+    call->result = node_convert(call->binder, time, type_datetime(scale_of(time->type)));
+    if (type_is_instant(time->type))
+        call->result = node_with_lossless(call->binder, call->result, time);
     return true;
 }
 
@@ -134,7 +144,10 @@ static enum fault convert_zone(struct row *row, struct value *out)
 
     if (!*from || !*to)
         return FAULT_SYNTAX;
-    return give_time(row, zone_to_wall(*to, zone_to_instant(*from, row_time(row, 0))), out);
+    int64_t instant = type_is_instant(row_type(row, 0)) ? row_instant(row, 0)
+                                                        : zone_to_instant(*from, row_time(row, 0));
+
+    return give_time(row, zone_to_wall(*to, instant), out);
 }
 
 static bool bind_convert_zone(struct call *call)
@@ -190,7 +203,7 @@ static const struct function functions[] = {
     { "last_day", "time t", TYPE_DATE, "The last day of its month.", "last_day('2024-02-09')",
       "2024-02-29", .row = last_day },
     { "convert_tz", "time t, zone from, zone to", TYPE_DATETIME,
-      "The same instant on another zone's clock.",
+      "The same instant on another zone's clock. For a TIMESTAMPTZ, from has no say.",
       "convert_tz('2024-03-09 07:05:01', 'UTC', '+02:00')", "2024-03-09 09:05:01",
       bind_convert_zone, .row = convert_zone },
 };

@@ -1,4 +1,7 @@
-/* Arithmetic on dates and times. It runs on the wall clock, where every day has 24 hours. */
+/*
+ * Arithmetic on dates and times. It runs on the wall clock, where every day has 24 hours, except
+ * that for an instant the hours and smaller units are the time that really passes.
+ */
 #include "expr/function.h"
 #include "expr/typing.h"
 #include "types/week.h"
@@ -37,29 +40,46 @@ bool compile_unit(struct arena *arena, struct text text, const void **out, struc
                            "or MICROSECOND.");
 }
 
-static enum fault give_shifted(struct row *row, int64_t time, const struct unit *unit, int128 count,
+static bool is_calendar_unit(const struct unit *unit)
+{
+    return unit <= &units[DAY];
+}
+
+/* False if that leads far out of the calendar. */
+static bool add_to_time(int64_t *time, const struct unit *unit, int128 count)
+{
+    if (unit->months)
+        return datetime_add_months(time, count * unit->months);
+    int128 sum = *time + count * unit->micros;
+
+    *time = (int64_t)sum;
+    return sum > INT64_MIN / 2 && sum < INT64_MAX / 2;
+}
+
+static enum fault give_shifted(struct row *row, size_t index, const struct unit *unit, int128 count,
                                struct value *out)
 {
-    if (unit->micros) {
-        int128 shifted = time + count * unit->micros;
+    bool is_instant = type_is_instant(row_type(row, index));
+    bool is_on_wall = !is_instant || is_calendar_unit(unit);
+    int64_t time = is_on_wall ? row_time(row, index) : row_instant(row, index);
 
-        return shifted == (int64_t)shifted ? give_time(row, (int64_t)shifted, out) : FAULT_RANGE;
-    }
-    return datetime_add_months(&time, count * unit->months) ? give_time(row, time, out)
-                                                            : FAULT_RANGE;
+    if (!add_to_time(&time, unit, count))
+        return FAULT_RANGE;
+    if (is_instant && is_on_wall)
+        time = zone_to_instant_from(row->node->environment.zone, time, row_instant(row, index));
+    return give_time(row, time, out);
 }
 
 static enum fault shift(struct row *row, struct value *out)
 {
     int128 count = row->args[1].integer;
 
-    return give_shifted(row, row_time(row, 0), &units[abs(row->variant)],
-                        row->variant < 0 ? -count : count, out);
+    return give_shifted(row, 0, &units[abs(row->variant)], row->variant < 0 ? -count : count, out);
 }
 
 static const struct type *shifted_type(const struct type *type, const struct unit *unit)
 {
-    return unit <= &units[DAY] ? type : type_datetime(MAX(scale_of(type), unit->scale));
+    return is_calendar_unit(unit) ? type : type_time_like(type, MAX(scale_of(type), unit->scale));
 }
 
 static bool bind_shift(struct call *call)
@@ -71,7 +91,7 @@ static bool bind_shift(struct call *call)
 
 static enum fault add_units(struct row *row, struct value *out)
 {
-    return give_shifted(row, row_time(row, 2), row->compiled[0], row->args[1].integer, out);
+    return give_shifted(row, 2, row->compiled[0], row->args[1].integer, out);
 }
 
 static bool bind_add_units(struct call *call)
@@ -104,7 +124,10 @@ static int64_t whole_months(int64_t earlier, int64_t later)
 static enum fault units_between(struct row *row, struct value *out)
 {
     const struct unit *unit = row->compiled[0];
-    int64_t from = row_time(row, 1), to = row_time(row, 2);
+    bool has_instant = type_is_instant(row_type(row, 1)) || type_is_instant(row_type(row, 2));
+    int64_t (*read)(const struct row *, size_t) =
+        has_instant && !is_calendar_unit(unit) ? row_instant : row_time;
+    int64_t from = read(row, 1), to = read(row, 2);
 
     if (unit->micros)
         out->integer = (to - from) / unit->micros;
@@ -114,20 +137,33 @@ static enum fault units_between(struct row *row, struct value *out)
     return FAULT_NONE;
 }
 
-static enum fault truncate_time(struct row *row, struct value *out)
+static int64_t start_of_unit(int64_t time, const struct unit *unit)
 {
-    const struct unit *unit = row->compiled[1];
-    int64_t time = row_time(row, 0), date = date_of_datetime(time);
+    int64_t date = date_of_datetime(time);
 
     if (unit == &units[WEEK])
-        return give_time(row, (date - weekday_of(date)) * MICROS_PER_DAY, out);
+        return (date - weekday_of(date)) * MICROS_PER_DAY;
     if (unit->micros)
-        return give_time(row, time - (time - date * MICROS_PER_DAY) % unit->micros, out);
+        return time - (time - date * MICROS_PER_DAY) % unit->micros;
 
     struct civil civil = civil_of_date(date);
 
     civil.month -= (civil.month - 1) % (int)unit->months;
-    return give_time(row, start_of_month(civil), out);
+    return start_of_month(civil);
+}
+
+/* The hour that repeats starts twice, but a day starts once. */
+static enum fault truncate_time(struct row *row, struct value *out)
+{
+    const struct unit *unit = row->compiled[1];
+    const struct zone *zone = row->node->environment.zone;
+    int64_t start = start_of_unit(row_time(row, 0), unit);
+
+    if (!type_is_instant(row->node->type))
+        return give_time(row, start, out);
+    if (is_calendar_unit(unit))
+        return give_time(row, zone_to_instant(zone, start), out);
+    return give_time(row, zone_to_instant_from(zone, start, row_instant(row, 0)), out);
 }
 
 static bool bind_truncate(struct call *call)

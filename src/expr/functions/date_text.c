@@ -54,13 +54,26 @@ static enum fault from_epoch(struct row *row, struct value *out)
         number_to_decimal(number_round(count, row->node->type->scale, ROUND_FLOOR),
                           EPOCH_DIGITS + MAX_DATETIME_SCALE, MAX_DATETIME_SCALE, &micros))
         return FAULT_RANGE;
+    if (type_is_instant(row->node->type))
+        return give_time(row, (int64_t)micros, out);
     return give_time(row, zone_to_wall(row->node->environment.zone, (int64_t)micros), out);
+}
+
+/* Gives the call's result a lossless form: the same count as an instant. */
+static void offer_instant(struct call *call, int scale)
+{
+    struct expr *instant = arena_copy(call->binder->arena, call->node, sizeof *instant);
+
+    instant->type = type_timestamptz(scale, TEXT_FORM_USUAL);
+    call->result = node_with_lossless(call->binder, call->result, node_fold(call->binder, instant));
 }
 
 static bool bind_from_epoch(struct call *call)
 {
     call_convert(call, 0, type_of(TYPE_NUMBER));
     call->node->type = type_datetime(call->node->function->variant);
+    call->result = node_fold(call->binder, call->node);
+    offer_instant(call, call->node->type->scale);
     return true;
 }
 
@@ -74,13 +87,17 @@ static bool bind_from_unixtime(struct call *call)
     call_convert(call, 0, type_of(TYPE_NUMBER));
     call->node->args.count = 1;
     call->node->type = type_datetime(MAX_DATETIME_SCALE);
-    return call_other(call, "date_format", node_fold(call->binder, call->node), format,
-                      &call->result);
+    if (!call_other(call, "date_format", node_fold(call->binder, call->node), format,
+                    &call->result))
+        return false;
+    if (call->count == 1)
+        offer_instant(call, 0);
+    return true;
 }
 
 static enum fault to_epoch(struct row *row, struct value *out)
 {
-    int64_t micros = zone_to_instant(row->node->environment.zone, row_time(row, 0));
+    int64_t micros = row_instant(row, 0);
 
     out->number = (struct number){ MAX(micros, 0), -MAX_DATETIME_SCALE };
     return FAULT_NONE;
@@ -106,6 +123,8 @@ static bool bind_to_epoch(struct call *call)
         call->result = expr_constant(call->binder, type_of(TYPE_BIGINT), &now);
         return true;
     }
+    if (call->count == 1)
+        call->args[0] = expr_lossless_for(call->args[0], type_of(TYPE_TIMESTAMPTZ));
     if (call->count == 2 &&
         !call_other(call, "str_to_date", call->given[0], call->args[1], &call->args[0]))
         return false;

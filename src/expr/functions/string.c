@@ -1,10 +1,12 @@
-/* Measuring, cutting and building text. Positions count characters, from 1. */
+/* Measuring, cutting and building text. Positions count characters, or bytes of a VARBINARY,
+ * from 1. */
 #include <locale.h>
 #include <pthread.h>
 #include <wctype.h>
 
 #include "expr/function.h"
 #include "expr/functions/characters.h"
+#include "expr/typing.h"
 
 enum side { LEFT = 1, RIGHT = 2 };
 
@@ -14,9 +16,31 @@ static enum fault byte_length(struct row *row, struct value *out)
     return FAULT_NONE;
 }
 
+/* Whether the first argument is measured and cut by the byte. */
+static bool goes_by_bytes(const struct row *row)
+{
+    const struct type *type = row_type(row, 0);
+
+    return type_is_binary(type) &&
+           !(type->text_form == TEXT_FORM_FOREIGN && utf8_is_valid(row->args[0].text));
+}
+
+static int64_t count_units(const struct row *row)
+{
+    return (int64_t)(goes_by_bytes(row) ? row->args[0].text.length : utf8_count(row->args[0].text));
+}
+
+/* What is cut from bytes is bytes. */
+static bool bind_cut(struct call *call)
+{
+    if (type_is_binary(call->args[0]->type))
+        call->node->type = type_varbinary(call->args[0]->type->text_form);
+    return true;
+}
+
 static enum fault char_length(struct row *row, struct value *out)
 {
-    out->integer = (int64_t)utf8_count(row->args[0].text);
+    out->integer = count_units(row);
     return FAULT_NONE;
 }
 
@@ -58,6 +82,25 @@ static enum fault concat(struct row *row, struct value *out)
     return join(row, TEXT(""), (struct list){ row->args, row->count }, out);
 }
 
+static bool bind_concat(struct call *call)
+{
+    const struct type *bytes = NULL;
+    bool all_are_bytes = true, any_makes_bytes = false;
+
+    for (size_t i = 0; i < call->count; i++) {
+        const struct type *type = call->args[i]->type;
+
+        bytes = !bytes && type_is_binary(type) ? type_varbinary(type->text_form) : bytes;
+        all_are_bytes &= type_is_binary(type);
+        any_makes_bytes |= makes_text_bytes(type);
+    }
+    if (all_are_bytes || any_makes_bytes)
+        call->node->type = bytes;
+    for (size_t i = 0; bytes && i < call->count; i++)
+        call_convert(call, i, call->node->type);
+    return true;
+}
+
 static enum fault concat_ws(struct row *row, struct value *out)
 {
     struct list parts = { row->args + 1, row->count - 1 };
@@ -92,17 +135,37 @@ static struct text slice(struct text text, int64_t position, int64_t count)
                                                     : skip_characters(text, from, count));
 }
 
+static struct text slice_bytes(struct text bytes, int64_t position, int64_t count)
+{
+    const int64_t length = (int64_t)bytes.length;
+
+    if (position < 0)
+        position += length + 1;
+    if (position < 1 || position > length || count < 1)
+        return TEXT("");
+    return text_slice(bytes, (size_t)position - 1,
+                      (size_t)MIN(length, position - 1 + MIN(count, length)));
+}
+
+/* Of the first argument. */
+static struct text cut_first(const struct row *row, int64_t position, int64_t count)
+{
+    if (goes_by_bytes(row))
+        return slice_bytes(row->args[0].text, position, count);
+    return slice(row->args[0].text, position, count);
+}
+
 static enum fault substring(struct row *row, struct value *out)
 {
     int64_t count = row->count == 3 ? row->args[2].integer : INT64_MAX;
 
-    out->text = slice(row->args[0].text, row->args[1].integer, count);
+    out->text = cut_first(row, row->args[1].integer, count);
     return FAULT_NONE;
 }
 
 static enum fault left(struct row *row, struct value *out)
 {
-    out->text = slice(row->args[0].text, 1, row->args[1].integer);
+    out->text = cut_first(row, 1, row->args[1].integer);
     return FAULT_NONE;
 }
 
@@ -111,7 +174,7 @@ static enum fault right(struct row *row, struct value *out)
     struct text text = row->args[0].text;
     int64_t count = MAX(row->args[1].integer, -INT64_MAX);
 
-    out->text = count >= (int64_t)utf8_count(text) ? text : slice(text, -count, INT64_MAX);
+    out->text = count >= count_units(row) ? text : cut_first(row, -count, INT64_MAX);
     return FAULT_NONE;
 }
 
@@ -205,11 +268,12 @@ static enum fault reverse(struct row *row, struct value *out)
 {
     struct text text = row->args[0].text;
     char *room = give_room(row, text.length, out);
+    bool by_bytes = goes_by_bytes(row);
 
     if (!room)
         return FAULT_TOO_LARGE;
     for (size_t at = 0, next; at < text.length; at = next) {
-        next = next_character(text, at);
+        next = by_bytes ? at + 1 : next_character(text, at);
         put(room + text.length - next, text_slice(text, at, next));
     }
     return FAULT_NONE;
@@ -233,7 +297,7 @@ static bool bind_reverse(struct call *call)
         call->node->type = call->args[0]->type;
         call_use_row(call, reverse_array);
     }
-    return true;
+    return bind_cut(call);
 }
 
 /* Unicode's letters and their cases, whatever the user's locale is. */
@@ -285,23 +349,23 @@ static enum fault change_case(struct row *row, struct value *out)
 static const struct function functions[] = {
     { "length octet_length", "bytes s", TYPE_INT, "The number of bytes.", "length('né')", "3",
       .row = byte_length },
-    { "char_length character_length", "text s", TYPE_INT, "The number of characters.",
+    { "char_length character_length", "string s", TYPE_INT, "The number of characters.",
       "char_length('né')", "2", .row = char_length },
     { "ascii", "bytes s", TYPE_INT, "The first byte, or 0.", "ascii('A')", "65",
       .row = first_byte },
-    { "concat", "text s...", TYPE_STRING, "One after another.", "concat('a', 'b', 1)", "ab1",
-      .row = concat },
+    { "concat", "string s...", TYPE_STRING, "One after another.", "concat('a', 'b', 1)", "ab1",
+      bind_concat, .row = concat },
     { "concat_ws", "text separator, text s...", TYPE_STRING,
       "Joins the arguments, or the items of one array, that are not NULL.",
       "concat_ws('-', 'a', NULL, 'b')", "a-b", bind_concat_ws, concat_ws, .sees_null = true },
-    { "substring substr mid", "text s, integer from, [integer count]", TYPE_STRING,
+    { "substring substr mid", "string s, integer from, [integer count]", TYPE_STRING,
       "A negative position counts from the end. From 0 or outside s it gives ''.",
-      "substring('ledger', -3, 2)", "ge", .row = substring },
-    { "left strleft", "text s, integer n", TYPE_STRING, "The first n characters.",
-      "left('ledger', 2)", "le", .row = left },
-    { "right strright", "text s, integer n", TYPE_STRING,
+      "substring('ledger', -3, 2)", "ge", bind_cut, .row = substring },
+    { "left strleft", "string s, integer n", TYPE_STRING, "The first n characters.",
+      "left('ledger', 2)", "le", bind_cut, .row = left },
+    { "right strright", "string s, integer n", TYPE_STRING,
       "The last n characters; for a negative n, those from position -n on.", "right('ledger', 2)",
-      "er", .row = right },
+      "er", bind_cut, .row = right },
     { "trim", "text s, [text cut]", TYPE_STRING,
       "Without spaces, or whole repeats of cut, at either end.", "trim('xyxyaxy', 'xy')", "a",
       .row = trim, .variant = LEFT | RIGHT },
@@ -320,7 +384,7 @@ static const struct function functions[] = {
       .row = repeat },
     { "space", "integer n", TYPE_STRING, "n spaces.", "concat('a', space(1), 'b')", "a b",
       .row = space },
-    { "reverse", "text s", TYPE_STRING, "The characters, or an array's items, last to first.",
+    { "reverse", "string s", TYPE_STRING, "The characters, or an array's items, last to first.",
       "reverse('né')", "én", bind_reverse, .row = reverse },
     { "lower lcase", "text s", TYPE_STRING, "In lower case.", "lower('ÉaB')", "éab",
       bind_letter_case, change_case, .variant = LOWER },

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/utf8.h"
+#include "types/binary.h"
 #include "types/calendar.h"
 #include "types/number.h"
 #include "types/write.h"
@@ -139,18 +140,13 @@ static void decode_timestamps(struct job *job)
     }
 }
 
-/* As PostgreSQL spells a bytea. Text that starts like that is spelt so too, or it would be lost. */
-static void spell_binary(struct job *job, size_t row, bool is_utf8)
+/* The row will be rejected, and shown with the string in hexadecimal. */
+static void mark_bad_text(struct job *job, size_t row)
 {
-    struct text *text = &job->out.texts[row];
-    struct buffer hex = { 0 };
-
-    if (is_utf8 && !text_starts_with(*text, TEXT("\\x")))
-        return;
-    buffer_add_string(&hex, "\\x");
-    buffer_add_hex(&hex, text->bytes, text->length);
-    *text = buffer_finish(&hex, job->arena);
+    job->out.texts[row] = binary_to_text(job->out.texts[row], job->arena);
     job->out.padded = false;
+    if (job->out.valid[row])
+        column_mark(job->arena, &job->out, row, FAULT_NOT_UTF8);
 }
 
 static void decode_texts(struct job *job)
@@ -166,18 +162,15 @@ static void decode_texts(struct job *job)
                                     (size_t)(offsets[row + 1] - offsets[row]) };
         splits_a_character |= utf8_is_continuation(*texts[row].bytes);
     }
+    job->out.padded = true;
+    if (job->shape->storage == STORED_BINARY)
+        return;
     bool all_utf8 = !splits_a_character &&
                     utf8_is_valid((struct text){ data, (size_t)(offsets[rows] - offsets[0]) });
 
-    job->out.padded = true;
-    for (size_t row = 0; (!all_utf8 || job->shape->storage == STORED_BINARY) && row < rows; row++) {
-        bool is_utf8 = all_utf8 || utf8_is_valid(texts[row]);
-
-        if (job->shape->storage == STORED_BINARY || !is_utf8)
-            spell_binary(job, row, is_utf8);
-        if (job->shape->storage == STORED_TEXT && !is_utf8 && job->out.valid[row])
-            column_mark(job->arena, &job->out, row, FAULT_NOT_UTF8);
-    }
+    for (size_t row = 0; !all_utf8 && row < rows; row++)
+        if (!utf8_is_valid(texts[row]))
+            mark_bad_text(job, row);
 }
 
 static void decode_picked_texts(struct job *job)

@@ -76,23 +76,6 @@ static void encode_numbers(struct buffer *out, const struct shape *shape,
         NARROW(int8_t, column->integers);
 }
 
-/* As PostgreSQL reads a bytea: \x and hexadecimal digits, or else the bytes themselves. */
-static struct text bytes_of(struct text text, struct arena *arena)
-{
-    if (!text_starts_with(text, TEXT("\\x")) || text.length % 2)
-        return text;
-    char *bytes = arena_alloc(arena, text.length / 2);
-
-    for (size_t i = 2; i < text.length; i += 2) {
-        int high = hex_digit(text.bytes[i]), low = hex_digit(text.bytes[i + 1]);
-
-        if (high < 0 || low < 0)
-            return text;
-        bytes[i / 2 - 1] = (char)(high << 4 | low);
-    }
-    return (struct text){ bytes, text.length / 2 - 1 };
-}
-
 static void encode_texts(struct buffer *out, const struct shape *shape, struct column column,
                          struct arena *scratch)
 {
@@ -101,12 +84,6 @@ static void encode_texts(struct buffer *out, const struct shape *shape, struct c
 
     if (type_layout(column.type) != LAYOUT_TEXT)
         column = column_cast(&(struct cast_context){ .arena = scratch }, &column, shape->type);
-    if (shape->storage == STORED_BINARY) {
-        column.texts = arena_copy(scratch, column.texts, rows * sizeof *column.texts);
-        column.padded = false;
-        for (size_t row = 0; row < rows; row++)
-            column.texts[row] = bytes_of(column.texts[row], scratch);
-    }
     int32_t *offsets = put_offsets(out, rows);
 
     for (size_t row = 0; row < rows; row++)
@@ -167,7 +144,7 @@ static void encode_column(struct buffer *out, const struct shape *shape,
         encode_nested(out, shape, column, scratch);
         return;
     }
-    if (type_is_string(shape->type)) {
+    if (type_layout(shape->type) == LAYOUT_TEXT) {
         encode_texts(out, shape, *column, scratch);
     } else {
         put_empty(out, 1);

@@ -51,10 +51,9 @@ static bool error_unlike(struct arena *arena, const struct field *field, const s
                          struct lade_error *err)
 {
     error_set(err, ERROR_DATA,
-              "column \"%s\" is %s%s in this file, which does not fit the %s that "
+              "column \"%s\" is %s in this file, which does not fit the %s that "
               "the statement was planned with",
-              field->name, type_name(arena, stored), stored->is_instant ? " with a time zone" : "",
-              type_name(arena, field->type));
+              field->name, type_name(arena, stored), type_name(arena, field->type));
     return error_hint(err, "Expressions take their types from the first file. Load the files whose "
                            "types differ in a statement of their own.");
 }
@@ -78,7 +77,7 @@ static bool lay_out_field(struct file_layout *layout, size_t index, bool is_tabl
 
     if (!destination)
         return (cast_exists(stored, goal) && (is_table_data || !type_is_temporal(goal) ||
-                                              stored->is_instant == goal->is_instant)) ||
+                                              type_is_instant(stored) == type_is_instant(goal))) ||
                error_unlike(&layout->arena, field, stored, err);
     if (cast_exists(stored, goal))
         return true;

@@ -15,13 +15,13 @@ static const struct {
     enum storage storage;
     size_t width;
 } leaves[] = {
-    { "b", TYPE_BOOLEAN, STORED_BITS, 0 },    { "c", TYPE_TINYINT, STORED_SIGNED, 1 },
-    { "s", TYPE_SMALLINT, STORED_SIGNED, 2 }, { "i", TYPE_INT, STORED_SIGNED, 4 },
-    { "l", TYPE_BIGINT, STORED_SIGNED, 8 },   { "C", TYPE_SMALLINT, STORED_UNSIGNED, 1 },
-    { "S", TYPE_INT, STORED_UNSIGNED, 2 },    { "I", TYPE_BIGINT, STORED_UNSIGNED, 4 },
-    { "f", TYPE_FLOAT, STORED_REAL, 4 },      { "g", TYPE_DOUBLE, STORED_REAL, 8 },
-    { "tdD", TYPE_DATE, STORED_SIGNED, 4 },   { "u", TYPE_STRING, STORED_TEXT, 0 },
-    { "z", TYPE_STRING, STORED_BINARY, 0 },   { ARROW_FORMAT_UUID, TYPE_STRING, STORED_UUID, 16 },
+    { "b", TYPE_BOOLEAN, STORED_BITS, 0 },     { "c", TYPE_TINYINT, STORED_SIGNED, 1 },
+    { "s", TYPE_SMALLINT, STORED_SIGNED, 2 },  { "i", TYPE_INT, STORED_SIGNED, 4 },
+    { "l", TYPE_BIGINT, STORED_SIGNED, 8 },    { "C", TYPE_SMALLINT, STORED_UNSIGNED, 1 },
+    { "S", TYPE_INT, STORED_UNSIGNED, 2 },     { "I", TYPE_BIGINT, STORED_UNSIGNED, 4 },
+    { "f", TYPE_FLOAT, STORED_REAL, 4 },       { "g", TYPE_DOUBLE, STORED_REAL, 8 },
+    { "tdD", TYPE_DATE, STORED_SIGNED, 4 },    { "u", TYPE_STRING, STORED_TEXT, 0 },
+    { "z", TYPE_VARBINARY, STORED_BINARY, 0 }, { ARROW_FORMAT_UUID, TYPE_STRING, STORED_UUID, 16 },
     { "n", TYPE_STRING, STORED_NOWHERE, 0 },
 };
 
@@ -39,21 +39,22 @@ size_t arrow_find_child(const struct arrow_field *parent, const char *name)
 }
 
 /* "tsn:Europe/Oslo": the unit, and a zone if the values are instants. */
-static void shape_timestamp(const char *format, const struct type *goal, struct arena *arena,
-                            struct shape *out)
+static void shape_timestamp(const char *format, const struct type *goal, struct shape *out)
 {
     static const char units[] = "smun";
-    struct type type = { .kind = TYPE_DATETIME, .is_instant = format[4] != '\0' };
 
     out->storage = STORED_TIMESTAMP;
-    out->is_instant = type.is_instant;
+    out->is_instant = format[4] != '\0';
     out->unit_digits = 3 * (int)(strchr(units, format[2]) - units);
     /* For any coarser goal, that would be rounding twice. */
-    out->rounds = !goal || (goal->kind == TYPE_DATETIME && goal->scale == MAX_DATETIME_SCALE);
-    type.scale = MIN(out->unit_digits, MAX_DATETIME_SCALE);
-    out->type = type.scale < out->unit_digits && goal && type_is_string(goal)
-                    ? type_of(TYPE_STRING)
-                    : arena_copy(arena, &type, sizeof type);
+    out->rounds = !goal || (type_has_time(goal) && goal->scale == MAX_DATETIME_SCALE);
+    int scale = MIN(out->unit_digits, MAX_DATETIME_SCALE);
+
+    if (scale < out->unit_digits && goal && type_is_string(goal))
+        out->type = type_of(TYPE_STRING);
+    else
+        out->type =
+            out->is_instant ? type_timestamptz(scale, TEXT_FORM_FOREIGN) : type_datetime(scale);
 }
 
 static bool shape_leaf(const char *format, const struct type *goal, struct arena *arena,
@@ -63,7 +64,7 @@ static bool shape_leaf(const char *format, const struct type *goal, struct arena
     bool is_unsigned_long = strcmp(format, "L") == 0;
 
     if (text_starts_with(text_of(format), TEXT("ts"))) {
-        shape_timestamp(format, goal, arena, out);
+        shape_timestamp(format, goal, out);
     } else if (is_unsigned_long || sscanf(format, "d:%d,%d,%d", &precision, &scale, &bits) >= 2) {
         out->type = type_decimal(arena, precision, scale);
         out->storage = is_unsigned_long ? STORED_UNSIGNED : STORED_SIGNED;
@@ -76,6 +77,8 @@ static bool shape_leaf(const char *format, const struct type *goal, struct arena
             out->width = leaves[i].width;
         }
     }
+    if (out->storage == STORED_BINARY)
+        out->type = type_varbinary(TEXT_FORM_FOREIGN);
     return out->type || error_set(err, ERROR_UNSUPPORTED, "Arrow's type %s is not supported",
                                   format + (format[0] == ARROW_FORMAT_UNKNOWN));
 }
@@ -173,8 +176,8 @@ static const char *format_of_leaf(const struct type *type, struct arena *arena)
 {
     if (type->kind == TYPE_DECIMAL)
         return arrow_decimal_format(type->precision, type->scale, arena);
-    if (type->kind == TYPE_DATETIME)
-        return type->is_instant ? "tsu:UTC" : "tsu:";
+    if (type_has_time(type))
+        return type_is_instant(type) ? "tsu:UTC" : "tsu:";
     for (size_t i = 0; i < COUNT(leaves); i++)
         if (leaves[i].kind == type->kind)
             return leaves[i].format;

@@ -207,12 +207,12 @@ static void add_text(const struct csv_options *csv, struct text text, struct buf
 }
 
 /* Most printed values can stay where they were printed. */
-static void add_printed(const struct csv_options *csv, const struct type *type,
-                        const struct value *value, struct buffer *out)
+static void add_printed(const struct csv_options *csv, const struct zone *zone,
+                        const struct type *type, const struct value *value, struct buffer *out)
 {
     size_t start = out->length;
 
-    value_print(out, type, value);
+    value_print_in(out, zone, type, value);
 
     struct text printed = text_slice(buffer_text(out), start, out->length);
 
@@ -231,7 +231,8 @@ static void end_field(const struct csv_options *csv, size_t column, struct buffe
     buffer_add(out, column + 1 < csv->columns->count ? csv->style.separator : csv->style.delimiter);
 }
 
-static void add_row(const void *options, const struct value *row, struct buffer *out)
+static void add_row(const void *options, const struct zone *zone, const struct value *row,
+                    struct buffer *out)
 {
     const struct csv_options *csv = options;
 
@@ -240,10 +241,10 @@ static void add_row(const void *options, const struct value *row, struct buffer 
 
         if (!row[i].valid)
             buffer_add(out, csv->for_spreadsheet ? TEXT("") : NULL_FIELD);
-        else if (type_layout(type) == LAYOUT_TEXT)
+        else if (type_layout(type) == LAYOUT_TEXT && !type_is_binary(type))
             add_text(csv, row[i].text, out);
         else
-            add_printed(csv, type, &row[i], out);
+            add_printed(csv, zone, type, &row[i], out);
         end_field(csv, i, out);
     }
 }

@@ -26,13 +26,14 @@ static bool configure(const struct fields *columns, const struct properties *pro
     return writer_check_names(columns, err);
 }
 
-static void add_row(const void *options, const struct value *row, struct buffer *out)
+static void add_row(const void *options, const struct zone *zone, const struct value *row,
+                    struct buffer *out)
 {
     const struct json_options *json = options;
 
     for (size_t i = 0; i < json->columns->count; i++) {
         buffer_add(out, json->keys[i]);
-        value_print_json(out, json->columns->items[i].type, &row[i]);
+        value_print_json_in(out, zone, json->columns->items[i].type, &row[i]);
     }
     buffer_add(out, TEXT("}\n"));
 }

@@ -19,7 +19,9 @@ struct writer {
                           struct arena *arena);
     /* Optional: what each file starts with. */
     void (*add_header)(const void *options, struct buffer *out);
-    void (*add_row)(const void *options, const struct value *row, struct buffer *out);
+    /* Instants are on the zone's clock, with its offset. */
+    void (*add_row)(const void *options, const struct zone *zone, const struct value *row,
+                    struct buffer *out);
     /* Optional: appends what LOAD needs after FORMAT AS. False if LOAD cannot restore the rows. */
     bool (*describe_load)(const void *options, struct buffer *out);
     /*

@@ -77,7 +77,7 @@ static bool type_total(struct arena *arena, struct aggregate *total, struct lade
         total->result = type_decimal(arena, MAX_DECIMAL_DIGITS, scale);
         if (type->kind == TYPE_NUMBER && !average)
             total->result = type_unrounded(arena, total->result);
-    } else if (type_is_string(type) || type_is_json(type) || type->kind == TYPE_NUMBER ||
+    } else if (type_layout(type) == LAYOUT_TEXT || type->kind == TYPE_NUMBER ||
                (average && type->kind == TYPE_LARGEINT)) {
         total->gathered = total->result = type_of(TYPE_NUMBER);
     } else if (type->kind <= TYPE_LARGEINT) {

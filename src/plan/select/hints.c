@@ -23,8 +23,11 @@ static bool keeps_order(const struct type *column, const struct type *common)
 {
     if (type_is_string(column))
         return type_is_string(common);
+    if (type_is_binary(column))
+        return type_is_binary(common);
+    /* All the times that a clock skips are one instant. */
     if (type_is_temporal(column))
-        return type_is_temporal(common);
+        return type_is_temporal(common) && type_is_instant(column) == type_is_instant(common);
     if (column->kind == TYPE_LARGEINT)
         return common->kind == TYPE_LARGEINT;
     return type_is_numeric(column) && type_is_numeric(common) &&

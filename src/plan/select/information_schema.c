@@ -110,12 +110,12 @@ static void add_column(struct survey *survey, const struct table_ref *table, siz
                     ? "varchar"
                     : arena_text(arena, (struct text){ spelt, strcspn(spelt, "(<") }).bytes,
                 length, precision, is_decimal ? arena_digits(arena, type->scale) : NULL,
-                type->kind == TYPE_DATETIME ? arena_digits(arena, type->scale) : NULL, spelt,
+                type_has_time(type) ? arena_digits(arena, type->scale) : NULL, spelt,
                 column->is_key ? keys[table->def->model] : "",
                 column->auto_increment ? "auto_increment" : "",
                 column->comment ? column->comment : "", length, is_text ? "utf8mb4" : NULL,
                 is_text ? "utf8mb4_bin" : NULL, is_decimal ? precision : length,
-                is_decimal || type->kind == TYPE_DATETIME ? arena_digits(arena, type->scale) : NULL,
+                is_decimal || type_has_time(type) ? arena_digits(arena, type->scale) : NULL,
                 column->generated ? column->generated : ""));
 }
 

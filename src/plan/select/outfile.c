@@ -146,6 +146,7 @@ bool plan_outfile(const struct planner *planner, const struct ast_outfile *claus
 
     if (!storage_set_apart(planner, &clause->properties, known, &files, &properties, err))
         return false;
+    outfile->zone = planner->environment.zone;
     outfile->storage = (struct broker_settings){ files.storage, files.folder, planner->cancel };
     return check_broker(clause, outfile, err) && check_plain(clause->path, outfile->writer, err) &&
            refuse_unsupported(outfile->writer, &properties, err) &&

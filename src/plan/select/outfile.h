@@ -8,7 +8,8 @@
 struct outfile {
     const struct fields *columns;
     const struct writer *writer;
-    const void *options; /* of the writer */
+    const void *options;     /* of the writer */
+    const struct zone *zone; /* in which instants print */
     struct broker_settings storage;
     /* Each file is named stem, number, suffix. Without a suffix there is one, named `stem`. */
     const char *stem, *suffix;

@@ -9,7 +9,7 @@
 struct draft {
     const struct ast_select *select;
     struct arena *arena;
-    size_t wanted_width; /* or 0 */
+    const struct fields *destinations; /* or 0 */
     struct scope scope;
     struct ast_exprs values; /* the results, and then what only ORDER BY needs */
     const struct ast_expr *having;
@@ -70,7 +70,7 @@ static void pad_results(struct draft *draft)
 {
     struct meanings *results = &draft->scope.results;
 
-    for (size_t i = 0; i < results->count && results->count < draft->wanted_width; i++) {
+    for (size_t i = 0; i < results->count && results->count < draft->destinations->count; i++) {
         if (strcmp(results->items[i].name, NO_FILE_COLUMN) == 0) {
             (void)LIST_PUSH(draft->arena, results);
             memmove(&results->items[i + 1], &results->items[i],
@@ -190,6 +190,8 @@ static bool add_values(struct draft *draft, struct lade_error *err)
         value->tree = draft->values.items[i];
         if (!expr_bind(binder, value->tree, &value->expr, err))
             return false;
+        if (i < draft->destinations->count)
+            value->expr = expr_lossless_for(value->expr, draft->destinations->items[i].type);
     }
     if (draft->having) {
         LIST_PUSH(draft->arena, &having)->tree = draft->having;
@@ -240,10 +242,11 @@ static void drop_sort_columns(struct draft *draft)
     draft->last = project;
 }
 
-bool plan_select_for_width(const struct planner *planner, const struct ast_select *select,
-                           size_t width, const struct query_plan **out, struct lade_error *err)
+bool plan_select_into(const struct planner *planner, const struct ast_select *select,
+                      const struct fields *destinations, const struct query_plan **out,
+                      struct lade_error *err)
 {
-    struct draft draft = { select, planner->arena, width, .scope.planner = planner };
+    struct draft draft = { select, planner->arena, destinations, .scope.planner = planner };
     struct query_plan *plan = ARENA_NEW(planner->arena, struct query_plan);
 
     if (!resolve_from(&draft, err) || !resolve_results(&draft, err) ||
@@ -266,7 +269,7 @@ bool plan_select_for_width(const struct planner *planner, const struct ast_selec
 bool plan_select(const struct planner *planner, const struct ast_select *select,
                  const struct query_plan **out, struct lade_error *err)
 {
-    return plan_select_for_width(planner, select, 0, out, err);
+    return plan_select_into(planner, select, &(struct fields){ 0 }, out, err);
 }
 
 const struct fields *query_plan_columns(const struct query_plan *plan)

@@ -13,9 +13,13 @@ struct query_plan;
 
 bool plan_select(const struct planner *planner, const struct ast_select *select,
                  const struct query_plan **out, struct lade_error *err);
-/* The same for INSERT: the `*` of files that are not there has as many columns as are missing. */
-bool plan_select_for_width(const struct planner *planner, const struct ast_select *select,
-                           size_t width, const struct query_plan **out, struct lade_error *err);
+/*
+ * The same for INSERT. The `*` of files that are not there has as many columns as are missing, and
+ * a result keeps the bytes or the instant that its destination can hold.
+ */
+bool plan_select_into(const struct planner *planner, const struct ast_select *select,
+                      const struct fields *destinations, const struct query_plan **out,
+                      struct lade_error *err);
 const struct fields *query_plan_columns(const struct query_plan *plan);
 /* Appends what the user should know before it runs. */
 void query_plan_list_warnings(const struct query_plan *plan, struct arena *arena,

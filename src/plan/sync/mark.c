@@ -22,7 +22,7 @@ struct mark *mark_new(const struct type *type, bool is_keyed, const struct zone 
     mark->is_keyed = is_keyed;
     mark->now = clock_now();
     mark->now_latest = mark->now + CLOCK_SKEW_MICROS;
-    if (!type->is_instant) {
+    if (!type_is_instant(type)) {
         mark->now = zone_to_wall(zone, mark->now);
         mark->now_latest += LATEST_ZONE_MICROS;
     }

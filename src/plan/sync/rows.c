@@ -69,6 +69,25 @@ static bool add_clause(const struct sync *sync, const struct ast_select *query,
     return ok;
 }
 
+static const struct type *destination_type(const struct sync *sync, const char *name)
+{
+    const struct table_def *table = sync->destination.def;
+
+    return table->columns.items[table_find_column(table, name)].type;
+}
+
+/* A DATETIME of the hour that repeats would never equal the later of its two instants. */
+static const struct ast_expr *as_stored_key(const struct sync *sync, const char *name,
+                                            const struct ast_expr *value)
+{
+    struct ast_expr cast = { AST_CAST, sync->statement->at, .type = destination_type(sync, name) };
+
+    if (cast.type->kind != TYPE_DATETIME)
+        return value;
+    *LIST_PUSH(sync->planner->arena, &cast.args) = value;
+    return arena_copy(sync->planner->arena, &cast, sizeof cast);
+}
+
 /* SELECT the keys, TRUE FROM destination d LEFT JOIN (the rows) s ON the keys WHERE s is absent */
 static bool add_removals(const struct sync *sync, const struct ast_select *rows,
                          struct load_plan *load, struct lade_error *err)
@@ -90,7 +109,7 @@ static bool add_removals(const struct sync *sync, const struct ast_select *rows,
 
         if (names_find(&table->keys, name) == NOT_FOUND)
             continue;
-        add_result(sync, present, name, rows->results.items[i].value);
+        add_result(sync, present, name, as_stored_key(sync, name, rows->results.items[i].value));
         add_result(sync, &gone, name, sync_column(sync, "d", name));
         join.on = sync_both(
             sync, join.on,
@@ -195,8 +214,7 @@ static bool find_bound(const struct sync *sync, const struct column_def *by,
     return true;
 }
 
-/* It only spares the source some work. In it an instant is a clock's reading, which may run back.
- */
+/* It only spares the source some work. */
 static const struct ast_expr *rough_condition(const struct sync *sync, const struct column_def *by,
                                               struct value bound)
 {
@@ -204,7 +222,6 @@ static const struct ast_expr *rough_condition(const struct sync *sync, const str
     struct ast_expr cast = { AST_CAST, sync->statement->at, .type = by->type };
     struct buffer printed = { 0 };
 
-    bound = step_back(by->type, bound, by->type->is_instant ? 86400 : 0, arena);
     if (!bound.valid)
         return NULL;
     value_print(&printed, by->type, &bound);

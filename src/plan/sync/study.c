@@ -100,12 +100,43 @@ static void carry(struct sync *sync, const char *name, const struct ast_expr *va
     query->results.items[at] = (struct ast_result){ value, name, text_of(name) };
 }
 
-static bool is_computed_there(const struct sync *sync, const char *name)
+static const struct column_def *find_in_destination(const struct sync *sync, const char *name)
 {
     const struct table_def *table = sync->destination.def;
     size_t index = table ? table_find_column(table, name) : NOT_FOUND;
 
-    return index != NOT_FOUND && table->columns.items[index].generated;
+    return index == NOT_FOUND ? NULL : &table->columns.items[index];
+}
+
+static bool is_computed_there(const struct sync *sync, const char *name)
+{
+    const struct column_def *column = find_in_destination(sync, name);
+
+    return column && column->generated;
+}
+
+/* A destination that keeps instants as DATETIME, or bytes as STRING, goes on doing so. */
+static const struct type *carried_into(struct arena *arena, const struct type *type,
+                                       const struct type *kept)
+{
+    if (type_is_instant(type) && !type_is_instant(kept))
+        return type_datetime(type->scale);
+    if (type_is_binary(type) && !type_is_binary(kept))
+        return type_of(TYPE_STRING);
+    if (!type_is_nested(type) || type->kind != kept->kind ||
+        type->members.count != kept->members.count)
+        return type;
+
+    struct type *nested = ARENA_NEW(arena, struct type);
+
+    nested->kind = type->kind;
+    for (size_t i = 0; i < type->members.count; i++) {
+        struct field member = type->members.items[i];
+
+        member.type = carried_into(arena, member.type, kept->members.items[i].type);
+        *LIST_PUSH(arena, &nested->members) = member;
+    }
+    return nested;
 }
 
 static bool describe_columns(struct sync *sync, struct lade_error *err)
@@ -130,8 +161,11 @@ static bool describe_columns(struct sync *sync, struct lade_error *err)
         return false;
     for (size_t i = 0; i < sync->query.results.count; i++) {
         struct field field = query_plan_columns(plan)->items[i];
+        const struct column_def *kept = find_in_destination(sync, field.name);
 
         field.type = storable_type(arena, field.type);
+        if (kept)
+            field.type = carried_into(arena, field.type, kept->type);
         *LIST_PUSH(arena, &sync->carried) = field;
         buffer_printf(&lines, "%s%s", start_of_line(arena, field.name) + !i,
                       type_name(arena, field.type));

@@ -28,6 +28,12 @@ bool type_can_become(const struct type *from, const struct type *to)
                (from->kind == TYPE_INT && to->kind == TYPE_DATE);
     if (type_is_real(from))
         return (type_is_real(to) && to->kind >= from->kind) || to_text;
+    if (type_is_instant(from))
+        return type_is_instant(to) || to_text;
+    if (type_is_binary(to) && (type_is_string(from) || type_is_binary(from)))
+        return !to->length || (from->length && to->length >= from->length);
+    if (type_is_binary(from))
+        return to->kind == TYPE_STRING;
     if (type_is_temporal(from))
         return type_is_temporal(to);
     if (from->kind == TYPE_DECIMAL)

@@ -35,7 +35,13 @@ static struct value read_clock(const struct environment *environment,
         tick /= 10;
     if (column->default_kind == DEFAULT_CURRENT_DATE)
         tick = MICROS_PER_DAY;
-    return (struct value){ .integer = wall - wall % tick, .valid = true };
+    int64_t time = wall - wall % tick;
+
+    if (type_is_instant(column->type))
+        time = column->default_kind == DEFAULT_CURRENT_DATE
+                   ? zone_to_instant(environment->zone, time)
+                   : environment->now - environment->now % tick;
+    return (struct value){ .integer = time, .valid = true };
 }
 
 static bool defaults_to_clock(const struct column_def *column)
@@ -127,13 +133,15 @@ static bool check_clock(const struct column_def *column, struct lade_error *err)
     const int scale = column->default_scale;
 
     if (!type_is_temporal(column->type))
-        return error_at(err, column->at,
-                        "column \"%s\" must be a DATE or DATETIME to take the current time",
-                        column->name);
+        return error_at(
+            err, column->at,
+            "column \"%s\" must be a DATE, DATETIME or TIMESTAMPTZ to take the current time",
+            column->name);
     if (scale > column->type->scale) {
         error_at(err, column->at, "CURRENT_TIMESTAMP(%d) is finer than column \"%s\"", scale,
                  column->name);
-        return error_hint(err, "Make the column DATETIME(%d).", scale);
+        return error_hint(err, "Make the column %s(%d).",
+                          type_is_instant(column->type) ? "TIMESTAMPTZ" : "DATETIME", scale);
     }
     return true;
 }
@@ -158,8 +166,18 @@ static bool define_default(const struct planner *planner, struct column_def *col
             err, column->at,
             "ON UPDATE of column \"%s\" needs the same CURRENT_TIMESTAMP as its DEFAULT",
             column->name);
-    return (!defaults_to_clock(column) || check_clock(column, err)) &&
-           column_default(planner, column, &value, err);
+    if (defaults_to_clock(column) && !check_clock(column, err))
+        return false;
+    if (!column_default(planner, column, &value, err))
+        return false;
+    /* Kept in UTC, so that it is the same instant in every session. */
+    if (column->default_kind == DEFAULT_TEXT && type_is_instant(column->type)) {
+        struct buffer text = { 0 };
+
+        value_print(&text, column->type, &value);
+        column->default_text = buffer_finish(&text, planner->arena);
+    }
+    return true;
 }
 
 static bool define_auto_increment(struct table_def *table, size_t index, struct lade_error *err)

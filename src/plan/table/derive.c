@@ -28,8 +28,6 @@ const struct type *storable_type(struct arena *arena, const struct type *type)
         return type_decimal(arena, type->precision, type->scale);
     if (type->kind == TYPE_NULL || type->kind == TYPE_NUMBER)
         return type_of(type->kind == TYPE_NULL ? TYPE_STRING : TYPE_DECIMAL);
-    if (type->is_instant)
-        return type_datetime(type->scale);
     if (!type_is_nested(type))
         return type;
 

@@ -29,7 +29,7 @@ static const struct unit *find_unit(const struct type *type, const char *name)
 {
     for (const struct unit *unit = units; unit < units + COUNT(units); unit++)
         if (strcasecmp(name, unit->name) == 0 &&
-            (type->kind == TYPE_DATETIME || (type->kind == TYPE_DATE && unit->digits <= 8)))
+            (type_has_time(type) || (type->kind == TYPE_DATE && unit->digits <= 8)))
             return unit;
     return NULL;
 }

@@ -9,6 +9,7 @@
 struct rows {
     struct sink base;
     struct exchange *exchange;
+    const struct zone *zone;
     uint64_t count;
 };
 
@@ -24,7 +25,7 @@ static bool write_rows(struct sink *sink, const struct batch *batch, struct lade
             struct value value = column_get(&batch->columns[i], row);
 
             buffer_add_string(out, i ? "," : "");
-            value_print_json(out, batch->columns[i].type, &value);
+            value_print_json_in(out, self->zone, batch->columns[i].type, &value);
         }
         buffer_add_char(out, ']');
     }
@@ -50,7 +51,7 @@ static struct sink *open_rows(struct client *client, const struct result *result
     struct exchange *exchange = (struct exchange *)client;
     struct rows *rows = ARENA_NEW(&exchange->arena, struct rows);
 
-    *rows = (struct rows){ { &methods }, .exchange = exchange };
+    *rows = (struct rows){ { &methods }, .exchange = exchange, .zone = zone_utc() };
     reply_start_data(exchange);
     buffer_add_string(&exchange->reply, "{\"type\":\"result_set\",\"meta\":[");
     for (size_t i = 0; i < result->columns->count; i++) {

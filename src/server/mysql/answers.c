@@ -15,6 +15,7 @@ enum { STATUS_IN_TRANSACTION = 0x1, STATUS_AUTOCOMMIT = 0x2, STATUS_MORE_RESULTS
 struct rows {
     struct sink base;
     struct conversation *conversation;
+    const struct zone *zone;
     struct buffer cell;
 };
 
@@ -107,16 +108,14 @@ void send_error(struct conversation *self, const struct lade_error *err)
     arena_free(&arena);
 }
 
-static void put_text_row(struct buffer *out, const struct batch *batch, size_t row,
-                         struct buffer *scratch)
+static void put_text_row(struct buffer *out, const struct zone *zone, const struct batch *batch,
+                         size_t row, struct buffer *scratch)
 {
     for (size_t i = 0; i < batch->column_count; i++) {
         struct value value = column_get(&batch->columns[i], row);
 
-        scratch->length = 0;
-        value_print(scratch, batch->columns[i].type, &value);
         if (value.valid)
-            put_text(out, buffer_text(scratch));
+            put_as_text(out, zone, batch->columns[i].type, &value, scratch);
         else
             put_integer(out, 0xFB, 1);
     }
@@ -128,8 +127,8 @@ static bool write_rows(struct sink *sink, const struct batch *batch, struct lade
     struct wire *wire = &self->conversation->wire;
 
     for (size_t row = 0; row < batch->rows; row++) {
-        (self->conversation->answer.is_binary ? put_binary_row : put_text_row)(&wire->packet, batch,
-                                                                               row, &self->cell);
+        (self->conversation->answer.is_binary ? put_binary_row : put_text_row)(
+            &wire->packet, self->zone, batch, row, &self->cell);
         wire_send(wire);
     }
     return wire_check(wire, err) && cancel_check(&self->conversation->cancel, err);
@@ -158,7 +157,9 @@ static struct sink *open_rows(struct client *client, const struct result *result
     struct conversation *self = (struct conversation *)client;
     struct rows *rows = memory_new(sizeof *rows);
 
-    *rows = (struct rows){ { result->is_count ? &of_count : &of_rows }, .conversation = self };
+    *rows = (struct rows){ { result->is_count ? &of_count : &of_rows },
+                           .conversation = self,
+                           .zone = zone_utc() };
     if (result->is_count)
         return &rows->base;
     self->answer.has_rows = true;

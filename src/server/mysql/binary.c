@@ -3,7 +3,9 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
+#include "base/utf8.h"
 #include "grammar/print.h"
+#include "types/binary.h"
 #include "types/calendar.h"
 
 #define IS_UNSIGNED 0x8000
@@ -83,6 +85,19 @@ static void take_moment(struct unread *unread, enum wire_code code, struct buffe
     buffer_add_char(sql, '\'');
 }
 
+void print_text_parameter(struct buffer *sql, unsigned type, struct text text)
+{
+    bool is_blob = (type & 0xFF) >= WIRE_TINY_BLOB && (type & 0xFF) <= WIRE_BLOB;
+
+    if (is_blob ? binary_is_plain_text(text) : utf8_is_valid(text)) {
+        print_string(sql, text);
+        return;
+    }
+    buffer_add_string(sql, "x'");
+    buffer_add_hex(sql, text.bytes, text.length);
+    buffer_add_char(sql, '\'');
+}
+
 bool take_parameter(struct unread *unread, unsigned type, struct buffer *sql,
                     struct lade_error *err)
 {
@@ -100,7 +115,7 @@ bool take_parameter(struct unread *unread, unsigned type, struct buffer *sql,
              code == WIRE_TIMESTAMP)
         take_moment(unread, code, sql);
     else
-        print_string(sql, take_text(unread));
+        print_text_parameter(sql, type, take_text(unread));
     return true;
 }
 
@@ -133,8 +148,20 @@ static void put_real(struct buffer *out, double real, bool is_narrow)
     }
 }
 
-static void put_value(struct buffer *out, const struct type *type, const struct value *value,
-                      struct buffer *scratch)
+void put_as_text(struct buffer *out, const struct zone *zone, const struct type *type,
+                 const struct value *value, struct buffer *scratch)
+{
+    if (type_is_binary(type)) {
+        put_text(out, value->text);
+        return;
+    }
+    scratch->length = 0;
+    value_print_in(scratch, zone, type, value);
+    put_text(out, buffer_text(scratch));
+}
+
+static void put_value(struct buffer *out, const struct zone *zone, const struct type *type,
+                      const struct value *value, struct buffer *scratch)
 {
     enum wire_code code = wire_code_of(type);
 
@@ -147,15 +174,13 @@ static void put_value(struct buffer *out, const struct type *type, const struct 
     } else if (code == WIRE_DATETIME) {
         put_moment(out, civil_of_datetime(value->integer), true);
     } else {
-        scratch->length = 0;
-        value_print(scratch, type, value);
-        put_text(out, buffer_text(scratch));
+        put_as_text(out, zone, type, value, scratch);
     }
 }
 
 /* A zero byte, a bit for each NULL after two that are unused, and then the other values. */
-void put_binary_row(struct buffer *out, const struct batch *batch, size_t row,
-                    struct buffer *scratch)
+void put_binary_row(struct buffer *out, const struct zone *zone, const struct batch *batch,
+                    size_t row, struct buffer *scratch)
 {
     size_t bitmap = out->length + 1;
 
@@ -164,7 +189,7 @@ void put_binary_row(struct buffer *out, const struct batch *batch, size_t row,
         struct value value = column_get(&batch->columns[i], row);
 
         if (value.valid)
-            put_value(out, batch->columns[i].type, &value, scratch);
+            put_value(out, zone, batch->columns[i].type, &value, scratch);
         else
             ((uint8_t *)out->bytes)[bitmap + (i + 2) / 8] |= (uint8_t)(1 << (i + 2) % 8);
     }

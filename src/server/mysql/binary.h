@@ -8,6 +8,11 @@
 bool take_parameter(struct unread *unread, unsigned type, struct buffer *sql,
                     struct lade_error *err);
 /* `scratch` is only kept between calls for its memory. */
-void put_binary_row(struct buffer *out, const struct batch *batch, size_t row,
-                    struct buffer *scratch);
+void put_binary_row(struct buffer *out, const struct zone *zone, const struct batch *batch,
+                    size_t row, struct buffer *scratch);
+/* A valid value as both protocols send text: as it prints, except that bytes go as they are. */
+void put_as_text(struct buffer *out, const struct zone *zone, const struct type *type,
+                 const struct value *value, struct buffer *scratch);
+/* A parameter that came as text or as a BLOB: a string if that keeps its bytes, else x'...'. */
+void print_text_parameter(struct buffer *sql, unsigned type, struct text text);
 #endif

@@ -29,13 +29,15 @@ void put_string(struct buffer *out, const char *string)
     buffer_add(out, (struct text){ string, strlen(string) + 1 });
 }
 
+enum { BLOB_FLAG = 16, BINARY_FLAG = 128 };
+
 struct wire_type {
     enum wire_code code;
     uint32_t width;
     int scale;
 };
 
-/* As in Doris, what MySQL has no type for is text, LARGEINT too. */
+/* As in Doris, what MySQL has no type for is text, LARGEINT and TIMESTAMPTZ too. */
 static struct wire_type wire_type_of(const struct type *type)
 {
     static const struct wire_type fixed[] = {
@@ -58,6 +60,9 @@ static struct wire_type wire_type_of(const struct type *type)
     if (type->kind == TYPE_DATETIME)
         return (struct wire_type){ WIRE_DATETIME, (uint32_t)(19 + type->scale + (type->scale > 0)),
                                    type->scale };
+    if (type_is_binary(type))
+        return (struct wire_type){ WIRE_BLOB, type->length ? (uint32_t)type->length : UINT32_MAX,
+                                   0 };
     if (type->kind < COUNT(fixed) && fixed[type->kind].code)
         return fixed[type->kind];
     return (struct wire_type){ WIRE_TEXT, 4 * (uint32_t)(type->length ? type->length : MiB), 0 };
@@ -80,7 +85,7 @@ void put_column(struct buffer *out, const struct field *column)
     put_integer(out, type.code == WIRE_TEXT ? UTF8MB4 : BINARY_CHARSET, 2);
     put_integer(out, type.width, 4);
     put_integer(out, type.code, 1);
-    put_integer(out, 0, 2);
+    put_integer(out, type.code == WIRE_BLOB ? BLOB_FLAG | BINARY_FLAG : 0, 2);
     put_integer(out, (uint64_t)type.scale, 3);
 }
 

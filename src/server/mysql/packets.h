@@ -35,6 +35,8 @@ enum wire_code {
     WIRE_DATETIME,
     WIRE_YEAR,
     WIRE_DECIMAL = 246,
+    WIRE_TINY_BLOB = 249,
+    WIRE_BLOB = 252,
     WIRE_TEXT = 253,
 };
 

@@ -194,7 +194,7 @@ static bool write_sql(struct prepared *self, struct unread *unread, struct buffe
         buffer_add(sql, text_before(self, i));
         buffer_add_char(sql, ' ');
         if (parameter->came_ahead)
-            print_string(sql, buffer_text(&parameter->sent_ahead));
+            print_text_parameter(sql, parameter->type, buffer_text(&parameter->sent_ahead));
         else if ((uint8_t)nulls.bytes[i / 8] >> i % 8 & 1)
             buffer_add_string(sql, "NULL");
         else if (!take_parameter(unread, parameter->type, sql, err))

@@ -123,6 +123,9 @@ static struct names partition_columns_of(const struct table_def *table, struct a
         const struct column_def *column =
             &table->columns.items[table_find_column(table, partitioning->columns.items[i])];
 
+        /* Readers disagree on how the log spells bytes. */
+        if (type_is_binary(column->type))
+            continue;
         if (partitioning->kind == PARTITION_LIST || (by_day && column->type->kind == TYPE_DATE))
             *LIST_PUSH(arena, &names) = column->name;
     }

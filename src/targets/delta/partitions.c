@@ -70,7 +70,7 @@ static struct text print_values(const struct metadata *metadata, const struct co
         text.length = 0;
         (column->type->kind == TYPE_BOOLEAN ? value_print_json : value_print)(&text, column->type,
                                                                               &value);
-        if (column->type->is_instant && value.valid)
+        if (type_is_instant(column->type) && value.valid)
             text.bytes[strlen("YYYY-MM-DD")] = 'T';
         add_key(&json, metadata->row.children.items[metadata->partitions.items[i]].name);
         if (value.valid)

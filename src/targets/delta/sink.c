@@ -1,4 +1,5 @@
 /* Takes a load's rows: straight into a file, or through the partitioner where there is one. */
+#include "base/utf8.h"
 #include "formats/arrow/encode.h"
 #include "targets/delta/partitions.h"
 
@@ -20,23 +21,26 @@ struct prepared {
 };
 
 /* Why the table cannot hold the value, or NULL. */
-static const char *object_to(const struct shape *shape, const struct column *column, size_t row)
+static const char *object_to(const struct shape *shape, bool is_partition,
+                             const struct column *column, size_t row)
 {
     struct value value = column_get(column, row);
 
+    if (!value_is_utf8(column->type, &value))
+        return "is not UTF-8, which a Delta string must be";
     if (type_is_nested(column->type))
         return arrow_objection(shape, &value);
-    return value.valid && !value.text.length
+    return is_partition && value.valid && !value.text.length
                ? "is empty, which in a Delta partition would read back as NULL"
                : NULL;
 }
 
-static void sift_column(const struct delta_sink *self, size_t index, struct batch *batch,
-                        bool *keep, struct prepared *prepared)
+static void sift_column(const struct delta_sink *self, size_t index, bool is_partition,
+                        struct batch *batch, bool *keep, struct prepared *prepared)
 {
-    for (size_t row = 0; self->sources[index] != NOT_FOUND && row < batch->rows; row++) {
+    for (size_t row = 0; row < batch->rows; row++) {
         const char *name = self->metadata.row.children.items[index].name;
-        const char *objection = object_to(&self->metadata.shape.members[index],
+        const char *objection = object_to(&self->metadata.shape.members[index], is_partition,
                                           &batch->columns[self->sources[index]], row);
 
         if (objection && keep[row]) {
@@ -51,6 +55,18 @@ static void sift_column(const struct delta_sink *self, size_t index, struct batc
     }
 }
 
+/* A reader has checked its own strings. Others, such as SQLite's or a file's name, are any bytes.
+ */
+static bool may_be_refused(const struct column *column)
+{
+    if (!type_is_string(column->type) || column->padded)
+        return type_is_nested(column->type);
+    for (size_t row = 0; row < column->rows; row++)
+        if (!utf8_is_valid(column->texts[row]))
+            return true;
+    return false;
+}
+
 /* The batch itself stays as it is, since its rows have been counted. */
 static struct batch sift(const struct delta_sink *self, struct batch *batch,
                          struct prepared *prepared)
@@ -62,11 +78,11 @@ static struct batch sift(const struct delta_sink *self, struct batch *batch,
         size_t index = metadata->partitions.items[i], source = self->sources[index];
 
         if (source != NOT_FOUND && type_is_string(batch->columns[source].type))
-            sift_column(self, index, batch, keep, prepared);
+            sift_column(self, index, true, batch, keep, prepared);
     }
     for (size_t i = 0; i < metadata->row.children.count; i++)
-        if (type_is_nested(metadata->shape.members[i].type))
-            sift_column(self, i, batch, keep, prepared);
+        if (self->sources[i] != NOT_FOUND && may_be_refused(&batch->columns[self->sources[i]]))
+            sift_column(self, i, false, batch, keep, prepared);
 
     struct batch kept = { .rows = batch->rows, .column_count = metadata->row.children.count };
 

@@ -186,7 +186,7 @@ static void print_bounds(struct buffer *out, const struct statistics *statistics
         /* Zero and its negative are equal here, but not to all readers. */
         if (type_is_real(type) && value.real == 0)
             buffer_add_string(out, is_greatest ? "0.0" : "-0.0");
-        else if (type->kind == TYPE_DATETIME)
+        else if (type_has_time(type))
             print_time(out, type, value.integer, is_greatest);
         else
             value_print_json(out, type, &value);

@@ -35,8 +35,11 @@ bool can_encode_in_binary(const struct pg_column *column, const struct type *typ
     case PG_DATE:
         return type->kind == TYPE_DATE;
     case PG_TIMESTAMP:
+        return type->kind == TYPE_DATETIME;
     case PG_TIMESTAMPTZ:
-        return type->kind == TYPE_DATETIME && type->is_instant == (column->base == PG_TIMESTAMPTZ);
+        return type_is_instant(type);
+    case PG_BYTEA:
+        return type_is_binary(type);
     case PG_INET:
         return type->kind == TYPE_IPV4 || type->kind == TYPE_IPV6;
     case PG_JSON:
@@ -45,7 +48,6 @@ bool can_encode_in_binary(const struct pg_column *column, const struct type *typ
     case PG_TEXT:
     case PG_VARCHAR:
     case PG_BPCHAR:
-    case PG_BYTEA:
         return type_is_string(type);
     default:
         return false;
@@ -136,17 +138,6 @@ static inline char *put_scalar(char *out, Oid base, const struct type *type,
     }
 }
 
-/* As the server prints bytes. Any other text is the bytes themselves. */
-static bool is_hexadecimal(struct text text)
-{
-    if (!text_starts_with(text, TEXT("\\x")) || text.length % 2)
-        return false;
-    for (size_t i = 2; i < text.length; i++)
-        if (hex_digit(text.bytes[i]) < 0)
-            return false;
-    return true;
-}
-
 static void add_text(struct buffer *out, Oid base, const struct type *type,
                      const struct value *value)
 {
@@ -154,12 +145,8 @@ static void add_text(struct buffer *out, Oid base, const struct type *type,
         add(out, 1, 1); /* the version of its form */
     if (type_is_nested(type))
         value_print_json(out, type, value);
-    else if (base != PG_BYTEA || !is_hexadecimal(value->text))
-        buffer_add(out, value->text);
     else
-        for (const char *at = value->text.bytes + 2; at < value->text.bytes + value->text.length;
-             at += 2)
-            add(out, (uint64_t)(hex_digit(at[0]) * 16 + hex_digit(at[1])), 1);
+        buffer_add(out, value->text);
 }
 
 static void add_array(struct buffer *out, const struct pg_column *column, const struct type *type,
@@ -214,7 +201,7 @@ static void add_escaped(struct buffer *out, struct text text, bool in_array)
 }
 
 /* As the type's input function takes it. */
-static void print_value(struct buffer *out, Oid base, bool is_array, const struct type *type,
+static void print_value(struct buffer *out, bool is_array, const struct type *type,
                         const struct value *value)
 {
     struct buffer element = { 0 };
@@ -226,15 +213,12 @@ static void print_value(struct buffer *out, Oid base, bool is_array, const struc
 
             element.length = 0;
             if (item->valid)
-                print_value(&element, base, false, type_of_item(type, 0), item);
+                print_value(&element, false, type_of_item(type, 0), item);
             buffer_printf(out, "%s%s", i ? "," : "", item->valid ? "\"" : "NULL");
             add_escaped(out, buffer_text(&element), true);
             buffer_add_string(out, item->valid ? "\"" : "");
         }
         buffer_add_char(out, '}');
-    } else if (base == PG_BYTEA && type_is_string(type) && !is_hexadecimal(value->text)) {
-        buffer_add_string(out, "\\x");
-        buffer_add_hex(out, value->text.bytes, value->text.length);
     } else {
         (type_is_nested(type) ? value_print_json : value_print)(out, type, value);
     }
@@ -249,8 +233,7 @@ static void add_line(const struct row_form *form, const struct batch *batch, siz
 
         printed->length = 0;
         if (value.valid)
-            print_value(printed, form->columns[i]->base, form->columns[i]->element,
-                        batch->columns[i].type, &value);
+            print_value(printed, form->columns[i]->element, batch->columns[i].type, &value);
         buffer_add_string(out, i ? "\t" : "");
         buffer_add_string(out, value.valid ? "" : "\\N");
         add_escaped(out, buffer_text(printed), false);

@@ -35,8 +35,7 @@ static void add_output(struct buffer *sql, const struct pg_column *column, const
         buffer_add_string(sql, name);
 }
 
-/* Only where the server is sure to agree with lade. Instants are compared by a wall clock,
- * which can run back, so only a lower bound holds for them. */
+/* Only where the server is sure to agree with lade. */
 static void add_condition(struct buffer *sql, const struct scan_condition *condition,
                           const struct type *type, const struct pg_column *column,
                           struct arena *arena)
@@ -48,12 +47,14 @@ static void add_condition(struct buffer *sql, const struct scan_condition *condi
                                            [COMPARE_GE] = ">=" };
     bool is_exact =
         type_is_integer(type) || type->kind == TYPE_DECIMAL || type->kind == TYPE_NUMBER;
-    bool is_time =
-        type_is_temporal(type) && (!type->is_instant || condition->comparison >= COMPARE_GT);
     struct buffer value = { 0 };
 
     value_print(&value, type, &condition->constant);
-    if (is_exact || (is_time && !text_starts_with(buffer_text(&value), TEXT("0000"))))
+    if (type_is_binary(type))
+        buffer_printf(sql, " AND %s %s decode('%s', 'hex')", quoted_name(arena, column->name),
+                      symbols[condition->comparison], buffer_string(&value) + strlen("\\x"));
+    else if (is_exact ||
+             (type_is_temporal(type) && !text_starts_with(buffer_text(&value), TEXT("0000"))))
         buffer_printf(sql, " AND %s %s '%s'", quoted_name(arena, column->name),
                       symbols[condition->comparison], buffer_string(&value));
     buffer_free(&value);

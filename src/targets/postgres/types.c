@@ -21,13 +21,15 @@ const char *declaration_of(const struct type *type, struct arena *arena)
         [TYPE_FLOAT] = "real",        [TYPE_DOUBLE] = "double precision",
         [TYPE_DATE] = "date",         [TYPE_STRING] = "text",
         [TYPE_IPV4] = "inet",         [TYPE_IPV6] = "inet",
-        [TYPE_STRUCT] = NULL,
+        [TYPE_VARBINARY] = "bytea",   [TYPE_STRUCT] = NULL,
     };
 
     if (type->kind == TYPE_DECIMAL)
         return arena_printf(arena, "numeric(%d,%d)", type->precision, type->scale);
     if (type->kind == TYPE_DATETIME)
         return arena_printf(arena, "timestamp(%d)", type->scale);
+    if (type->kind == TYPE_TIMESTAMPTZ)
+        return arena_printf(arena, "timestamptz(%d)", type->scale);
     if (type->kind == TYPE_CHAR || type->kind == TYPE_VARCHAR)
         return arena_printf(arena, "varchar(%zu)", MAX(type->length, 1));
     if (type->kind == TYPE_ARRAY && !type_is_nested(type_of_item(type, 0)))
@@ -58,12 +60,13 @@ static const struct type *type_of_scalar(const struct pg_column *column, struct 
     if (column->base == PG_NUMERIC)
         return type_of_numeric(column->modifier, arena);
     if (column->base == PG_TIMESTAMP || column->base == PG_TIMESTAMPTZ) {
-        struct type time =
-            *type_datetime(column->modifier < 0 ? MAX_DATETIME_SCALE : column->modifier);
+        int scale = column->modifier < 0 ? MAX_DATETIME_SCALE : column->modifier;
 
-        time.is_instant = column->base == PG_TIMESTAMPTZ;
-        return arena_copy(arena, &time, sizeof time);
+        return column->base == PG_TIMESTAMP ? type_datetime(scale)
+                                            : type_timestamptz(scale, TEXT_FORM_FOREIGN);
     }
+    if (column->base == PG_BYTEA)
+        return type_varbinary(TEXT_FORM_HEX);
     for (size_t i = 0; i < COUNT(plain); i++)
         if (plain[i].base == column->base)
             return type_of(plain[i].kind);

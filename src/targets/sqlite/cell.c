@@ -19,6 +19,8 @@ enum storage storage_of_type(const struct type *type)
         return STORE_REAL;
     if (type->kind == TYPE_DECIMAL && type->precision <= DBL_DIG)
         return STORE_SHORT_DECIMAL;
+    if (type_is_binary(type))
+        return STORE_BLOB;
     return type_layout(type) == LAYOUT_TEXT ? STORE_TEXT : STORE_PRINTED;
 }
 
@@ -26,6 +28,8 @@ const char *storage_declaration(enum storage storage)
 {
     if (storage == STORE_INTEGER)
         return "INTEGER";
+    if (storage == STORE_BLOB)
+        return "BLOB";
     return storage == STORE_REAL || storage == STORE_SHORT_DECIMAL ? "REAL" : "TEXT";
 }
 
@@ -122,7 +126,7 @@ static struct cell printed_cell(struct arena *arena, const struct type *type,
 {
     struct buffer printed = { 0 };
 
-    value_print(&printed, type, value);
+    value_print_in(&printed, zone_utc(), type, value);
     return text_cell(buffer_finish(&printed, arena), CELL_TEXT);
 }
 
@@ -150,9 +154,11 @@ struct cell cell_of_value(struct arena *arena, enum storage storage, const struc
         return text_cell(value->text, CELL_TEXT);
     case STORE_BLOB:
         return text_cell(value->text, CELL_BLOB);
+    case STORE_BARE_DATETIME:
+        return printed_cell(arena, type_datetime(type->scale), value);
     case STORE_BRIEF_DATETIME:
-        return printed_cell(arena, value->integer % MICROS_PER_SECOND ? type : type_datetime(0),
-                            value);
+        return printed_cell(
+            arena, type_datetime(value->integer % MICROS_PER_SECOND ? type->scale : 0), value);
     case STORE_PRINTED:
         break;
     }
@@ -166,6 +172,8 @@ static size_t written_width(const struct type *type)
         return sizeof "2000-01-01" - 1;
     if (type->kind == TYPE_DATETIME)
         return sizeof "2000-01-01 00:00:00." - 1 + (size_t)type->scale;
+    if (type_is_instant(type))
+        return sizeof "2000-01-01 00:00:00.+00:00" - 1 + (size_t)type->scale;
     return type->kind == TYPE_DECIMAL || type->kind == TYPE_LARGEINT ? WRITE_ROOM : 0;
 }
 
@@ -182,6 +190,8 @@ static void write_cells(struct arena *arena, const struct column *column, struct
             out = write_date(out, column->integers[row]);
         else if (type->kind == TYPE_DATETIME)
             out = write_datetime(out, column->integers[row], type->scale);
+        else if (type_is_instant(type))
+            out = write_instant(out, column->integers[row], type->scale, zone_utc());
         else if (type->kind == TYPE_DECIMAL)
             out = write_decimal(out, column->wides[row], type->scale);
         else
@@ -258,15 +268,21 @@ void cell_bind(sqlite3_stmt *statement, int parameter, const struct cell *cell)
 static bool parse_exactly(struct arena *arena, struct text text, const struct type *type,
                           struct value *out)
 {
-    struct cast_context context = { arena, zone_find(TEXT("UTC")) };
+    struct cast_context context = { arena, zone_utc() };
 
     return value_parse(&context, text, type, out) == FAULT_NONE && out->valid;
+}
+
+/* Whether the type takes whatever is stored, byte for byte. */
+static bool takes_any_bytes(const struct type *type)
+{
+    return type_is_string(type) || type_is_binary(type);
 }
 
 static bool value_of_text(struct arena *arena, struct text text, const struct type *type,
                           struct value *out)
 {
-    if (type_is_string(type)) {
+    if (takes_any_bytes(type)) {
         *out = (struct value){ .text = arena_text(arena, text), .valid = true };
         return true;
     }
@@ -334,7 +350,7 @@ static bool value_of_real(struct arena *arena, double real, const struct type *t
     }
     if (type->kind == TYPE_DECIMAL)
         return decimal_of_real(arena, real, type, out);
-    if (!type_is_string(type))
+    if (!takes_any_bytes(type))
         return type->kind == TYPE_DOUBLE;
     value_print(&printed, type_of(TYPE_DOUBLE), out);
     out->text = buffer_finish(&printed, arena);
@@ -359,5 +375,5 @@ bool value_of_stored(struct arena *arena, sqlite3_value *stored, const struct ty
         kind == SQLITE_TEXT ? (const void *)sqlite3_value_text(stored) : sqlite3_value_blob(stored);
     struct text text = { bytes ? bytes : "", (size_t)sqlite3_value_bytes(stored) };
 
-    return (kind == SQLITE_TEXT || type_is_string(type)) && value_of_text(arena, text, type, out);
+    return (kind == SQLITE_TEXT || takes_any_bytes(type)) && value_of_text(arena, text, type, out);
 }

@@ -11,10 +11,11 @@ enum storage {
     STORE_REAL,
     STORE_SHORT_DECIMAL, /* as the nearest REAL, which keeps 15 digits */
     STORE_TEXT,
-    STORE_PRINTED, /* as TEXT */
-    /* Only in tables that lade did not create. */
+    STORE_PRINTED, /* as TEXT; an instant in UTC, with +00:00 */
     STORE_BLOB,
-    STORE_BRIEF_DATETIME, /* without a fraction that is zero */
+    /* Only in tables that lade did not create. */
+    STORE_BARE_DATETIME,  /* without an offset, which is how SQLite itself writes UTC */
+    STORE_BRIEF_DATETIME, /* the same, without a fraction that is zero */
     STORE_LONG_DECIMAL,   /* as INTEGER or REAL, if either keeps its digits */
     STORE_NUMERIC_TEXT,   /* text, which SQLite makes a number if it looks like one */
 };
@@ -33,7 +34,7 @@ struct cell {
 
 /* In lade's own tables. */
 enum storage storage_of_type(const struct type *type);
-/* INTEGER, REAL or TEXT: under any other name, SQLite would turn 00420 into 420. */
+/* INTEGER, REAL, TEXT or BLOB: under any other name, SQLite would turn 00420 into 420. */
 const char *storage_declaration(enum storage storage);
 
 /* Whether a valid DECIMAL or text would read back unchanged from a column of NUMERIC affinity. */

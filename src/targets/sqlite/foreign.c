@@ -34,6 +34,18 @@ static struct column_form decimal_form(struct arena *arena, int precision, int s
     return form;
 }
 
+static struct column_form time_form(const char *declared, int digits)
+{
+    bool has_digits = digits >= 0 && digits <= MAX_DATETIME_SCALE;
+    int scale = has_digits ? digits : MAX_DATETIME_SCALE;
+
+    if (mentions(declared, "TIMESTAMPTZ") || mentions(declared, "WITH TIME ZONE"))
+        return (struct column_form){ type_timestamptz(scale, TEXT_FORM_FOREIGN),
+                                     has_digits ? STORE_BARE_DATETIME : STORE_BRIEF_DATETIME };
+    return (struct column_form){ type_datetime(scale),
+                                 has_digits ? STORE_PRINTED : STORE_BRIEF_DATETIME };
+}
+
 /* Of a name that gives a column NUMERIC affinity, as all do that SQLite does not know. */
 static struct column_form numeric_form(struct arena *arena, const char *declared)
 {
@@ -42,11 +54,8 @@ static struct column_form numeric_form(struct arena *arena, const char *declared
     sscanf(strchrnul(declared, '('), "( %4d , %4d", &first, &second);
     if (mentions(declared, "BOOL"))
         return plain_form(type_of(TYPE_BOOLEAN));
-    if (mentions(declared, "DATETIME") || mentions(declared, "TIMESTAMP")) {
-        if (first >= 0 && first <= MAX_DATETIME_SCALE)
-            return plain_form(type_datetime(first));
-        return (struct column_form){ type_datetime(MAX_DATETIME_SCALE), STORE_BRIEF_DATETIME };
-    }
+    if (mentions(declared, "DATETIME") || mentions(declared, "TIMESTAMP"))
+        return time_form(declared, first);
     if (text_is(text_of(declared), "DATE"))
         return plain_form(type_of(TYPE_DATE));
     if (mentions(declared, "DEC") || mentions(declared, "NUM") || mentions(declared, "MONEY"))
@@ -63,7 +72,7 @@ static struct column_form form_of_declaration(struct arena *arena, const char *d
     if (mentions(declared, "CHAR") || mentions(declared, "CLOB") || mentions(declared, "TEXT"))
         return plain_form(type_of(TYPE_STRING));
     if (mentions(declared, "BLOB"))
-        return (struct column_form){ type_of(TYPE_STRING), STORE_BLOB };
+        return plain_form(type_varbinary(TEXT_FORM_FOREIGN));
     if (!*declared || (strict && mentions(declared, "ANY")))
         return plain_form(type_of(TYPE_STRING));
     if (mentions(declared, "REAL") || mentions(declared, "FLOA") || mentions(declared, "DOUB"))

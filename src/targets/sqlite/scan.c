@@ -52,7 +52,7 @@ static bool sqlite_can_test(const struct table_def *table, const struct scan_con
     if (table->foreign)
         return type->kind == TYPE_BIGINT;
     if (storage == STORE_INTEGER || storage == STORE_SHORT_DECIMAL || type_is_temporal(type) ||
-        type_is_string(type))
+        type_is_string(type) || type_is_binary(type))
         return true;
     return condition->comparison == COMPARE_EQ && type_layout(type) == LAYOUT_WIDE;
 }

@@ -63,6 +63,12 @@ static bool is_indexed_without_null(const struct table_def *table, const struct 
     return !table->foreign && table_merges_rows(table) && column->is_key && !column->not_null;
 }
 
+/* A value that the column cannot hold, which stands for NULL in its index. */
+static const char *null_stand_in(const struct column_def *column)
+{
+    return type_is_binary(column->type) ? "''" : "x''";
+}
+
 void sql_add_indexed(struct buffer *sql, const struct table_def *table,
                      const struct column_def *column)
 {
@@ -70,7 +76,8 @@ void sql_add_indexed(struct buffer *sql, const struct table_def *table,
 
     buffer_add_string(sql, wrapped ? "ifnull(" : "");
     sql_add_name(sql, column->name);
-    buffer_add_string(sql, wrapped ? ", x'')" : "");
+    if (wrapped)
+        buffer_printf(sql, ", %s)", null_stand_in(column));
 }
 
 void sql_add_key_test(struct buffer *sql, const struct table_def *table,
@@ -78,7 +85,7 @@ void sql_add_key_test(struct buffer *sql, const struct table_def *table,
 {
     sql_add_indexed(sql, table, column);
     if (is_indexed_without_null(table, column))
-        buffer_printf(sql, " = ifnull(?%zu, x'')", parameter);
+        buffer_printf(sql, " = ifnull(?%zu, %s)", parameter, null_stand_in(column));
     else
         buffer_printf(sql, " = ?%zu", parameter);
 }
@@ -97,6 +104,10 @@ static void add_default(struct buffer *sql, const struct column_def *column, str
     if (cell.kind == CELL_INTEGER || (cell.kind == CELL_REAL && isfinite(cell.real))) {
         buffer_add_string(sql, " DEFAULT ");
         value_print(sql, column->type, &value);
+    } else if (cell.kind == CELL_BLOB) {
+        buffer_add_string(sql, " DEFAULT x'");
+        buffer_add_hex(sql, cell.bytes, (size_t)cell.length);
+        buffer_add_char(sql, '\'');
     } else if (cell.kind == CELL_TEXT && !memchr(cell.bytes, '\0', (size_t)cell.length)) {
         buffer_add_string(sql, " DEFAULT ");
         buffer_add_quoted(sql, (struct text){ cell.bytes, (size_t)cell.length }, '\'');

@@ -59,6 +59,8 @@ void check_encoding(struct parser *parser);
 
 enum { REWRITE_EXPAND = 1, REWRITE_MASK = 2 };
 
+/* Masks the value of a SET, which runs from the sign to the last token, if it may be a secret. */
+void note_variable(struct parser *parser, const char *name, struct token equals);
 /* Part of the current statement, with variables replaced, secrets masked, or both. */
 struct text parser_rewrite(struct parser *parser, struct text written, unsigned how);
 

@@ -23,25 +23,74 @@ void note_secret(struct parser *parser, struct word secret, struct text shown)
     edit_of(parser, secret.written)->shown = shown;
 }
 
-/* A login may be a token, and a query a signature. In a store's URL, "?" is a wildcard. */
+static bool names_secret(const char *key)
+{
+    return property_shown(&(struct property){ key, .value = key }) != key;
+}
+
+/* A password that was not encoded may hold a slash, and then what follows the colon is no port. */
+static const char *end_of_login(const char *host)
+{
+    size_t length = strcspn(host, "/");
+    const char *colon = memchr(host, ':', length), *at = memrchr(host, '@', length);
+    bool has_port =
+        colon && is_digit(colon[1]) && is_one_of(colon[1 + strspn(colon + 1, "0123456789")], "/?,");
+
+    return at || !colon || has_port || *host == '[' ? at : strrchr(host, '@');
+}
+
+/* A login may be a token, and a query a signature. In a store's URL, "?" may be a wildcard. */
 void note_url(struct parser *parser, struct word url)
 {
     const char *mark = strstr(url.string, "://");
 
+    /* A connection string, as in "host=db password=x". */
+    if (strcasestr(url.string, "password=") && !mark)
+        note_secret(parser, url, TEXT("******"));
     if (!mark)
         return;
     struct text scheme = { url.string, (size_t)(mark - url.string) };
-    const char *host = mark + strlen("://"), *at = memrchr(host, '@', strcspn(host, "/"));
-    bool has_query = strchr(host, '?') && (strncasecmp(url.string, "http", 4) == 0 ||
-                                           strncasecmp(url.string, "postgres", 8) == 0);
+    const char *host = mark + strlen("://"), *at = end_of_login(host);
+
+    host = at ? at : host;
+    const char *query = strchr(host, '?');
+    bool has_query =
+        query &&
+        (strncasecmp(url.string, "http", 4) == 0 || strncasecmp(url.string, "postgres", 8) == 0 ||
+         (strchr(query, '=') && (names_secret(query) || strcasestr(query, "sig"))));
 
     if (!at && !has_query)
         return;
-    host = at ? at : host;
     note_secret(parser, url,
                 text_of(arena_printf(parser->arena, "%.*s://%s%.*s%s", TEXT_ARG(scheme),
                                      at ? "******" : "", (int)strcspn(host, has_query ? "?" : ""),
                                      host, has_query ? "?******" : "")));
+}
+
+static bool holds_url(struct text text)
+{
+    return text.length && memmem(text.bytes, text.length, "://", strlen("://"));
+}
+
+/* The name may be misspelt, and no variable but a secret one takes a URL. */
+void note_variable(struct parser *parser, const char *name, struct token equals)
+{
+    const char *start = equals.text.bytes + equals.text.length;
+    const char *end = parser->previous.text.bytes + parser->previous.text.length;
+    struct text value = text_trim((struct text){ start, (size_t)(end - start) });
+    bool is_secret = names_secret(name) || holds_url(value);
+    size_t place = parser->edits.count;
+
+    for (; place && parser->edits.items[place - 1].written.bytes >= value.bytes; place--)
+        is_secret |= holds_url(parser->edits.items[place - 1].expanded);
+    if (!is_secret)
+        return;
+    /* It goes before the edits within the value, which it hides. */
+    LIST_PUSH(parser->arena, &parser->edits);
+    struct edit *edit = &parser->edits.items[place];
+
+    memmove(edit + 1, edit, (parser->edits.count - 1 - place) * sizeof *edit);
+    *edit = (struct edit){ value, .shown = TEXT("******") };
 }
 
 struct text parser_rewrite(struct parser *parser, struct text written, unsigned how)

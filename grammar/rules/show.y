@@ -55,7 +55,8 @@ statement ::= SET GLOBAL variables. {
 }
 variables ::= variable.
 variables ::= variables COMMA variable.
-variable ::= variable_name(N) EQ variable_value(V). {
+variable ::= variable_name(N) EQ(E) variable_value(V). {
+    note_variable(ps, N.string, E);
     if (text_is(word_text(N), "password"))
         parser_fail(ps, ERROR_REFUSED, N.at, "SET PASSWORD takes PASSWORD('...')");
     *LIST_PUSH(ps->arena, &STATEMENT->variables) = (struct ast_assignment){ N.string, V, N.at };

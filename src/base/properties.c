@@ -156,7 +156,9 @@ const char *property_shown(const struct property *property)
     static const char *const marks[] = { "secret",         "password",      "token",
                                          "keytab_content", "access_key",    "accesskey",
                                          "access.key",     "authorization", "notify_",
-                                         "key.pem",        "jaas.config",   "oauthbearer.config" };
+                                         "key.pem",        "jaas.config",   "oauthbearer.config",
+                                         "passwd",         "private_key",   "account_key",
+                                         "account.key",    "api_key" };
 
     for (size_t i = 0; i < COUNT(marks); i++)
         if (*property->value && strcasestr(property->key, marks[i]))

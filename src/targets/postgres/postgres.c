@@ -80,16 +80,27 @@ static void close_target(struct target *target)
     free(self);
 }
 
+/* A slash in a password ends the login early. libpq then takes the password for a port, and says
+ * so. */
+static bool has_misread_login(const PQconninfoOption *options)
+{
+    for (const PQconninfoOption *option = options; option->keyword; option++)
+        if (option->val && strcmp(option->keyword, "port") == 0)
+            return option->val[strspn(option->val, "0123456789, ")] != '\0';
+    return false;
+}
+
 bool postgres_resolve(const char *address, const struct target_binding *binding,
                       struct arena *arena, const char **out, struct lade_error *err)
 {
     const char *schema = binding->schema ? binding->schema : binding->database;
     PQconninfoOption *options = PQconninfoParse(binding->url, NULL);
+    bool is_valid = options && !has_misread_login(options);
     struct buffer url = { 0 };
 
     PQconninfoFree(options);
     /* libpq's own message would repeat the URL, password and all. */
-    if (!options) {
+    if (!is_valid) {
         error_set(err, ERROR_REFUSED, "the target's URL is not one that libpq takes");
         return error_hint(err, "Write postgresql://USER@HOST:PORT/DATABASE?sslmode=..., and "
                                "percent-encode special characters.");

@@ -157,6 +157,11 @@ int broker_compare_files(const struct broker *a, const struct file_entry *a_file
     return order ? order : strcmp(a->query, b->query);
 }
 
+const char *broker_query(const struct broker *broker)
+{
+    return broker->query;
+}
+
 bool broker_would_match(struct broker *broker, const char *url)
 {
     struct lade_error met_when_listed;

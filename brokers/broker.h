@@ -56,6 +56,8 @@ void broker_foresee(struct broker *broker, const struct file_entry *file);
 /* Orders files by name. It gives 0 only for one file: two may share a URL but for its query. */
 int broker_compare_files(const struct broker *a, const struct file_entry *a_file,
                          const struct broker *b, const struct file_entry *b_file);
+/* The query of its URL, or an empty string. It may be secret. */
+const char *broker_query(const struct broker *broker);
 /* Whether the pattern would match a file with this URL, were there one. */
 bool broker_would_match(struct broker *broker, const char *url);
 /* Whether the file is seen to be open for writing, or to have changed since it was listed. */

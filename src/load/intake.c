@@ -6,6 +6,8 @@
 #include "base/clock.h"
 #include "base/utf8.h"
 #include "load/ledger.h"
+#include "load/queries.h"
+#include "types/calendar.h"
 
 /* A file that was written to more lately is watched until it is this old. */
 #define QUIET_MICROS MICROS_PER_SECOND
@@ -15,8 +17,8 @@ struct sieve {
     struct intake *intake;
     const struct clause_plan *clause;
     struct file_list *list;
-    size_t place; /* where the next entry is likely to be among the files */
-    int64_t latest;
+    size_t place;            /* where the next entry is likely to be among the files */
+    int64_t latest, horizon; /* of arrivals; those beyond the horizon had a wrong clock */
 };
 
 /* As a file's earlier entry, it says that the table has this very version. */
@@ -71,6 +73,23 @@ static void warn(struct intake *intake, const char *url, const char *remark)
     *LIST_PUSH(intake->arena, intake->warnings) = warning;
 }
 
+static bool pass_over(const struct sieve *sieve, const struct listed_file *file,
+                      struct lade_error *err)
+{
+    struct intake *intake = sieve->intake;
+    bool differs;
+
+    if (!query_differs(intake->target, sieve->clause->table.def->name, file, &differs, err))
+        return false;
+    if (differs)
+        warn(
+            intake, file->entry.url,
+            "is skipped as loaded, though its query may have been another then: the ledger ignores "
+            "a URL's query. If the query picks the rows, leave out \"skip_loaded_files\" and give "
+            "each load a label of its own");
+    return true;
+}
+
 /* Sets each file's earlier entry, and drops those that need no loading. */
 static bool consult(struct sieve *sieve, struct lade_error *err)
 {
@@ -97,9 +116,10 @@ static bool consult(struct sieve *sieve, struct lade_error *err)
         return false;
     for (const struct listed_file *file = list->items; file < list->items + list->count;
          file++, paged_pass(1)) {
-        if (file->earlier == &unchanged)
-            continue;
-        if (file->earlier && intake->plan->options.ledger.on_changed == CHANGED_SKIP)
+        if (file->earlier == &unchanged) {
+            if (!pass_over(sieve, file, err))
+                return false;
+        } else if (file->earlier && intake->plan->options.ledger.on_changed == CHANGED_SKIP)
             warn(intake, file->entry.url, "has changed since it was loaded, and is skipped");
         else
             list->items[kept++] = *file;
@@ -137,6 +157,15 @@ static bool has_working_name(const char *url)
     return false;
 }
 
+/* A time that is far in the future was set by a wrong clock, and would keep the file out for good.
+ */
+static bool is_old_enough(const struct listed_file *file, int64_t now, int64_t least_age)
+{
+    int64_t age = now - file->entry.written_at;
+
+    return !least_age || age >= least_age || age < -MICROS_PER_DAY;
+}
+
 static bool drop_unfinished(struct sieve *sieve, struct lade_error *err)
 {
     struct intake *intake = sieve->intake;
@@ -146,14 +175,13 @@ static bool drop_unfinished(struct sieve *sieve, struct lade_error *err)
     size_t kept = 0;
 
     for (size_t i = 0; i < list->count; i++, paged_pass(1))
-        if (now - list->items[i].entry.written_at >= least_age || !least_age)
+        if (is_old_enough(&list->items[i], now, least_age))
             pause = MAX(pause, list->items[i].entry.written_at + QUIET_MICROS - now);
     if (!cancel_sleep(intake->cancel, MIN(pause, QUIET_MICROS), err))
         return false;
     for (const struct listed_file *file = list->items; file < list->items + list->count;
          file++, paged_pass(1)) {
-        if (!has_working_name(file->entry.url) &&
-            (!least_age || now - file->entry.written_at >= least_age) &&
+        if (!has_working_name(file->entry.url) && is_old_enough(file, now, least_age) &&
             !broker_sees_writing(file->broker, &file->entry))
             list->items[kept++] = *file;
         else
@@ -188,7 +216,8 @@ static void note_arrival(void *context, const struct ledger_entry *entry)
 {
     struct sieve *sieve = context;
 
-    if (entry->loaded_at > sieve->latest && file_list_would_match(sieve->list, entry->url))
+    if (entry->loaded_at > sieve->latest && entry->loaded_at <= sieve->horizon &&
+        file_list_would_match(sieve->list, entry->url))
         sieve->latest = entry->loaded_at;
 }
 
@@ -203,6 +232,7 @@ bool intake_check_silence(struct intake *intake, struct lade_error *err)
         struct sieve sieve = sieve_for(intake, i);
         struct ledger_scan scan = { sieve.clause->table.def->name, "", NULL, note_arrival, &sieve };
 
+        sieve.horizon = clock_now() + allowed * MICROS_PER_SECOND;
         if (!intake->target->methods->scan_ledger(intake->target, &scan, err))
             return false;
         latest = MAX(latest, sieve.latest);

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "load/intake.h"
 #include "load/ledger.h"
+#include "load/queries.h"
 
 #define ENTRIES_AT_ONCE 2000
 
@@ -99,6 +100,19 @@ static void gather_entries(struct intake *intake, const struct account *account,
         merge_repeats(entries);
 }
 
+static bool record_queries(const struct intake *intake, struct txn *txn, struct lade_error *err)
+{
+    for (size_t i = 0; i < intake->plan->clauses.count; i++) {
+        const char *table = intake->plan->clauses.items[i].table.def->name;
+        const struct file_list *list = intake->feeds[i]->files;
+
+        for (size_t f = 0; f < list->count; f++, paged_pass(1))
+            if (!query_record(txn, table, &list->items[f], err))
+                return false;
+    }
+    return true;
+}
+
 bool intake_record(struct intake *intake, struct txn *txn, const struct account *account,
                    uint64_t *count, struct lade_error *err)
 {
@@ -124,5 +138,5 @@ bool intake_record(struct intake *intake, struct txn *txn, const struct account 
                                         MIN(entries.count - at, ENTRIES_AT_ONCE), err);
     *count = entries.count;
     paged_close(room);
-    return ok;
+    return ok && record_queries(intake, txn, err);
 }

@@ -6,6 +6,7 @@ liblade_a_SOURCES += \
     %D%/numbering.c %D%/numbering.h \
     %D%/offsets.c %D%/offsets.h \
     %D%/overwrite.c %D%/overwrite.h \
+    %D%/queries.c %D%/queries.h \
     %D%/rebuild.c %D%/rebuild.h \
     %D%/recovery.c %D%/recovery.h \
     %D%/rejects.c %D%/rejects.h \

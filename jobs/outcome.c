@@ -18,6 +18,13 @@ static bool read_settings(struct home *home, const struct task *task, struct are
            settings_apply(out, &job.properties, err);
 }
 
+static int64_t pause_after(int64_t earlier_failures, const struct home_settings *settings)
+{
+    int64_t pause = settings->retry_delay << MIN(earlier_failures, 20);
+
+    return MIN(pause, MAX(settings->retry_delay, LONGEST_PAUSE_SECONDS)) * MICROS_PER_SECOND;
+}
+
 static enum task_state decide(struct task *task, const struct task_run *run,
                               const struct home_settings *settings)
 {
@@ -30,12 +37,8 @@ static enum task_state decide(struct task *task, const struct task_run *run,
     if (run->is_attended || !error_may_pass(run->failure) ||
         task->failures >= settings->max_retries)
         return TASK_FAILED;
-    int64_t pause = settings->retry_delay << MIN(task->failures, 20);
-
     if (!run->has_died)
-        task->not_before =
-            clock_now() +
-            MIN(pause, MAX(settings->retry_delay, LONGEST_PAUSE_SECONDS)) * MICROS_PER_SECOND;
+        task->not_before = clock_now() + pause_after(task->failures, settings);
     task->failures++;
     return TASK_PENDING;
 }
@@ -81,6 +84,19 @@ static bool recover(struct home *home, struct task *task, const struct cancel *c
     return task_conclude(home, task, &run, err);
 }
 
+/* A wait that is longer than the task's pause means that the clock has gone back. */
+static bool limit_wait(struct home *home, const struct task *task, struct arena *arena,
+                       struct lade_error *err)
+{
+    struct home_settings settings;
+
+    if (!read_settings(home, task, arena, &settings, err))
+        return false;
+    if (task->not_before <= clock_now() + pause_after(MAX(task->failures - 1, 0), &settings))
+        return true;
+    return queue_end_wait(home, task, err);
+}
+
 bool tasks_recover(struct home *home, const struct cancel *cancel, unsigned *failures,
                    struct lade_error *err)
 {
@@ -92,6 +108,8 @@ bool tasks_recover(struct home *home, const struct cancel *cancel, unsigned *fai
         if (task->state == TASK_RUNNING && !lease_is_held(home, task->attempt, NULL)) {
             ok = recover(home, task, cancel, &arena, err);
             *failures += task->state == TASK_FAILED;
+        } else if (task->state == TASK_PENDING && task->not_before > clock_now()) {
+            ok = limit_wait(home, task, &arena, err);
         }
     }
     arena_free(&arena);

@@ -195,18 +195,82 @@ bool job_list_past_runs(const struct job *job, const struct ast_job *range, int6
            error_set(err, ERROR_REFUSED, "job \"%s\" was never due in that range", job->name);
 }
 
-static int64_t latest_due(const struct job *job, int64_t now)
+/* The last time from `due` up to now. If `due` is still to come, it is that. */
+static int64_t latest_due(const struct schedule *schedule, int64_t due, int64_t now)
 {
-    const struct schedule *schedule = &job->schedule;
-    int64_t due = job->next_due, period = schedule->every * MICROS_PER_SECOND;
+    int64_t period = schedule->every * MICROS_PER_SECOND;
 
     if (schedule->ends_at)
         now = MIN(now, schedule->ends_at);
+    if (due > now)
+        return due;
     if (period)
         return due + (now - due) / period * period;
+    /* Years may have passed, so the search starts as late as it can. */
+    for (int64_t span = 60 * MICROS_PER_SECOND; now - span > due; span *= 2) {
+        int64_t recent = schedule_next(schedule, now - span);
+
+        if (recent && recent <= now)
+            due = recent;
+    }
     for (int64_t next; (next = schedule_next(schedule, due)) && next <= now;)
         due = next;
     return due;
+}
+
+static bool recurs(const struct schedule *schedule)
+{
+    return schedule->every || schedule->cron;
+}
+
+/* Without STARTS, a job starts one interval after its creation. */
+static bool starts_by_wrong_clock(const struct job *job, int64_t now)
+{
+    int64_t created = job->created_at - job->created_at % MICROS_PER_SECOND;
+
+    return created > now + GRACE_MICROS &&
+           job->schedule.starts_at == created + job->schedule.every * MICROS_PER_SECOND;
+}
+
+/* Returns whether the job has passed over times that are yet to come, and if so sets it back. */
+static bool rewind_job(struct job *job, int64_t now)
+{
+    struct schedule *schedule = &job->schedule;
+
+    if (!recurs(schedule))
+        return false;
+    if (starts_by_wrong_clock(job, now))
+        schedule->starts_at = next_beat(schedule, now);
+
+    int64_t coming = schedule_next(schedule, now + GRACE_MICROS);
+
+    if (!coming || (job->next_due && job->next_due <= coming))
+        return false;
+    /* The latest run may have been lost in the jump. If it was not, its label stops a repeat. */
+    job->next_due = latest_due(schedule, schedule_next(schedule, 0), now);
+    return true;
+}
+
+bool jobs_rewind(struct home *home, struct arena *arena, struct names *rewound,
+                 struct lade_error *err)
+{
+    struct jobs jobs;
+
+    if (!home_list_jobs(home, 0, arena, &jobs, err))
+        return false;
+    /* Read after the jobs, which another scheduler may have moved on a moment ago. */
+    int64_t now = clock_now();
+
+    for (struct job *job = jobs.items; jobs.count--; job++) {
+        int64_t stored_due = job->next_due;
+
+        if (!rewind_job(job, now))
+            continue;
+        if (!home_reschedule_job(home, job, stored_due, err))
+            return false;
+        *LIST_PUSH(arena, rewound) = job->name;
+    }
+    return true;
 }
 
 bool jobs_queue_due(struct home *home, int64_t now, struct lade_error *err)
@@ -217,7 +281,8 @@ bool jobs_queue_due(struct home *home, int64_t now, struct lade_error *err)
 
     for (const struct job *job = jobs.items; ok && jobs.count--; job++) {
         enum missed_runs policy = missed_runs_of(job);
-        int64_t due = policy == MISSED_ALL ? job->next_due : latest_due(job, now);
+        int64_t due =
+            policy == MISSED_ALL ? job->next_due : latest_due(&job->schedule, job->next_due, now);
         bool skips = policy == MISSED_SKIP && now - due > GRACE_MICROS;
 
         ok = home_advance_job(home, job, skips ? 0 : due, schedule_next(&job->schedule, due), err);
@@ -228,9 +293,7 @@ bool jobs_queue_due(struct home *home, int64_t now, struct lade_error *err)
 
 void job_resume(struct job *job, int64_t now)
 {
-    bool recurs = job->schedule.every || job->schedule.cron;
-
-    if (job->is_paused && recurs && job->next_due && job->next_due <= now &&
+    if (job->is_paused && recurs(&job->schedule) && job->next_due && job->next_due <= now &&
         missed_runs_of(job) != MISSED_ALL)
         job->next_due = schedule_next(&job->schedule, now);
     job->is_paused = false;

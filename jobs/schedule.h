@@ -22,6 +22,9 @@ bool job_list_past_runs(const struct job *job, const struct ast_job *range, int6
                         struct arena *arena, struct instants *out, struct lade_error *err);
 /* Queues a run of each job that is due by then, and has none that waits or runs. */
 bool jobs_queue_due(struct home *home, int64_t now, struct lade_error *err);
+/* Sets back the jobs that a clock which was ahead has moved into the future, and names them. */
+bool jobs_rewind(struct home *home, struct arena *arena, struct names *rewound,
+                 struct lade_error *err);
 /* Runs that fell in the pause are made up only by a job that makes up all. */
 void job_resume(struct job *job, int64_t now);
 #endif

@@ -13,6 +13,7 @@
 #include "jobs/outcome.h"
 #include "jobs/routine/runner.h"
 #include "jobs/schedule.h"
+#include "load/recovery.h"
 #include "load/two_phase.h"
 #include "plan/label.h"
 
@@ -20,11 +21,13 @@
 #define ROUND_MICROS (250 * MICROS_PER_MILLI)
 #define REAP_MICROS (5 * MICROS_PER_MILLI)
 #define TROUBLE_MICROS (5 * MICROS_PER_SECOND)
+#define CLOCK_CHECK_MICROS (10 * MICROS_PER_SECOND)
 
 struct scheduler {
     const struct scheduler_settings *settings;
     struct home *home;
-    int64_t started_at;
+    int64_t started_at, clock_checked_at;
+    int64_t clock_offset; /* from the steady clock; it changes when the clock jumps */
     pid_t workers[MOST_WORKERS];
     size_t worker_count;
     unsigned failures;
@@ -61,10 +64,55 @@ static bool start_worker(struct scheduler *self, const char *work, struct lease 
     return ok;
 }
 
+static void stop_workers(const struct scheduler *self)
+{
+    for (size_t i = 0; i < self->worker_count; i++)
+        kill(self->workers[i], SIGTERM);
+}
+
+/* Clients see the home that is at the path now, so its jobs are the ones to run. */
+static bool follow_home(struct scheduler *self, struct lade_error *err)
+{
+    if (!home_has_moved(self->home))
+        return true;
+    stop_workers(self);
+    return home_reopen(self->home, err);
+}
+
+static bool check_clock(struct scheduler *self, struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    struct names rewound = { 0 };
+
+    if (llabs(clock_now() - self->clock_checked_at) < CLOCK_CHECK_MICROS)
+        return true;
+    self->clock_checked_at = clock_now();
+    bool ok = jobs_rewind(self->home, &arena, &rewound, err);
+
+    for (size_t i = 0; i < rewound.count; i++)
+        self->settings->on_warning(arena_printf(
+            &arena, "the clock has gone back, so job \"%s\" goes on from the present time",
+            rewound.items[i]));
+    arena_free(&arena);
+    return ok;
+}
+
+static bool expire_transactions(struct scheduler *self, struct lade_error *err)
+{
+    int64_t now = clock_now(), offset = now - clock_steady();
+    bool has_jumped = llabs(offset - self->clock_offset) > CLOCK_CHECK_MICROS;
+
+    self->clock_offset = offset;
+    return transactions_expire(self->home, now, has_jumped, self->settings->cancel, err);
+}
+
 static bool play_round(struct scheduler *self, struct lade_error *err)
 {
     struct arena arena = { 0 };
     struct home_settings settings;
+
+    if (!follow_home(self, err) || !check_clock(self, err))
+        return false;
     bool ok =
         tasks_recover(self->home, self->settings->cancel, &self->failures, err) &&
         jobs_queue_due(self->home, self->settings->stays ? clock_now() : self->started_at, err) &&
@@ -85,7 +133,7 @@ static bool play_round(struct scheduler *self, struct lade_error *err)
                                   &arena, err));
     }
     arena_free(&arena);
-    return ok && transactions_expire(self->home, self->settings->cancel, err);
+    return ok && expire_transactions(self, err);
 }
 
 /* Returns whether any has ended. The task of one that was killed is judged when it is recovered. */
@@ -115,15 +163,27 @@ static void rest(struct scheduler *self, int64_t micros)
             return;
 }
 
+/* The server before this one may have been killed in the middle of its loads. */
+static void recover_loads(struct scheduler *self)
+{
+    struct catalog *catalog = catalog_open(self->home);
+
+    recover_orphans_briefly(catalog, NULL, self->settings->cancel);
+    catalog_close(catalog);
+}
+
 bool scheduler_run(const struct scheduler_settings *settings, unsigned *failures,
                    struct lade_error *err)
 {
-    struct scheduler self = { settings, .started_at = clock_now() };
+    struct scheduler self = { settings, .started_at = clock_now(),
+                              .clock_offset = clock_now() - clock_steady() };
     struct lade_error trouble;
     bool is_done = false;
 
     if (!home_open(settings->home, settings->stays ? HOME_CREATE : HOME_EXISTING, &self.home, err))
         return false;
+    if (settings->stays)
+        recover_loads(&self);
     while (!is_done && cancel_check(settings->cancel, err)) {
         bool ok = play_round(&self, &trouble);
 
@@ -135,8 +195,7 @@ bool scheduler_run(const struct scheduler_settings *settings, unsigned *failures
         if (!is_done)
             rest(&self, ok ? ROUND_MICROS : TROUBLE_MICROS);
     }
-    for (size_t i = 0; i < self.worker_count; i++)
-        kill(self.workers[i], SIGTERM);
+    stop_workers(&self);
     while (self.worker_count)
         reap(&self, 0);
     home_close(self.home);

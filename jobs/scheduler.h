@@ -17,6 +17,7 @@ struct scheduler_settings {
     bool stays;
     const struct cancel *cancel;
     void (*on_trouble)(const struct lade_error *trouble);
+    void (*on_warning)(const char *warning);
 };
 
 /* Cancelling it stops its workers, whose tasks go back to the queue. */

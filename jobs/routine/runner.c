@@ -37,13 +37,20 @@ struct runner {
     const struct lade_error *failure;
 };
 
+/* A pause that is longer than any means that the clock has gone back. */
+static bool pause_is_over(const struct routine *routine)
+{
+    int64_t left = routine->resumes_at - clock_now();
+
+    return routine->resumes_at && (left <= 0 || left > LONGEST_PAUSE_SECONDS * MICROS_PER_SECOND);
+}
+
 static bool should_run(const struct home *home, const struct routine *routine)
 {
     bool is_due = routine->state == ROUTINE_NEED_SCHEDULE ||
                   (routine->state == ROUTINE_RUNNING &&
                    llabs(clock_now() - routine->changed_at) > RESTART_MICROS) ||
-                  (routine->state == ROUTINE_PAUSED && routine->resumes_at &&
-                   routine->resumes_at <= clock_now());
+                  (routine->state == ROUTINE_PAUSED && pause_is_over(routine));
 
     return is_due && !(routine->attempt && lease_is_held(home, routine->attempt, NULL));
 }

@@ -76,7 +76,8 @@ static bool schedule(struct invocation *call, struct lade_error *err)
                                            .worker = { worker, COUNT(worker) - !arguments->quiet },
                                            .stays = arguments->command == COMMAND_SERVE,
                                            .cancel = &interruption,
-                                           .on_trouble = print_error };
+                                           .on_trouble = print_error,
+                                           .on_warning = print_warning };
     unsigned failures = 0;
 
     catch_signals();

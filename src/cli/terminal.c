@@ -92,16 +92,21 @@ static void show_progress(struct client *client, const struct load_progress *pro
     buffer_free(&line);
 }
 
-static void show_warning(struct client *client, const char *warning)
+void print_warning(const char *warning)
 {
     struct buffer reworded = { 0 };
     struct lade_error message;
 
-    erase_progress((struct terminal *)client);
     (speaks_of_flags ? buffer_add_with_flags : buffer_add_string)(&reworded, warning);
     error_set(&message, ERROR_DATA, "%s", buffer_string(&reworded));
     buffer_free(&reworded);
     print_message("warning: ", &message);
+}
+
+static void show_warning(struct client *client, const char *warning)
+{
+    erase_progress((struct terminal *)client);
+    print_warning(warning);
 }
 
 static void show_error(struct client *client, const struct lade_error *err)

@@ -13,6 +13,7 @@
     " created_at, started_at, ended_at, loaded, filtered, unselected, altered, files, bytes,"      \
     " error_type, error, table_name, client, error_key, expires_at"
 #define ENTRY_WIDTH 27
+#define LONG_SILENCE_MICROS (366 * 86400 * MICROS_PER_SECOND)
 
 static const char *state_names[] = { "PENDING", "LOADING", "PREPARED", "FINISHED", "CANCELLED" };
 
@@ -260,6 +261,33 @@ bool history_conclude(struct home *home, const struct history_entry *entry, stru
     return conclude(home, entry, LOAD_LOADING, err);
 }
 
+bool history_conclude_orphan(struct home *home, const struct history_entry *entry,
+                             struct lade_error *err)
+{
+    struct arena arena = { 0 };
+
+    if (!conclude(home, entry, LOAD_LOADING, err))
+        return false;
+    /* Unless it was concluded here, it may have become prepared since the caller looked. */
+    if (state_changed(home))
+        unlink(history_file(home, entry, ROWS_SUFFIX, &arena));
+    arena_free(&arena);
+    return true;
+}
+
+bool history_restart_timeout(struct home *home, const struct history_entry *entry,
+                             struct lade_error *err)
+{
+    static const char restart[] =
+        "UPDATE loads SET started_at = ?2, expires_at = ?2 + expires_at - started_at"
+        " WHERE attempt = ?1 AND state = 'PREPARED' AND " LOAD_IS_PUSHED;
+    struct arena arena = { 0 };
+    bool ok = state_run(home, SQL(restart, entry->attempt, cell_of(&arena, clock_now())), err);
+
+    arena_free(&arena);
+    return ok;
+}
+
 bool history_decide(struct home *home, const struct history_entry *entry, struct lade_error *err)
 {
     return conclude(home, entry, LOAD_PREPARED, err);
@@ -312,12 +340,19 @@ bool history_forget(struct home *home, const char *database, const char *label,
     return home_is_rehearsal(home) || delete_with_files(home, SQL(forget, database, label), err);
 }
 
-bool history_prune(struct home *home, int64_t before, struct lade_error *err)
+bool history_prune(struct home *home, int64_t now, int64_t kept, struct lade_error *err)
 {
-    static const char prune[] = "DELETE FROM loads WHERE id IN (SELECT id FROM loads"
-                                " WHERE ended_at < ?1 LIMIT 1000) RETURNING id, label";
+    /* A long silence across that time may be a jump of the clock. Then one entry goes per load. */
+    static const char prune[] =
+        "DELETE FROM loads WHERE id IN (SELECT id FROM loads WHERE ended_at < ?1 ORDER BY ended_at"
+        " LIMIT iif((SELECT min(ended_at) FROM loads WHERE ended_at >= ?1) -"
+        " (SELECT max(ended_at) FROM loads WHERE ended_at < ?1) > 0 + ?2, 1, 1000))"
+        " RETURNING id, label";
     struct arena arena = { 0 };
-    bool ok = delete_with_files(home, SQL(prune, arena_digits(&arena, before)), err);
+    bool ok = delete_with_files(home,
+                                SQL(prune, arena_digits(&arena, now - kept),
+                                    arena_digits(&arena, kept + LONG_SILENCE_MICROS)),
+                                err);
 
     arena_free(&arena);
     return ok;

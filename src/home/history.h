@@ -53,8 +53,14 @@ bool history_start(struct home *home, struct history_entry *entry, struct arena 
                    struct lease **out, struct lade_error *err);
 /* Gives the attempt the entry's state, counts and error, unless it has ended already. */
 bool history_conclude(struct home *home, const struct history_entry *entry, struct lade_error *err);
+/* The same for an orphan, whose rows it removes if it died while it was being prepared. */
+bool history_conclude_orphan(struct home *home, const struct history_entry *entry,
+                             struct lade_error *err);
 /* The same for one that is prepared. */
 bool history_decide(struct home *home, const struct history_entry *entry, struct lade_error *err);
+/* Gives a prepared load its whole timeout again, from now. */
+bool history_restart_timeout(struct home *home, const struct history_entry *entry,
+                             struct lade_error *err);
 /* For a load that turned out to have nothing to do. */
 bool history_discard(struct home *home, const struct history_entry *entry, struct lade_error *err);
 bool history_mark_undone(struct home *home, const char *database, const char *label,
@@ -62,8 +68,8 @@ bool history_mark_undone(struct home *home, const char *database, const char *la
 /* Removes loads that have ended, with their files: those under the label, or all for NULL. */
 bool history_forget(struct home *home, const char *database, const char *label,
                     struct lade_error *err);
-/* The same for some of those that ended before the time. */
-bool history_prune(struct home *home, int64_t before, struct lade_error *err);
+/* The same for some of those that ended longer ago than `kept`. */
+bool history_prune(struct home *home, int64_t now, int64_t kept, struct lade_error *err);
 
 /* Members that are NULL or 0 do not narrow the search. */
 struct history_search {

@@ -1,5 +1,6 @@
 #include "home/home.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <sqlite3.h>
 #include <sys/stat.h>
@@ -278,6 +279,40 @@ bool home_open(const char *path, enum home_mode mode, struct home **out, struct 
         *out = home;
     else
         home_close(home);
+    return ok;
+}
+
+bool home_has_moved(const struct home *home)
+{
+    int has_moved = false;
+
+    sqlite3_file_control(home->state, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    return has_moved;
+}
+
+bool home_check_exists(const struct home *home, struct lade_error *err)
+{
+    if (home->exists)
+        return true;
+    error_set(err, ERROR_UNAVAILABLE, "the home is gone");
+    return error_hint(err, "Put it back, or make it anew with CREATE DATABASE.");
+}
+
+bool home_reopen(struct home *home, struct lade_error *err)
+{
+    struct home *present;
+
+    assert(!home->depth && !home_is_rehearsal(home));
+    if (!home_open(home->path, HOME_EXISTING, &present, err))
+        return false;
+    bool ok = home_check_exists(present, err);
+
+    if (ok) {
+        sqlite3_close(home->state);
+        home->state = present->state;
+        present->state = NULL;
+    }
+    home_close(present);
     return ok;
 }
 

@@ -17,10 +17,16 @@ enum home_mode {
 
 /* `path` is absolute. Refuses a home whose format is newer than this program. */
 bool home_open(const char *path, enum home_mode mode, struct home **out, struct lade_error *err);
+/* Whether its state.db has been moved away, removed or replaced since it was opened. */
+bool home_has_moved(const struct home *home);
+/* Opens what is at its path now. If that fails, or nothing is there, the handle stays as it is. */
+bool home_reopen(struct home *home, struct lade_error *err);
 /* The absolute path of something in the home. */
 const char *home_path(const struct home *home, struct arena *arena, const char *name);
 const char *home_folder(const struct home *home);
 bool home_exists(const struct home *home);
+/* For a server, to which an absent home is not an empty one. */
+bool home_check_exists(const struct home *home, struct lade_error *err);
 bool home_is_rehearsal(const struct home *home);
 void home_close(struct home *home);
 #endif

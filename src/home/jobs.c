@@ -136,6 +136,22 @@ bool home_advance_job(struct home *home, const struct job *job, int64_t due_at, 
     return state_end(home, ok, err);
 }
 
+bool home_reschedule_job(struct home *home, const struct job *job, int64_t stored_due,
+                         struct lade_error *err)
+{
+    static const char move[] =
+        "UPDATE jobs SET next_due = ?3, starts_at = ?4 WHERE id = ?1 AND next_due IS ?2";
+    struct arena arena = { 0 };
+    bool ok =
+        state_run(home,
+                  SQL(move, cell_of(&arena, job->id), cell_of(&arena, stored_due),
+                      cell_of(&arena, job->next_due), cell_of(&arena, job->schedule.starts_at)),
+                  err);
+
+    arena_free(&arena);
+    return ok;
+}
+
 bool home_remove_job(struct home *home, const struct job *job, struct lade_error *err)
 {
     static const char *const steps[] = { "DELETE FROM tasks WHERE script = ?1",

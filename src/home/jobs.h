@@ -48,6 +48,9 @@ bool home_update_job(struct home *home, const struct job *job, struct lade_error
  */
 bool home_advance_job(struct home *home, const struct job *job, int64_t due_at, int64_t next_due,
                       struct lade_error *err);
+/* Stores its start and when it is next due, unless that is no longer `stored_due`. */
+bool home_reschedule_job(struct home *home, const struct job *job, int64_t stored_due,
+                         struct lade_error *err);
 /* Cancels its tasks too. */
 bool home_remove_job(struct home *home, const struct job *job, struct lade_error *err);
 #endif

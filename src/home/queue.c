@@ -223,6 +223,14 @@ bool queue_name_label(struct home *home, const struct task *task, struct lade_er
                      err);
 }
 
+bool queue_end_wait(struct home *home, const struct task *task, struct lade_error *err)
+{
+    return state_run(
+        home,
+        SQL("UPDATE tasks SET not_before = 0 WHERE attempt = ?1 AND " TASK_IS_OPEN, task->attempt),
+        err);
+}
+
 /* Each takes the task's id and state, the time, and the type and text of its error. */
 static const char *const closing_steps[] = {
     "DELETE FROM loads WHERE task = ?1 AND state = 'PENDING' AND ?2 = 'SUCCESS'",

@@ -79,4 +79,6 @@ struct task_search {
 /* By id. */
 bool queue_list(struct home *home, const struct task_search *search, struct arena *arena,
                 struct tasks *out, struct lade_error *err);
+/* Lets a task that waits for another try start now. */
+bool queue_end_wait(struct home *home, const struct task *task, struct lade_error *err);
 #endif

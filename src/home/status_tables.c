@@ -150,6 +150,14 @@ static bool fill_jobs(struct status_source *self, struct page *page, struct lade
     return self->is_done = true;
 }
 
+/* One whose process has died waits for a scheduler, which decides what becomes of it. */
+static enum task_state present_state(const struct home *home, const struct task *task)
+{
+    bool has_died = task->state == TASK_RUNNING && !lease_is_held(home, task->attempt, NULL);
+
+    return has_died ? TASK_PENDING : task->state;
+}
+
 static bool fill_tasks(struct status_source *self, struct page *page, struct lade_error *err)
 {
     struct arena *arena = page->arena;
@@ -160,10 +168,10 @@ static bool fill_tasks(struct status_source *self, struct page *page, struct lad
     for (const struct task *task = tasks.items; tasks.count--; task++)
         if (task->job && rights_own(self->request->rights, task->user))
             ADD_ROW(page, arena_digits(arena, task->id), arena_digits(arena, task->job),
-                    task->job_name, task->label, task_state_name(task->state), task->error,
-                    time_cell(page, task->created_at), time_cell(page, task->started_at),
-                    time_cell(page, task->ended_at), NULL, task->statistic, task->user,
-                    time_cell(page, task->due_at));
+                    task->job_name, task->label, task_state_name(present_state(self->home, task)),
+                    task->error, time_cell(page, task->created_at),
+                    time_cell(page, task->started_at), time_cell(page, task->ended_at), NULL,
+                    task->statistic, task->user, time_cell(page, task->due_at));
     return self->is_done = true;
 }
 

@@ -81,7 +81,7 @@ static bool conclude_in_home(struct home *home, void *context, struct lade_error
 
     return history_conclude(home, &load->entry, err) &&
            home_read_settings(home, &load->arena, &settings, err) &&
-           history_prune(home, load->entry.ended_at - settings.history_days * MICROS_PER_DAY, err);
+           history_prune(home, load->entry.ended_at, settings.history_days * MICROS_PER_DAY, err);
 }
 
 bool load_enter_outcome(struct load *load, struct lade_error *err)

@@ -256,7 +256,7 @@ static bool find_label(struct load *load, struct label_record *used, struct lade
     const struct load_plan *plan = load->plan;
 
     /* A dead load whose label the target holds must be seen to have finished. */
-    recover_orphans_briefly(load->settings->catalog, plan->database, &load->cancel);
+    recover_for_label(load->settings->catalog, plan->database, plan->label, &load->cancel);
     if (!catalog_target(load->settings->catalog, plan->database, &load->target, err))
         return false;
     load->intake =

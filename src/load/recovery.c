@@ -1,6 +1,7 @@
 #include "load/recovery.h"
 
 #include "base/clock.h"
+#include "load/two_phase.h"
 
 /* Claiming the label waits for a commit that is still under way, which a mere look would miss. */
 static bool label_is_taken(struct target *target, const struct history_entry *attempt,
@@ -54,11 +55,12 @@ static bool recover(struct catalog *catalog, struct history_entry *orphan,
     orphan->files = record.files;
     orphan->error_type = record.label ? NULL : "UNKNOWN";
     orphan->error = record.label ? NULL : "its process ended before the commit";
-    return history_conclude(catalog_home(catalog), orphan, err);
+    return history_conclude_orphan(catalog_home(catalog), orphan, err);
 }
 
-bool recover_orphans(struct catalog *catalog, const char *database, const struct cancel *cancel,
-                     struct lade_error *err)
+/* Prepared loads cost a look at the target each, so a label that is not NULL picks one of them. */
+static bool recover_all(struct catalog *catalog, const char *database, const char *label,
+                        const struct cancel *cancel, struct lade_error *err)
 {
     struct home *home = catalog_home(catalog);
     struct arena arena = { 0 };
@@ -68,24 +70,40 @@ bool recover_orphans(struct catalog *catalog, const char *database, const struct
                            &open, err);
 
     /* One database that is out of reach must not hold up the others. */
-    for (struct history_entry *load = open.items; open.count--; load++)
-        if (load->state == LOAD_LOADING && !lease_is_held(home, load->attempt, NULL)) {
-            struct lade_error trouble;
+    for (struct history_entry *load = open.items; open.count--; load++) {
+        struct lade_error trouble;
+        bool is_settled = true;
 
-            if (!recover(catalog, load, cancel, &arena, &trouble)) {
-                *err = trouble;
-                ok = false;
-            }
+        if (load->state == LOAD_LOADING && !lease_is_held(home, load->attempt, NULL))
+            is_settled = recover(catalog, load, cancel, &arena, &trouble);
+        else if (load->state == LOAD_PREPARED && (!label || strcmp(label, load->label) == 0))
+            is_settled = transaction_settle(catalog, load, cancel, &arena, &trouble);
+        if (!is_settled) {
+            *err = trouble;
+            ok = false;
         }
+    }
     arena_free(&arena);
     return ok;
+}
+
+bool recover_orphans(struct catalog *catalog, const char *database, const struct cancel *cancel,
+                     struct lade_error *err)
+{
+    return recover_all(catalog, database, NULL, cancel, err);
+}
+
+void recover_for_label(struct catalog *catalog, const char *database, const char *label,
+                       const struct cancel *cancel)
+{
+    struct cancel brief = { .parent = cancel, .patience = 100 * MICROS_PER_MILLI };
+    struct lade_error settled_another_time;
+
+    recover_all(catalog, database, label, &brief, &settled_another_time);
 }
 
 void recover_orphans_briefly(struct catalog *catalog, const char *database,
                              const struct cancel *cancel)
 {
-    struct cancel brief = { .parent = cancel, .patience = 100 * MICROS_PER_MILLI };
-    struct lade_error settled_another_time;
-
-    recover_orphans(catalog, database, &brief, &settled_another_time);
+    recover_for_label(catalog, database, NULL, cancel);
 }

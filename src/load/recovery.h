@@ -14,4 +14,7 @@ bool recover_orphans(struct catalog *catalog, const char *database, const struct
 /* The same for a mere look at the history, which neither waits for a writer nor fails. */
 void recover_orphans_briefly(struct catalog *catalog, const char *database,
                              const struct cancel *cancel);
+/* Like that, but of the prepared loads it checks only the one under the label. */
+void recover_for_label(struct catalog *catalog, const char *database, const char *label,
+                       const struct cancel *cancel);
 #endif

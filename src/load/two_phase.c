@@ -1,5 +1,6 @@
 #include "load/two_phase.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <strings.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 #include "load/running.h"
 
 #define RESERVED ":prepared"
+#define NOT_RESERVED "its label is no longer reserved"
 
 enum standing { STANDS_RESERVED, STANDS_COMMITTED, STANDS_ABORTED };
 
@@ -114,8 +116,8 @@ static struct history_entry recall(const char *database, const struct label_reco
                                        label_is_reserved(record) ? LOAD_LOADING : LOAD_FINISHED };
 }
 
-bool transaction_find(const struct planner *planner, const char *database, const char *label,
-                      const char *id, struct history_entry *out, struct lade_error *err)
+static bool find_by_history(const struct planner *planner, const char *database, const char *label,
+                            const char *id, struct history_entry *out, struct lade_error *err)
 {
     struct history_search search = { database, id ? NULL : label, .transaction = id };
     struct label_record record = { 0 };
@@ -123,7 +125,7 @@ bool transaction_find(const struct planner *planner, const char *database, const
     struct target *target;
 
     *out = (struct history_entry){ 0 };
-    recover_orphans_briefly(planner->catalog, database, planner->cancel);
+    recover_for_label(planner->catalog, database, "", planner->cancel);
     if (!history_list(catalog_home(planner->catalog), &search, planner->arena, &loads, err))
         return false;
     if (id && !loads.count)
@@ -137,9 +139,8 @@ bool transaction_find(const struct planner *planner, const char *database, const
         if (!record.label || !load->attempt ||
             strncmp(record.attempt, load->attempt, strlen(load->attempt)) != 0)
             continue;
-        if (!label_is_reserved(&record) && out->state == LOAD_PREPARED)
-            record_decision(catalog_home(planner->catalog), out, true, NULL, planner->arena);
-        out->state = label_is_reserved(&record) ? out->state : LOAD_FINISHED;
+        if (!label_is_reserved(&record) && out->state != LOAD_PREPARED)
+            out->state = LOAD_FINISHED;
         return true;
     }
     if (record.label && !id)
@@ -158,6 +159,44 @@ static bool begin_decision(struct catalog *catalog, const struct history_entry *
            target->methods->begin(target, cancel, txn, err) &&
            (!table || (*txn)->methods->hold_table(*txn, table, false, err)) &&
            (*txn)->methods->hold_records(*txn, load->table, err);
+}
+
+bool transaction_settle(struct catalog *catalog, struct history_entry *load,
+                        const struct cancel *cancel, struct arena *arena, struct lade_error *err)
+{
+    struct label_record record;
+    enum standing standing;
+    struct target *target;
+    struct txn *txn = NULL;
+
+    assert(load->state == LOAD_PREPARED);
+    if (!catalog_target(catalog, load->database, &target, err))
+        return false;
+    if (!find_standing(target, load, arena, &record, &standing, err))
+        return false;
+    /* A reservation may still be on its way. Its transaction holds the table's records. */
+    if (standing == STANDS_ABORTED) {
+        bool ok = begin_decision(catalog, load, NULL, cancel, &txn, err) &&
+                  find_standing(target, load, arena, &record, &standing, err);
+
+        txn_close(txn);
+        if (!ok)
+            return false;
+    }
+    if (standing != STANDS_RESERVED)
+        record_decision(catalog_home(catalog), load, standing == STANDS_COMMITTED, NOT_RESERVED,
+                        arena);
+    return true;
+}
+
+bool transaction_find(const struct planner *planner, const char *database, const char *label,
+                      const char *id, struct history_entry *out, struct lade_error *err)
+{
+    if (!find_by_history(planner, database, label, id, out, err))
+        return false;
+    if (!out->label || out->state != LOAD_PREPARED)
+        return true;
+    return transaction_settle(planner->catalog, out, planner->cancel, planner->arena, err);
 }
 
 struct refusals {
@@ -234,7 +273,7 @@ bool transaction_commit(const struct planner *planner, struct history_entry *loa
     txn_close(txn);
     if (ok)
         record_decision(catalog_home(planner->catalog), load, standing != STANDS_ABORTED,
-                        "its label is no longer reserved", planner->arena);
+                        NOT_RESERVED, planner->arena);
     return ok;
 }
 
@@ -266,7 +305,8 @@ static bool list_prepared(struct home *home, const char *database, struct arena 
                         arena, out, err);
 }
 
-bool transactions_expire(struct home *home, const struct cancel *cancel, struct lade_error *err)
+bool transactions_expire(struct home *home, int64_t now, bool clock_has_jumped,
+                         const struct cancel *cancel, struct lade_error *err)
 {
     struct cancel brief = { .parent = cancel, .patience = 100 * MICROS_PER_MILLI };
     struct catalog *catalog = catalog_open(home);
@@ -274,11 +314,14 @@ bool transactions_expire(struct home *home, const struct cancel *cancel, struct 
     struct arena arena = { 0 };
     bool ok = list_prepared(home, NULL, &arena, &prepared, err);
 
-    for (size_t i = 0; i < prepared.count; i++)
-        if (prepared.items[i].expires_at <= clock_now())
-            ok &= transaction_abort(catalog, prepared.items + i, "timeout by txn manager", &brief,
-                                    err) ||
+    for (struct history_entry *load = prepared.items; prepared.count--; load++) {
+        /* After a jump of the clock, nobody knows how long it has waited. */
+        if (clock_has_jumped || clock_now() < load->started_at)
+            ok &= history_restart_timeout(home, load, err);
+        else if (load->expires_at <= now)
+            ok &= transaction_abort(catalog, load, "timeout by txn manager", &brief, err) ||
                   error_may_pass(err);
+    }
     catalog_close(catalog);
     arena_free(&arena);
     return ok;

@@ -26,8 +26,15 @@ bool transaction_commit(const struct planner *planner, struct history_entry *loa
                         struct lade_error *err);
 bool transaction_abort(struct catalog *catalog, struct history_entry *load, const char *reason,
                        const struct cancel *cancel, struct lade_error *err);
-/* Aborts those that have waited past their timeout. */
-bool transactions_expire(struct home *home, const struct cancel *cancel, struct lade_error *err);
+/*
+ * Ends a prepared load that holds no reservation, because its process died between writing to the
+ * home and to the target.
+ */
+bool transaction_settle(struct catalog *catalog, struct history_entry *load,
+                        const struct cancel *cancel, struct arena *arena, struct lade_error *err);
+/* Aborts those that have waited past their timeout. A jump of the clock restarts it instead. */
+bool transactions_expire(struct home *home, int64_t now, bool clock_has_jumped,
+                         const struct cancel *cancel, struct lade_error *err);
 
 /* Fails if a load is prepared for the table, or for NULL for any in the database. */
 bool transactions_check_none(struct catalog *catalog, const char *database, const char *table,

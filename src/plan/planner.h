@@ -28,6 +28,9 @@ struct planner {
     /* The same for a format with typed columns. */
     bool (*inspect_typed_files)(const struct file_set *files, const struct cancel *cancel,
                                 struct arena *arena, struct fields *out, struct lade_error *err);
+    /* Optional: corrects the history of loads whose process died, before a query reads it. */
+    void (*recover_orphans)(struct catalog *catalog, const char *database,
+                            const struct cancel *cancel);
 };
 
 /* A table as it was defined when the plan was made. */

@@ -62,7 +62,6 @@ static bool complete_query(const struct command *command, struct ast_select *sel
         add_argument(planner->arena, call, "database", database);
     if (database && !rights_check_sight(planner->rights, database, NULL, err))
         return false;
-    recover_orphans_briefly(planner->catalog, database, planner->cancel);
     return !database ||
            home_find_database(command->session->home, database, planner->arena, &url, err);
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "load/recovery.h"
 #include "session/listing.h"
 #include "types/json/json.h"
 
@@ -25,6 +26,7 @@ static bool show_history(const struct command *command, const struct history_fil
                                      .rights = planner->rights };
     struct history_entries loads;
 
+    recover_orphans_briefly(planner->catalog, filter->database, planner->cancel);
     if (!history_list(command->session->home, &search, arena, &loads, err))
         return false;
     for (const struct history_entry *load = loads.items; loads.count--; load++)
@@ -128,6 +130,7 @@ static bool show_report(const struct command *command, int64_t id, const char *l
     struct history_search search = { .id = id, .rights = command->planner->rights };
     struct history_entries found = { &(struct history_entry){ 0 }, 1 };
 
+    recover_orphans_briefly(command->planner->catalog, NULL, command->planner->cancel);
     if (id ? !history_list(command->session->home, &search, command->planner->arena, &found, err)
            : !command_find_load(command, label, found.items, err))
         return false;
@@ -171,6 +174,7 @@ bool session_list_totals(struct session *session, int64_t since, struct arena *a
     struct totals all;
 
     *out = (struct totals){ 0 };
+    recover_orphans_briefly(session->catalog, NULL, &session->cancel);
     if (!rights_read(session->home, session->settings->user, arena, &rights, err) ||
         !home_list_totals(session->home, since, arena, &all, err) ||
         (!since && !history_list(session->home, &(struct history_search){ .among = OPEN_LOADS },

@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "home/registry.h"
 #include "home/settings.h"
+#include "load/recovery.h"
 #include "pipeline/feed.h"
 #include "session/held_inserts.h"
 
@@ -115,6 +116,11 @@ bool command_excuses(const struct command *command, enum lade_code code,
     return command->statement->optional && err->code == code;
 }
 
+bool session_check_home(const struct session *session, struct lade_error *err)
+{
+    return home_check_exists(session->home, err);
+}
+
 const char *session_database(const struct session *session)
 {
     return session->database;
@@ -178,7 +184,8 @@ bool call_start(struct call *call, struct session *session, const struct stateme
                                     .cancel = &session->cancel,
                                     .threads = session->settings->threads,
                                     .inspect_files = inspect_files,
-                                    .inspect_typed_files = inspect_typed_files },
+                                    .inspect_typed_files = inspect_typed_files,
+                                    .recover_orphans = recover_orphans_briefly },
                        .command = { session, statement ? statement : &no_sql, &call->planner } };
     call->planner.environment.session = describe_session(session, &call->arena);
     if (!cancel_check(&session->cancel, err) ||
@@ -232,6 +239,10 @@ bool session_run_statement(struct session *session, const struct statement *stat
 
 void session_refresh(struct session *session)
 {
+    struct lade_error seen_at_its_next_write;
+
+    if (session->settings->address && home_has_moved(session->home))
+        home_reopen(session->home, &seen_at_its_next_write);
     if (session->has_run) {
         catalog_close(session->catalog);
         session->catalog = catalog_open(session->home);

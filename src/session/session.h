@@ -91,6 +91,8 @@ bool session_open(const struct session_settings *settings, struct session **out,
 /* Runs the statements in order, and stops at the first failure. */
 bool session_run(struct session *session, const struct script_files *scripts,
                  struct lade_error *err);
+/* Fails if the home does not exist. */
+bool session_check_home(const struct session *session, struct lade_error *err);
 /* Forgets the databases that it has open, which another process may have dropped since. */
 void session_refresh(struct session *session);
 bool session_run_statement(struct session *session, const struct statement *statement,

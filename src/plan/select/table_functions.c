@@ -45,6 +45,8 @@ static bool plan_status(const struct planner *planner, const struct ast_from *ca
                                             property_string(&call->arguments, "label"),
                                             planner->rights };
     *out = step;
+    if (known[0] == of_loads && planner->recover_orphans)
+        planner->recover_orphans(planner->catalog, step->status.database, planner->cancel);
     return properties_check_known(&call->arguments, known, err) &&
            property_choice(&call->arguments, "type", types, &type, err);
 }

@@ -4,6 +4,12 @@
 
 void show_health(struct exchange *exchange)
 {
+    struct lade_error err;
+
+    if (!session_check_home(exchange->session, &err)) {
+        reply_error(exchange, &err);
+        return;
+    }
     reply_start_data(exchange);
     buffer_add_string(&exchange->reply, "{\"online_backend_num\":1,\"total_backend_num\":1}");
     reply_end_data(exchange);

@@ -25,4 +25,5 @@ liblade_a_SOURCES += \
     %D%/tables.c \
     %D%/tasks.c \
     %D%/users.c \
+    %D%/vacuum.c \
     %D%/variables.c

@@ -35,7 +35,9 @@ statement_function run_load, run_select;
 /* databases.c */
 statement_function run_create_database, run_drop_database, run_use, run_show_databases;
 /* tables.c */
-statement_function run_create_table, run_alter_table, run_drop_table, run_delete, run_vacuum;
+statement_function run_create_table, run_alter_table, run_drop_table, run_delete;
+/* vacuum.c */
+statement_function run_vacuum;
 /* describe.c */
 statement_function run_describe, run_describe_function, run_show_tables, run_show_create_table,
     run_show_partitions, run_show_index;

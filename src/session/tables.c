@@ -1,14 +1,8 @@
 /* Creating, changing, emptying and dropping tables. */
-#include <inttypes.h>
-
-#include "base/clock.h"
 #include "load/change.h"
 #include "plan/table/define.h"
 #include "plan/table/derive.h"
 #include "session/listing.h"
-
-/* As in the other programs that write Delta tables. */
-#define RETAINED_HOURS 168
 
 static bool commit(const struct command *command, const struct table_change *change,
                    struct lade_error *err)
@@ -132,27 +126,4 @@ bool run_delete(const struct command *command, struct lade_error *err)
         !table_change_commit(command->planner, &change, &deleted, err))
         return false;
     return !statement->where || listing_show_count(command, "deleted_rows", deleted, err);
-}
-
-bool run_vacuum(const struct command *command, struct lade_error *err)
-{
-    const struct planner *planner = command->planner;
-    int64_t hours = RETAINED_HOURS;
-    uint64_t removed = 0;
-    struct table_ref table;
-    struct target *target;
-
-    if (!property_integer(&command->statement->properties, "RETAIN", 0, INT32_MAX / 3600, &hours,
-                          err) ||
-        !planner_find_table(planner, &command->statement->name, &table, err) ||
-        !catalog_target(planner->catalog, table.database, &target, err))
-        return false;
-    if (!(target->abilities & ABILITY_SHARED_FILES))
-        return error_set(err, ERROR_UNSUPPORTED, "a %s target has no files to VACUUM",
-                         target->kind);
-    return (is_rehearsal(command) ||
-            target->methods->vacuum(target, table.def,
-                                    clock_now() - hours * 3600 * MICROS_PER_SECOND, planner->cancel,
-                                    &removed, err)) &&
-           listing_show_count(command, "removed_files", removed, err);
 }

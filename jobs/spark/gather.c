@@ -87,7 +87,8 @@ bool gather_result(struct gathering *gathering, const struct spark_task *task,
     }
     gathering->rejects += result->rejects.count;
     gathering->lines_before = lines + result->share_lines;
-    feed->warning = feed->warning ? feed->warning : arena_string(&account->arena, result->warning);
+    if (result->warning)
+        warnings_add_lines(&feed->warnings, NULL, result->warning);
     return true;
 }
 

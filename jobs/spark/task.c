@@ -169,6 +169,17 @@ static void report_inputs(struct task_run *run)
     }
 }
 
+/* A line each, or NULL for none. */
+static const char *join_warnings(struct task_run *run)
+{
+    const struct names *lines = &run->feed->warnings.lines;
+    struct buffer joined = { 0 };
+
+    for (size_t i = 0; i < lines->count; i++)
+        buffer_printf(&joined, "%s%s", i ? "\n" : "", lines->items[i]);
+    return lines->count ? buffer_finish(&joined, &run->arena).bytes : NULL;
+}
+
 static void print_success(struct task_run *run, struct buffer *out)
 {
     const struct row_counts *counts = &run->account.counts;
@@ -179,7 +190,7 @@ static void print_success(struct task_run *run, struct buffer *out)
     run->txn->methods->sharing->hand_over(run->txn, &written);
     run->result.written = buffer_finish(&written, &run->arena);
     run->result.share_lines = run->feed->share_lines;
-    run->result.warning = run->feed->warning;
+    run->result.warning = join_warnings(run);
     report_inputs(run);
     pass_result(&(struct channel){ .out = out }, &run->result);
 }

@@ -18,7 +18,8 @@ liblade_a_SOURCES += \
     %D%/stream.c %D%/stream.h \
     %D%/text.c %D%/text.h \
     %D%/thread.c %D%/thread.h \
-    %D%/utf8.c %D%/utf8.h %D%/utf8_validate.cc
+    %D%/utf8.c %D%/utf8.h %D%/utf8_validate.cc \
+    %D%/warnings.c %D%/warnings.h
 
 check_PROGRAMS += tests/unit/base_test
 tests_unit_base_test_SOURCES = tests/unit/base.c

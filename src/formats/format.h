@@ -37,6 +37,7 @@ struct read_request {
     const struct field_use *uses;   /* for each field; NULL outside a load */
     const struct field_need *needs; /* likewise, but known only after configure() */
     bool ragged;                    /* short CSV rows are padded with NULL, and long ones cut */
+    bool is_strict;                 /* "strict_mode" is "all" */
     size_t max_record_bytes;
     size_t chunk_bytes; /* 0 for the usual size; the rows never depend on it */
 };
@@ -50,7 +51,7 @@ struct read_request {
  */
 struct reader {
     const struct reader_methods *methods;
-    struct buffer warning; /* optional: why the rows may not be what was meant */
+    struct buffer warning; /* optional: why the rows may not be what was meant, a line each */
     struct buffer head;    /* optional: stands for frame_file(), where each file has its own */
 };
 

@@ -68,11 +68,26 @@ static bool is_matched(const struct inference *inference, const struct column_de
     return false;
 }
 
+/* A field in the column list is never extra, so a stated "extra_columns" needs those left out. */
+static void unlist_extra_fields(struct inference *inference)
+{
+    size_t in_files = inference->columns.count - inference->path_fields.count, kept = 0;
+
+    for (size_t i = 0; i < inference->columns.count; i++)
+        if (inference->columns.items[i].name || i >= in_files)
+            inference->columns.items[kept++] = inference->columns.items[i];
+    inference->columns.count = kept;
+}
+
 /* Sparse rows may well lack a key, but not when they have another in its place. */
 bool fit_columns(struct inference *inference, struct lade_error *err)
 {
     const struct column_defs *defs = &inference->table->columns;
     struct arena *arena = inference->planner->arena;
+    const struct properties *properties = &inference->files.request.properties;
+    bool has_rule = property_find(properties, "extra_columns") &&
+                    !property_find(properties, "jsonpaths") &&
+                    !inference->files.format->goes_by_name;
     const char *extra = NULL;
 
     for (size_t i = 0; i < inference->columns.count; i++) {
@@ -85,7 +100,7 @@ bool fit_columns(struct inference *inference, struct lade_error *err)
         column->type = def ? def->type : type_of(TYPE_STRING);
         if (def && inference->files.format->goes_by_name)
             column->field = def->name;
-        if (!def)
+        if (!def && !has_rule)
             *LIST_PUSH(arena, &inference->notes) =
                 arena_printf(arena, "the extra column \"%s\" is not loaded",
                              text_preview(text_of(column->field)).string);
@@ -104,5 +119,7 @@ bool fit_columns(struct inference *inference, struct lade_error *err)
         *LIST_PUSH(arena, &inference->notes) =
             arena_printf(arena, "the files lack the column \"%s\"", def->name);
     }
+    if (has_rule)
+        unlist_extra_fields(inference);
     return true;
 }

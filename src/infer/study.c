@@ -245,6 +245,8 @@ static bool read_objects(struct inference *inference, struct lade_error *err)
     add_field(arena, &files->request.fields, "row");
     *LIST_PUSH(arena, &files->request.properties) =
         (struct property){ "jsonpaths", .value = "[\"$\"]" };
+    *LIST_PUSH(arena, &files->request.properties) =
+        (struct property){ "extra_columns", .value = "ignore" };
     return read_rows(inference, files, study_objects, err);
 }
 

@@ -53,6 +53,12 @@ static void warn(struct load *load, const char *warning)
     *LIST_PUSH(&load->arena, &load->summary.warnings) = warning;
 }
 
+static void warn_of_all(struct load *load, const struct warnings *warnings)
+{
+    for (size_t i = 0; i < warnings->lines.count; i++)
+        warn(load, warnings->lines.items[i]);
+}
+
 static void gather_warnings(struct load *load)
 {
     size_t unfinished = load->intake.unfinished;
@@ -61,8 +67,8 @@ static void gather_warnings(struct load *load)
     if (of_mark && !load->summary.failure)
         warn(load, of_mark);
     for (size_t i = 0; i < load->plan->clauses.count && load->feeds[i]; i++)
-        if (load->feeds[i]->warning)
-            warn(load, load->feeds[i]->warning);
+        warn_of_all(load, &load->feeds[i]->warnings);
+    warn_of_all(load, &load->query_warnings);
     if (unfinished)
         warn(load,
              arena_printf(&load->arena, "%zu file%s still being written, and left for the next run",

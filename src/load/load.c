@@ -23,6 +23,9 @@ static bool run(const struct load_plan *plan, const struct load_settings *settin
 static bool open_feed(struct load *load, const struct input_plan *input, struct feed **out,
                       struct lade_error *err)
 {
+    struct query_settings query = { load->settings->catalog, &load->cancel, &load->query_warnings,
+                                    load->plan->options.overwrite ? QUERY_OVERWRITES
+                                                                  : QUERY_IS_LOADED };
     struct source *rows;
 
     if (load->settings->messages)
@@ -34,7 +37,7 @@ static bool open_feed(struct load *load, const struct input_plan *input, struct 
                    : feed_of_files(input->files, &load->cancel, out, err);
     if (!input->query)
         *out = feed_of_values(input);
-    else if (query_open(input->query, load->settings->catalog, &load->cancel, &rows, err))
+    else if (query_open(input->query, &query, &rows, err))
         *out = feed_of_source("the query", load->plan->sync && load->plan->sync->mark_url
                                                ? watermark_watch(&load->watermark, rows)
                                                : rows);
@@ -246,6 +249,7 @@ static bool load_free(struct load *load, bool ok)
 {
     close_feeds(load);
     lease_release(load->lease);
+    warnings_free(&load->query_warnings);
     arena_free(&load->arena);
     free(load);
     return ok;

@@ -200,6 +200,11 @@ static void write_totals(struct report *report, const struct load_summary *summa
         buffer_add_string(out, i ? ",\n" : "\n");
         add_altered(out, &account->columns.items[i]);
     }
+    buffer_add_string(out, "],\n\"warnings\":[");
+    for (size_t i = 0; i < summary->warnings.count; i++) {
+        buffer_add_string(out, i ? ",\n" : "\n");
+        buffer_add_json(out, text_of(summary->warnings.items[i]));
+    }
     buffer_add_string(out, "],\n\"rejects\":[");
 }
 

@@ -24,6 +24,7 @@ struct load {
     uint64_t total_bytes; /* of their files; 0 if unknown */
     struct intake intake;
     struct watermark watermark;
+    struct warnings query_warnings;
     struct account account;
     struct reject_log rejects;
     struct load_summary summary;

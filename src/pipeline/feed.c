@@ -37,8 +37,20 @@ struct feed *feed_of_source(const char *name, struct source *source)
 
 void feed_free(struct feed *feed)
 {
-    if (feed)
-        feed->methods->close(feed);
+    if (!feed)
+        return;
+    warnings_free(&feed->warnings);
+    feed->methods->close(feed);
+}
+
+void feed_note_remarks(struct feed *feed, const struct input *input, const struct batch *batch)
+{
+    for (size_t i = 0; i < batch->remarks.count; i++) {
+        struct lade_error where = { 0 };
+
+        error_add_origin(&where, input, batch->remarks.items[i].line);
+        warnings_add(&feed->warnings, where.place, batch->remarks.items[i].text);
+    }
 }
 
 static bool is_partition(const struct input *input)

@@ -1,6 +1,7 @@
 /* A feed hands out a clause's input in order, as pieces that several threads may drain at once. */
 #ifndef LADE_FEED_H
 #define LADE_FEED_H
+#include "base/warnings.h"
 #include "pipeline/file_list.h"
 #include "plan/load_plan.h"
 
@@ -29,7 +30,7 @@ struct feed {
     struct file_list *files;     /* or NULL; the owner may drop some before the first piece */
     _Atomic uint64_t bytes_read; /* of those */
     uint64_t share_lines;        /* of a share of a text file, once it has been read */
-    const char *warning;         /* the first that a reader gave, with its file; or NULL */
+    struct warnings warnings;    /* of its readers, each with the first place that had it */
 };
 
 struct feed_methods {
@@ -56,6 +57,8 @@ bool inspect_typed_files(const struct file_set *files, const struct cancel *canc
 /* One piece. It takes over the source. */
 struct feed *feed_of_source(const char *name, struct source *source);
 struct feed *feed_of_values(const struct input_plan *input);
+/* Keeps the remarks of a batch from that input among its warnings. */
+void feed_note_remarks(struct feed *feed, const struct input *input, const struct batch *batch);
 /* Its pieces must be closed first. */
 void feed_free(struct feed *feed);
 

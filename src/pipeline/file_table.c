@@ -8,6 +8,8 @@ struct file_source {
     const struct file_table *table;
     struct feed *feed;
     struct workers *workers;
+    struct warnings *warnings;
+    bool overwrites, has_input;
 };
 
 static void *type_batch(const void *context, const struct input *input, struct batch *batch)
@@ -29,6 +31,25 @@ static void *type_batch(const void *context, const struct input *input, struct b
     return NULL;
 }
 
+bool error_nothing_to_overwrite_with(const char *missing, struct lade_error *err)
+{
+    error_set(err, ERROR_NOT_FOUND, "%s, so the table is not overwritten", missing);
+    return error_hint(err, "Correct the path, or run the statement again when the file is there.");
+}
+
+static bool report_missing(const struct file_source *self, struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    const char *missing = file_table_describe_missing(self->table, &arena);
+
+    if (self->overwrites)
+        error_nothing_to_overwrite_with(missing, err);
+    else
+        warnings_add(self->warnings, NULL, missing);
+    arena_free(&arena);
+    return !self->overwrites;
+}
+
 static bool next_rows(struct source *source, struct batch **out, struct lade_error *err)
 {
     struct file_source *self = (struct file_source *)source;
@@ -37,12 +58,16 @@ static bool next_rows(struct source *source, struct batch **out, struct lade_err
     if (!self->workers && !workers_start(self->feed, self->table->threads, type_batch, self->table,
                                          &self->workers, err))
         return false;
-    while (!delivery.batch && !delivery.is_end)
+    while (!delivery.batch && !delivery.is_end) {
         if (!cancel_check(&self->feed->stop, err) || !workers_next(self->workers, &delivery, err))
             return false;
+        self->has_input |= delivery.batch || (delivery.input && delivery.input->size);
+    }
     *out = delivery.batch;
+    /* Only now is it known that an archive has no such member, or that a pipe was empty. */
     if (!*out)
-        return true;
+        return (self->has_input && self->feed->bytes_read) || report_missing(self, err);
+    feed_note_remarks(self->feed, delivery.input, *out);
     /* A line number means nothing to those who do not know its file. */
     (*out)->origins = NULL;
     if (!(*out)->rejects.count)
@@ -58,12 +83,14 @@ static void close_rows(struct source *source)
     struct file_source *self = (struct file_source *)source;
 
     workers_stop(self->workers);
+    for (size_t i = 0; i < self->feed->warnings.lines.count; i++)
+        warnings_add(self->warnings, NULL, self->feed->warnings.lines.items[i]);
     feed_free(self->feed);
     free(self);
 }
 
-bool file_table_open(const struct file_table *table, const struct cancel *cancel,
-                     struct source **out, struct lade_error *err)
+bool file_table_open(const struct file_table *table, bool overwrites, const struct cancel *cancel,
+                     struct warnings *warnings, struct source **out, struct lade_error *err)
 {
     static const struct source_methods methods = { next_rows, close_rows };
     struct feed *feed;
@@ -72,7 +99,15 @@ bool file_table_open(const struct file_table *table, const struct cancel *cancel
         return false;
     struct file_source *self = memory_new(sizeof *self);
 
-    *self = (struct file_source){ .base = { &methods, table->columns }, table, feed };
+    *self = (struct file_source){ .base = { &methods, table->columns },
+                                  table,
+                                  feed,
+                                  .warnings = warnings,
+                                  .overwrites = overwrites };
+    if (!feed->files->count && !report_missing(self, err)) {
+        close_rows(&self->base);
+        return false;
+    }
     *out = &self->base;
     return true;
 }

@@ -68,6 +68,16 @@ static bool first_piece(struct file_feed *self, struct source **piece, struct la
     return self->reader->methods->next_piece(self->reader, piece, err);
 }
 
+static void take_warnings(struct file_feed *self)
+{
+    struct arena scratch = { 0 };
+    const char *place = arena_printf(&scratch, "file \"%s\"", self->current.input->name);
+
+    warnings_add_lines(&self->base.warnings, place, buffer_string(&self->reader->warning));
+    buffer_free(&self->reader->warning);
+    arena_free(&scratch);
+}
+
 static bool next_piece(struct feed *feed, struct piece *out, struct lade_error *err)
 {
     struct file_feed *self = (struct file_feed *)feed;
@@ -79,9 +89,8 @@ static bool next_piece(struct feed *feed, struct piece *out, struct lade_error *
     if (ok && !out->source)
         ok =
             next_input(self, err) && (!self->current.input || first_piece(self, &out->source, err));
-    if (self->reader && self->reader->warning.length && !feed->warning)
-        feed->warning = arena_printf(&self->arena, "in file \"%s\", %s", self->current.input->name,
-                                     buffer_string(&self->reader->warning));
+    if (self->reader && self->reader->warning.length)
+        take_warnings(self);
     out->input = self->current.input;
     return ok;
 }
@@ -146,11 +155,26 @@ static bool check_no_pipe(const struct file_feed *self, struct lade_error *err)
     return true;
 }
 
+static bool name_typed_fields(const struct file_feed *self, struct arena *arena, struct names *out,
+                              struct lade_error *err)
+{
+    struct stored_file stored = stored_file_of(self);
+    struct fields fields = { 0 };
+
+    if (!self->format->list_fields(self->options, &stored, arena, &fields, err))
+        return false;
+    for (size_t i = 0; i < fields.count; i++)
+        *LIST_PUSH(arena, out) = fields.items[i].name;
+    return true;
+}
+
 static bool inspect_current(const struct file_feed *self, struct arena *arena, struct names *out,
                             struct lade_error *err)
 {
     if (self->format->inspect)
         return self->format->inspect(self->options, self->current.stream, arena, out, err);
+    if (self->format->list_fields)
+        return name_typed_fields(self, arena, out, err);
     error_set(err, ERROR_UNSUPPORTED, "the columns of format \"%s\" must be named",
               self->format->name);
     return error_hint(err, "Add a property like \"csv_schema\"=\"id:int;name:string\".");

@@ -89,6 +89,12 @@ static struct line_map map_lines(struct run_source *self, size_t count)
     return map;
 }
 
+static uint64_t offset_of_line(const struct run_source *self, const struct line_map *map,
+                               uint64_t line)
+{
+    return (uint64_t)self->marks[self->next + map->owners[MAX(MIN(line, map->lines), 1)]].offset;
+}
+
 static void trace(const struct run_source *self, struct line_map *map, struct origin *origin)
 {
     size_t line = MAX(MIN(origin->line, map->lines), 1);
@@ -98,7 +104,7 @@ static void trace(const struct run_source *self, struct line_map *map, struct or
         map->has_started[owner] = true;
         map->found++;
     }
-    origin->line = (uint64_t)self->marks[self->next + owner].offset;
+    origin->line = offset_of_line(self, map, line);
 }
 
 /* Turns lines into offsets, and returns how many messages start with a record. */
@@ -113,6 +119,8 @@ static size_t trace_rows(struct run_source *self, size_t count, bool *has_reject
             trace(self, &map, &batch->origins[row]);
         for (size_t r = 0; r < batch->rejects.count; r++)
             trace(self, &map, &batch->rejects.items[r].origin);
+        for (size_t r = 0; r < batch->remarks.count; r++)
+            batch->remarks.items[r].line = offset_of_line(self, &map, batch->remarks.items[r].line);
         *has_rejects |= batch->rejects.count > 0;
     }
     return map.found;

@@ -24,6 +24,7 @@ static bool deliver(const struct pipeline *pipeline, const struct delivery *deli
     if (!batch)
         return true;
     batch->input = input;
+    feed_note_remarks(pipeline->feed, delivery->input, batch);
     account_add_batch(pipeline->account, batch, delivery->result);
     account_add_preview(pipeline->account, pipeline->clause, batch, delivery->result);
     bool ok = !batch->rows || pipeline->sink->methods->write(pipeline->sink, batch, err) ||

@@ -201,3 +201,9 @@ bool plan_file_table(const struct planner *planner, const struct ast_from *call,
            find_columns(planner, &call->arguments, table, err) &&
            check_columns(arena, &table->columns, err);
 }
+
+const char *file_table_describe_missing(const struct file_table *table, struct arena *arena)
+{
+    return arena_printf(arena, "no file with rows matches \"%s\"",
+                        broker_shown_url(arena, table->files.patterns.items[0]));
+}

@@ -14,4 +14,6 @@ struct file_table {
 /* Reads the head of the first file, unless "csv_schema" names the columns. */
 bool plan_file_table(const struct planner *planner, const struct ast_from *call,
                      const struct file_table **out, struct lade_error *err);
+/* Says that its path matches no file, or only empty ones. */
+const char *file_table_describe_missing(const struct file_table *table, struct arena *arena);
 #endif

@@ -136,6 +136,7 @@ static bool plan_clause(const struct planner *planner, const struct ast_data *da
                                              .properties = data->properties,
                                              .max_record_bytes = load->options.max_record_bytes } };
     files->may_be_empty = load->options.ledger.skips_loaded;
+    files->request.is_strict = load->options.strictness == STRICT_ALL;
     clause->input.files = files;
     clause->number = load->clauses.count - 1;
     if (!planner_find_table(planner, &data->table, &clause->table, err))
@@ -153,6 +154,8 @@ static bool plan_clause(const struct planner *planner, const struct ast_data *da
         return false;
     if (clause_goes_by_name(data) || clause_is_typed(planner->arena, data))
         named_fields_complete(data, table, planner->arena, &files->request);
+    else
+        named_fields_take_added(data, table, planner->arena, &files->request.fields);
     return list_defaults(planner, table, &files->request, err) &&
            file_set_choose_storage(planner, storage, files, err) &&
            file_set_complete(planner, files, data->format, data->compression, NULL, err) &&

@@ -73,6 +73,14 @@ bool column_was_added(const struct column_def *column)
     return column->comment && strcmp(column->comment, ADDED_COLUMN_COMMENT) == 0;
 }
 
+void named_fields_take_added(const struct ast_data *data, const struct table_def *table,
+                             struct arena *arena, struct fields *fields)
+{
+    for (size_t i = 0; clause_adds_columns(data) && i < table->columns.count; i++)
+        if (column_was_added(&table->columns.items[i]))
+            want(arena, fields, table->columns.items[i].name);
+}
+
 void named_fields_complete(const struct ast_data *data, const struct table_def *table,
                            struct arena *arena, struct read_request *request)
 {
@@ -88,9 +96,7 @@ void named_fields_complete(const struct ast_data *data, const struct table_def *
             *LIST_PUSH(arena, &fields) = request->fields.items[i];
     for (size_t i = 0; !is_listed && i < naming.read.count; i++)
         want(arena, &fields, naming.read.items[i]);
-    for (size_t i = 0; clause_adds_columns(data) && i < table->columns.count; i++)
-        if (column_was_added(&table->columns.items[i]))
-            want(arena, &fields, table->columns.items[i].name);
+    named_fields_take_added(data, table, arena, &fields);
 
     struct field_use *uses = ARENA_ARRAY(arena, struct field_use, fields.count);
 

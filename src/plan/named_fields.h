@@ -16,4 +16,7 @@ bool clause_adds_columns(const struct ast_data *data);
  */
 void named_fields_complete(const struct ast_data *data, const struct table_def *table,
                            struct arena *arena, struct read_request *request);
+/* Appends a field for each column that the clause's "extra_columns"="add" has made. */
+void named_fields_take_added(const struct ast_data *data, const struct table_def *table,
+                             struct arena *arena, struct fields *fields);
 #endif

@@ -5,6 +5,7 @@
 #include "brokers/options.h"
 #include "grammar/parser.h"
 #include "plan/label.h"
+#include "plan/named_fields.h"
 #include "plan/resource.h"
 #include "types/cast.h"
 
@@ -24,10 +25,9 @@ static const char *const csv_names[] = {
     "null_format",      "trim",    "date_format", "decimal_separator",  "thousands_separator",
     "pad_short_rows",   NULL
 };
-static const char *const json_names[] = {
-    "jsonpaths",  "json_root", "strip_outer_array", "num_as_string", "fuzzy_parse",
-    "absent_key", NULL
-};
+static const char *const json_names[] = { "jsonpaths",     "json_root",   "strip_outer_array",
+                                          "num_as_string", "fuzzy_parse", "absent_key",
+                                          "extra_columns", NULL };
 /* These steer a Doris cluster and never change the rows. */
 static const char *const tuning_names[] = {
     "desired_concurrent_number", "exec_mem_limit", "send_batch_parallelism",
@@ -240,6 +240,8 @@ bool plan_routine_batch(const struct planner *outer, const struct routine *routi
         (struct property){ "max_filter_ratio", .value = "1" };
     properties_pick(&load.properties, &all, load_names, planner.arena);
     properties_pick(&data->properties, &all, is_json ? json_names : csv_names, planner.arena);
+    if (clause_adds_columns(data))
+        return error_set(err, ERROR_UNSUPPORTED, "a Routine Load cannot add columns to its table");
     *LIST_PUSH(planner.arena, &data->paths) = "<messages>";
     data->format = formats[is_json];
     planner.body = &no_file;

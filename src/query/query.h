@@ -1,13 +1,24 @@
 /* Runs a SELECT. */
 #ifndef LADE_QUERY_H
 #define LADE_QUERY_H
+#include "base/warnings.h"
 #include "plan/select/select.h"
 
+/* Where its rows go. */
+enum query_use { QUERY_IS_SHOWN, QUERY_IS_LOADED, QUERY_OVERWRITES };
+
+struct query_settings {
+    struct catalog *catalog;
+    const struct cancel *cancel;
+    struct warnings *warnings; /* complete once the source is closed; status tables need none */
+    enum query_use use;
+};
+
 /*
- * The plan and the catalog outlive the source. Rows are first read in its next(), on whatever
- * thread that is. A column keeps the faults of the expression that made it, so that a load can
- * count them; a fatal fault fails the query.
+ * The plan, the catalog and the warnings outlive the source. Rows are first read in its next(), on
+ * whatever thread that is. A column keeps the faults of the expression that made it, so that a load
+ * can count them; a fatal fault fails the query.
  */
-bool query_open(const struct query_plan *plan, struct catalog *catalog, const struct cancel *cancel,
+bool query_open(const struct query_plan *plan, const struct query_settings *settings,
                 struct source **out, struct lade_error *err);
 #endif

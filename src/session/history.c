@@ -79,6 +79,7 @@ static bool choose_loads(const struct command *command, struct history_entries *
 {
     const struct planner *planner = command->planner;
     const struct query_plan *plan;
+    struct query_settings settings = { planner->catalog, planner->cancel, .use = QUERY_IS_SHOWN };
     struct source *rows = NULL;
     struct ast_select select;
     struct batch *batch;
@@ -86,8 +87,7 @@ static bool choose_loads(const struct command *command, struct history_entries *
 
     select.has_limit = false;
     select.offset = 0;
-    ok = ok && plan_select(planner, &select, &plan, err) &&
-         query_open(plan, planner->catalog, planner->cancel, &rows, err);
+    ok = ok && plan_select(planner, &select, &plan, err) && query_open(plan, &settings, &rows, err);
     while (ok && (ok = rows->methods->next(rows, &batch, err)) && batch) {
         for (size_t row = 0; row < batch->rows; row++)
             *LIST_PUSH(planner->arena, out) = (struct history_entry){
@@ -100,7 +100,7 @@ static bool choose_loads(const struct command *command, struct history_entries *
     return ok;
 }
 
-struct warnings {
+struct reject_listing {
     const struct history_entry *load;
     const struct rights *rights;
     const struct ast_select *limits;
@@ -110,7 +110,7 @@ struct warnings {
     uint64_t seen;
 };
 
-static bool write_warnings(struct warnings *self, struct lade_error *err)
+static bool write_warnings(struct reject_listing *self, struct lade_error *err)
 {
     struct batch *batch = batch_of_strings(&self->listing.columns, &self->listing.cells);
     bool ok = self->sink->methods->write(self->sink, batch, err);
@@ -123,7 +123,7 @@ static bool write_warnings(struct warnings *self, struct lade_error *err)
 
 static bool add_warning(void *context, const struct kept_reject *kept, struct lade_error *err)
 {
-    struct warnings *self = context;
+    struct reject_listing *self = context;
     const struct reject *reject = &kept->reject;
     uint64_t number = self->seen++;
 
@@ -150,10 +150,10 @@ bool run_show_load_warnings(const struct command *command, struct lade_error *er
     struct client *client = client_of(command);
     struct arena *arena = command->planner->arena;
     struct history_entries loads = { 0 };
-    struct warnings self = { .rights = command->planner->rights,
-                             .limits = command->statement->select,
-                             .listing = listing_start(
-                                 command, CELLS("#JobId", "Label", "ErrorMsgDetail", NULL)) };
+    struct reject_listing self = { .rights = command->planner->rights,
+                                   .limits = command->statement->select,
+                                   .listing = listing_start(
+                                       command, CELLS("#JobId", "Label", "ErrorMsgDetail", NULL)) };
 
     if (!choose_loads(command, &loads, err) ||
         (loads.count &&

@@ -32,6 +32,11 @@ static void note_end(void *context, const struct load_summary *summary)
 
     outcome->transaction = transaction_id(summary->entry);
     outcome->counts = summary->account->counts;
+    for (size_t i = 0; i < summary->warnings.count; i++) {
+        const char *warning = arena_string(&push->call.arena, summary->warnings.items[i]);
+
+        *LIST_PUSH(&push->call.arena, &outcome->warnings) = warning;
+    }
     if (outcome->counts.filtered) {
         outcome->error_log = error_log_path(summary->entry, &push->call.arena);
         outcome->first_reject =

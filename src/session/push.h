@@ -20,6 +20,7 @@ struct push_outcome {
     uint64_t bytes;
     const char *error_log,
         *first_reject; /* if rows were filtered: a path of the HTTP port, and why */
+    struct names warnings;
 };
 
 struct push;

@@ -216,7 +216,10 @@ bool command_show_query(const struct command *command, const struct ast_select *
     const struct outfile *outfile = NULL;
     const struct query_plan *plan;
     struct buffer lines = { 0 };
-    struct source *rows;
+    struct warnings warnings = { 0 };
+    struct query_settings settings = { command->session->catalog, planner->cancel, &warnings,
+                                       QUERY_IS_SHOWN };
+    struct source *rows = NULL;
 
     if (!plan_select(planner, select, &plan, err) ||
         (statement->outfile.path &&
@@ -227,12 +230,15 @@ bool command_show_query(const struct command *command, const struct ast_select *
         query_plan_describe(plan, &lines);
         return show_explanation(command, &lines, err);
     }
-    if (!query_open(plan, command->session->catalog, planner->cancel, &rows, err))
-        return false;
-    bool ok = outfile ? export_rows(command, outfile, rows, err)
-                      : show_rows(command, query_plan_columns(plan), rows, err);
+    bool ok = query_open(plan, &settings, &rows, err);
 
+    if (ok && outfile)
+        ok = export_rows(command, outfile, rows, err);
+    else if (ok)
+        ok = show_rows(command, query_plan_columns(plan), rows, err);
     source_close(rows);
+    show_warnings(command, &warnings.lines);
+    warnings_free(&warnings);
     return ok;
 }
 

@@ -20,6 +20,12 @@ struct reject {
     const char *hint;   /* optional */
 };
 
+/* A warning about a record that was read all the same. */
+struct remark {
+    uint64_t line;
+    const char *text;
+};
+
 struct batch {
     struct arena arena;  /* holds all that is below, and any text that is not in `block` */
     struct block *block; /* optional: the read buffer, released with the batch */
@@ -33,6 +39,10 @@ struct batch {
         struct reject *items;
         size_t count;
     } rejects;
+    struct {
+        struct remark *items;
+        size_t count;
+    } remarks;
     void *encoded; /* a sink's own form of the rows */
 };
 

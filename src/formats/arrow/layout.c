@@ -147,7 +147,7 @@ bool file_layout_make(const struct read_request *request, bool is_table_data,
         if (column != NOT_FOUND &&
             !(wanted[column] = lay_out_field(layout, i, is_table_data, columns, err)))
             return false;
-        if (column == NOT_FOUND && is_needed)
+        if (column == NOT_FOUND && is_needed && !(request->uses && request->uses[i].is_optional))
             *LIST_PUSH(&layout->arena, &missing) = name;
     }
     keep_wanted(layout, columns, wanted);

@@ -2,11 +2,15 @@
 
 #include "formats/arrow/file.h"
 #include "formats/arrow/layout.h"
+#include "formats/extra_columns.h"
+
+#define EXTRAS_NAMED 8
 
 struct typed_options {
     const char *format;
     const struct read_request *request;
     bool is_table_data;
+    enum extra_columns extra;
 };
 
 struct typed_reader {
@@ -35,6 +39,49 @@ static void close_reader(struct reader *reader)
     free(self);
 }
 
+/* Appends the names of the file's columns that no field takes, and returns their number. */
+static size_t list_extras(const struct fields *fields, const struct arrow_field *columns,
+                          struct buffer *names)
+{
+    bool *is_taken = memory_new(columns->children.count + 1);
+    size_t count = 0;
+
+    for (size_t i = 0; i < fields->count; i++) {
+        size_t column = arrow_find_child(columns, fields->items[i].name);
+
+        if (column != NOT_FOUND)
+            is_taken[column] = true;
+    }
+    for (size_t i = 0; i < columns->children.count; i++)
+        if (!is_taken[i] && count++ < EXTRAS_NAMED)
+            buffer_printf(names, "%s\"%s\"", count > 1 ? ", " : "",
+                          text_preview(text_of(columns->children.items[i].name)).string);
+    if (count > EXTRAS_NAMED)
+        buffer_printf(names, " and %zu more", count - EXTRAS_NAMED);
+    free(is_taken);
+    return count;
+}
+
+static bool review_extras(const struct typed_options *options, struct typed_reader *reader,
+                          struct lade_error *err)
+{
+    struct buffer names = { 0 }, *warning = &reader->base.warning;
+
+    if (options->extra == EXTRA_IGNORE)
+        return true;
+
+    size_t count = list_extras(&options->request->fields, &reader->file.columns, &names);
+
+    if (count && options->extra == EXTRA_FAIL) {
+        extra_columns_refuse("the file", "column", buffer_string(&names), count, err);
+    } else if (count) {
+        buffer_add_string(warning, warning->length ? "\n" : "");
+        extra_columns_warn(warning, "column", buffer_string(&names), count);
+    }
+    buffer_free(&names);
+    return !count || options->extra != EXTRA_FAIL;
+}
+
 static bool open_typed(const void *context, const struct stored_file *stored, struct reader **out,
                        struct lade_error *err)
 {
@@ -47,9 +94,10 @@ static bool open_typed(const void *context, const struct stored_file *stored, st
     bool ok = arrow_file_open(&self->file, options->format, stored, &arena, err);
     bool *wanted = ARENA_ARRAY(&arena, bool, self->file.columns.children.count);
 
+    ok = ok && file_layout_make(options->request, options->is_table_data, &self->file.columns,
+                                &arena, wanted, &self->base.warning, &self->layout, err);
+    ok = ok && review_extras(options, self, err);
     ok = ok &&
-         file_layout_make(options->request, options->is_table_data, &self->file.columns, &arena,
-                          wanted, &self->base.warning, &self->layout, err) &&
          arrow_file_scan(&self->file, wanted, batch_capacity(options->request->fields.count), err);
     arena_free(&arena);
     if (ok)
@@ -83,24 +131,29 @@ static bool list_fields(const void *context, const struct stored_file *stored, s
 static bool configure(const char *format, const struct read_request *request, struct arena *arena,
                       const void **out, struct lade_error *err)
 {
-    const struct typed_options options = { format, .request = request };
+    struct typed_options options = { format, .request = request };
 
     if (request->column_separator.bytes || request->line_delimiter.bytes) {
         error_set(err, ERROR_REFUSED, "the format %s has no separators", format);
         return error_hint(err, "Leave out COLUMNS TERMINATED BY and LINES TERMINATED BY.");
     }
+    if (!extra_columns_of_request(request, EXTRA_IGNORE, &options.extra, err))
+        return false;
     *out = arena_copy(arena, &options, sizeof options);
     return helper_check_installed(arena_printf(arena, "the format %s", format), err);
 }
 
 static void describe(const void *context, struct buffer *out)
 {
-    const struct read_request *request = ((const struct typed_options *)context)->request;
+    const struct typed_options *options = context;
+    const struct read_request *request = options->request;
     size_t needed = 0;
 
     for (size_t i = 0; i < request->fields.count; i++)
         needed += !request->needs || request->needs[i].is_needed;
     buffer_printf(out, "%zu column%s, by name", needed, plural(needed));
+    if (options->extra != EXTRA_IGNORE)
+        buffer_printf(out, ", extra_columns %s", extra_columns_name(options->extra));
 }
 
 static void frame_file(const void *options, struct buffer *head)
@@ -127,7 +180,7 @@ static void frame_record(const void *options, struct text raw, struct buffer *be
     const struct format kind##_format = {                                                          \
         .name = #kind,                                                                             \
         .suffixes = (const char *const[]){ __VA_ARGS__, NULL },                                    \
-        .property_names = (const char *const[]){ NULL },                                           \
+        .property_names = (const char *const[]){ "extra_columns", NULL },                          \
         .configure = configure_##kind,                                                             \
         .describe = describe,                                                                      \
         .open_typed = open_typed,                                                                  \
@@ -176,8 +229,8 @@ bool parquet_open_rows(const struct fields *fields, const struct stored_file *fi
 
     self->base = (struct source){ &methods, *fields };
     self->request = (struct read_request){ .fields = *fields, .max_record_bytes = SIZE_MAX };
-    if (open_typed(&(struct typed_options){ "parquet", &self->request, true }, file, &self->reader,
-                   err)) {
+    if (open_typed(&(struct typed_options){ "parquet", &self->request, true, EXTRA_IGNORE }, file,
+                   &self->reader, err)) {
         *out = &self->base;
         return true;
     }

@@ -19,8 +19,6 @@
 const char *const csv_property_names[] = { COMMON_PROPERTIES, NULL };
 const char *const csv_by_name_property_names[] = { COMMON_PROPERTIES, "extra_columns", NULL };
 
-static const char *const extra_names[] = { "warn", "ignore", "fail", "add", NULL };
-
 /* Footers are kept in memory until the input ends. */
 #define MOST_FOOTER_LINES 1000
 
@@ -186,16 +184,14 @@ bool csv_configure_by_name(const struct read_request *request, struct arena *are
 {
     const struct properties *properties = &request->properties;
     struct csv_dialect *dialect = ARENA_NEW(arena, struct csv_dialect);
-    int extra = EXTRA_WARN;
+    enum extra_columns extra;
 
     *dialect = (struct csv_dialect){
         .separator = TEXT(","), .has_enclose = true, .enclose = '"', .footer_lines = FOOTER_UNSTATED
     };
     if (!configure(request, 0, arena, dialect, err) || !check_names_differ(request, arena, err) ||
-        !property_choice(properties, "extra_columns", extra_names, &extra, err))
+        !extra_columns_of_request(request, EXTRA_WARN, &extra, err))
         return false;
-    if (extra == EXTRA_ADD && request->ragged)
-        return error_at(err, request->at, "only a LOAD has a table to add columns to");
     dialect->ends_at_return = dialect->drops_return;
     dialect->naming = (struct csv_naming){
         .is_on = true,
@@ -204,7 +200,7 @@ bool csv_configure_by_name(const struct read_request *request, struct arena *are
         .has_trim = states(properties, "trim", "trim_space"),
         .has_skip_lines = states(properties, "skip_lines", "skip_header"),
         .has_decimal_mark = states(properties, "decimal_separator", "thousands_separator"),
-        .extra = (enum extra_columns)extra,
+        .extra = extra,
         .uses = request->uses,
     };
     *options = dialect;
@@ -246,5 +242,5 @@ void csv_describe(const void *options, struct buffer *out)
     if (dialect->encoding)
         buffer_printf(out, ", encoding %s", dialect->encoding);
     if (dialect->naming.is_on)
-        buffer_printf(out, ", extra_columns %s", extra_names[dialect->naming.extra]);
+        buffer_printf(out, ", extra_columns %s", extra_columns_name(dialect->naming.extra));
 }

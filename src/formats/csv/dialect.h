@@ -1,12 +1,9 @@
 /* How one statement's CSV files are written. */
 #ifndef LADE_CSV_DIALECT_H
 #define LADE_CSV_DIALECT_H
-#include "formats/format.h"
+#include "formats/extra_columns.h"
 
 #define FOOTER_UNSTATED (-1)
-
-/* What becomes of a column that a header names and the statement does not. */
-enum extra_columns { EXTRA_WARN, EXTRA_IGNORE, EXTRA_FAIL, EXTRA_ADD };
 
 /* What csv_by_name leaves to each file's header, unless the statement has settled it. */
 struct csv_naming {

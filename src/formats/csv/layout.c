@@ -13,15 +13,10 @@ static bool review_extras(const struct csv_layout *layout, const struct csv_head
     size_t count = csv_list_unpicked(header, layout->picks, &names);
 
     if (count && rule == EXTRA_FAIL) {
-        error_set(err, ERROR_DATA, "the header has the extra column%s %s", plural(count),
-                  buffer_string(&names));
+        extra_columns_refuse("the header", "column", buffer_string(&names), count, err);
         error_add_place(err, "line %" PRIu64, header->line);
-        error_hint(err, "The property \"extra_columns\" may also be warn, ignore or add.");
     } else if (count && rule != EXTRA_IGNORE) {
-        buffer_printf(warning,
-                      "the extra column%s %s %s not loaded; the property \"extra_columns\" may be "
-                      "ignore, fail or add",
-                      plural(count), buffer_string(&names), count == 1 ? "is" : "are");
+        extra_columns_warn(warning, "column", buffer_string(&names), count);
     }
     buffer_free(&names);
     return !count || rule != EXTRA_FAIL;

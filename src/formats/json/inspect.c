@@ -12,7 +12,7 @@
 struct sample {
     struct arena *arena;
     struct names *names;
-    size_t rows;
+    size_t rows_left;
 };
 
 static void name_paths(const struct json_options *options, struct arena *arena, struct names *out)
@@ -81,7 +81,7 @@ static bool sample_row(struct sample *sample, struct batch *batch, size_t row,
 /* A query fails at its first reject. Without names it would not get that far, so fail here. */
 static bool sample_batch(struct sample *sample, struct batch *batch, struct lade_error *err)
 {
-    for (size_t row = 0; row < batch->rows && sample->rows < SAMPLED_ROWS; row++, sample->rows++)
+    for (size_t row = 0; row < batch->rows && sample->rows_left; row++, sample->rows_left--)
         if (!sample_row(sample, batch, row, err))
             return false;
     if (sample->names->count || !batch->rejects.count)
@@ -100,8 +100,7 @@ static bool sample_piece(struct sample *sample, struct source *piece, struct lad
     struct batch *batch;
     bool ok = true;
 
-    while (ok && sample->rows < SAMPLED_ROWS && (ok = piece->methods->next(piece, &batch, err)) &&
-           batch) {
+    while (ok && sample->rows_left && (ok = piece->methods->next(piece, &batch, err)) && batch) {
         ok = sample_batch(sample, batch, err);
         batch_free(batch);
     }
@@ -115,8 +114,8 @@ static bool sample_stream(struct sample *sample, const struct json_options *opti
     struct source *piece;
     bool ok = json_format.open(options, stream, &reader, err);
 
-    while (ok && sample->rows < SAMPLED_ROWS &&
-           (ok = reader->methods->next_piece(reader, &piece, err)) && piece) {
+    while (ok && sample->rows_left && (ok = reader->methods->next_piece(reader, &piece, err)) &&
+           piece) {
         ok = sample_piece(sample, piece, err);
         source_close(piece);
     }
@@ -140,5 +139,10 @@ bool json_inspect(const void *configured, struct stream *stream, struct arena *a
     request.fields = (struct fields){ &(struct field){ "row", type_of(TYPE_STRING) }, 1 };
     options.request = &request;
     options.fields = &(struct json_field){ .key = NOT_FOUND };
-    return sample_stream(&(struct sample){ arena, out, 0 }, &options, stream, err);
+
+    /* A column is added for a key in any row. */
+    struct sample sample = { arena, out, options.extra == EXTRA_ADD ? SIZE_MAX : SAMPLED_ROWS };
+
+    options.extra = EXTRA_IGNORE;
+    return sample_stream(&sample, &options, stream, err);
 }

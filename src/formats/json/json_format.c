@@ -114,7 +114,7 @@ static bool fill_batch(struct json_piece *piece, struct batch *batch, size_t cou
             return report_failure(piece, err);
     }
     batch_set_rows(batch, batch->rows);
-    return true;
+    return row_maker_check_extras(piece->maker, err);
 }
 
 static bool piece_next(struct source *source, struct batch **out, struct lade_error *err)

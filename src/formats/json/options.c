@@ -6,17 +6,9 @@
 #include "formats/encoding.h"
 
 const char *const json_property_names[] = {
-    "jsonpaths",
-    "json_root",
-    "strip_outer_array",
-    "absent_key",
-    "read_json_by_line",
-    "num_as_string",
-    "fuzzy_parse",
-    "line_delimiter",
-    "encoding",
-    "date_format",
-    NULL,
+    "jsonpaths",         "json_root",     "strip_outer_array", "absent_key",
+    "read_json_by_line", "num_as_string", "fuzzy_parse",       "line_delimiter",
+    "encoding",          "date_format",   "extra_columns",     NULL,
 };
 
 static int compare_ignoring_case(const void *left, const void *right)
@@ -211,6 +203,24 @@ static bool check_line_delimiter(struct text delimiter, struct location at, stru
     return error_locate(err, at);
 }
 
+static bool take_extra_rule(struct json_options *options, struct lade_error *err)
+{
+    if (!extra_columns_of_request(options->request, EXTRA_IGNORE, &options->extra, err))
+        return false;
+    if (options->extra == EXTRA_ADD && options->paths_text) {
+        error_at(err, options->request->at,
+                 "\"extra_columns\"=\"add\" cannot be used with \"jsonpaths\"");
+        return error_hint(err, "No path would lead to a new column. Use warn or fail instead.");
+    }
+    for (size_t i = 0; i < options->request->fields.count; i++) {
+        const struct json_field *field = &options->fields[i];
+
+        if (field->key == NOT_FOUND && !field->is_absent && !field->path.count)
+            options->extra = EXTRA_IGNORE;
+    }
+    return true;
+}
+
 /* Every layout is recognised, numbers keep their digits, and key order is always predicted. */
 static bool check_options_always_on(const struct read_request *request, struct lade_error *err)
 {
@@ -240,6 +250,8 @@ bool json_configure(const struct read_request *request, struct arena *arena, con
     options->defaults_absent_keys = absent_key == 1;
     if (!take_root(options, arena, err) || !take_fields(options, arena, err))
         return false;
+    if (!take_extra_rule(options, err))
+        return false;
     options->documents_are_objects =
         options->root.count ? starts_with_key(&options->root) : options->rows_are_objects;
     *out = options;
@@ -253,6 +265,8 @@ void json_describe(const void *configured, struct buffer *out)
     buffer_printf(out, "strip_outer_array=%s, absent_key=%s",
                   options->strips_array ? "true" : "false",
                   options->defaults_absent_keys ? "default" : "null");
+    if (options->extra != EXTRA_IGNORE)
+        buffer_printf(out, ", extra_columns=%s", extra_columns_name(options->extra));
     if (options->encoding)
         buffer_printf(out, ", encoding=%s", options->encoding);
     if (options->root_text)

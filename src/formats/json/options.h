@@ -2,7 +2,7 @@
 #ifndef LADE_JSON_OPTIONS_H
 #define LADE_JSON_OPTIONS_H
 #include "base/names.h"
-#include "formats/format.h"
+#include "formats/extra_columns.h"
 #include "types/json/path.h"
 
 #define STRIP_HINT "Add \"strip_outer_array\"=\"true\" to load each element as a row."
@@ -22,7 +22,8 @@ struct json_options {
     struct {
         struct json_path *items;
         size_t count;
-    } paths; /* as jsonpaths lists them; those past the last field fill nothing */
+    } paths;                  /* as jsonpaths lists them; those past the last field fill nothing */
+    enum extra_columns extra; /* EXTRA_IGNORE if a field takes the whole row */
     bool strips_array, defaults_absent_keys;
     bool rows_are_objects;      /* no path can match anything else */
     bool documents_are_objects; /* nor can the root lead from anything else to a row */

@@ -1,6 +1,9 @@
 #include "formats/json/rows.h"
 
+#include <inttypes.h>
+
 #include "base/utf8.h"
+#include "base/warnings.h"
 #include "formats/json/diagnosis.h"
 #include "formats/json/shape.h"
 #include "types/json/scan.h"
@@ -26,6 +29,10 @@ struct row_maker {
     bool is_utf8;
     struct shape shape;
     struct json_outline wrapper; /* of a document that holds its row at json_root */
+    /* The first keys that no field takes, as written; one more than a load shows. */
+    struct text extras[MOST_DISTINCT_WARNINGS + 1];
+    size_t extra_count, extras_told;
+    uint64_t first_extra_line;
     struct known_key known[KNOWN_KEYS];
     struct key_place places[];
 };
@@ -69,11 +76,23 @@ static const struct known_key *look_up_key(struct row_maker *maker, struct text 
     return key;
 }
 
+static void note_extra(struct row_maker *maker, struct text spelling)
+{
+    if (maker->extra_count == COUNT(maker->extras))
+        return;
+    for (size_t i = 0; i < maker->extra_count; i++)
+        if (text_equal(maker->extras[i], spelling))
+            return;
+    maker->extras[maker->extra_count++] = spelling;
+}
+
 /* The place that the key's value should take, or NULL if it has none or a better one is there. */
 static struct key_place *claim_place(struct row_maker *maker, struct text spelling)
 {
     const struct known_key *key = look_up_key(maker, spelling);
 
+    if (!key->match && maker->options->extra != EXTRA_IGNORE)
+        note_extra(maker, spelling);
     if (!key->match || key->match <= maker->places[key->index].match)
         return NULL;
     maker->places[key->index].match = key->match;
@@ -234,11 +253,46 @@ static void reject_unmatched(const struct json_options *options, struct batch *b
                "\"json_root\".");
 }
 
+static const char *quoted_key(struct arena *arena, struct text spelling)
+{
+    return arena_printf(arena, "\"%s\"", text_preview(json_unescape(arena, spelling)).string);
+}
+
+/* Keys are looked at only when a row's shape changes, so a row like the last costs nothing. */
+static void tell_of_extras(struct row_maker *maker, struct batch *batch, uint64_t line)
+{
+    if (!maker->extras_told)
+        maker->first_extra_line = line;
+    while (maker->extras_told < maker->extra_count) {
+        const char *key = quoted_key(&batch->arena, maker->extras[maker->extras_told++]);
+        struct buffer warning = { 0 };
+
+        extra_columns_warn(&warning, "key", key, 1);
+
+        struct remark remark = { line, buffer_finish(&warning, &batch->arena).bytes };
+
+        *LIST_PUSH(&batch->arena, &batch->remarks) = remark;
+    }
+}
+
+bool row_maker_check_extras(const struct row_maker *maker, struct lade_error *err)
+{
+    struct arena arena = { 0 };
+
+    if (maker->options->extra != EXTRA_FAIL || !maker->extra_count)
+        return true;
+    extra_columns_refuse("the row", "key", quoted_key(&arena, maker->extras[0]), 1, err);
+    arena_free(&arena);
+    return error_add_place(err, "line %" PRIu64, maker->first_extra_line);
+}
+
 static void add_row(struct row_maker *maker, struct batch *batch, const struct origin *origin,
                     struct text row)
 {
     const struct json_options *options = maker->options;
 
+    if (maker->extras_told < maker->extra_count)
+        tell_of_extras(maker, batch, origin->line);
     if (options->rows_are_objects && row.bytes[0] != '{')
         reject_other_kind(options, batch, origin, json_kind_of(row));
     else if (!fill_row(maker, batch, row))

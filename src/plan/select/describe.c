@@ -146,8 +146,8 @@ void query_plan_describe(const struct query_plan *plan, struct buffer *out)
 
 static void list_warnings(const struct step *step, struct arena *arena, struct names *out)
 {
-    if (step->kind == STEP_ROWS && step->rows.warning)
-        *LIST_PUSH(arena, out) = step->rows.warning;
+    if (step->kind == STEP_ROWS && step->rows.missing_files)
+        *LIST_PUSH(arena, out) = step->rows.missing_files;
     if (step->input)
         list_warnings(step->input, arena, out);
     if (step->kind == STEP_JOIN)

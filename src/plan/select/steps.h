@@ -78,7 +78,7 @@ struct step {
         struct {
             const struct value *values; /* row after row */
             size_t count;
-            const char *warning; /* optional */
+            const char *missing_files; /* if it stands for those: the warning that names them */
         } rows;
         const struct file_table *files;
         struct status_request status;

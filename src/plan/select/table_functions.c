@@ -2,7 +2,7 @@
 
 #include "plan/file_table.h"
 
-static const struct step *stand_in_for_files(struct arena *arena, const struct file_set *files)
+static const struct step *stand_in_for_files(struct arena *arena, const struct file_table *table)
 {
     struct fields columns = { 0 };
 
@@ -10,8 +10,7 @@ static const struct step *stand_in_for_files(struct arena *arena, const struct f
 
     struct step *step = step_rows(arena, columns, NULL, 0);
 
-    step->rows.warning = arena_printf(arena, "no file with rows matches \"%s\"",
-                                      broker_shown_url(arena, files->patterns.items[0]));
+    step->rows.missing_files = file_table_describe_missing(table, arena);
     return step;
 }
 
@@ -23,7 +22,7 @@ static bool plan_files(const struct planner *planner, const struct ast_from *cal
     if (!plan_file_table(planner, call, &step->files, err))
         return false;
     step->columns = step->files->columns;
-    *out = step->columns.count ? step : stand_in_for_files(planner->arena, &step->files->files);
+    *out = step->columns.count ? step : stand_in_for_files(planner->arena, step->files);
     return true;
 }
 

@@ -56,6 +56,16 @@ static void add_figures(struct exchange *exchange, const struct push_outcome *ou
     add_number(exchange, "CommitAndPublishTimeMs", 0);
 }
 
+static void add_warnings(struct exchange *exchange, const struct names *warnings)
+{
+    for (size_t i = 0; i < warnings->count; i++) {
+        buffer_add_string(&exchange->reply, i ? ", " : NEXT_LINE "\"Warnings\": [");
+        buffer_add_json(&exchange->reply, text_of(warnings->items[i]));
+    }
+    if (warnings->count)
+        buffer_add_char(&exchange->reply, ']');
+}
+
 static void report(struct exchange *exchange, const struct lade_error *failure)
 {
     const struct push_outcome *outcome = push_outcome(exchange->push);
@@ -88,6 +98,7 @@ static void report(struct exchange *exchange, const struct lade_error *failure)
     }
     if (outcome->counts.altered)
         add_number(exchange, "NumberAlteredValues", outcome->counts.altered);
+    add_warnings(exchange, &outcome->warnings);
     buffer_add_string(&exchange->reply, "\n}\n");
     exchange->has_failed = failure;
     exchange->outcome =

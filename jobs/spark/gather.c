@@ -85,6 +85,7 @@ bool gather_result(struct gathering *gathering, const struct spark_task *task,
         add_counts(&account->inputs.items[first + i].counts, &result->inputs.items[i].counts);
         add_counts(&account->counts, &result->inputs.items[i].counts);
     }
+    account_note_warnings(account, &result->warnings);
     gathering->rejects += result->rejects.count;
     gathering->lines_before = lines + result->share_lines;
     if (result->warning)

@@ -162,6 +162,8 @@ void pass_result(struct channel *channel, struct spark_result *result)
     pass_text(channel, &result->written);
     PASS_NUMBER(channel, result->share_lines);
     pass_string(channel, &result->warning);
+    PASS_EACH (channel, result->warnings, warning)
+        pass_string(channel, warning);
     PASS_EACH (channel, result->inputs, input)
         pass_input(channel, input);
     PASS_EACH (channel, result->rejects, item) {

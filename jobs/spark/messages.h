@@ -54,7 +54,8 @@ struct input_report {
 struct spark_result {
     struct text written; /* as the transaction handed it over */
     uint64_t share_lines;
-    const char *warning;
+    const char *warning;   /* of the feed */
+    struct names warnings; /* of the account */
     struct {
         struct input_report *items;
         size_t count;

@@ -191,6 +191,7 @@ static void print_success(struct task_run *run, struct buffer *out)
     run->result.written = buffer_finish(&written, &run->arena);
     run->result.share_lines = run->feed->share_lines;
     run->result.warning = join_warnings(run);
+    run->result.warnings = run->account.warnings;
     report_inputs(run);
     pass_result(&(struct channel){ .out = out }, &run->result);
 }

@@ -69,6 +69,8 @@ static void gather_warnings(struct load *load)
     for (size_t i = 0; i < load->plan->clauses.count && load->feeds[i]; i++)
         warn_of_all(load, &load->feeds[i]->warnings);
     warn_of_all(load, &load->query_warnings);
+    for (size_t i = 0; i < load->account.warnings.count; i++)
+        warn(load, load->account.warnings.items[i]);
     if (unfinished)
         warn(load,
              arena_printf(&load->arena, "%zu file%s still being written, and left for the next run",

@@ -50,6 +50,17 @@ void account_note_alteration(struct account *account, size_t index,
             text_of(arena_string(&account->arena, text_preview(alteration->value).string));
 }
 
+void account_note_warnings(struct account *account, const struct names *warnings)
+{
+    for (size_t i = 0; i < warnings->count; i++) {
+        if (names_find(&account->warnings, warnings->items[i]) != NOT_FOUND)
+            continue;
+        const char *warning = arena_string(&account->arena, warnings->items[i]);
+
+        *LIST_PUSH(&account->arena, &account->warnings) = warning;
+    }
+}
+
 void account_add_batch(struct account *account, const struct batch *batch,
                        const struct tally *tally)
 {
@@ -59,6 +70,7 @@ void account_add_batch(struct account *account, const struct batch *batch,
     input->counts.loaded += batch->rows;
     account->counts.unselected += tally->unselected;
     input->counts.unselected += tally->unselected;
+    account_note_warnings(account, &tally->ambiguities.warnings);
     for (size_t i = 0; i < batch->rejects.count; i++)
         add_reject(account, batch->input, &batch->rejects.items[i]);
     for (size_t i = 0; i < tally->alterations.count; i++) {
@@ -110,5 +122,7 @@ void account_free(struct account *account)
 {
     free(account->inputs.items);
     account->inputs.items = NULL;
+    sorter_free(account->ambiguous_keys);
+    account->ambiguous_keys = NULL;
     arena_free(&account->arena);
 }

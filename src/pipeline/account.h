@@ -32,6 +32,8 @@ struct account {
         struct clause_preview *items;
         size_t count;
     } previews;
+    struct names warnings;          /* each once */
+    struct sorter *ambiguous_keys;  /* or NULL */
     struct lade_error first_reject; /* once a row is filtered */
     /* Optional: sees each filtered row. */
     void (*on_reject)(void *context, const struct input_account *input,
@@ -50,6 +52,7 @@ void account_add_preview(struct account *account, const struct clause_plan *clau
 void account_note_reject(struct account *account, size_t input, const struct reject *reject);
 void account_note_alteration(struct account *account, size_t input,
                              const struct alteration *alteration);
+void account_note_warnings(struct account *account, const struct names *warnings);
 /* Has the write report here its conflicts, and the rows that it refuses after they were counted. */
 void account_watch_write(struct account *account, struct write_request *request);
 void account_free(struct account *account);

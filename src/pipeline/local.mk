@@ -10,6 +10,7 @@ liblade_a_SOURCES += \
     %D%/pipeline.c %D%/pipeline.h \
     %D%/preview.c %D%/preview.h \
     %D%/reasons.c %D%/reasons.h \
+    %D%/repeated_hour.c %D%/repeated_hour.h \
     %D%/share.c %D%/share.h \
     %D%/transform.c %D%/transform.h \
     %D%/values.c \

@@ -20,16 +20,19 @@ static bool deliver(const struct pipeline *pipeline, const struct delivery *deli
     size_t input =
         account_enter(pipeline->account, delivery->input, pipeline->clause->table.def->name);
     struct batch *batch = delivery->batch;
+    const struct tally *tally = delivery->result;
 
     if (!batch)
         return true;
     batch->input = input;
     feed_note_remarks(pipeline->feed, delivery->input, batch);
-    account_add_batch(pipeline->account, batch, delivery->result);
-    account_add_preview(pipeline->account, pipeline->clause, batch, delivery->result);
-    bool ok = !batch->rows || pipeline->sink->methods->write(pipeline->sink, batch, err) ||
-              error_add_origin(err, delivery->input, 0);
+    account_add_batch(pipeline->account, batch, tally);
+    account_add_preview(pipeline->account, pipeline->clause, batch, tally);
+    bool ok = ambiguous_keys_add(&pipeline->account->ambiguous_keys, &tally->ambiguities,
+                                 delivery->input, err);
 
+    if (ok && batch->rows && !pipeline->sink->methods->write(pipeline->sink, batch, err))
+        ok = error_add_origin(err, delivery->input, 0);
     batch_free(batch);
     return ok;
 }
@@ -45,6 +48,7 @@ bool pipeline_run(const struct pipeline *pipeline, struct lade_error *err)
         ok = workers_next(workers, &delivery, err) &&
              (!delivery.input || deliver(pipeline, &delivery, err)) &&
              pipeline->pulse(pipeline->context, err);
+    ok = ok && ambiguous_keys_check(&pipeline->account->ambiguous_keys, &pipeline->feed->stop, err);
     workers_stop(workers);
     return ok && sink_finish(pipeline->sink, err);
 }

@@ -354,6 +354,8 @@ struct tally *transform_batch(const struct clause_plan *clause, const struct loa
     if (clause->delete_on)
         batch->deletes = test_condition(&work, "DELETE ON", clause->delete_on);
     for_each_written(&work, count_altered);
+    work.tally->ambiguities =
+        ambiguities_find(clause, options->zone, work.slots, work.alive, batch);
     keep_written_columns(&work);
     if (batch->rejects.count > 1)
         qsort(batch->rejects.items, batch->rejects.count, sizeof(struct reject), compare_rejects);

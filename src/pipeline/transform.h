@@ -3,6 +3,7 @@
 #define LADE_TRANSFORM_H
 #include "pipeline/feed.h"
 #include "pipeline/preview.h"
+#include "pipeline/repeated_hour.h"
 
 /* Values of one column that were altered, or rows that a filter could not judge. */
 struct alteration {
@@ -23,6 +24,7 @@ struct tally {
         struct alteration *items;
         size_t count;
     } alterations;
+    struct ambiguities ambiguities;
 };
 
 /*

@@ -64,8 +64,7 @@ static bool bind_value(const struct planner *planner, const struct table_def *ta
     struct value value = { 0 };
 
     if (tree->kind != AST_DEFAULT)
-        return expr_bind(&binder, tree, out, err) &&
-               expr_cast(&binder, *out, field->type, tree->at, out, err);
+        return expr_bind(&binder, tree, out, err);
     if (index != NOT_FOUND) {
         const struct column_def *column = &table->columns.items[index];
 
@@ -85,13 +84,20 @@ static bool plan_row(const struct planner *planner, const struct ast_exprs *tree
 {
     const struct fields *fields = &clause->input.fields;
     struct values_row *row = LIST_PUSH(planner->arena, &clause->input.values);
+    struct binder binder = planner_binder(planner);
     struct buffer written = { 0 };
 
     row->values = ARENA_ARRAY(planner->arena, const struct expr *, fields->count);
-    for (size_t i = 0; i < fields->count; i++)
-        if (!bind_value(planner, clause->table.def, &fields->items[i], trees->items[i],
-                        &row->values[i], err))
+    row->given = ARENA_ARRAY(planner->arena, const struct expr *, fields->count);
+    for (size_t i = 0; i < fields->count; i++) {
+        const struct field *field = &fields->items[i];
+
+        if (!bind_value(planner, clause->table.def, field, trees->items[i], &row->given[i], err))
             return false;
+        if (!expr_cast(&binder, row->given[i], field->type, trees->items[i]->at, &row->values[i],
+                       err))
+            return false;
+    }
     for (size_t i = 0; i < fields->count; i++) {
         buffer_add_string(&written, i ? ", " : "(");
         print_expression(&written, trees->items[i]);

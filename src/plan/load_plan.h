@@ -22,6 +22,7 @@
 /* A row of VALUES, with each value cast to its field. */
 struct values_row {
     const struct expr **values;
+    const struct expr **given; /* the same before the cast to their columns */
     struct text written;
 };
 
@@ -45,6 +46,7 @@ struct column_plan {
     bool direct;      /* by the field of its own name, so strict mode applies */
     bool from_source; /* the digits that its cast drops are the input's, so they count as altered */
     const char *how;  /* for EXPLAIN */
+    const struct expr *instant; /* optional: what its wall time was computed from, by the slots */
 };
 
 /* One input on its way to one table. */

@@ -243,6 +243,9 @@ static bool negate(struct mapper *mapper, struct column_plan *column, struct lad
 static bool feed_column(struct mapper *mapper, struct column_plan *column,
                         const struct variable *variable, struct lade_error *err)
 {
+    const struct expr *instant = expr_lossless_for(variable->value, type_of(TYPE_TIMESTAMPTZ));
+
+    column->instant = instant != variable->value && !expr_constant_value(instant) ? instant : NULL;
     column->fed = true;
     column->direct = !variable->assigned && strcasecmp(variable->name, column->def->name) == 0;
     column->from_source = type_is_string(expr_type(variable->value)) ||

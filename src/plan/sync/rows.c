@@ -12,6 +12,8 @@
 #define MARK_FIELD "__MARK__"
 #define USUAL_OVERLAP_SECONDS 300
 #define USUAL_OVERLAP_UNITS 1000
+/* Both passes of the longest time that any zone's clocks repeat each year. */
+#define REPEATED_SECONDS (4 * 3600)
 
 static bool read_options(const struct sync *sync, struct load_options *out, struct lade_error *err)
 {
@@ -199,6 +201,24 @@ static bool has_new_column(const struct sync *sync)
     return false;
 }
 
+/*
+ * Whether the bound may part two instants that are one DATETIME key in the destination. The load
+ * notices that only if it reads both.
+ */
+static bool splits_repeated_hour(const struct sync *sync, const struct column_def *by,
+                                 const struct value *bound)
+{
+    const struct names *keys = &sync->destination.def->keys;
+    const struct zone *zone = sync->planner->environment.zone;
+    bool has_datetime_key = false;
+
+    if (!is_keyed(sync) || !type_is_instant(by->type) || !bound->valid)
+        return false;
+    for (size_t i = 0; i < keys->count; i++)
+        has_datetime_key |= destination_type(sync, keys->items[i])->kind == TYPE_DATETIME;
+    return has_datetime_key && zone_repeats(zone, zone_to_wall(zone, bound->integer));
+}
+
 static bool find_bound(const struct sync *sync, const struct column_def *by,
                        struct sync_record *record, struct lade_error *err)
 {
@@ -211,6 +231,8 @@ static bool find_bound(const struct sync *sync, const struct column_def *by,
     /* Old rows have a value in a new column too, which only a table with keys can take. */
     record->takes_all |= is_keyed(sync) && has_new_column(sync);
     record->bound = step_back(by->type, record->mark->value, overlap, sync->planner->arena);
+    if (splits_repeated_hour(sync, by, &record->bound))
+        record->bound = step_back(by->type, record->bound, REPEATED_SECONDS, sync->planner->arena);
     return true;
 }
 

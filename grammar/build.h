@@ -16,6 +16,8 @@ struct word read_name(struct parser *parser, struct token token);
 /* Unescaped, with variables expanded. */
 struct word read_text(struct parser *parser, struct token token);
 /* The same, where NUL is not allowed. */
+/* The script with x'...' for the raw bytes after each _binary, since a script must be UTF-8. */
+struct text spell_raw_bytes(struct parser *parser);
 /* As a VARBINARY prints. */
 struct word read_bytes(struct parser *parser, struct token token);
 struct word read_string(struct parser *parser, struct token token);

@@ -184,6 +184,9 @@ struct token lexer_next(struct lexer *lexer)
             *lexer = ahead;
             return take_after_binary(lexer);
         }
+        end = ahead.offset;
+        if (scan_token(ahead.sql, &end, false) == TK_BYTES)
+            return lexer_next(lexer);
     }
     return token;
 }

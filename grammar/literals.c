@@ -87,6 +87,28 @@ struct word read_text(struct parser *parser, struct token token)
     return (struct word){ text.bytes, text.length, token.at, token.text };
 }
 
+struct text spell_raw_bytes(struct parser *parser)
+{
+    const struct text sql = parser->lexer.sql;
+    struct lexer lexer = parser->lexer;
+    struct buffer spelt = { 0 };
+    size_t copied = 0;
+
+    for (struct token token; (token = lexer_next(&lexer)).text.length;) {
+        if (token.kind != TK_BYTES || !is_quote(token.text.bytes[0]))
+            continue;
+        struct word bytes = unquote(parser, token);
+
+        buffer_add(&spelt, text_slice(sql, copied, (size_t)(token.text.bytes - sql.bytes)));
+        buffer_add_string(&spelt, " x'");
+        buffer_add_hex(&spelt, bytes.string, bytes.length);
+        buffer_add_char(&spelt, '\'');
+        copied = lexer.offset;
+    }
+    buffer_add(&spelt, text_slice(sql, copied, sql.length));
+    return buffer_finish(&spelt, parser->arena);
+}
+
 /* x'6162', or what follows _binary. */
 struct word read_bytes(struct parser *parser, struct token token)
 {

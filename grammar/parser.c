@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/limits.h"
+#include "grammar/build.h"
 #include "grammar/excerpt.h"
 
 /* Enough to tell the column `index VARCHAR(10)` from `INDEX i (a)`. */
@@ -208,6 +209,8 @@ bool parse_script_at(struct arena *arena, struct location start, struct text sql
     parser.lexer.at = start;
     parser.variables = variables;
     parser.engine = engineAlloc(allocate, &parser);
+    if (memmem(parser.lexer.sql.bytes, parser.lexer.sql.length, "_binary", strlen("_binary")))
+        parser.lexer.sql = spell_raw_bytes(&parser);
     check_encoding(&parser);
     while (!parser.failed && parser.lexer.offset < parser.lexer.sql.length) {
         read_token(&parser);

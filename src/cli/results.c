@@ -251,7 +251,7 @@ struct sink *results_open(enum output_format format, const struct result *result
                                                                                 : format,
                           .is_record = result->is_record,
                           .columns = columns,
-                          .zone = zone_utc(),
+                          .zone = result->zone,
                           .widths = memory_new(columns->count * sizeof(size_t)) };
     self->csv = delimited_style(TEXT(","), TEXT("\n"), '"', columns->count);
     self->csv.encloses_empty = true; /* NULL is the empty field */

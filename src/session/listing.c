@@ -64,10 +64,11 @@ bool listing_show(const struct listing *listing, struct lade_error *err)
     struct client *client = listing->command->session->settings->client;
     struct batch *batch = batch_of_strings(&listing->columns, &listing->cells);
     bool ok = keep_matching(listing, batch, err);
-    struct sink *sink = ok ? client->methods->open_rows(
-                                 client, &(struct result){ &listing->columns, listing->title,
-                                                           listing->is_record, listing->is_count })
-                           : NULL;
+    struct sink *sink =
+        ok ? client->methods->open_rows(client, &(struct result){ &listing->columns, listing->title,
+                                                                  .is_record = listing->is_record,
+                                                                  .is_count = listing->is_count })
+           : NULL;
 
     ok = ok && sink->methods->write(sink, batch, err) && sink_finish(sink, err);
     sink_close(sink);

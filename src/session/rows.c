@@ -183,7 +183,8 @@ static bool show_rows(const struct command *command, const struct fields *column
                       struct source *rows, struct lade_error *err)
 {
     struct client *client = command->session->settings->client;
-    struct sink *sink = client->methods->open_rows(client, &(struct result){ .columns = columns });
+    const struct result result = { .columns = columns, .zone = command->planner->environment.zone };
+    struct sink *sink = client->methods->open_rows(client, &result);
     bool ok = source_drain(rows, sink, err);
 
     sink_close(sink);

@@ -15,9 +15,10 @@ struct client {
 /* Rows that a client is about to be shown. */
 struct result {
     const struct fields *columns;
-    const char *title; /* optional: one of several that belong together */
-    bool is_record;    /* one row, whose columns read best one below the other */
-    bool is_count;     /* one number: how many things the statement changed */
+    const char *title;       /* optional: one of several that belong together */
+    bool is_record;          /* one row, whose columns read best one below the other */
+    bool is_count;           /* one number: how many things the statement changed */
+    const struct zone *zone; /* in which instants print; NULL for UTC */
 };
 
 /* One to the MySQL port. `database` and `statement` may be NULL. */

@@ -61,7 +61,7 @@ void fuzz(struct text input, struct arena *arena)
     compare_with_column(&context, spelling, input, type, &value, fault);
     if (!value.valid)
         return;
-    value_print(&printed, type, &value);
+    value_print_in(&printed, zone_find(TEXT("America/St_Johns")), type, &value);
     value_parse(&context, buffer_finish(&printed, arena), type, &again);
     REQUIRE(value_compare(type, &value, &again) == 0);
 }

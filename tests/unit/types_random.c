@@ -29,7 +29,12 @@ static const char *const spellings[] = {
     "DATETIME",
     "DATETIME(3)",
     "DATETIME(6)",
+    "TIMESTAMPTZ",
+    "TIMESTAMPTZ(6)",
     "STRING",
+    "VARBINARY",
+    "MAP VARBINARY ARRAY VARBINARY",
+    "STRUCT TIMESTAMPTZ(3) VARBINARY",
     "IPV4",
     "IPV6",
     "ARRAY STRING",
@@ -57,6 +62,17 @@ static struct text random_string(uint64_t *seed)
 
     for (uint64_t count = random_below(seed, 5); count; count--)
         buffer_add_string(&text, pieces[random_below(seed, COUNT(pieces))]);
+    return buffer_finish(&text, &scratch);
+}
+
+static struct text random_bytes(uint64_t *seed)
+{
+    static const char bytes[] = "\\x61 \"\xC3\xA9\xFF"; /* and its NUL */
+    struct buffer text = { 0 };
+
+    buffer_add_string(&text, random_below(seed, 4) ? "" : "\\x");
+    for (uint64_t count = random_below(seed, 5); count; count--)
+        buffer_add_char(&text, bytes[random_below(seed, sizeof bytes)]);
     return buffer_finish(&text, &scratch);
 }
 
@@ -101,6 +117,8 @@ static struct value random_value(uint64_t *seed, const struct type *type)
         value.list = random_list(seed, type);
     else if (type_is_string(type))
         value.text = random_string(seed);
+    else if (type_is_binary(type))
+        value.text = random_bytes(seed);
     else if (type_is_real(type))
         value.real = random_real(seed, type->kind == TYPE_FLOAT);
     else if (type_is_temporal(type))
@@ -136,6 +154,28 @@ TEST(printed_values_read_back)
                                                            !value_compare(type, &value, &back)))
                 break;
         }
+    }
+}
+
+TEST(instants_and_bytes_come_back_from_a_string_in_any_zone)
+{
+    static const char *const zones[] = { "Europe/Berlin", "Asia/Manila", "America/Juneau",
+                                         "-14:00" };
+    static const char *const names[] = { "TIMESTAMPTZ(6)", "VARBINARY", "ARRAY VARBINARY" };
+    const struct cast_context reading = test_context();
+    uint64_t seed = 5;
+
+    for (int round = 0; round < 4 * ROWS; round++) {
+        const char *zone = zones[random_below(&seed, COUNT(zones))];
+        const struct cast_context writing = { &scratch, zone_find(text_of(zone)) };
+        const struct type *type = type_named(names[random_below(&seed, COUNT(names))]);
+        struct value value = random_value(&seed, type), text, back;
+
+        value_cast(&writing, type, &value, type_of(TYPE_STRING), &text);
+        value_cast(&reading, type_of(TYPE_STRING), &text, type, &back);
+        if (!CHECK_CASE(zone, value_is_utf8(type_of(TYPE_STRING), &text) &&
+                                  !value_compare(type, &value, &back)))
+            break;
     }
 }
 

@@ -83,9 +83,9 @@ static const char *inner_name(const struct type *type, struct arena *arena)
                : type->precision <= 18 ? "DECIMAL64"
                                        : "DECIMAL128";
     return arena_printf(arena, "%.*s%s", (int)strcspn(name, "(<"), name,
-                        type_is_temporal(type)    ? "V2"
-                        : type->kind == TYPE_JSON ? "B"
-                                                  : "");
+                        type_is_temporal(type) && !type_is_instant(type) ? "V2"
+                        : type->kind == TYPE_JSON                        ? "B"
+                                                                         : "");
 }
 
 void show_schema(struct exchange *exchange)

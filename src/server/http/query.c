@@ -51,7 +51,7 @@ static struct sink *open_rows(struct client *client, const struct result *result
     struct exchange *exchange = (struct exchange *)client;
     struct rows *rows = ARENA_NEW(&exchange->arena, struct rows);
 
-    *rows = (struct rows){ { &methods }, .exchange = exchange, .zone = zone_utc() };
+    *rows = (struct rows){ { &methods }, .exchange = exchange, .zone = result->zone };
     reply_start_data(exchange);
     buffer_add_string(&exchange->reply, "{\"type\":\"result_set\",\"meta\":[");
     for (size_t i = 0; i < result->columns->count; i++) {

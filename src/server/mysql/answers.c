@@ -159,7 +159,7 @@ static struct sink *open_rows(struct client *client, const struct result *result
 
     *rows = (struct rows){ { result->is_count ? &of_count : &of_rows },
                            .conversation = self,
-                           .zone = zone_utc() };
+                           .zone = result->zone };
     if (result->is_count)
         return &rows->base;
     self->answer.has_rows = true;

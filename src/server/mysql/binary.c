@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
-#include "base/utf8.h"
 #include "grammar/print.h"
 #include "types/binary.h"
 #include "types/calendar.h"
@@ -89,7 +88,7 @@ void print_text_parameter(struct buffer *sql, unsigned type, struct text text)
 {
     bool is_blob = (type & 0xFF) >= WIRE_TINY_BLOB && (type & 0xFF) <= WIRE_BLOB;
 
-    if (is_blob ? binary_is_plain_text(text) : utf8_is_valid(text)) {
+    if (!is_blob || binary_is_plain_text(text)) {
         print_string(sql, text);
         return;
     }

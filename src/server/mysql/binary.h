@@ -13,6 +13,6 @@ void put_binary_row(struct buffer *out, const struct zone *zone, const struct ba
 /* A valid value as both protocols send text: as it prints, except that bytes go as they are. */
 void put_as_text(struct buffer *out, const struct zone *zone, const struct type *type,
                  const struct value *value, struct buffer *scratch);
-/* A parameter that came as text or as a BLOB: a string if that keeps its bytes, else x'...'. */
+/* A parameter that came as text or as a BLOB, which is x'...' unless a string keeps its bytes. */
 void print_text_parameter(struct buffer *sql, unsigned type, struct text text);
 #endif

@@ -1,5 +1,7 @@
 liblade_a_SOURCES += \
     %D%/change.c %D%/change.h \
+    %D%/dangling.c %D%/dangling.h \
+    %D%/deferred.c %D%/deferred.h \
     %D%/intake.c %D%/intake.h %D%/intake_record.c \
     %D%/ledger.c %D%/ledger.h \
     %D%/load.c %D%/load.h %D%/attempt.c %D%/progress.c %D%/running.h %D%/transaction.c \

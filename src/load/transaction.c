@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "load/change.h"
+#include "load/deferred.h"
 #include "load/numbering.h"
 #include "load/overwrite.h"
 #include "load/recovery.h"
@@ -88,6 +89,59 @@ static bool run_clause(struct load *load, struct txn *txn, size_t index, struct 
     return ok;
 }
 
+static bool spool_clause(struct load *load, size_t index, struct spooled_write *write,
+                         struct lade_error *err)
+{
+    if (!spool_create(&write->request, NULL, NULL, &write->spool, err))
+        return false;
+    return run_pipeline(load, index, spool_sink(write->spool), err);
+}
+
+/* Under deferred constraints the rows may have to be written again, so they are spooled first. */
+static bool run_deferred(struct load *load, struct txn *txn, struct spooled_write *writes,
+                         struct spool *given, struct lade_error *err)
+{
+    const size_t count = load->plan->clauses.count;
+    bool ok = true;
+
+    writes[0].spool = given;
+    for (size_t i = 0; ok && !given && i < count; i++)
+        ok = spool_clause(load, i, &writes[i], err);
+    if (ok)
+        ok = deferred_write(txn, writes, count, &load->cancel, err);
+    for (size_t i = 0; i < count; i++) {
+        load->rejects.clause = writes[i].clause;
+        if (ok)
+            ok = deferred_pass_on_rejects(&writes[i], err);
+        deferred_free(&writes[i]);
+        if (!given)
+            spool_close(writes[i].spool);
+    }
+    return ok;
+}
+
+static bool run_clauses(struct load *load, struct txn *txn, struct spool *spool,
+                        struct lade_error *err)
+{
+    const size_t count = load->plan->clauses.count;
+    struct spooled_write *writes = ARENA_ARRAY(&load->arena, struct spooled_write, count);
+    bool has_deferred;
+
+    for (size_t i = 0; i < count; i++) {
+        writes[i].clause = &load->plan->clauses.items[i];
+        writes[i].request = writes[i].clause->write;
+        account_watch_write(&load->account, &writes[i].request);
+    }
+    if (!deferred_find(txn, writes, count, &load->arena, &has_deferred, err))
+        return false;
+    if (has_deferred)
+        return run_deferred(load, txn, writes, spool, err);
+    for (size_t i = 0; i < count; i++)
+        if (!run_clause(load, txn, i, spool, err))
+            return false;
+    return deferred_check(txn, err);
+}
+
 static bool prepare_table(struct load *load, struct txn *txn, const struct clause_plan *clause,
                           struct lade_error *err)
 {
@@ -122,9 +176,8 @@ static bool write_rows(struct load *load, struct txn *txn, struct spool *spool,
             return false;
     if (load->settings->delegate && !load->settings->delegate(load, txn, err))
         return false;
-    for (size_t i = 0; !load->settings->delegate && i < plan->clauses.count; i++)
-        if (!run_clause(load, txn, i, spool, err))
-            return false;
+    if (!load->settings->delegate && !run_clauses(load, txn, spool, err))
+        return false;
     load->summary.read_all = true;
     return check_quality(load, err) && check_not_empty(load, err) &&
            reject_log_sync(&load->rejects, err);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "load/deferred.h"
 #include "load/numbering.h"
 #include "load/recovery.h"
 #include "load/report.h"
@@ -222,6 +223,25 @@ static void locate_row(void *context, size_t input, uint64_t line, struct lade_e
     error_add_place(err, "line %" PRIu64 " of the body", line);
 }
 
+static bool write_spool(const struct planner *planner, struct txn *txn, struct spooled_write *write,
+                        struct lade_error *err)
+{
+    struct sink *sink = NULL;
+    bool has_deferred;
+
+    if (!deferred_find(txn, write, 1, planner->arena, &has_deferred, err))
+        return false;
+    if (has_deferred)
+        return deferred_write(txn, write, 1, planner->cancel, err) &&
+               deferred_pass_on_rejects(write, err);
+    bool ok = txn->methods->write(txn, &write->request, &sink, err) &&
+              numbering_wrap(txn, &write->request, &sink, err) &&
+              spool_drain(write->spool, sink, planner->cancel, err);
+
+    sink_close(sink);
+    return ok;
+}
+
 static bool write_prepared(const struct planner *planner, const struct history_entry *load,
                            const struct table_def *table, struct txn *txn, struct lade_error *err)
 {
@@ -229,24 +249,20 @@ static bool write_prepared(const struct planner *planner, const struct history_e
         history_file(catalog_home(planner->catalog), load, ROWS_SUFFIX, planner->arena);
     struct conflict_counts conflicts = { 0 };
     struct refusals refusals = { 0 };
-    struct write_request request;
-    struct spool *spool = NULL;
-    struct sink *sink = NULL;
-    bool ok = spool_reopen(path, table, &request, &spool, err);
+    struct spooled_write write = { 0 };
+    bool ok = spool_reopen(path, table, &write.request, &write.spool, err);
 
-    request.reject = count_refusal;
-    request.locate = locate_row;
-    request.context = &refusals;
-    request.conflicts = &conflicts;
-    ok = ok && txn->methods->write(txn, &request, &sink, err) &&
-         numbering_wrap(txn, &request, &sink, err) &&
-         spool_drain(spool, sink, planner->cancel, err);
-    if (ok && spool_count_rows(spool) - refusals.count < load->counts.loaded) {
+    write.request.reject = count_refusal;
+    write.request.locate = locate_row;
+    write.request.context = &refusals;
+    write.request.conflicts = &conflicts;
+    ok = ok && write_spool(planner, txn, &write, err);
+    if (ok && spool_count_rows(write.spool) - refusals.count < load->counts.loaded) {
         *err = refusals.last;
         ok = false;
     }
-    sink_close(sink);
-    spool_close(spool);
+    deferred_free(&write);
+    spool_close(write.spool);
     return ok;
 }
 

@@ -1,11 +1,13 @@
 liblade_a_SOURCES += \
+    %D%/deferred.h \
     %D%/merge.c %D%/merge.h \
     %D%/rehearsal.c %D%/rehearsal.h \
     %D%/target.c %D%/target.h \
     %D%/sqlite/cell.c %D%/sqlite/cell.h \
     %D%/sqlite/connection.c %D%/sqlite/connection.h \
+    %D%/sqlite/deferred.c %D%/sqlite/deferred.h \
     %D%/sqlite/encode.c %D%/sqlite/ordering.c %D%/sqlite/row.c %D%/sqlite/statements.c \
-    %D%/sqlite/writer.h \
+    %D%/sqlite/change.c %D%/sqlite/sums.c %D%/sqlite/writer.h \
     %D%/sqlite/row_table.c %D%/sqlite/row_table.h \
     %D%/sqlite/foreign.c %D%/sqlite/foreign.h \
     %D%/sqlite/image.c %D%/sqlite/image.h \

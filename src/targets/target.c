@@ -1,5 +1,7 @@
 #include "targets/target.h"
 
+#include <inttypes.h>
+
 #include "base/files.h"
 #include "brokers/url.h"
 #include "targets/delta/delta.h"
@@ -168,6 +170,13 @@ bool error_label_used(struct lade_error *err, const char *label)
     return error_hint(err, "Choose another label, or pass --skip-loaded to skip finished loads.");
 }
 
+void conflict_counts_add(struct conflict_counts *total, const struct conflict_counts *more)
+{
+    total->merged += more->merged;
+    total->ignored += more->ignored;
+    total->rejected += more->rejected;
+}
+
 struct ledger_entry ledger_entry_copy(const struct ledger_entry *entry, struct arena *arena)
 {
     struct ledger_entry copy = *entry;
@@ -178,4 +187,14 @@ struct ledger_entry ledger_entry_copy(const struct ledger_entry *entry, struct a
     copy.label = arena_string(arena, entry->label);
     copy.source_column = arena_string(arena, entry->source_column);
     return copy;
+}
+
+bool error_rows_not_deleted(struct lade_error *err, const char *table, uint64_t stayed,
+                            uint64_t picked)
+{
+    error_set(err, ERROR_REFUSED,
+              "table \"%s\" kept %" PRIu64 " of the %" PRIu64
+              " rows to delete, so none was deleted",
+              table, stayed, picked);
+    return error_hint(err, "A policy, trigger or rule of the table holds them back.");
 }

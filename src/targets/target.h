@@ -225,7 +225,7 @@ struct txn_methods {
 
     bool (*set_position)(struct txn *txn, const char *table, const char *name, int64_t value,
                          struct lade_error *err);
-    /* Adds the number of rows that went to *deleted. */
+    /* Adds the number of rows that went to *deleted. Fails if the table keeps one of them. */
     bool (*delete_rows)(struct txn *txn, const struct delete_request *request, uint64_t *deleted,
                         struct lade_error *err);
 
@@ -240,7 +240,8 @@ struct txn_methods {
     bool (*commit)(struct txn *txn, struct lade_error *err);
     /* Rolls back unless committed. */
     void (*close)(struct txn *txn);
-    const struct file_sharing *sharing; /* optional */
+    const struct file_sharing *sharing;      /* optional */
+    const struct deferred_methods *deferred; /* optional */
 };
 
 enum target_mode {
@@ -280,6 +281,7 @@ bool target_check_abilities(const struct target *target, unsigned needed, struct
 void target_close(struct target *target);
 void txn_close(struct txn *txn);
 
+void conflict_counts_add(struct conflict_counts *total, const struct conflict_counts *more);
 struct ledger_entry ledger_entry_copy(const struct ledger_entry *entry, struct arena *arena);
 
 /* The hint and reason for a row that on_conflict rejects. */
@@ -288,4 +290,7 @@ struct ledger_entry ledger_entry_copy(const struct ledger_entry *entry, struct a
 
 /* What every target says of a label that is taken. Returns false. */
 bool error_label_used(struct lade_error *err, const char *label);
+/* And of rows that were to be deleted, and are still there. */
+bool error_rows_not_deleted(struct lade_error *err, const char *table, uint64_t stayed,
+                            uint64_t picked);
 #endif

@@ -133,6 +133,7 @@ bool fixture_write(struct fixture *fixture, const struct write_request *request,
     if (ok && sink->methods->encode)
         sink->methods->encode(sink, batch);
     ok = ok && sink->methods->write(sink, batch, &fixture->err);
+    ok = ok && sink_finish(sink, &fixture->err);
     sink_close(sink);
     batch_free(batch);
     return ok;

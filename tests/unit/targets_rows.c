@@ -278,10 +278,7 @@ TEST(foreign_tables_reject_the_rows_they_would_refuse_or_change)
         { "CREATE TABLE p (a INTEGER PRIMARY KEY); INSERT INTO p VALUES (1);"
           "CREATE TABLE t (a INT REFERENCES p)",
           "1;2;\\N", "1;NULL", "2 " },
-        { "CREATE TABLE p (a INTEGER PRIMARY KEY); INSERT INTO p VALUES (1);"
-          "CREATE TABLE t (a INT REFERENCES p DEFERRABLE INITIALLY DEFERRED)",
-          "2;1;3", "1", "1 3 " },
-        { "CREATE TABLE t (a INT PRIMARY KEY, up INT REFERENCES t)", "1,2;2,2;3,2", "2;3", "1 " },
+        { "CREATE TABLE t (a INT PRIMARY KEY, up INT REFERENCES t)", "1,2;2,2;3,2", "1;2;3", "" },
         { "CREATE TABLE t (a INT); CREATE TRIGGER x BEFORE INSERT ON t WHEN new.a = 2 "
           "BEGIN SELECT RAISE(IGNORE); END",
           "1;2;3", "1;3", "2 " },

@@ -37,7 +37,10 @@ bool postgres_list_tables(struct target *target, struct arena *arena, struct nam
 bool list_columns(struct schema *schema, const char *table, struct arena *arena,
                   struct pg_columns *out, struct lade_error *err)
 {
-    /* The chain leads from a column's type down through domains, and through one array. */
+    /*
+     * The chain leads from a column's type down through domains, and through one array. A view's
+     * column may have a default in the table beneath.
+     */
     static const char list[] =
         "WITH RECURSIVE columns AS (SELECT * FROM pg_attribute WHERE attrelid = " THE_TABLE
         " AND attnum > 0 AND NOT attisdropped),"
@@ -52,7 +55,8 @@ bool list_columns(struct schema *schema, const char *table, struct arena *arena,
         " SELECT DISTINCT ON (attnum) attname, format_type(atttypid, atttypmod), CASE base.typtype "
         "WHEN 'e' THEN 25 ELSE type END,"
         " element, modifier, attnotnull, atthasdef OR attidentity != '' OR own.typdefault IS NOT "
-        "NULL, attgenerated != ''"
+        "NULL OR EXISTS (SELECT FROM pg_class WHERE oid = attrelid AND relkind = 'v'), "
+        "attgenerated != ''"
         " FROM columns JOIN chain USING (attnum) JOIN pg_type base ON base.oid = type JOIN pg_type "
         "own ON own.oid = atttypid"
         " ORDER BY attnum, depth DESC";

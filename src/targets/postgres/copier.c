@@ -1,12 +1,10 @@
 #include "targets/postgres/copier.h"
 
 #include "base/thread.h"
-#include "targets/postgres/sifting.h"
+#include "targets/postgres/refusal.h"
 
 /* Each new COPY costs the server a little, since it starts with cold buffers. */
 #define MOST_HELD_BYTES (48 * MiB)
-#define NOT_UNIQUE "23505"
-#define NOT_IN_ENCODING "22021"
 
 /* Each ends where the next starts. */
 struct held_row {
@@ -42,21 +40,56 @@ static bool start_copy(struct copier *copier, struct lade_error *err)
            link_copy_send(link, copy_header(copier->form), err);
 }
 
-static bool end_copy(struct copier *copier, struct lade_error *err)
+static bool end_copy(struct copier *copier, uint64_t *stored, struct lade_error *err)
 {
     return link_copy_send(&copier->schema->link, copy_trailer(copier->form), err) &&
-           link_copy_end(&copier->schema->link, err);
+           link_copy_end(&copier->schema->link, stored, err);
+}
+
+static bool copy_again(void *context, uint64_t first, uint64_t end, struct effect *effect,
+                       struct lade_error *err)
+{
+    struct copier *copier = context;
+    struct text bytes =
+        text_slice(buffer_text(&copier->bytes), held(copier, first).end, held(copier, end).end);
+
+    effect->expected = end - first;
+    return start_copy(copier, err) && link_copy_send(&copier->schema->link, bytes, err) &&
+           end_copy(copier, &effect->counted, err);
+}
+
+static bool refuse_row(void *context, uint64_t number, const struct link *fault,
+                       struct lade_error *err)
+{
+    const struct copier *copier = context;
+    struct held_row row = held(copier, number + 1);
+    struct origin origin = { row.line, text_slice(buffer_text(&copier->raws),
+                                                  held(copier, number).raw_end, row.raw_end) };
+
+    return reject_refused(copier->request, &copier->key_constraints, row.input, origin, fault, err);
+}
+
+/* This COPY lasts as long as the source takes, which is no concern of the server's time limit. */
+static bool start_streaming(struct copier *copier, struct lade_error *err)
+{
+    struct schema *schema = copier->schema;
+
+    copier->bisection = (struct bisection){ &schema->link, copy_again, .refuse = refuse_row,
+                                            .context = copier, .meter = copier->bisection.meter };
+    if (!schema_query(schema, "SET LOCAL statement_timeout = 0", NONE, NULL, err))
+        return false;
+    if (!bisect_begin_try(&copier->bisection, err) || !start_copy(copier, err))
+        return false;
+    schema->copying = copier;
+    return true;
 }
 
 bool copier_send(struct copier *copier, struct lade_error *err)
 {
     struct schema *schema = copier->schema;
 
-    if (schema->copying != copier) {
-        if (!schema_query(schema, SIFTING_SAVEPOINT, NONE, NULL, err) || !start_copy(copier, err))
-            return false;
-        schema->copying = copier;
-    }
+    if (schema->copying != copier && !start_streaming(copier, err))
+        return false;
     if (!link_copy_send(&schema->link,
                         text_slice(buffer_text(&copier->bytes), copier->sent, copier->bytes.length),
                         err))
@@ -66,70 +99,22 @@ bool copier_send(struct copier *copier, struct lade_error *err)
            copier_flush(copier, err);
 }
 
-static bool copy_again(void *context, uint64_t first, uint64_t end, struct lade_error *err)
-{
-    struct copier *copier = context;
-    struct text bytes =
-        text_slice(buffer_text(&copier->bytes), held(copier, first).end, held(copier, end).end);
-
-    return start_copy(copier, err) && link_copy_send(&copier->schema->link, bytes, err) &&
-           end_copy(copier, err);
-}
-
-bool reject_refused(const struct write_request *request, size_t input, struct origin origin,
-                    const struct link *fault, struct lade_error *err)
-{
-    struct arena arena = { 0 };
-    size_t column = table_find_column(request->table, fault->column);
-    bool is_unstorable = strcmp(fault->state, NOT_IN_ENCODING) == 0;
-    struct reject reject = {
-        origin, column == NOT_FOUND ? NULL : request->table->columns.items[column].name,
-        .reason =
-            arena_printf(&arena, "the table refused the row: %s", strchr(err->cause, ':') + 2),
-        .hint = is_unstorable
-                    ? "PostgreSQL's text holds no NUL. Take it out with replace(), or use bytea."
-                    : NULL
-    };
-
-    if (request->reject)
-        request->reject(request->context, input, &reject);
-    arena_free(&arena);
-    return request->reject;
-}
-
-static bool refuse_row(void *context, uint64_t number, const struct link *fault,
-                       struct lade_error *err)
-{
-    const struct copier *copier = context;
-    const struct write_request *request = copier->request;
-    struct held_row row = held(copier, number + 1);
-    struct origin origin = { row.line, text_slice(buffer_text(&copier->raws),
-                                                  held(copier, number).raw_end, row.raw_end) };
-
-    if (!copier->key_constraint || !request->reject ||
-        !strstr(copier->key_constraint, fault->constraint) || strcmp(fault->state, NOT_UNIQUE) != 0)
-        return reject_refused(request, row.input, origin, fault, err);
-    request->conflicts->rejected++;
-    request->reject(request->context, row.input,
-                    &(struct reject){ origin, request->table->keys.items[0],
-                                      .reason = CONFLICT_REASON, .hint = CONFLICT_HINT });
-    return true;
-}
-
 bool copier_flush(struct copier *copier, struct lade_error *err)
 {
-    struct link *link = &copier->schema->link;
-    const struct sifting sifting = { link, copy_again, refuse_row, copier };
+    struct effect effect = { .expected = copier->rows.length / sizeof(struct held_row) };
+    bool passed;
 
     if (copier->schema->copying != copier)
         return true;
     copier->schema->copying = NULL;
-    bool is_whole = end_copy(copier, err);
-    bool ok = settle_savepoint(link, is_whole, err) &&
-              (is_whole || sift(&sifting, copier->rows.length / sizeof(struct held_row), err));
+    bool is_applied = end_copy(copier, &effect.counted, err);
 
+    if (!bisect_end_try(&copier->bisection, is_applied, effect, &passed, err))
+        return false;
+    if (!passed && !bisect(&copier->bisection, 0, effect.expected, err))
+        return false;
     copier->bytes.length = copier->raws.length = copier->rows.length = copier->sent = 0;
-    return ok;
+    return link_run(&copier->schema->link, "SET LOCAL statement_timeout TO DEFAULT", NONE, err);
 }
 
 void copier_close(struct copier *copier)

@@ -4,17 +4,19 @@
  */
 #ifndef LADE_POSTGRES_COPIER_H
 #define LADE_POSTGRES_COPIER_H
+#include "targets/postgres/bisect.h"
 #include "targets/postgres/encode.h"
 
-/* It starts zeroed but for the first five. */
+/* It starts zeroed but for the first five, and must not move. */
 struct copier {
     struct schema *schema;
     const struct write_request *request;
     const struct row_form *form;
     const char *sql;
-    const char *key_constraint;      /* the names of the key's, in all partitions; or NULL */
+    struct names key_constraints;
     struct buffer bytes, raws, rows; /* the last holds a struct held_row for each */
     size_t sent;
+    struct bisection bisection;
 };
 
 /* The row's bytes are those added to copier->bytes since the last one. */
@@ -24,8 +26,4 @@ bool copier_send(struct copier *copier, struct lade_error *err);
 /* Ends the COPY, so that all its rows are in the table, or rejected. */
 bool copier_flush(struct copier *copier, struct lade_error *err);
 void copier_close(struct copier *copier);
-
-/* Hands the request a row that the server has refused with that error. */
-bool reject_refused(const struct write_request *request, size_t input, struct origin origin,
-                    const struct link *fault, struct lade_error *err);
 #endif

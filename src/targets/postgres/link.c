@@ -171,6 +171,16 @@ static bool is_of_class(const char *state, const char *const *classes)
     return false;
 }
 
+static bool is_fault_of_row(const PGresult *result)
+{
+    /* Bad data, a constraint, a view's check, a value too large to index, a trigger's RAISE. */
+    static const char *const classes[] = { "22", "23", "44", "54000", "P0001", NULL };
+
+    /* A policy's refusal has the state of a missing right, and a message in any language. */
+    return is_of_class(field_of(result, PG_DIAG_SQLSTATE), classes) ||
+           strcmp(field_of(result, PG_DIAG_SOURCE_FUNCTION), "ExecWithCheckOptions") == 0;
+}
+
 static bool explain(struct link *link, const PGresult *result, struct lade_error *err)
 {
     /* A broken connection, a deadlock or a conflict, a shutdown, a lock that was not had in time.
@@ -186,6 +196,7 @@ static bool explain(struct link *link, const PGresult *result, struct lade_error
     snprintf(link->constraint, sizeof link->constraint, "%s",
              field_of(result, PG_DIAG_CONSTRAINT_NAME));
     snprintf(link->column, sizeof link->column, "%.*s", (int)strcspn(column, ":\n"), column);
+    link->blames_row = is_fault_of_row(result);
     error_set(err,
               is_of_class(link->state, passing) ? ERROR_ABORTED
               : link_blames_row(link)           ? ERROR_DATA
@@ -196,10 +207,7 @@ static bool explain(struct link *link, const PGresult *result, struct lade_error
 
 bool link_blames_row(const struct link *link)
 {
-    /* Bad data, a constraint, a view's check, a value too large to index, a trigger's RAISE. */
-    static const char *const classes[] = { "22", "23", "44", "54000", "P0001", NULL };
-
-    return link->server && is_of_class(link->state, classes);
+    return link->server && link->blames_row;
 }
 
 static bool collect(struct link *link, PGresult **out, struct lade_error *err)
@@ -209,6 +217,7 @@ static bool collect(struct link *link, PGresult **out, struct lade_error *err)
     bool ok = true, is_alive = true;
 
     link->state[0] = '\0';
+    link->blames_row = false;
     while (PQresultStatus(last) != PGRES_COPY_IN && link->server &&
            (is_alive = await(link, true, ok ? err : &later)) &&
            (next = PQgetResult(link->server))) {
@@ -256,6 +265,11 @@ int64_t cell_number(const PGresult *result, int row, int column)
     return !digits ? 0 : *digits == 't' ? 1 : strtoll(digits, NULL, 10);
 }
 
+uint64_t rows_affected(PGresult *result)
+{
+    return strtoull(PQcmdTuples(result), NULL, 10);
+}
+
 bool link_string(struct link *link, const char *sql, struct parameters parameters,
                  struct arena *arena, const char **out, struct lade_error *err)
 {
@@ -281,12 +295,20 @@ bool link_copy_send(struct link *link, struct text bytes, struct lade_error *err
     return true;
 }
 
-bool link_copy_end(struct link *link, struct lade_error *err)
+bool link_copy_end(struct link *link, uint64_t *rows, struct lade_error *err)
 {
-    return PQputCopyEnd(link->server, NULL) == 1 ? collect(link, NULL, err)
-                                                 : refuse_loss(link, err);
+    PGresult *result;
+
+    if (PQputCopyEnd(link->server, NULL) != 1)
+        return refuse_loss(link, err);
+    if (!collect(link, &result, err))
+        return false;
+    *rows = rows_affected(result);
+    PQclear(result);
+    return true;
 }
 
+/* The transaction is idle whenever lade waits for its input, or for whoever takes its output. */
 bool link_begin(struct link *link, const char *mode, const struct cancel *cancel,
                 struct lade_error *err)
 {
@@ -298,7 +320,7 @@ bool link_begin(struct link *link, const char *mode, const struct cancel *cancel
         arena_printf(&arena,
                      "BEGIN %s; SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3;"
                      " SET LOCAL bytea_output = hex; SET LOCAL jit = off; SET LOCAL "
-                     "tcp_keepalives_idle = 60",
+                     "tcp_keepalives_idle = 60; SET LOCAL idle_in_transaction_session_timeout = 0",
                      mode),
         NONE, err);
 

@@ -15,6 +15,7 @@ struct link {
     bool in_transaction; /* then a connection that is lost stays lost */
     /* Of the latest error that the server reported. */
     char state[6], constraint[64], column[64];
+    bool blames_row;
 };
 
 /* The texts that $1, $2 and so on stand for; one may be NULL. */
@@ -42,9 +43,12 @@ bool link_string(struct link *link, const char *sql, struct parameters parameter
 /* Of a result; NULL is NULL. */
 const char *cell_string(const PGresult *result, int row, int column);
 int64_t cell_number(const PGresult *result, int row, int column);
+/* Of an INSERT, a DELETE or a COPY. */
+uint64_t rows_affected(PGresult *result);
 
 bool link_copy_send(struct link *link, struct text bytes, struct lade_error *err);
-bool link_copy_end(struct link *link, struct lade_error *err);
+/* *rows is how many of them the server counts as stored. */
+bool link_copy_end(struct link *link, uint64_t *rows, struct lade_error *err);
 /* Whether the latest error is the fault of a row's values. */
 bool link_blames_row(const struct link *link);
 

@@ -1,12 +1,18 @@
 if WITH_LIBPQ
 liblade_a_SOURCES += \
     %D%/catalog.c %D%/ledger.c %D%/records.c %D%/scan.c %D%/sink.c %D%/tables.c %D%/schema.h \
+    %D%/bisect.c %D%/bisect.h \
     %D%/copier.c %D%/copier.h \
+    %D%/deferred.c %D%/deferred.h \
+    %D%/delete.c %D%/scan.h \
+    %D%/effects.c %D%/effects.h \
     %D%/encode.c %D%/encode.h \
     %D%/link.c %D%/link.h \
-    %D%/merge.c %D%/merge_statement.c %D%/merge.h \
+    %D%/merge.c %D%/merge_statement.c %D%/self_reference.c %D%/suspects.c %D%/merge.h \
     %D%/postgres.c %D%/postgres.h \
-    %D%/sifting.c %D%/sifting.h \
+    %D%/refusal.c %D%/refusal.h \
+    %D%/replica_identity.c %D%/replica_identity.h \
+    %D%/traits.c %D%/traits.h \
     %D%/types.c %D%/types.h
 else
 liblade_a_SOURCES += %D%/left_out.c

@@ -1,14 +1,20 @@
 /* The SQL that merges staged rows into a keyed table. */
 #include "targets/postgres/merge.h"
 
+/* What becomes of the reduced row r. It may both delete and insert. */
+#define DELETES "r.found AND r.is_wiped"
+#define UPDATES "r.found AND NOT r.is_wiped"
+#define INSERTS "r.deletes = 0 AND (r.is_wiped OR NOT r.found)"
+
 struct wording {
     const struct merge *merge;
     const struct write_request *request;
     struct arena *arena;
     struct buffer sql;
     const char *table, *keys, *match, *tombstone;
-    const struct column_def *sequence; /* fed or not; NULL if the table has none */
-    const char *own_sequence;          /* its column in the stage, or NULL */
+    const char *updated, *old_values, *new_values; /* lists, for the columns that a merge changes */
+    const struct column_def *sequence;             /* fed or not; NULL if the table has none */
+    const char *own_sequence;                      /* its column in the stage, or NULL */
 };
 
 static const struct column_def *written(const struct wording *self, size_t place)
@@ -46,7 +52,8 @@ static void add_seen(struct wording *self)
 {
     struct buffer *sql = &self->sql;
 
-    buffer_add_string(sql, "WITH seen AS (SELECT r.*, t.ctid IS NOT NULL AS found");
+    buffer_printf(sql, "WITH seen AS (SELECT %sr.*, t.ctid IS NOT NULL AS found",
+                  self->merge->traits->has_children ? "DISTINCT ON (r.place) " : "");
     if (self->sequence)
         buffer_printf(sql, ", greatest(t.%s, d.sequence::%s) AS floor",
                       quoted_name(self->arena, self->sequence->name),
@@ -59,39 +66,59 @@ static void add_seen(struct wording *self)
     buffer_add_string(sql, " WHERE r.place >= $1 AND r.place < $2 AND $3::text IS NOT NULL), ");
 }
 
-/* A row is late if its key has had a greater sequence value. `existed` is as of just before it. */
+/* The sequence value that a row must reach. A row that is turned down does not raise it. */
+static const char *sequence_bar(const struct wording *self)
+{
+    const struct write_request *request = self->request;
+
+    if (request->on_conflict != CONFLICT_MERGE)
+        return "CASE WHEN NOT found OR deletes = 1 THEN floor END";
+    return arena_printf(self->arena, "greatest(floor, max(%s)%s OVER earlier)", self->own_sequence,
+                        request->new_key_reason ? " FILTER (WHERE found OR deletes = 1)" : "");
+}
+
+/* Whether the key is there when the row's turn comes. Late rows have no say in that. */
+static const char *existence(const struct wording *self)
+{
+    if (self->request->new_key_reason)
+        return "found AND coalesce(max(deletes) FILTER (WHERE NOT is_late) OVER earlier, 0) = 0";
+    if (!self->own_sequence)
+        return "coalesce(lag(deletes) OVER earlier = 0, found)";
+    /* The last bit of the greatest number tells whether the latest of those rows deleted. */
+    return "coalesce(max(2 * place + deletes) FILTER (WHERE NOT is_late) OVER earlier % 2 = 0, "
+           "found)";
+}
+
+/* A row is late if its key has had a greater sequence value. */
 static void add_judged(struct wording *self)
 {
     const struct write_request *request = self->request;
-    const char *own = self->own_sequence, *late = "false";
-    const char *existed = request->new_key_reason
-                              ? "found AND coalesce(max(deletes) OVER earlier, 0) = 0"
-                              : "coalesce(lag(deletes) OVER earlier = 0, found)";
-    const char *meeting = request->on_conflict == CONFLICT_MERGE    ? "apply"
-                          : request->on_conflict == CONFLICT_IGNORE ? "ignore"
-                                                                    : "conflict";
-    const char *window = "ORDER BY place ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)";
+    struct buffer *sql = &self->sql;
+    const char *late = "false";
+    const char *window = arena_printf(self->arena,
+                                      "WINDOW earlier AS (PARTITION BY %s ORDER BY place ROWS "
+                                      "BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)",
+                                      self->keys);
 
-    if (own) {
-        const char *bar =
-            request->on_conflict == CONFLICT_MERGE
-                ? arena_printf(self->arena, "greatest(floor, max(%s) OVER earlier)", own)
-                : "CASE WHEN NOT found OR deletes = 1 THEN floor END";
+    if (self->own_sequence) {
+        const char *bar = sequence_bar(self);
 
-        late = arena_printf(self->arena, "coalesce(%s < %s, %s IS NOT NULL)", own, bar, bar);
+        late = arena_printf(self->arena, "coalesce(%s < %s, %s IS NOT NULL)", self->own_sequence,
+                            bar, bar);
     }
-    buffer_printf(
-        &self->sql,
-        "timed AS (SELECT *, %s AS is_late FROM seen WINDOW earlier AS (PARTITION BY %s %s), ",
-        late, self->keys, window);
-    buffer_printf(
-        &self->sql,
-        "placed AS (SELECT *, %s AS existed FROM timed WINDOW earlier AS (PARTITION BY %s%s %s),"
-        " judged AS MATERIALIZED (SELECT *, CASE WHEN is_late THEN 'late' WHEN deletes = 1 THEN "
-        "'apply' WHEN existed THEN '%s'"
-        " ELSE '%s' END AS verdict FROM placed), ",
-        existed, self->keys, own ? ", is_late" : "", window, meeting,
-        request->new_key_reason ? "new" : "apply");
+    buffer_printf(sql, "timed AS (SELECT *, %s AS is_late FROM seen %s), ", late, window);
+    buffer_printf(sql, "placed AS (SELECT *, %s AS existed FROM timed %s), ", existence(self),
+                  window);
+    buffer_add_string(sql, "judged AS MATERIALIZED (SELECT *, CASE");
+    if (request->on_conflict != CONFLICT_MERGE)
+        buffer_printf(sql, " WHEN existed AND deletes = 0 THEN '%s'",
+                      request->on_conflict == CONFLICT_IGNORE ? "ignore" : "conflict");
+    buffer_add_string(sql, " WHEN is_late THEN 'late'");
+    if (self->merge->traits->may_hide_rows)
+        buffer_add_string(sql, " WHEN deletes = 1 AND NOT existed THEN 'unseen'");
+    if (request->new_key_reason)
+        buffer_add_string(sql, " WHEN deletes = 0 AND NOT existed THEN 'new'");
+    buffer_add_string(sql, " ELSE 'apply' END AS verdict FROM placed), ");
 }
 
 static void add_reduction(struct wording *self, size_t place)
@@ -145,38 +172,97 @@ static const char *merged_value(const struct wording *self, size_t place)
                         name, place, collation);
 }
 
+static bool is_updated(const struct wording *self, size_t place)
+{
+    return self->request->columns[place].merge != MERGE_KEEP &&
+           self->request->on_conflict == CONFLICT_MERGE;
+}
+
+static void describe_updates(struct wording *self)
+{
+    struct buffer names = { 0 }, stored = { 0 }, values = { 0 };
+
+    for (size_t i = 0; i < self->request->column_count; i++) {
+        const char *comma = names.length ? ", " : "";
+
+        if (!is_updated(self, i))
+            continue;
+        buffer_printf(&names, "%s%s", comma, name_at(self, i));
+        buffer_printf(&stored, "%st.%s", comma, name_at(self, i));
+        buffer_printf(&values, "%s%s", comma, merged_value(self, i));
+    }
+    self->updated = buffer_finish(&names, self->arena).bytes;
+    self->old_values = buffer_finish(&stored, self->arena).bytes;
+    self->new_values = buffer_finish(&values, self->arena).bytes;
+}
+
+/* All of an INSERT up to its FROM. */
+static void add_insert(struct wording *self)
+{
+    struct buffer *sql = &self->sql;
+
+    buffer_printf(sql, "INSERT INTO %s (", self->table);
+    for (size_t i = 0; i < self->request->column_count; i++)
+        buffer_printf(sql, "%s%s", i ? ", " : "", name_at(self, i));
+    buffer_add_string(sql, ") OVERRIDING SYSTEM VALUE SELECT ");
+    for (size_t i = 0; i < self->request->column_count; i++)
+        buffer_printf(sql, "%sc%zu", i ? ", " : "", i);
+}
+
 /* The insert reads the count of the delete, so that it comes after that. */
 static void add_changes(struct wording *self)
 {
     const struct write_request *request = self->request;
-    struct buffer *sql = &self->sql, names = { 0 }, values = { 0 }, updates = { 0 };
+    struct buffer *sql = &self->sql;
+    bool is_counted = self->merge->traits->is_special;
 
-    for (size_t i = 0; i < request->column_count; i++) {
-        buffer_printf(&names, "%s%s", i ? ", " : "", name_at(self, i));
-        buffer_printf(&values, "%sc%zu", i ? ", " : "", i);
-        if (request->columns[i].merge != MERGE_KEEP && request->on_conflict == CONFLICT_MERGE)
-            buffer_printf(&updates, "%s%s = %s", updates.length ? ", " : "", name_at(self, i),
-                          merged_value(self, i));
-    }
     if (request->deletes)
         buffer_printf(sql,
-                      "gone AS (DELETE FROM %s t USING reduced r WHERE r.found AND r.is_wiped AND "
-                      "%s RETURNING 1), ",
+                      "gone AS (DELETE FROM %s t USING reduced r WHERE " DELETES " AND %s "
+                      "RETURNING r.place), ",
                       self->table, self->match);
-    if (updates.length)
+    if (*self->updated)
         buffer_printf(sql,
-                      "changed AS (UPDATE %s t SET %s FROM reduced r WHERE r.found AND NOT "
-                      "r.is_wiped AND %s), ",
-                      self->table, buffer_string(&updates), self->match);
+                      "changed AS (UPDATE %s t SET (%s) = ROW(%s) FROM reduced r WHERE " UPDATES
+                      " AND %s%s), ",
+                      self->table, self->updated, self->new_values, self->match,
+                      is_counted ? " RETURNING r.place" : "");
+    buffer_add_string(sql, "added AS (");
+    add_insert(self);
+    buffer_printf(sql, " FROM reduced r WHERE " INSERTS "%s ORDER BY place%s), ",
+                  request->deletes ? " AND (SELECT count(*) FROM gone) >= 0" : "",
+                  is_counted ? " RETURNING 1" : "");
+}
+
+/*
+ * The changes that were due, and those that happened. Only a special table can tell them apart. A
+ * trigger may skip an update that would change nothing, and that loses nothing.
+ */
+static void add_effect(struct wording *self)
+{
+    const struct table_traits *traits = self->merge->traits;
+    struct buffer *sql = &self->sql;
+
+    if (!traits->is_special) {
+        buffer_add_string(sql, "0, 0");
+        return;
+    }
     buffer_printf(sql,
-                  "added AS (INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM reduced "
-                  "WHERE deletes = 0 AND"
-                  " (is_wiped OR NOT found)%s ORDER BY place), ",
-                  self->table, buffer_string(&names), buffer_string(&values),
-                  request->deletes ? " AND (SELECT count(*) FROM gone) >= 0" : "");
-    buffer_free(&names);
-    buffer_free(&values);
-    buffer_free(&updates);
+                  "(SELECT count(*) FILTER (WHERE " DELETES ") + count(*) FILTER (WHERE " INSERTS
+                  ")%s FROM reduced r), 0",
+                  *self->updated ? " + count(*) FILTER (WHERE " UPDATES ")" : "");
+    if (self->request->deletes)
+        buffer_add_string(sql, " + (SELECT count(DISTINCT place) FROM gone)");
+    if (*self->updated) {
+        buffer_add_string(sql, " + (SELECT count(DISTINCT place) FROM (TABLE changed");
+        if (traits->has_triggers && !traits->has_row_security)
+            buffer_printf(sql,
+                          " UNION ALL SELECT r.place FROM reduced r JOIN %s t ON %s WHERE " UPDATES
+                          " AND ROW(%s)::text = ROW(%s)::text",
+                          self->table, self->match, self->old_values, self->new_values);
+        buffer_add_string(sql, ") places)");
+    }
+    buffer_add_string(sql, " + (SELECT count(*) FROM added)");
 }
 
 /* A stored row with a value of its own stands in for the tombstone. */
@@ -198,7 +284,7 @@ static void add_tombstones(struct wording *self)
                       schema, self->tombstone);
 }
 
-const char *merge_statement(const struct merge *merge, struct arena *arena)
+static struct wording start_wording(const struct merge *merge, struct arena *arena)
 {
     const struct write_request *request = merge->request;
     struct wording self = { merge, request, arena,
@@ -210,6 +296,14 @@ const char *merge_statement(const struct merge *merge, struct arena *arena)
         self.own_sequence = arena_printf(arena, "c%zu", request->sequence);
     }
     describe_keys(&self);
+    describe_updates(&self);
+    return self;
+}
+
+const char *merge_statement(const struct merge *merge, struct arena *arena)
+{
+    struct wording self = start_wording(merge, arena);
+
     add_seen(&self);
     add_judged(&self);
     add_reduced(&self);
@@ -217,12 +311,57 @@ const char *merge_statement(const struct merge *merge, struct arena *arena)
     if (self.sequence)
         add_tombstones(&self);
     buffer_printf(&self.sql,
-                  "refused AS (INSERT INTO %s_refused SELECT place, verdict = 'conflict', input, "
-                  "line, raw FROM judged"
-                  " WHERE verdict IN ('conflict', 'new')) SELECT count(*) FILTER (WHERE deletes = "
-                  "0 AND CASE verdict WHEN 'apply'"
-                  " THEN existed WHEN 'late' THEN found END), count(*) FILTER (WHERE verdict = "
-                  "'ignore') FROM judged",
+                  "refused AS (INSERT INTO %s_refused SELECT place, verdict, input, line, raw FROM "
+                  "judged WHERE verdict IN ('conflict', 'new', 'unseen'))",
                   merge->stage);
+    buffer_add_string(&self.sql,
+                      " SELECT count(*) FILTER (WHERE deletes = 0 AND existed AND verdict IN "
+                      "('apply', 'late')), count(*) FILTER (WHERE verdict = 'ignore'), ");
+    add_effect(&self);
+    buffer_add_string(&self.sql, " FROM judged");
+    return buffer_finish(&self.sql, arena).bytes;
+}
+
+const char *insert_statement(const struct merge *merge, struct arena *arena)
+{
+    struct wording self = start_wording(merge, arena);
+
+    add_insert(&self);
+    buffer_printf(&self.sql, " FROM %s WHERE place >= $1 AND place < $2 ORDER BY place",
+                  merge->stage);
+    return buffer_finish(&self.sql, arena).bytes;
+}
+
+static const char *resulting_value(const struct wording *self, const struct pg_column *column)
+{
+    const char *name = quoted_name(self->arena, column->name);
+
+    for (size_t i = 0; i < self->request->column_count; i++) {
+        if (self->merge->columns[i] != column)
+            continue;
+        if (is_updated(self, i))
+            return merged_value(self, i);
+        return arena_printf(self->arena, "CASE WHEN t.ctid IS NULL THEN r.c%zu ELSE t.%s END", i,
+                            name);
+    }
+    return arena_printf(self->arena, "t.%s", name);
+}
+
+const char *merged_rows_query(const struct merge *merge, struct arena *arena)
+{
+    struct wording self = start_wording(merge, arena);
+
+    buffer_printf(
+        &self.sql,
+        "SELECT r.place AS lade_place, (SELECT ROW(%s)::text FROM (SELECT r.*) own) AS lade_key",
+        self.keys);
+    for (size_t i = 0; i < merge->all_columns->count; i++) {
+        const struct pg_column *column = &merge->all_columns->items[i];
+
+        buffer_printf(&self.sql, ", %s AS %s", resulting_value(&self, column),
+                      quoted_name(arena, column->name));
+    }
+    buffer_printf(&self.sql, " FROM %s r LEFT JOIN %s t ON %s WHERE r.deletes = 0", merge->stage,
+                  self.table, self.match);
     return buffer_finish(&self.sql, arena).bytes;
 }

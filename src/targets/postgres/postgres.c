@@ -1,6 +1,7 @@
 #include "targets/postgres/postgres.h"
 
 #include "targets/postgres/copier.h"
+#include "targets/postgres/deferred.h"
 #include "targets/postgres/types.h"
 
 bool schema_run_verbatim(struct schema *schema, const char *sql, struct parameters parameters,
@@ -153,6 +154,7 @@ bool postgres_open(const char *address, bool create, struct target **out, struct
         .write = postgres_write,
         .commit = commit,
         .close = end_transaction,
+        .deferred = &postgres_deferred_methods,
     };
     struct schema *self = memory_new(sizeof *self);
     const char *mark = strrchr(address, '#');

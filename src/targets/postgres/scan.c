@@ -1,4 +1,6 @@
 /* Reads rows through a cursor, as text: for a query, or to choose those to delete. */
+#include "targets/postgres/scan.h"
+
 #include <stdio.h>
 
 #include "targets/postgres/types.h"
@@ -215,49 +217,23 @@ bool postgres_scan(struct target *target, const struct scan_request *request,
     return true;
 }
 
-static bool delete_picked(struct cursor *self, const struct delete_request *request,
-                          struct batch *batch, const char *sql, uint64_t *deleted,
-                          struct lade_error *err)
+bool scan_in_transaction(struct schema *schema, const struct scan_request *request,
+                         const char *extras, struct source **out, struct lade_error *err)
 {
-    bool *doomed = ARENA_ARRAY(&batch->arena, bool, batch->rows);
-    struct buffer parts = { 0 }, places = { 0 };
-    uint64_t before = *deleted;
-    bool ok = request->pick(request->context, batch, doomed, err);
-
-    for (int row = 0; ok && row < (int)batch->rows; row++) {
-        if (doomed[row]) {
-            array_add(&parts, cell_string(self->fetched, row, (int)batch->column_count));
-            array_add(&places, cell_string(self->fetched, row, (int)batch->column_count + 1));
-            ++*deleted;
-        }
-    }
-    const char *arrays[] = { array_finish(&parts, &batch->arena),
-                             array_finish(&places, &batch->arena) };
-
-    return ok &&
-           (*deleted == before || link_run(self->link, sql, (struct parameters){ arrays, 2 }, err));
-}
-
-/* A row is known by its partition and its place there, which hold while nobody else can write. */
-bool postgres_delete_rows(struct txn *txn, const struct delete_request *request, uint64_t *deleted,
-                          struct lade_error *err)
-{
-    struct schema *schema = schema_of(txn);
-    struct cursor *self = cursor_new(&request->scan);
-    const char *sql = arena_printf(&self->arena,
-                                   "DELETE FROM %s WHERE ctid = ANY ($2::tid[]) AND (tableoid, "
-                                   "ctid) IN (SELECT * FROM unnest($1::oid[], $2))",
-                                   schema_qualify(schema, request->scan.table->name, &self->arena));
-    struct batch *batch;
-    bool ok = postgres_hold_table(txn, request->scan.table, true, err) &&
-              prepare(self, schema, "tableoid, ctid", err);
+    struct cursor *self = cursor_new(request);
 
     self->link = &schema->link;
-    while (ok && (ok = next_batch(&self->base, &batch, err)) && batch) {
-        ok = delete_picked(self, request, batch, sql, deleted, err);
-        batch_free(batch);
+    if (!prepare(self, schema, extras, err)) {
+        close_cursor(&self->base);
+        return false;
     }
-    ok = ok && link_run(self->link, "CLOSE lade_cursor", NONE, err);
-    close_cursor(&self->base);
-    return ok;
+    *out = &self->base;
+    return true;
+}
+
+const char *scan_extra(const struct source *source, size_t row, size_t extra)
+{
+    const struct cursor *self = (const struct cursor *)source;
+
+    return cell_string(self->fetched, (int)row, (int)(source->columns.count + extra));
 }

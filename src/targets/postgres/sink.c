@@ -1,10 +1,13 @@
-/* Writes rows: straight into their table, or where keys must be merged, into a stage. */
+/* Writes rows: straight into their table, or where COPY cannot do that, into a stage. */
 #include "targets/postgres/copier.h"
 #include "targets/postgres/merge.h"
+#include "targets/postgres/refusal.h"
 
 struct writer {
     struct sink base;
     struct arena arena;
+    struct table_traits traits;
+    struct pg_columns all_columns;
     struct row_form form;
     struct copier copier;
     struct merge merge; /* its stage is NULL if rows go straight in */
@@ -43,7 +46,7 @@ static void stage_rows(struct writer *self, const struct batch *batch)
         buffer_add(out, (struct text){ rows->bytes + start, rows->ends[row] - start });
         for (size_t i = 0; i < COUNT(extras); i++)
             encode_number(&self->form, extras[i], out);
-        encode_last_bytes(&self->form, merge_may_reject(request) ? origin.raw : TEXT(""), out);
+        encode_last_bytes(&self->form, self->merge.may_reject ? origin.raw : TEXT(""), out);
         copier_note_row(&self->copier, out->length, batch->input, origin);
     }
 }
@@ -82,16 +85,43 @@ static void close_writer(struct sink *sink)
     free(self);
 }
 
-/* A key that is there already shows as an error of the COPY, which is all that rejecting needs. */
-static bool needs_stage(const struct write_request *request)
+/*
+ * A key that is there already shows as an error of the insert, which is all that rejecting needs.
+ * Where rows must go in together, though, the merge finds such keys much sooner.
+ */
+static bool needs_merge(const struct write_request *request, const struct table_traits *traits)
 {
     size_t keys = 0;
 
     for (size_t i = 0; i < request->column_count; i++)
         keys += request->table->columns.items[request->columns[i].index].is_key;
-    return request->table->model != MODEL_DUPLICATE && keys == request->table->keys.count &&
-           (request->on_conflict != CONFLICT_REJECT || request->sequence != NOT_FOUND ||
-            request->deletes || request->new_key_reason);
+    if (request->table->model == MODEL_DUPLICATE || keys < request->table->keys.count)
+        return false;
+    return request->on_conflict != CONFLICT_REJECT || request->sequence != NOT_FOUND ||
+           request->deletes || request->new_key_reason ||
+           (traits->refers_to_itself && traits->is_readable && !traits->rule);
+}
+
+/* COPY refuses row security and most views, passes over rules, and may take several statements. */
+static bool takes_copy(const struct table_traits *traits)
+{
+    return !traits->has_row_security && !traits->is_view && !traits->insert_rule &&
+           !traits->refers_to_itself;
+}
+
+/* Whether the table can refuse a row that lade has checked against its own definition. */
+static bool may_reject(const struct writer *self)
+{
+    const struct write_request *request = self->copier.request;
+    const struct table_def *table = request->table;
+
+    for (size_t i = 0; i < request->column_count; i++)
+        if (self->form.columns[i]->not_null &&
+            !table->columns.items[request->columns[i].index].not_null)
+            return true;
+    return table->foreign || self->traits.is_special || self->traits.has_constraints ||
+           self->all_columns.count != table->columns.count ||
+           request->on_conflict == CONFLICT_REJECT || request->new_key_reason;
 }
 
 static bool choose_form(struct writer *self, struct lade_error *err)
@@ -99,13 +129,13 @@ static bool choose_form(struct writer *self, struct lade_error *err)
     const struct write_request *request = self->copier.request;
     const struct pg_column **columns =
         ARENA_ARRAY(&self->arena, const struct pg_column *, request->column_count);
-    struct pg_columns all;
+    struct pg_columns *all = &self->all_columns;
 
     self->form = (struct row_form){ columns, request->column_count, .is_binary = true };
-    if (!list_columns(self->copier.schema, request->table->name, &self->arena, &all, err))
+    if (!list_columns(self->copier.schema, request->table->name, &self->arena, all, err))
         return false;
     for (size_t i = 0; i < request->column_count; i++) {
-        if (!find_column(&all, request->table, request->columns[i].index, &columns[i], err))
+        if (!find_column(all, request->table, request->columns[i].index, &columns[i], err))
             return false;
         self->form.is_binary &= can_encode_in_binary(
             columns[i], request->table->columns.items[request->columns[i].index].type);
@@ -113,7 +143,8 @@ static bool choose_form(struct writer *self, struct lade_error *err)
     return true;
 }
 
-static bool aim_at_stage(struct writer *self, struct buffer *copy, struct lade_error *err)
+static bool aim_at_stage(struct writer *self, bool merges, struct buffer *copy,
+                         struct lade_error *err)
 {
     struct schema *schema = self->copier.schema;
     const char *stage = arena_printf(&self->arena, "pg_temp.lade_stage_%u", ++schema->stages);
@@ -121,8 +152,15 @@ static bool aim_at_stage(struct writer *self, struct buffer *copy, struct lade_e
 
     self->has_nulls = ARENA_ARRAY(&self->arena, bool, self->form.count);
     self->form.extra_count = STAGE_EXTRA_COUNT;
-    self->merge = (struct merge){ schema, self->copier.request, self->form.columns, stage,
-                                  .has_nulls = self->has_nulls };
+    self->merge = (struct merge){ .schema = schema,
+                                  .request = self->copier.request,
+                                  .traits = &self->traits,
+                                  .all_columns = &self->all_columns,
+                                  .columns = self->form.columns,
+                                  .stage = stage,
+                                  .has_nulls = self->has_nulls,
+                                  .only_inserts = !merges,
+                                  .may_reject = may_reject(self) };
     buffer_add_string(copy, stage);
     buffer_printf(&create, "CREATE TEMPORARY TABLE %s (", stage);
     for (size_t i = 0; i < self->form.count; i++)
@@ -131,20 +169,17 @@ static bool aim_at_stage(struct writer *self, struct buffer *copy, struct lade_e
         &create,
         STAGE_EXTRAS
         ") ON COMMIT DROP; CREATE TEMPORARY TABLE %s_refused"
-        " (place bigint, is_conflict boolean, input bigint, line bigint, raw bytea) ON COMMIT DROP",
+        " (place bigint, verdict text, input bigint, line bigint, raw bytea) ON COMMIT DROP",
         stage);
     return schema_run_verbatim(schema, buffer_finish(&create, &self->arena).bytes, NONE, NULL,
                                err) ||
            (err->code == ERROR_IO &&
-            error_hint(err, "To merge keys, the role needs the right TEMPORARY on the database."));
+            error_hint(err, "These rows go through a temporary table, so the role needs the right "
+                            "TEMPORARY on the database."));
 }
 
 static bool aim_at_table(struct writer *self, struct buffer *copy, struct lade_error *err)
 {
-    static const char keys[] = "SELECT string_agg(conname, ' ') FROM pg_constraint WHERE (contype "
-                               "= 'p' OR pg_get_constraintdef(oid) LIKE $2)"
-                               " AND conrelid IN (SELECT relid FROM "
-                               "pg_partition_tree($1::regclass) UNION SELECT $1::regclass)";
     const struct table_def *table = self->copier.request->table;
     const char *name = schema_qualify(self->copier.schema, table->name, &self->arena);
 
@@ -153,10 +188,27 @@ static bool aim_at_table(struct writer *self, struct buffer *copy, struct lade_e
         buffer_printf(copy, "%s%s", i ? ", " : " (",
                       quoted_name(&self->arena, self->form.columns[i]->name));
     buffer_add_char(copy, ')');
-    return table->model == MODEL_DUPLICATE ||
-           link_string(&self->copier.schema->link, keys,
-                       PASS(name, table->foreign ? "" : "UNIQUE NULLS%"), &self->arena,
-                       &self->copier.key_constraint, err);
+    return list_key_constraints(self->copier.schema, table, &self->arena,
+                                &self->copier.key_constraints, err);
+}
+
+static bool aim(struct writer *self, struct buffer *copy, struct lade_error *err)
+{
+    const struct write_request *request = self->copier.request;
+
+    if (!traits_find(self->copier.schema, request->table, &self->arena, &self->traits, err))
+        return false;
+    bool merges = needs_merge(request, &self->traits);
+
+    if (merges && self->traits.rule) {
+        error_set(err, ERROR_UNSUPPORTED,
+                  "keys cannot be merged into \"%s\", which has the rule \"%s\"",
+                  request->table->name, self->traits.rule);
+        return error_hint(err, "With \"on_conflict\"=\"reject\", rows for new keys can be added.");
+    }
+    if (merges || !takes_copy(&self->traits))
+        return aim_at_stage(self, merges, copy, err);
+    return aim_at_table(self, copy, err);
 }
 
 bool postgres_write(struct txn *txn, const struct write_request *request, struct sink **out,
@@ -169,12 +221,7 @@ bool postgres_write(struct txn *txn, const struct write_request *request, struct
     self->base.methods = &methods;
     self->copier = (struct copier){ schema_of(txn), request, .form = &self->form };
     buffer_add_string(&copy, "COPY ");
-    /* Only now can a constraint be blamed on its row; at the commit it is too late. */
-    bool ok =
-        choose_form(self, err) &&
-        (!request->table->foreign ||
-         schema_query(schema_of(txn), "SET CONSTRAINTS ALL IMMEDIATE", NONE, NULL, err)) &&
-        (needs_stage(request) ? aim_at_stage(self, &copy, err) : aim_at_table(self, &copy, err));
+    bool ok = choose_form(self, err) && aim(self, &copy, err);
 
     buffer_printf(&copy, " FROM STDIN (FORMAT %s)", self->form.is_binary ? "binary" : "text");
     self->copier.sql = buffer_finish(&copy, &self->arena).bytes;

@@ -14,13 +14,27 @@ static bool run_on_table(struct schema *schema, const char *before, const char *
     return ok;
 }
 
-/* Neither lock keeps readers out. */
+/* Neither lock keeps readers out. LOCK TABLE takes no foreign table, whose own server locks. */
 bool postgres_hold_table(struct txn *txn, const struct table_def *table, bool alone,
                          struct lade_error *err)
 {
-    return run_on_table(schema_of(txn), "LOCK TABLE", table->name,
+    static const char is_remote_sql[] =
+        "SELECT FROM pg_foreign_table WHERE ftrelid = to_regclass($1)";
+    struct schema *schema = schema_of(txn);
+    struct arena arena = { 0 };
+    PGresult *remote = NULL;
+    bool ok = !table->foreign ||
+              schema_query(schema, is_remote_sql, PASS(schema_qualify(schema, table->name, &arena)),
+                           &remote, err);
+    bool is_remote = PQntuples(remote);
+
+    PQclear(remote);
+    arena_free(&arena);
+    if (!ok || is_remote)
+        return ok;
+    return run_on_table(schema, "LOCK TABLE", table->name,
                         alone ? "IN SHARE ROW EXCLUSIVE MODE" : "IN ROW EXCLUSIVE MODE", err) ||
-           hint_grants(schema_of(txn), table->name, err);
+           hint_grants(schema, table->name, err);
 }
 
 static bool forget_table(struct txn *txn, const char *name, struct lade_error *err)
@@ -42,13 +56,18 @@ bool postgres_redefine_table(struct txn *txn, const struct table_def *table, con
         PASS(table->name, definition), NULL, err);
 }
 
-static void add_key(struct buffer *sql, const struct table_def *table, struct arena *arena)
+static bool has_nullable_key(const struct table_def *table)
 {
     bool has_nulls = false;
 
     for (size_t i = 0; i < table->keys.count; i++)
         has_nulls |= !table->columns.items[table_find_column(table, table->keys.items[i])].not_null;
-    buffer_add_string(sql, has_nulls ? "UNIQUE NULLS NOT DISTINCT" : "PRIMARY KEY");
+    return table->model != MODEL_DUPLICATE && has_nulls;
+}
+
+static void add_key(struct buffer *sql, const struct table_def *table, struct arena *arena)
+{
+    buffer_add_string(sql, has_nullable_key(table) ? "UNIQUE NULLS NOT DISTINCT" : "PRIMARY KEY");
     for (size_t i = 0; i < table->keys.count; i++)
         buffer_printf(
             sql, "%s%s", i ? ", " : " (",
@@ -101,6 +120,11 @@ bool postgres_create_table(struct txn *txn, const struct table_def *table, const
     }
     add_constraints(&columns, table, ",", &arena);
     buffer_add_char(&columns, ')');
+    /* Such a key cannot be the replica identity, without which a published table takes no UPDATE.
+     */
+    if (has_nullable_key(table))
+        buffer_printf(&columns, "; ALTER TABLE %s REPLICA IDENTITY FULL",
+                      schema_qualify(schema_of(txn), table->name, &arena));
     /* Another program may have dropped a table of this name, and left its records behind. */
     bool ok =
         check_names(table, err) &&

@@ -15,51 +15,11 @@ struct visit {
     struct text tombstone_key;
     bool has_tombstone;
     bool rejected;
+    struct {
+        struct held_addend *items;
+        size_t count;
+    } held;
 };
-
-static bool has_broken_foreign_keys(const struct writer *writer)
-{
-    int broken, peak;
-
-    sqlite3_db_status(writer->connection->db, SQLITE_DBSTATUS_DEFERRED_FKS, &broken, &peak, false);
-    return broken;
-}
-
-/* Some failures end the whole transaction, as does a trigger's RAISE(ROLLBACK). */
-static bool is_fault_of_row(const struct writer *writer, int code)
-{
-    return (code == SQLITE_CONSTRAINT || code == SQLITE_MISMATCH || code == SQLITE_TOOBIG) &&
-           !sqlite3_get_autocommit(writer->connection->db);
-}
-
-bool writer_change(struct writer *writer, sqlite3_stmt *statement, struct arena *arena,
-                   size_t *changed, const char **broken, struct lade_error *err)
-{
-    struct connection *connection = writer->connection;
-    /* Only now can a deferred foreign key be blamed on its row; at the commit it is too late. */
-    bool watches_keys = writer->guarded && !has_broken_foreign_keys(writer);
-
-    *broken = NULL;
-    if (writer->guarded && !sql_apply(connection, writer->savepoint, err))
-        return false;
-
-    int code = sqlite3_step(statement);
-    bool ok =
-        code == SQLITE_DONE || is_fault_of_row(writer, code) || connection_fail(connection, err);
-
-    if (code != SQLITE_DONE)
-        *broken = arena_string(arena, sqlite3_errmsg(connection->db));
-    else if (watches_keys && has_broken_foreign_keys(writer))
-        *broken = "FOREIGN KEY constraint failed";
-    sqlite3_reset(statement);
-    *changed = (size_t)sqlite3_changes(connection->db);
-    if (!ok || !writer->guarded)
-        return ok;
-    if (*broken)
-        *changed = 0;
-    return (!*broken || sql_apply(connection, writer->rollback, err)) &&
-           sql_apply(connection, writer->release, err);
-}
 
 static struct value incoming(const struct visit *visit, size_t place)
 {
@@ -74,27 +34,12 @@ static struct text print_value(struct arena *arena, const struct type *type, str
     return buffer_finish(&printed, arena);
 }
 
-static struct origin origin_of(const struct row *row)
-{
-    return row->batch->origins ? row->batch->origins[row->index] : (struct origin){ 0 };
-}
-
-static const size_t *sorted_inputs(const struct row *row)
-{
-    return ((const struct encoded *)row->batch->encoded)->inputs;
-}
-
-static size_t input_of(const struct row *row)
-{
-    return sorted_inputs(row) ? sorted_inputs(row)[row->index] : row->batch->input;
-}
-
 /* `place` is the column to blame, or NOT_FOUND. Without anyone to take the row, the write fails. */
 static bool reject(struct visit *visit, size_t place, const char *reason, const char *hint,
                    struct lade_error *err)
 {
     const struct write_request *request = visit->writer->request;
-    struct reject reject = { .origin = origin_of(visit->row), .reason = reason, .hint = hint };
+    struct reject reject = { .origin = row_origin(visit->row), .reason = reason, .hint = hint };
 
     if (!request->reject)
         return error_set(err, ERROR_DATA, "%s", reason);
@@ -104,7 +49,7 @@ static bool reject(struct visit *visit, size_t place, const char *reason, const 
         reject.column = column->name;
         reject.value = print_value(visit->arena, column->type, incoming(visit, place));
     }
-    request->reject(request->context, input_of(visit->row), &reject);
+    request->reject(request->context, row_input(visit->row), &reject);
     visit->rejected = true;
     return true;
 }
@@ -112,12 +57,9 @@ static bool reject(struct visit *visit, size_t place, const char *reason, const 
 static bool change_or_reject(struct visit *visit, sqlite3_stmt *statement, struct lade_error *err)
 {
     const char *broken;
-    size_t changed;
 
-    if (!writer_change(visit->writer, statement, visit->arena, &changed, &broken, err))
+    if (!writer_change_one(visit->writer, statement, visit->arena, &broken, err))
         return false;
-    if (!broken && !changed)
-        broken = "a trigger or conflict clause ignored it";
     return !broken ||
            reject(visit, NOT_FOUND,
                   arena_printf(visit->arena, "the table refused the row: %s", broken), NULL, err);
@@ -180,16 +122,6 @@ static bool comes_too_late(const struct visit *visit)
     return value_compare(writer->sequence->type, &own, &visit->sequence) < 0;
 }
 
-static bool refuse_sum(const struct visit *visit, const struct column_def *column,
-                       struct value stored, struct value added, struct lade_error *err)
-{
-    error_set(err, ERROR_DATA, "the sum of %s and %s is out of range for %s column \"%s\"",
-              print_value(visit->arena, column->type, stored).bytes,
-              print_value(visit->arena, column->type, added).bytes,
-              type_name(visit->arena, column->type), column->name);
-    return error_hint(err, "Give the column a wider type.");
-}
-
 static bool bind_merged(struct visit *visit, struct lade_error *err)
 {
     const struct writer *writer = visit->writer;
@@ -203,8 +135,14 @@ static bool bind_merged(struct visit *visit, struct lade_error *err)
                          &stored, err))
             return false;
         if (!value_merge(writer->request->columns[place].merge, column->type, &stored, &own,
-                         &merged))
-            return refuse_sum(visit, column, stored, own, err);
+                         &merged)) {
+            struct held_addend held = { place, stored, own };
+
+            if (type_is_real(column->type))
+                return sum_refuse(column, &held, err);
+            *LIST_PUSH(visit->arena, &visit->held) = held;
+            merged = stored;
+        }
 
         struct cell cell =
             cell_of_value(visit->arena, writer->storages[place], column->type, &merged);
@@ -225,7 +163,12 @@ static bool update_row(struct visit *visit, struct lade_error *err)
     if (!bind_merged(visit, err))
         return false;
     sqlite3_reset(writer->lookup);
-    return change_or_reject(visit, writer->update, err);
+    if (!change_or_reject(visit, writer->update, err))
+        return false;
+    for (size_t i = 0; !visit->rejected && i < visit->held.count; i++)
+        if (!sum_hold_back(writer, visit->row, &visit->held.items[i], err))
+            return false;
+    return true;
 }
 
 /* Once the stored row has the greater sequence value, it stands in for the tombstone. */
@@ -306,10 +249,11 @@ bool writer_apply_row(struct writer *writer, const struct row *row, struct lade_
 
     sqlite3_reset(writer->lookup);
     writer->expects_new = !visit.found;
-    if (!ok && sorted_inputs(row) && writer->request->locate)
-        writer->request->locate(writer->request->context, input_of(row), origin_of(row).line, err);
-    else if (!ok && origin_of(row).line)
-        error_add_place(err, "line %" PRIu64, origin_of(row).line);
+    if (!ok && writer->sorter && writer->request->locate)
+        writer->request->locate(writer->request->context, row_input(row), row_origin(row).line,
+                                err);
+    else if (!ok && row_origin(row).line)
+        error_add_place(err, "line %" PRIu64, row_origin(row).line);
     arena_free(&arena);
     return ok;
 }

@@ -1,6 +1,7 @@
 #include "targets/sqlite/scan.h"
 
 #include "targets/sqlite/cell.h"
+#include "targets/sqlite/deferred.h"
 #include "targets/sqlite/schema.h"
 
 /* A batch ends with the row that takes its text past this. */
@@ -20,6 +21,8 @@ struct scan {
     struct names identity;
     sqlite3_value **identities;
     size_t identity_count;
+    sqlite3_stmt *delete, *find; /* of one row, by its identity */
+    uint64_t picked, stayed;
 };
 
 bool read_stored(sqlite3_stmt *statement, size_t place, const struct table_def *table,
@@ -156,6 +159,8 @@ static void close_scan(struct source *source)
     struct scan *scan = (struct scan *)source;
 
     sqlite3_finalize(scan->select);
+    sqlite3_finalize(scan->delete);
+    sqlite3_finalize(scan->find);
     connection_close(&scan->own);
     arena_free(&scan->arena);
     free(scan);
@@ -211,51 +216,68 @@ static bool find_identity(struct scan *scan, struct lade_error *err)
                      table->name);
 }
 
-static const char *delete_sql(struct scan *scan)
+static bool prepare_by_identity(struct scan *scan, const char *verb, sqlite3_stmt **out,
+                                struct lade_error *err)
 {
     struct buffer sql = { 0 };
 
-    buffer_printf(&sql, "DELETE FROM %s WHERE ",
+    buffer_printf(&sql, "%s FROM %s WHERE ", verb,
                   sql_name(&scan->arena, scan->request->table->name));
     for (size_t i = 0; i < scan->identity.count; i++)
         buffer_printf(&sql, "%s%s = ?", i ? " AND " : "",
                       sql_name(&scan->arena, scan->identity.items[i]));
-    return buffer_finish(&sql, &scan->arena).bytes;
+    return sql_prepare(scan->connection, buffer_finish(&sql, &scan->arena).bytes, NULL, out, err);
+}
+
+static void bind_identity(const struct scan *scan, size_t row, sqlite3_stmt *statement)
+{
+    size_t width = scan->identity.count;
+
+    for (size_t i = 0; i < width; i++)
+        sqlite3_bind_value(statement, (int)i + 1, scan->identities[row * width + i]);
+}
+
+/* If nothing changed, the row has gone with an earlier one, or a trigger has kept it. */
+static bool delete_row(struct scan *scan, size_t row, struct lade_error *err)
+{
+    bool found;
+
+    scan->picked++;
+    bind_identity(scan, row, scan->delete);
+    if (!sql_apply(scan->connection, scan->delete, err))
+        return false;
+    if (sqlite3_changes(scan->connection->db))
+        return true;
+    bind_identity(scan, row, scan->find);
+    bool ok = sql_step(scan->connection, scan->find, &found, err);
+
+    sqlite3_reset(scan->find);
+    scan->stayed += found;
+    return ok;
 }
 
 /* SQLite allows deleting the rows that a running SELECT has passed. */
 static bool delete_picked(struct scan *scan, const struct delete_request *request,
-                          struct batch *batch, sqlite3_stmt *delete, uint64_t *deleted,
-                          struct lade_error *err)
+                          struct batch *batch, struct lade_error *err)
 {
-    size_t width = scan->identity.count;
     bool *doomed = ARENA_ARRAY(&batch->arena, bool, batch->rows);
 
     if (!cancel_check(scan->connection->cancel, err) ||
         !request->pick(request->context, batch, doomed, err))
         return false;
-    for (size_t row = 0; row < batch->rows; row++) {
-        if (!doomed[row])
-            continue;
-        for (size_t i = 0; i < width; i++)
-            sqlite3_bind_value(delete, (int)i + 1, scan->identities[row * width + i]);
-        if (!sql_apply(scan->connection, delete, err))
+    for (size_t row = 0; row < batch->rows; row++)
+        if (doomed[row] && !delete_row(scan, row, err))
             return false;
-        *deleted += (uint64_t)sqlite3_changes(scan->connection->db);
-    }
     return true;
 }
 
-bool sqlite_delete_rows(struct txn *txn, const struct delete_request *request, uint64_t *deleted,
-                        struct lade_error *err)
+static bool delete_all_picked(struct scan *scan, const struct delete_request *request,
+                              struct lade_error *err)
 {
-    struct scan *scan = scan_new(&request->scan);
-    sqlite3_stmt *delete = NULL;
-
-    scan->connection = connection_of(txn);
-
-    bool ok = find_identity(scan, err) && start_scan(scan, err) &&
-              sql_prepare(scan->connection, delete_sql(scan), NULL, &delete, err);
+    if (!find_identity(scan, err) || !start_scan(scan, err))
+        return false;
+    bool ok = prepare_by_identity(scan, "DELETE", &scan->delete, err) &&
+              prepare_by_identity(scan, "SELECT 1", &scan->find, err);
 
     scan->identities =
         ARENA_ARRAY(&scan->arena, sqlite3_value *,
@@ -264,12 +286,30 @@ bool sqlite_delete_rows(struct txn *txn, const struct delete_request *request, u
         struct batch *batch;
 
         ok = next_batch(&scan->base, &batch, err) &&
-             (!batch || delete_picked(scan, request, batch, delete, deleted, err));
+             (!batch || delete_picked(scan, request, batch, err));
         batch_free(batch);
         while (scan->identity_count)
             sqlite3_value_free(scan->identities[--scan->identity_count]);
     }
-    sqlite3_finalize(delete);
-    close_scan(&scan->base);
+    if (ok && scan->stayed)
+        return error_rows_not_deleted(err, request->scan.table->name, scan->stayed, scan->picked);
     return ok;
+}
+
+bool sqlite_delete_rows(struct txn *txn, const struct delete_request *request, uint64_t *deleted,
+                        struct lade_error *err)
+{
+    struct connection *connection = connection_of(txn);
+    bool must_resume;
+
+    if (!foreign_keys_defer_for(connection, request->scan.table->name, &must_resume, err))
+        return false;
+    struct scan *scan = scan_new(&request->scan);
+
+    scan->connection = connection;
+    bool ok = delete_all_picked(scan, request, err);
+
+    *deleted += scan->picked;
+    close_scan(&scan->base);
+    return ok && (!must_resume || foreign_keys_resume(connection, err));
 }

@@ -24,22 +24,6 @@ static size_t count_plain_rows(const struct writer *writer, const struct batch *
     return delete ? (size_t)(delete - &batch->deletes[at]) : left;
 }
 
-/* Inserts until a row breaks a constraint. In a guarded table, that takes them all back. */
-static bool insert_rows(struct writer *writer, const struct cell *rows, size_t count,
-                        size_t *inserted, struct lade_error *err)
-{
-    struct arena arena = { 0 };
-    const char *broken;
-
-    writer->source.rows = rows;
-    writer->source.row_count = count;
-
-    bool ok = writer_change(writer, writer->insert, &arena, inserted, &broken, err);
-
-    arena_free(&arena);
-    return ok;
-}
-
 static bool apply_batch(struct writer *writer, const struct batch *batch, struct lade_error *err)
 {
     const struct encoded *encoded = batch->encoded;
@@ -56,7 +40,7 @@ static bool apply_batch(struct writer *writer, const struct batch *batch, struct
         size_t plain = writer->expects_new && !replaying ? count_plain_rows(writer, batch, at) : 0;
         size_t inserted = 0;
 
-        if (plain && !insert_rows(writer, row_at(batch, at).cells, plain, &inserted, err))
+        if (plain && !writer_insert_many(writer, row_at(batch, at).cells, plain, &inserted, err))
             return false;
         replaying |= writer->guarded && inserted < plain;
         at += inserted;
@@ -96,7 +80,7 @@ static bool finish(struct sink *sink, struct lade_error *err)
         has_more = batch->rows;
         batch_free(batch);
     }
-    return ok;
+    return ok && sums_finish(writer, err);
 }
 
 static void close_writer(struct sink *sink)
@@ -110,6 +94,7 @@ static void close_writer(struct sink *sink)
     for (size_t i = 0; i < COUNT(statements); i++)
         sqlite3_finalize(statements[i]);
     sorter_free(writer->sorter);
+    sorter_free(writer->held_addends);
     tombstones_close(&writer->tombstones);
     row_table_close(&writer->source, writer->connection);
     arena_free(&writer->arena);

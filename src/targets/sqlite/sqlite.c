@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "targets/sqlite/deferred.h"
 #include "targets/sqlite/ledger.h"
 #include "targets/sqlite/lock.h"
 #include "targets/sqlite/records.h"
@@ -100,8 +101,11 @@ static bool scan(struct target *target, const struct scan_request *request,
     return sqlite_scan(target, request, out, err);
 }
 
+/* SQLite's own error would name neither the foreign key nor the value. */
 static bool commit(struct txn *txn, struct lade_error *err)
 {
+    if (!sqlite_deferred_methods.check(txn, err))
+        return false;
     return sql_run(connection_of(txn), "COMMIT", NULL, err);
 }
 
@@ -169,6 +173,7 @@ static const struct txn_methods txn_methods = {
     .write = sqlite_write,
     .commit = commit,
     .close = end_transaction,
+    .deferred = &sqlite_deferred_methods,
 };
 
 /* An empty file gets its page size and journal mode before any other program can choose them. */

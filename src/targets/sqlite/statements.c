@@ -54,34 +54,74 @@ static void sort_columns(struct writer *writer)
                                                       : written_column(writer, request->sequence);
 }
 
-/*
- * OR FAIL keeps the rows before a broken constraint, so SQLite needs no journal to undo them. It
- * would also overrule the statements inside a trigger, so a table that has one goes without.
- */
-static bool choose_manner(struct writer *writer, const char **on_failure, struct lade_error *err)
-{
-    static const char triggers_sql[] =
-        "SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE";
-    static const char loops_sql[] =
-        "SELECT 1 FROM pragma_foreign_key_list(?1) WHERE \"table\" = ?1 COLLATE NOCASE";
-    static const char uniques_sql[] =
-        "SELECT 1 FROM pragma_index_list(?1) WHERE \"unique\" AND name NOT GLOB 'lade_key_*'";
-    const struct write_request *request = writer->request;
-    const char *table = request->table->name;
-    int64_t has_triggers = false, refers_to_itself = false, has_other_keys = false;
+/* What the real table has, whoever made it. */
+struct table_traits {
+    bool has_triggers;
+    bool has_other_keys;  /* a unique index that is not lade's */
+    bool has_constraints; /* anything else that lade does not make, and that may refuse a row */
+    bool mentions_replace, mentions_ignore; /* in a conflict clause */
+};
 
-    if (!sql_integer(writer->connection, triggers_sql, WITH(table), &has_triggers, err) ||
-        !sql_integer(writer->connection, loops_sql, WITH(table), &refers_to_itself, err) ||
-        !sql_integer(writer->connection, uniques_sql, WITH(table), &has_other_keys, err))
+/* No pragma lists CHECKs or conflict clauses. A word that only looks like one costs some speed. */
+static const char traits_sql[] =
+    "SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE type = 'trigger' "
+    "               AND tbl_name = ?1 COLLATE NOCASE), "
+    "  EXISTS (SELECT 1 FROM pragma_index_list(?1) WHERE \"unique\" AND name NOT GLOB "
+    "'lade_key_*'), "
+    "  upper(sql) GLOB '*[^A-Z0-9_`]CHECK[^A-Z0-9_`]*' "
+    "    OR (SELECT count(*) FROM pragma_table_xinfo(?1)) != ?2 + 0 "
+    "    OR EXISTS (SELECT 1 FROM pragma_index_list(?1) AS list, pragma_index_xinfo(list.name) "
+    "               WHERE (partial OR cid = -2) AND list.name NOT GLOB 'lade_key_*') "
+    "    OR EXISTS (SELECT 1 FROM sqlite_schema AS child, pragma_foreign_key_list(child.name) AS "
+    "link "
+    "               WHERE child.type = 'table' AND child.sql LIKE '%REFERENCES%' "
+    "               AND ?1 COLLATE NOCASE IN (child.name, link.\"table\")), "
+    "  sql LIKE '%CONFLICT%REPLACE%', sql LIKE '%CONFLICT%IGNORE%' "
+    "FROM sqlite_schema WHERE type IN ('table', 'view') AND name = ?1 COLLATE NOCASE";
+
+static bool find_traits(struct writer *writer, struct table_traits *out, struct lade_error *err)
+{
+    const struct table_def *table = writer->request->table;
+    const char *width = arena_digits(&writer->arena, (int64_t)table->columns.count);
+    sqlite3_stmt *row = NULL;
+    bool found = false;
+    bool ok = sql_prepare(writer->connection, traits_sql, WITH(table->name, width), &row, err) &&
+              sql_step(writer->connection, row, &found, err);
+
+    if (found)
+        *out = (struct table_traits){ .has_triggers = sqlite3_column_int(row, 0),
+                                      .has_other_keys = sqlite3_column_int(row, 1),
+                                      .has_constraints = sqlite3_column_int(row, 2),
+                                      .mentions_replace = sqlite3_column_int(row, 3),
+                                      .mentions_ignore = sqlite3_column_int(row, 4) };
+    sqlite3_finalize(row);
+    return ok;
+}
+
+/*
+ * OR FAIL keeps the rows before a broken constraint, so SQLite needs no journal to undo them, and
+ * it overrules the table's conflict clauses. It would also overrule those of the statements inside
+ * a trigger, so a table that has one goes without.
+ */
+static bool choose_manner(struct writer *writer, struct lade_error *err)
+{
+    const struct write_request *request = writer->request;
+    struct table_traits traits = { 0 };
+
+    if (!find_traits(writer, &traits, err))
         return false;
-    *on_failure = has_triggers ? "" : "OR FAIL ";
-    writer->guarded = request->table->foreign || has_triggers;
-    writer->row_by_row = has_triggers || refers_to_itself || request->new_key_reason;
-    writer->may_reorder = writer->keys.count && !writer->guarded && !writer->row_by_row &&
-                          request->on_conflict != CONFLICT_REJECT && !has_other_keys;
-    writer->collapses = writer->keys.count && !writer->guarded && !writer->row_by_row &&
-                        request->on_conflict == CONFLICT_MERGE && !writer->sequence &&
-                        !writer->compared.count &&
+    writer->on_failure = traits.has_triggers ? "" : "OR FAIL ";
+    writer->may_replace = traits.has_triggers && traits.mentions_replace;
+    writer->may_ignore = traits.has_triggers && traits.mentions_ignore;
+    writer->guarded = request->table->foreign || traits.has_triggers || traits.has_constraints;
+    writer->row_by_row = traits.has_triggers || request->new_key_reason;
+
+    bool takes_every_row =
+        writer->keys.count && !writer->guarded && !writer->row_by_row && !traits.has_other_keys;
+
+    writer->may_reorder = takes_every_row && request->on_conflict != CONFLICT_REJECT;
+    writer->collapses = takes_every_row && request->on_conflict == CONFLICT_MERGE &&
+                        !writer->sequence && !writer->compared.count &&
                         writer->keys.count + writer->updated.count == request->column_count;
     return true;
 }
@@ -106,12 +146,11 @@ static bool prepare(struct writer *writer, struct buffer *sql, sqlite3_stmt **ou
     return ok;
 }
 
-static bool prepare_insert(struct writer *writer, const char *table, const char *on_failure,
-                           struct lade_error *err)
+static bool prepare_insert(struct writer *writer, const char *table, struct lade_error *err)
 {
     struct buffer sql = { 0 };
 
-    buffer_printf(&sql, "INSERT %sINTO %s (", on_failure, table);
+    buffer_printf(&sql, "INSERT %sINTO %s (", writer->on_failure, table);
     for (size_t i = 0; i < writer->request->column_count; i++) {
         buffer_add_string(&sql, i ? ", " : "");
         sql_add_name(&sql, written_column(writer, i)->name);
@@ -136,21 +175,22 @@ static bool prepare_lookup(struct writer *writer, const char *table, struct lade
     return prepare(writer, &sql, &writer->lookup, err);
 }
 
-static bool prepare_update(struct writer *writer, const char *table, const char *on_failure,
+bool writer_prepare_update(struct writer *writer, const struct places *columns, sqlite3_stmt **out,
                            struct lade_error *err)
 {
     struct buffer sql = { 0 };
 
-    buffer_printf(&sql, "UPDATE %s%s SET ", on_failure, table);
-    for (size_t i = 0; i < writer->updated.count; i++) {
-        size_t place = writer->updated.items[i];
+    buffer_printf(&sql, "UPDATE %s", writer->on_failure);
+    sql_add_name(&sql, writer->request->table->name);
+    for (size_t i = 0; i < columns->count; i++) {
+        size_t place = columns->items[i];
 
-        buffer_add_string(&sql, i ? ", " : "");
+        buffer_add_string(&sql, i ? ", " : " SET ");
         sql_add_name(&sql, written_column(writer, place)->name);
         buffer_printf(&sql, " = ?%zu", place + 1);
     }
     add_key_tests(&sql, writer);
-    return prepare(writer, &sql, &writer->update, err);
+    return prepare(writer, &sql, out, err);
 }
 
 static bool prepare_delete(struct writer *writer, const char *table, struct lade_error *err)
@@ -162,8 +202,7 @@ static bool prepare_delete(struct writer *writer, const char *table, struct lade
     return prepare(writer, &sql, &writer->delete, err);
 }
 
-static bool prepare_by_key(struct writer *writer, const char *table, const char *on_failure,
-                           struct lade_error *err)
+static bool prepare_by_key(struct writer *writer, const char *table, struct lade_error *err)
 {
     const struct write_request *request = writer->request;
 
@@ -175,7 +214,8 @@ static bool prepare_by_key(struct writer *writer, const char *table, const char 
     if (!writer->keys.count)
         return true;
     return prepare_lookup(writer, table, err) &&
-           (!writer->updated.count || prepare_update(writer, table, on_failure, err)) &&
+           (!writer->updated.count ||
+            writer_prepare_update(writer, &writer->updated, &writer->update, err)) &&
            (!request->deletes || prepare_delete(writer, table, err)) &&
            (!writer->sequence ||
             tombstones_open(&writer->tombstones, writer->connection, request->table->name, err));
@@ -193,16 +233,15 @@ static bool prepare_guard(struct writer *writer, struct lade_error *err)
 bool writer_prepare(struct writer *writer, struct lade_error *err)
 {
     const struct write_request *request = writer->request;
-    const char *table = sql_name(&writer->arena, request->table->name), *on_failure;
+    const char *table = sql_name(&writer->arena, request->table->name);
 
     if (!request->column_count)
         return error_set(err, ERROR_REFUSED, "no column of table \"%s\" is given a value",
                          request->table->name);
     sort_columns(writer);
-    return find_storages(writer, err) && choose_manner(writer, &on_failure, err) &&
+    return find_storages(writer, err) && choose_manner(writer, err) &&
            row_table_open(&writer->source, writer->connection, request->column_count, err) &&
-           prepare_insert(writer, table, on_failure, err) &&
+           prepare_insert(writer, table, err) &&
            transfer_open(writer->connection, request, &writer->transfer, err) &&
-           prepare_by_key(writer, table, on_failure, err) &&
-           (!writer->guarded || prepare_guard(writer, err));
+           prepare_by_key(writer, table, err) && (!writer->guarded || prepare_guard(writer, err));
 }

@@ -33,10 +33,12 @@ struct writer {
     const struct column_def *sequence; /* the table's, written or not */
 
     bool guarded;    /* a failed statement may leave traces, so each runs in a savepoint */
-    bool row_by_row; /* rows may depend on each other, or be rejected for being new */
-    bool collapses;  /* of a batch's rows with one key, only the last matters */
-    bool
-        may_reorder; /* rows of different keys have no bearing on each other, and none is refused */
+    bool row_by_row; /* a trigger may ignore a row, or it may be rejected for being new */
+    /* With triggers the table's conflict clauses apply, and it may have these. */
+    bool may_replace, may_ignore;
+    const char *on_failure; /* what overrules them otherwise */
+    bool collapses;         /* of a batch's rows with one key, only the last matters */
+    bool may_reorder; /* rows of different keys do not affect each other, and none is refused */
 
     struct transfer *transfer; /* optional */
     struct row_table source;
@@ -45,9 +47,10 @@ struct writer {
     sqlite3_stmt *savepoint, *release, *rollback;
     struct tombstones tombstones;
     bool has_tombstones;
-    bool expects_new;      /* the last row was for a new key, so the next likely is */
-    size_t misses;         /* of the page cache */
-    struct sorter *sorter; /* once rows are set aside */
+    bool expects_new;            /* the last row was for a new key, so the next likely is */
+    size_t misses;               /* of the page cache */
+    struct sorter *sorter;       /* once rows are set aside */
+    struct sorter *held_addends; /* once a sum has been out of range */
 };
 
 /* What encoding makes of a batch. */
@@ -71,8 +74,23 @@ static inline const struct column_def *written_column(const struct writer *write
     return &writer->request->table->columns.items[writer->request->columns[place].index];
 }
 
+static inline struct origin row_origin(const struct row *row)
+{
+    return row->batch->origins ? row->batch->origins[row->index] : (struct origin){ 0 };
+}
+
+static inline size_t row_input(const struct row *row)
+{
+    const size_t *sorted_inputs = ((const struct encoded *)row->batch->encoded)->inputs;
+
+    return sorted_inputs ? sorted_inputs[row->index] : row->batch->input;
+}
+
 /* statements.c: settles all of a writer that has its request and connection. */
 bool writer_prepare(struct writer *writer, struct lade_error *err);
+/* An UPDATE of these columns for one key. */
+bool writer_prepare_update(struct writer *writer, const struct places *columns, sqlite3_stmt **out,
+                           struct lade_error *err);
 
 /* encode.c */
 void writer_encode(const struct sink *sink, struct batch *batch);
@@ -83,11 +101,26 @@ bool ordering_set_aside(struct writer *writer, const struct batch *batch, struct
 /* An encoded batch, with no rows at the end. It must be freed even if this fails. */
 bool ordering_take_back(struct writer *writer, struct batch **out, struct lade_error *err);
 
-/*
- * row.c: runs a statement that changes rows. A broken constraint is no failure, but sets *broken to
- * SQLite's words for it, which live in the arena. Then *changed tells how many rows went before it.
- */
-bool writer_change(struct writer *writer, sqlite3_stmt *statement, struct arena *arena,
-                   size_t *changed, const char **broken, struct lade_error *err);
+/* change.c: inserts until the table refuses a row. If it is guarded, that takes them all back. */
+bool writer_insert_many(struct writer *writer, const struct cell *rows, size_t count,
+                        size_t *inserted, struct lade_error *err);
+/* A row that took no effect is no failure, but sets *broken to why, in the arena. */
+bool writer_change_one(struct writer *writer, sqlite3_stmt *statement, struct arena *arena,
+                       const char **broken, struct lade_error *err);
+
+/* row.c */
 bool writer_apply_row(struct writer *writer, const struct row *row, struct lade_error *err);
+
+/* sums.c: a value that does not fit its column when added to the stored one. */
+struct held_addend {
+    size_t place;
+    struct value stored, addend;
+};
+
+bool sum_hold_back(struct writer *writer, const struct row *row, const struct held_addend *held,
+                   struct lade_error *err);
+bool sum_refuse(const struct column_def *column, const struct held_addend *held,
+                struct lade_error *err);
+/* After the last row: adds what was held back. */
+bool sums_finish(struct writer *writer, struct lade_error *err);
 #endif

@@ -1,0 +1,165 @@
+/* Deletes the rows that the caller picks from a scan. */
+#include "targets/postgres/replica_identity.h"
+#include "targets/postgres/scan.h"
+#include "targets/postgres/traits.h"
+
+/* Of picked rows, before they go to the server. */
+#define MOST_HELD_BYTES (4 * MiB)
+
+/*
+ * A row of a table is known by its partition and its place there, which hold while nobody else can
+ * write. A view has neither, so its rows are known by the values that they were picked by.
+ */
+struct deleter {
+    struct schema *schema;
+    const struct delete_request *request;
+    struct arena arena;
+    struct table_traits traits;
+    const char *table;
+    const char *identity; /* two expressions */
+    const char *arrays;   /* the rows that $1 and $2 hold */
+    struct buffer parts, places;
+    bool has_spilled; /* rows wait in the table lade_doomed */
+    uint64_t picked, deleted;
+};
+
+static const char *view_identity(struct deleter *self)
+{
+    const struct scan_request *scan = &self->request->scan;
+    struct buffer sql = { 0 };
+
+    buffer_add_string(&sql, "0::oid, ROW(");
+    for (size_t i = 0; i < scan->column_count; i++)
+        buffer_printf(&sql, "%s%s", i ? ", " : "",
+                      quoted_name(&self->arena, scan->table->columns.items[scan->columns[i]].name));
+    buffer_add_string(&sql, ")::text");
+    return buffer_finish(&sql, &self->arena).bytes;
+}
+
+/* Runs the statement with the held rows as its parameters. */
+static bool send_held(struct deleter *self, const char *sql, PGresult **out, struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    const char *parts = array_finish(&self->parts, &arena);
+    const char *places = array_finish(&self->places, &arena);
+    bool ok = link_query(&self->schema->link, sql, PASS(parts, places), out, err);
+
+    arena_free(&arena);
+    return ok;
+}
+
+static bool delete_held(struct deleter *self, struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    const char *sql =
+        arena_printf(&arena, "DELETE FROM %s WHERE %s(%s) IN (%s%s)", self->table,
+                     self->traits.is_view || self->has_spilled ? "" : "ctid = ANY ($2::tid[]) AND ",
+                     self->identity, self->arrays,
+                     self->has_spilled ? " UNION ALL TABLE pg_temp.lade_doomed" : "");
+    PGresult *result = NULL;
+    bool ok = send_held(self, sql, &result, err);
+
+    if (ok)
+        self->deleted += rows_affected(result);
+    else
+        hint_grants(self->schema, self->request->scan.table->name, err);
+    PQclear(result);
+    arena_free(&arena);
+    return ok;
+}
+
+/* Foreign keys and triggers must see one statement. They could also move rows that are yet to go.
+ */
+static bool make_room(struct deleter *self, struct lade_error *err)
+{
+    struct arena arena = { 0 };
+
+    if (!self->traits.is_special)
+        return delete_held(self, err);
+    const char *sql = arena_printf(&arena,
+                                   self->has_spilled ? "INSERT INTO pg_temp.lade_doomed %s"
+                                                     : "CREATE TEMPORARY TABLE lade_doomed AS %s",
+                                   self->arrays);
+    bool ok = send_held(self, sql, NULL, err);
+
+    self->has_spilled = true;
+    arena_free(&arena);
+    return ok;
+}
+
+static bool pick_from(struct deleter *self, const struct source *source, struct batch *batch,
+                      struct lade_error *err)
+{
+    bool *doomed = ARENA_ARRAY(&batch->arena, bool, batch->rows);
+
+    if (!self->request->pick(self->request->context, batch, doomed, err))
+        return false;
+    for (size_t row = 0; row < batch->rows; row++) {
+        if (!doomed[row])
+            continue;
+        array_add(&self->parts, scan_extra(source, row, 0));
+        array_add(&self->places, scan_extra(source, row, 1));
+        self->picked++;
+    }
+    return self->parts.length + self->places.length < MOST_HELD_BYTES || make_room(self, err);
+}
+
+static bool pick_all(struct deleter *self, struct lade_error *err)
+{
+    struct source *source = NULL;
+    struct batch *batch;
+    bool ok = scan_in_transaction(self->schema, &self->request->scan, self->identity, &source, err);
+
+    while (ok && (ok = source->methods->next(source, &batch, err)) && batch) {
+        ok = pick_from(self, source, batch, err);
+        batch_free(batch);
+    }
+    source_close(source);
+    return ok && link_run(&self->schema->link, "CLOSE lade_cursor", NONE, err);
+}
+
+static bool run(struct deleter *self, struct lade_error *err)
+{
+    const struct table_def *table = self->request->scan.table;
+    struct link *link = &self->schema->link;
+
+    if (!traits_find(self->schema, table, &self->arena, &self->traits, err))
+        return false;
+    /* Neither can it be locked, nor is a place unique if the other server has partitions. */
+    if (self->traits.is_remote) {
+        error_set(err, ERROR_UNSUPPORTED,
+                  "cannot delete chosen rows from \"%s\", whose rows are on a foreign server",
+                  table->name);
+        return error_hint(err, "Bind a database to that server, and delete them there.");
+    }
+    self->table = schema_qualify(self->schema, table->name, &self->arena);
+    self->identity = self->traits.is_view ? view_identity(self) : "tableoid, ctid";
+    self->arrays =
+        arena_printf(&self->arena, "SELECT * FROM unnest($1::oid[], $2::%s[]) r (part, place)",
+                     self->traits.is_view ? "text" : "tid");
+    if (!postgres_hold_table(&self->schema->txn, table, true, err))
+        return false;
+    if (!replica_identity_ensure(self->schema, table, err) || !pick_all(self, err))
+        return false;
+    if (self->has_spilled && !link_run(link, "ANALYZE pg_temp.lade_doomed", NONE, err))
+        return false;
+    if ((self->has_spilled || self->parts.length) && !delete_held(self, err))
+        return false;
+    if (self->has_spilled && !link_run(link, "DROP TABLE pg_temp.lade_doomed", NONE, err))
+        return false;
+    return self->deleted >= self->picked ||
+           error_rows_not_deleted(err, table->name, self->picked - self->deleted, self->picked);
+}
+
+bool postgres_delete_rows(struct txn *txn, const struct delete_request *request, uint64_t *deleted,
+                          struct lade_error *err)
+{
+    struct deleter self = { schema_of(txn), .request = request };
+    bool ok = run(&self, err);
+
+    *deleted += self.deleted;
+    buffer_free(&self.parts);
+    buffer_free(&self.places);
+    arena_free(&self.arena);
+    return ok;
+}

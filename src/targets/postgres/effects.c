@@ -1,0 +1,87 @@
+#include "targets/postgres/effects.h"
+
+#include <stdio.h>
+
+/* SQL's state for a statement that touched no row. The server never raises it as an error. */
+#define NO_DATA "02000"
+#define VARIES (-1)
+
+static bool read_writes(struct link *link, int64_t *out, struct lade_error *err)
+{
+    static const char sql[] =
+        "SELECT sum(pg_stat_get_xact_tuples_inserted(oid) + pg_stat_get_xact_tuples_updated(oid)"
+        " + pg_stat_get_xact_tuples_deleted(oid)) FROM pg_class WHERE relkind = 'r'"
+        " AND relnamespace != 'pg_catalog'::regnamespace AND NOT starts_with(relname, 'lade_')";
+    PGresult *row;
+
+    if (!link_query(link, sql, NONE, &row, err))
+        return false;
+    *out = cell_number(row, 0, 0);
+    PQclear(row);
+    return true;
+}
+
+bool meter_start(struct effect_meter *meter, struct link *link, struct lade_error *err)
+{
+    return meter->state == METER_OFF || read_writes(link, &meter->before, err);
+}
+
+bool meter_set_baseline(struct effect_meter *meter, struct link *link, struct lade_error *err)
+{
+    int64_t after;
+
+    if (!read_writes(link, &after, err))
+        return false;
+    meter->baseline = after - meter->before;
+    meter->state = METER_ON;
+    return true;
+}
+
+static bool blame_row(struct link *link, struct lade_error *err)
+{
+    snprintf(link->state, sizeof link->state, NO_DATA);
+    link->constraint[0] = link->column[0] = '\0';
+    link->blames_row = true;
+    return error_set(err, ERROR_DATA,
+                     "the table refused the row: a trigger, rule or policy ignored it");
+}
+
+bool meter_has_blamed(const struct link *link)
+{
+    return strcmp(link->state, NO_DATA) == 0;
+}
+
+static void learn(struct effect_meter *meter, int64_t writes, int64_t rows)
+{
+    bool agrees = writes % rows == 0 && (!meter->per_row || meter->per_row == writes / rows);
+
+    meter->per_row = agrees ? writes / rows : VARIES;
+}
+
+/*
+ * Several rows that fall short pass together only if they wrote just what as many good rows would
+ * have. So a trigger that routes every row does not make lade send them one by one.
+ */
+bool meter_judge(struct effect_meter *meter, struct link *link, struct effect effect,
+                 struct lade_error *err)
+{
+    const int64_t rows = (int64_t)effect.expected;
+    bool is_counted = effect.counted >= effect.expected;
+    int64_t after;
+
+    if (!rows || (is_counted && meter->state != METER_ON))
+        return true;
+    if (meter->state != METER_ON) {
+        meter->state = METER_NEEDS_BASELINE;
+        return blame_row(link, err);
+    }
+    if (!read_writes(link, &after, err))
+        return false;
+    const int64_t writes = after - meter->before - meter->baseline;
+
+    if (is_counted || (rows == 1 && writes > 0)) {
+        learn(meter, writes, rows);
+        return true;
+    }
+    return (meter->per_row > 0 && writes == rows * meter->per_row) || blame_row(link, err);
+}

@@ -1,0 +1,83 @@
+#include "targets/postgres/refusal.h"
+
+#define NOT_IN_ENCODING "22021"
+
+bool list_key_constraints(struct schema *schema, const struct table_def *table, struct arena *arena,
+                          struct names *out, struct lade_error *err)
+{
+    static const char sql[] =
+        "SELECT conname FROM pg_constraint WHERE contype IN ('p', 'u') AND conrelid IN"
+        " (SELECT relid FROM pg_partition_tree($1::regclass) UNION SELECT $1::regclass)"
+        " AND ARRAY(SELECT lower(attname::text COLLATE \"C\") FROM pg_attribute"
+        " WHERE attrelid = conrelid AND attnum = ANY (conkey)) <@ lower($2::text COLLATE "
+        "\"C\")::text[]";
+    struct buffer keys = { 0 };
+    PGresult *rows;
+
+    if (table->model == MODEL_DUPLICATE)
+        return true;
+    for (size_t i = 0; i < table->keys.count; i++)
+        array_add(&keys, table->keys.items[i]);
+    const char *key_array = array_finish(&keys, arena);
+
+    if (!schema_run_verbatim(
+            schema, sql, PASS(schema_qualify(schema, table->name, arena), key_array), &rows, err))
+        return false;
+    for (int row = 0; row < PQntuples(rows); row++) {
+        const char *name = arena_string(arena, cell_string(rows, row, 0));
+
+        *LIST_PUSH(arena, out) = name;
+    }
+    PQclear(rows);
+    return true;
+}
+
+bool reject_row(const struct write_request *request, size_t input, const struct reject *reject,
+                struct lade_error *err)
+{
+    if (!request->reject)
+        return error_set(err, ERROR_DATA, "%s", reject->reason);
+    request->reject(request->context, input, reject);
+    return true;
+}
+
+bool reject_conflict(const struct write_request *request, size_t input, struct origin origin,
+                     struct lade_error *err)
+{
+    struct reject reject = { origin, request->table->keys.items[0], .reason = CONFLICT_REASON,
+                             .hint = CONFLICT_HINT };
+
+    if (request->conflicts)
+        request->conflicts->rejected++;
+    return reject_row(request, input, &reject, err);
+}
+
+bool reject_refused(const struct write_request *request, const struct names *keys, size_t input,
+                    struct origin origin, const struct link *fault, struct lade_error *err)
+{
+    bool meets_key =
+        strcmp(fault->state, NOT_UNIQUE) == 0 && names_find(keys, fault->constraint) != NOT_FOUND;
+
+    if (!request->reject)
+        return false;
+    if (meets_key && request->on_conflict == CONFLICT_REJECT)
+        return reject_conflict(request, input, origin, err);
+    if (meets_key && request->on_conflict == CONFLICT_IGNORE && request->conflicts) {
+        request->conflicts->ignored++;
+        return true;
+    }
+    struct arena arena = { 0 };
+    size_t column = table_find_column(request->table, fault->column);
+    struct reject reject = {
+        origin, column == NOT_FOUND ? NULL : request->table->columns.items[column].name,
+        .reason = arena_printf(&arena, "the table refused the row: %s", strchr(err->cause, ':') + 2)
+    };
+
+    if (meets_key)
+        reject.hint = "The key is stored, in a row that lade cannot see. A policy may hide it.";
+    if (strcmp(fault->state, NOT_IN_ENCODING) == 0)
+        reject.hint = "PostgreSQL's text holds no NUL. Take it out with replace(), or use bytea.";
+    request->reject(request->context, input, &reject);
+    arena_free(&arena);
+    return true;
+}

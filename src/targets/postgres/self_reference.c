@@ -1,0 +1,247 @@
+/*
+ * The server tests a foreign key at the end of each statement, so rows that refer to later ones
+ * must go in together. Bad rows are therefore found by dry runs, and taken out of the stage, until
+ * the statement passes for all that are left.
+ */
+#include "targets/postgres/merge.h"
+#include "targets/postgres/refusal.h"
+
+#define NO_PARENT "23503"
+#define EXCLUDED "23P01"
+
+/* A foreign key whose columns the stage has, on both sides. */
+struct self_key {
+    const char *name;
+    const char *is_set;        /* the staged row c refers to something */
+    const char *staged_parent; /* the staged row p is its parent */
+    const char *stored_parent; /* the stored row t is; NULL if lade may not see all of those */
+};
+
+struct search {
+    const struct merge *merge;
+    struct link *link;
+    struct arena arena;
+    struct {
+        struct self_key *items;
+        size_t count;
+    } keys;
+    struct bisection *real;
+    struct bisection dry;
+    uint64_t refused;
+    bool is_alone; /* the dry run's ranges go without the rows before them */
+};
+
+static size_t place_of(const struct merge *merge, const char *name)
+{
+    for (size_t i = 0; i < merge->request->column_count; i++)
+        if (strcmp(merge->columns[i]->name, name) == 0)
+            return i;
+    return NOT_FOUND;
+}
+
+/* The rows from `first` up to `end` are its pairs of columns. */
+static void add_key(struct search *self, const PGresult *pairs, int first, int end)
+{
+    struct arena *arena = &self->arena;
+    struct self_key key = { arena_string(arena, cell_string(pairs, first, 0)), "c.deletes = 0",
+                            "p.deletes = 0", "true" };
+
+    for (int row = first; row < end; row++) {
+        const char *parent_name = cell_string(pairs, row, 2);
+        size_t child = place_of(self->merge, cell_string(pairs, row, 1));
+        size_t parent = place_of(self->merge, parent_name);
+
+        if (child == NOT_FOUND || parent == NOT_FOUND)
+            return;
+        key.is_set = arena_printf(arena, "%s AND c.c%zu IS NOT NULL", key.is_set, child);
+        key.staged_parent =
+            arena_printf(arena, "%s AND p.c%zu = c.c%zu", key.staged_parent, parent, child);
+        key.stored_parent = arena_printf(arena, "%s AND t.%s = c.c%zu", key.stored_parent,
+                                         quoted_name(arena, parent_name), child);
+    }
+    if (!cell_number(pairs, first, 3))
+        key.stored_parent = NULL;
+    *LIST_PUSH(arena, &self->keys) = key;
+}
+
+static bool list_keys(struct search *self, const char *table, struct lade_error *err)
+{
+    static const char sql[] = WITH_RELATIONS
+        "SELECT DISTINCT ON (conname, n) conname, child.attname, parent.attname,"
+        " id = $1::regclass AND has_table_privilege(id, 'SELECT') AND NOT row_security_active(id)"
+        " FROM relations JOIN pg_constraint ON conrelid = id AND confrelid = id AND NOT "
+        "condeferred,"
+        " generate_subscripts(conkey, 1) n, pg_attribute child, pg_attribute parent"
+        " WHERE child.attrelid = id AND child.attnum = conkey[n]"
+        " AND parent.attrelid = id AND parent.attnum = confkey[n] ORDER BY conname, n, 4 DESC";
+    PGresult *pairs;
+
+    if (!link_query(self->link, sql, PASS(table), &pairs, err))
+        return false;
+    for (int first = 0, end = 0; first < PQntuples(pairs); first = end) {
+        while (end < PQntuples(pairs) &&
+               strcmp(cell_string(pairs, end, 0), cell_string(pairs, first, 0)) == 0)
+            end++;
+        add_key(self, pairs, first, end);
+    }
+    PQclear(pairs);
+    return true;
+}
+
+static bool find_forward_reference(struct search *self, bool *found, struct lade_error *err)
+{
+    const char *stage = self->merge->stage, *row = NULL;
+
+    if (!link_run(self->link, arena_printf(&self->arena, "ANALYZE %s", stage), NONE, err))
+        return false;
+    for (size_t i = 0; !row && i < self->keys.count; i++) {
+        const struct self_key *key = &self->keys.items[i];
+        /* With count(), the planner cannot bet on an early match and loop within a loop. */
+        const char *sql = arena_printf(&self->arena,
+                                       "SELECT nullif(count(*), 0) FROM %s c WHERE %s AND EXISTS"
+                                       " (SELECT FROM %s p WHERE %s AND p.place > c.place)",
+                                       stage, key->is_set, stage, key->staged_parent);
+
+        if (!link_string(self->link, sql, NONE, &self->arena, &row, err))
+            return false;
+    }
+    *found = row != NULL;
+    return true;
+}
+
+static const struct self_key *broken_key(const struct search *self, const struct link *fault)
+{
+    for (size_t i = 0; strcmp(fault->state, NO_PARENT) == 0 && i < self->keys.count; i++)
+        if (strcmp(self->keys.items[i].name, fault->constraint) == 0)
+            return &self->keys.items[i];
+    return NULL;
+}
+
+static bool apply(void *context, uint64_t first, uint64_t end, struct effect *effect,
+                  struct lade_error *err)
+{
+    const struct bisection *real = ((struct search *)context)->real;
+
+    return real->apply(real->context, first, end, effect, err);
+}
+
+static bool refuse(void *context, uint64_t place, const struct link *fault, struct lade_error *err)
+{
+    struct search *self = context;
+
+    self->refused++;
+    return self->real->refuse(self->real->context, place, fault, err);
+}
+
+/* A range may lack its parents. In a merge, an earlier row may also free a unique value for it. */
+static bool excuses(void *context, const struct link *fault)
+{
+    const struct search *self = context;
+    const struct write_request *request = self->merge->request;
+    bool frees_values =
+        !self->merge->only_inserts && (request->on_conflict == CONFLICT_MERGE || request->deletes);
+    bool is_taken = strcmp(fault->state, NOT_UNIQUE) == 0 || strcmp(fault->state, EXCLUDED) == 0;
+
+    return broken_key(self, fault) || (self->is_alone && frees_values && is_taken);
+}
+
+/* Refuses a page of the rows whose parent is neither stored nor staged. *err says why. */
+static bool refuse_orphans(struct search *self, const char *sql, const struct link *fault,
+                           struct lade_error *err)
+{
+    PGresult *places = NULL;
+    bool ok = link_query(self->link, sql, NONE, &places, err);
+
+    for (int row = 0; ok && row < PQntuples(places); row++)
+        ok = refuse(self, (uint64_t)cell_number(places, row, 0), fault, err);
+    PQclear(places);
+    return ok;
+}
+
+/* Each row that goes may leave others without their parent. */
+static bool refuse_dangling(struct search *self, const struct self_key *key, const char *table,
+                            const struct link *fault, struct lade_error *err)
+{
+    const struct merge *merge = self->merge;
+    uint64_t before;
+
+    if (!key->stored_parent)
+        return true;
+    const char *sql = arena_printf(
+        &self->arena,
+        "WITH orphans AS MATERIALIZED (SELECT place FROM %s c WHERE %s AND NOT EXISTS (SELECT FROM"
+        " %s p WHERE %s) AND NOT EXISTS (SELECT FROM %s%s t WHERE %s))"
+        " SELECT place FROM orphans ORDER BY place LIMIT 50000",
+        merge->stage, key->is_set, merge->stage, key->staged_parent,
+        merge->traits->has_children ? "ONLY " : "", table, key->stored_parent);
+
+    do {
+        before = self->refused;
+        if (!refuse_orphans(self, sql, fault, err))
+            return false;
+    } while (self->refused > before);
+    return true;
+}
+
+/* Finds the shortest run from the start that fails, and refuses its last row. */
+static bool refuse_first_conflict(struct search *self, struct lade_error *err)
+{
+    struct link fault = self->real->fault;
+    struct lade_error why = *err;
+    uint64_t passing = 0, failing = self->merge->rows;
+
+    self->is_alone = false;
+    while (failing - passing > 1) {
+        uint64_t middle = passing + (failing - passing) / 2;
+        bool passed;
+
+        if (!bisect_try(&self->dry, 0, middle, &passed, err))
+            return false;
+        if (passed) {
+            passing = middle;
+        } else {
+            failing = middle;
+            fault = self->dry.fault;
+            why = *err;
+        }
+    }
+    *err = why;
+    /* A missing parent hides that a row was ignored, so the search would blame the wrong row. */
+    return !meter_has_blamed(&fault) && refuse(self, passing, &fault, err);
+}
+
+/* After the whole has failed with *err. If no row can be blamed, so does this. */
+static bool refuse_some(struct search *self, const char *table, struct lade_error *err)
+{
+    const struct link *fault = &self->real->fault;
+    const struct self_key *key = broken_key(self, fault);
+    const struct lade_error why = *err;
+
+    self->refused = 0;
+    if (key)
+        return refuse_dangling(self, key, table, fault, err) && self->refused;
+    self->is_alone = true;
+    if (!bisect(&self->dry, 0, self->merge->rows, err))
+        return false;
+    *err = why;
+    return self->refused || refuse_first_conflict(self, err);
+}
+
+bool self_reference_apply(const struct merge *merge, struct bisection *bisection, bool *is_done,
+                          struct lade_error *err)
+{
+    struct search self = { merge, bisection->link, .real = bisection };
+    const char *table = schema_qualify(merge->schema, merge->request->table->name, &self.arena);
+    bool refers_forward = false;
+    bool ok = list_keys(&self, table, err) && find_forward_reference(&self, &refers_forward, err);
+
+    self.dry = (struct bisection){ self.link, apply, NULL, refuse, excuses, .context = &self };
+    *is_done = false;
+    while (ok && refers_forward && !*is_done) {
+        ok = bisect_try(bisection, 0, merge->rows, is_done, err);
+        if (ok && !*is_done)
+            ok = refuse_some(&self, table, err);
+    }
+    arena_free(&self.arena);
+    return ok;
+}

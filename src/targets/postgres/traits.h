@@ -1,0 +1,33 @@
+/* What the real table has that bears on how its rows are written, whoever made it. */
+#ifndef LADE_POSTGRES_TRAITS_H
+#define LADE_POSTGRES_TRAITS_H
+#include "targets/postgres/schema.h"
+
+/* Starts a query with `relations (id)`: the table $1, its partitions and children, a view's tables.
+ */
+#define WITH_RELATIONS                                                                             \
+    "WITH RECURSIVE relations (id) AS (SELECT $1::regclass::oid UNION SELECT below"                \
+    " FROM relations, LATERAL (SELECT inhrelid FROM pg_inherits WHERE inhparent = id UNION ALL"    \
+    " SELECT refobjid FROM pg_rewrite r JOIN pg_depend ON classid = 'pg_rewrite'::regclass"        \
+    " AND objid = r.oid AND refclassid = 'pg_class'::regclass"                                     \
+    " WHERE ev_class = id AND ev_type = '1') found (below)) "
+
+struct table_traits {
+    bool is_view;
+    bool has_constraints; /* a CHECK or an index that can refuse a row, other than lade's own */
+    /* It is no ordinary table, or has triggers, foreign keys, rules, policies or children. */
+    bool is_special;
+    /* The rest hold only for a special one. */
+    bool is_remote;                 /* a foreign table, or a view of one */
+    bool has_children;              /* by inheritance, under which a key need not be unique */
+    bool has_row_security;          /* that applies to this role */
+    bool may_hide_rows;             /* by its policies */
+    bool is_readable;               /* by this role */
+    bool has_triggers;              /* other than those of constraints */
+    bool refers_to_itself;          /* by a foreign key that is not deferred */
+    const char *rule, *insert_rule; /* the name of one, or NULL */
+};
+
+bool traits_find(struct schema *schema, const struct table_def *table, struct arena *arena,
+                 struct table_traits *out, struct lade_error *err);
+#endif

@@ -103,7 +103,8 @@ static size_t cast_cost(const struct type *from, const struct type *to)
         (type_is_temporal(from) && type_is_temporal(to)))
         return to->kind > from->kind ? WIDENING + (size_t)(to->kind - from->kind)
                                      : NARROWING + (size_t)(from->kind - to->kind);
-    return type_is_string(from) && type_is_string(to) ? WIDENING : CONVERSION;
+    return (type_is_string(from) || type_is_binary(from)) && type_is_string(to) ? WIDENING
+                                                                                : CONVERSION;
 }
 
 static size_t call_cost(const struct user_function *function, struct exprs args)
@@ -228,7 +229,8 @@ static bool bind_function(struct binder *binder, const struct user_function *fun
                           struct exprs args, const struct expr **out, struct lade_error *err)
 {
     for (size_t i = 0; i < args.count; i++)
-        args.items[i] = node_convert(binder, args.items[i], function->parameters.items[i].type);
+        args.items[i] =
+            node_convert_argument(binder, args.items[i], function->parameters.items[i].type);
     return function->body ? expand_alias(binder, function, args, out, err)
                           : bind_native(binder, function, args, out, err);
 }

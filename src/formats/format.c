@@ -4,6 +4,7 @@
 #include "formats/arrow/reader.h"
 #include "formats/csv/csv_format.h"
 #include "formats/json/json_format.h"
+#include "types/cast.h"
 
 static const struct format *const formats[] = {
     &csv_format,         &csv_with_names_format, &csv_with_names_and_types_format,
@@ -55,12 +56,15 @@ struct text typed_row_print(const struct fields *fields, const struct column *co
     for (size_t i = 0; i < fields->count; i++) {
         if (!columns[i].type)
             continue;
+        const struct type *type = type_with_bytes_as_text(arena, columns[i].type);
         struct value value = column_get(&columns[i], row);
 
+        /* So that a replay gives a string column what the file would have given it. */
+        value_cast(&(struct cast_context){ .arena = arena }, columns[i].type, &value, type, &value);
         buffer_add_string(&json, json.length > 1 ? "," : "");
         buffer_add_json(&json, text_of(fields->items[i].name));
         buffer_add_char(&json, ':');
-        value_print_json(&json, columns[i].type, &value);
+        value_print_json(&json, type, &value);
     }
     buffer_add_char(&json, '}');
     return buffer_finish(&json, arena);

@@ -1,6 +1,7 @@
 #include "pipeline/reasons.h"
 
 #include "brokers/options.h"
+#include "types/binary.h"
 #include "types/cast.h"
 
 static struct reject start_reject(struct arena *arena, struct cell cell)
@@ -9,8 +10,9 @@ static struct reject start_reject(struct arena *arena, struct cell cell)
     struct value raw = column_get(cell.raw, cell.row);
     struct buffer text = { 0 };
 
-    if (raw.valid && type_layout(cell.raw->type) == LAYOUT_TEXT &&
-        !type_is_binary(cell.raw->type)) {
+    if (raw.valid && type_is_binary(cell.raw->type))
+        raw.text = binary_to_text(raw.text, arena);
+    if (raw.valid && type_layout(cell.raw->type) == LAYOUT_TEXT) {
         reject.value = raw.text.length ? raw.text : TEXT("");
     } else if (raw.valid) {
         value_print(&text, cell.raw->type, &raw);

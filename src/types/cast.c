@@ -164,8 +164,7 @@ static bool has_foreign_form(const struct type *type)
     return type->text_form == TEXT_FORM_FOREIGN;
 }
 
-/* Of a nested type: with STRING for foreign bytes, which are text in a list as they are alone. */
-static const struct type *with_bytes_as_text(struct arena *arena, const struct type *type)
+const struct type *type_with_bytes_as_text(struct arena *arena, const struct type *type)
 {
     if (type_is_binary(type) && type->text_form == TEXT_FORM_FOREIGN)
         return type_of(TYPE_STRING);
@@ -176,7 +175,7 @@ static const struct type *with_bytes_as_text(struct arena *arena, const struct t
     copy->members.items =
         arena_copy(arena, type->members.items, type->members.count * sizeof(struct field));
     for (size_t i = 0; i < type->members.count; i++)
-        copy->members.items[i].type = with_bytes_as_text(arena, type->members.items[i].type);
+        copy->members.items[i].type = type_with_bytes_as_text(arena, type->members.items[i].type);
     return copy;
 }
 
@@ -188,7 +187,7 @@ static enum fault cast_to_text(const struct cast_context *context, const struct 
     struct buffer text = { 0 };
 
     if (has_foreign_form(from)) {
-        const struct type *textual = with_bytes_as_text(context->arena, from);
+        const struct type *textual = type_with_bytes_as_text(context->arena, from);
 
         value_cast(context, from, value, textual, &shown);
         from = textual;

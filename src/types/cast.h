@@ -29,6 +29,9 @@ enum fault value_cast(const struct cast_context *context, const struct type *fro
 struct column column_cast(const struct cast_context *context, const struct column *column,
                           const struct type *to);
 
+/* The type with STRING for all foreign bytes in it, which may well be text. */
+const struct type *type_with_bytes_as_text(struct arena *arena, const struct type *type);
+
 /* For text from a file, whose spelling may be NULL. The items of a list are spelt as in SQL. */
 enum fault value_parse_spelt(const struct cast_context *context, const struct spelling *spelling,
                              struct text text, const struct type *to, struct value *out);

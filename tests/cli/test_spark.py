@@ -200,6 +200,21 @@ def test_a_load_that_ends_early_takes_its_job_along(lade, py, cluster, program, 
     assert len(list((lade.work / "lake/t").glob("*.parquet"))) == (ending == "kill")
 
 
+def test_instants_and_bytes_cross_to_the_tasks(lade, py, cluster):
+    lake = Lake(lade, py)
+    at = "datetime(2025, 10, 26, 1, 30, tzinfo=timezone.utc)"
+    py(f"pq.write_table(pa.table({{'at': [{at}], 'b': [b'\\xff']}}), 'a.parquet')")
+    lade.sql("CREATE TABLE t (at TIMESTAMPTZ, b VARBINARY, wall DATETIME, s STRING)")
+    done = lade.attempt(
+        f"""{cluster.resource()}; LOAD LABEL l (DATA INFILE("a.parquet") INTO TABLE t (at, b)
+            SET (wall = at, s = CAST(at AS STRING))) WITH RESOURCE spark
+            PROPERTIES ("timezone" = "Europe/Berlin")"""
+    )
+    assert 'DATETIME column "wall"' in done.stderr
+    [(stored, b, wall, s)] = lake.rows()
+    assert (stored, b, wall.hour, s) == (py(at), b"\xff", 2, "2025-10-26 01:30:00.000000Z")
+
+
 def test_what_spark_cannot_do_is_refused_by_name(lade, arrow):
     resource = 'CREATE RESOURCE spark PROPERTIES ("type"="spark", "spark.master"="local"%s)'
     load = 'LOAD LABEL l (DATA INFILE("a.csv") INTO TABLE %s) WITH RESOURCE spark %s'

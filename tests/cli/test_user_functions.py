@@ -175,6 +175,18 @@ def test_the_native_example(lade, built):
     assert "not a valid argument" in lade.refused("SELECT billing.card_mask('x', 2)")
 
 
+def test_a_native_function_has_instants_and_bytes_as_they_print(lade, built):
+    lade.env["TZ"] = "Europe/Berlin"
+    lade.sql(
+        native("seen(VARBINARY)", "STRING", built / "probes.so", "same")
+        + native("back(VARBINARY)", "VARBINARY", built / "probes.so", "same")
+        + native("back(TIMESTAMPTZ)", "TIMESTAMPTZ", built / "probes.so", "same")
+    )
+    assert lade.rows("SELECT seen(x'61'), back(x'ff'), back(TIMESTAMPTZ '2025-10-26 01:30Z')") == [
+        (r"\x61", r"\xff", "2025-10-26 02:30:00+01:00")
+    ]
+
+
 def test_native_outcomes_are_accounted_for_on_several_threads(lade, built):
     lade.file("in.csv", "18\t18\n19\tx\nx\t26\n" * 50000)
     summary = lade.load(

@@ -38,7 +38,9 @@ static void describe_keys(struct wording *self)
         buffer_printf(
             &match, self->merge->has_nulls[i] ? "%sARRAY[t.%s] = ARRAY[r.c%zu]" : "%st.%s = r.c%zu",
             keys.length ? " AND " : "", name_at(self, i), i);
-        buffer_printf(&texts, "%sr.c%zu::text", keys.length ? ", " : "", i);
+        buffer_printf(&texts, "%s%s", keys.length ? ", " : "",
+                      key_text_sql(written(self, i)->type, arena_printf(self->arena, "r.c%zu", i),
+                                   self->arena));
         buffer_printf(&keys, "%sc%zu", keys.length ? ", " : "", i);
     }
     self->keys = buffer_finish(&keys, self->arena).bytes;
@@ -133,6 +135,10 @@ static void add_reduction(struct wording *self, size_t place)
         buffer_printf(&self->sql,
                       "first_value(c%zu) OVER (whole ORDER BY c%zu IS NULL, place DESC) AS c%zu, ",
                       place, place, place);
+    else if ((is_least || rule == MERGE_MAX) && type_is_binary(type)) /* bytea has no min() */
+        buffer_printf(&self->sql,
+                      "first_value(c%zu) OVER (whole ORDER BY c%zu %s NULLS LAST) AS c%zu, ", place,
+                      place, is_least ? "ASC" : "DESC", place);
     else if (is_least || rule == MERGE_MAX)
         buffer_printf(&self->sql, "%s(c%zu%s) OVER whole AS c%zu, ",
                       type->kind == TYPE_BOOLEAN ? (is_least ? "bool_and" : "bool_or")

@@ -37,6 +37,13 @@ const char *declaration_of(const struct type *type, struct arena *arena)
     return plain[type->kind] ? plain[type->kind] : "json";
 }
 
+const char *key_text_sql(const struct type *type, const char *value, struct arena *arena)
+{
+    if (type_is_instant(type))
+        return arena_printf(arena, "(((%s) AT TIME ZONE 'UTC')::text || '+00')", value);
+    return arena_printf(arena, "(%s)::text", value);
+}
+
 static const struct type *type_of_numeric(int modifier, struct arena *arena)
 {
     int precision = (modifier - MODIFIER_BIAS) >> 16, scale = (modifier - MODIFIER_BIAS) & 0xFFFF;

@@ -43,6 +43,8 @@ struct pg_columns {
 bool check_name(const char *name, struct lade_error *err);
 /* For a table that lade creates. */
 const char *declaration_of(const struct type *type, struct arena *arena);
+/* SQL for the text by which a tombstone names the value, whatever the server's zone is. */
+const char *key_text_sql(const struct type *type, const char *value, struct arena *arena);
 /* For one that it did not. A type that lade lacks is text, which the server converts. */
 const struct type *type_of_column(const struct pg_column *column, struct arena *arena);
 

@@ -171,6 +171,8 @@ const struct type *unify(struct binder *binder, struct exprs exprs, size_t first
         }
         type = both;
     }
+    if (type_is_instant(type))
+        type = type_time_like(type, type->scale);
     for (size_t i = first; i < exprs.count; i += step) {
         const struct expr **item = &exprs.items[i];
 

@@ -15,16 +15,33 @@ struct search {
     struct batch *batch;
 };
 
-/* Spares most times without a zone a search of the zone's rules: they end in their clock. */
-static bool may_have_zone(struct text text)
+static bool is_part_of_clock(char c)
 {
-    const size_t date_length = strlen("YYYY-MM-DD");
+    return is_digit(c) || c == ':' || c == '.' || c == ' ';
+}
+
+/* Spares most times without a zone a search of the zone's rules: they end in their clock. */
+static inline bool may_have_zone(struct text text)
+{
+    const size_t date_length = strlen("YYYY-MM-DD"), usual_length = strlen("YYYY-MM-DD hh:mm:ss");
     size_t end = text.length;
 
-    while (end > date_length &&
-           (is_digit(text.bytes[end - 1]) || is_one_of(text.bytes[end - 1], ":. ")))
+    if (end == usual_length && text.bytes[end - 3] == ':' && text.bytes[end - 6] == ':')
+        return false;
+    while (end > date_length && is_part_of_clock(text.bytes[end - 1]))
         end--;
     return end > date_length + 1 || (end > date_length && text.bytes[date_length] != 'T');
+}
+
+/* The same for a whole column, so that the usual load pays almost nothing. */
+static bool may_have_instants(const struct column *column)
+{
+    if (type_layout(column->type) != LAYOUT_TEXT)
+        return type_is_instant(column->type);
+    for (size_t row = 0; row < column->rows; row++)
+        if (may_have_zone(column->texts[row]))
+            return true;
+    return false;
 }
 
 static bool may_be_instant(const struct type *type, const struct value *value)
@@ -82,6 +99,8 @@ static const int64_t *find_offsets(const struct search *search, const struct col
                             : search->slots[plan->raw_slot];
     int64_t *offsets = NULL;
 
+    if (!is_of_values && !may_have_instants(&raw))
+        return NULL;
     for (size_t row = 0; row < walls->rows; row++) {
         if (!search->alive[row] || !walls->valid[row])
             continue;

@@ -186,7 +186,10 @@ static enum fault cast_to_text(const struct cast_context *context, const struct 
     struct value shown = *value;
     struct buffer text = { 0 };
 
-    if (has_foreign_form(from)) {
+    if (from->text_form == TEXT_FORM_WALL) {
+        value_cast(context, from, value, type_datetime(from->scale), &shown);
+        from = type_datetime(from->scale);
+    } else if (has_foreign_form(from)) {
         const struct type *textual = type_with_bytes_as_text(context->arena, from);
 
         value_cast(context, from, value, textual, &shown);

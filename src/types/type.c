@@ -78,25 +78,32 @@ const struct type *type_timestamptz(int scale, enum text_form form)
 {
     static const struct type usual[] = EACH_SCALE(TYPE_TIMESTAMPTZ, TEXT_FORM_USUAL);
     static const struct type foreign[] = EACH_SCALE(TYPE_TIMESTAMPTZ, TEXT_FORM_FOREIGN);
+    static const struct type wall[] = EACH_SCALE(TYPE_TIMESTAMPTZ, TEXT_FORM_WALL);
 
     assert(form != TEXT_FORM_HEX);
-    return form == TEXT_FORM_FOREIGN ? &foreign[scale] : &usual[scale];
+    return form == TEXT_FORM_USUAL     ? &usual[scale]
+           : form == TEXT_FORM_FOREIGN ? &foreign[scale]
+                                       : &wall[scale];
 }
 
 const struct type *type_varbinary(enum text_form form)
 {
     static const struct type types[] = {
-        { .kind = TYPE_VARBINARY, .text_form = TEXT_FORM_USUAL },
-        { .kind = TYPE_VARBINARY, .text_form = TEXT_FORM_FOREIGN },
-        { .kind = TYPE_VARBINARY, .text_form = TEXT_FORM_HEX },
+        [TEXT_FORM_USUAL] = { .kind = TYPE_VARBINARY, .text_form = TEXT_FORM_USUAL },
+        [TEXT_FORM_FOREIGN] = { .kind = TYPE_VARBINARY, .text_form = TEXT_FORM_FOREIGN },
+        [TEXT_FORM_HEX] = { .kind = TYPE_VARBINARY, .text_form = TEXT_FORM_HEX },
     };
 
+    assert(form != TEXT_FORM_WALL);
     return &types[form];
 }
 
 const struct type *type_time_like(const struct type *like, int scale)
 {
-    return type_is_instant(like) ? type_timestamptz(scale, like->text_form) : type_datetime(scale);
+    if (!type_is_instant(like))
+        return type_datetime(scale);
+    return type_timestamptz(scale,
+                            like->text_form == TEXT_FORM_USUAL ? TEXT_FORM_USUAL : TEXT_FORM_WALL);
 }
 
 const struct type *type_array(struct arena *arena, const struct type *element)

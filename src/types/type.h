@@ -61,7 +61,9 @@ enum text_form {
      * may be a string that was not marked as one, so UTF-8 is cut between its characters.
      */
     TEXT_FORM_FOREIGN,
-    TEXT_FORM_HEX, /* bytes are always as they print, like PostgreSQL's bytea */
+    TEXT_FORM_WALL, /* what a function makes of a foreign instant is always a wall clock's reading
+                     */
+    TEXT_FORM_HEX,  /* bytes are always as they print, like PostgreSQL's bytea */
 };
 
 struct field {
@@ -93,7 +95,7 @@ const struct type *type_unrounded(struct arena *arena, const struct type *decima
 const struct type *type_datetime(int scale);
 const struct type *type_timestamptz(int scale, enum text_form form);
 const struct type *type_varbinary(enum text_form form);
-/* A TIMESTAMPTZ if `like` is one, and else a DATETIME. */
+/* For a time that is computed from `like`: a TIMESTAMPTZ if that is one, and else a DATETIME. */
 const struct type *type_time_like(const struct type *like, int scale);
 const struct type *type_array(struct arena *arena, const struct type *element);
 const struct type *type_copy(const struct type *type, struct arena *arena);

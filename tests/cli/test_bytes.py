@@ -86,6 +86,17 @@ def test_decoded_bytes_reach_their_column(lade):
     assert lade.rows("SELECT * FROM t") == [(r"\xff00",)] * 4
 
 
+@pytest.mark.parametrize("model", ["", "UNIQUE KEY(b)"])
+def test_many_blobs_reach_sqlite(lade, model):
+    blobs = [n.to_bytes(3, "big") * (1 + n % 9) for n in range(60000)]
+    lade.file("a.csv", "".join(f"\\x{blob.hex()}\n" for blob in blobs))
+    lade.bind("sqlite:f.db")
+    lade.sql(f"CREATE TABLE t (b VARBINARY) {model}")
+    lade.sql('LOAD LABEL l (DATA INFILE ("a.csv") INTO TABLE t)')
+    with contextlib.closing(sqlite3.connect(lade.work / "f.db")) as other:
+        assert [blob for (blob,) in other.execute("SELECT b FROM t ORDER BY b")] == blobs
+
+
 def test_a_string_column_can_become_bytes(lade, any_target):
     lade.sql(r"CREATE TABLE t (k INT, b STRING); INSERT INTO t VALUES (1, '\\xff'), (2, 'a\\b')")
     lade.sql("ALTER TABLE t MODIFY COLUMN b VARBINARY")
@@ -99,7 +110,8 @@ def test_binary_of_a_file_may_be_text(lade, py):
     )
     lade.sql(
         """CREATE TABLE t (s STRING, n INT, l JSON, short STRING);
-           LOAD LABEL l (DATA INFILE ("a.parquet") INTO TABLE t (s, n, l) SET (short = left(s, 2)))"""
+           LOAD LABEL l (DATA INFILE ("a.parquet") INTO TABLE t (s, n, l)
+                         SET (short = left(s, 2)))"""
     )
     assert lade.rows("SELECT * FROM t") == [("né!", "7", '["né!"]', "né")]
 

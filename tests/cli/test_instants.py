@@ -221,6 +221,9 @@ def test_foreign_instants_are_the_text_that_job_files_know(lade, pg):
     pg.sql(READINGS)
     query = "SELECT CAST(taken_at AS STRING), concat(taken_at, '!') FROM readings WHERE v = 20"
     assert lade.rows(query) == [("2025-10-26 01:30:00.000000Z", "2025-10-26 02:30:00.000000!")]
+    for computed in ["days_add(taken_at, 0)", "ifnull(taken_at, NULL)", "least(taken_at, now())"]:
+        query = f"SELECT CAST({computed} AS STRING) FROM readings WHERE v = 20"
+        assert lade.rows(query) == [("2025-10-26 02:30:00.000000",)]
 
 
 def test_an_ambiguous_time_gives_a_warning(lade):

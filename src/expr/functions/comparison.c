@@ -99,7 +99,9 @@ static bool bind_extreme(struct call *call)
 {
     if (!bind_comparison(call))
         return false;
-    call->node->type = call->args[0]->type;
+    const struct type *type = call->args[0]->type;
+
+    call->node->type = type_is_instant(type) ? type_time_like(type, type->scale) : type;
     return true;
 }
 

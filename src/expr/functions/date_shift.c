@@ -79,7 +79,9 @@ static enum fault shift(struct row *row, struct value *out)
 
 static const struct type *shifted_type(const struct type *type, const struct unit *unit)
 {
-    return is_calendar_unit(unit) ? type : type_time_like(type, MAX(scale_of(type), unit->scale));
+    if (type->kind == TYPE_DATE && is_calendar_unit(unit))
+        return type;
+    return type_time_like(type, MAX(scale_of(type), unit->scale));
 }
 
 static bool bind_shift(struct call *call)
@@ -168,7 +170,7 @@ static enum fault truncate_time(struct row *row, struct value *out)
 
 static bool bind_truncate(struct call *call)
 {
-    call->node->type = call->args[0]->type;
+    call->node->type = shifted_type(call->args[0]->type, &units[DAY]);
     return true;
 }
 

@@ -1,26 +1,63 @@
 #include "load/watermark.h"
 
-#include <inttypes.h>
-
 #include "base/clock.h"
 #include "load/ledger.h"
 #include "plan/sync/mark.h"
 
-static bool is_new(const struct sync_record *record, const struct value *value)
+/* FNV-1a of each row, summed, so that the order of the rows does not matter. */
+static void add_to_tally(struct watermark *self, struct tally *tally, const struct batch *batch,
+                         size_t row)
 {
-    const struct mark *mark = record->mark;
+    uint64_t hash = UINT64_C(0xCBF29CE484222325);
+
+    self->cell.length = 0;
+    for (size_t i = 0; i < batch->column_count; i++) {
+        struct value value = column_get(&batch->columns[i], row);
+
+        if (self->next->is_summed[i])
+            value_print_json(&self->cell, batch->columns[i].type, &value);
+        buffer_add_char(&self->cell, ',');
+    }
+    for (size_t i = 0; i < self->cell.length; i++)
+        hash = (hash ^ (unsigned char)self->cell.bytes[i]) * UINT64_C(0x100000001B3);
+    tally->rows++;
+    tally->checksum += hash ^ hash >> 32;
+}
+
+static bool is_new(struct watermark *self, const struct batch *batch, size_t row,
+                   const struct value *value)
+{
+    const struct sync_record *record = self->plan->sync;
+    const struct mark *earlier = record->mark;
 
     if (record->takes_all)
         return true;
-    if (mark->is_keyed)
-        return value_compare(mark->type, value, &record->bound) >= 0;
-    return value_compare(mark->type, value, &mark->value) > 0 && !mark_lists(mark, value);
+    if (earlier->is_keyed)
+        return value_compare(earlier->type, value, &record->bound) >= 0;
+    size_t place = mark_find(earlier, value);
+
+    if (place == NOT_FOUND)
+        return value_compare(earlier->type, value, &earlier->value) > 0;
+    /* If the first rows with this value are those that were taken, any further ones are new. */
+    struct tally *seen = &self->seen[place];
+
+    if (seen->rows == earlier->tallies[place].rows)
+        return seen->checksum == earlier->tallies[place].checksum;
+    add_to_tally(self, seen, batch, row);
+    return false;
 }
 
-/* Without keys a value is taken once, so one early row would stand for all the rows of its day. */
-static bool must_wait(const struct mark *mark, const struct value *value)
+/* A source that is being filled again may lack the rows of a value for a while. */
+static void keep_unseen_tallies(struct watermark *self)
 {
-    return !mark->is_keyed && mark->type->kind == TYPE_DATE && mark_is_in_future(mark, value);
+    const struct mark *earlier = self->plan->sync->mark;
+
+    for (size_t i = 0; i <= self->next->outlier_count; i++) {
+        size_t place = mark_find(earlier, mark_value_at(self->next, i));
+
+        if (!self->next->tallies[i].rows && place != NOT_FOUND)
+            self->next->tallies[i] = earlier->tallies[place];
+    }
 }
 
 static bool finish_mark(struct watermark *self, struct lade_error *err)
@@ -28,6 +65,7 @@ static bool finish_mark(struct watermark *self, struct lade_error *err)
     const char *column = self->plan->sync->mark_column;
 
     mark_settle(self->next);
+    keep_unseen_tallies(self);
     if (!mark_is_in_far_future(self->next, &self->next->value))
         return true;
     error_set(err, ERROR_LIMIT,
@@ -53,13 +91,16 @@ static bool next_batch(struct source *source, struct batch **out, struct lade_er
     for (size_t row = 0; row < batch->rows; row++) {
         struct value value = column_get(values, row);
 
-        is_taken[row] = is_new(self->plan->sync, &value);
-        if (is_taken[row] && must_wait(self->next, &value)) {
-            is_taken[row] = false;
-            self->postponed++;
-        }
-        if (is_taken[row])
-            mark_offer(self->next, &value);
+        is_taken[row] = is_new(self, batch, row, &value);
+        mark_offer(self->next, &value);
+    }
+    /* Only now, so that rows which the same batch has outranked cost nothing. */
+    for (size_t row = 0; !self->next->is_keyed && row < batch->rows; row++) {
+        struct value value = column_get(values, row);
+        size_t place = mark_find(self->next, &value);
+
+        if (place != NOT_FOUND)
+            add_to_tally(self, &self->next->tallies[place], batch, row);
     }
     mark_keep_text(self->next, &self->arena);
     batch_keep(batch, is_taken);
@@ -78,10 +119,11 @@ struct source *watermark_watch(struct watermark *self, struct source *rows)
 
     self->base = (struct source){ &methods, rows->columns };
     self->rows = rows;
-    self->postponed = 0;
+    self->seen = memory_new((earlier->outlier_count + 1) * sizeof *self->seen);
     self->next = memory_new(sizeof *self->next);
     *self->next = *earlier;
     self->next->has_overflowed = false;
+    self->next->tallies[0] = (struct tally){ 0 };
     /* The time of some outliers may have come. */
     self->next->outlier_count = 0;
     for (size_t i = 0; i < earlier->outlier_count; i++)
@@ -167,11 +209,23 @@ static const struct value *find_new_outlier(const struct watermark *self)
 
     for (size_t i = next->outlier_count; i-- > 0;) {
         const struct value *outlier = &next->outliers[i];
-        bool is_known = record->printed_outliers && mark_lists(record->mark, outlier);
+        bool is_known = record->printed_outliers && mark_find(record->mark, outlier) != NOT_FOUND;
 
         if (!is_known && (type_is_numeric(next->type) || mark_is_in_far_future(next, outlier)))
             return outlier;
     }
+    return NULL;
+}
+
+/* A value whose rows are not those that the last SYNC took, in their order; or NULL. */
+static const struct value *find_changed_rows(const struct watermark *self)
+{
+    const struct mark *earlier = self->plan->sync->mark;
+
+    for (size_t i = 0; i <= earlier->outlier_count; i++)
+        if (self->seen[i].rows && earlier->tallies[i].rows != UNKNOWN_ROWS &&
+            self->seen[i].checksum != earlier->tallies[i].checksum)
+            return mark_value_at(earlier, i);
     return NULL;
 }
 
@@ -181,12 +235,15 @@ const char *watermark_warning(const struct watermark *self, struct arena *arena)
         return NULL;
     const char *column = self->plan->sync->mark_column;
     const struct value *outlier = find_new_outlier(self);
+    const struct value *changed = find_changed_rows(self);
 
-    if (self->postponed)
-        return arena_printf(arena,
-                            "\"%s\" is a day in the future in %" PRIu64 " row%s, which a "
-                            "destination without keys gets when that day has come",
-                            column, self->postponed, plural(self->postponed));
+    if (changed)
+        return arena_printf(
+            arena,
+            "the rows in which \"%s\" is %s have changed since the last sync. A "
+            "destination without keys cannot tell whether some are new, and got none "
+            "of them",
+            column, print_value(self->next, changed, arena));
     if (outlier)
         return arena_printf(arena,
                             "\"%s\" has the value %s, which is %s; the mark stays below it, so "
@@ -205,6 +262,9 @@ const char *watermark_warning(const struct watermark *self, struct arena *arena)
 void watermark_free(struct watermark *self)
 {
     free(self->next);
+    free(self->seen);
     self->next = NULL;
+    self->seen = NULL;
+    buffer_free(&self->cell);
     arena_free(&self->arena);
 }

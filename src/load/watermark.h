@@ -10,7 +10,8 @@ struct watermark {
     struct source *rows;
     struct mark *next;  /* for the next SYNC */
     struct arena arena; /* for its text */
-    uint64_t postponed; /* rows that wait for their day */
+    struct tally *seen; /* of the rows read so far, for each of the earlier mark's tallies */
+    struct buffer cell;
 };
 
 /* Takes over the rows of an incremental SYNC. The watermark must outlive the source that it gives.

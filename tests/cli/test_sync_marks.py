@@ -92,13 +92,13 @@ def test_the_mark_follows_a_sequence_that_has_moved_on(lade, keys):
     assert ids(lade) == list(range(19))
 
 
-@pytest.mark.parametrize("keys, early", [("id", [1, 2, 3]), ("", [1, 3])])
-def test_an_early_row_does_not_hide_the_others_of_its_day(lade, need, keys, early):
+@KEYS
+def test_an_early_row_does_not_hide_the_others_of_its_day(lade, need, keys):
     start(lade, "DATE")
     lade.set_clock(need, "2040-01-02 12:00:00")
     assert "future" in sync(lade, keys, (1, "2040-01-01"), (2, "2040-02-01"))
     sync(lade, keys, (3, "2040-01-02"))
-    assert ids(lade) == early
+    assert ids(lade) == [1, 2, 3]
     lade.set_clock(need, "2040-02-01 12:00:00")
     assert sync(lade, keys, (4, "2040-02-01")) == ""
     assert ids(lade) == [1, 2, 3, 4]
@@ -135,3 +135,15 @@ def test_a_mark_stored_under_a_wrong_clock_is_mended(lade, need, keys):
     lade.set_clock(need, "2040-01-03 00:00:00")
     sync(lade, keys, (3, "2040-01-02"))
     assert ids(lade) == [1, 2, 3]
+
+
+def test_sync_without_keys_takes_rows_at_the_mark(lade):
+    start(lade, "DATE")
+    stamped = "SET (synced = now(6))"
+    for numbers in [[1, 2], [3], [], [4, 5]]:
+        assert sync(lade, "", *[(n, "2020-01-02") for n in numbers], rest=stamped) == ""
+    assert ids(lade) == [1, 2, 3, 4, 5]
+    lade.sql("DELETE FROM src WHERE id = 2")
+    assert '"changed" is 2020-01-02 have changed' in sync(lade, "", (6, "2020-01-02"), rest=stamped)
+    assert sync(lade, "", (7, "2020-01-02"), rest=stamped) == ""
+    assert ids(lade) == [1, 2, 3, 4, 5, 7]

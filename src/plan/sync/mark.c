@@ -1,5 +1,6 @@
 #include "plan/sync/mark.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/clock.h"
@@ -81,36 +82,52 @@ static bool is_at(const struct mark *mark, size_t rank, const struct value *valu
            value_compare(mark->type, &mark->outliers[rank], value) == 0;
 }
 
-bool mark_lists(const struct mark *mark, const struct value *value)
+size_t mark_find(const struct mark *mark, const struct value *value)
 {
-    return is_at(mark, rank_of(mark, value), value);
+    int order = value_compare(mark->type, value, &mark->value);
+
+    if (!value->valid || order < 0)
+        return NOT_FOUND;
+    if (order == 0)
+        return 0;
+    size_t rank = rank_of(mark, value);
+
+    return is_at(mark, rank, value) ? rank + 1 : NOT_FOUND;
 }
 
-static void add_outlier(struct mark *mark, const struct value *value)
+const struct value *mark_value_at(const struct mark *mark, size_t place)
 {
-    size_t rank = rank_of(mark, value);
-    struct value *place = &mark->outliers[rank];
+    return place ? &mark->outliers[place - 1] : &mark->value;
+}
+
+static void add_outlier(struct mark *mark, const struct value *value, struct tally tally)
+{
+    size_t rank = rank_of(mark, value), above = mark->outlier_count - rank;
 
     if (is_at(mark, rank, value))
         return;
-    memmove(place + 1, place, (mark->outlier_count - rank) * sizeof *place);
-    *place = *value;
+    memmove(&mark->outliers[rank + 1], &mark->outliers[rank], above * sizeof *value);
+    memmove(&mark->tallies[rank + 2], &mark->tallies[rank + 1], above * sizeof tally);
+    mark->outliers[rank] = *value;
+    mark->tallies[rank + 1] = tally;
     mark->outlier_count++;
 }
 
-static struct value take_lowest_outlier(struct mark *mark)
+static void drop_lowest_outlier(struct mark *mark)
 {
-    struct value lowest = mark->outliers[0];
+    size_t left = --mark->outlier_count;
 
-    mark->outlier_count--;
-    memmove(mark->outliers, mark->outliers + 1, mark->outlier_count * sizeof lowest);
-    return lowest;
+    memmove(&mark->outliers[0], &mark->outliers[1], left * sizeof *mark->outliers);
+    memmove(&mark->tallies[1], &mark->tallies[2], left * sizeof *mark->tallies);
 }
 
-static void raise_to(struct mark *mark, struct value value)
+static void rise_to_lowest_outlier(struct mark *mark)
 {
-    if (value_compare(mark->type, &value, &mark->value) > 0)
-        mark->value = value;
+    if (value_compare(mark->type, &mark->outliers[0], &mark->value) > 0) {
+        mark->value = mark->outliers[0];
+        mark->tallies[0] = mark->tallies[1];
+    }
+    drop_lowest_outlier(mark);
 }
 
 void mark_offer(struct mark *mark, const struct value *value)
@@ -119,25 +136,25 @@ void mark_offer(struct mark *mark, const struct value *value)
         return;
     if (type_is_numeric(mark->type)) {
         /* Which of the highest numbers are wild shows only when all have been seen. */
-        add_outlier(mark, value);
+        add_outlier(mark, value, (struct tally){ 0 });
         if (mark->outlier_count > MOST_WILD_NUMBERS)
-            mark->value = take_lowest_outlier(mark);
+            rise_to_lowest_outlier(mark);
         return;
     }
     if (!mark_is_in_future(mark, value)) {
         mark->value = *value;
+        mark->tallies[0] = (struct tally){ 0 };
         return;
     }
-    add_outlier(mark, value);
+    add_outlier(mark, value, (struct tally){ 0 });
     if (mark->outlier_count <= MOST_OUTLIERS)
         return;
-
-    struct value lowest = take_lowest_outlier(mark);
-
     /* Without keys, a value that is neither listed nor under the mark would be taken again. */
     mark->has_overflowed = true;
-    if (!mark->is_keyed)
-        raise_to(mark, lowest);
+    if (mark->is_keyed)
+        drop_lowest_outlier(mark);
+    else
+        rise_to_lowest_outlier(mark);
 }
 
 static double real_of(const struct mark *mark, const struct value *value)
@@ -166,7 +183,7 @@ static bool is_outlier(const struct mark *mark, const struct value *value)
 void mark_settle(struct mark *mark)
 {
     while (mark->outlier_count && !is_outlier(mark, &mark->outliers[0]))
-        raise_to(mark, take_lowest_outlier(mark));
+        rise_to_lowest_outlier(mark);
 }
 
 void mark_copy_text(struct mark *mark, struct arena *arena)
@@ -185,17 +202,34 @@ void mark_keep_text(struct mark *mark, struct arena *arena)
     *arena = kept;
 }
 
-/* No number or time has a semicolon in it. */
+/* "ROWS,CHECKSUM," for the mark, and then ";ROWS,CHECKSUM,VALUE" for each outlier. */
 const char *mark_print_outliers(const struct mark *mark, struct arena *arena)
 {
     struct buffer printed = { 0 };
 
-    for (size_t i = 0; i < mark->outlier_count; i++) {
+    for (size_t i = 0; i <= mark->outlier_count; i++) {
+        buffer_printf(&printed, "%s%" PRIu64 ",%" PRIu64 ",", i ? ";" : "", mark->tallies[i].rows,
+                      mark->tallies[i].checksum);
         if (i)
-            buffer_add_char(&printed, ';');
-        value_print(&printed, mark->type, &mark->outliers[i]);
+            value_print(&printed, mark->type, mark_value_at(mark, i));
     }
     return buffer_finish(&printed, arena).bytes;
+}
+
+static uint64_t take_number(const char **at)
+{
+    char *end;
+    uint64_t number = strtoull(*at, &end, 10);
+
+    *at = end + (*end == ',');
+    return number;
+}
+
+static struct tally take_tally(const char **at)
+{
+    uint64_t rows = take_number(at);
+
+    return (struct tally){ rows, take_number(at) };
 }
 
 bool mark_parse(struct mark *mark, const char *value, const char *outliers, struct arena *arena)
@@ -204,14 +238,17 @@ bool mark_parse(struct mark *mark, const char *value, const char *outliers, stru
 
     if (*value && value_parse(&context, text_of(value), mark->type, &mark->value) != FAULT_NONE)
         return false;
-    while (outliers && *outliers && mark->outlier_count < MOST_OUTLIERS) {
+    mark->tallies[0] = outliers ? take_tally(&outliers) : (struct tally){ .rows = UNKNOWN_ROWS };
+    while (outliers && *outliers == ';' && mark->outlier_count < MOST_OUTLIERS) {
+        outliers++;
+        struct tally tally = take_tally(&outliers);
         struct text printed = { outliers, strcspn(outliers, ";") };
         struct value outlier;
 
         if (value_parse(&context, printed, mark->type, &outlier) != FAULT_NONE)
             return false;
-        add_outlier(mark, &outlier);
-        outliers += printed.length + (outliers[printed.length] == ';');
+        add_outlier(mark, &outlier, tally);
+        outliers += printed.length;
     }
     return true;
 }

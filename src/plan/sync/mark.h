@@ -5,10 +5,19 @@
  */
 #ifndef LADE_MARK_H
 #define LADE_MARK_H
+#include "base/names.h"
 #include "types/value.h"
 #include "types/zone.h"
 
 #define MOST_OUTLIERS 256
+
+#define UNKNOWN_ROWS UINT64_MAX
+
+/* The rows that have one value. Without keys, it tells them from rows that come later with the
+ * same. */
+struct tally {
+    uint64_t rows, checksum;
+};
 
 /* It borrows the text of its values. */
 struct mark {
@@ -19,7 +28,9 @@ struct mark {
     struct value value;
     struct value outliers[MOST_OUTLIERS + 1]; /* ascending, and all above `value` */
     size_t outlier_count;
-    bool has_overflowed; /* there were more future times than the list holds */
+    struct tally tallies[MOST_OUTLIERS + 2]; /* of `value`, and then of each outlier */
+    const bool *is_summed; /* for each field of a row: whether it goes into the checksum */
+    bool has_overflowed;   /* there were more future times than the list holds */
 };
 
 /* A mark below every value. */
@@ -32,12 +43,15 @@ void mark_settle(struct mark *mark);
 void mark_copy_text(struct mark *mark, struct arena *arena);
 void mark_keep_text(struct mark *mark, struct arena *arena);
 
-bool mark_lists(const struct mark *mark, const struct value *value);
+/* The place of the value's tally, or NOT_FOUND if it is neither the mark nor an outlier. */
+size_t mark_find(const struct mark *mark, const struct value *value);
+/* The value at such a place. */
+const struct value *mark_value_at(const struct mark *mark, size_t place);
 bool mark_is_in_future(const struct mark *mark, const struct value *value);
 /* Whether it is too far in the future to be the present in any zone. */
 bool mark_is_in_far_future(const struct mark *mark, const struct value *value);
 
-/* The outliers, as the ledger stores them. */
+/* The outliers and the tallies, as the ledger stores them. */
 const char *mark_print_outliers(const struct mark *mark, struct arena *arena);
 /* Reads what the ledger stores. `outliers` may be NULL. Fails if they do not fit the type. */
 bool mark_parse(struct mark *mark, const char *value, const char *outliers, struct arena *arena);

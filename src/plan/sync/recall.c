@@ -73,6 +73,8 @@ static bool derive_from_copy(const struct sync *sync, size_t column, struct mark
     }
     source_close(rows);
     mark_settle(&derived);
+    for (size_t i = 0; i <= derived.outlier_count; i++)
+        derived.tallies[i].rows = UNKNOWN_ROWS;
     mark_copy_text(&derived, sync->planner->arena);
     arena_free(&kept);
     /* If someone has deleted the latest rows, a lower mark would bring them back. */
@@ -112,6 +114,16 @@ static bool mend(const struct sync *sync, const struct column_def *by, struct sy
                            "which gets all of the source's rows.");
 }
 
+/* A computed field, such as now(), may differ each time that its row is read. */
+static const bool *list_copied_fields(const struct sync *sync)
+{
+    bool *is_copied = ARENA_ARRAY(sync->planner->arena, bool, sync->carried.count + 1);
+
+    for (size_t i = 0; i < sync->carried.count; i++)
+        is_copied[i] = sync_origin(sync, i);
+    return is_copied;
+}
+
 bool sync_recall_mark(const struct sync *sync, const struct column_def *by,
                       struct sync_record *record, struct lade_error *err)
 {
@@ -119,6 +131,7 @@ bool sync_recall_mark(const struct sync *sync, const struct column_def *by,
     bool is_keyed = sync->destination.def->model == MODEL_UNIQUE;
     struct mark *mark = mark_new(by->type, is_keyed, sync->planner->environment.zone, arena);
 
+    mark->is_summed = list_copied_fields(sync);
     record->mark = mark;
     record->mark_column = by->name;
     record->mark_url = arena_printf(arena, "%s/%s", sync->source_url, by->name);

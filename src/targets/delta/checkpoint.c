@@ -7,6 +7,8 @@
 #include "formats/arrow/parquet_file.h"
 #include "formats/arrow/reader.h"
 #include "targets/delta/members.h"
+#include "targets/delta/metadata.h"
+#include "targets/delta/statistics.h"
 #include "types/cast.h"
 
 #define ROWS_PER_BATCH 1024
@@ -89,9 +91,11 @@ static struct value value_of(const struct type *type, struct text json, struct a
     if (!json.bytes)
         return value;
     if (!type_is_nested(type)) {
-        value_cast(&(struct cast_context){ .arena = arena }, type_of(TYPE_JSON),
-                   &(struct value){ .text = json, .valid = true }, type, &value);
-        return value;
+        enum fault fault = value_cast(&(struct cast_context){ .arena = arena }, type_of(TYPE_JSON),
+                                      &(struct value){ .text = json, .valid = true }, type, &value);
+
+        /* A bound that was rounded might no longer hold. */
+        return fault == FAULT_NONE ? value : (struct value){ 0 };
     }
     struct json_members members = members_of(json, arena);
     size_t width = type->members.count,
@@ -110,7 +114,96 @@ static struct value value_of(const struct type *type, struct text json, struct a
     return (struct value){ .list = { items, count }, .valid = true };
 }
 
+static void add_field(struct type *type, const char *name, const struct type *member,
+                      struct arena *arena)
+{
+    /* Parquet has no empty structs. */
+    if (member->kind != TYPE_STRUCT || member->members.count)
+        *LIST_PUSH(arena, &type->members) = (struct field){ name, member };
+}
+
+static struct type *struct_new(struct arena *arena)
+{
+    return arena_copy(arena, &(struct type){ .kind = TYPE_STRUCT }, sizeof(struct type));
+}
+
+static const struct type *type_of_statistics(const struct metadata *metadata, struct arena *arena)
+{
+    struct type *all = struct_new(arena), *bounds = struct_new(arena), *nulls = struct_new(arena);
+
+    for (size_t i = 0; i < MIN(metadata->stored_row.children.count, COLUMNS_WITH_STATISTICS); i++) {
+        const char *name = metadata->stored_row.children.items[i].name;
+        const struct type *type = metadata->stored_shape.members[i].type;
+
+        if (!type_is_nested(type) && !type_is_binary(type) && type->kind != TYPE_BOOLEAN)
+            add_field(bounds, name, type, arena);
+        if (type->kind != TYPE_STRUCT)
+            add_field(nulls, name, type_of(TYPE_BIGINT), arena);
+    }
+    add_field(all, "numRecords", type_of(TYPE_BIGINT), arena);
+    add_field(all, "minValues", bounds, arena);
+    add_field(all, "maxValues", bounds, arena);
+    add_field(all, "nullCount", nulls, arena);
+    return all;
+}
+
+/* The row of a table that wants its statistics and partition values in their own types too. */
+static const struct type *row_with_parsed(const struct metadata *metadata, struct arena *arena)
+{
+    struct type *row = struct_new(arena), *add = struct_new(arena), *values = struct_new(arena);
+    const struct fields *plain = &actions[ACTION_ADD].type->members;
+
+    for (size_t i = 0; i < metadata->partitions.count; i++) {
+        size_t column = metadata->partitions.items[i];
+
+        add_field(values, metadata->row.children.items[column].name,
+                  metadata->shape.members[column].type, arena);
+    }
+    for (size_t i = 0; i < plain->count; i++)
+        add_field(add, plain->items[i].name, plain->items[i].type, arena);
+    add_field(add, "stats_parsed", type_of_statistics(metadata, arena), arena);
+    add_field(add, "partitionValues_parsed", values, arena);
+    for (size_t i = 0; i < COUNT(actions); i++)
+        add_field(row, actions[i].name, i == ACTION_ADD ? add : actions[i].type, arena);
+    return row;
+}
+
+static bool choose_row_type(struct text json, struct arena *arena, const struct type **out,
+                            struct lade_error *err)
+{
+    const char *wanted = metadata_property(json, "delta.checkpoint.writeStatsAsStruct", arena);
+    struct metadata metadata;
+
+    *out = &row_type;
+    if (!wanted || !text_is(text_of(wanted), "true"))
+        return true;
+    if (!metadata_read(json, arena, &metadata, err))
+        return false;
+    *out = row_with_parsed(&metadata, arena);
+    return true;
+}
+
+/* An `add` with the members that row_with_parsed() has. An empty partition value is NULL. */
+static struct text with_parsed(struct text add, struct arena *arena)
+{
+    struct text statistics = member_json(add, "stats", arena);
+    struct json_members values = members_of(member_of(add, "partitionValues"), arena);
+    struct buffer json = { 0 };
+
+    buffer_add(&json, text_slice(add, 0, add.length - 1));
+    add_key(&json, "stats_parsed");
+    buffer_add(&json, statistics.bytes ? statistics : TEXT("null"));
+    buffer_add_string(&json, ",\"partitionValues_parsed\":{");
+    for (const struct json_member *value = values.items; values.count--; value++) {
+        add_key(&json, arena_text(arena, value->key).bytes);
+        buffer_add(&json, text_equal(value->json, TEXT("\"\"")) ? TEXT("null") : value->json);
+    }
+    buffer_add_string(&json, "}}");
+    return buffer_finish(&json, arena);
+}
+
 struct writing {
+    const struct type *row_type;
     struct shape shape;
     struct parquet_file file;
     struct batch *batch; /* NULL while no row waits */
@@ -137,10 +230,12 @@ static bool add_row(struct writing *writing, enum action action, struct text jso
                     struct lade_error *err)
 {
     if (!writing->batch)
-        writing->batch = batch_new_typed(&row_type.members, ROWS_PER_BATCH);
+        writing->batch = batch_new_typed(&writing->row_type->members, ROWS_PER_BATCH);
     struct batch *batch = writing->batch;
-    struct value value =
-        value_of(actions[action].type, arena_text(&batch->arena, json), &batch->arena);
+    const struct type *type = writing->row_type->members.items[action].type;
+    struct text kept = type == actions[action].type ? arena_text(&batch->arena, json)
+                                                    : with_parsed(json, &batch->arena);
+    struct value value = value_of(type, kept, &batch->arena);
 
     for (size_t i = 0; i < COUNT(actions); i++)
         column_set(&batch->columns[i], batch->rows, i == action ? &value : &(struct value){ 0 });
@@ -174,16 +269,17 @@ bool checkpoint_write(struct store *store, const struct snapshot *snapshot, int6
                       struct lade_error *err)
 {
     struct arena arena = { 0 };
-    struct arrow_field row = arrow_field_of_type("", &row_type, &arena);
     const char *path = log_path(snapshot, snapshot->version, ".checkpoint.parquet", &arena);
     struct writing writing = { 0 };
     struct output *output = NULL;
-    bool ok =
-        shape_of_field(&row, NULL, &arena, &writing.shape, err) &&
-        store_create(store, path, true, &output, err) &&
-        parquet_file_start(&writing.file, &row, "snappy", output, store->settings.cancel, err) &&
-        add_actions(&writing, snapshot, kept_since, err) &&
-        parquet_file_finish(&writing.file, err) && output->methods->commit(output, err);
+    bool ok = choose_row_type(snapshot->metadata, &arena, &writing.row_type, err);
+    struct arrow_field row = arrow_field_of_type("", writing.row_type, &arena);
+
+    ok = ok && shape_of_field(&row, NULL, &arena, &writing.shape, err) &&
+         store_create(store, path, true, &output, err) &&
+         parquet_file_start(&writing.file, &row, "snappy", output, store->settings.cancel, err) &&
+         add_actions(&writing, snapshot, kept_since, err) &&
+         parquet_file_finish(&writing.file, err) && output->methods->commit(output, err);
 
     ok = ok &&
          store_put(store, log_pointer_path(snapshot, &arena),

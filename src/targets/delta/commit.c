@@ -5,10 +5,9 @@
 #include "targets/delta/checkpoint.h"
 #include "targets/delta/database.h"
 #include "targets/delta/members.h"
-#include "types/calendar.h"
+#include "targets/delta/retention.h"
 
 #define USUAL_CHECKPOINT_INTERVAL 50
-#define KEPT_REMOVALS_MICROS (7 * MICROS_PER_DAY)
 #define LONGEST_PAUSE_MICROS (200 * MICROS_PER_MILLI)
 /* For records that come without rows. */
 #define RECORDS_TABLE OWN_TABLE_PREFIX "records"
@@ -106,8 +105,20 @@ static void add_commit_info(struct buffer *entry, const char *operation, const c
                   now, operation, mode, random_name(arena));
 }
 
+static void add_record(struct buffer *entry, const struct record *record)
+{
+    buffer_add_string(entry, "{\"txn\":");
+    record_print(entry, record);
+    buffer_add_string(entry, "}\n");
+}
+
 static void add_records(struct buffer *entry, const struct change *change, int64_t now)
 {
+    const struct records *restored = &change->table->restored;
+
+    for (size_t i = 0; i < restored->count; i++)
+        if (!records_find(&change->records, restored->items[i]->key))
+            add_record(entry, restored->items[i]);
     for (size_t i = 0; i < change->records.count; i++) {
         struct record record = *change->records.items[i];
         const struct record *old = records_find(&change->table->records, record.key);
@@ -115,9 +126,7 @@ static void add_records(struct buffer *entry, const struct change *change, int64
         if (strcmp(record.key, record.id) != 0)
             record.number = old ? old->number + 1 : 1;
         record.updated_at = MAX(record.updated_at, now);
-        buffer_add_string(entry, "{\"txn\":");
-        record_print(entry, &record);
-        buffer_add_string(entry, "}\n");
+        add_record(entry, &record);
     }
 }
 
@@ -189,23 +198,29 @@ bool delta_settle(struct delta *delta, struct lade_error *err)
     return !delta->doubted;
 }
 
+/* In milliseconds. Other programs' VACUUM goes by the removals that a checkpoint keeps. */
+static int64_t keep_removals_since(struct text metadata)
+{
+    struct lade_error keeps_all;
+    int64_t seconds = USUAL_RETENTION_SECONDS;
+
+    if (!retention_read(metadata, &seconds, &keeps_all))
+        return 0;
+    return clock_now() / MICROS_PER_MILLI - MAX(seconds, USUAL_RETENTION_SECONDS) * 1000;
+}
+
 /* Readers manage without one, so a failure costs only their time. */
 static void checkpoint_if_due(struct delta_txn *txn, const struct change *change, int64_t version)
 {
-    struct text metadata = change_metadata(change);
-    const char *wanted = metadata_property(metadata, "delta.checkpointInterval", &txn->arena);
-    const char *parsed =
-        metadata_property(metadata, "delta.checkpoint.writeStatsAsStruct", &txn->arena);
+    const char *wanted =
+        metadata_property(change_metadata(change), "delta.checkpointInterval", &txn->arena);
     int64_t interval = wanted && atoi(wanted) > 0 ? atoi(wanted) : USUAL_CHECKPOINT_INTERVAL;
-    bool keeps_all = metadata_property(metadata, "delta.deletedFileRetentionDuration", &txn->arena);
+    struct snapshot *table = change->table;
     struct lade_error ignored;
 
-    if (version && version % interval == 0 && !(parsed && text_is(text_of(parsed), "true")) &&
-        log_refresh(&txn->delta->store, change->table, &ignored) &&
-        protocol_check(change->table->protocol, change->table->metadata, USE_APPENDING, &ignored))
-        checkpoint_write(&txn->delta->store, change->table,
-                         keeps_all ? 0 : (clock_now() - KEPT_REMOVALS_MICROS) / MICROS_PER_MILLI,
-                         &ignored);
+    if (version && version % interval == 0 && log_refresh(&txn->delta->store, table, &ignored) &&
+        protocol_check(table->protocol, table->metadata, USE_APPENDING, &ignored))
+        checkpoint_write(&txn->delta->store, table, keep_removals_since(table->metadata), &ignored);
 }
 
 static enum outcome try_commit(struct delta_txn *txn, struct change *change, struct lade_error *err)

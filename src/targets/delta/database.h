@@ -161,6 +161,7 @@ bool delta_settle(struct delta *delta, struct lade_error *err);
 
 /* sweep.c: removes the transaction's files that no entry names, as far as the store allows. */
 void delta_sweep(struct delta_txn *txn);
+/* vacuum.c */
 bool delta_vacuum(struct target *target, const struct table_def *table, int64_t before,
                   const struct cancel *cancel, uint64_t *removed, struct lade_error *err);
 #endif

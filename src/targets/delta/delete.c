@@ -73,7 +73,8 @@ static bool rewrite(struct deleting *self, const struct data_file *file, struct 
     struct text values = member_of(file->action, "partitionValues");
     struct file_writer writer = { self->txn, &self->metadata,
                                   .partition_values = values.bytes ? values : TEXT("{}") };
-    bool ok = sift_file(self, file, &writer, err) && file_writer_finish(&writer, err);
+    bool ok = files_check_writable(&self->metadata, err) && sift_file(self, file, &writer, err) &&
+              file_writer_finish(&writer, err);
 
     file_writer_close(&writer);
     return ok;

@@ -12,6 +12,15 @@
 /* The log has the values; the folder's name is only for people and older tools. */
 #define LONGEST_FOLDER_NAME 200
 
+bool files_check_writable(const struct metadata *metadata, struct lade_error *err)
+{
+    if (!schema_holds(&metadata->stored_row, VOID_FORMAT))
+        return true;
+    error_set(err, ERROR_UNSUPPORTED,
+              "the table has the Delta type \"void\" inside a nested column");
+    return error_hint(err, "lade only reads such a table.");
+}
+
 const struct encoded_rows *file_rows_encode(const struct metadata *metadata,
                                             const struct column *columns, size_t rows,
                                             struct arena *arena)

@@ -23,6 +23,7 @@ struct file_writer {
     uint64_t row_bytes;
 };
 
+bool files_check_writable(const struct metadata *metadata, struct lade_error *err);
 /* From the stored columns. Thread-safe. */
 const struct encoded_rows *file_rows_encode(const struct metadata *metadata,
                                             const struct column *columns, size_t rows,

@@ -14,6 +14,8 @@ liblade_a_SOURCES += \
     %D%/partitions.c %D%/partitions.h \
     %D%/protocol.c %D%/protocol.h \
     %D%/records.c %D%/records.h \
+    %D%/restore.c %D%/restore.h \
+    %D%/retention.c %D%/retention.h \
     %D%/scan.c \
     %D%/schema.c %D%/schema.h \
     %D%/sharing.c \
@@ -22,4 +24,5 @@ liblade_a_SOURCES += \
     %D%/statistics.c %D%/statistics.h \
     %D%/store.c %D%/store.h \
     %D%/sweep.c \
-    %D%/tables.c
+    %D%/tables.c \
+    %D%/vacuum.c

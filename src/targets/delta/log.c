@@ -5,6 +5,7 @@
 
 #include "targets/delta/checkpoint.h"
 #include "targets/delta/members.h"
+#include "targets/delta/restore.h"
 
 #define VERSION_DIGITS 20
 /* A long log is listed so many versions at a time, which share all but their last digits. */
@@ -199,13 +200,9 @@ static bool list_latest(struct reading *reading, struct lade_error *err)
     return list_matching(reading, "0*", err);
 }
 
-static bool read_afresh(struct reading *reading, struct lade_error *err)
+static bool read_listed(struct reading *reading, struct lade_error *err)
 {
     struct snapshot *snapshot = reading->snapshot;
-
-    snapshot_clear(snapshot);
-    if (!list_latest(reading, err))
-        return false;
     struct file_entries parts = find_checkpoint(reading);
 
     for (const struct file_entry *part = parts.items; parts.count--; part++) {
@@ -213,7 +210,53 @@ static bool read_afresh(struct reading *reading, struct lade_error *err)
         if (!checkpoint_read(reading->store, part, snapshot, err))
             return error_add_place(err, "file \"%s\"", part->url);
     }
-    return apply_later_entries(reading, err);
+    int64_t checkpoint = snapshot->version;
+
+    /* A checkpoint does not tell when its records were written. */
+    snapshot->recorded_at = -1;
+    if (!apply_later_entries(reading, err))
+        return false;
+    if (!restore_look_back(reading->store, snapshot, checkpoint, err))
+        return false;
+    return restore_follow(reading->store, snapshot, err);
+}
+
+static bool read_afresh(struct reading *reading, struct lade_error *err)
+{
+    snapshot_clear(reading->snapshot);
+    return list_latest(reading, err) && read_listed(reading, err);
+}
+
+bool log_read_version(struct store *store, int64_t version, struct snapshot *snapshot,
+                      struct lade_error *err)
+{
+    struct reading reading = { store, .snapshot = snapshot };
+    struct file_entries *files = &reading.files;
+    bool ok = list_matching(&reading, "0*", err);
+
+    while (ok && files->count && version_of(&files->items[files->count - 1]) > version)
+        files->count--;
+    ok = ok && read_listed(&reading, err);
+    if (ok && snapshot->version != version)
+        ok = error_gap(snapshot, err);
+    arena_free(&reading.arena);
+    return ok;
+}
+
+bool log_read_entry(struct store *store, int64_t version, struct snapshot *snapshot,
+                    struct lade_error *err)
+{
+    struct reading reading = { store, .snapshot = snapshot };
+    struct file_entry file;
+    bool ok = store_find(store, log_path(snapshot, version, ".json", &reading.arena),
+                         &reading.arena, &file, err);
+
+    if (ok && file.url) {
+        snapshot->version = version - 1;
+        ok = apply_entry(&reading, &file, err);
+    }
+    arena_free(&reading.arena);
+    return ok;
 }
 
 /*
@@ -235,8 +278,16 @@ static bool catch_up(struct reading *reading, struct lade_error *err)
         return false;
     if (!last.version || strcmp(last.version, snapshot->stamp) != 0)
         return read_afresh(reading, err);
-    return !next.url ||
-           (list_from(reading, snapshot->version + 1, err) && apply_later_entries(reading, err));
+    if (!next.url)
+        return true;
+    /* Records that were set back hide those of the log, which later entries build on. */
+    if (snapshot->restored.count)
+        return read_afresh(reading, err);
+    int64_t known = snapshot->version;
+
+    if (!list_from(reading, known + 1, err) || !apply_later_entries(reading, err))
+        return false;
+    return snapshot->restored_at <= known || restore_follow(reading->store, snapshot, err);
 }
 
 bool log_refresh(struct store *store, struct snapshot *snapshot, struct lade_error *err)

@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "formats/arrow/parquet_file.h"
 #include "targets/delta/members.h"
+#include "targets/delta/retention.h"
 
 #define NAME_BYTES 16
 #define DEFINITION_KEY "lade.definition"
@@ -68,7 +69,8 @@ static bool read_partitions(struct text json, struct arena *arena, struct metada
     }
     out->stored = ARENA_ARRAY(arena, size_t, columns->count);
     for (size_t i = 0; i < columns->count; i++) {
-        if (names_find(&names, columns->items[i].name) == NOT_FOUND) {
+        if (names_find(&names, columns->items[i].name) == NOT_FOUND &&
+            strcmp(columns->items[i].format, VOID_FORMAT) != 0) {
             out->stored[stored.count] = i;
             *LIST_PUSH(arena, &stored) = columns->items[i];
         }
@@ -96,6 +98,12 @@ bool metadata_read(struct text json, struct arena *arena, struct metadata *out,
            read_partitions(json, arena, out, err);
 }
 
+static bool fits_void(const struct type *type, const struct value *value)
+{
+    (void)type;
+    return !value->valid;
+}
+
 struct table_def *metadata_foreign_table(const struct metadata *metadata, const char *name,
                                          struct arena *arena)
 {
@@ -105,9 +113,10 @@ struct table_def *metadata_foreign_table(const struct metadata *metadata, const 
     for (size_t i = 0; i < metadata->row.children.count; i++) {
         const struct arrow_field *column = &metadata->row.children.items[i];
 
-        *LIST_PUSH(arena, &table->columns) =
-            (struct column_def){ column->name, metadata->shape.members[i].type,
-                                 .not_null = !column->is_nullable };
+        *LIST_PUSH(arena, &table->columns) = (struct column_def){
+            column->name, metadata->shape.members[i].type, .not_null = !column->is_nullable,
+            .storable = strcmp(column->format, VOID_FORMAT) == 0 ? fits_void : NULL
+        };
     }
     return table;
 }
@@ -136,8 +145,9 @@ static bool add_table_properties(struct buffer *out, const struct properties *pr
                                  struct lade_error *err)
 {
     static const char *const known[] = { CODEC_KEY, "delta.checkpointInterval", "delta.appendOnly",
-                                         NULL };
+                                         RETENTION_KEY, NULL };
     const struct property *codec = property_find(properties, CODEC_KEY);
+    const struct property *retention = property_find(properties, RETENTION_KEY);
     int64_t interval;
     bool only_appends = false;
 
@@ -151,6 +161,8 @@ static bool add_table_properties(struct buffer *out, const struct properties *pr
     for (const char *const *key = known; *key; key++)
         if (property_find(properties, *key))
             add_string_member(out, *key, property_string(properties, *key));
+    if (retention && !retention_parse(retention->value, &interval))
+        return property_refuse(retention, "an interval, such as \"interval 30 days\"", err);
     return (!codec || parquet_find_codec(codec->value) ||
             property_refuse(codec, "snappy, zstd, gzip, lz4 or none", err)) &&
            property_integer(properties, known[1], 1, INT32_MAX, &interval, err) &&

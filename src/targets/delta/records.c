@@ -15,7 +15,7 @@ static int compare_keys(const void *a, const void *b)
 
 static const char *payload_of(const char *id)
 {
-    const char *mark = text_starts_with(text_of(id), TEXT("lade/")) ? strchr(id, '#') : NULL;
+    const char *mark = text_starts_with(text_of(id), TEXT(OWN_KEYS)) ? strchr(id, '#') : NULL;
 
     return mark ? mark + 1 : NULL;
 }

@@ -10,6 +10,7 @@
 #define LADE_DELTA_RECORDS_H
 #include "targets/target.h"
 
+#define OWN_KEYS "lade/"
 #define LABEL_KEYS "lade/label/"
 #define FILE_KEYS "lade/file/"
 #define POSITION_KEYS "lade/position/"

@@ -9,9 +9,19 @@
 static const struct {
     const char *name, *format;
 } primitives[] = {
-    { "boolean", "b" }, { "byte", "c" },   { "short", "s" },           { "integer", "i" },
-    { "long", "l" },    { "float", "f" },  { "double", "g" },          { "date", "tdD" },
-    { "string", "u" },  { "binary", "z" }, { "timestamp", "tsu:UTC" }, { "timestamp_ntz", "tsu:" },
+    { "boolean", "b" },
+    { "byte", "c" },
+    { "short", "s" },
+    { "integer", "i" },
+    { "long", "l" },
+    { "float", "f" },
+    { "double", "g" },
+    { "date", "tdD" },
+    { "string", "u" },
+    { "binary", "z" },
+    { "timestamp", "tsu:UTC" },
+    { "timestamp_ntz", "tsu:" },
+    { "void", VOID_FORMAT },
 };
 
 static bool read_primitive(const char *name, struct arena *arena, struct arrow_field *out,

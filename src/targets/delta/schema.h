@@ -4,6 +4,9 @@
 #include "formats/arrow/shape.h"
 #include "types/table.h"
 
+/* Of a column that is NULL in every row, and in no file. */
+#define VOID_FORMAT "n"
+
 /* Gives the struct of all columns. Fails on a type that lade lacks, such as variant. */
 bool schema_read(struct text json, struct arena *arena, struct arrow_field *out,
                  struct lade_error *err);

@@ -102,11 +102,15 @@ static void encode(const struct sink *sink, struct batch *batch)
     struct prepared *prepared = batch->encoded = ARENA_NEW(&batch->arena, struct prepared);
     struct batch kept = sift(self, batch, prepared);
 
-    if (self->partitioner)
+    if (self->partitioner) {
         prepared->rows =
             partitioner_pack(self->partitioner, kept.columns, kept.rows, &batch->arena);
-    else
+    } else {
+        /* The files lack any void columns. */
+        for (size_t i = 0; i < self->stored.count; i++)
+            kept.columns[i] = kept.columns[self->metadata.stored[i]];
         prepared->rows = file_rows_encode(&self->metadata, kept.columns, kept.rows, &batch->arena);
+    }
     arena_free(&kept.arena);
 }
 
@@ -191,7 +195,7 @@ bool delta_write(struct txn *txn, const struct write_request *request, struct si
         (struct file_writer){ transaction, &self->metadata, .partition_values = TEXT("{}") };
     if (!change_open(transaction, request->table->name, USE_APPENDING, &change, err) ||
         !metadata_read(change_metadata(change), &self->arena, &self->metadata, err) ||
-        !match_columns(self, err)) {
+        !files_check_writable(&self->metadata, err) || !match_columns(self, err)) {
         close_sink(&self->base);
         return false;
     }

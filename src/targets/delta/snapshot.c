@@ -44,11 +44,17 @@ bool snapshot_apply(struct snapshot *snapshot, int64_t version, struct text acti
         put_file(snapshot, data_file_of(arena_text(arena, json), is_add, arena));
         snapshot->filled_at = version;
     } else if (is_record) {
-        records_put(&snapshot->records,
-                    (struct record){ NULL, member_string(json, "appId", arena),
-                                     member_integer(json, "version", 0),
-                                     member_integer(json, "lastUpdated", 0), version },
-                    arena);
+        struct record record = { NULL, member_string(json, "appId", arena),
+                                 member_integer(json, "version", 0),
+                                 member_integer(json, "lastUpdated", 0), version };
+
+        records_put(&snapshot->records, record, arena);
+        if (text_starts_with(text_of(record.id), TEXT(OWN_KEYS)))
+            snapshot->recorded_at = version;
+    } else if (text_is(action, "commitInfo")) {
+        snapshot->committed_at = member_integer(json, "timestamp", 0);
+        if (text_is(member_of(json, "operation"), "\"RESTORE\""))
+            snapshot->restored_at = version;
     } else if (is_protocol || text_is(action, "metaData")) {
         *(is_protocol ? &snapshot->protocol : &snapshot->metadata) = arena_text(arena, json);
         snapshot->defined_at = version;
@@ -64,13 +70,20 @@ const struct data_file *snapshot_find_file(const struct snapshot *snapshot, cons
     return found ? *found : NULL;
 }
 
+struct snapshot snapshot_like(const struct snapshot *snapshot)
+{
+    return (struct snapshot){ snapshot->name,   snapshot->folder, .version = -1,
+                              .defined_at = -1, .filled_at = -1,  .recorded_at = -1,
+                              .restored_at = -1 };
+}
+
 void snapshot_clear(struct snapshot *snapshot)
 {
     tree_forget(&snapshot->files_by_path);
     records_free(&snapshot->records);
+    records_free(&snapshot->restored);
     arena_free(&snapshot->arena);
-    *snapshot = (struct snapshot){ snapshot->name, snapshot->folder, .version = -1,
-                                   .defined_at = -1, .filled_at = -1 };
+    *snapshot = snapshot_like(snapshot);
 }
 
 bool data_file_check_path(const struct data_file *file, struct lade_error *err)

@@ -25,12 +25,18 @@ struct snapshot {
     struct data_files files;       /* in the order in which they came */
     void *files_by_path;           /* a tree of tsearch() */
     struct records records;
+    int64_t committed_at; /* of the latest entry that says so, in milliseconds; else 0 */
+    /* The latest entries with records of lade's, and with a RESTORE; -1 if none was read. */
+    int64_t recorded_at, restored_at;
+    struct records restored; /* those that the RESTORE has set back, which no entry says yet */
 };
 
 /* Of `version`, which the caller sets once all are in. `action` is such as "add". */
 bool snapshot_apply(struct snapshot *snapshot, int64_t version, struct text action,
                     struct text json, struct lade_error *err);
 const struct data_file *snapshot_find_file(const struct snapshot *snapshot, const char *path);
+/* An empty one for the same table, which snapshot_clear() frees. */
+struct snapshot snapshot_like(const struct snapshot *snapshot);
 /* Leaves it empty, and ready to be read again. */
 void snapshot_clear(struct snapshot *snapshot);
 

@@ -207,14 +207,18 @@ def test_the_user_has_the_password_and_the_rights(old, old_server):
     assert "lake" in str(old.rows("SHOW GRANTS FOR etl"))
 
 
-def test_the_prepared_load_commits(old, old_server, need):
-    # Before its timeout. The program faketime itself would pass no signal on to the server.
+def go_back_to_its_making(old, need):
+    """To before any timeout. The program faketime itself would pass no signal on to a server."""
     preload = [need("faketime"), "-m", "-f", "+0", "printenv", "LD_PRELOAD"]
     old.env.update(
         LD_PRELOAD=subprocess.check_output(preload, text=True).strip(),
         FAKETIME=f"{round(old.made_at + 60 - time.time()):+}",
         FAKETIME_DONT_FAKE_MONOTONIC="1",
     )
+
+
+def test_the_prepared_load_commits(old, old_server, need):
+    go_back_to_its_making(old, need)
     assert rows(old, "prepared") == []
     assert old_server.start().label_state("prepared") == "PRECOMMITTED"
     assert old_server.decide("commit", label="prepared")["status"] == "Success"

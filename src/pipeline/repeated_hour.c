@@ -168,9 +168,10 @@ static void list_key(const struct search *search, const int64_t *const *offsets,
 
         if (!is_merged_on(table, plan->def))
             continue;
-        struct value value = plan->slot == NOT_FOUND ? (struct value){ 0 }
-                                                     : column_get(&search->slots[plan->slot], row);
+        struct value value = { 0 };
 
+        if (plan->slot != NOT_FOUND)
+            value = column_get(&search->slots[plan->slot], row);
         /* The target or a counter fills in such a key, and makes it a new one. */
         if (!value.valid && (plan->slot == NOT_FOUND || plan->def->auto_increment))
             column = NULL;

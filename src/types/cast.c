@@ -186,6 +186,9 @@ static enum fault cast_to_text(const struct cast_context *context, const struct 
     struct value shown = *value;
     struct buffer text = { 0 };
 
+    /* Printing a list would replace the bad bytes of its strings. */
+    if (!value_is_utf8(from, value))
+        return FAULT_SYNTAX;
     if (from->text_form == TEXT_FORM_WALL) {
         value_cast(context, from, value, type_datetime(from->scale), &shown);
         from = type_datetime(from->scale);

@@ -178,6 +178,11 @@ def test_bad_text_reaches_no_delta_or_parquet_string(lade, lake, definition, val
     assert '"s" is not UTF-8' in lade.refused(export)
 
 
+def test_a_list_with_bad_text_does_not_become_a_string(lade):
+    bind_sqlite(lade, "CREATE TABLE t (s TEXT); INSERT INTO t VALUES (x'e9')")
+    assert lade.rows("SELECT CAST([s] AS JSON) FROM f.t") == [(None,)]
+
+
 def test_a_file_name_that_is_not_utf8_leaves_a_delta_table_readable(lade, lake):
     lade.deliver(os.fsdecode(b"in/city=\xe9/caf\xe9.csv"), "1\n")
     lade.sql("CREATE TABLE t (id INT, city STRING)")

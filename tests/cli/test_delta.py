@@ -139,8 +139,8 @@ def test_lade_appends_to_a_table_that_deltalake_made(lade, lake):
         (3, None, None, b"x", None, None),
     ]
     assert lade.rows("SELECT n, raw, `at` FROM T WHERE place = 'a/b c%' ORDER BY n") == [
-        ("1", "\\xff", "2026-01-31 12:00:00.000000Z"),
-        ("2", "\\x00ff", "2026-01-31 12:00:00.000000Z"),
+        ("1", "\\xff", "2026-01-31 12:00:00.000000+00:00"),
+        ("2", "\\x00ff", "2026-01-31 12:00:00.000000+00:00"),
     ]
     assert lade.rows("SHOW TABLES") == [("t",)]
 

@@ -71,6 +71,8 @@ static void gather_warnings(struct load *load)
     warn_of_all(load, &load->query_warnings);
     for (size_t i = 0; i < load->account.warnings.count; i++)
         warn(load, load->account.warnings.items[i]);
+    for (size_t i = 0; !load->summary.failure && i < load->altered.warnings.count; i++)
+        warn(load, load->altered.warnings.items[i]);
     if (unfinished)
         warn(load,
              arena_printf(&load->arena, "%zu file%s still being written, and left for the next run",

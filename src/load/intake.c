@@ -268,7 +268,8 @@ static bool settle_changes(const struct sieve *sieve, struct txn *txn, struct la
     struct intake *intake = sieve->intake;
     const struct ledger_options *options = &intake->plan->options.ledger;
     bool replaces = options->on_changed == CHANGED_REPLACE;
-    struct names changed = { 0 };
+    struct rows_of_files changed = { sieve->clause->table.def, options->source_column,
+                                     .are_replaced = true };
     uint64_t deleted = 0;
 
     for (size_t i = 0; options->skips_loaded && i < sieve->list->count; i++, paged_pass(1)) {
@@ -282,11 +283,11 @@ static bool settle_changes(const struct sieve *sieve, struct txn *txn, struct la
         warn(intake, file->entry.url,
              replaces ? "has changed since it was loaded; its rows are replaced"
                       : "has changed since it was loaded; all its rows are added again");
-        *LIST_PUSH(intake->arena, &changed) = file->entry.url;
+        *LIST_PUSH(intake->arena, &changed.urls) = file->entry.url;
+        changed.loaded += file->earlier->rows;
     }
-    return !replaces || !changed.count ||
-           delete_rows_of_files(txn, sieve->clause->table.def, options->source_column, &changed,
-                                intake->cancel, &deleted, err);
+    return !replaces || !changed.urls.count ||
+           delete_rows_of_files(txn, &changed, intake->cancel, &deleted, err);
 }
 
 bool intake_claim(struct intake *intake, struct txn *txn, struct lade_error *err)

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/clock.h"
+#include "load/referrers.h"
 #include "pipeline/file_list.h"
 
 struct gathering {
@@ -64,9 +65,66 @@ bool ledger_rows_name_file(const struct ledger_entry *entry, const char *column)
     return column && entry->source_column && strcasecmp(entry->source_column, column) == 0;
 }
 
+struct following {
+    const struct schema_change *change;
+    struct arena arena;
+    struct ledger_entries changed;
+};
+
+/* The name that an old column has after the change, or NULL. */
+static const char *name_after(const struct schema_change *change, size_t index)
+{
+    for (size_t i = 0; i < change->after->columns.count; i++)
+        if (change->sources[i] == index)
+            return change->after->columns.items[i].name;
+    return NULL;
+}
+
+static void follow_column(void *context, const struct ledger_entry *entry)
+{
+    struct following *following = context;
+    const struct schema_change *change = following->change;
+    size_t index =
+        entry->source_column ? table_find_column(change->before, entry->source_column) : NOT_FOUND;
+
+    if (index == NOT_FOUND || ledger_rows_name_file(entry, name_after(change, index)))
+        return;
+    struct ledger_entry copy = ledger_entry_copy(entry, &following->arena);
+
+    copy.source_column = name_after(change, index);
+    *LIST_PUSH(&following->arena, &following->changed) = copy;
+}
+
+static bool loses_a_name(const struct schema_change *change)
+{
+    for (size_t i = 0; i < change->before->columns.count; i++)
+        if (!name_after(change, i) ||
+            strcasecmp(name_after(change, i), change->before->columns.items[i].name) != 0)
+            return true;
+    return false;
+}
+
+bool ledger_follow_columns(struct txn *txn, const struct schema_change *change,
+                           struct lade_error *err)
+{
+    struct following following = { .change = change };
+    const struct ledger_scan scan = { change->before->name, "", NULL, follow_column, &following };
+
+    if (!loses_a_name(change))
+        return true;
+    bool ok =
+        txn->methods->hold_records(txn, scan.table, err) &&
+        txn->target->methods->scan_ledger(txn->target, &scan, err) &&
+        txn->methods->record_files(txn, following.changed.items, following.changed.count, err);
+
+    arena_free(&following.arena);
+    return ok;
+}
+
 struct picker {
     const struct names *urls;
     const struct cancel *cancel;
+    bool saw_unnamed; /* a row that names no file */
 };
 
 static int compare_with_url(const void *text, const void *url)
@@ -88,30 +146,48 @@ static bool is_among(const struct names *urls, struct text source)
 
 static bool pick_rows(void *context, struct batch *batch, bool *doomed, struct lade_error *err)
 {
-    const struct picker *picker = context;
+    struct picker *picker = context;
     const struct column *sources = batch->columns;
 
     for (size_t row = 0; row < batch->rows; row++)
         doomed[row] = row && text_equal(sources->texts[row], sources->texts[row - 1])
                           ? doomed[row - 1]
                           : is_among(picker->urls, sources->texts[row]);
+    picker->saw_unnamed |= batch->rows && memchr(sources->valid, false, batch->rows);
     return cancel_check(picker->cancel, err);
 }
 
-bool delete_rows_of_files(struct txn *txn, const struct table_def *table, const char *column,
-                          const struct names *urls, const struct cancel *cancel, uint64_t *deleted,
-                          struct lade_error *err)
+bool delete_rows_of_files(struct txn *txn, const struct rows_of_files *rows,
+                          const struct cancel *cancel, uint64_t *deleted, struct lade_error *err)
 {
-    size_t index = table_find_column(table, column);
-    struct picker picker = { urls, cancel };
-    struct delete_request request = { { table, &index, .column_count = 1 }, pick_rows, &picker };
+    const struct table_def *table = rows->table;
+    const size_t index = table_find_column(table, rows->column);
+    struct picker picker = { &rows->urls, .cancel = cancel };
+    const struct delete_request request = { { table, &index, .column_count = 1 },
+                                            pick_rows,
+                                            &picker };
+    const uint64_t before = *deleted;
 
     if (index == NOT_FOUND || !type_is_string(table->columns.items[index].type))
         return error_set(
             err, ERROR_REFUSED,
             "table \"%s\" no longer has the column \"%s\", which named each row's file",
-            table->name, column);
-    return txn->methods->delete_rows(txn, &request, deleted, err);
+            table->name, rows->column);
+    if (!txn->methods->hold_table(txn, table, true, err))
+        return false;
+    if (rows->are_replaced &&
+        !check_unreferenced(txn, &request, REMOVE_FOR_OVERWRITE, NULL, cancel, err))
+        return false;
+    if (!txn->methods->delete_rows(txn, &request, deleted, err))
+        return false;
+    if (*deleted > before || !rows->loaded || !picker.saw_unnamed)
+        return true;
+    /* Another program may have emptied the column, or made it anew. */
+    error_set(err, ERROR_REFUSED,
+              "no row of \"%s\" names \"%s\" in column \"%s\" any more, and some name no file",
+              table->name, rows->urls.items[0], rows->column);
+    return error_hint(err,
+                      "Those may be its rows. Delete any that are, and then use FORGET FILES.");
 }
 
 /* Begins a transaction that holds the table's ledger, and reads all of that. */

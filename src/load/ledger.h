@@ -18,10 +18,22 @@ bool ledger_find(struct target *target, const char *table, const char *url, stru
                  struct ledger_entry *out, struct lade_error *err);
 /* Whether each row of the entry's file names it in that column. */
 bool ledger_rows_name_file(const struct ledger_entry *entry, const char *column);
-/* The URLs are in order. The rows of an archive's members go with it. Adds to *deleted. */
-bool delete_rows_of_files(struct txn *txn, const struct table_def *table, const char *column,
-                          const struct names *urls, const struct cancel *cancel, uint64_t *deleted,
-                          struct lade_error *err);
+/* Keeps each entry's source column true through a change that renames or drops it. */
+bool ledger_follow_columns(struct txn *txn, const struct schema_change *change,
+                           struct lade_error *err);
+
+/* The rows that some files brought. Those of an archive's members go with it. */
+struct rows_of_files {
+    const struct table_def *table;
+    const char *column; /* that names each row's file */
+    struct names urls;  /* in order */
+    uint64_t loaded;    /* by the ledger */
+    bool are_replaced;  /* they come back, so no other table may notice that they go */
+};
+
+/* Adds to *deleted. */
+bool delete_rows_of_files(struct txn *txn, const struct rows_of_files *rows,
+                          const struct cancel *cancel, uint64_t *deleted, struct lade_error *err);
 
 /* Enters the files, as they are now, without loading them. *count are those that were not so. */
 bool ledger_mark(const struct planner *planner, const struct table_ref *table,

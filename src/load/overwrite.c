@@ -4,6 +4,7 @@
  */
 #include "load/overwrite.h"
 
+#include "load/referrers.h"
 #include "load/spool.h"
 
 struct overwrite {
@@ -50,7 +51,8 @@ static bool replace_partitions(struct sink *sink, struct lade_error *err)
     struct delete_request request = { self->census.map->scan, pick_replaced, &self->census };
     uint64_t deleted = 0;
 
-    return self->txn->methods->delete_rows(self->txn, &request, &deleted, err) &&
+    return check_unreferenced(self->txn, &request, REMOVE_FOR_OVERWRITE, NULL, self->cancel, err) &&
+           self->txn->methods->delete_rows(self->txn, &request, &deleted, err) &&
            sink_finish(spool_sink(self->spool), err) &&
            spool_drain(self->spool, self->inner, self->cancel, err);
 }

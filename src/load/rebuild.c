@@ -1,6 +1,6 @@
 #include "load/rebuild.h"
 
-#include "load/change.h"
+#include "load/spool.h"
 #include "pipeline/pipeline.h"
 
 struct rebuild {
@@ -34,9 +34,47 @@ static bool pulse(void *context, struct lade_error *err)
     return false;
 }
 
+static bool alter_and_open(struct txn *txn, const struct schema_change *change,
+                           const struct write_request *request, struct sink **out,
+                           struct lade_error *err)
+{
+    return txn->methods->alter_table(txn, change, err) &&
+           txn->methods->write(txn, request, out, err);
+}
+
+/* The scan sees the rows as they were committed, whatever the transaction has done since. */
+static bool copy_directly(struct txn *txn, const struct schema_change *change,
+                          const struct write_request *request, struct pipeline *pipeline,
+                          struct lade_error *err)
+{
+    bool ok =
+        alter_and_open(txn, change, request, &pipeline->sink, err) && pipeline_run(pipeline, err);
+
+    sink_close(pipeline->sink);
+    return ok;
+}
+
+static bool copy_through_spool(struct txn *txn, const struct schema_change *change,
+                               const struct write_request *request, struct pipeline *pipeline,
+                               const struct cancel *cancel, struct lade_error *err)
+{
+    struct spool *spool = NULL;
+    struct sink *sink = NULL;
+    bool ok = spool_create(request, NULL, NULL, &spool, err);
+
+    pipeline->sink = ok ? spool_sink(spool) : NULL;
+    ok = ok && pipeline_run(pipeline, err);
+    ok = ok && alter_and_open(txn, change, request, &sink, err);
+    ok = ok && spool_drain(spool, sink, cancel, err);
+    sink_close(sink);
+    spool_close(spool);
+    return ok;
+}
+
 /* A scan is one piece, so more than one worker would have nothing to do. */
-static bool copy_rows(struct txn *txn, const struct rebuild_plan *plan, const struct cancel *cancel,
-                      struct lade_error *err)
+bool txn_rebuild_table(struct txn *txn, const struct rebuild_plan *plan,
+                       const struct schema_change *change, const struct cancel *cancel,
+                       struct lade_error *err)
 {
     struct rebuild rebuild = { cancel,
                                .account = { .on_reject = note_reject, .context = &rebuild } };
@@ -50,21 +88,12 @@ static bool copy_rows(struct txn *txn, const struct rebuild_plan *plan, const st
     pipeline.feed = feed_of_source(
         arena_printf(&rebuild.account.arena, "table \"%s\"", plan->scan.table->name), rows);
     account_watch_write(&rebuild.account, &request);
-    bool ok = txn->methods->write(txn, &request, &pipeline.sink, err) &&
-              pipeline_run(&pipeline, err) && pulse(&rebuild, err);
+    bool ok = txn->target->abilities & ABILITY_SCAN_DURING_ALTER
+                  ? copy_directly(txn, change, &request, &pipeline, err)
+                  : copy_through_spool(txn, change, &request, &pipeline, cancel, err);
 
-    sink_close(pipeline.sink);
+    ok = ok && pulse(&rebuild, err);
     account_free(&rebuild.account);
     feed_free(pipeline.feed);
     return ok;
-}
-
-bool txn_rebuild_table(struct txn *txn, const struct rebuild_plan *plan,
-                       const struct table_def *after, const struct cancel *cancel,
-                       struct lade_error *err)
-{
-    const struct table_def *rebuilt = plan->clause.table.def;
-
-    return txn_create_table(txn, after, rebuilt, err) && copy_rows(txn, plan, cancel, err) &&
-           txn->methods->replace_table(txn, plan->scan.table, rebuilt, err);
 }

@@ -2,6 +2,7 @@
 #ifndef LADE_RUNNING_H
 #define LADE_RUNNING_H
 #include "home/history.h"
+#include "load/alter.h"
 #include "load/intake.h"
 #include "load/load.h"
 #include "load/offsets.h"
@@ -28,8 +29,9 @@ struct load {
     struct account account;
     struct reject_log rejects;
     struct load_summary summary;
-    bool is_in_doubt; /* nobody knows yet whether its commit happened */
-    bool goes_alone;  /* a commit that it shared has failed */
+    struct alter_outcome altered; /* by the latest try */
+    bool is_in_doubt;             /* nobody knows yet whether its commit happened */
+    bool goes_alone;              /* a commit that it shared has failed */
 };
 
 /* attempt.c: what the plan alone tells of the entry. */
@@ -45,6 +47,14 @@ bool load_end_attempt(struct load *load, bool ok, struct lade_error *err);
 void load_show_progress(struct load *load, const char *phase);
 /* For cancel.on_wait. */
 void load_show_wait(void *load, const char *holder);
+
+/* tables.c: what a load does to its tables before their rows, in this order. */
+bool load_create_tables(struct load *load, struct txn *txn, struct lade_error *err);
+/* Fails if one is no longer as the plan found it. */
+bool load_hold_tables(struct load *load, struct txn *txn, struct lade_error *err);
+bool load_alter_tables(struct load *load, struct txn *txn, struct lade_error *err);
+/* Removes the rows that it overwrites. */
+bool load_clear_tables(struct load *load, struct txn *txn, struct lade_error *err);
 
 /* transaction.c: from the open feeds to the commit. It sets summary.found_nothing, if so. */
 bool load_transact(struct load *load, struct lade_error *err);

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
-#include "load/change.h"
 #include "load/deferred.h"
 #include "load/numbering.h"
 #include "load/overwrite.h"
@@ -78,6 +77,7 @@ static bool run_clause(struct load *load, struct txn *txn, size_t index, struct 
     struct write_request request = clause->write;
     struct sink *sink = NULL;
 
+    load->rejects.clause = clause;
     account_watch_write(&load->account, &request);
     bool ok = txn->methods->write(txn, &request, &sink, err) &&
               overwrite_wrap(txn, clause, &load->cancel, &sink, err) &&
@@ -89,70 +89,71 @@ static bool run_clause(struct load *load, struct txn *txn, size_t index, struct 
     return ok;
 }
 
-static bool spool_clause(struct load *load, size_t index, struct spooled_write *write,
-                         struct lade_error *err)
+/* Those that have no spool yet. */
+static bool spool_clauses(struct load *load, struct spooled_write *writes, struct lade_error *err)
 {
-    if (!spool_create(&write->request, NULL, NULL, &write->spool, err))
-        return false;
-    return run_pipeline(load, index, spool_sink(write->spool), err);
+    for (size_t i = 0; i < load->plan->clauses.count; i++) {
+        if (writes[i].spool)
+            continue;
+        if (!spool_create(&writes[i].request, NULL, NULL, &writes[i].spool, err))
+            return false;
+        if (!run_pipeline(load, i, spool_sink(writes[i].spool), err))
+            return false;
+    }
+    return true;
 }
 
 /* Under deferred constraints the rows may have to be written again, so they are spooled first. */
 static bool run_deferred(struct load *load, struct txn *txn, struct spooled_write *writes,
-                         struct spool *given, struct lade_error *err)
+                         struct lade_error *err)
 {
     const size_t count = load->plan->clauses.count;
-    bool ok = true;
+    bool ok =
+        spool_clauses(load, writes, err) && deferred_write(txn, writes, count, &load->cancel, err);
 
-    writes[0].spool = given;
-    for (size_t i = 0; ok && !given && i < count; i++)
-        ok = spool_clause(load, i, &writes[i], err);
-    if (ok)
-        ok = deferred_write(txn, writes, count, &load->cancel, err);
     for (size_t i = 0; i < count; i++) {
         load->rejects.clause = writes[i].clause;
         if (ok)
             ok = deferred_pass_on_rejects(&writes[i], err);
         deferred_free(&writes[i]);
-        if (!given)
-            spool_close(writes[i].spool);
     }
     return ok;
 }
 
-static bool run_clauses(struct load *load, struct txn *txn, struct spool *spool,
+/* Where an ALTER keeps readers out until the commit, it would keep out the load's own query too. */
+static bool must_read_before_alter(const struct load *load)
+{
+    for (size_t i = 0; i < load->plan->clauses.count; i++)
+        if (load->plan->clauses.items[i].alter)
+            return !(load->target->abilities & ABILITY_SCAN_DURING_ALTER);
+    return false;
+}
+
+static bool run_clauses(struct load *load, struct txn *txn, struct spooled_write *writes,
                         struct lade_error *err)
 {
     const size_t count = load->plan->clauses.count;
-    struct spooled_write *writes = ARENA_ARRAY(&load->arena, struct spooled_write, count);
     bool has_deferred;
 
-    for (size_t i = 0; i < count; i++) {
-        writes[i].clause = &load->plan->clauses.items[i];
-        writes[i].request = writes[i].clause->write;
-        account_watch_write(&load->account, &writes[i].request);
-    }
+    if (!load_hold_tables(load, txn, err))
+        return false;
+    if (must_read_before_alter(load) && !spool_clauses(load, writes, err))
+        return false;
+    if (!load_alter_tables(load, txn, err))
+        return false;
+    if (!load_clear_tables(load, txn, err))
+        return false;
+    if (load->settings->delegate)
+        return load->settings->delegate(load, txn, err);
+
     if (!deferred_find(txn, writes, count, &load->arena, &has_deferred, err))
         return false;
     if (has_deferred)
-        return run_deferred(load, txn, writes, spool, err);
+        return run_deferred(load, txn, writes, err);
     for (size_t i = 0; i < count; i++)
-        if (!run_clause(load, txn, i, spool, err))
+        if (!run_clause(load, txn, i, writes[i].spool, err))
             return false;
     return deferred_check(txn, err);
-}
-
-static bool prepare_table(struct load *load, struct txn *txn, const struct clause_plan *clause,
-                          struct lade_error *err)
-{
-    uint64_t deleted = 0;
-
-    if (clause->creates_table)
-        return txn_create_table(txn, clause->table.def, clause->table.def, err);
-    return txn->methods->hold_table(txn, clause->table.def, load->plan->options.overwrite, err) &&
-           table_ref_check_current(&clause->table, txn->target, err) &&
-           (!clause->overwritten ||
-            txn_delete(txn, clause->overwritten, &load->cancel, &deleted, err));
 }
 
 /* An export that came out empty must not wipe the table. */
@@ -166,17 +167,24 @@ static bool check_not_empty(const struct load *load, struct lade_error *err)
     return error_hint(err, "If that is meant, add the property \"allow_empty\"=\"true\".");
 }
 
+/* `spool` is optional: the rows of the load's one clause. */
 static bool write_rows(struct load *load, struct txn *txn, struct spool *spool,
                        struct lade_error *err)
 {
-    const struct load_plan *plan = load->plan;
+    const size_t count = load->plan->clauses.count;
+    struct spooled_write *writes = ARENA_ARRAY(&load->arena, struct spooled_write, count);
 
-    for (size_t i = 0; i < plan->clauses.count; i++)
-        if (!prepare_table(load, txn, &plan->clauses.items[i], err))
-            return false;
-    if (load->settings->delegate && !load->settings->delegate(load, txn, err))
-        return false;
-    if (!load->settings->delegate && !run_clauses(load, txn, spool, err))
+    for (size_t i = 0; i < count; i++) {
+        writes[i].clause = &load->plan->clauses.items[i];
+        writes[i].request = writes[i].clause->write;
+        account_watch_write(&load->account, &writes[i].request);
+    }
+    writes[0].spool = spool;
+    bool ok = run_clauses(load, txn, writes, err);
+
+    for (size_t i = 0; !spool && i < count; i++)
+        spool_close(writes[i].spool);
+    if (!ok)
         return false;
     load->summary.read_all = true;
     return check_quality(load, err) && check_not_empty(load, err) &&
@@ -241,7 +249,7 @@ bool load_transact(struct load *load, struct lade_error *err)
     load_show_progress(load, "waiting for the target");
     bool ready = load->target->methods->begin(load->target, &load->cancel, &txn, err) &&
                  txn->methods->claim_label(txn, &record, err) &&
-                 intake_claim(&load->intake, txn, err) &&
+                 load_create_tables(load, txn, err) && intake_claim(&load->intake, txn, err) &&
                  watermark_claim(&load->watermark, txn, err) &&
                  offsets_move(load->settings->messages, txn, err);
 

@@ -49,26 +49,27 @@ static bool undo_table(const struct planner *planner, const char *database, stru
                        struct lade_error *err)
 {
     const struct ledger_entry *first = entries->items;
-    struct names urls = { 0 };
+    struct rows_of_files rows = { .column = first->source_column };
     struct table_ref table;
-    uint64_t loaded = 0, deleted = 0;
+    uint64_t deleted = 0;
 
     for (size_t i = 0; i < entries->count; i++) {
-        *LIST_PUSH(planner->arena, &urls) = entries->items[i].url;
-        loaded += entries->items[i].rows;
+        *LIST_PUSH(planner->arena, &rows.urls) = entries->items[i].url;
+        rows.loaded += entries->items[i].rows;
     }
     if (!txn->methods->hold_records(txn, first->table, err) ||
         !planner_find_table(planner, &(struct ast_name){ database, .name = first->table }, &table,
-                            err) ||
-        !delete_rows_of_files(txn, table.def, first->source_column, &urls, planner->cancel,
-                              &deleted, err))
+                            err))
         return false;
-    if (deleted > loaded)
+    rows.table = table.def;
+    if (!delete_rows_of_files(txn, &rows, planner->cancel, &deleted, err))
+        return false;
+    if (deleted > rows.loaded)
         return refuse(err, first->label,
                       "it loaded %" PRIu64 " rows into \"%s\", but %" PRIu64 " name its files",
-                      loaded, first->table, deleted);
+                      rows.loaded, first->table, deleted);
     out->rows += deleted;
-    return txn->methods->forget_files(txn, first->table, &urls, err);
+    return txn->methods->forget_files(txn, first->table, &rows.urls, err);
 }
 
 static bool undo_all(const struct planner *planner, const char *database, const char *label,

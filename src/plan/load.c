@@ -120,6 +120,16 @@ static bool assign_source(struct arena *arena, const char *column, const struct 
     return true;
 }
 
+static void take_alter(const struct planner *planner, struct clause_plan *clause)
+{
+    for (size_t i = 0; i < planner->alters.count; i++) {
+        if (strcmp(planner->alters.items[i]->before.def->name, clause->table.def->name) == 0) {
+            clause->alter = planner->alters.items[i];
+            clause->table = clause->alter->after;
+        }
+    }
+}
+
 static bool plan_clause(const struct planner *planner, const struct ast_data *data,
                         const struct ast_storage *storage, struct load_plan *load,
                         struct lade_error *err)
@@ -145,6 +155,7 @@ static bool plan_clause(const struct planner *planner, const struct ast_data *da
         return error_at(err, data->table.at,
                         "table \"%s\" is in database \"%s\", but the label is in \"%s\"",
                         data->table.name, clause->table.database, load->database);
+    take_alter(planner, clause);
     const struct table_def *table = clause->table.def;
     const char *source_column = load->options.ledger.source_column;
     struct ast_data rules = *data;

@@ -7,7 +7,7 @@
  */
 #ifndef LADE_LOAD_PLAN_H
 #define LADE_LOAD_PLAN_H
-#include "plan/deletion.h"
+#include "plan/alter_plan.h"
 #include "plan/file_set.h"
 #include "plan/options.h"
 #include "plan/select/select.h"
@@ -55,6 +55,8 @@ struct clause_plan {
     struct table_ref table;
     size_t number; /* among the statement's clauses, from 0 */
     bool creates_table;
+    const struct alter_plan
+        *alter;              /* optional: what makes the table so. Clauses on one table share it */
     const bool *fields_used; /* by anything after the preceding filter */
     const struct expr *preceding_filter;
     struct {
@@ -109,7 +111,7 @@ bool plan_insert(const struct planner *planner, const struct statement *statemen
 /* CREATE TABLE AS SELECT, which completes the statement's table. */
 bool plan_create_as_select(const struct planner *planner, const struct statement *statement,
                            struct load_plan **out, struct lade_error *err);
-/* Needs the destination as sync/schema.h leaves it. */
+/* It includes creating or altering the destination. */
 bool plan_sync(const struct planner *planner, const struct statement *statement,
                struct load_plan **out, struct lade_error *err);
 /* Appends a line for each step. */

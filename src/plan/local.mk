@@ -1,4 +1,5 @@
 liblade_a_SOURCES += \
+    %D%/alter_plan.c %D%/alter_plan.h \
     %D%/catalog.c %D%/catalog.h \
     %D%/deletion.c %D%/deletion.h \
     %D%/destination.c %D%/destination.h \

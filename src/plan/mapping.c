@@ -8,6 +8,7 @@
 #include "plan/destination.h"
 #include "plan/merge.h"
 #include "plan/table/define.h"
+#include "plan/table/drift.h"
 #include "plan/typed_fields.h"
 
 /* A name for a slot: a field, or the left side of an assignment. */
@@ -364,6 +365,35 @@ static bool plan_deletes(struct mapper *mapper, struct lade_error *err)
                        &mapper->clause->delete_on, err);
 }
 
+/* The values for a column that another program has added or removed would vanish too. */
+static bool check_drift(struct mapper *mapper, struct lade_error *err)
+{
+    const struct table_ref *table = &mapper->clause->table;
+    struct arena *arena = mapper->planner->arena;
+    struct names *warnings = &mapper->load->warnings;
+
+    if (table->warning && names_find(warnings, table->warning) == NOT_FOUND)
+        *LIST_PUSH(arena, warnings) = table->warning;
+    for (size_t i = 0; i < mapper->variables.count; i++) {
+        const struct variable *variable = &mapper->variables.items[i];
+
+        if (variable->used)
+            continue;
+        if (drift_column_was_removed(table, variable->name))
+            return drift_refuse_removed(table, variable->name, err);
+        if (!drift_column_was_added(table, variable->name))
+            continue;
+        const char *warning =
+            arena_printf(arena,
+                         "\"%s\" is not loaded: another program added that column to \"%s\". To "
+                         "load it, tell lade of it with ALTER TABLE ... ADD COLUMN",
+                         variable->name, table->def->name);
+
+        *LIST_PUSH(arena, warnings) = warning;
+    }
+    return true;
+}
+
 /* A name that is no column is legal, so a misspelt column's values would vanish unnoticed. */
 static void warn_of_unused_names(struct mapper *mapper)
 {
@@ -427,7 +457,7 @@ bool plan_mapping(const struct planner *planner, const struct ast_data *rules,
         !bind_filter(&mapper, "where ", rules->where, SEES_COLUMNS, &clause->where, err) ||
         !plan_deletes(&mapper, err) ||
         !merge_plan_write(planner->arena, rules, load, clause, err) ||
-        !destination_plan(planner, rules, load, clause, err))
+        !destination_plan(planner, rules, load, clause, err) || !check_drift(&mapper, err))
         return false;
     warn_of_unused_names(&mapper);
     mark_fields_used(planner->arena, clause);

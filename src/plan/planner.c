@@ -1,7 +1,7 @@
 #include "plan/planner.h"
 
 #include "plan/functions.h"
-#include "plan/table/define.h"
+#include "plan/table/drift.h"
 
 bool planner_find_database(const struct planner *planner, const struct ast_name *name,
                            const char **database, struct target **target, struct lade_error *err)
@@ -45,14 +45,9 @@ bool planner_find_table(const struct planner *planner, const struct ast_name *na
         !rights_check_sight(planner->rights, out->database, name->name, err) ||
         !target->methods->find_table(target, name->name, planner->arena, &stored, err))
         return false;
-    struct table_def *def = stored.foreign;
-
-    if (stored.definition && !table_from_sql(planner, stored.definition, &def, err))
+    if (!drift_reconcile(planner, target, &stored, out, err))
         return false;
-    out->def = def;
-    out->definition = stored.definition;
-    out->refusal = stored.refusal;
-    return def || refuse_table(planner, name, out->database, target, err);
+    return out->def || refuse_table(planner, name, out->database, target, err);
 }
 
 struct binder planner_binder(const struct planner *planner)
@@ -63,6 +58,29 @@ struct binder planner_binder(const struct planner *planner)
                             .catalog = arena_copy(planner->arena, planner, sizeof *planner) };
 }
 
+/* A column that was added since is none of the plan's business. */
+static bool has_same_columns(const struct table_def *planned, const struct table_def *now)
+{
+    for (size_t i = 0; i < planned->columns.count; i++) {
+        const struct column_def *was = &planned->columns.items[i];
+        const struct column_def *is = drift_real_column(now, was->name);
+
+        if (!is || is->is_key != was->is_key || !type_equal(is->type, was->type) ||
+            (was->declared && strcmp(is->declared, was->declared) != 0))
+            return false;
+    }
+    return true;
+}
+
+static bool is_current(const struct table_ref *table, const struct stored_table *now)
+{
+    if (!table->definition != !now->definition)
+        return false;
+    if (table->definition && strcmp(table->definition, now->definition) != 0)
+        return false;
+    return !table->real || (now->real && has_same_columns(table->real, now->real));
+}
+
 bool table_ref_check_current(const struct table_ref *table, struct target *target,
                              struct lade_error *err)
 {
@@ -70,8 +88,7 @@ bool table_ref_check_current(const struct table_ref *table, struct target *targe
     struct stored_table now = { 0 };
     bool ok = target->methods->find_table(target, table->def->name, &arena, &now, err);
 
-    if (ok && !(table->definition ? now.definition && !strcmp(now.definition, table->definition)
-                                  : now.foreign != NULL)) {
+    if (ok && !is_current(table, &now)) {
         error_set(err, ERROR_REFUSED, "table \"%s\" was changed while the statement waited",
                   table->def->name);
         ok = error_hint(err, "Run the statement again.");

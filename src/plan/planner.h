@@ -5,6 +5,7 @@
 #include "home/rights.h"
 #include "plan/catalog.h"
 
+struct alter_plan;
 struct body;
 struct file_set;
 
@@ -18,7 +19,12 @@ struct planner {
     const char *folder;      /* absolute: where relative paths start */
     const char *label;       /* if set, it stands for the one that the statement has */
     const struct fields *file_fields; /* if set, the typed columns that another process has found */
-    struct properties variables;      /* those that SET has changed */
+    /* Changes to the tables of a LOAD, which are to commit with it. */
+    struct {
+        const struct alter_plan **items;
+        size_t count;
+    } alters;
+    struct properties variables; /* those that SET has changed */
     struct environment environment;
     const struct cancel *cancel;
     unsigned threads;
@@ -36,9 +42,12 @@ struct planner {
 /* A table as it was defined when the plan was made. */
 struct table_ref {
     const char *database;
-    const struct table_def *def;
-    const char *definition;           /* as stored; NULL if lade did not create it */
+    const struct table_def *def;      /* what statements go by: `defined`, as far as that is true */
+    const struct table_def *defined;  /* NULL if lade did not create it */
+    const char *definition;           /* the same, as stored */
+    const struct table_def *real;     /* NULL if the target vouches for the definition */
     const struct lade_error *refusal; /* why it cannot be written to, or NULL */
+    const char *warning;              /* for whoever writes to it, or NULL */
 };
 
 /* The database that the name gives, else the current one. Fails unless the user sees such a

@@ -2,8 +2,6 @@
 
 #include "plan/table/define.h"
 
-#define REBUILT_NAME "lade_rebuilt"
-
 static void plan_scan(struct arena *arena, const struct table_def *old,
                       const struct altered_table *altered, struct rebuild_plan *plan)
 {
@@ -60,11 +58,10 @@ bool plan_rebuild(const struct planner *planner, const struct table_ref *old,
                   struct lade_error *err)
 {
     struct arena *arena = planner->arena;
-    struct table_def *table = arena_copy(arena, altered->table, sizeof *table);
+    const struct table_def *table = altered->table;
     const size_t width = table->columns.count;
     struct write_column *written = ARENA_ARRAY(arena, struct write_column, width);
 
-    table->name = REBUILT_NAME;
     *out = (struct rebuild_plan){
         .clause = { .table = { .database = old->database, .def = table },
                     .columns = ARENA_ARRAY(arena, struct column_plan, width),

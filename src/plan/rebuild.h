@@ -6,7 +6,7 @@
 
 struct rebuild_plan {
     struct scan_request scan;  /* of the old table: the clause's fields */
-    struct clause_plan clause; /* writes to the new one, under a name of lade's own */
+    struct clause_plan clause; /* writes to the new one */
     struct load_options options;
 };
 

@@ -11,7 +11,7 @@
 bool run_show_tables(const struct command *command, struct lade_error *err)
 {
     struct arena *arena = command->planner->arena;
-    struct names names = { 0 };
+    struct names names = { 0 }, views = { 0 };
     struct target *target;
     const char *database;
 
@@ -19,13 +19,19 @@ bool run_show_tables(const struct command *command, struct lade_error *err)
                                err) ||
         !target->methods->list_tables(target, arena, &names, err))
         return false;
+    if (command->statement->all && target->methods->list_views &&
+        !target->methods->list_views(target, arena, &views, err))
+        return false;
     struct listing listing =
         listing_start(command, CELLS(arena_printf(arena, "Tables_in_%s", database),
                                      command->statement->all ? "Table_type" : NULL, NULL));
 
     for (size_t i = 0; i < names.count; i++)
         if (rights_see(command->planner->rights, database, names.items[i]))
-            listing_add_row(&listing, CELLS(names.items[i], "BASE TABLE"));
+            listing_add_row(&listing,
+                            CELLS(names.items[i], names_find(&views, names.items[i]) == NOT_FOUND
+                                                      ? "BASE TABLE"
+                                                      : "VIEW"));
     return listing_show(&listing, err);
 }
 

@@ -1,7 +1,7 @@
-/* "extra_columns"="add": a LOAD first gives its table the columns that only the headers have. */
+/* "extra_columns"="add": a LOAD gives its table the columns that only its files have. */
+#include <strings.h>
+
 #include "formats/heading.h"
-#include "grammar/parser.h"
-#include "grammar/print.h"
 #include "plan/named_fields.h"
 #include "session/statements.h"
 
@@ -12,80 +12,112 @@ static void add_key(struct arena *arena, struct names *keys, const char *name)
     *LIST_PUSH(arena, keys) = key;
 }
 
+static bool is_added(const struct ast_alterations *additions, const char *name)
+{
+    for (size_t i = 0; i < additions->count; i++)
+        if (strcasecmp(additions->items[i].column.name, name) == 0)
+            return true;
+    return false;
+}
+
 /* They are text, since a job guesses nothing. */
-static void write_alter(const struct clause_plan *clause, const struct names *headings,
-                        struct arena *arena, struct buffer *sql)
+static bool find_additions(const struct planner *planner, const struct clause_plan *clause,
+                           struct location at, struct ast_alterations *additions,
+                           struct lade_error *err)
 {
     const struct table_def *table = clause->table.def;
-    struct names known = { 0 };
+    struct arena *arena = planner->arena;
+    struct names known = { 0 }, headings;
 
+    if (!inspect_every_file(clause->input.files, planner->cancel, arena, &headings, err))
+        return false;
     for (size_t i = 0; i < table->columns.count; i++)
         add_key(arena, &known, table->columns.items[i].name);
     for (size_t i = 0; i < clause->input.fields.count; i++)
         add_key(arena, &known, clause->input.fields.items[i].name);
-    for (size_t i = 0; i < headings->count; i++) {
-        if (names_find(&known, headings->items[i]) != NOT_FOUND)
-            continue;
-        if (sql->length) {
-            buffer_add_char(sql, ',');
-        } else {
-            buffer_add_string(sql, "ALTER TABLE ");
-            print_name(sql, clause->table.database);
-            buffer_add_char(sql, '.');
-            print_name(sql, table->name);
-        }
-        buffer_add_string(sql, " ADD COLUMN ");
-        print_name(sql, headings->items[i]);
-        buffer_printf(sql, " STRING%s COMMENT \"" ADDED_COLUMN_COMMENT "\"",
-                      table->model == MODEL_AGGREGATE ? " REPLACE" : "");
+    for (size_t i = 0; i < headings.count; i++) {
+        const struct column_def column = { headings.items[i], type_of(TYPE_STRING),
+                                           .merge = table->model == MODEL_AGGREGATE ? MERGE_REPLACE
+                                                                                    : MERGE_KEEP,
+                                           .comment = ADDED_COLUMN_COMMENT, .at = at };
+
+        if (names_find(&known, column.name) == NOT_FOUND && !is_added(additions, column.name))
+            *LIST_PUSH(arena, additions) =
+                (struct ast_alteration){ ALTER_ADD_COLUMN, at, .column = column };
     }
+    return true;
 }
 
-static bool add_columns(const struct command *command, const struct clause_plan *clause,
-                        struct lade_error *err)
+/* For all the clauses that load the same table as this one. *out is NULL if it lacks no column. */
+static bool plan_additions(const struct command *command, const struct load_plan *plan,
+                           size_t first, struct alter_plan **out, struct lade_error *err)
 {
-    const struct planner *planner = command->planner;
-    struct buffer text = { 0 };
-    struct names headings;
-    struct script script;
+    const struct ast_data *data = command->statement->load.data.items;
+    const struct table_ref *table = &plan->clauses.items[first].table;
+    struct ast_alterations additions = { 0 };
 
-    if (!inspect_every_file(clause->input.files, planner->cancel, planner->arena, &headings, err))
-        return false;
-    write_alter(clause, &headings, planner->arena, &text);
+    *out = NULL;
+    for (size_t i = 0; i < plan->clauses.count; i++) {
+        const struct clause_plan *clause = &plan->clauses.items[i];
 
-    struct text sql = buffer_finish(&text, planner->arena);
+        if (strcmp(clause->table.def->name, table->def->name) != 0)
+            continue;
+        if (i < first)
+            return true;
+        if (clause_adds_columns(&data[i]) &&
+            !find_additions(command->planner, clause, data[i].at, &additions, err))
+            return false;
+    }
+    return !additions.count ||
+           plan_alter(command->planner, table, &additions, ALTER_BY_LOAD, out, err);
+}
 
-    if (!sql.length)
-        return true;
-    if (!parse_script_at(planner->arena, (struct location){ 0 }, sql, NULL, &script, err) ||
-        !session_run_statement(command->session, script.items, planner->folder, err))
-        return error_add_place(err, "in %s", text_preview(sql).string);
-    client_of(command)->methods->show_warning(
-        client_of(command),
-        arena_printf(planner->arena, "for the extra columns, it ran %s", sql.bytes));
-    return true;
+static void announce(const struct command *command, const struct alter_plan *alter)
+{
+    struct buffer warning = { 0 };
+
+    buffer_add_string(&warning, "for the extra columns, the load includes ");
+    alter_plan_describe(alter, &warning);
+    client_of(command)->methods->show_warning(client_of(command), buffer_string(&warning));
+    buffer_free(&warning);
+}
+
+static bool asks_for_columns(const struct statement *statement)
+{
+    for (size_t i = 0; i < statement->load.data.count; i++)
+        if (clause_adds_columns(&statement->load.data.items[i]))
+            return true;
+    return false;
 }
 
 bool command_add_extra_columns(const struct command *command, struct load_plan **plan,
                                struct lade_error *err)
 {
     const struct statement *statement = command->statement;
-    const struct planner *planner = command->planner;
+    struct planner planner = *command->planner;
+    struct label_record used = { 0 };
+    struct target *target;
+    bool has_changed = false;
 
-    if (statement->explain || command_queues(command, *plan))
+    if (statement->explain || !asks_for_columns(statement) || command_queues(command, *plan))
         return true;
-    for (size_t i = 0; i < statement->load.data.count; i++) {
-        struct label_record used = { 0 };
-        struct target *target;
+    if (!catalog_target(planner.catalog, (*plan)->database, &target, err) ||
+        !target->methods->find_label(target, (*plan)->label, planner.arena, &used, err))
+        return false;
+    for (size_t i = 0; !used.label && i < (*plan)->clauses.count; i++) {
+        struct alter_plan *alter;
 
-        if (!clause_adds_columns(&statement->load.data.items[i]))
-            continue;
-        if (!catalog_target(planner->catalog, (*plan)->database, &target, err) ||
-            !target->methods->find_label(target, (*plan)->label, planner->arena, &used, err))
+        if (!plan_additions(command, *plan, i, &alter, err))
             return false;
-        if (!used.label && (!add_columns(command, &(*plan)->clauses.items[i], err) ||
-                            !plan_load(planner, statement, plan, err)))
+        if (!alter)
+            continue;
+        announce(command, alter);
+        has_changed = true;
+        /* Spark's tasks plan for themselves, against the table as it is committed. */
+        if (!(*plan)->spark)
+            *LIST_PUSH(planner.arena, &planner.alters) = alter;
+        else if (!command_alter_table(command, alter, err))
             return false;
     }
-    return true;
+    return !has_changed || plan_load(&planner, statement, plan, err);
 }

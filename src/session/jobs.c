@@ -43,7 +43,8 @@ bool run_create_job(const struct command *command, struct lade_error *err)
     if (statement->explain)
         return show_next_runs(command, &job, err);
     /* The plan only shows now what would fail at every run. */
-    if (!(body->kind == STATEMENT_SYNC ? command_plan_sync(command, body, &plan, err)
+    if (!(body->kind == STATEMENT_SYNC ? plan_sync(planner, body, &plan, err) &&
+                                             command_create_destination(command, plan, err)
                                        : plan_any_load(planner, body, &plan, err)) ||
         !command_keep(command, plan, statement->job.written, body->at, &script, err))
         return false;

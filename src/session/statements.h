@@ -97,12 +97,17 @@ static inline bool is_rehearsal(const struct command *command)
 /* A LOAD, LOAD DATA or INSERT. */
 bool plan_any_load(const struct planner *planner, const struct statement *statement,
                    struct load_plan **out, struct lade_error *err);
-/* Where a LOAD asks for it, alters its tables to fit the files, and plans it anew. */
+/* Where a LOAD asks for it, plans it anew with the columns that its tables lack. */
 bool command_add_extra_columns(const struct command *command, struct load_plan **plan,
                                struct lade_error *err);
-/* It creates or alters the destination first. */
-bool command_plan_sync(const struct command *command, const struct statement *statement,
-                       struct load_plan **out, struct lade_error *err);
+/* Each is a transaction of its own. */
+bool command_create_table(const struct command *command, const struct table_ref *table,
+                          struct lade_error *err);
+bool command_alter_table(const struct command *command, const struct alter_plan *plan,
+                         struct lade_error *err);
+/* The same for the destination of a SYNC, if that is absent. */
+bool command_create_destination(const struct command *command, const struct load_plan *plan,
+                                struct lade_error *err);
 /* For a later run of the SQL, from which the plan was made. */
 bool command_keep(const struct command *command, const struct load_plan *plan, struct text sql,
                   struct location at, struct kept_script *out, struct lade_error *err);

@@ -1,38 +1,63 @@
-/* SYNC TABLE: first its destination's columns, and then the rows. */
-#include "grammar/parser.h"
-#include "plan/sync/schema.h"
+/* SYNC TABLE, whose load also creates or alters its destination. */
+#include "grammar/print.h"
 #include "session/listing.h"
 
-static bool change_schema(const struct command *command, const char *sql, struct lade_error *err)
+/* The statements after a CREATE JOB, or after a SYNC that is only queued, may need the table. */
+bool command_create_destination(const struct command *command, const struct load_plan *plan,
+                                struct lade_error *err)
 {
-    struct script script;
+    const struct clause_plan *clause = plan->clauses.items;
 
-    return parse_script_at(command->planner->arena, (struct location){ 0 }, text_of(sql), NULL,
-                           &script, err) &&
-           (session_run_statement(command->session, script.items, command->planner->folder, err) ||
-            error_add_place(err, "in %s", text_preview(text_of(sql)).string));
+    return !clause->creates_table || command_create_table(command, &clause->table, err) ||
+           err->code == ERROR_EXISTS;
 }
 
-bool command_plan_sync(const struct command *command, const struct statement *statement,
-                       struct load_plan **out, struct lade_error *err)
+/* On one line, as the listing has it. A SYNC gives a table no more than this. */
+static void describe_creation(const struct table_ref *table, struct buffer *sql)
 {
-    const char *sql;
+    const struct column_defs *columns = &table->def->columns;
 
-    return plan_sync_schema(command->planner, statement, &sql, err) &&
-           (!sql || change_schema(command, sql, err)) &&
-           plan_sync(command->planner, statement, out, err);
+    buffer_add_string(sql, "CREATE TABLE IF NOT EXISTS ");
+    print_name(sql, table->database);
+    buffer_add_char(sql, '.');
+    print_name(sql, table->def->name);
+    for (size_t i = 0; i < columns->count; i++) {
+        buffer_add_string(sql, i ? ", " : " (");
+        print_name(sql, columns->items[i].name);
+        buffer_add_char(sql, ' ');
+        type_print(sql, columns->items[i].type);
+        buffer_add_string(sql, columns->items[i].not_null ? " NOT NULL" : "");
+    }
+    buffer_add_string(sql, table->def->keys.count ? ") UNIQUE KEY " : ")");
+    if (table->def->keys.count)
+        print_names(sql, &table->def->keys);
+}
+
+static bool explain_change(const struct command *command, const struct clause_plan *clause,
+                           struct lade_error *err)
+{
+    struct buffer sql = { 0 };
+
+    if (clause->alter)
+        alter_plan_describe(clause->alter, &sql);
+    else
+        describe_creation(&clause->table, &sql);
+    const char *line = buffer_finish(&sql, command->planner->arena).bytes;
+
+    return listing_show_names(command, "Explain String", &(struct names){ &line, 1 }, err);
 }
 
 bool run_sync(const struct command *command, struct lade_error *err)
 {
-    const char *sql = NULL;
     struct load_plan *plan;
 
-    if (command->statement->explain &&
-        !plan_sync_schema(command->planner, command->statement, &sql, err))
+    if (!plan_sync(command->planner, command->statement, &plan, err))
         return false;
-    if (sql)
-        return listing_show_names(command, "Explain String", &(struct names){ &sql, 1 }, err);
-    return command_plan_sync(command, command->statement, &plan, err) &&
-           command_load(command, plan, err);
+    const struct clause_plan *clause = plan->clauses.items;
+
+    if (command->statement->explain && (clause->creates_table || clause->alter))
+        return explain_change(command, clause, err);
+    if (command_queues(command, plan) && !command_create_destination(command, plan, err))
+        return false;
+    return command_load(command, plan, err);
 }

@@ -2,7 +2,10 @@ liblade_a_SOURCES += \
     %D%/deferred.h \
     %D%/merge.c %D%/merge.h \
     %D%/rehearsal.c %D%/rehearsal.h \
+    %D%/schema_change.c %D%/schema_change.h \
     %D%/target.c %D%/target.h \
+    %D%/sqlite/alter.c %D%/sqlite/alter.h \
+    %D%/sqlite/catalog.c %D%/sqlite/catalog.h \
     %D%/sqlite/cell.c %D%/sqlite/cell.h \
     %D%/sqlite/connection.c %D%/sqlite/connection.h \
     %D%/sqlite/deferred.c %D%/sqlite/deferred.h \
@@ -13,11 +16,13 @@ liblade_a_SOURCES += \
     %D%/sqlite/image.c %D%/sqlite/image.h \
     %D%/sqlite/ledger.c %D%/sqlite/ledger.h \
     %D%/sqlite/lock.c %D%/sqlite/lock.h \
+    %D%/sqlite/rebuild.c %D%/sqlite/rebuild.h \
     %D%/sqlite/records.c %D%/sqlite/records.h \
     %D%/sqlite/scan.c %D%/sqlite/scan.h \
     %D%/sqlite/schema.c %D%/sqlite/schema.h \
     %D%/sqlite/sink.c %D%/sqlite/sink.h \
     %D%/sqlite/sqlite.c %D%/sqlite/sqlite.h \
+    %D%/sqlite/table_text.c %D%/sqlite/table_text.h \
     %D%/sqlite/tombstones.c %D%/sqlite/tombstones.h \
     %D%/sqlite/transfer.c %D%/sqlite/transfer.h \
     %D%/sqlite/writeback.c %D%/sqlite/writeback.h

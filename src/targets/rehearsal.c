@@ -12,10 +12,12 @@ enum change_kind {
     CHANGE_LABEL = 1 << 5,
     CHANGE_FILE = 1 << 6,
     CHANGE_NO_FILES = 1 << 7,
+    CHANGE_DELETE = 1 << 8,
 };
 
 #define CHANGES_OF_DEFINITION (CHANGE_CREATE | CHANGE_REDEFINE | CHANGE_DROP)
 #define CHANGES_THAT_EMPTY (CHANGE_CREATE | CHANGE_TRUNCATE)
+#define CHANGES_THAT_REMOVE_ROWS (CHANGES_THAT_EMPTY | CHANGE_DROP | CHANGE_DELETE)
 
 struct change {
     enum change_kind kind;
@@ -30,6 +32,7 @@ struct change {
 /* The log is read from its end, and rolling back cuts it. */
 struct rehearsal {
     struct target base;
+    struct target_methods methods;
     struct target *real;
     struct txn txn;
     struct arena arena;
@@ -110,6 +113,34 @@ static void hint_table(struct target *target, const char *name, struct lade_erro
 
     if (real && real->methods->hint_table)
         real->methods->hint_table(real, name, err);
+}
+
+static bool list_views(struct target *target, struct arena *arena, struct names *out,
+                       struct lade_error *err)
+{
+    struct target *real = ((struct rehearsal *)target)->real;
+
+    *out = (struct names){ 0 };
+    return !real || !real->methods->list_views || real->methods->list_views(real, arena, out, err);
+}
+
+/* Those whose own rows the rehearsal has removed no longer count. */
+static bool list_referrers(struct target *target, const struct table_def *table,
+                           struct arena *arena, struct referrers *out, struct lade_error *err)
+{
+    struct rehearsal *self = (struct rehearsal *)target;
+    struct referrers real = { 0 };
+
+    *out = (struct referrers){ 0 };
+    if (!self->real || !self->real->methods->list_referrers ||
+        last_change(self, self->log.count, table->name, CHANGES_THAT_EMPTY))
+        return true;
+    if (!self->real->methods->list_referrers(self->real, table, arena, &real, err))
+        return false;
+    for (size_t i = 0; i < real.count; i++)
+        if (!last_change(self, self->log.count, real.items[i].table, CHANGES_THAT_REMOVE_ROWS))
+            *LIST_PUSH(arena, out) = real.items[i];
+    return true;
 }
 
 static struct label_record copy_label(const struct label_record *record, struct arena *arena)
@@ -320,35 +351,47 @@ static bool create_table(struct txn *txn, const struct table_def *table, const c
     return true;
 }
 
-static bool redefine_table(struct txn *txn, const struct table_def *table, const char *definition,
+/*
+ * The real target, if its word on a change to the table holds: the table is still the real one, and
+ * none was dropped that could have been in the way.
+ */
+static struct target *judge_of(struct txn *txn, const char *table)
+{
+    const struct rehearsal *self = rehearsal_of(txn);
+
+    for (size_t i = 0; i < self->log.count; i++)
+        if (self->log.items[i].kind == CHANGE_DROP)
+            return NULL;
+    return last_change(self, self->log.count, table, CHANGE_CREATE) ? NULL : self->real;
+}
+
+/* The real rows have other columns from here on, so the table counts as empty. */
+static bool alter_table(struct txn *txn, const struct schema_change *change, struct lade_error *err)
+{
+    struct target *judge = judge_of(txn, change->before->name);
+
+    if (judge && judge->methods->check_alter && !judge->methods->check_alter(judge, change, err))
+        return false;
+    log_definition(txn, change->steps.count ? CHANGE_CREATE : CHANGE_REDEFINE, change->before->name,
+                   change->definition);
+    return true;
+}
+
+static bool truncate_table(struct txn *txn, const struct table_def *table, enum removal removal,
                            struct lade_error *err)
 {
-    (void)err;
-    log_definition(txn, CHANGE_REDEFINE, table->name, definition);
+    struct target *judge = judge_of(txn, table->name);
+
+    if (judge && judge->methods->check_removal &&
+        !judge->methods->check_removal(judge, table, removal, err))
+        return false;
+    log_change(txn, removal == REMOVE_FOR_DROP ? CHANGE_DROP : CHANGE_TRUNCATE, table->name);
     return true;
 }
 
 static bool drop_table(struct txn *txn, const struct table_def *table, struct lade_error *err)
 {
-    (void)err;
-    log_change(txn, CHANGE_DROP, table->name);
-    return true;
-}
-
-static bool truncate_table(struct txn *txn, const struct table_def *table, struct lade_error *err)
-{
-    (void)err;
-    log_change(txn, CHANGE_TRUNCATE, table->name);
-    return true;
-}
-
-static bool replace_table(struct txn *txn, const struct table_def *table,
-                          const struct table_def *rebuilt, struct lade_error *err)
-{
-    struct stored_table stored;
-
-    return find_table(txn->target, rebuilt->name, &rehearsal_of(txn)->arena, &stored, err) &&
-           drop_table(txn, rebuilt, err) && create_table(txn, table, stored.definition, err);
+    return truncate_table(txn, table, REMOVE_FOR_DROP, err);
 }
 
 static bool set_position(struct txn *txn, const char *table, const char *name, int64_t value,
@@ -380,6 +423,7 @@ static bool delete_rows(struct txn *txn, const struct delete_request *request, u
         batch_free(batch);
     }
     source_close(source);
+    log_change(txn, CHANGE_DELETE, request->scan.table->name);
     return ok;
 }
 
@@ -437,8 +481,11 @@ struct target *rehearsal_new(struct target *real)
 {
     static const struct target_methods target_methods = {
         .list_tables = list_tables,
+        .list_views = list_views,
         .find_table = find_table,
         .hint_table = hint_table,
+
+        .list_referrers = list_referrers,
         .find_label = find_label,
         .find_position = find_position,
         .scan_ledger = scan_ledger,
@@ -457,8 +504,7 @@ struct target *rehearsal_new(struct target *real)
         .create_table = create_table,
         .drop_table = drop_table,
         .truncate_table = truncate_table,
-        .redefine_table = redefine_table,
-        .replace_table = replace_table,
+        .alter_table = alter_table,
         .set_position = set_position,
         .delete_rows = delete_rows,
         .write = open_sink,
@@ -467,7 +513,9 @@ struct target *rehearsal_new(struct target *real)
     };
     struct rehearsal *self = memory_new(sizeof *self);
 
-    self->base.methods = &target_methods;
+    self->methods = target_methods;
+    self->methods.declare_type = real ? real->methods->declare_type : NULL;
+    self->base.methods = &self->methods;
     self->real = real;
     self->txn = (struct txn){ &txn_methods, &self->base };
     return &self->base;

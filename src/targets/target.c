@@ -30,13 +30,15 @@ static bool resolve_path(const char *path, const struct target_binding *binding,
     return *path || error_set(err, ERROR_REFUSED, "the target's URL has no path");
 }
 
-#define OF_DATABASES (ABILITY_MERGE | ABILITY_MANY_TABLES | ABILITY_LARGEINT)
+#define OF_DATABASES                                                                               \
+    (ABILITY_MERGE | ABILITY_MANY_TABLES | ABILITY_LARGEINT | ABILITY_ALTER_IN_PLACE)
+#define OF_FILES (OF_DATABASES | ABILITY_SCAN_DURING_ALTER)
 #define OF_SERVERS (OF_DATABASES | ABILITY_MANY_WRITERS)
-#define OF_LAKES (ABILITY_MANY_WRITERS | ABILITY_SHARED_FILES | ABILITY_ABSENT_IS_NULL)
+#define OF_LAKES (ABILITY_MANY_WRITERS | ABILITY_SHARED_FILES | ABILITY_SCAN_DURING_ALTER)
 #define RESOURCE_MARK "?resource="
 
 static const struct target_kind kinds[] = {
-    { "sqlite:", "SQLite", OF_DATABASES, resolve_path, sqlite_open, sqlite_destroy },
+    { "sqlite:", "SQLite", OF_FILES, resolve_path, sqlite_open, sqlite_destroy },
     { "postgresql://", "PostgreSQL", OF_SERVERS, postgres_resolve, postgres_open, NULL },
     { "postgres://", "PostgreSQL", OF_SERVERS, postgres_resolve, postgres_open, NULL },
     { "delta:", "Delta", OF_LAKES, delta_resolve, delta_open, NULL },
@@ -175,6 +177,14 @@ void conflict_counts_add(struct conflict_counts *total, const struct conflict_co
     total->merged += more->merged;
     total->ignored += more->ignored;
     total->rejected += more->rejected;
+}
+
+bool error_rows_stayed(struct lade_error *err, const char *table)
+{
+    error_set(err, ERROR_REFUSED, "table \"%s\" still has rows after all of them were deleted",
+              table);
+    return error_hint(err,
+                      "Nothing was changed. A trigger, rule or policy of the table keeps them.");
 }
 
 struct ledger_entry ledger_entry_copy(const struct ledger_entry *entry, struct arena *arena)

@@ -3,6 +3,7 @@
 #define LADE_TARGET_H
 #include "base/cancel.h"
 #include "base/counts.h"
+#include "targets/schema_change.h"
 #include "types/source.h"
 #include "types/table.h"
 
@@ -12,16 +13,37 @@ enum target_ability {
     ABILITY_MANY_TABLES = 1 << 1,  /* several tables under one label */
     ABILITY_MANY_WRITERS = 1 << 2, /* transactions need not take turns */
     ABILITY_LARGEINT = 1 << 3,
-    ABILITY_SHARED_FILES = 1 << 4,   /* other machines can write a transaction's rows */
-    ABILITY_ABSENT_IS_NULL = 1 << 5, /* redefine_table() also takes new last columns, all NULL */
+    ABILITY_SHARED_FILES = 1 << 4, /* other machines can write a transaction's rows */
+    /* alter_table() takes any steps. Without it, it only adds last columns that are all NULL. */
+    ABILITY_ALTER_IN_PLACE = 1 << 5,
+    ABILITY_SCAN_DURING_ALTER = 1 << 6, /* readers need not wait for the commit of an ALTER */
 };
 
-/* A table as the target knows it: by the CREATE TABLE that lade stored, or else by looking. */
+/* A table as the target knows it. */
 struct stored_table {
-    const char *definition;
-    struct table_def *foreign;
+    const char *definition; /* the CREATE TABLE that lade stored, if lade created it */
+    /* As it is found by looking. NULL only where the target vouches for the definition. */
+    struct table_def *real;
+    bool has_own_unique_key; /* the one that lade gives a table in place of a primary key */
     const struct lade_error *refusal; /* optional: why lade can only read it */
 };
+
+/* A foreign key that refers to a table. */
+struct referrer {
+    const char *table;  /* that has it */
+    const char *action; /* ON DELETE, if that changes its rows; else NULL */
+    bool may_be_deferred;
+    /* For the target's own scan: which rows it refers to. NULL if lade may not find out. */
+    const char *condition;
+};
+
+struct referrers {
+    struct referrer *items;
+    size_t count;
+};
+
+/* Why rows go that no condition names. For an overwrite they come back, and no reader may wait. */
+enum removal { REMOVE_FOR_OVERWRITE, REMOVE_FOR_TRUNCATE, REMOVE_FOR_DROP };
 
 /* A finished load. */
 struct label_record {
@@ -67,6 +89,7 @@ struct scan_request {
     /* The target may skip rows that fail one, but need not: the caller tests them again. */
     const struct scan_condition *conditions;
     size_t condition_count;
+    const struct referrer *referrer; /* optional: only the rows that it refers to */
 };
 
 /* What becomes of a row whose key is there already, stored before or earlier in the load. */
@@ -133,11 +156,25 @@ struct target_methods {
     /* The user's tables, by name. */
     bool (*list_tables)(struct target *target, struct arena *arena, struct names *out,
                         struct lade_error *err);
+    /* Optional: those of them that are views. */
+    bool (*list_views)(struct target *target, struct arena *arena, struct names *out,
+                       struct lade_error *err);
     /* Names ignore case. Leaves *out zeroed if there is no such table. */
     bool (*find_table)(struct target *target, const char *name, struct arena *arena,
                        struct stored_table *out, struct lade_error *err);
     /* Optional: improves the hint of the error that there is no such table. */
     void (*hint_table)(struct target *target, const char *name, struct lade_error *err);
+    /* What a real column has as `declared`, if lade made it for this type. Optional without `real`.
+     */
+    const char *(*declare_type)(const struct type *type, struct arena *arena);
+    /* Optional. In a transaction, nobody can add a row that a referrer's action would change. */
+    bool (*list_referrers)(struct target *target, const struct table_def *table,
+                           struct arena *arena, struct referrers *out, struct lade_error *err);
+    /* Both optional, for a dry run: they fail where the real change is known to. */
+    bool (*check_alter)(struct target *target, const struct schema_change *change,
+                        struct lade_error *err);
+    bool (*check_removal)(struct target *target, const struct table_def *table,
+                          enum removal removal, struct lade_error *err);
     /* Leaves *out zeroed if no load has finished under it. It does not wait for a writer. */
     bool (*find_label)(struct target *target, const char *label, struct arena *arena,
                        struct label_record *out, struct lade_error *err);
@@ -211,17 +248,14 @@ struct txn_methods {
                          struct lade_error *err);
     /* Both forget the keys that were deleted. Only a drop forgets positions and files. */
     bool (*drop_table)(struct txn *txn, const struct table_def *table, struct lade_error *err);
-    bool (*truncate_table)(struct txn *txn, const struct table_def *table, struct lade_error *err);
-    /* For a change that leaves the columns' names, types, order and keys as they are. */
-    bool (*redefine_table)(struct txn *txn, const struct table_def *table, const char *definition,
+    bool (*truncate_table)(struct txn *txn, const struct table_def *table, enum removal removal,
                            struct lade_error *err);
     /*
-     * Ends a rebuild: `rebuilt`, which was created in this transaction under a name that starts
-     * with "lade_", takes the place and name of `table` with its own rows and definition. The
-     * positions, files and deleted keys of `table` stay.
+     * Changes the columns and the definition, and nothing else; or refuses, and names what is in
+     * the way. The table is held alone, and its values are known to convert.
      */
-    bool (*replace_table)(struct txn *txn, const struct table_def *table,
-                          const struct table_def *rebuilt, struct lade_error *err);
+    bool (*alter_table)(struct txn *txn, const struct schema_change *change,
+                        struct lade_error *err);
 
     bool (*set_position)(struct txn *txn, const char *table, const char *name, int64_t value,
                          struct lade_error *err);
@@ -293,4 +327,6 @@ bool error_label_used(struct lade_error *err, const char *label);
 /* And of rows that were to be deleted, and are still there. */
 bool error_rows_not_deleted(struct lade_error *err, const char *table, uint64_t stayed,
                             uint64_t picked);
+/* The same for a table that was to be emptied. */
+bool error_rows_stayed(struct lade_error *err, const char *table);
 #endif

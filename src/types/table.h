@@ -43,7 +43,10 @@ struct column_def {
     int64_t auto_increment_start;
     const char *generated; /* the SQL of its expression, or NULL */
     const char *comment;   /* or NULL */
-    /* Optional, in a foreign table: false for a valid value that the target would change. */
+    /* Its type in the target's own words, if lade goes by that and not by a definition of its own.
+     */
+    const char *declared;
+    /* Optional, with a declared type: false for a valid value that the target would change. */
     bool (*storable)(const struct type *type, const struct value *value);
     struct location at;
 };
@@ -126,6 +129,7 @@ struct table_def {
     const char *comment; /* or NULL */
     struct properties properties;
     bool foreign; /* lade did not create it */
+    bool is_view;
     /* Of a foreign table: what only the target can test, such as its CHECKs and foreign keys. */
     struct names target_constraints;
     struct location at;

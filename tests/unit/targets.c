@@ -120,21 +120,19 @@ static void try_tables(struct fixture *f)
 {
     const struct txn_methods *txn = f->txn->methods;
     struct table_def *table = fixture_define(f, "t", MODEL_UNIQUE, TYPES(INT));
-    struct table_def *rebuilt = fixture_define(f, "lade_rebuilt", MODEL_UNIQUE, TYPES(INT));
+    const struct schema_change change = { table, table, "second", .sources = (size_t[]){ 0 } };
 
     CHECK(fixture_create(f, table));
     CHECK(fixture_create(f, fixture_define(f, "a`\"b", MODEL_UNIQUE, TYPES(INT))));
     CHECK(txn->set_position(f->txn, "t", "x", 1, &f->err) &&
           txn->set_position(f->txn, "t", "x", 2, &f->err) &&
           txn->set_position(f->txn, "t", "y", 3, &f->err));
-    CHECK(txn->redefine_table(f->txn, table, "second", &f->err));
+    CHECK(txn->alter_table(f->txn, &change, &f->err));
     CHECK_TEXT("redefined", definition_of(f, "T"), "second");
 
-    for (int round = 0; round < 2; round++)
-        CHECK(fixture_create(f, rebuilt) && txn->replace_table(f->txn, table, rebuilt, &f->err));
-    CHECK(txn->truncate_table(f->txn, table, &f->err));
+    CHECK(txn->truncate_table(f->txn, table, REMOVE_FOR_TRUNCATE, &f->err));
     fixture_commit(f);
-    CHECK_TEXT("rebuilt", definition_of(f, "t"), "lade_rebuilt");
+    CHECK_TEXT("committed", definition_of(f, "t"), "second");
     CHECK_TEXT("listed", table_names(f), "a`\"b t ");
     CHECK(position_of(f, "x") == 2 && position_of(f, "z") == -1);
 
@@ -157,24 +155,21 @@ TEST(a_rebuild_keeps_deleted_keys_and_what_other_programs_added)
     fixture_open(&f);
 
     struct table_def *table = fixture_define(&f, "t", MODEL_UNIQUE, TYPES(INT, INT));
-    struct table_def *rebuilt =
-        fixture_define(&f, "lade_rebuilt", MODEL_UNIQUE, TYPES(type_of(TYPE_DATE), INT));
+    struct table_def *after = fixture_define(&f, "t", MODEL_UNIQUE, TYPES(type_of(TYPE_DATE), INT));
+    struct column_change step = { COLUMN_RETYPE, "c0", .before = table->columns.items,
+                                  .after = after->columns.items };
+    const struct schema_change change = { table, after, "after", (size_t[]){ 0, 1 },
+                                          .steps = { &step, 1 } };
     struct write_request request = fixture_request(&f, table, MERGE_REPLACE);
 
     request.sequence = 1;
     CHECK(fixture_create(&f, table) && fixture_write(&f, &request, "!20240229,5"));
     fixture_sql(&f, "CREATE INDEX mine ON t (c1); CREATE VIEW v AS SELECT * FROM t");
-    CHECK(fixture_create(&f, rebuilt) &&
-          f.txn->methods->replace_table(f.txn, table, rebuilt, &f.err));
-    table->columns = rebuilt->columns;
+    CHECK(f.txn->methods->alter_table(f.txn, &change, &f.err));
+    request.table = after;
     CHECK(fixture_write(&f, &request, "2024-02-29,4;2024-03-01,4"));
     CHECK_TEXT("view", fixture_sql(&f, "SELECT * FROM v"), "2024-03-01,4");
     CHECK_TEXT("index", fixture_sql(&f, "SELECT name FROM pragma_index_info('mine')"), "c1");
-
-    fixture_sql(&f, "CREATE TABLE child (a REFERENCES t (c1) ON DELETE CASCADE)");
-    CHECK(fixture_create(&f, rebuilt));
-    CHECK(!f.txn->methods->replace_table(f.txn, table, rebuilt, &f.err));
-    CHECK(f.err.code == ERROR_UNSUPPORTED);
     fixture_close(&f);
 }
 
@@ -190,12 +185,12 @@ TEST(a_scan_sees_what_is_committed_and_a_rehearsal_commits_nothing)
     CHECK(fixture_create(&f, table) && fixture_write(&f, &request, "1"));
     fixture_commit(&f);
     for (int round = 0; round < 2; round++) {
-        CHECK(f.txn->methods->truncate_table(f.txn, table, &f.err));
+        CHECK(f.txn->methods->truncate_table(f.txn, table, REMOVE_FOR_TRUNCATE, &f.err));
         CHECK(fixture_write(&f, &request, "2"));
         CHECK_TEXT("uncommitted", fixture_scan(&f, table), "1");
         rehearse(&f);
     }
-    CHECK(f.txn->methods->truncate_table(f.txn, table, &f.err));
+    CHECK(f.txn->methods->truncate_table(f.txn, table, REMOVE_FOR_TRUNCATE, &f.err));
     fixture_commit(&f);
     CHECK_TEXT("in the rehearsal", fixture_scan(&f, table), "");
     CHECK_TEXT("in the file", fixture_sql(&f, "SELECT * FROM t"), "1");

@@ -157,7 +157,7 @@ static void print_rows(struct buffer *out, const struct batch *batch)
 struct text fixture_scan(struct fixture *fixture, const struct table_def *table)
 {
     size_t *columns = ARENA_ARRAY(&fixture->arena, size_t, table->columns.count);
-    struct scan_request request = { table, columns, table->columns.count, NULL, 0 };
+    struct scan_request request = { table, columns, table->columns.count, .conditions = NULL };
     struct buffer printed = { 0 };
     struct source *source = NULL;
     struct batch *batch;

@@ -216,7 +216,7 @@ TEST(a_write_without_the_sequence_leaves_it_in_force)
     fixture_commit(&f);
     CHECK_TEXT("rows", fixture_scan(&f, table), "1,b,5;3,b,\\N");
 
-    CHECK(f.txn->methods->truncate_table(f.txn, table, &f.err));
+    CHECK(f.txn->methods->truncate_table(f.txn, table, REMOVE_FOR_TRUNCATE, &f.err));
     CHECK(fixture_write(&f, &whole, "2,d,1"));
     fixture_commit(&f);
     CHECK_TEXT("after truncating", fixture_scan(&f, table), "2,d,1");
@@ -263,7 +263,7 @@ static const struct table_def *describe(struct fixture *f, const char *sql)
 
     CHECK_TEXT(sql, fixture_sql(f, sql), "");
     CHECK(f->target->methods->find_table(f->target, "T", &f->arena, &stored, &f->err));
-    return stored.foreign;
+    return stored.real;
 }
 
 TEST(foreign_tables_reject_the_rows_they_would_refuse_or_change)

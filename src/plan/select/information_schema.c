@@ -122,7 +122,8 @@ static void add_column(struct survey *survey, const struct table_ref *table, siz
 static void add_table(struct survey *survey, const struct table_ref *table)
 {
     if (survey->depth == TABLES)
-        add_row(survey, ROW(CATALOG, table->database, table->def->name, "BASE TABLE", "Doris",
+        add_row(survey, ROW(CATALOG, table->database, table->def->name,
+                            table->def->is_view ? "VIEW" : "BASE TABLE", "Doris",
                             table->def->comment ? table->def->comment : ""));
     for (size_t i = 0; survey->depth == COLUMNS && i < table->def->columns.count; i++)
         if (!table->def->columns.items[i].hidden)

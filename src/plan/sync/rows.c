@@ -3,7 +3,8 @@
 #include "plan/label.h"
 #include "plan/mapping.h"
 #include "plan/sync/mark.h"
-#include "plan/sync/sync.h"
+#include "plan/sync/replacing.h"
+#include "plan/sync/schema.h"
 #include "plan/table/define.h"
 #include "types/calendar.h"
 #include "types/cast.h"
@@ -59,6 +60,8 @@ static bool add_clause(const struct sync *sync, const struct ast_select *query,
     enum strictness strictness = load->options.strictness;
 
     clause->table = sync->destination;
+    clause->creates_table = sync->creates_destination;
+    clause->alter = sync->alter;
     if (!plan_select(sync->planner, query, &clause->input.query, err))
         return false;
     clause->input.fields = *query_plan_columns(clause->input.query);
@@ -129,16 +132,6 @@ static bool is_keyed(const struct sync *sync)
     return sync->destination.def->model == MODEL_UNIQUE;
 }
 
-static bool has_columns_of_its_own(const struct sync *sync)
-{
-    const struct column_defs *columns = &sync->destination.def->columns;
-    size_t count = 0;
-
-    for (size_t i = 0; i < columns->count; i++)
-        count += column_is_listed_by_default(&columns->items[i]);
-    return count > sync->carried.count;
-}
-
 /* Afterwards the destination has the source's rows, and no others. */
 static bool plan_whole(const struct sync *sync, struct load_plan *load, struct lade_error *err)
 {
@@ -148,10 +141,8 @@ static bool plan_whole(const struct sync *sync, struct load_plan *load, struct l
     if (flag)
         rows.where = sync_both(sync, rows.where,
                                sync_call(sync, "not", sync_call(sync, "istrue", flag, NULL), NULL));
-    /* Emptying a table that others refer to would break their rows, or take those with it. */
-    load->options.partial_columns =
-        is_keyed(sync) && (has_columns_of_its_own(sync) || sync->destination.def->foreign);
-    load->options.overwrite = !load->options.partial_columns;
+    if (!sync_choose_replacing(sync, load, err))
+        return false;
     return (load->options.overwrite || add_removals(sync, &rows, load, err)) &&
            add_clause(sync, &rows, load, err);
 }
@@ -195,6 +186,9 @@ static bool read_overlap(const struct sync *sync, const struct type *type, int64
 
 static bool has_new_column(const struct sync *sync)
 {
+    for (size_t i = 0; sync->alter && i < sync->alter->change.steps.count; i++)
+        if (sync->alter->change.steps.items[i].action == COLUMN_ADD)
+            return true;
     for (size_t i = 0; i < sync->carried.count; i++)
         if (!sync_earlier_type(sync, sync->carried.items[i].name))
             return true;
@@ -291,8 +285,7 @@ bool plan_sync(const struct planner *session_planner, const struct statement *st
     const struct property *overlap = property_find(&statement->properties, "overlap");
     struct sync sync;
 
-    if (!sync_study(&planner, statement, &sync, err) ||
-        !planner_find_table(&planner, &statement->name, &sync.destination, err))
+    if (!sync_study(&planner, statement, &sync, err) || !sync_plan_schema(&sync, err))
         return false;
     *record = (struct sync_record){ sync.source_url, .columns = sync.columns };
     *load = (struct load_plan){ .kind = LOAD_OF_SYNC,

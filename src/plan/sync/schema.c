@@ -2,9 +2,8 @@
 
 #include <strings.h>
 
-#include "grammar/print.h"
-#include "plan/sync/sync.h"
 #include "plan/table/alter.h"
+#include "plan/table/define.h"
 #include "plan/table/derive.h"
 
 static size_t find_carried(const struct sync *sync, const char *name)
@@ -52,46 +51,36 @@ static bool choose_keys(const struct sync *sync, struct names *keys, struct lade
     return true;
 }
 
-static void add_column(struct buffer *sql, const char *before, const struct field *field,
-                       bool not_null)
+static struct column_def column_for(const struct sync *sync, size_t index)
 {
-    buffer_add_string(sql, before);
-    print_name(sql, field->name);
-    buffer_add_char(sql, ' ');
-    type_print(sql, field->type);
-    buffer_add_string(sql, not_null ? " NOT NULL" : "");
-}
+    const struct field *field = &sync->carried.items[index];
+    const struct column_def *origin = sync_origin(sync, index);
 
-static void add_table(struct buffer *sql, const char *verb, const struct sync *sync)
-{
-    buffer_add_string(sql, verb);
-    print_name(sql, sync->database);
-    buffer_add_char(sql, '.');
-    print_name(sql, sync->statement->name.name);
+    return (struct column_def){ field->name, field->type, .not_null = origin && origin->not_null,
+                                .at = sync->statement->at };
 }
 
 /* The keys must come first. */
-static bool write_create(const struct sync *sync, struct buffer *sql, struct lade_error *err)
+static bool plan_creation(struct sync *sync, struct lade_error *err)
 {
-    struct names keys = { 0 };
-    const char *before = " (";
+    const struct planner *planner = sync->planner;
+    struct table_def *table = ARENA_NEW(planner->arena, struct table_def);
 
-    if (!choose_keys(sync, &keys, err))
+    *table = (struct table_def){ sync->statement->name.name, .at = sync->statement->at };
+    if (!rights_check(planner->rights, PRIVILEGE_CREATE, sync->database, table->name, err) ||
+        !choose_keys(sync, &table->keys, err))
         return false;
-    add_table(sql, "CREATE TABLE IF NOT EXISTS ", sync);
-    for (size_t n = 0; n < keys.count + sync->carried.count; n++) {
-        size_t i = n < keys.count ? find_carried(sync, keys.items[n]) : n - keys.count;
-
-        if (n >= keys.count && names_find(&keys, sync->carried.items[i].name) != NOT_FOUND)
-            continue;
-        add_column(sql, before, &sync->carried.items[i],
-                   sync_origin(sync, i) && sync_origin(sync, i)->not_null);
-        before = ", ";
-    }
-    buffer_add_string(sql, keys.count ? ") UNIQUE KEY " : ")");
-    if (keys.count)
-        print_names(sql, &keys);
-    return true;
+    table->model_written = table->keys.count > 0;
+    table->model = table->keys.count ? MODEL_UNIQUE : MODEL_DUPLICATE;
+    for (size_t i = 0; i < table->keys.count; i++)
+        *LIST_PUSH(planner->arena, &table->columns) =
+            column_for(sync, find_carried(sync, table->keys.items[i]));
+    for (size_t i = 0; i < sync->carried.count; i++)
+        if (names_find(&table->keys, sync->carried.items[i].name) == NOT_FOUND)
+            *LIST_PUSH(planner->arena, &table->columns) = column_for(sync, i);
+    sync->creates_destination = true;
+    sync->destination = (struct table_ref){ .database = sync->database, .def = table };
+    return table_define(planner, table, err);
 }
 
 static bool refuse_change(const struct sync *sync, const struct field *field, const char *was,
@@ -115,7 +104,8 @@ static bool refuse_change(const struct sync *sync, const struct field *field, co
 }
 
 /* A column to which the user gave another type than the source's keeps it. */
-static bool write_alter(const struct sync *sync, struct buffer *sql, struct lade_error *err)
+static bool list_alterations(const struct sync *sync, struct ast_alterations *out,
+                             struct lade_error *err)
 {
     const struct table_def *table = sync->destination.def;
     struct arena *arena = sync->planner->arena;
@@ -132,26 +122,36 @@ static bool write_alter(const struct sync *sync, struct buffer *sql, struct lade
             continue;
         if (table->foreign || (column && !type_can_become(column->type, field->type)))
             return refuse_change(sync, field, was, err);
-        if (!sql->length)
-            add_table(sql, "ALTER TABLE ", sync);
-        else
-            buffer_add_char(sql, ',');
-        add_column(sql, column ? " MODIFY COLUMN " : " ADD COLUMN ", field,
-                   column && column->not_null);
+
+        struct ast_alteration step = { column ? ALTER_MODIFY_COLUMN : ALTER_ADD_COLUMN,
+                                       sync->statement->at,
+                                       .column = { field->name, .at = sync->statement->at } };
+
+        if (column)
+            step.column = *column;
+        step.column.type = field->type;
+        *LIST_PUSH(arena, out) = step;
     }
     return true;
 }
 
-bool plan_sync_schema(const struct planner *planner, const struct statement *statement,
-                      const char **sql, struct lade_error *err)
+bool sync_plan_schema(struct sync *sync, struct lade_error *err)
 {
-    struct buffer text = { 0 };
-    struct sync sync;
-    bool ok =
-        sync_study(planner, statement, &sync, err) &&
-        (sync.destination.def ? write_alter(&sync, &text, err) : write_create(&sync, &text, err));
+    struct ast_alterations alterations = { 0 };
+    struct alter_plan *alter;
 
-    *sql = text.length ? arena_string(planner->arena, buffer_string(&text)) : NULL;
-    buffer_free(&text);
-    return ok;
+    if (!sync->destination.def)
+        return plan_creation(sync, err);
+    /* The load's own check says why not. */
+    if (sync->destination.refusal)
+        return true;
+    if (!list_alterations(sync, &alterations, err))
+        return false;
+    if (!alterations.count)
+        return true;
+    if (!plan_alter(sync->planner, &sync->destination, &alterations, ALTER_BY_LOAD, &alter, err))
+        return false;
+    sync->alter = alter;
+    sync->destination = alter->after;
+    return true;
 }

@@ -1,9 +1,8 @@
-/* The statement that makes the destination of a SYNC fit its source. */
+/* What makes the destination of a SYNC fit its source. */
 #ifndef LADE_SYNC_SCHEMA_H
 #define LADE_SYNC_SCHEMA_H
-#include "plan/planner.h"
+#include "plan/sync/sync.h"
 
-/* *sql is a CREATE TABLE or an ALTER TABLE, or NULL if the destination fits as it is. */
-bool plan_sync_schema(const struct planner *planner, const struct statement *statement,
-                      const char **sql, struct lade_error *err);
+/* Plans to create or alter the destination, and leaves the sync with the table that comes of it. */
+bool sync_plan_schema(struct sync *sync, struct lade_error *err);
 #endif

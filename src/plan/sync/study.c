@@ -57,7 +57,9 @@ bool sync_recall(const struct sync *sync, const char *url, const char **out, str
 {
     struct recollection found = { sync->planner->arena, .url = url };
     struct ledger_scan scan = { sync->destination.def->name, url, NULL, note_entry, &found };
-    bool ok = sync->target->methods->scan_ledger(sync->target, &scan, err);
+    /* A table that is still to be created starts without any. */
+    bool ok =
+        sync->creates_destination || sync->target->methods->scan_ledger(sync->target, &scan, err);
 
     *out = found.version;
     return ok;

@@ -10,7 +10,9 @@ struct sync {
     const char *database;
     struct target *target;
     struct table_ref destination; /* its `def` is NULL if there is none yet */
-    struct ast_select query;      /* with a named result for each column that is carried */
+    bool creates_destination;
+    const struct alter_plan *alter; /* of the destination, or NULL */
+    struct ast_select query;        /* with a named result for each column that is carried */
     struct fields carried;
     const char *source_url;
     const char *columns, *earlier_columns; /* a line for each; NULL before the first sync */

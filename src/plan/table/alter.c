@@ -24,8 +24,8 @@ bool type_can_become(const struct type *from, const struct type *to)
     const bool to_text = to->kind == TYPE_VARCHAR || to->kind == TYPE_STRING;
 
     if (type_is_integer(from))
-        return (type_is_integer(to) && to->kind >= from->kind) || type_is_real(to) || to_text ||
-               (from->kind == TYPE_INT && to->kind == TYPE_DATE);
+        return (type_is_integer(to) && to->kind >= from->kind) || to->kind == TYPE_DECIMAL ||
+               type_is_real(to) || to_text || (from->kind == TYPE_INT && to->kind == TYPE_DATE);
     if (type_is_real(from))
         return (type_is_real(to) && to->kind >= from->kind) || to_text;
     if (type_is_instant(from))
@@ -377,18 +377,6 @@ static bool take_step(struct draft *draft, const struct ast_alteration *first)
     return steps[step->kind](draft) || error_locate(draft->err, step->at);
 }
 
-static bool columns_differ(const struct draft *draft)
-{
-    const struct column_defs *old = &draft->old->columns, *new = &draft->table->columns;
-
-    for (size_t i = 0; i < new->count; i++)
-        if (draft->sources[i] != i || strcmp(old->items[i].name, new->items[i].name) != 0 ||
-            !type_equal(old->items[i].type, new->items[i].type) ||
-            old->items[i].not_null != new->items[i].not_null)
-            return true;
-    return old->count != new->count;
-}
-
 static bool finish(struct draft *draft, struct altered_table *out)
 {
     struct arena *arena = draft->planner->arena;
@@ -406,7 +394,7 @@ static bool finish(struct draft *draft, struct altered_table *out)
     *out = (struct altered_table){
         .table = table,
         .sources = arena_copy(arena, draft->sources, table->columns.count * sizeof(size_t)),
-        .rewrites_rows = columns_differ(draft),
+
         .dropped = draft->dropped,
     };
     return true;

@@ -11,11 +11,6 @@ struct altered_table {
      * that starts with its default.
      */
     const size_t *sources;
-    /*
-     * Whether the columns differ in name, type, order, keys or nullability. Keys that were apart
-     * may then be equal, after a cast or a drop.
-     */
-    bool rewrites_rows;
     struct ast_partitions dropped; /* of the old table: their rows go */
 };
 

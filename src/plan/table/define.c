@@ -171,7 +171,7 @@ static bool define_sequence(struct arena *arena, struct table_def *table, struct
                      : add_sequence_column(arena, table, by_type, err);
 }
 
-static bool complete(const struct planner *planner, struct table_def *table, struct lade_error *err)
+bool table_complete(const struct planner *planner, struct table_def *table, struct lade_error *err)
 {
     struct column_defs *columns = &table->columns;
 
@@ -206,7 +206,7 @@ static bool check_reads_back(const struct table_def *table, struct lade_error *e
 
 bool table_define(const struct planner *planner, struct table_def *table, struct lade_error *err)
 {
-    return complete(planner, table, err) && check_reads_back(table, err);
+    return table_complete(planner, table, err) && check_reads_back(table, err);
 }
 
 bool table_from_sql(const struct planner *planner, const char *sql, struct table_def **out,
@@ -219,7 +219,7 @@ bool table_from_sql(const struct planner *planner, const char *sql, struct table
     if (script.count != 1 || !script.items[0].table || script.items[0].select)
         return error_set(err, ERROR_DATA, "the stored definition of a table is no CREATE TABLE");
     *out = script.items[0].table;
-    return complete(planner, *out, err) ||
+    return table_complete(planner, *out, err) ||
            error_add_place(err, "the stored definition of table \"%s\"", (*out)->name);
 }
 

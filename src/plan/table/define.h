@@ -13,6 +13,8 @@
  * A completed definition comes through unchanged.
  */
 bool table_define(const struct planner *planner, struct table_def *table, struct lade_error *err);
+/* The same for one that is not to be stored, and so need not print as SQL. */
+bool table_complete(const struct planner *planner, struct table_def *table, struct lade_error *err);
 /* The completed definition of what print_table() wrote. */
 bool table_from_sql(const struct planner *planner, const char *sql, struct table_def **out,
                     struct lade_error *err);

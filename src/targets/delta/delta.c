@@ -78,6 +78,20 @@ static void close_txn(struct txn *txn)
     free(self);
 }
 
+static bool truncate_table(struct txn *txn, const struct table_def *table, enum removal removal,
+                           struct lade_error *err)
+{
+    (void)removal;
+    return delta_truncate_table(txn, table, err);
+}
+
+static bool alter_table(struct txn *txn, const struct schema_change *change, struct lade_error *err)
+{
+    if (change->empties && !delta_truncate_table(txn, change->before, err))
+        return false;
+    return delta_redefine_table(txn, change->after, change->definition, err);
+}
+
 static bool begin(struct target *target, const struct cancel *cancel, struct txn **out,
                   struct lade_error *err)
 {
@@ -91,9 +105,8 @@ static bool begin(struct target *target, const struct cancel *cancel, struct txn
         .hold_table = delta_hold_table,
         .create_table = delta_create_table,
         .drop_table = delta_drop_table,
-        .truncate_table = delta_truncate_table,
-        .redefine_table = delta_redefine_table,
-        .replace_table = delta_replace_table,
+        .truncate_table = truncate_table,
+        .alter_table = alter_table,
         .set_position = delta_set_position,
         .delete_rows = delta_delete_rows,
         .write = delta_write,

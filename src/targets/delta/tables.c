@@ -126,7 +126,7 @@ bool delta_find_table(struct target *target, const char *name, struct arena *are
         !metadata_read(json, arena, &metadata, err))
         return error_add_place(err, "table \"%s\"", table->name);
     out->definition = metadata.definition;
-    out->foreign = out->definition ? NULL : metadata_foreign_table(&metadata, table->name, arena);
+    out->real = out->definition ? NULL : metadata_foreign_table(&metadata, table->name, arena);
     if (!is_redefined && !protocol_check(table->protocol, json, USE_APPENDING, &refusal))
         out->refusal = arena_copy(arena, &refusal, sizeof refusal);
     return true;

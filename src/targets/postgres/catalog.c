@@ -34,6 +34,17 @@ bool postgres_list_tables(struct target *target, struct arena *arena, struct nam
     return list_strings(schema, list, PASS(schema->name), arena, out, err);
 }
 
+bool postgres_list_views(struct target *target, struct arena *arena, struct names *out,
+                         struct lade_error *err)
+{
+    static const char list[] =
+        "SELECT relname FROM " TABLES " WHERE nspname = $1 AND relkind IN ('v', 'm')";
+    struct schema *schema = (struct schema *)target;
+
+    *out = (struct names){ 0 };
+    return list_strings(schema, list, PASS(schema->name), arena, out, err);
+}
+
 bool list_columns(struct schema *schema, const char *table, struct arena *arena,
                   struct pg_columns *out, struct lade_error *err)
 {
@@ -92,14 +103,9 @@ bool find_column(const struct pg_columns *columns, const struct table_def *table
                      name, table->name);
 }
 
-static bool describe_foreign(struct schema *schema, const char *name, struct arena *arena,
-                             struct table_def **out, struct lade_error *err)
+static bool list_constraints(struct schema *schema, struct table_def *table, struct arena *arena,
+                             struct lade_error *err)
 {
-    static const char keys[] =
-        "SELECT attname FROM pg_constraint, unnest(conkey) WITH ORDINALITY AS key (number, place), "
-        "pg_attribute"
-        " WHERE conrelid = " THE_TABLE
-        " AND contype = 'p' AND attrelid = conrelid AND attnum = number ORDER BY place";
     static const char constraints[] =
         "SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = " THE_TABLE
         " AND contype != 'n' UNION ALL"
@@ -108,14 +114,25 @@ static bool describe_foreign(struct schema *schema, const char *name, struct are
         " SELECT 'the type ' || format_type(atttypid, atttypmod) || ' of ' || attname"
         " FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped"
         " AND (atttypid > 10000 OR atttypid IN (1042, 1043, 2950)) AND attrelid = " THE_TABLE;
+
+    return list_strings(schema, constraints, PASS(schema->name, table->name), arena,
+                        &table->target_constraints, err);
+}
+
+static bool describe(struct schema *schema, const char *name, struct arena *arena,
+                     struct table_def **out, struct lade_error *err)
+{
+    static const char keys[] =
+        "SELECT attname FROM pg_constraint, unnest(conkey) WITH ORDINALITY AS key (number, place), "
+        "pg_attribute"
+        " WHERE conrelid = " THE_TABLE
+        " AND contype = 'p' AND attrelid = conrelid AND attnum = number ORDER BY place";
     struct table_def *table = *out = ARENA_NEW(arena, struct table_def);
     struct pg_columns columns;
 
     *table = (struct table_def){ .name = name, .foreign = true };
     if (!list_columns(schema, name, arena, &columns, err) ||
-        !list_strings(schema, keys, PASS(schema->name, name), arena, &table->keys, err) ||
-        !list_strings(schema, constraints, PASS(schema->name, name), arena,
-                      &table->target_constraints, err))
+        !list_strings(schema, keys, PASS(schema->name, name), arena, &table->keys, err))
         return false;
     for (const struct pg_column *column = columns.items; columns.count--; column++) {
         if (table_find_column(table, column->name) != NOT_FOUND)
@@ -127,6 +144,7 @@ static bool describe_foreign(struct schema *schema, const char *name, struct are
         *LIST_PUSH(arena, &table->columns) = (struct column_def){
             .name = column->name,
             .type = type,
+            .declared = column->declared,
             .not_null = column->not_null,
             .is_key = names_find(&table->keys, column->name) != NOT_FOUND,
             .default_kind = column->has_default ? DEFAULT_BY_TARGET : DEFAULT_NONE,
@@ -143,24 +161,34 @@ bool postgres_find_table(struct target *target, const char *name, struct arena *
                          struct stored_table *out, struct lade_error *err)
 {
     static const char find[] =
-        "SELECT relname FROM " TABLES
+        "SELECT relname, relkind IN ('v', 'm'), EXISTS (SELECT FROM pg_index WHERE indrelid = "
+        "c.oid AND indnullsnotdistinct) FROM " TABLES
         " WHERE nspname = $1 AND lower(relname) = lower($2::text COLLATE \"C\")"
         " ORDER BY relname != $2, relname LIMIT 1";
     struct schema *schema = (struct schema *)target;
-    struct names found = { 0 }, definition = { 0 };
+    struct names definition = { 0 };
+    PGresult *found;
 
     *out = (struct stored_table){ 0 };
-    if (!list_strings(schema, find, PASS(schema->name, name), arena, &found, err) ||
-        !records_look(schema, err))
+    if (!records_look(schema, err) ||
+        !schema_query(schema, find, PASS(schema->name, name), &found, err))
         return false;
-    if (!found.count)
+    const bool is_view = cell_number(found, 0, 1);
+
+    name = arena_string(arena, cell_string(found, 0, 0));
+    out->has_own_unique_key = cell_number(found, 0, 2);
+    PQclear(found);
+    if (!name)
         return true;
-    if (schema->has_records &&
-        !list_strings(schema, "SELECT definition FROM @lade_tables WHERE name = $1",
-                      PASS(found.items[0]), arena, &definition, err))
+    if (!describe(schema, name, arena, &out->real, err))
+        return false;
+    out->real->is_view = is_view;
+    if (schema->has_records && !is_view &&
+        !list_strings(schema, "SELECT definition FROM @lade_tables WHERE name = $1", PASS(name),
+                      arena, &definition, err))
         return false;
     if (!definition.count)
-        return describe_foreign(schema, found.items[0], arena, &out->foreign, err);
+        return list_constraints(schema, out->real, arena, err);
     out->definition = definition.items[0];
     return true;
 }

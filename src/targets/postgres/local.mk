@@ -2,10 +2,13 @@ if WITH_LIBPQ
 liblade_a_SOURCES += \
     %D%/catalog.c %D%/ledger.c %D%/records.c %D%/scan.c %D%/sink.c %D%/tables.c %D%/schema.h \
     %D%/bisect.c %D%/bisect.h \
+    %D%/alter.c %D%/truncate.c \
+    %D%/conversion.c %D%/conversion.h \
     %D%/copier.c %D%/copier.h \
     %D%/deferred.c %D%/deferred.h \
     %D%/delete.c %D%/scan.h \
     %D%/effects.c %D%/effects.h \
+    %D%/dependents.c %D%/dependents.h \
     %D%/encode.c %D%/encode.h \
     %D%/link.c %D%/link.h \
     %D%/merge.c %D%/merge_statement.c %D%/self_reference.c %D%/suspects.c %D%/merge.h \

@@ -2,6 +2,7 @@
 
 #include "targets/postgres/copier.h"
 #include "targets/postgres/deferred.h"
+#include "targets/postgres/dependents.h"
 #include "targets/postgres/types.h"
 
 bool schema_run_verbatim(struct schema *schema, const char *sql, struct parameters parameters,
@@ -32,6 +33,13 @@ bool schema_query(struct schema *schema, const char *sql, struct parameters para
 
     buffer_free(&full);
     return ok;
+}
+
+bool schema_string(struct schema *schema, const char *sql, struct parameters parameters,
+                   struct arena *arena, const char **out, struct lade_error *err)
+{
+    return (!schema->copying || copier_flush(schema->copying, err)) &&
+           link_string(&schema->link, sql, parameters, arena, out, err);
 }
 
 const char *schema_qualify(const struct schema *schema, const char *table, struct arena *arena)
@@ -127,8 +135,13 @@ bool postgres_open(const char *address, bool create, struct target **out, struct
 {
     static const struct target_methods target_methods = {
         .list_tables = postgres_list_tables,
+        .list_views = postgres_list_views,
         .find_table = postgres_find_table,
         .hint_table = postgres_hint_table,
+        .declare_type = declaration_of,
+        .list_referrers = postgres_list_referrers,
+        .check_alter = postgres_check_alter,
+        .check_removal = postgres_check_removal,
         .find_label = postgres_find_label,
         .find_position = postgres_find_position,
         .scan_ledger = postgres_scan_ledger,
@@ -147,8 +160,7 @@ bool postgres_open(const char *address, bool create, struct target **out, struct
         .create_table = postgres_create_table,
         .drop_table = postgres_drop_table,
         .truncate_table = postgres_truncate_table,
-        .redefine_table = postgres_redefine_table,
-        .replace_table = postgres_replace_table,
+        .alter_table = postgres_alter_table,
         .set_position = postgres_set_position,
         .delete_rows = postgres_delete_rows,
         .write = postgres_write,

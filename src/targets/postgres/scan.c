@@ -84,6 +84,8 @@ static bool prepare(struct cursor *self, struct schema *schema, const char *more
         buffer_add_string(&sql, ", ");
     }
     buffer_printf(&sql, "%s FROM %s WHERE true", more, schema_qualify(schema, table->name, arena));
+    if (request->referrer)
+        buffer_printf(&sql, " AND %s", request->referrer->condition);
     for (size_t i = 0; ok && i < request->condition_count; i++) {
         const struct scan_condition *condition = &request->conditions[i];
 
@@ -94,15 +96,6 @@ static bool prepare(struct cursor *self, struct schema *schema, const char *more
     self->declaration = buffer_finish(&sql, arena).bytes;
     self->fetch_rows = FIRST_FETCH_ROWS;
     return ok;
-}
-
-/* The year before 1 is "0001 BC" to the server, and 0000 to lade. */
-static struct text with_year_zero(struct text text, struct arena *arena)
-{
-    if (!text_ends_with(text, TEXT(" BC")) || !text_starts_with(text, TEXT("0001-")))
-        return text;
-    return text_of(arena_printf(arena, "0000%.*s", (int)(text.length - strlen("0001 BC")),
-                                text.bytes + strlen("0001")));
 }
 
 static bool read_column(const struct cursor *self, struct batch *batch, size_t index,

@@ -28,6 +28,9 @@ bool schema_query(struct schema *schema, const char *sql, struct parameters para
 /* For SQL that holds names of the user's, where "@" is itself. */
 bool schema_run_verbatim(struct schema *schema, const char *sql, struct parameters parameters,
                          PGresult **out, struct lade_error *err);
+/* The same, for the first value of the first row; NULL if there is none. */
+bool schema_string(struct schema *schema, const char *sql, struct parameters parameters,
+                   struct arena *arena, const char **out, struct lade_error *err);
 const char *schema_qualify(const struct schema *schema, const char *table, struct arena *arena);
 
 /* records.c */
@@ -59,6 +62,8 @@ bool postgres_forget_files(struct txn *txn, const char *table, const struct name
 /* catalog.c */
 bool postgres_list_tables(struct target *target, struct arena *arena, struct names *out,
                           struct lade_error *err);
+bool postgres_list_views(struct target *target, struct arena *arena, struct names *out,
+                         struct lade_error *err);
 bool postgres_find_table(struct target *target, const char *name, struct arena *arena,
                          struct stored_table *out, struct lade_error *err);
 void postgres_hint_table(struct target *target, const char *name, struct lade_error *err);
@@ -69,12 +74,25 @@ bool postgres_hold_table(struct txn *txn, const struct table_def *table, bool al
 bool postgres_create_table(struct txn *txn, const struct table_def *table, const char *definition,
                            struct lade_error *err);
 bool postgres_drop_table(struct txn *txn, const struct table_def *table, struct lade_error *err);
-bool postgres_truncate_table(struct txn *txn, const struct table_def *table,
+bool postgres_store_definition(struct schema *schema, const char *table, const char *definition,
+                               struct lade_error *err);
+/* As CREATE TABLE has them. The checks are for sums in a wider type, and each starts with `lead`.
+ */
+const char *key_constraint_of(const struct table_def *table, struct arena *arena);
+const char *range_checks_of(const struct table_def *table, const char *lead, struct arena *arena);
+/* For a table that has just got its key, or been created without one. */
+bool give_replica_identity(struct schema *schema, const struct table_def *table,
+                           struct lade_error *err);
+
+/* alter.c */
+bool postgres_alter_table(struct txn *txn, const struct schema_change *change,
+                          struct lade_error *err);
+
+/* truncate.c */
+bool postgres_truncate_table(struct txn *txn, const struct table_def *table, enum removal removal,
                              struct lade_error *err);
-bool postgres_redefine_table(struct txn *txn, const struct table_def *table, const char *definition,
-                             struct lade_error *err);
-bool postgres_replace_table(struct txn *txn, const struct table_def *table,
-                            const struct table_def *rebuilt, struct lade_error *err);
+bool postgres_check_removal(struct target *target, const struct table_def *table,
+                            enum removal removal, struct lade_error *err);
 
 /* scan.c */
 bool postgres_scan(struct target *target, const struct scan_request *request,

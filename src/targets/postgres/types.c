@@ -27,11 +27,11 @@ const char *declaration_of(const struct type *type, struct arena *arena)
     if (type->kind == TYPE_DECIMAL)
         return arena_printf(arena, "numeric(%d,%d)", type->precision, type->scale);
     if (type->kind == TYPE_DATETIME)
-        return arena_printf(arena, "timestamp(%d)", type->scale);
+        return arena_printf(arena, "timestamp(%d) without time zone", type->scale);
     if (type->kind == TYPE_TIMESTAMPTZ)
-        return arena_printf(arena, "timestamptz(%d)", type->scale);
+        return arena_printf(arena, "timestamp(%d) with time zone", type->scale);
     if (type->kind == TYPE_CHAR || type->kind == TYPE_VARCHAR)
-        return arena_printf(arena, "varchar(%zu)", MAX(type->length, 1));
+        return arena_printf(arena, "character varying(%zu)", MAX(type->length, 1));
     if (type->kind == TYPE_ARRAY && !type_is_nested(type_of_item(type, 0)))
         return arena_printf(arena, "%s[]", declaration_of(type_of_item(type, 0), arena));
     return plain[type->kind] ? plain[type->kind] : "json";
@@ -42,6 +42,22 @@ const char *key_text_sql(const struct type *type, const char *value, struct aren
     if (type_is_instant(type))
         return arena_printf(arena, "(((%s) AT TIME ZONE 'UTC')::text || '+00')", value);
     return arena_printf(arena, "(%s)::text", value);
+}
+
+bool retype_redeclares(const struct column_change *step, struct arena *arena)
+{
+    if (step->action != COLUMN_RETYPE)
+        return false;
+    return retype_converts(step) || strcmp(declaration_of(step->before->type, arena),
+                                           declaration_of(step->after->type, arena)) != 0;
+}
+
+struct text with_year_zero(struct text text, struct arena *arena)
+{
+    if (!text_ends_with(text, TEXT(" BC")) || !text_starts_with(text, TEXT("0001-")))
+        return text;
+    return text_of(arena_printf(arena, "0000%.*s", (int)(text.length - strlen("0001 BC")),
+                                text.bytes + strlen("0001")));
 }
 
 static const struct type *type_of_numeric(int modifier, struct arena *arena)

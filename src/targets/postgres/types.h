@@ -41,12 +41,17 @@ struct pg_columns {
 
 /* Refuses a name that the server would cut. */
 bool check_name(const char *name, struct lade_error *err);
-/* For a table that lade creates. */
+/* For a table that lade creates, spelt as the server prints it. */
 const char *declaration_of(const struct type *type, struct arena *arena);
 /* SQL for the text by which a tombstone names the value, whatever the server's zone is. */
 const char *key_text_sql(const struct type *type, const char *value, struct arena *arena);
 /* For one that it did not. A type that lade lacks is text, which the server converts. */
 const struct type *type_of_column(const struct pg_column *column, struct arena *arena);
+
+/* Whether the step is a RETYPE that takes the server's ALTER ... TYPE. */
+bool retype_redeclares(const struct column_change *step, struct arena *arena);
+/* The year before 1 is "0001 BC" to the server, and 0000 to lade. */
+struct text with_year_zero(struct text text, struct arena *arena);
 
 /* catalog.c. By their order in the table. */
 bool list_columns(struct schema *schema, const char *table, struct arena *arena,

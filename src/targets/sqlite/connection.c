@@ -91,6 +91,16 @@ bool connection_has_table(struct connection *connection, const char *name, bool 
     return ok;
 }
 
+bool connection_is_utf8(struct connection *connection, bool *out, struct lade_error *err)
+{
+    int64_t is_utf8 = false;
+    bool ok = sql_integer(connection, "SELECT encoding = 'UTF-8' FROM pragma_encoding", NULL,
+                          &is_utf8, err);
+
+    *out = is_utf8;
+    return ok;
+}
+
 bool sql_prepare(struct connection *connection, const char *sql, const char *const *texts,
                  sqlite3_stmt **out, struct lade_error *err)
 {

@@ -45,6 +45,9 @@ bool connection_fail(struct connection *connection, struct lade_error *err);
 bool connection_has_table(struct connection *connection, const char *name, bool *out,
                           struct lade_error *err);
 
+/* If not, the file keeps text as UTF-16, which has another order. */
+bool connection_is_utf8(struct connection *connection, bool *out, struct lade_error *err);
+
 /* The texts that ?1, ?2 and so on stand for. They must outlive the statement. */
 #define WITH(...) ((const char *const[]){ __VA_ARGS__, NULL })
 

@@ -125,12 +125,14 @@ static struct column_def describe_column(sqlite3_stmt *row, bool strict, struct 
 {
     bool not_null = sqlite3_column_int(row, 2), has_default = sqlite3_column_int(row, 3);
     bool generated = sqlite3_column_int(row, 5), is_rowid = sqlite3_column_int(row, 6);
-    struct column_form form = form_of_declaration(arena, sql_column_string(row, 1, arena), strict);
+    const char *declared = sql_column_string(row, 1, arena);
+    struct column_form form = form_of_declaration(arena, declared, strict);
     bool risky = form.storage == STORE_LONG_DECIMAL || form.storage == STORE_NUMERIC_TEXT;
 
     return (struct column_def){
         .name = sql_column_string(row, 0, arena),
         .type = form.type,
+        .declared = declared,
         .storable = risky ? survives_affinity : NULL,
         .not_null = not_null && !is_rowid,
         .is_key = sqlite3_column_int(row, 4),

@@ -1,4 +1,5 @@
 #include "targets/sqlite/ledger.h"
+#include "base/utf8.h"
 
 #define SELECT_FILES                                                                               \
     "SELECT table_name, url, version, size, rows, label, loaded_at, source_column, is_undoable "   \
@@ -13,8 +14,10 @@ bool sqlite_scan_ledger(struct target *target, const struct ledger_scan *scan,
                         struct lade_error *err)
 {
     static const char by_label[] = SELECT_FILES "label = ?1";
-    static const char by_prefix[] =
-        SELECT_FILES "table_name = ?1 AND url >= ?2 AND url < ?2 || x'ff'";
+    /* Those with the prefix follow on each other in any encoding, but no one bound ends them in
+     * all. */
+    static const char by_prefix[] = SELECT_FILES "table_name = ?1 AND url >= ?2 ORDER BY url";
+    const struct text prefix = text_of(scan->label ? "" : scan->prefix);
     struct connection *connection = connection_of_target(target);
     sqlite3_stmt *row = NULL;
     bool found, ok = connection_has_table(connection, "lade_files", &found, err);
@@ -23,7 +26,8 @@ bool sqlite_scan_ledger(struct target *target, const struct ledger_scan *scan,
         ok = scan->label
                  ? sql_prepare(connection, by_label, WITH(scan->label), &row, err)
                  : sql_prepare(connection, by_prefix, WITH(scan->table, scan->prefix), &row, err);
-    while (ok && found && (ok = sql_step(connection, row, &found, err)) && found)
+    while (ok && found && (ok = sql_step(connection, row, &found, err)) && found &&
+           text_starts_with(text_of(string_at(row, 1)), prefix))
         scan->visit(scan->context, &(struct ledger_entry){
                                        .table = string_at(row, 0),
                                        .url = string_at(row, 1),
@@ -37,6 +41,23 @@ bool sqlite_scan_ledger(struct target *target, const struct ledger_scan *scan,
                                    });
     sqlite3_finalize(row);
     return ok;
+}
+
+/* SQLite would respell such a name, and the file would be new at every run. */
+static bool check_url(struct connection *connection, const char *url, struct lade_error *err)
+{
+    bool is_utf8;
+
+    if (utf8_is_valid(text_of(url)))
+        return true;
+    if (!connection_is_utf8(connection, &is_utf8, err))
+        return false;
+    if (is_utf8)
+        return true;
+    error_set(err, ERROR_DATA,
+              "the name of file \"%s\" is not UTF-8, so a UTF-16 database cannot record it",
+              text_preview(text_of(url)).string);
+    return error_hint(err, "Rename the file.");
 }
 
 bool sqlite_record_files(struct txn *txn, const struct ledger_entry *entries, size_t count,
@@ -57,7 +78,7 @@ bool sqlite_record_files(struct txn *txn, const struct ledger_entry *entries, si
         sqlite3_bind_int64(insert, 7, entry->loaded_at);
         sqlite3_bind_text(insert, 8, entry->source_column, -1, SQLITE_STATIC);
         sqlite3_bind_int(insert, 9, entry->is_undoable);
-        ok = sql_apply(connection, insert, err);
+        ok = check_url(connection, entry->url, err) && sql_apply(connection, insert, err);
     }
     sqlite3_finalize(insert);
     return ok;

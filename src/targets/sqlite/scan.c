@@ -16,7 +16,7 @@ struct scan {
     struct connection own; /* unless it runs inside the transaction */
     struct arena arena;
     sqlite3_stmt *select;
-    bool ended;
+    bool ended, is_utf8;
     /* For a delete: the columns that tell a row from all others, and their values in the batch. */
     struct names identity;
     sqlite3_value **identities;
@@ -47,13 +47,16 @@ static const struct column_def *scanned_column(const struct scan_request *reques
 }
 
 /* Whether SQLite compares the stored form as lade compares the values. */
-static bool sqlite_can_test(const struct table_def *table, const struct scan_condition *condition)
+static bool sqlite_can_test(const struct scan *scan, const struct scan_condition *condition)
 {
+    const struct table_def *table = scan->request->table;
     const struct type *type = table->columns.items[condition->column].type;
     enum storage storage = storage_of_type(type);
 
-    if (table->foreign)
+    if (table->columns.items[condition->column].declared)
         return type->kind == TYPE_BIGINT;
+    if (type_is_string(type) && !scan->is_utf8)
+        return false;
     if (storage == STORE_INTEGER || storage == STORE_SHORT_DECIMAL || type_is_temporal(type) ||
         type_is_string(type) || type_is_binary(type))
         return true;
@@ -79,10 +82,12 @@ static const char *select_sql(struct scan *scan)
                                : scan->identity.items[i - request->column_count]);
     }
     buffer_printf(&sql, " FROM %s WHERE 1", sql_name(&scan->arena, table->name));
+    if (request->referrer)
+        buffer_printf(&sql, " AND %s", request->referrer->condition);
     for (size_t i = 0; i < MIN(request->condition_count, MAX_TESTED_CONDITIONS); i++) {
         const struct scan_condition *condition = &request->conditions[i];
 
-        if (!sqlite_can_test(table, condition))
+        if (!sqlite_can_test(scan, condition))
             continue;
         buffer_add_string(&sql, " AND ");
         sql_add_indexed(&sql, table, &table->columns.items[condition->column]);
@@ -98,6 +103,8 @@ static bool start_scan(struct scan *scan, struct lade_error *err)
     for (size_t i = 0; i < request->column_count; i++)
         *LIST_PUSH(&scan->arena, &scan->base.columns) =
             (struct field){ scanned_column(request, i)->name, scanned_column(request, i)->type };
+    if (request->condition_count && !connection_is_utf8(scan->connection, &scan->is_utf8, err))
+        return false;
     if (!sql_prepare(scan->connection, select_sql(scan), NULL, &scan->select, err))
         return false;
     for (int i = 0; i < sqlite3_bind_parameter_count(scan->select); i++) {

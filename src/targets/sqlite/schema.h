@@ -1,21 +1,21 @@
-/* The user's tables: finding, creating, replacing and dropping them. */
+/* The user's tables: how they are declared, created, emptied and dropped. */
 #ifndef LADE_SQLITE_SCHEMA_H
 #define LADE_SQLITE_SCHEMA_H
 #include "targets/sqlite/connection.h"
 
-bool sqlite_list_tables(struct target *target, struct arena *arena, struct names *out,
-                        struct lade_error *err);
-bool sqlite_find_table(struct target *target, const char *name, struct arena *arena,
-                       struct stored_table *out, struct lade_error *err);
+/* The name of the index that lade made for the key of table ?1, if it made one. */
+#define KEY_INDEX_SQL "SELECT name FROM pragma_index_list(?1) WHERE name GLOB 'lade_key_[0-9]*'"
 
+const char *sqlite_declare_type(const struct type *type, struct arena *arena);
 bool sqlite_create_table(struct txn *txn, const struct table_def *table, const char *definition,
                          struct lade_error *err);
 bool sqlite_drop_table(struct txn *txn, const struct table_def *table, struct lade_error *err);
-bool sqlite_truncate_table(struct txn *txn, const struct table_def *table, struct lade_error *err);
-bool sqlite_redefine_table(struct txn *txn, const struct table_def *table, const char *definition,
+bool sqlite_truncate_table(struct txn *txn, const struct table_def *table, enum removal removal,
                            struct lade_error *err);
-bool sqlite_replace_table(struct txn *txn, const struct table_def *table,
-                          const struct table_def *rebuilt, struct lade_error *err);
+bool sqlite_store_definition(struct connection *connection, const char *table,
+                             const char *definition, struct lade_error *err);
+bool create_key_index(struct connection *connection, const struct table_def *table,
+                      struct arena *arena, struct lade_error *err);
 
 /* Whether rows with equal keys become one. */
 static inline bool table_merges_rows(const struct table_def *table)
@@ -23,7 +23,13 @@ static inline bool table_merges_rows(const struct table_def *table)
     return table->model != MODEL_DUPLICATE;
 }
 
-/* What follows the name in its CREATE TABLE. */
+/* Whether a new table of this definition has its key as its rowid, and so no index for it. */
+bool key_is_rowid(const struct table_def *table);
+/* The literal of the column's DEFAULT, or NULL if SQLite is told of none. */
+const char *sql_default(const struct column_def *column, struct arena *arena);
+/* What follows the column's name in a CREATE TABLE. */
+const char *sql_column(const struct column_def *column, bool is_rowid, struct arena *arena);
+/* What follows the table's name there. */
 const char *sql_columns(const struct table_def *table, struct arena *arena);
 /*
  * The column as its table's index has it, so that a comparison can use the index. A unique index

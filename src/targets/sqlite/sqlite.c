@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "targets/sqlite/alter.h"
+#include "targets/sqlite/catalog.h"
 #include "targets/sqlite/deferred.h"
 #include "targets/sqlite/ledger.h"
 #include "targets/sqlite/lock.h"
@@ -146,7 +148,11 @@ static void close_target(struct target *target)
 
 static const struct target_methods target_methods = {
     .list_tables = sqlite_list_tables,
+    .list_views = sqlite_list_views,
     .find_table = sqlite_find_table,
+    .declare_type = sqlite_declare_type,
+    .list_referrers = sqlite_list_referrers,
+    .check_alter = sqlite_check_alter,
     .find_label = sqlite_find_label,
     .find_position = sqlite_find_position,
     .scan_ledger = sqlite_scan_ledger,
@@ -166,8 +172,7 @@ static const struct txn_methods txn_methods = {
     .create_table = sqlite_create_table,
     .drop_table = sqlite_drop_table,
     .truncate_table = sqlite_truncate_table,
-    .redefine_table = sqlite_redefine_table,
-    .replace_table = sqlite_replace_table,
+    .alter_table = sqlite_alter_table,
     .set_position = sqlite_set_position,
     .delete_rows = sqlite_delete_rows,
     .write = sqlite_write,

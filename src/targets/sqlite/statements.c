@@ -12,7 +12,7 @@ static bool find_storages(struct writer *writer, struct lade_error *err)
         const struct column_def *column = written_column(writer, i);
 
         writer->storages[i] = storage_of_type(column->type);
-        if (request->table->foreign &&
+        if (column->declared &&
             !foreign_storage(writer->connection, request->table, column, &writer->storages[i], err))
             return false;
     }

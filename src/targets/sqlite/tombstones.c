@@ -127,74 +127,75 @@ bool tombstones_clear(struct connection *connection, const char *table, struct l
                    err);
 }
 
-struct conversion {
-    const struct table_def *from, *to;
-};
-
-/* Where a key column of the new table stood among the old keys: renamed, it kept its place. */
-static size_t former_place(const struct conversion *conversion, size_t key)
+/* False if the key's new type has no such value. A new key column is as the rows have it. */
+static bool convert_part(const struct schema_change *change, size_t key, const struct list *old,
+                         struct arena *arena, struct value *out)
 {
-    const struct names *before = &conversion->from->keys, *after = &conversion->to->keys;
-    size_t place = names_find(before, after->items[key]);
+    const struct column_def *column = &change->after->columns.items[key];
+    const size_t source = change->sources[key];
 
-    return place == NOT_FOUND && before->count == after->count ? key : place;
+    if (source < old->count && old->items[source].valid)
+        *out = parse(arena, old->items[source].text, change->before->columns.items[source].type);
+    for (size_t i = 0; i < change->steps.count; i++) {
+        const struct column_change *step = &change->steps.items[i];
+        const struct value before = *out;
+
+        if (step->after == column && step->action == COLUMN_ADD)
+            *out = step->fill;
+        if (step->after == column && step->action == COLUMN_RETYPE &&
+            retype_value(change, step, &before, arena, out) > FAULT_ROUNDED)
+            return false;
+    }
+    return true;
 }
 
-/* A key column that is new has its default, as it has in the rows. */
+/* It gives NULL for a key that can no longer come. */
 static void convert_key(sqlite3_context *call, int argument_count, sqlite3_value **arguments)
 {
-    const struct conversion *conversion = sqlite3_user_data(call);
+    const struct schema_change *change = sqlite3_user_data(call);
     struct arena arena = { 0 };
     struct value old = parse(&arena, text_of_stored(arguments[0]), key_type(&arena));
-    struct value *values = ARENA_ARRAY(&arena, struct value, conversion->to->keys.count);
+    struct value *values = ARENA_ARRAY(&arena, struct value, change->after->keys.count);
+    bool converts = old.valid;
 
     (void)argument_count;
-    for (size_t i = 0; old.valid && i < conversion->to->keys.count; i++) {
-        const struct column_def *column = key_column(conversion->to, i);
-        size_t place = former_place(conversion, i);
+    for (size_t i = 0; converts && i < change->after->keys.count; i++)
+        converts = convert_part(change, i, &old.list, &arena, &values[i]);
+    if (converts) {
+        struct text key = tombstone_key(change->after, values, &arena);
 
-        if (place < old.list.count && old.list.items[place].valid)
-            values[i] = parse(&arena, old.list.items[place].text, column->type);
-        else if (place == NOT_FOUND && column->default_kind == DEFAULT_TEXT)
-            values[i] = parse(&arena, column->default_text, column->type);
+        sqlite3_result_text(call, key.bytes, (int)key.length, SQLITE_TRANSIENT);
     }
-
-    struct text key = tombstone_key(conversion->to, values, &arena);
-
-    sqlite3_result_text(call, key.bytes, (int)key.length, SQLITE_TRANSIENT);
     arena_free(&arena);
 }
 
-static bool keys_are_alike(const struct conversion *conversion)
+static bool keys_are_alike(const struct schema_change *change)
 {
-    bool alike = conversion->from->keys.count == conversion->to->keys.count;
-
-    for (size_t i = 0; alike && i < conversion->to->keys.count; i++)
-        alike =
-            former_place(conversion, i) == i &&
-            type_equal(key_column(conversion->from, i)->type, key_column(conversion->to, i)->type);
-    return alike;
+    for (size_t i = 0; i < change->steps.count; i++)
+        if (change->steps.items[i].action == COLUMN_RETYPE && change->steps.items[i].before->is_key)
+            return false;
+    return !schema_change_moves_key(change);
 }
 
-bool tombstones_convert(struct connection *connection, const struct table_def *table,
-                        const struct table_def *rebuilt, struct lade_error *err)
+bool tombstones_convert(struct connection *connection, const struct schema_change *change,
+                        struct lade_error *err)
 {
-    /* By way of the other name, so that no new key meets an old one. */
-    static const char convert[] =
-        "UPDATE OR REPLACE lade_tombstones SET table_name = ?2, key = lade_convert_key(key) "
-        "WHERE table_name = ?1";
-    static const char move_back[] =
-        "UPDATE lade_tombstones SET table_name = ?1 WHERE table_name = ?2";
-    struct conversion conversion = { table, rebuilt };
+    /* By way of another name, so that no new key meets an old one. */
+    static const char *const steps[] = {
+        "DELETE FROM lade_tombstones WHERE table_name = ?1 AND lade_convert_key(key) IS NULL",
+        "UPDATE OR REPLACE lade_tombstones SET table_name = 'lade_converted', key = "
+        "lade_convert_key(key) WHERE table_name = ?1",
+        "UPDATE lade_tombstones SET table_name = ?1 WHERE table_name = 'lade_converted'",
+    };
+    struct schema_change context = *change;
+    bool ok = true;
 
-    if (keys_are_alike(&conversion))
+    if (change->after->model != MODEL_UNIQUE || keys_are_alike(change))
         return true;
     sqlite3_create_function(connection->db, "lade_convert_key", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
-                            &conversion, convert_key, NULL, NULL);
-
-    bool ok = sql_run(connection, convert, WITH(table->name, rebuilt->name), err) &&
-              sql_run(connection, move_back, WITH(table->name, rebuilt->name), err);
-
+                            &context, convert_key, NULL, NULL);
+    for (size_t i = 0; ok && i < COUNT(steps); i++)
+        ok = sql_run(connection, steps[i], WITH(change->before->name), err);
     sqlite3_create_function(connection->db, "lade_convert_key", 1, SQLITE_UTF8, NULL, NULL, NULL,
                             NULL);
     return ok;

@@ -29,7 +29,7 @@ bool tombstone_put(struct tombstones *tombstones, struct text key, const struct 
 bool tombstone_remove(struct tombstones *tombstones, struct text key, struct lade_error *err);
 
 bool tombstones_clear(struct connection *connection, const char *table, struct lade_error *err);
-/* Rewrites the keys of `table` as those of `rebuilt`, where they differ. */
-bool tombstones_convert(struct connection *connection, const struct table_def *table,
-                        const struct table_def *rebuilt, struct lade_error *err);
+/* Rewrites the table's deleted keys as the change leaves its key. */
+bool tombstones_convert(struct connection *connection, const struct schema_change *change,
+                        struct lade_error *err);
 #endif

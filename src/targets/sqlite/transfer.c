@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "targets/sqlite/schema.h"
+#include "targets/sqlite/table_text.h"
 
 #define VFS_NAME "lade_image"
 #define IMAGE_TABLE "lade_image"
@@ -148,14 +149,34 @@ static bool appends_whole_rows(const struct write_request *request)
            request->column_count == table->columns.count;
 }
 
+/* Whether it is as lade would make it: no other program has added a column, an index or a trigger.
+ */
+static bool is_untouched(struct connection *connection, const char *name, const char *columns,
+                         struct arena *arena, bool *out, struct lade_error *err)
+{
+    static const char alone_sql[] =
+        "SELECT count(*) = 1 AND sql LIKE 'CREATE TABLE%' FROM sqlite_schema "
+        "WHERE tbl_name = ?1 COLLATE NOCASE";
+    struct table_text text;
+    int64_t is_alone = false;
+    bool is_utf8;
+
+    *out = false;
+    if (!connection_is_utf8(connection, &is_utf8, err) ||
+        !sql_integer(connection, alone_sql, WITH(name), &is_alone, err))
+        return false;
+    if (!is_utf8 || !is_alone)
+        return true;
+    if (!table_text_read(connection, name, arena, &text, err))
+        return false;
+    *out = strcmp(table_text_print(&text, arena), columns) == 0;
+    return true;
+}
+
 bool transfer_open(struct connection *connection, const struct write_request *request,
                    struct transfer **out, struct lade_error *err)
 {
-    /* It is as lade made it: no other program has added a column, an index or a trigger. */
-    static const char untouched_sql[] = "SELECT count(*) = 1 AND substr(sql, -length(?2)) = ?2 AND "
-                                        "(SELECT encoding FROM pragma_encoding) = 'UTF-8' "
-                                        "FROM sqlite_schema WHERE tbl_name = ?1 COLLATE NOCASE";
-    int64_t untouched = false;
+    bool untouched;
 
     if (!appends_whole_rows(request) || !has_room_to_attach(connection))
         return true;
@@ -168,7 +189,7 @@ bool transfer_open(struct connection *connection, const struct write_request *re
     connection->transfers = transfer;
     transfer->schema = image_of_schema(
         arena, IMAGE_TABLE, arena_printf(arena, "CREATE TABLE " IMAGE_TABLE " %s", columns));
-    if (!sql_integer(connection, untouched_sql, WITH(name, columns), &untouched, err))
+    if (!is_untouched(connection, name, columns, arena, &untouched, err))
         return false;
     if (!untouched || !transfer->schema)
         return true;

@@ -1,0 +1,76 @@
+/* What a load does to its tables before their rows: it creates, holds, alters and empties them. */
+#include "load/change.h"
+#include "load/running.h"
+#include "load/two_phase.h"
+
+bool load_create_tables(struct load *load, struct txn *txn, struct lade_error *err)
+{
+    for (size_t i = 0; i < load->plan->clauses.count; i++) {
+        const struct clause_plan *clause = &load->plan->clauses.items[i];
+
+        if (clause->creates_table && !txn_create_table(txn, clause->table.def, err))
+            return false;
+    }
+    return true;
+}
+
+bool load_hold_tables(struct load *load, struct txn *txn, struct lade_error *err)
+{
+    for (size_t i = 0; i < load->plan->clauses.count; i++) {
+        const struct clause_plan *clause = &load->plan->clauses.items[i];
+        const struct table_ref *table = clause->alter ? &clause->alter->before : &clause->table;
+        const bool alone = clause->alter || load->plan->options.overwrite;
+
+        if (clause->creates_table)
+            continue;
+        if (!txn->methods->hold_table(txn, table->def, alone, err))
+            return false;
+        if (!table_ref_check_current(table, txn->target, err))
+            return false;
+    }
+    return true;
+}
+
+static bool is_first_with_alter(const struct load_plan *plan, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (plan->clauses.items[i].alter == plan->clauses.items[index].alter)
+            return false;
+    return plan->clauses.items[index].alter != NULL;
+}
+
+bool load_alter_tables(struct load *load, struct txn *txn, struct lade_error *err)
+{
+    load->altered = (struct alter_outcome){ .arena = &load->arena };
+    for (size_t i = 0; i < load->plan->clauses.count; i++) {
+        const struct alter_plan *alter = load->plan->clauses.items[i].alter;
+
+        if (!is_first_with_alter(load->plan, i))
+            continue;
+        if (!transactions_check_none(load->settings->catalog, alter->before.database,
+                                     alter->before.def->name, err))
+            return false;
+        if (!txn_alter_table(txn, alter, &load->cancel, &load->altered, err))
+            return false;
+    }
+    return true;
+}
+
+/* From the last clause to the first, since a table is loaded after those that it refers to. */
+bool load_clear_tables(struct load *load, struct txn *txn, struct lade_error *err)
+{
+    const struct clause_plan *clauses = load->plan->clauses.items;
+    struct names emptied = { 0 };
+
+    for (size_t i = 0; i < load->plan->clauses.count; i++)
+        if (clauses[i].overwritten && !clauses[i].overwritten->condition)
+            *LIST_PUSH(&load->arena, &emptied) = clauses[i].table.def->name;
+    for (size_t i = load->plan->clauses.count; i-- > 0;) {
+        if (!clauses[i].overwritten || clauses[i].creates_table)
+            continue;
+        if (!txn_clear(txn, clauses[i].overwritten, REMOVE_FOR_OVERWRITE, &emptied, &load->cancel,
+                       err))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,238 @@
+/* Changes a table's columns with the server's own ALTER TABLE. Their order there does not matter.
+ */
+
+#include "targets/postgres/conversion.h"
+#include "targets/postgres/dependents.h"
+#include "targets/postgres/types.h"
+
+#define NOT_UNIQUE "23505"
+
+struct alteration {
+    struct schema *schema;
+    const struct schema_change *change;
+    struct arena arena;
+    const char *table; /* with its schema, and quoted */
+};
+
+static bool run(struct alteration *self, const char *action, struct lade_error *err)
+{
+    return schema_run_verbatim(self->schema,
+                               arena_printf(&self->arena, "ALTER TABLE %s %s", self->table, action),
+                               NONE, NULL, err);
+}
+
+/* A new type would bring its own collation in place of one that somebody chose. */
+static bool find_collation(struct alteration *self, const struct column_change *step,
+                           const char **out, struct lade_error *err)
+{
+    static const char find[] =
+        "SELECT ' COLLATE ' || attcollation::regcollation FROM pg_attribute JOIN pg_type t ON "
+        "t.oid = atttypid"
+        " WHERE attrelid = $1::regclass AND attname = $2 AND attcollation != typcollation";
+
+    *out = NULL;
+    return !type_is_string(step->after->type) ||
+           schema_string(self->schema, find, PASS(self->table, step->name), &self->arena, out, err);
+}
+
+/* A deleted key is kept as the texts of its columns. One that the new type cannot hold cannot come
+ * back. */
+static bool convert_deleted_keys(struct alteration *self, const struct column_change *step,
+                                 struct lade_error *err)
+{
+    struct arena *arena = &self->arena;
+    const char *part =
+        arena_printf(arena, "key[%td]", step->before - self->change->before->columns.items + 1);
+    const char *converted = conversion_sql(
+        step, arena_printf(arena, "%s::%s", part, declaration_of(step->before->type, arena)),
+        arena);
+    const char *forget = arena_printf(arena,
+                                      "DELETE FROM @lade_tombstones WHERE CASE WHEN table_name = "
+                                      "$1 THEN %s IS NOT NULL AND %s IS NULL END",
+                                      part, converted);
+    const char *convert =
+        arena_printf(arena, "UPDATE @lade_tombstones SET %s = %s WHERE table_name = $1", part,
+                     key_text_sql(step->after->type, converted, arena));
+
+    return schema_query(self->schema, forget, PASS(self->change->before->name), NULL, err) &&
+           schema_query(self->schema, convert, PASS(self->change->before->name), NULL, err);
+}
+
+static bool change_type(struct alteration *self, const struct column_change *step,
+                        struct lade_error *err)
+{
+    struct arena *arena = &self->arena;
+    const char *name = quoted_name(arena, step->name), *collation;
+
+    if (!find_collation(self, step, &collation, err))
+        return false;
+    if (retype_converts(step) && !conversion_begin(self->schema, self->change, step, err))
+        return false;
+    const char *action = arena_printf(
+        arena, "ALTER %s TYPE %s%s USING %s", name, declaration_of(step->after->type, arena),
+        collation ? collation : "", conversion_sql(step, name, arena));
+
+    if (!run(self, action, err)) {
+        bool is_key = step->before->is_key && self->change->before->model != MODEL_DUPLICATE;
+
+        if (is_key && strcmp(self->schema->link.state, NOT_UNIQUE) == 0)
+            error_keys_collide(err, self->change, arena_string(arena, err->hint));
+        return false;
+    }
+    if (step->before->is_key && self->change->before->model == MODEL_UNIQUE &&
+        !convert_deleted_keys(self, step, err))
+        return false;
+    return !retype_converts(step) || conversion_end(self->schema, err);
+}
+
+static bool retype_column(struct alteration *self, const struct column_change *step,
+                          struct lade_error *err)
+{
+    if (retype_redeclares(step, &self->arena) && !change_type(self, step, err))
+        return false;
+    return step->before->not_null == step->after->not_null ||
+           run(self,
+               arena_printf(&self->arena, "ALTER %s DROP NOT NULL",
+                            quoted_name(&self->arena, step->name)),
+               err);
+}
+
+/* The server keeps a default for the rows that were there, even once it is dropped. */
+static bool add_column(struct alteration *self, const struct column_change *step,
+                       struct lade_error *err)
+{
+    struct arena *arena = &self->arena;
+    const char *name = quoted_name(arena, step->name), *fill;
+    const char *add =
+        arena_printf(arena, "ADD %s %s%s", name, declaration_of(step->after->type, arena),
+                     step->after->not_null ? " NOT NULL" : "");
+
+    if (!step->fill.valid)
+        return run(self, add, err);
+    if (!literal_of(self->schema, step->after, &step->fill, arena, &fill, err))
+        return false;
+    return run(self, arena_printf(arena, "%s DEFAULT %s", add, fill), err) &&
+           run(self, arena_printf(arena, "ALTER %s DROP DEFAULT", name), err);
+}
+
+static bool run_step(struct alteration *self, const struct column_change *step,
+                     struct lade_error *err)
+{
+    struct arena *arena = &self->arena;
+    const char *name = quoted_name(arena, step->name);
+
+    switch (step->action) {
+    case COLUMN_RETYPE:
+        return retype_column(self, step, err);
+    case COLUMN_DROP:
+        return run(self, arena_printf(arena, "DROP %s", name), err);
+    case COLUMN_RENAME:
+        return run(self,
+                   arena_printf(arena, "RENAME %s TO %s", name, quoted_name(arena, step->new_name)),
+                   err);
+    default:
+        return add_column(self, step, err);
+    }
+}
+
+static bool drop_range_checks(struct alteration *self, struct lade_error *err)
+{
+    static const char find[] =
+        "SELECT string_agg(format('DROP CONSTRAINT %I', conname), ', ') FROM pg_constraint"
+        " WHERE conrelid = $1::regclass AND starts_with(conname, 'lade: ')";
+    const char *drops;
+
+    return schema_string(self->schema, find, PASS(self->table), &self->arena, &drops, err) &&
+           (!drops || run(self, drops, err));
+}
+
+static bool alter_columns(struct alteration *self, struct lade_error *err)
+{
+    const struct schema_change *change = self->change;
+    struct arena *arena = &self->arena;
+    const bool redefines_key = schema_change_redefines_key(change);
+    const char *checks = range_checks_of(change->after, "ADD ", arena), *key = NULL;
+
+    if (!postgres_check_alter(&self->schema->base, change, err))
+        return false;
+    /* The check has found nothing that would notice, and the rows come back in this transaction. */
+    if (change->empties &&
+        !postgres_truncate_table(&self->schema->txn, change->before, REMOVE_FOR_TRUNCATE, err))
+        return false;
+    if (redefines_key && !find_key_constraint(self->schema, change->before, arena, &key, err))
+        return false;
+    if (key && !run(self, arena_printf(arena, "DROP CONSTRAINT %s", quoted_name(arena, key)), err))
+        return false;
+    if (!drop_range_checks(self, err))
+        return false;
+
+    for (size_t i = 0; i < change->steps.count; i++)
+        if (!run_step(self, &change->steps.items[i], err))
+            return false;
+
+    if (*checks && !run(self, checks, err))
+        return false;
+    if (!redefines_key)
+        return true;
+    const char *named = key ? arena_printf(arena, "CONSTRAINT %s ", quoted_name(arena, key)) : "";
+
+    return run(self,
+               arena_printf(arena, "ADD %s%s", named, key_constraint_of(change->after, arena)),
+               err) &&
+           give_replica_identity(self->schema, change->after, err);
+}
+
+static const struct value *fill_of(const struct schema_change *change,
+                                   const struct column_def *column)
+{
+    for (size_t i = 0; i < change->steps.count; i++)
+        if (change->steps.items[i].after == column)
+            return &change->steps.items[i].fill;
+    return NULL;
+}
+
+/* A deleted key has its parts in the order of the key's columns, and a new one as the rows have it.
+ */
+static bool rearrange_deleted_keys(struct alteration *self, struct lade_error *err)
+{
+    const struct schema_change *change = self->change;
+    struct arena *arena = &self->arena;
+    struct names parts = { 0 };
+    struct buffer sql = { 0 };
+
+    for (size_t i = 0; i < change->after->keys.count; i++) {
+        const struct column_def *column = &change->after->columns.items[i];
+        const char *part = "NULL";
+
+        if (change->sources[i] != NOT_FOUND) {
+            part = arena_printf(arena, "key[%zu]", change->sources[i] + 1);
+        } else if (fill_of(change, column)->valid) {
+            if (!literal_of(self->schema, column, fill_of(change, column), arena, &part, err))
+                return false;
+            part = key_text_sql(
+                column->type,
+                arena_printf(arena, "%s::%s", part, declaration_of(column->type, arena)), arena);
+        }
+        *LIST_PUSH(arena, &parts) = part;
+    }
+    buffer_printf(&sql, "UPDATE %s.lade_tombstones SET key = ARRAY", self->schema->quoted);
+    for (size_t i = 0; i < parts.count; i++)
+        buffer_printf(&sql, "%s%s", i ? ", " : "[", parts.items[i]);
+    buffer_add_string(&sql, "] WHERE table_name = $1");
+    return schema_run_verbatim(self->schema, buffer_finish(&sql, arena).bytes,
+                               PASS(change->before->name), NULL, err);
+}
+
+bool postgres_alter_table(struct txn *txn, const struct schema_change *change,
+                          struct lade_error *err)
+{
+    struct alteration self = { schema_of(txn), .change = change };
+
+    self.table = schema_qualify(self.schema, change->before->name, &self.arena);
+    bool ok = (!change->steps.count || alter_columns(&self, err)) &&
+              (!schema_change_moves_key(change) || rearrange_deleted_keys(&self, err)) &&
+              postgres_store_definition(self.schema, change->before->name, change->definition, err);
+
+    arena_free(&self.arena);
+    return ok;
+}

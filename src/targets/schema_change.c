@@ -1,0 +1,108 @@
+#include "targets/schema_change.h"
+
+#include "types/cast.h"
+
+/* A sign, 39 digits, and a decimal's point and leading zero. */
+#define LONGEST_NUMBER 42
+
+static int digits_of_integer(const struct type *type)
+{
+    static const int digits[] = { [TYPE_TINYINT] = 3,
+                                  [TYPE_SMALLINT] = 5,
+                                  [TYPE_INT] = 10,
+                                  [TYPE_BIGINT] = 19,
+                                  [TYPE_LARGEINT] = 39 };
+
+    return digits[type->kind];
+}
+
+bool retype_is_widening(const struct type *from, const struct type *to)
+{
+    bool is_number = type_is_integer(from) || from->kind == TYPE_DECIMAL;
+
+    if (type_equal(from, to))
+        return true;
+    if (is_number && type_is_string(to))
+        return to->kind == TYPE_STRING || to->length >= LONGEST_NUMBER;
+    if (type_is_integer(from) && type_is_integer(to))
+        return to->kind >= from->kind;
+    if (type_is_integer(from) && to->kind == TYPE_DECIMAL)
+        return to->precision - to->scale >= digits_of_integer(from);
+    if (from->kind == TYPE_DECIMAL && to->kind == TYPE_DECIMAL)
+        return to->scale >= from->scale &&
+               to->precision - to->scale >= from->precision - from->scale;
+    if (type_is_string(from) && type_is_string(to))
+        return to->kind == TYPE_STRING || (from->kind != TYPE_STRING && to->length >= from->length);
+    if (from->kind == TYPE_DATE)
+        return to->kind == TYPE_DATETIME;
+    return type_is_temporal(from) && to->kind == from->kind && to->scale >= from->scale;
+}
+
+bool retype_converts(const struct column_change *step)
+{
+    return step->action == COLUMN_RETYPE &&
+           !retype_is_widening(step->before->type, step->after->type);
+}
+
+enum fault retype_value(const struct schema_change *change, const struct column_change *step,
+                        const struct value *value, struct arena *arena, struct value *out)
+{
+    const struct cast_context context = { arena, change->zone };
+
+    return value_cast(&context, step->before->type, value, step->after->type, out);
+}
+
+/* The keys are the first columns of both definitions. */
+bool schema_change_redefines_key(const struct schema_change *change)
+{
+    const struct table_def *before = change->before, *after = change->after;
+
+    if (before->model == MODEL_DUPLICATE)
+        return false;
+    if (before->keys.count != after->keys.count)
+        return true;
+    for (size_t i = 0; i < after->keys.count; i++) {
+        size_t source = change->sources[i];
+
+        if (source == NOT_FOUND ||
+            before->columns.items[source].not_null != after->columns.items[i].not_null)
+            return true;
+    }
+    return false;
+}
+
+bool schema_change_moves_key(const struct schema_change *change)
+{
+    for (size_t i = 0; change->after->model == MODEL_UNIQUE && i < change->after->keys.count; i++)
+        if (change->sources[i] != i)
+            return true;
+    return false;
+}
+
+bool error_column_in_use(struct lade_error *err, const struct schema_change *change,
+                         const struct column_change *step, const char *object)
+{
+    error_set(err, ERROR_REFUSED, "cannot %s column \"%s\" of \"%s\": %s depends on it",
+              step->action == COLUMN_DROP ? "drop" : "modify", step->before->name,
+              change->before->name, object);
+    return error_hint(err, "The table is as it was. Change or drop that first, with the target's "
+                           "own tools.");
+}
+
+bool error_rows_in_use(struct lade_error *err, const struct schema_change *change,
+                       const char *object)
+{
+    error_set(err, ERROR_REFUSED,
+              "without that key column the rows of \"%s\" must be merged and written anew, which "
+              "%s stands in the way of",
+              change->before->name, object);
+    return error_hint(err, "Create a table with the smaller key, and fill it with INSERT ... "
+                           "SELECT.");
+}
+
+bool error_keys_collide(struct lade_error *err, const struct schema_change *change, const char *key)
+{
+    error_set(err, ERROR_DATA, "two rows of \"%s\" would have the same key: %s",
+              change->before->name, key);
+    return error_hint(err, "The table is as it was. Correct or delete such rows first.");
+}

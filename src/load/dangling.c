@@ -7,7 +7,7 @@
 
 /* The tree's nodes come on top of the bytes. */
 #define MOST_KEYS 200000
-#define MOST_KEY_BYTES (16 * MiB)
+#define MOST_KEY_BYTES (12 * MiB)
 
 /* The place of the constraint's column among those written, or NOT_FOUND. */
 static size_t place_of(const struct write_request *request, const struct constraint *constraint,
@@ -71,15 +71,14 @@ static void add_key(void *context, const struct text *texts)
     arena_free(&scratch);
 }
 
-bool dangling_collect(struct dangling_keys *keys, struct txn *txn, enum constraint_side side,
-                      struct lade_error *err)
+bool dangling_collect(struct dangling_keys *keys, struct txn *txn, struct lade_error *err)
 {
     for (size_t i = 0; i < keys->constraints->count; i++) {
         const struct constraint *constraint = &keys->constraints->items[i];
         struct collector collector = { keys, i };
         struct dangling_scan scan = { constraint, MOST_KEYS, add_key, &collector };
 
-        if (constraint->side != side || !can_match_rows(keys->request, constraint))
+        if (constraint->side != keys->side || !can_match_rows(keys->request, constraint))
             continue;
         if (!txn->methods->deferred->scan_dangling(txn, &scan, err))
             return false;
@@ -206,8 +205,10 @@ static void leave_to_arena(void *key)
     (void)key;
 }
 
-void dangling_free(struct dangling_keys *keys)
+void dangling_clear(struct dangling_keys *keys)
 {
     tdestroy(keys->tree, leave_to_arena);
     arena_free(&keys->arena);
+    keys->tree = NULL;
+    keys->count = 0;
 }

@@ -3,19 +3,20 @@
 #define LADE_DANGLING_H
 #include "targets/deferred.h"
 
-/* For the constraints of one write. It starts zeroed but for the first two. */
+/* For the foreign keys on one side of one write. It starts zeroed but for the first three. */
 struct dangling_keys {
     const struct write_request *request;
     const struct constraints *constraints;
+    enum constraint_side side;
     struct arena arena;
     void *tree; /* of tsearch() */
     size_t count;
 };
 
-/* Adds those of the foreign keys on that side, as far as a fixed amount of memory holds them. */
-bool dangling_collect(struct dangling_keys *keys, struct txn *txn, enum constraint_side side,
-                      struct lade_error *err);
+/* Adds those that dangle now, as far as a fixed amount of memory holds them. */
+bool dangling_collect(struct dangling_keys *keys, struct txn *txn, struct lade_error *err);
 /* Rejects each row that refers to one of the keys or deletes it. The new sink owns the old. */
 void dangling_wrap(const struct dangling_keys *keys, struct sink **sink);
-void dangling_free(struct dangling_keys *keys);
+/* Leaves the keys empty and ready. */
+void dangling_clear(struct dangling_keys *keys);
 #endif

@@ -24,8 +24,8 @@ struct retried_write {
     struct spooled_write *write;
     struct write_request request; /* the write's, with callbacks that lead here */
     struct conflict_counts conflicts;
-    struct dangling_keys dangling;
-    bool has_failed; /* to keep a reject */
+    struct dangling_keys dangling[2]; /* for SIDE_CHILD and SIDE_PARENT */
+    bool has_failed;                  /* to keep a reject */
     struct lade_error failure;
 };
 
@@ -151,7 +151,8 @@ static bool write_one(struct search *search, struct retried_write *self, struct 
     if (ok)
         ok = numbering_wrap(txn, &self->request, &sink, err);
     if (ok) {
-        dangling_wrap(&self->dangling, &sink);
+        dangling_wrap(&self->dangling[SIDE_CHILD], &sink);
+        dangling_wrap(&self->dangling[SIDE_PARENT], &sink);
         ok = spool_drain(write->spool, sink, search->cancel, err);
     }
     sink_close(sink);
@@ -195,10 +196,10 @@ static bool collect_keys(struct search *search, enum constraint_side side, bool 
                          struct lade_error *err)
 {
     for (size_t i = 0; i < search->count; i++) {
-        struct dangling_keys *keys = &search->writes[i].dangling;
+        struct dangling_keys *keys = &search->writes[i].dangling[side];
         size_t known = keys->count;
 
-        if (!dangling_collect(keys, search->txn, side, err))
+        if (!dangling_collect(keys, search->txn, err))
             return false;
         *has_learnt |= keys->count > known;
     }
@@ -219,18 +220,22 @@ static bool turn_immediate(struct search *search)
 }
 
 /*
- * After a violation: finds what the next attempt can do better. Deletes are blamed first, since
- * without them the rows that refer to their keys are sound.
+ * After a violation: finds what the next attempt can do better. A delete is blamed only if its key
+ * dangles without the load's own rows that refer to it. Once it is rejected, those are sound again.
  */
 static bool learn(struct search *search, bool *has_learnt, struct lade_error *err)
 {
     *has_learnt = false;
     if (search->attempts >= MOST_ATTEMPTS && search->rows_written >= MOST_ROWS_WRITTEN)
         return true;
+    if (!collect_keys(search, SIDE_CHILD, has_learnt, err))
+        return false;
+    if (*has_learnt)
+        return true;
     if (!collect_keys(search, SIDE_PARENT, has_learnt, err))
         return false;
-    if (!*has_learnt && !collect_keys(search, SIDE_CHILD, has_learnt, err))
-        return false;
+    for (size_t i = 0; *has_learnt && i < search->count; i++)
+        dangling_clear(&search->writes[i].dangling[SIDE_CHILD]);
     if (!*has_learnt)
         *has_learnt = turn_immediate(search);
     return true;
@@ -267,15 +272,17 @@ bool deferred_write(struct txn *txn, struct spooled_write *writes, size_t count,
         self->request.locate = locate;
         self->request.context = self;
         self->request.conflicts = &self->conflicts;
-        self->dangling.request = &self->request;
-        self->dangling.constraints = &writes[i].constraints;
+        for (enum constraint_side side = SIDE_CHILD; side <= SIDE_PARENT; side++)
+            self->dangling[side] =
+                (struct dangling_keys){ &self->request, &writes[i].constraints, .side = side };
     }
     bool ok = run_search(&search, err);
 
     for (size_t i = 0; i < count; i++) {
         if (ok)
             conflict_counts_add(writes[i].request.conflicts, &search.writes[i].conflicts);
-        dangling_free(&search.writes[i].dangling);
+        dangling_clear(&search.writes[i].dangling[SIDE_CHILD]);
+        dangling_clear(&search.writes[i].dangling[SIDE_PARENT]);
     }
     free(search.writes);
     return ok;

@@ -53,7 +53,7 @@ static bool copy_again(void *context, uint64_t first, uint64_t end, struct effec
     struct text bytes =
         text_slice(buffer_text(&copier->bytes), held(copier, first).end, held(copier, end).end);
 
-    effect->expected = end - first;
+    *effect = (struct effect){ .expected = end - first, .may_be_routed = true };
     return start_copy(copier, err) && link_copy_send(&copier->schema->link, bytes, err) &&
            end_copy(copier, &effect->counted, err);
 }
@@ -101,7 +101,8 @@ bool copier_send(struct copier *copier, struct lade_error *err)
 
 bool copier_flush(struct copier *copier, struct lade_error *err)
 {
-    struct effect effect = { .expected = copier->rows.length / sizeof(struct held_row) };
+    struct effect effect = { .expected = copier->rows.length / sizeof(struct held_row),
+                             .may_be_routed = true };
     bool passed;
 
     if (copier->schema->copying != copier)

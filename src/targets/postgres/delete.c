@@ -118,6 +118,25 @@ static bool pick_all(struct deleter *self, struct lade_error *err)
     return ok && link_run(&self->schema->link, "CLOSE lade_cursor", NONE, err);
 }
 
+static bool check_deletable(const struct table_def *table, const struct table_traits *traits,
+                            struct lade_error *err)
+{
+    /* Neither can it be locked, nor is a place unique if the other server has partitions. */
+    if (traits->is_remote) {
+        error_set(err, ERROR_UNSUPPORTED,
+                  "cannot delete chosen rows from \"%s\", whose rows are on a foreign server",
+                  table->name);
+        return error_hint(err, "Bind a database to that server, and delete them there.");
+    }
+    /* An undo or a replacement would take it that the rows have gone already. */
+    if (traits->hides_all_rows) {
+        error_set(err, ERROR_REFUSED, "no policy of table \"%s\" lets this role see rows to delete",
+                  table->name);
+        return error_hint(err, "Ask its owner for policies FOR SELECT and FOR DELETE.");
+    }
+    return true;
+}
+
 static bool run(struct deleter *self, struct lade_error *err)
 {
     const struct table_def *table = self->request->scan.table;
@@ -125,13 +144,8 @@ static bool run(struct deleter *self, struct lade_error *err)
 
     if (!traits_find(self->schema, table, &self->arena, &self->traits, err))
         return false;
-    /* Neither can it be locked, nor is a place unique if the other server has partitions. */
-    if (self->traits.is_remote) {
-        error_set(err, ERROR_UNSUPPORTED,
-                  "cannot delete chosen rows from \"%s\", whose rows are on a foreign server",
-                  table->name);
-        return error_hint(err, "Bind a database to that server, and delete them there.");
-    }
+    if (!check_deletable(table, &self->traits, err))
+        return false;
     self->table = schema_qualify(self->schema, table->name, &self->arena);
     self->identity = self->traits.is_view ? view_identity(self) : "tableoid, ctid";
     self->arrays =

@@ -37,6 +37,23 @@ bool meter_set_baseline(struct effect_meter *meter, struct link *link, struct la
     return true;
 }
 
+/* The statistics may be turned off, and they leave out what goes to a foreign table. */
+static bool find_blind_spot(struct link *link, bool *found, struct lade_error *err)
+{
+    static const char sql[] =
+        "SELECT NOT current_setting('track_counts')::boolean OR EXISTS (SELECT FROM "
+        "pg_foreign_table)"
+        " AND EXISTS (SELECT FROM pg_locks JOIN pg_foreign_table ON ftrelid = relation"
+        " WHERE pid = pg_backend_pid() AND mode = 'RowExclusiveLock')";
+    PGresult *row;
+
+    if (!link_query(link, sql, NONE, &row, err))
+        return false;
+    *found = cell_number(row, 0, 0);
+    PQclear(row);
+    return true;
+}
+
 static bool blame_row(struct link *link, struct lade_error *err)
 {
     snprintf(link->state, sizeof link->state, NO_DATA);
@@ -71,6 +88,14 @@ bool meter_judge(struct effect_meter *meter, struct link *link, struct effect ef
 
     if (!rows || (is_counted && meter->state != METER_ON))
         return true;
+    if (!is_counted && effect.may_be_routed) {
+        bool is_blind;
+
+        if (!find_blind_spot(link, &is_blind, err))
+            return false;
+        if (is_blind)
+            return true;
+    }
     if (meter->state != METER_ON) {
         meter->state = METER_NEEDS_BASELINE;
         return blame_row(link, err);

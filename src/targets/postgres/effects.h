@@ -10,6 +10,7 @@
 /* How many rows a statement was to change, and how many the server counted. */
 struct effect {
     uint64_t expected, counted;
+    bool may_be_routed; /* if that cannot be measured, it is assumed */
 };
 
 /* It starts zeroed, and costs nothing until a statement has fallen short. */

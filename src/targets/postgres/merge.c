@@ -26,7 +26,8 @@ static bool insert_range(const struct merging *self, const char *first, const ch
               link_query(self->link, self->statement, PASS(first, end), &inserted, err);
 
     if (ok)
-        *effect = (struct effect){ (uint64_t)cell_number(staged, 0, 0), rows_affected(inserted) };
+        *effect = (struct effect){ .expected = (uint64_t)cell_number(staged, 0, 0),
+                                   .counted = rows_affected(inserted) };
     PQclear(staged);
     PQclear(inserted);
     arena_free(&arena);
@@ -71,6 +72,7 @@ static bool apply(void *context, uint64_t first, uint64_t end, struct effect *ef
     bool ok = merge->only_inserts ? insert_range(self, from, to, effect, err)
                                   : merge_range(self, from, to, effect, err);
 
+    effect->may_be_routed = merge->traits->has_triggers || merge->traits->insert_rule;
     if (!ok && !link_blames_row(self->link))
         hint_grants(merge->schema, merge->request->table->name, err);
     arena_free(&arena);

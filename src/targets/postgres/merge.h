@@ -45,8 +45,8 @@ const char *merged_rows_query(const struct merge *merge, struct arena *arena);
 bool suspects_list(const struct merge *merge, bool *found, struct lade_error *err);
 
 /*
- * self_reference.c: if a staged row refers to a later one, applies the rows in one statement, as
- * their foreign key demands, and sets *is_done.
+ * self_reference.c: if a staged row refers to a later one, or to a key that an earlier one deletes,
+ * applies the rows as their foreign key demands, and sets *is_done.
  */
 bool self_reference_apply(const struct merge *merge, struct bisection *bisection, bool *is_done,
                           struct lade_error *err);

@@ -2,7 +2,13 @@
  * The server tests a foreign key at the end of each statement, so rows that refer to later ones
  * must go in together. Bad rows are therefore found by dry runs, and taken out of the stage, until
  * the statement passes for all that are left.
+ *
+ * An action such as ON DELETE CASCADE also runs at the end, and would hit rows that came after the
+ * delete. So a statement ends after each delete whose key a later row refers to.
  */
+#include <assert.h>
+#include <inttypes.h>
+
 #include "targets/postgres/merge.h"
 #include "targets/postgres/refusal.h"
 
@@ -12,8 +18,9 @@
 /* A foreign key whose columns the stage has, on both sides. */
 struct self_key {
     const char *name;
+    bool acts_on_delete;
     const char *is_set;        /* the staged row c refers to something */
-    const char *staged_parent; /* the staged row p is its parent */
+    const char *staged_parent; /* the staged row p has that key */
     const char *stored_parent; /* the stored row t is; NULL if lade may not see all of those */
 };
 
@@ -27,6 +34,7 @@ struct search {
     } keys;
     struct bisection *real;
     struct bisection dry;
+    uint64_t first, end; /* the rows of the current statement */
     uint64_t refused;
     bool is_alone; /* the dry run's ranges go without the rows before them */
 };
@@ -43,8 +51,11 @@ static size_t place_of(const struct merge *merge, const char *name)
 static void add_key(struct search *self, const PGresult *pairs, int first, int end)
 {
     struct arena *arena = &self->arena;
-    struct self_key key = { arena_string(arena, cell_string(pairs, first, 0)), "c.deletes = 0",
-                            "p.deletes = 0", "true" };
+    struct self_key key = { .name = arena_string(arena, cell_string(pairs, first, 0)),
+                            .acts_on_delete = cell_number(pairs, first, 4),
+                            .is_set = "c.deletes = 0",
+                            .staged_parent = "true",
+                            .stored_parent = "true" };
 
     for (int row = first; row < end; row++) {
         const char *parent_name = cell_string(pairs, row, 2);
@@ -68,7 +79,8 @@ static bool list_keys(struct search *self, const char *table, struct lade_error 
 {
     static const char sql[] = WITH_RELATIONS
         "SELECT DISTINCT ON (conname, n) conname, child.attname, parent.attname,"
-        " id = $1::regclass AND has_table_privilege(id, 'SELECT') AND NOT row_security_active(id)"
+        " id = $1::regclass AND has_table_privilege(id, 'SELECT') AND NOT row_security_active(id),"
+        " confdeltype NOT IN ('a', 'r')"
         " FROM relations JOIN pg_constraint ON conrelid = id AND confrelid = id AND NOT "
         "condeferred,"
         " generate_subscripts(conkey, 1) n, pg_attribute child, pg_attribute parent"
@@ -97,15 +109,51 @@ static bool find_forward_reference(struct search *self, bool *found, struct lade
     for (size_t i = 0; !row && i < self->keys.count; i++) {
         const struct self_key *key = &self->keys.items[i];
         /* With count(), the planner cannot bet on an early match and loop within a loop. */
-        const char *sql = arena_printf(&self->arena,
-                                       "SELECT nullif(count(*), 0) FROM %s c WHERE %s AND EXISTS"
-                                       " (SELECT FROM %s p WHERE %s AND p.place > c.place)",
-                                       stage, key->is_set, stage, key->staged_parent);
+        const char *sql =
+            arena_printf(&self->arena,
+                         "SELECT nullif(count(*), 0) FROM %s c WHERE %s AND EXISTS"
+                         " (SELECT FROM %s p WHERE %s AND p.deletes = 0 AND p.place > c.place)",
+                         stage, key->is_set, stage, key->staged_parent);
 
         if (!link_string(self->link, sql, NONE, &self->arena, &row, err))
             return false;
     }
     *found = row != NULL;
+    return true;
+}
+
+/* Declares the cursor lade_ends, of the places where statements end. */
+static bool list_ends(struct search *self, struct lade_error *err)
+{
+    const char *stage = self->merge->stage;
+    struct buffer sql = { 0 };
+
+    buffer_printf(
+        &sql, "SET LOCAL cursor_tuple_fraction = 1; DECLARE lade_ends CURSOR FOR SELECT %" PRIu64,
+        self->merge->rows);
+    for (size_t i = 0; self->merge->request->deletes && i < self->keys.count; i++) {
+        const struct self_key *key = &self->keys.items[i];
+
+        if (key->acts_on_delete)
+            buffer_printf(&sql,
+                          " UNION SELECT place + 1 FROM %s p WHERE deletes = 1 AND EXISTS"
+                          " (SELECT FROM %s c WHERE %s AND %s AND c.place > p.place)",
+                          stage, stage, key->is_set, key->staged_parent);
+    }
+    buffer_add_string(&sql, " ORDER BY 1");
+    return link_run(self->link, buffer_finish(&sql, &self->arena).bytes, NONE, err);
+}
+
+static bool next_statement(struct search *self, struct lade_error *err)
+{
+    PGresult *row;
+
+    if (!link_query(self->link, "FETCH lade_ends", NONE, &row, err))
+        return false;
+    self->first = self->end;
+    self->end = (uint64_t)cell_number(row, 0, 0);
+    assert(self->end > self->first);
+    PQclear(row);
     return true;
 }
 
@@ -167,20 +215,27 @@ static bool refuse_dangling(struct search *self, const struct self_key *key, con
 
     if (!key->stored_parent)
         return true;
-    const char *sql = arena_printf(
-        &self->arena,
-        "WITH orphans AS MATERIALIZED (SELECT place FROM %s c WHERE %s AND NOT EXISTS (SELECT FROM"
-        " %s p WHERE %s) AND NOT EXISTS (SELECT FROM %s%s t WHERE %s))"
-        " SELECT place FROM orphans ORDER BY place LIMIT 50000",
-        merge->stage, key->is_set, merge->stage, key->staged_parent,
-        merge->traits->has_children ? "ONLY " : "", table, key->stored_parent);
+    struct buffer sql = { 0 };
+    bool ok;
+
+    buffer_printf(&sql,
+                  "WITH part AS NOT MATERIALIZED (SELECT * FROM %s WHERE place >= %" PRIu64
+                  " AND place < %" PRIu64 "), ",
+                  merge->stage, self->first, self->end);
+    buffer_printf(&sql,
+                  "orphans AS MATERIALIZED (SELECT place FROM part c WHERE %s"
+                  " AND NOT EXISTS (SELECT FROM part p WHERE p.deletes = 0 AND %s)"
+                  " AND NOT EXISTS (SELECT FROM %s%s t WHERE %s))"
+                  " SELECT place FROM orphans ORDER BY place LIMIT 50000",
+                  key->is_set, key->staged_parent, merge->traits->has_children ? "ONLY " : "",
+                  table, key->stored_parent);
 
     do {
         before = self->refused;
-        if (!refuse_orphans(self, sql, fault, err))
-            return false;
-    } while (self->refused > before);
-    return true;
+        ok = refuse_orphans(self, buffer_string(&sql), fault, err);
+    } while (ok && self->refused > before);
+    buffer_free(&sql);
+    return ok;
 }
 
 /* Finds the shortest run from the start that fails, and refuses its last row. */
@@ -188,14 +243,14 @@ static bool refuse_first_conflict(struct search *self, struct lade_error *err)
 {
     struct link fault = self->real->fault;
     struct lade_error why = *err;
-    uint64_t passing = 0, failing = self->merge->rows;
+    uint64_t passing = self->first, failing = self->end;
 
     self->is_alone = false;
     while (failing - passing > 1) {
         uint64_t middle = passing + (failing - passing) / 2;
         bool passed;
 
-        if (!bisect_try(&self->dry, 0, middle, &passed, err))
+        if (!bisect_try(&self->dry, self->first, middle, &passed, err))
             return false;
         if (passed) {
             passing = middle;
@@ -221,27 +276,56 @@ static bool refuse_some(struct search *self, const char *table, struct lade_erro
     if (key)
         return refuse_dangling(self, key, table, fault, err) && self->refused;
     self->is_alone = true;
-    if (!bisect(&self->dry, 0, self->merge->rows, err))
+    if (!bisect(&self->dry, self->first, self->end, err))
         return false;
     *err = why;
     return self->refused || refuse_first_conflict(self, err);
+}
+
+static bool apply_together(struct search *self, const char *table, struct lade_error *err)
+{
+    for (bool passed; bisect_try(self->real, self->first, self->end, &passed, err);) {
+        if (passed)
+            return true;
+        if (!refuse_some(self, table, err))
+            return false;
+    }
+    return false;
+}
+
+static bool run_search(struct search *self, bool *is_done, struct lade_error *err)
+{
+    const struct merge *merge = self->merge;
+    const char *table = schema_qualify(merge->schema, merge->request->table->name, &self->arena);
+    bool refers_forward;
+
+    if (!list_keys(self, table, err) || !find_forward_reference(self, &refers_forward, err))
+        return false;
+    if (!list_ends(self, err) || !next_statement(self, err))
+        return false;
+    *is_done = refers_forward || self->end < merge->rows;
+    while (*is_done) {
+        bool ok = refers_forward ? apply_together(self, table, err)
+                                 : bisect_apply(self->real, self->first, self->end, err);
+
+        if (!ok)
+            return false;
+        if (self->end == merge->rows)
+            break;
+        if (!next_statement(self, err))
+            return false;
+    }
+    return link_run(self->link, "CLOSE lade_ends", NONE, err);
 }
 
 bool self_reference_apply(const struct merge *merge, struct bisection *bisection, bool *is_done,
                           struct lade_error *err)
 {
     struct search self = { merge, bisection->link, .real = bisection };
-    const char *table = schema_qualify(merge->schema, merge->request->table->name, &self.arena);
-    bool refers_forward = false;
-    bool ok = list_keys(&self, table, err) && find_forward_reference(&self, &refers_forward, err);
 
     self.dry = (struct bisection){ self.link, apply, NULL, refuse, excuses, .context = &self };
-    *is_done = false;
-    while (ok && refers_forward && !*is_done) {
-        ok = bisect_try(bisection, 0, merge->rows, is_done, err);
-        if (ok && !*is_done)
-            ok = refuse_some(&self, table, err);
-    }
+    bool ok = run_search(&self, is_done, err);
+
     arena_free(&self.arena);
     return ok;
 }

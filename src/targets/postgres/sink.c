@@ -85,6 +85,12 @@ static void close_writer(struct sink *sink)
     free(self);
 }
 
+/* A role that cannot have a stage may still add rows, whose parents must then come first. */
+static bool needs_one_statement(const struct table_traits *traits)
+{
+    return traits->refers_to_itself && traits->can_stage;
+}
+
 /*
  * A key that is there already shows as an error of the insert, which is all that rejecting needs.
  * Where rows must go in together, though, the merge finds such keys much sooner.
@@ -99,14 +105,14 @@ static bool needs_merge(const struct write_request *request, const struct table_
         return false;
     return request->on_conflict != CONFLICT_REJECT || request->sequence != NOT_FOUND ||
            request->deletes || request->new_key_reason ||
-           (traits->refers_to_itself && traits->is_readable && !traits->rule);
+           (needs_one_statement(traits) && traits->is_readable && !traits->rule);
 }
 
 /* COPY refuses row security and most views, passes over rules, and may take several statements. */
 static bool takes_copy(const struct table_traits *traits)
 {
     return !traits->has_row_security && !traits->is_view && !traits->insert_rule &&
-           !traits->refers_to_itself;
+           !needs_one_statement(traits);
 }
 
 /* Whether the table can refuse a row that lade has checked against its own definition. */

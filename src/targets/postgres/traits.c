@@ -12,25 +12,26 @@ static const char outline_sql[] =
 /* No row is hidden if a policy for this role lets it see all, and none narrows that. */
 static const char details_sql[] = WITH_RELATIONS
     ", policies AS (SELECT polpermissive, pg_get_expr(polqual, polrelid) = 'true' AS shows_all"
-    "  FROM pg_policy WHERE polrelid = $1::regclass AND polcmd IN ('r', '*') AND EXISTS (SELECT"
-    "  FROM unnest(polroles) role WHERE CASE role WHEN 0 THEN true ELSE pg_has_role(role, 'USAGE') "
-    "END))"
-    " SELECT relkind = 'f' OR relkind = 'v' AND EXISTS (SELECT FROM relations"
-    "  JOIN pg_foreign_table ON ftrelid = id),"
+    "  FROM pg_policy WHERE polrelid = $1::regclass AND polcmd IN ('r', '*')"
+    "  AND EXISTS (SELECT FROM unnest(polroles) role"
+    "  WHERE CASE role WHEN 0 THEN true ELSE pg_has_role(role, 'USAGE') END)),"
+    " rules AS (SELECT rulename::text, ev_type FROM pg_rewrite"
+    "  WHERE ev_class = $1::regclass AND ev_type != '1' AND ev_enabled IN ('O', 'A'))"
+    " SELECT relkind = 'f'"
+    "  OR relkind = 'v' AND EXISTS (SELECT FROM relations JOIN pg_foreign_table ON ftrelid = id),"
     " relkind = 'r' AND relhassubclass,"
     " row_security_active(oid),"
-    " row_security_active(oid) AND (NOT EXISTS (SELECT FROM policies WHERE polpermissive AND "
-    "shows_all)"
-    "  OR EXISTS (SELECT FROM policies WHERE NOT polpermissive AND NOT shows_all)),"
+    " NOT EXISTS (SELECT FROM policies WHERE polpermissive AND shows_all)"
+    "  OR EXISTS (SELECT FROM policies WHERE NOT polpermissive AND NOT shows_all),"
+    " NOT EXISTS (SELECT FROM policies WHERE polpermissive),"
+    " has_database_privilege(current_database(), 'TEMPORARY'),"
+    " has_table_privilege(oid, 'SELECT'),"
     " EXISTS (SELECT FROM relations JOIN pg_trigger ON tgrelid = id WHERE NOT tgisinternal),"
     " EXISTS (SELECT FROM relations JOIN pg_constraint ON conrelid = id AND confrelid = id"
     "  WHERE NOT condeferred),"
-    " (SELECT min(rulename::text) FROM pg_rewrite WHERE ev_class = c.oid AND ev_type != '1'"
-    "  AND ev_enabled IN ('O', 'A')),"
-    " (SELECT min(rulename::text) FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '3'"
-    "  AND ev_enabled IN ('O', 'A')),"
-    " has_table_privilege(oid, 'SELECT')"
-    " FROM pg_class c WHERE oid = $1::regclass";
+    " (SELECT min(rulename) FROM rules),"
+    " (SELECT min(rulename) FROM rules WHERE ev_type = '3')"
+    " FROM pg_class WHERE oid = $1::regclass";
 
 bool traits_find(struct schema *schema, const struct table_def *table, struct arena *arena,
                  struct table_traits *out, struct lade_error *err)
@@ -52,12 +53,14 @@ bool traits_find(struct schema *schema, const struct table_def *table, struct ar
     out->is_remote = cell_number(row, 0, 0);
     out->has_children = cell_number(row, 0, 1);
     out->has_row_security = cell_number(row, 0, 2);
-    out->may_hide_rows = cell_number(row, 0, 3);
-    out->has_triggers = cell_number(row, 0, 4);
-    out->refers_to_itself = cell_number(row, 0, 5);
-    out->rule = arena_string(arena, cell_string(row, 0, 6));
-    out->insert_rule = arena_string(arena, cell_string(row, 0, 7));
-    out->is_readable = cell_number(row, 0, 8);
+    out->may_hide_rows = out->has_row_security && cell_number(row, 0, 3);
+    out->hides_all_rows = out->has_row_security && cell_number(row, 0, 4);
+    out->can_stage = cell_number(row, 0, 5);
+    out->is_readable = cell_number(row, 0, 6);
+    out->has_triggers = cell_number(row, 0, 7);
+    out->refers_to_itself = cell_number(row, 0, 8);
+    out->rule = arena_string(arena, cell_string(row, 0, 9));
+    out->insert_rule = arena_string(arena, cell_string(row, 0, 10));
     PQclear(row);
     return true;
 }

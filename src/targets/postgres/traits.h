@@ -22,6 +22,8 @@ struct table_traits {
     bool has_children;              /* by inheritance, under which a key need not be unique */
     bool has_row_security;          /* that applies to this role */
     bool may_hide_rows;             /* by its policies */
+    bool hides_all_rows;            /* no policy lets it see any */
+    bool can_stage;                 /* this role may create temporary tables */
     bool is_readable;               /* by this role */
     bool has_triggers;              /* other than those of constraints */
     bool refers_to_itself;          /* by a foreign key that is not deferred */

@@ -154,6 +154,20 @@ def test_modify_column(lade, any_target):
     assert "TIMESTAMPTZ(1)" in lade.refused("ALTER TABLE t MODIFY COLUMN at DATETIME(1)")
 
 
+def test_keys_and_tombstones_follow_into_the_new_types(lade, any_target):
+    insert = "INSERT INTO t (at, b, s, __DORIS_DELETE_SIGN__) VALUES "
+    lade.sql(
+        f"""CREATE TABLE t (at DATETIME, b VARCHAR(9), s INT) UNIQUE KEY(at, b)
+            PROPERTIES ("function_column.sequence_col" = "s");
+            {insert} ('2025-07-01 12:00', 'gone', 5, 1), ('2025-07-01 12:00', '', 5, 0),
+                     ('2025-07-01 12:00', NULL, 5, 0);
+            ALTER TABLE t MODIFY COLUMN at TIMESTAMPTZ, MODIFY COLUMN b VARBINARY"""
+    )
+    lade.env["TZ"] = "UTC"
+    lade.sql(f"{insert} ('2025-07-01 10:00', 'gone', 4, 0), ('2025-07-01 10:00', x'', 6, 0)")
+    assert lade.rows("SELECT b, s FROM t ORDER BY b") == [(None, "5"), (r"\x", "6")]
+
+
 def test_sqlite_holds_text_in_utc(lade):
     path = lade.work / "f.db"
     sqlite_rows(

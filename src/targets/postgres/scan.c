@@ -22,11 +22,23 @@ struct cursor {
     bool is_done;
 };
 
+/* In UTC, as in the server's zone a year may have five digits. An array of arrays stays one. */
+static void add_instants(struct buffer *sql, const char *name)
+{
+    buffer_printf(
+        sql,
+        "CASE array_ndims(%s) WHEN 1 THEN to_json(ARRAY(SELECT unnest(%s) AT TIME ZONE 'UTC')) "
+        "ELSE to_json(%s) END",
+        name, name, name);
+}
+
 /* In a form that value_parse() takes. */
 static void add_output(struct buffer *sql, const struct pg_column *column, const char *name)
 {
     if (column->element && column->base == PG_NUMERIC)
         buffer_printf(sql, "to_json(%s::text[])", name);
+    else if (column->element && column->base == PG_TIMESTAMPTZ)
+        add_instants(sql, name);
     else if (column->element)
         buffer_printf(sql, "to_json(%s)", name);
     else if (column->base == PG_BOOL)

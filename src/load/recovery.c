@@ -72,12 +72,14 @@ static bool recover_all(struct catalog *catalog, const char *database, const cha
     /* One database that is out of reach must not hold up the others. */
     for (struct history_entry *load = open.items; open.count--; load++) {
         struct lade_error trouble;
-        bool is_settled = true;
+        bool is_settled;
 
         if (load->state == LOAD_LOADING && !lease_is_held(home, load->attempt, NULL))
             is_settled = recover(catalog, load, cancel, &arena, &trouble);
         else if (load->state == LOAD_PREPARED && (!label || strcmp(label, load->label) == 0))
             is_settled = transaction_settle(catalog, load, cancel, &arena, &trouble);
+        else
+            continue;
         if (!is_settled) {
             *err = trouble;
             ok = false;

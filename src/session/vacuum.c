@@ -1,14 +1,25 @@
 /* VACUUM: removes the files that a table no longer needs. */
-#include "base/clock.h"
+#include <inttypes.h>
+
 #include "session/listing.h"
 
-/* As in the other programs that write Delta tables. */
-#define RETAINED_HOURS 168
+#define NO_RETAIN (-1)
+
+static void warn_of_retention(const struct command *command, int64_t seconds)
+{
+    struct client *client = command->session->settings->client;
+
+    client->methods->show_warning(
+        client, arena_printf(command->planner->arena,
+                             "files are kept for %" PRId64 " hours, since the table's "
+                             "delta.deletedFileRetentionDuration is longer than RETAIN",
+                             (seconds + 3599) / 3600));
+}
 
 bool run_vacuum(const struct command *command, struct lade_error *err)
 {
     const struct planner *planner = command->planner;
-    int64_t hours = RETAINED_HOURS;
+    int64_t hours = NO_RETAIN;
     uint64_t removed = 0;
     struct table_ref table;
     struct target *target;
@@ -21,9 +32,12 @@ bool run_vacuum(const struct command *command, struct lade_error *err)
     if (!(target->abilities & ABILITY_SHARED_FILES))
         return error_set(err, ERROR_UNSUPPORTED, "a %s target has no files to VACUUM",
                          target->kind);
-    return (is_rehearsal(command) ||
-            target->methods->vacuum(target, table.def,
-                                    clock_now() - hours * 3600 * MICROS_PER_SECOND, planner->cancel,
-                                    &removed, err)) &&
-           listing_show_count(command, "removed_files", removed, err);
+    int64_t seconds = hours == NO_RETAIN ? NO_RETAIN : hours * 3600;
+
+    if (!is_rehearsal(command) &&
+        !target->methods->vacuum(target, table.def, &seconds, planner->cancel, &removed, err))
+        return false;
+    if (hours != NO_RETAIN && seconds > hours * 3600)
+        warn_of_retention(command, seconds);
+    return listing_show_count(command, "removed_files", removed, err);
 }

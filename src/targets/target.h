@@ -197,10 +197,10 @@ struct target_methods {
                   struct lade_error *err);
     void (*close)(struct target *target);
     /*
-     * Optional: removes the table's files that no reader has been led to since `before`, and adds
-     * their number to *removed.
+     * Optional: removes the table's files that no reader has been led to for *seconds, and adds
+     * their number to *removed. It raises *seconds, which may be -1, to the table's own retention.
      */
-    bool (*vacuum)(struct target *target, const struct table_def *table, int64_t before,
+    bool (*vacuum)(struct target *target, const struct table_def *table, int64_t *seconds,
                    const struct cancel *cancel, uint64_t *removed, struct lade_error *err);
 };
 

@@ -148,27 +148,29 @@ def test_interrupted_loads_are_settled_and_their_files_go(old):
         assert len(rows(old, f"lake.{table}")) == 1
 
 
-def test_the_prepared_load_commits_and_routine_loads_go_on(old, need, kafka):
+@pytest.fixture
+def old_server(old):
+    server = Served(old)
+    yield server
+    if server.process:
+        server.stop()
+
+
+def test_the_prepared_load_commits(old, old_server, need):
+    go_back_to_its_making(old, need)
+    assert old_server.start().label_state("prepared") == "PRECOMMITTED"
+    assert old_server.decide("commit", label="prepared")["status"] == "Success"
+    assert rows(old, "prepared") == EVERY_TYPE
+
+
+@BOTH
+def test_a_routine_load_goes_on_from_its_offsets(old, old_server, kafka, name):
     kafka.send(1, 2, 4)
     kafka.send(3, 5, partition=1)
-    for name in ("db", "lake"):
-        old.sql(
-            f"""ALTER ROUTINE LOAD FOR {name}.news
-            FROM KAFKA ("kafka_broker_list"="{kafka.address}");
-            RESUME ROUTINE LOAD FOR {name}.news"""
-        )
-    present = dict(old.env)
-    go_back_to_its_making(old, need)
-    server = Served(old).start()
-    try:
-        assert server.label_state("prepared") == "PRECOMMITTED"
-        assert server.decide("commit", label="prepared")["status"] == "Success"
-        server.stop()
-        old.env = present
-        server.start()
-        for name in ("db", "lake"):
-            eventually(lambda: {40, 50} <= set(ids(old, f"{name}.news")))
-            assert ids(old, f"{name}.news") == [10, 20, 30, 40, 50]
-    finally:
-        server.stop()
-    assert rows(old, "prepared") == EVERY_TYPE
+    old.sql(
+        f"""ALTER ROUTINE LOAD FOR {name}.news FROM KAFKA ("kafka_broker_list"="{kafka.address}");
+        RESUME ROUTINE LOAD FOR {name}.news"""
+    )
+    old_server.start()
+    eventually(lambda: {40, 50} <= set(ids(old, f"{name}.news")))
+    assert ids(old, f"{name}.news") == [10, 20, 30, 40, 50]

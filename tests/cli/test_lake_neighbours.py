@@ -79,7 +79,8 @@ def test_vacuum_heeds_the_retention_of_the_table(lade, lake, on, interval):
     configure(lade, {RETENTION: interval})
     on("03-01").sql("TRUNCATE TABLE t")
     assert vacuum(on("03-30")) == 0
-    assert vacuum(lade, "RETAIN 1 HOURS") == 0
+    short = lade.attempt("VACUUM t RETAIN 1 HOURS")
+    assert RETENTION in short.stderr and json.loads(short.stdout)["rows"] == [["0"]]
     assert vacuum(on("04-01"), "RETAIN 9999 HOURS") == 0
     assert vacuum(lade) == 1
 
@@ -88,7 +89,7 @@ def test_a_short_retention_counts_and_a_wrong_one_stops_vacuum(lade, lake, on):
     create = f'CREATE TABLE t (k INT) PROPERTIES ("{RETENTION}"="%s")'
     assert "an interval" in lade.refused(create % "30")
     on("03-01").sql(create % "interval 1 day" + "; INSERT INTO t VALUES (1); TRUNCATE TABLE t")
-    assert vacuum(on("03-03"), "RETAIN 0 HOURS") == 1
+    assert vacuum(on("03-03")) == 1
     configure(lade, {RETENTION: "a fortnight"})
     assert '"a fortnight", which is no interval' in lade.refused("VACUUM t")
 
@@ -162,6 +163,44 @@ def test_a_table_that_wants_statistics_as_structs_gets_checkpoints_or_a_warning(
         "nullCount": {"k": 0, "price": 0, "at": 0},
     }
     assert len(lake.rows(filters=[("k", "=", 7)])) == 1 and keys(lade) == [7]
+
+
+@pytest.mark.parametrize(
+    "change", ["ADD COLUMN v INT", "RENAME COLUMN k v", "MODIFY COLUMN k STRING"]
+)
+def test_alter_keeps_the_name_and_description_that_another_program_set(lade, lake, change):
+    def annotate(fields):
+        fields[0]["metadata"] = {"comment": "theirs", "unit": {"of": "kg"}}
+        fields[1]["type"]["fields"][0]["metadata"] = {"comment": "nested"}
+
+    def kept():
+        metadata = latest(lade, "metaData")
+        first, second = json.loads(metadata.pop("schemaString"))["fields"][:2]
+        del metadata["configuration"]["lade.definition"], metadata["configuration"]["lade.columns"]
+        return metadata, first["metadata"], second
+
+    lade.sql(
+        """CREATE TABLE t (k INT COMMENT "mine", s STRUCT<x:INT>) COMMENT "mine"
+        PROPERTIES ("delta.checkpointInterval"="7"); INSERT INTO t (k) VALUES (1)"""
+    )
+    commit(lade, {"metaData": {**latest(lade, "metaData"), "name": "a", "description": "theirs"}})
+    configure(lade, {"delta.checkpointInterval": "9", "owner": "sales"})
+    edit_fields(lade, annotate)
+    before = kept()
+    lade.sql(f"ALTER TABLE t {change}")
+    assert kept() == before and len(lake.rows()) == 1
+    lade.sql('ALTER TABLE t MODIFY COLUMN s STRUCT<x:INT> COMMENT "new"')
+    assert kept()[2] == {**before[2], "metadata": {"comment": "new"}}
+
+
+def test_alter_keeps_the_partitions_that_another_program_chose(lade, lake):
+    lade.sql("CREATE TABLE t (k BIGINT, p BIGINT)")
+    commit(lade, {"metaData": {**latest(lade, "metaData"), "partitionColumns": ["p"]}})
+    lake.write({"k": [1], "p": [2]}, mode="append")
+    lade.sql("ALTER TABLE t ADD COLUMN v INT")
+    assert lake.rows() == [(1, 2, None)]
+    lade.sql("ALTER TABLE t RENAME COLUMN p q")
+    assert lake.rows() == [(1, 2, None)] and latest(lade, "metaData")["partitionColumns"] == ["q"]
 
 
 def test_a_column_that_another_program_added_stays_and_shows(lade, lake):

@@ -39,9 +39,7 @@ bool change_open(struct delta_txn *txn, const char *name, enum table_use use, st
 
 struct text change_metadata(const struct change *change)
 {
-    return change->rebuilt.bytes    ? change->rebuilt
-           : change->metadata.bytes ? change->metadata
-                                    : change->table->metadata;
+    return change->metadata.bytes ? change->metadata : change->table->metadata;
 }
 
 static int compare_addresses(const void *a, const void *b)

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "targets/delta/checkpoint.h"
 #include "targets/delta/database.h"
+#include "targets/delta/definition.h"
 #include "targets/delta/members.h"
 #include "targets/delta/retention.h"
 

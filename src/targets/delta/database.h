@@ -45,9 +45,6 @@ struct change {
     struct records records;
     struct data_files added; /* those that are not live were removed again */
     struct data_files removed;
-    /* While the table is rebuilt under another name. */
-    struct text rebuilt;
-    size_t added_before_rebuild;
 };
 
 struct delta_txn {
@@ -89,10 +86,8 @@ bool delta_create_table(struct txn *txn, const struct table_def *table, const ch
                         struct lade_error *err);
 bool delta_drop_table(struct txn *txn, const struct table_def *table, struct lade_error *err);
 bool delta_truncate_table(struct txn *txn, const struct table_def *table, struct lade_error *err);
-bool delta_redefine_table(struct txn *txn, const struct table_def *table, const char *definition,
-                          struct lade_error *err);
-bool delta_replace_table(struct txn *txn, const struct table_def *table,
-                         const struct table_def *rebuilt, struct lade_error *err);
+bool delta_alter_table(struct txn *txn, const struct schema_change *alteration,
+                       struct lade_error *err);
 
 /* change.c. NULL if the transaction, which may be NULL, does not hold the table. */
 struct change *change_of(const struct delta_txn *txn, const struct snapshot *table);
@@ -162,6 +157,6 @@ bool delta_settle(struct delta *delta, struct lade_error *err);
 /* sweep.c: removes the transaction's files that no entry names, as far as the store allows. */
 void delta_sweep(struct delta_txn *txn);
 /* vacuum.c */
-bool delta_vacuum(struct target *target, const struct table_def *table, int64_t before,
+bool delta_vacuum(struct target *target, const struct table_def *table, int64_t *seconds,
                   const struct cancel *cancel, uint64_t *removed, struct lade_error *err);
 #endif

@@ -85,13 +85,6 @@ static bool truncate_table(struct txn *txn, const struct table_def *table, enum 
     return delta_truncate_table(txn, table, err);
 }
 
-static bool alter_table(struct txn *txn, const struct schema_change *change, struct lade_error *err)
-{
-    if (change->empties && !delta_truncate_table(txn, change->before, err))
-        return false;
-    return delta_redefine_table(txn, change->after, change->definition, err);
-}
-
 static bool begin(struct target *target, const struct cancel *cancel, struct txn **out,
                   struct lade_error *err)
 {
@@ -106,7 +99,7 @@ static bool begin(struct target *target, const struct cancel *cancel, struct txn
         .create_table = delta_create_table,
         .drop_table = delta_drop_table,
         .truncate_table = truncate_table,
-        .alter_table = alter_table,
+        .alter_table = delta_alter_table,
         .set_position = delta_set_position,
         .delete_rows = delta_delete_rows,
         .write = delta_write,

@@ -4,6 +4,7 @@ liblade_a_SOURCES += \
     %D%/checkpoint.c %D%/checkpoint.h \
     %D%/commit.c \
     %D%/database.h \
+    %D%/definition.c %D%/definition.h \
     %D%/delete.c \
     %D%/delta.c %D%/delta.h \
     %D%/files.c %D%/files.h \

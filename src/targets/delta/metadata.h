@@ -3,6 +3,12 @@
 #define LADE_DELTA_METADATA_H
 #include "targets/delta/schema.h"
 
+/* Of its `configuration`. */
+#define DEFINITION_KEY "lade.definition"
+#define COLUMNS_KEY "lade.columns" /* a digest of those that the definition stands for */
+#define DROPPED_KEY "lade.dropped"
+#define CODEC_KEY "delta.parquet.compression.codec"
+
 struct metadata {
     struct arrow_field row; /* the struct of all columns */
     struct shape shape;
@@ -27,11 +33,6 @@ struct table_def *metadata_foreign_table(const struct metadata *metadata, const 
 /* A property of the table, or NULL. */
 const char *metadata_property(struct text json, const char *key, struct arena *arena);
 bool metadata_says_dropped(struct text json);
-
-/* The action for a definition. It keeps the identity and the properties of any `old` one. */
-bool metadata_define(struct text old, const struct table_def *table, const char *definition,
-                     struct arena *arena, struct text *out, struct lade_error *err);
-struct text metadata_drop(struct text old, struct arena *arena);
 
 /* 32 hexadecimal digits. */
 const char *random_name(struct arena *arena);

@@ -3,6 +3,7 @@
 
 #include "brokers/url.h"
 #include "targets/delta/database.h"
+#include "targets/delta/definition.h"
 
 /* No name can lead out of the database's folder, or be hidden. */
 static const char *folder_of(const char *name, struct arena *arena)
@@ -143,35 +144,20 @@ bool delta_hold_table(struct txn *txn, const struct table_def *table, bool alone
     return true;
 }
 
-static void set_metadata(struct delta_txn *txn, struct change *change,
-                         const struct table_def *table, struct text metadata)
+/* Opens the change of a table that is about to get this definition. */
+static bool open_definition(struct delta_txn *txn, const struct table_def *table,
+                            struct change **out, struct lade_error *err)
 {
     struct arrow_field row = schema_of_table(table, &txn->arena);
 
-    change->metadata = metadata;
-    change->protocol =
-        protocol_for(change->table->protocol, schema_holds(&row, "tsu:"), &txn->arena);
-}
-
-bool delta_redefine_table(struct txn *txn, const struct table_def *table, const char *definition,
-                          struct lade_error *err)
-{
-    struct delta_txn *self = (struct delta_txn *)txn;
-    struct change *change;
-    struct text metadata;
-
-    if (!target_check_abilities(txn->target, abilities_for_table(table), err) ||
-        !change_open(self, table->name, USE_APPENDING, &change, err) ||
-        !metadata_define(change->table->metadata, table, definition, &self->arena, &metadata, err))
+    if (!target_check_abilities(txn->base.target, abilities_for_table(table), err))
         return false;
-    change->is_alone = true;
-    if (!text_starts_with(text_of(table->name), TEXT(OWN_TABLE_PREFIX))) {
-        set_metadata(self, change, table, metadata);
-        return true;
-    }
-    change->rebuilt = metadata;
-    change->added_before_rebuild = change->added.count;
-    return protocol_check(change->table->protocol, change->table->metadata, USE_REMOVING, err);
+    if (!change_open(txn, table->name, USE_APPENDING, out, err))
+        return false;
+    (*out)->is_alone = true;
+    (*out)->protocol =
+        protocol_for((*out)->table->protocol, schema_holds(&row, "tsu:"), &txn->arena);
+    return true;
 }
 
 /* A table that was dropped has left its log, in which this is one more change. */
@@ -179,11 +165,29 @@ bool delta_create_table(struct txn *txn, const struct table_def *table, const ch
                         struct lade_error *err)
 {
     struct delta_txn *self = (struct delta_txn *)txn;
+    struct change *change;
 
-    if (!delta_redefine_table(txn, table, definition, err))
+    if (!open_definition(self, table, &change, err))
         return false;
-    return self->main->rebuilt.bytes || !snapshot_is_table(self->main->table) ||
+    if (!metadata_define(change->table->metadata, table, definition, &self->arena,
+                         &change->metadata, err))
+        return false;
+    return !snapshot_is_table(change->table) ||
            error_set(err, ERROR_EXISTS, "table \"%s\" already exists", table->name);
+}
+
+bool delta_alter_table(struct txn *txn, const struct schema_change *alteration,
+                       struct lade_error *err)
+{
+    struct delta_txn *self = (struct delta_txn *)txn;
+    struct change *change;
+
+    if (alteration->empties && !delta_truncate_table(txn, alteration->before, err))
+        return false;
+    if (!open_definition(self, alteration->after, &change, err))
+        return false;
+    change->metadata = metadata_alter(change_metadata(change), alteration, &self->arena);
+    return true;
 }
 
 bool delta_truncate_table(struct txn *txn, const struct table_def *table, struct lade_error *err)
@@ -212,20 +216,4 @@ bool delta_drop_table(struct txn *txn, const struct table_def *table, struct lad
     change_forget_records(self, self->main, FILE_KEYS);
     change_forget_records(self, self->main, POSITION_KEYS "/");
     return true;
-}
-
-bool delta_replace_table(struct txn *txn, const struct table_def *table,
-                         const struct table_def *rebuilt, struct lade_error *err)
-{
-    struct delta_txn *self = (struct delta_txn *)txn;
-    struct change *change = self->main;
-    size_t added = change->added.count;
-
-    change->added.count = change->added_before_rebuild;
-    bool ok = delta_truncate_table(txn, table, err);
-
-    change->added.count = added;
-    set_metadata(self, change, rebuilt, change->rebuilt);
-    change->rebuilt = (struct text){ 0 };
-    return ok;
 }

@@ -186,18 +186,28 @@ static bool check_relative(const struct snapshot *table, struct lade_error *err)
     return true;
 }
 
-bool delta_vacuum(struct target *target, const struct table_def *table, int64_t before,
+static bool choose_retention(struct delta *delta, const char *name, int64_t *seconds,
+                             struct lade_error *err)
+{
+    struct snapshot *table;
+    int64_t own = *seconds < 0 ? USUAL_RETENTION_SECONDS : 0;
+
+    if (!delta_table(delta, name, &table, err) || !retention_read(table->metadata, &own, err))
+        return false;
+    *seconds = MAX(*seconds, own);
+    return true;
+}
+
+bool delta_vacuum(struct target *target, const struct table_def *table, int64_t *seconds,
                   const struct cancel *cancel, uint64_t *removed, struct lade_error *err)
 {
     struct delta *delta = delta_of(target);
     struct snapshot *snapshot;
-    int64_t own = 0;
 
-    if (!delta_table(delta, table->name, &snapshot, err))
+    if (!choose_retention(delta, table->name, seconds, err))
         return false;
-    if (!retention_read(snapshot->metadata, &own, err))
-        return false;
-    before = MIN(before, clock_now() - own * MICROS_PER_SECOND) / MICROS_PER_MILLI;
+    int64_t before = clock_now() / MICROS_PER_MILLI - *seconds * 1000;
+
     if (!announce(target, table->name, before, cancel, err))
         return false;
     if (!delta_table(delta, table->name, &snapshot, err) || !check_relative(snapshot, err))

@@ -173,8 +173,7 @@ bool delete_rows_of_files(struct txn *txn, const struct rows_of_files *rows,
             err, ERROR_REFUSED,
             "table \"%s\" no longer has the column \"%s\", which named each row's file",
             table->name, rows->column);
-    if (!txn->methods->hold_table(txn, table, true, err))
-        return false;
+
     if (rows->are_replaced &&
         !check_unreferenced(txn, &request, REMOVE_FOR_OVERWRITE, NULL, cancel, err))
         return false;

@@ -23,20 +23,18 @@ static bool only_adds_nulls(const struct schema_change *change)
 }
 
 /* Only lade's own columns would be carried over, with the types that it gave them. */
-static bool check_rows_are_own(const struct alter_plan *plan, struct lade_error *err)
+static bool check_rows_are_own(const struct alter_plan *plan, struct arena *arena,
+                               struct lade_error *err)
 {
     const struct table_ref *table = &plan->before;
-    struct lade_error ignored;
 
     for (size_t i = 0; table->real && i < table->real->columns.count; i++) {
         const char *name = table->real->columns.items[i].name;
         size_t index = table_find_column(table->def, name);
 
-        if (table->def->foreign || index == NOT_FOUND ||
-            table->def->columns.items[index].declared) {
-            error_set(&ignored, ERROR_REFUSED, "another program's column \"%s\"", name);
-            return error_rows_in_use(err, &plan->change, ignored.cause);
-        }
+        if (table->def->foreign || index == NOT_FOUND || table->def->columns.items[index].declared)
+            return error_rows_in_use(err, &plan->change,
+                                     arena_printf(arena, "another program's column \"%s\"", name));
     }
     return true;
 }
@@ -79,7 +77,7 @@ static bool plan_rows(const struct planner *planner, const struct target *target
         struct rebuild_plan *rebuild = ARENA_NEW(planner->arena, struct rebuild_plan);
 
         plan->rebuild = rebuild;
-        return check_rows_are_own(plan, err) &&
+        return check_rows_are_own(plan, planner->arena, err) &&
                plan_rebuild(planner, &plan->before, altered, rebuild, err);
     }
     if (altered->dropped.names.count) {

@@ -195,11 +195,11 @@ static bool plan_adds(struct comparison *self, struct lade_error *err)
     return true;
 }
 
-/* Added columns have NOT_FOUND, which is greater than any index. */
+/* Added columns have NOT_FOUND, which is greater than any index. A hidden one may be anywhere. */
 static bool is_reordered(const struct schema_change *change)
 {
     for (size_t i = 1; i < change->after->columns.count; i++)
-        if (change->sources[i] < change->sources[i - 1])
+        if (change->sources[i] < change->sources[i - 1] && !change->after->columns.items[i].hidden)
             return true;
     return false;
 }

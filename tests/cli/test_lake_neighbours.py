@@ -276,3 +276,14 @@ def test_a_restore_sets_the_offsets_of_a_running_job_back(lade, lake, server, ka
     lake.ask(f"t.restore({good})")
     kafka.send(3)
     eventually(lambda: keys(lade) == [1, 2, 3])
+
+
+def test_restore_and_vacuum_in_s3(lade, py, bucket):
+    lake = Lake(lade, py, bucket)
+    lade.sql('CREATE TABLE t (k BIGINT) PROPERTIES ("delta.checkpointInterval"="1")')
+    script = "INSERT INTO t WITH LABEL a VALUES (1); INSERT INTO t WITH LABEL b VALUES (2)"
+    lade.sql(script)
+    lake.ask("t.restore(1); t.create_checkpoint()")
+    lade.sql(script, "--skip-loaded")
+    assert (vacuum(lade), vacuum(lade, "RETAIN 0 HOURS")) == (0, 1)
+    assert lake.rows() == [(1,), (2,)]

@@ -3,6 +3,7 @@
 
 #include "targets/postgres/conversion.h"
 #include "targets/postgres/dependents.h"
+#include "targets/postgres/replica_identity.h"
 #include "targets/postgres/types.h"
 
 #define NOT_UNIQUE "23505"
@@ -179,7 +180,7 @@ static bool alter_columns(struct alteration *self, struct lade_error *err)
     return run(self,
                arena_printf(arena, "ADD %s%s", named, key_constraint_of(change->after, arena)),
                err) &&
-           give_replica_identity(self->schema, change->after, err);
+           replica_identity_give(self->schema, change->after, err);
 }
 
 static const struct value *fill_of(const struct schema_change *change,

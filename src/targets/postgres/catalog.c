@@ -45,36 +45,46 @@ bool postgres_list_views(struct target *target, struct arena *arena, struct name
     return list_strings(schema, list, PASS(schema->name), arena, out, err);
 }
 
+#define THE_COLUMNS "attrelid = " THE_TABLE " AND attnum > 0 AND NOT attisdropped"
+/* A view's column may have a default in the table beneath. */
+#define COLUMN_FLAGS                                                                               \
+    "attnotnull, atthasdef OR attidentity != '' OR own.typdefault IS NOT NULL"                     \
+    " OR (SELECT relkind = 'v' FROM pg_class WHERE oid = attrelid), attgenerated != ''"
+
+/* The last value tells of a domain or an array, for which the rest is not right. */
+static const char plain_columns_sql[] =
+    "SELECT attname, format_type(atttypid, atttypmod),"
+    " CASE typtype WHEN 'e' THEN 25 ELSE atttypid END, 0, atttypmod, " COLUMN_FLAGS ","
+    " bool_or(typtype = 'd' OR typinput = 'array_in'::regproc) OVER ()"
+    " FROM pg_attribute JOIN pg_type own ON oid = atttypid WHERE " THE_COLUMNS " ORDER BY attnum";
+
+/* The chain leads from a column's type down through domains, and through one array. */
+static const char nested_columns_sql[] =
+    "WITH RECURSIVE columns AS (SELECT * FROM pg_attribute WHERE " THE_COLUMNS "),"
+    " chain (attnum, depth, type, modifier, element) AS"
+    " (SELECT attnum, 0, atttypid, atttypmod, 0::oid FROM columns UNION ALL"
+    " SELECT attnum, depth + 1, CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END,"
+    " CASE typtype WHEN 'd' THEN typtypmod ELSE modifier END,"
+    " CASE typtype WHEN 'd' THEN element ELSE typelem END FROM chain JOIN pg_type ON oid = type"
+    " WHERE typtype = 'd' OR element = 0 AND typinput = 'array_in'::regproc)"
+    " SELECT DISTINCT ON (attnum) attname, format_type(atttypid, atttypmod),"
+    " CASE base.typtype WHEN 'e' THEN 25 ELSE type END, element, modifier, " COLUMN_FLAGS
+    " FROM columns JOIN chain USING (attnum) JOIN pg_type base ON base.oid = type"
+    " JOIN pg_type own ON own.oid = atttypid ORDER BY attnum, depth DESC";
+
+/* Each load asks several times, and the recursive query takes the server much longer. */
 bool list_columns(struct schema *schema, const char *table, struct arena *arena,
                   struct pg_columns *out, struct lade_error *err)
 {
-    /*
-     * The chain leads from a column's type down through domains, and through one array. A view's
-     * column may have a default in the table beneath.
-     */
-    static const char list[] =
-        "WITH RECURSIVE columns AS (SELECT * FROM pg_attribute WHERE attrelid = " THE_TABLE
-        " AND attnum > 0 AND NOT attisdropped),"
-        " chain (attnum, depth, type, modifier, element) AS (SELECT attnum, 0, atttypid, "
-        "atttypmod, 0::oid FROM columns"
-        " UNION ALL SELECT attnum, depth + 1, CASE typtype WHEN 'd' THEN typbasetype ELSE typelem "
-        "END,"
-        " CASE typtype WHEN 'd' THEN typtypmod ELSE modifier END, CASE typtype WHEN 'd' THEN "
-        "element ELSE typelem END"
-        " FROM chain JOIN pg_type ON oid = type WHERE typtype = 'd' OR element = 0 AND typinput = "
-        "'array_in'::regproc)"
-        " SELECT DISTINCT ON (attnum) attname, format_type(atttypid, atttypmod), CASE base.typtype "
-        "WHEN 'e' THEN 25 ELSE type END,"
-        " element, modifier, attnotnull, atthasdef OR attidentity != '' OR own.typdefault IS NOT "
-        "NULL OR EXISTS (SELECT FROM pg_class WHERE oid = attrelid AND relkind = 'v'), "
-        "attgenerated != ''"
-        " FROM columns JOIN chain USING (attnum) JOIN pg_type base ON base.oid = type JOIN pg_type "
-        "own ON own.oid = atttypid"
-        " ORDER BY attnum, depth DESC";
     PGresult *result;
 
-    if (!schema_query(schema, list, PASS(schema->name, table), &result, err))
+    if (!schema_query(schema, plain_columns_sql, PASS(schema->name, table), &result, err))
         return false;
+    if (cell_number(result, 0, 8)) {
+        PQclear(result);
+        if (!schema_query(schema, nested_columns_sql, PASS(schema->name, table), &result, err))
+            return false;
+    }
     *out = (struct pg_columns){ ARENA_ARRAY(arena, struct pg_column, (size_t)PQntuples(result)),
                                 (size_t)PQntuples(result) };
     for (int row = 0; row < PQntuples(result); row++)

@@ -1,6 +1,6 @@
 #include "targets/postgres/deferred.h"
 
-#include "targets/postgres/traits.h"
+#include "targets/postgres/dependents.h"
 
 /* Each deferred constraint has a trigger, so most tables are dealt with by this. */
 static const char may_have_sql[] =
@@ -12,12 +12,12 @@ static const char may_have_sql[] =
  * A parent that a policy hides would seem to be missing, and a
  * view's columns need not be named like its table's, so those go without a query for dangling keys.
  */
-static const char constraints_sql[] = WITH_RELATIONS
-    ", sides AS (SELECT k.*, side, id FROM relations, pg_constraint k, generate_series(0, 2) side"
+static const char constraints_sql[] = WITH_TABLES_BELOW
+    ", sides AS (SELECT k.*, side, id FROM below, pg_constraint k, generate_series(0, 2) side"
     "  WHERE condeferred AND id = CASE side WHEN 1 THEN confrelid ELSE conrelid END"
     "  AND (side = 2) = (contype != 'f') AND NOT EXISTS (SELECT FROM pg_constraint up WHERE up.oid "
     "= k.conparentid"
-    "  AND CASE side WHEN 1 THEN up.confrelid ELSE up.conrelid END IN (TABLE relations)))"
+    "  AND CASE side WHEN 1 THEN up.confrelid ELSE up.conrelid END IN (TABLE below)))"
     " SELECT side, connamespace::regnamespace || '.' || quote_ident(conname),"
     " (SELECT relname FROM pg_class WHERE oid = CASE side WHEN 0 THEN confrelid ELSE conrelid END),"
     " conrelid = confrelid,"

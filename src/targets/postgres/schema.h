@@ -80,9 +80,8 @@ bool postgres_store_definition(struct schema *schema, const char *table, const c
  */
 const char *key_constraint_of(const struct table_def *table, struct arena *arena);
 const char *range_checks_of(const struct table_def *table, const char *lead, struct arena *arena);
-/* For a table that has just got its key, or been created without one. */
-bool give_replica_identity(struct schema *schema, const struct table_def *table,
-                           struct lade_error *err);
+/* Whether lade makes its key a primary key, which takes no NULL. */
+bool has_primary_key(const struct table_def *table);
 
 /* alter.c */
 bool postgres_alter_table(struct txn *txn, const struct schema_change *change,

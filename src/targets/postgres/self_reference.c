@@ -9,6 +9,7 @@
 #include <assert.h>
 #include <inttypes.h>
 
+#include "targets/postgres/dependents.h"
 #include "targets/postgres/merge.h"
 #include "targets/postgres/refusal.h"
 
@@ -77,11 +78,11 @@ static void add_key(struct search *self, const PGresult *pairs, int first, int e
 
 static bool list_keys(struct search *self, const char *table, struct lade_error *err)
 {
-    static const char sql[] = WITH_RELATIONS
+    static const char sql[] = WITH_TABLES_BELOW
         "SELECT DISTINCT ON (conname, n) conname, child.attname, parent.attname,"
         " id = $1::regclass AND has_table_privilege(id, 'SELECT') AND NOT row_security_active(id),"
         " confdeltype NOT IN ('a', 'r')"
-        " FROM relations JOIN pg_constraint ON conrelid = id AND confrelid = id AND NOT "
+        " FROM below JOIN pg_constraint ON conrelid = id AND confrelid = id AND NOT "
         "condeferred,"
         " generate_subscripts(conkey, 1) n, pg_attribute child, pg_attribute parent"
         " WHERE child.attrelid = id AND child.attnum = conkey[n]"

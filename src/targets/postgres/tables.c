@@ -1,5 +1,6 @@
 /* Creates, locks and drops the user's tables. */
 #include "targets/postgres/dependents.h"
+#include "targets/postgres/replica_identity.h"
 #include "targets/postgres/types.h"
 
 static bool run_on_table(struct schema *schema, const char *before, const char *table,
@@ -57,7 +58,7 @@ bool postgres_store_definition(struct schema *schema, const char *table, const c
         PASS(table, definition), NULL, err);
 }
 
-static bool has_primary_key(const struct table_def *table)
+bool has_primary_key(const struct table_def *table)
 {
     for (size_t i = 0; i < table->keys.count; i++)
         if (!table->columns.items[table_find_column(table, table->keys.items[i])].not_null)
@@ -100,14 +101,6 @@ const char *range_checks_of(const struct table_def *table, const char *lead, str
     return buffer_finish(&sql, arena).bytes;
 }
 
-/* Without one, a published table takes no UPDATE or DELETE. A primary key serves as one. */
-bool give_replica_identity(struct schema *schema, const struct table_def *table,
-                           struct lade_error *err)
-{
-    return has_primary_key(table) ||
-           run_on_table(schema, "ALTER TABLE", table->name, "REPLICA IDENTITY FULL", err);
-}
-
 static bool check_names(const struct table_def *table, struct lade_error *err)
 {
     for (size_t i = 0; i < table->columns.count; i++)
@@ -139,7 +132,7 @@ bool postgres_create_table(struct txn *txn, const struct table_def *table, const
     bool ok =
         check_names(table, err) &&
         run_on_table(schema_of(txn), "CREATE TABLE", table->name, buffer_string(&columns), err) &&
-        give_replica_identity(schema_of(txn), table, err) && forget_table(txn, table->name, err) &&
+        replica_identity_give(schema_of(txn), table, err) && forget_table(txn, table->name, err) &&
         postgres_store_definition(schema_of(txn), table->name, definition, err);
 
     buffer_free(&columns);

@@ -1,16 +1,16 @@
 #include "targets/postgres/traits.h"
 
+#include "targets/postgres/dependents.h"
+
 static const char outline_sql[] =
     "SELECT relkind = 'v',"
-    " EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype = 'c'"
-    "  AND NOT starts_with(conname, 'lade: '))"
-    " OR $2 < (SELECT count(*) FROM pg_index WHERE indrelid = c.oid"
+    " relchecks > 0 OR $2 < (SELECT count(*) FROM pg_index WHERE indrelid = c.oid"
     "  AND (indisunique OR indisexclusion OR indexprs IS NOT NULL OR indpred IS NOT NULL)),"
     " relkind != 'r' OR relhastriggers OR relhasrules OR relrowsecurity OR relhassubclass"
     " FROM pg_class c WHERE oid = $1::regclass";
 
 /* No row is hidden if a policy for this role lets it see all, and none narrows that. */
-static const char details_sql[] = WITH_RELATIONS
+static const char details_sql[] = WITH_TABLES_BELOW
     ", policies AS (SELECT polpermissive, pg_get_expr(polqual, polrelid) = 'true' AS shows_all"
     "  FROM pg_policy WHERE polrelid = $1::regclass AND polcmd IN ('r', '*')"
     "  AND EXISTS (SELECT FROM unnest(polroles) role"
@@ -18,7 +18,7 @@ static const char details_sql[] = WITH_RELATIONS
     " rules AS (SELECT rulename::text, ev_type FROM pg_rewrite"
     "  WHERE ev_class = $1::regclass AND ev_type != '1' AND ev_enabled IN ('O', 'A'))"
     " SELECT relkind = 'f'"
-    "  OR relkind = 'v' AND EXISTS (SELECT FROM relations JOIN pg_foreign_table ON ftrelid = id),"
+    "  OR relkind = 'v' AND EXISTS (SELECT FROM below JOIN pg_foreign_table ON ftrelid = id),"
     " relkind = 'r' AND relhassubclass,"
     " row_security_active(oid),"
     " NOT EXISTS (SELECT FROM policies WHERE polpermissive AND shows_all)"
@@ -26,8 +26,8 @@ static const char details_sql[] = WITH_RELATIONS
     " NOT EXISTS (SELECT FROM policies WHERE polpermissive),"
     " has_database_privilege(current_database(), 'TEMPORARY'),"
     " has_table_privilege(oid, 'SELECT'),"
-    " EXISTS (SELECT FROM relations JOIN pg_trigger ON tgrelid = id WHERE NOT tgisinternal),"
-    " EXISTS (SELECT FROM relations JOIN pg_constraint ON conrelid = id AND confrelid = id"
+    " EXISTS (SELECT FROM below JOIN pg_trigger ON tgrelid = id WHERE NOT tgisinternal),"
+    " EXISTS (SELECT FROM below JOIN pg_constraint ON conrelid = id AND confrelid = id"
     "  WHERE NOT condeferred),"
     " (SELECT min(rulename) FROM rules),"
     " (SELECT min(rulename) FROM rules WHERE ev_type = '3')"

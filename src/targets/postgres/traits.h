@@ -3,18 +3,9 @@
 #define LADE_POSTGRES_TRAITS_H
 #include "targets/postgres/schema.h"
 
-/* Starts a query with `relations (id)`: the table $1, its partitions and children, a view's tables.
- */
-#define WITH_RELATIONS                                                                             \
-    "WITH RECURSIVE relations (id) AS (SELECT $1::regclass::oid UNION SELECT below"                \
-    " FROM relations, LATERAL (SELECT inhrelid FROM pg_inherits WHERE inhparent = id UNION ALL"    \
-    " SELECT refobjid FROM pg_rewrite r JOIN pg_depend ON classid = 'pg_rewrite'::regclass"        \
-    " AND objid = r.oid AND refclassid = 'pg_class'::regclass"                                     \
-    " WHERE ev_class = id AND ev_type = '1') found (below)) "
-
 struct table_traits {
     bool is_view;
-    bool has_constraints; /* a CHECK or an index that can refuse a row, other than lade's own */
+    bool has_constraints; /* a CHECK, or an index beside the key's that can refuse a row */
     /* It is no ordinary table, or has triggers, foreign keys, rules, policies or children. */
     bool is_special;
     /* The rest hold only for a special one. */

@@ -198,12 +198,25 @@ bool sqlite_scan(struct target *target, const struct scan_request *request, stru
     return true;
 }
 
+/* Nothing tells a view's rows apart, nor which of them its trigger has deleted. */
+bool sqlite_check_delete(struct target *target, const struct table_def *table,
+                         struct lade_error *err)
+{
+    (void)target;
+    if (!table->is_view)
+        return true;
+    error_set(err, ERROR_UNSUPPORTED, "cannot delete chosen rows from the view \"%s\"",
+              table->name);
+    return error_hint(err, "Delete them from the table beneath it.");
+}
+
 /* The primary key of a table without a rowid, or else a name for the rowid that no column hides. */
 static bool find_identity(struct scan *scan, struct lade_error *err)
 {
     static const char *const rowid_names[] = { "rowid", "_rowid_", "oid" };
     const struct table_def *table = scan->request->table;
     int64_t without_rowid = false;
+    struct names columns = { 0 }; /* also those that other programs have added */
 
     if (!sql_integer(scan->connection, "SELECT wr FROM pragma_table_list(?1)", WITH(table->name),
                      &without_rowid, err))
@@ -212,8 +225,11 @@ static bool find_identity(struct scan *scan, struct lade_error *err)
         scan->identity = table->keys;
         return true;
     }
+    if (!sql_strings(scan->connection, "SELECT name FROM pragma_table_xinfo(?1)", WITH(table->name),
+                     &scan->arena, &columns, err))
+        return false;
     for (size_t i = 0; i < COUNT(rowid_names); i++) {
-        if (table_find_column(table, rowid_names[i]) == NOT_FOUND) {
+        if (names_find(&columns, rowid_names[i]) == NOT_FOUND) {
             *LIST_PUSH(&scan->arena, &scan->identity) = rowid_names[i];
             return true;
         }
@@ -309,6 +325,8 @@ bool sqlite_delete_rows(struct txn *txn, const struct delete_request *request, u
     struct connection *connection = connection_of(txn);
     bool must_resume;
 
+    if (!sqlite_check_delete(txn->target, request->scan.table, err))
+        return false;
     if (!foreign_keys_defer_for(connection, request->scan.table->name, &must_resume, err))
         return false;
     struct scan *scan = scan_new(&request->scan);

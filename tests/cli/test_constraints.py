@@ -76,6 +76,14 @@ def test_a_strangers_check_in_a_table_that_lade_made_rejects_by_line(lade, stran
     assert outcome.lines == [2, 3] and table(stranger) == [(1, "a", None), (2, "b", None)]
 
 
+def test_a_row_is_not_lost_to_a_later_one_that_a_strangers_not_null_refuses(lade, stranger):
+    lade.sql(KEYED)
+    remake = "DROP TABLE t; CREATE TABLE t (k INTEGER NOT NULL PRIMARY KEY, v TEXT NOT NULL)"
+    stranger.run(remake if stranger.kind == "sqlite" else "ALTER TABLE t ALTER v SET NOT NULL")
+    outcome = load(lade, "1,a\n1,\\N\n")
+    assert (outcome.rejects[0]["record"], table(stranger)) == ("1,\\N", [(1, "a")])
+
+
 @pytest.mark.parametrize("mode", ["reject", "overwrite"])
 def test_a_row_that_a_trigger_drops_is_filtered(lade, stranger, mode):
     stranger.run("CREATE TABLE t (k int PRIMARY KEY, v text)")

@@ -76,6 +76,12 @@ def test_a_shuffled_forest_loses_only_what_hangs_on_a_bad_row(lade, stranger, ti
     assert outcome.lines == [line for line, row in enumerate(rows, 1) if row[0] not in good]
 
 
+def test_one_orphan_is_found_among_many_rows_that_refer_forward(lade, on_postgres):
+    on_postgres.run(staff(""))
+    text = "".join(f"{k},{k // 2}\n" for k in reversed(range(50000))) + "-1,-2\n"
+    assert load(lade, text).lines == [50001]
+
+
 def test_a_deferred_key_in_sqlite_lets_a_row_refer_to_the_next(lade, on_sqlite):
     on_sqlite.run(staff(DEFERRED))
     assert load(lade, "2,1\n1,\\N\n", ratio=0).loaded == 2
@@ -106,8 +112,8 @@ def test_a_delete_of_a_key_that_is_referred_to_is_rejected(lade, stranger, timin
 @either_timing
 def test_a_row_may_refer_to_a_key_whose_delete_is_rejected(lade, stranger, timing):
     stranger.run(f"{staff(timing)}; INSERT INTO t VALUES (1, NULL), (2, 1)")
-    outcome = load(lade, "1,,D\n3,1,I\n", "t (id, boss, op) DELETE ON op = 'D'")
-    assert (outcome.lines, ids(stranger)) == ([1], [1, 2, 3])
+    outcome = load(lade, "1,,D\n4,3,I\n3,1,I\n", "t (id, boss, op) DELETE ON op = 'D'")
+    assert (outcome.lines, ids(stranger)) == ([1], [1, 2, 3, 4])
 
 
 def test_a_key_of_two_columns_in_a_table_that_lade_made(lade, on_postgres):

@@ -20,9 +20,14 @@
 struct self_key {
     const char *name;
     bool acts_on_delete;
-    const char *is_set;        /* the staged row c refers to something */
-    const char *staged_parent; /* the staged row p has that key */
-    const char *stored_parent; /* the stored row t is; NULL if lade may not see all of those */
+    bool sees_all_rows; /* lade can tell which keys are stored */
+    /* Conditions on the staged rows c, p and o, and the stored row t. */
+    const char *is_set;        /* c refers to something */
+    const char *staged_parent; /* c refers to the key of p */
+    const char *stored_parent; /* c refers to the key of t */
+    const char *stored_child;  /* t refers to the key of p */
+    const char *same_staged;   /* o has the key of p */
+    const char *same_stored;   /* o has the key of t */
 };
 
 struct search {
@@ -48,31 +53,41 @@ static size_t place_of(const struct merge *merge, const char *name)
     return NOT_FOUND;
 }
 
+static void add_equality(const char **condition, const char *left, const char *right,
+                         struct arena *arena)
+{
+    *condition = arena_printf(arena, "%s%s%s = %s", *condition ? *condition : "",
+                              *condition ? " AND " : "", left, right);
+}
+
 /* The rows from `first` up to `end` are its pairs of columns. */
 static void add_key(struct search *self, const PGresult *pairs, int first, int end)
 {
     struct arena *arena = &self->arena;
     struct self_key key = { .name = arena_string(arena, cell_string(pairs, first, 0)),
+                            .sees_all_rows = cell_number(pairs, first, 3),
                             .acts_on_delete = cell_number(pairs, first, 4),
-                            .is_set = "c.deletes = 0",
-                            .staged_parent = "true",
-                            .stored_parent = "true" };
+                            .is_set = "c.deletes = 0" };
 
     for (int row = first; row < end; row++) {
-        const char *parent_name = cell_string(pairs, row, 2);
-        size_t child = place_of(self->merge, cell_string(pairs, row, 1));
-        size_t parent = place_of(self->merge, parent_name);
+        const char *from = cell_string(pairs, row, 1), *to = cell_string(pairs, row, 2);
+        size_t child = place_of(self->merge, from), parent = place_of(self->merge, to);
 
         if (child == NOT_FOUND || parent == NOT_FOUND)
             return;
-        key.is_set = arena_printf(arena, "%s AND c.c%zu IS NOT NULL", key.is_set, child);
-        key.staged_parent =
-            arena_printf(arena, "%s AND p.c%zu = c.c%zu", key.staged_parent, parent, child);
-        key.stored_parent = arena_printf(arena, "%s AND t.%s = c.c%zu", key.stored_parent,
-                                         quoted_name(arena, parent_name), child);
+        const char *c_from = arena_printf(arena, "c.c%zu", child);
+        const char *p_to = arena_printf(arena, "p.c%zu", parent);
+        const char *o_to = arena_printf(arena, "o.c%zu", parent);
+        const char *t_from = arena_printf(arena, "t.%s", quoted_name(arena, from));
+        const char *t_to = arena_printf(arena, "t.%s", quoted_name(arena, to));
+
+        key.is_set = arena_printf(arena, "%s AND %s IS NOT NULL", key.is_set, c_from);
+        add_equality(&key.staged_parent, c_from, p_to, arena);
+        add_equality(&key.stored_parent, c_from, t_to, arena);
+        add_equality(&key.stored_child, t_from, p_to, arena);
+        add_equality(&key.same_staged, o_to, p_to, arena);
+        add_equality(&key.same_stored, o_to, t_to, arena);
     }
-    if (!cell_number(pairs, first, 3))
-        key.stored_parent = NULL;
     *LIST_PUSH(arena, &self->keys) = key;
 }
 
@@ -194,49 +209,66 @@ static bool excuses(void *context, const struct link *fault)
     return broken_key(self, fault) || (self->is_alone && frees_values && is_taken);
 }
 
-/* Refuses a page of the rows whose parent is neither stored nor staged. *err says why. */
-static bool refuse_orphans(struct search *self, const char *sql, const struct link *fault,
-                           struct lade_error *err)
+/*
+ * Refuses the rows that the query selects, until there are none: each row that goes may leave
+ * others without their parent. The query reads `part`, the statement's rows, and `last`, those of
+ * them that no later row for their key undoes. *err says why.
+ */
+static bool refuse_selected(struct search *self, const struct self_key *key, const char *select,
+                            struct lade_error *err)
 {
-    PGresult *places = NULL;
-    bool ok = link_query(self->link, sql, NONE, &places, err);
+    struct buffer sql = { 0 };
+    bool ok = true;
 
-    for (int row = 0; ok && row < PQntuples(places); row++)
-        ok = refuse(self, (uint64_t)cell_number(places, row, 0), fault, err);
-    PQclear(places);
+    /* The planner expects few rows of these joins, and would loop within a loop. */
+    buffer_add_string(&sql, "SAVEPOINT lade_select; SET LOCAL enable_nestloop = off; ");
+    buffer_printf(&sql,
+                  "WITH part AS NOT MATERIALIZED (SELECT * FROM %s WHERE place >= %" PRIu64
+                  " AND place < %" PRIu64 "),",
+                  self->merge->stage, self->first, self->end);
+    buffer_printf(&sql,
+                  " last AS NOT MATERIALIZED (SELECT * FROM part p WHERE NOT EXISTS (SELECT FROM"
+                  " part o WHERE %s AND o.place > p.place AND o.deletes != p.deletes)),"
+                  " selected AS MATERIALIZED (%s) TABLE selected ORDER BY 1 LIMIT 50000",
+                  key->same_staged, select);
+    for (bool has_more = true; ok && has_more;) {
+        PGresult *places = NULL;
+
+        ok = link_query(self->link, buffer_string(&sql), NONE, &places, err) &&
+             link_run(self->link, "ROLLBACK TO lade_select; RELEASE lade_select", NONE, err);
+        for (int row = 0; ok && row < PQntuples(places); row++)
+            ok = refuse(self, (uint64_t)cell_number(places, row, 0), &self->real->fault, err);
+        has_more = PQntuples(places);
+        PQclear(places);
+    }
+    buffer_free(&sql);
     return ok;
 }
 
-/* Each row that goes may leave others without their parent. */
+/* First the deletes of keys that other stored rows refer to, then the rows without a parent. */
 static bool refuse_dangling(struct search *self, const struct self_key *key, const char *table,
-                            const struct link *fault, struct lade_error *err)
+                            struct lade_error *err)
 {
-    const struct merge *merge = self->merge;
-    uint64_t before;
+    struct arena *arena = &self->arena;
+    const char *stored =
+        arena_printf(arena, "%s%s t", self->merge->traits->has_children ? "ONLY " : "", table);
+    const char *deletes = arena_printf(
+        arena,
+        "SELECT place FROM last p WHERE deletes = 1 AND EXISTS (SELECT FROM %s WHERE %s"
+        " AND NOT EXISTS (SELECT FROM part o WHERE %s))",
+        stored, key->stored_child, key->same_stored);
+    const char *orphans = arena_printf(
+        arena,
+        "SELECT place FROM part c WHERE %s AND NOT EXISTS (SELECT FROM last p WHERE p.deletes = 0"
+        " AND %s) AND NOT EXISTS (SELECT FROM %s WHERE %s AND NOT EXISTS (SELECT FROM part o WHERE"
+        " o.deletes = 1 AND %s))",
+        key->is_set, key->staged_parent, stored, key->stored_parent, key->same_stored);
 
-    if (!key->stored_parent)
+    if (!key->sees_all_rows)
         return true;
-    struct buffer sql = { 0 };
-    bool ok;
-
-    buffer_printf(&sql,
-                  "WITH part AS NOT MATERIALIZED (SELECT * FROM %s WHERE place >= %" PRIu64
-                  " AND place < %" PRIu64 "), ",
-                  merge->stage, self->first, self->end);
-    buffer_printf(&sql,
-                  "orphans AS MATERIALIZED (SELECT place FROM part c WHERE %s"
-                  " AND NOT EXISTS (SELECT FROM part p WHERE p.deletes = 0 AND %s)"
-                  " AND NOT EXISTS (SELECT FROM %s%s t WHERE %s))"
-                  " SELECT place FROM orphans ORDER BY place LIMIT 50000",
-                  key->is_set, key->staged_parent, merge->traits->has_children ? "ONLY " : "",
-                  table, key->stored_parent);
-
-    do {
-        before = self->refused;
-        ok = refuse_orphans(self, buffer_string(&sql), fault, err);
-    } while (ok && self->refused > before);
-    buffer_free(&sql);
-    return ok;
+    if (self->merge->request->deletes && !refuse_selected(self, key, deletes, err))
+        return false;
+    return refuse_selected(self, key, orphans, err);
 }
 
 /* Finds the shortest run from the start that fails, and refuses its last row. */
@@ -269,13 +301,12 @@ static bool refuse_first_conflict(struct search *self, struct lade_error *err)
 /* After the whole has failed with *err. If no row can be blamed, so does this. */
 static bool refuse_some(struct search *self, const char *table, struct lade_error *err)
 {
-    const struct link *fault = &self->real->fault;
-    const struct self_key *key = broken_key(self, fault);
+    const struct self_key *key = broken_key(self, &self->real->fault);
     const struct lade_error why = *err;
 
     self->refused = 0;
     if (key)
-        return refuse_dangling(self, key, table, fault, err) && self->refused;
+        return refuse_dangling(self, key, table, err) && self->refused;
     self->is_alone = true;
     if (!bisect(&self->dry, self->first, self->end, err))
         return false;

@@ -121,10 +121,12 @@ static bool may_reject(const struct writer *self)
     const struct write_request *request = self->copier.request;
     const struct table_def *table = request->table;
 
-    for (size_t i = 0; i < request->column_count; i++)
-        if (self->form.columns[i]->not_null &&
-            !table->columns.items[request->columns[i].index].not_null)
+    for (size_t i = 0; i < request->column_count; i++) {
+        const struct column_def *column = &table->columns.items[request->columns[i].index];
+
+        if (column->declared || (self->form.columns[i]->not_null && !column->not_null))
             return true;
+    }
     return table->foreign || self->traits.is_special || self->traits.has_constraints ||
            self->all_columns.count != table->columns.count ||
            request->on_conflict == CONFLICT_REJECT || request->new_key_reason;

@@ -69,7 +69,8 @@ static const char traits_sql[] =
     "  EXISTS (SELECT 1 FROM pragma_index_list(?1) WHERE \"unique\" AND name NOT GLOB "
     "'lade_key_*'), "
     "  upper(sql) GLOB '*[^A-Z0-9_`]CHECK[^A-Z0-9_`]*' "
-    "    OR (SELECT count(*) FROM pragma_table_xinfo(?1)) != ?2 + 0 "
+    "    OR (SELECT count(*) != ?2 + 0 OR sum(\"notnull\") != ?3 + 0 OR max(hidden) "
+    "        FROM pragma_table_xinfo(?1)) "
     "    OR EXISTS (SELECT 1 FROM pragma_index_list(?1) AS list, pragma_index_xinfo(list.name) "
     "               WHERE (partial OR cid = -2) AND list.name NOT GLOB 'lade_key_*') "
     "    OR EXISTS (SELECT 1 FROM sqlite_schema AS child, pragma_foreign_key_list(child.name) AS "
@@ -84,8 +85,14 @@ static bool find_traits(struct writer *writer, struct table_traits *out, struct 
     const struct table_def *table = writer->request->table;
     const char *width = arena_digits(&writer->arena, (int64_t)table->columns.count);
     sqlite3_stmt *row = NULL;
+    int64_t not_nulls = 0;
     bool found = false;
-    bool ok = sql_prepare(writer->connection, traits_sql, WITH(table->name, width), &row, err) &&
+
+    for (size_t i = 0; i < table->columns.count; i++)
+        not_nulls += table->columns.items[i].not_null;
+    const char *not_null_count = arena_digits(&writer->arena, not_nulls);
+    bool ok = sql_prepare(writer->connection, traits_sql, WITH(table->name, width, not_null_count),
+                          &row, err) &&
               sql_step(writer->connection, row, &found, err);
 
     if (found)

@@ -7,6 +7,7 @@ liblade_a_SOURCES += \
     %D%/sqlite/alter.c %D%/sqlite/alter.h \
     %D%/sqlite/catalog.c %D%/sqlite/catalog.h \
     %D%/sqlite/cell.c %D%/sqlite/cell.h \
+    %D%/sqlite/child_indexes.c %D%/sqlite/child_indexes.h \
     %D%/sqlite/connection.c %D%/sqlite/connection.h \
     %D%/sqlite/deferred.c %D%/sqlite/deferred.h \
     %D%/sqlite/encode.c %D%/sqlite/ordering.c %D%/sqlite/row.c %D%/sqlite/statements.c \

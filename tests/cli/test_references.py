@@ -76,10 +76,12 @@ def test_a_shuffled_forest_loses_only_what_hangs_on_a_bad_row(lade, stranger, ti
     assert outcome.lines == [line for line, row in enumerate(rows, 1) if row[0] not in good]
 
 
-def test_one_orphan_is_found_among_many_rows_that_refer_forward(lade, on_postgres):
-    on_postgres.run(staff(""))
+def test_one_orphan_is_found_among_many_rows_that_refer_forward(lade, stranger):
+    stranger.run(staff(""))
     text = "".join(f"{k},{k // 2}\n" for k in reversed(range(50000))) + "-1,-2\n"
     assert load(lade, text).lines == [50001]
+    if stranger.kind == "sqlite":
+        assert stranger.rows("SELECT name FROM sqlite_schema WHERE name LIKE 'lade_child%'") == []
 
 
 def test_a_deferred_key_in_sqlite_lets_a_row_refer_to_the_next(lade, on_sqlite):

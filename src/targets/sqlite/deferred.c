@@ -96,7 +96,7 @@ static bool list(struct txn *txn, const struct table_def *table, struct arena *a
     return ok;
 }
 
-static bool has_broken_keys(const struct connection *connection)
+bool foreign_keys_are_broken(const struct connection *connection)
 {
     int broken, peak;
 
@@ -121,7 +121,7 @@ bool foreign_keys_defer_for(struct connection *connection, const char *table, bo
 /* Turning the pragma off makes SQLite forget the violations that it has counted. */
 bool foreign_keys_resume(struct connection *connection, struct lade_error *err)
 {
-    return has_broken_keys(connection) ||
+    return foreign_keys_are_broken(connection) ||
            sql_run(connection, "PRAGMA defer_foreign_keys = OFF", NULL, err);
 }
 
@@ -211,7 +211,7 @@ static bool check(struct txn *txn, struct lade_error *err)
     struct arena arena = { 0 };
     struct violation violation = { 0 };
 
-    if (!has_broken_keys(connection_of(txn)))
+    if (!foreign_keys_are_broken(connection_of(txn)))
         return true;
     if (find_violation(txn, &arena, &violation, err))
         error_set(

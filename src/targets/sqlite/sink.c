@@ -18,6 +18,8 @@ static size_t count_plain_rows(const struct writer *writer, const struct batch *
 
     if (writer->row_by_row || writer->has_tombstones)
         return 0;
+    if (child_indexes_are_pending(&writer->child_indexes))
+        left = MIN(left, ROWS_WITHOUT_INDEX);
 
     const bool *delete = batch->deletes ? memchr(&batch->deletes[at], 1, left) : NULL;
 
@@ -44,6 +46,8 @@ static bool apply_batch(struct writer *writer, const struct batch *batch, struct
             return false;
         replaying |= writer->guarded && inserted < plain;
         at += inserted;
+        if (!child_indexes_consider(&writer->child_indexes, writer->connection, inserted + 1, err))
+            return false;
         if (at == encoded->count)
             break;
 
@@ -80,7 +84,9 @@ static bool finish(struct sink *sink, struct lade_error *err)
         has_more = batch->rows;
         batch_free(batch);
     }
-    return ok && sums_finish(writer, err);
+    if (!ok || !sums_finish(writer, err))
+        return false;
+    return child_indexes_drop(&writer->child_indexes, writer->connection, err);
 }
 
 static void close_writer(struct sink *sink)
@@ -129,7 +135,12 @@ bool sqlite_write(struct txn *txn, const struct write_request *request, struct s
     writer->connection = connection_of(txn);
     writer->conflicts = request->conflicts ? request->conflicts : &writer->uncounted;
     writer->expects_new = true;
-    if (!size_cache(writer, err) || !writer_prepare(writer, err)) {
+    bool ok = size_cache(writer, err) && writer_prepare(writer, err);
+
+    if (ok && writer->guarded)
+        ok = child_indexes_find(&writer->child_indexes, writer->connection, request->table->name,
+                                &writer->arena, err);
+    if (!ok) {
         close_writer(&writer->base);
         return false;
     }

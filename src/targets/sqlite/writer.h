@@ -6,6 +6,7 @@
 #ifndef LADE_SQLITE_WRITER_H
 #define LADE_SQLITE_WRITER_H
 #include "base/sorter.h"
+#include "targets/sqlite/child_indexes.h"
 #include "targets/sqlite/row_table.h"
 #include "targets/sqlite/tombstones.h"
 #include "targets/sqlite/transfer.h"
@@ -45,6 +46,7 @@ struct writer {
     /* In these, ?1 is the request's first column and so on. */
     sqlite3_stmt *insert, *lookup, *update, *delete;
     sqlite3_stmt *savepoint, *release, *rollback;
+    struct child_indexes child_indexes;
     struct tombstones tombstones;
     bool has_tombstones;
     bool expects_new;            /* the last row was for a new key, so the next likely is */

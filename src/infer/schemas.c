@@ -29,7 +29,7 @@ static const struct type *type_for_both(struct arena *arena, const struct type *
                                            : type_of(TYPE_STRING);
 }
 
-static void merge_fields(struct arena *arena, const struct fields *more, struct fields *all)
+void schemas_merge(struct arena *arena, const struct fields *more, struct fields *all)
 {
     const size_t known = all->count;
 
@@ -61,7 +61,7 @@ bool schemas_list_fields(struct inference *inference, struct fields *out, struct
         files.choice = &(struct file_choice){ &file, .count = 1 };
         files.may_be_empty = true;
         ok = inspect_typed_files(&files, inference->planner->cancel, &scratch, &found, err);
-        merge_fields(inference->planner->arena, &found, out);
+        schemas_merge(inference->planner->arena, &found, out);
         arena_free(&scratch);
     }
     if (out->count)

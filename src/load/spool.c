@@ -111,6 +111,30 @@ static bool read_frame(const struct spool *spool, off_t *offset, struct buffer *
                            "the rows that were put aside on disk are damaged or unreadable");
 }
 
+/* Rows come here without faults, so one can mark a value that its verbatim text follows. */
+static void pack_cell(struct buffer *out, const struct column *column, size_t row)
+{
+    struct value value = column_get(column, row);
+    struct text verbatim = column_verbatim(column, row);
+
+    pack_value(out, column->type, &value, verbatim.bytes ? FAULT_RANGE : FAULT_NONE);
+    if (verbatim.bytes)
+        pack_value(out, type_of(TYPE_STRING), &(struct value){ .text = verbatim, .valid = true },
+                   FAULT_NONE);
+}
+
+static void unpack_cell(const char **packed, struct arena *arena, struct column *column, size_t row)
+{
+    struct value value;
+    bool is_verbatim = unpack_value(packed, column->type, arena, &value) != FAULT_NONE;
+
+    column_set(column, row, &value);
+    if (!is_verbatim)
+        return;
+    unpack_value(packed, type_of(TYPE_STRING), arena, &value);
+    column_set_verbatim(arena, column, row, value.text);
+}
+
 static struct text pack_batch(const struct batch *batch, struct arena *arena)
 {
     struct buffer packed = start_frame();
@@ -122,11 +146,8 @@ static struct text pack_batch(const struct batch *batch, struct arena *arena)
         pack_origin(&packed, &batch->origins[row]);
         if (batch->deletes)
             pack_integer(&packed, batch->deletes[row]);
-        for (size_t i = 0; i < batch->column_count; i++) {
-            struct value value = column_get(&batch->columns[i], row);
-
-            pack_value(&packed, batch->columns[i].type, &value, FAULT_NONE);
-        }
+        for (size_t i = 0; i < batch->column_count; i++)
+            pack_cell(&packed, &batch->columns[i], row);
     }
     return finish_frame(&packed, arena);
 }
@@ -145,12 +166,8 @@ static struct batch *unpack_batch(const struct fields *columns, const char *pack
         batch->origins[row] = unpack_origin(&packed, &batch->arena);
         if (batch->deletes)
             batch->deletes[row] = unpack_integer(&packed);
-        for (size_t i = 0; i < columns->count; i++) {
-            struct value value;
-
-            unpack_value(&packed, columns->items[i].type, &batch->arena, &value);
-            column_set(&batch->columns[i], row, &value);
-        }
+        for (size_t i = 0; i < columns->count; i++)
+            unpack_cell(&packed, &batch->arena, &batch->columns[i], row);
     }
     return batch;
 }

@@ -54,6 +54,12 @@ bool inspect_every_file(const struct file_set *files, const struct cancel *cance
 /* Appends the columns of the first file that can be read, if there is one. */
 bool inspect_typed_files(const struct file_set *files, const struct cancel *cancel,
                          struct arena *arena, struct fields *out, struct lade_error *err);
+/* Copies into the arena what it takes from `more`. */
+typedef void field_merger(struct arena *arena, const struct fields *more, struct fields *all);
+/* Merges the columns of each file into *out. */
+bool inspect_every_typed_file(const struct file_set *files, field_merger *merge,
+                              const struct cancel *cancel, struct arena *arena, struct fields *out,
+                              struct lade_error *err);
 /* One piece. It takes over the source. */
 struct feed *feed_of_source(const char *name, struct source *source);
 struct feed *feed_of_values(const struct input_plan *input);

@@ -155,26 +155,11 @@ static bool check_no_pipe(const struct file_feed *self, struct lade_error *err)
     return true;
 }
 
-static bool name_typed_fields(const struct file_feed *self, struct arena *arena, struct names *out,
-                              struct lade_error *err)
-{
-    struct stored_file stored = stored_file_of(self);
-    struct fields fields = { 0 };
-
-    if (!self->format->list_fields(self->options, &stored, arena, &fields, err))
-        return false;
-    for (size_t i = 0; i < fields.count; i++)
-        *LIST_PUSH(arena, out) = fields.items[i].name;
-    return true;
-}
-
 static bool inspect_current(const struct file_feed *self, struct arena *arena, struct names *out,
                             struct lade_error *err)
 {
     if (self->format->inspect)
         return self->format->inspect(self->options, self->current.stream, arena, out, err);
-    if (self->format->list_fields)
-        return name_typed_fields(self, arena, out, err);
     error_set(err, ERROR_UNSUPPORTED, "the columns of format \"%s\" must be named",
               self->format->name);
     return error_hint(err, "Add a property like \"csv_schema\"=\"id:int;name:string\".");
@@ -243,6 +228,39 @@ bool inspect_typed_files(const struct file_set *files, const struct cancel *canc
     if (ok && damage.code && !out->count)
         *err = damage;
     return ok && (out->count || !damage.code);
+}
+
+static bool merge_current(const struct file_feed *self, field_merger *merge, struct arena *arena,
+                          struct fields *all, struct lade_error *err)
+{
+    struct stored_file stored = stored_file_of(self);
+    struct arena scratch = { 0 };
+    struct fields found = { 0 };
+    bool ok = self->format->list_fields(self->options, &stored, &scratch, &found, err);
+
+    if (ok)
+        merge(arena, &found, all);
+    arena_free(&scratch);
+    return ok || error_add_origin(err, self->current.input, 0);
+}
+
+bool inspect_every_typed_file(const struct file_set *files, field_merger *merge,
+                              const struct cancel *cancel, struct arena *arena, struct fields *out,
+                              struct lade_error *err)
+{
+    struct feed *feed;
+
+    if (!feed_of_files(files, cancel, &feed, err))
+        return false;
+
+    struct file_feed *self = (struct file_feed *)feed;
+    bool ok = check_no_pipe(self, err);
+
+    while (ok && out->count <= MAX_COLUMNS && (ok = next_input(self, err)) && self->current.input)
+        if (self->format->list_fields)
+            ok = merge_current(self, merge, arena, out, err);
+    feed_free(feed);
+    return ok;
 }
 
 bool inspect_files(const struct file_set *files, const struct cancel *cancel, struct arena *arena,

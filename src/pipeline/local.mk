@@ -12,6 +12,7 @@ liblade_a_SOURCES += \
     %D%/reasons.c %D%/reasons.h \
     %D%/repeated_hour.c %D%/repeated_hour.h \
     %D%/share.c %D%/share.h \
+    %D%/target_values.c %D%/target_values.h \
     %D%/transform.c %D%/transform.h \
     %D%/values.c \
     %D%/workers.c %D%/workers.h

@@ -1,5 +1,7 @@
 #include "pipeline/reasons.h"
 
+#include <math.h>
+
 #include "brokers/options.h"
 #include "types/binary.h"
 #include "types/cast.h"
@@ -12,7 +14,9 @@ static struct reject start_reject(struct arena *arena, struct cell cell)
 
     if (raw.valid && type_is_binary(cell.raw->type))
         raw.text = binary_to_text(raw.text, arena);
-    if (raw.valid && type_layout(cell.raw->type) == LAYOUT_TEXT) {
+    if (column_verbatim(cell.raw, cell.row).bytes) {
+        reject.value = column_verbatim(cell.raw, cell.row);
+    } else if (raw.valid && type_layout(cell.raw->type) == LAYOUT_TEXT) {
         reject.value = raw.text.length ? raw.text : TEXT("");
     } else if (raw.valid) {
         value_print(&text, cell.raw->type, &raw);
@@ -92,6 +96,10 @@ static const char *hint_for(struct arena *arena, struct cell cell, struct text v
                             enum fault fault)
 {
     value = text_trim(value);
+    if (fault == FAULT_RANGE && column_verbatim(cell.raw, cell.row).bytes &&
+        !number_styles_of(value, arena))
+        return "None of lade's types holds it. A PostgreSQL table that you create there yourself "
+               "may.";
     if (fault == FAULT_RANGE)
         return "Give the column a wider type.";
     if (fault == FAULT_ROUNDED && type_is_instant(cell.def->type))
@@ -127,6 +135,22 @@ static bool is_unstorable(struct arena *arena, struct cell cell, enum fault faul
                       cell.def->type, &cast) <= FAULT_ROUNDED;
 }
 
+static bool is_lost_nan(struct arena *arena, struct cell cell)
+{
+    struct value value = column_get(cell.raw, cell.row);
+
+    if (!type_is_real(cell.def->type))
+        return false;
+    value_cast(&(struct cast_context){ .arena = arena }, cell.raw->type, &value, cell.def->type,
+               &value);
+    return value.valid && isnan(value.real);
+}
+
+static const char *type_name_of(struct arena *arena, const struct column_def *def)
+{
+    return def->native && def->native->rounds ? def->declared : type_name(arena, def->type);
+}
+
 static bool is_typed(struct cell cell)
 {
     return cell.files && cell.files->format->open_typed;
@@ -136,8 +160,9 @@ struct reject reason_of_fault(struct arena *arena, struct cell cell)
 {
     struct reject reject = start_reject(arena, cell);
     enum fault fault = column_fault(cell.cast, cell.row);
+    bool is_verbatim = column_verbatim(cell.raw, cell.row).bytes;
 
-    if (!reject.value.bytes || column_fault(cell.raw, cell.row) == fault) {
+    if (!reject.value.bytes || (column_fault(cell.raw, cell.row) == fault && !is_verbatim)) {
         reject.value = (struct text){ 0 };
         reject.reason = arena_printf(arena, "a value on the way to column \"%s\" %s",
                                      cell.def->name, fault_describe(fault));
@@ -149,10 +174,16 @@ struct reject reason_of_fault(struct arena *arena, struct cell cell)
             reject.hint = "DATETIME keeps microseconds. A STRING column keeps nanoseconds, and "
                           "\"strict_mode\"=\"true\" lets them be rounded.";
         if (fault == FAULT_RANGE && is_typed(cell))
-            reject.hint = "No column holds NaN, an infinity, or a year outside 0 to 9999.";
+            reject.hint = "No column holds a year outside 0 to 9999.";
         if (fault == FAULT_SYNTAX && may_state(cell, "decimal_separator"))
             reject.hint = "The data properties \"decimal_separator\", \"thousands_separator\" and "
                           "\"date_format\" say how the file writes numbers and dates.";
+        return reject;
+    }
+    if (is_lost_nan(arena, cell)) {
+        reject.reason =
+            arena_printf(arena, "the target cannot store NaN in column \"%s\"", cell.def->name);
+        reject.hint = hint_for(arena, cell, reject.value, fault);
         return reject;
     }
     if (is_unstorable(arena, cell, fault)) {
@@ -169,7 +200,7 @@ struct reject reason_of_fault(struct arena *arena, struct cell cell)
 
     reject.reason =
         arena_printf(arena, "value \"%s\" %s %s column \"%s\"", text_preview(reject.value).string,
-                     verb, type_name(arena, cell.def->type), cell.def->name);
+                     verb, type_name_of(arena, cell.def), cell.def->name);
     reject.hint = hint_for(arena, cell, reject.value, fault);
     return reject;
 }

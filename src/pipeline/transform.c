@@ -1,6 +1,7 @@
 #include "pipeline/transform.h"
 
 #include "pipeline/reasons.h"
+#include "pipeline/target_values.h"
 
 struct work {
     const struct clause_plan *clause;
@@ -99,25 +100,23 @@ static void narrow_fields(struct work *work)
     revive_all(work);
 }
 
-/* A value that the target would change does not convert. */
-static void drop_unstorable(struct work *work, const struct column_plan *column)
+static void fit_to_target(struct work *work, const struct column_plan *column)
 {
-    if (!column->def->storable)
-        return;
-    const struct column *cast = &work->slots[column->slot];
-    struct column kept = column_new(work->arena, cast->type, cast->rows);
+    struct cast_context context = { work->arena, work->options->zone };
+    struct column *values = &work->slots[column->slot];
 
-    column_inherit_faults(work->arena, &kept, cast);
-    for (size_t row = 0; row < cast->rows; row++) {
-        struct value value = column_get(cast, row);
+    *values = fit_values_to_target(work->clause, column->def, &context,
+                                   &work->slots[column->raw_slot], *values);
+}
 
-        if (value.valid && !column->def->storable(cast->type, &value)) {
-            value = (struct value){ 0 };
-            column_mark(work->arena, &kept, row, FAULT_SYNTAX);
-        }
-        column_set(&kept, row, &value);
-    }
-    work->slots[column->slot] = kept;
+/* A value that goes to the target verbatim is NULL only to lade. */
+static enum fault stored_fault(const struct column_plan *column, const struct column *values,
+                               size_t row)
+{
+    enum fault fault = column_fault(values, row);
+
+    return fault > FAULT_ROUNDED && is_written_verbatim(column->def, values, row) ? FAULT_NONE
+                                                                                  : fault;
 }
 
 static bool changes_the_input(const struct column_plan *column, enum fault fault)
@@ -125,8 +124,7 @@ static bool changes_the_input(const struct column_plan *column, enum fault fault
     return fault > FAULT_ROUNDED || (fault == FAULT_ROUNDED && column->from_source);
 }
 
-/* A generated column asks for the digits of its type, and a DATE column for a computed time's day.
- */
+/* A generated column asks for its type's digits, and a DATE column for a computed time's day. */
 static bool is_altered(const struct column_plan *column, enum fault fault)
 {
     bool asks_for_rounding = column->def->generated || column->def->type->kind == TYPE_DATE;
@@ -148,13 +146,14 @@ static void check_conversions(struct work *work, const struct column_plan *colum
     const struct column *values = &work->slots[column->slot];
 
     for (size_t row = 0; values->faults && row < values->rows; row++)
-        if (work->alive[row] && costs_the_row(work, column, column_fault(values, row)))
+        if (work->alive[row] && costs_the_row(work, column, stored_fault(column, values, row)))
             reject_row(work, row, reason_of_fault(work->arena, cell_at(work, column, row)));
     if (!column->def->not_null || column->def->auto_increment ||
         !memchr(values->valid, 0, values->rows))
         return;
     for (size_t row = 0; row < values->rows; row++)
-        if (work->alive[row] && !values->valid[row])
+        if (work->alive[row] && !values->valid[row] &&
+            !is_written_verbatim(column->def, values, row))
             reject_row(work, row, reason_of_null(work->arena, cell_at(work, column, row)));
 }
 
@@ -208,7 +207,7 @@ static void count_altered(struct work *work, const struct column_plan *column)
     struct alteration *altered = NULL;
 
     for (size_t row = 0; values->faults && row < values->rows; row++) {
-        if (!work->alive[row] || !is_altered(column, column_fault(values, row)))
+        if (!work->alive[row] || !is_altered(column, stored_fault(column, values, row)))
             continue;
         if (!altered) {
             struct reject example = reason_of_fault(work->arena, cell_at(work, column, row));
@@ -238,8 +237,13 @@ static void keep_written_columns(struct work *work)
 
     batch->column_count = write->column_count;
     batch->columns = ARENA_ARRAY(work->arena, struct column, write->column_count);
-    for (size_t i = 0; i < write->column_count; i++)
-        batch->columns[i] = work->slots[work->clause->columns[write->columns[i].index].slot];
+    for (size_t i = 0; i < write->column_count; i++) {
+        const struct column_plan *column = &work->clause->columns[write->columns[i].index];
+
+        batch->columns[i] = work->slots[column->slot];
+        if (!column->def->native)
+            batch->columns[i].verbatim = NULL;
+    }
     batch_keep(batch, work->alive);
 }
 
@@ -344,7 +348,7 @@ struct tally *transform_batch(const struct clause_plan *clause, const struct loa
     for (size_t i = 0; i < clause->steps.count; i++)
         work.slots[clause->input.fields.count + i] =
             expr_evaluate(clause->steps.items[i], work.slots, batch->rows, work.arena);
-    for_each_written(&work, drop_unstorable);
+    for_each_written(&work, fit_to_target);
     for_each_written(&work, check_conversions);
     if (clause->where)
         apply_filter(&work, "WHERE", clause->where);

@@ -17,8 +17,10 @@ static void evaluate_row(const struct values_row *values, struct batch *batch, s
 
         value = value_copy(result.type, &value, &batch->arena);
         column_set(&batch->columns[i], row, &value);
-        if (column_fault(&result, 0))
-            column_mark(&batch->arena, &batch->columns[i], row, column_fault(&result, 0));
+        column_mark(&batch->arena, &batch->columns[i], row, column_fault(&result, 0));
+        /* The target may yet take the string in a form of its own. */
+        if (column_fault(&result, 0) && values->strings[i].length)
+            column_set_verbatim(&batch->arena, &batch->columns[i], row, values->strings[i]);
     }
     arena_free(&scratch);
 }

@@ -3,7 +3,7 @@
 #include "plan/merge.h"
 
 static bool check_abilities(const struct planner *planner, const struct load_plan *load,
-                            const struct clause_plan *clause, struct lade_error *err)
+                            struct clause_plan *clause, struct lade_error *err)
 {
     const struct table_def *table = clause->table.def;
     unsigned needed = abilities_for_table(table);
@@ -15,12 +15,15 @@ static bool check_abilities(const struct planner *planner, const struct load_pla
         *err = *clause->table.refusal;
         return error_add_place(err, "table \"%s\"", table->name);
     }
-    return catalog_target(planner->catalog, clause->table.database, &target, err) &&
-           target_check_abilities(target, needed, err);
+    if (!catalog_target(planner->catalog, clause->table.database, &target, err))
+        return false;
+    clause->drops_nan = !(target->abilities & ABILITY_NAN);
+    clause->read_native_text = target->read_native_text;
+    return target_check_abilities(target, needed, err);
 }
 
 bool destination_check(const struct planner *planner, const struct load_plan *load,
-                       const struct clause_plan *clause, struct lade_error *err)
+                       struct clause_plan *clause, struct lade_error *err)
 {
     const struct table_ref *table = &clause->table;
 

@@ -5,7 +5,7 @@
 
 /* Whether the user may load the table, and its target can. */
 bool destination_check(const struct planner *planner, const struct load_plan *load,
-                       const struct clause_plan *clause, struct lade_error *err);
+                       struct clause_plan *clause, struct lade_error *err);
 /* Needs the clause's columns. Plans which partitions take rows, and which are emptied first. */
 bool destination_plan(const struct planner *planner, const struct ast_data *rules,
                       const struct load_plan *load, struct clause_plan *clause,

@@ -98,7 +98,10 @@ static bool plan_row(const struct planner *planner, const struct ast_exprs *tree
                        err))
             return false;
     }
+    row->strings = ARENA_ARRAY(planner->arena, struct text, fields->count);
     for (size_t i = 0; i < fields->count; i++) {
+        if (trees->items[i]->kind == AST_STRING)
+            row->strings[i] = trees->items[i]->text;
         buffer_add_string(&written, i ? ", " : "(");
         print_expression(&written, trees->items[i]);
     }

@@ -22,6 +22,7 @@
 /* A row of VALUES, with each value cast to its field. */
 struct values_row {
     const struct expr **values;
+    struct text *strings; /* for each value: the string constant that it is a cast of, if any */
     const struct expr **given; /* the same before the cast to their columns */
     struct text written;
 };
@@ -55,9 +56,11 @@ struct clause_plan {
     struct table_ref table;
     size_t number; /* among the statement's clauses, from 0 */
     bool creates_table;
-    const struct alter_plan
-        *alter;              /* optional: what makes the table so. Clauses on one table share it */
-    const bool *fields_used; /* by anything after the preceding filter */
+    /* Optional: what makes the table so. Clauses on one table share it. */
+    const struct alter_plan *alter;
+    bool drops_nan;                       /* as the target cannot store it */
+    native_text_reader *read_native_text; /* the target's, or NULL */
+    const bool *fields_used;              /* by anything after the preceding filter */
     const struct expr *preceding_filter;
     struct {
         const struct expr **items;

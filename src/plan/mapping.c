@@ -205,8 +205,8 @@ static bool cast_into(struct mapper *mapper, struct column_plan *column, const s
     else if (!expr_cast(&mapper->binder, expr_constant_value(value) ? value : raw,
                         column->def->type, mapper->rules->at, &cast, err))
         return error_add_place(err, "column \"%s\"", column->def->name);
-    /* Values that the target would change become NULL in the slot, so it cannot be shared. */
-    if (column->def->storable)
+    /* Values that the target would change are marked in the slot, so it cannot be shared. */
+    if (column->def->storable || column->def->native || type_is_real(column->def->type))
         column->slot = add_step(mapper, cast);
     else
         column->slot = cast == value ? column->raw_slot : slot_of(mapper, cast);

@@ -3,6 +3,7 @@ liblade_a_SOURCES += \
     %D%/group.c \
     %D%/join.c \
     %D%/export.c %D%/export.h \
+    %D%/lost_values.c %D%/lost_values.h \
     %D%/query.c %D%/query.h \
     %D%/runner.c %D%/runner.h \
     %D%/series.c %D%/series.h \

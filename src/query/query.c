@@ -1,6 +1,7 @@
 #include "query/query.h"
 
 #include "pipeline/file_table.h"
+#include "query/lost_values.h"
 #include "query/runner.h"
 
 static const struct runner_kind *const runner_kinds[] = {
@@ -9,29 +10,75 @@ static const struct runner_kind *const runner_kinds[] = {
     [STEP_LIMIT] = &limit_runner,
 };
 
+/* What the steps above one do with its rows. */
+struct demand {
+    const struct terms *filter; /* of the step just above, if that is a filter */
+    bool is_selective;          /* a later step may drop or join rows by any of their values */
+};
+
 static bool open_step(const struct query_settings *settings, const struct step *step,
-                      struct source **out, struct lade_error *err);
+                      struct demand demand, struct source **out, struct lade_error *err);
+
+static struct source *guard_scan(struct source *rows, struct demand demand)
+{
+    bool *decides = memory_new(rows->columns.count + 1);
+
+    memset(decides, demand.is_selective, rows->columns.count);
+    for (size_t i = 0; demand.filter && i < demand.filter->count; i++)
+        expr_mark_inputs(demand.filter->items[i].expr, decides);
+    return lost_values_guard(rows, decides);
+}
 
 static bool open_scan(const struct query_settings *settings, const struct step *step,
-                      struct source **out, struct lade_error *err)
+                      struct demand demand, struct source **out, struct lade_error *err)
 {
     struct target *target;
+    struct source *rows;
 
-    return catalog_target(settings->catalog, step->scan.database, &target, err) &&
-           target->methods->scan(target, &step->scan.request, settings->cancel, out, err);
+    if (!catalog_target(settings->catalog, step->scan.database, &target, err))
+        return false;
+    if (!target->methods->scan(target, &step->scan.request, settings->cancel, &rows, err))
+        return false;
+    if (settings->use == QUERY_IS_SHOWN)
+        *out = lost_values_warn(rows, false, settings->warnings);
+    else
+        *out = guard_scan(rows, demand);
+    return true;
+}
+
+static bool open_files(const struct query_settings *settings, const struct step *step,
+                       struct source **out, struct lade_error *err)
+{
+    if (!file_table_open(step->files, settings->use == QUERY_OVERWRITES, settings->cancel,
+                         settings->warnings, out, err))
+        return false;
+    if (settings->use == QUERY_IS_SHOWN)
+        *out = lost_values_warn(*out, true, settings->warnings);
+    return true;
+}
+
+static struct demand demand_of(const struct step *step, struct demand above)
+{
+    bool combines = step->kind == STEP_JOIN || step->kind == STEP_GROUP;
+
+    return (struct demand){ step->kind == STEP_FILTER ? &step->terms : NULL,
+                            above.is_selective || above.filter || combines ||
+                                step->kind == STEP_LIMIT };
 }
 
 static bool open_runner(const struct query_settings *settings, const struct step *step,
-                        struct source **out, struct lade_error *err)
+                        struct demand above, struct source **out, struct lade_error *err)
 {
+    struct demand demand = demand_of(step, above);
     const struct runner_kind *kind = runner_kinds[step->kind];
     struct runner *runner = memory_new(kind->size);
 
     runner->source = (struct source){ &kind->methods, step->columns };
     runner->step = step;
     runner->cancel = settings->cancel;
-    if ((step->input && !open_step(settings, step->input, &runner->input, err)) ||
-        (step->kind == STEP_JOIN && !open_step(settings, step->join.right, &runner->right, err)) ||
+    if ((step->input && !open_step(settings, step->input, demand, &runner->input, err)) ||
+        (step->kind == STEP_JOIN &&
+         !open_step(settings, step->join.right, demand, &runner->right, err)) ||
         (kind->spills && !spill_open(settings->cancel, &runner->spill, err))) {
         source_close(&runner->source);
         return false;
@@ -41,27 +88,24 @@ static bool open_runner(const struct query_settings *settings, const struct step
 }
 
 static bool open_step(const struct query_settings *settings, const struct step *step,
-                      struct source **out, struct lade_error *err)
+                      struct demand demand, struct source **out, struct lade_error *err)
 {
-    bool overwrites = settings->use == QUERY_OVERWRITES;
-
-    if (overwrites && step->kind == STEP_ROWS && step->rows.missing_files)
+    if (settings->use == QUERY_OVERWRITES && step->kind == STEP_ROWS && step->rows.missing_files)
         return error_nothing_to_overwrite_with(step->rows.missing_files, err);
     switch (step->kind) {
     case STEP_SCAN:
-        return open_scan(settings, step, out, err);
+        return open_scan(settings, step, demand, out, err);
     case STEP_STATUS:
         return status_table_open(&step->status, out, err);
     case STEP_FILES:
-        return file_table_open(step->files, overwrites, settings->cancel, settings->warnings, out,
-                               err);
+        return open_files(settings, step, out, err);
     default:
-        return open_runner(settings, step, out, err);
+        return open_runner(settings, step, demand, out, err);
     }
 }
 
 bool query_open(const struct query_plan *plan, const struct query_settings *settings,
                 struct source **out, struct lade_error *err)
 {
-    return open_step(settings, plan->last, out, err);
+    return open_step(settings, plan->last, (struct demand){ 0 }, out, err);
 }

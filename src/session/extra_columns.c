@@ -2,14 +2,42 @@
 #include <strings.h>
 
 #include "formats/heading.h"
+#include "infer/schemas.h"
 #include "plan/named_fields.h"
+#include "plan/table/derive.h"
 #include "session/statements.h"
 
-static void add_key(struct arena *arena, struct names *keys, const char *name)
+/* A CSV header gives its names in the form of heading_key(); other formats, as they are. */
+static void add_known(const struct clause_plan *clause, const char *name, struct arena *arena,
+                      struct names *known)
 {
-    const char *key = heading_key(arena, text_of(name));
+    if (clause->input.files->format->goes_by_name)
+        name = heading_key(arena, text_of(name));
+    *LIST_PUSH(arena, known) = name;
+}
 
-    *LIST_PUSH(arena, keys) = key;
+/* Later files may well have wider numbers. */
+static const struct type *column_type_for(struct arena *arena, const struct type *type)
+{
+    if (type_is_integer(type))
+        return type_of(MAX(type->kind, TYPE_BIGINT));
+    return type_is_real(type) ? type_of(TYPE_DOUBLE) : storable_type(arena, type);
+}
+
+/* Those of CSV and JSON are text, since a job guesses nothing. */
+static bool list_file_fields(const struct planner *planner, const struct file_set *files,
+                             struct fields *out, struct lade_error *err)
+{
+    struct names names;
+
+    if (files->format->open_typed)
+        return inspect_every_typed_file(files, schemas_merge, planner->cancel, planner->arena, out,
+                                        err);
+    if (!inspect_every_file(files, planner->cancel, planner->arena, &names, err))
+        return false;
+    for (size_t i = 0; i < names.count; i++)
+        *LIST_PUSH(planner->arena, out) = (struct field){ names.items[i], type_of(TYPE_STRING) };
+    return true;
 }
 
 static bool is_added(const struct ast_alterations *additions, const char *name)
@@ -20,23 +48,24 @@ static bool is_added(const struct ast_alterations *additions, const char *name)
     return false;
 }
 
-/* They are text, since a job guesses nothing. */
 static bool find_additions(const struct planner *planner, const struct clause_plan *clause,
                            struct location at, struct ast_alterations *additions,
                            struct lade_error *err)
 {
     const struct table_def *table = clause->table.def;
     struct arena *arena = planner->arena;
-    struct names known = { 0 }, headings;
+    struct names known = { 0 };
+    struct fields found = { 0 };
 
-    if (!inspect_every_file(clause->input.files, planner->cancel, arena, &headings, err))
+    if (!list_file_fields(planner, clause->input.files, &found, err))
         return false;
     for (size_t i = 0; i < table->columns.count; i++)
-        add_key(arena, &known, table->columns.items[i].name);
+        add_known(clause, table->columns.items[i].name, arena, &known);
     for (size_t i = 0; i < clause->input.fields.count; i++)
-        add_key(arena, &known, clause->input.fields.items[i].name);
-    for (size_t i = 0; i < headings.count; i++) {
-        const struct column_def column = { headings.items[i], type_of(TYPE_STRING),
+        add_known(clause, clause->input.fields.items[i].name, arena, &known);
+    for (size_t i = 0; i < found.count; i++) {
+        const struct column_def column = { found.items[i].name,
+                                           column_type_for(arena, found.items[i].type),
                                            .merge = table->model == MODEL_AGGREGATE ? MERGE_REPLACE
                                                                                     : MERGE_KEEP,
                                            .comment = ADDED_COLUMN_COMMENT, .at = at };

@@ -19,6 +19,7 @@ struct target_kind {
     /* Fails with ERROR_NOT_FOUND if the database is absent and may not be created. */
     bool (*open)(const char *address, bool create, struct target **out, struct lade_error *err);
     bool (*destroy)(const char *address, const struct cancel *cancel, struct lade_error *err);
+    native_text_reader *read_native_text;
 };
 
 static bool resolve_path(const char *path, const struct target_binding *binding,
@@ -33,15 +34,18 @@ static bool resolve_path(const char *path, const struct target_binding *binding,
 #define OF_DATABASES                                                                               \
     (ABILITY_MERGE | ABILITY_MANY_TABLES | ABILITY_LARGEINT | ABILITY_ALTER_IN_PLACE)
 #define OF_FILES (OF_DATABASES | ABILITY_SCAN_DURING_ALTER)
-#define OF_SERVERS (OF_DATABASES | ABILITY_MANY_WRITERS)
-#define OF_LAKES (ABILITY_MANY_WRITERS | ABILITY_SHARED_FILES | ABILITY_SCAN_DURING_ALTER)
+#define OF_SERVERS (OF_DATABASES | ABILITY_NAN | ABILITY_MANY_WRITERS)
+#define OF_LAKES                                                                                   \
+    (ABILITY_NAN | ABILITY_MANY_WRITERS | ABILITY_SHARED_FILES | ABILITY_SCAN_DURING_ALTER)
 #define RESOURCE_MARK "?resource="
 
 static const struct target_kind kinds[] = {
-    { "sqlite:", "SQLite", OF_FILES, resolve_path, sqlite_open, sqlite_destroy },
-    { "postgresql://", "PostgreSQL", OF_SERVERS, postgres_resolve, postgres_open, NULL },
-    { "postgres://", "PostgreSQL", OF_SERVERS, postgres_resolve, postgres_open, NULL },
-    { "delta:", "Delta", OF_LAKES, delta_resolve, delta_open, NULL },
+    { "sqlite:", "SQLite", OF_FILES, resolve_path, sqlite_open, sqlite_destroy, NULL },
+    { "postgresql://", "PostgreSQL", OF_SERVERS, postgres_resolve, postgres_open, NULL,
+      postgres_read_native_text },
+    { "postgres://", "PostgreSQL", OF_SERVERS, postgres_resolve, postgres_open, NULL,
+      postgres_read_native_text },
+    { "delta:", "Delta", OF_LAKES, delta_resolve, delta_open, NULL, NULL },
 };
 
 /* The messages leave the URL out, since it may hold a password. */
@@ -102,6 +106,7 @@ bool target_open(const char *url, enum target_mode mode, struct target **out,
     *out = mode == TARGET_REHEARSE ? rehearsal_new(target) : target;
     (*out)->kind = kind->name;
     (*out)->abilities = kind->abilities;
+    (*out)->read_native_text = kind->read_native_text;
     return true;
 }
 

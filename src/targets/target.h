@@ -4,6 +4,7 @@
 #include "base/cancel.h"
 #include "base/counts.h"
 #include "targets/schema_change.h"
+#include "types/cast.h"
 #include "types/source.h"
 #include "types/table.h"
 
@@ -17,7 +18,19 @@ enum target_ability {
     /* alter_table() takes any steps. Without it, it only adds last columns that are all NULL. */
     ABILITY_ALTER_IN_PLACE = 1 << 5,
     ABILITY_SCAN_DURING_ALTER = 1 << 6, /* readers need not wait for the commit of an ALTER */
+    ABILITY_NAN = 1 << 7,
 };
+
+/* What a target makes of text in its own form. */
+struct native_value {
+    struct value value;
+    enum fault fault;
+    bool is_verbatim; /* lade's type cannot hold it, so the target is given the text */
+};
+
+/* Tried on text that does not convert to the column's type. False if it is no form of its own. */
+typedef bool native_text_reader(const struct column_def *column, const struct cast_context *context,
+                                struct text text, struct native_value *out);
 
 /* A table as the target knows it. */
 struct stored_table {
@@ -89,6 +102,9 @@ struct scan_request {
     /* The target may skip rows that fail one, but need not: the caller tests them again. */
     const struct scan_condition *conditions;
     size_t condition_count;
+    /* A value that its type cannot hold may come with a fault and verbatim, in place of an error.
+     */
+    bool takes_verbatim;
     const struct referrer *referrer; /* optional: only the rows that it refers to */
 };
 
@@ -144,6 +160,7 @@ struct target {
     const struct target_methods *methods;
     const char *kind; /* such as "SQLite" */
     unsigned abilities;
+    native_text_reader *read_native_text; /* optional */
 };
 
 /* First member of each kind of transaction. After any failure it can only be closed. */

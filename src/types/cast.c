@@ -135,8 +135,10 @@ static enum fault cast_scalar(const struct zone *zone, const struct type *from,
     }
     if (type_is_temporal(from))
         return cast_temporal(zone, from, *value, to, out);
-    if (type_is_real(from) && !isfinite(value->real))
-        return FAULT_RANGE;
+    if (type_is_real(from) && !isfinite(value->real)) {
+        out->real = value->real;
+        return type_is_real(to) ? FAULT_NONE : FAULT_RANGE;
+    }
     if (type_is_real(from) && type_is_real(to))
         return store_real(value->real, to, out);
     if (type_is_real(from) && type_is_integer(to))

@@ -75,6 +75,7 @@ struct column column_slice(const struct column *column, size_t first, size_t cou
     part.values = (char *)column->values + first * value_width(column->type);
     part.valid += first;
     part.faults = column->faults ? column->faults + first : NULL;
+    part.verbatim = column->verbatim ? column->verbatim + first : NULL;
     return part;
 }
 
@@ -86,6 +87,7 @@ struct column column_gather(struct arena *arena, const struct column *column, co
         .rows = count,
         .values = array_gather(arena, column->values, value_width(column->type), rows, count),
         .valid = array_gather(arena, column->valid, sizeof *column->valid, rows, count),
+        .verbatim = array_gather(arena, column->verbatim, sizeof(struct text), rows, count),
         .faults = array_gather(arena, column->faults, sizeof *column->faults, rows, count),
         .padded = column->padded,
     };
@@ -98,6 +100,13 @@ void column_mark(struct arena *arena, struct column *column, size_t row, enum fa
     if (!column->faults)
         column->faults = arena_zeroed(arena, column->rows);
     column->faults[row] = MAX(column->faults[row], (uint8_t)fault);
+}
+
+void column_set_verbatim(struct arena *arena, struct column *column, size_t row, struct text text)
+{
+    if (!column->verbatim)
+        column->verbatim = ARENA_ARRAY(arena, struct text, column->rows);
+    column->verbatim[row] = text;
 }
 
 void column_inherit_faults(struct arena *arena, struct column *column, const struct column *from)

@@ -19,6 +19,11 @@ struct column {
     bool *valid;
     uint8_t *faults; /* enum fault for each row; NULL while no row has one */
     /*
+     * Optional: the text of each value that the type cannot hold but a target may, such as
+     * PostgreSQL's date "infinity". That row is NULL or rounded. In other rows `bytes` is NULL.
+     */
+    struct text *verbatim;
+    /*
      * The texts are a reader's own. BLOCK_PADDING bytes may be read from the start of each, NULL or
      * not, and strings have been checked to be UTF-8.
      */
@@ -98,6 +103,14 @@ static inline void column_set(struct column *column, size_t row, const struct va
 void column_mark(struct arena *arena, struct column *column, size_t row, enum fault fault);
 /* Marks each row with its fault in `from`. */
 void column_inherit_faults(struct arena *arena, struct column *column, const struct column *from);
+
+/* `column->verbatim` must not be shared. */
+void column_set_verbatim(struct arena *arena, struct column *column, size_t row, struct text text);
+
+static inline struct text column_verbatim(const struct column *column, size_t row)
+{
+    return column->verbatim ? column->verbatim[row] : (struct text){ 0 };
+}
 
 static inline enum fault column_fault(const struct column *column, size_t row)
 {

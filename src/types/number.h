@@ -40,6 +40,14 @@ void number_print(struct buffer *out, struct number number);
 void number_print_padded(struct buffer *out, struct number number, int scale);
 int number_compare(struct number a, struct number b);
 
+/* As in PostgreSQL and Spark, NaN equals itself and is greater than any other value. */
+static inline int real_compare(double a, double b)
+{
+    if (__builtin_expect(__builtin_isunordered(a, b), false))
+        return !!__builtin_isnan(a) - !!__builtin_isnan(b);
+    return (a > b) - (a < b);
+}
+
 enum fault number_add(struct number a, struct number b, struct number *out);
 enum fault number_subtract(struct number a, struct number b, struct number *out);
 enum fault number_multiply(struct number a, struct number b, struct number *out);
@@ -63,6 +71,9 @@ float number_to_float(struct number number);
 /* The shortest decimal that reads back as this finite double. */
 struct number number_of_real(double real);
 struct number number_of_float(float real);
-/* That decimal, with an exponent below 0.0001 and from 1e+16. `single` is for a FLOAT. */
+/*
+ * That decimal, with an exponent below 0.0001 and from 1e+16; or NaN, Infinity or -Infinity.
+ * `single` is for a FLOAT.
+ */
 void real_print(struct buffer *out, double real, bool single);
 #endif

@@ -172,7 +172,9 @@ struct number number_of_float(float real)
 
 void real_print(struct buffer *out, double real, bool single)
 {
-    if (!isfinite(real) || real == 0)
+    if (!isfinite(real))
+        buffer_add_string(out, isnan(real) ? "NaN" : real < 0 ? "-Infinity" : "Infinity");
+    else if (real == 0)
         buffer_printf(out, "%g", real);
     else
         print_within(out, shortest(real, single), -4, 15);

@@ -62,11 +62,20 @@ static enum fault parse_decimal(struct text text, const struct type *to, struct 
     return fault_graver(fault, number_to_decimal(number, to->precision, to->scale, &out->wide));
 }
 
+static bool text_is_real_word(struct text text)
+{
+    return text.length && !is_digit(text.bytes[0]) &&
+           (text_is(text, "nan") || text_is(text, "inf") || text_is(text, "infinity"));
+}
+
 static enum fault parse_real(struct text text, const struct type *to, struct value *out)
 {
     bool negative = take_sign(&text);
 
-    /* Also keeps out "nan" and "inf", which not every target can store. */
+    if (text_is_real_word(text)) {
+        out->real = text_is(text, "nan") ? NAN : negative ? -INFINITY : INFINITY;
+        return FAULT_NONE;
+    }
     if (!text.length || !(is_digit(text.bytes[0]) || text.bytes[0] == '.') ||
         !real_from_chars(text.bytes, text.bytes + text.length, to->kind == TYPE_FLOAT, &out->real))
         return FAULT_SYNTAX;
@@ -152,7 +161,11 @@ enum fault value_parse_spelt(const struct cast_context *context, const struct sp
         return FAULT_NONE;
     if (type_is_temporal(to))
         return settle(out, parse_temporal(context->zone, spelling, text, to, out));
-    if (type_is_numeric(to) && to->kind != TYPE_BOOLEAN &&
+
+    struct text unsigned_text = text;
+
+    take_sign(&unsigned_text);
+    if (type_is_numeric(to) && to->kind != TYPE_BOOLEAN && !text_is_real_word(unsigned_text) &&
         !spelling_read_number(spelling, to, context->arena, &text))
         return FAULT_SYNTAX;
     return value_parse(context, text, to, out);

@@ -325,19 +325,28 @@ static enum fault add_fraction(struct text digits, const struct type *to, int64_
     return fault;
 }
 
-/* Before standard time an offset has seconds, as in +00:53:28. Gives them with its sign. */
-static int take_offset_seconds(struct text *suffix)
+/*
+ * Before standard time an offset has seconds, as in +00:53:28, and may be wider than any zone's
+ * now. Gives such an offset in seconds, and leaves UTC as the suffix.
+ */
+static int take_historic_offset(struct text *suffix)
 {
-    const size_t colon = strlen("+hh:mm");
+    static const int limits[] = { 16, 60, 60 };
+    int seconds = 0;
 
-    if (suffix->length != strlen("+hh:mm:ss") || !is_one_of(suffix->bytes[0], "+-") ||
-        suffix->bytes[colon] != ':' || text_count_digits(*suffix, colon + 1) != 2 ||
-        suffix->bytes[colon + 1] > '5')
+    if (suffix->length != strlen("+hh:mm:ss") || !is_one_of(suffix->bytes[0], "+-"))
         return 0;
-    int seconds = 10 * (suffix->bytes[colon + 1] - '0') + suffix->bytes[colon + 2] - '0';
+    for (size_t i = 0; i < COUNT(limits); i++) {
+        const char *pair = suffix->bytes + 1 + 3 * i;
+        int part = 10 * (pair[0] - '0') + pair[1] - '0';
 
-    suffix->length = colon;
-    return suffix->bytes[0] == '-' ? -seconds : seconds;
+        if ((i && pair[-1] != ':') || !is_digit(pair[0]) || !is_digit(pair[1]) || part >= limits[i])
+            return 0;
+        seconds = 60 * seconds + part;
+    }
+    seconds *= suffix->bytes[0] == '-' ? -1 : 1;
+    *suffix = TEXT("UTC");
+    return seconds;
 }
 
 enum fault parse_temporal(const struct zone *zone, const struct spelling *spelling,
@@ -352,7 +361,7 @@ enum fault parse_temporal(const struct zone *zone, const struct spelling *spelli
     int64_t datetime = civil_to_datetime(&reading.civil);
 
     if (reading.rest.length) {
-        int seconds = take_offset_seconds(&reading.rest);
+        int seconds = take_historic_offset(&reading.rest);
         const struct zone *suffix = zone_find(reading.rest);
 
         if (!suffix)

@@ -1,5 +1,6 @@
 /* Values as Doris prints them, and as JSON. */
 #include <arpa/inet.h>
+#include <math.h>
 
 #include "types/binary.h"
 #include "types/number.h"
@@ -37,6 +38,14 @@ static char *write_fixed(char *out, const struct zone *zone, const struct type *
 static void print_list(struct buffer *out, const struct zone *zone, const struct type *type,
                        struct list list, bool as_json);
 
+/* JSON has no number for NaN and the infinities, so there they are strings. */
+static bool is_bare(const struct type *type, const struct value *value, bool as_json)
+{
+    if (type_is_real(type))
+        return !as_json || isfinite(value->real);
+    return type_is_numeric(type) || type_is_json(type);
+}
+
 static void print_item(struct buffer *out, const struct zone *zone, const struct type *type,
                        const struct value *value, bool as_json)
 {
@@ -52,7 +61,7 @@ static void print_item(struct buffer *out, const struct zone *zone, const struct
         buffer_add(out, TEXT("\"\\")); /* which escapes the backslash that follows */
         binary_print(out, value->text);
         buffer_add_char(out, '"');
-    } else if (type_is_numeric(type) || type_is_json(type)) {
+    } else if (is_bare(type, value, as_json)) {
         value_print_in(out, zone, type, value);
     } else {
         buffer_add_char(out, '"');

@@ -27,6 +27,18 @@ enum default_kind {
     DEFAULT_BY_TARGET, /* in a table that lade did not create: writes leave the column out */
 };
 
+struct column_def;
+
+/* The target's own type of a column, in a table that lade did not create. */
+struct native_type {
+    const void *details; /* the target's */
+    /*
+     * Optional: whether the target will round or cut the value without an error. `source` is the
+     * text that it was read from; its `bytes` are NULL if there was none.
+     */
+    bool (*rounds)(const struct column_def *column, const struct value *value, struct text source);
+};
+
 struct column_def {
     const char *name;
     const struct type *type;
@@ -48,6 +60,7 @@ struct column_def {
     const char *declared;
     /* Optional, with a declared type: false for a valid value that the target would change. */
     bool (*storable)(const struct type *type, const struct value *value);
+    const struct native_type *native; /* optional; such a column takes verbatim values */
     struct location at;
 };
 

@@ -46,7 +46,7 @@ int value_compare(const struct type *type, const struct value *a, const struct v
     case LAYOUT_NUMBER:
         return number_compare(a->number, b->number);
     case LAYOUT_REAL:
-        return ORDER(a->real, b->real);
+        return real_compare(a->real, b->real);
     case LAYOUT_TEXT:
         return text_compare(a->text, b->text);
     default:

@@ -118,6 +118,13 @@ def test_add_takes_the_columns_of_every_typed_file(lade, parquet_files):
     shown = warnings(lade, load("*.parquet", "add", "(id, amount)"))
     assert not [line for line in shown if 'no column "note"' in line]
     assert lade.rows("SELECT * FROM t") == [("1", "5", "x", None), ("2", None, None, "2.50")]
+    assert [row[1] for row in lade.rows("DESC t")[2:]] == ["STRING", "DECIMAL(3,2)"]
+
+
+def test_a_key_with_a_space_is_added_once(lade):
+    lade.file("a.json", '{"id": 1, "Ship To": "Oslo"}')
+    lade.sql(TABLE + load("a.json", "add") + ";" + load("a.json", "add", label="m"))
+    assert lade.rows("SELECT `Ship To` FROM t") == [("Oslo",)] * 2
 
 
 def test_a_stream_load_replies_with_the_warning(lade, server):

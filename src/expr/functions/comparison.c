@@ -53,7 +53,7 @@ static void compare(const struct expr *node, const struct column *args, struct c
             result[i] = valid[i] & holds(outcomes, ORDER(a.wides[i], b.wides[i]));
     else if (layout == LAYOUT_REAL)
         for (size_t i = 0; i < rows; i++)
-            result[i] = valid[i] & holds(outcomes, ORDER(a.reals[i], b.reals[i]));
+            result[i] = valid[i] & holds(outcomes, real_compare(a.reals[i], b.reals[i]));
     else if (layout == LAYOUT_NUMBER)
         for (size_t i = 0; i < rows; i++)
             result[i] = valid[i] & holds(outcomes, number_compare(a.numbers[i], b.numbers[i]));

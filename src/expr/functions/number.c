@@ -193,10 +193,15 @@ static bool bind_rounding(struct call *call)
     return true;
 }
 
-static enum fault give_real(double real, struct value *out)
+/* NaN and the infinities pass through, but finite arguments must not lead to one. */
+static enum fault give_real(const struct row *row, double real, struct value *out)
 {
+    bool are_finite = true;
+
+    for (size_t i = 0; i < row->count; i++)
+        are_finite &= isfinite(row->args[i].real) != 0;
     out->real = real;
-    return isfinite(real) ? FAULT_NONE : FAULT_RANGE;
+    return isfinite(real) || !are_finite ? FAULT_NONE : FAULT_RANGE;
 }
 
 enum { SQRT, EXP, LN, LOG2, LOG10 };
@@ -207,12 +212,12 @@ static enum fault apply_real(struct row *row, struct value *out)
         [SQRT] = sqrt, [EXP] = exp, [LN] = log, [LOG2] = log2, [LOG10] = log10,
     };
 
-    return give_real(maps[row->variant](row->args[0].real), out);
+    return give_real(row, maps[row->variant](row->args[0].real), out);
 }
 
 static enum fault power(struct row *row, struct value *out)
 {
-    return give_real(pow(row->args[0].real, row->args[1].real), out);
+    return give_real(row, pow(row->args[0].real, row->args[1].real), out);
 }
 
 static enum fault logarithm(struct row *row, struct value *out)
@@ -221,13 +226,12 @@ static enum fault logarithm(struct row *row, struct value *out)
 
     if (first <= 0)
         return FAULT_RANGE;
-    return give_real(row->count == 1 ? log(first) : log(row->args[1].real) / log(first), out);
+    return give_real(row, row->count == 1 ? log(first) : log(row->args[1].real) / log(first), out);
 }
 
 static enum fault pi(struct row *row, struct value *out)
 {
-    (void)row;
-    return give_real(M_PI, out);
+    return give_real(row, M_PI, out);
 }
 
 static void random_reals(const struct expr *node, const struct column *args, struct column *out,

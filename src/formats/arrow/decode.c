@@ -84,9 +84,6 @@ static void decode_reals(struct job *job)
         WIDEN(job->out.reals, float);
     else
         WIDEN(job->out.reals, double);
-    for (size_t row = 0; row < job->out.rows; row++)
-        if (!isfinite(job->out.reals[row]))
-            lose(job, row, FAULT_RANGE);
 }
 
 /* In whole microseconds, and the nanoseconds after those. False if it is far out of range. */

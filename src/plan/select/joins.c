@@ -34,6 +34,7 @@ static const struct step *scan_table(const struct scope *scope, const struct rel
         .columns = chosen,
         .column_count = step->columns.count,
     };
+    step->scan.request.takes_verbatim = true;
     hints_find(scope, relation, &step->scan.request);
     return step;
 }

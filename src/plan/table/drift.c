@@ -113,6 +113,7 @@ static bool adopt_real_types(const struct planner *planner, const struct target 
         column->type = real->type;
         column->declared = real->declared;
         column->storable = real->storable;
+        column->native = real->native;
     }
     if (!table_complete(planner, def, err))
         return false;

@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/memory.h"
 #include "base/utf8.h"
@@ -93,6 +94,15 @@ static bool keep_text(struct file_bound *bound, bool is_greatest)
     return text.bytes[kept] != LAST_CHARACTER[0];
 }
 
+static bool all_are_finite(const struct column *column)
+{
+    bool are_finite = true;
+
+    for (size_t row = 0; row < column->rows; row++)
+        are_finite &= isfinite(column->reals[row]) != 0;
+    return are_finite;
+}
+
 /* Of a column that has a value. False if it has no bounds. */
 static bool find_bounds(const struct column *column, size_t first, struct file_bound *low,
                         struct file_bound *high)
@@ -100,6 +110,9 @@ static bool find_bounds(const struct column *column, size_t first, struct file_b
     struct value least = column_get(column, first), greatest = least;
     enum layout layout = type_layout(column->type);
 
+    /* JSON has no such numbers, and readers differ on where NaN belongs. */
+    if (layout == LAYOUT_REAL && !all_are_finite(column))
+        return false;
     if (layout == LAYOUT_INTEGER)
         BOUND_NUMBERS(int64_t, integers, integer);
     else if (layout == LAYOUT_WIDE)

@@ -1,5 +1,5 @@
 /* What the server's own catalog says of tables. */
-#include "targets/postgres/types.h"
+#include "targets/postgres/rounding.h"
 
 #define TABLES                                                                                     \
     "pg_class c JOIN pg_namespace n ON n.oid = relnamespace AND relkind IN ('r', 'p', 'v', 'm', "  \
@@ -51,14 +51,17 @@ bool postgres_list_views(struct target *target, struct arena *arena, struct name
     "attnotnull, atthasdef OR attidentity != '' OR own.typdefault IS NOT NULL"                     \
     " OR (SELECT relkind = 'v' FROM pg_class WHERE oid = attrelid), attgenerated != ''"
 
-/* The last value tells of a domain or an array, for which the rest is not right. */
+/* The last value tells of a domain, an array or money, for which the rest is not right. */
 static const char plain_columns_sql[] =
     "SELECT attname, format_type(atttypid, atttypmod),"
     " CASE typtype WHEN 'e' THEN 25 ELSE atttypid END, 0, atttypmod, " COLUMN_FLAGS ","
-    " bool_or(typtype = 'd' OR typinput = 'array_in'::regproc) OVER ()"
+    " bool_or(typtype = 'd' OR typinput = 'array_in'::regproc OR atttypid = 790) OVER ()"
     " FROM pg_attribute JOIN pg_type own ON oid = atttypid WHERE " THE_COLUMNS " ORDER BY attnum";
 
-/* The chain leads from a column's type down through domains, and through one array. */
+/*
+ * The chain leads from a column's type down through domains, and through one array. The modifier of
+ * money is the scale of the server's currency.
+ */
 static const char nested_columns_sql[] =
     "WITH RECURSIVE columns AS (SELECT * FROM pg_attribute WHERE " THE_COLUMNS "),"
     " chain (attnum, depth, type, modifier, element) AS"
@@ -68,7 +71,8 @@ static const char nested_columns_sql[] =
     " CASE typtype WHEN 'd' THEN element ELSE typelem END FROM chain JOIN pg_type ON oid = type"
     " WHERE typtype = 'd' OR element = 0 AND typinput = 'array_in'::regproc)"
     " SELECT DISTINCT ON (attnum) attname, format_type(atttypid, atttypmod),"
-    " CASE base.typtype WHEN 'e' THEN 25 ELSE type END, element, modifier, " COLUMN_FLAGS
+    " CASE base.typtype WHEN 'e' THEN 25 ELSE type END, element,"
+    " CASE type WHEN 790 THEN scale(0::money::numeric) ELSE modifier END, " COLUMN_FLAGS
     " FROM columns JOIN chain USING (attnum) JOIN pg_type base ON base.oid = type"
     " JOIN pg_type own ON own.oid = atttypid ORDER BY attnum, depth DESC";
 
@@ -155,6 +159,7 @@ static bool describe(struct schema *schema, const char *name, struct arena *aren
             .name = column->name,
             .type = type,
             .declared = column->declared,
+            .native = native_type_of(column, arena),
             .not_null = column->not_null,
             .is_key = names_find(&table->keys, column->name) != NOT_FOUND,
             .default_kind = column->has_default ? DEFAULT_BY_TARGET : DEFAULT_NONE,

@@ -200,25 +200,41 @@ static void add_escaped(struct buffer *out, struct text text, bool in_array)
     }
 }
 
-/* As the type's input function takes it. */
-static void print_value(struct buffer *out, bool is_array, const struct type *type,
+/* lade's year 0000 is 1 BC to the server. */
+static void print_time(struct buffer *out, const struct type *type, const struct value *value)
+{
+    size_t start = out->length;
+
+    value_print(out, type, value);
+    if (memcmp(out->bytes + start, "0000", strlen("0000")) != 0)
+        return;
+    out->bytes[start + strlen("000")] = '1';
+    buffer_add_string(out, " BC");
+}
+
+/* As the type's input function takes it. `array` is the column, if that is one. */
+static void print_value(struct buffer *out, const struct pg_column *array, const struct type *type,
                         const struct value *value)
 {
     struct buffer element = { 0 };
 
-    if (is_array && type->kind == TYPE_ARRAY) {
+    if (array && type->kind == TYPE_ARRAY) {
         buffer_add_char(out, '{');
         for (size_t i = 0; i < value->list.count; i++) {
             const struct value *item = &value->list.items[i];
 
             element.length = 0;
             if (item->valid)
-                print_value(&element, false, type_of_item(type, 0), item);
-            buffer_printf(out, "%s%s", i ? "," : "", item->valid ? "\"" : "NULL");
+                print_value(&element, NULL, type_of_item(type, 0), item);
+            if (i)
+                buffer_add_char(out, array_delimiter(array));
+            buffer_add_string(out, item->valid ? "\"" : "NULL");
             add_escaped(out, buffer_text(&element), true);
             buffer_add_string(out, item->valid ? "\"" : "");
         }
         buffer_add_char(out, '}');
+    } else if (type_is_temporal(type)) {
+        print_time(out, type, value);
     } else {
         (type_is_nested(type) ? value_print_json : value_print)(out, type, value);
     }
@@ -230,12 +246,16 @@ static void add_line(const struct row_form *form, const struct batch *batch, siz
 {
     for (size_t i = 0; i < form->count; i++) {
         struct value value = column_get(&batch->columns[i], row);
+        struct text verbatim = column_verbatim(&batch->columns[i], row);
 
         printed->length = 0;
-        if (value.valid)
-            print_value(printed, form->columns[i]->element, batch->columns[i].type, &value);
+        if (verbatim.bytes)
+            buffer_add(printed, verbatim);
+        else if (value.valid)
+            print_value(printed, form->columns[i]->element ? form->columns[i] : NULL,
+                        batch->columns[i].type, &value);
         buffer_add_string(out, i ? "\t" : "");
-        buffer_add_string(out, value.valid ? "" : "\\N");
+        buffer_add_string(out, value.valid || verbatim.bytes ? "" : "\\N");
         add_escaped(out, buffer_text(printed), false);
     }
     buffer_add_string(out, form->extra_count ? "" : "\n");
@@ -321,10 +341,13 @@ struct encoded_rows encode_rows(const struct row_form *form, struct batch *batch
 
     for (size_t i = 0; batch->rows && i < form->count; i++)
         shortcuts[i] = find_shortcut(form->columns[i], batch->columns[i].type);
+    rows.is_binary = form->is_binary;
+    for (size_t i = 0; i < form->count; i++)
+        rows.is_binary &= !batch->columns[i].verbatim;
     /* A guess, which spares most of the growing. */
     buffer_reserve(&out, batch->rows * form->count * 16);
     for (size_t row = 0; row < batch->rows; rows.ends[row++] = out.length) {
-        if (form->is_binary)
+        if (rows.is_binary)
             add_binary_row(form, shortcuts, batch, row, &out);
         else
             add_line(form, batch, row, &out, &printed);

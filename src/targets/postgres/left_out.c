@@ -16,3 +16,10 @@ bool postgres_open(const char *address, bool create, struct target **out, struct
 {
     return refuse(err);
 }
+
+bool postgres_read_native_text(const struct column_def *column, const struct cast_context *context,
+                               struct text text, struct native_value *out)
+{
+    (void)column, (void)context, (void)text, (void)out;
+    return false;
+}

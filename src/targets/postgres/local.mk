@@ -1,5 +1,6 @@
 if WITH_LIBPQ
 liblade_a_SOURCES += \
+    %D%/array_text.c %D%/array_text.h \
     %D%/catalog.c %D%/ledger.c %D%/records.c %D%/scan.c %D%/sink.c %D%/tables.c %D%/schema.h \
     %D%/bisect.c %D%/bisect.h \
     %D%/alter.c %D%/truncate.c \
@@ -16,6 +17,8 @@ liblade_a_SOURCES += \
     %D%/refusal.c %D%/refusal.h \
     %D%/replica_identity.c %D%/replica_identity.h \
     %D%/traits.c %D%/traits.h \
+    %D%/rounding.c %D%/rounding.h \
+    %D%/text_forms.c %D%/text_forms.h \
     %D%/types.c %D%/types.h
 else
 liblade_a_SOURCES += %D%/left_out.c

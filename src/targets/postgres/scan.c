@@ -3,8 +3,7 @@
 
 #include <stdio.h>
 
-#include "targets/postgres/types.h"
-#include "types/cast.h"
+#include "targets/postgres/text_forms.h"
 
 /* A fetch grows from the first size until its text has the second. */
 #define FIRST_FETCH_ROWS 16
@@ -17,33 +16,18 @@ struct cursor {
     struct link own, *link;
     const struct cancel *cancel;
     const char *declaration; /* until it has been sent */
+    char *delimiters;        /* of arrays, for each column */
     size_t fetch_rows;
     PGresult *fetched;
     bool is_done;
 };
 
-/* In UTC, as in the server's zone a year may have five digits. An array of arrays stays one. */
-static void add_instants(struct buffer *sql, const char *name)
-{
-    buffer_printf(
-        sql,
-        "CASE array_ndims(%s) WHEN 1 THEN to_json(ARRAY(SELECT unnest(%s) AT TIME ZONE 'UTC')) "
-        "ELSE to_json(%s) END",
-        name, name, name);
-}
-
-/* In a form that value_parse() takes. */
+/* In a form that value_parse() takes at once. */
 static void add_output(struct buffer *sql, const struct pg_column *column, const char *name)
 {
-    if (column->element && column->base == PG_NUMERIC)
-        buffer_printf(sql, "to_json(%s::text[])", name);
-    else if (column->element && column->base == PG_TIMESTAMPTZ)
-        add_instants(sql, name);
-    else if (column->element)
-        buffer_printf(sql, "to_json(%s)", name);
-    else if (column->base == PG_BOOL)
+    if (column->base == PG_BOOL && !column->element)
         buffer_printf(sql, "%s::boolean::integer", name);
-    else if (column->base == PG_TIMESTAMPTZ)
+    else if (column->base == PG_TIMESTAMPTZ && !column->element)
         buffer_printf(sql, "%s AT TIME ZONE 'UTC'", name);
     else
         buffer_add_string(sql, name);
@@ -86,12 +70,14 @@ static bool prepare(struct cursor *self, struct schema *schema, const char *more
     struct buffer sql = { 0 };
     bool ok = list_columns(schema, table->name, arena, &columns, err);
 
+    self->delimiters = arena_alloc(arena, request->column_count);
     buffer_add_string(&sql, "DECLARE lade_cursor NO SCROLL CURSOR FOR SELECT ");
     for (size_t i = 0; ok && i < request->column_count &&
                        (ok = find_column(&columns, table, request->columns[i], &column, err));
          i++) {
         *LIST_PUSH(arena, &self->base.columns) =
             (struct field){ column->name, table->columns.items[request->columns[i]].type };
+        self->delimiters[i] = array_delimiter(column);
         add_output(&sql, column, quoted_name(arena, column->name));
         buffer_add_string(&sql, ", ");
     }
@@ -110,30 +96,61 @@ static bool prepare(struct cursor *self, struct schema *schema, const char *more
     return ok;
 }
 
-static bool read_column(const struct cursor *self, struct batch *batch, size_t index,
-                        struct lade_error *err)
+/* An instant was selected on the clock of UTC, which its text has to say before it is passed on. */
+static struct text as_verbatim(struct text text, const struct type *type, struct arena *arena)
+{
+    size_t end = text.length - (text_ends_with(text, TEXT(" BC")) ? strlen(" BC") : 0);
+
+    if (!type_is_instant(type) || !is_digit(text.bytes[0]))
+        return arena_text(arena, text);
+    return text_of(arena_printf(arena, "%.*s+00%.*s", TEXT_ARG(text_slice(text, 0, end)),
+                                TEXT_ARG(text_slice(text, end, text.length))));
+}
+
+static bool refuse_value(const struct cursor *self, size_t index, struct text text,
+                         struct arena *arena, struct lade_error *err)
+{
+    const struct field *field = &self->base.columns.items[index];
+
+    error_set(err, ERROR_DATA, "column \"%s\" of \"%s\" holds \"%s\", which lade cannot hold as %s",
+              field->name, self->request->table->name, text_preview(text).string,
+              type_name(arena, field->type));
+    return error_hint(err, "Read it through a view that casts the column to text.");
+}
+
+static bool read_cell(const struct cursor *self, struct batch *batch, size_t index, size_t row,
+                      struct lade_error *err)
 {
     const struct cast_context context = { .arena = &batch->arena };
     struct column *column = &batch->columns[index];
+    struct text text = { PQgetvalue(self->fetched, (int)row, (int)index),
+                         (size_t)PQgetlength(self->fetched, (int)row, (int)index) };
 
-    for (int row = 0; row < (int)batch->rows; row++) {
-        struct text text = { PQgetvalue(self->fetched, row, (int)index),
-                             (size_t)PQgetlength(self->fetched, row, (int)index) };
-        struct value value = { 0 };
+    if (type_layout(column->type) >= LAYOUT_TEXT)
+        text = arena_text(&batch->arena, text);
 
-        if (type_layout(column->type) >= LAYOUT_TEXT)
-            text = arena_text(&batch->arena, text);
-        else if (type_is_temporal(column->type))
-            text = with_year_zero(text, &batch->arena);
-        if (!PQgetisnull(self->fetched, row, (int)index) &&
-            value_parse(&context, text, column->type, &value) != FAULT_NONE) {
-            error_set(err, ERROR_DATA,
-                      "column \"%s\" of \"%s\" holds \"%s\", which lade cannot hold as %s",
-                      self->base.columns.items[index].name, self->request->table->name,
-                      text_preview(text).string, type_name(&batch->arena, column->type));
-            return error_hint(err, "Read it through a view that casts the column to text.");
-        }
-        column_set(column, (size_t)row, &value);
+    struct native_value read =
+        read_server_text(NULL, column->type, self->delimiters[index], &context, text);
+
+    column_set(column, row, &read.value);
+    if (!read.fault)
+        return true;
+    if (!self->request->takes_verbatim)
+        return refuse_value(self, index, text, &batch->arena, err);
+    column_mark(&batch->arena, column, row,
+                read.fault == FAULT_ROUNDED ? FAULT_ROUNDED : FAULT_RANGE);
+    column_set_verbatim(&batch->arena, column, row, as_verbatim(text, column->type, &batch->arena));
+    return true;
+}
+
+static bool read_column(const struct cursor *self, struct batch *batch, size_t index,
+                        struct lade_error *err)
+{
+    for (size_t row = 0; row < batch->rows; row++) {
+        if (PQgetisnull(self->fetched, (int)row, (int)index))
+            column_set(&batch->columns[index], row, &(struct value){ 0 });
+        else if (!read_cell(self, batch, index, row, err))
+            return false;
     }
     return true;
 }

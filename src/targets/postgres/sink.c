@@ -9,6 +9,8 @@ struct writer {
     struct table_traits traits;
     struct pg_columns all_columns;
     struct row_form form;
+    struct row_form copied;    /* that of the latest batch, which may be text all the same */
+    const char *statements[2]; /* the COPY in text, and in binary */
     struct copier copier;
     struct merge merge; /* its stage is NULL if rows go straight in */
     bool *has_nulls;
@@ -45,10 +47,17 @@ static void stage_rows(struct writer *self, const struct batch *batch)
 
         buffer_add(out, (struct text){ rows->bytes + start, rows->ends[row] - start });
         for (size_t i = 0; i < COUNT(extras); i++)
-            encode_number(&self->form, extras[i], out);
-        encode_last_bytes(&self->form, self->merge.may_reject ? origin.raw : TEXT(""), out);
+            encode_number(&self->copied, extras[i], out);
+        encode_last_bytes(&self->copied, self->merge.may_reject ? origin.raw : TEXT(""), out);
         copier_note_row(&self->copier, out->length, batch->input, origin);
     }
+}
+
+static void copy_in_form(struct writer *self, bool is_binary)
+{
+    self->copied = self->form;
+    self->copied.is_binary = is_binary;
+    self->copier.sql = self->statements[is_binary];
 }
 
 static bool write_batch(struct sink *sink, const struct batch *batch, struct lade_error *err)
@@ -58,6 +67,11 @@ static bool write_batch(struct sink *sink, const struct batch *batch, struct lad
 
     if (!batch->rows)
         return true;
+    if (rows->is_binary != self->copied.is_binary) {
+        if (!copier_flush(&self->copier, err))
+            return false;
+        copy_in_form(self, rows->is_binary);
+    }
     if (self->merge.stage) {
         stage_rows(self, batch);
     } else {
@@ -227,12 +241,15 @@ bool postgres_write(struct txn *txn, const struct write_request *request, struct
     struct buffer copy = { 0 };
 
     self->base.methods = &methods;
-    self->copier = (struct copier){ schema_of(txn), request, .form = &self->form };
+    self->copier = (struct copier){ schema_of(txn), request, .form = &self->copied };
     buffer_add_string(&copy, "COPY ");
     bool ok = choose_form(self, err) && aim(self, &copy, err);
 
-    buffer_printf(&copy, " FROM STDIN (FORMAT %s)", self->form.is_binary ? "binary" : "text");
-    self->copier.sql = buffer_finish(&copy, &self->arena).bytes;
+    for (size_t i = 0; i < COUNT(self->statements); i++)
+        self->statements[i] = arena_printf(&self->arena, "%s FROM STDIN (FORMAT %s)",
+                                           buffer_string(&copy), i ? "binary" : "text");
+    buffer_free(&copy);
+    copy_in_form(self, self->form.is_binary);
     if (ok)
         *out = &self->base;
     else

@@ -1,9 +1,5 @@
 #include "targets/postgres/types.h"
 
-#define LONGEST_NAME 63
-/* A modifier counts the header of a value of variable length. */
-#define MODIFIER_BIAS 4
-
 bool check_name(const char *name, struct lade_error *err)
 {
     return (*name && strlen(name) <= LONGEST_NAME) ||

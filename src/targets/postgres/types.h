@@ -3,24 +3,35 @@
 #define LADE_POSTGRES_TYPES_H
 #include "targets/postgres/schema.h"
 
-/* Those that lade can write in binary, by the numbers that the server fixes for them. */
+#define LONGEST_NAME 63
+/* A modifier counts the header of a value of variable length. */
+#define MODIFIER_BIAS 4
+
+/* Those that lade treats in a way of their own, by the numbers that the server fixes for them. */
 enum pg_type {
     PG_OTHER = 0,
     PG_BOOL = 16,
     PG_BYTEA = 17,
+    PG_CHAR = 18,
+    PG_NAME = 19,
     PG_INT8 = 20,
     PG_INT2 = 21,
     PG_INT4 = 23,
     PG_TEXT = 25,
     PG_JSON = 114,
+    PG_BOX = 603,
     PG_FLOAT4 = 700,
     PG_FLOAT8 = 701,
+    PG_MONEY = 790,
     PG_INET = 869,
     PG_BPCHAR = 1042,
     PG_VARCHAR = 1043,
     PG_DATE = 1082,
+    PG_TIME = 1083,
     PG_TIMESTAMP = 1114,
     PG_TIMESTAMPTZ = 1184,
+    PG_INTERVAL = 1186,
+    PG_TIMETZ = 1266,
     PG_NUMERIC = 1700,
     PG_JSONB = 3802,
 };
@@ -38,6 +49,12 @@ struct pg_columns {
     struct pg_column *items;
     size_t count;
 };
+
+/* What stands between the elements in the text of an array. */
+static inline char array_delimiter(const struct pg_column *column)
+{
+    return column && column->base == PG_BOX ? ';' : ',';
+}
 
 /* Refuses a name that the server would cut. */
 bool check_name(const char *name, struct lade_error *err);

@@ -1,0 +1,97 @@
+#include "query/lost_values.h"
+
+struct watch {
+    struct source base;
+    struct source *rows;
+    bool *is_watched; /* for each column */
+    enum fault least;
+    struct warnings *warnings; /* NULL for a guard */
+};
+
+static const char *describe(const char *name, const struct column *column, size_t row,
+                            struct arena *arena)
+{
+    struct text verbatim = column_verbatim(column, row);
+
+    if (!verbatim.bytes)
+        return arena_printf(arena, "a value of column \"%s\" %s", name,
+                            fault_describe(column_fault(column, row)));
+    return arena_printf(arena, "column \"%s\" holds \"%s\", which lade cannot hold as %s", name,
+                        text_preview(verbatim).string, type_name(arena, column->type));
+}
+
+static bool look_at_column(struct watch *self, struct batch *batch, size_t index,
+                           struct lade_error *err)
+{
+    const struct column *column = &batch->columns[index];
+    const char *name = self->base.columns.items[index].name;
+    struct arena *arena = &batch->arena;
+
+    for (size_t row = 0; column->faults && self->is_watched[index] && row < batch->rows; row++) {
+        if (column_fault(column, row) < self->least)
+            continue;
+        if (self->warnings) {
+            const char *outcome = column_fault(column, row) == FAULT_ROUNDED ? "rounded"
+                                  : column->valid[row]                       ? "with NULL in it"
+                                                                             : "as NULL";
+
+            warnings_add(self->warnings, NULL,
+                         arena_printf(arena, "%s; each such value is read %s",
+                                      describe(name, column, row, arena), outcome));
+            self->is_watched[index] = false;
+        } else if (column_verbatim(column, row).bytes) {
+            error_set(err, ERROR_DATA, "%s", describe(name, column, row, arena));
+            return error_hint(
+                err, "A filter, join, group or limit would take it for another value. Read "
+                     "it through a view that casts the column to text.");
+        }
+    }
+    return true;
+}
+
+static bool next_watched(struct source *source, struct batch **out, struct lade_error *err)
+{
+    struct watch *self = (struct watch *)source;
+
+    if (!self->rows->methods->next(self->rows, out, err))
+        return false;
+    for (size_t i = 0; *out && i < source->columns.count; i++) {
+        if (!look_at_column(self, *out, i, err)) {
+            batch_free(*out);
+            *out = NULL;
+            return false;
+        }
+    }
+    return true;
+}
+
+static void close_watch(struct source *source)
+{
+    struct watch *self = (struct watch *)source;
+
+    source_close(self->rows);
+    free(self->is_watched);
+    free(self);
+}
+
+static struct source *watch(struct source *rows, bool *is_watched, enum fault least,
+                            struct warnings *warnings)
+{
+    static const struct source_methods methods = { next_watched, close_watch };
+    struct watch *self = memory_new(sizeof *self);
+
+    *self = (struct watch){ { &methods, rows->columns }, rows, is_watched, least, warnings };
+    return &self->base;
+}
+
+struct source *lost_values_warn(struct source *rows, bool only_nulls, struct warnings *warnings)
+{
+    bool *all = memset(memory_new(rows->columns.count + 1), true, rows->columns.count);
+
+    return watch(rows, all, only_nulls ? FAULT_SYNTAX : FAULT_ROUNDED, warnings);
+}
+
+struct source *lost_values_guard(struct source *rows, bool *decides)
+{
+    return watch(rows, decides, FAULT_ROUNDED, NULL);
+}

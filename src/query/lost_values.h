@@ -1,0 +1,17 @@
+/* Notices values that a scan or a file could not give as they are, so that none is lost silently.
+ */
+#ifndef LADE_LOST_VALUES_H
+#define LADE_LOST_VALUES_H
+#include "base/warnings.h"
+#include "types/source.h"
+
+/* Both take over the source. */
+
+/* For a SELECT: warns once for each such column. With `only_nulls`, rounding is let pass. */
+struct source *lost_values_warn(struct source *rows, bool only_nulls, struct warnings *warnings);
+/*
+ * For a load, which counts such values as they arrive. It fails at a verbatim value in a column
+ * that decides which rows arrive. It takes over `decides`, which has a flag for each column.
+ */
+struct source *lost_values_guard(struct source *rows, bool *decides);
+#endif

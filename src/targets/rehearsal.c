@@ -411,7 +411,12 @@ static bool delete_rows(struct txn *txn, const struct delete_request *request, u
 {
     struct rehearsal *self = rehearsal_of(txn);
     struct source *source = NULL;
+    struct target *judge = judge_of(txn, request->scan.table->name);
     struct batch *batch;
+
+    if (judge && judge->methods->check_delete &&
+        !judge->methods->check_delete(judge, request->scan.table, err))
+        return false;
     bool ok = scan_after(self, self->log.count, &request->scan, NULL, &source, err);
 
     while (ok && (ok = source->methods->next(source, &batch, err)) && batch) {
@@ -442,8 +447,10 @@ static bool open_sink(struct txn *txn, const struct write_request *request, stru
                       struct lade_error *err)
 {
     static const struct sink_methods discarding = { .write = discard, .close = close_sink };
+    struct target *judge = judge_of(txn, request->table->name);
 
-    (void)txn, (void)request, (void)err;
+    if (judge && judge->methods->check_write && !judge->methods->check_write(judge, request, err))
+        return false;
     *out = memory_new(sizeof **out);
     (*out)->methods = &discarding;
     return true;

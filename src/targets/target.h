@@ -187,11 +187,15 @@ struct target_methods {
     /* Optional. In a transaction, nobody can add a row that a referrer's action would change. */
     bool (*list_referrers)(struct target *target, const struct table_def *table,
                            struct arena *arena, struct referrers *out, struct lade_error *err);
-    /* Both optional, for a dry run: they fail where the real change is known to. */
+    /* All optional, for a dry run: they fail where the real change is known to. */
     bool (*check_alter)(struct target *target, const struct schema_change *change,
                         struct lade_error *err);
     bool (*check_removal)(struct target *target, const struct table_def *table,
                           enum removal removal, struct lade_error *err);
+    bool (*check_write)(struct target *target, const struct write_request *request,
+                        struct lade_error *err);
+    bool (*check_delete)(struct target *target, const struct table_def *table,
+                         struct lade_error *err);
     /* Leaves *out zeroed if no load has finished under it. It does not wait for a writer. */
     bool (*find_label)(struct target *target, const char *label, struct arena *arena,
                        struct label_record *out, struct lade_error *err);

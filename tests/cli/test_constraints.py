@@ -4,6 +4,7 @@ import random
 
 import pytest
 from lenient import load, statement
+from stranger import refusal
 
 KEYED = "CREATE TABLE t (k INT NOT NULL, v STRING) UNIQUE KEY (k)"
 
@@ -160,7 +161,7 @@ def test_a_sqlite_view_takes_rows_through_its_trigger(lade, on_sqlite):
         BEGIN INSERT INTO base VALUES (NEW.k); END"""
     )
     assert load(lade, "1\n2\n-3\n4\n").lines == [2, 3]
-    assert 'from the view "t"' in lade.refused("DELETE FROM t WHERE k = 1")
+    assert 'from the view "t"' in refusal(lade, "DELETE FROM t WHERE k = 1")
     assert table(on_sqlite, "base") == [(1,), (4,)]
 
 

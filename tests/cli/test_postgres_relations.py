@@ -5,6 +5,7 @@ import time
 
 import pytest
 from lenient import load, statement
+from stranger import refusal
 
 GUARDED = """CREATE TABLE t (id int PRIMARY KEY, v text);
     INSERT INTO t VALUES (1, 'old'), (2, 'old');
@@ -104,7 +105,7 @@ def test_rules_apply_to_appends_and_refuse_merges(lade, on_postgres):
     )
     assert load(lade, "1\n2\n10\n").lines == [2]
     assert (on_postgres.rows(ALL), on_postgres.rows("TABLE big")) == ([(1,)], [(10,)])
-    assert '"dropping"' in lade.refused(statement(lade, ("1\n", "t"), on_conflict="overwrite"))
+    assert '"dropping"' in refusal(lade, statement(lade, ("1\n", "t"), on_conflict="overwrite"))
 
 
 def test_a_key_in_an_inheriting_table_is_merged_once(lade, on_postgres):
@@ -150,7 +151,7 @@ def test_a_foreign_table_takes_rows(lade, pg):
         CREATE FOREIGN TABLE t (id int) SERVER s OPTIONS (table_name 'far')"""
     )
     assert load(lade, "1\n-2\n3\n").lines == [2]
-    assert '"t", whose rows are on a foreign server' in lade.refused("DELETE FROM t WHERE id = 1")
+    assert '"t", whose rows are on a foreign server' in refusal(lade, "DELETE FROM t WHERE id = 1")
     pg.sql(
         """CREATE TABLE front (id int); CREATE FUNCTION route() RETURNS trigger LANGUAGE plpgsql AS
             'BEGIN INSERT INTO t VALUES (NEW.id); RETURN NULL; END';

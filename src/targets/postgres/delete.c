@@ -137,6 +137,18 @@ static bool check_deletable(const struct table_def *table, const struct table_tr
     return true;
 }
 
+bool postgres_check_delete(struct target *target, const struct table_def *table,
+                           struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    struct table_traits traits;
+    bool ok = traits_find((struct schema *)target, table, &arena, &traits, err) &&
+              check_deletable(table, &traits, err);
+
+    arena_free(&arena);
+    return ok;
+}
+
 static bool run(struct deleter *self, struct lade_error *err)
 {
     const struct table_def *table = self->request->scan.table;

@@ -142,6 +142,8 @@ bool postgres_open(const char *address, bool create, struct target **out, struct
         .list_referrers = postgres_list_referrers,
         .check_alter = postgres_check_alter,
         .check_removal = postgres_check_removal,
+        .check_write = postgres_check_write,
+        .check_delete = postgres_check_delete,
         .find_label = postgres_find_label,
         .find_position = postgres_find_position,
         .scan_ledger = postgres_scan_ledger,

@@ -96,10 +96,16 @@ bool postgres_check_removal(struct target *target, const struct table_def *table
 /* scan.c */
 bool postgres_scan(struct target *target, const struct scan_request *request,
                    const struct cancel *cancel, struct source **out, struct lade_error *err);
+
+/* delete.c */
+bool postgres_check_delete(struct target *target, const struct table_def *table,
+                           struct lade_error *err);
 bool postgres_delete_rows(struct txn *txn, const struct delete_request *request, uint64_t *deleted,
                           struct lade_error *err);
 
 /* sink.c */
+bool postgres_check_write(struct target *target, const struct write_request *request,
+                          struct lade_error *err);
 bool postgres_write(struct txn *txn, const struct write_request *request, struct sink **out,
                     struct lade_error *err);
 #endif

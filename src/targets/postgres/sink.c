@@ -214,20 +214,40 @@ static bool aim_at_table(struct writer *self, struct buffer *copy, struct lade_e
                                 &self->copier.key_constraints, err);
 }
 
+/* The server takes no rules in a statement that changes a table in several ways. */
+static bool check_writable(const struct write_request *request, const struct table_traits *traits,
+                           struct lade_error *err)
+{
+    if (!traits->rule || !needs_merge(request, traits))
+        return true;
+    error_set(err, ERROR_UNSUPPORTED,
+              "keys cannot be merged into \"%s\", which has the rule \"%s\"", request->table->name,
+              traits->rule);
+    return error_hint(err, "With \"on_conflict\"=\"reject\", rows for new keys can be added.");
+}
+
+bool postgres_check_write(struct target *target, const struct write_request *request,
+                          struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    struct table_traits traits;
+    bool ok = traits_find((struct schema *)target, request->table, &arena, &traits, err) &&
+              check_writable(request, &traits, err);
+
+    arena_free(&arena);
+    return ok;
+}
+
 static bool aim(struct writer *self, struct buffer *copy, struct lade_error *err)
 {
     const struct write_request *request = self->copier.request;
 
     if (!traits_find(self->copier.schema, request->table, &self->arena, &self->traits, err))
         return false;
+    if (!check_writable(request, &self->traits, err))
+        return false;
     bool merges = needs_merge(request, &self->traits);
 
-    if (merges && self->traits.rule) {
-        error_set(err, ERROR_UNSUPPORTED,
-                  "keys cannot be merged into \"%s\", which has the rule \"%s\"",
-                  request->table->name, self->traits.rule);
-        return error_hint(err, "With \"on_conflict\"=\"reject\", rows for new keys can be added.");
-    }
     if (merges || !takes_copy(&self->traits))
         return aim_at_stage(self, merges, copy, err);
     return aim_at_table(self, copy, err);

@@ -153,6 +153,7 @@ static const struct target_methods target_methods = {
     .declare_type = sqlite_declare_type,
     .list_referrers = sqlite_list_referrers,
     .check_alter = sqlite_check_alter,
+    .check_delete = sqlite_check_delete,
     .find_label = sqlite_find_label,
     .find_position = sqlite_find_position,
     .scan_ledger = sqlite_scan_ledger,

@@ -7,6 +7,7 @@
 #include "base/utf8.h"
 #include "load/ledger.h"
 #include "load/queries.h"
+#include "plan/table/drift.h"
 #include "types/calendar.h"
 
 /* A file that was written to more lately is watched until it is this old. */
@@ -286,6 +287,12 @@ static bool settle_changes(const struct sieve *sieve, struct txn *txn, struct la
         *LIST_PUSH(intake->arena, &changed.urls) = file->entry.url;
         changed.loaded += file->earlier->rows;
     }
+    if (replaces && changed.urls.count && drift_find_added(&sieve->clause->table))
+        warn(intake, changed.urls.items[0],
+             arena_printf(intake->arena,
+                          "has its rows replaced whole, so they lose their values in \"%s\", which "
+                          "another program added",
+                          drift_find_added(&sieve->clause->table)));
     return !replaces || !changed.urls.count ||
            delete_rows_of_files(txn, &changed, intake->cancel, &deleted, err);
 }

@@ -374,6 +374,14 @@ static bool check_drift(struct mapper *mapper, struct lade_error *err)
 
     if (table->warning && names_find(warnings, table->warning) == NOT_FOUND)
         *LIST_PUSH(arena, warnings) = table->warning;
+    if (mapper->load->options.overwrite && !mapper->load->sync && drift_find_added(table)) {
+        const char *warning = arena_printf(arena,
+                                           "the rows of \"%s\" that are replaced lose their values "
+                                           "in \"%s\", which another program added",
+                                           table->def->name, drift_find_added(table));
+
+        *LIST_PUSH(arena, warnings) = warning;
+    }
     for (size_t i = 0; i < mapper->variables.count; i++) {
         const struct variable *variable = &mapper->variables.items[i];
 

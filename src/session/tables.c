@@ -92,6 +92,10 @@ bool run_drop_table(const struct command *command, struct lade_error *err)
 
     if (!planner_find_table(command->planner, &command->statement->name, &change.table, err))
         return command_excuses(command, ERROR_NOT_FOUND, err);
+    if (change.table.def->is_view) {
+        error_set(err, ERROR_REFUSED, "\"%s\" is a view, and no table", change.table.def->name);
+        return error_hint(err, "Drop it with the target's own tools.");
+    }
     return table_change_commit(command->planner, &change, &outcome, err);
 }
 

@@ -13,6 +13,7 @@ liblade_a_SOURCES += \
     %D%/sqlite/encode.c %D%/sqlite/ordering.c %D%/sqlite/row.c %D%/sqlite/statements.c \
     %D%/sqlite/change.c %D%/sqlite/sums.c %D%/sqlite/writer.h \
     %D%/sqlite/row_table.c %D%/sqlite/row_table.h \
+    %D%/sqlite/dependents.c %D%/sqlite/dependents.h \
     %D%/sqlite/foreign.c %D%/sqlite/foreign.h \
     %D%/sqlite/image.c %D%/sqlite/image.h \
     %D%/sqlite/ledger.c %D%/sqlite/ledger.h \

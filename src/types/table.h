@@ -143,6 +143,7 @@ struct table_def {
     struct properties properties;
     bool foreign; /* lade did not create it */
     bool is_view;
+    bool has_heirs; /* other tables inherit from it, so that their rows are among its own */
     /* Of a foreign table: what only the target can test, such as its CHECKs and foreign keys. */
     struct names target_constraints;
     struct location at;

@@ -122,3 +122,32 @@ def test_a_utf16_sqlite_file_takes_a_file_once(lade, on_sqlite, encoding):
     assert lade.rows("SELECT s FROM t WHERE s > 'ｚ'") == [("😀",)]
     lade.deliver("in/caf\udce9.csv", "c\n")
     assert "UTF-16" in lade.refused(new)
+
+
+def test_replacing_rows_warns_of_the_added_column_that_they_lose(lade, stranger):
+    replace = """LOAD LABEL n (DATA INFILE("a.csv") INTO TABLE t (k)) PROPERTIES
+        ("skip_loaded_files"="true", "source_column"="origin", "on_changed_file"="replace")"""
+    lade.deliver("a.csv", "1\n")
+    lade.sql(f"CREATE TABLE t (k INT, origin STRING); {replace}")
+    stranger.run("ALTER TABLE t ADD remark text")
+    lade.deliver("a.csv", "1\n2\n")
+    for statement in replace, "INSERT OVERWRITE TABLE t SELECT * FROM t":
+        assert 'lose their values in "remark"' in lade.attempt(statement).stderr
+
+
+@pytest.mark.parametrize(
+    "declared, theirs, ours",
+    [
+        ("datetime", "'2025-01-01T10:00:00'", "'2025-01-01 10:00:00'"),
+        ("timestamptz", "'2025-01-01 10:00:00Z'", "'2025-01-01 10:00:00'"),
+        ("blob", "'ab'", "x'6162'"),
+    ],
+)
+def test_a_key_that_sqlite_has_in_another_form_is_not_doubled(
+    lade, on_sqlite, declared, theirs, ours
+):
+    on_sqlite.run(f"CREATE TABLE t (k {declared} PRIMARY KEY); INSERT INTO t VALUES ({theirs})")
+    lade.sql("CREATE TABLE src AS SELECT * FROM t")
+    assert "in another form" in lade.refused("SYNC TABLE src TO t")
+    on_sqlite.run(f"UPDATE t SET k = {ours}")
+    assert lade.rows("SYNC TABLE src TO t; SELECT count(*) FROM t") == [("1",)]

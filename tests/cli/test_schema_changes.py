@@ -275,3 +275,54 @@ def test_a_source_column_that_another_program_made_anew_is_noticed(lade, strange
     assert 'no row of "t" names' in lade.refused(REPLACING)
     assert 'no row of "t" names' in lade.run("undo", f"db.{label}").stderr
     assert stranger.rows("SELECT id FROM t") == [(1,), (2,)]
+
+
+@pytest.mark.parametrize(
+    "theirs, change",
+    [
+        ('CREATE VIEW v AS SELECT "w" FROM t', "DROP COLUMN w"),
+        ("CREATE VIEW v (a, b) AS SELECT * FROM t", "DROP COLUMN w"),
+        ("CREATE TRIGGER g AFTER INSERT ON src BEGIN UPDATE t SET w = 1; END", "DROP COLUMN w"),
+        (
+            "CREATE TRIGGER g UPDATE ON src BEGIN INSERT INTO t VALUES (1, 2); END",
+            "ADD COLUMN x INT",
+        ),
+    ],
+)
+def test_alter_breaks_no_view_or_trigger_in_sqlite(lade, on_sqlite, theirs, change):
+    lade.sql("CREATE TABLE t (k INT, w INT)")
+    on_sqlite.run(f"CREATE TABLE src (k); {theirs}")
+    assert "would break" in refusal(lade, f"ALTER TABLE t {change}")
+
+
+def test_a_broken_view_is_kept_and_in_nobodys_way(lade, on_sqlite):
+    lade.sql("CREATE TABLE t (k INT, w INT); INSERT INTO t VALUES (1, 2)")
+    on_sqlite.run("CREATE VIEW v AS SELECT * FROM gone; CREATE INDEX mine ON t (k); ANALYZE")
+    lade.sql("ALTER TABLE t DROP COLUMN w, MODIFY COLUMN k STRING")
+    on_sqlite.run("CREATE TABLE gone AS SELECT 1")
+    assert on_sqlite.rows("SELECT * FROM v") == [(1,)]
+    assert on_sqlite.rows("SELECT stat FROM sqlite_stat1 WHERE tbl = 't'") == [("1 1",)]
+
+
+def test_alter_heeds_heirs_and_settings_in_postgresql(lade, on_postgres):
+    lade.sql("CREATE TABLE t (k INT NOT NULL, s VARCHAR(9) NOT NULL) UNIQUE KEY (k)")
+    on_postgres.run(
+        """CREATE TABLE heir (x text) INHERITS (t); CREATE INDEX theirs ON heir (s);
+        INSERT INTO heir VALUES (1, 'a', 'mine');
+        CREATE VIEW grouped AS SELECT s FROM t GROUP BY k"""
+    )
+    assert "view grouped" in refusal(lade, "ALTER TABLE t ADD COLUMN j INT KEY")
+    on_postgres.run("DROP VIEW grouped")
+    assert "index theirs" in refusal(lade, "ALTER TABLE t DROP COLUMN s")
+    lade.sql("CREATE TABLE src AS SELECT 1 AS k, 'b' AS s; SYNC TABLE src TO t")
+    assert on_postgres.rows("TABLE heir") == [(1, "b", "mine")]
+
+    on_postgres.run(
+        """CREATE UNIQUE INDEX mine ON t (s); ALTER TABLE t REPLICA IDENTITY USING INDEX mine,
+        CLUSTER ON t_pkey, ALTER s SET STORAGE EXTERNAL"""
+    )
+    lade.sql("ALTER TABLE t ADD COLUMN j INT KEY, MODIFY COLUMN s STRING NOT NULL")
+    settings = """SELECT relreplident, attstorage, indexrelid::regclass FROM pg_class c
+        JOIN pg_attribute ON attrelid = c.oid JOIN pg_index ON indrelid = c.oid
+        WHERE relname = 't' AND attname = 's' AND indisclustered"""
+    assert on_postgres.rows(settings) == [("i", "e", "t_pkey")]

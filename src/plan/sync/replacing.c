@@ -43,7 +43,8 @@ static bool is_shared(const struct sync *sync, bool *out, struct lade_error *err
     if (real && target->methods->list_referrers &&
         !target->methods->list_referrers(target, real, sync->planner->arena, &referrers, err))
         return false;
-    *out = sync->destination.def->foreign || has_uncarried_columns(sync) || referrers.count;
+    *out = sync->destination.def->foreign || has_uncarried_columns(sync) || referrers.count ||
+           (real && real->has_heirs);
     for (size_t i = 0; real && i < real->columns.count; i++)
         *out |= is_of_others(sync, &real->columns.items[i]);
     return true;

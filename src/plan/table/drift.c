@@ -40,6 +40,17 @@ bool drift_column_was_added(const struct table_ref *table, const char *name)
            table_find_column(table->def, name) == NOT_FOUND;
 }
 
+const char *drift_find_added(const struct table_ref *table)
+{
+    for (size_t i = 0; table->real && i < table->real->columns.count; i++) {
+        const struct column_def *column = &table->real->columns.items[i];
+
+        if (!column->generated && drift_column_was_added(table, column->name))
+            return column->name;
+    }
+    return NULL;
+}
+
 bool drift_column_was_removed(const struct table_ref *table, const char *name)
 {
     return table->defined && table_find_column(table->defined, name) != NOT_FOUND &&

@@ -17,6 +17,8 @@ bool drift_type_matches(const struct target *target, const struct column_def *re
                         const struct type *type);
 /* Whether another program added this column of the real table. */
 bool drift_column_was_added(const struct table_ref *table, const char *name);
+/* The first such column that has values of its own, or NULL. */
+const char *drift_find_added(const struct table_ref *table);
 /* Whether the stored definition has this column, and the real table does not. */
 bool drift_column_was_removed(const struct table_ref *table, const char *name);
 /* Gives the error the hint for a removed column. Returns false. */

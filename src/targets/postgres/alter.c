@@ -13,6 +13,8 @@ struct alteration {
     const struct schema_change *change;
     struct arena arena;
     const char *table; /* with its schema, and quoted */
+    const char *key;   /* the quoted name of the key's constraint, while that is dropped */
+    bool is_clustered; /* on it */
 };
 
 static bool run(struct alteration *self, const char *action, struct lade_error *err)
@@ -59,13 +61,28 @@ static bool convert_deleted_keys(struct alteration *self, const struct column_ch
            schema_query(self->schema, convert, PASS(self->change->before->name), NULL, err);
 }
 
+/* ALTER ... TYPE also forgets how somebody chose to have long values stored. *out restores that. */
+static bool find_storage(struct alteration *self, const struct column_change *step,
+                         const char **out, struct lade_error *err)
+{
+    static const char find[] =
+        "SELECT format('ALTER %I SET STORAGE %s', attname, CASE attstorage"
+        " WHEN 'p' THEN 'PLAIN' WHEN 'e' THEN 'EXTERNAL' WHEN 'm' THEN 'MAIN' ELSE 'EXTENDED' END)"
+        " FROM pg_attribute JOIN pg_type t ON t.oid = atttypid"
+        " WHERE attrelid = $1::regclass AND attname = $2 AND attstorage != typstorage";
+
+    *out = NULL;
+    return type_layout(step->after->type) != LAYOUT_TEXT ||
+           schema_string(self->schema, find, PASS(self->table, step->name), &self->arena, out, err);
+}
+
 static bool change_type(struct alteration *self, const struct column_change *step,
                         struct lade_error *err)
 {
     struct arena *arena = &self->arena;
-    const char *name = quoted_name(arena, step->name), *collation;
+    const char *name = quoted_name(arena, step->name), *collation, *storage;
 
-    if (!find_collation(self, step, &collation, err))
+    if (!find_collation(self, step, &collation, err) || !find_storage(self, step, &storage, err))
         return false;
     if (retype_converts(step) && !conversion_begin(self->schema, self->change, step, err))
         return false;
@@ -80,6 +97,8 @@ static bool change_type(struct alteration *self, const struct column_change *ste
             error_keys_collide(err, self->change, arena_string(arena, err->hint));
         return false;
     }
+    if (storage && !run(self, storage, err))
+        return false;
     if (step->before->is_key && self->change->before->model == MODEL_UNIQUE &&
         !convert_deleted_keys(self, step, err))
         return false;
@@ -147,12 +166,51 @@ static bool drop_range_checks(struct alteration *self, struct lade_error *err)
            (!drops || run(self, drops, err));
 }
 
+static bool drop_key(struct alteration *self, struct lade_error *err)
+{
+    static const char clusters[] =
+        "SELECT 1 FROM pg_constraint JOIN pg_index ON indexrelid = conindid"
+        " WHERE conrelid = $1::regclass AND conname = $2 AND indisclustered";
+    struct arena *arena = &self->arena;
+    const char *key, *is_clustered;
+
+    if (!find_key_constraint(self->schema, self->change->before, arena, &key, err))
+        return false;
+    if (!key)
+        return true;
+    if (!schema_string(self->schema, clusters, PASS(self->table, key), arena, &is_clustered, err))
+        return false;
+    self->key = quoted_name(arena, key);
+    self->is_clustered = is_clustered != NULL;
+    return run(self, arena_printf(arena, "DROP CONSTRAINT %s", self->key), err);
+}
+
+/* Under its old name, by which others may know it. */
+static bool add_key(struct alteration *self, struct lade_error *err)
+{
+    static const char identified[] =
+        "SELECT 1 WHERE pg_get_replica_identity_index($1::regclass) IS NOT NULL";
+    struct arena *arena = &self->arena;
+    const char *named = self->key ? arena_printf(arena, "CONSTRAINT %s ", self->key) : "",
+               *has_identity;
+
+    if (!run(self,
+             arena_printf(arena, "ADD %s%s", named, key_constraint_of(self->change->after, arena)),
+             err))
+        return false;
+    if (self->is_clustered && !run(self, arena_printf(arena, "CLUSTER ON %s", self->key), err))
+        return false;
+    if (!schema_string(self->schema, identified, PASS(self->table), arena, &has_identity, err))
+        return false;
+    return has_identity || replica_identity_give(self->schema, self->change->after, err);
+}
+
 static bool alter_columns(struct alteration *self, struct lade_error *err)
 {
     const struct schema_change *change = self->change;
     struct arena *arena = &self->arena;
     const bool redefines_key = schema_change_redefines_key(change);
-    const char *checks = range_checks_of(change->after, "ADD ", arena), *key = NULL;
+    const char *checks = range_checks_of(change->after, "ADD ", arena);
 
     if (!postgres_check_alter(&self->schema->base, change, err))
         return false;
@@ -160,9 +218,7 @@ static bool alter_columns(struct alteration *self, struct lade_error *err)
     if (change->empties &&
         !postgres_truncate_table(&self->schema->txn, change->before, REMOVE_FOR_TRUNCATE, err))
         return false;
-    if (redefines_key && !find_key_constraint(self->schema, change->before, arena, &key, err))
-        return false;
-    if (key && !run(self, arena_printf(arena, "DROP CONSTRAINT %s", quoted_name(arena, key)), err))
+    if (redefines_key && !drop_key(self, err))
         return false;
     if (!drop_range_checks(self, err))
         return false;
@@ -173,14 +229,7 @@ static bool alter_columns(struct alteration *self, struct lade_error *err)
 
     if (*checks && !run(self, checks, err))
         return false;
-    if (!redefines_key)
-        return true;
-    const char *named = key ? arena_printf(arena, "CONSTRAINT %s ", quoted_name(arena, key)) : "";
-
-    return run(self,
-               arena_printf(arena, "ADD %s%s", named, key_constraint_of(change->after, arena)),
-               err) &&
-           replica_identity_give(self->schema, change->after, err);
+    return !redefines_key || add_key(self, err);
 }
 
 static const struct value *fill_of(const struct schema_change *change,

@@ -176,7 +176,8 @@ bool postgres_find_table(struct target *target, const char *name, struct arena *
                          struct stored_table *out, struct lade_error *err)
 {
     static const char find[] =
-        "SELECT relname, relkind IN ('v', 'm'), EXISTS (SELECT FROM pg_index WHERE indrelid = "
+        "SELECT relname, relhassubclass, relkind IN ('v', 'm'), EXISTS (SELECT FROM pg_index WHERE "
+        "indrelid = "
         "c.oid AND indnullsnotdistinct) FROM " TABLES
         " WHERE nspname = $1 AND lower(relname) = lower($2::text COLLATE \"C\")"
         " ORDER BY relname != $2, relname LIMIT 1";
@@ -188,16 +189,17 @@ bool postgres_find_table(struct target *target, const char *name, struct arena *
     if (!records_look(schema, err) ||
         !schema_query(schema, find, PASS(schema->name, name), &found, err))
         return false;
-    const bool is_view = cell_number(found, 0, 1);
+    const bool has_heirs = cell_number(found, 0, 1), is_view = cell_number(found, 0, 2);
 
     name = arena_string(arena, cell_string(found, 0, 0));
-    out->has_own_unique_key = cell_number(found, 0, 2);
+    out->has_own_unique_key = cell_number(found, 0, 3);
     PQclear(found);
     if (!name)
         return true;
     if (!describe(schema, name, arena, &out->real, err))
         return false;
     out->real->is_view = is_view;
+    out->real->has_heirs = has_heirs;
     if (schema->has_records && !is_view &&
         !list_strings(schema, "SELECT definition FROM @lade_tables WHERE name = $1", PASS(name),
                       arena, &definition, err))

@@ -33,18 +33,18 @@ static bool check_step(struct schema *schema, const struct schema_change *change
                        const struct column_change *step, const char *key, struct arena *arena,
                        struct lade_error *err)
 {
-    static const char find[] =
-        "SELECT " DEPENDENT
-        " FROM pg_depend JOIN pg_attribute ON (attrelid, attnum) = (refobjid, refobjsubid)"
+    static const char find[] = WITH_TABLES_BELOW
+        "SELECT " DEPENDENT " FROM pg_depend"
+        " JOIN pg_attribute ON (attrelid, attnum) = (refobjid, refobjsubid)"
         " LEFT JOIN pg_constraint c ON classid = 'pg_constraint'::regclass AND c.oid = objid"
         " LEFT JOIN pg_attrdef d ON classid = 'pg_attrdef'::regclass AND d.oid = objid"
-        " WHERE refclassid = 'pg_class'::regclass AND refobjid = $1::regclass AND attname = $2"
+        " WHERE refclassid = 'pg_class'::regclass AND refobjid IN (TABLE below) AND attname = $2"
         " AND (adrelid, adnum) IS DISTINCT FROM (attrelid, attnum)"
-        " AND (conrelid = attrelid AND (contype = 'n' OR conname = $3 OR starts_with(conname, "
-        "'lade: '))) IS NOT TRUE"
-        " AND ($4 = 'drop' OR $4 = 'convert' AND contype = 'f'"
-        " OR classid NOT IN ('pg_class'::regclass, 'pg_constraint'::regclass, "
-        "'pg_statistic_ext'::regclass)) LIMIT 1";
+        " AND (conrelid = attrelid AND"
+        "  (contype = 'n' OR conname = $3 OR starts_with(conname, 'lade: '))) IS NOT TRUE"
+        " AND ($4 = 'drop' OR $4 = 'convert' AND contype = 'f' OR classid NOT IN"
+        "  ('pg_class'::regclass, 'pg_constraint'::regclass, 'pg_statistic_ext'::regclass))"
+        " LIMIT 1";
     const char *deed = step->action == COLUMN_DROP ? "drop"
                        : retype_converts(step)     ? "convert"
                                                    : "widen";
@@ -62,9 +62,9 @@ static bool check_key_unreferenced(struct schema *schema, const struct schema_ch
                                    const char *key, struct arena *arena, struct lade_error *err)
 {
     static const char find[] =
-        "SELECT format('constraint %I on table %s', f.conname, f.conrelid::regclass)"
-        " FROM pg_constraint f JOIN pg_constraint k USING (conindid)"
-        " WHERE f.contype = 'f' AND k.conrelid = $1::regclass AND k.conname = $2 LIMIT 1";
+        "SELECT " DEPENDENT " FROM pg_depend JOIN pg_constraint k ON (refclassid, refobjid) IN"
+        " (('pg_constraint'::regclass, k.oid), ('pg_class'::regclass, conindid))"
+        " WHERE deptype = 'n' AND conrelid = $1::regclass AND conname = $2 LIMIT 1";
     const struct column_def *first = change->before->columns.items;
     const struct column_change as_step = { COLUMN_RETYPE, first->name, .before = first };
     const char *dependent;

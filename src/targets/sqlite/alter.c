@@ -9,6 +9,7 @@
 
 #include "base/memory.h"
 #include "targets/sqlite/cell.h"
+#include "targets/sqlite/dependents.h"
 #include "targets/sqlite/rebuild.h"
 #include "targets/sqlite/schema.h"
 #include "targets/sqlite/tombstones.h"
@@ -351,7 +352,7 @@ static bool fill_and_reorder(struct alteration *self, struct lade_error *err)
            table_rebuild(self->connection, self->table, &text, values, &self->arena, err);
 }
 
-static bool alter(struct alteration *self, struct lade_error *err)
+static bool alter_columns(struct alteration *self, struct lade_error *err)
 {
     const struct schema_change *change = self->change;
     struct table_text text;
@@ -372,6 +373,25 @@ static bool alter(struct alteration *self, struct lade_error *err)
         return false;
     return !self->needs_key_index ||
            create_key_index(self->connection, change->after, &self->arena, err);
+}
+
+static bool alter(struct alteration *self, struct lade_error *err)
+{
+    struct dependents dependents;
+    const char *broken;
+
+    if (!dependents_begin(self->connection, &self->arena, &dependents, err))
+        return false;
+    if (!alter_columns(self, err))
+        return false;
+    if (!dependents_end(self->connection, &dependents, &self->arena, &broken, err))
+        return false;
+    if (!broken)
+        return true;
+    error_set(err, ERROR_REFUSED, "this change to the columns of \"%s\" would break %s",
+              self->table, broken);
+    return error_hint(
+        err, "The table is as it was. Change or drop that first, with SQLite's own tools.");
 }
 
 static int is_cancelled(void *connection)

@@ -115,6 +115,46 @@ bool foreign_storage(struct connection *connection, const struct table_def *tabl
     return ok;
 }
 
+bool foreign_check_key_form(struct connection *connection, const struct table_def *table,
+                            const struct column_def *column, enum storage storage,
+                            struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    const char *key = sql_name(&arena, column->name), *from = sql_name(&arena, table->name);
+    const char *ends_sql = arena_printf(
+        &arena, "SELECT min(%s) FROM %s UNION ALL SELECT max(%s) FROM %s", key, from, key, from);
+    sqlite3_stmt *ends = NULL, *compare = NULL;
+    bool found, is_same = true;
+    bool ok = sql_prepare(connection, ends_sql, NULL, &ends, err) &&
+              sql_prepare(connection, "SELECT 1 WHERE ?1 IS ?2", NULL, &compare, err);
+
+    while (ok && (ok = sql_step(connection, ends, &found, err)) && found) {
+        struct value value;
+
+        sqlite3_bind_value(compare, 1, sqlite3_column_value(ends, 0));
+        if (!value_of_stored(&arena, sqlite3_column_value(ends, 0), column->type, &value))
+            continue;
+        const struct cell ours = cell_of_value(&arena, storage, column->type, &value);
+
+        cell_bind(compare, 2, &ours);
+        ok = sql_step(connection, compare, &is_same, err);
+        sqlite3_reset(compare);
+        if (ok && !is_same) {
+            error_set(err, ERROR_REFUSED,
+                      "key column \"%s\" of \"%s\" holds \"%s\" in another form than lade writes, "
+                      "so stored keys would not be found",
+                      column->name, table->name,
+                      text_preview(text_of(sql_column_string(ends, 0, &arena))).string);
+            ok = error_hint(err, "Load a table whose key is declared TEXT, and give lade the keys "
+                                 "as text in that form.");
+        }
+    }
+    sqlite3_finalize(ends);
+    sqlite3_finalize(compare);
+    arena_free(&arena);
+    return ok;
+}
+
 /* A primary key without an index of its own is the rowid, which SQLite fills in for NULL. */
 static const char columns_sql[] =
     "SELECT name, type, \"notnull\", dflt_value IS NOT NULL, pk > 0, hidden > 1, "

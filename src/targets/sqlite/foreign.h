@@ -10,4 +10,11 @@ bool foreign_describe(struct connection *connection, const char *name, struct ar
 /* Fails if the column is no longer as described. */
 bool foreign_storage(struct connection *connection, const struct table_def *table,
                      const struct column_def *column, enum storage *out, struct lade_error *err);
+/*
+ * SQLite finds a key by its stored form, and a time, say, has many. Fails if the least and greatest
+ * values of the key column show that another program writes it differently.
+ */
+bool foreign_check_key_form(struct connection *connection, const struct table_def *table,
+                            const struct column_def *column, enum storage storage,
+                            struct lade_error *err);
 #endif

@@ -45,17 +45,27 @@ static const char *copy_sql(const char *table, const struct table_text *text,
                         sql_name(arena, table));
 }
 
-/* The counter of an AUTOINCREMENT column may be above every rowid that is left. */
-static bool carry_counter(struct connection *connection, const char *table, struct lade_error *err)
+/*
+ * DROP TABLE would take the table's rows in these along: the counter of an AUTOINCREMENT column,
+ * which may be above every rowid that is left, and what ANALYZE has found.
+ */
+static bool rename_records(struct connection *connection, const char *from, const char *to,
+                           struct arena *arena, struct lade_error *err)
 {
-    bool has_counters;
+    static const char *const places[][2] = { { "sqlite_sequence", "name" },
+                                             { "sqlite_stat1", "tbl" } };
 
-    if (!connection_has_table(connection, "sqlite_sequence", &has_counters, err))
-        return false;
-    return !has_counters || sql_run(connection,
-                                    "UPDATE sqlite_sequence SET name = '" COPY_NAME
-                                    "' WHERE name = ?1 COLLATE NOCASE",
-                                    WITH(table), err);
+    for (size_t i = 0; i < COUNT(places); i++) {
+        const char *sql = arena_printf(arena, "UPDATE %s SET %s = ?2 WHERE %s = ?1 COLLATE NOCASE",
+                                       places[i][0], places[i][1], places[i][1]);
+        bool is_there;
+
+        if (!connection_has_table(connection, places[i][0], &is_there, err))
+            return false;
+        if (is_there && !sql_run(connection, sql, WITH(from, to), err))
+            return false;
+    }
+    return true;
 }
 
 static bool replace_by_copy(struct connection *connection, const char *table,
@@ -70,14 +80,16 @@ static bool replace_by_copy(struct connection *connection, const char *table,
         return false;
     if (!sql_run(connection, create, NULL, err))
         return false;
-    if (!carry_counter(connection, table, err))
+    if (!rename_records(connection, table, COPY_NAME, arena, err))
         return false;
     if (!sql_run(connection, copy_sql(table, text, values, rowid, arena), NULL, err))
         return false;
     if (!sql_run(connection, arena_printf(arena, "DROP TABLE %s", name), NULL, err))
         return false;
-    return sql_run(connection, arena_printf(arena, "ALTER TABLE " COPY_NAME " RENAME TO %s", name),
-                   NULL, err);
+    if (!sql_run(connection, arena_printf(arena, "ALTER TABLE " COPY_NAME " RENAME TO %s", name),
+                 NULL, err))
+        return false;
+    return rename_records(connection, COPY_NAME, table, arena, err);
 }
 
 bool table_rebuild(struct connection *connection, const char *table, const struct table_text *text,

@@ -209,6 +209,25 @@ static bool prepare_delete(struct writer *writer, const char *table, struct lade
     return prepare(writer, &sql, &writer->delete, err);
 }
 
+/* Only a time or bytes can be stored in several forms that read as one value. */
+static bool check_key_forms(struct writer *writer, struct lade_error *err)
+{
+    const struct write_request *request = writer->request;
+
+    for (size_t i = 0;
+         (request->on_conflict != CONFLICT_REJECT || request->deletes) && i < writer->keys.count;
+         i++) {
+        const size_t place = writer->keys.items[i];
+        const struct column_def *column = written_column(writer, place);
+
+        if (column->declared && (type_is_temporal(column->type) || type_is_binary(column->type)) &&
+            !foreign_check_key_form(writer->connection, request->table, column,
+                                    writer->storages[place], err))
+            return false;
+    }
+    return true;
+}
+
 static bool prepare_by_key(struct writer *writer, const char *table, struct lade_error *err)
 {
     const struct write_request *request = writer->request;
@@ -220,7 +239,7 @@ static bool prepare_by_key(struct writer *writer, const char *table, struct lade
             request->table->name);
     if (!writer->keys.count)
         return true;
-    return prepare_lookup(writer, table, err) &&
+    return check_key_forms(writer, err) && prepare_lookup(writer, table, err) &&
            (!writer->updated.count ||
             writer_prepare_update(writer, &writer->updated, &writer->update, err)) &&
            (!request->deletes || prepare_delete(writer, table, err)) &&

@@ -85,8 +85,7 @@ bool node_try_convert(struct binder *binder, const struct expr **expr, const str
 const struct expr *node_promote_to_double(struct binder *binder, const struct expr *number);
 /* For a value that is about to be rounded on purpose: the digits that it has lost do not matter. */
 const struct expr *node_forget_rounding(struct binder *binder, const struct expr *expr);
-/* Gives a result the faults of its argument, but FAULT_ROUNDED only if it could show those digits.
- */
+/* Gives a result its argument's faults, but FAULT_ROUNDED only if it could show those digits. */
 void inherit_argument_faults(struct arena *arena, struct column *result,
                              const struct column *argument);
 /* Bytes as text: NULL with FAULT_SYNTAX where they are not UTF-8. */

@@ -1,5 +1,4 @@
-/* Follows lost digits through an expression, so that a load counts those that nobody asked to drop.
- */
+/* Follows lost digits through an expression, so that a load can count the unwanted losses. */
 #include <float.h>
 
 #include "expr/node.h"

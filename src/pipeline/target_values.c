@@ -52,9 +52,6 @@ static struct column read_native_texts(native_text_reader *read, const struct co
             continue;
         if (!text.bytes || !read(def, context, text, &native))
             continue;
-        /* A number that failed only by the file's spelling must not be read without it. */
-        if (!native.is_verbatim && type_is_numeric(cast->type) && cast->type->kind != TYPE_BOOLEAN)
-            continue;
         if (!is_copied)
             values = own_copy(context->arena, cast);
         is_copied = true;

@@ -1,5 +1,4 @@
-/* Notices values that a scan or a file could not give as they are, so that none is lost silently.
- */
+/* Notices values that a scan or a file could not give as they are. */
 #ifndef LADE_LOST_VALUES_H
 #define LADE_LOST_VALUES_H
 #include "base/warnings.h"

@@ -102,8 +102,7 @@ struct scan_request {
     /* The target may skip rows that fail one, but need not: the caller tests them again. */
     const struct scan_condition *conditions;
     size_t condition_count;
-    /* A value that its type cannot hold may come with a fault and verbatim, in place of an error.
-     */
+    /* A value that its type cannot hold may come verbatim with a fault, and is no error. */
     bool takes_verbatim;
     const struct referrer *referrer; /* optional: only the rows that it refers to */
 };

@@ -78,8 +78,7 @@ struct fields {
 
 struct type {
     enum type_kind kind;
-    /* DECIMAL. A NUMBER that has them prints and is stored as that DECIMAL, but keeps more digits.
-     */
+    /* DECIMAL. A NUMBER that has it stands for that DECIMAL, but keeps more digits. */
     int precision;
     int scale;                /* DECIMAL, DATETIME, TIMESTAMPTZ: digits after the point */
     size_t length;            /* CHAR, VARCHAR, VARBINARY: in bytes; 0 for a bare VARBINARY */

@@ -238,3 +238,10 @@ def test_values_takes_the_servers_forms_too(lade, pg):
 
 def test_money_has_the_places_of_the_servers_currency(lade, pg):
     assert load_texts(lade, pg, "money", "1.234", "1.23") == (1, ["$1.23", "$1.23"])
+
+
+def test_the_servers_forms_do_not_overrule_a_files_spelling(lade, pg):
+    sql = """LOAD LABEL l (DATA INFILE("a.tsv") INTO TABLE t
+        PROPERTIES ("date_format" = "%y/%d/%m"))"""
+    texts = ["24/31/01", "24/01/31", "infinity"]
+    assert load_texts(lade, pg, "date", *texts, sql=sql) == (1, ["2024-01-31", "", "infinity"])

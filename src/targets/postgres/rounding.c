@@ -66,8 +66,7 @@ static bool numeric_rounds(int modifier, struct number number)
     return number.digits && -number.exponent > numeric_scale(modifier);
 }
 
-/* The digits before any exponent as a whole number, without its last zeros or what is past `most`.
- */
+/* The digits before any exponent, up to about `most`, and without the zeros at their end. */
 static uint64_t leading_digits(struct text number, uint64_t most)
 {
     uint64_t digits = 0;
@@ -130,8 +129,7 @@ static bool has_amount(struct text text, const char *word)
     return false;
 }
 
-/* In the server's own style: "1 year 2 mons 3 days 04:05:06.789". A lesser field has a higher bit.
- */
+/* As in "1 year 2 mons 3 days 04:05:06.789". A lesser field has a higher bit. */
 static bool interval_rounds(int modifier, struct text text)
 {
     int fields = modifier < 0 ? SECOND : modifier >> 16;

@@ -124,7 +124,7 @@ struct native_value read_server_text(const struct pg_column *column, const struc
                                      char delimiter, const struct cast_context *context,
                                      struct text text)
 {
-    struct array_text array;
+    struct array_text array = { 0 };
 
     if (type->kind == TYPE_ARRAY && !type_is_nested(type_of_item(type, 0)) &&
         array_text_read(text, delimiter, context->arena, &array))
@@ -136,7 +136,12 @@ bool postgres_read_native_text(const struct column_def *column, const struct cas
                                struct text text, struct native_value *out)
 {
     const struct pg_column *real = column->native ? column->native->details : NULL;
+    struct value plain;
 
     *out = read_server_text(real, column->type, array_delimiter(real), context, text);
-    return out->is_verbatim || out->value.valid;
+    if (out->is_verbatim || !out->value.valid)
+        return out->is_verbatim;
+    /* Text in lade's form failed by its file's spelling, and must not be read without that. */
+    value_parse(context, text, column->type, &plain);
+    return !plain.valid;
 }

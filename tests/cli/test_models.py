@@ -175,19 +175,24 @@ class Model:
             return self.load_tracked(path, '"on_conflict"="ignore"', "ignore")
         return self.load_tracked(path, '"timeout"="600"')
 
+    def traceable(self, paths):
+        """lade refuses to guess whether rows that name no file are those of one that has none."""
+        origins = {row["origin"] for row in self.rows.values()}
+        return [path for path in paths if str(path) in origins or None not in origins]
+
     def replace_file(self):
-        if not self.files:
+        if not (paths := self.traceable(self.files)):
             return self.add_file()
-        path = self.rng.choice(self.files)
+        path = self.rng.choice(paths)
         self.undoable.pop(path, None)
         self.remove(lambda row: row["origin"] == str(path))
         return self.load_tracked(path, '"skip_loaded_files"="true", "on_changed_file"="replace"')
 
     def undo(self):
         """No SQL does this, so it is done at once."""
-        if not self.undoable:
+        if not (paths := self.traceable(self.undoable)):
             return self.add_file()
-        path, label = self.undoable.popitem()
+        label = self.undoable.pop(path := self.rng.choice(paths))
         self.files.remove(path)
         self.remove(lambda row: row["origin"] == str(path))
         self.lade.json("undo", label)

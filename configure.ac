@@ -25,6 +25,8 @@ PKG_CHECK_MODULES([LIBRARIES],
                    liblzma libzstd liblz4 libssl], [],
                   [AC_MSG_ERROR([$LIBRARIES_PKG_ERRORS
 scripts/install-packages installs what is missing])])
+AC_CHECK_LIB([sqlite3], [sqlite3_preupdate_hook], [:],
+             [AC_MSG_ERROR([SQLite must be built with SQLITE_ENABLE_PREUPDATE_HOOK])], [$LIBRARIES_LIBS])
 AC_CHECK_LIB([bz2], [BZ2_bzDecompress], [LIBRARIES_LIBS="$LIBRARIES_LIBS -lbz2"],
              [AC_MSG_ERROR([libbz2 is missing; scripts/install-packages installs it])])
 AC_LANG_PUSH([C++])

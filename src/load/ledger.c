@@ -124,7 +124,7 @@ bool ledger_follow_columns(struct txn *txn, const struct schema_change *change,
 struct picker {
     const struct names *urls;
     const struct cancel *cancel;
-    bool saw_unnamed; /* a row that names no file */
+    uint64_t unnamed; /* the rows that name no file */
 };
 
 static int compare_with_url(const void *text, const void *url)
@@ -153,7 +153,8 @@ static bool pick_rows(void *context, struct batch *batch, bool *doomed, struct l
         doomed[row] = row && text_equal(sources->texts[row], sources->texts[row - 1])
                           ? doomed[row - 1]
                           : is_among(picker->urls, sources->texts[row]);
-    picker->saw_unnamed |= batch->rows && memchr(sources->valid, false, batch->rows);
+    for (size_t row = 0; row < batch->rows; row++)
+        picker->unnamed += !sources->valid[row];
     return cancel_check(picker->cancel, err);
 }
 
@@ -179,7 +180,10 @@ bool delete_rows_of_files(struct txn *txn, const struct rows_of_files *rows,
         return false;
     if (!txn->methods->delete_rows(txn, &request, deleted, err))
         return false;
-    if (*deleted > before || !rows->loaded || !picker.saw_unnamed)
+    if (*deleted > before || !rows->loaded || picker.unnamed < rows->loaded)
+        return true;
+    /* A row that comes again under its key cannot double. */
+    if (rows->are_replaced && table->model == MODEL_UNIQUE)
         return true;
     /* Another program may have emptied the column, or made it anew. */
     error_set(err, ERROR_REFUSED,

@@ -137,7 +137,11 @@ const struct expr *node_with_lossless(struct binder *binder, const struct expr *
 
 const struct expr *expr_lossless_for(const struct expr *expr, const struct type *to)
 {
-    return expr->lossless && expr->lossless->type->kind == to->kind ? expr->lossless : expr;
+    const struct expr *lossless = expr->lossless;
+
+    if (lossless && type_is_string(lossless->type))
+        return type_is_instant(to) ? lossless : expr;
+    return lossless && lossless->type->kind == to->kind ? lossless : expr;
 }
 
 static struct column cast_argument(const struct expr *expr, const struct frame *frame,

@@ -41,7 +41,8 @@ struct expr {
     };
     /*
      * Optional: the bytes before they were checked to be UTF-8, or the instant before it was read
-     * off a wall clock. A cast to VARBINARY or to TIMESTAMPTZ starts from that.
+     * off a wall clock. A cast to VARBINARY or to TIMESTAMPTZ starts from that. Where only some
+     * rows have an instant, it is text, in which those have their offset.
      */
     const struct expr *lossless;
 };

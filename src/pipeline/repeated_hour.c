@@ -2,10 +2,12 @@
 
 #include <openssl/sha.h>
 
+#include "types/calendar.h"
 #include "types/packing.h"
 
 #define SORTER_BYTES (4 * MiB)
 #define NOT_AMBIGUOUS INT64_MIN
+#define REMEMBERED_DAYS 1024
 
 struct search {
     const struct clause_plan *clause;
@@ -87,14 +89,78 @@ static struct column written_value(const struct search *search, size_t field, si
     return expr_evaluate(given, NULL, 1, &search->batch->arena);
 }
 
+static bool is_written(const struct search *search, const struct column_plan *plan)
+{
+    const struct input_plan *input = &search->clause->input;
+
+    return input->values.count && plan->raw_slot < input->fields.count;
+}
+
+/* Whether a column of instants got one from a reading that the clocks show twice. */
+static bool has_guessed_instant(const struct search *search, const struct column_plan *plan)
+{
+    const struct column *instants = &search->slots[plan->slot];
+    const bool is_of_values = is_written(search, plan);
+    const struct zone *zone = search->zone;
+    struct column raw = search->slots[plan->raw_slot];
+    /* Days near which the offset stays the same, which spares most rows the zone's rules. */
+    int64_t plain_days[REMEMBERED_DAYS];
+
+    if (!is_of_values && type_is_instant(raw.type))
+        return false;
+    for (size_t i = 0; i < REMEMBERED_DAYS; i++)
+        plain_days[i] = INT64_MIN;
+    for (size_t row = 0; row < instants->rows; row++) {
+        const int64_t instant = instants->integers[row], day = instant / MICROS_PER_DAY;
+        int64_t *plain = &plain_days[(uint64_t)day % REMEMBERED_DAYS];
+
+        if (!search->alive[row] || !instants->valid[row] || *plain == day)
+            continue;
+        if (zone_offset(zone, (day - 1) * MICROS_PER_DAY) ==
+            zone_offset(zone, (day + 2) * MICROS_PER_DAY))
+            *plain = day;
+        if (*plain == day || !zone_repeats(zone, zone_to_wall(zone, instant)))
+            continue;
+        if (is_of_values)
+            raw = written_value(search, plan->raw_slot, row);
+        struct value value = column_get(&raw, is_of_values ? 0 : row);
+
+        if (offset_of(search, raw.type, &value) == NOT_AMBIGUOUS)
+            return true;
+    }
+    return false;
+}
+
+static const char *word_guess(const struct search *search, const struct column_def *column)
+{
+    return arena_printf(&search->batch->arena,
+                        "TIMESTAMPTZ column \"%s\" of \"%s\" gets times without an offset that the "
+                        "clocks of %s show twice; each is taken as the earlier instant",
+                        column->name, search->clause->table.def->name, zone_name(search->zone));
+}
+
+/* A DATETIME does, and so does text that is made of an instant which prints without its offset. */
+static bool keeps_only_clock(const struct search *search, const struct column_plan *plan)
+{
+    const struct type *raw = search->slots[plan->raw_slot].type;
+
+    if (type_is_string(plan->def->type))
+        return type_is_instant(raw) && raw->text_form == TEXT_FORM_WALL;
+    return plan->def->type->kind == TYPE_DATETIME;
+}
+
+static const char *kind_of(const struct column_def *column)
+{
+    return type_is_string(column->type) ? "text" : "DATETIME";
+}
+
 /* For each row, the offset of its instant or NOT_AMBIGUOUS. NULL if no row has one. */
 static const int64_t *find_offsets(const struct search *search, const struct column_plan *plan)
 {
-    const struct input_plan *input = &search->clause->input;
-    const bool is_of_values = input->values.count && plan->raw_slot < input->fields.count;
     const struct column *walls = &search->slots[plan->slot];
+    const bool is_of_values = is_written(search, plan);
     struct arena *arena = &search->batch->arena;
-    struct column raw = plan->instant
+    struct column raw = plan->instant && !type_is_string(walls->type)
                             ? expr_evaluate(plan->instant, search->slots, walls->rows, arena)
                             : search->slots[plan->raw_slot];
     int64_t *offsets = NULL;
@@ -108,7 +174,12 @@ static const int64_t *find_offsets(const struct search *search, const struct col
             raw = written_value(search, plan->raw_slot, row);
         struct value value = column_get(&raw, is_of_values ? 0 : row);
 
-        if (!may_be_instant(raw.type, &value) || !zone_repeats(search->zone, walls->integers[row]))
+        if (!may_be_instant(raw.type, &value))
+            continue;
+        int64_t wall = type_is_string(walls->type) ? zone_to_wall(search->zone, value.integer)
+                                                   : walls->integers[row];
+
+        if (!zone_repeats(search->zone, wall))
             continue;
         int64_t offset = offset_of(search, raw.type, &value);
 
@@ -134,9 +205,9 @@ static const char *word_warning(const struct search *search, const struct column
 
     return arena_printf(
         &search->batch->arena,
-        "DATETIME column \"%s\" of \"%s\" gets instants whose time is ambiguous, as "
+        "%s column \"%s\" of \"%s\" gets instants whose time is ambiguous, as "
         "the clocks of %s show it twice%s; a TIMESTAMPTZ column keeps them apart",
-        column->name, table->name, zone_name(search->zone),
+        kind_of(column), column->name, table->name, zone_name(search->zone),
         is_merged_on(table, column)
             ? ", and a key that an earlier load stored may be that of the other hour"
             : "");
@@ -149,13 +220,13 @@ static void list_key(const struct search *search, const int64_t *const *offsets,
     const struct table_def *table = search->clause->table.def;
     struct arena *arena = &search->batch->arena;
     struct buffer key = { 0 }, packed = { 0 };
-    const char *column = NULL;
+    const struct column_def *column = NULL;
 
     for (size_t i = 0; i < table->columns.count; i++) {
         if (!is_merged_on(table, &table->columns.items[i]) || !offsets[i] ||
             offsets[i][row] == NOT_AMBIGUOUS)
             continue;
-        column = table->columns.items[i].name;
+        column = &table->columns.items[i];
         pack_integer(&key, i);
         pack_integer(&packed, offsets[i][row]);
     }
@@ -201,7 +272,14 @@ struct ambiguities ambiguities_find(const struct clause_plan *clause, const stru
         const size_t index = write->columns[i].index;
         const struct column_plan *plan = &clause->columns[index];
 
-        if (plan->def->type->kind != TYPE_DATETIME || !plan->fed)
+        if (!plan->fed)
+            continue;
+        if (type_is_instant(plan->def->type) && has_guessed_instant(&search, plan)) {
+            const char *warning = word_guess(&search, plan->def);
+
+            *LIST_PUSH(&batch->arena, &found.warnings) = warning;
+        }
+        if (!keeps_only_clock(&search, plan))
             continue;
         offsets[index] = find_offsets(&search, plan);
         if (offsets[index]) {
@@ -218,7 +296,7 @@ struct ambiguities ambiguities_find(const struct clause_plan *clause, const stru
 /* How a key is sorted. The pointers outlast the load's rows. */
 struct key_record {
     unsigned char key[SHA256_DIGEST_LENGTH], offsets[SHA256_DIGEST_LENGTH];
-    const char *column;
+    const struct column_def *column;
     const struct input *input;
     uint64_t line;
 };
@@ -249,10 +327,9 @@ bool ambiguous_keys_add(struct sorter **keys, const struct ambiguities *found,
 
 static bool refuse_merge(const struct key_record *record, struct lade_error *err)
 {
-    error_set(
-        err, ERROR_DATA,
-        "two instants of the hour that repeats would become one key in DATETIME column \"%s\"",
-        record->column);
+    error_set(err, ERROR_DATA,
+              "two instants of the hour that repeats would become one key in %s column \"%s\"",
+              kind_of(record->column), record->column->name);
     error_add_origin(err, record->input, record->line);
     return error_hint(err, "Make the column a TIMESTAMPTZ, which keeps them apart.");
 }

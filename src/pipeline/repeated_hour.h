@@ -1,6 +1,7 @@
 /*
  * When clocks are set back, two instants have one reading, and a DATETIME column keeps only that.
  * A load that stores such an instant is warned, and fails if two of its keys would become one.
+ * One that makes an instant of such a reading is only warned.
  */
 #ifndef LADE_REPEATED_HOUR_H
 #define LADE_REPEATED_HOUR_H
@@ -11,7 +12,7 @@
 struct ambiguous_key {
     struct text key;     /* as the table would store it */
     struct text offsets; /* from UTC, which tell its instants from those of the other hour */
-    const char *column;
+    const struct column_def *column;
     uint64_t line;
 };
 

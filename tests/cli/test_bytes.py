@@ -195,3 +195,15 @@ def test_a_file_name_that_is_not_utf8_leaves_a_delta_table_readable(lade, lake):
         assert '"city" is not UTF-8' in lade.refused(load.format(clause, properties))
     lade.sql(load.format("", '"skip_loaded_files" = "true"'))
     assert lake.rows() == [(1, None)]
+
+
+def test_bytes_stay_whole_through_a_choice(lade):
+    lade.file("a.csv", "/w==\n")
+    lade.sql("CREATE TABLE t (k INT, a VARBINARY, b VARBINARY, c VARBINARY, d VARBINARY)")
+    lade.sql(
+        """LOAD LABEL l (DATA INFILE ("a.csv") INTO TABLE t (e) SET (k = 1,
+           a = if(e = '', NULL, from_base64(e)), b = coalesce(from_base64(e), 'x'),
+           c = nullif(from_base64(e), ''), d = CASE e WHEN '' THEN 'x' ELSE from_base64(e) END))
+           PROPERTIES ("strict_mode" = "all")"""
+    )
+    assert lade.rows("SELECT a, b, c, d FROM t") == [("\\xff",) * 4]

@@ -176,6 +176,62 @@ static struct column evaluate_connective(const struct expr *node, const struct f
     return choice.out;
 }
 
+/*
+ * The type of the lossless form that a choice among these has, or NULL if it has none. Instants
+ * beside other times give text, in which a load can still tell the two apart.
+ */
+static const struct type *lossless_type(struct exprs branches, const struct type *type)
+{
+    const int scale = type_is_string(type) ? MAX_DATETIME_SCALE : scale_of(type);
+    bool has_instant = false, has_other = false;
+
+    if (!type_is_string(type) && type->kind != TYPE_DATETIME)
+        return NULL;
+    for (size_t i = 0; i < branches.count; i++) {
+        const struct expr *branch = branches.items[i];
+        const struct type *exact = (branch->lossless ? branch->lossless : branch)->type;
+
+        if (branch->lossless && type_is_binary(exact))
+            return exact;
+        has_instant |= branch->lossless || type_is_instant(exact);
+        has_other |= exact->kind != TYPE_NULL && !type_is_instant(exact);
+    }
+    if (!has_instant)
+        return NULL;
+    return has_other ? type_of(TYPE_STRING) : type_timestamptz(scale, TEXT_FORM_USUAL);
+}
+
+static const struct expr *exact_form(const struct expr *given, const struct type *lossless)
+{
+    return expr_lossless_for(given,
+                             type_is_binary(lossless) ? lossless : type_of(TYPE_TIMESTAMPTZ));
+}
+
+/* A branch as it was `given` if that is exact, and else as it was `unified` with the others. */
+static const struct expr *lossless_branch(struct binder *binder, const struct expr *given,
+                                          const struct expr *unified, const struct type *to)
+{
+    const struct expr *exact = exact_form(given, to);
+
+    if (type_is_binary(to) || !type_is_instant(exact->type))
+        return node_convert(binder, exact == given ? unified : exact, to);
+    if (exact->type->text_form == TEXT_FORM_WALL)
+        exact = expr_cast_any(binder, exact, type_timestamptz(MAX_DATETIME_SCALE, TEXT_FORM_USUAL));
+    return node_convert(binder, exact, to);
+}
+
+static const struct expr *case_node(struct binder *binder, const struct type *type,
+                                    struct exprs parts)
+{
+    return node_fold(binder, node_new(binder, evaluate_case, type, parts.items, parts.count));
+}
+
+static struct exprs copy_exprs(struct binder *binder, struct exprs exprs)
+{
+    exprs.items = arena_copy(binder->arena, exprs.items, exprs.count * sizeof *exprs.items);
+    return exprs;
+}
+
 bool bind_case(struct binder *binder, const struct expr *subject, struct exprs parts,
                struct location at, const struct expr **out, struct lade_error *err)
 {
@@ -192,21 +248,50 @@ bool bind_case(struct binder *binder, const struct expr *subject, struct exprs p
     }
     *LIST_PUSH(binder->arena, &results) = parts.items[parts.count - 1];
 
+    const struct exprs given = copy_exprs(binder, results);
     const struct type *type = unify(binder, results, 0, 1, branch_type, at, err);
 
     if (!type)
         return false;
     for (size_t i = 0; i < results.count; i++)
         parts.items[MIN(2 * i + 1, parts.count - 1)] = results.items[i];
-    *out = node_fold(binder, node_new(binder, evaluate_case, type, parts.items, parts.count));
+    *out = case_node(binder, type, parts);
     if (shared)
         *out = node_let(binder, shared, *out);
+
+    const struct type *exact = lossless_type(given, type);
+
+    if (!exact)
+        return true;
+    parts = copy_exprs(binder, parts);
+    for (size_t i = 0; i < results.count; i++)
+        parts.items[MIN(2 * i + 1, parts.count - 1)] =
+            lossless_branch(binder, given.items[i], results.items[i], exact);
+
+    const struct expr *lossless = case_node(binder, exact, parts);
+
+    *out = node_with_lossless(binder, *out, shared ? node_let(binder, shared, lossless) : lossless);
     return true;
 }
 
 static bool bind_if(struct call *call)
 {
     return bind_case(call->binder, NULL, call->node->args, call->at, &call->result, call->err);
+}
+
+static bool offer_lossless_nullif(struct call *call)
+{
+    const struct expr *exact = call->args[0]->lossless, *other = call->args[1];
+    const struct expr *parts[] = { NULL, node_null(call->binder, exact->type), exact };
+    /* Bytes that are not UTF-8 are no string to compare. */
+    const bool as_bytes = type_is_binary(exact->type) && type_is_string(other->type);
+
+    if (!call_other(call, "=", as_bytes ? exact : call->args[0], other, &parts[0]))
+        return false;
+    call->result = node_with_lossless(
+        call->binder, call->result,
+        case_node(call->binder, exact->type, (struct exprs){ parts, COUNT(parts) }));
+    return true;
 }
 
 static bool bind_nullif(struct call *call)
@@ -218,16 +303,47 @@ static bool bind_nullif(struct call *call)
         !bind_builtin(call->binder, "if", parts, COUNT(parts), call->at, &choice, call->err))
         return false;
     call->result = node_let(call->binder, value, choice);
+    return !call->args[0]->lossless || offer_lossless_nullif(call);
+}
+
+/* It is a CASE, since text that is no time must not give way to the next argument. */
+static bool offer_lossless_coalesce(struct call *call, const struct type *exact)
+{
+    struct binder *binder = call->binder;
+    struct exprs parts = { 0 };
+
+    for (size_t i = 0; i < call->count; i++) {
+        const struct expr *test;
+
+        if (!call_other(call, "isnull", exact_form(call->given[i], exact), NULL, &test))
+            return false;
+        if (!call_other(call, "not", test, NULL, &test))
+            return false;
+        if (i + 1 < call->count)
+            *LIST_PUSH(binder->arena, &parts) = test;
+
+        const struct expr *branch = lossless_branch(binder, call->given[i], call->args[i], exact);
+
+        *LIST_PUSH(binder->arena, &parts) = branch;
+    }
+    call->result =
+        node_with_lossless(binder, node_fold(binder, call->node), case_node(binder, exact, parts));
     return true;
 }
 
 static bool bind_coalesce(struct call *call)
 {
     struct expr *node = call->node;
+    const struct exprs given = copy_exprs(call->binder, node->args);
 
     node->evaluate = evaluate_coalesce;
     node->type = unify(call->binder, node->args, 0, 1, branch_type, call->at, call->err);
-    return node->type != NULL;
+    if (!node->type)
+        return false;
+
+    const struct type *exact = lossless_type(given, node->type);
+
+    return !exact || offer_lossless_coalesce(call, exact);
 }
 
 static bool bind_connective(struct call *call)

@@ -97,8 +97,18 @@ static bool bind_from_unixtime(struct call *call)
 
 static enum fault to_epoch(struct row *row, struct value *out)
 {
+    const struct cast_context context = { row->scratch, row->node->environment.zone };
     int64_t micros = row_instant(row, 0);
 
+    /* The second argument is the text of the first, whose offset may name the later instant. */
+    if (row->count == 2 && zone_repeats(context.zone, row_time(row, 0))) {
+        struct value instant;
+
+        value_parse_spelt(&context, row->node->spelling, row->args[1].text,
+                          type_timestamptz(MAX_DATETIME_SCALE, TEXT_FORM_USUAL), &instant);
+        if (instant.valid)
+            micros = instant.integer;
+    }
     out->number = (struct number){ MAX(micros, 0), -MAX_DATETIME_SCALE };
     return FAULT_NONE;
 }
@@ -114,6 +124,21 @@ static const struct type *epoch_type(const struct call *call)
     return scale ? decimal_type(call->binder->arena, EPOCH_DIGITS, scale) : type_of(TYPE_BIGINT);
 }
 
+/* A DATETIME that was read from text has lost the offset, so the kernel gets the text too. */
+static void compute_from_text(struct call *call, const struct expr *given)
+{
+    struct binder *binder = call->binder;
+    const struct type *type = epoch_type(call);
+    const struct expr *text = node_share(binder, given);
+    const struct expr *args[] = { node_convert(binder, text, call->args[0]->type),
+                                  node_convert(binder, text, type_of(TYPE_STRING)) };
+
+    call->node->args = (struct exprs){ arena_copy(binder->arena, args, sizeof args), COUNT(args) };
+    call->node->spelling = node_is_constant(text) ? NULL : binder->spelling;
+    call_compute_then_convert(call, type_of(TYPE_NUMBER), type);
+    call->result = node_let(binder, text, call->result);
+}
+
 static bool bind_to_epoch(struct call *call)
 {
     if (!call->count) {
@@ -123,8 +148,15 @@ static bool bind_to_epoch(struct call *call)
         call->result = expr_constant(call->binder, type_of(TYPE_BIGINT), &now);
         return true;
     }
-    if (call->count == 1)
-        call->args[0] = expr_lossless_for(call->args[0], type_of(TYPE_TIMESTAMPTZ));
+    const struct expr *exact = expr_lossless_for(call->given[0], type_of(TYPE_TIMESTAMPTZ));
+    const bool is_text = type_is_string(exact->type) || type_is_json(exact->type);
+
+    if (call->count == 1 && is_text && zone_has_rules(call->binder->environment.zone)) {
+        compute_from_text(call, exact);
+        return true;
+    }
+    if (call->count == 1 && type_is_instant(exact->type))
+        call->args[0] = exact;
     if (call->count == 2 &&
         !call_other(call, "str_to_date", call->given[0], call->args[1], &call->args[0]))
         return false;

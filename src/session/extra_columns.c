@@ -48,10 +48,21 @@ static bool is_added(const struct ast_alterations *additions, const char *name)
     return false;
 }
 
-static bool find_additions(const struct planner *planner, const struct clause_plan *clause,
+static void warn_of_empty_name(const struct command *command, const struct table_def *table)
+{
+    const char *warning = arena_printf(
+        command->planner->arena,
+        "the extra key or column \"\" is not loaded, as a column of \"%s\" needs a name",
+        table->name);
+
+    client_of(command)->methods->show_warning(client_of(command), warning);
+}
+
+static bool find_additions(const struct command *command, const struct clause_plan *clause,
                            struct location at, struct ast_alterations *additions,
                            struct lade_error *err)
 {
+    const struct planner *planner = command->planner;
     const struct table_def *table = clause->table.def;
     struct arena *arena = planner->arena;
     struct names known = { 0 };
@@ -70,7 +81,11 @@ static bool find_additions(const struct planner *planner, const struct clause_pl
                                                                                     : MERGE_KEEP,
                                            .comment = ADDED_COLUMN_COMMENT, .at = at };
 
-        if (names_find(&known, column.name) == NOT_FOUND && !is_added(additions, column.name))
+        if (names_find(&known, column.name) != NOT_FOUND || is_added(additions, column.name))
+            continue;
+        if (!*column.name)
+            warn_of_empty_name(command, table);
+        else
             *LIST_PUSH(arena, additions) =
                 (struct ast_alteration){ ALTER_ADD_COLUMN, at, .column = column };
     }
@@ -94,7 +109,7 @@ static bool plan_additions(const struct command *command, const struct load_plan
         if (i < first)
             return true;
         if (clause_adds_columns(&data[i]) &&
-            !find_additions(command->planner, clause, data[i].at, &additions, err))
+            !find_additions(command, clause, data[i].at, &additions, err))
             return false;
     }
     return !additions.count ||

@@ -155,3 +155,10 @@ def test_a_routine_load_reports_the_key_or_filters_its_message(lade, server, kaf
     assert 'partition 0, offset 1, the extra key "v2"' in warning
     (reject,) = eventually(lambda: reported("rejects"))
     assert (reject["line"], reject["reason"]) == (1, 'the row has the extra key "v2"')
+
+
+def test_an_empty_key_cannot_be_added(lade):
+    lade.sql(TABLE)
+    lade.file("a.json", '{"id": 1, "": 2, "note": "n"}\n')
+    assert '"" is not loaded' in warnings(lade, load("a.json", "add"))[0]
+    assert lade.rows("SELECT * FROM t") == [("1", None, "n")]

@@ -277,3 +277,112 @@ def test_an_incremental_sync_sees_the_instant_that_it_stored_before(lade):
             INSERT INTO src VALUES ('{SECOND}')"""
     )
     assert MERGES in lade.refused(sync)
+
+
+GUESSES = 'TIMESTAMPTZ column "at" of "t" gets times without an offset'
+KEYED = "CREATE TABLE t (at TIMESTAMPTZ NOT NULL, v INT) UNIQUE KEY(at);"
+
+
+def warnings_of(lade, sql):
+    done = lade.attempt(sql, "--quiet")
+    assert done.returncode == 0, done.stderr
+    return done.stderr
+
+
+def load_at(lade, values, expression):
+    lade.file("a.csv", "".join(f"{value},1\n" for value in values))
+    return warnings_of(
+        lade,
+        f"""{KEYED} LOAD LABEL l (DATA INFILE ("a.csv") INTO TABLE t COLUMNS TERMINATED BY ","
+            (e, v) SET (at = {expression}))""",
+    )
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        "if(e > 0, from_unixtime(e), NULL)",
+        "CASE v WHEN 1 THEN from_second(e) ELSE now() END",
+        "coalesce(NULL, from_unixtime(e), '2020-01-01')",
+        "if(e = 0, '', days_add(CAST(from_second(e) AS TIMESTAMPTZ), 0))",
+        "ifnull(nullif(from_unixtime(e), ''), now())",
+    ],
+)
+def test_an_instant_stays_exact_through_a_choice(lade, choice):
+    assert load_at(lade, [1761438600, 1761442200], choice) == ""
+    assert lade.rows("SELECT at FROM t ORDER BY at") == [(SUMMER,), (WINTER,)]
+
+
+def test_text_that_is_no_time_does_not_give_way_in_coalesce(lade):
+    assert lade.rows("SELECT CAST(coalesce('x', from_unixtime(1)) AS TIMESTAMPTZ)") == [(None,)]
+
+
+@pytest.mark.parametrize(
+    "value, expression, warns",
+    [
+        (SECOND, "date_trunc(e, 'minute')", True),
+        ("2025-10-26 02:30:00", "e", True),
+        ("2025-10-26 03:30:00", "e", False),
+        ("2025-10-26 02:30:00", "coalesce(e, now())", True),
+        (SECOND, "coalesce(e, now())", False),
+        (FIRST, "e", False),
+    ],
+)
+def test_an_instant_made_of_a_repeated_time_gives_a_warning(lade, value, expression, warns):
+    assert (GUESSES in load_at(lade, [value], expression)) == warns
+
+
+def test_an_insert_of_a_repeated_time_gives_a_warning(lade):
+    assert warnings_of(lade, f"{KEYED} INSERT INTO t VALUES ('{SECOND}', 1)") == ""
+    assert GUESSES in warnings_of(lade, "INSERT INTO t VALUES ('2025-10-26 02:30', 1)")
+    inner = "SELECT from_unixtime(unix_timestamp(at)) AS x FROM t"
+    assert GUESSES in warnings_of(lade, f"INSERT INTO t SELECT x, 2 FROM ({inner}) s")
+
+
+def test_two_foreign_instants_do_not_become_one_text_key(lade, pg):
+    pg.sql(READINGS)
+    lade.sql("CREATE TABLE t (at VARCHAR(40), v INT) UNIQUE KEY(at)")
+    insert = "INSERT INTO t SELECT coalesce(taken_at, taken_at), v FROM readings"
+    assert 'would become one key in text column "at"' in lade.refused(insert)
+    mixed = "CAST(if(v = 0, '', days_add(taken_at, 0)) AS TIMESTAMPTZ(0))"
+    assert lade.rows(f"SELECT {mixed} FROM readings ORDER BY v") == [(SUMMER,), (WINTER,)]
+
+
+def test_unix_timestamp_heeds_the_offset_in_a_text(lade):
+    lade.sql(f"CREATE TABLE s (x STRING); INSERT INTO s VALUES ('{SECOND}')")
+    texts = ["x", f"'{SECOND}'", f"'{FIRST}'", "'2025-10-26 02:30'", "from_unixtime(1761442200)"]
+    calls = ", ".join(f"unix_timestamp({text}) - 1761438600" for text in texts)
+    assert lade.rows(f"SELECT {calls} FROM s") == [("3600", "3600", "0", "0", "3600")]
+
+
+@pytest.mark.parametrize(
+    "old, new, value, shown",
+    [
+        ("timestamp", "timestamptz", "2025-01-01 12:00", "2025-01-01 13:00:00.000000+01:00"),
+        ("text", "bytea", "ab", "\\x6162"),
+    ],
+)
+def test_a_sync_does_not_mix_two_meanings_in_a_column(lade, pg, old, new, value, shown):
+    pg.sql(f"CREATE TABLE src (id int PRIMARY KEY, x {old}); INSERT INTO src VALUES (1, '{value}')")
+    sync = "SYNC TABLE src TO here.t"
+    lade.sql(f"CREATE DATABASE here; {sync} INCREMENTAL BY id")
+    pg.sql(f"SET timezone = 'UTC'; ALTER TABLE src ALTER x TYPE {new} USING x::{new}")
+    assert "would not mean the same" in lade.refused(f"{sync} INCREMENTAL BY id")
+    lade.sql(f"{sync}; {sync} INCREMENTAL BY id")
+    assert lade.rows("SELECT x FROM here.t") == [(shown,)]
+
+
+def test_a_sync_goes_on_from_a_record_that_calls_an_instant_datetime(lade):
+    lade.bind("sqlite:bound.sqlite")
+    sync = "SYNC TABLE src TO t INCREMENTAL BY id"
+    lade.sql(
+        f"""CREATE TABLE src (id INT, at TIMESTAMPTZ); CREATE TABLE t (id INT, at DATETIME);
+            INSERT INTO src VALUES (1, '2025-01-01 12:00Z'); {sync}"""
+    )
+    sqlite_rows(
+        lade.work / "bound.sqlite",
+        "UPDATE lade_files SET version = substr(version, 1, instr(version, '#') - 2)"
+        " WHERE url LIKE '%.src'",
+    )
+    lade.sql(f"{sync}; INSERT INTO src VALUES (2, '2025-01-01 12:00Z'); {sync}")
+    assert lade.rows("SELECT at FROM t") == [("2025-01-01 13:00:00",)] * 2

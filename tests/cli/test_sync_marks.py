@@ -147,3 +147,29 @@ def test_sync_without_keys_takes_rows_at_the_mark(lade):
     assert '"changed" is 2020-01-02 have changed' in sync(lade, "", (6, "2020-01-02"), rest=stamped)
     assert sync(lade, "", (7, "2020-01-02"), rest=stamped) == ""
     assert ids(lade) == [1, 2, 3, 4, 5, 7]
+
+
+@KEYS
+def test_a_destination_that_another_program_emptied(lade, keys):
+    start(lade, "INT")
+    sync(lade, keys, (1, 10), (2, 5000), (3, 5001))
+    sync(lade, keys, *[(n, 5000 + n) for n in range(4, 30)])
+    with closing(sqlite3.connect(lade.work / "bound.sqlite")) as target, target:
+        target.execute("DELETE FROM dst")
+    warnings = sync(lade, keys, (30, 5030))
+    assert ('"dst" is empty, but has had the rows up to 5029' in warnings) == (not keys)
+    assert ids(lade) == (list(range(1, 31)) if keys else [30])
+
+
+@pytest.mark.parametrize("earlier", [[""], ["id", ""], ["v"]])
+def test_a_sync_does_not_double_a_destination_without_keys(any_target, lade, earlier):
+    lade.sql("CREATE TABLE src (id INT, v INT); INSERT INTO src VALUES (1, 1)")
+    for number, by in enumerate(earlier, 2):
+        lade.sql(f"INSERT INTO src VALUES ({number}, {number})")
+        lade.sql(f"SYNC TABLE src TO dst {by and 'INCREMENTAL BY ' + by}")
+    again = "SYNC TABLE src TO dst INCREMENTAL BY id"
+    refusal = lade.refused(again)
+    assert "would get rows twice" in refusal
+    assert "rows that only the destination still has will go" in refusal
+    lade.sql(f"TRUNCATE TABLE dst; {again}; {again}")
+    assert ids(lade) == list(range(1, len(earlier) + 2))

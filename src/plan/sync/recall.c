@@ -124,8 +124,66 @@ static const bool *list_copied_fields(const struct sync *sync)
     return is_copied;
 }
 
+static bool has_rows(const struct sync *sync, bool *out, struct lade_error *err)
+{
+    const struct scan_request request = { .table = sync->destination.def };
+    struct source *rows = NULL;
+    struct batch *batch;
+    bool ok =
+        sync->target->methods->scan(sync->target, &request, sync->planner->cancel, &rows, err);
+
+    *out = false;
+    while (ok && !*out && (ok = rows->methods->next(rows, &batch, err)) && batch) {
+        *out = batch->rows > 0;
+        batch_free(batch);
+    }
+    source_close(rows);
+    return ok;
+}
+
+static bool refuse_doubling(const struct sync *sync, const struct column_def *by,
+                            struct lade_error *err)
+{
+    error_set(err, ERROR_REFUSED,
+              "\"%s\" has no keys, and its last sync was not INCREMENTAL BY \"%s\", so it would "
+              "get rows twice",
+              sync->destination.def->name, by->name);
+    return error_hint(err, AFRESH_HINT);
+}
+
+/* Decides whether the stored mark, if any, still tells which rows the destination has. */
+static bool check_against_rows(const struct sync *sync, const struct column_def *by,
+                               struct sync_record *record, struct names *warnings,
+                               struct lade_error *err)
+{
+    const bool is_keyed = record->mark->is_keyed;
+    bool is_filled, is_current;
+
+    record->takes_all = !record->printed_mark;
+    if (!record->printed_mark && (is_keyed || !sync->earlier_columns))
+        return true;
+    if (!has_rows(sync, &is_filled, err))
+        return false;
+    if (!sync_is_current(sync, record->mark_url, &is_current, err))
+        return false;
+    if (is_filled)
+        return is_keyed || is_current || refuse_doubling(sync, by, err);
+    if (is_keyed || !is_current) {
+        record->takes_all = true;
+    } else if (record->printed_mark && *record->printed_mark) {
+        const char *warning = arena_printf(
+            sync->planner->arena,
+            "\"%s\" is empty, but has had the rows up to %s of \"%s\", and gets only later ones; "
+            "after TRUNCATE TABLE it gets all that the source has",
+            sync->destination.def->name, record->printed_mark, by->name);
+
+        *LIST_PUSH(sync->planner->arena, warnings) = warning;
+    }
+    return true;
+}
+
 bool sync_recall_mark(const struct sync *sync, const struct column_def *by,
-                      struct sync_record *record, struct lade_error *err)
+                      struct sync_record *record, struct names *warnings, struct lade_error *err)
 {
     struct arena *arena = sync->planner->arena;
     bool is_keyed = sync->destination.def->model == MODEL_UNIQUE;
@@ -140,13 +198,14 @@ bool sync_recall_mark(const struct sync *sync, const struct column_def *by,
         return false;
     if (!sync_recall(sync, record->outliers_url, &record->printed_outliers, err))
         return false;
-    record->takes_all = !record->printed_mark;
-    if (!record->printed_mark)
+    if (!check_against_rows(sync, by, record, warnings, err))
+        return false;
+    if (record->takes_all)
         return true;
     if (!mark_parse(mark, record->printed_mark, record->printed_outliers, arena)) {
         error_set(err, ERROR_REFUSED, "the mark \"%s\" does not fit the type that \"%s\" has now",
                   record->printed_mark, by->name);
-        return error_hint(err, "TRUNCATE the destination, and it is synced afresh.");
+        return error_hint(err, AFRESH_HINT);
     }
     return mend(sync, by, record, mark, err);
 }

@@ -214,13 +214,13 @@ static bool splits_repeated_hour(const struct sync *sync, const struct column_de
 }
 
 static bool find_bound(const struct sync *sync, const struct column_def *by,
-                       struct sync_record *record, struct lade_error *err)
+                       struct sync_record *record, struct names *warnings, struct lade_error *err)
 {
     int64_t overlap;
 
     if (!read_overlap(sync, by->type, &overlap, err))
         return false;
-    if (!sync_recall_mark(sync, by, record, err))
+    if (!sync_recall_mark(sync, by, record, warnings, err))
         return false;
     /* Old rows have a value in a new column too, which only a table with keys can take. */
     record->takes_all |= is_keyed(sync) && has_new_column(sync);
@@ -265,7 +265,7 @@ static bool plan_increment(const struct sync *sync, struct sync_record *record,
     if (written->delete_on && !is_keyed(sync))
         return error_at(err, written->delete_on->at,
                         "DELETE ON with INCREMENTAL BY needs a destination with keys");
-    if (!find_bound(sync, by, record, err))
+    if (!find_bound(sync, by, record, &load->warnings, err))
         return false;
     if (!record->takes_all)
         rows.where = sync_both(sync, rows.where, rough_condition(sync, by, record->bound));

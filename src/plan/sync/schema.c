@@ -99,8 +99,7 @@ static bool refuse_change(const struct sync *sync, const struct field *field, co
     if (sync->destination.def->foreign)
         return error_hint(err, "lade did not create that table. Change it with the target's own "
                                "tools, or list the columns to carry.");
-    return error_hint(
-        err, "Cast the column to its old type in SET, or drop the destination and sync it afresh.");
+    return error_hint(err, "Cast the column to its old type in SET, or sync into a new table.");
 }
 
 /* A column to which the user gave another type than the source's keeps it. */

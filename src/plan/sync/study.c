@@ -5,6 +5,12 @@
 #include "plan/sync/sync.h"
 #include "plan/table/derive.h"
 
+/*
+ * The lines of the columns are followed by this one, and then by "#name TYPE" for each that is
+ * carried as another type than the source's. Without it, a DATETIME may have been an instant.
+ */
+#define SOURCE_TYPES "\n#source types"
+
 const char *const sync_property_names[] = { "overlap", "keys", NULL };
 
 const struct ast_expr *sync_column(const struct sync *sync, const char *table, const char *name)
@@ -43,26 +49,49 @@ const struct column_def *sync_origin(const struct sync *sync, size_t index)
 struct recollection {
     struct arena *arena;
     const char *url, *version;
+    int64_t loaded_at;
 };
 
 static void note_entry(void *context, const struct ledger_entry *entry)
 {
     struct recollection *recollection = context;
 
-    if (strcmp(entry->url, recollection->url) == 0)
-        recollection->version = arena_string(recollection->arena, entry->version);
+    if (strcmp(entry->url, recollection->url) != 0)
+        return;
+    recollection->version = arena_string(recollection->arena, entry->version);
+    recollection->loaded_at = entry->loaded_at;
+}
+
+static bool recollect(const struct sync *sync, const char *url, struct recollection *out,
+                      struct lade_error *err)
+{
+    struct ledger_scan scan = { sync->destination.def->name, url, NULL, note_entry, out };
+
+    *out = (struct recollection){ sync->planner->arena, .url = url };
+    /* A table that is still to be created starts without any. */
+    return sync->creates_destination ||
+           sync->target->methods->scan_ledger(sync->target, &scan, err);
 }
 
 bool sync_recall(const struct sync *sync, const char *url, const char **out, struct lade_error *err)
 {
-    struct recollection found = { sync->planner->arena, .url = url };
-    struct ledger_scan scan = { sync->destination.def->name, url, NULL, note_entry, &found };
-    /* A table that is still to be created starts without any. */
-    bool ok =
-        sync->creates_destination || sync->target->methods->scan_ledger(sync->target, &scan, err);
+    struct recollection found;
+    bool ok = recollect(sync, url, &found, err);
 
     *out = found.version;
     return ok;
+}
+
+/* A SYNC gives all its entries one time, and always writes that of the source. */
+bool sync_is_current(const struct sync *sync, const char *url, bool *out, struct lade_error *err)
+{
+    struct recollection entry, source;
+
+    /* In this order, a SYNC that commits in between cannot make the entry look old. */
+    if (!recollect(sync, sync->source_url, &source, err) || !recollect(sync, url, &entry, err))
+        return false;
+    *out = entry.version && entry.loaded_at >= source.loaded_at;
+    return true;
 }
 
 static const char *start_of_line(struct arena *arena, const char *column)
@@ -141,12 +170,61 @@ static const struct type *carried_into(struct arena *arena, const struct type *t
     return nested;
 }
 
+static const char *start_of_source_line(struct arena *arena, const char *column)
+{
+    return arena_printf(arena, "\n#%s", start_of_line(arena, column) + 1);
+}
+
+/* Whether the last SYNC is known to have found neither instants nor bytes in that column. */
+static bool was_plain(const struct sync *sync, const char *column)
+{
+    const char *was = sync_earlier_type(sync, column);
+    const char *rest = was ? strstr(sync->earlier_columns, SOURCE_TYPES) : NULL;
+
+    if (!rest || strstr(was, "TIMESTAMPTZ") || strstr(was, "VARBINARY"))
+        return false;
+    return !strcasestr(rest + strlen(SOURCE_TYPES),
+                       start_of_source_line(sync->planner->arena, column));
+}
+
+/* Only the source knows what became of the values that the destination has had. */
+static bool refuse_new_meaning(const struct sync *sync, const struct field *field,
+                               struct lade_error *err)
+{
+    error_set(err, ERROR_REFUSED,
+              "column \"%s\" has changed from %s to %s in the source, and new rows of \"%s\" would "
+              "not mean the same as its old ones",
+              field->name, sync_earlier_type(sync, field->name),
+              type_name(sync->planner->arena, field->type), sync->destination.def->name);
+    return error_hint(err, AFRESH_HINT);
+}
+
+/* Gives the field the type that it is carried as, and notes the source's if that is another. */
+static bool choose_type(const struct sync *sync, struct field *field, const char **source_lines,
+                        struct lade_error *err)
+{
+    struct arena *arena = sync->planner->arena;
+    const struct column_def *kept = find_in_destination(sync, field->name);
+    const struct type *type = kept ? carried_into(arena, field->type, kept->type) : field->type;
+
+    if (type_equal(type, field->type))
+        return true;
+    if (was_plain(sync, field->name))
+        return !sync->statement->sync.by.name || refuse_new_meaning(sync, field, err);
+    *source_lines =
+        arena_printf(arena, "%s%s%s", *source_lines, start_of_source_line(arena, field->name),
+                     type_name(arena, field->type));
+    field->type = type;
+    return true;
+}
+
 static bool describe_columns(struct sync *sync, struct lade_error *err)
 {
     const struct ast_sync *written = &sync->statement->sync;
     const struct column_defs *all = &sync->source.def->columns;
     struct arena *arena = sync->planner->arena;
     const struct query_plan *plan;
+    const char *source_lines = SOURCE_TYPES;
     struct buffer lines = { 0 };
 
     sync->query = (struct ast_select){ sync->statement->at, .where = written->where };
@@ -163,15 +241,17 @@ static bool describe_columns(struct sync *sync, struct lade_error *err)
         return false;
     for (size_t i = 0; i < sync->query.results.count; i++) {
         struct field field = query_plan_columns(plan)->items[i];
-        const struct column_def *kept = find_in_destination(sync, field.name);
 
         field.type = storable_type(arena, field.type);
-        if (kept)
-            field.type = carried_into(arena, field.type, kept->type);
+        if (!choose_type(sync, &field, &source_lines, err)) {
+            buffer_free(&lines);
+            return false;
+        }
         *LIST_PUSH(arena, &sync->carried) = field;
         buffer_printf(&lines, "%s%s", start_of_line(arena, field.name) + !i,
                       type_name(arena, field.type));
     }
+    buffer_add_string(&lines, source_lines);
     sync->columns = buffer_finish(&lines, arena).bytes;
     return true;
 }
@@ -198,6 +278,7 @@ bool sync_study(const struct planner *planner, const struct statement *statement
                         "an AGGREGATE table would count a row again each time that it is synced");
     out->source_url =
         arena_printf(planner->arena, "table:%s.%s", out->source.database, out->source.def->name);
-    return describe_columns(out, err) &&
-           (!destination || sync_recall(out, out->source_url, &out->earlier_columns, err));
+    if (destination && !sync_recall(out, out->source_url, &out->earlier_columns, err))
+        return false;
+    return describe_columns(out, err);
 }

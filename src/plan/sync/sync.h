@@ -18,6 +18,10 @@ struct sync {
     const char *columns, *earlier_columns; /* a line for each; NULL before the first sync */
 };
 
+#define AFRESH_HINT                                                                                \
+    "Sync into a new table. TRUNCATE TABLE starts afresh too, but rows that only the destination " \
+    "still has will go."
+
 extern const char *const sync_property_names[];
 
 bool sync_study(const struct planner *planner, const struct statement *statement, struct sync *out,
@@ -25,9 +29,11 @@ bool sync_study(const struct planner *planner, const struct statement *statement
 /* The destination's entry under that URL; NULL if it has none. */
 bool sync_recall(const struct sync *sync, const char *url, const char **out,
                  struct lade_error *err);
+/* Whether the last SYNC from this source wrote that entry. */
+bool sync_is_current(const struct sync *sync, const char *url, bool *out, struct lade_error *err);
 /* Fills in what the record says of the mark, all but its bound. */
 bool sync_recall_mark(const struct sync *sync, const struct column_def *by,
-                      struct sync_record *record, struct lade_error *err);
+                      struct sync_record *record, struct names *warnings, struct lade_error *err);
 /* The type that the column had at the last sync, or NULL. */
 const char *sync_earlier_type(const struct sync *sync, const char *column);
 /* The source's column that the carried one copies as it is, or NULL. */

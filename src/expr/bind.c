@@ -179,6 +179,9 @@ static bool bind_cast(struct binder *binder, const struct ast_expr *tree, const 
         return false;
     if (cast_rounds((*out)->type, type))
         *out = node_forget_rounding(binder, *out);
+    /* This rounding is asked for, unlike that of an operator which needs a DOUBLE. */
+    if (type->kind == TYPE_DOUBLE && double_may_round((*out)->type))
+        return expr_cast(binder, *out, type, tree->at, out, err);
     if (!node_try_convert(binder, out, type, tree->at, err))
         return false;
     if (!type->length || type_equal(type, type_of(TYPE_VARCHAR)))

@@ -212,6 +212,8 @@ const struct expr *expr_cast_any(struct binder *binder, const struct expr *input
 const struct expr *node_convert(struct binder *binder, const struct expr *expr,
                                 const struct type *to)
 {
+    if (to->kind == TYPE_DOUBLE && double_may_round(expr->type))
+        return node_promote_to_double(binder, expr);
     return cast_node(binder, to->kind == TYPE_NUMBER ? evaluate_cast : evaluate_conversion, expr,
                      to);
 }

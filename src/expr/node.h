@@ -82,7 +82,9 @@ const struct expr *node_convert_argument(struct binder *binder, const struct exp
                                          const struct type *to);
 bool node_try_convert(struct binder *binder, const struct expr **expr, const struct type *to,
                       struct location at, struct lade_error *err);
-/* Casts a number to DOUBLE, with FAULT_ROUNDED where that does not read back the same. */
+/* Whether it is a type of exact numbers, some of which no DOUBLE holds. */
+bool double_may_round(const struct type *type);
+/* Casts such a number to DOUBLE, with FAULT_ROUNDED where that does not read back the same. */
 const struct expr *node_promote_to_double(struct binder *binder, const struct expr *number);
 /* For a value that is about to be rounded on purpose: the digits that it has lost do not matter. */
 const struct expr *node_forget_rounding(struct binder *binder, const struct expr *expr);

@@ -176,9 +176,7 @@ const struct type *unify(struct binder *binder, struct exprs exprs, size_t first
     for (size_t i = first; i < exprs.count; i += step) {
         const struct expr **item = &exprs.items[i];
 
-        if (rule == branch_type && type->kind == TYPE_DOUBLE && has_fixed_point((*item)->type))
-            *item = node_promote_to_double(binder, *item);
-        else if (type_is_string(type))
+        if (type_is_string(type))
             *item = node_convert_argument(binder, *item, type);
         else if (!node_try_convert(binder, item, type, at, err))
             return NULL;

@@ -35,6 +35,13 @@ def test_a_product_of_decimals_keeps_the_digits_that_its_column_has_room_for(lad
         ("words / 3", "DOUBLE", "0.3333333333333333", 0),
         ("concat(words, repeat('1', 40)) + 0", "STRING", "1" * 38 + "000", 1),
         ("coalesce(ratio, big)", "BIGINT", "9007199254740992", 1),
+        ("greatest(big, CAST(1 AS DOUBLE))", "DECIMAL(38,0)", "9007199254740992", 1),
+        ("big + CAST(0 AS DOUBLE)", "DECIMAL(38,0)", "9007199254740992", 1),
+        ("big * 1.0 + CAST(0 AS DOUBLE)", "DECIMAL(38,0)", "9007199254740992", 1),
+        ("pow(big, 1)", "BIGINT", "9007199254740992", 1),
+        ("big - 1 + CAST(0 AS DOUBLE)", "BIGINT", "9007199254740992", 0),
+        ("CAST(big AS DOUBLE) + 0", "BIGINT", "9007199254740992", 0),
+        ("rate + CAST(0 AS DOUBLE)", "DOUBLE", "0.123456789", 0),
         ("coalesce(ratio, big - 1)", "BIGINT", "9007199254740992", 0),
     ],
 )

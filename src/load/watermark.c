@@ -211,7 +211,10 @@ static const struct value *find_new_outlier(const struct watermark *self)
         const struct value *outlier = &next->outliers[i];
         bool is_known = record->printed_outliers && mark_find(record->mark, outlier) != NOT_FOUND;
 
-        if (!is_known && (type_is_numeric(next->type) || mark_is_in_far_future(next, outlier)))
+        if (is_known)
+            continue;
+        if (type_is_numeric(next->type) || mark_is_plain_text(next, outlier) ||
+            mark_is_in_far_future(next, outlier))
             return outlier;
     }
     return NULL;
@@ -244,13 +247,20 @@ const char *watermark_warning(const struct watermark *self, struct arena *arena)
             "destination without keys cannot tell whether some are new, and got none "
             "of them",
             column, print_value(self->next, changed, arena));
+    if (mark_goes_by_plain_text(self->next))
+        return arena_printf(
+            arena,
+            "\"%s\" is compared as text, in which 10 comes before 9, and with no overlap; a new "
+            "row that sorts below the mark is missed. A column of numbers or times is safer",
+            column);
     if (outlier)
         return arena_printf(arena,
                             "\"%s\" has the value %s, which is %s; the mark stays below it, so "
                             "that later rows still arrive",
                             column, print_value(self->next, outlier, arena),
-                            type_is_numeric(self->next->type) ? "far above the others"
-                                                              : "in the future");
+                            type_is_numeric(self->next->type)         ? "far above the others"
+                            : mark_is_plain_text(self->next, outlier) ? "not a time"
+                                                                      : "in the future");
     if (self->next->has_overflowed)
         return arena_printf(arena,
                             "\"%s\" has more than %d times in the future; if they are those of "

@@ -20,6 +20,18 @@ static const char *describe(const char *name, const struct column *column, size_
                         text_preview(verbatim).string, type_name(arena, column->type));
 }
 
+/* The source applies a comparison with a constant itself, so such a value never gets here. */
+static bool hint_way_round(const char *name, const struct type *type, struct lade_error *err)
+{
+    const char *const hint = "A filter, join, group or limit would take it for another value. Read "
+                             "it through a view that casts the column to text.";
+
+    if (!type_is_temporal(type) && !type_is_numeric(type))
+        return error_hint(err, "%s", hint);
+    return error_hint(err, "%s Or leave out the rows above a bound, as with WHERE %s <= %s.", hint,
+                      name, type_is_temporal(type) ? "now()" : "999999");
+}
+
 static bool look_at_column(struct watch *self, struct batch *batch, size_t index,
                            struct lade_error *err)
 {
@@ -41,9 +53,7 @@ static bool look_at_column(struct watch *self, struct batch *batch, size_t index
             self->is_watched[index] = false;
         } else if (column_verbatim(column, row).bytes) {
             error_set(err, ERROR_DATA, "%s", describe(name, column, row, arena));
-            return error_hint(
-                err, "A filter, join, group or limit would take it for another value. Read "
-                     "it through a view that casts the column to text.");
+            return hint_way_round(name, column->type, err);
         }
     }
     return true;

@@ -173,3 +173,66 @@ def test_a_sync_does_not_double_a_destination_without_keys(any_target, lade, ear
     assert "rows that only the destination still has will go" in refusal
     lade.sql(f"TRUNCATE TABLE dst; {again}; {again}")
     assert ids(lade) == list(range(1, len(earlier) + 2))
+
+
+@KEYS
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_word_among_times_does_not_silence_a_sync(lade, keys, order):
+    start(lade, "STRING")
+    rows = [(1, "2020-01-01 00:00:00"), (2, "unknown"), (3, "-")][::order]
+    assert "unknown, which is not a time" in sync(lade, keys, *rows)
+    assert sync(lade, keys, (4, "2021-01-01 00:00:00")) == sync(lade, keys) == ""
+    assert ids(lade) == [1, 2, 3, 4]
+
+
+@KEYS
+@pytest.mark.parametrize("unit", [1, 10**3, 10**6, 10**9])
+def test_a_future_epoch_does_not_silence_a_sync(lade, keys, unit):
+    start(lade, "BIGINT")
+    rows = [(1, 1700000000 * unit), (2, 1700000001 * unit), (3, 2500000000 * unit)]
+    assert f"has the value {2500000000 * unit}" in sync(lade, keys, *rows)
+    assert sync(lade, keys, (4, 1700000002 * unit)) == ""
+    assert ids(lade) == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    "mark, late, too_late",
+    [
+        ("2020-01-01T10:00:00Z", "2020-01-01T09:59:00Z", "2020-01-01T09:54:00Z"),
+        ("2020-01-02 00:00+02:00", "2020-01-01 23:55+02:00", "2020-01-01 23:54+02:00"),
+        ("2020-01-03", "2020-01-02", "2020-01-01"),
+    ],
+)
+def test_times_in_text_get_the_overlap(lade, mark, late, too_late):
+    start(lade, "STRING")
+    assert sync(lade, "id", (1, mark)) == sync(lade, "id", (2, late), (3, too_late)) == ""
+    assert ids(lade) == [1, 2]
+
+
+@KEYS
+@pytest.mark.parametrize("count", [2, 40])
+def test_other_text_is_compared_as_text_with_a_warning(lade, keys, count):
+    start(lade, "STRING")
+    assert "compared as text" in sync(lade, keys, *[(n, 100 + n) for n in range(count)])
+    assert "compared as text" in sync(lade, keys, (count, 100 + count))
+    assert ids(lade) == list(range(count + 1))
+
+
+@pytest.mark.parametrize(
+    "kind, first, later, wild, bound",
+    [
+        ("timestamp", "2020-01-01", "2020-01-02", "infinity", "now()"),
+        ("numeric", "1", "2", "NaN", "999999"),
+        ("numeric(9,2)", "1", "2", "NaN", "999999"),
+    ],
+)
+def test_the_hint_for_an_infinite_mark_works(lade, pg, kind, first, later, wild, bound):
+    for table in ["src", "dst"]:
+        pg.sql(f"CREATE TABLE {table} (id int PRIMARY KEY, changed {kind})")
+    pg.sql(f"INSERT INTO src VALUES (1, '{first}'), (2, '{wild}')")
+    lade.sql("SYNC TABLE src TO dst INCREMENTAL BY changed")
+    pg.sql(f"INSERT INTO src VALUES (3, '{later}')")
+    where = f"WHERE changed <= {bound}"
+    assert where in lade.refused("SYNC TABLE src TO dst INCREMENTAL BY changed")
+    lade.sql(f"SYNC TABLE src TO dst {where} INCREMENTAL BY changed")
+    assert ids(lade) == [1, 2, 3]

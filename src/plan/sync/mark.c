@@ -10,9 +10,11 @@
 /* Kiribati's clocks are 14 hours ahead of UTC, and a source's clock may be a little fast. */
 #define LATEST_ZONE_MICROS (14 * 3600 * MICROS_PER_SECOND)
 #define CLOCK_SKEW_MICROS (300 * MICROS_PER_SECOND)
-/* When more numbers than this lie beyond a gap, the sequence has really moved on. */
-#define MOST_WILD_NUMBERS 16
+/* When more values than this lie beyond a gap, the sequence has really moved on. */
+#define MOST_WILD_VALUES 16
 #define LEAST_WILD_GAP 1000
+/* In 2001. From a lower number, the gap to the present is wild anyway. */
+#define LEAST_EPOCH_SECONDS 1e9
 
 struct mark *mark_new(const struct type *type, bool is_keyed, const struct zone *zone,
                       struct arena *arena)
@@ -23,7 +25,7 @@ struct mark *mark_new(const struct type *type, bool is_keyed, const struct zone 
     mark->is_keyed = is_keyed;
     mark->now = clock_now();
     mark->now_latest = mark->now + CLOCK_SKEW_MICROS;
-    if (!type_is_instant(type)) {
+    if (!type_is_instant(type) && !type_is_numeric(type)) {
         mark->now = zone_to_wall(zone, mark->now);
         mark->now_latest += LATEST_ZONE_MICROS;
     }
@@ -48,6 +50,11 @@ static int64_t time_of(const struct mark *mark, const struct value *value)
         return INT64_MIN;
     value_parse(&(struct cast_context){ 0 }, value->text, type_datetime(MAX_DATETIME_SCALE), &time);
     return time.valid ? time.integer : INT64_MIN;
+}
+
+bool mark_is_plain_text(const struct mark *mark, const struct value *value)
+{
+    return value->valid && type_is_string(mark->type) && time_of(mark, value) == INT64_MIN;
 }
 
 bool mark_is_in_future(const struct mark *mark, const struct value *value)
@@ -130,6 +137,19 @@ static void rise_to_lowest_outlier(struct mark *mark)
     drop_lowest_outlier(mark);
 }
 
+/* Whether a word such as "unknown" would be a stray among times. */
+static bool has_times(const struct mark *mark)
+{
+    return time_of(mark, &mark->value) != INT64_MIN ||
+           (mark->outlier_count && time_of(mark, &mark->outliers[0]) != INT64_MIN);
+}
+
+bool mark_goes_by_plain_text(const struct mark *mark)
+{
+    return type_is_string(mark->type) && (mark->value.valid || mark->outlier_count) &&
+           !has_times(mark);
+}
+
 void mark_offer(struct mark *mark, const struct value *value)
 {
     if (value_compare(mark->type, value, &mark->value) <= 0)
@@ -137,20 +157,25 @@ void mark_offer(struct mark *mark, const struct value *value)
     if (type_is_numeric(mark->type)) {
         /* Which of the highest numbers are wild shows only when all have been seen. */
         add_outlier(mark, value, (struct tally){ 0 });
-        if (mark->outlier_count > MOST_WILD_NUMBERS)
+        if (mark->outlier_count > MOST_WILD_VALUES)
             rise_to_lowest_outlier(mark);
         return;
     }
-    if (!mark_is_in_future(mark, value)) {
+    int64_t time = time_of(mark, value);
+    bool is_plain_text = type_is_string(mark->type) && time == INT64_MIN;
+
+    if (time <= mark->now && !is_plain_text) {
         mark->value = *value;
         mark->tallies[0] = (struct tally){ 0 };
         return;
     }
     add_outlier(mark, value, (struct tally){ 0 });
+    if (is_plain_text && mark->outlier_count > MOST_WILD_VALUES && !has_times(mark))
+        rise_to_lowest_outlier(mark);
     if (mark->outlier_count <= MOST_OUTLIERS)
         return;
     /* Without keys, a value that is neither listed nor under the mark would be taken again. */
-    mark->has_overflowed = true;
+    mark->has_overflowed |= !is_plain_text;
     if (mark->is_keyed)
         drop_lowest_outlier(mark);
     else
@@ -165,10 +190,27 @@ static double real_of(const struct mark *mark, const struct value *value)
     return real.valid ? real.real : INFINITY;
 }
 
+/* Whether, as seconds since 1970 or a finer unit, one is in the past and the other in the future.
+ */
+static bool spans_present(const struct mark *mark, double below, double above)
+{
+    double now = (double)mark->now / MICROS_PER_SECOND;
+
+    for (int64_t per_second = 1; per_second <= 1000000000; per_second *= 1000) {
+        double unit = (double)per_second;
+
+        if (below >= LEAST_EPOCH_SECONDS * unit && below <= now * unit)
+            return above > now * unit;
+    }
+    return false;
+}
+
 static bool is_outlier(const struct mark *mark, const struct value *value)
 {
     if (value_compare(mark->type, value, &mark->value) <= 0)
         return false;
+    if (mark_is_plain_text(mark, value))
+        return !mark_is_plain_text(mark, &mark->value);
     if (!type_is_numeric(mark->type))
         return true;
     if (!mark->value.valid)
@@ -177,7 +219,9 @@ static bool is_outlier(const struct mark *mark, const struct value *value)
     double below = real_of(mark, &mark->value);
     double gap = real_of(mark, value) - below;
 
-    return isnan(gap) || gap > MAX(LEAST_WILD_GAP, fabs(below) / 2);
+    if (gap <= LEAST_WILD_GAP)
+        return false;
+    return isnan(gap) || gap > fabs(below) / 2 || spans_present(mark, below, below + gap);
 }
 
 void mark_settle(struct mark *mark)

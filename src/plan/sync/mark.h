@@ -1,7 +1,7 @@
 /*
  * How far an incremental SYNC has read. The mark is the highest ordinary value. Outliers, which are
- * times in the future and numbers far above the rest, are listed apart from it, since a mark that
- * followed them would hide every later row.
+ * times in the future, words among times and numbers far above the rest, are listed apart from it,
+ * since a mark that followed them would hide every later row.
  */
 #ifndef LADE_MARK_H
 #define LADE_MARK_H
@@ -47,6 +47,9 @@ void mark_keep_text(struct mark *mark, struct arena *arena);
 size_t mark_find(const struct mark *mark, const struct value *value);
 /* The value at such a place. */
 const struct value *mark_value_at(const struct mark *mark, size_t place);
+/* Whether it is text that is no time; and whether the column's highest values are all such. */
+bool mark_is_plain_text(const struct mark *mark, const struct value *value);
+bool mark_goes_by_plain_text(const struct mark *mark);
 bool mark_is_in_future(const struct mark *mark, const struct value *value);
 /* Whether it is too far in the future to be the present in any zone. */
 bool mark_is_in_far_future(const struct mark *mark, const struct value *value);

@@ -147,6 +147,28 @@ static bool plan_whole(const struct sync *sync, struct load_plan *load, struct l
            add_clause(sync, &rows, load, err);
 }
 
+/* The result is written as the time was, up to its seconds, so that the two compare as text. */
+static struct value step_back_text(struct text written, int64_t seconds, struct arena *arena)
+{
+    const struct type *type = type_datetime(0);
+    const size_t date = strlen("YYYY-MM-DD"), minute = strlen("YYYY-MM-DD hh:mm");
+    size_t length = written.length < minute ? date : minute;
+    struct buffer printed = { 0 };
+    struct value time = { 0 };
+
+    if (written.length >= minute + strlen(":ss") && written.bytes[minute] == ':')
+        length += strlen(":ss");
+    value_parse(&(struct cast_context){ 0 }, (struct text){ written.bytes, length }, type, &time);
+    time.integer -= seconds * MICROS_PER_SECOND;
+    if (!time.valid || !datetime_in_range(time.integer))
+        return (struct value){ 0 };
+    value_print(&printed, type, &time);
+    if (length > date)
+        printed.bytes[date] = written.bytes[date];
+    printed.length = length;
+    return (struct value){ .text = buffer_finish(&printed, arena), .valid = true };
+}
+
 /* A value that falls out of the type's range is NULL, which is no bound. */
 static struct value step_back(const struct type *type, struct value value, int64_t amount,
                               struct arena *arena)
@@ -158,6 +180,8 @@ static struct value step_back(const struct type *type, struct value value, int64
             type->kind == TYPE_DATE ? (amount + 86399) / 86400 : amount * MICROS_PER_SECOND;
         value.valid &= datetime_in_range(type->kind == TYPE_DATE ? value.integer * MICROS_PER_DAY
                                                                  : value.integer);
+    } else if (type_is_string(type) && value.valid && amount) {
+        value = step_back_text(value.text, amount, arena);
     } else if (type_is_numeric(type)) {
         value_cast(&context, type, &value, type_of(TYPE_NUMBER), &value);
         value.valid = value.valid && number_subtract(value.number, (struct number){ amount, 0 },
@@ -172,16 +196,15 @@ static bool read_overlap(const struct sync *sync, const struct type *type, int64
 {
     const struct properties *properties = &sync->statement->properties;
     const struct property *given = property_find(properties, "overlap");
+    const bool is_time = type_is_temporal(type) || type_is_string(type);
 
-    if (given && (!is_keyed(sync) || !(type_is_temporal(type) || type_is_numeric(type))))
+    if (given && (!is_keyed(sync) || !(is_time || type_is_numeric(type))))
         return error_at(
             err, given->at,
             "\"overlap\" needs a destination with keys, and INCREMENTAL BY a time or a number");
-    *out = !is_keyed(sync)          ? 0
-           : type_is_temporal(type) ? USUAL_OVERLAP_SECONDS
-                                    : USUAL_OVERLAP_UNITS;
-    return type_is_temporal(type) ? property_duration(properties, "overlap", out, err)
-                                  : property_integer(properties, "overlap", 0, INT64_MAX, out, err);
+    *out = !is_keyed(sync) ? 0 : is_time ? USUAL_OVERLAP_SECONDS : USUAL_OVERLAP_UNITS;
+    return is_time ? property_duration(properties, "overlap", out, err)
+                   : property_integer(properties, "overlap", 0, INT64_MAX, out, err);
 }
 
 static bool has_new_column(const struct sync *sync)
@@ -224,6 +247,8 @@ static bool find_bound(const struct sync *sync, const struct column_def *by,
         return false;
     /* Old rows have a value in a new column too, which only a table with keys can take. */
     record->takes_all |= is_keyed(sync) && has_new_column(sync);
+    if (mark_is_plain_text(record->mark, &record->mark->value))
+        overlap = 0;
     record->bound = step_back(by->type, record->mark->value, overlap, sync->planner->arena);
     if (splits_repeated_hour(sync, by, &record->bound))
         record->bound = step_back(by->type, record->bound, REPEATED_SECONDS, sync->planner->arena);

@@ -15,6 +15,8 @@ liblade_a_SOURCES += \
     %D%/sqlite/row_table.c %D%/sqlite/row_table.h \
     %D%/sqlite/dependents.c %D%/sqlite/dependents.h \
     %D%/sqlite/foreign.c %D%/sqlite/foreign.h \
+    %D%/sqlite/foreign_key.c %D%/sqlite/foreign_key.h \
+    %D%/sqlite/orphans.c %D%/sqlite/orphans.h \
     %D%/sqlite/image.c %D%/sqlite/image.h \
     %D%/sqlite/ledger.c %D%/sqlite/ledger.h \
     %D%/sqlite/lock.c %D%/sqlite/lock.h \

@@ -196,3 +196,52 @@ def test_a_role_without_temporary_tables_adds_rows_that_refer_back(lade, on_post
     database = on_postgres.admin.name
     on_postgres.run(f"{staff('')}; REVOKE TEMP ON DATABASE {database} FROM PUBLIC, CURRENT_USER")
     assert load(lade, "1,1\n2,1\n3,9\n").lines == [3]
+
+
+only_sqlite = pytest.mark.parametrize("stranger", ["sqlite"], indirect=True)
+WITH_ORPHANS = "PRAGMA foreign_keys = OFF;"
+
+
+@only_sqlite
+@either_timing
+def test_mending_an_old_orphan_does_not_let_a_new_one_in(lade, stranger, timing):
+    stranger.run(f"{WITH_ORPHANS} {staff(timing)}; INSERT INTO t VALUES (1, 99), (5, 55)")
+    assert load(lade, "2,77\n99,\\N\n").lines == [1]
+    assert load(lade, "3,4\n4,5\n").lines == []
+    assert ids(stranger) == [1, 3, 4, 5, 99]
+
+
+@only_sqlite
+def test_merging_over_an_old_orphan_does_not_let_a_new_one_in(lade, stranger):
+    stranger.run(f"{WITH_ORPHANS} {family(DEFERRED)}; INSERT INTO child VALUES (1, 9)")
+    assert load(lade, "2,8\n1,\\N\n", "child", on_conflict="overwrite").lines == [1]
+    assert stranger.rows("SELECT * FROM child WHERE id < 10") == [(1, None)]
+
+
+@only_sqlite
+@either_timing
+def test_deleting_an_old_orphan_does_not_free_a_parent(lade, stranger, timing):
+    rows = "(1, 99), (2, NULL), (3, 2), (4, 99)"
+    stranger.run(f"{WITH_ORPHANS} {staff(timing)}; INSERT INTO t VALUES {rows}")
+    assert load(lade, "2,\\N,1\n1,\\N,1\n", "t (id, boss, op) DELETE ON op = 1").lines == [1]
+    assert "boss = 2" in lade.refused("DELETE FROM t WHERE id IN (2, 4)")
+    assert ids(stranger) == [2, 3, 4]
+
+
+@only_sqlite
+def test_an_overwrite_that_mends_an_old_orphan_must_keep_the_other_parents(lade, stranger):
+    stranger.run(f"{WITH_ORPHANS} {family(DEFERRED)}; INSERT INTO child VALUES (1, 9)")
+    assert "p = 2" in lade.refused(statement(lade, ("1\n9\n", "parent"), overwrite="true"))
+    assert load(lade, "1\n2\n", "parent", overwrite="true").loaded == 2
+
+
+@only_sqlite
+def test_old_orphans_hide_nothing_among_several_keys_of_two_columns(lade, stranger):
+    stranger.run(
+        f"""{WITH_ORPHANS} CREATE TABLE parent (a int, b text, PRIMARY KEY (a, b));
+        CREATE TABLE t (id int PRIMARY KEY, boss int REFERENCES T, a int, b text,
+            FOREIGN KEY (a, b) REFERENCES PARENT);
+        INSERT INTO parent VALUES (1, 'x'); INSERT INTO t VALUES (1, 99, 1, 'x')"""
+    )
+    assert load(lade, "2,1,1,y\n3,1,7,\\N\n99,1,1,x\n").lines == [1]
+    assert ids(stranger) == [1, 3, 99]

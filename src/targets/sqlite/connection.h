@@ -15,6 +15,7 @@ struct connection {
     const struct cancel *cancel;
     int64_t waits_since;
     struct transfer *transfers; /* those of the open transaction */
+    bool has_watched;           /* for orphans, so it may have temporary tables for that */
 };
 
 /* The target and its one transaction. */

@@ -3,64 +3,16 @@
 #include <assert.h>
 #include <strings.h>
 
+#include "targets/sqlite/orphans.h"
+
 #define DEFER_ALL "PRAGMA defer_foreign_keys = ON"
-
-/* No pragma tells which keys are deferred, so all those count whose table has the word. */
-static const char keys_sql[] =
-    "SELECT child.name, link.\"table\", link.id, child.sql LIKE '%DEFERRED%' "
-    "FROM sqlite_schema AS child, pragma_foreign_key_list(child.name) AS link "
-    "WHERE child.type = 'table' AND child.sql LIKE '%REFERENCES%' AND link.seq = 0 "
-    "AND ?1 COLLATE NOCASE IN (child.name, link.\"table\")";
-
-struct foreign_key {
-    const char *child, *parent;
-    struct names from, to;
-};
-
-/* The row starts with the child, the parent and the key's number. */
-static bool describe_key(struct connection *connection, sqlite3_stmt *row, struct arena *arena,
-                         struct foreign_key *out, struct lade_error *err)
-{
-    static const char from_sql[] =
-        "SELECT \"from\" FROM pragma_foreign_key_list(?1) WHERE id = ?2 + 0 ORDER BY seq";
-    static const char to_sql[] =
-        "SELECT ifnull(\"to\", (SELECT name FROM pragma_table_info(\"table\") WHERE pk = seq + 1)) "
-        "AS name FROM pragma_foreign_key_list(?1) WHERE id = ?2 + 0 AND name NOTNULL ORDER BY seq";
-    const char *id = sql_column_string(row, 2, arena);
-
-    *out = (struct foreign_key){ .child = sql_column_string(row, 0, arena),
-                                 .parent = sql_column_string(row, 1, arena) };
-    return sql_strings(connection, from_sql, WITH(out->child, id), arena, &out->from, err) &&
-           sql_strings(connection, to_sql, WITH(out->child, id), arena, &out->to, err);
-}
-
-/* The plus sign leaves the affinity to the parent's column, as a foreign key does. */
-static const char *dangling_sql(const struct foreign_key *key, struct arena *arena)
-{
-    struct buffer sql = { 0 };
-
-    if (key->from.count != key->to.count)
-        return NULL;
-    for (size_t i = 0; i < key->from.count; i++)
-        buffer_printf(&sql, "%s c.%s", i ? "," : "SELECT DISTINCT",
-                      sql_name(arena, key->from.items[i]));
-    buffer_printf(&sql, " FROM %s AS c WHERE", sql_name(arena, key->child));
-    for (size_t i = 0; i < key->from.count; i++)
-        buffer_printf(&sql, " c.%s NOTNULL AND", sql_name(arena, key->from.items[i]));
-    buffer_printf(&sql, " NOT EXISTS (SELECT 1 FROM %s AS p", sql_name(arena, key->parent));
-    for (size_t i = 0; i < key->from.count; i++)
-        buffer_printf(&sql, " %s p.%s = +c.%s", i ? "AND" : "WHERE",
-                      sql_name(arena, key->to.items[i]), sql_name(arena, key->from.items[i]));
-    buffer_add_char(&sql, ')');
-    return buffer_finish(&sql, arena).bytes;
-}
 
 static void add_sides(const struct foreign_key *key, const char *table, bool is_deferred,
                       struct arena *arena, struct constraints *out)
 {
     bool is_child = strcasecmp(key->child, table) == 0;
     bool is_parent = strcasecmp(key->parent, table) == 0;
-    struct constraint side = { .dangling_sql = dangling_sql(key, arena),
+    struct constraint side = { .dangling_sql = foreign_key_dangling_sql(key, key->child, arena),
                                .refers_to_itself = is_child && is_parent,
                                .is_deferred = is_deferred || (is_child && is_parent) };
 
@@ -83,12 +35,12 @@ static bool list(struct txn *txn, const struct table_def *table, struct arena *a
 {
     struct connection *connection = connection_of(txn);
     sqlite3_stmt *row = NULL;
-    bool found, ok = sql_prepare(connection, keys_sql, WITH(table->name), &row, err);
+    bool found, ok = sql_prepare(connection, foreign_keys_sql, WITH(table->name), &row, err);
 
     while (ok && (ok = sql_step(connection, row, &found, err)) && found) {
         struct foreign_key key;
 
-        ok = describe_key(connection, row, arena, &key, err);
+        ok = foreign_key_describe(connection, row, arena, &key, err);
         if (ok)
             add_sides(&key, table->name, sqlite3_column_int(row, 3), arena, out);
     }
@@ -194,35 +146,64 @@ static bool find_violation(struct txn *txn, struct arena *arena, struct violatio
     if (ok)
         ok = sql_step(connection, row, &found, err);
     if (ok && found)
-        ok = describe_key(connection, row, arena, &out->key, err);
+        ok = foreign_key_describe(connection, row, arena, &out->key, err);
     sqlite3_finalize(row);
     if (!ok || !found)
         return false;
     struct constraint constraint = { .columns = out->key.from,
-                                     .dangling_sql = dangling_sql(&out->key, arena) };
+                                     .dangling_sql = foreign_key_dangling_sql(
+                                         &out->key, out->key.child, arena) };
     struct dangling_scan scan = { &constraint, 1, describe_values, out };
 
     return constraint.dangling_sql && scan_dangling(txn, &scan, err);
 }
 
+static bool refuse_violation(struct violation *violation, struct lade_error *err)
+{
+    return error_set(
+        err, ERROR_DATA,
+        "FOREIGN KEY constraint failed: \"%s\" has %s, for which \"%s\" would have no row",
+        violation->key.child, buffer_string(&violation->values), violation->key.parent);
+}
+
+static bool check_orphans(struct txn *txn, struct arena *arena, struct violation *violation,
+                          struct lade_error *err)
+{
+    struct constraint constraint = { 0 };
+    struct dangling_scan scan = { &constraint, 1, describe_values, violation };
+
+    if (!orphans_find(connection_of(txn), arena, &violation->key, &constraint.dangling_sql, err))
+        return false;
+    if (!constraint.dangling_sql)
+        return true;
+    constraint.columns = violation->key.from;
+    return scan_dangling(txn, &scan, err) && refuse_violation(violation, err);
+}
+
 /* SQLite only counts violations. Finding one fails if any table's foreign key is ill defined. */
+static bool check_count(struct txn *txn, struct arena *arena, struct violation *violation,
+                        struct lade_error *err)
+{
+    if (!foreign_keys_are_broken(connection_of(txn)))
+        return true;
+    if (find_violation(txn, arena, violation, err))
+        return refuse_violation(violation, err);
+    return error_set(err, ERROR_DATA, "FOREIGN KEY constraint failed");
+}
+
 static bool check(struct txn *txn, struct lade_error *err)
 {
     struct arena arena = { 0 };
     struct violation violation = { 0 };
+    bool ok = check_orphans(txn, &arena, &violation, err);
 
-    if (!foreign_keys_are_broken(connection_of(txn)))
-        return true;
-    if (find_violation(txn, &arena, &violation, err))
-        error_set(
-            err, ERROR_DATA,
-            "FOREIGN KEY constraint failed: \"%s\" has %s, for which \"%s\" would have no row",
-            violation.key.child, buffer_string(&violation.values), violation.key.parent);
-    else
-        error_set(err, ERROR_DATA, "FOREIGN KEY constraint failed");
+    if (ok)
+        ok = check_count(txn, &arena, &violation, err);
+    if (ok)
+        ok = orphans_forget(connection_of(txn), err);
     buffer_free(&violation.values);
     arena_free(&arena);
-    return false;
+    return ok;
 }
 
 const struct deferred_methods sqlite_deferred_methods = { list, savepoint, set_timing, check,

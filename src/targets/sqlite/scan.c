@@ -2,6 +2,7 @@
 
 #include "targets/sqlite/cell.h"
 #include "targets/sqlite/deferred.h"
+#include "targets/sqlite/orphans.h"
 #include "targets/sqlite/schema.h"
 
 /* A batch ends with the row that takes its text past this. */
@@ -323,6 +324,8 @@ bool sqlite_delete_rows(struct txn *txn, const struct delete_request *request, u
                         struct lade_error *err)
 {
     struct connection *connection = connection_of(txn);
+    struct arena arena = { 0 };
+    struct names watchers = { 0 };
     bool must_resume;
 
     if (!sqlite_check_delete(txn->target, request->scan.table, err))
@@ -332,9 +335,12 @@ bool sqlite_delete_rows(struct txn *txn, const struct delete_request *request, u
     struct scan *scan = scan_new(&request->scan);
 
     scan->connection = connection;
-    bool ok = delete_all_picked(scan, request, err);
+    bool ok = orphans_watch(connection, request->scan.table->name, &arena, &watchers, err) &&
+              delete_all_picked(scan, request, err);
 
     *deleted += scan->picked;
     close_scan(&scan->base);
+    ok = ok && orphans_unwatch(connection, &watchers, err);
+    arena_free(&arena);
     return ok && (!must_resume || foreign_keys_resume(connection, err));
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "targets/sqlite/cell.h"
+#include "targets/sqlite/orphans.h"
 #include "targets/sqlite/tombstones.h"
 #include "types/cast.h"
 
@@ -187,9 +188,12 @@ bool sqlite_truncate_table(struct txn *txn, const struct table_def *table, enum 
     struct arena arena = { 0 };
     const char *look = arena_printf(&arena, "SELECT 1 FROM %s", sql_name(&arena, table->name));
     int64_t has_rows = false;
-    bool ok = run_on_table(connection, "DELETE FROM", table->name, err) &&
-              sql_integer(connection, look, NULL, &has_rows, err);
+    struct names watchers = { 0 };
+    bool ok = orphans_watch(connection, table->name, &arena, &watchers, err);
 
+    ok = ok && run_on_table(connection, "DELETE FROM", table->name, err);
+    ok = ok && orphans_unwatch(connection, &watchers, err);
+    ok = ok && sql_integer(connection, look, NULL, &has_rows, err);
     (void)removal;
     arena_free(&arena);
     if (ok && has_rows)

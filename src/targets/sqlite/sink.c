@@ -1,5 +1,6 @@
 #include "targets/sqlite/sink.h"
 
+#include "targets/sqlite/orphans.h"
 #include "targets/sqlite/writer.h"
 
 static struct row row_at(const struct batch *batch, size_t at)
@@ -86,6 +87,8 @@ static bool finish(struct sink *sink, struct lade_error *err)
     }
     if (!ok || !sums_finish(writer, err))
         return false;
+    if (!orphans_unwatch(writer->connection, &writer->watchers, err))
+        return false;
     return child_indexes_drop(&writer->child_indexes, writer->connection, err);
 }
 
@@ -140,6 +143,9 @@ bool sqlite_write(struct txn *txn, const struct write_request *request, struct s
     if (ok && writer->guarded)
         ok = child_indexes_find(&writer->child_indexes, writer->connection, request->table->name,
                                 &writer->arena, err);
+    if (ok && writer->guarded)
+        ok = orphans_watch(writer->connection, request->table->name, &writer->arena,
+                           &writer->watchers, err);
     if (!ok) {
         close_writer(&writer->base);
         return false;

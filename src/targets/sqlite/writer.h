@@ -47,6 +47,7 @@ struct writer {
     sqlite3_stmt *insert, *lookup, *update, *delete;
     sqlite3_stmt *savepoint, *release, *rollback;
     struct child_indexes child_indexes;
+    struct names watchers; /* for orphans */
     struct tombstones tombstones;
     bool has_tombstones;
     bool expects_new;            /* the last row was for a new key, so the next likely is */

@@ -59,6 +59,17 @@ static void warn_of_all(struct load *load, const struct warnings *warnings)
         warn(load, warnings->lines.items[i]);
 }
 
+static void warn_of_diverted_rows(struct load *load)
+{
+    const uint64_t rows = load->account.conflicts.diverted;
+
+    if (rows && !load->summary.failure)
+        warn(load, arena_printf(&load->arena,
+                                "a trigger or rule took %" PRIu64 " of the loaded rows, which the "
+                                "table itself did not store; check that it kept them elsewhere",
+                                rows));
+}
+
 static void gather_warnings(struct load *load)
 {
     size_t unfinished = load->intake.unfinished;
@@ -73,6 +84,7 @@ static void gather_warnings(struct load *load)
         warn(load, load->account.warnings.items[i]);
     for (size_t i = 0; !load->summary.failure && i < load->altered.warnings.count; i++)
         warn(load, load->altered.warnings.items[i]);
+    warn_of_diverted_rows(load);
     if (unfinished)
         warn(load,
              arena_printf(&load->arena, "%zu file%s still being written, and left for the next run",

@@ -182,6 +182,7 @@ void conflict_counts_add(struct conflict_counts *total, const struct conflict_co
     total->merged += more->merged;
     total->ignored += more->ignored;
     total->rejected += more->rejected;
+    total->diverted += more->diverted;
 }
 
 bool error_rows_stayed(struct lade_error *err, const char *table)

@@ -117,6 +117,7 @@ struct write_column {
 
 struct conflict_counts {
     uint64_t merged, ignored, rejected;
+    uint64_t diverted; /* taken by a trigger or rule, which may have stored them elsewhere */
 };
 
 /*

@@ -23,7 +23,8 @@ class Outcome:
     def __init__(self, lade, sql):
         self.summary = lade.load(sql)
         self.loaded = self.summary["loaded_rows"]
-        self.rejects = lade.report(self.summary)["rejects"]
+        report = lade.report(self.summary)
+        self.rejects, self.warnings = report["rejects"], report["warnings"]
         self.reasons = {reject["line"]: reject["reason"] for reject in self.rejects}
         self.lines = sorted(reject["line"] for reject in self.rejects)
 

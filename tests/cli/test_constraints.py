@@ -106,13 +106,47 @@ def test_a_statement_trigger_does_not_hide_a_dropped_row(lade, on_postgres):
     assert load(lade, "2\n").lines == [1]
 
 
-def test_a_row_that_a_trigger_routes_is_loaded(lade, stranger):
+def test_a_routed_row_is_filtered_on_sqlite_and_warned_of_on_postgres(lade, stranger):
     stranger.run("CREATE TABLE t (k int); CREATE TABLE odd (k int)")
     route = "INSERT INTO odd SELECT NEW.k WHERE NEW.k != 777;"
     before(stranger, "INSERT", "NEW.k % 2 = 1", route)
     outcome = load(lade, "".join(f"{k}\n" for k in range(1, 5001)))
-    assert (outcome.loaded, outcome.lines) == (4999, [777])
+    if stranger.kind == "sqlite":
+        assert (outcome.loaded, outcome.lines) == (2500, list(range(1, 5001, 2)))
+    else:
+        assert (outcome.loaded, outcome.lines) == (4999, [777])
+        assert "took 2499 of the loaded rows" in outcome.warnings[0]
     assert (len(table(stranger)), len(table(stranger, "odd"))) == (2500, 2499)
+
+
+@pytest.mark.parametrize("key", ["", "PRIMARY KEY"], ids=["append", "merge"])
+def test_a_row_that_a_trigger_logs_and_drops_is_not_loaded_in_silence(lade, stranger, key):
+    stranger.run(f"CREATE TABLE t (k int {key}, v text); CREATE TABLE log (k int)")
+    before(stranger, "INSERT", "NEW.v = 'd'", "INSERT INTO log VALUES (NEW.k);")
+    assert not load(lade, "1,a\n").warnings
+    outcome = load(lade, "2,d\n3,a\n", **({"on_conflict": "overwrite"} if key else {}))
+    if stranger.kind == "sqlite":
+        assert (outcome.loaded, outcome.lines) == (1, [1])
+    else:
+        assert "took 1 of the loaded rows" in outcome.warnings[0]
+    assert (table(stranger), table(stranger, "log")) == ([(1, "a"), (3, "a")], [(2,)])
+
+
+def test_rows_whose_routing_is_rolled_back_are_warned_of(lade, on_postgres):
+    on_postgres.run("CREATE TABLE t (k int, v text); CREATE TABLE kept (k int UNIQUE, v text)")
+    route = """BEGIN INSERT INTO kept VALUES (NEW.k, NEW.v);
+        EXCEPTION WHEN unique_violation THEN NULL; END;"""
+    before(on_postgres, "INSERT", "true", route)
+    assert "took 3 of the loaded rows" in load(lade, "1,a\n1,b\n1,c\n").warnings[0]
+    assert table(on_postgres, "kept") == [(1, "a")]
+
+
+@pytest.mark.parametrize("stranger", ["sqlite"], indirect=True)
+def test_a_trigger_that_raises_rollback_fails_the_load(lade, stranger):
+    stranger.run("CREATE TABLE t (k int)")
+    before(stranger, "INSERT", "NEW.k = 2", "SELECT RAISE(ROLLBACK, 'no twos');")
+    assert "no twos" in lade.refused(statement(lade, ("1\n2\n3\n", "t")))
+    assert table(stranger) == []
 
 
 def test_an_update_or_delete_that_a_trigger_drops_does_not_count(lade, stranger):

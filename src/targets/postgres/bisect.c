@@ -15,6 +15,8 @@ bool bisect_end_try(struct bisection *self, bool is_applied, struct effect effec
 {
     *passed = is_applied && meter_judge(&self->meter, self->link, effect, err);
     if (*passed && !self->excuses) {
+        if (self->counts && effect.counted < effect.expected)
+            self->counts->diverted += effect.expected - effect.counted;
         if (self->keep)
             self->keep(self->context);
         return link_run(self->link, "RELEASE lade_range", NONE, err);

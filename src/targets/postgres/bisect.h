@@ -2,6 +2,7 @@
 #ifndef LADE_POSTGRES_BISECT_H
 #define LADE_POSTGRES_BISECT_H
 #include "targets/postgres/effects.h"
+#include "targets/target.h"
 
 /* It starts zeroed but for the link, the callbacks and their context. */
 struct bisection {
@@ -17,6 +18,7 @@ struct bisection {
      */
     bool (*excuses)(void *context, const struct link *fault);
     void *context;
+    struct conflict_counts *counts; /* optional: for the rows that are diverted */
     struct effect_meter meter;
     struct link fault; /* as it was after the latest range that was refused */
 };

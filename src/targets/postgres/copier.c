@@ -74,8 +74,12 @@ static bool start_streaming(struct copier *copier, struct lade_error *err)
 {
     struct schema *schema = copier->schema;
 
-    copier->bisection = (struct bisection){ &schema->link, copy_again, .refuse = refuse_row,
-                                            .context = copier, .meter = copier->bisection.meter };
+    copier->bisection = (struct bisection){ &schema->link,
+                                            copy_again,
+                                            .refuse = refuse_row,
+                                            .context = copier,
+                                            .counts = copier->request->conflicts,
+                                            .meter = copier->bisection.meter };
     if (!schema_query(schema, "SET LOCAL statement_timeout = 0", NONE, NULL, err))
         return false;
     if (!bisect_begin_try(&copier->bisection, err) || !start_copy(copier, err))

@@ -1,7 +1,8 @@
 /*
  * Whether each row of a statement took effect. The server does not count a row that a trigger, rule
  * or policy ignored, but neither one that a trigger or rule stored elsewhere. Its statistics of the
- * transaction tell them apart: a row took effect if any table was written to for it.
+ * transaction tell them apart: a row took effect if any table was written to for it. An audit
+ * row passes that test too, as does a write that was rolled back, so the load warns of such rows.
  */
 #ifndef LADE_POSTGRES_EFFECTS_H
 #define LADE_POSTGRES_EFFECTS_H

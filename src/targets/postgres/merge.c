@@ -242,7 +242,9 @@ static bool apply_around_suspects(struct merging *self, struct bisection *bisect
 static bool apply_all(struct merging *self, struct lade_error *err)
 {
     const struct merge *merge = self->merge;
-    struct bisection bisection = { self->link, apply, keep, refuse, .context = self };
+    struct bisection bisection = {
+        self->link, apply, keep, refuse, .context = self, .counts = merge->request->conflicts
+    };
     bool is_done = false, has_suspects = false;
 
     if (merge->traits->refers_to_itself) {

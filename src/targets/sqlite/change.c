@@ -77,7 +77,7 @@ bool writer_insert_many(struct writer *writer, const struct cell *rows, size_t c
     return ok;
 }
 
-/* A trigger that ignores the row but writes another has stored it elsewhere. */
+/* SQLite counts no changes for a view, whose row took effect if its trigger wrote anything. */
 bool writer_change_one(struct writer *writer, sqlite3_stmt *statement, struct arena *arena,
                        const char **broken, struct lade_error *err)
 {
@@ -87,9 +87,13 @@ bool writer_change_one(struct writer *writer, sqlite3_stmt *statement, struct ar
 
     if (!begin_guard(writer, err) || !run(writer, statement, arena, &changed, broken, err))
         return false;
-    bool is_routed = sqlite3_total_changes64(db) > before && !writer->may_ignore;
+    const bool is_refused = *broken != NULL;
 
-    if (!*broken && !changed && !is_routed)
+    if (writer->request->table->is_view)
+        changed = (size_t)(sqlite3_total_changes64(db) - before);
+    if (!is_refused && !changed)
         *broken = "a trigger or conflict clause ignored it";
-    return end_guard(writer, *broken != NULL, err);
+    /* What a trigger wrote before it ignored the row stays, unless a constraint may be the cause.
+     */
+    return end_guard(writer, is_refused || (!changed && writer->may_ignore), err);
 }

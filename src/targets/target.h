@@ -39,6 +39,7 @@ struct stored_table {
     struct table_def *real;
     bool has_own_unique_key; /* the one that lade gives a table in place of a primary key */
     const struct lade_error *refusal; /* optional: why lade can only read it */
+    const char *warning;              /* optional: for whoever writes to it */
 };
 
 /* A foreign key that refers to a table. */

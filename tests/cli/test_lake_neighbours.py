@@ -243,6 +243,20 @@ def test_files_whose_rows_a_restore_brought_back_are_not_loaded_twice(lade, lake
     assert keys(lade) == [1, 2, 3]
 
 
+@pytest.mark.parametrize("cleaned", [2, 3])
+def test_a_restore_whose_origin_is_cleaned_up_gives_a_warning(lade, lake, cleaned):
+    lade.sql("CREATE TABLE t (k BIGINT)")
+    feed(lade, 1)
+    feed(lade, 2)
+    lake.ask("t.restore(1); t.create_checkpoint()")
+    for version in range(cleaned):
+        (lade.work / f"lake/t/_delta_log/{version:020}.json").unlink()
+    assert "had a RESTORE in version 3" in lade.attempt(FEED).stderr
+    lade.sql('FORGET FILES ("2.csv") FROM t')
+    assert "RESTORE" not in lade.attempt(FEED.replace("feed", "again")).stderr
+    assert keys(lade) == [1, 2]
+
+
 def test_rows_that_another_program_deleted_are_not_loaded_again(lade, lake):
     lade.sql("CREATE TABLE t (k BIGINT)")
     feed(lade, 1)

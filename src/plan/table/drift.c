@@ -154,7 +154,8 @@ bool drift_reconcile(const struct planner *planner, const struct target *target,
                                .defined = defined,
                                .real = stored->real,
                                .definition = stored->definition,
-                               .refusal = stored->refusal };
+                               .refusal = stored->refusal,
+                               .warning = stored->warning };
     if (!defined || !stored->real)
         return true;
 

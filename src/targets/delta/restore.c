@@ -1,5 +1,7 @@
 #include "targets/delta/restore.h"
 
+#include <inttypes.h>
+
 #include "targets/delta/members.h"
 
 /* Of other programs, in a row. It bounds the cost of a table that lade no longer writes to. */
@@ -131,6 +133,7 @@ bool restore_follow(struct store *store, struct snapshot *snapshot, struct lade_
         return true;
     if (!find_origin(store, snapshot, &origin, err))
         return false;
+    snapshot->is_origin_lost = origin < 0;
     if (origin < 0)
         return true;
     struct snapshot then = snapshot_like(snapshot);
@@ -144,5 +147,19 @@ bool restore_follow(struct store *store, struct snapshot *snapshot, struct lade_
     }
     snapshot_clear(&then);
     /* If that part of the log has been cleaned up, the records stay as they are. */
+    snapshot->is_origin_lost = !is_read;
     return is_read || err->code == ERROR_DATA;
+}
+
+const char *restore_warning(const struct snapshot *snapshot, struct arena *arena)
+{
+    if (!snapshot->is_origin_lost || snapshot->restored_at <= snapshot->recorded_at)
+        return NULL;
+    return arena_printf(
+        arena,
+        "table \"%s\" had a RESTORE in version %" PRId64
+        ", and its log no longer tells what that took back. Files, labels, SYNC marks and offsets "
+        "still count as loaded, though their rows may be gone. Compare SHOW LOADED FILES with the "
+        "rows, and use FORGET FILES for those that are missing",
+        snapshot->name, snapshot->restored_at);
 }

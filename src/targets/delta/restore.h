@@ -12,4 +12,6 @@ bool restore_look_back(struct store *store, struct snapshot *snapshot, int64_t c
                        struct lade_error *err);
 /* Sets the records back, if there has been a RESTORE since lade last wrote any. */
 bool restore_follow(struct store *store, struct snapshot *snapshot, struct lade_error *err);
+/* For a RESTORE that could not be followed, until lade next writes records; otherwise NULL. */
+const char *restore_warning(const struct snapshot *snapshot, struct arena *arena);
 #endif

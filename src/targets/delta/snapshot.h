@@ -28,6 +28,7 @@ struct snapshot {
     int64_t committed_at; /* of the latest entry that says so, in milliseconds; else 0 */
     /* The latest entries with records of lade's, and with a RESTORE; -1 if none was read. */
     int64_t recorded_at, restored_at;
+    bool is_origin_lost;     /* the log no longer tells what that RESTORE went back to */
     struct records restored; /* those that the RESTORE has set back, which no entry says yet */
 };
 

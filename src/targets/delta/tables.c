@@ -4,6 +4,7 @@
 #include "brokers/url.h"
 #include "targets/delta/database.h"
 #include "targets/delta/definition.h"
+#include "targets/delta/restore.h"
 
 /* No name can lead out of the database's folder, or be hidden. */
 static const char *folder_of(const char *name, struct arena *arena)
@@ -127,6 +128,7 @@ bool delta_find_table(struct target *target, const char *name, struct arena *are
         !metadata_read(json, arena, &metadata, err))
         return error_add_place(err, "table \"%s\"", table->name);
     out->definition = metadata.definition;
+    out->warning = restore_warning(table, arena);
     out->real = out->definition ? NULL : metadata_foreign_table(&metadata, table->name, arena);
     if (!is_redefined && !protocol_check(table->protocol, json, USE_APPENDING, &refusal))
         out->refusal = arena_copy(arena, &refusal, sizeof refusal);

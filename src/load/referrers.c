@@ -11,7 +11,7 @@ static bool picks_any(const struct delete_request *request, struct batch *batch,
     }
     if (!request->pick(request->context, batch, doomed, err))
         return false;
-    *out = batch->rows && memchr(doomed, true, batch->rows);
+    *out = batch->rows && memchr(doomed, 1, batch->rows);
     return true;
 }
 

@@ -60,7 +60,7 @@ static bool holds_values(const struct sync *sync, size_t column, bool *out, stru
 
     *out = false;
     while (ok && !*out && (ok = rows->methods->next(rows, &batch, err)) && batch) {
-        *out = batch->rows && memchr(batch->columns->valid, true, batch->rows);
+        *out = batch->rows && memchr(batch->columns->valid, 1, batch->rows);
         batch_free(batch);
     }
     source_close(rows);

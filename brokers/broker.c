@@ -5,7 +5,7 @@
 #include "brokers/methods.h"
 #include "brokers/url.h"
 
-#define MAX_FORESEEN_BYTES (2 * MiB)
+#define MAX_PREFETCHED_BYTES (2 * MiB)
 
 static const struct {
     const char *scheme;
@@ -180,32 +180,32 @@ bool broker_sees_writing(struct broker *broker, const struct file_entry *file)
 }
 
 /* With a NULL url, a free slot. */
-static struct foreseen_file *find_foreseen(struct broker *broker, const char *url)
+static struct prefetched_file *find_prefetched(struct broker *broker, const char *url)
 {
     for (size_t i = 0; i < broker->foresight; i++) {
-        const char *held = broker->foreseen[i].url;
+        const char *held = broker->prefetched[i].url;
 
         if (held && url ? strcmp(held, url) == 0 : held == url)
-            return &broker->foreseen[i];
+            return &broker->prefetched[i];
     }
     return NULL;
 }
 
-static struct stream *take_foreseen(struct foreseen_file *slot)
+static struct stream *take_prefetched(struct prefetched_file *slot)
 {
     struct stream *stream = slot->stream;
 
     free(slot->url);
-    *slot = (struct foreseen_file){ 0 };
+    *slot = (struct prefetched_file){ 0 };
     return stream;
 }
 
-void broker_foresee(struct broker *broker, const struct file_entry *file)
+void broker_prefetch(struct broker *broker, const struct file_entry *file)
 {
-    struct foreseen_file *slot = find_foreseen(broker, NULL);
+    struct prefetched_file *slot = find_prefetched(broker, NULL);
     struct lade_error met_again_when_read;
 
-    if (slot && file->size <= MAX_FORESEEN_BYTES && !find_foreseen(broker, file->url) &&
+    if (slot && file->size <= MAX_PREFETCHED_BYTES && !find_prefetched(broker, file->url) &&
         broker->methods->read(broker, file, &slot->stream, &met_again_when_read))
         slot->url = memory_copy_string(file->url);
 }
@@ -213,11 +213,11 @@ void broker_foresee(struct broker *broker, const struct file_entry *file)
 bool broker_read(struct broker *broker, const struct file_entry *file, struct stream **out,
                  struct lade_error *err)
 {
-    struct foreseen_file *slot = find_foreseen(broker, file->url);
+    struct prefetched_file *slot = find_prefetched(broker, file->url);
 
     if (!slot)
         return broker->methods->read(broker, file, out, err);
-    *out = take_foreseen(slot);
+    *out = take_prefetched(slot);
     return true;
 }
 
@@ -261,7 +261,7 @@ void broker_close(struct broker *broker)
     if (!broker)
         return;
     for (size_t i = 0; i < broker->foresight; i++)
-        stream_close(take_foreseen(&broker->foreseen[i]));
+        stream_close(take_prefetched(&broker->prefetched[i]));
     if (broker->methods->close)
         broker->methods->close(broker);
     arena_free(&broker->arena);

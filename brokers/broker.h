@@ -7,7 +7,7 @@
 #include "base/stream.h"
 
 #define SIZE_UNKNOWN UINT64_MAX
-#define BROKER_FORESIGHT 8
+#define BROKER_PREFETCH_FILES 8
 
 struct file_entry {
     const char *url;     /* absolute, fit to be shown, and a plain path if local */
@@ -50,9 +50,9 @@ bool broker_read(struct broker *broker, const struct file_entry *file, struct st
                  struct lade_error *err);
 /*
  * Says that the file will be read soon, so that a small remote one is fetched meanwhile. Name the
- * next BROKER_FORESIGHT files after each broker_read(); a repeat costs nothing.
+ * next BROKER_PREFETCH_FILES files after each broker_read(); a repeat costs nothing.
  */
-void broker_foresee(struct broker *broker, const struct file_entry *file);
+void broker_prefetch(struct broker *broker, const struct file_entry *file);
 /* Orders files by name. It gives 0 only for one file: two may share a URL but for its query. */
 int broker_compare_files(const struct broker *a, const struct file_entry *a_file,
                          const struct broker *b, const struct file_entry *b_file);

@@ -5,7 +5,7 @@
 #include "brokers/glob.h"
 #include "brokers/options.h"
 
-struct foreseen_file {
+struct prefetched_file {
     char *url; /* NULL in a free slot */
     struct stream *stream;
 };
@@ -22,7 +22,7 @@ struct broker {
     struct glob glob; /* of the path, once it is needed */
     char *aim;        /* the pattern, if broker_aim() gave it */
     size_t foresight; /* how many files are worth opening before they are asked for */
-    struct foreseen_file foreseen[BROKER_FORESIGHT];
+    struct prefetched_file prefetched[BROKER_PREFETCH_FILES];
 };
 
 /* The files found so far, in any order. */

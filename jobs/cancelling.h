@@ -1,7 +1,7 @@
 /* Stops a load that waits in the queue, or runs in any process. */
 #ifndef LADE_CANCELLING_H
 #define LADE_CANCELLING_H
-#include "plan/catalog.h"
+#include "catalog/catalog.h"
 
 /*
  * Returns once the load has ended, and fails if it finished first or does not stop. With `force`,

@@ -34,7 +34,7 @@ static enum task_state decide(struct task *task, const struct task_run *run,
      */
     if (run->failure->code == ERROR_CANCELLED || task->is_cancelled)
         return run->is_attended ? TASK_CANCELED : TASK_PENDING;
-    if (run->is_attended || !error_may_pass(run->failure) ||
+    if (run->is_attended || !error_is_transient(run->failure) ||
         task->failures >= settings->max_retries)
         return TASK_FAILED;
     if (!run->has_died)

@@ -1,8 +1,8 @@
 /* What becomes of a task when its run ends, or its process dies. */
 #ifndef LADE_OUTCOME_H
 #define LADE_OUTCOME_H
+#include "catalog/catalog.h"
 #include "home/queue.h"
-#include "plan/catalog.h"
 
 struct task_run {
     const struct lade_error *failure; /* NULL if it succeeded */

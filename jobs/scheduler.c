@@ -9,13 +9,13 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "catalog/label.h"
 #include "home/settings.h"
 #include "jobs/outcome.h"
 #include "jobs/routine/runner.h"
 #include "jobs/schedule.h"
 #include "load/recovery.h"
 #include "load/two_phase.h"
-#include "plan/label.h"
 
 #define MOST_WORKERS 256
 #define ROUND_MICROS (250 * MICROS_PER_MILLI)

@@ -47,7 +47,7 @@ bool web_client_open(struct web_client *client, const char *family, struct broke
               property_integer(properties, key_in(arena, client, "connection.request.timeout"), 1,
                                INT32_MAX, &client->silence_millis, err);
 
-    broker->foresight = (size_t)MIN(client->max_connections - 1, BROKER_FORESIGHT);
+    broker->foresight = (size_t)MIN(client->max_connections - 1, BROKER_PREFETCH_FILES);
     return ok;
 }
 

@@ -1,8 +1,8 @@
 /* Fills a job's next batch on a thread of its own, while the one before it commits. */
 #ifndef LADE_FILLER_H
 #define LADE_FILLER_H
-#include "load/offsets.h"
-#include "plan/routine.h"
+#include "inputs/kafka/offsets.h"
+#include "inputs/kafka/routine.h"
 
 /* All that it points to outlives the filler. */
 struct filler_settings {

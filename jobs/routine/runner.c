@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "catalog/label.h"
 #include "jobs/notify.h"
 #include "jobs/routine/filler.h"
 #include "jobs/scheduler.h"
-#include "plan/label.h"
 #include "types/number.h"
 
 /* How often it looks for new partitions, an outage and a dropped table. */
@@ -300,7 +300,7 @@ static bool store_end(struct routine *stored, void *context, struct lade_error *
         return true;
     }
     routine_enter_state(stored, self->is_dropped ? ROUTINE_CANCELLED : ROUTINE_PAUSED, reason);
-    if (!self->is_dropped && (error_may_pass(failure) || failure->code == ERROR_IO)) {
+    if (!self->is_dropped && (error_is_transient(failure) || failure->code == ERROR_IO)) {
         stored->resumes_at = clock_now() + MIN(FIRST_PAUSE_SECONDS << MIN(stored->faults, 16),
                                                LONGEST_PAUSE_SECONDS) *
                                                MICROS_PER_SECOND;

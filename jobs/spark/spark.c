@@ -10,7 +10,7 @@
 #define POLL_MICROS (100 * MICROS_PER_MILLI)
 #define LEAST_REJECT_BYTES (64 * KiB)
 
-struct run {
+struct spark_run {
     struct arena arena;
     struct load *load;
     struct txn *txn;
@@ -19,7 +19,7 @@ struct run {
     struct buffer bytes; /* of the file at hand */
 };
 
-static bool add_resource(struct run *run, const char *name, struct spark_job *job,
+static bool add_resource(struct spark_run *run, const char *name, struct spark_job *job,
                          struct lade_error *err)
 {
     struct named_resource *resource = LIST_PUSH(&run->arena, &job->resources);
@@ -29,7 +29,8 @@ static bool add_resource(struct run *run, const char *name, struct spark_job *jo
 }
 
 /* Of every database, since a function may call those of another. */
-static bool list_functions(struct run *run, struct stored_functions *out, struct lade_error *err)
+static bool list_functions(struct spark_run *run, struct stored_functions *out,
+                           struct lade_error *err)
 {
     struct names databases = { 0 };
 
@@ -42,7 +43,7 @@ static bool list_functions(struct run *run, struct stored_functions *out, struct
     return true;
 }
 
-static bool write_job(struct run *run, struct lade_error *err)
+static bool write_job(struct spark_run *run, struct lade_error *err)
 {
     const struct load_plan *plan = run->load->plan;
     const char *for_files = plan->clauses.items->input.files->resource;
@@ -68,7 +69,7 @@ static bool write_job(struct run *run, struct lade_error *err)
            submission_put(&run->submission, "job", buffer_text(&run->bytes), err);
 }
 
-static bool write_orders(struct run *run, struct lade_error *err)
+static bool write_orders(struct spark_run *run, struct lade_error *err)
 {
     for (size_t i = 0; i < run->tasks.count; i++) {
         run->bytes.length = 0;
@@ -81,7 +82,7 @@ static bool write_orders(struct run *run, struct lade_error *err)
 }
 
 /* A task that has found the load at fault ends it, without a wait for the others. */
-static bool follow_progress(struct run *run, struct lade_error *err)
+static bool follow_progress(struct spark_run *run, struct lade_error *err)
 {
     struct load *load = run->load;
     struct spark_note note = { 0 };
@@ -108,7 +109,7 @@ static bool follow_progress(struct run *run, struct lade_error *err)
     return true;
 }
 
-static bool await_job(struct run *run, struct lade_error *err)
+static bool await_job(struct spark_run *run, struct lade_error *err)
 {
     while (run->submission.process)
         if (!follow_progress(run, err) || !cancel_sleep(&run->load->cancel, POLL_MICROS, err) ||
@@ -117,8 +118,8 @@ static bool await_job(struct run *run, struct lade_error *err)
     return true;
 }
 
-static bool read_result(struct run *run, size_t task, struct arena *arena, struct spark_result *out,
-                        struct lade_error *err)
+static bool read_result(struct spark_run *run, size_t task, struct arena *arena,
+                        struct spark_result *out, struct lade_error *err)
 {
     struct spark_note note;
 
@@ -138,7 +139,7 @@ static bool read_result(struct run *run, size_t task, struct arena *arena, struc
     return !note.failure.code;
 }
 
-static bool gather_results(struct run *run, struct lade_error *err)
+static bool gather_results(struct spark_run *run, struct lade_error *err)
 {
     struct gathering gathering = { run->load, .txn = run->txn };
     bool ok = true;
@@ -156,7 +157,7 @@ static bool gather_results(struct run *run, struct lade_error *err)
 
 bool spark_run(struct load *load, struct txn *txn, struct lade_error *err)
 {
-    struct run run = { .load = load, .txn = txn };
+    struct spark_run run = { .load = load, .txn = txn };
     const char *folder = home_path(load->home, &run.arena,
                                    arena_printf(&run.arena, "spark/%s", load->entry.attempt));
     bool ok = submission_open(&run.submission, folder,

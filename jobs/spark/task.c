@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "catalog/label.h"
 #include "grammar/parser.h"
 #include "jobs/spark/messages.h"
 #include "jobs/spark/spark.h"
 #include "pipeline/pipeline.h"
-#include "plan/label.h"
 
 struct task_run {
     struct arena arena;
@@ -201,7 +201,7 @@ static bool print_failure(const struct task_run *run, struct buffer *out, struct
 {
     const struct file_share *share = &run->order.files.share;
 
-    if (error_may_pass(err) || err->code == ERROR_IO || err->code == ERROR_CANCELLED)
+    if (error_is_transient(err) || err->code == ERROR_IO || err->code == ERROR_CANCELLED)
         return false;
     if (share->index && strstr(err->place, ", line "))
         error_add_place(err, "a line is counted within part %zu of %zu", share->index + 1,
@@ -223,7 +223,7 @@ bool spark_serve_task(unsigned threads, const struct cancel *cancel, struct lade
     /* Spark ends a task by ending the process that started this one. */
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     bool ok = read_request(&run, err) &&
-              home_open(label_generate(&run.arena, "/no-home-"), HOME_REHEARSE, &home, err) &&
+              home_open(label_generate(&run.arena, "/no-home-"), HOME_DRY_RUN, &home, err) &&
               (run.catalog = catalog_open(home)) && furnish_home(&run.job, home, err) &&
               plan_order(&run, err) && run_pipeline(&run, threads, err);
 

@@ -70,7 +70,7 @@ bool error_locate(struct lade_error *err, struct location at)
     return false;
 }
 
-bool error_may_pass(const struct lade_error *err)
+bool error_is_transient(const struct lade_error *err)
 {
     return err->code == ERROR_UNAVAILABLE || err->code == ERROR_ABORTED;
 }

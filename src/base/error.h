@@ -50,7 +50,7 @@ PRINTF_LIKE(2) bool error_hint(struct lade_error *err, const char *format, ...);
 /* Places are listed from the innermost outward. */
 PRINTF_LIKE(2) bool error_add_place(struct lade_error *err, const char *format, ...);
 /* Whether the same work may succeed later, with nothing changed. */
-bool error_may_pass(const struct lade_error *err);
+bool error_is_transient(const struct lade_error *err);
 /* Adds FILE:LINE:COLUMN, unless the error has a place in that script already. */
 bool error_locate(struct lade_error *err, struct location at);
 #endif

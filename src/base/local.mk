@@ -4,7 +4,7 @@ liblade_a_SOURCES += \
     %D%/cancel.c %D%/cancel.h \
     %D%/clock.c %D%/clock.h \
     %D%/counts.h \
-    %D%/errands.c %D%/errands.h \
+    %D%/group_commit.c %D%/group_commit.h \
     %D%/error.c %D%/error.h \
     %D%/files.c %D%/files.h \
     %D%/left_out.h \

@@ -19,7 +19,7 @@ struct entry {
     size_t at;
 };
 
-struct run {
+struct sorted_run {
     uint64_t next, end; /* in the file, beyond the window */
     char *window;
     struct text unread;
@@ -33,7 +33,7 @@ struct sorter {
     struct scratch *file;
     struct arena arena;
     struct {
-        struct run **items; /* while merging, a heap of those that have more */
+        struct sorted_run **items; /* while merging, a heap of those that have more */
         size_t count;
     } runs;
     struct buffer record;
@@ -84,7 +84,8 @@ static bool write_run(struct sorter *self, struct lade_error *err)
         return true;
     if (!self->file && !scratch_open(&self->file, err))
         return false;
-    struct run *run = *LIST_PUSH(&self->arena, &self->runs) = ARENA_NEW(&self->arena, struct run);
+    struct sorted_run *run = *LIST_PUSH(&self->arena, &self->runs) =
+        ARENA_NEW(&self->arena, struct sorted_run);
 
     run->next = scratch_size(self->file);
     run->end = run->next + self->held.length;
@@ -115,7 +116,7 @@ bool sorter_add(struct sorter *self, struct text key, struct text record, struct
     return self->held.length + 2 * self->entries.length < self->most_bytes || write_run(self, err);
 }
 
-static bool take_bytes(struct sorter *self, struct run *run, void *out, size_t size,
+static bool take_bytes(struct sorter *self, struct sorted_run *run, void *out, size_t size,
                        struct lade_error *err)
 {
     for (size_t part; size; size -= part) {
@@ -133,22 +134,22 @@ static bool take_bytes(struct sorter *self, struct run *run, void *out, size_t s
     return true;
 }
 
-static bool take_key(struct sorter *self, struct run *run, struct lade_error *err)
+static bool take_key(struct sorter *self, struct sorted_run *run, struct lade_error *err)
 {
     return take_bytes(self, run, &run->head, sizeof run->head, err) &&
            take_bytes(self, run, run->key, run->head.key_length, err);
 }
 
-static bool comes_first(const struct run *a, const struct run *b)
+static bool comes_first(const struct sorted_run *a, const struct sorted_run *b)
 {
     int order = compare_keys(a->key, a->head.key_length, b->key, b->head.key_length);
 
     return order ? order < 0 : a->end < b->end;
 }
 
-static void sift_down(struct run **heap, size_t count, size_t at)
+static void sift_down(struct sorted_run **heap, size_t count, size_t at)
 {
-    struct run *run = heap[at];
+    struct sorted_run *run = heap[at];
 
     for (size_t child; (child = 2 * at + 1) < count; at = child) {
         child += child + 1 < count && comes_first(heap[child + 1], heap[child]);
@@ -182,7 +183,7 @@ bool sorter_next(struct sorter *self, struct text *out, struct lade_error *err)
         return false;
     if (!self->runs.count)
         return true;
-    struct run **heap = self->runs.items, *run = heap[0];
+    struct sorted_run **heap = self->runs.items, *run = heap[0];
     char *record = buffer_reserve(&self->record, run->head.record_length + 1);
 
     *out = (struct text){ record, run->head.record_length };

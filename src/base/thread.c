@@ -22,7 +22,7 @@ bool thread_start(pthread_t *thread, void *(*body)(void *), void *argument, stru
     return !failure || error_errno(err, "cannot start a thread");
 }
 
-void thread_be_patient(void)
+void thread_set_batch_priority(void)
 {
     if (sched_getscheduler(0) == SCHED_OTHER)
         sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });

@@ -12,5 +12,5 @@ void thread_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *mutex);
 /* The processors that this process may run on. */
 unsigned thread_count_processors(void);
 /* On waking, this thread will not push aside another, such as the one that it works for. */
-void thread_be_patient(void);
+void thread_set_batch_priority(void);
 #endif

@@ -38,7 +38,7 @@ static bool run_scripts(struct invocation *call, struct lade_error *err)
                                     call->arguments->format == FORMAT_TABLE &&
                                     !call->arguments->quiet;
     return scripts_read(call->arguments, call->folder, call->arena, &scripts, err) &&
-           open_session(call, command == COMMAND_CHECK ? HOME_REHEARSE : HOME_CREATE, err) &&
+           open_session(call, command == COMMAND_CHECK ? HOME_DRY_RUN : HOME_CREATE, err) &&
            session_run(call->session, &scripts, err);
 }
 
@@ -57,7 +57,7 @@ static bool take_files(struct invocation *call, struct lade_error *err)
         return open_session(call, HOME_CREATE, err) &&
                session_load_files(call->session, &request, err);
 
-    bool ok = open_session(call, HOME_REHEARSE, err) &&
+    bool ok = open_session(call, HOME_DRY_RUN, err) &&
               session_infer(call->session, &request, &script, err) && print_buffer(&script, err);
 
     buffer_free(&script);

@@ -145,7 +145,7 @@ static void add_effort(struct buffer *out, const struct load_summary *summary)
 void summary_print(struct buffer *out, const struct load_summary *summary)
 {
     const struct account *account = summary->account;
-    bool changed_rows = !summary->failure && !summary->is_rehearsal;
+    bool changed_rows = !summary->failure && !summary->is_dry_run;
 
     if (summary->found_nothing) {
         buffer_add_string(out, "no new files\n");
@@ -161,7 +161,7 @@ void summary_print(struct buffer *out, const struct load_summary *summary)
         add_counts(out, &account->counts, "loaded");
         return;
     }
-    if (summary->is_rehearsal)
+    if (summary->is_dry_run)
         buffer_add_string(out, summary->failure ? "would be CANCELLED; " : "would be FINISHED; ");
     else
         buffer_add_string(out, summary->failure ? "CANCELLED, nothing loaded; " : "FINISHED; ");
@@ -169,7 +169,7 @@ void summary_print(struct buffer *out, const struct load_summary *summary)
         buffer_add_string(out, "until it stopped, ");
     add_counts(out, &account->counts, changed_rows ? "loaded" : "good");
     add_conflicts(out, &account->conflicts);
-    if (summary->is_rehearsal && summary->plan->kind == LOAD_OF_FILES)
+    if (summary->is_dry_run && summary->plan->kind == LOAD_OF_FILES)
         add_files(out, account);
     add_effort(out, summary);
 }

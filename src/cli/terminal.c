@@ -173,7 +173,7 @@ static void show_load(struct client *client, const struct load_summary *summary)
         summary_print_json(&out, summary);
         buffer_add_char(&out, '\n');
     } else if (!self->quiet &&
-               (!summary->found_nothing || self->shows_progress || summary->is_rehearsal)) {
+               (!summary->found_nothing || self->shows_progress || summary->is_dry_run)) {
         summary_print(&out, summary);
     }
     /* CSV on standard output holds nothing but rows. */

@@ -337,7 +337,7 @@ bool history_forget(struct home *home, const char *database, const char *label,
         "DELETE FROM loads WHERE database = ?1 AND label = ifnull(?2, label)"
         " AND NOT " LOAD_IS_OPEN " RETURNING id, label";
 
-    return home_is_rehearsal(home) || delete_with_files(home, SQL(forget, database, label), err);
+    return home_is_dry_run(home) || delete_with_files(home, SQL(forget, database, label), err);
 }
 
 bool history_prune(struct home *home, int64_t now, int64_t kept, struct lade_error *err)

@@ -175,7 +175,7 @@ bool state_changed(const struct home *home)
 bool state_begin(struct home *home, struct lade_error *err)
 {
     return home->depth++ ||
-           run_script(home, home_is_rehearsal(home) ? "BEGIN" : "BEGIN IMMEDIATE", err);
+           run_script(home, home_is_dry_run(home) ? "BEGIN" : "BEGIN IMMEDIATE", err);
 }
 
 bool state_end(struct home *home, bool ok, struct lade_error *err)
@@ -273,7 +273,7 @@ bool home_open(const char *path, enum home_mode mode, struct home **out, struct 
     home->path = arena_string(&home->arena, path);
     home->mode = mode;
     bool ok = (mode != HOME_CREATE || make_layout(home, err)) && open_state(home, err) &&
-              (mode != HOME_REHEARSE || shadow_tables(home, err));
+              (mode != HOME_DRY_RUN || shadow_tables(home, err));
 
     if (ok)
         *out = home;
@@ -302,7 +302,7 @@ bool home_reopen(struct home *home, struct lade_error *err)
 {
     struct home *present;
 
-    assert(!home->depth && !home_is_rehearsal(home));
+    assert(!home->depth && !home_is_dry_run(home));
     if (!home_open(home->path, HOME_EXISTING, &present, err))
         return false;
     bool ok = home_check_exists(present, err);
@@ -331,9 +331,9 @@ bool home_exists(const struct home *home)
     return home->exists;
 }
 
-bool home_is_rehearsal(const struct home *home)
+bool home_is_dry_run(const struct home *home)
 {
-    return home->mode == HOME_REHEARSE;
+    return home->mode == HOME_DRY_RUN;
 }
 
 void home_close(struct home *home)

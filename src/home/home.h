@@ -12,7 +12,7 @@ struct home;
 enum home_mode {
     HOME_CREATE,   /* if absent */
     HOME_EXISTING, /* one that is absent seems empty */
-    HOME_REHEARSE, /* changes are seen through this handle alone, and nothing is created */
+    HOME_DRY_RUN,  /* changes are seen through this handle alone, and nothing is created */
 };
 
 /* `path` is absolute. Refuses a home whose format is newer than this program. */
@@ -27,6 +27,6 @@ const char *home_folder(const struct home *home);
 bool home_exists(const struct home *home);
 /* For a server, to which an absent home is not an empty one. */
 bool home_check_exists(const struct home *home, struct lade_error *err);
-bool home_is_rehearsal(const struct home *home);
+bool home_is_dry_run(const struct home *home);
 void home_close(struct home *home);
 #endif

@@ -30,7 +30,7 @@ static bool query_number(struct home *home, const char *const *sql, int64_t *out
 bool script_keep(struct home *home, const struct kept_script *script, int64_t *id,
                  struct lade_error *err)
 {
-    /* A rehearsal's table numbers no rows by itself. */
+    /* A dry run's table numbers no rows by itself. */
     static const char add[] = "INSERT INTO scripts VALUES ((SELECT ifnull(max(id), 0) + 1 FROM"
                               " scripts), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id";
     struct arena arena = { 0 };
@@ -304,7 +304,7 @@ bool queue_cancel(struct home *home, int64_t id, struct lade_error *err)
     struct arena arena = { 0 };
     struct names attempt = { 0 };
 
-    if (home_is_rehearsal(home))
+    if (home_is_dry_run(home))
         return true;
     bool ok = state_begin(home, err) &&
               state_query(home, SQL(mark, cell_of(&arena, id)), &arena, &attempt, err);

@@ -1,10 +1,10 @@
 #include "home/sharing.h"
 
-#include "base/errands.h"
+#include "base/group_commit.h"
 #include "home/state.h"
 
-struct home_errand {
-    struct errand base;
+struct home_request {
+    struct commit_request base;
     struct home *home;
     home_write_function *write;
     void *context;
@@ -12,14 +12,14 @@ struct home_errand {
     bool ok;
 };
 
-static void write_all(struct errand *first)
+static void write_all(struct commit_request *first)
 {
-    struct home *home = ((struct home_errand *)first)->home;
+    struct home *home = ((struct home_request *)first)->home;
     struct lade_error err;
     bool ok = state_begin(home, &err);
 
-    for (struct errand *errand = first; ok && errand; errand = errand->next) {
-        struct home_errand *self = (struct home_errand *)errand;
+    for (struct commit_request *request = first; ok && request; request = request->next) {
+        struct home_request *self = (struct home_request *)request;
 
         self->ok = self->write(home, self->context, self->err);
         /* SQLite may have rolled back. */
@@ -30,19 +30,19 @@ static void write_all(struct errand *first)
     }
     if (state_end(home, ok, &err))
         return;
-    for (struct errand *errand = first; errand; errand = errand->next) {
-        ((struct home_errand *)errand)->ok = false;
-        *((struct home_errand *)errand)->err = err;
+    for (struct commit_request *request = first; request; request = request->next) {
+        ((struct home_request *)request)->ok = false;
+        *((struct home_request *)request)->err = err;
     }
 }
 
 bool home_write_shared(struct home *home, home_write_function *write, void *context,
                        struct lade_error *err)
 {
-    struct home_errand errand = {
+    struct home_request request = {
         { home_folder(home), .run_all = write_all }, home, write, context, err, false
     };
 
-    errand_run(&errand.base);
-    return errand.ok;
+    group_commit_join(&request.base);
+    return request.ok;
 }

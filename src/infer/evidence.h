@@ -1,7 +1,7 @@
 /* What the values of one column show about its type and its spelling. */
 #ifndef LADE_EVIDENCE_H
 #define LADE_EVIDENCE_H
-#include "pipeline/feed.h"
+#include "feed/feed.h"
 #include "types/json/json.h"
 
 #define MOST_DATE_SPELLINGS 12

@@ -2,9 +2,9 @@
 
 #include <strings.h>
 
+#include "catalog/table/define.h"
 #include "formats/heading.h"
 #include "plan/named_fields.h"
-#include "plan/table/define.h"
 
 static bool is_fed_by_files(const struct inference *inference, const struct column_def *column)
 {

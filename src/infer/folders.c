@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "pipeline/inputs.h"
+#include "feed/opening.h"
 #include "types/cast.h"
 
 static bool stays_the_same(struct text text, const struct type *type)

@@ -1,12 +1,13 @@
 #include "infer/inference.h"
 
 #include "brokers/options.h"
+#include "feed/storage.h"
 #include "formats/csv/csv_format.h"
 #include "formats/json/json_format.h"
 #include "infer/spellings.h"
 #include "infer/study.h"
 #include "infer/typing.h"
-#include "plan/select/storage.h"
+#include "plan/options.h"
 
 static const char *const own_keys[] = { "format", "resource", NULL };
 static const char *const codec_keys[] = { "compress_type", NULL };

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "catalog/label.h"
 #include "formats/heading.h"
 #include "grammar/print.h"
-#include "plan/label.h"
 
 #define LINE_WIDTH 100
 

@@ -4,8 +4,8 @@
 
 #include "base/limits.h"
 #include "expr/typing.h"
+#include "feed/feed.h"
 #include "infer/folders.h"
-#include "pipeline/feed.h"
 
 /* One that holds every value of both. Any has its text. */
 static const struct type *type_for_both(struct arena *arena, const struct type *a,

@@ -4,12 +4,12 @@
 #include <strings.h>
 
 #include "base/limits.h"
+#include "feed/workers.h"
 #include "formats/csv/csv_format.h"
 #include "formats/heading.h"
 #include "formats/json/options.h"
 #include "infer/fit.h"
 #include "infer/schemas.h"
-#include "pipeline/workers.h"
 
 /* What one batch shows of a column. */
 struct finding {

@@ -112,11 +112,12 @@ bool load_enter_outcome(struct load *load, struct lade_error *err)
     struct history_entry *entry = &load->entry;
 
     /* Whether a task is tried again is for the queue to say. */
-    entry->state = load->summary.is_prepared ? LOAD_PREPARED
-                   : !failure                ? LOAD_FINISHED
-                   : entry->task && (error_may_pass(failure) || failure->code == ERROR_CANCELLED)
-                       ? LOAD_PENDING
-                       : LOAD_CANCELLED;
+    entry->state =
+        load->summary.is_prepared ? LOAD_PREPARED
+        : !failure                ? LOAD_FINISHED
+        : entry->task && (error_is_transient(failure) || failure->code == ERROR_CANCELLED)
+            ? LOAD_PENDING
+            : LOAD_CANCELLED;
     entry->ended_at = clock_now();
     entry->counts = load->account.counts;
     entry->files = load->plan->kind == LOAD_OF_FILES ? load->account.inputs.count : 0;
@@ -161,7 +162,7 @@ static bool start_in_home(struct home *home, void *context, struct lade_error *e
 
 bool load_start_attempt(struct load *load, struct lade_error *err)
 {
-    if (!load->summary.is_rehearsal && !home_write_shared(load->home, start_in_home, load, err))
+    if (!load->summary.is_dry_run && !home_write_shared(load->home, start_in_home, load, err))
         return false;
     load->cancel.from_outside = load->lease ? lease_cancellation(load->lease) : NULL;
     load->summary.entry = &load->entry;

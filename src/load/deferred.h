@@ -1,7 +1,7 @@
 /* Writes rows under constraints that the target tests only at the end, and rejects the culprits. */
 #ifndef LADE_LOAD_DEFERRED_H
 #define LADE_LOAD_DEFERRED_H
-#include "load/spool.h"
+#include "pipeline/spool.h"
 #include "plan/load_plan.h"
 #include "targets/deferred.h"
 

@@ -4,10 +4,11 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "catalog/label.h"
+#include "inputs/insert/values.h"
 #include "load/recovery.h"
 #include "load/running.h"
 #include "load/two_phase.h"
-#include "plan/label.h"
 #include "query/query.h"
 #include "types/calendar.h"
 
@@ -51,7 +52,7 @@ static bool open_feeds(struct load *load, struct lade_error *err)
     for (size_t i = 0; i < load->plan->clauses.count; i++)
         if (!open_feed(load, &load->plan->clauses.items[i].input, &load->feeds[i], err))
             return false;
-    return load->only_file || intake_sift(&load->intake, err);
+    return load->only_file || intake_filter(&load->intake, err);
 }
 
 static void close_feeds(struct load *load)
@@ -104,7 +105,7 @@ static bool load_each_file(struct load *load, struct lade_error *err)
                 !cancel_check(&load->cancel, &(struct lade_error){ 0 }))
                 return false;
             load->settings->on_failure(load->settings->context, err);
-            code = error_may_pass(err) ? code : ERROR_DATA;
+            code = error_is_transient(err) ? code : ERROR_DATA;
             if (!failures++)
                 first = *err;
         }
@@ -121,7 +122,7 @@ static bool may_share_commit(const struct load *load)
     const struct file_set *files = load->plan->clauses.items->input.files;
 
     return load->settings->client && files && files->body->size <= SMALL_BODY_BYTES &&
-           !load->goes_alone && load->target->abilities & ABILITY_MANY_TABLES;
+           !load->retry_ungrouped && load->target->abilities & ABILITY_MANY_TABLES;
 }
 
 static bool try_once(struct load *load, struct lade_error *err)
@@ -145,7 +146,7 @@ static bool try_once(struct load *load, struct lade_error *err)
         return load_prepare(load, err);
     if (may_share_commit(load))
         return load_share_commit(load, err) ||
-               (load->goes_alone && (close_feeds(load), try_once(load, err)));
+               (load->retry_ungrouped && (close_feeds(load), try_once(load, err)));
     return load->plan->options.ledger.commits_per_file && !load->only_file
                ? load_each_file(load, err)
                : load_transact(load, err);
@@ -239,7 +240,7 @@ static struct load *load_new(const struct load_plan *plan, const struct load_set
     }
     load->summary = (struct load_summary){ .plan = plan,
                                            .account = &load->account,
-                                           .is_rehearsal = home_is_rehearsal(load->home),
+                                           .is_dry_run = home_is_dry_run(load->home),
                                            .started_at = load->entry.started_at };
     return load;
 }

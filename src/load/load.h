@@ -22,7 +22,7 @@ struct load_summary {
     const struct account *account;
     const struct history_entry *entry; /* of one that started */
     const struct lade_error *failure;  /* NULL if it finished */
-    bool is_rehearsal;
+    bool is_dry_run;
     bool skipped;       /* it had finished before; only the account's totals are known */
     bool is_queued;     /* it has not started */
     bool is_prepared;   /* its rows wait for a commit */

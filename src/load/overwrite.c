@@ -4,8 +4,8 @@
  */
 #include "load/overwrite.h"
 
-#include "load/referrers.h"
-#include "load/spool.h"
+#include "ddl/referrers.h"
+#include "pipeline/spool.h"
 
 struct overwrite {
     struct sink base;

@@ -65,7 +65,7 @@ static bool recover_all(struct catalog *catalog, const char *database, const cha
     struct home *home = catalog_home(catalog);
     struct arena arena = { 0 };
     struct history_entries open = { 0 };
-    bool ok = home_is_rehearsal(home) ||
+    bool ok = home_is_dry_run(home) ||
               history_list(home, &(struct history_search){ database, .among = OPEN_LOADS }, &arena,
                            &open, err);
 

@@ -1,8 +1,8 @@
 /* The target is the truth: these ask it how a load ended when nobody else knows. */
 #ifndef LADE_RECOVERY_H
 #define LADE_RECOVERY_H
+#include "catalog/catalog.h"
 #include "home/history.h"
-#include "plan/catalog.h"
 
 /* Leaves *out zeroed unless this very attempt committed. */
 bool attempt_settle(struct target *target, const struct history_entry *attempt,

@@ -128,8 +128,8 @@ void summary_print_json(struct buffer *out, const struct load_summary *summary)
     add_outcome(out, summary);
     add_bool(out, "skipped", summary->skipped);
     add_string(out, "report", summary->report);
-    /* A rehearsal writes no report, so this is the one place to see what matched. */
-    if (summary->is_rehearsal) {
+    /* A dry run writes no report, so this is the one place to see what matched. */
+    if (summary->is_dry_run) {
         buffer_add_string(out, ",\"files\":[");
         for (size_t i = 0; i < account->inputs.count; i++) {
             buffer_add_string(out, i ? "," : "");

@@ -1,14 +1,14 @@
 /* A load while it runs, for the files that share it. */
 #ifndef LADE_RUNNING_H
 #define LADE_RUNNING_H
+#include "ddl/alter.h"
 #include "home/history.h"
-#include "load/alter.h"
-#include "load/intake.h"
+#include "inputs/files/intake.h"
+#include "inputs/kafka/offsets.h"
+#include "inputs/sync/watermark.h"
 #include "load/load.h"
-#include "load/offsets.h"
 #include "load/rejects.h"
-#include "load/spool.h"
-#include "load/watermark.h"
+#include "pipeline/spool.h"
 
 struct load {
     struct arena arena;
@@ -20,7 +20,7 @@ struct load {
     struct cancel cancel;
     int64_t clock_at_start;
     struct history_entry entry;
-    struct lease *lease;  /* NULL in a rehearsal */
+    struct lease *lease;  /* NULL in a dry run */
     struct feed **feeds;  /* one for each clause */
     uint64_t total_bytes; /* of their files; 0 if unknown */
     struct intake intake;
@@ -31,12 +31,12 @@ struct load {
     struct load_summary summary;
     struct alter_outcome altered; /* by the latest try */
     bool is_in_doubt;             /* nobody knows yet whether its commit happened */
-    bool goes_alone;              /* a commit that it shared has failed */
+    bool retry_ungrouped;         /* a commit that it shared has failed */
 };
 
 /* attempt.c: what the plan alone tells of the entry. */
 struct history_entry load_history_entry(const struct load_plan *plan, struct arena *arena);
-/* Enters the load in the history and takes its lease, unless it is a rehearsal. */
+/* Enters the load in the history and takes its lease, unless it is a dry run. */
 bool load_start_attempt(struct load *load, struct lade_error *err);
 /* Gives the history the outcome so far. */
 bool load_enter_outcome(struct load *load, struct lade_error *err);
@@ -66,7 +66,7 @@ bool load_write_spool(struct load *load, struct txn *txn, struct spool *spool,
 /* After a commit that failed with *err: whether it happened all the same. */
 bool load_settle_doubt(struct load *load, struct lade_error *err);
 
-/* shared_commit.c: like load_transact(). It may fail only to set `goes_alone`. */
+/* shared_commit.c: like load_transact(). It may fail only to set `retry_ungrouped`. */
 bool load_share_commit(struct load *load, struct lade_error *err);
 /* two_phase.c */
 bool load_prepare(struct load *load, struct lade_error *err);

@@ -1,7 +1,7 @@
 /* What a load does to its tables before their rows: it creates, holds, alters and empties them. */
-#include "load/change.h"
+#include "ddl/change.h"
+#include "ddl/prepared.h"
 #include "load/running.h"
-#include "load/two_phase.h"
 
 bool load_create_tables(struct load *load, struct txn *txn, struct lade_error *err)
 {
@@ -47,8 +47,8 @@ bool load_alter_tables(struct load *load, struct txn *txn, struct lade_error *er
 
         if (!is_first_with_alter(load->plan, i))
             continue;
-        if (!transactions_check_none(load->settings->catalog, alter->before.database,
-                                     alter->before.def->name, err))
+        if (!check_none_prepared(load->settings->catalog, alter->before.database,
+                                 alter->before.def->name, err))
             return false;
         if (!txn_alter_table(txn, alter, &load->cancel, &load->altered, err))
             return false;

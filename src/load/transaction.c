@@ -199,7 +199,7 @@ bool load_settle_doubt(struct load *load, struct lade_error *err)
     struct lade_error trouble;
 
     while (!attempt_settle(load->target, &load->entry, &limit, &load->arena, &record, &trouble)) {
-        if (!error_may_pass(&trouble) ||
+        if (!error_is_transient(&trouble) ||
             !cancel_sleep(&load->cancel, MICROS_PER_SECOND / 4, &trouble) ||
             !cancel_check(&limit, &trouble)) {
             load->is_in_doubt = true;

@@ -336,28 +336,9 @@ bool transactions_expire(struct home *home, int64_t now, bool clock_has_jumped,
             ok &= history_restart_timeout(home, load, err);
         else if (load->expires_at <= now)
             ok &= transaction_abort(catalog, load, "timeout by txn manager", &brief, err) ||
-                  error_may_pass(err);
+                  error_is_transient(err);
     }
     catalog_close(catalog);
-    arena_free(&arena);
-    return ok;
-}
-
-bool transactions_check_none(struct catalog *catalog, const char *database, const char *table,
-                             struct lade_error *err)
-{
-    struct history_entries prepared = { 0 };
-    struct arena arena = { 0 };
-    bool ok = list_prepared(catalog_home(catalog), database, &arena, &prepared, err);
-
-    for (const struct history_entry *load = prepared.items; ok && prepared.count--; load++) {
-        if (table && strcasecmp(table, load->table) != 0)
-            continue;
-        error_set(err, ERROR_REFUSED,
-                  "load \"%s\" is prepared for table \"%s\", as transaction [%s]", load->label,
-                  load->table, load->attempt);
-        ok = error_hint(err, "Wait for its commit, or abort it with CANCEL LOAD.");
-    }
     arena_free(&arena);
     return ok;
 }

@@ -4,8 +4,8 @@
  */
 #ifndef LADE_TWO_PHASE_H
 #define LADE_TWO_PHASE_H
+#include "catalog/planner.h"
 #include "home/history.h"
-#include "plan/planner.h"
 
 bool label_is_reserved(const struct label_record *record);
 
@@ -35,8 +35,4 @@ bool transaction_settle(struct catalog *catalog, struct history_entry *load,
 /* Aborts those that have waited past their timeout. A jump of the clock restarts it instead. */
 bool transactions_expire(struct home *home, int64_t now, bool clock_has_jumped,
                          const struct cancel *cancel, struct lade_error *err);
-
-/* Fails if a load is prepared for the table, or for NULL for any in the database. */
-bool transactions_check_none(struct catalog *catalog, const char *database, const char *table,
-                             struct lade_error *err);
 #endif

@@ -1,6 +1,6 @@
 #include "pipeline/pipeline.h"
 
-#include "pipeline/workers.h"
+#include "feed/workers.h"
 
 static void *prepare_batch(const void *context, const struct input *input, struct batch *batch)
 {

@@ -1,7 +1,7 @@
 /* Words for what is wrong with a value. They are made only when needed, off the hot path. */
 #ifndef LADE_REASONS_H
 #define LADE_REASONS_H
-#include "plan/file_set.h"
+#include "feed/file_set.h"
 
 /* One row of a table's column, before and after its cast. */
 struct cell {

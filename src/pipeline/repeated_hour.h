@@ -6,7 +6,8 @@
 #ifndef LADE_REPEATED_HOUR_H
 #define LADE_REPEATED_HOUR_H
 #include "base/sorter.h"
-#include "pipeline/feed.h"
+#include "feed/feed.h"
+#include "plan/load_plan.h"
 
 /* A row whose key has such an instant. */
 struct ambiguous_key {

@@ -247,37 +247,6 @@ static void keep_written_columns(struct work *work)
     batch_keep(batch, work->alive);
 }
 
-void batch_add_origin_columns(struct batch *batch, const struct file_set *files,
-                              const struct input *input, const bool *wanted)
-{
-    size_t own = files->request.fields.count, texts = files->path_columns.count + 1;
-    struct column *columns = ARENA_ARRAY(&batch->arena, struct column, own + texts + 1);
-
-    memcpy(columns, batch->columns, own * sizeof *columns);
-    batch->columns = columns;
-    batch->column_count = own + texts + 1;
-    for (size_t i = 0; i < texts; i++) {
-        struct value value = { .valid = true };
-
-        value.text = i + 1 < texts ? input->origin.path_values[i] : text_of(input->origin.name);
-        if (wanted[own + i]) {
-            value.valid = !text_equal(value.text, TEXT(NULL_IN_PATH));
-            value.text = arena_text(&batch->arena, value.text);
-            columns[own + i] =
-                column_repeat(&batch->arena, type_of(TYPE_STRING), &value, batch->rows);
-        }
-    }
-    if (!wanted[own + texts])
-        return;
-    struct column *lines = &columns[own + texts];
-
-    *lines = column_new(&batch->arena, type_of(TYPE_BIGINT), batch->rows);
-    for (size_t row = 0; row < batch->rows; row++) {
-        lines->integers[row] = (int64_t)batch->origins[row].line;
-        lines->valid[row] = true;
-    }
-}
-
 static void fill_fields(struct work *work, const struct input *input)
 {
     const struct clause_plan *clause = work->clause;

@@ -1,9 +1,10 @@
 /* The path of a row, a batch at a time: PRECEDING FILTER, SET, cast, WHERE, checks. */
 #ifndef LADE_TRANSFORM_H
 #define LADE_TRANSFORM_H
-#include "pipeline/feed.h"
+#include "feed/feed.h"
 #include "pipeline/preview.h"
 #include "pipeline/repeated_hour.h"
+#include "plan/load_plan.h"
 
 /* Values of one column that were altered, or rows that a filter could not judge. */
 struct alteration {
@@ -33,7 +34,4 @@ struct tally {
  */
 struct tally *transform_batch(const struct clause_plan *clause, const struct load_options *options,
                               const struct input *input, struct batch *batch);
-/* Appends to a file's own fields its path columns, its name and the line numbers. */
-void batch_add_origin_columns(struct batch *batch, const struct file_set *files,
-                              const struct input *input, const bool *wanted);
 #endif

@@ -1,7 +1,7 @@
 /* Which stored rows to delete: those of some partitions, those that meet a condition, or both. */
 #ifndef LADE_DELETION_H
 #define LADE_DELETION_H
-#include "plan/table/partitions.h"
+#include "catalog/table/partitions.h"
 
 struct deletion {
     struct scan_request scan;

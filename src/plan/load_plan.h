@@ -7,17 +7,14 @@
  */
 #ifndef LADE_LOAD_PLAN_H
 #define LADE_LOAD_PLAN_H
-#include "plan/alter_plan.h"
-#include "plan/file_set.h"
+#include "catalog/table/census.h"
+#include "feed/file_set.h"
+#include "plan/deletion.h"
 #include "plan/options.h"
-#include "plan/select/select.h"
 #include "plan/spark.h"
-#include "plan/table/census.h"
+#include "query/plan/select.h"
 
-/* After a file's own fields and its path columns come these two. */
-#define FILE_NAME_FIELD "__FILE__"
-#define LINE_NUMBER_FIELD "__LINE__"
-#define ORIGIN_FIELDS 2
+struct alter_plan;
 
 /* A row of VALUES, with each value cast to its field. */
 struct values_row {

@@ -2,13 +2,13 @@
 
 #include <strings.h>
 
+#include "catalog/table/define.h"
+#include "catalog/table/drift.h"
 #include "expr/library.h"
 #include "grammar/parser.h"
 #include "grammar/print.h"
 #include "plan/destination.h"
 #include "plan/merge.h"
-#include "plan/table/define.h"
-#include "plan/table/drift.h"
 #include "plan/typed_fields.h"
 
 /* A name for a slot: a field, or the left side of an assignment. */

@@ -1,6 +1,6 @@
 #include "plan/merge.h"
 
-#include "plan/table/define.h"
+#include "catalog/table/define.h"
 
 static bool refuse_model(const struct ast_data *rules, const char *what, const char *model,
                          const struct table_def *table, struct lade_error *err)

@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
+#include "catalog/resource.h"
 #include "plan/load_plan.h"
-#include "plan/resource.h"
 
 #define FOR_FILES "broker."
 

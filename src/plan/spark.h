@@ -1,7 +1,7 @@
 /* LOAD ... WITH RESOURCE, where the resource is a Spark cluster. */
 #ifndef LADE_PLAN_SPARK_H
 #define LADE_PLAN_SPARK_H
-#include "plan/planner.h"
+#include "catalog/planner.h"
 
 struct load_plan;
 

@@ -1,4 +1,5 @@
 #include "plan/typed_fields.h"
+#include "feed/feed.h"
 
 #include <strings.h>
 
@@ -19,15 +20,6 @@ bool clause_may_type_field(const struct clause_plan *clause, size_t slot)
 
     return files && slot < files->request.fields.count &&
            (!files->format_named || files->format->open_typed);
-}
-
-bool typed_fields_list(const struct planner *planner, const struct file_set *files,
-                       struct fields *out, struct lade_error *err)
-{
-    struct file_set probe = *files;
-
-    probe.may_be_empty = true;
-    return planner->inspect_typed_files(&probe, planner->cancel, planner->arena, out, err);
 }
 
 static bool computes(const struct ast_assignments *assignments)
@@ -59,7 +51,7 @@ bool typed_fields_learn(const struct planner *planner, const struct ast_data *da
         return true;
     if (planner->file_fields)
         found = *planner->file_fields;
-    else if (!typed_fields_list(planner, files, &found, err))
+    else if (!inspect_first_typed_file(files, planner->cancel, planner->arena, &found, err))
         return false;
     /* Until a file comes, as for a job that is being created, NULL fits any expression. */
     for (struct field *field = fields->items; field < fields->items + fields->count; field++)

@@ -12,9 +12,6 @@ bool clause_is_typed(struct arena *arena, const struct ast_data *data);
 /* Whether the slot is a field that some file may fill with values other than text. */
 bool clause_may_type_field(const struct clause_plan *clause, size_t slot);
 
-/* Appends the columns of the first file, if there is one. */
-bool typed_fields_list(const struct planner *planner, const struct file_set *files,
-                       struct fields *out, struct lade_error *err);
 /* Before the mapping: gives the fields their types, if the clause has expressions. */
 bool typed_fields_learn(const struct planner *planner, const struct ast_data *data,
                         struct file_set *files, struct lade_error *err);

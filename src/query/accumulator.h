@@ -1,7 +1,7 @@
 /* The running value of one aggregate over some of a group's rows. A zeroed one has seen none. */
 #ifndef LADE_ACCUMULATOR_H
 #define LADE_ACCUMULATOR_H
-#include "plan/select/steps.h"
+#include "query/plan/steps.h"
 
 struct accumulator {
     struct value value; /* of the aggregate's `gathered` type */

@@ -1,7 +1,7 @@
 /* Writes a query's rows to the files of INTO OUTFILE. Each appears whole, or not at all. */
 #ifndef LADE_EXPORT_H
 #define LADE_EXPORT_H
-#include "plan/select/outfile.h"
+#include "query/plan/outfile.h"
 
 struct export_summary {
     size_t files;
@@ -11,7 +11,7 @@ struct export_summary {
     struct names warnings;
 };
 
-/* A rehearsal does all but create the files. The summary lives in the arena. */
+/* A dry run does all but create the files. The summary lives in the arena. */
 bool export_run(const struct outfile *outfile, struct source *rows, bool rehearse,
                 struct arena *arena, struct export_summary *out, struct lade_error *err);
 #endif

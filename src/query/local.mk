@@ -1,8 +1,9 @@
 liblade_a_SOURCES += \
     %D%/accumulator.c %D%/accumulator.h \
+    %D%/export.c %D%/export.h \
+    %D%/file_table.c %D%/file_table.h \
     %D%/group.c \
     %D%/join.c \
-    %D%/export.c %D%/export.h \
     %D%/lost_values.c %D%/lost_values.h \
     %D%/query.c %D%/query.h \
     %D%/runner.c %D%/runner.h \

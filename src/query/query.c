@@ -1,6 +1,6 @@
 #include "query/query.h"
 
-#include "pipeline/file_table.h"
+#include "query/file_table.h"
 #include "query/lost_values.h"
 #include "query/runner.h"
 

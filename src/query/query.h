@@ -2,7 +2,7 @@
 #ifndef LADE_QUERY_H
 #define LADE_QUERY_H
 #include "base/warnings.h"
-#include "plan/select/select.h"
+#include "query/plan/select.h"
 
 /* Where its rows go. */
 enum query_use { QUERY_IS_SHOWN, QUERY_IS_LOADED, QUERY_OVERWRITES };

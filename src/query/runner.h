@@ -1,7 +1,7 @@
 /* A runner is the source that carries out one step of a plan. This is what they share. */
 #ifndef LADE_RUNNER_H
 #define LADE_RUNNER_H
-#include "plan/select/steps.h"
+#include "query/plan/steps.h"
 #include "query/spill.h"
 
 /* First member of each kind of runner. */

@@ -1,7 +1,7 @@
 /* The files of one INTO OUTFILE, filled one after another with whole rows. */
 #ifndef LADE_SERIES_H
 #define LADE_SERIES_H
-#include "plan/select/outfile.h"
+#include "query/plan/outfile.h"
 
 /* It starts with its first three members set, and the rest zeroed. */
 struct series {

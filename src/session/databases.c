@@ -1,8 +1,8 @@
 /* Creating, dropping, choosing and listing databases. */
 #include "brokers/options.h"
+#include "ddl/prepared.h"
 #include "home/registry.h"
-#include "load/two_phase.h"
-#include "session/listing.h"
+#include "session/show/listing.h"
 
 bool run_create_database(const struct command *command, struct lade_error *err)
 {
@@ -40,7 +40,7 @@ bool run_drop_database(const struct command *command, struct lade_error *err)
 {
     const char *name = command->statement->name.name;
 
-    if (!transactions_check_none(command->session->catalog, name, NULL, err) ||
+    if (!check_none_prepared(command->session->catalog, name, NULL, err) ||
         !catalog_drop_database(command->session->catalog, name, command->planner->cancel, err))
         return command_excuses(command, ERROR_NOT_FOUND, err);
     return history_forget(command->session->home, name, NULL, err);

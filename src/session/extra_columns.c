@@ -1,10 +1,10 @@
 /* "extra_columns"="add": a LOAD gives its table the columns that only its files have. */
 #include <strings.h>
 
+#include "ddl/derive.h"
 #include "formats/heading.h"
 #include "infer/schemas.h"
 #include "plan/named_fields.h"
-#include "plan/table/derive.h"
 #include "session/statements.h"
 
 /* A CSV header gives its names in the form of heading_key(); other formats, as they are. */

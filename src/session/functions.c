@@ -1,6 +1,6 @@
 /* Creating, dropping and listing functions. */
-#include "plan/functions.h"
-#include "session/listing.h"
+#include "catalog/functions.h"
+#include "session/show/listing.h"
 
 static bool check_scope(const struct command *command, struct lade_error *err)
 {

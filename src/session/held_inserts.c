@@ -9,7 +9,7 @@
 #include "grammar/parser.h"
 #include "grammar/print.h"
 #include "session/client_variables.h"
-#include "session/listing.h"
+#include "session/show/listing.h"
 
 struct held_inserts {
     struct arena arena;

@@ -1,9 +1,9 @@
 /* The commands that go from files to a table without a script: infer, and load. */
+#include "catalog/label.h"
 #include "formats/heading.h"
 #include "grammar/parser.h"
 #include "infer/job.h"
-#include "load/ledger.h"
-#include "plan/label.h"
+#include "inputs/files/ledger.h"
 #include "session/statements.h"
 
 struct files_command {

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "jobs/schedule.h"
-#include "session/listing.h"
+#include "session/show/listing.h"
 
 #define RUNS_EXPLAINED 10
 

@@ -1,7 +1,7 @@
 /* SHOW LOADED FILES, MARK FILES and FORGET FILES. */
-#include "load/ledger.h"
+#include "inputs/files/ledger.h"
 
-#include "session/listing.h"
+#include "session/show/listing.h"
 
 bool run_show_loaded_files(const struct command *command, struct lade_error *err)
 {

@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "grammar/parser.h"
-#include "plan/select/select.h"
-#include "session/listing.h"
+#include "query/plan/select.h"
+#include "session/show/listing.h"
 
 static bool takes_variables(enum statement_kind kind)
 {
@@ -71,8 +71,8 @@ bool session_find_table(struct session *session, const struct ast_name *name,
     return call_end(&call, ok);
 }
 
-struct fields session_foresee_columns(struct session *session, const struct statement *statement,
-                                      struct arena *arena)
+struct fields session_describe_results(struct session *session, const struct statement *statement,
+                                       struct arena *arena)
 {
     const struct query_plan *plan;
     struct lade_error told_by_the_run;

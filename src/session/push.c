@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 
+#include "catalog/label.h"
 #include "grammar/parser.h"
 #include "home/status_tables.h"
+#include "inputs/push/headers.h"
 #include "load/two_phase.h"
-#include "plan/headers.h"
-#include "plan/label.h"
 #include "session/statements.h"
 
 struct push {

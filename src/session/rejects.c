@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 
-#include "plan/label.h"
-#include "plan/replay.h"
-#include "session/listing.h"
+#include "catalog/label.h"
+#include "inputs/files/replay.h"
+#include "session/show/listing.h"
 
 #define MOST_CAUSES 100
 

@@ -1,7 +1,7 @@
 /* Named credentials, so that job files need hold none. */
 #include "brokers/kafka/kafka.h"
 #include "home/registry.h"
-#include "session/listing.h"
+#include "session/show/listing.h"
 
 static bool check_resource(const struct properties *properties, struct lade_error *err)
 {

@@ -3,12 +3,12 @@
 #include <strings.h>
 
 #include "base/clock.h"
+#include "catalog/label.h"
 #include "grammar/print.h"
+#include "inputs/kafka/offsets.h"
+#include "inputs/kafka/routine.h"
 #include "jobs/routine/runner.h"
-#include "load/offsets.h"
-#include "plan/label.h"
-#include "plan/routine.h"
-#include "session/listing.h"
+#include "session/show/listing.h"
 
 #define PAUSE_MICROS (10 * MICROS_PER_MILLI)
 
@@ -213,7 +213,7 @@ static bool stop_runner(const struct command *command, const struct routine *rou
     const struct cancel *cancel = command->planner->cancel;
     bool ok = true;
 
-    for (int64_t since = clock_steady(); ok && routine->attempt && !is_rehearsal(command) &&
+    for (int64_t since = clock_steady(); ok && routine->attempt && !is_dry_run(command) &&
                                          lease_is_held(home, routine->attempt, NULL);)
         ok = lease_cancel(home, routine->attempt, err) &&
              cancel_check_wait(cancel, since, "the job's runner to stop", err) &&

@@ -2,10 +2,11 @@
 #include <inttypes.h>
 
 #include "jobs/spark/spark.h"
+#include "load/recovery.h"
 #include "query/export.h"
 #include "query/query.h"
 #include "session/client_variables.h"
-#include "session/listing.h"
+#include "session/show/listing.h"
 
 static void pass_progress(void *context, const struct load_progress *progress)
 {
@@ -36,9 +37,15 @@ static void show_warnings(const struct command *command, const struct names *war
         client->methods->show_warning(client, warnings->items[i]);
 }
 
-static void warn_of_query(const struct command *command, const struct query_plan *plan)
+/* Gives its warnings, and corrects the history that it reads for loads whose process has died. */
+static void prepare_query(const struct command *command, const struct query_plan *plan)
 {
-    struct names warnings = { 0 };
+    const struct planner *planner = command->planner;
+    struct names warnings = { 0 }, databases = { 0 };
+
+    query_plan_list_histories(plan, planner->arena, &databases);
+    for (size_t i = 0; i < databases.count; i++)
+        recover_orphans_briefly(planner->catalog, databases.items[i], planner->cancel);
 
     query_plan_list_warnings(plan, command->planner->arena, &warnings);
     show_warnings(command, &warnings);
@@ -116,15 +123,15 @@ bool command_load(const struct command *command, const struct load_plan *plan,
     struct buffer lines = { 0 };
     struct kept_script kept;
 
-    settings.delegate = plan->spark && !is_rehearsal(command) ? spark_run : NULL;
+    settings.delegate = plan->spark && !is_dry_run(command) ? spark_run : NULL;
     settings.catalog = command->session->catalog;
     settings.task = command->session->task ? command->session->task->id : 0;
     settings.cancel = command->planner->cancel;
     show_warnings(command, &plan->warnings);
     for (size_t i = 0; i < plan->clauses.count; i++)
         if (plan->clauses.items[i].input.query)
-            warn_of_query(command, plan->clauses.items[i].input.query);
-    if (is_rehearsal(command))
+            prepare_query(command, plan->clauses.items[i].input.query);
+    if (is_dry_run(command))
         warn_of_untested(command, plan);
     command->session->has_written |= !statement->explain;
     if (command_queues(command, plan)) {
@@ -200,7 +207,7 @@ static bool export_rows(const struct command *command, const struct outfile *out
         command, CELLS("FileNumber", "TotalRows", "FileSize", "URL", "LoadWith", NULL));
     struct export_summary summary;
 
-    if (!export_run(outfile, rows, is_rehearsal(command), arena, &summary, err))
+    if (!export_run(outfile, rows, is_dry_run(command), arena, &summary, err))
         return false;
     show_warnings(command, &summary.warnings);
     listing_add_row(&listing, CELLS(arena_printf(arena, "%zu", summary.files),
@@ -227,7 +234,7 @@ bool command_show_query(const struct command *command, const struct ast_select *
         (statement->outfile.path &&
          !plan_outfile(planner, &statement->outfile, query_plan_columns(plan), &outfile, err)))
         return false;
-    warn_of_query(command, plan);
+    prepare_query(command, plan);
     if (statement->explain) {
         query_plan_describe(plan, &lines);
         return show_explanation(command, &lines, err);

@@ -2,7 +2,6 @@
 #include "home/registry.h"
 #include "home/settings.h"
 #include "load/recovery.h"
-#include "pipeline/feed.h"
 #include "session/held_inserts.h"
 
 /* Where a statement needs its privilege. Other checks depend on what it names, and come as it runs.
@@ -182,10 +181,7 @@ bool call_start(struct call *call, struct session *session, const struct stateme
                                     .variables = session->variables,
                                     .environment = { clock_now(), .zone = session->zone },
                                     .cancel = &session->cancel,
-                                    .threads = session->settings->threads,
-                                    .inspect_files = inspect_files,
-                                    .inspect_typed_files = inspect_typed_files,
-                                    .recover_orphans = recover_orphans_briefly },
+                                    .threads = session->settings->threads },
                        .command = { session, statement ? statement : &no_sql, &call->planner } };
     call->planner.environment.session = describe_session(session, &call->arena);
     if (!cancel_check(&session->cancel, err) ||

@@ -61,7 +61,7 @@ struct session_settings {
     const char *user;     /* ADMINISTRATOR, or the identity of a network user */
     const char *database; /* or NULL */
     unsigned threads;
-    enum home_mode mode; /* a rehearsal changes nothing */
+    enum home_mode mode; /* a dry run changes nothing */
     enum { QUEUES_NOTHING, QUEUES_LOAD_LABEL, QUEUES_EVERY_LOAD } queues;
     struct properties parameters; /* of --set, which a job keeps */
     bool skip_loaded;
@@ -110,8 +110,8 @@ bool session_find_table(struct session *session, const struct ast_name *name,
                         enum privilege privilege, struct arena *arena, const struct table_def **out,
                         struct lade_error *err);
 /* Those of a query, without running it. None for another statement, or if it cannot be planned. */
-struct fields session_foresee_columns(struct session *session, const struct statement *statement,
-                                      struct arena *arena);
+struct fields session_describe_results(struct session *session, const struct statement *statement,
+                                       struct arena *arena);
 /* What drivers read to tell whether they must send COMMIT. */
 bool session_autocommits(const struct session *session);
 bool session_is_in_transaction(const struct session *session);

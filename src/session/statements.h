@@ -1,6 +1,7 @@
 /* The statements that a session dispatches to, and what they share. */
 #ifndef LADE_STATEMENTS_H
 #define LADE_STATEMENTS_H
+#include "ddl/alter_plan.h"
 #include "home/jobs.h"
 #include "home/routines.h"
 #include "session/session.h"
@@ -89,9 +90,9 @@ static inline struct client *client_of(const struct command *command)
     return command->session->settings->client;
 }
 
-static inline bool is_rehearsal(const struct command *command)
+static inline bool is_dry_run(const struct command *command)
 {
-    return home_is_rehearsal(command->session->home);
+    return home_is_dry_run(command->session->home);
 }
 
 /* A LOAD, LOAD DATA or INSERT. */

@@ -1,8 +1,8 @@
 /* Creating, changing, emptying and dropping tables. */
-#include "load/change.h"
-#include "plan/table/define.h"
-#include "plan/table/derive.h"
-#include "session/listing.h"
+#include "catalog/table/define.h"
+#include "ddl/change.h"
+#include "ddl/derive.h"
+#include "session/show/listing.h"
 
 static void show_warnings(const struct command *command, const struct names *warnings)
 {

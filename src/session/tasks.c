@@ -2,12 +2,12 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "catalog/label.h"
 #include "grammar/parser.h"
 #include "jobs/outcome.h"
 #include "jobs/schedule.h"
 #include "jobs/scheduler.h"
-#include "plan/label.h"
-#include "session/listing.h"
+#include "session/show/listing.h"
 
 static bool check_lasting(const struct load_plan *plan, struct lade_error *err)
 {
@@ -169,7 +169,7 @@ bool run_job(const struct command *command, struct lade_error *err)
         *LIST_PUSH(planner->arena, &runs) = now - now % MICROS_PER_SECOND;
     else if (!job_list_past_runs(&job, &statement->job, now, planner->arena, &runs, err))
         return false;
-    for (size_t i = 0; i < runs.count && !is_rehearsal(command); i++) {
+    for (size_t i = 0; i < runs.count && !is_dry_run(command); i++) {
         struct task task = {
             .job = job.id, .script = job.script, .job_name = job.name, .due_at = runs.items[i]
         };
@@ -178,6 +178,6 @@ bool run_job(const struct command *command, struct lade_error *err)
                    : !run_here(command, &task, err))
             return false;
     }
-    return !(queues || is_rehearsal(command)) ||
+    return !(queues || is_dry_run(command)) ||
            listing_show_count(command, "queued_runs", runs.count, err);
 }

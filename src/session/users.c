@@ -1,5 +1,5 @@
 /* Creating and dropping users, and granting them rights. */
-#include "session/listing.h"
+#include "session/show/listing.h"
 
 #define LONGEST_USER_NAME 64
 

@@ -1,7 +1,7 @@
 /* VACUUM: removes the files that a table no longer needs. */
 #include <inttypes.h>
 
-#include "session/listing.h"
+#include "session/show/listing.h"
 
 #define NO_RETAIN (-1)
 
@@ -34,7 +34,7 @@ bool run_vacuum(const struct command *command, struct lade_error *err)
                          target->kind);
     int64_t seconds = hours == NO_RETAIN ? NO_RETAIN : hours * 3600;
 
-    if (!is_rehearsal(command) &&
+    if (!is_dry_run(command) &&
         !target->methods->vacuum(target, table.def, &seconds, planner->cancel, &removed, err))
         return false;
     if (hours != NO_RETAIN && seconds > hours * 3600)

@@ -3,7 +3,7 @@
 
 #include "home/settings.h"
 #include "session/client_variables.h"
-#include "session/listing.h"
+#include "session/show/listing.h"
 
 /* A bare word is its own value, as in SET enable_insert_strict = off. NULL is the default. */
 static bool value_of(const struct planner *planner, const struct ast_expr *tree, const char **out,

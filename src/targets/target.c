@@ -6,8 +6,8 @@
 #include "brokers/url.h"
 #include "targets/delta/delta.h"
 #include "targets/delta/store.h"
+#include "targets/dry_run.h"
 #include "targets/postgres/postgres.h"
-#include "targets/rehearsal.h"
 #include "targets/sqlite/sqlite.h"
 
 /* Its functions take what follows the prefix. */
@@ -101,9 +101,9 @@ bool target_open(const char *url, enum target_mode mode, struct target **out,
     if (!kind)
         return false;
     if (!kind->open(url + strlen(kind->prefix), mode == TARGET_CREATE, &target, err) &&
-        !(mode == TARGET_REHEARSE && err->code == ERROR_NOT_FOUND))
+        !(mode == TARGET_DRY_RUN && err->code == ERROR_NOT_FOUND))
         return false;
-    *out = mode == TARGET_REHEARSE ? rehearsal_new(target) : target;
+    *out = mode == TARGET_DRY_RUN ? dry_run_new(target) : target;
     (*out)->kind = kind->name;
     (*out)->abilities = kind->abilities;
     (*out)->read_native_text = kind->read_native_text;

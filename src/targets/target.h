@@ -307,7 +307,7 @@ enum target_mode {
      * Changes nothing: tables and labels change in memory, on top of what the target holds if it
      * exists, and rows are discarded.
      */
-    TARGET_REHEARSE,
+    TARGET_DRY_RUN,
 };
 
 /* What CREATE DATABASE says of a target. */

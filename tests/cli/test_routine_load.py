@@ -352,7 +352,7 @@ def test_a_wrong_job_is_refused(lade, kafka, properties, source, message):
     assert lade.rows("SHOW ALL ROUTINE LOAD") == []
 
 
-def test_a_rehearsal_and_the_multi_table_form(lade, kafka):
+def test_a_dry_run_and_the_multi_table_form(lade, kafka):
     lade.sql("CREATE TABLE t (k INT)")
     lade.sql(create(kafka) + "; PAUSE ROUTINE LOAD FOR j", command="check")
     assert lade.rows("SHOW ALL ROUTINE LOAD") == []

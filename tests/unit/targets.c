@@ -37,12 +37,12 @@ TEST(urls_resolve_or_are_refused_without_their_secrets)
     arena_free(&arena);
 }
 
-/* Rolls back, and goes on with a rehearsal over the same file. */
-static void rehearse(struct fixture *f)
+/* Rolls back, and goes on with a dry run over the same file. */
+static void start_dry_run(struct fixture *f)
 {
     txn_close(f->txn);
     target_close(f->target);
-    CHECK(target_open(f->url, TARGET_REHEARSE, &f->target, &f->err) &&
+    CHECK(target_open(f->url, TARGET_DRY_RUN, &f->target, &f->err) &&
           f->target->methods->begin(f->target, NULL, &f->txn, &f->err));
 }
 
@@ -81,12 +81,12 @@ static int64_t position_of(struct fixture *f, const char *name)
 
 static void on_both_targets(void (*body)(struct fixture *))
 {
-    for (int rehearsing = 0; rehearsing < 2; rehearsing++) {
+    for (int is_dry_run = 0; is_dry_run < 2; is_dry_run++) {
         struct fixture f;
 
         fixture_open(&f);
-        if (rehearsing)
-            rehearse(&f);
+        if (is_dry_run)
+            start_dry_run(&f);
         body(&f);
         fixture_close(&f);
     }
@@ -173,7 +173,7 @@ TEST(a_rebuild_keeps_deleted_keys_and_what_other_programs_added)
     fixture_close(&f);
 }
 
-TEST(a_scan_sees_what_is_committed_and_a_rehearsal_commits_nothing)
+TEST(a_scan_sees_what_is_committed_and_a_dry_run_commits_nothing)
 {
     struct fixture f;
 
@@ -188,11 +188,11 @@ TEST(a_scan_sees_what_is_committed_and_a_rehearsal_commits_nothing)
         CHECK(f.txn->methods->truncate_table(f.txn, table, REMOVE_FOR_TRUNCATE, &f.err));
         CHECK(fixture_write(&f, &request, "2"));
         CHECK_TEXT("uncommitted", fixture_scan(&f, table), "1");
-        rehearse(&f);
+        start_dry_run(&f);
     }
     CHECK(f.txn->methods->truncate_table(f.txn, table, REMOVE_FOR_TRUNCATE, &f.err));
     fixture_commit(&f);
-    CHECK_TEXT("in the rehearsal", fixture_scan(&f, table), "");
+    CHECK_TEXT("in the dry run", fixture_scan(&f, table), "");
     CHECK_TEXT("in the file", fixture_sql(&f, "SELECT * FROM t"), "1");
     fixture_close(&f);
 }
@@ -210,7 +210,7 @@ TEST(only_creating_makes_a_missing_file)
     CHECK(!target_open(f.url, TARGET_EXISTING, &target, &f.err) && f.err.code == ERROR_NOT_FOUND);
 
     f.txn = NULL;
-    rehearse(&f);
+    start_dry_run(&f);
     CHECK(fixture_create(&f, fixture_define(&f, "t", MODEL_DUPLICATE, TYPES(INT))));
     fixture_commit(&f);
     CHECK(access(f.path, F_OK) != 0);

@@ -78,7 +78,7 @@ static void reject_row(struct batch *batch, size_t row, bool *keep, struct rejec
     keep[row] = false;
 }
 
-static void sift_records(const struct csv_layout *layout, struct batch *batch, bool *keep)
+static void filter_records(const struct csv_layout *layout, struct batch *batch, bool *keep)
 {
     const struct csv_dialect *dialect = &layout->dialect;
 
@@ -96,7 +96,7 @@ static void sift_records(const struct csv_layout *layout, struct batch *batch, b
     }
 }
 
-static void sift_unnamed(const struct column *cells, struct batch *batch, bool *keep)
+static void filter_unnamed(const struct column *cells, struct batch *batch, bool *keep)
 {
     for (size_t row = 0; row < batch->rows; row++)
         if (text_trim(cells->texts[row]).length)
@@ -119,8 +119,8 @@ static bool doubts_points(const struct csv_layout *layout, size_t field)
            text_equal(layout->dialect.separator, TEXT(";"));
 }
 
-static void sift_points(const char *name, const struct column *cells, struct batch *batch,
-                        bool *keep)
+static void filter_points(const char *name, const struct column *cells, struct batch *batch,
+                          bool *keep)
 {
     for (size_t row = 0; row < batch->rows; row++) {
         struct text value = text_trim(cells->texts[row]);
@@ -143,9 +143,9 @@ void csv_layout_apply(const struct csv_layout *layout, struct batch *batch)
     const struct column *cells = batch->columns;
     bool *keep = arena_alloc(&batch->arena, batch->rows);
 
-    sift_records(layout, batch, keep);
+    filter_records(layout, batch, keep);
     for (size_t cell = layout->named_cells; cell < batch->column_count; cell++)
-        sift_unnamed(&cells[cell], batch, keep);
+        filter_unnamed(&cells[cell], batch, keep);
     batch->columns = ARENA_ARRAY(&batch->arena, struct column, fields->count);
     batch->column_count = fields->count;
     for (size_t i = 0; i < fields->count; i++) {
@@ -154,7 +154,7 @@ void csv_layout_apply(const struct csv_layout *layout, struct batch *batch)
                                 : column_repeat(&batch->arena, type_of(TYPE_STRING),
                                                 &(struct value){ 0 }, batch->rows);
         if (doubts_points(layout, i))
-            sift_points(fields->items[i].name, &batch->columns[i], batch, keep);
+            filter_points(fields->items[i].name, &batch->columns[i], batch, keep);
     }
     batch_keep(batch, keep);
 }

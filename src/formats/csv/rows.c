@@ -5,7 +5,7 @@
 #include "formats/csv/scanner.h"
 
 /* Adjacent rows that need little more than slicing. They are filled in a column at a time. */
-struct run {
+struct plain_rows {
     size_t count;
     const uint32_t *ends; /* of the first one's fields */
 };
@@ -18,7 +18,7 @@ struct builder {
     size_t room;         /* for rows and rejects together */
     struct text *fields; /* of one record */
     struct csv_index index;
-    struct run run; /* the latest rows, whose values are still to come */
+    struct plain_rows run; /* the latest rows, whose values are still to come */
     uint32_t doubling_rows[CSV_INDEX_RECORDS + CSV_WINDOW]; /* those of them with a doubled mark */
     size_t doubling_count;
 };

@@ -59,7 +59,7 @@ unsigned status_for(const struct lade_error *err)
     case ERROR_IO:
         return MHD_HTTP_INTERNAL_SERVER_ERROR;
     default:
-        return error_may_pass(err) ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_BAD_REQUEST;
+        return error_is_transient(err) ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_BAD_REQUEST;
     }
 }
 

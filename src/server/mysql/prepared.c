@@ -148,7 +148,7 @@ bool prepared_add(struct conversation *conversation, struct text sql, struct are
     self->next = conversation->prepared.first;
     conversation->prepared.first = self;
     describe(conversation, self,
-             session_foresee_columns(conversation->session, script.items, arena));
+             session_describe_results(conversation->session, script.items, arena));
     return true;
 }
 

@@ -25,8 +25,8 @@ static bool check_intact(const struct column *columns, size_t count, struct lade
 }
 
 /* Counts the doomed rows. With a writer, it gives that the others. */
-static bool sift_batch(struct deleting *self, struct batch *batch, struct file_writer *writer,
-                       struct lade_error *err)
+static bool filter_batch(struct deleting *self, struct batch *batch, struct file_writer *writer,
+                         struct lade_error *err)
 {
     size_t tested = self->request->scan.column_count, all = batch->column_count;
     bool *marks = ARENA_ARRAY(&batch->arena, bool, batch->rows);
@@ -50,8 +50,8 @@ static bool sift_batch(struct deleting *self, struct batch *batch, struct file_w
                            err);
 }
 
-static bool sift_file(struct deleting *self, const struct data_file *file,
-                      struct file_writer *writer, struct lade_error *err)
+static bool filter_file(struct deleting *self, const struct data_file *file,
+                        struct file_writer *writer, struct lade_error *err)
 {
     struct source *rows = NULL;
     struct batch *batch;
@@ -61,7 +61,7 @@ static bool sift_file(struct deleting *self, const struct data_file *file,
 
     self->rows = self->doomed = 0;
     while (ok && (ok = rows->methods->next(rows, &batch, err)) && batch) {
-        ok = sift_batch(self, batch, writer, err);
+        ok = filter_batch(self, batch, writer, err);
         batch_free(batch);
     }
     source_close(rows);
@@ -73,7 +73,7 @@ static bool rewrite(struct deleting *self, const struct data_file *file, struct 
     struct text values = member_of(file->action, "partitionValues");
     struct file_writer writer = { self->txn, &self->metadata,
                                   .partition_values = values.bytes ? values : TEXT("{}") };
-    bool ok = files_check_writable(&self->metadata, err) && sift_file(self, file, &writer, err) &&
+    bool ok = files_check_writable(&self->metadata, err) && filter_file(self, file, &writer, err) &&
               file_writer_finish(&writer, err);
 
     file_writer_close(&writer);
@@ -112,7 +112,7 @@ bool delta_delete_rows(struct txn *txn, const struct delete_request *request, ui
 
     plan_rewriting(&self, &self.txn->arena);
     for (size_t i = 0; i < files.count; i++) {
-        if (!sift_file(&self, files.items[i], NULL, err) ||
+        if (!filter_file(&self, files.items[i], NULL, err) ||
             (self.doomed && self.doomed < self.rows && !rewrite(&self, files.items[i], err)))
             return false;
         if (self.doomed)

@@ -137,9 +137,10 @@ static bool apply_later_entries(struct reading *reading, struct lade_error *err)
             continue;
         if (version_of(file) > snapshot->version + 1)
             return error_gap(snapshot, err);
-        for (const struct file_entry *next = file; next < MIN(end, file + BROKER_FORESIGHT); next++)
+        for (const struct file_entry *next = file; next < MIN(end, file + BROKER_PREFETCH_FILES);
+             next++)
             if (is_entry(next))
-                broker_foresee(reading->store->broker, next);
+                broker_prefetch(reading->store->broker, next);
         if (is_entry(file) && !apply_entry(reading, file, err))
             return false;
     }

@@ -23,14 +23,14 @@ struct packed_rows {
 };
 
 /* On disk, rows of one partition after the place of its run before. */
-struct run {
+struct spilled_rows {
     uint64_t offset, size; /* the size is 0 for none */
 };
 
 struct partition {
     struct text values;
     struct buffer held;
-    struct run latest;
+    struct spilled_rows latest;
 };
 
 struct partitioner {
@@ -140,13 +140,14 @@ static struct partition *find_partition(struct partitioner *partitioner, struct 
 static bool spill(struct partitioner *partitioner, struct partition *partition,
                   struct lade_error *err)
 {
-    const struct run before = partition->latest;
+    const struct spilled_rows before = partition->latest;
 
     if (!partition->held.length)
         return true;
     if (!partitioner->scratch && !scratch_open(&partitioner->scratch, err))
         return false;
-    partition->latest = (struct run){ scratch_size(partitioner->scratch), partition->held.length };
+    partition->latest =
+        (struct spilled_rows){ scratch_size(partitioner->scratch), partition->held.length };
     partitioner->held_bytes -= partition->held.length;
     bool ok = scratch_append(partitioner->scratch,
                              (struct text){ (const char *)&before, sizeof before }, err) &&
@@ -220,12 +221,13 @@ static bool write_packed(struct partitioner *partitioner, struct text packed,
     return true;
 }
 
-static bool write_runs(struct partitioner *partitioner, struct run latest, struct lade_error *err)
+static bool write_runs(struct partitioner *partitioner, struct spilled_rows latest,
+                       struct lade_error *err)
 {
     struct arena arena = { 0 };
     struct buffer rows = { 0 };
     struct {
-        struct run *items;
+        struct spilled_rows *items;
         size_t count;
     } runs = { 0 };
     bool ok = true;
@@ -235,7 +237,7 @@ static bool write_runs(struct partitioner *partitioner, struct run latest, struc
         ok = scratch_read(partitioner->scratch, latest.offset, &latest, sizeof latest, err);
     }
     while (ok && runs.count--) {
-        const struct run run = runs.items[runs.count];
+        const struct spilled_rows run = runs.items[runs.count];
         char *bytes = buffer_reserve(&rows, run.size);
 
         ok = scratch_read(partitioner->scratch, run.offset + sizeof run, bytes, run.size, err) &&

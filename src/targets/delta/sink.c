@@ -35,8 +35,8 @@ static const char *object_to(const struct shape *shape, bool is_partition,
                : NULL;
 }
 
-static void sift_column(const struct delta_sink *self, size_t index, bool is_partition,
-                        struct batch *batch, bool *keep, struct prepared *prepared)
+static void filter_column(const struct delta_sink *self, size_t index, bool is_partition,
+                          struct batch *batch, bool *keep, struct prepared *prepared)
 {
     for (size_t row = 0; row < batch->rows; row++) {
         const char *name = self->metadata.row.children.items[index].name;
@@ -68,8 +68,8 @@ static bool may_be_refused(const struct column *column)
 }
 
 /* The batch itself stays as it is, since its rows have been counted. */
-static struct batch sift(const struct delta_sink *self, struct batch *batch,
-                         struct prepared *prepared)
+static struct batch filter_rows(const struct delta_sink *self, struct batch *batch,
+                                struct prepared *prepared)
 {
     const struct metadata *metadata = &self->metadata;
     bool *keep = memset(arena_alloc(&batch->arena, batch->rows), true, batch->rows);
@@ -78,11 +78,11 @@ static struct batch sift(const struct delta_sink *self, struct batch *batch,
         size_t index = metadata->partitions.items[i], source = self->sources[index];
 
         if (source != NOT_FOUND && type_is_string(batch->columns[source].type))
-            sift_column(self, index, true, batch, keep, prepared);
+            filter_column(self, index, true, batch, keep, prepared);
     }
     for (size_t i = 0; i < metadata->row.children.count; i++)
         if (self->sources[i] != NOT_FOUND && may_be_refused(&batch->columns[self->sources[i]]))
-            sift_column(self, i, false, batch, keep, prepared);
+            filter_column(self, i, false, batch, keep, prepared);
 
     struct batch kept = { .rows = batch->rows, .column_count = metadata->row.children.count };
 
@@ -100,7 +100,7 @@ static void encode(const struct sink *sink, struct batch *batch)
 {
     const struct delta_sink *self = (const struct delta_sink *)sink;
     struct prepared *prepared = batch->encoded = ARENA_NEW(&batch->arena, struct prepared);
-    struct batch kept = sift(self, batch, prepared);
+    struct batch kept = filter_rows(self, batch, prepared);
 
     if (self->partitioner) {
         prepared->rows =

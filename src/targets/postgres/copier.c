@@ -34,7 +34,7 @@ static bool start_copy(struct copier *copier, struct lade_error *err)
     struct link *link = &copier->schema->link;
 
     /* A server on this machine sets the pace, and wakes the sender onto its own core. */
-    thread_be_patient();
+    thread_set_batch_priority();
     return (link_run(link, copier->sql, NONE, err) ||
             hint_grants(copier->schema, copier->request->table->name, err)) &&
            link_copy_send(link, copy_header(copier->form), err);

@@ -53,16 +53,16 @@ static bool refuse_connection(struct link *link, struct lade_error *err)
     const char *message = PQerrorMessage(link->server);
     const char *keys[] = { "connect_timeout", "dbname", NULL },
                *values[] = { "2", link->url, NULL };
-    bool may_pass = !strstr(message, "FATAL")
-                        ? PQpingParams(keys, values, true) != PQPING_OK &&
-                              !strstr(message, "SSL") && !strstr(message, "certificate")
-                        : strstr(message, "database system is") || strstr(message, "too many") ||
-                              strstr(message, "slots");
+    bool is_transient = !strstr(message, "FATAL")
+                            ? PQpingParams(keys, values, true) != PQPING_OK &&
+                                  !strstr(message, "SSL") && !strstr(message, "certificate")
+                            : strstr(message, "database system is") ||
+                                  strstr(message, "too many") || strstr(message, "slots");
 
-    error_set(err, may_pass ? ERROR_ABORTED : ERROR_REFUSED, "cannot connect to PostgreSQL: %.*s",
-              TEXT_ARG(first_line(message)));
+    error_set(err, is_transient ? ERROR_ABORTED : ERROR_REFUSED,
+              "cannot connect to PostgreSQL: %.*s", TEXT_ARG(first_line(message)));
     link_close(link);
-    return error_hint(err, may_pass
+    return error_hint(err, is_transient
                                ? "Check the address, and that the server is running."
                                : "Check the target's URL, the PG variables and the password file.");
 }

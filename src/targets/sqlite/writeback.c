@@ -13,16 +13,16 @@
 #define LONGEST_GAP 24
 
 /* Transfers that follow on each other. Scattered ones are left alone: they may well be redone. */
-struct run {
+struct write_span {
     int file;
     off64_t start, end;
 };
 
 static _Thread_local enum writeback_stage stage;
-static _Thread_local struct run writes, reads;
+static _Thread_local struct write_span writes, reads;
 
 /* Whether the run is now long enough to act on. The next transfer then starts another. */
-static bool extend(struct run *run, int file, off64_t offset, ssize_t size)
+static bool extend(struct write_span *run, int file, off64_t offset, ssize_t size)
 {
     if (file != run->file || offset < run->end || offset > run->end + LONGEST_GAP)
         run->start = offset;

@@ -1,0 +1,155 @@
+#include "catalog/catalog.h"
+
+#include "home/registry.h"
+
+#define MAX_DATABASE_FILE_NAME 200
+
+struct open_database {
+    const char *name;
+    struct target *target; /* NULL once dropped */
+};
+
+struct catalog {
+    struct arena arena;
+    struct home *home;
+    struct {
+        struct open_database *items;
+        size_t count;
+    } databases;
+};
+
+struct catalog *catalog_open(struct home *home)
+{
+    struct catalog *catalog = memory_new(sizeof *catalog);
+
+    catalog->home = home;
+    return catalog;
+}
+
+struct home *catalog_home(const struct catalog *catalog)
+{
+    return catalog->home;
+}
+
+void catalog_close(struct catalog *catalog)
+{
+    if (!catalog)
+        return;
+    for (size_t i = 0; i < catalog->databases.count; i++)
+        target_close(catalog->databases.items[i].target);
+    arena_free(&catalog->arena);
+    free(catalog);
+}
+
+static struct open_database *entry_for(struct catalog *catalog, const char *name)
+{
+    for (size_t i = 0; i < catalog->databases.count; i++)
+        if (strcmp(catalog->databases.items[i].name, name) == 0)
+            return &catalog->databases.items[i];
+    struct open_database *entry = LIST_PUSH(&catalog->arena, &catalog->databases);
+
+    entry->name = arena_string(&catalog->arena, name);
+    return entry;
+}
+
+/* The file of a database that lives in the home. No name can lead out of the folder. */
+static const char *own_url(struct catalog *catalog, const char *name, const char *suffix)
+{
+    struct buffer url = { 0 };
+
+    buffer_printf(&url, "sqlite:%s", home_path(catalog->home, &catalog->arena, "data/"));
+    for (; *name; name++) {
+        if (*name == '/' || *name == '%')
+            buffer_add_percent_encoded(&url, (struct text){ name, 1 }, "");
+        else
+            buffer_add_char(&url, *name);
+    }
+    buffer_add_string(&url, suffix);
+    return buffer_finish(&url, &catalog->arena).bytes;
+}
+
+/* A resource is looked up each time, so that its credentials can be replaced. */
+static bool complete_url(struct catalog *catalog, const char **url, struct lade_error *err)
+{
+    const char *resource = target_resource(*url, &catalog->arena);
+    struct properties properties = { 0 };
+
+    if (!resource)
+        return true;
+    if (!home_find_resource(catalog->home, resource, &catalog->arena, &properties, err)) {
+        /* It is not the database that is missing. */
+        err->code = err->code == ERROR_NOT_FOUND ? ERROR_REFUSED : err->code;
+        return false;
+    }
+    *url = target_with_resource(*url, &properties, &catalog->arena);
+    return true;
+}
+
+bool catalog_target_url(struct catalog *catalog, const char *database, const char **url,
+                        struct lade_error *err)
+{
+    if (!home_find_database(catalog->home, database, &catalog->arena, url, err))
+        return false;
+    *url = *url ? *url : own_url(catalog, database, ".sqlite");
+    return complete_url(catalog, url, err);
+}
+
+static bool open_target(struct catalog *catalog, const char *name, const char *url,
+                        enum target_mode mode, struct lade_error *err)
+{
+    struct open_database *entry = entry_for(catalog, name);
+
+    target_close(entry->target);
+    entry->target = NULL;
+    return target_open(url, home_is_dry_run(catalog->home) ? TARGET_DRY_RUN : mode, &entry->target,
+                       err) ||
+           error_add_place(err, "database \"%s\"", name);
+}
+
+bool catalog_target(struct catalog *catalog, const char *database, struct target **out,
+                    struct lade_error *err)
+{
+    const char *url;
+
+    if (!entry_for(catalog, database)->target &&
+        !(catalog_target_url(catalog, database, &url, err) &&
+          open_target(catalog, database, url, TARGET_EXISTING, err)))
+        return false;
+    *out = entry_for(catalog, database)->target;
+    return true;
+}
+
+bool catalog_create_database(struct catalog *catalog, const char *name, const char *url,
+                             struct lade_error *err)
+{
+    /* In a dry run, DROP DATABASE leaves the file, which the new database must not see. */
+    const char *suffix = home_is_dry_run(catalog->home) ? ".absent" : ".sqlite";
+    const char *taken, *whole = url ? url : own_url(catalog, name, suffix);
+
+    if (strlen(name) > MAX_DATABASE_FILE_NAME)
+        return error_set(err, ERROR_LIMIT, "a database name may have at most %d bytes",
+                         MAX_DATABASE_FILE_NAME);
+    if (home_find_database(catalog->home, name, &catalog->arena, &taken, err))
+        return error_set(err, ERROR_EXISTS, "database \"%s\" already exists", name);
+    /* The target comes first, so that the home never names one that is not there. */
+    return err->code == ERROR_NOT_FOUND && complete_url(catalog, &whole, err) &&
+           open_target(catalog, name, whole, TARGET_CREATE, err) &&
+           home_add_database(catalog->home, name, url, err);
+}
+
+bool catalog_drop_database(struct catalog *catalog, const char *name, const struct cancel *cancel,
+                           struct lade_error *err)
+{
+    struct open_database *entry = entry_for(catalog, name);
+    const char *url;
+
+    if (!home_find_database(catalog->home, name, &catalog->arena, &url, err))
+        return false;
+    target_close(entry->target);
+    entry->target = NULL;
+    /* The file goes first, or a crash would leave its rows to the next database of that name. */
+    if (!url && !home_is_dry_run(catalog->home) &&
+        !target_destroy(own_url(catalog, name, ".sqlite"), cancel, err))
+        return false;
+    return home_remove_database(catalog->home, name, err);
+}

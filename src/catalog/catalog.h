@@ -1,0 +1,26 @@
+/* The home's databases, with their targets opened on first use. It belongs to one thread. */
+#ifndef LADE_CATALOG_H
+#define LADE_CATALOG_H
+#include "home/home.h"
+#include "targets/target.h"
+
+struct catalog;
+
+/* Borrows the home. If that is a dry run, so is every target. */
+struct catalog *catalog_open(struct home *home);
+struct home *catalog_home(const struct catalog *catalog);
+/* With any credentials, for another process to open. */
+bool catalog_target_url(struct catalog *catalog, const char *database, const char **url,
+                        struct lade_error *err);
+void catalog_close(struct catalog *catalog);
+
+/* The catalog owns the target. */
+bool catalog_target(struct catalog *catalog, const char *database, struct target **out,
+                    struct lade_error *err);
+/* With NULL for `url` the database lives in the home. */
+bool catalog_create_database(struct catalog *catalog, const char *name, const char *url,
+                             struct lade_error *err);
+/* A bound database is only unbound. */
+bool catalog_drop_database(struct catalog *catalog, const char *name, const struct cancel *cancel,
+                           struct lade_error *err);
+#endif

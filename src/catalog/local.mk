@@ -1,0 +1,6 @@
+liblade_a_SOURCES += \
+    %D%/catalog.c %D%/catalog.h \
+    %D%/functions.c %D%/functions.h \
+    %D%/label.c %D%/label.h \
+    %D%/planner.c %D%/planner.h \
+    %D%/resource.c %D%/resource.h

@@ -1,0 +1,13 @@
+/* Stored credentials, which are the only way out of the server for all but its administrators. */
+#ifndef LADE_PLAN_RESOURCE_H
+#define LADE_PLAN_RESOURCE_H
+#include "catalog/planner.h"
+
+/* Fails unless the user may use it. */
+bool resource_find(const struct planner *planner, const char *name, struct properties *out,
+                   struct lade_error *err);
+/* Fails if the user could leave the resource's endpoint. `stored` is empty if none was named. */
+bool resource_check_reach(const struct planner *planner, const struct properties *stored,
+                          const struct properties *added, const struct names *patterns,
+                          struct lade_error *err);
+#endif

@@ -1,0 +1,10 @@
+liblade_a_SOURCES += \
+    %D%/feed.c %D%/feed.h \
+    %D%/file_list.c %D%/file_list.h \
+    %D%/file_set.c %D%/file_set.h \
+    %D%/files.c \
+    %D%/members.c %D%/members.h \
+    %D%/opening.c %D%/opening.h \
+    %D%/share.c %D%/share.h \
+    %D%/storage.c %D%/storage.h \
+    %D%/workers.c %D%/workers.h

@@ -1,0 +1,315 @@
+/* Which of the listed files a load takes: the new ones, once they are whole. */
+#include "inputs/files/intake.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/utf8.h"
+#include "catalog/table/drift.h"
+#include "inputs/files/ledger.h"
+#include "inputs/files/queries.h"
+#include "types/calendar.h"
+
+/* A file that was written to more lately is watched until it is this old. */
+#define QUIET_MICROS MICROS_PER_SECOND
+
+/* One clause's files, and the ledger of its table. */
+struct sieve {
+    struct intake *intake;
+    const struct clause_plan *clause;
+    struct file_list *list;
+    size_t place;            /* where the next entry is likely to be among the files */
+    int64_t latest, horizon; /* of arrivals; those beyond the horizon had a wrong clock */
+};
+
+/* As a file's earlier entry, it says that the table has this very version. */
+static const struct ledger_entry unchanged;
+
+static struct sieve sieve_for(struct intake *intake, size_t index)
+{
+    return (struct sieve){ intake, &intake->plan->clauses.items[index],
+                           .list = intake->feeds[index]->files };
+}
+
+const char *intake_version_of(const struct listed_file *file)
+{
+    return file->entry.version ? file->entry.version : "";
+}
+
+bool intake_is_pipe(const struct clause_plan *clause, const struct listed_file *file)
+{
+    return !file->entry.version && broker_is_local(file->entry.url, &clause->input.files->storage);
+}
+
+static int compare_with_file(const void *url, const void *file)
+{
+    return strcmp(url, ((const struct listed_file *)file)->entry.url);
+}
+
+static void note_entry(void *context, const struct ledger_entry *entry)
+{
+    struct sieve *sieve = context;
+    struct file_list *list = sieve->list;
+    struct listed_file *file = &list->items[sieve->place % list->count];
+
+    if (compare_with_file(entry->url, file) != 0 &&
+        !(file = bsearch(entry->url, list->items, list->count, sizeof *file, compare_with_file)))
+        return;
+    sieve->place = (size_t)(file - list->items) + 1;
+    paged_pass(1);
+    if (sieve->intake->plan->options.ledger.skips_loaded &&
+        strcmp(entry->version, intake_version_of(file)) == 0) {
+        file->earlier = &unchanged;
+    } else {
+        struct ledger_entry copy = ledger_entry_copy(entry, &list->arena);
+
+        file->earlier = arena_copy(&list->arena, &copy, sizeof copy);
+    }
+}
+
+static void warn(struct intake *intake, const char *url, const char *remark)
+{
+    const char *warning = arena_printf(intake->arena, "file \"%s\" %s", url, remark);
+
+    *LIST_PUSH(intake->arena, intake->warnings) = warning;
+}
+
+static bool pass_over(const struct sieve *sieve, const struct listed_file *file,
+                      struct lade_error *err)
+{
+    struct intake *intake = sieve->intake;
+    bool differs;
+
+    if (!query_differs(intake->target, sieve->clause->table.def->name, file, &differs, err))
+        return false;
+    if (differs)
+        warn(
+            intake, file->entry.url,
+            "is skipped as loaded, though its query may have been another then: the ledger ignores "
+            "a URL's query. If the query picks the rows, leave out \"skip_loaded_files\" and give "
+            "each load a label of its own");
+    return true;
+}
+
+/* Sets each file's earlier entry, and drops those that need no loading. */
+static bool consult(struct sieve *sieve, struct lade_error *err)
+{
+    struct intake *intake = sieve->intake;
+    struct file_list *list = sieve->list;
+    size_t common = 0, kept = 0;
+
+    if (!list->count)
+        return true;
+    const char *first = list->items[0].entry.url, *last = list->items[list->count - 1].entry.url;
+
+    while (first[common] && first[common] == last[common])
+        common++;
+    /* A prefix must be whole characters. */
+    while (common && utf8_is_continuation(first[common]))
+        common--;
+    struct ledger_scan scan = { sieve->clause->table.def->name,
+                                arena_text(intake->arena, (struct text){ first, common }).bytes,
+                                .visit = note_entry, .context = sieve };
+
+    for (size_t i = 0; i < list->count; i++, paged_pass(1))
+        list->items[i].earlier = NULL;
+    if (!intake->target->methods->scan_ledger(intake->target, &scan, err))
+        return false;
+    for (const struct listed_file *file = list->items; file < list->items + list->count;
+         file++, paged_pass(1)) {
+        if (file->earlier == &unchanged) {
+            if (!pass_over(sieve, file, err))
+                return false;
+        } else if (file->earlier && intake->plan->options.ledger.on_changed == CHANGED_SKIP)
+            warn(intake, file->entry.url, "has changed since it was loaded, and is skipped");
+        else
+            list->items[kept++] = *file;
+    }
+    list->count = kept;
+    return true;
+}
+
+static bool check_identifiable(const struct sieve *sieve, struct lade_error *err)
+{
+    for (size_t i = 0; i < sieve->list->count; i++, paged_pass(1)) {
+        const struct listed_file *file = &sieve->list->items[i];
+
+        if (intake_is_pipe(sieve->clause, file) ||
+            (i && compare_with_file(file->entry.url, file - 1) == 0)) {
+            error_set(err, ERROR_REFUSED,
+                      "the ledger cannot tell \"%s\" from what came under that name before",
+                      file->entry.url);
+            return error_hint(err,
+                              "\"skip_loaded_files\" takes no pipes, and ignores a URL's query.");
+        }
+    }
+    return true;
+}
+
+/* Copying programs write under such a name, and rename the file when it is whole. */
+static bool has_working_name(const char *url)
+{
+    static const char *const suffixes[] = { ".tmp",      ".part",       ".partial",
+                                            ".filepart", ".crdownload", "._COPYING_" };
+
+    for (size_t i = 0; i < COUNT(suffixes); i++)
+        if (text_ends_with(text_of(url), text_of(suffixes[i])))
+            return true;
+    return false;
+}
+
+/* A time that is far in the future was set by a wrong clock, and would keep the file out for good.
+ */
+static bool is_old_enough(const struct listed_file *file, int64_t now, int64_t least_age)
+{
+    int64_t age = now - file->entry.written_at;
+
+    return !least_age || age >= least_age || age < -MICROS_PER_DAY;
+}
+
+static bool drop_unfinished(struct sieve *sieve, struct lade_error *err)
+{
+    struct intake *intake = sieve->intake;
+    struct file_list *list = sieve->list;
+    int64_t least_age = intake->plan->options.ledger.min_file_age * MICROS_PER_SECOND;
+    int64_t now = clock_now(), pause = 0;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < list->count; i++, paged_pass(1))
+        if (is_old_enough(&list->items[i], now, least_age))
+            pause = MAX(pause, list->items[i].entry.written_at + QUIET_MICROS - now);
+    if (!cancel_sleep(intake->cancel, MIN(pause, QUIET_MICROS), err))
+        return false;
+    for (const struct listed_file *file = list->items; file < list->items + list->count;
+         file++, paged_pass(1)) {
+        if (!has_working_name(file->entry.url) && is_old_enough(file, now, least_age) &&
+            !broker_sees_writing(file->broker, &file->entry))
+            list->items[kept++] = *file;
+        else
+            intake->unfinished++;
+    }
+    list->count = kept;
+    return true;
+}
+
+bool intake_filter(struct intake *intake, struct lade_error *err)
+{
+    for (size_t i = 0; intake->plan->options.ledger.skips_loaded && i < intake->plan->clauses.count;
+         i++) {
+        struct sieve sieve = sieve_for(intake, i);
+
+        if (!check_identifiable(&sieve, err) || !consult(&sieve, err) ||
+            !drop_unfinished(&sieve, err))
+            return false;
+    }
+    return true;
+}
+
+bool intake_is_empty(const struct intake *intake)
+{
+    for (size_t i = 0; i < intake->plan->clauses.count; i++)
+        if (!intake->feeds[i]->files || intake->feeds[i]->files->count)
+            return false;
+    return true;
+}
+
+static void note_arrival(void *context, const struct ledger_entry *entry)
+{
+    struct sieve *sieve = context;
+
+    if (entry->loaded_at > sieve->latest && entry->loaded_at <= sieve->horizon &&
+        file_list_would_match(sieve->list, entry->url))
+        sieve->latest = entry->loaded_at;
+}
+
+bool intake_check_silence(struct intake *intake, struct lade_error *err)
+{
+    const struct load_plan *plan = intake->plan;
+    int64_t allowed = plan->options.ledger.expect_new_within, latest = 0;
+
+    if (!allowed || intake->unfinished)
+        return true;
+    for (size_t i = 0; i < plan->clauses.count; i++) {
+        struct sieve sieve = sieve_for(intake, i);
+        struct ledger_scan scan = { sieve.clause->table.def->name, "", NULL, note_arrival, &sieve };
+
+        sieve.horizon = clock_now() + allowed * MICROS_PER_SECOND;
+        if (!intake->target->methods->scan_ledger(intake->target, &scan, err))
+            return false;
+        latest = MAX(latest, sieve.latest);
+    }
+    if (clock_now() - latest <= allowed * MICROS_PER_SECOND)
+        return true;
+    error_set(err, ERROR_NOT_FOUND, "no new file has come within %" PRId64 " seconds; %s%s",
+              allowed, latest ? "the last was loaded at " : "none was ever loaded",
+              latest ? zone_print(plan->environment.zone, latest, intake->arena) : "");
+    return error_hint(err, "Check what delivers the files, or raise \"expect_new_within\".");
+}
+
+static bool refuse_change(const struct sieve *sieve, const struct listed_file *file,
+                          struct lade_error *err)
+{
+    const struct load_plan *plan = sieve->intake->plan;
+    const struct ledger_entry *earlier = file->earlier;
+
+    error_set(err, ERROR_DATA, "file \"%s\" has changed since it was %s at %s", file->entry.url,
+              earlier->label ? "loaded" : "marked as loaded",
+              zone_print(plan->environment.zone, earlier->loaded_at, sieve->intake->arena));
+    if (plan->options.ledger.on_changed == CHANGED_REPLACE)
+        return error_hint(err,
+                          "Its rows cannot be replaced, since they do not name it in \"%s\". "
+                          "Delete them, and then use FORGET FILES.",
+                          plan->options.ledger.source_column);
+    return error_hint(err, "Set \"on_changed_file\" to skip, append or replace; or accept the "
+                           "change with MARK FILES ... LOADED.");
+}
+
+static bool settle_changes(const struct sieve *sieve, struct txn *txn, struct lade_error *err)
+{
+    struct intake *intake = sieve->intake;
+    const struct ledger_options *options = &intake->plan->options.ledger;
+    bool replaces = options->on_changed == CHANGED_REPLACE;
+    struct rows_of_files changed = { sieve->clause->table.def, options->source_column,
+                                     .are_replaced = true };
+    uint64_t deleted = 0;
+
+    for (size_t i = 0; options->skips_loaded && i < sieve->list->count; i++, paged_pass(1)) {
+        const struct listed_file *file = &sieve->list->items[i];
+
+        if (!file->earlier)
+            continue;
+        if (options->on_changed == CHANGED_FAIL ||
+            (replaces && !ledger_rows_name_file(file->earlier, options->source_column)))
+            return refuse_change(sieve, file, err);
+        warn(intake, file->entry.url,
+             replaces ? "has changed since it was loaded; its rows are replaced"
+                      : "has changed since it was loaded; all its rows are added again");
+        *LIST_PUSH(intake->arena, &changed.urls) = file->entry.url;
+        changed.loaded += file->earlier->rows;
+    }
+    if (replaces && changed.urls.count && drift_find_added(&sieve->clause->table))
+        warn(intake, changed.urls.items[0],
+             arena_printf(intake->arena,
+                          "has its rows replaced whole, so they lose their values in \"%s\", which "
+                          "another program added",
+                          drift_find_added(&sieve->clause->table)));
+    return !replaces || !changed.urls.count ||
+           delete_rows_of_files(txn, &changed, intake->cancel, &deleted, err);
+}
+
+bool intake_claim(struct intake *intake, struct txn *txn, struct lade_error *err)
+{
+    const struct ledger_options *options = &intake->plan->options.ledger;
+
+    for (size_t i = 0;
+         (options->skips_loaded || options->source_column) && i < intake->plan->clauses.count;
+         i++) {
+        struct sieve sieve = sieve_for(intake, i);
+
+        if (!txn->methods->hold_records(txn, sieve.clause->table.def->name, err) ||
+            (!sieve.clause->input.files->original &&
+             !(consult(&sieve, err) && settle_changes(&sieve, txn, err))))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,40 @@
+/* Reads and edits the ledger outside a load, and finds the rows that its files brought. */
+#ifndef LADE_LEDGER_H
+#define LADE_LEDGER_H
+#include "feed/file_set.h"
+
+struct ledger_entries {
+    struct ledger_entry *items;
+    size_t count;
+};
+
+/* By table and URL. */
+void ledger_sort(struct ledger_entries *entries);
+/* What the scan finds, sorted. Its visitor is not used. */
+bool ledger_list(struct target *target, struct ledger_scan scan, struct arena *arena,
+                 struct ledger_entries *out, struct lade_error *err);
+/* Leaves *out zeroed if the table has not had the file. */
+bool ledger_find(struct target *target, const char *table, const char *url, struct arena *arena,
+                 struct ledger_entry *out, struct lade_error *err);
+/* Whether each row of the entry's file names it in that column. */
+bool ledger_rows_name_file(const struct ledger_entry *entry, const char *column);
+/* The rows that some files brought. Those of an archive's members go with it. */
+struct rows_of_files {
+    const struct table_def *table;
+    const char *column; /* that names each row's file */
+    struct names urls;  /* in order */
+    uint64_t loaded;    /* by the ledger */
+    bool are_replaced;  /* they come back, so no other table may notice that they go */
+};
+
+/* Adds to *deleted. */
+bool delete_rows_of_files(struct txn *txn, const struct rows_of_files *rows,
+                          const struct cancel *cancel, uint64_t *deleted, struct lade_error *err);
+
+/* Enters the files, as they are now, without loading them. *count are those that were not so. */
+bool ledger_mark(const struct planner *planner, const struct table_ref *table,
+                 const struct file_set *files, uint64_t *count, struct lade_error *err);
+/* Removes the entries that the patterns match, whether or not the files are still there. */
+bool ledger_forget(const struct planner *planner, const struct table_ref *table,
+                   const struct file_set *files, uint64_t *count, struct lade_error *err);
+#endif

@@ -1,0 +1,8 @@
+liblade_a_SOURCES += \
+    %D%/intake.c %D%/intake.h \
+    %D%/intake_record.c \
+    %D%/ledger.c %D%/ledger.h \
+    %D%/plan.c \
+    %D%/queries.c %D%/queries.h \
+    %D%/replay.c %D%/replay.h \
+    %D%/undo.c %D%/undo.h

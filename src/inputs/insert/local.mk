@@ -1,0 +1,3 @@
+liblade_a_SOURCES += \
+    %D%/plan.c \
+    %D%/values.c %D%/values.h

@@ -1,0 +1,9 @@
+liblade_a_SOURCES += \
+    %D%/mark.c %D%/mark.h \
+    %D%/recall.c \
+    %D%/replacing.c %D%/replacing.h \
+    %D%/rows.c \
+    %D%/schema.c %D%/schema.h \
+    %D%/study.c \
+    %D%/sync.h \
+    %D%/watermark.c %D%/watermark.h

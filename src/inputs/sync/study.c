@@ -1,0 +1,284 @@
+/* What a SYNC carries from where to where, and what its destination recalls of the last one. */
+#include <strings.h>
+
+#include "ddl/derive.h"
+#include "grammar/print.h"
+#include "inputs/sync/sync.h"
+
+/*
+ * The lines of the columns are followed by this one, and then by "#name TYPE" for each that is
+ * carried as another type than the source's. Without it, a DATETIME may have been an instant.
+ */
+#define SOURCE_TYPES "\n#source types"
+
+const char *const sync_property_names[] = { "overlap", "keys", NULL };
+
+const struct ast_expr *sync_column(const struct sync *sync, const char *table, const char *name)
+{
+    const struct ast_expr node = { AST_COLUMN, sync->statement->at, .table = table, .name = name };
+
+    return arena_copy(sync->planner->arena, &node, sizeof node);
+}
+
+const struct ast_expr *sync_call(const struct sync *sync, const char *name,
+                                 const struct ast_expr *a, const struct ast_expr *b)
+{
+    const struct ast_expr *args[] = { a, b };
+    const struct ast_expr node = { AST_CALL, sync->statement->at, .name = name,
+                                   .args = { arena_copy(sync->planner->arena, args, sizeof args),
+                                             b ? 2 : 1 } };
+
+    return arena_copy(sync->planner->arena, &node, sizeof node);
+}
+
+const struct ast_expr *sync_both(const struct sync *sync, const struct ast_expr *a,
+                                 const struct ast_expr *b)
+{
+    return a && b ? sync_call(sync, "and", a, b) : a ? a : b;
+}
+
+const struct column_def *sync_origin(const struct sync *sync, size_t index)
+{
+    const struct ast_expr *value = sync->query.results.items[index].value;
+    size_t found =
+        value->kind == AST_COLUMN ? table_find_column(sync->source.def, value->name) : NOT_FOUND;
+
+    return found == NOT_FOUND ? NULL : &sync->source.def->columns.items[found];
+}
+
+struct recollection {
+    struct arena *arena;
+    const char *url, *version;
+    int64_t loaded_at;
+};
+
+static void note_entry(void *context, const struct ledger_entry *entry)
+{
+    struct recollection *recollection = context;
+
+    if (strcmp(entry->url, recollection->url) != 0)
+        return;
+    recollection->version = arena_string(recollection->arena, entry->version);
+    recollection->loaded_at = entry->loaded_at;
+}
+
+static bool recollect(const struct sync *sync, const char *url, struct recollection *out,
+                      struct lade_error *err)
+{
+    struct ledger_scan scan = { sync->destination.def->name, url, NULL, note_entry, out };
+
+    *out = (struct recollection){ sync->planner->arena, .url = url };
+    /* A table that is still to be created starts without any. */
+    return sync->creates_destination ||
+           sync->target->methods->scan_ledger(sync->target, &scan, err);
+}
+
+bool sync_recall(const struct sync *sync, const char *url, const char **out, struct lade_error *err)
+{
+    struct recollection found;
+    bool ok = recollect(sync, url, &found, err);
+
+    *out = found.version;
+    return ok;
+}
+
+/* A SYNC gives all its entries one time, and always writes that of the source. */
+bool sync_is_current(const struct sync *sync, const char *url, bool *out, struct lade_error *err)
+{
+    struct recollection entry, source;
+
+    /* In this order, a SYNC that commits in between cannot make the entry look old. */
+    if (!recollect(sync, sync->source_url, &source, err) || !recollect(sync, url, &entry, err))
+        return false;
+    *out = entry.version && entry.loaded_at >= source.loaded_at;
+    return true;
+}
+
+static const char *start_of_line(struct arena *arena, const char *column)
+{
+    struct buffer line = { 0 };
+
+    buffer_add_char(&line, '\n');
+    print_name(&line, column);
+    buffer_add_char(&line, ' ');
+    return buffer_finish(&line, arena).bytes;
+}
+
+const char *sync_earlier_type(const struct sync *sync, const char *column)
+{
+    struct arena *arena = sync->planner->arena;
+    const char *start = start_of_line(arena, column);
+    const char *line = sync->earlier_columns
+                           ? strcasestr(arena_printf(arena, "\n%s", sync->earlier_columns), start)
+                           : NULL;
+
+    return line ? arena_text(arena, (struct text){ line + strlen(start),
+                                                   strcspn(line + strlen(start), "\n") })
+                      .bytes
+                : NULL;
+}
+
+/* A later one of the same name takes the place of the earlier. */
+static void carry(struct sync *sync, const char *name, const struct ast_expr *value)
+{
+    struct ast_select *query = &sync->query;
+    size_t at = 0;
+
+    while (at < query->results.count && strcasecmp(query->results.items[at].alias, name) != 0)
+        at++;
+    if (at == query->results.count)
+        LIST_PUSH(sync->planner->arena, &query->results);
+    query->results.items[at] = (struct ast_result){ value, name, text_of(name) };
+}
+
+static const struct column_def *find_in_destination(const struct sync *sync, const char *name)
+{
+    const struct table_def *table = sync->destination.def;
+    size_t index = table ? table_find_column(table, name) : NOT_FOUND;
+
+    return index == NOT_FOUND ? NULL : &table->columns.items[index];
+}
+
+static bool is_computed_there(const struct sync *sync, const char *name)
+{
+    const struct column_def *column = find_in_destination(sync, name);
+
+    return column && column->generated;
+}
+
+/* A destination that keeps instants as DATETIME, or bytes as STRING, goes on doing so. */
+static const struct type *carried_into(struct arena *arena, const struct type *type,
+                                       const struct type *kept)
+{
+    if (type_is_instant(type) && !type_is_instant(kept))
+        return type_datetime(type->scale);
+    if (type_is_binary(type) && !type_is_binary(kept))
+        return type_of(TYPE_STRING);
+    if (!type_is_nested(type) || type->kind != kept->kind ||
+        type->members.count != kept->members.count)
+        return type;
+
+    struct type *nested = ARENA_NEW(arena, struct type);
+
+    nested->kind = type->kind;
+    for (size_t i = 0; i < type->members.count; i++) {
+        struct field member = type->members.items[i];
+
+        member.type = carried_into(arena, member.type, kept->members.items[i].type);
+        *LIST_PUSH(arena, &nested->members) = member;
+    }
+    return nested;
+}
+
+static const char *start_of_source_line(struct arena *arena, const char *column)
+{
+    return arena_printf(arena, "\n#%s", start_of_line(arena, column) + 1);
+}
+
+/* Whether the last SYNC is known to have found neither instants nor bytes in that column. */
+static bool was_plain(const struct sync *sync, const char *column)
+{
+    const char *was = sync_earlier_type(sync, column);
+    const char *rest = was ? strstr(sync->earlier_columns, SOURCE_TYPES) : NULL;
+
+    if (!rest || strstr(was, "TIMESTAMPTZ") || strstr(was, "VARBINARY"))
+        return false;
+    return !strcasestr(rest + strlen(SOURCE_TYPES),
+                       start_of_source_line(sync->planner->arena, column));
+}
+
+/* Only the source knows what became of the values that the destination has had. */
+static bool refuse_new_meaning(const struct sync *sync, const struct field *field,
+                               struct lade_error *err)
+{
+    error_set(err, ERROR_REFUSED,
+              "column \"%s\" has changed from %s to %s in the source, and new rows of \"%s\" would "
+              "not mean the same as its old ones",
+              field->name, sync_earlier_type(sync, field->name),
+              type_name(sync->planner->arena, field->type), sync->destination.def->name);
+    return error_hint(err, AFRESH_HINT);
+}
+
+/* Gives the field the type that it is carried as, and notes the source's if that is another. */
+static bool choose_type(const struct sync *sync, struct field *field, const char **source_lines,
+                        struct lade_error *err)
+{
+    struct arena *arena = sync->planner->arena;
+    const struct column_def *kept = find_in_destination(sync, field->name);
+    const struct type *type = kept ? carried_into(arena, field->type, kept->type) : field->type;
+
+    if (type_equal(type, field->type))
+        return true;
+    if (was_plain(sync, field->name))
+        return !sync->statement->sync.by.name || refuse_new_meaning(sync, field, err);
+    *source_lines =
+        arena_printf(arena, "%s%s%s", *source_lines, start_of_source_line(arena, field->name),
+                     type_name(arena, field->type));
+    field->type = type;
+    return true;
+}
+
+static bool describe_columns(struct sync *sync, struct lade_error *err)
+{
+    const struct ast_sync *written = &sync->statement->sync;
+    const struct column_defs *all = &sync->source.def->columns;
+    struct arena *arena = sync->planner->arena;
+    const struct query_plan *plan;
+    const char *source_lines = SOURCE_TYPES;
+    struct buffer lines = { 0 };
+
+    sync->query = (struct ast_select){ sync->statement->at, .where = written->where };
+    *LIST_PUSH(arena, &sync->query.from) =
+        (struct ast_from){ written->source, .at = written->source.at };
+    for (size_t i = 0; i < written->columns.count; i++)
+        carry(sync, written->columns.items[i], sync_column(sync, NULL, written->columns.items[i]));
+    for (size_t i = 0; !written->columns.count && i < all->count; i++)
+        if (!all->items[i].hidden && !is_computed_there(sync, all->items[i].name))
+            carry(sync, all->items[i].name, sync_column(sync, NULL, all->items[i].name));
+    for (size_t i = 0; i < written->set.count; i++)
+        carry(sync, written->set.items[i].name, written->set.items[i].value);
+    if (!plan_select(sync->planner, &sync->query, &plan, err))
+        return false;
+    for (size_t i = 0; i < sync->query.results.count; i++) {
+        struct field field = query_plan_columns(plan)->items[i];
+
+        field.type = storable_type(arena, field.type);
+        if (!choose_type(sync, &field, &source_lines, err)) {
+            buffer_free(&lines);
+            return false;
+        }
+        *LIST_PUSH(arena, &sync->carried) = field;
+        buffer_printf(&lines, "%s%s", start_of_line(arena, field.name) + !i,
+                      type_name(arena, field.type));
+    }
+    buffer_add_string(&lines, source_lines);
+    sync->columns = buffer_finish(&lines, arena).bytes;
+    return true;
+}
+
+bool sync_study(const struct planner *planner, const struct statement *statement, struct sync *out,
+                struct lade_error *err)
+{
+    *out = (struct sync){ planner, .statement = statement };
+    if (!planner_find_table(planner, &statement->sync.source, &out->source, err) ||
+        !rights_check(planner->rights, PRIVILEGE_SELECT, out->source.database,
+                      out->source.def->name, err) ||
+        !planner_find_database(planner, &statement->name, &out->database, &out->target, err))
+        return false;
+    if (!planner_find_table(planner, &statement->name, &out->destination, err) &&
+        err->code != ERROR_NOT_FOUND)
+        return false;
+    const struct table_def *destination = out->destination.def;
+
+    if (destination && !strcmp(out->database, out->source.database) &&
+        !strcmp(destination->name, out->source.def->name))
+        return error_at(err, statement->name.at, "a table cannot be kept in step with itself");
+    if (destination && destination->model == MODEL_AGGREGATE)
+        return error_at(err, statement->name.at,
+                        "an AGGREGATE table would count a row again each time that it is synced");
+    out->source_url =
+        arena_printf(planner->arena, "table:%s.%s", out->source.database, out->source.def->name);
+    if (destination && !sync_recall(out, out->source_url, &out->earlier_columns, err))
+        return false;
+    return describe_columns(out, err);
+}

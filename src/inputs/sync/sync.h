@@ -1,0 +1,50 @@
+/* What SYNC TABLE carries, for the files of this folder. */
+#ifndef LADE_SYNC_H
+#define LADE_SYNC_H
+#include "ddl/alter_plan.h"
+#include "plan/load_plan.h"
+
+struct sync {
+    const struct planner *planner;
+    const struct statement *statement;
+    struct table_ref source;
+    const char *database;
+    struct target *target;
+    struct table_ref destination; /* its `def` is NULL if there is none yet */
+    bool creates_destination;
+    const struct alter_plan *alter; /* of the destination, or NULL */
+    struct ast_select query;        /* with a named result for each column that is carried */
+    struct fields carried;
+    const char *source_url;
+    const char *columns, *earlier_columns; /* a line for each; NULL before the first sync */
+};
+
+#define AFRESH_HINT                                                                                \
+    "Sync into a new table. TRUNCATE TABLE starts afresh too, but rows that only the destination " \
+    "still has will go."
+
+extern const char *const sync_property_names[];
+
+bool sync_study(const struct planner *planner, const struct statement *statement, struct sync *out,
+                struct lade_error *err);
+/* The destination's entry under that URL; NULL if it has none. */
+bool sync_recall(const struct sync *sync, const char *url, const char **out,
+                 struct lade_error *err);
+/* Whether the last SYNC from this source wrote that entry. */
+bool sync_is_current(const struct sync *sync, const char *url, bool *out, struct lade_error *err);
+/* Fills in what the record says of the mark, all but its bound. */
+bool sync_recall_mark(const struct sync *sync, const struct column_def *by,
+                      struct sync_record *record, struct names *warnings, struct lade_error *err);
+/* The type that the column had at the last sync, or NULL. */
+const char *sync_earlier_type(const struct sync *sync, const char *column);
+/* The source's column that the carried one copies as it is, or NULL. */
+const struct column_def *sync_origin(const struct sync *sync, size_t index);
+
+/* Nodes of a query, at the statement's place. */
+const struct ast_expr *sync_column(const struct sync *sync, const char *table, const char *name);
+const struct ast_expr *sync_call(const struct sync *sync, const char *name,
+                                 const struct ast_expr *a, const struct ast_expr *b);
+/* Either may be NULL. */
+const struct ast_expr *sync_both(const struct sync *sync, const struct ast_expr *a,
+                                 const struct ast_expr *b);
+#endif

@@ -1,0 +1,13 @@
+liblade_a_SOURCES += \
+    %D%/describe.c \
+    %D%/file_table.c %D%/file_table.h \
+    %D%/from.c %D%/from.h \
+    %D%/grouping.c %D%/grouping.h \
+    %D%/hints.c %D%/hints.h \
+    %D%/information_schema.c %D%/information_schema.h \
+    %D%/joins.c %D%/joins.h \
+    %D%/outfile.c %D%/outfile.h \
+    %D%/scope.c %D%/scope.h \
+    %D%/select.c %D%/select.h \
+    %D%/steps.c %D%/steps.h \
+    %D%/table_functions.c %D%/table_functions.h

@@ -1,0 +1,72 @@
+#include "query/plan/table_functions.h"
+
+#include "query/plan/file_table.h"
+
+static const struct step *stand_in_for_files(struct arena *arena, const struct file_table *table)
+{
+    struct fields columns = { 0 };
+
+    *LIST_PUSH(arena, &columns) = (struct field){ NO_FILE_COLUMN, type_of(TYPE_STRING) };
+
+    struct step *step = step_rows(arena, columns, NULL, 0);
+
+    step->rows.missing_files = file_table_describe_missing(table, arena);
+    return step;
+}
+
+static bool plan_files(const struct planner *planner, const struct ast_from *call,
+                       const struct step **out, struct lade_error *err)
+{
+    struct step *step = step_new(planner->arena, STEP_FILES, NULL);
+
+    if (!plan_file_table(planner, call, &step->files, err))
+        return false;
+    step->columns = step->files->columns;
+    *out = step->columns.count ? step : stand_in_for_files(planner->arena, step->files);
+    return true;
+}
+
+static bool plan_status(const struct planner *planner, const struct ast_from *call,
+                        const struct step **out, struct lade_error *err)
+{
+    static const char *const of_loads[] = { "database", "label", NULL };
+    static const char *const of_jobs[] = { "type", NULL }, *const types[] = { "insert", NULL };
+    const char *const *const known[] = { strstr(call->function, "loads") ? of_loads : of_jobs,
+                                         NULL };
+    struct step *step = step_new(planner->arena, STEP_STATUS, NULL);
+    int type;
+
+    step->columns = status_table_columns(call->function, planner->arena);
+    step->status = (struct status_request){ call->function,
+                                            home_folder(catalog_home(planner->catalog)),
+                                            planner->environment.zone,
+                                            property_string(&call->arguments, "database"),
+                                            property_string(&call->arguments, "label"),
+                                            planner->rights };
+    *out = step;
+    return properties_check_known(&call->arguments, known, err) &&
+           property_choice(&call->arguments, "type", types, &type, err);
+}
+
+static const struct {
+    const char *name;
+    table_function *plan;
+} table_functions[] = {
+    { "s3", plan_files },          { "hdfs", plan_files },   { "local", plan_files },
+    { "http_stream", plan_files }, { "loads", plan_status }, { "stream_loads", plan_status },
+    { "jobs", plan_status },       { "tasks", plan_status },
+};
+
+bool plan_table_function(const struct planner *planner, const struct ast_from *call,
+                         const struct step **out, struct lade_error *err)
+{
+    struct buffer known = { 0 };
+
+    for (size_t i = 0; i < COUNT(table_functions); i++)
+        if (strcmp(call->function, table_functions[i].name) == 0)
+            return table_functions[i].plan(planner, call, out, err) || error_locate(err, call->at);
+    for (size_t i = 0; i < COUNT(table_functions); i++)
+        buffer_printf(&known, "%s%s()", i ? ", " : "", table_functions[i].name);
+    error_at(err, call->at, "there is no table function %s()", call->function);
+    return error_hint(err, "Those that exist are %s.", buffer_finish(&known, planner->arena).bytes);
+}

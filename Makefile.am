@@ -32,6 +32,7 @@ include src/formats/arrow/local.mk
 include src/formats/json/local.mk
 include src/formats/write/local.mk
 include src/targets/local.mk
+include src/targets/sql/local.mk
 include src/targets/postgres/local.mk
 include src/targets/delta/local.mk
 include src/home/local.mk

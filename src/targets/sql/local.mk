@@ -1,0 +1,1 @@
+liblade_a_SOURCES += %D%/driver.h

@@ -53,19 +53,19 @@ static struct open_database *entry_for(struct catalog *catalog, const char *name
 }
 
 /* The file of a database that lives in the home. No name can lead out of the folder. */
-static const char *own_url(struct catalog *catalog, const char *name, const char *suffix)
+static const char *own_url(struct catalog *catalog, const char *name, bool is_absent)
 {
-    struct buffer url = { 0 };
+    struct buffer path = { 0 };
 
-    buffer_printf(&url, "sqlite:%s", home_path(catalog->home, &catalog->arena, "data/"));
+    buffer_add_string(&path, home_path(catalog->home, &catalog->arena, "data/"));
     for (; *name; name++) {
         if (*name == '/' || *name == '%')
-            buffer_add_percent_encoded(&url, (struct text){ name, 1 }, "");
+            buffer_add_percent_encoded(&path, (struct text){ name, 1 }, "");
         else
-            buffer_add_char(&url, *name);
+            buffer_add_char(&path, *name);
     }
-    buffer_add_string(&url, suffix);
-    return buffer_finish(&url, &catalog->arena).bytes;
+    return target_url_in_home(buffer_finish(&path, &catalog->arena).bytes, is_absent,
+                              &catalog->arena);
 }
 
 /* A resource is looked up each time, so that its credentials can be replaced. */
@@ -90,7 +90,7 @@ bool catalog_target_url(struct catalog *catalog, const char *database, const cha
 {
     if (!home_find_database(catalog->home, database, &catalog->arena, url, err))
         return false;
-    *url = *url ? *url : own_url(catalog, database, ".sqlite");
+    *url = *url ? *url : own_url(catalog, database, false);
     return complete_url(catalog, url, err);
 }
 
@@ -123,8 +123,8 @@ bool catalog_create_database(struct catalog *catalog, const char *name, const ch
                              struct lade_error *err)
 {
     /* In a dry run, DROP DATABASE leaves the file, which the new database must not see. */
-    const char *suffix = home_is_dry_run(catalog->home) ? ".absent" : ".sqlite";
-    const char *taken, *whole = url ? url : own_url(catalog, name, suffix);
+    const bool is_absent = home_is_dry_run(catalog->home);
+    const char *taken, *whole = url ? url : own_url(catalog, name, is_absent);
 
     if (strlen(name) > MAX_DATABASE_FILE_NAME)
         return error_set(err, ERROR_LIMIT, "a database name may have at most %d bytes",
@@ -149,7 +149,7 @@ bool catalog_drop_database(struct catalog *catalog, const char *name, const stru
     entry->target = NULL;
     /* The file goes first, or a crash would leave its rows to the next database of that name. */
     if (!url && !home_is_dry_run(catalog->home) &&
-        !target_destroy(own_url(catalog, name, ".sqlite"), cancel, err))
+        !target_destroy(own_url(catalog, name, false), cancel, err))
         return false;
     return home_remove_database(catalog->home, name, err);
 }

@@ -122,7 +122,7 @@ static bool may_share_commit(const struct load *load)
     const struct file_set *files = load->plan->clauses.items->input.files;
 
     return load->settings->client && files && files->body->size <= SMALL_BODY_BYTES &&
-           !load->retry_ungrouped && load->target->abilities & ABILITY_MANY_TABLES;
+           !load->retry_ungrouped && load->target->abilities & ABILITY_GROUP_COMMIT;
 }
 
 static bool try_once(struct load *load, struct lade_error *err)
@@ -290,7 +290,7 @@ static bool check_phases(const struct load *load, struct lade_error *err)
 {
     if (load->settings->only_prepares && load->plan->options.overwrite)
         return error_set(err, ERROR_UNSUPPORTED, "an overwrite cannot commit in two phases");
-    return !load->settings->only_prepares || load->target->abilities & ABILITY_MANY_TABLES ||
+    return !load->settings->only_prepares || load->target->abilities & ABILITY_TWO_PHASES ||
            error_set(err, ERROR_UNSUPPORTED, "a %s target does not support two_phase_commit",
                      load->target->kind);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "brokers/options.h"
+#include "targets/target.h"
 #include "types/binary.h"
 #include "types/cast.h"
 
@@ -98,8 +99,7 @@ static const char *hint_for(struct arena *arena, struct cell cell, struct text v
     value = text_trim(value);
     if (fault == FAULT_RANGE && column_verbatim(cell.raw, cell.row).bytes &&
         !number_styles_of(value, arena))
-        return "None of lade's types holds it. A PostgreSQL table that you create there yourself "
-               "may.";
+        return NATIVE_TYPE_HINT;
     if (fault == FAULT_RANGE)
         return "Give the column a wider type.";
     if (fault == FAULT_ROUNDED && type_is_instant(cell.def->type))

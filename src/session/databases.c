@@ -16,7 +16,7 @@ bool run_create_database(const struct command *command, struct lade_error *err)
     struct target_binding binding = { url, command->statement->name.name,
                                       property_string(properties, "schema"),
                                       .folder = command->planner->folder };
-    bool is_in_a_store = url && text_starts_with(text_of(url), TEXT("delta:s3://"));
+    bool is_in_a_store = url && target_is_in_a_store(url);
     struct properties own = { 0 };
 
     for (size_t i = 0; i < properties->count; i++) {
@@ -25,8 +25,8 @@ bool run_create_database(const struct command *command, struct lade_error *err)
 
         *LIST_PUSH(command->planner->arena, list) = properties->items[i];
     }
-    if (binding.schema && !url)
-        return error_set(err, ERROR_REFUSED, "\"schema\" needs a PostgreSQL \"target\"");
+    if (!url && !target_check_without_url(&binding, err))
+        return false;
     if (!properties_check_known(&own, (const char *const *[]){ known, NULL }, err) ||
         (url && !rights_check_admin(command->planner->rights, "name a target", err)) ||
         (url && !target_resolve_url(&binding, command->planner->arena, &url, err)))

@@ -39,18 +39,18 @@ bool command_keep(const struct command *command, const struct load_plan *plan, s
     if (!check_lasting(plan, err) ||
         !catalog_target(planner->catalog, plan->database, &target, err))
         return false;
-    *out =
-        (struct kept_script){ .sql = arena_text(planner->arena, sql).bytes,
-                              .at = at,
-                              .folder = planner->folder,
-                              .database = planner->database,
-                              .user = planner->user,
-                              .zone = zone_name(planner->environment.zone),
-                              .variables = planner->variables,
-                              .lane = lane,
-                              .writer =
-                                  target->abilities & ABILITY_MANY_WRITERS ? lane : plan->database,
-                              .priority = plan->options.priority };
+    *out = (struct kept_script){ .sql = arena_text(planner->arena, sql).bytes,
+                                 .at = at,
+                                 .folder = planner->folder,
+                                 .database = planner->database,
+                                 .user = planner->user,
+                                 .zone = zone_name(planner->environment.zone),
+                                 .variables = planner->variables,
+                                 .lane = lane,
+                                 .writer = target->abilities & ABILITY_PARALLEL_WRITES
+                                               ? lane
+                                               : plan->database,
+                                 .priority = plan->options.priority };
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "brokers/url.h"
 #include "targets/delta/delta.h"
+#include "targets/delta/retention.h"
 #include "targets/delta/store.h"
 #include "targets/dry_run.h"
 #include "targets/postgres/postgres.h"
@@ -20,6 +21,7 @@ struct target_kind {
     bool (*open)(const char *address, bool create, struct target **out, struct lade_error *err);
     bool (*destroy)(const char *address, const struct cancel *cancel, struct lade_error *err);
     native_text_reader *read_native_text;
+    const char *retention_property;
 };
 
 static bool resolve_path(const char *path, const struct target_binding *binding,
@@ -31,21 +33,24 @@ static bool resolve_path(const char *path, const struct target_binding *binding,
     return *path || error_set(err, ERROR_REFUSED, "the target's URL has no path");
 }
 
-#define OF_DATABASES                                                                               \
-    (ABILITY_MERGE | ABILITY_MANY_TABLES | ABILITY_LARGEINT | ABILITY_ALTER_IN_PLACE)
-#define OF_FILES (OF_DATABASES | ABILITY_SCAN_DURING_ALTER)
-#define OF_SERVERS (OF_DATABASES | ABILITY_NAN | ABILITY_MANY_WRITERS)
-#define OF_LAKES                                                                                   \
-    (ABILITY_NAN | ABILITY_MANY_WRITERS | ABILITY_SHARED_FILES | ABILITY_SCAN_DURING_ALTER)
+#define OF_SQL_DATABASES                                                                           \
+    (ABILITY_MERGE | ABILITY_MANY_TABLES | ABILITY_LARGEINT | ABILITY_ALTER_IN_PLACE |             \
+     ABILITY_TWO_PHASES | ABILITY_GROUP_COMMIT)
+#define OF_SQLITE (OF_SQL_DATABASES | ABILITY_TRANSACTIONAL_DDL | ABILITY_SCAN_DURING_ALTER)
+#define OF_POSTGRES                                                                                \
+    (OF_SQL_DATABASES | ABILITY_TRANSACTIONAL_DDL | ABILITY_NAN | ABILITY_PARALLEL_WRITES)
+#define OF_DELTA                                                                                   \
+    (ABILITY_TRANSACTIONAL_DDL | ABILITY_NAN | ABILITY_PARALLEL_WRITES | ABILITY_SHARED_FILES |    \
+     ABILITY_SCAN_DURING_ALTER | ABILITY_VACUUM)
 #define RESOURCE_MARK "?resource="
 
 static const struct target_kind kinds[] = {
-    { "sqlite:", "SQLite", OF_FILES, resolve_path, sqlite_open, sqlite_destroy, NULL },
-    { "postgresql://", "PostgreSQL", OF_SERVERS, postgres_resolve, postgres_open, NULL,
-      postgres_read_native_text },
-    { "postgres://", "PostgreSQL", OF_SERVERS, postgres_resolve, postgres_open, NULL,
-      postgres_read_native_text },
-    { "delta:", "Delta", OF_LAKES, delta_resolve, delta_open, NULL, NULL },
+    { "sqlite:", "SQLite", OF_SQLITE, resolve_path, sqlite_open, .destroy = sqlite_destroy },
+    { "postgresql://", "PostgreSQL", OF_POSTGRES, postgres_resolve, postgres_open,
+      .read_native_text = postgres_read_native_text },
+    { "postgres://", "PostgreSQL", OF_POSTGRES, postgres_resolve, postgres_open,
+      .read_native_text = postgres_read_native_text },
+    { "delta:", "Delta", OF_DELTA, delta_resolve, delta_open, .retention_property = RETENTION_KEY },
 };
 
 /* The messages leave the URL out, since it may hold a password. */
@@ -72,10 +77,25 @@ bool target_resolve_url(const struct target_binding *binding, struct arena *aren
     return true;
 }
 
+bool target_check_without_url(const struct target_binding *binding, struct lade_error *err)
+{
+    return !binding->schema ||
+           error_set(err, ERROR_REFUSED, "\"schema\" needs a PostgreSQL \"target\"");
+}
+
+bool target_is_in_a_store(const char *url)
+{
+    return text_starts_with(text_of(url), TEXT("delta:s3://"));
+}
+
+const char *target_url_in_home(const char *path, bool is_absent, struct arena *arena)
+{
+    return arena_printf(arena, "sqlite:%s.%s", path, is_absent ? "absent" : "sqlite");
+}
+
 const char *target_resource(const char *url, struct arena *arena)
 {
-    const char *mark =
-        text_starts_with(text_of(url), TEXT("delta:s3://")) ? strstr(url, RESOURCE_MARK) : NULL;
+    const char *mark = target_is_in_a_store(url) ? strstr(url, RESOURCE_MARK) : NULL;
 
     return mark ? url_decode(arena, text_of(mark + strlen(RESOURCE_MARK)), '+') : NULL;
 }
@@ -107,6 +127,7 @@ bool target_open(const char *url, enum target_mode mode, struct target **out,
     (*out)->kind = kind->name;
     (*out)->abilities = kind->abilities;
     (*out)->read_native_text = kind->read_native_text;
+    (*out)->retention_property = kind->retention_property;
     return true;
 }
 
@@ -145,6 +166,8 @@ bool target_check_abilities(const struct target *target, unsigned needed, struct
         { ABILITY_MANY_TABLES, "several tables under one label",
           "Give each table a load of its own." },
         { ABILITY_LARGEINT, "LARGEINT columns", "Use DECIMAL(38,0), or STRING for all 39 digits." },
+        { ABILITY_TRANSACTIONAL_DDL, "creating or altering a table within a load",
+          "Run the CREATE TABLE or ALTER TABLE first." },
         { ABILITY_SHARED_FILES, "loads on Spark",
           "Load into a Delta target, or leave the resource out." },
     };

@@ -8,17 +8,25 @@
 #include "types/source.h"
 #include "types/table.h"
 
-/* What a target can do beyond appending. Planning refuses the rest by name. */
+/*
+ * What a target can do beyond appending. Callers ask for these, and never for a kind of target. A
+ * dry run has the abilities of the target that it stands in for.
+ */
 enum target_ability {
-    ABILITY_MERGE = 1 << 0,        /* UNIQUE and AGGREGATE tables */
-    ABILITY_MANY_TABLES = 1 << 1,  /* several tables under one label */
-    ABILITY_MANY_WRITERS = 1 << 2, /* transactions need not take turns */
+    ABILITY_MERGE = 1 << 0,           /* UNIQUE and AGGREGATE tables */
+    ABILITY_MANY_TABLES = 1 << 1,     /* several tables under one label */
+    ABILITY_PARALLEL_WRITES = 1 << 2, /* transactions need not take turns */
     ABILITY_LARGEINT = 1 << 3,
     ABILITY_SHARED_FILES = 1 << 4, /* other machines can write a transaction's rows */
     /* alter_table() takes any steps. Without it, it only adds last columns that are all NULL. */
     ABILITY_ALTER_IN_PLACE = 1 << 5,
     ABILITY_SCAN_DURING_ALTER = 1 << 6, /* readers need not wait for the commit of an ALTER */
-    ABILITY_NAN = 1 << 7,
+    ABILITY_NAN = 1 << 7,               /* FLOAT and DOUBLE columns store it */
+    ABILITY_TWO_PHASES = 1 << 8,        /* a load can be prepared, and committed later */
+    ABILITY_GROUP_COMMIT = 1 << 9,      /* loads with different labels can share a transaction */
+    /* Creating or altering a table commits, or rolls back, together with a load's rows. */
+    ABILITY_TRANSACTIONAL_DDL = 1 << 10,
+    ABILITY_VACUUM = 1 << 11, /* replaced files stay until vacuum() removes them */
 };
 
 /* What a target makes of text in its own form. */
@@ -162,6 +170,7 @@ struct target {
     const char *kind; /* such as "SQLite" */
     unsigned abilities;
     native_text_reader *read_native_text; /* optional */
+    const char *retention_property;       /* for ABILITY_VACUUM: what sets a table's retention */
 };
 
 /* First member of each kind of transaction. After any failure it can only be closed. */
@@ -219,8 +228,9 @@ struct target_methods {
                   struct lade_error *err);
     void (*close)(struct target *target);
     /*
-     * Optional: removes the table's files that no reader has been led to for *seconds, and adds
-     * their number to *removed. It raises *seconds, which may be -1, to the table's own retention.
+     * For ABILITY_VACUUM: removes the table's files that no reader has been led to for *seconds,
+     * and adds their number to *removed. It raises *seconds, which may be -1, to the table's own
+     * retention.
      */
     bool (*vacuum)(struct target *target, const struct table_def *table, int64_t *seconds,
                    const struct cancel *cancel, uint64_t *removed, struct lade_error *err);
@@ -321,7 +331,16 @@ struct target_binding {
 /* Checks it, and gives the one URL that says it all. */
 bool target_resolve_url(const struct target_binding *binding, struct arena *arena, const char **out,
                         struct lade_error *err);
-/* The resource that such a URL names, or NULL; and the URL with its properties in its place. */
+/* Refuses a binding that has no URL, and yet a property that only some targets take. */
+bool target_check_without_url(const struct target_binding *binding, struct lade_error *err);
+/* Whether the URL leads to an object store, so that its binding takes `storage`. */
+bool target_is_in_a_store(const char *url);
+/*
+ * The URL of a database that lives in the home, from its path without an extension. If `is_absent`,
+ * the URL names a file that is never there.
+ */
+const char *target_url_in_home(const char *path, bool is_absent, struct arena *arena);
+/* The resource that a resolved URL names, or NULL; and the URL with its properties in its place. */
 const char *target_resource(const char *url, struct arena *arena);
 const char *target_with_resource(const char *url, const struct properties *resource,
                                  struct arena *arena);
@@ -343,6 +362,10 @@ struct ledger_entry ledger_entry_copy(const struct ledger_entry *entry, struct a
 /* The hint and reason for a row that on_conflict rejects. */
 #define CONFLICT_REASON "a row with this key exists already"
 #define CONFLICT_HINT "Set \"on_conflict\" to \"overwrite\" or \"ignore\" to accept such rows."
+
+/* The hint for a value that only a target's own type can hold. */
+#define NATIVE_TYPE_HINT                                                                           \
+    "None of lade's types holds it. A PostgreSQL table that you create there yourself may."
 
 /* What every target says of a label that is taken. Returns false. */
 bool error_label_used(struct lade_error *err, const char *label);

@@ -168,9 +168,9 @@ bool partitioner_add(struct partitioner *partitioner, const struct packed_rows *
         if (partition->held.length >= LONGEST_RUN_BYTES && !spill(partitioner, partition, err))
             return false;
     }
-    if (partitioner->partitions.count > MAX_DELTA_PARTITIONS) {
+    if (partitioner->partitions.count > MAX_WRITTEN_PARTITIONS) {
         error_set(err, ERROR_LIMIT, "a load may write to at most %d partitions of a Delta table",
-                  MAX_DELTA_PARTITIONS);
+                  MAX_WRITTEN_PARTITIONS);
         return error_hint(err,
                           "Partition the table by a column with fewer values, or divide the load.");
     }

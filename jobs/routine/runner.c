@@ -236,21 +236,30 @@ static bool look_around(struct runner *self, struct lade_error *err)
                                NULL, err);
 }
 
-static bool commit_batch(struct runner *self, struct message_batch *batch, struct lade_error *err)
+static bool load_batch(struct runner *self, const struct message_batch *batch,
+                       struct lade_error *err)
 {
     struct load_settings settings = *self->loads;
     struct load_plan *plan;
 
+    if (!batch->count)
+        return offsets_commit(self->target, batch, &self->cancel, err);
+    if (!plan_routine_batch(&self->planner, &self->routine, &plan, err))
+        return false;
+    plan->input_data = batch;
+    settings.catalog = self->planner.catalog;
+    settings.cancel = &self->cancel;
+    return load_run(plan, &settings, err);
+}
+
+static bool commit_batch(struct runner *self, struct message_batch *batch, struct lade_error *err)
+{
     if (!refresh(self, err))
         return false;
     batch->routine = &self->routine;
-    settings.catalog = self->planner.catalog;
-    settings.cancel = &self->cancel;
-    settings.messages = batch;
-    return (batch->count ? plan_routine_batch(&self->planner, &self->routine, &plan, err) &&
-                               load_run(plan, &settings, err)
-                         : offsets_commit(self->target, batch, &self->cancel, err)) &&
-           take_stock(self, store_health, err);
+    if (!load_batch(self, batch, err))
+        return false;
+    return take_stock(self, store_health, err);
 }
 
 /* Not before the partitions are assigned: librdkafka would put that off until the group answers. */

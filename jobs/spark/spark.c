@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "inputs/files/input.h"
 #include "jobs/spark/gather.h"
 #include "jobs/spark/submit.h"
 
@@ -155,7 +156,7 @@ static bool gather_results(struct spark_run *run, struct lade_error *err)
     return ok && gather_finish(&gathering, err);
 }
 
-bool spark_run(struct load *load, struct txn *txn, struct lade_error *err)
+static bool write_on_spark(struct load *load, struct txn *txn, struct lade_error *err)
 {
     struct spark_run run = { .load = load, .txn = txn };
     const char *folder = home_path(load->home, &run.arena,
@@ -173,4 +174,16 @@ bool spark_run(struct load *load, struct txn *txn, struct lade_error *err)
     buffer_free(&run.bytes);
     arena_free(&run.arena);
     return ok;
+}
+
+bool spark_load(const struct load_plan *plan, const struct load_settings *settings,
+                struct lade_error *err)
+{
+    struct input_methods input = files_input;
+    struct load_plan on_spark = *plan;
+
+    input.history_kind = "SPARK";
+    input.write_elsewhere = write_on_spark;
+    on_spark.input = &input;
+    return load_run(&on_spark, settings, err);
 }

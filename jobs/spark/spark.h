@@ -7,8 +7,9 @@
 #define LADE_SPARK_H
 #include "load/load.h"
 
-/* For load_settings.delegate. */
-bool spark_run(struct load *load, struct txn *txn, struct lade_error *err);
+/* Like load_run(), for a plan of files that names a Spark resource. */
+bool spark_load(const struct load_plan *plan, const struct load_settings *settings,
+                struct lade_error *err);
 /*
  * One task, from standard input to standard output. It fails only where another try may succeed.
  */

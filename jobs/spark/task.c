@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "catalog/label.h"
 #include "grammar/parser.h"
+#include "inputs/files/input.h"
 #include "jobs/spark/messages.h"
 #include "jobs/spark/spark.h"
 #include "pipeline/pipeline.h"

@@ -128,7 +128,7 @@ static void add_files(struct buffer *out, const struct account *account)
 static void add_effort(struct buffer *out, const struct load_summary *summary)
 {
     buffer_add_string(out, "  ");
-    if (summary->plan->kind == LOAD_OF_FILES) {
+    if (summary->plan->input->counts_files) {
         add_things(out, summary->account->inputs.count, "file");
         buffer_add_string(out, ", ");
         add_bytes(out, (double)summary->bytes);
@@ -169,7 +169,7 @@ void summary_print(struct buffer *out, const struct load_summary *summary)
         buffer_add_string(out, "until it stopped, ");
     add_counts(out, &account->counts, changed_rows ? "loaded" : "good");
     add_conflicts(out, &account->conflicts);
-    if (summary->is_dry_run && summary->plan->kind == LOAD_OF_FILES)
+    if (summary->is_dry_run && summary->plan->input->counts_files)
         add_files(out, account);
     add_effort(out, summary);
 }

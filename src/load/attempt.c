@@ -2,31 +2,33 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "catalog/label.h"
 #include "home/settings.h"
 #include "home/sharing.h"
 #include "load/report.h"
 #include "load/running.h"
 #include "types/calendar.h"
 
-static const char *kind_of(const struct load_plan *plan)
+void load_describe_attempt(struct load *load)
 {
-    if (plan->kind == LOAD_OF_FILES)
-        return plan->spark ? "SPARK" : "BROKER";
-    return plan->kind == LOAD_OF_MESSAGES ? "ROUTINE" : "INSERT";
-}
+    const struct load_plan *plan = load->plan;
+    const int64_t now = clock_now();
 
-struct history_entry load_history_entry(const struct load_plan *plan, struct arena *arena)
-{
-    return (struct history_entry){ .database = plan->database,
-                                   .label = plan->label,
-                                   .user = plan->user,
-                                   .kind = kind_of(plan),
-                                   .statement = plan->statement,
-                                   .comment = plan->comment,
-                                   .terms = load_options_terms(&plan->options, arena),
-                                   .zone = zone_name(plan->environment.zone),
-                                   .table = plan->clauses.items->table.def->name,
-                                   .created_at = clock_now() };
+    load->entry = (struct history_entry){ .database = plan->database,
+                                          .label = plan->label,
+                                          .attempt = label_generate(&load->arena, ""),
+                                          .task = load->settings->task,
+                                          .user = plan->user,
+                                          .kind = plan->input->history_kind,
+                                          .statement = plan->statement,
+                                          .comment = plan->comment,
+                                          .terms = load_options_terms(&plan->options, &load->arena),
+                                          .zone = zone_name(plan->environment.zone),
+                                          .table = plan->clauses.items->table.def->name,
+                                          .created_at = now,
+                                          .started_at = now };
+    if (plan->input->describe)
+        plan->input->describe(load, &load->entry);
 }
 
 static void explain_failure(const struct load *load, struct lade_error *err)
@@ -39,10 +41,7 @@ static void explain_failure(const struct load *load, struct lade_error *err)
     } else if (err->code == ERROR_TIMEOUT && clock_steady() >= load->cancel.deadline) {
         error_set(err, ERROR_TIMEOUT, "the load was rolled back after %" PRId64 " seconds",
                   load->plan->options.timeout_seconds);
-        error_hint(err, "Allow more with %s.",
-                   load->settings->client               ? "the header \"timeout\""
-                   : load->plan->kind == LOAD_OF_INSERT ? "SET insert_timeout"
-                                                        : "the property \"timeout\"");
+        error_hint(err, "Allow more with %s.", load->plan->input->timeout_setting);
     }
     error_add_place(err, "load \"%s\"", load->plan->label);
 }
@@ -72,23 +71,19 @@ static void warn_of_diverted_rows(struct load *load)
 
 static void gather_warnings(struct load *load)
 {
-    size_t unfinished = load->intake.unfinished;
-    const char *of_mark = watermark_warning(&load->watermark, &load->arena);
+    const struct input_methods *input = load->plan->input;
+    const char *of_input = input->warning ? input->warning(load) : NULL;
 
-    if (of_mark && !load->summary.failure)
-        warn(load, of_mark);
+    if (of_input)
+        warn(load, of_input);
     for (size_t i = 0; i < load->plan->clauses.count && load->feeds[i]; i++)
         warn_of_all(load, &load->feeds[i]->warnings);
-    warn_of_all(load, &load->query_warnings);
+    warn_of_all(load, &load->input_warnings);
     for (size_t i = 0; i < load->account.warnings.count; i++)
         warn(load, load->account.warnings.items[i]);
     for (size_t i = 0; !load->summary.failure && i < load->altered.warnings.count; i++)
         warn(load, load->altered.warnings.items[i]);
     warn_of_diverted_rows(load);
-    if (unfinished)
-        warn(load,
-             arena_printf(&load->arena, "%zu file%s still being written, and left for the next run",
-                          unfinished, unfinished == 1 ? " is" : "s are"));
     if (load->rejects.is_full)
         warn(load, arena_printf(&load->arena,
                                 "only the first %" PRIu64
@@ -120,7 +115,7 @@ bool load_enter_outcome(struct load *load, struct lade_error *err)
             : LOAD_CANCELLED;
     entry->ended_at = clock_now();
     entry->counts = load->account.counts;
-    entry->files = load->plan->kind == LOAD_OF_FILES ? load->account.inputs.count : 0;
+    entry->files = load->plan->input->counts_files ? load->account.inputs.count : 0;
     entry->bytes = load->summary.bytes;
     entry->error_type = failure ? load_error_type(failure) : NULL;
     entry->error = failure ? failure->cause : NULL;

@@ -5,56 +5,69 @@
 #include "base/group_commit.h"
 #include "load/running.h"
 
-struct share {
+struct member {
     struct commit_request base;
-    struct load *load;
-    struct spool *spool;
-    enum { SHARE_COMMITTED, SHARE_IN_DOUBT, SHARE_SPOILT } outcome;
+    struct load_commit commit;
+    enum commit_outcome outcome;
     struct lade_error *err;
     bool was_grouped;
 };
 
-static void commit_all(struct commit_request *first)
+static struct member *next_member(const struct member *member)
 {
-    struct load *leader = ((struct share *)first)->load;
-    struct txn *txn = NULL;
+    return (struct member *)member->base.next;
+}
+
+static void commit_group(struct commit_request *request)
+{
+    struct member *first = (struct member *)request;
+    struct load *leader = first->commit.load;
     struct lade_error err;
-    bool ready = leader->target->methods->begin(leader->target, &leader->cancel, &txn, &err);
 
-    for (struct commit_request *request = first; ready && request; request = request->next)
-        ready = load_write_spool(((struct share *)request)->load, txn,
-                                 ((struct share *)request)->spool, &err);
-    bool committed = ready && txn->methods->commit(txn, &err);
+    for (struct member *member = first; next_member(member); member = next_member(member))
+        member->commit.base.next = &next_member(member)->commit.base;
+    enum commit_outcome outcome =
+        commit_run(leader->target, &first->commit.base, &leader->cancel, &err);
 
-    txn_close(txn);
-    for (struct commit_request *request = first; request; request = request->next) {
-        struct share *share = (struct share *)request;
-
-        share->outcome = committed ? SHARE_COMMITTED : ready ? SHARE_IN_DOUBT : SHARE_SPOILT;
-        share->was_grouped = first->next != NULL;
-        if (!committed)
-            *share->err = err;
+    for (struct member *member = first; member; member = next_member(member)) {
+        member->outcome = outcome;
+        member->was_grouped = next_member(first) != NULL;
+        if (outcome != COMMIT_DONE)
+            *member->err = err;
     }
 }
 
-bool load_share_commit(struct load *load, struct lade_error *err)
+static bool join_group(struct load *load, struct spool *spool, const char *place,
+                       struct lade_error *err)
+{
+    struct member member = { .base = { place, .run_all = commit_group },
+                             .commit = load_commit_of(load, spool),
+                             .err = err };
+
+    load_show_progress(load, "waiting for the target");
+    group_commit_join(&member.base);
+    if (member.outcome == COMMIT_DONE)
+        return true;
+    if (member.outcome == COMMIT_IN_DOUBT && load_settle_doubt(load, err))
+        return true;
+    /* The fault may have been another member's. */
+    load->retry_ungrouped = member.was_grouped && !load->is_in_doubt;
+    return false;
+}
+
+bool load_commit_grouped(struct load *load, struct lade_error *err)
 {
     const char *folder = home_path(load->home, &load->arena, "spool");
-    struct share share = { { arena_printf(&load->arena, "%s/%s", folder, load->plan->database),
-                             .run_all = commit_all },
-                           load,
-                           .outcome = SHARE_SPOILT,
-                           .err = err };
+    const char *place = arena_printf(&load->arena, "%s/%s", folder, load->plan->database);
+    struct spool *spool = NULL;
+    bool ok = spool_create(&load->plan->clauses.items->write, folder, NULL, &spool, err);
 
-    if (spool_create(&load->plan->clauses.items->write, folder, NULL, &share.spool, err) &&
-        load_fill_spool(load, share.spool, err) && reject_log_sync(&load->rejects, err)) {
-        load_show_progress(load, "waiting for the target");
-        group_commit_join(&share.base);
-    }
-    spool_close(share.spool);
-    if (share.outcome == SHARE_COMMITTED ||
-        (share.outcome == SHARE_IN_DOUBT && load_settle_doubt(load, err)))
-        return true;
-    load->retry_ungrouped = share.was_grouped && !load->is_in_doubt;
-    return false;
+    if (ok)
+        ok = load_fill_spool(load, spool, err);
+    if (ok)
+        ok = reject_log_sync(&load->rejects, err);
+    if (ok)
+        ok = join_group(load, spool, place, err);
+    spool_close(spool);
+    return ok;
 }

@@ -2,12 +2,11 @@
 #ifndef LADE_LOAD_H
 #define LADE_LOAD_H
 #include "home/queue.h"
+#include "load/input.h"
 #include "pipeline/account.h"
 
 /* A load that allows no filtered row reads on to report more of them, but only so far. */
 #define REJECTS_OF_A_LOST_LOAD 10000
-
-struct message_batch;
 
 struct load_progress {
     const char *label;
@@ -35,20 +34,14 @@ struct load_summary {
     struct names warnings;
 };
 
-struct load;
-
 struct load_settings {
     struct catalog *catalog;
     unsigned threads;
     bool skip_loaded; /* a label that finished under the same statement is no error */
-    const struct kept_script *queue_as;   /* if set, the load is only queued */
-    int64_t task;                         /* of the queue, or 0 */
-    const char *client;                   /* the address of a Stream Load's sender, else NULL */
-    const struct message_batch *messages; /* for a plan of LOAD_OF_MESSAGES */
-    bool only_prepares;                   /* the first of two phases */
+    const struct kept_script *queue_as; /* if set, the load is only queued */
+    int64_t task;                       /* of the queue, or 0 */
+    bool only_prepares;                 /* the first of two phases */
     const struct cancel *cancel;
-    /* Optional: has other processes read the feeds' files, and fills the account as they tell. */
-    bool (*delegate)(struct load *load, struct txn *txn, struct lade_error *err);
     /* Called on the caller's thread. What they are shown lasts only for the call. */
     void (*on_progress)(void *context, const struct load_progress *progress);
     void (*on_end)(void *context, const struct load_summary *summary);

@@ -1,8 +1,10 @@
 liblade_a_SOURCES += \
     %D%/attempt.c \
+    %D%/commit.c %D%/commit.h \
     %D%/dangling.c %D%/dangling.h \
     %D%/deferred.c %D%/deferred.h \
     %D%/grouped.c \
+    %D%/input.h \
     %D%/load.c %D%/load.h \
     %D%/numbering.c %D%/numbering.h \
     %D%/overwrite.c %D%/overwrite.h \

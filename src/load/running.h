@@ -1,11 +1,9 @@
-/* A load while it runs, for the files that share it. */
+/* A load while it runs, for the files that share it and for its input. */
 #ifndef LADE_RUNNING_H
 #define LADE_RUNNING_H
 #include "ddl/alter.h"
 #include "home/history.h"
-#include "inputs/files/intake.h"
-#include "inputs/kafka/offsets.h"
-#include "inputs/sync/watermark.h"
+#include "load/commit.h"
 #include "load/load.h"
 #include "load/rejects.h"
 #include "pipeline/spool.h"
@@ -14,7 +12,6 @@ struct load {
     struct arena arena;
     const struct load_plan *plan;
     const struct load_settings *settings;
-    const struct listed_file *only_file; /* if it is one part of a load that commits per file */
     struct home *home;
     struct target *target;
     struct cancel cancel;
@@ -23,9 +20,8 @@ struct load {
     struct lease *lease;  /* NULL in a dry run */
     struct feed **feeds;  /* one for each clause */
     uint64_t total_bytes; /* of their files; 0 if unknown */
-    struct intake intake;
-    struct watermark watermark;
-    struct warnings query_warnings;
+    void *input_state;    /* of the current try, for the methods of its input */
+    struct warnings input_warnings;
     struct account account;
     struct reject_log rejects;
     struct load_summary summary;
@@ -34,8 +30,15 @@ struct load {
     bool retry_ungrouped;         /* a commit that it shared has failed */
 };
 
-/* attempt.c: what the plan alone tells of the entry. */
-struct history_entry load_history_entry(const struct load_plan *plan, struct arena *arena);
+/* The commit of a load. Its rows come from the spool if it has one, else from the feeds. */
+struct load_commit {
+    struct commit base;
+    struct load *load;
+    struct spool *spool;
+};
+
+/* attempt.c: makes the entry of a new attempt. */
+void load_describe_attempt(struct load *load);
 /* Enters the load in the history and takes its lease, unless it is a dry run. */
 bool load_start_attempt(struct load *load, struct lade_error *err);
 /* Gives the history the outcome so far. */
@@ -57,17 +60,16 @@ bool load_alter_tables(struct load *load, struct txn *txn, struct lade_error *er
 bool load_clear_tables(struct load *load, struct txn *txn, struct lade_error *err);
 
 /* transaction.c: from the open feeds to the commit. It sets summary.found_nothing, if so. */
-bool load_transact(struct load *load, struct lade_error *err);
-/* Its parts. The first checks the rows of a load with one clause, and puts them in a spool. */
+bool load_commit_alone(struct load *load, struct lade_error *err);
+/* Checks the rows of a load with one clause, and puts them in a spool. */
 bool load_fill_spool(struct load *load, struct spool *spool, struct lade_error *err);
-/* All that comes between the start of a transaction, which may be another's, and its commit. */
-bool load_write_spool(struct load *load, struct txn *txn, struct spool *spool,
-                      struct lade_error *err);
+/* For commit_run(). `spool` is optional. */
+struct load_commit load_commit_of(struct load *load, struct spool *spool);
 /* After a commit that failed with *err: whether it happened all the same. */
 bool load_settle_doubt(struct load *load, struct lade_error *err);
 
-/* shared_commit.c: like load_transact(). It may fail only to set `retry_ungrouped`. */
-bool load_share_commit(struct load *load, struct lade_error *err);
+/* grouped.c: like load_commit_alone(). It may fail only to set `retry_ungrouped`. */
+bool load_commit_grouped(struct load *load, struct lade_error *err);
 /* two_phase.c */
 bool load_prepare(struct load *load, struct lade_error *err);
 #endif

@@ -1,4 +1,5 @@
-/* The one transaction that holds a load's label, rows and ledger entries. */
+/* What a load does between the claim of its label and its commit. */
+#include <assert.h>
 #include <inttypes.h>
 
 #include "base/clock.h"
@@ -17,17 +18,15 @@ static bool refuse_quality(const struct load *load, struct lade_error *err)
 {
     const struct row_counts *counts = &load->account.counts;
     const struct lade_error *first = &load->account.first_reject;
-    bool is_insert = load->plan->kind == LOAD_OF_INSERT && !load->settings->client;
-    bool is_strict_insert = is_insert && load->plan->options.max_filter_ratio.digits == 0;
+    const struct input_methods *input = load->plan->input;
+    bool is_strict = input->strict_failure && load->plan->options.max_filter_ratio.digits == 0;
 
     error_set(err, ERROR_QUALITY, "%s: %" PRIu64 " of %" PRIu64 "; the first: %s",
-              is_strict_insert ? "Insert has filtered data in strict mode"
-                               : "too many filtered rows",
-              counts->filtered, counts->filtered + counts->loaded, first->cause);
+              is_strict ? input->strict_failure : "too many filtered rows", counts->filtered,
+              counts->filtered + counts->loaded, first->cause);
     error_add_place(err, "%s", first->place);
     return error_hint(err, "%s%sTo skip such rows, %s.", first->hint, first->hint[0] ? " " : "",
-                      is_insert ? "SET enable_insert_strict = false"
-                                : "raise \"max_filter_ratio\"");
+                      input->filter_setting);
 }
 
 /* In decimal, since 10 * 0.3 must be 3. */
@@ -143,8 +142,8 @@ static bool run_clauses(struct load *load, struct txn *txn, struct spooled_write
         return false;
     if (!load_clear_tables(load, txn, err))
         return false;
-    if (load->settings->delegate)
-        return load->settings->delegate(load, txn, err);
+    if (load->plan->input->write_elsewhere)
+        return load->plan->input->write_elsewhere(load, txn, err);
 
     if (!deferred_find(txn, writes, count, &load->arena, &has_deferred, err))
         return false;
@@ -184,11 +183,8 @@ static bool write_rows(struct load *load, struct txn *txn, struct spool *spool,
 
     for (size_t i = 0; !spool && i < count; i++)
         spool_close(writes[i].spool);
-    if (!ok)
-        return false;
-    load->summary.read_all = true;
-    return check_quality(load, err) && check_not_empty(load, err) &&
-           reject_log_sync(&load->rejects, err);
+    load->summary.read_all |= ok;
+    return ok;
 }
 
 /* A commit that reports a failure may have happened all the same. Ctrl-C cannot change that. */
@@ -217,59 +213,81 @@ static void count_bytes(struct load *load)
         load->total_bytes += file_list_bytes(load->feeds[i]->files);
 }
 
-static struct label_record record_of(const struct load *load)
-{
-    return (struct label_record){ load->plan->label, load->entry.attempt, load->plan->digest,
-                                  clock_now(), .counts = load->account.counts };
-}
-
 bool load_fill_spool(struct load *load, struct spool *spool, struct lade_error *err)
 {
     count_bytes(load);
-    load->summary.read_all = run_pipeline(load, 0, spool_sink(spool), err);
-    return load->summary.read_all && check_quality(load, err);
-}
-
-bool load_write_spool(struct load *load, struct txn *txn, struct spool *spool,
-                      struct lade_error *err)
-{
-    struct label_record record = record_of(load);
-
-    if (!txn->methods->claim_label(txn, &record, err) || !write_rows(load, txn, spool, err))
+    if (!run_pipeline(load, 0, spool_sink(spool), err))
         return false;
-    record = record_of(load);
-    return txn->methods->finish_label(txn, &record, err) && cancel_check(&load->cancel, err);
+    load->summary.read_all = true;
+    return check_quality(load, err);
 }
 
-bool load_transact(struct load *load, struct lade_error *err)
+/* The label is claimed, and commit_run() finishes it and commits if this succeeds. */
+static bool write_load(struct commit *commit, struct txn *txn, struct lade_error *err)
 {
-    struct label_record record = record_of(load);
-    struct txn *txn = NULL;
+    struct load *load = ((struct load_commit *)commit)->load;
+    struct spool *spool = ((struct load_commit *)commit)->spool;
+    const struct input_methods *input = load->plan->input;
+
+    if (!load_create_tables(load, txn, err))
+        return false;
+    if (input->claim && !input->claim(load, txn, err))
+        return false;
+    /* Another load may have taken it all while this one waited. */
+    commit->is_needless = input->is_empty && input->is_empty(load);
+    if (commit->is_needless)
+        return true;
+
+    count_bytes(load);
+    if (!write_rows(load, txn, spool, err))
+        return false;
+    if (!check_quality(load, err))
+        return false;
+    if (!check_not_empty(load, err))
+        return false;
+    /* No label may count a filtered row that a crash could lose. */
+    if (!reject_log_sync(&load->rejects, err))
+        return false;
+
+    commit->label.counts = load->account.counts;
+    if (input->record && !input->record(load, txn, &commit->label, err))
+        return false;
+    commit->label.finished_at = clock_now();
+    /* A spool may be written on the thread of another load, which must not call this client. */
+    if (!spool)
+        load_show_progress(load, "committing");
+    return true;
+}
+
+static bool write_or_give_up(struct commit *commit, struct txn *txn, struct lade_error *err)
+{
+    if (write_load(commit, txn, err))
+        return true;
+    load_show_progress(((struct load_commit *)commit)->load, "rolling back");
+    return false;
+}
+
+struct load_commit load_commit_of(struct load *load, struct spool *spool)
+{
+    const struct label_record label = { load->plan->label, load->entry.attempt, load->plan->digest,
+                                        clock_now(), .counts = load->account.counts };
+
+    assert(!spool || load->plan->clauses.count == 1);
+    return (struct load_commit){ { label, .write = spool ? write_load : write_or_give_up,
+                                   .cancel = &load->cancel },
+                                 load,
+                                 spool };
+}
+
+bool load_commit_alone(struct load *load, struct lade_error *err)
+{
+    struct load_commit commit = load_commit_of(load, NULL);
 
     load_show_progress(load, "waiting for the target");
-    bool ready = load->target->methods->begin(load->target, &load->cancel, &txn, err) &&
-                 txn->methods->claim_label(txn, &record, err) &&
-                 load_create_tables(load, txn, err) && intake_claim(&load->intake, txn, err) &&
-                 watermark_claim(&load->watermark, txn, err) &&
-                 offsets_move(load->settings->messages, txn, err);
+    enum commit_outcome outcome = commit_run(load->target, &commit.base, &load->cancel, err);
 
-    if (ready && intake_is_empty(&load->intake)) {
-        txn_close(txn);
-        return load->summary.found_nothing = true;
-    }
-    count_bytes(load);
-    ready = ready && write_rows(load, txn, NULL, err) &&
-            intake_record(&load->intake, txn, &load->account, &record.files, err) &&
-            watermark_record(&load->watermark, txn, load->account.counts.loaded, err) &&
-            offsets_count(load->settings->messages, txn, &load->account.counts,
-                          clock_steady() - load->clock_at_start, err);
-    record.counts = load->account.counts;
-    record.finished_at = clock_now();
-    load_show_progress(load, ready ? "committing" : "rolling back");
-    ready =
-        ready && txn->methods->finish_label(txn, &record, err) && cancel_check(&load->cancel, err);
-    bool committed = ready && txn->methods->commit(txn, err);
-
-    txn_close(txn);
-    return committed || (ready && load_settle_doubt(load, err));
+    if (outcome == COMMIT_IN_DOUBT)
+        return load_settle_doubt(load, err);
+    load->summary.found_nothing = outcome == COMMIT_SKIPPED;
+    return outcome != COMMIT_FAILED;
 }

@@ -40,44 +40,68 @@ static bool find_standing(struct target *target, const struct history_entry *loa
 /* Only the target can tell whether it takes every row, so they are written once and rolled back. */
 static bool try_rows(struct load *load, struct spool *spool, struct lade_error *err)
 {
-    struct txn *txn = NULL;
-    bool ok = load->target->methods->begin(load->target, &load->cancel, &txn, err) &&
-              load_write_spool(load, txn, spool, err);
+    struct load_commit commit = load_commit_of(load, spool);
 
-    txn_close(txn);
-    return ok;
+    commit.base.is_trial = true;
+    return commit_run(load->target, &commit.base, &load->cancel, err) == COMMIT_SKIPPED;
+}
+
+static bool hold_for_reservation(struct commit *commit, struct txn *txn, struct lade_error *err)
+{
+    const struct load *load = ((struct load_commit *)commit)->load;
+    const struct table_ref *table = &load->plan->clauses.items->table;
+
+    if (!txn->methods->hold_table(txn, table->def, false, err))
+        return false;
+    if (!txn->methods->hold_records(txn, table->def->name, err))
+        return false;
+    return table_ref_check_current(table, load->target, err);
 }
 
 /* The home knows first, so that no crash leaves a reservation that nobody would ever remove. */
+static bool announce_reservation(struct commit *commit, struct txn *txn, struct lade_error *err)
+{
+    struct load *load = ((struct load_commit *)commit)->load;
+
+    (void)txn;
+    if (!cancel_check(&load->cancel, err))
+        return false;
+    load->summary.is_prepared = true;
+    if (!load_enter_outcome(load, err))
+        load->summary.is_prepared = false;
+    return load->summary.is_prepared;
+}
+
 static bool reserve(struct load *load, struct lade_error *err)
 {
-    const struct table_ref *table = &load->plan->clauses.items->table;
-    struct label_record record = { load->plan->label,
-                                   arena_printf(&load->arena, "%s" RESERVED, load->entry.attempt),
-                                   .digest = load->plan->digest };
-    struct txn *txn = NULL;
+    const char *holder = arena_printf(&load->arena, "%s" RESERVED, load->entry.attempt);
+    struct load_commit commit = { .base = { .label = { load->plan->label, holder,
+                                                       .digest = load->plan->digest },
+                                            .hold = hold_for_reservation,
+                                            .write = announce_reservation },
+                                  .load = load };
 
-    load->summary.is_prepared =
-        load->target->methods->begin(load->target, &load->cancel, &txn, err) &&
-        txn->methods->hold_table(txn, table->def, false, err) &&
-        txn->methods->hold_records(txn, table->def->name, err) &&
-        table_ref_check_current(table, load->target, err) &&
-        txn->methods->claim_label(txn, &record, err) && cancel_check(&load->cancel, err);
-    load->summary.is_prepared = load->summary.is_prepared && load_enter_outcome(load, err);
-    bool ok = load->summary.is_prepared && txn->methods->commit(txn, err);
-
-    txn_close(txn);
-    load->is_in_doubt = load->summary.is_prepared && !ok;
-    return ok;
+    if (commit_run(load->target, &commit.base, &load->cancel, err) == COMMIT_DONE)
+        return true;
+    load->is_in_doubt = load->summary.is_prepared;
+    return false;
 }
 
 bool load_prepare(struct load *load, struct lade_error *err)
 {
     const char *path = history_file(load->home, &load->entry, ROWS_SUFFIX, &load->arena);
     struct spool *spool = NULL;
-    bool ok = spool_create(&load->plan->clauses.items->write, NULL, path, &spool, err) &&
-              load_fill_spool(load, spool, err) && try_rows(load, spool, err) && reserve(load, err);
 
+    /* The second phase has only the rows and the label, so nothing else may have to commit. */
+    assert(!load->plan->input->claim && !load->plan->input->record);
+    bool ok = spool_create(&load->plan->clauses.items->write, NULL, path, &spool, err);
+
+    if (ok)
+        ok = load_fill_spool(load, spool, err);
+    if (ok)
+        ok = try_rows(load, spool, err);
+    if (ok)
+        ok = reserve(load, err);
     spool_close(spool);
     if (!load->summary.is_prepared)
         unlink(path);
@@ -107,12 +131,12 @@ static void record_decision(struct home *home, struct history_entry *load, bool 
 /* Of one that the history has forgotten, or never knew. */
 static struct history_entry recall(const char *database, const struct label_record *record)
 {
-    bool is_pushed = strspn(record->attempt, "0123456789") == strcspn(record->attempt, ":");
+    bool has_number = strspn(record->attempt, "0123456789") == strcspn(record->attempt, ":");
 
     return (struct history_entry){ .database = database,
                                    .label = record->label,
                                    .attempt = record->attempt,
-                                   .client = is_pushed ? "" : NULL,
+                                   .client = has_number ? "" : NULL,
                                    .state =
                                        label_is_reserved(record) ? LOAD_LOADING : LOAD_FINISHED };
 }
@@ -151,15 +175,15 @@ static bool find_by_history(const struct planner *planner, const char *database,
 
 /* Decisions on one table take turns, and each sees how the one before it ended. */
 static bool begin_decision(struct catalog *catalog, const struct history_entry *load,
-                           const struct table_def *table, const struct cancel *cancel,
-                           struct txn **txn, struct lade_error *err)
+                           const struct cancel *cancel, struct txn **txn, struct lade_error *err)
 {
     struct target *target;
 
-    return catalog_target(catalog, load->database, &target, err) &&
-           target->methods->begin(target, cancel, txn, err) &&
-           (!table || (*txn)->methods->hold_table(*txn, table, false, err)) &&
-           (*txn)->methods->hold_records(*txn, load->table, err);
+    if (!catalog_target(catalog, load->database, &target, err))
+        return false;
+    if (!target->methods->begin(target, cancel, txn, err))
+        return false;
+    return (*txn)->methods->hold_records(*txn, load->table, err);
 }
 
 bool transaction_settle(struct catalog *catalog, struct history_entry *load,
@@ -177,7 +201,7 @@ bool transaction_settle(struct catalog *catalog, struct history_entry *load,
         return false;
     /* A reservation may still be on its way. Its transaction holds the table's records. */
     if (standing == STANDS_ABORTED) {
-        bool ok = begin_decision(catalog, load, NULL, cancel, &txn, err) &&
+        bool ok = begin_decision(catalog, load, cancel, &txn, err) &&
                   find_standing(target, load, arena, &record, &standing, err);
 
         txn_close(txn);
@@ -242,21 +266,53 @@ static bool write_spool(const struct planner *planner, struct txn *txn, struct s
     return ok;
 }
 
-static bool write_prepared(const struct planner *planner, const struct history_entry *load,
-                           const struct table_def *table, struct txn *txn, struct lade_error *err)
+/* The second phase, in which the load takes the place of its reservation. */
+struct prepared_commit {
+    struct commit base;
+    const struct planner *planner;
+    const struct history_entry *load;
+    const struct table_def *table;
+    enum standing standing; /* as it was found */
+};
+
+static bool release_reservation(struct commit *commit, struct txn *txn, struct lade_error *err)
 {
+    struct prepared_commit *self = (struct prepared_commit *)commit;
+    const struct history_entry *load = self->load;
+    struct label_record reserved;
+
+    if (!txn->methods->hold_table(txn, self->table, false, err))
+        return false;
+    if (!txn->methods->hold_records(txn, load->table, err))
+        return false;
+    if (!find_standing(txn->target, load, self->planner->arena, &reserved, &self->standing, err))
+        return false;
+    commit->is_needless = self->standing != STANDS_RESERVED;
+    if (commit->is_needless)
+        return true;
+    commit->label = (struct label_record){ load->label, load->attempt, reserved.digest, clock_now(),
+                                           .counts = load->counts };
+    return txn->methods->forget_labels(txn, load->label, err);
+}
+
+static bool write_prepared(struct commit *commit, struct txn *txn, struct lade_error *err)
+{
+    const struct prepared_commit *self = (struct prepared_commit *)commit;
+    const struct planner *planner = self->planner;
+    const struct history_entry *load = self->load;
     const char *path =
         history_file(catalog_home(planner->catalog), load, ROWS_SUFFIX, planner->arena);
     struct conflict_counts conflicts = { 0 };
     struct refusals refusals = { 0 };
     struct spooled_write write = { 0 };
-    bool ok = spool_reopen(path, table, &write.request, &write.spool, err);
+    bool ok = spool_reopen(path, self->table, &write.request, &write.spool, err);
 
     write.request.reject = count_refusal;
     write.request.locate = locate_row;
     write.request.context = &refusals;
     write.request.conflicts = &conflicts;
-    ok = ok && write_spool(planner, txn, &write, err);
+    if (ok)
+        ok = write_spool(planner, txn, &write, err);
     if (ok && spool_count_rows(write.spool) - refusals.count < load->counts.loaded) {
         *err = refusals.last;
         ok = false;
@@ -269,42 +325,54 @@ static bool write_prepared(const struct planner *planner, const struct history_e
 bool transaction_commit(const struct planner *planner, struct history_entry *load,
                         struct lade_error *err)
 {
-    struct label_record record;
-    enum standing standing;
+    const struct ast_name name = { load->database, .name = load->table };
     struct table_ref table;
-    struct txn *txn = NULL;
-    bool ok = planner_find_table(planner, &(struct ast_name){ load->database, .name = load->table },
-                                 &table, err) &&
-              begin_decision(planner->catalog, load, table.def, planner->cancel, &txn, err) &&
-              find_standing(txn->target, load, planner->arena, &record, &standing, err);
+    struct target *target;
 
-    if (ok && standing == STANDS_RESERVED) {
-        record = (struct label_record){ load->label, load->attempt, record.digest, clock_now(),
-                                        .counts = load->counts };
-        ok = txn->methods->forget_labels(txn, load->label, err) &&
-             txn->methods->claim_label(txn, &record, err) &&
-             write_prepared(planner, load, table.def, txn, err) &&
-             txn->methods->finish_label(txn, &record, err) && txn->methods->commit(txn, err);
-    }
-    txn_close(txn);
-    if (ok)
-        record_decision(catalog_home(planner->catalog), load, standing != STANDS_ABORTED,
-                        NOT_RESERVED, planner->arena);
-    return ok;
+    if (!planner_find_table(planner, &name, &table, err))
+        return false;
+    if (!catalog_target(planner->catalog, load->database, &target, err))
+        return false;
+    struct prepared_commit commit = { .base = { .hold = release_reservation,
+                                                .write = write_prepared },
+                                      .planner = planner,
+                                      .load = load,
+                                      .table = table.def };
+    enum commit_outcome outcome = commit_run(target, &commit.base, planner->cancel, err);
+
+    /* After a doubt it stays prepared, and the next decision finds in the target how it ended. */
+    if (outcome == COMMIT_FAILED || outcome == COMMIT_IN_DOUBT)
+        return false;
+    assert((outcome == COMMIT_DONE) == (commit.standing == STANDS_RESERVED));
+    record_decision(catalog_home(planner->catalog), load, commit.standing != STANDS_ABORTED,
+                    NOT_RESERVED, planner->arena);
+    return true;
+}
+
+static bool remove_reservation(struct txn *txn, const struct history_entry *load,
+                               struct arena *arena, enum standing *found, struct lade_error *err)
+{
+    struct label_record record;
+
+    if (!find_standing(txn->target, load, arena, &record, found, err))
+        return false;
+    if (*found != STANDS_RESERVED)
+        return true;
+    if (!txn->methods->forget_labels(txn, load->label, err))
+        return false;
+    return txn->methods->commit(txn, err);
 }
 
 bool transaction_abort(struct catalog *catalog, struct history_entry *load, const char *reason,
                        const struct cancel *cancel, struct lade_error *err)
 {
     struct arena arena = { 0 };
-    struct label_record record;
     enum standing standing;
     struct txn *txn = NULL;
-    bool ok = begin_decision(catalog, load, NULL, cancel, &txn, err) &&
-              find_standing(txn->target, load, &arena, &record, &standing, err) &&
-              (standing != STANDS_RESERVED || (txn->methods->forget_labels(txn, load->label, err) &&
-                                               txn->methods->commit(txn, err)));
+    bool ok = begin_decision(catalog, load, cancel, &txn, err);
 
+    if (ok)
+        ok = remove_reservation(txn, load, &arena, &standing, err);
     txn_close(txn);
     if (ok)
         record_decision(catalog_home(catalog), load, standing == STANDS_COMMITTED, reason, &arena);

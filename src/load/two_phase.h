@@ -10,7 +10,7 @@
 bool label_is_reserved(const struct label_record *record);
 
 /*
- * The load that holds the label, else the last to have used it; or the Stream Load with that TxnId.
+ * The load that holds the label, else the last to have used it; or the one with that TxnId.
  * Its state is the target's where they differ. *out is zeroed if there is none.
  */
 bool transaction_find(const struct planner *planner, const char *database, const char *label,

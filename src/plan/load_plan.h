@@ -15,6 +15,7 @@
 #include "query/plan/select.h"
 
 struct alter_plan;
+struct input_methods;
 
 /* A row of VALUES, with each value cast to its field. */
 struct values_row {
@@ -85,7 +86,8 @@ struct sync_record {
 };
 
 struct load_plan {
-    enum { LOAD_OF_FILES, LOAD_OF_INSERT, LOAD_OF_SYNC, LOAD_OF_MESSAGES } kind;
+    const struct input_methods *input; /* its kind of input; see load/input.h */
+    const void *input_data;            /* for those methods */
     const char *database, *label, *user, *comment;
     const char *statement; /* without secrets */
     const char *digest;    /* equal for statements that read the same input the same way */
@@ -100,20 +102,9 @@ struct load_plan {
     struct names warnings;
 };
 
-/* LOAD LABEL and LOAD DATA. */
-bool plan_load(const struct planner *planner, const struct statement *statement,
-               struct load_plan **out, struct lade_error *err);
 /* For a LOAD that lade has put together. It becomes SQL first, for the history and replays. */
 bool plan_built_load(const struct planner *planner, const struct ast_load *load,
                      struct load_plan **out, struct lade_error *err);
-bool plan_insert(const struct planner *planner, const struct statement *statement,
-                 struct load_plan **out, struct lade_error *err);
-/* CREATE TABLE AS SELECT, which completes the statement's table. */
-bool plan_create_as_select(const struct planner *planner, const struct statement *statement,
-                           struct load_plan **out, struct lade_error *err);
-/* It includes creating or altering the destination. */
-bool plan_sync(const struct planner *planner, const struct statement *statement,
-               struct load_plan **out, struct lade_error *err);
 /* Appends a line for each step. */
 void load_plan_describe(const struct load_plan *plan, struct buffer *out);
 #endif

@@ -4,6 +4,7 @@
 #include "ddl/derive.h"
 #include "formats/heading.h"
 #include "infer/schemas.h"
+#include "inputs/files/input.h"
 #include "plan/named_fields.h"
 #include "session/statements.h"
 

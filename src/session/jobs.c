@@ -1,6 +1,7 @@
 /* The statements that make and change scheduled jobs. */
 #include <inttypes.h>
 
+#include "inputs/sync/input.h"
 #include "jobs/schedule.h"
 #include "session/show/listing.h"
 

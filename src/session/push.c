@@ -6,6 +6,7 @@
 #include "grammar/parser.h"
 #include "home/status_tables.h"
 #include "inputs/push/headers.h"
+#include "inputs/push/input.h"
 #include "load/two_phase.h"
 #include "session/statements.h"
 
@@ -15,7 +16,7 @@ struct push {
     struct body body;
     struct load_settings settings;
     const struct statement *insert; /* of _http_stream, which is planned once its body has come */
-    const char *database;
+    const char *database, *client;
     struct load *load;
     struct push_outcome outcome;
 };
@@ -74,6 +75,7 @@ static bool start_load(struct push *push, struct lade_error *err)
     if (push->insert ? !plan_http_stream(planner, push->insert, &request->headers, &plan, err)
                      : !plan_stream_load(planner, &request->table, &request->headers, &plan, err))
         return false;
+    push_input_attach(plan, push->client);
     push->database = plan->database;
     return load_begin(plan, &push->settings, &push->load, err) || name_holder(push, err);
 }
@@ -137,6 +139,7 @@ bool push_begin(struct session *session, const struct push_request *request, str
     bool ok = call_start(&push->call, session, NULL, "/", err);
 
     push->request = request;
+    push->client = session->settings->address;
     push->body.descriptor = -1;
     push->outcome =
         (struct push_outcome){ label ? label : invent_label(&push->call.arena), .transaction = -1 };
@@ -149,7 +152,6 @@ bool push_begin(struct session *session, const struct push_request *request, str
     push->call.planner.label = push->outcome.label;
     push->settings = (struct load_settings){ .catalog = session->catalog,
                                              .threads = session->settings->threads,
-                                             .client = session->settings->address,
                                              .only_prepares = push->outcome.is_two_phase,
                                              .cancel = &session->cancel,
                                              .on_progress = ignore_progress,

@@ -1,6 +1,8 @@
 /* The statements that move rows: into a table, or out to the client. */
 #include <inttypes.h>
 
+#include "inputs/files/input.h"
+#include "inputs/insert/input.h"
 #include "jobs/spark/spark.h"
 #include "load/recovery.h"
 #include "query/export.h"
@@ -123,7 +125,6 @@ bool command_load(const struct command *command, const struct load_plan *plan,
     struct buffer lines = { 0 };
     struct kept_script kept;
 
-    settings.delegate = plan->spark && !is_dry_run(command) ? spark_run : NULL;
     settings.catalog = command->session->catalog;
     settings.task = command->session->task ? command->session->task->id : 0;
     settings.cancel = command->planner->cancel;
@@ -139,6 +140,8 @@ bool command_load(const struct command *command, const struct load_plan *plan,
         if (!command_keep(command, plan, statement->expanded, statement->at, &kept, err))
             return false;
     }
+    if (!statement->explain && plan->spark && !is_dry_run(command))
+        return spark_load(plan, &settings, err);
     if (!statement->explain)
         return load_run(plan, &settings, err);
     load_plan_describe(plan, &lines);

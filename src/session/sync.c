@@ -1,5 +1,6 @@
 /* SYNC TABLE, whose load also creates or alters its destination. */
 #include "grammar/print.h"
+#include "inputs/sync/input.h"
 #include "session/show/listing.h"
 
 /* The statements after a CREATE JOB, or after a SYNC that is only queued, may need the table. */

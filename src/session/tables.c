@@ -2,6 +2,7 @@
 #include "catalog/table/define.h"
 #include "ddl/change.h"
 #include "ddl/derive.h"
+#include "inputs/insert/input.h"
 #include "session/show/listing.h"
 
 static void show_warnings(const struct command *command, const struct names *warnings)

@@ -208,7 +208,7 @@ bool intake_filter(struct intake *intake, struct lade_error *err)
 bool intake_is_empty(const struct intake *intake)
 {
     for (size_t i = 0; i < intake->plan->clauses.count; i++)
-        if (!intake->feeds[i]->files || intake->feeds[i]->files->count)
+        if (intake->feeds[i]->files->count)
             return false;
     return true;
 }

@@ -121,8 +121,6 @@ bool intake_record(struct intake *intake, struct txn *txn, const struct account 
     size_t files = 0;
     bool ok = true;
 
-    if (plan->kind != LOAD_OF_FILES)
-        return true;
     if (plan->clauses.items->input.files->original)
         return credit_original(intake, txn, account->counts.loaded, err);
     for (size_t i = 0; i < plan->clauses.count; i++)

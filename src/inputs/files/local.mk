@@ -1,4 +1,5 @@
 liblade_a_SOURCES += \
+    %D%/input.c %D%/input.h \
     %D%/intake.c %D%/intake.h \
     %D%/intake_record.c \
     %D%/ledger.c %D%/ledger.h \

@@ -8,6 +8,7 @@
 #include "ddl/alter_plan.h"
 #include "grammar/parser.h"
 #include "grammar/print.h"
+#include "inputs/files/input.h"
 #include "plan/load_plan.h"
 #include "plan/mapping.h"
 #include "plan/named_fields.h"
@@ -230,7 +231,7 @@ bool plan_load(const struct planner *session_planner, const struct statement *st
     }
     if (!ast.label.database)
         ast.label.database = ast.data.items[0].table.database;
-    *load = (struct load_plan){ .kind = LOAD_OF_FILES,
+    *load = (struct load_plan){ .input = &files_input,
                                 .label = ast.label.name,
                                 .user = planner.user,
                                 .comment = ast.comment,

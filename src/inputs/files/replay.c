@@ -2,6 +2,7 @@
 
 #include "brokers/glob.h"
 #include "grammar/parser.h"
+#include "inputs/files/input.h"
 
 /* They are about the original files, or about the rows that the table held before those. */
 static struct properties without_spent(const struct properties *properties, struct arena *arena)

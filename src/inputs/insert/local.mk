@@ -1,3 +1,3 @@
 liblade_a_SOURCES += \
-    %D%/plan.c \
-    %D%/values.c %D%/values.h
+    %D%/input.c %D%/input.h \
+    %D%/plan.c

@@ -3,6 +3,7 @@
 #include "catalog/table/define.h"
 #include "ddl/derive.h"
 #include "grammar/print.h"
+#include "inputs/insert/input.h"
 #include "plan/load_plan.h"
 #include "plan/mapping.h"
 
@@ -138,7 +139,7 @@ static bool start_plan(const struct planner *planner, const struct statement *st
     struct load_plan *load = *out = ARENA_NEW(planner->arena, struct load_plan);
 
     *load = (struct load_plan){
-        .kind = LOAD_OF_INSERT,
+        .input = &insert_input,
         .label = label ? label : label_generate(planner->arena, "insert_"),
         .user = planner->user,
         .statement = arena_text(planner->arena, statement->shown).bytes,

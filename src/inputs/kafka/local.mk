@@ -1,4 +1,5 @@
 liblade_a_SOURCES += \
+    %D%/input.c \
     %D%/message_run.c %D%/message_run.h \
     %D%/messages.c %D%/messages.h \
     %D%/offsets.c %D%/offsets.h \

@@ -247,6 +247,6 @@ bool plan_routine_batch(const struct planner *outer, const struct routine *routi
     planner.body = &no_file;
     if (!plan_built_load(&planner, &load, out, err))
         return false;
-    (*out)->kind = LOAD_OF_MESSAGES;
+    (*out)->input = &kafka_input;
     return true;
 }

@@ -36,4 +36,7 @@ bool routine_recall(const struct routine *routine, struct arena *arena, struct a
 /* The load of one batch, which no number of filtered rows fails. */
 bool plan_routine_batch(const struct planner *planner, const struct routine *routine,
                         struct load_plan **out, struct lade_error *err);
+
+/* That of such a plan, whose input_data must be set to a struct message_batch. */
+extern const struct input_methods kafka_input;
 #endif

@@ -1,2 +1,3 @@
 liblade_a_SOURCES += \
-    %D%/headers.c %D%/headers.h
+    %D%/headers.c %D%/headers.h \
+    %D%/input.c %D%/input.h

@@ -1,4 +1,5 @@
 liblade_a_SOURCES += \
+    %D%/input.c %D%/input.h \
     %D%/mark.c %D%/mark.h \
     %D%/recall.c \
     %D%/replacing.c %D%/replacing.h \

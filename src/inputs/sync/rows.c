@@ -2,6 +2,7 @@
  * gone. */
 #include "catalog/label.h"
 #include "catalog/table/define.h"
+#include "inputs/sync/input.h"
 #include "inputs/sync/mark.h"
 #include "inputs/sync/replacing.h"
 #include "inputs/sync/schema.h"
@@ -313,7 +314,7 @@ bool plan_sync(const struct planner *session_planner, const struct statement *st
     if (!sync_study(&planner, statement, &sync, err) || !sync_plan_schema(&sync, err))
         return false;
     *record = (struct sync_record){ sync.source_url, .columns = sync.columns };
-    *load = (struct load_plan){ .kind = LOAD_OF_SYNC,
+    *load = (struct load_plan){ .input = &sync_input,
                                 .database = sync.database,
                                 .label = planner.label
                                              ? planner.label

@@ -216,7 +216,7 @@ static void show_load(struct client *client, const struct load_summary *summary)
         self->answer.info = arena_printf(arena, "too many filtered rows with load id %s", label);
     else if (summary->is_queued)
         self->answer.info = arena_printf(arena, "{'label':'%s', 'status':'PENDING'}", label);
-    else if (summary->plan->kind == LOAD_OF_FILES)
+    else if (summary->plan->input->counts_files)
         self->answer.info = arena_printf(
             arena, "Records: %" PRIu64 "  Deleted: 0  Skipped: %" PRIu64 "  Warnings: %zu",
             counts->loaded + counts->filtered, counts->filtered, self->warnings.count);

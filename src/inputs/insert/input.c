@@ -1,5 +1,8 @@
-/* The rows of INSERT ... VALUES. */
-#include "inputs/insert/values.h"
+#include "inputs/insert/input.h"
+
+#include <assert.h>
+
+#include "query/query.h"
 
 struct values_source {
     struct source base;
@@ -53,7 +56,7 @@ static void close_values(struct source *source)
     free(source);
 }
 
-struct feed *feed_of_values(const struct input_plan *input)
+static struct feed *feed_of_values(const struct input_plan *input)
 {
     static const struct source_methods methods = { next_values, close_values };
     struct values_source *self = memory_new(sizeof *self);
@@ -61,3 +64,38 @@ struct feed *feed_of_values(const struct input_plan *input)
     *self = (struct values_source){ .base = { &methods, input->fields }, .input = input };
     return feed_of_source("VALUES", &self->base);
 }
+
+bool insert_open_query(struct load *load, const struct query_plan *query, struct source **out,
+                       struct lade_error *err)
+{
+    const struct query_settings settings = { load->settings->catalog, &load->cancel,
+                                             &load->input_warnings,
+                                             load->plan->options.overwrite ? QUERY_OVERWRITES
+                                                                           : QUERY_IS_LOADED };
+
+    return query_open(query, &settings, out, err);
+}
+
+bool insert_open(struct load *load, struct lade_error *err)
+{
+    const struct input_plan *input = &load->plan->clauses.items->input;
+    struct source *rows;
+
+    assert(load->plan->clauses.count == 1);
+    if (!input->query) {
+        load->feeds[0] = feed_of_values(input);
+        return true;
+    }
+    if (!insert_open_query(load, input->query, &rows, err))
+        return false;
+    load->feeds[0] = feed_of_source("the query", rows);
+    return true;
+}
+
+const struct input_methods insert_input = {
+    .history_kind = "INSERT",
+    .timeout_setting = "SET insert_timeout",
+    .filter_setting = "SET enable_insert_strict = false",
+    .strict_failure = "Insert has filtered data in strict mode",
+    .open = insert_open,
+};

@@ -3,4 +3,5 @@ liblade_a_SOURCES += \
     %D%/message_run.c %D%/message_run.h \
     %D%/messages.c %D%/messages.h \
     %D%/offsets.c %D%/offsets.h \
-    %D%/routine.c %D%/routine.h
+    %D%/routine.c %D%/routine.h \
+    %D%/status.c %D%/status.h

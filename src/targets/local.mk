@@ -18,10 +18,9 @@ liblade_a_SOURCES += \
     %D%/sqlite/foreign_key.c %D%/sqlite/foreign_key.h \
     %D%/sqlite/orphans.c %D%/sqlite/orphans.h \
     %D%/sqlite/image.c %D%/sqlite/image.h \
-    %D%/sqlite/ledger.c %D%/sqlite/ledger.h \
     %D%/sqlite/lock.c %D%/sqlite/lock.h \
     %D%/sqlite/rebuild.c %D%/sqlite/rebuild.h \
-    %D%/sqlite/records.c %D%/sqlite/records.h \
+    %D%/sqlite/driver.c %D%/sqlite/driver.h \
     %D%/sqlite/scan.c %D%/sqlite/scan.h \
     %D%/sqlite/schema.c %D%/sqlite/schema.h \
     %D%/sqlite/sink.c %D%/sqlite/sink.h \

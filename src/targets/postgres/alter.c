@@ -212,7 +212,7 @@ static bool alter_columns(struct alteration *self, struct lade_error *err)
     const bool redefines_key = schema_change_redefines_key(change);
     const char *checks = range_checks_of(change->after, "ADD ", arena);
 
-    if (!postgres_check_alter(&self->schema->base, change, err))
+    if (!postgres_check_alter(self->schema->txn.target, change, err))
         return false;
     /* The check has found nothing that would notice, and the rows come back in this transaction. */
     if (change->empties &&

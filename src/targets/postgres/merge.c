@@ -2,6 +2,7 @@
 
 #include "targets/postgres/refusal.h"
 #include "targets/postgres/replica_identity.h"
+#include "targets/sql/records.h"
 
 #define OUT_OF_RANGE "22003"
 
@@ -199,7 +200,7 @@ static bool prepare_merge(struct merging *self, struct lade_error *err)
     for (size_t i = 0; i < request->column_count; i++)
         has_null_key |= merge->has_nulls[i];
     /* Two merges into one table would each miss the other's new keys. */
-    if (!postgres_hold_records(&merge->schema->txn, request->table->name, err))
+    if (!sql_hold_records(&merge->schema->txn, request->table->name, err))
         return false;
     if ((request->on_conflict == CONFLICT_MERGE || request->deletes) &&
         !replica_identity_ensure(merge->schema, request->table, err))

@@ -2,10 +2,10 @@
 #ifndef LADE_POSTGRES_SCHEMA_H
 #define LADE_POSTGRES_SCHEMA_H
 #include "targets/postgres/link.h"
-#include "targets/target.h"
+#include "targets/sql/driver.h"
 
 struct schema {
-    struct target base;
+    struct sql_target base;
     struct txn txn;
     struct arena arena;
     const char *name, *quoted;
@@ -33,31 +33,13 @@ bool schema_string(struct schema *schema, const char *sql, struct parameters par
                    struct arena *arena, const char **out, struct lade_error *err);
 const char *schema_qualify(const struct schema *schema, const char *table, struct arena *arena);
 
-/* records.c */
+/* driver.c */
+extern const struct sql_driver postgres_driver;
+
 bool records_look(struct schema *schema, struct lade_error *err);
 bool records_create(struct schema *schema, struct lade_error *err);
 /* If the server has refused a right, says which to ask for. Returns false. */
 bool hint_grants(struct schema *schema, const char *table, struct lade_error *err);
-bool postgres_find_label(struct target *target, const char *label, struct arena *arena,
-                         struct label_record *out, struct lade_error *err);
-bool postgres_claim_label(struct txn *txn, const struct label_record *record,
-                          struct lade_error *err);
-bool postgres_finish_label(struct txn *txn, const struct label_record *record,
-                           struct lade_error *err);
-bool postgres_forget_labels(struct txn *txn, const char *label, struct lade_error *err);
-bool postgres_hold_records(struct txn *txn, const char *table, struct lade_error *err);
-bool postgres_find_position(struct target *target, const char *table, const char *name,
-                            int64_t *value, struct lade_error *err);
-bool postgres_set_position(struct txn *txn, const char *table, const char *name, int64_t value,
-                           struct lade_error *err);
-
-/* ledger.c */
-bool postgres_scan_ledger(struct target *target, const struct ledger_scan *scan,
-                          struct lade_error *err);
-bool postgres_record_files(struct txn *txn, const struct ledger_entry *entries, size_t count,
-                           struct lade_error *err);
-bool postgres_forget_files(struct txn *txn, const char *table, const struct names *urls,
-                           struct lade_error *err);
 
 /* catalog.c */
 bool postgres_list_tables(struct target *target, struct arena *arena, struct names *out,

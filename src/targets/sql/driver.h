@@ -14,7 +14,7 @@ enum sql_type {
     SQL_TYPE_COUNT,
 };
 
-/* A parameter, or a cell of a result. A NULL cell has no string, and its integer is 0. */
+/* A parameter, or a cell of a result. A cell that is NULL has no string, and its integer is 0. */
 struct sql_value {
     enum sql_type type;
     const char *string; /* may be NULL */

@@ -1,1 +1,1 @@
-liblade_a_SOURCES += %D%/driver.h
+liblade_a_SOURCES += %D%/driver.h %D%/records.c %D%/records.h

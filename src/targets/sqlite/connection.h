@@ -3,7 +3,7 @@
 #define LADE_SQLITE_CONNECTION_H
 #include <sqlite3.h>
 
-#include "targets/target.h"
+#include "targets/sql/driver.h"
 
 #define OTHER_PROGRAM "another program that has locked the database file"
 
@@ -20,7 +20,7 @@ struct connection {
 
 /* The target and its one transaction. */
 struct sqlite_target {
-    struct target base;
+    struct sql_target base;
     struct connection connection;
     struct txn txn;
     struct write_lock *lock; /* held during the transaction */

@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "targets/sql/records.h"
 #include "targets/sqlite/alter.h"
 #include "targets/sqlite/catalog.h"
 #include "targets/sqlite/deferred.h"
-#include "targets/sqlite/ledger.h"
+#include "targets/sqlite/driver.h"
 #include "targets/sqlite/lock.h"
-#include "targets/sqlite/records.h"
 #include "targets/sqlite/scan.h"
 #include "targets/sqlite/schema.h"
 #include "targets/sqlite/sink.h"
@@ -48,8 +48,9 @@ static bool use_wal(struct connection *connection, struct lade_error *err)
     return ok;
 }
 
-static bool start_writing(struct connection *connection, struct lade_error *err)
+static bool start_writing(struct sqlite_target *self, struct lade_error *err)
 {
+    struct connection *connection = &self->connection;
     int moved = false;
 
     sqlite3_file_control(connection->db, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
@@ -59,7 +60,7 @@ static bool start_writing(struct connection *connection, struct lade_error *err)
     if (sqlite3_exec(connection->db, writer_settings, NULL, NULL, NULL) != SQLITE_OK)
         return connection_fail(connection, err);
     return use_wal(connection, err) && sql_run(connection, "BEGIN IMMEDIATE", NULL, err) &&
-           records_prepare(connection, err);
+           records_prepare(&self->base, err);
 }
 
 static bool begin(struct target *target, const struct cancel *cancel, struct txn **out,
@@ -73,7 +74,7 @@ static bool begin(struct target *target, const struct cancel *cancel, struct txn
     connection->patience = WAIT_UNTIL_CANCELLED;
     connection->cancel = cancel;
     writeback_enter(WRITEBACK_TRANSACTION);
-    if (!start_writing(connection, err)) {
+    if (!start_writing(self, err)) {
         txn_close(&self->txn);
         return false;
     }
@@ -82,17 +83,11 @@ static bool begin(struct target *target, const struct cancel *cancel, struct txn
 }
 
 /* The one writer holds everything. */
-static bool hold_records(struct txn *txn, const char *table, struct lade_error *err)
-{
-    (void)txn, (void)table, (void)err;
-    return true;
-}
-
 static bool hold_table(struct txn *txn, const struct table_def *table, bool alone,
                        struct lade_error *err)
 {
-    (void)alone;
-    return hold_records(txn, table->name, err);
+    (void)txn, (void)table, (void)alone, (void)err;
+    return true;
 }
 
 static bool scan(struct target *target, const struct scan_request *request,
@@ -154,27 +149,27 @@ static const struct target_methods target_methods = {
     .list_referrers = sqlite_list_referrers,
     .check_alter = sqlite_check_alter,
     .check_delete = sqlite_check_delete,
-    .find_label = sqlite_find_label,
-    .find_position = sqlite_find_position,
-    .scan_ledger = sqlite_scan_ledger,
+    .find_label = sql_find_label,
+    .find_position = sql_find_position,
+    .scan_ledger = sql_scan_ledger,
     .scan = scan,
     .begin = begin,
     .close = close_target,
 };
 
 static const struct txn_methods txn_methods = {
-    .claim_label = sqlite_claim_label,
-    .finish_label = sqlite_finish_label,
-    .forget_labels = sqlite_forget_labels,
-    .hold_records = hold_records,
-    .record_files = sqlite_record_files,
-    .forget_files = sqlite_forget_files,
+    .claim_label = sql_claim_label,
+    .finish_label = sql_finish_label,
+    .forget_labels = sql_forget_labels,
+    .hold_records = sql_hold_records,
+    .record_files = sql_record_files,
+    .forget_files = sql_forget_files,
     .hold_table = hold_table,
     .create_table = sqlite_create_table,
     .drop_table = sqlite_drop_table,
     .truncate_table = sqlite_truncate_table,
     .alter_table = sqlite_alter_table,
-    .set_position = sqlite_set_position,
+    .set_position = sql_set_position,
     .delete_rows = sqlite_delete_rows,
     .write = sqlite_write,
     .commit = commit,
@@ -188,7 +183,7 @@ static bool initialise_if_empty(struct sqlite_target *self, struct lade_error *e
     struct txn *txn = NULL;
     int64_t pages = 0;
     bool ok = sql_integer(&self->connection, "PRAGMA page_count", NULL, &pages, err) &&
-              (pages > 0 || (begin(&self->base, NULL, &txn, err) && commit(txn, err)));
+              (pages > 0 || (begin(&self->base.base, NULL, &txn, err) && commit(txn, err)));
 
     txn_close(txn);
     return ok;
@@ -198,14 +193,15 @@ bool sqlite_open(const char *path, bool create, struct target **out, struct lade
 {
     struct sqlite_target *self = memory_new(sizeof *self);
 
-    self->base.methods = &target_methods;
-    self->txn = (struct txn){ &txn_methods, &self->base };
+    self->base.base.methods = &target_methods;
+    self->base.driver = &sqlite_driver;
+    self->txn = (struct txn){ &txn_methods, &self->base.base };
     if (!connection_open(&self->connection, path, create, err) ||
-        !records_check(&self->connection, err) || (create && !initialise_if_empty(self, err))) {
-        close_target(&self->base);
+        !records_check(&self->base, err) || (create && !initialise_if_empty(self, err))) {
+        close_target(&self->base.base);
         return false;
     }
-    *out = &self->base;
+    *out = &self->base.base;
     return true;
 }
 

@@ -5,6 +5,7 @@ needs.conversion = grammar/%
 needs.cron = jobs/cron.o
 needs.csv = src/formats/%
 needs.glob = brokers/glob.o brokers/braces.o
+needs.image = src/targets/sqlite/image.o src/targets/sqlite/cell.o
 needs.json_path =
 needs.mysql = src/server/mysql/packets.o
 needs.sql = grammar/%

@@ -72,6 +72,16 @@ static void collapse(const struct writer *writer, struct batch *batch, struct en
     free(slots);
 }
 
+void writer_encode_cells(const struct writer *writer, const struct batch *batch,
+                         struct arena *arena, struct encoded *out)
+{
+    size_t width = batch->column_count;
+
+    out->cells = arena_alloc(arena, batch->rows * width * sizeof *out->cells);
+    out->count = batch->rows;
+    cells_of_rows(arena, writer->storages, batch->columns, width, 0, batch->rows, out->cells);
+}
+
 void writer_encode(const struct sink *sink, struct batch *batch)
 {
     const struct writer *writer = (const struct writer *)sink;
@@ -86,10 +96,7 @@ void writer_encode(const struct sink *sink, struct batch *batch)
             image_of_rows(&batch->arena, writer->storages, batch->columns, width, batch->rows);
     if (encoded->image.count)
         return;
-    encoded->cells = arena_alloc(&batch->arena, batch->rows * width * sizeof *encoded->cells);
-    encoded->count = batch->rows;
-    cells_of_rows(&batch->arena, writer->storages, batch->columns, width, 0, batch->rows,
-                  encoded->cells);
+    writer_encode_cells(writer, batch, &batch->arena, encoded);
     if (writer->collapses && !batch->deletes)
         collapse(writer, batch, encoded);
 }

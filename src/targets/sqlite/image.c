@@ -1,5 +1,6 @@
 #include "targets/sqlite/image.h"
 
+#include <assert.h>
 #include <endian.h>
 #include <math.h>
 
@@ -10,10 +11,15 @@
 #define LEAF_HEADER_SIZE 8
 #define INTERIOR_HEADER_SIZE 12
 #define MAX_RECORD_SIZE (IMAGE_PAGE_SIZE - 35) /* a longer one overflows */
-#define MAX_VARINT_SIZE 3                      /* of the numbers here, which are below 2^21 */
+#define MAX_VARINT_SIZE 3
+#define VARINT_LIMIT ((size_t)1 << 7 * MAX_VARINT_SIZE) /* every number here is below it */
 
 /* So many stay in the nearest cache between their making and their use. */
 #define CELLS_AT_ONCE 1024
+
+/* An entry of the root is a pointer to its cell, a page number and a rowid. */
+static_assert(INTERIOR_HEADER_SIZE + IMAGE_MAX_PAGES * (2 + 4 + MAX_VARINT_SIZE) <= IMAGE_PAGE_SIZE,
+              "the root has room for every leaf");
 
 enum { PAGE_INTERIOR = 5, PAGE_LEAF = 13 };
 enum { SERIAL_NULL = 0, SERIAL_REAL = 7, SERIAL_ZERO = 8, SERIAL_BLOB = 12, SERIAL_TEXT = 13 };
@@ -112,6 +118,8 @@ static bool record_fill(struct record *record, const struct cell *cells, size_t 
     }
     record->types_size = (size_t)(type - record->types);
     record->values_size = (size_t)(value - record->values);
+    assert(record->types_size <= sizeof record->types);
+    assert(record->values_size + sizeof(uint64_t) <= sizeof record->values); /* put_loosely() */
     return true;
 }
 
@@ -144,6 +152,7 @@ static inline uint8_t *page_add(struct page *page, size_t size)
 
 static void page_finish(const struct page *page)
 {
+    assert(page->pointer <= page->content);
     put_number(page->header + 3, page->cell_count, 2);
     put_number(page->header + 5, (size_t)(page->content - page->bytes), 2);
     memset(page->pointer, 0, (size_t)(page->content - page->pointer));
@@ -182,6 +191,8 @@ static void root_add(struct page *root, size_t leaf_number, size_t last_rowid)
 {
     uint8_t *out = page_add(root, 4 + varint_size(last_rowid));
 
+    assert(out);
+    assert(leaf_number > IMAGE_ROOT_PAGE && leaf_number < IMAGE_MAX_PAGES);
     put_number(out, leaf_number, 4);
     put_varint(out + 4, last_rowid);
 }
@@ -189,9 +200,13 @@ static void root_add(struct page *root, size_t leaf_number, size_t last_rowid)
 struct image image_of_rows(struct arena *arena, const enum storage *storages,
                            const struct column *columns, size_t width, size_t rows)
 {
+    assert(width > 0 && width <= MAX_COLUMNS);
+    if (rows >= VARINT_LIMIT)
+        return (struct image){ 0 };
+
     const size_t rows_at_once = MAX(CELLS_AT_ONCE / width, 16);
     struct cell *cells = arena_alloc(arena, rows_at_once * width * sizeof *cells);
-    struct image image = { 0 };
+    struct image image = { .rows = rows };
     struct page root = image_add_page(&image, arena, PAGE_INTERIOR);
     struct page leaf = image_add_page(&image, arena, PAGE_LEAF);
     struct record record;
@@ -213,6 +228,8 @@ struct image image_of_rows(struct arena *arena, const enum storage *storages,
     }
     page_finish(&leaf);
     page_finish(&root);
+    /* The last leaf has no cell in the root, whose header points to it. */
+    assert(image.count == 1 + root.cell_count + 1);
     put_number(root.header + 8, last_page_number(&image), 4);
     return root.cell_count ? image : (struct image){ 0 };
 }

@@ -15,6 +15,7 @@
 struct image {
     uint8_t **items;
     size_t count;
+    size_t rows;
 };
 
 /* Page 1, for a table that `sql` creates. NULL if that is too long. */

@@ -1,5 +1,6 @@
 #include "targets/sqlite/row_table.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -69,6 +70,7 @@ static int rewind_cursor(sqlite3_vtab_cursor *base, int index, const char *index
     const struct row_table *source = ((struct vtab *)base->pVtab)->source;
 
     (void)index, (void)index_name, (void)argument_count, (void)arguments;
+    assert(source->rows);
     cursor->row = source->rows;
     cursor->end = source->rows + source->row_count * source->width;
     cursor->width = source->width;
@@ -79,6 +81,7 @@ static int advance(sqlite3_vtab_cursor *base)
 {
     struct cursor *cursor = (struct cursor *)base;
 
+    assert(cursor->row < cursor->end);
     cursor->row += cursor->width;
     return SQLITE_OK;
 }
@@ -93,8 +96,10 @@ static int is_at_end(sqlite3_vtab_cursor *base)
 /* The result is NULL until it is set. */
 static int give_value(sqlite3_vtab_cursor *base, sqlite3_context *result, int column)
 {
-    const struct cell *cell = &((struct cursor *)base)->row[column];
+    const struct cursor *cursor = (struct cursor *)base;
+    const struct cell *cell = &cursor->row[column];
 
+    assert(cursor->row < cursor->end && (size_t)column < cursor->width);
     if (cell->kind == CELL_TEXT)
         sqlite3_result_text(result, cell->bytes, cell->length, SQLITE_STATIC);
     else if (cell->kind == CELL_INTEGER)
@@ -131,6 +136,7 @@ bool row_table_open(struct row_table *source, struct connection *connection, siz
         .xRowid = give_rowid,
     };
 
+    assert(width > 0 && !source->name[0]);
     source->width = width;
     snprintf(source->name, sizeof source->name, "lade_rows_%" PRIxPTR, (uintptr_t)source);
     return sqlite3_create_module(connection->db, source->name, &module, source) == SQLITE_OK ||

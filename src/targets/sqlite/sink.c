@@ -1,5 +1,7 @@
 #include "targets/sqlite/sink.h"
 
+#include <assert.h>
+
 #include "targets/sqlite/orphans.h"
 #include "targets/sqlite/writer.h"
 
@@ -27,13 +29,11 @@ static size_t count_plain_rows(const struct writer *writer, const struct batch *
     return delete ? (size_t)(delete - &batch->deletes[at]) : left;
 }
 
-static bool apply_batch(struct writer *writer, const struct batch *batch, struct lade_error *err)
+static bool apply_cells(struct writer *writer, const struct batch *batch, struct lade_error *err)
 {
     const struct encoded *encoded = batch->encoded;
     bool replaying = false;
 
-    if (encoded->image.count)
-        return transfer_rows(writer->transfer, &encoded->image, err);
     /* Another sink on the table may have left some. */
     if (writer->tombstones.any &&
         !tombstones_exist(&writer->tombstones, &writer->has_tombstones, err))
@@ -58,6 +58,38 @@ static bool apply_batch(struct writer *writer, const struct batch *batch, struct
             return false;
     }
     return true;
+}
+
+/* For a batch whose image SQLite could not be trusted to read. */
+static bool apply_without_image(struct writer *writer, const struct batch *batch,
+                                struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    struct encoded encoded = { 0 };
+    struct batch as_cells = *batch;
+
+    writer_encode_cells(writer, batch, &arena, &encoded);
+    as_cells.encoded = &encoded;
+
+    bool ok = apply_cells(writer, &as_cells, err);
+
+    arena_free(&arena);
+    return ok;
+}
+
+static bool apply_batch(struct writer *writer, const struct batch *batch, struct lade_error *err)
+{
+    const struct encoded *encoded = batch->encoded;
+    bool copied;
+
+    if (!encoded->image.count)
+        return apply_cells(writer, batch, err);
+    assert(encoded->image.rows == batch->rows);
+    if (!transfer_rows(writer->transfer, &encoded->image, &copied, err))
+        return false;
+    if (copied)
+        return true;
+    return apply_without_image(writer, batch, err);
 }
 
 static bool write_batch(struct sink *sink, const struct batch *batch, struct lade_error *err)

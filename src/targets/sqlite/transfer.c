@@ -1,5 +1,6 @@
 #include "targets/sqlite/transfer.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <pthread.h>
 
@@ -15,10 +16,11 @@ struct transfer {
     struct connection *connection;
     struct arena arena;
     const char *alias; /* once it is attached */
-    sqlite3_stmt *copy;
+    sqlite3_stmt *count, *copy;
     const uint8_t *schema;
     const struct image *image; /* during the copy */
     size_t pages_read;
+    bool has_read_root;
 };
 
 struct image_file {
@@ -35,10 +37,16 @@ static int read_file(sqlite3_file *file, void *out, int size, sqlite3_int64 offs
     const size_t number = (size_t)offset / IMAGE_PAGE_SIZE + 1;
     const uint8_t *page = transfer->schema;
 
+    assert((size_t)offset % IMAGE_PAGE_SIZE + (size_t)size <= IMAGE_PAGE_SIZE);
     if (number >= IMAGE_ROOT_PAGE) {
-        if (!transfer->image || number - IMAGE_ROOT_PAGE >= transfer->image->count)
+        if (!transfer->image)
             return SQLITE_IOERR_READ;
-        page = transfer->image->items[number - IMAGE_ROOT_PAGE];
+        /*
+         * Only a stale root points past the last leaf, and check_cache() will find that out. It
+         * gets some leaf, because an error would make SQLite roll back the whole transaction.
+         */
+        page = transfer->image->items[MIN(number - IMAGE_ROOT_PAGE, transfer->image->count - 1)];
+        transfer->has_read_root |= number == IMAGE_ROOT_PAGE;
         transfer->pages_read++;
     }
     memcpy(out, page + offset % IMAGE_PAGE_SIZE, (size_t)size);
@@ -116,16 +124,23 @@ static bool attach(struct transfer *transfer, const char *table, struct lade_err
     const char *alias = arena_printf(arena, "lade_%" PRIxPTR, (uintptr_t)transfer);
 
     pthread_once(&once, register_vfs);
+    assert(!attaching);
     attaching = transfer;
-    if (sql_run(connection, "ATTACH 'file:/" VFS_NAME "?mode=ro&vfs=" VFS_NAME "' AS ?1",
-                WITH(alias), err))
-        transfer->alias = alias;
+    bool ok = sql_run(connection, "ATTACH 'file:/" VFS_NAME "?mode=ro&vfs=" VFS_NAME "' AS ?1",
+                      WITH(alias), err);
+
     attaching = NULL;
-    return transfer->alias &&
-           sql_prepare(connection,
-                       arena_printf(arena, "INSERT INTO main.%s SELECT * FROM %s." IMAGE_TABLE,
-                                    sql_name(arena, table), alias),
-                       NULL, &transfer->copy, err);
+    if (!ok)
+        return false;
+    transfer->alias = alias;
+
+    const char *count = arena_printf(arena, "SELECT count(*) FROM %s." IMAGE_TABLE, alias);
+    const char *copy = arena_printf(arena, "INSERT INTO main.%s SELECT * FROM %s." IMAGE_TABLE,
+                                    sql_name(arena, table), alias);
+
+    if (!sql_prepare(connection, count, NULL, &transfer->count, err))
+        return false;
+    return sql_prepare(connection, copy, NULL, &transfer->copy, err);
 }
 
 static bool has_room_to_attach(const struct connection *connection)
@@ -197,19 +212,40 @@ bool transfer_open(struct connection *connection, const struct write_request *re
     return attach(transfer, name, err);
 }
 
-bool transfer_rows(struct transfer *transfer, const struct image *image, struct lade_error *err)
+/*
+ * Each image has the page numbers of the last, so SQLite's cache must forget that one, which SQLite
+ * does not promise. Counting the rows visits every page once and writes nothing. If it has to read
+ * the root and all the leaves anew, no stale page is left for the copy to find.
+ */
+static bool check_cache(struct transfer *transfer, bool *is_fresh, struct lade_error *err)
 {
-    /* The cache must forget the last image. That each page is read anew proves that it has. */
     sqlite3_db_release_memory(transfer->connection->db);
-    transfer->image = image;
     transfer->pages_read = 0;
+    transfer->has_read_root = false;
+    if (!sql_apply(transfer->connection, transfer->count, err))
+        return false;
+    *is_fresh = transfer->has_read_root && transfer->pages_read == transfer->image->count;
+    return true;
+}
 
-    bool ok = sql_apply(transfer->connection, transfer->copy, err);
+bool transfer_rows(struct transfer *transfer, const struct image *image, bool *copied,
+                   struct lade_error *err)
+{
+    sqlite3 *db = transfer->connection->db;
+    bool is_fresh = false;
 
+    assert(!sqlite3_get_autocommit(db));
+    assert(!transfer->image);
+    assert(image->count > 1 && image->count < IMAGE_MAX_PAGES);
+    transfer->image = image;
+
+    bool ok = check_cache(transfer, &is_fresh, err);
+
+    if (ok && is_fresh)
+        ok = sql_apply(transfer->connection, transfer->copy, err);
     transfer->image = NULL;
-    if (ok && transfer->pages_read != image->count)
-        return error_set(err, ERROR_UNSUPPORTED, "SQLite %s read %zu pages of a batch that has %zu",
-                         sqlite3_libversion(), transfer->pages_read, image->count);
+    *copied = ok && is_fresh;
+    assert(!*copied || (size_t)sqlite3_changes64(db) == image->rows);
     return ok;
 }
 
@@ -219,6 +255,7 @@ void transfers_close(struct connection *connection)
 
     for (struct transfer *transfer; (transfer = connection->transfers);) {
         connection->transfers = transfer->next;
+        sqlite3_finalize(transfer->count);
         sqlite3_finalize(transfer->copy);
         if (transfer->alias)
             sql_run(connection, "DETACH ?1", WITH(transfer->alias), &ignored);

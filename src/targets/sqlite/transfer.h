@@ -11,7 +11,10 @@
 /* *out, which lasts as long as the transaction, stays NULL where the request needs more. */
 bool transfer_open(struct connection *connection, const struct write_request *request,
                    struct transfer **out, struct lade_error *err);
-bool transfer_rows(struct transfer *transfer, const struct image *image, struct lade_error *err);
+/* If it succeeds with *copied false, it has written nothing, and the caller must insert the rows.
+ */
+bool transfer_rows(struct transfer *transfer, const struct image *image, bool *copied,
+                   struct lade_error *err);
 /* Once the transaction has ended, since until then SQLite will not detach a file. */
 void transfers_close(struct connection *connection);
 #endif

@@ -97,6 +97,9 @@ bool writer_prepare_update(struct writer *writer, const struct places *columns, 
 
 /* encode.c */
 void writer_encode(const struct sink *sink, struct batch *batch);
+/* One row of cells for each of the batch's rows. */
+void writer_encode_cells(const struct writer *writer, const struct batch *batch,
+                         struct arena *arena, struct encoded *out);
 
 /* ordering.c: after each batch that is written. It may give the writer a sorter. */
 void ordering_consider(struct writer *writer, size_t rows_written);

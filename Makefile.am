@@ -17,7 +17,7 @@ TESTS = $(check_PROGRAMS)
 BUILT_SOURCES =
 CLEANFILES =
 MANUAL = README.md doc examples
-EXTRA_DIST = $(MANUAL) debian scripts pyproject.toml
+EXTRA_DIST = $(MANUAL) bench debian scripts pyproject.toml
 
 # In the order of doc/architecture.md.
 include src/base/local.mk

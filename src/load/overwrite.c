@@ -51,10 +51,13 @@ static bool replace_partitions(struct sink *sink, struct lade_error *err)
     struct delete_request request = { self->census.map->scan, pick_replaced, &self->census };
     uint64_t deleted = 0;
 
-    return check_unreferenced(self->txn, &request, REMOVE_FOR_OVERWRITE, NULL, self->cancel, err) &&
-           self->txn->methods->delete_rows(self->txn, &request, &deleted, err) &&
-           sink_finish(spool_sink(self->spool), err) &&
-           spool_drain(self->spool, self->inner, self->cancel, err);
+    if (!check_unreferenced(self->txn, &request, REMOVE_FOR_OVERWRITE, NULL, self->cancel, err))
+        return false;
+    if (!self->txn->methods->delete_rows(self->txn, &request, &deleted, err))
+        return false;
+    if (!sink_finish(spool_sink(self->spool), err))
+        return false;
+    return spool_drain(self->spool, self->inner, self->cancel, err);
 }
 
 static void close_overwrite(struct sink *sink)

@@ -1,5 +1,7 @@
 #include "load/recovery.h"
 
+#include <assert.h>
+
 #include "base/clock.h"
 #include "load/two_phase.h"
 
@@ -9,9 +11,10 @@ static bool label_is_taken(struct target *target, const struct history_entry *at
 {
     struct label_record probe = { attempt->label, attempt->attempt, .digest = "" };
     struct txn *txn = NULL;
-    bool is_free = target->methods->begin(target, cancel, &txn, err) &&
-                   txn->methods->claim_label(txn, &probe, err);
+    bool is_free = target->methods->begin(target, cancel, &txn, err);
 
+    if (is_free)
+        is_free = txn->methods->claim_label(txn, &probe, err);
     txn_close(txn);
     *taken = !is_free;
     return is_free || err->code == ERROR_LABEL_USED;
@@ -33,9 +36,16 @@ bool attempt_settle(struct target *target, const struct history_entry *attempt,
 {
     bool taken;
 
-    return find_own_label(target, attempt, arena, out, err) &&
-           (out->label || (label_is_taken(target, attempt, cancel, &taken, err) &&
-                           (!taken || find_own_label(target, attempt, arena, out, err))));
+    if (!find_own_label(target, attempt, arena, out, err))
+        return false;
+    if (out->label)
+        return true;
+    if (!label_is_taken(target, attempt, cancel, &taken, err))
+        return false;
+    if (!taken)
+        return true;
+    /* Its commit has ended meanwhile, or another attempt's has. */
+    return find_own_label(target, attempt, arena, out, err);
 }
 
 static bool recover(struct catalog *catalog, struct history_entry *orphan,
@@ -44,10 +54,13 @@ static bool recover(struct catalog *catalog, struct history_entry *orphan,
     struct label_record record = { 0 };
     struct target *target;
 
+    assert(orphan->state == LOAD_LOADING);
+    bool has_target = catalog_target(catalog, orphan->database, &target, err);
+
     /* A database that was dropped took the answer with it. */
-    if (catalog_target(catalog, orphan->database, &target, err)
-            ? !attempt_settle(target, orphan, cancel, arena, &record, err)
-            : err->code != ERROR_NOT_FOUND)
+    if (!has_target && err->code != ERROR_NOT_FOUND)
+        return false;
+    if (has_target && !attempt_settle(target, orphan, cancel, arena, &record, err))
         return false;
     orphan->state = record.label ? LOAD_FINISHED : orphan->task ? LOAD_PENDING : LOAD_CANCELLED;
     orphan->ended_at = record.label ? record.finished_at : clock_now();

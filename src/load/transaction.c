@@ -78,12 +78,16 @@ static bool run_clause(struct load *load, struct txn *txn, size_t index, struct 
 
     load->rejects.clause = clause;
     account_watch_write(&load->account, &request);
-    bool ok = txn->methods->write(txn, &request, &sink, err) &&
-              overwrite_wrap(txn, clause, &load->cancel, &sink, err) &&
-              numbering_wrap(txn, &request, &sink, err) &&
-              (spool ? spool_drain(spool, sink, &load->cancel, err)
-                     : run_pipeline(load, index, sink, err));
+    bool ok = txn->methods->write(txn, &request, &sink, err);
 
+    if (ok)
+        ok = overwrite_wrap(txn, clause, &load->cancel, &sink, err);
+    if (ok)
+        ok = numbering_wrap(txn, &request, &sink, err);
+    if (ok && spool)
+        ok = spool_drain(spool, sink, &load->cancel, err);
+    else if (ok)
+        ok = run_pipeline(load, index, sink, err);
     sink_close(sink);
     return ok;
 }
@@ -187,6 +191,17 @@ static bool write_rows(struct load *load, struct txn *txn, struct spool *spool,
     return ok;
 }
 
+/* Whether it is worth asking again after that trouble. */
+static bool pause_for_target(const struct load *load, const struct cancel *limit,
+                             struct lade_error *trouble)
+{
+    if (!error_is_transient(trouble))
+        return false;
+    if (!cancel_sleep(&load->cancel, MICROS_PER_SECOND / 4, trouble))
+        return false;
+    return cancel_check(limit, trouble);
+}
+
 /* A commit that reports a failure may have happened all the same. Ctrl-C cannot change that. */
 bool load_settle_doubt(struct load *load, struct lade_error *err)
 {
@@ -195,15 +210,13 @@ bool load_settle_doubt(struct load *load, struct lade_error *err)
     struct lade_error trouble;
 
     while (!attempt_settle(load->target, &load->entry, &limit, &load->arena, &record, &trouble)) {
-        if (!error_is_transient(&trouble) ||
-            !cancel_sleep(&load->cancel, MICROS_PER_SECOND / 4, &trouble) ||
-            !cancel_check(&limit, &trouble)) {
-            load->is_in_doubt = true;
-            return error_hint(err, "Whether it committed is not known yet. Run it again under the "
-                                   "same label, which cannot load twice.");
-        }
+        if (pause_for_target(load, &limit, &trouble))
+            continue;
+        load->is_in_doubt = true;
+        return error_hint(err, "Whether it committed is not known yet. Run it again under the "
+                               "same label, which cannot load twice.");
     }
-    return record.label;
+    return record.label != NULL;
 }
 
 static void count_bytes(struct load *load)

@@ -201,9 +201,10 @@ bool transaction_settle(struct catalog *catalog, struct history_entry *load,
         return false;
     /* A reservation may still be on its way. Its transaction holds the table's records. */
     if (standing == STANDS_ABORTED) {
-        bool ok = begin_decision(catalog, load, cancel, &txn, err) &&
-                  find_standing(target, load, arena, &record, &standing, err);
+        bool ok = begin_decision(catalog, load, cancel, &txn, err);
 
+        if (ok)
+            ok = find_standing(target, load, arena, &record, &standing, err);
         txn_close(txn);
         if (!ok)
             return false;
@@ -255,13 +256,17 @@ static bool write_spool(const struct planner *planner, struct txn *txn, struct s
 
     if (!deferred_find(txn, write, 1, planner->arena, &has_deferred, err))
         return false;
-    if (has_deferred)
-        return deferred_write(txn, write, 1, planner->cancel, err) &&
-               deferred_pass_on_rejects(write, err);
-    bool ok = txn->methods->write(txn, &write->request, &sink, err) &&
-              numbering_wrap(txn, &write->request, &sink, err) &&
-              spool_drain(write->spool, sink, planner->cancel, err);
+    if (has_deferred) {
+        if (!deferred_write(txn, write, 1, planner->cancel, err))
+            return false;
+        return deferred_pass_on_rejects(write, err);
+    }
+    bool ok = txn->methods->write(txn, &write->request, &sink, err);
 
+    if (ok)
+        ok = numbering_wrap(txn, &write->request, &sink, err);
+    if (ok)
+        ok = spool_drain(write->spool, sink, planner->cancel, err);
     sink_close(sink);
     return ok;
 }

@@ -14,7 +14,7 @@
 #define QUIET_MICROS MICROS_PER_SECOND
 
 /* One clause's files, and the ledger of its table. */
-struct sieve {
+struct clause_files {
     struct intake *intake;
     const struct clause_plan *clause;
     struct file_list *list;
@@ -25,10 +25,10 @@ struct sieve {
 /* As a file's earlier entry, it says that the table has this very version. */
 static const struct ledger_entry unchanged;
 
-static struct sieve sieve_for(struct intake *intake, size_t index)
+static struct clause_files files_of_clause(struct intake *intake, size_t index)
 {
-    return (struct sieve){ intake, &intake->plan->clauses.items[index],
-                           .list = intake->feeds[index]->files };
+    return (struct clause_files){ intake, &intake->plan->clauses.items[index],
+                                  .list = intake->feeds[index]->files };
 }
 
 const char *intake_version_of(const struct listed_file *file)
@@ -48,16 +48,16 @@ static int compare_with_file(const void *url, const void *file)
 
 static void note_entry(void *context, const struct ledger_entry *entry)
 {
-    struct sieve *sieve = context;
-    struct file_list *list = sieve->list;
-    struct listed_file *file = &list->items[sieve->place % list->count];
+    struct clause_files *files = context;
+    struct file_list *list = files->list;
+    struct listed_file *file = &list->items[files->place % list->count];
 
     if (compare_with_file(entry->url, file) != 0 &&
         !(file = bsearch(entry->url, list->items, list->count, sizeof *file, compare_with_file)))
         return;
-    sieve->place = (size_t)(file - list->items) + 1;
+    files->place = (size_t)(file - list->items) + 1;
     paged_pass(1);
-    if (sieve->intake->plan->options.ledger.skips_loaded &&
+    if (files->intake->plan->options.ledger.skips_loaded &&
         strcmp(entry->version, intake_version_of(file)) == 0) {
         file->earlier = &unchanged;
     } else {
@@ -74,13 +74,13 @@ static void warn(struct intake *intake, const char *url, const char *remark)
     *LIST_PUSH(intake->arena, intake->warnings) = warning;
 }
 
-static bool pass_over(const struct sieve *sieve, const struct listed_file *file,
+static bool pass_over(const struct clause_files *files, const struct listed_file *file,
                       struct lade_error *err)
 {
-    struct intake *intake = sieve->intake;
+    struct intake *intake = files->intake;
     bool differs;
 
-    if (!query_differs(intake->target, sieve->clause->table.def->name, file, &differs, err))
+    if (!query_differs(intake->target, files->clause->table.def->name, file, &differs, err))
         return false;
     if (differs)
         warn(
@@ -92,10 +92,10 @@ static bool pass_over(const struct sieve *sieve, const struct listed_file *file,
 }
 
 /* Sets each file's earlier entry, and drops those that need no loading. */
-static bool consult(struct sieve *sieve, struct lade_error *err)
+static bool compare_with_ledger(struct clause_files *files, struct lade_error *err)
 {
-    struct intake *intake = sieve->intake;
-    struct file_list *list = sieve->list;
+    struct intake *intake = files->intake;
+    struct file_list *list = files->list;
     size_t common = 0, kept = 0;
 
     if (!list->count)
@@ -107,9 +107,9 @@ static bool consult(struct sieve *sieve, struct lade_error *err)
     /* A prefix must be whole characters. */
     while (common && utf8_is_continuation(first[common]))
         common--;
-    struct ledger_scan scan = { sieve->clause->table.def->name,
+    struct ledger_scan scan = { files->clause->table.def->name,
                                 arena_text(intake->arena, (struct text){ first, common }).bytes,
-                                .visit = note_entry, .context = sieve };
+                                .visit = note_entry, .context = files };
 
     for (size_t i = 0; i < list->count; i++, paged_pass(1))
         list->items[i].earlier = NULL;
@@ -118,7 +118,7 @@ static bool consult(struct sieve *sieve, struct lade_error *err)
     for (const struct listed_file *file = list->items; file < list->items + list->count;
          file++, paged_pass(1)) {
         if (file->earlier == &unchanged) {
-            if (!pass_over(sieve, file, err))
+            if (!pass_over(files, file, err))
                 return false;
         } else if (file->earlier && intake->plan->options.ledger.on_changed == CHANGED_SKIP)
             warn(intake, file->entry.url, "has changed since it was loaded, and is skipped");
@@ -129,12 +129,12 @@ static bool consult(struct sieve *sieve, struct lade_error *err)
     return true;
 }
 
-static bool check_identifiable(const struct sieve *sieve, struct lade_error *err)
+static bool check_identifiable(const struct clause_files *files, struct lade_error *err)
 {
-    for (size_t i = 0; i < sieve->list->count; i++, paged_pass(1)) {
-        const struct listed_file *file = &sieve->list->items[i];
+    for (size_t i = 0; i < files->list->count; i++, paged_pass(1)) {
+        const struct listed_file *file = &files->list->items[i];
 
-        if (intake_is_pipe(sieve->clause, file) ||
+        if (intake_is_pipe(files->clause, file) ||
             (i && compare_with_file(file->entry.url, file - 1) == 0)) {
             error_set(err, ERROR_REFUSED,
                       "the ledger cannot tell \"%s\" from what came under that name before",
@@ -167,10 +167,10 @@ static bool is_old_enough(const struct listed_file *file, int64_t now, int64_t l
     return !least_age || age >= least_age || age < -MICROS_PER_DAY;
 }
 
-static bool drop_unfinished(struct sieve *sieve, struct lade_error *err)
+static bool drop_unfinished(struct clause_files *files, struct lade_error *err)
 {
-    struct intake *intake = sieve->intake;
-    struct file_list *list = sieve->list;
+    struct intake *intake = files->intake;
+    struct file_list *list = files->list;
     int64_t least_age = intake->plan->options.ledger.min_file_age * MICROS_PER_SECOND;
     int64_t now = clock_now(), pause = 0;
     size_t kept = 0;
@@ -194,12 +194,16 @@ static bool drop_unfinished(struct sieve *sieve, struct lade_error *err)
 
 bool intake_filter(struct intake *intake, struct lade_error *err)
 {
-    for (size_t i = 0; intake->plan->options.ledger.skips_loaded && i < intake->plan->clauses.count;
-         i++) {
-        struct sieve sieve = sieve_for(intake, i);
+    if (!intake->plan->options.ledger.skips_loaded)
+        return true;
+    for (size_t i = 0; i < intake->plan->clauses.count; i++) {
+        struct clause_files files = files_of_clause(intake, i);
 
-        if (!check_identifiable(&sieve, err) || !consult(&sieve, err) ||
-            !drop_unfinished(&sieve, err))
+        if (!check_identifiable(&files, err))
+            return false;
+        if (!compare_with_ledger(&files, err))
+            return false;
+        if (!drop_unfinished(&files, err))
             return false;
     }
     return true;
@@ -215,11 +219,11 @@ bool intake_is_empty(const struct intake *intake)
 
 static void note_arrival(void *context, const struct ledger_entry *entry)
 {
-    struct sieve *sieve = context;
+    struct clause_files *files = context;
 
-    if (entry->loaded_at > sieve->latest && entry->loaded_at <= sieve->horizon &&
-        file_list_would_match(sieve->list, entry->url))
-        sieve->latest = entry->loaded_at;
+    if (entry->loaded_at > files->latest && entry->loaded_at <= files->horizon &&
+        file_list_would_match(files->list, entry->url))
+        files->latest = entry->loaded_at;
 }
 
 bool intake_check_silence(struct intake *intake, struct lade_error *err)
@@ -230,13 +234,13 @@ bool intake_check_silence(struct intake *intake, struct lade_error *err)
     if (!allowed || intake->unfinished)
         return true;
     for (size_t i = 0; i < plan->clauses.count; i++) {
-        struct sieve sieve = sieve_for(intake, i);
-        struct ledger_scan scan = { sieve.clause->table.def->name, "", NULL, note_arrival, &sieve };
+        struct clause_files files = files_of_clause(intake, i);
+        struct ledger_scan scan = { files.clause->table.def->name, "", NULL, note_arrival, &files };
 
-        sieve.horizon = clock_now() + allowed * MICROS_PER_SECOND;
+        files.horizon = clock_now() + allowed * MICROS_PER_SECOND;
         if (!intake->target->methods->scan_ledger(intake->target, &scan, err))
             return false;
-        latest = MAX(latest, sieve.latest);
+        latest = MAX(latest, files.latest);
     }
     if (clock_now() - latest <= allowed * MICROS_PER_SECOND)
         return true;
@@ -246,15 +250,15 @@ bool intake_check_silence(struct intake *intake, struct lade_error *err)
     return error_hint(err, "Check what delivers the files, or raise \"expect_new_within\".");
 }
 
-static bool refuse_change(const struct sieve *sieve, const struct listed_file *file,
+static bool refuse_change(const struct clause_files *files, const struct listed_file *file,
                           struct lade_error *err)
 {
-    const struct load_plan *plan = sieve->intake->plan;
+    const struct load_plan *plan = files->intake->plan;
     const struct ledger_entry *earlier = file->earlier;
 
     error_set(err, ERROR_DATA, "file \"%s\" has changed since it was %s at %s", file->entry.url,
               earlier->label ? "loaded" : "marked as loaded",
-              zone_print(plan->environment.zone, earlier->loaded_at, sieve->intake->arena));
+              zone_print(plan->environment.zone, earlier->loaded_at, files->intake->arena));
     if (plan->options.ledger.on_changed == CHANGED_REPLACE)
         return error_hint(err,
                           "Its rows cannot be replaced, since they do not name it in \"%s\". "
@@ -264,35 +268,36 @@ static bool refuse_change(const struct sieve *sieve, const struct listed_file *f
                            "change with MARK FILES ... LOADED.");
 }
 
-static bool settle_changes(const struct sieve *sieve, struct txn *txn, struct lade_error *err)
+static bool settle_changes(const struct clause_files *files, struct txn *txn,
+                           struct lade_error *err)
 {
-    struct intake *intake = sieve->intake;
+    struct intake *intake = files->intake;
     const struct ledger_options *options = &intake->plan->options.ledger;
     bool replaces = options->on_changed == CHANGED_REPLACE;
-    struct rows_of_files changed = { sieve->clause->table.def, options->source_column,
+    struct rows_of_files changed = { files->clause->table.def, options->source_column,
                                      .are_replaced = true };
     uint64_t deleted = 0;
 
-    for (size_t i = 0; options->skips_loaded && i < sieve->list->count; i++, paged_pass(1)) {
-        const struct listed_file *file = &sieve->list->items[i];
+    for (size_t i = 0; options->skips_loaded && i < files->list->count; i++, paged_pass(1)) {
+        const struct listed_file *file = &files->list->items[i];
 
         if (!file->earlier)
             continue;
         if (options->on_changed == CHANGED_FAIL ||
             (replaces && !ledger_rows_name_file(file->earlier, options->source_column)))
-            return refuse_change(sieve, file, err);
+            return refuse_change(files, file, err);
         warn(intake, file->entry.url,
              replaces ? "has changed since it was loaded; its rows are replaced"
                       : "has changed since it was loaded; all its rows are added again");
         *LIST_PUSH(intake->arena, &changed.urls) = file->entry.url;
         changed.loaded += file->earlier->rows;
     }
-    if (replaces && changed.urls.count && drift_find_added(&sieve->clause->table))
+    if (replaces && changed.urls.count && drift_find_added(&files->clause->table))
         warn(intake, changed.urls.items[0],
              arena_printf(intake->arena,
                           "has its rows replaced whole, so they lose their values in \"%s\", which "
                           "another program added",
-                          drift_find_added(&sieve->clause->table)));
+                          drift_find_added(&files->clause->table)));
     return !replaces || !changed.urls.count ||
            delete_rows_of_files(txn, &changed, intake->cancel, &deleted, err);
 }
@@ -301,14 +306,19 @@ bool intake_claim(struct intake *intake, struct txn *txn, struct lade_error *err
 {
     const struct ledger_options *options = &intake->plan->options.ledger;
 
-    for (size_t i = 0;
-         (options->skips_loaded || options->source_column) && i < intake->plan->clauses.count;
-         i++) {
-        struct sieve sieve = sieve_for(intake, i);
+    if (!options->skips_loaded && !options->source_column)
+        return true;
+    for (size_t i = 0; i < intake->plan->clauses.count; i++) {
+        struct clause_files files = files_of_clause(intake, i);
 
-        if (!txn->methods->hold_records(txn, sieve.clause->table.def->name, err) ||
-            (!sieve.clause->input.files->original &&
-             !(consult(&sieve, err) && settle_changes(&sieve, txn, err))))
+        if (!txn->methods->hold_records(txn, files.clause->table.def->name, err))
+            return false;
+        /* A file of corrected rows has no entry of its own. */
+        if (files.clause->input.files->original)
+            continue;
+        if (!compare_with_ledger(&files, err))
+            return false;
+        if (!settle_changes(&files, txn, err))
             return false;
     }
     return true;

@@ -106,30 +106,43 @@ static bool begin(const struct planner *planner, const char *database, struct tx
 {
     struct target *target;
 
-    return recover_orphans(planner->catalog, database, planner->cancel, err) &&
-           catalog_target(planner->catalog, database, &target, err) &&
-           target->methods->begin(target, planner->cancel, txn, err);
+    if (!recover_orphans(planner->catalog, database, planner->cancel, err))
+        return false;
+    if (!catalog_target(planner->catalog, database, &target, err))
+        return false;
+    return target->methods->begin(target, planner->cancel, txn, err);
 }
 
 bool load_undo(const struct planner *planner, const char *database, const char *label,
                struct undone *out, struct lade_error *err)
 {
     struct txn *txn = NULL;
-    bool ok = begin(planner, database, &txn, err) &&
-              undo_all(planner, database, label, txn, out, err) && txn->methods->commit(txn, err);
+    bool ok = begin(planner, database, &txn, err);
 
+    if (ok)
+        ok = undo_all(planner, database, label, txn, out, err);
+    if (ok)
+        ok = txn->methods->commit(txn, err);
     txn_close(txn);
-    return ok && history_mark_undone(catalog_home(planner->catalog), database, label, err);
+    if (!ok)
+        return false;
+    return history_mark_undone(catalog_home(planner->catalog), database, label, err);
 }
 
 bool labels_clean(const struct planner *planner, const char *database, const char *label,
                   struct lade_error *err)
 {
     struct txn *txn = NULL;
-    bool ok = begin(planner, database, &txn, err) &&
-              check_none_prepared(planner->catalog, database, NULL, err) &&
-              txn->methods->forget_labels(txn, label, err) && txn->methods->commit(txn, err);
+    bool ok = begin(planner, database, &txn, err);
 
+    if (ok)
+        ok = check_none_prepared(planner->catalog, database, NULL, err);
+    if (ok)
+        ok = txn->methods->forget_labels(txn, label, err);
+    if (ok)
+        ok = txn->methods->commit(txn, err);
     txn_close(txn);
-    return ok && history_forget(catalog_home(planner->catalog), database, label, err);
+    if (!ok)
+        return false;
+    return history_forget(catalog_home(planner->catalog), database, label, err);
 }

@@ -1,5 +1,6 @@
 """Record images and the shim VFS change only the speed, so a preloaded library watches them run."""
 
+import re
 import sqlite3
 import subprocess
 from collections import namedtuple
@@ -7,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from serving import eventually
 
 WIDTH = 12
 TABLE = f"CREATE TABLE t (n INT, note STRING, {', '.join(f'c{i} INT' for i in range(WIDTH - 2))})"
@@ -78,3 +80,26 @@ def test_a_stale_page_cache_falls_back_to_inserts(lade, spy, sizes):
     assert lade.load(LOAD)["loaded_rows"] == len(rows)
     assert stored_rows(lade) == rows
     assert 0 < sum(copy.amount for copy in image_copies(spy)) < 0.9 * len(rows)
+
+
+def test_a_large_load_is_written_back_early(lade, spy):
+    rows = write_files(lade, [10_000], 1000)
+    lade.sql(LOAD)
+    assert stored_rows(lade) == rows
+    written, forgotten = (
+        {Path(event.subject).name for event in spy(kind)} for kind in ("write back", "forget")
+    )
+    assert (written, forgotten) == ({"bound.sqlite", "bound.sqlite-wal"}, {"bound.sqlite-wal"})
+
+
+def test_hints_leave_the_locks_on_the_database_alone(lade, spy, server):
+    """Had lade closed a descriptor of the file, the server's other connection would hold none."""
+    write_files(lade, [10_000], 1000)
+    with server.connect() as reader, reader.cursor() as cursor:
+        cursor.execute("SELECT count(*) FROM t")
+        assert server.push((lade.work / "in/0").read_bytes())["Status"] == "Success"
+        eventually(lambda: "bound.sqlite" in {Path(e.subject).name for e in spy("write back")})
+        inode = (lade.work / "bound.sqlite").stat().st_ino
+        assert re.search(
+            rf"POSIX .* {server.process.pid} \S+:{inode} ", Path("/proc/locks").read_text()
+        )

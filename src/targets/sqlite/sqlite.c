@@ -15,7 +15,6 @@
 #include "targets/sqlite/schema.h"
 #include "targets/sqlite/sink.h"
 #include "targets/sqlite/transfer.h"
-#include "targets/sqlite/writeback.h"
 
 /* A larger log is copied into the database, and cut to nothing, when a transaction ends. */
 #define LARGE_WAL_BYTES (4 * MiB)
@@ -73,7 +72,6 @@ static bool begin(struct target *target, const struct cancel *cancel, struct txn
         return false;
     connection->patience = WAIT_UNTIL_CANCELLED;
     connection->cancel = cancel;
-    writeback_enter(WRITEBACK_TRANSACTION);
     if (!start_writing(self, err)) {
         txn_close(&self->txn);
         return false;
@@ -125,9 +123,7 @@ static void end_transaction(struct txn *txn)
         sqlite3_exec(connection->db, "ROLLBACK", NULL, NULL, NULL);
     transfers_close(connection);
     connection->patience = WAIT_NOT;
-    writeback_enter(WRITEBACK_CHECKPOINT);
     checkpoint_if_large(connection);
-    writeback_enter(WRITEBACK_OFF);
     sqlite3_db_release_memory(connection->db);
     connection->patience = WAIT_A_WHILE;
     connection->cancel = NULL;

@@ -19,8 +19,7 @@ struct alteration {
 
 static bool run(struct alteration *self, const char *action, struct lade_error *err)
 {
-    return schema_run_verbatim(self->schema,
-                               arena_printf(&self->arena, "ALTER TABLE %s %s", self->table, action),
+    return schema_run_verbatim(self->schema, sql_alter_table(self->table, action, &self->arena),
                                NONE, NULL, err);
 }
 
@@ -124,8 +123,7 @@ static bool add_column(struct alteration *self, const struct column_change *step
     struct arena *arena = &self->arena;
     const char *name = quoted_name(arena, step->name), *fill;
     const char *add =
-        arena_printf(arena, "ADD %s %s%s", name, declaration_of(step->after->type, arena),
-                     step->after->not_null ? " NOT NULL" : "");
+        sql_column_action(&postgres_dialect, step, column_definition(step->after, arena), arena);
 
     if (!step->fill.valid)
         return run(self, add, err);
@@ -138,21 +136,11 @@ static bool add_column(struct alteration *self, const struct column_change *step
 static bool run_step(struct alteration *self, const struct column_change *step,
                      struct lade_error *err)
 {
-    struct arena *arena = &self->arena;
-    const char *name = quoted_name(arena, step->name);
-
-    switch (step->action) {
-    case COLUMN_RETYPE:
+    if (step->action == COLUMN_RETYPE)
         return retype_column(self, step, err);
-    case COLUMN_DROP:
-        return run(self, arena_printf(arena, "DROP %s", name), err);
-    case COLUMN_RENAME:
-        return run(self,
-                   arena_printf(arena, "RENAME %s TO %s", name, quoted_name(arena, step->new_name)),
-                   err);
-    default:
+    if (step->action == COLUMN_ADD)
         return add_column(self, step, err);
-    }
+    return run(self, sql_column_action(&postgres_dialect, step, NULL, &self->arena), err);
 }
 
 static bool drop_range_checks(struct alteration *self, struct lade_error *err)
@@ -248,7 +236,6 @@ static bool rearrange_deleted_keys(struct alteration *self, struct lade_error *e
     const struct schema_change *change = self->change;
     struct arena *arena = &self->arena;
     struct names parts = { 0 };
-    struct buffer sql = { 0 };
 
     for (size_t i = 0; i < change->after->keys.count; i++) {
         const struct column_def *column = &change->after->columns.items[i];
@@ -265,12 +252,11 @@ static bool rearrange_deleted_keys(struct alteration *self, struct lade_error *e
         }
         *LIST_PUSH(arena, &parts) = part;
     }
-    buffer_printf(&sql, "UPDATE %s.lade_tombstones SET key = ARRAY", self->schema->quoted);
-    for (size_t i = 0; i < parts.count; i++)
-        buffer_printf(&sql, "%s%s", i ? ", " : "[", parts.items[i]);
-    buffer_add_string(&sql, "] WHERE table_name = $1");
-    return schema_run_verbatim(self->schema, buffer_finish(&sql, arena).bytes,
-                               PASS(change->before->name), NULL, err);
+    const char *update =
+        arena_printf(arena, "UPDATE %s.lade_tombstones SET key = ARRAY[%s] WHERE table_name = $1",
+                     self->schema->quoted, sql_join(&parts, ", ", arena));
+
+    return schema_run_verbatim(self->schema, update, PASS(change->before->name), NULL, err);
 }
 
 bool postgres_alter_table(struct txn *txn, const struct schema_change *change,

@@ -356,14 +356,6 @@ void link_close(struct link *link)
     link->server = NULL;
 }
 
-const char *quoted_name(struct arena *arena, const char *name)
-{
-    struct buffer quoted = { 0 };
-
-    buffer_add_quoted(&quoted, text_of(name), '"');
-    return buffer_finish(&quoted, arena).bytes;
-}
-
 void array_add(struct buffer *array, const char *element)
 {
     buffer_add_char(array, array->length ? ',' : '{');

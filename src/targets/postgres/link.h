@@ -59,7 +59,6 @@ bool link_begin(struct link *link, const char *mode, const struct cancel *cancel
 void link_end(struct link *link);
 void link_close(struct link *link);
 
-const char *quoted_name(struct arena *arena, const char *name);
 /* The text of an array, from an empty buffer. NULL is NULL. */
 void array_add(struct buffer *array, const char *element);
 const char *array_finish(struct buffer *array, struct arena *arena);

@@ -23,39 +23,33 @@ struct cursor {
 };
 
 /* In a form that value_parse() takes at once. */
-static void add_output(struct buffer *sql, const struct pg_column *column, const char *name)
+static const char *output_of(const struct pg_column *column, struct arena *arena)
 {
+    const char *name = quoted_name(arena, column->name);
+
     if (column->base == PG_BOOL && !column->element)
-        buffer_printf(sql, "%s::boolean::integer", name);
-    else if (column->base == PG_TIMESTAMPTZ && !column->element)
-        buffer_printf(sql, "%s AT TIME ZONE 'UTC'", name);
-    else
-        buffer_add_string(sql, name);
+        return arena_printf(arena, "%s::boolean::integer", name);
+    if (column->base == PG_TIMESTAMPTZ && !column->element)
+        return arena_printf(arena, "%s AT TIME ZONE 'UTC'", name);
+    return name;
 }
 
-/* Only where the server is sure to agree with lade. */
-static void add_condition(struct buffer *sql, const struct scan_condition *condition,
-                          const struct type *type, const struct pg_column *column,
-                          struct arena *arena)
+/* The SQL of a constant. NULL unless the server is sure to compare it as lade does. */
+static const char *constant_of(const struct type *type, const struct value *value,
+                               struct arena *arena)
 {
-    static const char *const symbols[] = { [COMPARE_EQ] = "=",
-                                           [COMPARE_LT] = "<",
-                                           [COMPARE_LE] = "<=",
-                                           [COMPARE_GT] = ">",
-                                           [COMPARE_GE] = ">=" };
     bool is_exact =
         type_is_integer(type) || type->kind == TYPE_DECIMAL || type->kind == TYPE_NUMBER;
-    struct buffer value = { 0 };
+    struct buffer printed = { 0 };
 
-    value_print(&value, type, &condition->constant);
+    value_print(&printed, type, value);
+    const struct text text = buffer_finish(&printed, arena);
+
     if (type_is_binary(type))
-        buffer_printf(sql, " AND %s %s decode('%s', 'hex')", quoted_name(arena, column->name),
-                      symbols[condition->comparison], buffer_string(&value) + strlen("\\x"));
-    else if (is_exact ||
-             (type_is_temporal(type) && !text_starts_with(buffer_text(&value), TEXT("0000"))))
-        buffer_printf(sql, " AND %s %s '%s'", quoted_name(arena, column->name),
-                      symbols[condition->comparison], buffer_string(&value));
-    buffer_free(&value);
+        return arena_printf(arena, "decode('%s', 'hex')", text.bytes + strlen("\\x"));
+    if (is_exact || (type_is_temporal(type) && !text_starts_with(text, TEXT("0000"))))
+        return arena_printf(arena, "'%s'", text.bytes);
+    return NULL;
 }
 
 /* `more` are further columns to select. */
@@ -67,33 +61,38 @@ static bool prepare(struct cursor *self, struct schema *schema, const char *more
     struct arena *arena = &self->arena;
     const struct pg_column *column;
     struct pg_columns columns;
-    struct buffer sql = { 0 };
-    bool ok = list_columns(schema, table->name, arena, &columns, err);
+    struct names outputs = { 0 }, tests = { 0 };
 
+    if (!list_columns(schema, table->name, arena, &columns, err))
+        return false;
     self->delimiters = arena_alloc(arena, request->column_count);
-    buffer_add_string(&sql, "DECLARE lade_cursor NO SCROLL CURSOR FOR SELECT ");
-    for (size_t i = 0; ok && i < request->column_count &&
-                       (ok = find_column(&columns, table, request->columns[i], &column, err));
-         i++) {
+    for (size_t i = 0; i < request->column_count; i++) {
+        if (!find_column(&columns, table, request->columns[i], &column, err))
+            return false;
         *LIST_PUSH(arena, &self->base.columns) =
             (struct field){ column->name, table->columns.items[request->columns[i]].type };
         self->delimiters[i] = array_delimiter(column);
-        add_output(&sql, column, quoted_name(arena, column->name));
-        buffer_add_string(&sql, ", ");
+        *LIST_PUSH(arena, &outputs) = output_of(column, arena);
     }
-    buffer_printf(&sql, "%s FROM %s WHERE true", more, schema_qualify(schema, table->name, arena));
-    if (request->referrer)
-        buffer_printf(&sql, " AND %s", request->referrer->condition);
-    for (size_t i = 0; ok && i < request->condition_count; i++) {
+    *LIST_PUSH(arena, &outputs) = more;
+    for (size_t i = 0; i < request->condition_count; i++) {
         const struct scan_condition *condition = &request->conditions[i];
+        const char *constant =
+            constant_of(table->columns.items[condition->column].type, &condition->constant, arena);
 
-        if ((ok = find_column(&columns, table, condition->column, &column, err)))
-            add_condition(&sql, condition, table->columns.items[condition->column].type, column,
-                          arena);
+        if (!find_column(&columns, table, condition->column, &column, err))
+            return false;
+        if (constant)
+            *LIST_PUSH(arena, &tests) =
+                sql_comparison(condition, quoted_name(arena, column->name), constant, arena);
     }
-    self->declaration = buffer_finish(&sql, arena).bytes;
+    const char *name = schema_qualify(schema, table->name, arena);
+
+    self->declaration =
+        arena_printf(arena, "DECLARE lade_cursor NO SCROLL CURSOR FOR %s",
+                     sql_scan(&postgres_dialect, request, name, &outputs, &tests, arena));
     self->fetch_rows = FIRST_FETCH_ROWS;
-    return ok;
+    return true;
 }
 
 /* An instant was selected on the clock of UTC, which its text has to say before it is passed on. */

@@ -31,6 +31,7 @@ bool schema_run_verbatim(struct schema *schema, const char *sql, struct paramete
 /* The same, for the first value of the first row; NULL if there is none. */
 bool schema_string(struct schema *schema, const char *sql, struct parameters parameters,
                    struct arena *arena, const char **out, struct lade_error *err);
+const char *quoted_name(struct arena *arena, const char *name);
 const char *schema_qualify(const struct schema *schema, const char *table, struct arena *arena);
 
 /* driver.c */

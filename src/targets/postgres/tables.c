@@ -3,17 +3,9 @@
 #include "targets/postgres/replica_identity.h"
 #include "targets/postgres/types.h"
 
-static bool run_on_table(struct schema *schema, const char *before, const char *table,
-                         const char *after, struct lade_error *err)
+const char *quoted_name(struct arena *arena, const char *name)
 {
-    struct arena arena = { 0 };
-    bool ok = schema_run_verbatim(
-        schema,
-        arena_printf(&arena, "%s %s %s", before, schema_qualify(schema, table, &arena), after),
-        NONE, NULL, err);
-
-    arena_free(&arena);
-    return ok;
+    return sql_quote(&postgres_dialect, name, arena);
 }
 
 /* Neither lock keeps readers out. LOCK TABLE takes no foreign table, whose own server locks. */
@@ -30,13 +22,17 @@ bool postgres_hold_table(struct txn *txn, const struct table_def *table, bool al
                            &remote, err);
     bool is_remote = PQntuples(remote);
 
+    if (ok && !is_remote) {
+        const char *lock = arena_printf(&arena, "LOCK TABLE %s IN %s MODE",
+                                        schema_qualify(schema, table->name, &arena),
+                                        alone ? "SHARE ROW EXCLUSIVE" : "ROW EXCLUSIVE");
+
+        ok = schema_run_verbatim(schema, lock, NONE, NULL, err) ||
+             hint_grants(schema, table->name, err);
+    }
     PQclear(remote);
     arena_free(&arena);
-    if (!ok || is_remote)
-        return ok;
-    return run_on_table(schema, "LOCK TABLE", table->name,
-                        alone ? "IN SHARE ROW EXCLUSIVE MODE" : "IN ROW EXCLUSIVE MODE", err) ||
-           hint_grants(schema, table->name, err);
+    return ok;
 }
 
 static bool forget_table(struct txn *txn, const char *name, struct lade_error *err)
@@ -68,17 +64,15 @@ bool has_primary_key(const struct table_def *table)
 
 const char *key_constraint_of(const struct table_def *table, struct arena *arena)
 {
-    struct buffer sql = { 0 };
+    struct names names = { 0 };
 
-    buffer_add_string(&sql, has_primary_key(table) ? "PRIMARY KEY" : "UNIQUE NULLS NOT DISTINCT");
-    for (size_t i = 0; i < table->keys.count; i++) {
-        const char *name =
+    /* The key may spell a name in another case than its column does. */
+    for (size_t i = 0; i < table->keys.count; i++)
+        *LIST_PUSH(arena, &names) =
             table->columns.items[table_find_column(table, table->keys.items[i])].name;
-
-        buffer_printf(&sql, "%s%s", i ? ", " : " (", quoted_name(arena, name));
-    }
-    buffer_add_char(&sql, ')');
-    return buffer_finish(&sql, arena).bytes;
+    return arena_printf(arena, "%s (%s)",
+                        has_primary_key(table) ? "PRIMARY KEY" : "UNIQUE NULLS NOT DISTINCT",
+                        sql_quote_list(&postgres_dialect, "", &names, arena));
 }
 
 const char *range_checks_of(const struct table_def *table, const char *lead, struct arena *arena)
@@ -101,6 +95,40 @@ const char *range_checks_of(const struct table_def *table, const char *lead, str
     return buffer_finish(&sql, arena).bytes;
 }
 
+const char *column_definition(const struct column_def *column, struct arena *arena)
+{
+    return arena_printf(arena, "%s%s", declaration_of(column->type, arena),
+                        column->not_null ? " NOT NULL" : "");
+}
+
+static const char *define_column(const struct table_def *table, const struct column_def *column,
+                                 struct arena *arena)
+{
+    (void)table;
+    return column_definition(column, arena);
+}
+
+static void add_constraints(const struct table_def *table, struct arena *arena, struct names *out)
+{
+    const char *checks = range_checks_of(table, "", arena);
+
+    if (*checks)
+        *LIST_PUSH(arena, out) = checks;
+    if (table->model != MODEL_DUPLICATE)
+        *LIST_PUSH(arena, out) = key_constraint_of(table, arena);
+}
+
+const struct sql_dialect postgres_dialect = {
+    .quote = '"',
+    .always = "true",
+    .column_word = "",
+    .list_start = "(",
+    .list_separator = ", ",
+    .list_end = ")",
+    .define_column = define_column,
+    .add_constraints = add_constraints,
+};
+
 static bool check_names(const struct table_def *table, struct lade_error *err)
 {
     for (size_t i = 0; i < table->columns.count; i++)
@@ -112,37 +140,30 @@ static bool check_names(const struct table_def *table, struct lade_error *err)
 bool postgres_create_table(struct txn *txn, const struct table_def *table, const char *definition,
                            struct lade_error *err)
 {
+    struct schema *schema = schema_of(txn);
     struct arena arena = { 0 };
-    struct buffer columns = { 0 };
+    const char *create = sql_create_table(schema_qualify(schema, table->name, &arena),
+                                          sql_table_body(&postgres_dialect, table, &arena), &arena);
+    bool ok = check_names(table, err);
 
-    for (size_t i = 0; i < table->columns.count; i++) {
-        const struct column_def *column = &table->columns.items[i];
-
-        buffer_printf(&columns, "%s%s %s%s", i ? ", " : "(", quoted_name(&arena, column->name),
-                      declaration_of(column->type, &arena), column->not_null ? " NOT NULL" : "");
-    }
-    const char *checks = range_checks_of(table, "", &arena);
-
-    if (*checks)
-        buffer_printf(&columns, ", %s", checks);
-    if (table->model != MODEL_DUPLICATE)
-        buffer_printf(&columns, ", %s", key_constraint_of(table, &arena));
-    buffer_add_char(&columns, ')');
+    ok = ok && schema_run_verbatim(schema, create, NONE, NULL, err);
+    ok = ok && replica_identity_give(schema, table, err);
     /* Another program may have dropped a table of this name, and left its records behind. */
-    bool ok =
-        check_names(table, err) &&
-        run_on_table(schema_of(txn), "CREATE TABLE", table->name, buffer_string(&columns), err) &&
-        replica_identity_give(schema_of(txn), table, err) && forget_table(txn, table->name, err) &&
-        postgres_store_definition(schema_of(txn), table->name, definition, err);
-
-    buffer_free(&columns);
+    ok = ok && forget_table(txn, table->name, err);
+    ok = ok && postgres_store_definition(schema, table->name, definition, err);
     arena_free(&arena);
     return ok;
 }
 
 bool postgres_drop_table(struct txn *txn, const struct table_def *table, struct lade_error *err)
 {
-    return check_droppable(schema_of(txn), table, err) &&
-           run_on_table(schema_of(txn), "DROP TABLE", table->name, "", err) &&
-           forget_table(txn, table->name, err);
+    struct schema *schema = schema_of(txn);
+    struct arena arena = { 0 };
+    const char *drop = sql_drop_table(schema_qualify(schema, table->name, &arena), &arena);
+    bool ok = check_droppable(schema, table, err);
+
+    ok = ok && schema_run_verbatim(schema, drop, NONE, NULL, err);
+    ok = ok && forget_table(txn, table->name, err);
+    arena_free(&arena);
+    return ok;
 }

@@ -2,6 +2,7 @@
 #ifndef LADE_POSTGRES_TYPES_H
 #define LADE_POSTGRES_TYPES_H
 #include "targets/postgres/schema.h"
+#include "targets/sql/dialect.h"
 
 #define LONGEST_NAME 63
 /* A modifier counts the header of a value of variable length. */
@@ -69,6 +70,11 @@ const struct type *type_of_column(const struct pg_column *column, struct arena *
 bool retype_redeclares(const struct column_change *step, struct arena *arena);
 /* The year before 1 is "0001 BC" to the server, and 0000 to lade. */
 struct text with_year_zero(struct text text, struct arena *arena);
+
+/* tables.c */
+extern const struct sql_dialect postgres_dialect;
+/* What follows the name of a column that lade makes. */
+const char *column_definition(const struct column_def *column, struct arena *arena);
 
 /* catalog.c. By their order in the table. */
 bool list_columns(struct schema *schema, const char *table, struct arena *arena,

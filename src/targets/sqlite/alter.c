@@ -271,23 +271,18 @@ static bool run_step(struct alteration *self, const struct column_change *step,
                      struct lade_error *err)
 {
     struct arena *arena = &self->arena;
-    const char *name = sql_name(arena, step->name), *action;
+    const char *definition = NULL;
     bool is_filled = true;
 
-    if (step->action == COLUMN_DROP) {
-        action = arena_printf(arena, "DROP COLUMN %s", name);
-    } else if (step->action == COLUMN_RENAME) {
-        action =
-            arena_printf(arena, "RENAME COLUMN %s TO %s", name, sql_name(arena, step->new_name));
-    } else {
+    if (step->action == COLUMN_ADD) {
         if (!default_is_fill(self, step, &is_filled, err))
             return false;
-        action = arena_printf(arena, "ADD COLUMN %s %s", name,
-                              is_filled ? sql_column(step->after, false, arena) : "");
+        definition = is_filled ? sql_column(step->after, false, arena) : "";
     }
     self->fills_later[step - self->change->steps.items] = !is_filled;
-    if (sql_run(self->connection,
-                arena_printf(arena, "ALTER TABLE %s %s", sql_name(arena, self->table), action),
+    const char *action = sql_column_action(&sqlite_dialect, step, definition, arena);
+
+    if (sql_run(self->connection, sql_alter_table(sql_name(arena, self->table), action, arena),
                 NULL, err))
         return true;
     if (sqlite3_errcode(self->connection->db) != SQLITE_ERROR)

@@ -166,16 +166,3 @@ const char *sql_column_string(sqlite3_stmt *statement, int column, struct arena 
 {
     return arena_string(arena, (const char *)sqlite3_column_text(statement, column));
 }
-
-void sql_add_name(struct buffer *sql, const char *name)
-{
-    buffer_add_quoted(sql, text_of(name), '`');
-}
-
-const char *sql_name(struct arena *arena, const char *name)
-{
-    struct buffer quoted = { 0 };
-
-    sql_add_name(&quoted, name);
-    return buffer_finish(&quoted, arena).bytes;
-}

@@ -3,6 +3,7 @@
 #define LADE_SQLITE_CONNECTION_H
 #include <sqlite3.h>
 
+#include "targets/sql/dialect.h"
 #include "targets/sql/driver.h"
 
 #define OTHER_PROGRAM "another program that has locked the database file"
@@ -72,7 +73,17 @@ bool sql_strings(struct connection *connection, const char *sql, const char *con
 /* Of the current row; NULL stays NULL. */
 const char *sql_column_string(sqlite3_stmt *statement, int column, struct arena *arena);
 
-/* In backticks, since SQLite would take an unknown name in double quotes for a string. */
-void sql_add_name(struct buffer *sql, const char *name);
-const char *sql_name(struct arena *arena, const char *name);
+/* schema.c. Names go in backticks, since SQLite takes an unknown one in double quotes for a string.
+ */
+extern const struct sql_dialect sqlite_dialect;
+
+static inline void sql_add_name(struct buffer *sql, const char *name)
+{
+    buffer_add_quoted(sql, text_of(name), sqlite_dialect.quote);
+}
+
+static inline const char *sql_name(struct arena *arena, const char *name)
+{
+    return sql_quote(&sqlite_dialect, name, arena);
+}
 #endif

@@ -15,21 +15,12 @@ struct watch {
     const char *suspects; /* a table with the child's referring columns */
 };
 
-static const char *column_list(struct arena *arena, const char *prefix, const struct names *columns)
-{
-    struct buffer list = { 0 };
-
-    for (size_t i = 0; i < columns->count; i++)
-        buffer_printf(&list, "%s%s%s", i ? ", " : "", prefix, sql_name(arena, columns->items[i]));
-    return buffer_finish(&list, arena).bytes;
-}
-
 /* The name follows from the columns too, since the table lasts as long as the connection. */
 static bool make_suspects(struct watch *self, const char *id, struct lade_error *err)
 {
     const struct foreign_key *key = &self->key;
     struct arena *arena = self->arena;
-    const char *columns = column_list(arena, "", &key->from);
+    const char *columns = sql_quote_list(&sqlite_dialect, "", &key->from, arena);
 
     self->suspects = arena_printf(arena, "lade_suspects %s %s %s", id, key->child, columns);
     const char *create = arena_printf(arena, "CREATE TEMP TABLE IF NOT EXISTS %s (%s)",
@@ -68,14 +59,15 @@ static bool watch_child(struct watch *self, struct lade_error *err)
 {
     const struct foreign_key *key = &self->key;
     struct arena *arena = self->arena;
-    const char *values = column_list(arena, "NEW.", &key->from);
-    const char *update =
-        arena_printf(arena, "AFTER UPDATE OF %s", column_list(arena, "", &key->from));
+    const char *values = sql_quote_list(&sqlite_dialect, "NEW.", &key->from, arena);
+    const char *update = arena_printf(arena, "AFTER UPDATE OF %s",
+                                      sql_quote_list(&sqlite_dialect, "", &key->from, arena));
     const char *query = arena_printf(
         arena,
         "SELECT %s WHERE ((%s) = (%s)) AND NOT EXISTS (SELECT 1 FROM %s AS p WHERE (%s) = (%s))",
-        values, values, values, sql_name(arena, key->parent), column_list(arena, "p.", &key->to),
-        column_list(arena, "+NEW.", &key->from));
+        values, values, values, sql_name(arena, key->parent),
+        sql_quote_list(&sqlite_dialect, "p.", &key->to, arena),
+        sql_quote_list(&sqlite_dialect, "+NEW.", &key->from, arena));
 
     return add_trigger(self, "AFTER INSERT", key->child, query, err) &&
            add_trigger(self, update, key->child, query, err);
@@ -86,16 +78,16 @@ static bool watch_parent(struct watch *self, struct lade_error *err)
 {
     const struct foreign_key *key = &self->key;
     struct arena *arena = self->arena;
-    const char *from = column_list(arena, "c.", &key->from),
-               *to = column_list(arena, "p.", &key->to);
-    const char *old = column_list(arena, "OLD.", &key->to);
-    const char *update =
-        arena_printf(arena, "BEFORE UPDATE OF %s", column_list(arena, "", &key->to));
+    const char *from = sql_quote_list(&sqlite_dialect, "c.", &key->from, arena),
+               *to = sql_quote_list(&sqlite_dialect, "p.", &key->to, arena);
+    const char *old = sql_quote_list(&sqlite_dialect, "OLD.", &key->to, arena);
+    const char *update = arena_printf(arena, "BEFORE UPDATE OF %s",
+                                      sql_quote_list(&sqlite_dialect, "", &key->to, arena));
     const char *query = arena_printf(
         arena, "SELECT %s FROM %s AS p CROSS JOIN %s AS c WHERE (%s) = (%s) AND (%s) = (%s)", from,
         sql_name(arena, key->parent), sql_name(arena, key->child), to, old, to, from);
     const char *if_changed = arena_printf(arena, "%s AND (%s) IS NOT (%s)", query, old,
-                                          column_list(arena, "NEW.", &key->to));
+                                          sql_quote_list(&sqlite_dialect, "NEW.", &key->to, arena));
 
     return add_trigger(self, "BEFORE DELETE", key->parent, query, err) &&
            add_trigger(self, update, key->parent, if_changed, err);
@@ -172,7 +164,7 @@ static bool test_suspects(struct connection *connection, const struct foreign_ke
         return true;
     const char *held =
         arena_printf(arena, "%s AND (%s) IN (%s)", foreign_key_dangling_sql(key, key->child, arena),
-                     column_list(arena, "c.", &key->from), lost);
+                     sql_quote_list(&sqlite_dialect, "c.", &key->from, arena), lost);
     const char *sql =
         arena_printf(arena, "SELECT CASE WHEN EXISTS (%s) THEN EXISTS (%s) ELSE 0 END", lost, held);
 

@@ -73,8 +73,7 @@ static bool replace_by_copy(struct connection *connection, const char *table,
                             struct arena *arena, struct lade_error *err)
 {
     const char *name = sql_name(arena, table), *rowid;
-    const char *create =
-        arena_printf(arena, "CREATE TABLE " COPY_NAME " %s", table_text_print(text, arena));
+    const char *create = sql_create_table(COPY_NAME, table_text_print(text, arena), arena);
 
     if (!find_rowid(connection, table, text, &rowid, err))
         return false;
@@ -84,10 +83,9 @@ static bool replace_by_copy(struct connection *connection, const char *table,
         return false;
     if (!sql_run(connection, copy_sql(table, text, values, rowid, arena), NULL, err))
         return false;
-    if (!sql_run(connection, arena_printf(arena, "DROP TABLE %s", name), NULL, err))
+    if (!sql_run(connection, sql_drop_table(name, arena), NULL, err))
         return false;
-    if (!sql_run(connection, arena_printf(arena, "ALTER TABLE " COPY_NAME " RENAME TO %s", name),
-                 NULL, err))
+    if (!sql_run(connection, sql_rename_table(COPY_NAME, name, arena), NULL, err))
         return false;
     return rename_records(connection, COPY_NAME, table, arena, err);
 }

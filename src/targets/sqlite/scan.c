@@ -66,35 +66,27 @@ static bool sqlite_can_test(const struct scan *scan, const struct scan_condition
 
 static const char *select_sql(struct scan *scan)
 {
-    static const char *const operators[] = {
-        [COMPARE_EQ] = "=", [COMPARE_LT] = "<",  [COMPARE_LE] = "<=",
-        [COMPARE_GT] = ">", [COMPARE_GE] = ">=",
-    };
     const struct scan_request *request = scan->request;
     const struct table_def *table = request->table;
-    struct buffer sql = { 0 };
-    size_t width = request->column_count + scan->identity.count;
+    struct arena *arena = &scan->arena;
+    struct names outputs = { 0 }, tests = { 0 };
 
-    buffer_add_string(&sql, width ? "SELECT " : "SELECT NULL");
-    for (size_t i = 0; i < width; i++) {
-        buffer_add_string(&sql, i ? ", " : "");
-        sql_add_name(&sql, i < request->column_count
-                               ? scanned_column(request, i)->name
-                               : scan->identity.items[i - request->column_count]);
-    }
-    buffer_printf(&sql, " FROM %s WHERE 1", sql_name(&scan->arena, table->name));
-    if (request->referrer)
-        buffer_printf(&sql, " AND %s", request->referrer->condition);
+    for (size_t i = 0; i < request->column_count; i++)
+        *LIST_PUSH(arena, &outputs) = sql_name(arena, scanned_column(request, i)->name);
+    for (size_t i = 0; i < scan->identity.count; i++)
+        *LIST_PUSH(arena, &outputs) = sql_name(arena, scan->identity.items[i]);
     for (size_t i = 0; i < MIN(request->condition_count, MAX_TESTED_CONDITIONS); i++) {
         const struct scan_condition *condition = &request->conditions[i];
+        struct buffer column = { 0 };
 
         if (!sqlite_can_test(scan, condition))
             continue;
-        buffer_add_string(&sql, " AND ");
-        sql_add_indexed(&sql, table, &table->columns.items[condition->column]);
-        buffer_printf(&sql, " %s ?%zu", operators[condition->comparison], i + 1);
+        sql_add_indexed(&column, table, &table->columns.items[condition->column]);
+        *LIST_PUSH(arena, &tests) = sql_comparison(condition, buffer_finish(&column, arena).bytes,
+                                                   arena_printf(arena, "?%zu", i + 1), arena);
     }
-    return buffer_finish(&sql, &scan->arena).bytes;
+    return sql_scan(&sqlite_dialect, request, sql_name(arena, table->name), &outputs, &tests,
+                    arena);
 }
 
 static bool start_scan(struct scan *scan, struct lade_error *err)

@@ -91,20 +91,21 @@ bool key_is_rowid(const struct table_def *table)
     return key->not_null && storage_of_type(key->type) == STORE_INTEGER;
 }
 
-const char *sql_columns(const struct table_def *table, struct arena *arena)
+static const char *define_column(const struct table_def *table, const struct column_def *column,
+                                 struct arena *arena)
 {
-    struct buffer sql = { 0 };
-
-    buffer_add_char(&sql, '(');
-    for (size_t i = 0; i < table->columns.count; i++) {
-        const struct column_def *column = &table->columns.items[i];
-
-        buffer_printf(&sql, "%s\n  %s %s", i ? "," : "", sql_name(arena, column->name),
-                      sql_column(column, column->is_key && key_is_rowid(table), arena));
-    }
-    buffer_add_string(&sql, "\n)");
-    return buffer_finish(&sql, arena).bytes;
+    return sql_column(column, column->is_key && key_is_rowid(table), arena);
 }
+
+const struct sql_dialect sqlite_dialect = {
+    .quote = '`',
+    .always = "1",
+    .column_word = "COLUMN ",
+    .list_start = "(\n  ",
+    .list_separator = ",\n  ",
+    .list_end = "\n)",
+    .define_column = define_column,
+};
 
 /* Indexes are numbered, not named after their table, since SQLite cannot rename one. */
 bool create_key_index(struct connection *connection, const struct table_def *table,
@@ -150,8 +151,8 @@ bool sqlite_create_table(struct txn *txn, const struct table_def *table, const c
 {
     struct connection *connection = connection_of(txn);
     struct arena arena = { 0 };
-    const char *sql = arena_printf(&arena, "CREATE TABLE %s %s", sql_name(&arena, table->name),
-                                   sql_columns(table, &arena));
+    const char *sql = sql_create_table(sql_name(&arena, table->name),
+                                       sql_table_body(&sqlite_dialect, table, &arena), &arena);
     bool indexed = table_merges_rows(table) && !key_is_rowid(table);
     /* Another program may have dropped a table of this name, and left its records behind. */
     bool ok = sql_run(connection, sql, NULL, err) &&
@@ -163,21 +164,15 @@ bool sqlite_create_table(struct txn *txn, const struct table_def *table, const c
     return ok;
 }
 
-static bool run_on_table(struct connection *connection, const char *verb, const char *table,
-                         struct lade_error *err)
-{
-    struct arena arena = { 0 };
-    bool ok = sql_run(connection, arena_printf(&arena, "%s %s", verb, sql_name(&arena, table)),
-                      NULL, err);
-
-    arena_free(&arena);
-    return ok;
-}
-
 bool sqlite_drop_table(struct txn *txn, const struct table_def *table, struct lade_error *err)
 {
-    return run_on_table(connection_of(txn), "DROP TABLE", table->name, err) &&
-           forget_table(connection_of(txn), table->name, err);
+    struct connection *connection = connection_of(txn);
+    struct arena arena = { 0 };
+    bool ok = sql_run(connection, sql_drop_table(sql_name(&arena, table->name), &arena), NULL, err);
+
+    ok = ok && forget_table(connection, table->name, err);
+    arena_free(&arena);
+    return ok;
 }
 
 /* No reader waits for a DELETE, whatever it is for. A trigger can make it pass over rows. */
@@ -186,12 +181,13 @@ bool sqlite_truncate_table(struct txn *txn, const struct table_def *table, enum 
 {
     struct connection *connection = connection_of(txn);
     struct arena arena = { 0 };
-    const char *look = arena_printf(&arena, "SELECT 1 FROM %s", sql_name(&arena, table->name));
+    const char *name = sql_name(&arena, table->name);
+    const char *look = arena_printf(&arena, "SELECT 1 FROM %s", name);
     int64_t has_rows = false;
     struct names watchers = { 0 };
     bool ok = orphans_watch(connection, table->name, &arena, &watchers, err);
 
-    ok = ok && run_on_table(connection, "DELETE FROM", table->name, err);
+    ok = ok && sql_run(connection, arena_printf(&arena, "DELETE FROM %s", name), NULL, err);
     ok = ok && orphans_unwatch(connection, &watchers, err);
     ok = ok && sql_integer(connection, look, NULL, &has_rows, err);
     (void)removal;

@@ -29,8 +29,6 @@ bool key_is_rowid(const struct table_def *table);
 const char *sql_default(const struct column_def *column, struct arena *arena);
 /* What follows the column's name in a CREATE TABLE. */
 const char *sql_column(const struct column_def *column, bool is_rowid, struct arena *arena);
-/* What follows the table's name there. */
-const char *sql_columns(const struct table_def *table, struct arena *arena);
 /*
  * The column as its table's index has it, so that a comparison can use the index. A unique index
  * keeps NULLs apart, so there a NULL key is the empty blob, which no other value is.

@@ -197,7 +197,8 @@ bool transfer_open(struct connection *connection, const struct write_request *re
         return true;
     struct transfer *transfer = memory_new(sizeof *transfer);
     struct arena *arena = &transfer->arena;
-    const char *name = request->table->name, *columns = sql_columns(request->table, arena);
+    const char *name = request->table->name,
+               *columns = sql_table_body(&sqlite_dialect, request->table, arena);
 
     transfer->connection = connection;
     transfer->next = connection->transfers;

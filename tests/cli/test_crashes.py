@@ -121,14 +121,16 @@ def test_200_kills_of_a_job_that_takes_new_files(lade, any_target):
     assert [row["State"] for row in lade.records("SHOW LOAD")] == ["FINISHED"] * 201
 
 
-@pytest.mark.parametrize("fault", ["fail", "full"])
-def test_each_call_fails_in_turn(lade, faults, fault):
-    """Under the sanitizers, a leak is an exit status of its own."""
+def sweep(lade, faults, fault, step):
+    """Strikes a load at every `step`th call in turn. Returns the calls' names, and lade's messages.
+
+    Under the sanitizers, a leak is an exit status of its own.
+    """
     lade.file("in/a.csv", "1\tx\n2\tx\n")
     lade.file("in/b.csv", "3\tx\nrejected\n")
     lade.sql(TABLE)
     struck, messages = set(), ""
-    for number in itertools.count(1, 1 if fault == "fail" else 3):
+    for number in itertools.count(1, step):
         process, call = strike(lade, faults, fault, number, "run", "-e", load(number))
         if not call:
             break
@@ -137,8 +139,30 @@ def test_each_call_fails_in_turn(lade, faults, fault):
         assert process.returncode in (0, 1), (number, call, process.message)
         assert process.returncode == 0 or "error: " in process.message, (number, call)
         assert check_rerun(lade, number, 3) or process.returncode == 1, (number, call)
+    return struck, messages
+
+
+@pytest.mark.parametrize("fault", ["fail", "full"])
+def test_each_call_fails_in_turn(lade, faults, fault):
+    struck, messages = sweep(lade, faults, fault, 1 if fault == "fail" else 3)
     assert {"pwrite64", "fdatasync"} <= struck
     assert ("disk is full" if fault == "full" else "Input/output error") in messages
+
+
+def test_each_call_on_the_connection_to_postgres_fails_in_turn(lade, pg, faults):
+    """One of them loses the answer to the COMMIT."""
+    lade.sql("SET GLOBAL retry_delay = 0")
+    struck, messages = sweep(lade, faults, "cut", 1)
+    assert struck == {"send", "recv"}
+    assert "server closed the connection" in messages
+
+
+def test_calls_on_files_fail_in_turn_in_a_load_to_postgres(lade, pg, faults):
+    """These are the calls of the sweep on SQLite, less the target's, so a third of them will do."""
+    lade.sql("SET GLOBAL retry_delay = 0")
+    struck, messages = sweep(lade, faults, "fail", 3)
+    assert "pwrite64" in struck
+    assert "Input/output error" in messages
 
 
 def test_eight_labels_racing_on_one_folder(lade, any_target):

@@ -2,6 +2,7 @@
  * Preloaded into lade, this counts its calls of I/O. At the one that LADE_FAULT_AT numbers, it
  * fails the call, or as LADE_FAULT says, kills the process or fails that and every later write as a
  * full disk does. It then creates the file that LADE_FAULT_MARK names, with the call's name in it.
+ * The fault "cut" counts only the calls on sockets, which "fail" and "full" leave out.
  */
 #define _GNU_SOURCE
 #include <dirent.h>
@@ -16,6 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -23,9 +25,14 @@
 static bool strikes(const char *name, bool takes_space)
 {
     static atomic_long calls;
-    long number = ++calls, chosen = atol(getenv("LADE_FAULT_AT"));
     const char *fault = getenv("LADE_FAULT");
     bool is_full = strcmp(fault, "full") == 0;
+    bool on_socket = strcmp(name, "send") == 0 || strcmp(name, "recv") == 0;
+
+    if (strcmp(fault, "kill") != 0 && on_socket != (strcmp(fault, "cut") == 0))
+        return false;
+
+    long number = ++calls, chosen = atol(getenv("LADE_FAULT_AT"));
 
     if (number == chosen) {
         long mark =
@@ -40,6 +47,14 @@ static bool strikes(const char *name, bool takes_space)
         return false;
     errno = is_full ? ENOSPC : EIO;
     return true;
+}
+
+/* A socket that fails stays broken. libpq counts on that: after a failed send, it waits to read. */
+static ssize_t cut(int connection)
+{
+    shutdown(connection, SHUT_RDWR);
+    errno = ECONNRESET;
+    return -1;
 }
 
 #define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
@@ -68,6 +83,8 @@ WRAP(ssize_t, pread, -1, false, (int f, void *b, size_t n, off_t at), (f, b, n, 
 WRAP(ssize_t, pread64, -1, false, (int f, void *b, size_t n, off64_t at), (f, b, n, at))
 WRAP(ssize_t, write, -1, true, (int f, const void *b, size_t n), (f, b, n))
 WRAP(ssize_t, pwrite64, -1, true, (int f, const void *b, size_t n, off64_t at), (f, b, n, at))
+WRAP(ssize_t, send, cut(f), false, (int f, const void *b, size_t n, int how), (f, b, n, how))
+WRAP(ssize_t, recv, cut(f), false, (int f, void *b, size_t n, int how), (f, b, n, how))
 WRAP(int, fsync, -1, false, (int f), (f))
 WRAP(int, fdatasync, -1, false, (int f), (f))
 WRAP(int, ftruncate64, -1, false, (int f, off64_t size), (f, size))

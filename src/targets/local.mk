@@ -1,6 +1,5 @@
 liblade_a_SOURCES += \
     %D%/deferred.h \
-    %D%/merge.c %D%/merge.h \
     %D%/dry_run.c %D%/dry_run.h \
     %D%/schema_change.c %D%/schema_change.h \
     %D%/target.c %D%/target.h \

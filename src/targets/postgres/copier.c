@@ -58,7 +58,7 @@ static bool copy_again(void *context, uint64_t first, uint64_t end, struct effec
            end_copy(copier, &effect->counted, err);
 }
 
-static bool refuse_row(void *context, uint64_t number, const struct link *fault,
+static bool refuse_row(void *context, uint64_t number, const struct row_fault *fault,
                        struct lade_error *err)
 {
     const struct copier *copier = context;
@@ -66,23 +66,26 @@ static bool refuse_row(void *context, uint64_t number, const struct link *fault,
     struct origin origin = { row.line, text_slice(buffer_text(&copier->raws),
                                                   held(copier, number).raw_end, row.raw_end) };
 
-    return reject_refused(copier->request, &copier->key_constraints, row.input, origin, fault, err);
+    return reject_refused(copier->request, &copier->key_constraints,
+                          &(struct staged_row){ row.input, origin }, fault, err);
 }
 
 /* This COPY lasts as long as the source takes, which is no concern of the server's time limit. */
 static bool start_streaming(struct copier *copier, struct lade_error *err)
 {
     struct schema *schema = copier->schema;
+    struct bisection *bisection = &copier->bisection.base;
+    const struct effect_meter meter = copier->bisection.meter; /* as earlier COPYs have left it */
 
-    copier->bisection = (struct bisection){ &schema->link,
-                                            copy_again,
-                                            .refuse = refuse_row,
-                                            .context = copier,
-                                            .counts = copier->request->conflicts,
-                                            .meter = copier->bisection.meter };
+    copier->bisection = link_bisection_new(&schema->link);
+    copier->bisection.meter = meter;
+    bisection->apply = copy_again;
+    bisection->refuse = refuse_row;
+    bisection->context = copier;
+    bisection->counts = copier->request->conflicts;
     if (!schema_query(schema, "SET LOCAL statement_timeout = 0", NONE, NULL, err))
         return false;
-    if (!bisect_begin_try(&copier->bisection, err) || !start_copy(copier, err))
+    if (!bisect_begin_try(bisection, err) || !start_copy(copier, err))
         return false;
     schema->copying = copier;
     return true;
@@ -114,9 +117,9 @@ bool copier_flush(struct copier *copier, struct lade_error *err)
     copier->schema->copying = NULL;
     bool is_applied = end_copy(copier, &effect.counted, err);
 
-    if (!bisect_end_try(&copier->bisection, is_applied, effect, &passed, err))
+    if (!bisect_end_try(&copier->bisection.base, is_applied, effect, &passed, err))
         return false;
-    if (!passed && !bisect(&copier->bisection, 0, effect.expected, err))
+    if (!passed && !bisect(&copier->bisection.base, 0, effect.expected, err))
         return false;
     copier->bytes.length = copier->raws.length = copier->rows.length = copier->sent = 0;
     return link_run(&copier->schema->link, "SET LOCAL statement_timeout TO DEFAULT", NONE, err);

@@ -4,7 +4,7 @@
  */
 #ifndef LADE_POSTGRES_COPIER_H
 #define LADE_POSTGRES_COPIER_H
-#include "targets/postgres/bisect.h"
+#include "targets/postgres/effects.h"
 #include "targets/postgres/encode.h"
 
 /* It starts zeroed but for the first five, and must not move. */
@@ -16,7 +16,7 @@ struct copier {
     struct names key_constraints;
     struct buffer bytes, raws, rows; /* the last holds a struct held_row for each */
     size_t sent;
-    struct bisection bisection;
+    struct link_bisection bisection;
 };
 
 /* The row's bytes are those added to copier->bytes since the last one. */

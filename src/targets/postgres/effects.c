@@ -21,19 +21,48 @@ static bool read_writes(struct link *link, int64_t *out, struct lade_error *err)
     return true;
 }
 
-bool meter_start(struct effect_meter *meter, struct link *link, struct lade_error *err)
+static bool savepoint(struct bisection *bisection, enum savepoint_step step, struct lade_error *err)
 {
-    return meter->state == METER_OFF || read_writes(link, &meter->before, err);
+    static const char *const statements[] = {
+        [SAVEPOINT_SET] = "SAVEPOINT lade_range",
+        [SAVEPOINT_RELEASE] = "RELEASE lade_range",
+        [SAVEPOINT_ROLL_BACK] = "ROLLBACK TO lade_range; RELEASE lade_range",
+    };
+    struct link_bisection *self = (struct link_bisection *)bisection;
+
+    if (!link_run(self->link, statements[step], NONE, err))
+        return false;
+    if (step != SAVEPOINT_SET || self->meter.state == METER_OFF)
+        return true;
+    return read_writes(self->link, &self->meter.before, err);
 }
 
-bool meter_set_baseline(struct effect_meter *meter, struct link *link, struct lade_error *err)
+static bool blames_row(struct bisection *bisection, struct row_fault *out)
 {
+    const struct link *link = ((struct link_bisection *)bisection)->link;
+
+    if (!link_blames_row(link))
+        return false;
+    snprintf(out->state, sizeof out->state, "%s", link->state);
+    snprintf(out->constraint, sizeof out->constraint, "%s", link->constraint);
+    snprintf(out->column, sizeof out->column, "%s", link->column);
+    return true;
+}
+
+static bool needs_baseline(const struct bisection *bisection)
+{
+    return ((const struct link_bisection *)bisection)->meter.state == METER_NEEDS_BASELINE;
+}
+
+static bool set_baseline(struct bisection *bisection, struct lade_error *err)
+{
+    struct link_bisection *self = (struct link_bisection *)bisection;
     int64_t after;
 
-    if (!read_writes(link, &after, err))
+    if (!read_writes(self->link, &after, err))
         return false;
-    meter->baseline = after - meter->before;
-    meter->state = METER_ON;
+    self->meter.baseline = after - self->meter.before;
+    self->meter.state = METER_ON;
     return true;
 }
 
@@ -63,9 +92,9 @@ static bool blame_row(struct link *link, struct lade_error *err)
                      "the table refused the row: a trigger, rule or policy ignored it");
 }
 
-bool meter_has_blamed(const struct link *link)
+bool fault_is_no_effect(const struct row_fault *fault)
 {
-    return strcmp(link->state, NO_DATA) == 0;
+    return strcmp(fault->state, NO_DATA) == 0;
 }
 
 static void learn(struct effect_meter *meter, int64_t writes, int64_t rows)
@@ -79,9 +108,10 @@ static void learn(struct effect_meter *meter, int64_t writes, int64_t rows)
  * Several rows that fall short pass together only if they wrote just what as many good rows would
  * have. So a trigger that routes every row does not make lade send them one by one.
  */
-bool meter_judge(struct effect_meter *meter, struct link *link, struct effect effect,
-                 struct lade_error *err)
+static bool check_effect(struct bisection *bisection, struct effect effect, struct lade_error *err)
 {
+    struct link *link = ((struct link_bisection *)bisection)->link;
+    struct effect_meter *meter = &((struct link_bisection *)bisection)->meter;
     const int64_t rows = (int64_t)effect.expected;
     bool is_counted = effect.counted >= effect.expected;
     int64_t after;
@@ -109,4 +139,13 @@ bool meter_judge(struct effect_meter *meter, struct link *link, struct effect ef
         return true;
     }
     return (meter->per_row > 0 && writes == rows * meter->per_row) || blame_row(link, err);
+}
+
+struct link_bisection link_bisection_new(struct link *link)
+{
+    static const struct bisect_driver driver = { savepoint, blames_row, check_effect,
+                                                 needs_baseline, set_baseline };
+
+    return (struct link_bisection){ .base = { .driver = &driver, .cancel = link->cancel },
+                                    .link = link };
 }

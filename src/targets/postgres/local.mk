@@ -2,7 +2,6 @@ if WITH_LIBPQ
 liblade_a_SOURCES += \
     %D%/array_text.c %D%/array_text.h \
     %D%/catalog.c %D%/driver.c %D%/scan.c %D%/sink.c %D%/tables.c %D%/schema.h \
-    %D%/bisect.c %D%/bisect.h \
     %D%/alter.c %D%/truncate.c \
     %D%/conversion.c %D%/conversion.h \
     %D%/copier.c %D%/copier.h \

@@ -1,241 +1,96 @@
-/* The SQL that merges staged rows into a keyed table. */
+/* The server's spellings of a staged merge, and the one statement that applies its rows. */
 #include "targets/postgres/merge.h"
+#include "targets/sql/merge_text.h"
 
-/* What becomes of the reduced row r. It may both delete and insert. */
-#define DELETES "r.found AND r.is_wiped"
-#define UPDATES "r.found AND NOT r.is_wiped"
-#define INSERTS "r.deletes = 0 AND (r.is_wiped OR NOT r.found)"
-
-struct wording {
-    const struct merge *merge;
-    const struct write_request *request;
-    struct arena *arena;
-    struct buffer sql;
-    const char *table, *keys, *match, *tombstone;
-    const char *updated, *old_values, *new_values; /* lists, for the columns that a merge changes */
-    const struct column_def *sequence;             /* fed or not; NULL if the table has none */
-    const char *own_sequence;                      /* its column in the stage, or NULL */
-};
-
-static const struct column_def *written(const struct wording *self, size_t place)
-{
-    return &self->request->table->columns.items[self->request->columns[place].index];
-}
-
-static const char *name_at(const struct wording *self, size_t place)
-{
-    return quoted_name(self->arena, written(self, place)->name);
-}
+#define BYTEWISE " COLLATE \"C\""
 
 /* Arrays are equal where their NULLs are, and unlike IS NOT DISTINCT FROM, can be hashed. */
-static void describe_keys(struct wording *self)
+static const char *equal_or_both_null(const char *a, const char *b, struct arena *arena)
 {
-    struct buffer keys = { 0 }, match = { 0 }, texts = { 0 };
-
-    for (size_t i = 0; i < self->request->column_count; i++) {
-        if (!written(self, i)->is_key)
-            continue;
-        buffer_printf(
-            &match, self->merge->has_nulls[i] ? "%sARRAY[t.%s] = ARRAY[r.c%zu]" : "%st.%s = r.c%zu",
-            keys.length ? " AND " : "", name_at(self, i), i);
-        buffer_printf(&texts, "%s%s", keys.length ? ", " : "",
-                      key_text_sql(written(self, i)->type, arena_printf(self->arena, "r.c%zu", i),
-                                   self->arena));
-        buffer_printf(&keys, "%sc%zu", keys.length ? ", " : "", i);
-    }
-    self->keys = buffer_finish(&keys, self->arena).bytes;
-    self->match = buffer_finish(&match, self->arena).bytes;
-    self->tombstone =
-        arena_printf(self->arena, "ARRAY[%s]", buffer_finish(&texts, self->arena).bytes);
+    return arena_printf(arena, "ARRAY[%s] = ARRAY[%s]", a, b);
 }
 
-/* `floor` is the sequence value that the key has, stored or deleted. */
-static void add_seen(struct wording *self)
+static const char *extreme(bool is_least, const char *a, const char *b, struct arena *arena)
 {
-    struct buffer *sql = &self->sql;
-
-    buffer_printf(sql, "WITH seen AS (SELECT %sr.*, t.ctid IS NOT NULL AS found",
-                  self->merge->traits->has_children ? "DISTINCT ON (r.place) " : "");
-    if (self->sequence)
-        buffer_printf(sql, ", greatest(t.%s, d.sequence::%s) AS floor",
-                      quoted_name(self->arena, self->sequence->name),
-                      declaration_of(self->sequence->type, self->arena));
-    buffer_printf(sql, " FROM %s r LEFT JOIN %s t ON %s", self->merge->stage, self->table,
-                  self->match);
-    if (self->sequence)
-        buffer_printf(sql, " LEFT JOIN %s.lade_tombstones d ON d.table_name = $3 AND d.key = %s",
-                      self->merge->schema->quoted, self->tombstone);
-    buffer_add_string(sql, " WHERE r.place >= $1 AND r.place < $2 AND $3::text IS NOT NULL), ");
+    return arena_printf(arena, "%s(%s, %s)", is_least ? "least" : "greatest", a, b);
 }
 
-/* The sequence value that a row must reach. A row that is turned down does not raise it. */
-static const char *sequence_bar(const struct wording *self)
+/* Neither bytea nor boolean has min() and max(). */
+static const char *window_extreme(bool is_least, const struct type *type, const char *column,
+                                  struct arena *arena)
 {
-    const struct write_request *request = self->request;
-
-    if (request->on_conflict != CONFLICT_MERGE)
-        return "CASE WHEN NOT found OR deletes = 1 THEN floor END";
-    return arena_printf(self->arena, "greatest(floor, max(%s)%s OVER earlier)", self->own_sequence,
-                        request->new_key_reason ? " FILTER (WHERE found OR deletes = 1)" : "");
+    if (type_is_binary(type))
+        return arena_printf(arena, "first_value(%s) OVER (whole ORDER BY %s %s NULLS LAST)", column,
+                            column, is_least ? "ASC" : "DESC");
+    if (type->kind == TYPE_BOOLEAN)
+        return arena_printf(arena, "%s(%s) OVER whole", is_least ? "bool_and" : "bool_or", column);
+    return arena_printf(arena, "%s(%s%s) OVER whole", is_least ? "min" : "max", column,
+                        type_is_string(type) ? BYTEWISE : "");
 }
 
-/* Whether the key is there when the row's turn comes. Late rows have no say in that. */
-static const char *existence(const struct wording *self)
+static const char *filtered(const char *function, const char *argument, const char *condition,
+                            struct arena *arena)
 {
-    if (self->request->new_key_reason)
-        return "found AND coalesce(max(deletes) FILTER (WHERE NOT is_late) OVER earlier, 0) = 0";
-    if (!self->own_sequence)
-        return "coalesce(lag(deletes) OVER earlier = 0, found)";
-    /* The last bit of the greatest number tells whether the latest of those rows deleted. */
-    return "coalesce(max(2 * place + deletes) FILTER (WHERE NOT is_late) OVER earlier % 2 = 0, "
-           "found)";
+    return arena_printf(arena, "%s(%s) FILTER (WHERE %s)", function, argument, condition);
 }
 
-/* A row is late if its key has had a greater sequence value. */
-static void add_judged(struct wording *self)
+static const char *select_one_each(const char *group, const char *rest, const char *order,
+                                   struct arena *arena)
 {
-    const struct write_request *request = self->request;
-    struct buffer *sql = &self->sql;
-    const char *late = "false";
-    const char *window = arena_printf(self->arena,
-                                      "WINDOW earlier AS (PARTITION BY %s ORDER BY place ROWS "
-                                      "BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)",
-                                      self->keys);
-
-    if (self->own_sequence) {
-        const char *bar = sequence_bar(self);
-
-        late = arena_printf(self->arena, "coalesce(%s < %s, %s IS NOT NULL)", self->own_sequence,
-                            bar, bar);
-    }
-    buffer_printf(sql, "timed AS (SELECT *, %s AS is_late FROM seen %s), ", late, window);
-    buffer_printf(sql, "placed AS (SELECT *, %s AS existed FROM timed %s), ", existence(self),
-                  window);
-    buffer_add_string(sql, "judged AS MATERIALIZED (SELECT *, CASE");
-    if (request->on_conflict != CONFLICT_MERGE)
-        buffer_printf(sql, " WHEN existed AND deletes = 0 THEN '%s'",
-                      request->on_conflict == CONFLICT_IGNORE ? "ignore" : "conflict");
-    buffer_add_string(sql, " WHEN is_late THEN 'late'");
-    if (self->merge->traits->may_hide_rows)
-        buffer_add_string(sql, " WHEN deletes = 1 AND NOT existed THEN 'unseen'");
-    if (request->new_key_reason)
-        buffer_add_string(sql, " WHEN deletes = 0 AND NOT existed THEN 'new'");
-    buffer_add_string(sql, " ELSE 'apply' END AS verdict FROM placed), ");
+    return arena_printf(arena, "SELECT DISTINCT ON (%s) %s%s", group, rest,
+                        order ? arena_printf(arena, " ORDER BY %s, %s", group, order) : "");
 }
 
-static void add_reduction(struct wording *self, size_t place)
+static const char *from_text(const struct type *type, const char *text, struct arena *arena)
 {
-    const struct type *type = written(self, place)->type;
-    enum merge_rule rule = self->request->columns[place].merge;
-    bool is_least = rule == MERGE_MIN;
-
-    if (rule == MERGE_SUM)
-        buffer_printf(&self->sql, "sum(c%zu) OVER whole AS c%zu, ", place, place);
-    else if (rule == MERGE_REPLACE_IF_NOT_NULL)
-        buffer_printf(&self->sql,
-                      "first_value(c%zu) OVER (whole ORDER BY c%zu IS NULL, place DESC) AS c%zu, ",
-                      place, place, place);
-    else if ((is_least || rule == MERGE_MAX) && type_is_binary(type)) /* bytea has no min() */
-        buffer_printf(&self->sql,
-                      "first_value(c%zu) OVER (whole ORDER BY c%zu %s NULLS LAST) AS c%zu, ", place,
-                      place, is_least ? "ASC" : "DESC", place);
-    else if (is_least || rule == MERGE_MAX)
-        buffer_printf(&self->sql, "%s(c%zu%s) OVER whole AS c%zu, ",
-                      type->kind == TYPE_BOOLEAN ? (is_least ? "bool_and" : "bool_or")
-                                                 : (is_least ? "min" : "max"),
-                      place, type_is_string(type) ? " COLLATE \"C\"" : "", place);
-    else
-        buffer_printf(&self->sql, "c%zu, ", place);
+    return arena_printf(arena, "%s::%s", text, declaration_of(type, arena));
 }
 
-/* A key is wiped if any of its rows deleted it, whatever came after. */
-static void add_reduced(struct wording *self)
+static const char *key_of_parts(const char *parts, struct arena *arena)
 {
-    buffer_printf(&self->sql, "reduced AS MATERIALIZED (SELECT DISTINCT ON (%s) ", self->keys);
-    for (size_t i = 0; i < self->request->column_count; i++)
-        add_reduction(self, i);
-    buffer_printf(&self->sql,
-                  "%splace, deletes, found, max(deletes) OVER whole = 1 AS is_wiped FROM judged "
-                  "WHERE verdict = 'apply'"
-                  " WINDOW whole AS (PARTITION BY %s) ORDER BY %s, place DESC), ",
-                  self->sequence ? "floor, " : "", self->keys, self->keys);
+    return arena_printf(arena, "ARRAY[%s]", parts);
 }
 
-static const char *merged_value(const struct wording *self, size_t place)
-{
-    const char *name = name_at(self, place),
-               *collation = type_is_string(written(self, place)->type) ? " COLLATE \"C\"" : "";
-    enum merge_rule rule = self->request->columns[place].merge;
-
-    if (rule == MERGE_SUM)
-        return arena_printf(self->arena, "coalesce(t.%s + r.c%zu, t.%s, r.c%zu)", name, place, name,
-                            place);
-    if (rule == MERGE_REPLACE_IF_NOT_NULL)
-        return arena_printf(self->arena, "coalesce(r.c%zu, t.%s)", place, name);
-    if (rule == MERGE_REPLACE)
-        return arena_printf(self->arena, "r.c%zu", place);
-    return arena_printf(self->arena, "%s(t.%s, r.c%zu%s)", rule == MERGE_MIN ? "least" : "greatest",
-                        name, place, collation);
-}
-
-static bool is_updated(const struct wording *self, size_t place)
-{
-    return self->request->columns[place].merge != MERGE_KEEP &&
-           self->request->on_conflict == CONFLICT_MERGE;
-}
-
-static void describe_updates(struct wording *self)
-{
-    struct buffer names = { 0 }, stored = { 0 }, values = { 0 };
-
-    for (size_t i = 0; i < self->request->column_count; i++) {
-        const char *comma = names.length ? ", " : "";
-
-        if (!is_updated(self, i))
-            continue;
-        buffer_printf(&names, "%s%s", comma, name_at(self, i));
-        buffer_printf(&stored, "%st.%s", comma, name_at(self, i));
-        buffer_printf(&values, "%s%s", comma, merged_value(self, i));
-    }
-    self->updated = buffer_finish(&names, self->arena).bytes;
-    self->old_values = buffer_finish(&stored, self->arena).bytes;
-    self->new_values = buffer_finish(&values, self->arena).bytes;
-}
-
-/* All of an INSERT up to its FROM. */
-static void add_insert(struct wording *self)
-{
-    struct buffer *sql = &self->sql;
-
-    buffer_printf(sql, "INSERT INTO %s (", self->table);
-    for (size_t i = 0; i < self->request->column_count; i++)
-        buffer_printf(sql, "%s%s", i ? ", " : "", name_at(self, i));
-    buffer_add_string(sql, ") OVERRIDING SYSTEM VALUE SELECT ");
-    for (size_t i = 0; i < self->request->column_count; i++)
-        buffer_printf(sql, "%sc%zu", i ? ", " : "", i);
-}
+static const struct merge_dialect dialect = {
+    .base = &postgres_dialect,
+    .first = "$1",
+    .end = "$2",
+    .table_name = "$3",
+    /* The server must know each parameter's type, also where no tombstone uses this one. */
+    .range_suffix = " AND $3::text IS NOT NULL",
+    .stored_marker = "t.ctid",
+    .materialized = "MATERIALIZED ",
+    .bytewise = BYTEWISE,
+    .insert_option = " OVERRIDING SYSTEM VALUE",
+    .equal_or_both_null = equal_or_both_null,
+    .extreme = extreme,
+    .window_extreme = window_extreme,
+    .filtered = filtered,
+    .select_one_each = select_one_each,
+    .from_text = from_text,
+    .key_part = key_text_sql,
+    .key_of_parts = key_of_parts,
+};
 
 /* The insert reads the count of the delete, so that it comes after that. */
-static void add_changes(struct wording *self)
+static void add_changes(struct buffer *sql, const struct merge_text *text, bool is_counted)
 {
-    const struct write_request *request = self->request;
-    struct buffer *sql = &self->sql;
-    bool is_counted = self->merge->traits->is_special;
+    const struct write_request *request = text->merge->request;
+    const char *table = text->merge->table;
 
     if (request->deletes)
         buffer_printf(sql,
-                      "gone AS (DELETE FROM %s t USING reduced r WHERE " DELETES " AND %s "
+                      "gone AS (DELETE FROM %s t USING reduced r WHERE " ROW_DELETES " AND %s "
                       "RETURNING r.place), ",
-                      self->table, self->match);
-    if (*self->updated)
+                      table, text->match);
+    if (*text->updated)
         buffer_printf(sql,
-                      "changed AS (UPDATE %s t SET (%s) = ROW(%s) FROM reduced r WHERE " UPDATES
+                      "changed AS (UPDATE %s t SET (%s) = ROW(%s) FROM reduced r WHERE " ROW_UPDATES
                       " AND %s%s), ",
-                      self->table, self->updated, self->new_values, self->match,
+                      table, text->updated, text->new_values, text->match,
                       is_counted ? " RETURNING r.place" : "");
-    buffer_add_string(sql, "added AS (");
-    add_insert(self);
-    buffer_printf(sql, " FROM reduced r WHERE " INSERTS "%s ORDER BY place%s), ",
+    buffer_printf(sql, "added AS (%s FROM reduced r WHERE " ROW_INSERTS "%s ORDER BY place%s), ",
+                  merge_text_insert(text),
                   request->deletes ? " AND (SELECT count(*) FROM gone) >= 0" : "",
                   is_counted ? " RETURNING 1" : "");
 }
@@ -244,130 +99,99 @@ static void add_changes(struct wording *self)
  * The changes that were due, and those that happened. Only a special table can tell them apart. A
  * trigger may skip an update that would change nothing, and that loses nothing.
  */
-static void add_effect(struct wording *self)
+static void add_effect(struct buffer *sql, const struct merge_text *text,
+                       const struct table_traits *traits)
 {
-    const struct table_traits *traits = self->merge->traits;
-    struct buffer *sql = &self->sql;
-
     if (!traits->is_special) {
         buffer_add_string(sql, "0, 0");
         return;
     }
     buffer_printf(sql,
-                  "(SELECT count(*) FILTER (WHERE " DELETES ") + count(*) FILTER (WHERE " INSERTS
-                  ")%s FROM reduced r), 0",
-                  *self->updated ? " + count(*) FILTER (WHERE " UPDATES ")" : "");
-    if (self->request->deletes)
+                  "(SELECT count(*) FILTER (WHERE " ROW_DELETES
+                  ") + count(*) FILTER (WHERE " ROW_INSERTS ")%s FROM reduced r), 0",
+                  *text->updated ? " + count(*) FILTER (WHERE " ROW_UPDATES ")" : "");
+    if (text->merge->request->deletes)
         buffer_add_string(sql, " + (SELECT count(DISTINCT place) FROM gone)");
-    if (*self->updated) {
+    if (*text->updated) {
         buffer_add_string(sql, " + (SELECT count(DISTINCT place) FROM (TABLE changed");
         if (traits->has_triggers && !traits->has_row_security)
-            buffer_printf(sql,
-                          " UNION ALL SELECT r.place FROM reduced r JOIN %s t ON %s WHERE " UPDATES
-                          " AND ROW(%s)::text = ROW(%s)::text",
-                          self->table, self->match, self->old_values, self->new_values);
+            buffer_printf(
+                sql,
+                " UNION ALL SELECT r.place FROM reduced r JOIN %s t ON %s WHERE " ROW_UPDATES
+                " AND ROW(%s)::text = ROW(%s)::text",
+                text->merge->table, text->match, text->old_values, text->new_values);
         buffer_add_string(sql, ") places)");
     }
     buffer_add_string(sql, " + (SELECT count(*) FROM added)");
 }
 
 /* A stored row with a value of its own stands in for the tombstone. */
-static void add_tombstones(struct wording *self)
+static void add_tombstones(struct buffer *sql, const struct merge_text *text)
 {
-    const char *schema = self->merge->schema->quoted,
-               *value = self->own_sequence ? self->own_sequence : "floor";
+    const char *tombstones = text->merge->tombstones,
+               *value = text->own_sequence ? text->own_sequence : "floor";
 
-    buffer_printf(&self->sql,
-                  "buried AS (INSERT INTO %s.lade_tombstones SELECT $3, %s, %s::text FROM reduced "
-                  "r WHERE %s AND %s IS NOT NULL"
+    buffer_printf(sql,
+                  "buried AS (INSERT INTO %s SELECT $3, %s, %s::text FROM reduced r"
+                  " WHERE %s AND %s IS NOT NULL"
                   " ON CONFLICT (table_name, key) DO UPDATE SET sequence = excluded.sequence), ",
-                  schema, self->tombstone, value, self->own_sequence ? "deletes = 1" : "is_wiped",
-                  value);
-    if (self->own_sequence)
-        buffer_printf(&self->sql,
-                      "lifted AS (DELETE FROM %s.lade_tombstones d USING reduced r WHERE deletes = "
-                      "0 AND d.table_name = $3 AND d.key = %s), ",
-                      schema, self->tombstone);
-}
-
-static struct wording start_wording(const struct merge *merge, struct arena *arena)
-{
-    const struct write_request *request = merge->request;
-    struct wording self = { merge, request, arena,
-                            .table = schema_qualify(merge->schema, request->table->name, arena),
-                            .sequence = request->unfed_sequence };
-
-    if (request->sequence != NOT_FOUND) {
-        self.sequence = written(&self, request->sequence);
-        self.own_sequence = arena_printf(arena, "c%zu", request->sequence);
-    }
-    describe_keys(&self);
-    describe_updates(&self);
-    return self;
+                  tombstones, text->tombstone, value,
+                  text->own_sequence ? "deletes = 1" : "is_wiped", value);
+    if (text->own_sequence)
+        buffer_printf(sql,
+                      "lifted AS (DELETE FROM %s d USING reduced r"
+                      " WHERE deletes = 0 AND d.table_name = $3 AND d.key = %s), ",
+                      tombstones, text->tombstone);
 }
 
 const char *merge_statement(const struct merge *merge, struct arena *arena)
 {
-    struct wording self = start_wording(merge, arena);
+    const struct merge_text text = merge_text_start(&dialect, &merge->base, arena);
+    struct buffer sql = { 0 };
 
-    add_seen(&self);
-    add_judged(&self);
-    add_reduced(&self);
-    add_changes(&self);
-    if (self.sequence)
-        add_tombstones(&self);
-    buffer_printf(&self.sql,
-                  "refused AS (INSERT INTO %s_refused SELECT place, verdict, input, line, raw FROM "
-                  "judged WHERE verdict IN ('conflict', 'new', 'unseen'))",
-                  merge->stage);
-    buffer_add_string(&self.sql,
-                      " SELECT count(*) FILTER (WHERE deletes = 0 AND existed AND verdict IN "
-                      "('apply', 'late')), count(*) FILTER (WHERE verdict = 'ignore'), ");
-    add_effect(&self);
-    buffer_add_string(&self.sql, " FROM judged");
-    return buffer_finish(&self.sql, arena).bytes;
+    buffer_printf(&sql, "%s, ", merge_text_queries(&text));
+    add_changes(&sql, &text, merge->traits->is_special);
+    if (text.sequence)
+        add_tombstones(&sql, &text);
+    buffer_printf(&sql, "refused AS (%s) SELECT %s, ", merge_text_note_refused(&text),
+                  merge_text_counts(&text));
+    add_effect(&sql, &text, merge->traits);
+    buffer_add_string(&sql, " FROM judged");
+    return buffer_finish(&sql, arena).bytes;
 }
 
 const char *insert_statement(const struct merge *merge, struct arena *arena)
 {
-    struct wording self = start_wording(merge, arena);
+    const struct merge_text text = merge_text_start(&dialect, &merge->base, arena);
 
-    add_insert(&self);
-    buffer_printf(&self.sql, " FROM %s WHERE place >= $1 AND place < $2 ORDER BY place",
-                  merge->stage);
-    return buffer_finish(&self.sql, arena).bytes;
+    return merge_text_insert_range(&text);
 }
 
-static const char *resulting_value(const struct wording *self, const struct pg_column *column)
+static const char *resulting_value(const struct merge *merge, const struct merge_text *text,
+                                   const struct pg_column *column)
 {
-    const char *name = quoted_name(self->arena, column->name);
-
-    for (size_t i = 0; i < self->request->column_count; i++) {
-        if (self->merge->columns[i] != column)
-            continue;
-        if (is_updated(self, i))
-            return merged_value(self, i);
-        return arena_printf(self->arena, "CASE WHEN t.ctid IS NULL THEN r.c%zu ELSE t.%s END", i,
-                            name);
-    }
-    return arena_printf(self->arena, "t.%s", name);
+    for (size_t i = 0; i < merge->base.request->column_count; i++)
+        if (merge->columns[i] == column)
+            return merge_text_result(text, i);
+    return arena_printf(text->arena, "t.%s", quoted_name(text->arena, column->name));
 }
 
 const char *merged_rows_query(const struct merge *merge, struct arena *arena)
 {
-    struct wording self = start_wording(merge, arena);
+    const struct merge_text text = merge_text_start(&dialect, &merge->base, arena);
+    struct buffer sql = { 0 };
 
     buffer_printf(
-        &self.sql,
+        &sql,
         "SELECT r.place AS lade_place, (SELECT ROW(%s)::text FROM (SELECT r.*) own) AS lade_key",
-        self.keys);
+        text.keys);
     for (size_t i = 0; i < merge->all_columns->count; i++) {
         const struct pg_column *column = &merge->all_columns->items[i];
 
-        buffer_printf(&self.sql, ", %s AS %s", resulting_value(&self, column),
+        buffer_printf(&sql, ", %s AS %s", resulting_value(merge, &text, column),
                       quoted_name(arena, column->name));
     }
-    buffer_printf(&self.sql, " FROM %s r LEFT JOIN %s t ON %s WHERE r.deletes = 0", merge->stage,
-                  self.table, self.match);
-    return buffer_finish(&self.sql, arena).bytes;
+    buffer_printf(&sql, " FROM %s r LEFT JOIN %s t ON %s WHERE r.deletes = 0", merge->base.stage,
+                  merge->base.table, text.match);
+    return buffer_finish(&sql, arena).bytes;
 }

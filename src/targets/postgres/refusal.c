@@ -32,28 +32,9 @@ bool list_key_constraints(struct schema *schema, const struct table_def *table, 
     return true;
 }
 
-bool reject_row(const struct write_request *request, size_t input, const struct reject *reject,
-                struct lade_error *err)
-{
-    if (!request->reject)
-        return error_set(err, ERROR_DATA, "%s", reject->reason);
-    request->reject(request->context, input, reject);
-    return true;
-}
-
-bool reject_conflict(const struct write_request *request, size_t input, struct origin origin,
-                     struct lade_error *err)
-{
-    struct reject reject = { origin, request->table->keys.items[0], .reason = CONFLICT_REASON,
-                             .hint = CONFLICT_HINT };
-
-    if (request->conflicts)
-        request->conflicts->rejected++;
-    return reject_row(request, input, &reject, err);
-}
-
-bool reject_refused(const struct write_request *request, const struct names *keys, size_t input,
-                    struct origin origin, const struct link *fault, struct lade_error *err)
+bool reject_refused(const struct write_request *request, const struct names *keys,
+                    const struct staged_row *row, const struct row_fault *fault,
+                    struct lade_error *err)
 {
     bool meets_key =
         strcmp(fault->state, NOT_UNIQUE) == 0 && names_find(keys, fault->constraint) != NOT_FOUND;
@@ -61,7 +42,7 @@ bool reject_refused(const struct write_request *request, const struct names *key
     if (!request->reject)
         return false;
     if (meets_key && request->on_conflict == CONFLICT_REJECT)
-        return reject_conflict(request, input, origin, err);
+        return reject_conflict(request, row, err);
     if (meets_key && request->on_conflict == CONFLICT_IGNORE && request->conflicts) {
         request->conflicts->ignored++;
         return true;
@@ -69,7 +50,7 @@ bool reject_refused(const struct write_request *request, const struct names *key
     struct arena arena = { 0 };
     size_t column = table_find_column(request->table, fault->column);
     struct reject reject = {
-        origin, column == NOT_FOUND ? NULL : request->table->columns.items[column].name,
+        row->origin, column == NOT_FOUND ? NULL : request->table->columns.items[column].name,
         .reason = arena_printf(&arena, "the table refused the row: %s", strchr(err->cause, ':') + 2)
     };
 
@@ -77,7 +58,7 @@ bool reject_refused(const struct write_request *request, const struct names *key
         reject.hint = "The key is stored, in a row that lade cannot see. A policy may hide it.";
     if (strcmp(fault->state, NOT_IN_ENCODING) == 0)
         reject.hint = "PostgreSQL's text holds no NUL. Take it out with replace(), or use bytea.";
-    request->reject(request->context, input, &reject);
+    request->reject(request->context, row->input, &reject);
     arena_free(&arena);
     return true;
 }

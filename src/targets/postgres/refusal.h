@@ -2,6 +2,7 @@
 #ifndef LADE_POSTGRES_REFUSAL_H
 #define LADE_POSTGRES_REFUSAL_H
 #include "targets/postgres/schema.h"
+#include "targets/sql/merge.h"
 
 #define NOT_UNIQUE "23505"
 
@@ -9,13 +10,11 @@
 bool list_key_constraints(struct schema *schema, const struct table_def *table, struct arena *arena,
                           struct names *out, struct lade_error *err);
 
-/* These fail if the request has nobody to take the row. */
-bool reject_row(const struct write_request *request, size_t input, const struct reject *reject,
-                struct lade_error *err);
-bool reject_conflict(const struct write_request *request, size_t input, struct origin origin,
-                     struct lade_error *err);
-/* For the error in *err and `fault`. If that names one of `keys`, the row's key is there already.
+/*
+ * For the error in *err and `fault`. If that names one of `keys`, the row's key is there already.
+ * It fails if the request has nobody to take the row.
  */
-bool reject_refused(const struct write_request *request, const struct names *keys, size_t input,
-                    struct origin origin, const struct link *fault, struct lade_error *err);
+bool reject_refused(const struct write_request *request, const struct names *keys,
+                    const struct staged_row *row, const struct row_fault *fault,
+                    struct lade_error *err);
 #endif

@@ -39,7 +39,7 @@ struct search {
         size_t count;
     } keys;
     struct bisection *real;
-    struct bisection dry;
+    struct link_bisection dry;
     uint64_t first, end; /* the rows of the current statement */
     uint64_t refused;
     bool is_alone; /* the dry run's ranges go without the rows before them */
@@ -47,7 +47,7 @@ struct search {
 
 static size_t place_of(const struct merge *merge, const char *name)
 {
-    for (size_t i = 0; i < merge->request->column_count; i++)
+    for (size_t i = 0; i < merge->base.request->column_count; i++)
         if (strcmp(merge->columns[i]->name, name) == 0)
             return i;
     return NOT_FOUND;
@@ -118,7 +118,7 @@ static bool list_keys(struct search *self, const char *table, struct lade_error 
 
 static bool find_forward_reference(struct search *self, bool *found, struct lade_error *err)
 {
-    const char *stage = self->merge->stage, *row = NULL;
+    const char *stage = self->merge->base.stage, *row = NULL;
 
     if (!link_run(self->link, arena_printf(&self->arena, "ANALYZE %s", stage), NONE, err))
         return false;
@@ -141,13 +141,13 @@ static bool find_forward_reference(struct search *self, bool *found, struct lade
 /* Declares the cursor lade_ends, of the places where statements end. */
 static bool list_ends(struct search *self, struct lade_error *err)
 {
-    const char *stage = self->merge->stage;
+    const char *stage = self->merge->base.stage;
     struct buffer sql = { 0 };
 
     buffer_printf(
         &sql, "SET LOCAL cursor_tuple_fraction = 1; DECLARE lade_ends CURSOR FOR SELECT %" PRIu64,
-        self->merge->rows);
-    for (size_t i = 0; self->merge->request->deletes && i < self->keys.count; i++) {
+        self->merge->base.rows);
+    for (size_t i = 0; self->merge->base.request->deletes && i < self->keys.count; i++) {
         const struct self_key *key = &self->keys.items[i];
 
         if (key->acts_on_delete)
@@ -173,7 +173,7 @@ static bool next_statement(struct search *self, struct lade_error *err)
     return true;
 }
 
-static const struct self_key *broken_key(const struct search *self, const struct link *fault)
+static const struct self_key *broken_key(const struct search *self, const struct row_fault *fault)
 {
     for (size_t i = 0; strcmp(fault->state, NO_PARENT) == 0 && i < self->keys.count; i++)
         if (strcmp(self->keys.items[i].name, fault->constraint) == 0)
@@ -189,7 +189,8 @@ static bool apply(void *context, uint64_t first, uint64_t end, struct effect *ef
     return real->apply(real->context, first, end, effect, err);
 }
 
-static bool refuse(void *context, uint64_t place, const struct link *fault, struct lade_error *err)
+static bool refuse(void *context, uint64_t place, const struct row_fault *fault,
+                   struct lade_error *err)
 {
     struct search *self = context;
 
@@ -198,12 +199,12 @@ static bool refuse(void *context, uint64_t place, const struct link *fault, stru
 }
 
 /* A range may lack its parents. In a merge, an earlier row may also free a unique value for it. */
-static bool excuses(void *context, const struct link *fault)
+static bool excuses(void *context, const struct row_fault *fault)
 {
     const struct search *self = context;
-    const struct write_request *request = self->merge->request;
-    bool frees_values =
-        !self->merge->only_inserts && (request->on_conflict == CONFLICT_MERGE || request->deletes);
+    const struct write_request *request = self->merge->base.request;
+    bool frees_values = !self->merge->base.only_inserts &&
+                        (request->on_conflict == CONFLICT_MERGE || request->deletes);
     bool is_taken = strcmp(fault->state, NOT_UNIQUE) == 0 || strcmp(fault->state, EXCLUDED) == 0;
 
     return broken_key(self, fault) || (self->is_alone && frees_values && is_taken);
@@ -225,7 +226,7 @@ static bool refuse_selected(struct search *self, const struct self_key *key, con
     buffer_printf(&sql,
                   "WITH part AS NOT MATERIALIZED (SELECT * FROM %s WHERE place >= %" PRIu64
                   " AND place < %" PRIu64 "),",
-                  self->merge->stage, self->first, self->end);
+                  self->merge->base.stage, self->first, self->end);
     buffer_printf(&sql,
                   " last AS NOT MATERIALIZED (SELECT * FROM part p WHERE NOT EXISTS (SELECT FROM"
                   " part o WHERE %s AND o.place > p.place AND o.deletes != p.deletes)),"
@@ -266,7 +267,7 @@ static bool refuse_dangling(struct search *self, const struct self_key *key, con
 
     if (!key->sees_all_rows)
         return true;
-    if (self->merge->request->deletes && !refuse_selected(self, key, deletes, err))
+    if (self->merge->base.request->deletes && !refuse_selected(self, key, deletes, err))
         return false;
     return refuse_selected(self, key, orphans, err);
 }
@@ -274,7 +275,7 @@ static bool refuse_dangling(struct search *self, const struct self_key *key, con
 /* Finds the shortest run from the start that fails, and refuses its last row. */
 static bool refuse_first_conflict(struct search *self, struct lade_error *err)
 {
-    struct link fault = self->real->fault;
+    struct row_fault fault = self->real->fault;
     struct lade_error why = *err;
     uint64_t passing = self->first, failing = self->end;
 
@@ -283,19 +284,19 @@ static bool refuse_first_conflict(struct search *self, struct lade_error *err)
         uint64_t middle = passing + (failing - passing) / 2;
         bool passed;
 
-        if (!bisect_try(&self->dry, self->first, middle, &passed, err))
+        if (!bisect_try(&self->dry.base, self->first, middle, &passed, err))
             return false;
         if (passed) {
             passing = middle;
         } else {
             failing = middle;
-            fault = self->dry.fault;
+            fault = self->dry.base.fault;
             why = *err;
         }
     }
     *err = why;
     /* A missing parent hides that a row was ignored, so the search would blame the wrong row. */
-    return !meter_has_blamed(&fault) && refuse(self, passing, &fault, err);
+    return !fault_is_no_effect(&fault) && refuse(self, passing, &fault, err);
 }
 
 /* After the whole has failed with *err. If no row can be blamed, so does this. */
@@ -308,7 +309,7 @@ static bool refuse_some(struct search *self, const char *table, struct lade_erro
     if (key)
         return refuse_dangling(self, key, table, err) && self->refused;
     self->is_alone = true;
-    if (!bisect(&self->dry, self->first, self->end, err))
+    if (!bisect(&self->dry.base, self->first, self->end, err))
         return false;
     *err = why;
     return self->refused || refuse_first_conflict(self, err);
@@ -328,21 +329,21 @@ static bool apply_together(struct search *self, const char *table, struct lade_e
 static bool run_search(struct search *self, bool *is_done, struct lade_error *err)
 {
     const struct merge *merge = self->merge;
-    const char *table = schema_qualify(merge->schema, merge->request->table->name, &self->arena);
+    const char *table = merge->base.table;
     bool refers_forward;
 
     if (!list_keys(self, table, err) || !find_forward_reference(self, &refers_forward, err))
         return false;
     if (!list_ends(self, err) || !next_statement(self, err))
         return false;
-    *is_done = refers_forward || self->end < merge->rows;
+    *is_done = refers_forward || self->end < merge->base.rows;
     while (*is_done) {
         bool ok = refers_forward ? apply_together(self, table, err)
                                  : bisect_apply(self->real, self->first, self->end, err);
 
         if (!ok)
             return false;
-        if (self->end == merge->rows)
+        if (self->end == merge->base.rows)
             break;
         if (!next_statement(self, err))
             return false;
@@ -350,12 +351,17 @@ static bool run_search(struct search *self, bool *is_done, struct lade_error *er
     return link_run(self->link, "CLOSE lade_ends", NONE, err);
 }
 
-bool self_reference_apply(const struct merge *merge, struct bisection *bisection, bool *is_done,
+bool self_reference_apply(struct staged_merge *staged, struct bisection *bisection, bool *is_done,
                           struct lade_error *err)
 {
-    struct search self = { merge, bisection->link, .real = bisection };
+    const struct merge *merge = (struct merge *)staged;
+    struct search self = { merge, &merge->schema->link, .real = bisection };
 
-    self.dry = (struct bisection){ self.link, apply, NULL, refuse, excuses, .context = &self };
+    self.dry = link_bisection_new(self.link);
+    self.dry.base.apply = apply;
+    self.dry.base.refuse = refuse;
+    self.dry.base.excuses = excuses;
+    self.dry.base.context = &self;
     bool ok = run_search(&self, is_done, err);
 
     arena_free(&self.arena);

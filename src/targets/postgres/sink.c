@@ -33,7 +33,7 @@ static struct origin origin_of(const struct batch *batch, size_t row)
 
 static void stage_rows(struct writer *self, const struct batch *batch)
 {
-    const struct write_request *request = self->merge.request;
+    const struct write_request *request = self->merge.base.request;
     const struct encoded_rows *rows = batch->encoded;
     struct buffer *out = &self->copier.bytes;
 
@@ -42,13 +42,13 @@ static void stage_rows(struct writer *self, const struct batch *batch)
                               memchr(batch->columns[i].valid, 0, batch->rows);
     for (size_t row = 0, start = 0; row < batch->rows; start = rows->ends[row++]) {
         struct origin origin = origin_of(batch, row);
-        const uint64_t extras[] = { self->merge.rows++, batch->deletes && batch->deletes[row],
+        const uint64_t extras[] = { self->merge.base.rows++, batch->deletes && batch->deletes[row],
                                     batch->input, origin.line };
 
         buffer_add(out, (struct text){ rows->bytes + start, rows->ends[row] - start });
         for (size_t i = 0; i < COUNT(extras); i++)
             encode_number(&self->copied, extras[i], out);
-        encode_last_bytes(&self->copied, self->merge.may_reject ? origin.raw : TEXT(""), out);
+        encode_last_bytes(&self->copied, self->merge.base.may_reject ? origin.raw : TEXT(""), out);
         copier_note_row(&self->copier, out->length, batch->input, origin);
     }
 }
@@ -72,7 +72,7 @@ static bool write_batch(struct sink *sink, const struct batch *batch, struct lad
             return false;
         copy_in_form(self, rows->is_binary);
     }
-    if (self->merge.stage) {
+    if (self->merge.base.stage) {
         stage_rows(self, batch);
     } else {
         for (size_t row = 0; row < batch->rows; row++)
@@ -87,7 +87,9 @@ static bool finish(struct sink *sink, struct lade_error *err)
 {
     struct writer *self = (struct writer *)sink;
 
-    return copier_flush(&self->copier, err) && (!self->merge.rows || merge_run(&self->merge, err));
+    if (!copier_flush(&self->copier, err))
+        return false;
+    return !self->merge.base.rows || postgres_merge(&self->merge, err);
 }
 
 static void close_writer(struct sink *sink)
@@ -175,14 +177,22 @@ static bool aim_at_stage(struct writer *self, bool merges, struct buffer *copy,
     self->has_nulls = ARENA_ARRAY(&self->arena, bool, self->form.count);
     self->form.extra_count = STAGE_EXTRA_COUNT;
     self->merge = (struct merge){ .schema = schema,
-                                  .request = self->copier.request,
+                                  .arena = &self->arena,
                                   .traits = &self->traits,
                                   .all_columns = &self->all_columns,
-                                  .columns = self->form.columns,
-                                  .stage = stage,
-                                  .has_nulls = self->has_nulls,
-                                  .only_inserts = !merges,
-                                  .may_reject = may_reject(self) };
+                                  .columns = self->form.columns };
+    self->merge.base = (struct staged_merge){
+        .request = self->copier.request,
+        .table = schema_qualify(schema, self->copier.request->table->name, &self->arena),
+        .stage = stage,
+        .tombstones = arena_printf(&self->arena, "%s.lade_tombstones", schema->quoted),
+        .has_nulls = self->has_nulls,
+        .only_inserts = !merges,
+        .may_reject = may_reject(self),
+        .keys_may_repeat = self->traits.has_children,
+        .may_hide_rows = self->traits.may_hide_rows,
+        .refers_to_itself = self->traits.refers_to_itself,
+    };
     buffer_add_string(copy, stage);
     buffer_printf(&create, "CREATE TEMPORARY TABLE %s (", stage);
     for (size_t i = 0; i < self->form.count; i++)

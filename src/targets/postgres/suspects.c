@@ -49,7 +49,7 @@ static const char *listing_sql(const struct merge *merge, const PGresult *constr
         &sql,
         "SAVEPOINT lade_suspects; CREATE TEMPORARY TABLE %s_suspects (place bigint PRIMARY"
         " KEY) ON COMMIT DROP; WITH lade_rows AS (%s) INSERT INTO %s_suspects ",
-        merge->stage, merged_rows_query(merge, arena), merge->stage);
+        merge->base.stage, merged_rows_query(merge, arena), merge->base.stage);
     for (int row = 0; row < PQntuples(constraints); row++) {
         buffer_add_string(&sql, row ? " UNION " : "");
         if (cell_string(constraints, row, 1))
@@ -79,9 +79,10 @@ static bool run_listing(struct link *link, const char *sql, bool *found, struct 
     return link_run(link, "ROLLBACK TO lade_suspects; RELEASE lade_suspects", NONE, err);
 }
 
-bool suspects_list(const struct merge *merge, bool *found, struct lade_error *err)
+bool suspects_list(struct staged_merge *staged, bool *found, struct lade_error *err)
 {
-    const struct write_request *request = merge->request;
+    const struct merge *merge = (struct merge *)staged;
+    const struct write_request *request = merge->base.request;
     struct link *link = &merge->schema->link;
     struct arena arena = { 0 };
     struct buffer key_array = { 0 }, key_list = { 0 };
@@ -89,7 +90,7 @@ bool suspects_list(const struct merge *merge, bool *found, struct lade_error *er
 
     *found = false;
     /* Rows that only add keys are inserted in order, each of them. */
-    if (!merge->traits->has_constraints || merge->only_inserts ||
+    if (!merge->traits->has_constraints || merge->base.only_inserts ||
         (request->on_conflict != CONFLICT_MERGE && !request->deletes))
         return true;
     for (size_t i = 0; i < request->column_count; i++) {
@@ -99,7 +100,7 @@ bool suspects_list(const struct merge *merge, bool *found, struct lade_error *er
         buffer_printf(&key_list, "%s%s", key_list.length ? ", " : "",
                       quoted_name(&arena, merge->columns[i]->name));
     }
-    const char *table = schema_qualify(merge->schema, request->table->name, &arena);
+    const char *table = staged->table;
     const char *key_names = array_finish(&key_array, &arena);
     const char *keys = buffer_finish(&key_list, &arena).bytes;
     bool ok = link_query(link, constraints_sql, PASS(table, key_names), &constraints, err);
@@ -107,6 +108,23 @@ bool suspects_list(const struct merge *merge, bool *found, struct lade_error *er
     if (ok && PQntuples(constraints))
         ok = run_listing(link, listing_sql(merge, constraints, table, keys, &arena), found, err);
     PQclear(constraints);
+    arena_free(&arena);
+    return ok;
+}
+
+bool suspects_next(struct staged_merge *staged, uint64_t first, uint64_t *out,
+                   struct lade_error *err)
+{
+    struct link *link = &((struct merge *)staged)->schema->link;
+    struct arena arena = { 0 };
+    const char *next =
+        arena_printf(&arena, "SELECT min(place) FROM %s_suspects WHERE place >= $1", staged->stage);
+    PGresult *row = NULL;
+    bool ok = link_query(link, next, PASS(arena_digits(&arena, (int64_t)first)), &row, err);
+
+    if (ok)
+        *out = cell_string(row, 0, 0) ? (uint64_t)cell_number(row, 0, 0) : staged->rows;
+    PQclear(row);
     arena_free(&arena);
     return ok;
 }

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
-#include "targets/merge.h"
+#include "targets/sql/merge_rules.h"
 #include "types/calendar.h"
 #include "types/cast.h"
 #include "types/number.h"

@@ -1,7 +1,7 @@
 /* Applies one row by all the rules of a write request. */
 #include <inttypes.h>
 
-#include "targets/merge.h"
+#include "targets/sql/merge_rules.h"
 #include "targets/sqlite/scan.h"
 #include "targets/sqlite/writer.h"
 

@@ -4,7 +4,7 @@
  */
 #include <inttypes.h>
 
-#include "targets/merge.h"
+#include "targets/sql/merge_rules.h"
 #include "targets/sqlite/scan.h"
 #include "targets/sqlite/writer.h"
 #include "types/packing.h"

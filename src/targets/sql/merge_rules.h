@@ -1,6 +1,6 @@
-/* What the merge rules make of two values. */
-#ifndef LADE_MERGE_H
-#define LADE_MERGE_H
+/* What the merge rules make of two values, for a driver that merges row by row, with no stage. */
+#ifndef LADE_SQL_MERGE_RULES_H
+#define LADE_SQL_MERGE_RULES_H
 #include "types/table.h"
 #include "types/value.h"
 

@@ -1,4 +1,4 @@
-#include "targets/merge.h"
+#include "targets/sql/merge_rules.h"
 
 #include <math.h>
 

@@ -1,33 +1,40 @@
-#include "targets/postgres/bisect.h"
+#include "targets/sql/bisect.h"
+
+#include <assert.h>
 
 #include "base/memory.h"
 
-#define ROLL_BACK "ROLLBACK TO lade_range; RELEASE lade_range"
-
 bool bisect_begin_try(struct bisection *self, struct lade_error *err)
 {
-    return link_run(self->link, "SAVEPOINT lade_range", NONE, err) &&
-           meter_start(&self->meter, self->link, err);
+    return self->driver->savepoint(self, SAVEPOINT_SET, err);
+}
+
+static bool keep_range(struct bisection *self, struct effect effect, struct lade_error *err)
+{
+    if (self->counts && effect.counted < effect.expected)
+        self->counts->diverted += effect.expected - effect.counted;
+    if (self->keep)
+        self->keep(self->context);
+    return self->driver->savepoint(self, SAVEPOINT_RELEASE, err);
 }
 
 bool bisect_end_try(struct bisection *self, bool is_applied, struct effect effect, bool *passed,
                     struct lade_error *err)
 {
-    *passed = is_applied && meter_judge(&self->meter, self->link, effect, err);
-    if (*passed && !self->excuses) {
-        if (self->counts && effect.counted < effect.expected)
-            self->counts->diverted += effect.expected - effect.counted;
-        if (self->keep)
-            self->keep(self->context);
-        return link_run(self->link, "RELEASE lade_range", NONE, err);
-    }
+    *passed = is_applied && self->driver->check_effect(self, effect, err);
+    if (*passed && !self->excuses)
+        return keep_range(self, effect, err);
     if (!*passed) {
-        if (!link_blames_row(self->link))
+        if (!self->driver->blames_row(self, &self->fault))
             return false;
-        self->fault = *self->link;
         *passed = self->excuses && self->excuses(self->context, &self->fault);
     }
-    return link_run(self->link, ROLL_BACK, NONE, err);
+    return self->driver->savepoint(self, SAVEPOINT_ROLL_BACK, err);
+}
+
+static bool needs_baseline(const struct bisection *self)
+{
+    return self->driver->needs_baseline && self->driver->needs_baseline(self);
 }
 
 static bool measure_baseline(struct bisection *self, struct lade_error *err)
@@ -38,9 +45,10 @@ static bool measure_baseline(struct bisection *self, struct lade_error *err)
         return false;
     if (!self->apply(self->context, 0, 0, &none, err))
         return false;
-    if (!meter_set_baseline(&self->meter, self->link, err))
+    if (!self->driver->set_baseline(self, err))
         return false;
-    return link_run(self->link, ROLL_BACK, NONE, err);
+    assert(!needs_baseline(self));
+    return self->driver->savepoint(self, SAVEPOINT_ROLL_BACK, err);
 }
 
 static bool try_once(struct bisection *self, uint64_t first, uint64_t end, bool *passed,
@@ -48,7 +56,7 @@ static bool try_once(struct bisection *self, uint64_t first, uint64_t end, bool 
 {
     struct effect effect = { 0 };
 
-    if (!cancel_check(self->link->cancel, err) || !bisect_begin_try(self, err))
+    if (!cancel_check(self->cancel, err) || !bisect_begin_try(self, err))
         return false;
     bool is_applied = self->apply(self->context, first, end, &effect, err);
 
@@ -59,15 +67,14 @@ static bool try_once(struct bisection *self, uint64_t first, uint64_t end, bool 
 bool bisect_try(struct bisection *self, uint64_t first, uint64_t end, bool *passed,
                 struct lade_error *err)
 {
-    if (self->meter.state != METER_NEEDS_BASELINE && !try_once(self, first, end, passed, err))
+    if (!needs_baseline(self) && !try_once(self, first, end, passed, err))
         return false;
-    if (self->meter.state != METER_NEEDS_BASELINE)
+    if (!needs_baseline(self))
         return true;
     return measure_baseline(self, err) && try_once(self, first, end, passed, err);
 }
 
-/* The range halves after a failure and doubles after a success, so it follows the bad rows'
- * spacing. */
+/* The range halves after a failure and doubles after a success, as the bad rows are spaced. */
 bool bisect(struct bisection *self, uint64_t first, uint64_t end, struct lade_error *err)
 {
     for (uint64_t size = (end - first + 1) / 2; first < end;) {

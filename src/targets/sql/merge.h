@@ -1,0 +1,74 @@
+/*
+ * Rows that cannot go straight into their table wait in a temporary one, the stage. A merge judges
+ * each row by what is stored and by the rows before it, reduces them to one for each key, and
+ * applies those. Rows that need no merge are inserted as they are.
+ *
+ * The stage has c0, c1 and so on for the request's columns. Then come the row's `place` among them
+ * all, whether it `deletes` (0 or 1), and its `input`, `line` and `raw` record. The rows that the
+ * merge itself turns down go to the table STAGE_refused: place, verdict, input, line, raw.
+ */
+#ifndef LADE_SQL_MERGE_H
+#define LADE_SQL_MERGE_H
+#include "targets/sql/bisect.h"
+
+struct staged_row {
+    size_t input;
+    struct origin origin;
+};
+
+/* First member of each driver's own. */
+struct staged_merge {
+    const struct write_request *request;
+    const char *table, *stage, *tombstones; /* the names of three tables, as SQL */
+    uint64_t rows;
+    const bool *has_nulls; /* for each column: whether it is a key, and NULL in some row */
+    bool only_inserts;
+    bool may_reject;       /* so the stage has each row's record */
+    bool keys_may_repeat;  /* among the stored rows */
+    bool may_hide_rows;    /* a stored key may be invisible to lade */
+    bool refers_to_itself; /* by a foreign key that each statement must leave whole */
+};
+
+struct merge_driver {
+    /* Readies the statements, and keeps other merges out of the table. */
+    bool (*prepare)(struct staged_merge *merge, struct lade_error *err);
+    /* Merges or inserts the places from `first` up to `end`. */
+    bool (*apply)(struct staged_merge *merge, uint64_t first, uint64_t end,
+                  struct conflict_counts *counts, struct effect *effect, struct lade_error *err);
+    /* By place. It is called at most once, and outside any savepoint. */
+    bool (*index_stage)(struct staged_merge *merge, struct lade_error *err);
+    /* Takes a row out of the stage. *err is left as it is, unless this fails. */
+    bool (*take_row)(struct staged_merge *merge, uint64_t place, struct arena *arena,
+                     struct staged_row *out, bool *found, struct lade_error *err);
+    bool (*is_out_of_range)(const struct row_fault *fault);
+    /* Makes a reject of the database's error, which *err and `fault` hold. */
+    bool (*reject)(struct staged_merge *merge, const struct staged_row *row,
+                   const struct row_fault *fault, struct lade_error *err);
+    /* Calls reject_by_verdict() for each row of STAGE_refused, by place. */
+    bool (*scan_refused)(struct staged_merge *merge, struct lade_error *err);
+    /*
+     * Lists the suspects: rows that a CHECK or another unique index may refuse at their turn.
+     * Reduced with others, such a row could slip through.
+     */
+    bool (*list_suspects)(struct staged_merge *merge, bool *found, struct lade_error *err);
+    /* The first suspect from this place on, or merge->rows. */
+    bool (*next_suspect)(struct staged_merge *merge, uint64_t first, uint64_t *out,
+                         struct lade_error *err);
+    /*
+     * For `refers_to_itself`. If a staged row refers to a later one, or to a key that an earlier
+     * one deletes, it applies the rows as their foreign key demands, and sets *is_done.
+     */
+    bool (*apply_self_references)(struct staged_merge *merge, struct bisection *bisection,
+                                  bool *is_done, struct lade_error *err);
+};
+
+/* Applies or rejects every staged row. The bisection is fresh from its driver. */
+bool merge_run(const struct merge_driver *driver, struct staged_merge *merge,
+               struct bisection *bisection, struct lade_error *err);
+
+/* These fail if the request has nobody to take the row. */
+bool reject_conflict(const struct write_request *request, const struct staged_row *row,
+                     struct lade_error *err);
+bool reject_by_verdict(const struct write_request *request, const struct staged_row *row,
+                       const char *verdict, struct lade_error *err);
+#endif

@@ -1,0 +1,298 @@
+#include "targets/sql/merge_text.h"
+
+static const struct column_def *written(const struct merge_text *self, size_t column)
+{
+    const struct write_request *request = self->merge->request;
+
+    return &request->table->columns.items[request->columns[column].index];
+}
+
+static const char *name_at(const struct merge_text *self, size_t column)
+{
+    return sql_quote(self->dialect->base, written(self, column)->name, self->arena);
+}
+
+static const char *stored_at(const struct merge_text *self, size_t column)
+{
+    return arena_printf(self->arena, "t.%s", name_at(self, column));
+}
+
+static const char *staged_at(const struct merge_text *self, const char *prefix, size_t column)
+{
+    return arena_printf(self->arena, "%sc%zu", prefix, column);
+}
+
+static void add_part(const struct merge_text *self, struct names *parts, const char *part)
+{
+    *LIST_PUSH(self->arena, parts) = part;
+}
+
+static void describe_keys(struct merge_text *self)
+{
+    const struct merge_dialect *dialect = self->dialect;
+    struct arena *arena = self->arena;
+    struct names keys = { 0 }, tests = { 0 }, texts = { 0 };
+
+    for (size_t i = 0; i < self->merge->request->column_count; i++) {
+        if (!written(self, i)->is_key)
+            continue;
+        const char *stored = stored_at(self, i), *staged = staged_at(self, "r.", i);
+
+        add_part(self, &keys, staged_at(self, "", i));
+        add_part(self, &tests,
+                 self->merge->has_nulls[i] ? dialect->equal_or_both_null(stored, staged, arena)
+                                           : arena_printf(arena, "%s = %s", stored, staged));
+        add_part(self, &texts, dialect->key_part(written(self, i)->type, staged, arena));
+    }
+    self->keys = sql_join(&keys, ", ", arena);
+    self->match = sql_join(&tests, " AND ", arena);
+    self->tombstone = dialect->key_of_parts(sql_join(&texts, ", ", arena), arena);
+}
+
+static bool is_updated(const struct merge_text *self, size_t column)
+{
+    const struct write_request *request = self->merge->request;
+
+    return request->columns[column].merge != MERGE_KEEP && request->on_conflict == CONFLICT_MERGE;
+}
+
+/* It must agree with value_merge(). */
+static const char *merged_value(const struct merge_text *self, size_t column)
+{
+    const char *stored = stored_at(self, column), *staged = staged_at(self, "r.", column);
+    const enum merge_rule rule = self->merge->request->columns[column].merge;
+    struct arena *arena = self->arena;
+
+    if (rule == MERGE_SUM)
+        return arena_printf(arena, "coalesce(%s + %s, %s, %s)", stored, staged, stored, staged);
+    if (rule == MERGE_REPLACE_IF_NOT_NULL)
+        return arena_printf(arena, "coalesce(%s, %s)", staged, stored);
+    if (rule == MERGE_REPLACE)
+        return staged;
+    if (type_is_string(written(self, column)->type))
+        staged = arena_printf(arena, "%s%s", staged, self->dialect->bytewise);
+    return self->dialect->extreme(rule == MERGE_MIN, stored, staged, arena);
+}
+
+static void describe_updates(struct merge_text *self)
+{
+    struct names names = { 0 }, stored = { 0 }, values = { 0 };
+
+    for (size_t i = 0; i < self->merge->request->column_count; i++) {
+        if (!is_updated(self, i))
+            continue;
+        add_part(self, &names, name_at(self, i));
+        add_part(self, &stored, stored_at(self, i));
+        add_part(self, &values, merged_value(self, i));
+    }
+    self->updated = sql_join(&names, ", ", self->arena);
+    self->old_values = sql_join(&stored, ", ", self->arena);
+    self->new_values = sql_join(&values, ", ", self->arena);
+}
+
+struct merge_text merge_text_start(const struct merge_dialect *dialect,
+                                   const struct staged_merge *merge, struct arena *arena)
+{
+    const struct write_request *request = merge->request;
+    struct merge_text self = { dialect, merge, arena, .sequence = request->unfed_sequence };
+
+    if (request->sequence != NOT_FOUND) {
+        self.sequence = written(&self, request->sequence);
+        self.own_sequence = staged_at(&self, "", request->sequence);
+    }
+    describe_keys(&self);
+    describe_updates(&self);
+    return self;
+}
+
+/* Adds `found` to each row, and `floor`: the sequence value that its key has, stored or deleted. */
+static const char *seen_query(const struct merge_text *self)
+{
+    const struct merge_dialect *dialect = self->dialect;
+    const struct staged_merge *merge = self->merge;
+    struct arena *arena = self->arena;
+    struct buffer sql = { 0 };
+
+    buffer_printf(&sql, "r.*, %s IS NOT NULL AS found", dialect->stored_marker);
+    if (self->sequence) {
+        const char *stored =
+            arena_printf(arena, "t.%s", sql_quote(dialect->base, self->sequence->name, arena));
+        const char *deleted = dialect->from_text(self->sequence->type, "d.sequence", arena);
+
+        buffer_printf(&sql, ", %s AS floor", dialect->extreme(false, stored, deleted, arena));
+    }
+    buffer_printf(&sql, " FROM %s r LEFT JOIN %s t ON %s", merge->stage, merge->table, self->match);
+    if (self->sequence)
+        buffer_printf(&sql, " LEFT JOIN %s d ON d.table_name = %s AND d.key = %s",
+                      merge->tombstones, dialect->table_name, self->tombstone);
+    buffer_printf(&sql, " WHERE r.place >= %s AND r.place < %s%s", dialect->first, dialect->end,
+                  dialect->range_suffix);
+    const char *rest = buffer_finish(&sql, arena).bytes;
+
+    return merge->keys_may_repeat ? dialect->select_one_each("r.place", rest, NULL, arena)
+                                  : arena_printf(arena, "SELECT %s", rest);
+}
+
+/* The sequence value that a row must reach. A row that is turned down does not raise it. */
+static const char *sequence_bar(const struct merge_text *self)
+{
+    const struct write_request *request = self->merge->request;
+    struct arena *arena = self->arena;
+
+    if (request->on_conflict != CONFLICT_MERGE)
+        return "CASE WHEN NOT found OR deletes = 1 THEN floor END";
+    const char *greatest =
+        request->new_key_reason
+            ? self->dialect->filtered("max", self->own_sequence, "found OR deletes = 1", arena)
+            : arena_printf(arena, "max(%s)", self->own_sequence);
+
+    return self->dialect->extreme(false, "floor", arena_printf(arena, "%s OVER earlier", greatest),
+                                  arena);
+}
+
+/* A row is late if its key has had a greater sequence value. */
+static const char *lateness(const struct merge_text *self)
+{
+    if (!self->own_sequence)
+        return "false";
+    const char *bar = sequence_bar(self);
+
+    return arena_printf(self->arena, "coalesce(%s < %s, %s IS NOT NULL)", self->own_sequence, bar,
+                        bar);
+}
+
+/* Whether the key is there when the row's turn comes. Late rows have no say in that. */
+static const char *existence(const struct merge_text *self)
+{
+    struct arena *arena = self->arena;
+
+    if (self->merge->request->new_key_reason)
+        return arena_printf(arena, "found AND coalesce(%s OVER earlier, 0) = 0",
+                            self->dialect->filtered("max", "deletes", "NOT is_late", arena));
+    if (!self->own_sequence)
+        return "coalesce(lag(deletes) OVER earlier = 0, found)";
+    /* The last bit of the greatest number tells whether the latest of those rows deleted. */
+    return arena_printf(
+        arena, "coalesce(%s OVER earlier %% 2 = 0, found)",
+        self->dialect->filtered("max", "2 * place + deletes", "NOT is_late", arena));
+}
+
+static const char *judged_query(const struct merge_text *self)
+{
+    const struct write_request *request = self->merge->request;
+    struct buffer sql = { 0 };
+
+    buffer_add_string(&sql, "SELECT *, CASE");
+    if (request->on_conflict != CONFLICT_MERGE)
+        buffer_printf(&sql, " WHEN existed AND deletes = 0 THEN '%s'",
+                      request->on_conflict == CONFLICT_IGNORE ? "ignore" : "conflict");
+    buffer_add_string(&sql, " WHEN is_late THEN 'late'");
+    if (self->merge->may_hide_rows)
+        buffer_add_string(&sql, " WHEN deletes = 1 AND NOT existed THEN 'unseen'");
+    if (request->new_key_reason)
+        buffer_add_string(&sql, " WHEN deletes = 0 AND NOT existed THEN 'new'");
+    buffer_add_string(&sql, " ELSE 'apply' END AS verdict FROM placed");
+    return buffer_finish(&sql, self->arena).bytes;
+}
+
+/* What all the rows of a key come to in this column. NULL if that is the last row's value. */
+static const char *reduction(const struct merge_text *self, size_t column)
+{
+    const enum merge_rule rule = self->merge->request->columns[column].merge;
+    const char *staged = staged_at(self, "", column);
+
+    if (rule == MERGE_SUM)
+        return arena_printf(self->arena, "sum(%s) OVER whole", staged);
+    if (rule == MERGE_REPLACE_IF_NOT_NULL)
+        return arena_printf(self->arena,
+                            "first_value(%s) OVER (whole ORDER BY %s IS NULL, place DESC)", staged,
+                            staged);
+    if (rule == MERGE_MIN || rule == MERGE_MAX)
+        return self->dialect->window_extreme(rule == MERGE_MIN, written(self, column)->type, staged,
+                                             self->arena);
+    return NULL;
+}
+
+/* A key is wiped if any of its rows deleted it, whatever came after. */
+static const char *reduced_query(const struct merge_text *self)
+{
+    struct buffer sql = { 0 };
+
+    for (size_t i = 0; i < self->merge->request->column_count; i++) {
+        const char *value = reduction(self, i);
+
+        if (value)
+            buffer_printf(&sql, "%s AS ", value);
+        buffer_printf(&sql, "c%zu, ", i);
+    }
+    buffer_printf(&sql,
+                  "%splace, deletes, found, max(deletes) OVER whole = 1 AS is_wiped FROM judged"
+                  " WHERE verdict = 'apply' WINDOW whole AS (PARTITION BY %s)",
+                  self->sequence ? "floor, " : "", self->keys);
+    return self->dialect->select_one_each(self->keys, buffer_finish(&sql, self->arena).bytes,
+                                          "place DESC", self->arena);
+}
+
+const char *merge_text_queries(const struct merge_text *self)
+{
+    const char *materialized = self->dialect->materialized;
+    const char *window = arena_printf(self->arena,
+                                      "WINDOW earlier AS (PARTITION BY %s ORDER BY place ROWS "
+                                      "BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)",
+                                      self->keys);
+    struct buffer sql = { 0 };
+
+    buffer_printf(&sql, "WITH seen AS (%s), ", seen_query(self));
+    buffer_printf(&sql, "timed AS (SELECT *, %s AS is_late FROM seen %s), ", lateness(self),
+                  window);
+    buffer_printf(&sql, "placed AS (SELECT *, %s AS existed FROM timed %s), ", existence(self),
+                  window);
+    buffer_printf(&sql, "judged AS %s(%s), ", materialized, judged_query(self));
+    buffer_printf(&sql, "reduced AS %s(%s)", materialized, reduced_query(self));
+    return buffer_finish(&sql, self->arena).bytes;
+}
+
+const char *merge_text_insert(const struct merge_text *self)
+{
+    struct names names = { 0 }, values = { 0 };
+
+    for (size_t i = 0; i < self->merge->request->column_count; i++) {
+        add_part(self, &names, name_at(self, i));
+        add_part(self, &values, staged_at(self, "", i));
+    }
+    return arena_printf(self->arena, "INSERT INTO %s (%s)%s SELECT %s", self->merge->table,
+                        sql_join(&names, ", ", self->arena), self->dialect->insert_option,
+                        sql_join(&values, ", ", self->arena));
+}
+
+const char *merge_text_insert_range(const struct merge_text *self)
+{
+    return arena_printf(self->arena, "%s FROM %s WHERE place >= %s AND place < %s ORDER BY place",
+                        merge_text_insert(self), self->merge->stage, self->dialect->first,
+                        self->dialect->end);
+}
+
+const char *merge_text_note_refused(const struct merge_text *self)
+{
+    return arena_printf(self->arena,
+                        "INSERT INTO %s_refused SELECT place, verdict, input, line, raw FROM judged"
+                        " WHERE verdict IN ('conflict', 'new', 'unseen')",
+                        self->merge->stage);
+}
+
+const char *merge_text_counts(const struct merge_text *self)
+{
+    static const char merged[] = "deletes = 0 AND existed AND verdict IN ('apply', 'late')";
+    struct arena *arena = self->arena;
+
+    return arena_printf(arena, "%s, %s", self->dialect->filtered("count", "*", merged, arena),
+                        self->dialect->filtered("count", "*", "verdict = 'ignore'", arena));
+}
+
+const char *merge_text_result(const struct merge_text *self, size_t column)
+{
+    if (is_updated(self, column))
+        return merged_value(self, column);
+    return arena_printf(self->arena, "CASE WHEN %s IS NULL THEN r.c%zu ELSE %s END",
+                        self->dialect->stored_marker, column, stored_at(self, column));
+}

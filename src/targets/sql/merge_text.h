@@ -1,0 +1,70 @@
+/*
+ * The SQL of a staged merge. Its queries give each staged row a verdict (`judged`), and then one
+ * row for each key (`reduced`). A driver applies those rows, with one statement or several.
+ * Throughout, r is a staged or reduced row, t the stored row, and d the key's tombstone.
+ */
+#ifndef LADE_SQL_MERGE_TEXT_H
+#define LADE_SQL_MERGE_TEXT_H
+#include "targets/sql/dialect.h"
+#include "targets/sql/merge.h"
+
+/* What becomes of the reduced row r. It may both delete and insert. */
+#define ROW_DELETES "r.found AND r.is_wiped"
+#define ROW_UPDATES "r.found AND NOT r.is_wiped"
+#define ROW_INSERTS "r.deletes = 0 AND (r.is_wiped OR NOT r.found)"
+
+/* Each function takes SQL, and gives SQL. */
+struct merge_dialect {
+    const struct sql_dialect *base;
+    const char *first, *end, *table_name; /* parameters: a range of places, and the table's name */
+    const char *range_suffix;             /* follows the merge's test for that range */
+    const char *stored_marker;            /* is NULL only where an outer join has found no t */
+    const char *materialized;             /* follows the AS of a query that is read several times */
+    const char *bytewise;                 /* follows a string, so that it compares by its bytes */
+    const char *insert_option;            /* follows an INSERT's columns */
+    const char *(*equal_or_both_null)(const char *a, const char *b, struct arena *arena);
+    /* The lesser or greater of two, which is NULL only if both are. */
+    const char *(*extreme)(bool is_least, const char *a, const char *b, struct arena *arena);
+    /* The same of a column, over the window `whole`. */
+    const char *(*window_extreme)(bool is_least, const struct type *type, const char *column,
+                                  struct arena *arena);
+    /* An aggregate over the rows that meet the condition. The argument may be "*". */
+    const char *(*filtered)(const char *function, const char *argument, const char *condition,
+                            struct arena *arena);
+    /* SELECT `rest`, but one row of each group: the first by `order`, or any for NULL. */
+    const char *(*select_one_each)(const char *group, const char *rest, const char *order,
+                                   struct arena *arena);
+    /* A tombstone holds its sequence value as text, and its key as a list of texts. */
+    const char *(*from_text)(const struct type *type, const char *text, struct arena *arena);
+    const char *(*key_part)(const struct type *type, const char *value, struct arena *arena);
+    const char *(*key_of_parts)(const char *parts, struct arena *arena);
+};
+
+/* The pieces that the statements of one merge share. */
+struct merge_text {
+    const struct merge_dialect *dialect;
+    const struct staged_merge *merge;
+    struct arena *arena;
+    const char *keys;                              /* the stage's key columns, as a list */
+    const char *match;                             /* t has the key of r */
+    const char *tombstone;                         /* the key of r, as d would have it */
+    const char *updated, *old_values, *new_values; /* lists, for the columns that a merge changes */
+    const struct column_def *sequence;             /* fed or not; NULL if the table has none */
+    const char *own_sequence;                      /* its column in the stage, or NULL */
+};
+
+struct merge_text merge_text_start(const struct merge_dialect *dialect,
+                                   const struct staged_merge *merge, struct arena *arena);
+/* A WITH clause that defines `judged` and `reduced` for the range. */
+const char *merge_text_queries(const struct merge_text *self);
+/* All of an INSERT of staged or reduced rows, up to its FROM. */
+const char *merge_text_insert(const struct merge_text *self);
+/* The whole INSERT of the range, for rows that need no merge. */
+const char *merge_text_insert_range(const struct merge_text *self);
+/* The INSERT of the rows that `judged` turns down into STAGE_refused. */
+const char *merge_text_note_refused(const struct merge_text *self);
+/* Two aggregates over `judged`: the rows merged, and those ignored. */
+const char *merge_text_counts(const struct merge_text *self);
+/* What the table would hold in this column of the request, if r were applied alone. */
+const char *merge_text_result(const struct merge_text *self, size_t column);
+#endif

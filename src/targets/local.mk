@@ -31,6 +31,7 @@ liblade_a_SOURCES += \
 
 check_PROGRAMS += tests/unit/targets_test
 tests_unit_targets_test_SOURCES = tests/unit/targets.c tests/unit/targets_rows.c \
+    tests/unit/targets_bisect.c \
     tests/unit/targets_fixture.c tests/unit/targets_fixture.h
 tests_unit_targets_test_LDADD = $(TEST_LIBS)
 tests_unit_targets_test_CPPFLAGS = $(AM_CPPFLAGS)

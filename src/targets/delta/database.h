@@ -148,14 +148,14 @@ bool delta_delete_rows(struct txn *txn, const struct delete_request *request, ui
 
 /* sharing.c */
 extern const struct file_sharing delta_sharing;
+/* Removes the transaction's files that no entry names, as far as the store allows. */
+void delta_sweep(struct delta_txn *txn);
 
 /* commit.c */
 bool delta_commit(struct txn *txn, struct lade_error *err);
 /* Makes sure that an entry in doubt has arrived, or never will. */
 bool delta_settle(struct delta *delta, struct lade_error *err);
 
-/* sweep.c: removes the transaction's files that no entry names, as far as the store allows. */
-void delta_sweep(struct delta_txn *txn);
 /* vacuum.c */
 bool delta_vacuum(struct target *target, const struct table_def *table, int64_t *seconds,
                   const struct cancel *cancel, uint64_t *removed, struct lade_error *err);

@@ -24,6 +24,5 @@ liblade_a_SOURCES += \
     %D%/snapshot.c %D%/snapshot.h \
     %D%/statistics.c %D%/statistics.h \
     %D%/store.c %D%/store.h \
-    %D%/sweep.c \
     %D%/tables.c \
     %D%/vacuum.c

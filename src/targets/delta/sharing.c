@@ -1,6 +1,12 @@
-/* Lets Spark's tasks write a transaction's files. Their names start alike, and so can be swept. */
+/*
+ * The files of a transaction. Spark's tasks may write them too, and those that the commit did not
+ * name are swept away. Their names all start alike, so that the sweep finds each.
+ */
+#include "base/clock.h"
 #include "targets/delta/database.h"
 #include "targets/delta/members.h"
+
+#define SWEEP_MICROS (30 * MICROS_PER_SECOND)
 
 static const char *share_files(struct txn *txn)
 {
@@ -61,3 +67,51 @@ static void join_files(struct txn *txn, const char *share)
 }
 
 const struct file_sharing delta_sharing = { share_files, join_files, hand_over, take_over };
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp((*(struct data_file *const *)a)->path, (*(struct data_file *const *)b)->path);
+}
+
+/* Tasks that failed, or ran twice, have left files that the transaction never heard of. */
+static void sweep_strays(struct delta_txn *txn, struct change *change)
+{
+    struct store *store = &txn->delta->store;
+    struct data_files *added = &change->added;
+    struct file_entries found = { 0 };
+    struct lade_error err;
+    bool ok = store_list(store, change->table->folder,
+                         arena_printf(&txn->arena, "**/%s*", txn->stem), &txn->arena, &found, &err);
+
+    if (added->count)
+        qsort(added->items, added->count, sizeof *added->items, compare_paths);
+    for (size_t i = 0; ok && i < found.count; i++) {
+        const char *path = store_path_of(store, &found.items[i]);
+        const struct data_file *wanted =
+            &(struct data_file){ .path = path + strlen(change->table->folder) };
+
+        if (!added->count ||
+            !bsearch(&wanted, added->items, added->count, sizeof *added->items, compare_paths))
+            ok = store_remove(store, path, &err);
+    }
+}
+
+void delta_sweep(struct delta_txn *txn)
+{
+    struct cancel limit = { .deadline = clock_steady() + SWEEP_MICROS };
+    struct store *store = &txn->delta->store;
+    struct change *change = txn->main;
+    struct lade_error left_to_vacuum;
+    bool ok = change != NULL;
+
+    store->settings.cancel = &limit;
+    for (size_t i = 0; ok && i < change->added.count; i++)
+        if (txn->state == TXN_OPEN || !change->added.items[i]->is_live)
+            ok = store_remove(store,
+                              arena_printf(&txn->arena, "%s%s", change->table->folder,
+                                           change->added.items[i]->path),
+                              &left_to_vacuum);
+    if (ok && txn->is_shared)
+        sweep_strays(txn, change);
+    store->settings.cancel = NULL;
+}

@@ -3,7 +3,6 @@
 
 #include "targets/postgres/conversion.h"
 #include "targets/postgres/dependents.h"
-#include "targets/postgres/replica_identity.h"
 #include "targets/postgres/types.h"
 
 #define NOT_UNIQUE "23505"

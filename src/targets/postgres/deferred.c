@@ -1,4 +1,5 @@
-#include "targets/postgres/deferred.h"
+/* Constraints that are INITIALLY DEFERRED. */
+#include "targets/deferred.h"
 
 #include "targets/postgres/dependents.h"
 

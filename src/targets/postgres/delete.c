@@ -1,6 +1,4 @@
 /* Deletes the rows that the caller picks from a scan. */
-#include "targets/postgres/replica_identity.h"
-#include "targets/postgres/scan.h"
 #include "targets/postgres/traits.h"
 
 /* Of picked rows, before they go to the server. */

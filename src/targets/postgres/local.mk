@@ -5,8 +5,8 @@ liblade_a_SOURCES += \
     %D%/alter.c %D%/truncate.c \
     %D%/conversion.c %D%/conversion.h \
     %D%/copier.c %D%/copier.h \
-    %D%/deferred.c %D%/deferred.h \
-    %D%/delete.c %D%/scan.h \
+    %D%/deferred.c \
+    %D%/delete.c \
     %D%/effects.c %D%/effects.h \
     %D%/dependents.c %D%/dependents.h \
     %D%/encode.c %D%/encode.h \
@@ -14,7 +14,6 @@ liblade_a_SOURCES += \
     %D%/merge.c %D%/merge_statement.c %D%/self_reference.c %D%/suspects.c %D%/merge.h \
     %D%/postgres.c %D%/postgres.h \
     %D%/refusal.c %D%/refusal.h \
-    %D%/replica_identity.c %D%/replica_identity.h \
     %D%/traits.c %D%/traits.h \
     %D%/rounding.c %D%/rounding.h \
     %D%/text_forms.c %D%/text_forms.h \

@@ -1,7 +1,6 @@
 #include "targets/postgres/merge.h"
 
 #include "targets/postgres/refusal.h"
-#include "targets/postgres/replica_identity.h"
 #include "targets/sql/records.h"
 
 #define OUT_OF_RANGE "22003"

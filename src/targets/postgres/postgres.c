@@ -1,7 +1,6 @@
 #include "targets/postgres/postgres.h"
 
 #include "targets/postgres/copier.h"
-#include "targets/postgres/deferred.h"
 #include "targets/postgres/dependents.h"
 #include "targets/postgres/types.h"
 #include "targets/sql/records.h"

@@ -1,6 +1,4 @@
 /* Reads rows through a cursor, as text: for a query, or to choose those to delete. */
-#include "targets/postgres/scan.h"
-
 #include <stdio.h>
 
 #include "targets/postgres/text_forms.h"

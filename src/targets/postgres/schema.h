@@ -65,6 +65,18 @@ const char *key_constraint_of(const struct table_def *table, struct arena *arena
 const char *range_checks_of(const struct table_def *table, const char *lead, struct arena *arena);
 /* Whether lade makes its key a primary key, which takes no NULL. */
 bool has_primary_key(const struct table_def *table);
+/*
+ * A published table without a primary key takes no UPDATE or DELETE until it has a replica
+ * identity. This gives one to a table that lade creates, or whose key it changes.
+ */
+bool replica_identity_give(struct schema *schema, const struct table_def *table,
+                           struct lade_error *err);
+/*
+ * For one that an earlier lade made, if it needs one now and nobody has chosen another. That keeps
+ * readers out until the commit, so the caller's own scans of the table must have ended.
+ */
+bool replica_identity_ensure(struct schema *schema, const struct table_def *table,
+                             struct lade_error *err);
 
 /* alter.c */
 bool postgres_alter_table(struct txn *txn, const struct schema_change *change,
@@ -79,6 +91,17 @@ bool postgres_check_removal(struct target *target, const struct table_def *table
 /* scan.c */
 bool postgres_scan(struct target *target, const struct scan_request *request,
                    const struct cancel *cancel, struct source **out, struct lade_error *err);
+/*
+ * A scan inside the transaction. `extras` are further expressions to select, which tell each row
+ * from the others. After the last batch, close "lade_cursor".
+ */
+bool scan_in_transaction(struct schema *schema, const struct scan_request *request,
+                         const char *extras, struct source **out, struct lade_error *err);
+/* For a row of the latest batch. */
+const char *scan_extra(const struct source *source, size_t row, size_t extra);
+
+/* deferred.c: constraints that are INITIALLY DEFERRED. */
+extern const struct deferred_methods postgres_deferred_methods;
 
 /* delete.c */
 bool postgres_check_delete(struct target *target, const struct table_def *table,

@@ -1,6 +1,5 @@
-/* Creates, locks and drops the user's tables. */
+/* Creates, locks and drops the user's tables, with their keys and replica identities. */
 #include "targets/postgres/dependents.h"
-#include "targets/postgres/replica_identity.h"
 #include "targets/postgres/types.h"
 
 const char *quoted_name(struct arena *arena, const char *name)
@@ -135,6 +134,48 @@ static bool check_names(const struct table_def *table, struct lade_error *err)
         if (!check_name(table->columns.items[i].name, err))
             return false;
     return check_name(table->name, err);
+}
+
+static const char *replica_identity_sql(const struct schema *schema, const struct table_def *table,
+                                        struct arena *arena)
+{
+    return sql_alter_table(schema_qualify(schema, table->name, arena), "REPLICA IDENTITY FULL",
+                           arena);
+}
+
+bool replica_identity_give(struct schema *schema, const struct table_def *table,
+                           struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    bool ok =
+        has_primary_key(table) ||
+        schema_run_verbatim(schema, replica_identity_sql(schema, table, &arena), NONE, NULL, err);
+
+    arena_free(&arena);
+    return ok;
+}
+
+bool replica_identity_ensure(struct schema *schema, const struct table_def *table,
+                             struct lade_error *err)
+{
+    static const char lacks_sql[] =
+        "SELECT 1 FROM pg_class c WHERE oid = $1::regclass AND relreplident = 'd'"
+        " AND pg_get_replica_identity_index(oid) IS NULL"
+        " AND EXISTS (SELECT FROM pg_publication, pg_get_publication_tables(pubname::text)"
+        " WHERE (pubupdate OR pubdelete) AND relid = c.oid)";
+    struct arena arena = { 0 };
+    const char *lacks = NULL;
+
+    if (table->foreign || has_primary_key(table))
+        return true;
+    bool ok = schema_string(schema, lacks_sql, PASS(schema_qualify(schema, table->name, &arena)),
+                            &arena, &lacks, err);
+
+    if (ok && lacks && !replica_identity_give(schema, table, err))
+        ok = error_hint(err, "The table is published, so its owner must run: %s",
+                        replica_identity_sql(schema, table, &arena));
+    arena_free(&arena);
+    return ok;
 }
 
 bool postgres_create_table(struct txn *txn, const struct table_def *table, const char *definition,

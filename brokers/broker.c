@@ -1,5 +1,8 @@
 #include "brokers/broker.h"
 
+#include <assert.h>
+
+#include "base/buffer.h"
 #include "base/files.h"
 #include "base/limits.h"
 #include "brokers/methods.h"
@@ -7,23 +10,20 @@
 
 #define MAX_PREFETCHED_BYTES (2 * MiB)
 
-static const struct {
-    const char *scheme;
-    const struct broker_methods *methods;
-} brokers[] = {
-    { "file", &local_broker },    { "s3", &s3_broker },     { "s3a", &s3_broker },
-    { "s3n", &s3_broker },        { "bos", &s3_broker },    { "oss", &s3_broker },
-    { "cos", &s3_broker },        { "cosn", &s3_broker },   { "obs", &s3_broker },
-    { "gs", &s3_broker },         { "hdfs", &hdfs_broker }, { "webhdfs", &hdfs_broker },
-    { "swebhdfs", &hdfs_broker }, { "http", &http_broker }, { "https", &http_broker },
+static const struct broker_methods *const brokers[] = {
+    &local_broker,
+    &s3_broker,
+    &hdfs_broker,
+    &http_broker,
 };
 
 /* NULL for a scheme that no broker serves. */
 static const struct broker_methods *find_scheme(struct text scheme)
 {
     for (size_t i = 0; i < COUNT(brokers); i++)
-        if (text_is(scheme, brokers[i].scheme))
-            return brokers[i].methods;
+        for (const char *const *known = brokers[i]->schemes; *known; known++)
+            if (text_is(scheme, *known))
+                return brokers[i];
     return NULL;
 }
 
@@ -35,39 +35,86 @@ bool broker_scheme_is_for(struct text scheme, const struct broker_methods *metho
 static const struct broker_methods *choose(const struct url *url,
                                            const struct properties *properties)
 {
-    if (!url->scheme.length)
-        return property_find(properties, "fs.defaultFS") ? &hdfs_broker : &local_broker;
-    if (url_is_http(url) && s3_is_addressed_by(properties))
-        return &s3_broker;
-    return find_scheme(url->scheme);
+    for (size_t i = 0; i < COUNT(brokers); i++)
+        if (brokers[i]->claims && brokers[i]->claims(url, properties))
+            return brokers[i];
+    return url->scheme.length ? find_scheme(url->scheme) : &local_broker;
 }
 
 bool broker_is_local(const char *pattern, const struct properties *properties)
 {
     struct url url = url_split(pattern);
+    const struct broker_methods *methods = choose(&url, properties);
 
-    return choose(&url, properties) == &local_broker;
+    return methods && methods->is_local;
 }
 
-bool broker_check_resource(const struct properties *properties, struct lade_error *err)
+bool broker_has_queries(const char *url)
 {
+    struct text scheme = url_split(url).scheme;
+
+    /* The case matters: ledgers hold no query for a URL that starts with "HTTP://". */
+    for (size_t i = 0; i < COUNT(brokers); i++)
+        for (const char *const *known = brokers[i]->schemes; *known; known++)
+            if (text_equal(scheme, text_of(*known)))
+                return brokers[i]->has_queries;
+    return false;
+}
+
+void broker_list_resource_types(struct arena *arena, struct names *out)
+{
+    for (size_t i = 0; i < COUNT(brokers); i++)
+        if (brokers[i]->resource)
+            *LIST_PUSH(arena, out) = brokers[i]->resource->type;
+}
+
+/* NULL if no broker takes its type. */
+static const struct broker_resource *find_resource(struct text type)
+{
+    for (size_t i = 0; i < COUNT(brokers); i++)
+        if (brokers[i]->resource && text_is(type, brokers[i]->resource->type))
+            return brokers[i]->resource;
+    return NULL;
+}
+
+bool broker_check_resource(const struct properties *resource, struct lade_error *err)
+{
+    struct text type = text_trim(text_of(property_string(resource, "type")));
+    const struct broker_resource *kind = find_resource(type);
     struct broker_settings settings = { .folder = "/" };
     struct broker *broker = NULL;
     struct arena arena = { 0 };
-    bool is_s3 = text_is(text_of(property_string(properties, "type")), "s3");
 
-    for (size_t i = 0; i < properties->count; i++)
-        if (!text_is(text_of(properties->items[i].key), "type"))
-            *LIST_PUSH(&arena, &settings.properties) = properties->items[i];
+    assert(kind);
+    for (size_t i = 0; i < resource->count; i++)
+        if (!text_is(text_of(resource->items[i].key), "type"))
+            *LIST_PUSH(&arena, &settings.properties) = resource->items[i];
     /* Opening touches no network, so any place will do. */
-    const char *url = is_s3                                       ? "s3://bucket/bucket/key"
-                      : property_find(properties, "fs.defaultFS") ? "/path"
-                                                                  : "hdfs://host/path";
-    bool ok = broker_open(url, &settings, &broker, err);
+    bool ok = broker_open(kind->sample_pattern(resource), &settings, &broker, err);
 
     broker_close(broker);
     arena_free(&arena);
     return ok;
+}
+
+bool broker_stays_at_endpoint(const struct properties *resource, const char *pattern)
+{
+    const struct broker_resource *kind = find_resource(text_of(property_string(resource, "type")));
+
+    return kind && kind->stays_at_endpoint(resource, text_of(pattern));
+}
+
+bool broker_hint_allowed_patterns(struct lade_error *err)
+{
+    struct buffer rules = { 0 };
+
+    for (size_t i = 0; i < COUNT(brokers); i++)
+        if (brokers[i]->resource)
+            buffer_printf(&rules, "%s%s", rules.length ? ", or " : "",
+                          brokers[i]->resource->allowed_patterns);
+    error_hint(err, "Write %s.", buffer_string(&rules));
+    buffer_free(&rules);
+    return false;
 }
 
 const char *broker_local_path(struct broker *broker, const char *path)

@@ -87,8 +87,18 @@ void broker_close(struct broker *broker);
 
 /* Whether broker_open() would pick this machine's own files. */
 bool broker_is_local(const char *pattern, const struct properties *properties);
-/* Checks the properties of a resource, whose "type" is "s3" or "hdfs". */
-bool broker_check_resource(const struct properties *properties, struct lade_error *err);
+/* Whether two files with this listed URL may differ by broker_query(). */
+bool broker_has_queries(const char *url);
+
+/* Appends each "type" of resource that a broker takes. */
+void broker_list_resource_types(struct arena *arena, struct names *out);
+/* Checks the properties of a resource, whose "type" is one of those. */
+bool broker_check_resource(const struct properties *resource, struct lade_error *err);
+/* Whether the pattern keeps to the resource's own endpoint. False for any other type of resource.
+ */
+bool broker_stays_at_endpoint(const struct properties *resource, const char *pattern);
+/* Sets a hint that says which patterns do. Returns false. */
+bool broker_hint_allowed_patterns(struct lade_error *err);
 
 /* The pattern or URL without what may be secret: a password, a signed query. */
 const char *broker_shown_url(struct arena *arena, const char *url);

@@ -184,6 +184,8 @@ static bool read_http(struct broker *broker, const struct file_entry *file, stru
 }
 
 const struct broker_methods http_broker = {
+    .schemes = (const char *const[]){ "http", "https", NULL },
+    .has_queries = true,
     .size = sizeof(struct http),
     .open = open_http,
     .list = list_http,

@@ -231,6 +231,8 @@ static bool remove_local(struct broker *broker, struct lade_error *err)
 }
 
 const struct broker_methods local_broker = {
+    .schemes = (const char *const[]){ "file", NULL },
+    .is_local = true,
     .size = sizeof(struct local),
     .open = open_local,
     .list = list_local,

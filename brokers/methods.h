@@ -4,6 +4,7 @@
 #include "brokers/broker.h"
 #include "brokers/glob.h"
 #include "brokers/options.h"
+#include "brokers/url.h"
 
 struct prefetched_file {
     char *url; /* NULL in a free slot */
@@ -31,8 +32,25 @@ struct broker_listing {
     struct file_entries *files;
 };
 
+/* How CREATE RESOURCE describes a store, and how far a user who was granted it may go. */
+struct broker_resource {
+    const char *type;
+    /* Any pattern that open() takes with these properties. Nothing is read from it. */
+    const char *(*sample_pattern)(const struct properties *resource);
+    /* The access rule: whether the pattern is sure to name no host but the resource's own. */
+    bool (*stays_at_endpoint)(const struct properties *resource, struct text pattern);
+    const char *allowed_patterns; /* the rule in words, to follow "Write" in a hint */
+};
+
 struct broker_methods {
-    size_t size; /* of its struct, which starts zeroed */
+    const char *const *schemes; /* ends with NULL */
+    /* Optional: whether the properties make it the broker of a URL with another scheme, or none. */
+    bool (*claims)(const struct url *url, const struct properties *properties);
+    /* NULL if only administrators may use it. */
+    const struct broker_resource *resource;
+    bool is_local;    /* its files are this machine's own */
+    bool has_queries; /* the query of a URL helps to say which file is meant */
+    size_t size;      /* of its struct, which starts zeroed */
     bool (*open)(struct broker *broker, struct lade_error *err);
     /* Finding nothing is no failure here. It may find a file twice. */
     bool (*list)(struct broker *broker, struct broker_listing *listing, struct lade_error *err);
@@ -57,8 +75,6 @@ struct broker_methods {
 extern const struct broker_methods local_broker, s3_broker, hdfs_broker, http_broker;
 
 bool broker_scheme_is_for(struct text scheme, const struct broker_methods *methods);
-/* Whether any of them is a key of S3, which makes an http(s) URL that of an object. */
-bool s3_is_addressed_by(const struct properties *properties);
 /* The absolute form of a local path that a property names. NULL stays NULL. */
 const char *broker_local_path(struct broker *broker, const char *path);
 

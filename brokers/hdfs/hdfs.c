@@ -303,7 +303,40 @@ static void close_hdfs(struct broker *broker)
     kerberos_close(((struct hdfs *)broker)->kerberos);
 }
 
+/* A bare path is on the default file system, if there is one. */
+static bool claims_url(const struct url *url, const struct properties *properties)
+{
+    return !url->scheme.length && property_find(properties, "fs.defaultFS");
+}
+
+static const char *sample_pattern(const struct properties *resource)
+{
+    return property_find(resource, "fs.defaultFS") ? "/path" : "hdfs://host/path";
+}
+
+static bool stays_at_endpoint(const struct properties *resource, struct text pattern)
+{
+    const char *cluster = property_string(resource, "fs.defaultFS");
+
+    if (!cluster || !*cluster)
+        return false;
+    if (text_starts_with(pattern, text_of(cluster)))
+        pattern = text_slice(pattern, strlen(cluster) - text_ends_with(text_of(cluster), TEXT("/")),
+                             pattern.length);
+    return text_starts_with(pattern, TEXT("/")) && !text_starts_with(pattern, TEXT("//"));
+}
+
+static const struct broker_resource hdfs_resource = {
+    .type = "hdfs",
+    .sample_pattern = sample_pattern,
+    .stays_at_endpoint = stays_at_endpoint,
+    .allowed_patterns = "on HDFS a path under the resource's \"fs.defaultFS\"",
+};
+
 const struct broker_methods hdfs_broker = {
+    .schemes = (const char *const[]){ "hdfs", "webhdfs", "swebhdfs", NULL },
+    .claims = claims_url,
+    .resource = &hdfs_resource,
     .size = sizeof(struct hdfs),
     .open = open_hdfs,
     .list = list_hdfs,

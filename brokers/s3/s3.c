@@ -44,7 +44,37 @@ static void close_s3(struct broker *broker)
     s3_credentials_close(&((struct s3 *)broker)->credentials);
 }
 
+/* With a key of S3, an http(s) URL is that of an object. */
+static bool claims_url(const struct url *url, const struct properties *properties)
+{
+    return url_is_http(url) && s3_is_addressed_by(properties);
+}
+
+static const char *sample_pattern(const struct properties *resource)
+{
+    (void)resource;
+    return "s3://bucket/bucket/key";
+}
+
+/* Any other form of URL can name a host. */
+static bool stays_at_endpoint(const struct properties *resource, struct text pattern)
+{
+    return text_starts_with(pattern, TEXT("s3://")) &&
+           !property_find(resource, "force_parsing_by_standard_uri");
+}
+
+static const struct broker_resource s3_resource = {
+    .type = "s3",
+    .sample_pattern = sample_pattern,
+    .stays_at_endpoint = stays_at_endpoint,
+    .allowed_patterns = "s3://bucket/key",
+};
+
 const struct broker_methods s3_broker = {
+    .schemes =
+        (const char *const[]){ "s3", "s3a", "s3n", "bos", "oss", "cos", "cosn", "obs", "gs", NULL },
+    .claims = claims_url,
+    .resource = &s3_resource,
     .size = sizeof(struct s3),
     .open = open_s3,
     .list = s3_list,

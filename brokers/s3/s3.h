@@ -17,6 +17,8 @@ struct s3 {
 
 /* options.c */
 bool s3_read_options(struct s3 *s3, struct lade_error *err);
+/* Whether any of them is a key of S3. */
+bool s3_is_addressed_by(const struct properties *properties);
 
 /* One request. Fill in the first block of members, as far as they apply. */
 struct s3_call {

@@ -34,10 +34,11 @@ static bool can_share(const struct clause_plan *clause, const struct listed_file
         set->codec || codec_for_path(text_of(file->entry.url), &stem) ||
         (!set->format_named && format_for_path(stem) != format))
         return false;
-    /* A share of text cannot tell how many lines precede it. Arrow's own format has no groups. */
-    return format->open_typed ? strcmp(format->name, "arrow") != 0
-                              : !uses_lines && format->has_plain_lines &&
-                                    format->has_plain_lines(set->options, &header_lines);
+    if (format->is_typed)
+        return format->reads_shares;
+    /* A share of text cannot tell how many lines precede it. */
+    return !uses_lines && format->has_plain_lines &&
+           format->has_plain_lines(set->options, &header_lines);
 }
 
 static void add_file(struct divider *divider, const struct clause_plan *clause,

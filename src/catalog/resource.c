@@ -1,5 +1,6 @@
 #include "catalog/resource.h"
 
+#include "brokers/broker.h"
 #include "home/registry.h"
 
 bool resource_find(const struct planner *planner, const char *name, struct properties *out,
@@ -10,23 +11,6 @@ bool resource_find(const struct planner *planner, const char *name, struct prope
     return error_set(err, ERROR_DENIED,
                      "Access denied: user '%s' needs Usage_priv on RESOURCE '%s'",
                      planner->rights->user.name, name);
-}
-
-/* Any other form of URL can name a host. */
-static bool stays_at_endpoint(const struct properties *stored, struct text pattern)
-{
-    struct text type = text_of(property_string(stored, "type"));
-    const char *cluster = property_string(stored, "fs.defaultFS");
-
-    if (text_is(type, "s3"))
-        return text_starts_with(pattern, TEXT("s3://")) &&
-               !property_find(stored, "force_parsing_by_standard_uri");
-    if (!text_is(type, "hdfs") || !cluster || !*cluster)
-        return false;
-    if (text_starts_with(pattern, text_of(cluster)))
-        pattern = text_slice(pattern, strlen(cluster) - text_ends_with(text_of(cluster), TEXT("/")),
-                             pattern.length);
-    return text_starts_with(pattern, TEXT("/")) && !text_starts_with(pattern, TEXT("//"));
 }
 
 bool resource_check_reach(const struct planner *planner, const struct properties *stored,
@@ -43,11 +27,9 @@ bool resource_check_reach(const struct planner *planner, const struct properties
     if (added->count)
         return rights_check_admin(planner->rights, "add properties to a resource", err);
     for (size_t i = 0; i < patterns->count; i++) {
-        if (!stays_at_endpoint(stored, text_of(patterns->items[i]))) {
+        if (!broker_stays_at_endpoint(stored, patterns->items[i])) {
             rights_check_admin(planner->rights, "name a place other than the resource's own", err);
-            return error_hint(
-                err,
-                "Write s3://bucket/key, or on HDFS a path under the resource's \"fs.defaultFS\".");
+            return broker_hint_allowed_patterns(err);
         }
     }
     return true;

@@ -10,6 +10,7 @@ struct file_feed {
     struct inputs *inputs;
     struct open_input current;
     struct stream *share; /* of the current input, or NULL */
+    struct stream *copy;  /* of the current input, if the format must seek and the input cannot */
     struct reader *reader;
     /* The format last used, which a suffix may have picked. */
     const struct format *format;
@@ -34,31 +35,45 @@ static bool next_input(struct file_feed *self, struct lade_error *err)
 {
     reader_close(self->reader);
     self->reader = NULL;
+    stream_close(self->copy);
+    self->copy = NULL;
     return inputs_next(self->inputs, &self->current, err) &&
            (!self->current.input || choose_format(self, err));
 }
 
-static struct stored_file stored_file_of(const struct file_feed *self)
+static bool get_stored_file(struct file_feed *self, struct stored_file *out, struct lade_error *err)
 {
     const struct input *input = self->current.input;
     struct file_share share =
         self->set->choice ? self->set->choice->share : (struct file_share){ 0 };
 
-    return (struct stored_file){ self->current.stream, input->size, share, &self->base.stop };
+    *out = (struct stored_file){ self->current.stream, input->size, share, &self->base.stop };
+    return !self->format->needs_seeking || stored_file_make_seekable(out, &self->copy, err);
+}
+
+static bool list_current_fields(struct file_feed *self, struct arena *arena, struct fields *out,
+                                struct lade_error *err)
+{
+    struct stored_file stored;
+
+    return get_stored_file(self, &stored, err) &&
+           self->format->list_fields(self->options, &stored, arena, out, err);
 }
 
 static bool first_piece(struct file_feed *self, struct source **piece, struct lade_error *err)
 {
-    struct stored_file stored = stored_file_of(self);
+    struct stored_file stored;
     uint64_t header_lines;
 
-    if (stored.share.count && !self->format->open_typed) {
+    if (!get_stored_file(self, &stored, err))
+        return false;
+    if (stored.share.count && !self->format->is_typed) {
         self->format->has_plain_lines(self->options, &header_lines);
         if (!share_open(&stored, header_lines, &self->base.share_lines, &self->share, err))
             return false;
         stored.stream = self->share;
     }
-    if (self->format->open_typed
+    if (self->format->is_typed
             ? !self->format->open_typed(self->options, &stored, &self->reader, err)
             : !self->format->open(self->options, stored.stream, &self->reader, err))
         return false;
@@ -101,6 +116,7 @@ static void close_files(struct feed *feed)
 
     feed->stop.requested = true;
     reader_close(self->reader);
+    stream_close(self->copy);
     stream_close(self->share);
     inputs_close(self->inputs);
     file_list_close(self->base.files);
@@ -144,10 +160,10 @@ static bool check_no_pipe(const struct file_feed *self, struct lade_error *err)
         if (file->size == SIZE_UNKNOWN && broker_is_local(file->url, &self->set->storage)) {
             error_set(err, ERROR_REFUSED, "\"%s\" can be read only once, so its columns %s",
                       file->url,
-                      self->format->open_typed ? "cannot be looked up for a query or an expression"
-                                               : "must be named");
+                      self->format->is_typed ? "cannot be looked up for a query or an expression"
+                                             : "must be named");
             return error_hint(err,
-                              self->format->open_typed
+                              self->format->is_typed
                                   ? "Save it to a file first."
                                   : "Add a property like \"csv_schema\"=\"id:int;name:string\".");
         }
@@ -215,10 +231,7 @@ bool inspect_typed_files(const struct file_set *files, const struct cancel *canc
     bool ok = check_no_pipe(self, err);
 
     while (ok && !out->count && (ok = next_input(self, err)) && self->current.input) {
-        struct stored_file stored = stored_file_of(self);
-
-        if (!self->format->list_fields ||
-            self->format->list_fields(self->options, &stored, arena, out, err))
+        if (!self->format->is_typed || list_current_fields(self, arena, out, err))
             continue;
         error_add_origin(err, self->current.input, 0);
         ok = err->code == ERROR_DATA;
@@ -230,13 +243,12 @@ bool inspect_typed_files(const struct file_set *files, const struct cancel *canc
     return ok && (out->count || !damage.code);
 }
 
-static bool merge_current(const struct file_feed *self, field_merger *merge, struct arena *arena,
+static bool merge_current(struct file_feed *self, field_merger *merge, struct arena *arena,
                           struct fields *all, struct lade_error *err)
 {
-    struct stored_file stored = stored_file_of(self);
     struct arena scratch = { 0 };
     struct fields found = { 0 };
-    bool ok = self->format->list_fields(self->options, &stored, &scratch, &found, err);
+    bool ok = list_current_fields(self, &scratch, &found, err);
 
     if (ok)
         merge(arena, &found, all);
@@ -257,7 +269,7 @@ bool inspect_every_typed_file(const struct file_set *files, field_merger *merge,
     bool ok = check_no_pipe(self, err);
 
     while (ok && out->count <= MAX_COLUMNS && (ok = next_input(self, err)) && self->current.input)
-        if (self->format->list_fields)
+        if (self->format->is_typed)
             ok = merge_current(self, merge, arena, out, err);
     feed_free(feed);
     return ok;

@@ -1,5 +1,7 @@
 #include "feed/opening.h"
 
+#include <assert.h>
+
 #include <search.h>
 
 #include "base/limits.h"
@@ -119,15 +121,18 @@ static struct input *new_input(struct inputs *self, const char *name, uint64_t s
 }
 
 /* In a name like a.parquet.gzip, as pandas suggests, the codec is that of the pages within. */
-static bool is_bare_parquet(struct stream *stream, bool *out, struct lade_error *err)
+static bool starts_with_magic(struct stream *stream, const char *magic, bool *out,
+                              struct lade_error *err)
 {
-    char magic[4];
-    size_t got = 0;
+    char head[16];
+    size_t length = strlen(magic), got = 0;
+
+    assert(length <= sizeof head);
     bool ok = !stream->methods->seek || (stream->methods->seek(stream, 0, err) &&
-                                         stream_fill(stream, magic, sizeof magic, &got, err) &&
+                                         stream_fill(stream, head, length, &got, err) &&
                                          stream->methods->seek(stream, 0, err));
 
-    *out = text_equal((struct text){ magic, got }, TEXT("PAR1"));
+    *out = text_equal((struct text){ head, got }, text_of(magic));
     return ok;
 }
 
@@ -139,13 +144,13 @@ static bool begin_input(struct inputs *self, struct input *input, const char *me
     const char *url = latest_file(self)->entry.url;
     const struct codec *codec = codec_for_path(text_of(input->name), &out->stem);
     struct text *values = ARENA_ARRAY(&self->arena, struct text, set->path_columns.count);
+    const struct format *format = set->format_named ? set->format : format_for_path(out->stem);
     bool is_bare = false;
 
     /* COMPRESS_TYPE AS "gz" beside drop.tar.gz speaks of the archive, and not of its members. */
     if (set->codec_named && !(set->codec && set->codec == codec_of_archive(text_of(url))))
         codec = set->codec;
-    if (codec && (set->format_named ? set->format : format_for_path(out->stem))->open_typed &&
-        !is_bare_parquet(stream, &is_bare, err)) {
+    if (codec && format->magic && !starts_with_magic(stream, format->magic, &is_bare, err)) {
         stream_close(stream);
         return false;
     }

@@ -1,6 +1,7 @@
 #include "formats/format.h"
 
 #include "base/names.h"
+#include "base/scratch.h"
 #include "formats/arrow/reader.h"
 #include "formats/csv/csv_format.h"
 #include "formats/json/json_format.h"
@@ -11,6 +12,8 @@ static const struct format *const formats[] = {
     &csv_by_name_format, &json_format,           &parquet_format,
     &orc_format,         &arrow_format,
 };
+
+static const struct format *const default_format = &csv_format;
 
 static void hint_readable_formats(struct lade_error *err)
 {
@@ -26,6 +29,10 @@ bool format_find(const char *name, const struct format **out, struct lade_error 
 {
     struct suggestion suggestion = { .typed = name };
 
+    if (!name) {
+        *out = default_format;
+        return true;
+    }
     for (size_t i = 0; i < COUNT(formats); i++) {
         *out = formats[i];
         if (text_is(text_of(name), formats[i]->name))
@@ -44,7 +51,45 @@ const struct format *format_for_path(struct text path)
         for (const char *const *known = formats[i]->suffixes; *known; known++)
             if (path_has_suffix(path, *known))
                 return formats[i];
-    return &csv_format;
+    return default_format;
+}
+
+const struct format *format_to_infer(struct text path)
+{
+    const struct format *format = format_for_path(path);
+
+    return format->with_header ? format->with_header : format;
+}
+
+const char *const *format_inferred_property_names(struct arena *arena)
+{
+    struct names names = { 0 };
+
+    for (size_t i = 0; i < COUNT(formats); i++)
+        if (*formats[i]->suffixes || formats[i] == default_format->with_header)
+            for (const char *const *name = formats[i]->property_names; *name; name++)
+                *LIST_PUSH(arena, &names) = *name;
+    *LIST_PUSH(arena, &names) = NULL;
+    return names.items;
+}
+
+bool stored_file_make_seekable(struct stored_file *file, struct stream **copy,
+                               struct lade_error *err)
+{
+    struct scratch *scratch = NULL;
+
+    if (file->stream->methods->seek && file->size != UINT64_MAX)
+        return true;
+    char *bytes = memory_resize(NULL, MiB);
+    bool ok = scratch_open(&scratch, err);
+
+    file->size = 0;
+    for (size_t got = MiB; ok && got == MiB; file->size += got)
+        ok = stream_fill(file->stream, bytes, MiB, &got, err) &&
+             scratch_append(scratch, (struct text){ bytes, got }, err);
+    free(bytes);
+    file->stream = *copy = scratch ? scratch_as_stream(scratch) : NULL;
+    return ok;
 }
 
 struct text typed_row_print(const struct fields *fields, const struct column *columns, size_t row,

@@ -66,7 +66,8 @@ struct file_share {
     size_t index, count;
 };
 
-/* A file whose footer comes first. If its stream cannot seek, the reader keeps a copy on disk. */
+/* A file as a typed format reads it. If that needs seeking, the stream can, and the size is known.
+ */
 struct stored_file {
     struct stream *stream; /* borrowed */
     uint64_t size;         /* UINT64_MAX if it is not known */
@@ -78,6 +79,26 @@ struct format {
     const char *name;
     const char *const *suffixes;       /* like ".json": they pick it by default; ends with NULL */
     const char *const *property_names; /* ends with NULL */
+    /* Its files give each column a name and a type. It has open_typed() and list_fields(). */
+    bool is_typed;
+    /* Of a typed one: it reads out of order, so it gets a copy on disk of a stream that cannot
+     * seek. */
+    bool needs_seeking;
+    /* open_typed() can read one share of a file, such as some of its row groups. */
+    bool reads_shares;
+    /* Its header tells where each field is, and nothing in its text is guessed at. */
+    bool goes_by_name;
+    /* A record is a JSON value, which has keys, nulls and numbers of its own. */
+    bool has_json_records;
+    /* Optional, if its files have no header: the same format with one, which inference prefers. */
+    const struct format *with_header;
+    /* Optional: the format that its rejected records are kept in, if not its own. */
+    const struct format *rejects_format;
+    /*
+     * Optional, if it compresses within the file: the bytes that a file starts with. They tell
+     * a.parquet.gzip, as pandas names a file with gzipped pages, from a gzipped file.
+     */
+    const char *magic;
     /* Checks the request once for all its files. The options are immutable, and in the arena. */
     bool (*configure)(const struct read_request *request, struct arena *arena, const void **options,
                       struct lade_error *err);
@@ -99,24 +120,27 @@ struct format {
     void (*frame_file)(const void *options, struct buffer *head);
     void (*frame_record)(const void *options, struct text raw, struct buffer *before,
                          struct buffer *after);
-    /* Its header tells where each field is, and nothing in its text is guessed at. */
-    bool goes_by_name;
     /* Optional: whether each LF ends a record, after so many lines of header and with no footer. */
     bool (*has_plain_lines)(const void *options, uint64_t *header_lines);
-    /*
-     * A format with typed columns has these in place of open() and inspect(). Its rows have no raw
-     * bytes, and are rejected as JSON.
-     */
+    /* A typed format has these in place of open() and inspect(). Its rows have no raw bytes. */
     bool (*open_typed)(const void *options, const struct stored_file *file, struct reader **out,
                        struct lade_error *err);
     bool (*list_fields)(const void *options, const struct stored_file *file, struct arena *arena,
                         struct fields *out, struct lade_error *err);
 };
 
-/* By a name that FORMAT AS takes. */
+/* By a name that FORMAT AS takes. NULL gives the default, CSV. */
 bool format_find(const char *name, const struct format **out, struct lade_error *err);
 /* By suffix, else CSV. */
 const struct format *format_for_path(struct text path);
+/* As format_for_path(), but the format with a header where there is one. */
+const struct format *format_to_infer(struct text path);
+/* The property names of every format that format_to_infer() can give. Ends with NULL. */
+const char *const *format_inferred_property_names(struct arena *arena);
+/* If the file cannot seek, points it at a copy on disk. The caller closes *copy, even on failure.
+ */
+bool stored_file_make_seekable(struct stored_file *file, struct stream **copy,
+                               struct lade_error *err);
 /* A typed row as a JSON object. Columns that are zeroed are left out. */
 struct text typed_row_print(const struct fields *fields, const struct column *columns, size_t row,
                             struct arena *arena);

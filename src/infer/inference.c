@@ -2,8 +2,6 @@
 
 #include "brokers/options.h"
 #include "feed/storage.h"
-#include "formats/csv/csv_format.h"
-#include "formats/json/json_format.h"
 #include "infer/spellings.h"
 #include "infer/study.h"
 #include "infer/typing.h"
@@ -23,7 +21,7 @@ static const struct format *format_of_name(const char *name)
     struct text stem;
 
     codec_for_path(text_of(name), &stem);
-    return format_for_path(stem) == &csv_format ? &csv_by_name_format : format_for_path(stem);
+    return format_to_infer(stem);
 }
 
 static bool choose_format(const struct inference *inference, const struct format **out,
@@ -54,8 +52,7 @@ static bool part_properties(struct inference *inference, struct lade_error *err)
         codec_keys,
         load_keys,
         format->property_names,
-        csv_by_name_format.property_names,
-        json_format.property_names,
+        format_inferred_property_names(inference->planner->arena),
         NULL,
     };
 
@@ -136,7 +133,7 @@ void inference_close(struct inference *inference)
 
 bool inference_is_json(const struct inference *inference)
 {
-    return inference->files.format == &json_format;
+    return inference->files.format->has_json_records;
 }
 
 bool inference_states(const struct inference *inference, const char *key)

@@ -5,7 +5,6 @@
 
 #include "base/limits.h"
 #include "feed/workers.h"
-#include "formats/csv/csv_format.h"
 #include "formats/heading.h"
 #include "formats/json/options.h"
 #include "infer/fit.h"
@@ -57,9 +56,9 @@ static bool list_fields(struct inference *inference, struct fields *out, struct 
     const struct planner *planner = inference->planner;
     struct names names;
 
-    if (inference->files.format->list_fields)
+    if (inference->files.format->is_typed)
         return schemas_list_fields(inference, out, err);
-    if (inference->table && inference->files.format == &csv_format)
+    if (inference->table && inference->files.format->with_header)
         return fit_list_fields(inference, out);
     if (!inspect(inference, &names, err)) {
         if (!blames_outer_array(err) || inference_states(inference, "strip_outer_array"))

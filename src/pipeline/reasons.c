@@ -153,7 +153,7 @@ static const char *type_name_of(struct arena *arena, const struct column_def *de
 
 static bool is_typed(struct cell cell)
 {
-    return cell.files && cell.files->format->open_typed;
+    return cell.files && cell.files->format->is_typed;
 }
 
 struct reject reason_of_fault(struct arena *arena, struct cell cell)

@@ -301,7 +301,7 @@ struct tally *transform_batch(const struct clause_plan *clause, const struct loa
     struct work work = { clause, options, batch, &batch->arena,
                          .tally = ARENA_NEW(&batch->arena, struct tally) };
     const struct batch read = *batch;
-    bool is_typed = input->format && input->format->open_typed;
+    bool is_typed = input->format && input->format->is_typed;
     bool target_rejects =
         clause->write.on_conflict == CONFLICT_REJECT || clause->write.new_key_reason;
 

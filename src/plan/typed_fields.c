@@ -9,9 +9,9 @@ bool clause_is_typed(struct arena *arena, const struct ast_data *data)
     struct text stem;
 
     if (data->format)
-        return format_find(data->format, &format, &(struct lade_error){ 0 }) && format->open_typed;
+        return format_find(data->format, &format, &(struct lade_error){ 0 }) && format->is_typed;
     codec_for_path(text_of(broker_shown_url(arena, data->paths.items[0])), &stem);
-    return format_for_path(stem)->open_typed;
+    return format_for_path(stem)->is_typed;
 }
 
 bool clause_may_type_field(const struct clause_plan *clause, size_t slot)
@@ -19,7 +19,7 @@ bool clause_may_type_field(const struct clause_plan *clause, size_t slot)
     const struct file_set *files = clause->input.files;
 
     return files && slot < files->request.fields.count &&
-           (!files->format_named || files->format->open_typed);
+           (!files->format_named || files->format->is_typed);
 }
 
 static bool computes(const struct ast_assignments *assignments)
@@ -46,8 +46,8 @@ bool typed_fields_learn(const struct planner *planner, const struct ast_data *da
 {
     struct fields *fields = &files->request.fields, found = { 0 };
 
-    if (!files->format->open_typed || !(data->preceding_filter || data->delete_on ||
-                                        computes(&data->columns) || computes(&data->set)))
+    if (!files->format->is_typed || !(data->preceding_filter || data->delete_on ||
+                                      computes(&data->columns) || computes(&data->set)))
         return true;
     if (planner->file_fields)
         found = *planner->file_fields;

@@ -31,7 +31,7 @@ static bool list_file_fields(const struct planner *planner, const struct file_se
 {
     struct names names;
 
-    if (files->format->open_typed)
+    if (files->format->is_typed)
         return inspect_every_typed_file(files, schemas_merge, planner->cancel, planner->arena, out,
                                         err);
     if (!inspect_every_file(files, planner->cancel, planner->arena, &names, err))

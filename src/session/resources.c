@@ -3,31 +3,46 @@
 #include "home/registry.h"
 #include "session/show/listing.h"
 
-static bool check_resource(const struct properties *properties, struct lade_error *err)
+static bool refuse_missing_type(const char *const *types, struct arena *arena,
+                                struct lade_error *err)
 {
-    static const char *const types[] = { "s3", "hdfs", "kafka", "spark", NULL };
+    struct buffer list = { 0 };
+
+    for (size_t i = 0; types[i]; i++)
+        buffer_printf(&list, "%s\"%s\"", !i ? "" : types[i + 1] ? ", " : " or ", types[i]);
+    error_set(err, ERROR_REFUSED, "a resource needs the property \"type\"");
+    return error_hint(err, "It is %s.", buffer_finish(&list, arena).bytes);
+}
+
+static bool check_resource(const struct properties *properties, struct arena *arena,
+                           struct lade_error *err)
+{
     static const char *const of_kafka[] = { "type", "kafka_broker_list", KAFKA_CLIENT_PREFIX "*",
                                             NULL };
+    struct names types = { 0 };
     int type = -1;
 
-    if (!property_choice(properties, "type", types, &type, err))
+    broker_list_resource_types(arena, &types);
+    *LIST_PUSH(arena, &types) = "kafka";
+    *LIST_PUSH(arena, &types) = "spark";
+    *LIST_PUSH(arena, &types) = NULL;
+    if (!property_choice(properties, "type", types.items, &type, err))
         return false;
-    if (type < 0) {
-        error_set(err, ERROR_REFUSED, "a resource needs the property \"type\"");
-        return error_hint(err, "It is \"s3\", \"hdfs\", \"kafka\" or \"spark\".");
-    }
-    if (strcmp(types[type], "kafka") == 0)
+    if (type < 0)
+        return refuse_missing_type(types.items, arena, err);
+    if (strcmp(types.items[type], "kafka") == 0)
         return properties_check_known(properties, (const char *const *[]){ of_kafka, NULL }, err) &&
                kafka_check_properties(properties, err);
-    return (resource_is_spark(properties) ? spark_check_resource
-                                          : broker_check_resource)(properties, err);
+    if (strcmp(types.items[type], "spark") == 0)
+        return spark_check_resource(properties, err);
+    return broker_check_resource(properties, err);
 }
 
 bool run_create_resource(const struct command *command, struct lade_error *err)
 {
     const struct statement *statement = command->statement;
 
-    return check_resource(&statement->properties, err) &&
+    return check_resource(&statement->properties, command->planner->arena, err) &&
            (home_add_resource(command->session->home, statement->name.name, &statement->properties,
                               err) ||
             command_excuses(command, ERROR_EXISTS, err));

@@ -1,26 +1,6 @@
 #include "formats/arrow/file.h"
 
-#include "base/scratch.h"
-
-/* The footer comes first, and so a pipe or a compressed file has to be kept somewhere. */
-static bool make_seekable(struct arrow_file *file, struct lade_error *err)
-{
-    struct stored_file *stored = &file->stored;
-    struct scratch *scratch = NULL;
-
-    if (stored->stream->methods->seek && stored->size != UINT64_MAX)
-        return true;
-    char *bytes = memory_resize(NULL, MiB);
-    bool ok = scratch_open(&scratch, err);
-
-    stored->size = 0;
-    for (size_t got = MiB; ok && got == MiB; stored->size += got)
-        ok = stream_fill(stored->stream, bytes, MiB, &got, err) &&
-             scratch_append(scratch, (struct text){ bytes, got }, err);
-    free(bytes);
-    stored->stream = file->copy = scratch ? scratch_as_stream(scratch) : NULL;
-    return ok;
-}
+#include <assert.h>
 
 static bool fetch(struct arrow_file *file, const char *request, struct lade_error *err)
 {
@@ -78,7 +58,8 @@ bool arrow_file_open(struct arrow_file *file, const char *format, const struct s
     struct helper_message schema;
 
     *file = (struct arrow_file){ format, .stored = *stored };
-    if (!make_seekable(file, err) || !helper_hire(stored->cancel, &file->helper, err))
+    assert(stored->stream->methods->seek);
+    if (!helper_hire(stored->cancel, &file->helper, err))
         return false;
     wire_put_word(&request, ARROW_PROTOCOL_VERSION);
     wire_put_text(&request, text_of(format));
@@ -139,5 +120,4 @@ void arrow_file_skip(struct arrow_file *file)
 void arrow_file_close(struct arrow_file *file)
 {
     helper_dismiss(file->helper);
-    stream_close(file->copy);
 }

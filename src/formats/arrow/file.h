@@ -8,7 +8,6 @@
 struct arrow_file {
     const char *format;
     struct stored_file stored;
-    struct stream *copy; /* of a stream that cannot seek */
     struct helper *helper;
     struct arrow_field columns; /* the struct of them all */
 };

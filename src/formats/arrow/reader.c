@@ -3,6 +3,7 @@
 #include "formats/arrow/file.h"
 #include "formats/arrow/layout.h"
 #include "formats/extra_columns.h"
+#include "formats/json/json_format.h"
 
 #define EXTRAS_NAMED 8
 
@@ -171,31 +172,47 @@ static void frame_record(const void *options, struct text raw, struct buffer *be
     buffer_add_char(after, '\n');
 }
 
-#define TYPED_FORMAT(kind, ...)                                                                    \
+#define CONFIGURE(kind)                                                                            \
     static bool configure_##kind(const struct read_request *request, struct arena *arena,          \
                                  const void **out, struct lade_error *err)                         \
     {                                                                                              \
         return configure(#kind, request, arena, out, err);                                         \
-    }                                                                                              \
-    const struct format kind##_format = {                                                          \
-        .name = #kind,                                                                             \
-        .suffixes = (const char *const[]){ __VA_ARGS__, NULL },                                    \
-        .property_names = (const char *const[]){ "extra_columns", NULL },                          \
-        .configure = configure_##kind,                                                             \
-        .describe = describe,                                                                      \
-        .open_typed = open_typed,                                                                  \
-        .list_fields = list_fields,                                                                \
-        .frame_file = frame_file,                                                                  \
-        .frame_record = frame_record,                                                              \
     }
 
-TYPED_FORMAT(parquet, ".parquet", ".parq", ".pq");
-TYPED_FORMAT(orc, ".orc");
-TYPED_FORMAT(arrow, ".arrow", ".arrows", ".feather");
+CONFIGURE(parquet)
+CONFIGURE(orc)
+CONFIGURE(arrow)
+
+static const char *const property_names[] = { "extra_columns", NULL };
+
+#define TYPED_FORMAT(kind)                                                                         \
+    .name = #kind, .property_names = property_names, .is_typed = true, .needs_seeking = true,      \
+    .rejects_format = &json_format, .configure = configure_##kind, .describe = describe,           \
+    .open_typed = open_typed, .list_fields = list_fields, .frame_file = frame_file,                \
+    .frame_record = frame_record
+
+const struct format parquet_format = {
+    TYPED_FORMAT(parquet),
+    .suffixes = (const char *const[]){ ".parquet", ".parq", ".pq", NULL },
+    .reads_shares = true,
+    .magic = "PAR1",
+};
+
+const struct format orc_format = {
+    TYPED_FORMAT(orc),
+    .suffixes = (const char *const[]){ ".orc", NULL },
+    .reads_shares = true,
+};
+
+const struct format arrow_format = {
+    TYPED_FORMAT(arrow),
+    .suffixes = (const char *const[]){ ".arrow", ".arrows", ".feather", NULL },
+};
 
 struct table_rows {
     struct source base;
     struct read_request request;
+    struct stream *copy; /* of a file that cannot seek */
     struct reader *reader;
 };
 
@@ -217,8 +234,11 @@ static bool next_table_rows(struct source *source, struct batch **out, struct la
 
 static void close_table_rows(struct source *source)
 {
-    reader_close(((struct table_rows *)source)->reader);
-    free(source);
+    struct table_rows *self = (struct table_rows *)source;
+
+    reader_close(self->reader);
+    stream_close(self->copy);
+    free(self);
 }
 
 bool parquet_open_rows(const struct fields *fields, const struct stored_file *file,
@@ -226,14 +246,16 @@ bool parquet_open_rows(const struct fields *fields, const struct stored_file *fi
 {
     static const struct source_methods methods = { next_table_rows, close_table_rows };
     struct table_rows *self = memory_new(sizeof *self);
+    struct stored_file stored = *file;
 
     self->base = (struct source){ &methods, *fields };
     self->request = (struct read_request){ .fields = *fields, .max_record_bytes = SIZE_MAX };
-    if (open_typed(&(struct typed_options){ "parquet", &self->request, true, EXTRA_IGNORE }, file,
-                   &self->reader, err)) {
+    if (stored_file_make_seekable(&stored, &self->copy, err) &&
+        open_typed(&(struct typed_options){ "parquet", &self->request, true, EXTRA_IGNORE },
+                   &stored, &self->reader, err)) {
         *out = &self->base;
         return true;
     }
-    free(self);
+    close_table_rows(&self->base);
     return false;
 }

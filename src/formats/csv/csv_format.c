@@ -221,7 +221,8 @@ static bool has_plain_lines(const void *options, uint64_t *header_lines)
     .describe = csv_describe, .open = open_reader, .inspect = csv_inspect,                         \
     .frame_file = frame_file, .frame_record = frame_record, .has_plain_lines = has_plain_lines
 
-const struct format csv_format = { CSV_FORMAT("csv", csv_property_names, configure_plain) };
+const struct format csv_format = { CSV_FORMAT("csv", csv_property_names, configure_plain),
+                                   .with_header = &csv_by_name_format };
 const struct format csv_with_names_format = { CSV_FORMAT("csv_with_names", csv_property_names,
                                                          configure_with_names) };
 const struct format csv_with_names_and_types_format = { CSV_FORMAT(

@@ -249,6 +249,7 @@ const struct format json_format = {
     .name = "json",
     .suffixes = (const char *const[]){ ".json", ".jsonl", ".ndjson", NULL },
     .property_names = json_property_names,
+    .has_json_records = true,
     .configure = json_configure,
     .describe = json_describe,
     .open = open_reader,

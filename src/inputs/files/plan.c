@@ -185,7 +185,7 @@ static bool part_properties(struct arena *arena, struct ast_load *load, struct l
     struct properties all = { 0 };
     const struct format *format;
 
-    if (!format_find(data->format ? data->format : "csv", &format, err))
+    if (!format_find(data->format, &format, err))
         return false;
     properties_append(&all, &data->properties, arena);
     properties_append(&all, &load->properties, arena);

@@ -4,13 +4,6 @@
 
 #define NO_QUERY 0
 
-static bool is_on_web(const struct listed_file *file)
-{
-    struct text url = text_of(file->entry.url);
-
-    return text_starts_with(url, TEXT("http://")) || text_starts_with(url, TEXT("https://"));
-}
-
 static const char *position_of(const struct listed_file *file, struct arena *arena)
 {
     return arena_printf(arena, "query:%s", label_hash(arena, file->entry.url));
@@ -30,7 +23,7 @@ bool query_record(struct txn *txn, const char *table, const struct listed_file *
     struct arena arena = { 0 };
     int64_t stored = NO_QUERY;
 
-    if (!is_on_web(file))
+    if (!broker_has_queries(file->entry.url))
         return true;
     const char *position = position_of(file, &arena);
     int64_t hash = hash_of(file, &arena);
@@ -49,7 +42,7 @@ bool query_differs(struct target *target, const char *table, const struct listed
     int64_t stored = NO_QUERY;
 
     *differs = false;
-    if (!is_on_web(file))
+    if (!broker_has_queries(file->entry.url))
         return true;
     bool ok =
         target->methods->find_position(target, table, position_of(file, &arena), &stored, err);

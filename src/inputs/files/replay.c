@@ -1,6 +1,7 @@
 #include "inputs/files/replay.h"
 
 #include "brokers/glob.h"
+#include "brokers/options.h"
 #include "grammar/parser.h"
 #include "inputs/files/input.h"
 
@@ -24,8 +25,11 @@ bool plan_replay(const struct planner *planner, const struct replay *replay, str
                  struct lade_error *err)
 {
     struct arena *arena = planner->arena;
+    const struct format *format;
     struct script script;
 
+    if (!format_find(replay->format, &format, err))
+        return false;
     if (!parse_script(arena, "<the load's statement>", text_of(replay->statement), NULL, &script,
                       err))
         return false;
@@ -38,7 +42,7 @@ bool plan_replay(const struct planner *planner, const struct replay *replay, str
     load->properties = without_spent(&load->properties, arena);
     data->properties = without_spent(&data->properties, arena);
     /* The last of the rejects is no footer, whatever it looks like. */
-    if (text_starts_with(text_of(replay->format), TEXT("csv")))
+    if (keys_hold(format->property_names, "skip_footer"))
         *LIST_PUSH(arena, &data->properties) = (struct property){ "skip_footer", .value = "0" };
     data->format = replay->format;
     data->compression = NULL;

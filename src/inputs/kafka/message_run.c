@@ -215,7 +215,7 @@ struct source *message_run_open(int file, const struct message_run *run, const s
     struct run_source *self = memory_new(sizeof *self);
 
     *self = (struct run_source){
-        { &methods, *fields }, file, run, input, strcmp(input->format->name, "json") == 0,
+        { &methods, *fields }, file, run, input, input->format->has_json_records,
         .stride = run->count
     };
     return &self->base;

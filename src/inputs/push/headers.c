@@ -90,7 +90,7 @@ static bool read_data(struct arena *arena, const struct properties *headers,
 
     if (!property_choice(headers, "merge_type", modes, &mode, err) ||
         !property_bool(headers, "negative", &out->negative, err) ||
-        !format_find(named ? named : "csv", &format, err))
+        !format_find(named, &format, err))
         return false;
     if ((mode == LOAD_MERGE) != (property_find(headers, "delete") != NULL))
         return error_set(err, ERROR_REFUSED,
@@ -119,7 +119,7 @@ bool stream_load_needs_body(const struct properties *headers)
     const struct format *format;
     struct lade_error told_by_the_plan;
 
-    return name && format_find(name, &format, &told_by_the_plan) && format->open_typed;
+    return format_find(name, &format, &told_by_the_plan) && format->is_typed;
 }
 
 bool plan_stream_load(const struct planner *planner, const struct ast_name *table,

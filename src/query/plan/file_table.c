@@ -123,20 +123,20 @@ static bool find_columns(const struct planner *planner, const struct properties 
         error_at(err, files->request.at, "the spelling of numbers and dates has no effect on text");
         return error_hint(err, "Give the columns their types with \"csv_schema\".");
     }
-    if (schema && files->format->open_typed) {
+    if (schema && files->format->is_typed) {
         error_at(err, schema->at, "the format %s has a schema of its own", files->format->name);
         return error_hint(err, "Leave \"csv_schema\" out, and CAST what needs another type.");
     }
-    if (files->format->open_typed ? !inspect_first_typed_file(files, planner->cancel,
-                                                              planner->arena, &table->columns, err)
-        : schema                  ? !read_schema(arena, schema, &table->columns, err)
-                                  : !inspect_files(files, planner->cancel, arena, &names, err))
+    if (files->format->is_typed ? !inspect_first_typed_file(files, planner->cancel, planner->arena,
+                                                            &table->columns, err)
+        : schema                ? !read_schema(arena, schema, &table->columns, err)
+                                : !inspect_files(files, planner->cancel, arena, &names, err))
         return false;
     for (size_t i = 0; i < names.count; i++)
         *LIST_PUSH(arena, &table->columns) = (struct field){ names.items[i], type_of(TYPE_STRING) };
     for (size_t i = 0; i < table->columns.count; i++)
         *LIST_PUSH(arena, &files->request.fields) =
-            files->format->open_typed
+            files->format->is_typed
                 ? table->columns.items[i]
                 : (struct field){ table->columns.items[i].name, type_of(TYPE_STRING) };
     if (!table->columns.count)

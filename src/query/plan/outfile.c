@@ -36,7 +36,7 @@ static bool check_plain(const char *path, const struct writer *writer, struct la
     struct text stem;
 
     if (!codec_for_path(text_of(path), &stem) &&
-        (!promised->open_typed || strcmp(promised->name, writer->name) == 0))
+        (!promised->is_typed || strcmp(promised->name, writer->name) == 0))
         return true;
     error_set(err, ERROR_UNSUPPORTED, "writing a \"%s\" file as %s is not supported",
               text_preview(text_of(strrchr(path, '.'))).string, writer->name);

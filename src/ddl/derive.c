@@ -1,22 +1,73 @@
 #include "ddl/derive.h"
 
 #include "catalog/table/define.h"
-#include "grammar/print.h"
 #include "query/plan/select.h"
+
+/* Gives a list items of its own. They are pushed, so that the list can still grow. */
+#define UNSHARE(arena, list)                                                                       \
+    do {                                                                                           \
+        __typeof__(*(list)) shared = *(list);                                                      \
+                                                                                                   \
+        (list)->count = 0;                                                                         \
+        for (size_t item = 0; item < shared.count; item++)                                         \
+            *LIST_PUSH(arena, list) = shared.items[item];                                          \
+    } while (0)
+
+static void unshare_columns(struct arena *arena, struct column_defs *columns)
+{
+    UNSHARE(arena, columns);
+    /* A type that another program gave the original becomes the copy's own definition. */
+    for (size_t i = 0; i < columns->count; i++) {
+        struct column_def *column = &columns->items[i];
+
+        if (column->declared)
+            column->type = storable_type(arena, column->type);
+        column->declared = NULL;
+        column->storable = NULL;
+        column->native = NULL;
+    }
+}
+
+static void unshare_indexes(struct arena *arena, struct index_defs *indexes)
+{
+    UNSHARE(arena, indexes);
+    for (size_t i = 0; i < indexes->count; i++)
+        UNSHARE(arena, &indexes->items[i].columns);
+}
+
+static void unshare_partitioning(struct arena *arena, struct partitioning *partitioning)
+{
+    UNSHARE(arena, &partitioning->columns);
+    UNSHARE(arena, &partitioning->partitions);
+    for (size_t i = 0; i < partitioning->partitions.count; i++)
+        UNSHARE(arena, &partitioning->partitions.items[i].values);
+}
+
+/* Every list that defining or altering a table writes to is new. Names and types are shared. */
+static struct table_def *copy_definition(struct arena *arena, const struct table_def *original)
+{
+    struct table_def *copy = arena_copy(arena, original, sizeof *original);
+
+    unshare_columns(arena, &copy->columns);
+    UNSHARE(arena, &copy->keys);
+    unshare_partitioning(arena, &copy->partitioning);
+    unshare_indexes(arena, &copy->storage.indexes);
+    unshare_indexes(arena, &copy->storage.rollups);
+    UNSHARE(arena, &copy->storage.cluster_by);
+    UNSHARE(arena, &copy->storage.hash_columns);
+    UNSHARE(arena, &copy->properties);
+    return copy;
+}
 
 bool table_copy(const struct planner *planner, const struct table_def *original, const char *name,
                 struct location at, struct table_def **out, struct lade_error *err)
 {
-    struct buffer sql = { 0 };
-
     if (original->foreign) {
         error_set(err, ERROR_UNSUPPORTED, "table \"%s\" was not created by lade", original->name);
         error_hint(err, "Use the target's own tools, or CREATE TABLE ... AS SELECT.");
         return error_locate(err, at);
     }
-    print_table(&sql, original);
-    if (!table_from_sql(planner, buffer_finish(&sql, planner->arena).bytes, out, err))
-        return false;
+    *out = copy_definition(planner->arena, original);
     (*out)->name = name;
     (*out)->at = at;
     return table_define(planner, *out, err);

@@ -102,7 +102,7 @@ struct load_plan {
     struct names warnings;
 };
 
-/* For a LOAD that lade has put together. It becomes SQL first, for the history and replays. */
+/* For a LOAD that lade has put together. It is also printed, for the history and replays. */
 bool plan_built_load(const struct planner *planner, const struct ast_load *load,
                      struct load_plan **out, struct lade_error *err);
 /* Appends a line for each step. */

@@ -213,28 +213,38 @@ static bool cast_into(struct mapper *mapper, struct column_plan *column, const s
     return true;
 }
 
-/* Runs SQL of lade's own making, or a generated column's, on the columns planned so far. */
-static bool bind_sql(struct mapper *mapper, const char *sql, unsigned sees, const struct expr **out,
-                     struct lade_error *err)
+/* Binds the stored expression of a generated column to the columns planned so far. */
+static bool bind_generated(struct mapper *mapper, const char *sql, const struct expr **out,
+                           struct lade_error *err)
 {
     const struct ast_expr *tree;
 
-    mapper->sees = sees;
+    mapper->sees = SEES_COLUMNS;
     return parse_expression(mapper->planner->arena, text_of(sql), &tree, err) &&
            expr_bind(&mapper->binder, tree, out, err);
 }
 
+/* `node`, with the column of that name as its one argument. */
+static const struct ast_expr *apply_to_column(struct arena *arena, struct ast_expr node,
+                                              const char *name)
+{
+    const struct ast_expr column = { .kind = AST_COLUMN, .name = name };
+
+    *LIST_PUSH(arena, &node.args) = arena_copy(arena, &column, sizeof column);
+    node.depth = 1;
+    return arena_copy(arena, &node, sizeof node);
+}
+
 static bool negate(struct mapper *mapper, struct column_plan *column, struct lade_error *err)
 {
-    struct buffer sql = { 0 };
+    const struct ast_expr minus = { .kind = AST_CALL, .name = "-" };
+    const struct ast_expr *tree = apply_to_column(mapper->planner->arena, minus, column->def->name);
     const struct expr *negated;
     size_t raw_slot = column->raw_slot;
 
-    buffer_add_char(&sql, '-');
-    print_name(&sql, column->def->name);
-    bool ok = bind_sql(mapper, buffer_finish(&sql, mapper->planner->arena).bytes, SEES_COLUMNS,
-                       &negated, err) &&
-              cast_into(mapper, column, negated, err);
+    mapper->sees = SEES_COLUMNS;
+    bool ok =
+        expr_bind(&mapper->binder, tree, &negated, err) && cast_into(mapper, column, negated, err);
 
     column->raw_slot = raw_slot;
     column->how = arena_printf(mapper->planner->arena, "%s, negated", column->how);
@@ -281,7 +291,7 @@ static bool generate(struct mapper *mapper, struct column_plan *column, struct l
     const struct expr *value;
 
     mapper->saw_fed = mapper->saw_unfed = false;
-    if (!bind_sql(mapper, column->def->generated, SEES_COLUMNS, &value, err)) {
+    if (!bind_generated(mapper, column->def->generated, &value, err)) {
         /* An input without a slot: only stored keys can be written, and they keep their value. */
         if (!mapper->saw_unfed)
             return false;
@@ -350,18 +360,20 @@ static bool plan_columns(struct mapper *mapper, struct lade_error *err)
 
 static bool plan_deletes(struct mapper *mapper, struct lade_error *err)
 {
+    const struct ast_expr always = { .kind = AST_BOOLEAN, .text = TEXT("1") };
+    const struct ast_expr to_boolean = { .kind = AST_CAST, .type = type_of(TYPE_BOOLEAN) };
     const struct ast_expr *condition = mapper->rules->delete_on;
-    const char *implied = mapper->rules->mode == LOAD_DELETE ? "TRUE" : NULL;
+    struct arena *arena = mapper->planner->arena;
 
+    if (mapper->rules->mode == LOAD_DELETE)
+        condition = arena_copy(arena, &always, sizeof always);
     if (use_variable(mapper, DELETE_SIGN)) {
         if (mapper->table->model != MODEL_UNIQUE || mapper->rules->mode != LOAD_APPEND)
             return error_at(err, mapper->rules->at,
                             DELETE_SIGN " needs a UNIQUE KEY table, and neither MERGE nor DELETE");
-        implied = "CAST(" DELETE_SIGN " AS BOOLEAN)";
+        condition = apply_to_column(arena, to_boolean, DELETE_SIGN);
     }
-    return (!implied ||
-            parse_expression(mapper->planner->arena, text_of(implied), &condition, err)) &&
-           bind_filter(mapper, "delete on ", condition, SEES_COLUMNS | SEES_VARIABLES,
+    return bind_filter(mapper, "delete on ", condition, SEES_COLUMNS | SEES_VARIABLES,
                        &mapper->clause->delete_on, err);
 }
 

@@ -2,11 +2,11 @@
 #include <strings.h>
 
 #include "base/limits.h"
+#include "base/utf8.h"
 #include "brokers/options.h"
 #include "catalog/label.h"
 #include "catalog/table/define.h"
 #include "ddl/alter_plan.h"
-#include "grammar/parser.h"
 #include "grammar/print.h"
 #include "inputs/files/input.h"
 #include "plan/load_plan.h"
@@ -204,15 +204,19 @@ static bool part_properties(struct arena *arena, struct ast_load *load, struct l
 bool plan_built_load(const struct planner *planner, const struct ast_load *load,
                      struct load_plan **out, struct lade_error *err)
 {
+    struct statement statement = { .kind = STATEMENT_LOAD, .load = *load };
     struct buffer sql = { 0 };
-    struct script script;
 
     if (!label_check(load->label.name, load->label.at, err))
         return false;
     print_load(&sql, load);
-    return parse_script(planner->arena, NULL, buffer_finish(&sql, planner->arena), NULL, &script,
-                        err) &&
-           plan_load(planner, script.items, out, err);
+    statement.expanded = statement.shown = buffer_finish(&sql, planner->arena);
+    /* The history keeps this text, and a replay has to parse it. */
+    if (!utf8_is_valid(statement.shown)) {
+        error_set(err, ERROR_SYNTAX, "a setting of the load is not valid UTF-8");
+        return error_hint(err, "Send it as UTF-8. In a separator, write any other byte as \\xNN.");
+    }
+    return plan_load(planner, arena_copy(planner->arena, &statement, sizeof statement), out, err);
 }
 
 bool plan_load(const struct planner *session_planner, const struct statement *statement,

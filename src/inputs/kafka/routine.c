@@ -223,18 +223,25 @@ bool plan_routine_batch(const struct planner *outer, const struct routine *routi
     struct ast_load load;
     int is_json = false;
 
-    for (size_t i = 0; i < routine->properties.count; i++)
-        if (*routine->properties.items[i].value)
-            *LIST_PUSH(planner.arena, &all) = routine->properties.items[i];
+    /* The plan may outlive the routine's strings, so it gets copies. */
+    for (size_t i = 0; i < routine->properties.count; i++) {
+        const struct property *property = &routine->properties.items[i];
+
+        if (*property->value)
+            *LIST_PUSH(planner.arena, &all) =
+                (struct property){ arena_string(planner.arena, property->key),
+                                   .value = arena_string(planner.arena, property->value) };
+    }
     if (!routine_recall(routine, planner.arena, &load, err) ||
         !property_choice(&all, "format", formats, &is_json, err) ||
         !check_unused(&all, is_json ? csv_names : json_names, formats[is_json], err))
         return false;
     struct ast_data *data = load.data.items;
 
-    load.label =
-        (struct ast_name){ routine->database, .name = label_for_now(planner.arena, routine->name,
-                                                                    planner.environment.now) };
+    load.label = (struct ast_name){ arena_string(planner.arena, routine->database),
+                                    .name = label_for_now(planner.arena, routine->name,
+                                                          planner.environment.now) };
+    load.storage = (struct ast_storage){ 0 };
     load.properties = (struct properties){ 0 };
     *LIST_PUSH(planner.arena, &load.properties) =
         (struct property){ "max_filter_ratio", .value = "1" };

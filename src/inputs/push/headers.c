@@ -97,13 +97,16 @@ static bool read_data(struct arena *arena, const struct properties *headers,
                          "\"merge_type: MERGE\" and the header \"delete\" need each other");
     out->mode = (enum load_mode)mode;
     out->table.name = table->name;
-    out->partitions = (struct ast_partitions){
-        split_list(arena, temporary ? temporary : property_string(headers, "partitions")),
-        .temporary = temporary
-    };
+    out->partitions.names =
+        split_list(arena, temporary ? temporary : property_string(headers, "partitions"));
+    out->partitions.temporary = temporary && out->partitions.names.count;
     out->format = format->name;
     out->compression = property_string(headers, "compress_type");
     out->order_by = property_string(headers, "function_column.sequence_col");
+    if (out->order_by && !*out->order_by) {
+        error_set(err, ERROR_SYNTAX, "a name cannot be empty");
+        return blame(err, "function_column.sequence_col");
+    }
     *LIST_PUSH(arena, &out->paths) = BODY_NAME;
     properties_pick(&out->properties, headers, format->property_names, arena);
     if (clause_adds_columns(out))

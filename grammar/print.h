@@ -11,6 +11,8 @@ void print_word(struct buffer *out, const char *name);
 void print_string(struct buffer *out, struct text string);
 /* ("key" = "value", ...), with secrets masked. */
 void print_properties(struct buffer *out, const struct properties *properties);
+/* As a statement's `shown` has it. Gives `url` itself if no part of it may be secret. */
+const char *mask_url(struct arena *arena, const char *url);
 void print_expression(struct buffer *out, const struct ast_expr *expr);
 /* In backticks, with commas between them, in parentheses. */
 void print_names(struct buffer *out, const struct names *names);

@@ -40,31 +40,34 @@ static const char *end_of_login(const char *host)
 }
 
 /* A login may be a token, and a query a signature. In a store's URL, "?" may be a wildcard. */
-void note_url(struct parser *parser, struct word url)
+const char *mask_url(struct arena *arena, const char *url)
 {
-    const char *mark = strstr(url.string, "://");
+    const char *mark = strstr(url, "://");
 
     /* A connection string, as in "host=db password=x". */
-    if (strcasestr(url.string, "password=") && !mark)
-        note_secret(parser, url, TEXT("******"));
     if (!mark)
-        return;
-    struct text scheme = { url.string, (size_t)(mark - url.string) };
+        return strcasestr(url, "password=") ? "******" : url;
+    struct text scheme = { url, (size_t)(mark - url) };
     const char *host = mark + strlen("://"), *at = end_of_login(host);
 
     host = at ? at : host;
     const char *query = strchr(host, '?');
     bool has_query =
-        query &&
-        (strncasecmp(url.string, "http", 4) == 0 || strncasecmp(url.string, "postgres", 8) == 0 ||
-         (strchr(query, '=') && (names_secret(query) || strcasestr(query, "sig"))));
+        query && (strncasecmp(url, "http", 4) == 0 || strncasecmp(url, "postgres", 8) == 0 ||
+                  (strchr(query, '=') && (names_secret(query) || strcasestr(query, "sig"))));
 
     if (!at && !has_query)
-        return;
-    note_secret(parser, url,
-                text_of(arena_printf(parser->arena, "%.*s://%s%.*s%s", TEXT_ARG(scheme),
-                                     at ? "******" : "", (int)strcspn(host, has_query ? "?" : ""),
-                                     host, has_query ? "?******" : "")));
+        return url;
+    return arena_printf(arena, "%.*s://%s%.*s%s", TEXT_ARG(scheme), at ? "******" : "",
+                        (int)strcspn(host, has_query ? "?" : ""), host, has_query ? "?******" : "");
+}
+
+void note_url(struct parser *parser, struct word url)
+{
+    const char *masked = mask_url(parser->arena, url.string);
+
+    if (masked != url.string)
+        note_secret(parser, url, text_of(masked));
 }
 
 static bool holds_url(struct text text)

@@ -4,17 +4,25 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "base/utf8.h"
 #include "catalog/label.h"
 #include "formats/heading.h"
 #include "grammar/print.h"
 
 #define LINE_WIDTH 100
 
+enum secrets {
+    SECRETS_FROM_ENVIRONMENT, /* in a script to keep, which is parsed with variables */
+    SECRETS_WRITTEN,          /* in a statement's `expanded` */
+    SECRETS_MASKED,           /* in a statement's `shown` */
+};
+
 struct job {
     struct buffer *out;
     const struct inference *inference;
     const struct job_form *form;
     struct arena *arena;
+    enum secrets secrets;
 };
 
 const char *job_label(const struct inference *inference, const char *table)
@@ -74,7 +82,7 @@ static void add_string(const struct job *job, const char *string)
     struct buffer escaped = { 0 };
 
     for (; *string; string++) {
-        if (job->form->is_kept && string[0] == '$' && string[1] == '{')
+        if (job->secrets == SECRETS_FROM_ENVIRONMENT && string[0] == '$' && string[1] == '{')
             buffer_add_char(&escaped, '$');
         buffer_add_char(&escaped, *string);
     }
@@ -84,7 +92,13 @@ static void add_string(const struct job *job, const char *string)
 
 static void add_value(const struct job *job, const struct property *property)
 {
-    if (!job->form->is_kept || strcmp(property_shown(property), property->value) == 0) {
+    const char *shown = property_shown(property);
+
+    if (job->secrets == SECRETS_MASKED) {
+        add_string(job, mask_url(job->arena, shown));
+        return;
+    }
+    if (job->secrets == SECRETS_WRITTEN || strcmp(shown, property->value) == 0) {
         add_string(job, property->value);
         return;
     }
@@ -159,16 +173,17 @@ static const struct inferred_column **order_columns(const struct job *job, size_
     return order;
 }
 
-static void add_create(const struct job *job)
+static void add_create_database(const struct job *job)
+{
+    add(job, "CREATE DATABASE IF NOT EXISTS ");
+    print_word(job->out, job->form->table.database);
+}
+
+static void add_create_table(const struct job *job)
 {
     size_t keys, count = job->inference->columns.count;
     const struct inferred_column **columns = order_columns(job, &keys);
 
-    if (job->form->table.database) {
-        add(job, "CREATE DATABASE IF NOT EXISTS ");
-        print_word(job->out, job->form->table.database);
-        add(job, ";\n");
-    }
     add(job, "CREATE TABLE IF NOT EXISTS ");
     add_qualified(job, job->form->table.name);
     add(job, " (\n");
@@ -187,7 +202,7 @@ static void add_create(const struct job *job)
         add(job, i ? ", " : " UNIQUE KEY (");
         print_word(job->out, columns[i]->name);
     }
-    add(job, keys ? ");\n\n" : ";\n\n");
+    add(job, keys ? ")" : "");
 }
 
 /* Starts an item of a list, on a new line if this one is well filled. */
@@ -198,6 +213,11 @@ static void start_item(const struct job *job, bool is_first, const char *opening
     bool is_full = text.bytes + text.length - (line ? line : text.bytes) > LINE_WIDTH * 3 / 4;
 
     add(job, is_first ? opening : is_full ? ",\n     " : ", ");
+}
+
+static bool is_renamed(const struct inferred_column *column)
+{
+    return column->name && strcasecmp(column->name, column->field) != 0;
 }
 
 static void add_fields(const struct job *job)
@@ -213,7 +233,7 @@ static void add_fields(const struct job *job)
     for (size_t i = 0; i < inference->columns.count; i++) {
         const struct inferred_column *column = &inference->columns.items[i];
 
-        if (!column->name || strcasecmp(column->name, column->field) == 0)
+        if (!is_renamed(column))
             continue;
         start_item(job, renamed++ == 0, "\n    SET (");
         print_word(job->out, column->name);
@@ -223,21 +243,38 @@ static void add_fields(const struct job *job)
     add(job, renamed ? ")" : "");
 }
 
-static void add_storage(const struct job *job)
+/* Those that the user gave. The resource's own stay in the home. */
+static struct properties storage_properties(const struct job *job)
 {
     const struct file_set *files = &job->inference->files;
     const struct properties *given = &job->inference->request->properties;
     struct properties own = { 0 };
 
-    /* The resource's own stay in the home. */
     for (size_t i = 0; i < files->storage.count; i++)
         if (property_find(given, files->storage.items[i].key))
             *LIST_PUSH(job->arena, &own) = *property_find(given, files->storage.items[i].key);
+    return own;
+}
+
+static void add_storage(const struct job *job)
+{
+    const struct file_set *files = &job->inference->files;
+    const struct properties own = storage_properties(job);
+
     if (files->resource) {
         add(job, "\nWITH RESOURCE ");
         print_word(job->out, files->resource);
     }
     add_properties(job, files->resource ? "\n(" : "\nWITH BROKER (", &own);
+}
+
+static void add_pattern(const struct job *job, const char *pattern)
+{
+    if (job->secrets == SECRETS_FROM_ENVIRONMENT)
+        pattern = broker_shown_url(job->arena, pattern);
+    else if (job->secrets == SECRETS_MASKED)
+        pattern = mask_url(job->arena, pattern);
+    add_string(job, pattern);
 }
 
 static void add_load(const struct job *job)
@@ -248,10 +285,8 @@ static void add_load(const struct job *job)
     add(job, "LOAD LABEL ");
     add_qualified(job, job->form->label);
     for (size_t i = 0; i < files->patterns.count; i++) {
-        const char *pattern = files->patterns.items[i];
-
         start_item(job, i == 0, " (\n    DATA INFILE (");
-        add_string(job, job->form->is_kept ? broker_shown_url(job->arena, pattern) : pattern);
+        add_pattern(job, files->patterns.items[i]);
     }
     add(job, ") INTO TABLE ");
     print_word(job->out, job->form->table.name);
@@ -261,15 +296,148 @@ static void add_load(const struct job *job)
     add(job, "\n)");
     add_storage(job);
     add_properties(job, "\nPROPERTIES (", &inference->load_properties);
-    add(job, ";\n");
 }
 
 void job_write(struct buffer *out, const struct inference *inference, const struct job_form *form)
 {
-    const struct job job = { out, inference, form, inference->planner->arena };
+    const struct job job = { out, inference, form, inference->planner->arena,
+                             SECRETS_FROM_ENVIRONMENT };
 
     add_findings(&job);
-    if (!inference->table)
-        add_create(&job);
+    if (!inference->table && form->table.database) {
+        add_create_database(&job);
+        add(&job, ";\n");
+    }
+    if (!inference->table) {
+        add_create_table(&job);
+        add(&job, ";\n\n");
+    }
     add_load(&job);
+    add(&job, ";\n");
+}
+
+static struct table_def *build_table(const struct job *job)
+{
+    struct table_def *table = ARENA_NEW(job->arena, struct table_def);
+    size_t keys;
+    const struct inferred_column **columns = order_columns(job, &keys);
+
+    table->name = job->form->table.name;
+    table->model = keys ? MODEL_UNIQUE : MODEL_DUPLICATE;
+    table->model_written = keys > 0;
+    for (size_t i = 0; i < job->inference->columns.count; i++)
+        *LIST_PUSH(job->arena, &table->columns) =
+            (struct column_def){ columns[i]->name, columns[i]->type, .not_null = i < keys };
+    for (size_t i = 0; i < keys; i++)
+        *LIST_PUSH(job->arena, &table->keys) = columns[i]->name;
+    return table;
+}
+
+static void build_fields(const struct job *job, struct ast_data *data)
+{
+    const struct inference *inference = job->inference;
+    size_t in_files = inference->columns.count - inference->path_fields.count;
+
+    for (size_t i = 0; i < inference->columns.count; i++) {
+        const struct inferred_column *column = &inference->columns.items[i];
+        const struct ast_expr field = { .kind = AST_COLUMN, .name = column->field };
+
+        /* COLUMNS FROM PATH needs a column list before it. */
+        if (i < in_files || !in_files)
+            LIST_PUSH(job->arena, &data->columns)->name = column->field;
+        else
+            *LIST_PUSH(job->arena, &data->path_columns) = column->field;
+        if (is_renamed(column))
+            *LIST_PUSH(job->arena, &data->set) =
+                (struct ast_assignment){ column->name,
+                                         .value = arena_copy(job->arena, &field, sizeof field) };
+    }
+}
+
+static struct ast_load build_load(const struct job *job)
+{
+    const struct file_set *files = &job->inference->files;
+    struct ast_load load = { .label = { job->form->table.database, .name = job->form->label },
+                             .storage.properties = storage_properties(job),
+                             .properties = job->inference->load_properties };
+    struct ast_data *data = LIST_PUSH(job->arena, &load.data);
+
+    *data = (struct ast_data){ .paths = files->patterns,
+                               .table.name = job->form->table.name,
+                               .format = files->format->name,
+                               .properties = files->request.properties };
+    build_fields(job, data);
+    load.storage.name = files->resource;
+    if (files->resource)
+        load.storage.kind = STORAGE_RESOURCE;
+    else if (load.storage.properties.count)
+        load.storage.kind = STORAGE_BROKER;
+    return load;
+}
+
+static struct text print_statement(struct job job, void (*print)(const struct job *),
+                                   enum secrets secrets)
+{
+    struct buffer text = { 0 };
+
+    job.out = &text;
+    job.secrets = secrets;
+    print(&job);
+    return buffer_finish(&text, job.arena);
+}
+
+/* The text is for the history and the queue. */
+static struct statement *add_statement(const struct job *job, struct script *script,
+                                       enum statement_kind kind, void (*print)(const struct job *))
+{
+    struct statement *statement = LIST_PUSH(job->arena, script);
+
+    statement->kind = kind;
+    statement->expanded = print_statement(*job, print, SECRETS_WRITTEN);
+    statement->shown = print_statement(*job, print, SECRETS_MASKED);
+    return statement;
+}
+
+/* What no script may hold cannot be stored either, since lade could not read it back. */
+static bool check_storable(const struct job *job, const struct script *script,
+                           struct lade_error *err)
+{
+    const struct ast_name *table = &job->form->table;
+    bool has_empty_name = !*table->name || (table->database && !*table->database);
+
+    for (size_t i = 0; i < job->inference->columns.count; i++)
+        has_empty_name |= !*job->inference->columns.items[i].field;
+    if (has_empty_name)
+        return error_set(err, ERROR_SYNTAX, "a name cannot be empty");
+    for (size_t i = 0; i < script->count; i++) {
+        if (!utf8_is_valid(script->items[i].expanded)) {
+            error_set(err, ERROR_SYNTAX, "a path, name or property is not valid UTF-8");
+            return error_hint(err, "Write it as UTF-8. A wildcard can match the rest of a path.");
+        }
+    }
+    return true;
+}
+
+bool job_build(const struct inference *inference, const struct job_form *form, struct script *out,
+               struct lade_error *err)
+{
+    const struct job job = { .inference = inference,
+                             .form = form,
+                             .arena = inference->planner->arena };
+    struct statement *create;
+
+    *out = (struct script){ 0 };
+    if (!inference->table && form->table.database) {
+        create = add_statement(&job, out, STATEMENT_CREATE_DATABASE, add_create_database);
+        create->name.name = form->table.database;
+        create->optional = true;
+    }
+    if (!inference->table) {
+        create = add_statement(&job, out, STATEMENT_CREATE_TABLE, add_create_table);
+        create->name = form->table;
+        create->optional = true;
+        create->table = build_table(&job);
+    }
+    add_statement(&job, out, STATEMENT_LOAD, add_load)->load = build_load(&job);
+    return check_storable(&job, out, err);
 }

@@ -1,7 +1,6 @@
 /* The commands that go from files to a table without a script: infer, and load. */
 #include "catalog/label.h"
 #include "formats/heading.h"
-#include "grammar/parser.h"
 #include "infer/job.h"
 #include "inputs/files/ledger.h"
 #include "session/statements.h"
@@ -48,7 +47,6 @@ bool session_infer(struct session *session, const struct files_request *request,
     struct files_command self;
     bool ok = start(&self, session, request, err) && inference_run(&self.inference, NULL, err);
 
-    self.form.is_kept = true;
     if (ok)
         job_write(script, &self.inference, &self.form);
     return end(&self, ok);
@@ -171,8 +169,6 @@ static void warn_of_doubts(struct files_command *self)
 
 static bool run_script(struct files_command *self, struct lade_error *err)
 {
-    struct arena *arena = &self->call.arena;
-    struct buffer sql = { 0 };
     struct script script;
 
     if (self->inference.questions.count) {
@@ -180,9 +176,7 @@ static bool run_script(struct files_command *self, struct lade_error *err)
         return false;
     }
     warn_of_doubts(self);
-    job_write(&sql, &self->inference, &self->form);
-    if (!parse_script_at(arena, (struct location){ 0 }, buffer_finish(&sql, arena), NULL, &script,
-                         err))
+    if (!job_build(&self->inference, &self->form, &script, err))
         return false;
     for (size_t i = 0; i < script.count; i++)
         if (!session_run_statement(self->call.command.session, &script.items[i],

@@ -258,3 +258,13 @@ def test_check_shows_the_first_rows_and_each_range(lade):
         ["s", "STRING", "0", "0", "0 bytes", "3 bytes"],
         ["a", "ARRAY<INT>", "90002", "0", "1 item", "1 item"],
     ]
+
+
+@pytest.mark.parametrize(
+    "name, into, want",
+    [("a.csv", "new.", "a name cannot be empty"), ("caf\udce9.csv", "new.t", "not valid UTF-8")],
+)
+def test_what_no_script_could_hold_makes_nothing(lade, name, into, want):
+    done = lade.run("load", lade.file(name, ORDERS), "--into", into, "--create")
+    assert done.returncode == 1 and want in done.stderr, done.stderr
+    assert ("new",) not in lade.rows("SHOW DATABASES")

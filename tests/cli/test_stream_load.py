@@ -404,3 +404,13 @@ def test_a_port_that_cannot_be_had(lade, server):
     assert "in use" in lade.run("serve", "--http", server.http_port).stderr
     assert "number of a port" in lade.run("serve", "--mysql", "localhost").stderr
     assert lade.run("serve", "--http", "0", "--tls-key", "k").returncode == 2
+
+
+def test_headers_that_the_history_could_not_hold_are_refused(lade, server):
+    for headers, want in [
+        ({"comment": b"caf\xe9"}, "not valid UTF-8"),
+        ({"column_separator": b"\xa7"}, "not valid UTF-8"),
+    ]:
+        reply = server.push("1\ta\n", headers)
+        assert reply["Status"] == "Fail" and want in reply["Message"], reply
+    assert lade.rows(ALL) == []

@@ -112,7 +112,8 @@ static bool apply(const struct planner *planner, struct txn *txn, const struct t
         return check_all_unreferenced(txn, table, REMOVE_FOR_DROP, NULL, cancel, err) &&
                txn->methods->drop_table(txn, table, err);
     case TABLE_TRUNCATE:
-        if (change->clears_ledger && !txn->methods->forget_files(txn, table->name, NULL, err))
+        if (change->clears_ledger &&
+            !txn->target->records->forget_files(txn, table->name, NULL, err))
             return false;
         return txn_clear(txn, change->deletion, REMOVE_FOR_TRUNCATE, NULL, cancel, err);
     default:

@@ -58,10 +58,10 @@ bool ledger_follow_columns(struct txn *txn, const struct schema_change *change,
 
     if (!loses_a_name(change))
         return true;
-    bool ok =
-        txn->methods->hold_records(txn, scan.table, err) &&
-        txn->target->methods->scan_ledger(txn->target, &scan, err) &&
-        txn->methods->record_files(txn, following.changed.items, following.changed.count, err);
+    bool ok = txn->target->records->hold_records(txn, scan.table, err) &&
+              txn->target->records->scan_ledger(txn->target, &scan, err) &&
+              txn->target->records->record_files(txn, following.changed.items,
+                                                 following.changed.count, err);
 
     arena_free(&following.arena);
     return ok;

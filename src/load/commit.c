@@ -13,13 +13,13 @@ static enum commit_outcome write_and_commit(struct txn *txn, struct commit *firs
 
         /* The label comes before any row, so that of two loads under it one fails at once. */
         assert(commit->label.label && commit->label.attempt);
-        if (!txn->methods->claim_label(txn, &commit->label, err))
+        if (!txn->target->records->claim_label(txn, &commit->label, err))
             return COMMIT_FAILED;
         if (!commit->write(commit, txn, err))
             return COMMIT_FAILED;
         if (commit->is_needless)
             break;
-        if (!txn->methods->finish_label(txn, &commit->label, err))
+        if (!txn->target->records->finish_label(txn, &commit->label, err))
             return COMMIT_FAILED;
         if (commit->cancel && !cancel_check(commit->cancel, err))
             return COMMIT_FAILED;

@@ -180,7 +180,7 @@ static bool find_label(struct load *load, struct label_record *used, struct lade
     recover_for_label(load->settings->catalog, plan->database, plan->label, &load->cancel);
     if (!catalog_target(load->settings->catalog, plan->database, &load->target, err))
         return false;
-    return load->target->methods->find_label(load->target, plan->label, &load->arena, used, err);
+    return load->target->records->find_label(load->target, plan->label, &load->arena, used, err);
 }
 
 static bool run(struct load *load, struct lade_error *err)

@@ -54,8 +54,8 @@ static bool finish_numbered(struct sink *sink, struct lade_error *err)
 {
     struct numbering *self = (struct numbering *)sink;
 
-    return sink_finish(self->inner, err) &&
-           self->txn->methods->set_position(self->txn, self->table, POSITION, self->last, err);
+    return sink_finish(self->inner, err) && self->txn->target->records->set_position(
+                                                self->txn, self->table, POSITION, self->last, err);
 }
 
 static void close_numbered(struct sink *sink)
@@ -82,8 +82,8 @@ bool numbering_wrap(struct txn *txn, const struct write_request *write, struct s
             { &methods }, *sink, txn, write->table->name, def, i, def->auto_increment_start - 1
         };
         *sink = &self->base;
-        return txn->methods->hold_records(txn, self->table, err) &&
-               txn->target->methods->find_position(txn->target, self->table, POSITION, &self->last,
+        return txn->target->records->hold_records(txn, self->table, err) &&
+               txn->target->records->find_position(txn->target, self->table, POSITION, &self->last,
                                                    err);
     }
     return true;

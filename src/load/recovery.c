@@ -14,7 +14,7 @@ static bool label_is_taken(struct target *target, const struct history_entry *at
     bool is_free = target->methods->begin(target, cancel, &txn, err);
 
     if (is_free)
-        is_free = txn->methods->claim_label(txn, &probe, err);
+        is_free = txn->target->records->claim_label(txn, &probe, err);
     txn_close(txn);
     *taken = !is_free;
     return is_free || err->code == ERROR_LABEL_USED;
@@ -23,7 +23,7 @@ static bool label_is_taken(struct target *target, const struct history_entry *at
 static bool find_own_label(struct target *target, const struct history_entry *attempt,
                            struct arena *arena, struct label_record *out, struct lade_error *err)
 {
-    if (!target->methods->find_label(target, attempt->label, arena, out, err))
+    if (!target->records->find_label(target, attempt->label, arena, out, err))
         return false;
     if (out->label && strcmp(out->attempt, attempt->attempt) != 0)
         *out = (struct label_record){ 0 };

@@ -26,7 +26,7 @@ static bool find_standing(struct target *target, const struct history_entry *loa
                           struct arena *arena, struct label_record *record, enum standing *out,
                           struct lade_error *err)
 {
-    if (!target->methods->find_label(target, load->label, arena, record, err))
+    if (!target->records->find_label(target, load->label, arena, record, err))
         return false;
     const char *holder = record->label ? record->attempt : "";
 
@@ -53,7 +53,7 @@ static bool hold_for_reservation(struct commit *commit, struct txn *txn, struct 
 
     if (!txn->methods->hold_table(txn, table->def, false, err))
         return false;
-    if (!txn->methods->hold_records(txn, table->def->name, err))
+    if (!txn->target->records->hold_records(txn, table->def->name, err))
         return false;
     return table_ref_check_current(table, load->target, err);
 }
@@ -156,7 +156,7 @@ static bool find_by_history(const struct planner *planner, const char *database,
     if (id && !loads.count)
         return true;
     if (!catalog_target(planner->catalog, database, &target, err) ||
-        !target->methods->find_label(target, id ? loads.items->label : label, planner->arena,
+        !target->records->find_label(target, id ? loads.items->label : label, planner->arena,
                                      &record, err))
         return false;
     for (const struct history_entry *load = loads.items; loads.count--; load++) {
@@ -183,7 +183,7 @@ static bool begin_decision(struct catalog *catalog, const struct history_entry *
         return false;
     if (!target->methods->begin(target, cancel, txn, err))
         return false;
-    return (*txn)->methods->hold_records(*txn, load->table, err);
+    return (*txn)->target->records->hold_records(*txn, load->table, err);
 }
 
 bool transaction_settle(struct catalog *catalog, struct history_entry *load,
@@ -288,7 +288,7 @@ static bool release_reservation(struct commit *commit, struct txn *txn, struct l
 
     if (!txn->methods->hold_table(txn, self->table, false, err))
         return false;
-    if (!txn->methods->hold_records(txn, load->table, err))
+    if (!txn->target->records->hold_records(txn, load->table, err))
         return false;
     if (!find_standing(txn->target, load, self->planner->arena, &reserved, &self->standing, err))
         return false;
@@ -297,7 +297,7 @@ static bool release_reservation(struct commit *commit, struct txn *txn, struct l
         return true;
     commit->label = (struct label_record){ load->label, load->attempt, reserved.digest, clock_now(),
                                            .counts = load->counts };
-    return txn->methods->forget_labels(txn, load->label, err);
+    return txn->target->records->forget_labels(txn, load->label, err);
 }
 
 static bool write_prepared(struct commit *commit, struct txn *txn, struct lade_error *err)
@@ -363,7 +363,7 @@ static bool remove_reservation(struct txn *txn, const struct history_entry *load
         return false;
     if (*found != STANDS_RESERVED)
         return true;
-    if (!txn->methods->forget_labels(txn, load->label, err))
+    if (!txn->target->records->forget_labels(txn, load->label, err))
         return false;
     return txn->methods->commit(txn, err);
 }

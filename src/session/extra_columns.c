@@ -147,7 +147,7 @@ bool command_add_extra_columns(const struct command *command, struct load_plan *
     if (statement->explain || !asks_for_columns(statement) || command_queues(command, *plan))
         return true;
     if (!catalog_target(planner.catalog, (*plan)->database, &target, err) ||
-        !target->methods->find_label(target, (*plan)->label, planner.arena, &used, err))
+        !target->records->find_label(target, (*plan)->label, planner.arena, &used, err))
         return false;
     for (size_t i = 0; !used.label && i < (*plan)->clauses.count; i++) {
         struct alter_plan *alter;

@@ -56,7 +56,7 @@ static bool is_used(struct guard *guard, const struct ast_name *label)
             return seen->name != NULL;
     }
     return catalog_target(guard->session->catalog, label->database, &target, &ignored) &&
-           target->methods->find_label(target, label->name, &guard->arena, &record, &ignored) &&
+           target->records->find_label(target, label->name, &guard->arena, &record, &ignored) &&
            record.label;
 }
 

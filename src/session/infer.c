@@ -94,7 +94,7 @@ static bool find_label(struct files_command *self, const char *label, struct lab
 {
     *out = (struct label_record){ 0 };
     return !self->target ||
-           self->target->methods->find_label(self->target, label, &self->call.arena, out, err);
+           self->target->records->find_label(self->target, label, &self->call.arena, out, err);
 }
 
 /* What the table's ledger says of the files. */

@@ -209,7 +209,7 @@ static bool check_finished(const struct planner *planner, const struct history_e
     struct target *target;
 
     if (!catalog_target(planner->catalog, load->database, &target, err) ||
-        !target->methods->find_label(target, load->label, planner->arena, &record, err))
+        !target->records->find_label(target, load->label, planner->arena, &record, err))
         return false;
     if (record.label && load->attempt && strcmp(record.attempt, load->attempt) == 0)
         return true;

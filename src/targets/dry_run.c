@@ -167,7 +167,7 @@ static bool find_label(struct target *target, const char *label, struct arena *a
         }
     }
     *out = (struct label_record){ 0 };
-    return !self->real || self->real->methods->find_label(self->real, label, arena, out, err);
+    return !self->real || self->real->records->find_label(self->real, label, arena, out, err);
 }
 
 static bool find_position(struct target *target, const char *table, const char *name,
@@ -186,7 +186,7 @@ static bool find_position(struct target *target, const char *table, const char *
             return true;
         }
     }
-    return !self->real || self->real->methods->find_position(self->real, table, name, value, err);
+    return !self->real || self->real->records->find_position(self->real, table, name, value, err);
 }
 
 /* The log is read from its end, so the first entry that is offered for a file is its last. */
@@ -231,7 +231,7 @@ static bool scan_ledger(struct target *target, const struct ledger_scan *scan,
             visit_if_undecided(&view, &change->file);
         tsearch(change->file.url, &view.decided, compare_urls);
     }
-    bool ok = change || !self->real || self->real->methods->scan_ledger(self->real, &real, err);
+    bool ok = change || !self->real || self->real->records->scan_ledger(self->real, &real, err);
 
     tdestroy(view.decided, keep_url);
     return ok;
@@ -491,28 +491,29 @@ struct target *dry_run_new(struct target *real)
         .list_views = list_views,
         .find_table = find_table,
         .hint_table = hint_table,
-
         .list_referrers = list_referrers,
-        .find_label = find_label,
-        .find_position = find_position,
-        .scan_ledger = scan_ledger,
         .scan = scan,
         .begin = begin,
         .close = close_dry_run,
     };
-    static const struct txn_methods txn_methods = {
+    static const struct record_methods record_methods = {
+        .find_label = find_label,
         .claim_label = claim_label,
         .finish_label = finish_label,
         .forget_labels = forget_labels,
         .hold_records = hold_records,
+        .scan_ledger = scan_ledger,
         .record_files = record_files,
         .forget_files = forget_files,
+        .find_position = find_position,
+        .set_position = set_position,
+    };
+    static const struct txn_methods txn_methods = {
         .hold_table = hold_table,
         .create_table = create_table,
         .drop_table = drop_table,
         .truncate_table = truncate_table,
         .alter_table = alter_table,
-        .set_position = set_position,
         .delete_rows = delete_rows,
         .write = open_sink,
         .commit = commit,
@@ -523,6 +524,7 @@ struct target *dry_run_new(struct target *real)
     self->methods = target_methods;
     self->methods.declare_type = real ? real->methods->declare_type : NULL;
     self->base.methods = &self->methods;
+    self->base.records = &record_methods;
     self->real = real;
     self->txn = (struct txn){ &txn_methods, &self->base };
     return &self->base;

@@ -167,6 +167,7 @@ struct delete_request {
 /* First member of each kind of target. It belongs to one thread. */
 struct target {
     const struct target_methods *methods;
+    const struct record_methods *records;
     const char *kind; /* such as "SQLite" */
     unsigned abilities;
     native_text_reader *read_native_text; /* optional */
@@ -177,6 +178,48 @@ struct target {
 struct txn {
     const struct txn_methods *methods;
     struct target *target;
+};
+
+/*
+ * What a target remembers of its loads: labels, the ledger of files, and positions. They commit
+ * with the rows. While a transaction is open, the methods that take the target see its changes.
+ */
+struct record_methods {
+    /* Leaves *out zeroed if no load has finished under it. It does not wait for a writer. */
+    bool (*find_label)(struct target *target, const char *label, struct arena *arena,
+                       struct label_record *out, struct lade_error *err);
+    /* A load's first write. Fails with ERROR_LABEL_USED. */
+    bool (*claim_label)(struct txn *txn, const struct label_record *record, struct lade_error *err);
+    /* Its last: records the counts and the time. */
+    bool (*finish_label)(struct txn *txn, const struct label_record *record,
+                         struct lade_error *err);
+    /* One label, or all for NULL. */
+    bool (*forget_labels)(struct txn *txn, const char *label, struct lade_error *err);
+
+    /*
+     * Waits until no other transaction holds the table's ledger and positions, and keeps them for
+     * this one. The finders then see all that those transactions committed. A target without locks
+     * does not wait, and the commit fails with ERROR_ABORTED if another has changed the same.
+     */
+    bool (*hold_records)(struct txn *txn, const char *table, struct lade_error *err);
+
+    bool (*scan_ledger)(struct target *target, const struct ledger_scan *scan,
+                        struct lade_error *err);
+    /* Each replaces the entry with its key. The keys differ. */
+    bool (*record_files)(struct txn *txn, const struct ledger_entry *entries, size_t count,
+                         struct lade_error *err);
+    /* All of the table's for NULL. */
+    bool (*forget_files)(struct txn *txn, const char *table, const struct names *urls,
+                         struct lade_error *err);
+
+    /*
+     * A position is a number that a table keeps under a name, such as the last AUTO_INCREMENT value
+     * or an offset. Leaves *value as it is if there is none.
+     */
+    bool (*find_position)(struct target *target, const char *table, const char *name,
+                          int64_t *value, struct lade_error *err);
+    bool (*set_position)(struct txn *txn, const char *table, const char *name, int64_t value,
+                         struct lade_error *err);
 };
 
 struct target_methods {
@@ -206,17 +249,6 @@ struct target_methods {
                         struct lade_error *err);
     bool (*check_delete)(struct target *target, const struct table_def *table,
                          struct lade_error *err);
-    /* Leaves *out zeroed if no load has finished under it. It does not wait for a writer. */
-    bool (*find_label)(struct target *target, const char *label, struct arena *arena,
-                       struct label_record *out, struct lade_error *err);
-    /*
-     * A position is a number that a table keeps under a name, such as the last AUTO_INCREMENT value
-     * or an offset. Leaves *value as it is if there is none.
-     */
-    bool (*find_position)(struct target *target, const char *table, const char *name,
-                          int64_t *value, struct lade_error *err);
-    bool (*scan_ledger)(struct target *target, const struct ledger_scan *scan,
-                        struct lade_error *err);
     /*
      * Committed rows as of its first next(), even beside this target's own transaction. Any thread
      * may drain it. It must be closed before that transaction commits.
@@ -250,28 +282,6 @@ struct file_sharing {
 };
 
 struct txn_methods {
-    /* A load's first write. Fails with ERROR_LABEL_USED. */
-    bool (*claim_label)(struct txn *txn, const struct label_record *record, struct lade_error *err);
-    /* Its last: records the counts and the time. */
-    bool (*finish_label)(struct txn *txn, const struct label_record *record,
-                         struct lade_error *err);
-
-    /* One label, or all for NULL. */
-    bool (*forget_labels)(struct txn *txn, const char *label, struct lade_error *err);
-
-    /*
-     * Waits until no other transaction holds the table's ledger and positions, and keeps them for
-     * this one. The finders then see all that those transactions committed. A target without locks
-     * does not wait, and the commit fails with ERROR_ABORTED if another has changed the same.
-     */
-    bool (*hold_records)(struct txn *txn, const char *table, struct lade_error *err);
-    /* Each replaces the entry with its key. The keys differ. */
-    bool (*record_files)(struct txn *txn, const struct ledger_entry *entries, size_t count,
-                         struct lade_error *err);
-    /* All of the table's for NULL. */
-    bool (*forget_files)(struct txn *txn, const char *table, const struct names *urls,
-                         struct lade_error *err);
-
     /* Keeps others from redefining the table, and if `alone`, from writing to it. */
     bool (*hold_table)(struct txn *txn, const struct table_def *table, bool alone,
                        struct lade_error *err);
@@ -289,8 +299,6 @@ struct txn_methods {
     bool (*alter_table)(struct txn *txn, const struct schema_change *change,
                         struct lade_error *err);
 
-    bool (*set_position)(struct txn *txn, const char *table, const char *name, int64_t value,
-                         struct lade_error *err);
     /* Adds the number of rows that went to *deleted. Fails if the table keeps one of them. */
     bool (*delete_rows)(struct txn *txn, const struct delete_request *request, uint64_t *deleted,
                         struct lade_error *err);

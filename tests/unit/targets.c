@@ -75,7 +75,7 @@ static int64_t position_of(struct fixture *f, const char *name)
 {
     int64_t value = -1;
 
-    CHECK(f->target->methods->find_position(f->target, "T", name, &value, &f->err));
+    CHECK(f->target->records->find_position(f->target, "T", name, &value, &f->err));
     return value;
 }
 
@@ -96,18 +96,18 @@ static void try_labels(struct fixture *f)
 {
     struct label_record record = { "l", "attempt", "digest", 7, { 1, 2, 3, 4 }, 5 }, found;
 
-    CHECK(f->txn->methods->claim_label(f->txn, &record, &f->err));
+    CHECK(f->txn->target->records->claim_label(f->txn, &record, &f->err));
     roll_back(f);
-    CHECK(f->target->methods->find_label(f->target, "l", &f->arena, &found, &f->err));
+    CHECK(f->target->records->find_label(f->target, "l", &f->arena, &found, &f->err));
     CHECK(!found.label);
 
-    CHECK(f->txn->methods->claim_label(f->txn, &record, &f->err));
-    CHECK(f->txn->methods->finish_label(f->txn, &record, &f->err));
+    CHECK(f->txn->target->records->claim_label(f->txn, &record, &f->err));
+    CHECK(f->txn->target->records->finish_label(f->txn, &record, &f->err));
     fixture_commit(f);
-    CHECK(f->target->methods->find_label(f->target, "l", &f->arena, &found, &f->err));
+    CHECK(f->target->records->find_label(f->target, "l", &f->arena, &found, &f->err));
     CHECK(found.finished_at == 7 && !memcmp(&found.counts, &record.counts, sizeof found.counts));
     CHECK_TEXT("attempt", text_of(found.attempt), "attempt");
-    CHECK(!f->txn->methods->claim_label(f->txn, &record, &f->err));
+    CHECK(!f->txn->target->records->claim_label(f->txn, &record, &f->err));
     CHECK(f->err.code == ERROR_LABEL_USED);
 }
 
@@ -124,9 +124,9 @@ static void try_tables(struct fixture *f)
 
     CHECK(fixture_create(f, table));
     CHECK(fixture_create(f, fixture_define(f, "a`\"b", MODEL_UNIQUE, TYPES(INT))));
-    CHECK(txn->set_position(f->txn, "t", "x", 1, &f->err) &&
-          txn->set_position(f->txn, "t", "x", 2, &f->err) &&
-          txn->set_position(f->txn, "t", "y", 3, &f->err));
+    CHECK(f->target->records->set_position(f->txn, "t", "x", 1, &f->err) &&
+          f->target->records->set_position(f->txn, "t", "x", 2, &f->err) &&
+          f->target->records->set_position(f->txn, "t", "y", 3, &f->err));
     CHECK(txn->alter_table(f->txn, &change, &f->err));
     CHECK_TEXT("redefined", definition_of(f, "T"), "second");
 

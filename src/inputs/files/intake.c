@@ -113,7 +113,7 @@ static bool compare_with_ledger(struct clause_files *files, struct lade_error *e
 
     for (size_t i = 0; i < list->count; i++, paged_pass(1))
         list->items[i].earlier = NULL;
-    if (!intake->target->methods->scan_ledger(intake->target, &scan, err))
+    if (!intake->target->records->scan_ledger(intake->target, &scan, err))
         return false;
     for (const struct listed_file *file = list->items; file < list->items + list->count;
          file++, paged_pass(1)) {
@@ -238,7 +238,7 @@ bool intake_check_silence(struct intake *intake, struct lade_error *err)
         struct ledger_scan scan = { files.clause->table.def->name, "", NULL, note_arrival, &files };
 
         files.horizon = clock_now() + allowed * MICROS_PER_SECOND;
-        if (!intake->target->methods->scan_ledger(intake->target, &scan, err))
+        if (!intake->target->records->scan_ledger(intake->target, &scan, err))
             return false;
         latest = MAX(latest, files.latest);
     }
@@ -311,7 +311,7 @@ bool intake_claim(struct intake *intake, struct txn *txn, struct lade_error *err
     for (size_t i = 0; i < intake->plan->clauses.count; i++) {
         struct clause_files files = files_of_clause(intake, i);
 
-        if (!txn->methods->hold_records(txn, files.clause->table.def->name, err))
+        if (!txn->target->records->hold_records(txn, files.clause->table.def->name, err))
             return false;
         /* A file of corrected rows has no entry of its own. */
         if (files.clause->input.files->original)

@@ -72,7 +72,7 @@ static bool credit_original(const struct intake *intake, struct txn *txn, uint64
                           "The file was loaded again or forgotten, so a replay could double rows.");
     }
     entry.rows += rows;
-    return txn->methods->record_files(txn, &entry, 1, err);
+    return txn->target->records->record_files(txn, &entry, 1, err);
 }
 
 static void gather_entries(struct intake *intake, const struct account *account,
@@ -132,8 +132,8 @@ bool intake_record(struct intake *intake, struct txn *txn, const struct account 
     gather_entries(intake, account, &entries);
     for (size_t at = 0; ok && at < entries.count;
          at += ENTRIES_AT_ONCE, paged_pass(ENTRIES_AT_ONCE))
-        ok = txn->methods->record_files(txn, entries.items + at,
-                                        MIN(entries.count - at, ENTRIES_AT_ONCE), err);
+        ok = txn->target->records->record_files(txn, entries.items + at,
+                                                MIN(entries.count - at, ENTRIES_AT_ONCE), err);
     *count = entries.count;
     paged_close(room);
     return ok && record_queries(intake, txn, err);

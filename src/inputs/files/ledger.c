@@ -41,7 +41,7 @@ bool ledger_list(struct target *target, struct ledger_scan scan, struct arena *a
     *out = (struct ledger_entries){ 0 };
     scan.visit = gather;
     scan.context = &gathering;
-    if (!target->methods->scan_ledger(target, &scan, err))
+    if (!target->records->scan_ledger(target, &scan, err))
         return false;
     ledger_sort(out);
     return true;
@@ -146,7 +146,7 @@ static bool begin_edit(const struct planner *planner, const struct table_ref *ta
 
     return catalog_target(planner->catalog, table->database, &target, err) &&
            target->methods->begin(target, planner->cancel, txn, err) &&
-           (*txn)->methods->hold_records(*txn, name, err) &&
+           (*txn)->target->records->hold_records(*txn, name, err) &&
            table_ref_check_current(table, target, err) &&
            ledger_list(target, (struct ledger_scan){ name, .prefix = "" }, planner->arena, entries,
                        err);
@@ -183,7 +183,7 @@ bool ledger_mark(const struct planner *planner, const struct table_ref *table,
     for (size_t i = 0; ok && i < list->count; i++)
         mark_file(&known, table->def->name, &list->items[i].entry, planner->arena, &marks);
     *count = marks.count;
-    ok = ok && txn->methods->record_files(txn, marks.items, marks.count, err) &&
+    ok = ok && txn->target->records->record_files(txn, marks.items, marks.count, err) &&
          txn->methods->commit(txn, err);
     txn_close(txn);
     file_list_close(list);
@@ -223,7 +223,7 @@ bool ledger_forget(const struct planner *planner, const struct table_ref *table,
         if (picked[i])
             *LIST_PUSH(planner->arena, &urls) = known.items[i].url;
     *count = urls.count;
-    ok = ok && txn->methods->forget_files(txn, table->def->name, &urls, err) &&
+    ok = ok && txn->target->records->forget_files(txn, table->def->name, &urls, err) &&
          txn->methods->commit(txn, err);
     txn_close(txn);
     return ok;

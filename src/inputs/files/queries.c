@@ -27,10 +27,10 @@ bool query_record(struct txn *txn, const char *table, const struct listed_file *
         return true;
     const char *position = position_of(file, &arena);
     int64_t hash = hash_of(file, &arena);
-    bool ok = target->methods->find_position(target, table, position, &stored, err);
+    bool ok = target->records->find_position(target, table, position, &stored, err);
 
     if (ok && hash != stored)
-        ok = txn->methods->set_position(txn, table, position, hash, err);
+        ok = txn->target->records->set_position(txn, table, position, hash, err);
     arena_free(&arena);
     return ok;
 }
@@ -45,7 +45,7 @@ bool query_differs(struct target *target, const char *table, const struct listed
     if (!broker_has_queries(file->entry.url))
         return true;
     bool ok =
-        target->methods->find_position(target, table, position_of(file, &arena), &stored, err);
+        target->records->find_position(target, table, position_of(file, &arena), &stored, err);
 
     *differs = hash_of(file, &arena) != stored;
     arena_free(&arena);

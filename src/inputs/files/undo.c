@@ -58,7 +58,7 @@ static bool undo_table(const struct planner *planner, const char *database, stru
         *LIST_PUSH(planner->arena, &rows.urls) = entries->items[i].url;
         rows.loaded += entries->items[i].rows;
     }
-    if (!txn->methods->hold_records(txn, first->table, err) ||
+    if (!txn->target->records->hold_records(txn, first->table, err) ||
         !planner_find_table(planner, &(struct ast_name){ database, .name = first->table }, &table,
                             err))
         return false;
@@ -70,7 +70,7 @@ static bool undo_table(const struct planner *planner, const char *database, stru
                       "it loaded %" PRIu64 " rows into \"%s\", but %" PRIu64 " name its files",
                       rows.loaded, first->table, deleted);
     out->rows += deleted;
-    return txn->methods->forget_files(txn, first->table, &rows.urls, err);
+    return txn->target->records->forget_files(txn, first->table, &rows.urls, err);
 }
 
 static bool undo_all(const struct planner *planner, const char *database, const char *label,
@@ -80,7 +80,7 @@ static bool undo_all(const struct planner *planner, const char *database, const 
     struct label_record record;
     struct ledger_entries all;
 
-    if (!target->methods->find_label(target, label, planner->arena, &record, err))
+    if (!target->records->find_label(target, label, planner->arena, &record, err))
         return false;
     if (!record.label)
         return error_set(err, ERROR_NOT_FOUND,
@@ -97,7 +97,7 @@ static bool undo_all(const struct planner *planner, const char *database, const 
                         out, err))
             return false;
     }
-    return txn->methods->forget_labels(txn, label, err);
+    return txn->target->records->forget_labels(txn, label, err);
 }
 
 /* An orphan that has lost its label would later be taken for one that never committed. */
@@ -138,7 +138,7 @@ bool labels_clean(const struct planner *planner, const char *database, const cha
     if (ok)
         ok = check_none_prepared(planner->catalog, database, NULL, err);
     if (ok)
-        ok = txn->methods->forget_labels(txn, label, err);
+        ok = txn->target->records->forget_labels(txn, label, err);
     if (ok)
         ok = txn->methods->commit(txn, err);
     txn_close(txn);

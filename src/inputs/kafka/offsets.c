@@ -29,13 +29,13 @@ static bool find(struct target *target, const struct routine *routine, struct po
                  int64_t *value, struct lade_error *err)
 {
     *value = 0;
-    return target->methods->find_position(target, routine->table, name.string, value, err);
+    return target->records->find_position(target, routine->table, name.string, value, err);
 }
 
 static bool set(struct txn *txn, const struct routine *routine, struct position_name name,
                 int64_t value, struct lade_error *err)
 {
-    return txn->methods->set_position(txn, routine->table, name.string, value, err);
+    return txn->target->records->set_position(txn, routine->table, name.string, value, err);
 }
 
 bool offsets_place(struct target *target, const struct routine *routine, const char *topic,
@@ -44,7 +44,7 @@ bool offsets_place(struct target *target, const struct routine *routine, const c
 {
     struct txn *txn = NULL;
     bool ok = target->methods->begin(target, cancel, &txn, err) &&
-              txn->methods->hold_records(txn, routine->table, err) &&
+              txn->target->records->hold_records(txn, routine->table, err) &&
               set(txn, routine, name_of_figure(routine, "created"), routine->created_at, err);
 
     for (size_t i = 0; ok && i < places->count; i++)
@@ -96,7 +96,7 @@ static bool move(struct txn *txn, const struct message_batch *batch, const struc
 
 bool offsets_move(const struct message_batch *batch, struct txn *txn, struct lade_error *err)
 {
-    bool ok = !batch || (txn->methods->hold_records(txn, batch->routine->table, err) &&
+    bool ok = !batch || (txn->target->records->hold_records(txn, batch->routine->table, err) &&
                          offsets_check_known(txn->target, batch->routine, err));
 
     for (size_t i = 0; ok && batch && i < batch->moves.count; i++)

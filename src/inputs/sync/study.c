@@ -70,7 +70,7 @@ static bool recollect(const struct sync *sync, const char *url, struct recollect
     *out = (struct recollection){ sync->planner->arena, .url = url };
     /* A table that is still to be created starts without any. */
     return sync->creates_destination ||
-           sync->target->methods->scan_ledger(sync->target, &scan, err);
+           sync->target->records->scan_ledger(sync->target, &scan, err);
 }
 
 bool sync_recall(const struct sync *sync, const char *url, const char **out, struct lade_error *err)

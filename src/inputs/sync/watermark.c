@@ -159,7 +159,7 @@ bool watermark_claim(struct watermark *self, struct txn *txn, struct lade_error 
 
     if (!record)
         return true;
-    if (!txn->methods->hold_records(txn, table_of(self), err))
+    if (!txn->target->records->hold_records(txn, table_of(self), err))
         return false;
     if (!record->mark)
         return true;
@@ -198,7 +198,7 @@ bool watermark_record(struct watermark *self, struct txn *txn, uint64_t rows,
         entries[2].version = mark_print_outliers(self->next, &self->arena);
         count = 3;
     }
-    return txn->methods->record_files(txn, entries, count, err);
+    return txn->target->records->record_files(txn, entries, count, err);
 }
 
 /* One that the last SYNC did not know, and that no difference of zones explains; or NULL. */

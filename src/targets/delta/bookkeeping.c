@@ -6,8 +6,8 @@ static bool is_own(const char *table)
     return text_starts_with(text_of(table), TEXT(OWN_TABLE_PREFIX));
 }
 
-bool delta_find_label(struct target *target, const char *label, struct arena *arena,
-                      struct label_record *out, struct lade_error *err)
+static bool find_label(struct target *target, const char *label, struct arena *arena,
+                       struct label_record *out, struct lade_error *err)
 {
     struct delta *delta = delta_of(target);
     const char *key = record_key(LABEL_KEYS, label, arena);
@@ -22,17 +22,7 @@ bool delta_find_label(struct target *target, const char *label, struct arena *ar
     return true;
 }
 
-bool delta_claim_label(struct txn *txn, const struct label_record *record, struct lade_error *err)
-{
-    struct label_record used;
-
-    return delta_find_label(txn->target, record->label, &((struct delta_txn *)txn)->arena, &used,
-                            err) &&
-           (used.label ? error_label_used(err, record->label)
-                       : delta_finish_label(txn, record, err));
-}
-
-bool delta_finish_label(struct txn *txn, const struct label_record *record, struct lade_error *err)
+static bool finish_label(struct txn *txn, const struct label_record *record, struct lade_error *err)
 {
     struct delta_txn *self = (struct delta_txn *)txn;
 
@@ -42,7 +32,18 @@ bool delta_finish_label(struct txn *txn, const struct label_record *record, stru
     return true;
 }
 
-bool delta_forget_labels(struct txn *txn, const char *label, struct lade_error *err)
+static bool claim_label(struct txn *txn, const struct label_record *record, struct lade_error *err)
+{
+    struct label_record used;
+
+    if (!find_label(txn->target, record->label, &((struct delta_txn *)txn)->arena, &used, err))
+        return false;
+    if (used.label)
+        return error_label_used(err, record->label);
+    return finish_label(txn, record, err);
+}
+
+static bool forget_labels(struct txn *txn, const char *label, struct lade_error *err)
 {
     struct delta_txn *self = (struct delta_txn *)txn;
     const char *key = label ? record_key(LABEL_KEYS, label, &self->arena) : NULL;
@@ -88,8 +89,8 @@ static bool find_shared_position(struct delta *delta, const char *key, const str
     return true;
 }
 
-bool delta_find_position(struct target *target, const char *table, const char *name, int64_t *value,
-                         struct lade_error *err)
+static bool find_position(struct target *target, const char *table, const char *name,
+                          int64_t *value, struct lade_error *err)
 {
     struct delta *delta = delta_of(target);
     struct arena arena = { 0 };
@@ -107,8 +108,8 @@ bool delta_find_position(struct target *target, const char *table, const char *n
     return ok;
 }
 
-bool delta_set_position(struct txn *txn, const char *table, const char *name, int64_t value,
-                        struct lade_error *err)
+static bool set_position(struct txn *txn, const char *table, const char *name, int64_t value,
+                         struct lade_error *err)
 {
     struct delta_txn *self = (struct delta_txn *)txn;
     struct change *change = NULL;
@@ -121,13 +122,16 @@ bool delta_set_position(struct txn *txn, const char *table, const char *name, in
     return true;
 }
 
-bool delta_hold_records(struct txn *txn, const char *table, struct lade_error *err)
+static bool hold_records(struct txn *txn, const char *table, struct lade_error *err)
 {
     struct change *change;
 
-    return is_own(table) ||
-           (change_open((struct delta_txn *)txn, table, USE_APPENDING, &change, err) &&
-            (change->holds_records = true));
+    if (is_own(table))
+        return true;
+    if (!change_open((struct delta_txn *)txn, table, USE_APPENDING, &change, err))
+        return false;
+    change->holds_records = true;
+    return true;
 }
 
 static void visit_entry(const struct record *record, const struct snapshot *table,
@@ -145,8 +149,8 @@ static void visit_entry(const struct record *record, const struct snapshot *tabl
     arena_free(&arena);
 }
 
-bool delta_scan_ledger(struct target *target, const struct ledger_scan *scan,
-                       struct lade_error *err)
+static bool scan_ledger(struct target *target, const struct ledger_scan *scan,
+                        struct lade_error *err)
 {
     struct delta *delta = delta_of(target);
     struct arena arena = { 0 };
@@ -167,8 +171,8 @@ bool delta_scan_ledger(struct target *target, const struct ledger_scan *scan,
     return ok;
 }
 
-bool delta_record_files(struct txn *txn, const struct ledger_entry *entries, size_t count,
-                        struct lade_error *err)
+static bool record_files(struct txn *txn, const struct ledger_entry *entries, size_t count,
+                         struct lade_error *err)
 {
     struct delta_txn *self = (struct delta_txn *)txn;
     struct change *change;
@@ -180,8 +184,8 @@ bool delta_record_files(struct txn *txn, const struct ledger_entry *entries, siz
     return true;
 }
 
-bool delta_forget_files(struct txn *txn, const char *table, const struct names *urls,
-                        struct lade_error *err)
+static bool forget_files(struct txn *txn, const char *table, const struct names *urls,
+                         struct lade_error *err)
 {
     struct delta_txn *self = (struct delta_txn *)txn;
     struct change *change;
@@ -196,3 +200,16 @@ bool delta_forget_files(struct txn *txn, const char *table, const struct names *
             arena_printf(&self->arena, "%s#", record_key(FILE_KEYS, urls->items[i], &self->arena)));
     return true;
 }
+
+const struct record_methods delta_record_methods = {
+    .find_label = find_label,
+    .claim_label = claim_label,
+    .finish_label = finish_label,
+    .forget_labels = forget_labels,
+    .hold_records = hold_records,
+    .scan_ledger = scan_ledger,
+    .record_files = record_files,
+    .forget_files = forget_files,
+    .find_position = find_position,
+    .set_position = set_position,
+};

@@ -115,22 +115,7 @@ bool index_add(struct delta *delta, const char *key, const struct snapshot *tabl
                struct lade_error *err);
 
 /* bookkeeping.c: labels, positions and the ledger. */
-bool delta_find_label(struct target *target, const char *label, struct arena *arena,
-                      struct label_record *out, struct lade_error *err);
-bool delta_find_position(struct target *target, const char *table, const char *name, int64_t *value,
-                         struct lade_error *err);
-bool delta_scan_ledger(struct target *target, const struct ledger_scan *scan,
-                       struct lade_error *err);
-bool delta_claim_label(struct txn *txn, const struct label_record *record, struct lade_error *err);
-bool delta_finish_label(struct txn *txn, const struct label_record *record, struct lade_error *err);
-bool delta_forget_labels(struct txn *txn, const char *label, struct lade_error *err);
-bool delta_hold_records(struct txn *txn, const char *table, struct lade_error *err);
-bool delta_record_files(struct txn *txn, const struct ledger_entry *entries, size_t count,
-                        struct lade_error *err);
-bool delta_forget_files(struct txn *txn, const char *table, const struct names *urls,
-                        struct lade_error *err);
-bool delta_set_position(struct txn *txn, const char *table, const char *name, int64_t value,
-                        struct lade_error *err);
+extern const struct record_methods delta_record_methods;
 
 /* scan.c */
 bool delta_scan(struct target *target, const struct scan_request *request,

@@ -89,18 +89,11 @@ static bool begin(struct target *target, const struct cancel *cancel, struct txn
                   struct lade_error *err)
 {
     static const struct txn_methods methods = {
-        .claim_label = delta_claim_label,
-        .finish_label = delta_finish_label,
-        .forget_labels = delta_forget_labels,
-        .hold_records = delta_hold_records,
-        .record_files = delta_record_files,
-        .forget_files = delta_forget_files,
         .hold_table = delta_hold_table,
         .create_table = delta_create_table,
         .drop_table = delta_drop_table,
         .truncate_table = truncate_table,
         .alter_table = delta_alter_table,
-        .set_position = delta_set_position,
         .delete_rows = delta_delete_rows,
         .write = delta_write,
         .commit = delta_commit,
@@ -155,9 +148,6 @@ bool delta_open(const char *address, bool create, struct target **out, struct la
     static const struct target_methods methods = {
         .list_tables = delta_list_tables,
         .find_table = delta_find_table,
-        .find_label = delta_find_label,
-        .find_position = delta_find_position,
-        .scan_ledger = delta_scan_ledger,
         .scan = delta_scan,
         .begin = begin,
         .close = close_delta,
@@ -167,6 +157,7 @@ bool delta_open(const char *address, bool create, struct target **out, struct la
 
     (void)create;
     delta->base.methods = &methods;
+    delta->base.records = &delta_record_methods;
     if (!helper_check_installed("a Delta target", err) ||
         !store_open(&delta->store, address, NULL, err) || !check_format(delta, err)) {
         close_delta(&delta->base);

@@ -144,26 +144,16 @@ bool postgres_open(const char *address, bool create, struct target **out, struct
         .check_removal = postgres_check_removal,
         .check_write = postgres_check_write,
         .check_delete = postgres_check_delete,
-        .find_label = sql_find_label,
-        .find_position = sql_find_position,
-        .scan_ledger = sql_scan_ledger,
         .scan = postgres_scan,
         .begin = begin,
         .close = close_target,
     };
     static const struct txn_methods txn_methods = {
-        .claim_label = sql_claim_label,
-        .finish_label = sql_finish_label,
-        .forget_labels = sql_forget_labels,
-        .hold_records = sql_hold_records,
-        .record_files = sql_record_files,
-        .forget_files = sql_forget_files,
         .hold_table = postgres_hold_table,
         .create_table = postgres_create_table,
         .drop_table = postgres_drop_table,
         .truncate_table = postgres_truncate_table,
         .alter_table = postgres_alter_table,
-        .set_position = sql_set_position,
         .delete_rows = postgres_delete_rows,
         .write = postgres_write,
         .commit = commit,
@@ -176,6 +166,7 @@ bool postgres_open(const char *address, bool create, struct target **out, struct
     /* A database that is only read needs nothing of lade's, so the first write creates that. */
     (void)create;
     self->base.base.methods = &target_methods;
+    self->base.base.records = &sql_record_methods;
     self->base.driver = &postgres_driver;
     self->txn = (struct txn){ &txn_methods, &self->base.base };
     self->name = schema_in(mark + 1, &self->arena);

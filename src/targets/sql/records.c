@@ -210,8 +210,8 @@ static bool take_label(void *context, const struct sql_value *row)
     return false;
 }
 
-bool sql_find_label(struct target *target, const char *label, struct arena *arena,
-                    struct label_record *out, struct lade_error *err)
+static bool find_label(struct target *target, const char *label, struct arena *arena,
+                       struct label_record *out, struct lade_error *err)
 {
     struct found_label found = { arena, out };
     const struct sql_statement select = {
@@ -227,7 +227,7 @@ bool sql_find_label(struct target *target, const char *label, struct arena *aren
 }
 
 /* The primary key makes it wait for another transaction that has claimed the label. */
-bool sql_claim_label(struct txn *txn, const struct label_record *record, struct lade_error *err)
+static bool claim_label(struct txn *txn, const struct label_record *record, struct lade_error *err)
 {
     struct sql_target *target = sql_target_of(txn->target);
     struct arena arena = { 0 };
@@ -249,7 +249,7 @@ bool sql_claim_label(struct txn *txn, const struct label_record *record, struct 
     return true;
 }
 
-bool sql_finish_label(struct txn *txn, const struct label_record *record, struct lade_error *err)
+static bool finish_label(struct txn *txn, const struct label_record *record, struct lade_error *err)
 {
     const struct row_counts *counts = &record->counts;
 
@@ -263,7 +263,7 @@ bool sql_finish_label(struct txn *txn, const struct label_record *record, struct
                    err);
 }
 
-bool sql_forget_labels(struct txn *txn, const char *label, struct lade_error *err)
+static bool forget_labels(struct txn *txn, const char *label, struct lade_error *err)
 {
     if (!label)
         return execute(txn, "DELETE FROM @lade_labels", (struct sql_values){ 0 }, err);
@@ -373,7 +373,8 @@ static bool scan_page(struct sql_target *target, struct ledger_cursor *cursor,
     return ok;
 }
 
-bool sql_scan_ledger(struct target *target, const struct ledger_scan *scan, struct lade_error *err)
+static bool scan_ledger(struct target *target, const struct ledger_scan *scan,
+                        struct lade_error *err)
 {
     struct sql_target *self = sql_target_of(target);
     struct ledger_cursor cursor = { scan, .page_rows = self->driver->page_rows };
@@ -414,8 +415,8 @@ static bool record_batch(struct txn *txn, const struct ledger_entry *entries, si
     return ok;
 }
 
-bool sql_record_files(struct txn *txn, const struct ledger_entry *entries, size_t count,
-                      struct lade_error *err)
+static bool record_files(struct txn *txn, const struct ledger_entry *entries, size_t count,
+                         struct lade_error *err)
 {
     for (size_t at = 0; at < count; at += BATCH_ROWS)
         if (!record_batch(txn, entries + at, MIN(count - at, BATCH_ROWS), err))
@@ -443,8 +444,8 @@ static bool forget_batch(struct txn *txn, const char *table, const char *const *
     return ok;
 }
 
-bool sql_forget_files(struct txn *txn, const char *table, const struct names *urls,
-                      struct lade_error *err)
+static bool forget_files(struct txn *txn, const char *table, const struct names *urls,
+                         struct lade_error *err)
 {
     if (!urls)
         return execute(txn, "DELETE FROM @lade_files WHERE table_name = ?",
@@ -457,8 +458,8 @@ bool sql_forget_files(struct txn *txn, const char *table, const struct names *ur
 
 /* Positions */
 
-bool sql_find_position(struct target *target, const char *table, const char *name, int64_t *value,
-                       struct lade_error *err)
+static bool find_position(struct target *target, const char *table, const char *name,
+                          int64_t *value, struct lade_error *err)
 {
     const struct sql_statement select = {
         "SELECT value FROM @lade_positions WHERE table_name = ? AND name = ?",
@@ -470,9 +471,22 @@ bool sql_find_position(struct target *target, const char *table, const char *nam
     return select_from(sql_target_of(target), POSITIONS, &select, err);
 }
 
-bool sql_set_position(struct txn *txn, const char *table, const char *name, int64_t value,
-                      struct lade_error *err)
+static bool set_position(struct txn *txn, const char *table, const char *name, int64_t value,
+                         struct lade_error *err)
 {
     return upsert(txn, POSITIONS, VALUES(text_value(table), text_value(name), integer_value(value)),
                   err);
 }
+
+const struct record_methods sql_record_methods = {
+    .find_label = find_label,
+    .claim_label = claim_label,
+    .finish_label = finish_label,
+    .forget_labels = forget_labels,
+    .hold_records = sql_hold_records,
+    .scan_ledger = scan_ledger,
+    .record_files = record_files,
+    .forget_files = forget_files,
+    .find_position = find_position,
+    .set_position = set_position,
+};

@@ -145,27 +145,17 @@ static const struct target_methods target_methods = {
     .list_referrers = sqlite_list_referrers,
     .check_alter = sqlite_check_alter,
     .check_delete = sqlite_check_delete,
-    .find_label = sql_find_label,
-    .find_position = sql_find_position,
-    .scan_ledger = sql_scan_ledger,
     .scan = scan,
     .begin = begin,
     .close = close_target,
 };
 
 static const struct txn_methods txn_methods = {
-    .claim_label = sql_claim_label,
-    .finish_label = sql_finish_label,
-    .forget_labels = sql_forget_labels,
-    .hold_records = sql_hold_records,
-    .record_files = sql_record_files,
-    .forget_files = sql_forget_files,
     .hold_table = hold_table,
     .create_table = sqlite_create_table,
     .drop_table = sqlite_drop_table,
     .truncate_table = sqlite_truncate_table,
     .alter_table = sqlite_alter_table,
-    .set_position = sql_set_position,
     .delete_rows = sqlite_delete_rows,
     .write = sqlite_write,
     .commit = commit,
@@ -190,6 +180,7 @@ bool sqlite_open(const char *path, bool create, struct target **out, struct lade
     struct sqlite_target *self = memory_new(sizeof *self);
 
     self->base.base.methods = &target_methods;
+    self->base.base.records = &sql_record_methods;
     self->base.driver = &sqlite_driver;
     self->txn = (struct txn){ &txn_methods, &self->base.base };
     if (!connection_open(&self->connection, path, create, err) ||

@@ -3,6 +3,7 @@
 #include "ddl/prepared.h"
 #include "ddl/referrers.h"
 #include "grammar/print.h"
+#include "targets/positions.h"
 
 #define MOST_TRIES 5
 
@@ -88,6 +89,14 @@ bool txn_clear(struct txn *txn, const struct deletion *deletion, enum removal re
            txn->methods->delete_rows(txn, &request, &deleted, err);
 }
 
+/* Files and SYNCs start afresh. Offsets and numbering go on. */
+static bool forget_inputs(struct txn *txn, const char *table, struct lade_error *err)
+{
+    if (!txn->target->records->forget_files(txn, table, NULL, err))
+        return false;
+    return positions_forget(txn, table, SYNC_POSITIONS, err);
+}
+
 static bool apply(const struct planner *planner, struct txn *txn, const struct table_change *change,
                   struct change_outcome *out, struct lade_error *err)
 {
@@ -112,8 +121,7 @@ static bool apply(const struct planner *planner, struct txn *txn, const struct t
         return check_all_unreferenced(txn, table, REMOVE_FOR_DROP, NULL, cancel, err) &&
                txn->methods->drop_table(txn, table, err);
     case TABLE_TRUNCATE:
-        if (change->clears_ledger &&
-            !txn->target->records->forget_files(txn, table->name, NULL, err))
+        if (change->clears_ledger && !forget_inputs(txn, table->name, err))
             return false;
         return txn_clear(txn, change->deletion, REMOVE_FOR_TRUNCATE, NULL, cancel, err);
     default:

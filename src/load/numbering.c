@@ -1,5 +1,7 @@
 #include "load/numbering.h"
 
+#include "targets/positions.h"
+
 #define POSITION "auto_increment"
 
 struct numbering {
@@ -54,8 +56,8 @@ static bool finish_numbered(struct sink *sink, struct lade_error *err)
 {
     struct numbering *self = (struct numbering *)sink;
 
-    return sink_finish(self->inner, err) && self->txn->target->records->set_position(
-                                                self->txn, self->table, POSITION, self->last, err);
+    return sink_finish(self->inner, err) &&
+           counter_set(self->txn, self->table, POSITION, self->last, err);
 }
 
 static void close_numbered(struct sink *sink)
@@ -83,8 +85,7 @@ bool numbering_wrap(struct txn *txn, const struct write_request *write, struct s
         };
         *sink = &self->base;
         return txn->target->records->hold_records(txn, self->table, err) &&
-               txn->target->records->find_position(txn->target, self->table, POSITION, &self->last,
-                                                   err);
+               counter_find(txn->target, self->table, POSITION, &self->last, err);
     }
     return true;
 }

@@ -14,8 +14,7 @@ bool run_show_loaded_files(const struct command *command, struct lade_error *err
 
     if (!planner_find_table(planner, &command->statement->name, &table, err) ||
         !catalog_target(planner->catalog, table.database, &target, err) ||
-        !ledger_list(target, (struct ledger_scan){ table.def->name, .prefix = "" }, planner->arena,
-                     &entries, err))
+        !ledger_list_with_marks(target, table.def->name, planner->arena, &entries, err))
         return false;
     for (const struct ledger_entry *entry = entries.items; entries.count--; entry++)
         listing_add_row(

@@ -23,8 +23,7 @@ struct change {
     enum change_kind kind;
     const char *name; /* of the table or label */
     const char *definition;
-    const char *position;
-    int64_t value;
+    struct position position;  /* has no bytes if it is forgotten */
     struct label_record label; /* has no label if it is forgotten; with no name, all are */
     struct ledger_entry file;  /* has no version if it is forgotten */
 };
@@ -170,23 +169,53 @@ static bool find_label(struct target *target, const char *label, struct arena *a
     return !self->real || self->real->records->find_label(self->real, label, arena, out, err);
 }
 
-static bool find_position(struct target *target, const char *table, const char *name,
-                          int64_t *value, struct lade_error *err)
+/* As the log names whoever has a position. */
+static const char *owner_of(const char *table)
+{
+    return table ? table : "";
+}
+
+/* Whether the position has not been seen before. The caller goes from the latest to the earliest.
+ */
+static bool decide(struct names *decided, const char *name, struct arena *arena)
+{
+    for (size_t i = 0; i < decided->count; i++)
+        if (strcmp(decided->items[i], name) == 0)
+            return false;
+    *LIST_PUSH(arena, decided) = name;
+    return true;
+}
+
+static bool find_positions(struct target *target, const struct position_query *query,
+                           struct arena *arena, struct positions *out, struct lade_error *err)
 {
     struct dry_run *self = (struct dry_run *)target;
+    struct positions real = { 0 };
+    struct names decided = { 0 };
     const struct change *change;
 
     for (size_t count = self->log.count;
-         (change = last_change(self, count, table, CHANGE_POSITION | CHANGE_DROP));
+         (change = last_change(self, count, owner_of(query->table), CHANGE_POSITION | CHANGE_DROP));
          count = (size_t)(change - self->log.items)) {
+        const struct position *logged = &change->position;
+
         if (change->kind == CHANGE_DROP)
             return true;
-        if (strcmp(change->position, name) == 0) {
-            *value = change->value;
-            return true;
-        }
+        bool is_named = query->is_prefix
+                            ? text_starts_with(text_of(logged->name), text_of(query->name))
+                            : strcmp(logged->name, query->name) == 0;
+
+        if (is_named && decide(&decided, logged->name, arena) && logged->value.bytes)
+            *LIST_PUSH(arena, out) =
+                (struct position){ query->table, arena_string(arena, logged->name),
+                                   arena_text(arena, logged->value) };
     }
-    return !self->real || self->real->records->find_position(self->real, table, name, value, err);
+    if (self->real && !self->real->records->find_positions(self->real, query, arena, &real, err))
+        return false;
+    for (size_t i = 0; i < real.count; i++)
+        if (decide(&decided, real.items[i].name, arena))
+            *LIST_PUSH(arena, out) = real.items[i];
+    return true;
 }
 
 /* The log is read from its end, so the first entry that is offered for a file is its last. */
@@ -394,14 +423,15 @@ static bool drop_table(struct txn *txn, const struct table_def *table, struct la
     return truncate_table(txn, table, REMOVE_FOR_DROP, err);
 }
 
-static bool set_position(struct txn *txn, const char *table, const char *name, int64_t value,
-                         struct lade_error *err)
+static bool put_position(struct txn *txn, const struct position *position, struct lade_error *err)
 {
-    struct change *change = log_change(txn, CHANGE_POSITION, table);
+    struct change *change = log_change(txn, CHANGE_POSITION, owner_of(position->table));
+    struct arena *arena = &dry_run_of(txn)->arena;
 
     (void)err;
-    change->position = arena_string(&dry_run_of(txn)->arena, name);
-    change->value = value;
+    change->position.name = arena_string(arena, position->name);
+    if (position->value.bytes)
+        change->position.value = arena_text(arena, position->value);
     return true;
 }
 
@@ -505,8 +535,8 @@ struct target *dry_run_new(struct target *real)
         .scan_ledger = scan_ledger,
         .record_files = record_files,
         .forget_files = forget_files,
-        .find_position = find_position,
-        .set_position = set_position,
+        .find_positions = find_positions,
+        .put_position = put_position,
     };
     static const struct txn_methods txn_methods = {
         .hold_table = hold_table,

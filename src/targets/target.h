@@ -96,6 +96,26 @@ struct ledger_scan {
     void *context;
 };
 
+/* How far a source has been read, or a count: a byte string under a name. */
+struct position {
+    const char *table; /* NULL for a position of the database */
+    const char *name;
+    struct text value;
+};
+
+struct positions {
+    struct position *items;
+    size_t count;
+};
+
+struct position_query {
+    const char *table, *name;
+    bool is_prefix; /* all whose names start so; only for a table */
+};
+
+/* How the names of a SYNC's positions start. In format 1 they were URLs in the ledger. */
+#define SYNC_POSITIONS "table:"
+
 /* column `comparison` constant, where the constant is valid and has the column's type. */
 struct scan_condition {
     size_t column;
@@ -212,14 +232,16 @@ struct record_methods {
     bool (*forget_files)(struct txn *txn, const char *table, const struct names *urls,
                          struct lade_error *err);
 
+    /* Adds those that the query names to *out, in any order. Each value has a NUL after it. */
+    bool (*find_positions)(struct target *target, const struct position_query *query,
+                           struct arena *arena, struct positions *out, struct lade_error *err);
+    /* Stores it, or forgets it if the value has no bytes. position_move() compares first. */
+    bool (*put_position)(struct txn *txn, const struct position *position, struct lade_error *err);
     /*
-     * A position is a number that a table keeps under a name, such as the last AUTO_INCREMENT value
-     * or an offset. Leaves *value as it is if there is none.
+     * Optional. A target stays at format 1 if this user may not upgrade it, and then takes only
+     * positions that are numbers.
      */
-    bool (*find_position)(struct target *target, const char *table, const char *name,
-                          int64_t *value, struct lade_error *err);
-    bool (*set_position)(struct txn *txn, const char *table, const char *name, int64_t value,
-                         struct lade_error *err);
+    bool (*has_format_1)(struct txn *txn, bool *out, struct lade_error *err);
 };
 
 struct target_methods {

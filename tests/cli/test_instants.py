@@ -4,6 +4,7 @@ import contextlib
 import sqlite3
 
 import pytest
+from formats import sqlite_to_format_1
 from lake import Lake
 
 BERLIN = "Europe/Berlin"
@@ -379,6 +380,7 @@ def test_a_sync_goes_on_from_a_record_that_calls_an_instant_datetime(lade):
         f"""CREATE TABLE src (id INT, at TIMESTAMPTZ); CREATE TABLE t (id INT, at DATETIME);
             INSERT INTO src VALUES (1, '2025-01-01 12:00Z'); {sync}"""
     )
+    sqlite_to_format_1(lade.work / "bound.sqlite")
     sqlite_rows(
         lade.work / "bound.sqlite",
         "UPDATE lade_files SET version = substr(version, 1, instr(version, '#') - 2)"

@@ -25,6 +25,7 @@ def old(request, lade, postgres, arrow):
     unpack(request.param, lade.work)
     (lade.work / "home").rename(lade.home)
     lade.made_at = (lade.home / "state.db").stat().st_mtime
+    lade.archive = request.param
     lade.pg = postgres.new_database()
     lade.pg.sql((lade.work / "postgres.sql").read_text())
     lade.env.update(PGHOST=HOST, PGPORT=str(postgres.port), PGSSLMODE="disable")
@@ -52,6 +53,8 @@ def test_it_holds_no_path_of_the_machine_that_made_it(old):
 def test_postgres_has_todays_format_and_a_row_in_each_of_its_tables(old):
     """If this fails, the format has changed: keep the archives, and make one more."""
     old.sql('CREATE DATABASE new PROPERTIES ("target"="postgresql://"); CREATE TABLE new.t (n INT)')
+    if old.archive != ARCHIVES[-1]:
+        old.sql("CREATE TABLE db.upgraded (n INT)")
     columns = """SELECT table_name, column_name, data_type FROM information_schema.columns
         WHERE table_schema = '{0}' AND table_name LIKE 'lade%' ORDER BY 1, 2"""
     for query in [columns, "SELECT * FROM {0}.lade_format"]:
@@ -119,15 +122,19 @@ def test_keys_sequences_deleted_keys_and_aggregates(old):
 )
 def test_a_sync_of_instants_and_bytes_goes_on_as_before(old, table):
     sync = f"SYNC TABLE app.events TO {table}" + ("" if "whole" in table else " INCREMENTAL BY at")
+    # The first archive is older than TIMESTAMPTZ and VARBINARY.
+    offset, at, body = "+02:00", "TIMESTAMPTZ(6)", "VARBINARY"
+    if old.archive == ARCHIVES[0]:
+        offset, at, body = "", "DATETIME(6)", "STRING"
     before = rows(old, table)
     old.pg.sql(r"INSERT INTO app.events VALUES (3, '2024-07-01 00:00:01Z', '\x80')")
     old.sql(sync)
-    assert rows(old, table) == [*before, ("3", "2024-07-01 02:00:01.000000", r"\x80")]
+    assert rows(old, table) == [*before, ("3", f"2024-07-01 02:00:01.000000{offset}", r"\x80")]
     old.pg.sql("ALTER TABLE app.events ADD more int")
     old.sql(sync)
     assert ids(old, table) == [1, 2, 3]
     types = [row[1] for row in old.rows(f"DESC {table}")]
-    assert types == ["INT", "DATETIME(6)", "STRING", "INT"]
+    assert types == ["INT", at, body, "INT"]
 
 
 @pytest.mark.parametrize("table", ["db.early", "lake.early", "db.keyed_early"])

@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from formats import sqlite_to_format_1
 
 KEYS = pytest.mark.parametrize("keys", ["id", ""])
 # The type; two ordinary values; an outlier.
@@ -42,6 +43,7 @@ def ids(lade):
 
 def store_plain_mark(lade, mark):
     """As the releases did that kept no list of outliers."""
+    sqlite_to_format_1(lade.work / "bound.sqlite")
     with closing(sqlite3.connect(lade.work / "bound.sqlite")) as target, target:
         assert target.execute("DELETE FROM lade_files WHERE url LIKE '%#outliers'").rowcount == 1
         target.execute("UPDATE lade_files SET version = ? WHERE url LIKE '%/changed'", [mark])

@@ -1,7 +1,10 @@
 /* Targets, their transactions, and what they record beside the rows. */
+#include <ftw.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "targets/positions.h"
 #include "tests/unit/targets_fixture.h"
 
 #define INT type_of(TYPE_INT)
@@ -75,7 +78,7 @@ static int64_t position_of(struct fixture *f, const char *name)
 {
     int64_t value = -1;
 
-    CHECK(f->target->records->find_position(f->target, "T", name, &value, &f->err));
+    CHECK(counter_find(f->target, "T", name, &value, &f->err));
     return value;
 }
 
@@ -124,9 +127,8 @@ static void try_tables(struct fixture *f)
 
     CHECK(fixture_create(f, table));
     CHECK(fixture_create(f, fixture_define(f, "a`\"b", MODEL_UNIQUE, TYPES(INT))));
-    CHECK(f->target->records->set_position(f->txn, "t", "x", 1, &f->err) &&
-          f->target->records->set_position(f->txn, "t", "x", 2, &f->err) &&
-          f->target->records->set_position(f->txn, "t", "y", 3, &f->err));
+    CHECK(counter_set(f->txn, "t", "x", 1, &f->err) && counter_set(f->txn, "t", "x", 2, &f->err) &&
+          counter_set(f->txn, "t", "y", 3, &f->err));
     CHECK(txn->alter_table(f->txn, &change, &f->err));
     CHECK_TEXT("redefined", definition_of(f, "T"), "second");
 
@@ -146,6 +148,72 @@ static void try_tables(struct fixture *f)
 TEST(tables_and_positions_follow_the_transaction)
 {
     on_both_targets(try_tables);
+}
+
+static bool moves(struct fixture *f, const char *table, struct text from, struct text to)
+{
+    bool is_moved = false;
+
+    CHECK(position_move(f->txn, &(struct position){ table, "p", to }, from, &is_moved, &f->err));
+    return is_moved;
+}
+
+static void try_moves(struct fixture *f)
+{
+    const struct text values[] = { TEXT("7"),
+                                   TEXT("007"),
+                                   TEXT(""),
+                                   TEXT("a\0%41#\xFF"),
+                                   TEXT("-9223372036854775807"),
+                                   TEXT("-9223372036854775808"),
+                                   TEXT("9223372036854775808"),
+                                   TEXT("-5"),
+                                   { 0 },
+                                   TEXT("0/16B3") };
+    const char *const owners[] = { "t", NULL };
+
+    CHECK(fixture_create(f, fixture_define(f, "t", MODEL_DUPLICATE, TYPES(INT))));
+    for (size_t owner = 0; owner < COUNT(owners); owner++) {
+        struct text now = { 0 };
+
+        for (size_t i = 0; i < COUNT(values); now = values[i++]) {
+            CHECK(!moves(f, owners[owner], values[i], TEXT("wrong")));
+            CHECK(moves(f, owners[owner], now, values[i]));
+            fixture_commit(f);
+            CHECK(moves(f, owners[owner], values[i], TEXT("rolled back")));
+            roll_back(f);
+        }
+    }
+}
+
+TEST(a_position_holds_any_bytes_and_moves_only_from_where_it_stands)
+{
+    on_both_targets(try_moves);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+TEST(so_does_a_position_in_a_delta_log)
+{
+    struct fixture f;
+
+    fixture_open(&f);
+    const char *lake = arena_printf(&f.arena, "%s/lake/", f.folder);
+
+    txn_close(f.txn);
+    target_close(f.target);
+    /* Without rows the Arrow program is never run, so any program can stand for it. */
+    setenv("LADE_ARROW", "/bin/false", true);
+    CHECK(target_open(arena_printf(&f.arena, "delta:%s", lake), TARGET_CREATE, &f.target, &f.err));
+    unsetenv("LADE_ARROW");
+    CHECK(f.target->methods->begin(f.target, NULL, &f.txn, &f.err));
+    try_moves(&f);
+    CHECK(nftw(lake, remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0);
+    fixture_close(&f);
 }
 
 TEST(a_rebuild_keeps_deleted_keys_and_what_other_programs_added)

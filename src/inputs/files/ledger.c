@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "ddl/referrers.h"
 #include "feed/file_list.h"
+#include "inputs/sync/state.h"
 
 struct gathering {
     struct arena *arena;
@@ -43,6 +44,21 @@ bool ledger_list(struct target *target, struct ledger_scan scan, struct arena *a
     scan.context = &gathering;
     if (!target->records->scan_ledger(target, &scan, err))
         return false;
+    ledger_sort(out);
+    return true;
+}
+
+bool ledger_list_with_marks(struct target *target, const char *table, struct arena *arena,
+                            struct ledger_entries *out, struct lade_error *err)
+{
+    struct sync_state state;
+
+    if (!ledger_list(target, (struct ledger_scan){ table, .prefix = "" }, arena, out, err))
+        return false;
+    if (!sync_state_read(target, table, arena, &state, err))
+        return false;
+    for (size_t i = state.in_ledger; i < state.count; i++)
+        *LIST_PUSH(arena, out) = state.items[i];
     ledger_sort(out);
     return true;
 }
@@ -148,8 +164,7 @@ static bool begin_edit(const struct planner *planner, const struct table_ref *ta
            target->methods->begin(target, planner->cancel, txn, err) &&
            (*txn)->target->records->hold_records(*txn, name, err) &&
            table_ref_check_current(table, target, err) &&
-           ledger_list(target, (struct ledger_scan){ name, .prefix = "" }, planner->arena, entries,
-                       err);
+           ledger_list_with_marks(target, name, planner->arena, entries, err);
 }
 
 /* An entry that is there keeps what it knows of the rows, which stay as they are. */
@@ -208,6 +223,21 @@ static bool pick_matching(const struct planner *planner, const struct file_set *
     return true;
 }
 
+static bool forget_entries(struct txn *txn, const char *table, const struct names *urls,
+                           struct lade_error *err)
+{
+    const struct record_methods *records = txn->target->records;
+
+    for (size_t i = 0; i < urls->count; i++) {
+        const struct position none = { table, .name = urls->items[i] };
+
+        if (text_starts_with(text_of(none.name), TEXT(SYNC_POSITIONS)) &&
+            !records->put_position(txn, &none, err))
+            return false;
+    }
+    return records->forget_files(txn, table, urls, err);
+}
+
 bool ledger_forget(const struct planner *planner, const struct table_ref *table,
                    const struct file_set *files, uint64_t *count, struct lade_error *err)
 {
@@ -223,8 +253,7 @@ bool ledger_forget(const struct planner *planner, const struct table_ref *table,
         if (picked[i])
             *LIST_PUSH(planner->arena, &urls) = known.items[i].url;
     *count = urls.count;
-    ok = ok && txn->target->records->forget_files(txn, table->def->name, &urls, err) &&
-         txn->methods->commit(txn, err);
+    ok = ok && forget_entries(txn, table->def->name, &urls, err) && txn->methods->commit(txn, err);
     txn_close(txn);
     return ok;
 }

@@ -13,6 +13,9 @@ void ledger_sort(struct ledger_entries *entries);
 /* What the scan finds, sorted. Its visitor is not used. */
 bool ledger_list(struct target *target, struct ledger_scan scan, struct arena *arena,
                  struct ledger_entries *out, struct lade_error *err);
+/* A table's files and the positions of its SYNCs, which users list and forget alike. Sorted. */
+bool ledger_list_with_marks(struct target *target, const char *table, struct arena *arena,
+                            struct ledger_entries *out, struct lade_error *err);
 /* Leaves *out zeroed if the table has not had the file. */
 bool ledger_find(struct target *target, const char *table, const char *url, struct arena *arena,
                  struct ledger_entry *out, struct lade_error *err);

@@ -1,6 +1,7 @@
 #include "inputs/files/queries.h"
 
 #include "catalog/label.h"
+#include "targets/positions.h"
 
 #define NO_QUERY 0
 
@@ -27,10 +28,10 @@ bool query_record(struct txn *txn, const char *table, const struct listed_file *
         return true;
     const char *position = position_of(file, &arena);
     int64_t hash = hash_of(file, &arena);
-    bool ok = target->records->find_position(target, table, position, &stored, err);
+    bool ok = counter_find(target, table, position, &stored, err);
 
     if (ok && hash != stored)
-        ok = txn->target->records->set_position(txn, table, position, hash, err);
+        ok = counter_set(txn, table, position, hash, err);
     arena_free(&arena);
     return ok;
 }
@@ -44,8 +45,7 @@ bool query_differs(struct target *target, const char *table, const struct listed
     *differs = false;
     if (!broker_has_queries(file->entry.url))
         return true;
-    bool ok =
-        target->records->find_position(target, table, position_of(file, &arena), &stored, err);
+    bool ok = counter_find(target, table, position_of(file, &arena), &stored, err);
 
     *differs = hash_of(file, &arena) != stored;
     arena_free(&arena);

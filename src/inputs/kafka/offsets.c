@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "targets/positions.h"
 
 struct position_name {
     char string[640];
@@ -29,13 +30,13 @@ static bool find(struct target *target, const struct routine *routine, struct po
                  int64_t *value, struct lade_error *err)
 {
     *value = 0;
-    return target->records->find_position(target, routine->table, name.string, value, err);
+    return counter_find(target, routine->table, name.string, value, err);
 }
 
 static bool set(struct txn *txn, const struct routine *routine, struct position_name name,
                 int64_t value, struct lade_error *err)
 {
-    return txn->target->records->set_position(txn, routine->table, name.string, value, err);
+    return counter_set(txn, routine->table, name.string, value, err);
 }
 
 bool offsets_place(struct target *target, const struct routine *routine, const char *topic,
@@ -83,15 +84,26 @@ bool offsets_read(struct target *target, struct routine *routine, const char *to
 static bool move(struct txn *txn, const struct message_batch *batch, const struct offset_move *move,
                  struct lade_error *err)
 {
-    struct position_name name = name_of_offset(batch->routine, batch->topic, move->partition);
-    int64_t now;
+    const struct position_name name = name_of_offset(batch->routine, batch->topic, move->partition);
+    struct arena arena = { 0 };
+    bool is_moved;
 
-    return move->to == move->from ||
-           (find(txn->target, batch->routine, name, &now, err) &&
-            (now == move->from ||
-             error_set(err, ERROR_UNAVAILABLE,
-                       "another runner of the job has moved partition %d on", move->partition)) &&
-            set(txn, batch->routine, name, move->to, err));
+    if (move->to == move->from)
+        return true;
+    const struct position next = { batch->routine->table, name.string,
+                                   text_of(arena_digits(&arena, move->to)) };
+    bool ok = position_move(txn, &next, text_of(arena_digits(&arena, move->from)), &is_moved, err);
+
+    /* A partition that is new has no position yet, and starts at 0. */
+    if (ok && !is_moved && move->from == 0)
+        ok = position_move(txn, &next, (struct text){ 0 }, &is_moved, err);
+    arena_free(&arena);
+    if (!ok)
+        return false;
+    if (!is_moved)
+        return error_set(err, ERROR_UNAVAILABLE,
+                         "another runner of the job has moved partition %d on", move->partition);
+    return true;
 }
 
 bool offsets_move(const struct message_batch *batch, struct txn *txn, struct lade_error *err)

@@ -5,6 +5,7 @@ liblade_a_SOURCES += \
     %D%/replacing.c %D%/replacing.h \
     %D%/rows.c \
     %D%/schema.c %D%/schema.h \
+    %D%/state.c %D%/state.h \
     %D%/study.c \
     %D%/sync.h \
     %D%/watermark.c %D%/watermark.h

@@ -1,5 +1,4 @@
-/* Where an incremental SYNC goes on: the mark in its destination's ledger, mended if it is wrong.
- */
+/* Where an incremental SYNC goes on: the mark of its destination, mended if it is wrong. */
 #include "inputs/sync/mark.h"
 #include "inputs/sync/sync.h"
 #include "types/cast.h"
@@ -157,14 +156,13 @@ static bool check_against_rows(const struct sync *sync, const struct column_def 
                                struct lade_error *err)
 {
     const bool is_keyed = record->mark->is_keyed;
-    bool is_filled, is_current;
+    const bool is_current = sync_is_current(sync, record->mark_url);
+    bool is_filled;
 
     record->takes_all = !record->printed_mark;
     if (!record->printed_mark && (is_keyed || !sync->earlier_columns))
         return true;
     if (!has_rows(sync, &is_filled, err))
-        return false;
-    if (!sync_is_current(sync, record->mark_url, &is_current, err))
         return false;
     if (is_filled)
         return is_keyed || is_current || refuse_doubling(sync, by, err);
@@ -193,11 +191,9 @@ bool sync_recall_mark(const struct sync *sync, const struct column_def *by,
     record->mark = mark;
     record->mark_column = by->name;
     record->mark_url = arena_printf(arena, "%s/%s", sync->source_url, by->name);
-    record->outliers_url = arena_printf(arena, "%s#outliers", record->mark_url);
-    if (!sync_recall(sync, record->mark_url, &record->printed_mark, err))
-        return false;
-    if (!sync_recall(sync, record->outliers_url, &record->printed_outliers, err))
-        return false;
+    record->outliers_url = arena_printf(arena, "%s" OUTLIERS_SUFFIX, record->mark_url);
+    record->printed_mark = sync_recall(sync, record->mark_url);
+    record->printed_outliers = sync_recall(sync, record->outliers_url);
     if (!check_against_rows(sync, by, record, warnings, err))
         return false;
     if (record->takes_all)

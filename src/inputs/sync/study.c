@@ -46,52 +46,20 @@ const struct column_def *sync_origin(const struct sync *sync, size_t index)
     return found == NOT_FOUND ? NULL : &sync->source.def->columns.items[found];
 }
 
-struct recollection {
-    struct arena *arena;
-    const char *url, *version;
-    int64_t loaded_at;
-};
-
-static void note_entry(void *context, const struct ledger_entry *entry)
+const char *sync_recall(const struct sync *sync, const char *name)
 {
-    struct recollection *recollection = context;
+    const struct ledger_entry *entry = sync_state_find(&sync->state, name);
 
-    if (strcmp(entry->url, recollection->url) != 0)
-        return;
-    recollection->version = arena_string(recollection->arena, entry->version);
-    recollection->loaded_at = entry->loaded_at;
+    return entry ? entry->version : NULL;
 }
 
-static bool recollect(const struct sync *sync, const char *url, struct recollection *out,
-                      struct lade_error *err)
+/* A SYNC gives all its positions one time, and always writes that of the source. */
+bool sync_is_current(const struct sync *sync, const char *name)
 {
-    struct ledger_scan scan = { sync->destination.def->name, url, NULL, note_entry, out };
+    const struct ledger_entry *entry = sync_state_find(&sync->state, name);
+    const struct ledger_entry *source = sync_state_find(&sync->state, sync->source_url);
 
-    *out = (struct recollection){ sync->planner->arena, .url = url };
-    /* A table that is still to be created starts without any. */
-    return sync->creates_destination ||
-           sync->target->records->scan_ledger(sync->target, &scan, err);
-}
-
-bool sync_recall(const struct sync *sync, const char *url, const char **out, struct lade_error *err)
-{
-    struct recollection found;
-    bool ok = recollect(sync, url, &found, err);
-
-    *out = found.version;
-    return ok;
-}
-
-/* A SYNC gives all its entries one time, and always writes that of the source. */
-bool sync_is_current(const struct sync *sync, const char *url, bool *out, struct lade_error *err)
-{
-    struct recollection entry, source;
-
-    /* In this order, a SYNC that commits in between cannot make the entry look old. */
-    if (!recollect(sync, sync->source_url, &source, err) || !recollect(sync, url, &entry, err))
-        return false;
-    *out = entry.version && entry.loaded_at >= source.loaded_at;
-    return true;
+    return entry && (!source || entry->loaded_at >= source->loaded_at);
 }
 
 static const char *start_of_line(struct arena *arena, const char *column)
@@ -276,9 +244,11 @@ bool sync_study(const struct planner *planner, const struct statement *statement
     if (destination && destination->model == MODEL_AGGREGATE)
         return error_at(err, statement->name.at,
                         "an AGGREGATE table would count a row again each time that it is synced");
-    out->source_url =
-        arena_printf(planner->arena, "table:%s.%s", out->source.database, out->source.def->name);
-    if (destination && !sync_recall(out, out->source_url, &out->earlier_columns, err))
+    out->source_url = arena_printf(planner->arena, SYNC_POSITIONS "%s.%s", out->source.database,
+                                   out->source.def->name);
+    if (destination &&
+        !sync_state_read(out->target, destination->name, planner->arena, &out->state, err))
         return false;
+    out->earlier_columns = sync_recall(out, out->source_url);
     return describe_columns(out, err);
 }

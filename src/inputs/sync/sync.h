@@ -2,6 +2,7 @@
 #ifndef LADE_SYNC_H
 #define LADE_SYNC_H
 #include "ddl/alter_plan.h"
+#include "inputs/sync/state.h"
 #include "plan/load_plan.h"
 
 struct sync {
@@ -15,6 +16,7 @@ struct sync {
     const struct alter_plan *alter; /* of the destination, or NULL */
     struct ast_select query;        /* with a named result for each column that is carried */
     struct fields carried;
+    struct sync_state state; /* of the destination, as the plan found it */
     const char *source_url;
     const char *columns, *earlier_columns; /* a line for each; NULL before the first sync */
 };
@@ -27,11 +29,10 @@ extern const char *const sync_property_names[];
 
 bool sync_study(const struct planner *planner, const struct statement *statement, struct sync *out,
                 struct lade_error *err);
-/* The destination's entry under that URL; NULL if it has none. */
-bool sync_recall(const struct sync *sync, const char *url, const char **out,
-                 struct lade_error *err);
-/* Whether the last SYNC from this source wrote that entry. */
-bool sync_is_current(const struct sync *sync, const char *url, bool *out, struct lade_error *err);
+/* The content of the destination's position of that name; NULL if it has none. */
+const char *sync_recall(const struct sync *sync, const char *name);
+/* Whether the last SYNC from this source wrote that position. */
+bool sync_is_current(const struct sync *sync, const char *name);
 /* Fills in what the record says of the mark, all but its bound. */
 bool sync_recall_mark(const struct sync *sync, const struct column_def *by,
                       struct sync_record *record, struct names *warnings, struct lade_error *err);

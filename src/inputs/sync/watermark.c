@@ -1,7 +1,6 @@
 #include "inputs/sync/watermark.h"
 
 #include "base/clock.h"
-#include "inputs/files/ledger.h"
 #include "inputs/sync/mark.h"
 
 /* FNV-1a of each row, summed, so that the order of the rows does not matter. */
@@ -136,23 +135,16 @@ static const char *table_of(const struct watermark *self)
     return self->plan->clauses.items->table.def->name;
 }
 
-static bool check_unchanged(const struct watermark *self, struct txn *txn, const char *url,
-                            const char *expected, struct lade_error *err)
+static bool is_unchanged(const struct watermark *self, const char *name, const char *expected)
 {
-    struct ledger_entry stored;
-    struct arena arena = { 0 };
-    bool ok = ledger_find(txn->target, table_of(self), url, &arena, &stored, err);
+    const struct ledger_entry *stored = sync_state_find(&self->state, name);
 
-    if (ok && (stored.version && expected ? strcmp(stored.version, expected) != 0
-                                          : stored.version != expected)) {
-        error_set(err, ERROR_UNAVAILABLE,
-                  "another SYNC of \"%s\" has finished since this one began", table_of(self));
-        ok = error_hint(err, "Run it again, for what is new since then.");
-    }
-    arena_free(&arena);
-    return ok;
+    if (stored && expected)
+        return strcmp(stored->version, expected) == 0;
+    return !stored && !expected;
 }
 
+/* The comparison of a compare-and-set. The records stay held until watermark_record() sets. */
 bool watermark_claim(struct watermark *self, struct txn *txn, struct lade_error *err)
 {
     const struct sync_record *record = self->plan->sync;
@@ -161,11 +153,16 @@ bool watermark_claim(struct watermark *self, struct txn *txn, struct lade_error 
         return true;
     if (!txn->target->records->hold_records(txn, table_of(self), err))
         return false;
+    if (!sync_state_read(txn->target, table_of(self), &self->state_arena, &self->state, err))
+        return false;
     if (!record->mark)
         return true;
-    if (!check_unchanged(self, txn, record->mark_url, record->printed_mark, err))
-        return false;
-    return check_unchanged(self, txn, record->outliers_url, record->printed_outliers, err);
+    if (is_unchanged(self, record->mark_url, record->printed_mark) &&
+        is_unchanged(self, record->outliers_url, record->printed_outliers))
+        return true;
+    error_set(err, ERROR_UNAVAILABLE, "another SYNC of \"%s\" has finished since this one began",
+              table_of(self));
+    return error_hint(err, "Run it again, for what is new since then.");
 }
 
 static const char *print_value(const struct mark *mark, const struct value *value,
@@ -198,7 +195,7 @@ bool watermark_record(struct watermark *self, struct txn *txn, uint64_t rows,
         entries[2].version = mark_print_outliers(self->next, &self->arena);
         count = 3;
     }
-    return txn->target->records->record_files(txn, entries, count, err);
+    return sync_state_write(txn, &self->state, entries, count, err);
 }
 
 /* One that the last SYNC did not know, and that no difference of zones explains; or NULL. */
@@ -277,4 +274,5 @@ void watermark_free(struct watermark *self)
     self->seen = NULL;
     buffer_free(&self->cell);
     arena_free(&self->arena);
+    arena_free(&self->state_arena);
 }

@@ -1,6 +1,7 @@
 /* The high-water mark of a SYNC: which rows are new, and how far they reach. */
 #ifndef LADE_WATERMARK_H
 #define LADE_WATERMARK_H
+#include "inputs/sync/state.h"
 #include "plan/load_plan.h"
 
 /* It starts zeroed but for the plan. */
@@ -12,6 +13,8 @@ struct watermark {
     struct arena arena; /* for its text */
     struct tally *seen; /* of the rows read so far, for each of the earlier mark's tallies */
     struct buffer cell;
+    struct sync_state state; /* as watermark_claim() found it */
+    struct arena state_arena;
 };
 
 /* Takes over the rows of an incremental SYNC. The watermark must outlive the source that it gives.

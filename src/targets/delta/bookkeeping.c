@@ -1,10 +1,9 @@
 /* Labels, positions and the ledger. */
-#include "targets/delta/database.h"
+#include <assert.h>
 
-static bool is_own(const char *table)
-{
-    return text_starts_with(text_of(table), TEXT(OWN_TABLE_PREFIX));
-}
+#include "brokers/url.h"
+#include "targets/delta/database.h"
+#include "targets/positions.h"
 
 static bool find_label(struct target *target, const char *label, struct arena *arena,
                        struct label_record *out, struct lade_error *err)
@@ -64,61 +63,148 @@ static bool forget_labels(struct txn *txn, const char *label, struct lade_error 
 }
 
 /* A table's own positions start with a slash, and so need not name it. */
-static const char *position_key(const char *table, const char *name, struct arena *arena)
+static const char *position_key(const char *kind, const char *table, const char *name,
+                                struct arena *arena)
 {
-    return record_key(POSITION_KEYS, arena_printf(arena, "%s/%s", is_own(table) ? table : "", name),
-                      arena);
+    return record_key(kind, arena_printf(arena, "%s/%s", table ? "" : "database", name), arena);
 }
 
-/* What a transaction finds must still be so when it commits. */
-static bool find_shared_position(struct delta *delta, const char *key, const struct record **out,
-                                 struct lade_error *err)
+/*
+ * Which log has a position of the database, or NULL. What a transaction finds first must still be
+ * so when it commits.
+ */
+static bool find_holder(struct delta *delta, const char *key, struct snapshot **out,
+                        struct lade_error *err)
 {
     struct delta_txn *txn = delta->txn;
-    struct snapshot *table;
+    const struct record *record;
 
-    if (txn && ((*out = records_find(&txn->shared, key)) || (*out = records_find(&txn->seen, key))))
-        return true;
-    if (!index_find(delta, key, out, &table, err))
+    if (!index_find(delta, key, &record, out, err))
         return false;
-    if (txn)
+    if (!record)
+        *out = NULL;
+    if (txn && !records_find(&txn->seen, key))
         records_put(&txn->seen,
                     (struct record){ .id = arena_string(&txn->arena, key),
-                                     .number = *out ? (*out)->number : FORGOTTEN_POSITION },
+                                     .updated_at = record ? record->updated_at : 0 },
                     &txn->arena);
     return true;
 }
 
-static bool find_position(struct target *target, const char *table, const char *name,
-                          int64_t *value, struct lade_error *err)
+/* As the transaction, if any, has left it. `log` may be NULL. */
+static const struct record *find_in(struct delta *delta, const struct snapshot *log,
+                                    const char *key)
 {
-    struct delta *delta = delta_of(target);
-    struct arena arena = { 0 };
-    const char *key = position_key(table, name, &arena);
-    const struct record *record = NULL;
-    struct snapshot *snapshot = NULL;
-    bool ok = is_own(table) ? find_shared_position(delta, key, &record, err)
-                            : delta_table(delta, table, &snapshot, err);
+    const struct record *record = delta->txn ? records_find(&delta->txn->shared, key) : NULL;
 
-    if (ok && snapshot)
-        record = change_find_record(delta->txn, snapshot, key);
-    if (ok && record_is_live(record))
-        *value = record->number;
-    arena_free(&arena);
-    return ok;
+    if (record || !log)
+        return record;
+    return change_find_record(delta->txn, log, key);
 }
 
-static bool set_position(struct txn *txn, const char *table, const char *name, int64_t value,
-                         struct lade_error *err)
+static void add_position(struct delta *delta, const struct snapshot *log, const char *table,
+                         const char *name, struct arena *arena, struct positions *out)
+{
+    const struct record *number =
+        find_in(delta, log, position_key(POSITION_KEYS, table, name, arena));
+
+    if (!record_is_live(number))
+        return;
+    const struct record *bytes = find_in(delta, log, position_key(BYTES_KEYS, table, name, arena));
+    const struct stored_position stored = { number->number,
+                                            bytes ? strchr(bytes->id, '#') + 1 : NULL };
+    const struct position position = { table, name, position_decode(stored, arena) };
+
+    *LIST_PUSH(arena, out) = position;
+}
+
+static void add_with_prefix(struct delta *delta, const struct snapshot *log,
+                            const struct position_query *query, struct arena *arena,
+                            struct positions *out)
+{
+    const struct change *change = change_of(delta->txn, log);
+    const struct records *lists[] = { &log->records, change ? &change->records : NULL };
+    const char *start = position_key(POSITION_KEYS, query->table, query->name, arena);
+
+    for (size_t list = 0; list < COUNT(lists) && lists[list]; list++) {
+        for (size_t i = 0; i < lists[list]->count; i++) {
+            const char *key = lists[list]->items[i]->key;
+
+            if (!text_starts_with(text_of(key), text_of(start)))
+                continue;
+            if (list > 0 && records_find(&log->records, key))
+                continue;
+            add_position(delta, log, query->table,
+                         url_decode(arena, text_of(key + strlen(POSITION_KEYS "/")), '+'), arena,
+                         out);
+        }
+    }
+}
+
+static bool find_positions(struct target *target, const struct position_query *query,
+                           struct arena *arena, struct positions *out, struct lade_error *err)
+{
+    struct delta *delta = delta_of(target);
+    struct snapshot *log = NULL;
+
+    assert(query->table || !query->is_prefix);
+    if (query->table
+            ? !delta_table(delta, query->table, &log, err)
+            : !find_holder(delta, position_key(POSITION_KEYS, NULL, query->name, arena), &log, err))
+        return false;
+    if (query->is_prefix)
+        add_with_prefix(delta, log, query, arena, out);
+    else
+        add_position(delta, log, query->table, arena_string(arena, query->name), arena, out);
+    return true;
+}
+
+/*
+ * A lade that knows only format 1 looks at the version once, when it opens the target. If it has
+ * that open already, nothing in a log can stop it, and without a SYNC's mark it would add every row
+ * again. So the log also gets a copy in the old form. A size tells the copy from a real entry.
+ */
+static void put_old_copy(struct delta_txn *txn, struct change *change,
+                         const struct position *position)
+{
+    struct ledger_entry copy = sync_position_parse(position, &txn->arena);
+
+    copy.size = 1;
+    change_put_record(txn, change, ledger_record_id(&copy, &txn->arena));
+}
+
+static bool is_old_copy(const struct ledger_entry *entry)
+{
+    return entry->size == 1 && text_starts_with(text_of(entry->url), TEXT(SYNC_POSITIONS));
+}
+
+/* The number is always written, so it is there that two writers conflict. */
+static bool put_position(struct txn *txn, const struct position *position, struct lade_error *err)
 {
     struct delta_txn *self = (struct delta_txn *)txn;
+    struct arena *arena = &self->arena;
+    const char *table = position->table, *name = position->name;
+    struct stored_position stored = { .number = FORGOTTEN_POSITION };
     struct change *change = NULL;
 
-    if (!is_own(table) && !change_open(self, table, USE_APPENDING, &change, err))
+    if (table && !change_open(self, table, USE_APPENDING, &change, err))
         return false;
-    records_put(change ? &change->records : &self->shared,
-                (struct record){ .id = position_key(table, name, &self->arena), .number = value },
-                &self->arena);
+    struct records *records = change ? &change->records : &self->shared;
+
+    if (position->value.bytes)
+        stored = position_encode(position->value, arena);
+    records_put(records,
+                (struct record){ .id = position_key(POSITION_KEYS, table, name, arena),
+                                 .number = stored.number },
+                arena);
+    if (!stored.bytes)
+        return true;
+    const char *key = position_key(BYTES_KEYS, table, name, arena);
+
+    records_put(records, (struct record){ .id = arena_printf(arena, "%s#%s", key, stored.bytes) },
+                arena);
+    if (change && text_starts_with(text_of(name), TEXT(SYNC_POSITIONS)))
+        put_old_copy(self, change, position);
     return true;
 }
 
@@ -126,7 +212,7 @@ static bool hold_records(struct txn *txn, const char *table, struct lade_error *
 {
     struct change *change;
 
-    if (is_own(table))
+    if (!table)
         return true;
     if (!change_open((struct delta_txn *)txn, table, USE_APPENDING, &change, err))
         return false;
@@ -142,9 +228,10 @@ static void visit_entry(const struct record *record, const struct snapshot *tabl
     if (!text_starts_with(text_of(record->key), text_of(key_start)) || !record_is_live(record))
         return;
     struct ledger_entry entry = ledger_entry_of_record(record, &arena);
+    bool is_wanted = !scan->label || (entry.label && strcmp(entry.label, scan->label) == 0);
 
     entry.table = table->name;
-    if (!scan->label || (entry.label && strcmp(entry.label, scan->label) == 0))
+    if (is_wanted && !is_old_copy(&entry))
         scan->visit(scan->context, &entry);
     arena_free(&arena);
 }
@@ -210,6 +297,6 @@ const struct record_methods delta_record_methods = {
     .scan_ledger = scan_ledger,
     .record_files = record_files,
     .forget_files = forget_files,
-    .find_position = find_position,
-    .set_position = set_position,
+    .find_positions = find_positions,
+    .put_position = put_position,
 };

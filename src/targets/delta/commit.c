@@ -78,7 +78,7 @@ static bool check_shared(struct delta_txn *txn, struct change *change, struct la
             return false;
         if (theirs && text_starts_with(text_of(mine.key), TEXT(LABEL_KEYS)))
             return error_label_used(err, label_of_record(theirs, &txn->arena).label);
-        if (seen && seen->number != (theirs ? theirs->number : FORGOTTEN_POSITION))
+        if (seen && seen->updated_at != (theirs ? theirs->updated_at : 0))
             return error_conflict(change, "a position", err);
         mine.updated_at = theirs ? theirs->updated_at + 1 : 0;
         records_put(&change->records, mine, &txn->arena);

@@ -9,7 +9,7 @@
 #include "targets/delta/database.h"
 
 #define FORMAT_PATH "_lade/format"
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 
 /* Without empty and "." steps, which the store would spell otherwise than lade does. */
 static const char *plain_path(const char *path, struct arena *arena)
@@ -50,17 +50,36 @@ bool delta_resolve(const char *place, const struct target_binding *binding, stru
     return true;
 }
 
-/* A store that ignores the condition of a put would lose commits without a word. */
+/* The version is 0 before the first write. */
+static bool check_format(struct delta *delta, int *version, struct lade_error *err)
+{
+    struct text format;
+
+    if (!store_get(&delta->store, FORMAT_PATH, &delta->arena, &format, err))
+        return false;
+    *version = format.bytes ? atoi(format.bytes) : 0;
+    if (*version <= FORMAT_VERSION)
+        return true;
+    error_set(err, ERROR_UNSUPPORTED, "the target has format %d, and this lade knows only up to %d",
+              *version, FORMAT_VERSION);
+    return error_hint(err, "Use a newer lade.");
+}
+
+/* The logs of format 1 are read as they are, so an upgrade changes only the version. */
 static bool prepare_for_writing(struct delta *delta, struct lade_error *err)
 {
     struct text format = text_of(arena_printf(&delta->arena, "%d\n", FORMAT_VERSION));
-    struct file_entry file;
+    int version;
 
-    return delta->is_prepared =
-               store_find(&delta->store, FORMAT_PATH, &delta->arena, &file, err) &&
-               (file.url || store_put(&delta->store, FORMAT_PATH, format, true, err) ||
-                err->code == ERROR_EXISTS) &&
-               store_check_exclusive(&delta->store, FORMAT_PATH, format, err);
+    if (!check_format(delta, &version, err))
+        return false;
+    if (version < FORMAT_VERSION &&
+        !store_put(&delta->store, FORMAT_PATH, format, version == 0, err) &&
+        err->code != ERROR_EXISTS)
+        return false;
+    /* A store that ignores the condition of a put would lose commits without a word. */
+    delta->is_prepared = store_check_exclusive(&delta->store, FORMAT_PATH, format, err);
+    return delta->is_prepared;
 }
 
 static void close_txn(struct txn *txn)
@@ -129,19 +148,6 @@ static void close_delta(struct target *target)
     free(delta);
 }
 
-static bool check_format(struct delta *delta, struct lade_error *err)
-{
-    struct text format;
-
-    if (!store_get(&delta->store, FORMAT_PATH, &delta->arena, &format, err))
-        return false;
-    if (!format.bytes || atoi(format.bytes) <= FORMAT_VERSION)
-        return true;
-    error_set(err, ERROR_UNSUPPORTED, "the target has format %d, and this lade knows only up to %d",
-              atoi(format.bytes), FORMAT_VERSION);
-    return error_hint(err, "Use a newer lade.");
-}
-
 /* The folder is made with its first table, so that one that may only be read can be bound. */
 bool delta_open(const char *address, bool create, struct target **out, struct lade_error *err)
 {
@@ -154,12 +160,13 @@ bool delta_open(const char *address, bool create, struct target **out, struct la
         .vacuum = delta_vacuum,
     };
     struct delta *delta = memory_new(sizeof *delta);
+    int format;
 
     (void)create;
     delta->base.methods = &methods;
     delta->base.records = &delta_record_methods;
     if (!helper_check_installed("a Delta target", err) ||
-        !store_open(&delta->store, address, NULL, err) || !check_format(delta, err)) {
+        !store_open(&delta->store, address, NULL, err) || !check_format(delta, &format, err)) {
         close_delta(&delta->base);
         return false;
     }

@@ -11,13 +11,15 @@ static const char *folder_for(const char *digest, struct arena *arena)
     return arena_printf(arena, "_lade/index/%.2s/", digest);
 }
 
-/* A position may move to another log, and then the later one counts. */
+/* A position may move to another log, and then the later one counts, even if it forgets it. */
 static void consider(struct snapshot *table, const char *key, const struct record **best,
                      struct snapshot **holder)
 {
     const struct record *record = records_find(&table->records, key);
+    bool counts =
+        text_starts_with(text_of(key), TEXT(LABEL_KEYS)) ? record_is_live(record) : record != NULL;
 
-    if (record_is_live(record) && (!*best || record->updated_at > (*best)->updated_at)) {
+    if (counts && (!*best || record->updated_at > (*best)->updated_at)) {
         *best = record;
         *holder = table;
     }

@@ -2,7 +2,8 @@
  * Labels, ledger entries and positions, as the protocol's `txn` actions, which outlast checkpoints.
  * Such an action holds only an id and a number.
  *
- *   lade/position/NAME         the number is the position
+ *   lade/position/NAME         the number is the position, or says that it is not a number
+ *   lade/bytes/NAME#VALUE      then this is the position
  *   lade/label/LABEL#A,B,...   what follows the # is the record, and empty once it is forgotten;
  *   lade/file/URL#A,B,...      of the ids that agree up to it, the greatest number counts
  */
@@ -14,6 +15,7 @@
 #define LABEL_KEYS "lade/label/"
 #define FILE_KEYS "lade/file/"
 #define POSITION_KEYS "lade/position/"
+#define BYTES_KEYS "lade/bytes/"
 #define FORGOTTEN_POSITION INT64_MIN
 
 /* Also those of other programs. */

@@ -14,7 +14,8 @@ static bool goes_with_rows(const struct record *record)
     struct text key = text_of(record->key);
 
     return text_starts_with(key, TEXT(LABEL_KEYS)) || text_starts_with(key, TEXT(FILE_KEYS)) ||
-           text_starts_with(key, TEXT(POSITION_KEYS "/"));
+           text_starts_with(key, TEXT(POSITION_KEYS "/")) ||
+           text_starts_with(key, TEXT(BYTES_KEYS "/"));
 }
 
 static bool has_records(const struct snapshot *snapshot)

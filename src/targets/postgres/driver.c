@@ -45,7 +45,7 @@ static struct sql_value value_at(const PGresult *result, int row, int column, st
 static void visit_rows(const PGresult *result, const struct sql_statement *statement,
                        struct arena *arena)
 {
-    struct sql_value cells[SQL_MOST_COLUMNS];
+    struct sql_value cells[SQL_MOST_COLUMNS] = { 0 };
 
     assert(PQnfields(result) <= SQL_MOST_COLUMNS);
     for (int row = 0; row < PQntuples(result); row++) {
@@ -94,7 +94,10 @@ static const char *upsert_statement(const struct sql_table *table, struct arena 
     const struct sql_column *columns = table->columns;
     struct buffer sql = { 0 };
 
-    buffer_printf(&sql, "INSERT INTO @%s SELECT * FROM unnest(", table->name);
+    buffer_printf(&sql, "INSERT INTO @%s (", table->name);
+    for (size_t i = 0; i < table->column_count; i++)
+        buffer_printf(&sql, "%s%s", i ? ", " : "", columns[i].name);
+    buffer_add_string(&sql, ") SELECT * FROM unnest(");
     for (size_t i = 0; i < table->column_count; i++)
         buffer_printf(&sql, "%s$%zu::%s[]", i ? ", " : "", i + 1,
                       postgres_driver.type_names[columns[i].type]);
@@ -193,9 +196,8 @@ bool records_look(struct schema *schema, struct lade_error *err)
 }
 
 /* One text, which the server runs in one round trip. */
-static const char *ddl_script(struct arena *arena)
+static const char *script_of(struct names ddl, struct arena *arena)
 {
-    const struct names ddl = sql_records_ddl(&postgres_driver, arena);
     struct buffer script = { 0 };
 
     for (size_t i = 0; i < ddl.count; i++)
@@ -224,7 +226,7 @@ bool hint_grants(struct schema *schema, const char *table, struct lade_error *er
 
     if (!schema->has_records && schema->link.in_transaction) {
         buffer_printf(&sql, "CREATE SCHEMA IF NOT EXISTS %s;\n", schema->quoted);
-        schema_expand(schema, ddl_script(&arena), &sql);
+        schema_expand(schema, script_of(sql_records_ddl(&postgres_driver, &arena), &arena), &sql);
     }
     buffer_printf(&sql, "GRANT USAGE ON SCHEMA %s TO %s;\nGRANT SELECT, INSERT, UPDATE, DELETE ON ",
                   schema->quoted, role);
@@ -256,34 +258,81 @@ static bool create_schema_if_absent(struct schema *schema, struct lade_error *er
     return ok;
 }
 
-static bool create_and_commit(struct schema *schema, struct arena *arena, struct lade_error *err)
+static bool create_tables(struct schema *schema, struct arena *arena, struct lade_error *err)
 {
-    if (!link_begin(&schema->link, "ISOLATION LEVEL READ COMMITTED", NULL, err))
-        return false;
-    /* Another process may be at it too. */
-    if (!lock(&schema->base, "", err))
-        return false;
-    if (!records_look(schema, err))
-        return false;
-    if (schema->has_records)
-        return true;
+    const struct names ddl = sql_records_ddl(&postgres_driver, arena);
+
     if (!create_schema_if_absent(schema, err))
         return false;
-    if (!schema_query(schema, ddl_script(arena), NONE, NULL, err))
-        return false;
-    return link_run(&schema->link, "COMMIT", NONE, err);
+    return schema_query(schema, script_of(ddl, arena), NONE, NULL, err);
 }
 
-bool records_create(struct schema *schema, struct lade_error *err)
+/*
+ * A lade that knows only format 1 looks at the version once, when it connects. If it is connected
+ * already, it would miss a mark that has left the ledger, and sync every row again. The constraint
+ * fails that SYNC.
+ */
+static bool upgrade_tables(struct schema *schema, struct arena *arena, struct lade_error *err)
+{
+    struct names ddl = sql_records_upgrade(&postgres_driver, arena);
+
+    *LIST_PUSH(arena, &ddl) = "ALTER TABLE @lade_files ADD CONSTRAINT sync_needs_a_newer_lade"
+                              " CHECK (url NOT LIKE '" SYNC_POSITIONS "%') NOT VALID";
+    return schema_query(schema, script_of(ddl, arena), NONE, NULL, err);
+}
+
+static bool change_tables(struct schema *schema, const struct cancel *cancel, struct arena *arena,
+                          struct lade_error *err)
+{
+    if (!link_begin(&schema->link, "ISOLATION LEVEL READ COMMITTED", cancel, err))
+        return false;
+    /* Another process may be at it too, so look again once it is done. */
+    if (!lock(&schema->base, "", err))
+        return false;
+    schema->has_records = false;
+    if (!records_look(schema, err))
+        return false;
+    if (schema->has_records && schema->base.format == SQL_FORMAT_VERSION)
+        return true;
+    if (!(schema->has_records ? upgrade_tables : create_tables)(schema, arena, err))
+        return false;
+    if (!link_run(&schema->link, "COMMIT", NONE, err))
+        return false;
+    schema->has_records = true;
+    schema->base.format = SQL_FORMAT_VERSION;
+    return true;
+}
+
+/* ALTER TABLE is for the owner alone. Other roles go on with the format that is there. */
+static bool check_may_upgrade(struct schema *schema, struct arena *arena, struct lade_error *err)
+{
+    static const char foreign[] =
+        "SELECT relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace"
+        " WHERE nspname = $1 AND relname IN ('lade_format', 'lade_files', 'lade_positions')"
+        " AND NOT pg_has_role(relowner, 'USAGE')";
+    const char *found;
+
+    if (!link_string(&schema->link, foreign, PASS(schema->name), arena, &found, err))
+        return false;
+    schema->may_not_upgrade = found != NULL;
+    return true;
+}
+
+bool records_create(struct schema *schema, const struct cancel *cancel, struct lade_error *err)
 {
     struct arena arena = { 0 };
 
     if (!records_look(schema, err))
         return false;
-    if (schema->has_records)
+    if (schema->may_not_upgrade ||
+        (schema->has_records && schema->base.format == SQL_FORMAT_VERSION))
         return true;
-    schema->has_records = create_and_commit(schema, &arena, err);
-    link_end(&schema->link);
+    bool ok = !schema->has_records || check_may_upgrade(schema, &arena, err);
+
+    if (ok && !schema->may_not_upgrade) {
+        ok = change_tables(schema, cancel, &arena, err);
+        link_end(&schema->link);
+    }
     arena_free(&arena);
-    return schema->has_records;
+    return ok;
 }

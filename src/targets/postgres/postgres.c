@@ -60,7 +60,7 @@ static bool begin(struct target *target, const struct cancel *cancel, struct txn
                                   " WHERE current_setting('synchronous_commit') = 'off'";
     struct schema *self = (struct schema *)target;
 
-    if (!records_create(self, err) ||
+    if (!records_create(self, cancel, err) ||
         !link_begin(&self->link, "ISOLATION LEVEL READ COMMITTED", cancel, err) ||
         !link_run(&self->link, durably, NONE, err)) {
         link_end(&self->link);

@@ -11,6 +11,7 @@ struct schema {
     const char *name, *quoted;
     struct link link;
     bool has_records;       /* lade's own tables are known to be there */
+    bool may_not_upgrade;   /* they have an older format, and belong to another role */
     struct copier *copying; /* whose COPY has the link for now */
     unsigned stages;        /* how many temporary tables have been named */
 };
@@ -38,7 +39,8 @@ const char *schema_qualify(const struct schema *schema, const char *table, struc
 extern const struct sql_driver postgres_driver;
 
 bool records_look(struct schema *schema, struct lade_error *err);
-bool records_create(struct schema *schema, struct lade_error *err);
+/* Or upgrades them, in a transaction of its own. */
+bool records_create(struct schema *schema, const struct cancel *cancel, struct lade_error *err);
 /* If the server has refused a right, says which to ask for. Returns false. */
 bool hint_grants(struct schema *schema, const char *table, struct lade_error *err);
 

@@ -32,7 +32,10 @@ struct sql_statement {
     /* An "@" comes before the name of each table, and a "?" stands for the next parameter. */
     const char *text;
     struct sql_values parameters;
-    /* Optional. The row lasts only for the call. Returns whether it wants the next. */
+    /*
+     * Optional. The row has SQL_MOST_COLUMNS cells, which are NULL past its last column, and lasts
+     * only for the call. Returns whether it wants the next.
+     */
     bool (*visit)(void *context, const struct sql_value *row);
     void *context;
     uint64_t *changed; /* optional: how many rows it inserted, updated or deleted */
@@ -66,7 +69,8 @@ struct sql_driver {
     /* In the target's transaction, if one is open. */
     bool (*run)(struct sql_target *target, const struct sql_statement *statement,
                 struct lade_error *err);
-    /* `cells` are whole rows, whose keys differ. Each replaces the row with its key. */
+    /* `cells` are rows of the columns given, whose keys differ. Each replaces the row with its key.
+     */
     bool (*upsert)(struct sql_target *target, const struct sql_table *table,
                    struct sql_values cells, struct lade_error *err);
     /* Whether one of lade's own tables is there. None is before the first write. */
@@ -80,5 +84,6 @@ struct sql_driver {
 struct sql_target {
     struct target base;
     const struct sql_driver *driver;
+    int64_t format; /* of the lade_* tables, as it was last seen */
 };
 #endif

@@ -3,7 +3,8 @@
 #include <assert.h>
 #include <inttypes.h>
 
-#define FORMAT_VERSION 1
+#include "targets/positions.h"
+
 /* Rows to write or delete with one call of the driver. Any database takes so many parameters. */
 #define BATCH_ROWS 5000
 
@@ -37,6 +38,7 @@ static const struct sql_column position_columns[] = {
     { "table_name", SQL_TABLE_NAME, false },
     { "name", SQL_TEXT, false },
     { "value", SQL_INTEGER, true },
+    { "bytes", SQL_TEXT, false }, /* since format 2 */
 };
 
 static const struct sql_column tombstone_columns[] = {
@@ -89,13 +91,13 @@ static bool execute(struct txn *txn, const char *text, struct sql_values paramet
     return target->driver->run(target, &statement, err);
 }
 
-static bool upsert(struct txn *txn, enum record_table table, struct sql_values cells,
+static bool upsert(struct txn *txn, const struct sql_table *table, struct sql_values cells,
                    struct lade_error *err)
 {
     struct sql_target *target = sql_target_of(txn->target);
 
-    assert(cells.count > 0 && cells.count % tables[table].column_count == 0);
-    return target->driver->upsert(target, &tables[table], cells, err);
+    assert(cells.count > 0 && cells.count % table->column_count == 0);
+    return target->driver->upsert(target, table, cells, err);
 }
 
 /* A database that lade has never written to has no rows to give. */
@@ -152,7 +154,7 @@ struct names sql_records_ddl(const struct sql_driver *driver, struct arena *aren
     *LIST_PUSH(arena, &ddl) =
         arena_printf(arena, "CREATE TABLE @lade_format (version %s)", driver->version_column);
     *LIST_PUSH(arena, &ddl) =
-        arena_printf(arena, "INSERT INTO @lade_format VALUES (%d)", FORMAT_VERSION);
+        arena_printf(arena, "INSERT INTO @lade_format VALUES (%d)", SQL_FORMAT_VERSION);
     for (size_t i = 0; i < COUNT(tables); i++)
         *LIST_PUSH(arena, &ddl) = ddl_of(driver, &tables[i], arena);
     return ddl;
@@ -168,20 +170,46 @@ struct names sql_records_tables(struct arena *arena)
     return names;
 }
 
+/* It moves no data. Numbers stay as they are, and a table's next SYNC moves its marks. */
+struct names sql_records_upgrade(const struct sql_driver *driver, struct arena *arena)
+{
+    struct names ddl = { 0 };
+
+    *LIST_PUSH(arena, &ddl) = arena_printf(arena, "ALTER TABLE @lade_positions ADD COLUMN bytes %s",
+                                           driver->type_names[SQL_TEXT]);
+    *LIST_PUSH(arena, &ddl) = "UPDATE @lade_format SET version = 2";
+    return ddl;
+}
+
+static bool read_format(struct sql_target *target, struct lade_error *err)
+{
+    const struct sql_statement select = { "SELECT max(version) FROM @lade_format",
+                                          .visit = take_integer, .context = &target->format };
+
+    return target->driver->run(target, &select, err);
+}
+
+/* Its owner may have upgraded it since the last look. */
+static bool has_format_1(struct txn *txn, bool *out, struct lade_error *err)
+{
+    struct sql_target *target = sql_target_of(txn->target);
+
+    if (target->format <= 1 && !read_format(target, err))
+        return false;
+    *out = target->format <= 1;
+    return true;
+}
+
 bool sql_records_check_format(struct sql_target *target, const char *kind, const char *name,
                               struct lade_error *err)
 {
-    int64_t version = 0;
-    const struct sql_statement select = { "SELECT max(version) FROM @lade_format",
-                                          .visit = take_integer, .context = &version };
-
-    if (!target->driver->run(target, &select, err))
+    if (!read_format(target, err))
         return false;
-    if (version <= FORMAT_VERSION)
+    if (target->format <= SQL_FORMAT_VERSION)
         return true;
     error_set(err, ERROR_UNSUPPORTED,
               "%s \"%s\" has format version %" PRId64 ", which is newer than this program's %d",
-              kind, name, version, FORMAT_VERSION);
+              kind, name, target->format, SQL_FORMAT_VERSION);
     return error_hint(err, "Use a newer lade.");
 }
 
@@ -276,7 +304,7 @@ bool sql_hold_records(struct txn *txn, const char *table, struct lade_error *err
 
     if (!target->driver->lock)
         return true;
-    return target->driver->lock(target, table, err);
+    return target->driver->lock(target, table ? table : "", err);
 }
 
 /* The ledger */
@@ -409,7 +437,7 @@ static bool record_batch(struct txn *txn, const struct ledger_entry *entries, si
 
         memcpy(cells + i * width, row, sizeof row);
     }
-    bool ok = upsert(txn, FILES, (struct sql_values){ cells, count * width }, err);
+    bool ok = upsert(txn, &tables[FILES], (struct sql_values){ cells, count * width }, err);
 
     free(cells);
     return ok;
@@ -458,24 +486,71 @@ static bool forget_files(struct txn *txn, const char *table, const struct names 
 
 /* Positions */
 
-static bool find_position(struct target *target, const char *table, const char *name,
-                          int64_t *value, struct lade_error *err)
+struct found_positions {
+    const char *table;
+    struct arena *arena;
+    struct positions *positions;
+};
+
+static bool take_position(void *context, const struct sql_value *row)
 {
-    const struct sql_statement select = {
-        "SELECT value FROM @lade_positions WHERE table_name = ? AND name = ?",
-        VALUES(text_value(table), text_value(name)),
-        .visit = take_integer,
-        .context = value,
+    const struct found_positions *found = context;
+    const struct stored_position stored = { row[2].integer, row[3].string };
+    const struct position position = { found->table, arena_string(found->arena, row[1].string),
+                                       position_decode(stored, found->arena) };
+
+    *LIST_PUSH(found->arena, found->positions) = position;
+    return true;
+}
+
+/* No table has the empty name, so that stands for the database. */
+static struct sql_value owner_value(const char *table)
+{
+    return text_value(table ? table : "");
+}
+
+/* With "*" it reads either format, also one that another process has just upgraded. */
+static bool find_positions(struct target *target, const struct position_query *query,
+                           struct arena *arena, struct positions *out, struct lade_error *err)
+{
+    struct found_positions found = { query->table, arena, out };
+    const struct sql_value parameters[] = { owner_value(query->table), text_value(query->name),
+                                            text_value(query->name) };
+    struct sql_statement select = {
+        "SELECT * FROM @lade_positions WHERE table_name = ? AND name = ?",
+        { parameters, 2 },
+        .visit = take_position,
+        .context = &found,
     };
 
+    if (query->is_prefix) {
+        select.text =
+            "SELECT * FROM @lade_positions WHERE table_name = ? AND substr(name, 1, length(?)) = ?";
+        select.parameters.count = 3;
+    }
     return select_from(sql_target_of(target), POSITIONS, &select, err);
 }
 
-static bool set_position(struct txn *txn, const char *table, const char *name, int64_t value,
-                         struct lade_error *err)
+static bool put_position(struct txn *txn, const struct position *position, struct lade_error *err)
 {
-    return upsert(txn, POSITIONS, VALUES(text_value(table), text_value(name), integer_value(value)),
-                  err);
+    const struct sql_value owner = owner_value(position->table), name = text_value(position->name);
+    struct sql_table table = tables[POSITIONS];
+    struct arena arena = { 0 };
+
+    if (!position->value.bytes)
+        return execute(txn, "DELETE FROM @lade_positions WHERE table_name = ? AND name = ?",
+                       VALUES(owner, name), err);
+    const struct stored_position stored = position_encode(position->value, &arena);
+    const struct sql_value row[] = { owner, name, integer_value(stored.number),
+                                     text_value(stored.bytes) };
+
+    /* A number needs only the columns of format 1. */
+    if (!stored.bytes)
+        table.column_count--;
+    bool ok = upsert(txn, &table, (struct sql_values){ row, table.column_count }, err);
+
+    arena_free(&arena);
+    return ok;
 }
 
 const struct record_methods sql_record_methods = {
@@ -487,6 +562,7 @@ const struct record_methods sql_record_methods = {
     .scan_ledger = scan_ledger,
     .record_files = record_files,
     .forget_files = forget_files,
-    .find_position = find_position,
-    .set_position = set_position,
+    .find_positions = find_positions,
+    .put_position = put_position,
+    .has_format_1 = has_format_1,
 };

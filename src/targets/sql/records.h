@@ -4,11 +4,15 @@
 #include "base/buffer.h"
 #include "targets/sql/driver.h"
 
+#define SQL_FORMAT_VERSION 2
+
 /* The statements that create the tables, and their names. Both are marked as for a statement. */
 struct names sql_records_ddl(const struct sql_driver *driver, struct arena *arena);
 struct names sql_records_tables(struct arena *arena);
-/* Refuses a newer format than this program's. The tables are there. The message calls the
- * target by `kind` and `name`. */
+/* Those that bring the tables from format 1 to this program's. */
+struct names sql_records_upgrade(const struct sql_driver *driver, struct arena *arena);
+/* Reads the format, and refuses a newer one than this program's. The tables are there. The message
+ * calls the target by `kind` and `name`. */
 bool sql_records_check_format(struct sql_target *target, const char *kind, const char *name,
                               struct lade_error *err);
 

@@ -23,7 +23,7 @@ static void bind_values(sqlite3_stmt *statement, const struct sql_value *values,
 
 static bool visit_row(sqlite3_stmt *prepared, const struct sql_statement *statement)
 {
-    struct sql_value row[SQL_MOST_COLUMNS];
+    struct sql_value row[SQL_MOST_COLUMNS] = { 0 };
     const int count = sqlite3_column_count(prepared);
 
     assert(count <= SQL_MOST_COLUMNS);
@@ -100,7 +100,10 @@ static bool upsert(struct sql_target *target, const struct sql_table *table,
         if (cells.items[i].type == SQL_BYTES &&
             !check_file_name(connection, cells.items[i].string, err))
             return false;
-    buffer_printf(&sql, "REPLACE INTO %s VALUES (", table->name);
+    buffer_printf(&sql, "REPLACE INTO %s (", table->name);
+    for (size_t i = 0; i < table->column_count; i++)
+        buffer_printf(&sql, "%s%s", i ? ", " : "", table->columns[i].name);
+    buffer_add_string(&sql, ") VALUES (");
     for (size_t i = 0; i < table->column_count; i++)
         buffer_add_string(&sql, i ? ", ?" : "?");
     buffer_add_char(&sql, ')');
@@ -164,9 +167,10 @@ bool records_prepare(struct sql_target *target, struct lade_error *err)
 
     if (!check_format(target, &is_present, err))
         return false;
-    if (is_present)
+    if (is_present && target->format == SQL_FORMAT_VERSION)
         return true;
-    const struct names ddl = sql_records_ddl(target->driver, &arena);
+    const struct names ddl = is_present ? sql_records_upgrade(target->driver, &arena)
+                                        : sql_records_ddl(target->driver, &arena);
 
     for (size_t i = 0; ok && i < ddl.count; i++)
         ok = run(target, &(struct sql_statement){ .text = ddl.items[i] }, err);

@@ -74,17 +74,6 @@ struct clause_plan {
     struct names described;                               /* lines on the filters, for EXPLAIN */
 };
 
-/* What a SYNC leaves in its destination's ledger, for the next one. */
-struct sync_record {
-    const char *source_url, *columns; /* the types that were carried */
-    /* The rest is for an incremental one. The mark's column is its last clause's last field. */
-    const struct mark *mark;
-    const char *mark_column, *mark_url, *outliers_url;
-    const char *printed_mark, *printed_outliers; /* as the plan found them, or NULL */
-    bool takes_all;
-    struct value bound; /* otherwise only rows from here on */
-};
-
 struct load_plan {
     const struct input_methods *input; /* its kind of input; see load/input.h */
     const void *input_data;            /* for those methods */
@@ -97,14 +86,12 @@ struct load_plan {
         struct clause_plan *items;
         size_t count;
     } clauses;
-    const struct sync_record *sync; /* of a SYNC */
+    bool spares_added_columns; /* its overwrite keeps the values that another program's columns hold
+                                */
     const struct spark_plan *spark; /* if it runs there */
     struct names warnings;
 };
 
-/* For a LOAD that lade has put together. It is also printed, for the history and replays. */
-bool plan_built_load(const struct planner *planner, const struct ast_load *load,
-                     struct load_plan **out, struct lade_error *err);
 /* Appends a line for each step. */
 void load_plan_describe(const struct load_plan *plan, struct buffer *out);
 #endif

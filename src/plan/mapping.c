@@ -386,7 +386,8 @@ static bool check_drift(struct mapper *mapper, struct lade_error *err)
 
     if (table->warning && names_find(warnings, table->warning) == NOT_FOUND)
         *LIST_PUSH(arena, warnings) = table->warning;
-    if (mapper->load->options.overwrite && !mapper->load->sync && drift_find_added(table)) {
+    if (mapper->load->options.overwrite && !mapper->load->spares_added_columns &&
+        drift_find_added(table)) {
         const char *warning = arena_printf(arena,
                                            "the rows of \"%s\" that are replaced lose their values "
                                            "in \"%s\", which another program added",

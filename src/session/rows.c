@@ -3,6 +3,7 @@
 
 #include "inputs/files/input.h"
 #include "inputs/insert/input.h"
+#include "inputs/sync/input.h"
 #include "jobs/spark/spark.h"
 #include "load/recovery.h"
 #include "query/export.h"
@@ -99,8 +100,8 @@ bool command_queues(const struct command *command, const struct load_plan *plan)
     const struct session_settings *session = command->session->settings;
 
     /* Later statements may need the table that CREATE TABLE AS SELECT makes. */
-    if ((plan->clauses.items->creates_table && !plan->sync) || command->statement->explain ||
-        command->session->task)
+    if ((plan->clauses.items->creates_table && plan->input != &sync_input) ||
+        command->statement->explain || command->session->task)
         return false;
     return session->queues == QUEUES_EVERY_LOAD ||
            (session->queues == QUEUES_LOAD_LABEL && command->statement->kind == STATEMENT_LOAD);

@@ -12,4 +12,7 @@ bool files_can_read_again(const struct load *load);
 /* Plans LOAD LABEL and LOAD DATA. */
 bool plan_load(const struct planner *planner, const struct statement *statement,
                struct load_plan **out, struct lade_error *err);
+/* For a LOAD that lade has put together. It is also printed, for the history and replays. */
+bool plan_built_load(const struct planner *planner, const struct ast_load *load,
+                     struct load_plan **out, struct lade_error *err);
 #endif

@@ -6,6 +6,7 @@
 #include "catalog/label.h"
 #include "catalog/resource.h"
 #include "grammar/parser.h"
+#include "inputs/files/input.h"
 #include "plan/named_fields.h"
 #include "types/cast.h"
 

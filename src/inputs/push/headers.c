@@ -3,6 +3,7 @@
 
 #include "catalog/table/define.h"
 #include "grammar/parser.h"
+#include "inputs/files/input.h"
 #include "inputs/insert/input.h"
 #include "plan/mapping.h"
 #include "plan/named_fields.h"

@@ -8,12 +8,13 @@ static bool open_source(struct load *load, struct lade_error *err)
     struct watermark *watermark = load->input_state = ARENA_NEW(&load->arena, struct watermark);
 
     watermark->plan = load->plan;
+    watermark->record = load->plan->input_data;
     for (size_t i = 0; i < load->plan->clauses.count; i++) {
         struct source *rows;
 
         if (!insert_open_query(load, load->plan->clauses.items[i].input.query, &rows, err))
             return false;
-        if (load->plan->sync->mark)
+        if (watermark->record->mark)
             rows = watermark_watch(watermark, rows);
         load->feeds[i] = feed_of_source("the query", rows);
     }

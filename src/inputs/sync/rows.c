@@ -325,7 +325,8 @@ bool plan_sync(const struct planner *session_planner, const struct statement *st
                                 .user = planner.user,
                                 .statement = arena_text(planner.arena, statement->shown).bytes,
                                 .digest = statement_digest(planner.arena, statement),
-                                .sync = record };
+                                .input_data = record,
+                                .spares_added_columns = true };
     if (overlap && !statement->sync.by.name)
         return error_at(err, overlap->at, "\"overlap\" needs INCREMENTAL BY");
     if (!read_options(&sync, &load->options, err))

@@ -2,8 +2,8 @@
 #ifndef LADE_SYNC_H
 #define LADE_SYNC_H
 #include "ddl/alter_plan.h"
+#include "inputs/sync/input.h"
 #include "inputs/sync/state.h"
-#include "plan/load_plan.h"
 
 struct sync {
     const struct planner *planner;

@@ -26,7 +26,7 @@ static void add_to_tally(struct watermark *self, struct tally *tally, const stru
 static bool is_new(struct watermark *self, const struct batch *batch, size_t row,
                    const struct value *value)
 {
-    const struct sync_record *record = self->plan->sync;
+    const struct sync_record *record = self->record;
     const struct mark *earlier = record->mark;
 
     if (record->takes_all)
@@ -49,7 +49,7 @@ static bool is_new(struct watermark *self, const struct batch *batch, size_t row
 /* A source that is being filled again may lack the rows of a value for a while. */
 static void keep_unseen_tallies(struct watermark *self)
 {
-    const struct mark *earlier = self->plan->sync->mark;
+    const struct mark *earlier = self->record->mark;
 
     for (size_t i = 0; i <= self->next->outlier_count; i++) {
         size_t place = mark_find(earlier, mark_value_at(self->next, i));
@@ -61,7 +61,7 @@ static void keep_unseen_tallies(struct watermark *self)
 
 static bool finish_mark(struct watermark *self, struct lade_error *err)
 {
-    const char *column = self->plan->sync->mark_column;
+    const char *column = self->record->mark_column;
 
     mark_settle(self->next);
     keep_unseen_tallies(self);
@@ -114,7 +114,7 @@ static void close_rows(struct source *source)
 struct source *watermark_watch(struct watermark *self, struct source *rows)
 {
     static const struct source_methods methods = { next_batch, close_rows };
-    const struct mark *earlier = self->plan->sync->mark;
+    const struct mark *earlier = self->record->mark;
 
     self->base = (struct source){ &methods, rows->columns };
     self->rows = rows;
@@ -147,7 +147,7 @@ static bool is_unchanged(const struct watermark *self, const char *name, const c
 /* The comparison of a compare-and-set. The records stay held until watermark_record() sets. */
 bool watermark_claim(struct watermark *self, struct txn *txn, struct lade_error *err)
 {
-    const struct sync_record *record = self->plan->sync;
+    const struct sync_record *record = self->record;
 
     if (!record)
         return true;
@@ -178,7 +178,7 @@ static const char *print_value(const struct mark *mark, const struct value *valu
 bool watermark_record(struct watermark *self, struct txn *txn, uint64_t rows,
                       struct lade_error *err)
 {
-    const struct sync_record *record = self->plan->sync;
+    const struct sync_record *record = self->record;
     size_t count = 1;
 
     if (!record)
@@ -201,7 +201,7 @@ bool watermark_record(struct watermark *self, struct txn *txn, uint64_t rows,
 /* One that the last SYNC did not know, and that no difference of zones explains; or NULL. */
 static const struct value *find_new_outlier(const struct watermark *self)
 {
-    const struct sync_record *record = self->plan->sync;
+    const struct sync_record *record = self->record;
     const struct mark *next = self->next;
 
     for (size_t i = next->outlier_count; i-- > 0;) {
@@ -220,7 +220,7 @@ static const struct value *find_new_outlier(const struct watermark *self)
 /* A value whose rows are not those that the last SYNC took, in their order; or NULL. */
 static const struct value *find_changed_rows(const struct watermark *self)
 {
-    const struct mark *earlier = self->plan->sync->mark;
+    const struct mark *earlier = self->record->mark;
 
     for (size_t i = 0; i <= earlier->outlier_count; i++)
         if (self->seen[i].rows && earlier->tallies[i].rows != UNKNOWN_ROWS &&
@@ -233,7 +233,7 @@ const char *watermark_warning(const struct watermark *self, struct arena *arena)
 {
     if (!self->next)
         return NULL;
-    const char *column = self->plan->sync->mark_column;
+    const char *column = self->record->mark_column;
     const struct value *outlier = find_new_outlier(self);
     const struct value *changed = find_changed_rows(self);
 

@@ -1,13 +1,14 @@
 /* The high-water mark of a SYNC: which rows are new, and how far they reach. */
 #ifndef LADE_WATERMARK_H
 #define LADE_WATERMARK_H
+#include "inputs/sync/input.h"
 #include "inputs/sync/state.h"
-#include "plan/load_plan.h"
 
-/* It starts zeroed but for the plan. */
+/* It starts zeroed but for the plan and its record. */
 struct watermark {
     struct source base;
     const struct load_plan *plan;
+    const struct sync_record *record;
     struct source *rows;
     struct mark *next;  /* for the next SYNC */
     struct arena arena; /* for its text */

@@ -85,7 +85,13 @@ void print_load(struct buffer *out, const struct ast_load *load)
 
     buffer_add_string(out, "LOAD LABEL ");
     print_string(out, text_of(load->label.database));
-    buffer_printf(out, ".%s (%s DATA INFILE (", load->label.name, modes[data->mode]);
+    buffer_add_char(out, '.');
+    /* Two hyphens at its start would start a comment. */
+    if (text_starts_with(text_of(load->label.name), TEXT("--")))
+        print_string(out, text_of(load->label.name));
+    else
+        buffer_add_string(out, load->label.name);
+    buffer_printf(out, " (%s DATA INFILE (", modes[data->mode]);
     print_string(out, text_of(data->paths.items[0]));
     buffer_printf(out, ") %sINTO TABLE ", data->negative ? "NEGATIVE " : "");
     print_name(out, data->table.name);

@@ -143,6 +143,14 @@ def test_the_error_log_and_a_replay(lade, server):
     assert lade.rows(ALL) == [("1", "a"), ("2", "<b>")]
 
 
+@pytest.mark.parametrize("label", ["--y", "y--", "-:-"])
+def test_a_label_that_looks_like_a_comment_is_replayed(lade, server, label):
+    server.push("1\ta\nx\tb\n", label=label, max_filter_ratio="0.5")
+    lade.file("fixed", "2\tb\n")
+    lade.json("replay", f"db.{label}", "fixed")
+    assert lade.rows(ALL) == [("1", "a"), ("2", "b")]
+
+
 @pytest.mark.parametrize("is_chunked", [True, False])
 def test_a_body_that_ends_early_loads_nothing(lade, server, is_chunked):
     if is_chunked:

@@ -40,7 +40,11 @@ static bool can_frame(const struct input *input)
 
 static const char *framed_as(const struct input *input)
 {
-    return !can_frame(input) ? NULL : input->format->open_typed ? "json" : input->format->name;
+    const struct format *format = input->format;
+
+    if (!can_frame(input))
+        return NULL;
+    return format->rejects_format ? format->rejects_format->name : format->name;
 }
 
 static void describe_input(struct reject_log *log, const struct input_account *account)

@@ -7,12 +7,10 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "codecs/zip_end.h"
 
 #define INPUT_BYTES (64 * KiB)
 #define TAR_BLOCK 512
-/* The record that ends a zip, and the longest comment after it. */
-#define ZIP_END_BYTES 22
-#define ZIP_TAIL_BYTES (ZIP_END_BYTES + UINT16_MAX)
 
 struct kind {
     bool is_zip;
@@ -32,6 +30,7 @@ struct archive_walk {
     uint64_t offset, size;
     uint64_t end_of_content; /* after the last byte read that was not zero */
     struct buffer tail;      /* the last bytes of a zip */
+    bool starts_as_zip;      /* and not as a program that unpacks one */
     bool input_has_failed;
     struct lade_error failure;
     char input[INPUT_BYTES];
@@ -74,6 +73,9 @@ static void remember_input(struct archive_walk *walk, size_t length)
     struct buffer *tail = &walk->tail;
     size_t content = length;
 
+    if (walk->offset == 0 && length >= 4)
+        walk->starts_as_zip =
+            !memcmp(walk->input, "PK\3\4", 4) || !memcmp(walk->input, "PK\5\6", 4);
     while (content && !walk->input[content - 1])
         content--;
     if (content)
@@ -147,6 +149,9 @@ static bool read_member(struct stream *stream, void *bytes, size_t capacity, siz
 {
     struct archive_walk *walk = (struct archive_walk *)stream;
 
+    /* A few bytes of input can stand for gigabytes, so reading that is too rare a check. */
+    if (!cancel_check(walk->cancel, err))
+        return false;
     if (archive_entry_is_encrypted(walk->entry))
         return error_set(err, ERROR_UNSUPPORTED, "encrypted archives are not supported");
     if (archive_entry_hardlink(walk->entry)) {
@@ -229,37 +234,78 @@ bool archive_walk_open(struct text path, struct stream *in, uint64_t size,
     return true;
 }
 
-/* libarchive passes over a damaged header, and takes a damaged directory for a shorter one. */
-static bool zip_end_agrees(const struct archive_walk *walk)
+/* Reads on to the end of the input, or somewhat past `end`. */
+static bool read_up_to(struct archive_walk *walk, uint64_t end, struct lade_error *err)
 {
-    const unsigned char *tail = (const unsigned char *)walk->tail.bytes;
+    const void *bytes;
 
-    for (size_t after = walk->tail.length; after >= ZIP_END_BYTES; after--) {
-        const unsigned char *end = tail + after - ZIP_END_BYTES;
-        unsigned count = end[10] + 256u * end[11], comment = end[20] + 256u * end[21];
+    while (walk->offset < end && read_input(walk->archive, walk, &bytes) > 0)
+        continue;
+    return !walk->input_has_failed || fail(walk, NULL, err);
+}
 
-        if (memcmp(end, "PK\5\6", 4) == 0 && after + comment <= walk->tail.length)
-            return count == UINT16_MAX || count == (uint16_t)walk->entry_count;
-    }
-    return false;
+/* Leaves in the tail the bytes before `end`. The input must seek. */
+static bool read_tail(struct archive_walk *walk, uint64_t end, struct lade_error *err)
+{
+    seek_input(walk->archive, walk, (la_int64_t)(end - MIN(end, ZIP_TAIL_BYTES)), SEEK_SET);
+    walk->keeps_tail = true;
+    walk->tail.length = 0;
+    if (!read_up_to(walk, end, err))
+        return false;
+    if (walk->offset > end)
+        walk->tail.length -= walk->offset - end;
+    return true;
+}
+
+static bool fail_joined(struct lade_error *err)
+{
+    error_set(err, ERROR_DATA, "the zip archive is damaged, or is several archives joined");
+    return error_hint(err, "Fetch the archive again, or load each as a file of its own.");
+}
+
+/* libarchive takes whatever precedes a zip for the program of a self-extracting one. */
+static bool check_zip_stub(struct archive_walk *walk, uint64_t size, struct lade_error *err)
+{
+    struct zip_end other;
+
+    if (!walk->can_seek || size > walk->size)
+        return fail_joined(err);
+    if (!read_tail(walk, MIN(size, 4), err) || !read_tail(walk, size, err))
+        return false;
+    if (walk->starts_as_zip)
+        return fail_joined(err);
+    if (zip_end_find(buffer_text(&walk->tail), size, &other) && !other.is_followed)
+        return fail_joined(err);
+    return true;
+}
+
+/* libarchive passes over a damaged header, and takes a damaged directory for a shorter one. */
+static bool check_zip_end(struct archive_walk *walk, struct lade_error *err)
+{
+    struct zip_end end;
+
+    if (walk->can_seek && !read_tail(walk, walk->size, err))
+        return false;
+    if (!read_up_to(walk, UINT64_MAX, err))
+        return false;
+    if (!zip_end_find(buffer_text(&walk->tail), walk->offset, &end))
+        return fail(walk, "its end record is missing", err);
+    if (end.is_followed)
+        return fail(walk, "data follows its end record", err);
+    if (end.bytes_before && !check_zip_stub(walk, end.bytes_before, err))
+        return false;
+    if (end.count != UINT16_MAX && end.count != (uint16_t)walk->entry_count)
+        return fail(walk, "its directory does not match its members", err);
+    return true;
 }
 
 /* libarchive takes any block of zeros for the end of a tar, and the lack of one too. */
-static bool check_end(struct archive_walk *walk, struct lade_error *err)
+static bool check_tar_end(struct archive_walk *walk, struct lade_error *err)
 {
     uint64_t end = (uint64_t)archive_read_header_position(walk->archive);
-    const void *bytes;
 
-    if (walk->is_zip && walk->can_seek) {
-        seek_input(walk->archive, walk, -(la_int64_t)MIN(walk->size, ZIP_TAIL_BYTES), SEEK_END);
-        walk->keeps_tail = true;
-    }
-    while (read_input(walk->archive, walk, &bytes) > 0)
-        continue;
-    if (walk->input_has_failed)
-        return fail(walk, NULL, err);
-    if (walk->is_zip)
-        return zip_end_agrees(walk) || fail(walk, "its directory does not match its members", err);
+    if (!read_up_to(walk, UINT64_MAX, err))
+        return false;
     if (walk->offset < end + TAR_BLOCK)
         return fail(walk, "its end mark is missing", err);
     return walk->end_of_content <= end || fail(walk, "data follows its end mark", err);
@@ -299,8 +345,10 @@ bool archive_walk_next(struct archive_walk *walk, struct archive_member *member,
 
     *member = (struct archive_member){ 0 };
     do {
+        if (!cancel_check(walk->cancel, err))
+            return false;
         if (read_entry(walk, &name) == ARCHIVE_EOF)
-            return check_end(walk, err);
+            return walk->is_zip ? check_zip_end(walk, err) : check_tar_end(walk, err);
         if (!name)
             return fail(walk, archive_error_string(walk->archive), err);
         if (walk->is_zip && hides_data(walk->entry))

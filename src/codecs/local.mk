@@ -2,7 +2,8 @@ liblade_a_SOURCES += \
     %D%/archive.c %D%/archive.h \
     %D%/codec.c %D%/codec.h \
     %D%/decoding.c %D%/decoding.h \
-    %D%/frames.c
+    %D%/frames.c \
+    %D%/zip_end.c %D%/zip_end.h
 
 tests_unit_codecs_test_CPPFLAGS = $(AM_CPPFLAGS)
 if WITH_LZO

@@ -2,6 +2,11 @@
 
 #include <assert.h>
 
+#include "base/limits.h"
+
+/* More than any machine holds, yet the helper's sums of it cannot overflow. */
+#define LONGEST_ROW (MiB * MiB)
+
 static bool fetch(struct arrow_file *file, const char *request, struct lade_error *err)
 {
     struct stream *stream = file->stored.stream;
@@ -72,14 +77,17 @@ bool arrow_file_open(struct arrow_file *file, const char *format, const struct s
 }
 
 bool arrow_file_scan(struct arrow_file *file, const bool *wanted, size_t most_rows,
-                     struct lade_error *err)
+                     size_t max_record_bytes, struct lade_error *err)
 {
     struct buffer request = { 0 };
-    size_t count = 0;
+    size_t count = 0, row_bytes = MIN(max_record_bytes, LONGEST_ROW);
 
     for (size_t i = 0; i < file->columns.children.count; i++)
         count += wanted[i];
     wire_put_word(&request, most_rows);
+    wire_put_word(&request, row_bytes);
+    /* An item may take next to nothing in the file, but it is a whole value here. */
+    wire_put_word(&request, MAX(row_bytes, DEFAULT_MAX_RECORD_BYTES) / sizeof(struct value));
     wire_put_word(&request, file->stored.share.index);
     wire_put_word(&request, MAX(file->stored.share.count, 1));
     wire_put_word(&request, count);

@@ -17,7 +17,7 @@ bool arrow_file_open(struct arrow_file *file, const char *format, const struct s
                      struct arena *arena, struct lade_error *err);
 /* Asks for the columns whose `wanted` is set. They come in the file's order. */
 bool arrow_file_scan(struct arrow_file *file, const bool *wanted, size_t most_rows,
-                     struct lade_error *err);
+                     size_t max_record_bytes, struct lade_error *err);
 /* The body of the next ARROW_ROWS, which the caller releases; NULL at the end. */
 bool arrow_file_next(struct arrow_file *file, struct block **out, struct lade_error *err);
 /* For one that is not scanned, so that its helper can serve again. */

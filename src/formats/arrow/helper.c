@@ -1,6 +1,8 @@
 #include "formats/arrow/helper.h"
+#include "formats/arrow/wire.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
 #include <pthread.h>
@@ -14,6 +16,7 @@
 #define PROGRAM_NAME "lade-arrow"
 #define MOST_IDLE 2
 #define SOCKET_BYTES (4 << 20)
+#define MEMORY_HINT "Smaller batches, stripes or pages in the file need less."
 
 struct helper {
     pid_t process; /* 0 once it has been waited for */
@@ -164,9 +167,13 @@ static bool error_died(struct helper *helper, struct lade_error *err)
 {
     int status = end_process(helper);
 
-    if (WIFSIGNALED(status))
-        return error_set(err, WTERMSIG(status) == SIGKILL ? ERROR_IO : ERROR_DATA,
-                         PROGRAM_NAME " ended on the signal \"%s\"", strsignal(WTERMSIG(status)));
+    if (WIFSIGNALED(status)) {
+        bool was_killed = WTERMSIG(status) == SIGKILL;
+
+        error_set(err, was_killed ? ERROR_IO : ERROR_DATA,
+                  PROGRAM_NAME " ended on the signal \"%s\"", strsignal(WTERMSIG(status)));
+        return was_killed && error_hint(err, "The system may have run out of memory. " MEMORY_HINT);
+    }
     error_set(err, ERROR_IO, PROGRAM_NAME " ended with status %d", WEXITSTATUS(status));
     return error_hint(err, "If Arrow's libraries have moved, run scripts/build again.");
 }
@@ -247,16 +254,43 @@ static bool error_of_helper(const struct block *said, struct lade_error *err)
                      text_preview(text_slice(text, half, text.length)).string);
 }
 
+static bool error_of_row(const struct helper_message *message, struct lade_error *err)
+{
+    error_set(err, ERROR_LIMIT, "a row %s",
+              message->kind == ARROW_LONG_ROW ? "is longer than the limit for a record"
+                                              : "has more items than fit the limit for a record");
+    error_add_place(err, "row %" PRIu64, wire_take_word(&(const char *){ message->body->bytes }));
+    return error_hint(err, "The property \"max_record_bytes\" raises it.");
+}
+
+static bool check_no_failure(const struct helper_message *message, struct lade_error *err)
+{
+    switch (message->kind) {
+    case ARROW_FAILURE:
+        return error_of_helper(message->body, err);
+    case ARROW_NO_MEMORY:
+        error_set(err, ERROR_LIMIT, PROGRAM_NAME " needs more memory than the system gives it");
+        return error_hint(err, MEMORY_HINT " Or the file is damaged.");
+    case ARROW_LONG_ROW:
+    case ARROW_MANY_ITEMS:
+        return error_of_row(message, err);
+    default:
+        return true;
+    }
+}
+
 bool helper_receive(struct helper *helper, struct helper_message *out, struct lade_error *err)
 {
     struct arrow_header header;
 
+    /* A helper that always has more to say is never waited for. */
+    if (!cancel_check(helper->cancel, err))
+        return false;
     if (!receive_bytes(helper, &header, sizeof header, err))
         return false;
     *out = (struct helper_message){ (enum arrow_message_kind)header.kind, block_new(header.size) };
     helper->is_idle = out->kind == ARROW_END;
-    if (receive_bytes(helper, out->body->bytes, header.size, err) &&
-        (out->kind != ARROW_FAILURE || error_of_helper(out->body, err)))
+    if (receive_bytes(helper, out->body->bytes, header.size, err) && check_no_failure(out, err))
         return true;
     block_release(out->body);
     return false;

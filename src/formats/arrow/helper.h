@@ -26,7 +26,7 @@ bool helper_offer(struct helper *helper, enum arrow_message_kind kind, struct te
 /* For a helper that waits for this message. */
 bool helper_send(struct helper *helper, enum arrow_message_kind kind, struct text body,
                  struct lade_error *err);
-/* The helper's own failure, or its death, is an ERROR_DATA. */
+/* The helper's own failure, or its death, is an ERROR_DATA, unless a limit is the cause. */
 bool helper_receive(struct helper *helper, struct helper_message *out, struct lade_error *err);
 /* One whose last word was ARROW_END is kept for the next file, and any other is ended. */
 void helper_dismiss(struct helper *helper);

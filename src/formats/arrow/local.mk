@@ -16,14 +16,17 @@ EXTRA_lade_DEPENDENCIES = lade-arrow$(EXEEXT)
 endif
 lade_arrow_SOURCES = \
     %D%/helper/arrays.cc %D%/helper/arrays.h \
+    %D%/helper/batch_pool.h \
     %D%/helper/ipc.cc \
     %D%/helper/link.h \
     %D%/helper/main.cc \
+    %D%/helper/one_file.cc %D%/helper/one_file.h \
     %D%/helper/orc.cc \
     %D%/helper/parquet.cc \
     %D%/helper/read.cc \
     %D%/helper/sideline.h \
     %D%/helper/table.h \
+    %D%/helper/weight.cc %D%/helper/weight.h \
     %D%/helper/write.cc
 lade_arrow_CPPFLAGS = -I$(srcdir)/src -isystem $(ARROW_PREFIX)/include
 lade_arrow_CXXFLAGS = -std=gnu++20 -pthread $(WARNINGS)

@@ -17,7 +17,7 @@
 #define LADE_ARROW_PROTOCOL_H
 #include <stdint.h>
 
-#define ARROW_PROTOCOL_VERSION 1
+#define ARROW_PROTOCOL_VERSION 2
 
 #define ARROW_FORMAT_UUID "uuid"
 /* Followed by the name of a type that is not carried. */
@@ -27,14 +27,22 @@ enum arrow_message_kind {
     /* Reading. The helper answers OPEN with SCHEMA, and SCAN with ROWS until END. */
     ARROW_OPEN,   /* version, "parquet" or "orc" or "arrow", the file's size */
     ARROW_SCHEMA, /* a field: the struct of all columns */
-    ARROW_SCAN,   /* most rows in a message, which share of how many, the count of columns, each */
-    ARROW_ROWS,   /* how many rows of the file lie before them, an array: the struct of columns */
-    ARROW_FETCH,  /* offset, length; lade answers with BYTES */
+    /*
+     * Most rows in a message, most bytes and most items of lists in a row, which share of how many,
+     * the count of columns, each.
+     */
+    ARROW_SCAN,
+    ARROW_ROWS,  /* how many rows of the file lie before them, an array: the struct of columns */
+    ARROW_FETCH, /* offset, length; lade answers with BYTES */
     /* Writing. lade sends CREATE, ROWS and END, while the helper sends BYTES and END. */
     ARROW_CREATE, /* version, codec, a field */
     ARROW_BYTES,  /* no items, but the bytes themselves */
     ARROW_END,
-    ARROW_FAILURE, /* its text; the helper then exits */
+    /* After any of these the helper exits. */
+    ARROW_FAILURE,    /* its text */
+    ARROW_NO_MEMORY,  /* nothing */
+    ARROW_LONG_ROW,   /* the number of a row that has more bytes than SCAN allows */
+    ARROW_MANY_ITEMS, /* the same for its items */
 };
 
 struct arrow_header {

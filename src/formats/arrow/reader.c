@@ -98,8 +98,8 @@ static bool open_typed(const void *context, const struct stored_file *stored, st
     ok = ok && file_layout_make(options->request, options->is_table_data, &self->file.columns,
                                 &arena, wanted, &self->base.warning, &self->layout, err);
     ok = ok && review_extras(options, self, err);
-    ok = ok &&
-         arrow_file_scan(&self->file, wanted, batch_capacity(options->request->fields.count), err);
+    ok = ok && arrow_file_scan(&self->file, wanted, batch_capacity(options->request->fields.count),
+                               options->request->max_record_bytes, err);
     arena_free(&arena);
     if (ok)
         *out = &self->base;

@@ -29,16 +29,15 @@ static size_t find_last_gap(struct text bytes, char separator)
     for (const char *at = bytes.bytes + bytes.length;
          (at = memrchr(bytes.bytes, separator, (size_t)(at - bytes.bytes)));) {
         size_t before = (size_t)(at - bytes.bytes), cut = before + 1;
-        size_t after = cut < bytes.length && bytes.bytes[cut] == separator
-                           ? cut
-                           : json_skip_blanks(bytes, cut);
+        size_t after = json_skip_blanks(bytes, cut);
 
-        if (after == bytes.length || !json_is_opener(bytes.bytes[after]))
-            continue;
         while (before && json_is_blank(bytes.bytes[before - 1]))
             before--;
-        if (before && json_is_closer(bytes.bytes[before - 1]))
+        if (after < bytes.length && json_is_opener(bytes.bytes[after]) && before &&
+            json_is_closer(bytes.bytes[before - 1]))
             return cut;
+        /* Going over a run of blank lines once for each of them would take quadratic time. */
+        at = bytes.bytes + before;
     }
     return 0;
 }

@@ -10,6 +10,8 @@
 using arrow::DataType, arrow::Type;
 using TypePointer = std::shared_ptr<DataType>;
 
+static const int32_t FEW_STRINGS_BYTES = 256 << 10;
+
 /* One step towards the kinds that the protocol carries; null for a type that is there. */
 static TypePointer plainer(const DataType &type)
 {
@@ -127,8 +129,13 @@ static bool has_few_strings(const arrow::ArrayData &array, int64_t length)
 {
     const auto &strings = array.dictionary;
 
-    return strings && arrow::is_binary_like(strings->type->id()) && strings->length &&
-           strings->length <= length && !strings->MayHaveNulls() && array.type->bit_width() == 32;
+    if (!strings || !arrow::is_binary_like(strings->type->id()) || !strings->length ||
+        strings->length > length || strings->MayHaveNulls() || array.type->bit_width() != 32)
+        return false;
+    const int32_t *offsets = strings->GetValues<int32_t>(1);
+
+    /* All of them are sent, whichever the rows pick. */
+    return offsets[strings->length] - offsets[0] <= FEW_STRINGS_BYTES;
 }
 
 static void put_picked_strings(Outgoing &out, const arrow::ArrayData &indexes)

@@ -10,6 +10,8 @@
 
 inline void must(const arrow::Status &status)
 {
+    if (status.IsOutOfMemory())
+        throw std::bad_alloc();
     if (!status.ok())
         throw std::runtime_error(status.message());
 }
@@ -19,6 +21,12 @@ template <typename T> T must(arrow::Result<T> result)
     must(result.status());
     return std::move(result).ValueUnsafe();
 }
+
+/* Thrown for a row that is past a limit of the scan. */
+struct RowRefused {
+    arrow_message_kind why;
+    int64_t number;
+};
 
 struct Incoming {
     uint64_t kind;

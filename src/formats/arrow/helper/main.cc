@@ -4,6 +4,7 @@
  */
 #include <climits>
 #include <cstring>
+#include <fstream>
 #include <malloc.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -124,6 +125,12 @@ static void keep_freed_memory()
     mallopt(M_ARENA_MAX, 4);
 }
 
+/* When the machine runs short, this process is to go, so that only its load fails. */
+static void offer_to_oom_killer()
+{
+    std::ofstream("/proc/self/oom_score_adj") << 1000;
+}
+
 int main()
 {
     if (isatty(STDIN_FILENO)) {
@@ -132,6 +139,7 @@ int main()
         return 2;
     }
     keep_freed_memory();
+    offer_to_oom_killer();
     try {
         for (;;) {
             Incoming first = receive();
@@ -140,8 +148,15 @@ int main()
                 throw std::runtime_error("lade-arrow belongs to another version of lade");
             (first.kind == ARROW_OPEN ? serve_reading : serve_writing)(first);
         }
+    } catch (const RowRefused &row) {
+        Outgoing message;
+
+        message.word(row.number);
+        message.send(row.why);
+    } catch (const std::bad_alloc &) {
+        send(ARROW_NO_MEMORY);
     } catch (const std::exception &failure) {
         send(ARROW_FAILURE, failure.what());
-        _exit(1);
     }
+    _exit(1);
 }

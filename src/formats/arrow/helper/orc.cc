@@ -3,7 +3,12 @@
 #include <arrow/array/builder_time.h>
 #include <orc/OrcFile.hh>
 
-#include "formats/arrow/helper/table.h"
+#include "formats/arrow/helper/batch_pool.h"
+#include "formats/arrow/helper/one_file.h"
+
+using Stripe = arrow::adapters::orc::StripeInformation;
+
+static const int64_t MOST_BATCH_ROWS = 1024;
 
 /* Arrow's adapter refuses a year like 9999, so timestamps come from the library beneath it. */
 struct OrcInput : orc::InputStream {
@@ -51,6 +56,23 @@ static std::shared_ptr<arrow::ArrayData> times_of(const orc::ColumnVectorBatch &
     return must(builder.Finish())->data();
 }
 
+static void check_extent(const File &file, const orc::Reader &reader)
+{
+    const std::string_view magic = "ORC";
+    /* Not every writer sets this, but it covers the footers that Hive leaves as it streams. */
+    uint64_t end = std::max<uint64_t>(reader.getContentLength(), magic.size());
+    uint64_t tail = reader.getStripeStatisticsLength() + reader.getFileFooterLength() +
+                    reader.getFilePostscriptLength() + 1;
+
+    for (uint64_t i = 0; i < reader.getNumberOfStripes(); i++) {
+        auto stripe = reader.getStripe(i);
+
+        end = std::max(end, stripe->getOffset() + stripe->getLength());
+    }
+    check_one_file(file, must(file->GetSize()) - end_of(int64_t(end), int64_t(tail)), magic,
+                   { magic });
+}
+
 class OrcTable : public Table
 {
     std::unique_ptr<arrow::adapters::orc::ORCFileReader> adapter;
@@ -81,37 +103,76 @@ class OrcTable : public Table
         scan.deliver(rows_before, *rows, twins);
     }
 
-    void read_stripe(Scan &scan, const arrow::adapters::orc::StripeInformation &stripe)
+    /*
+     * Goes on from *rows_before to the stripe's end, `size` rows at a time. Returns false at rows
+     * that take too much memory.
+     */
+    bool read_rows(Scan &scan, const Stripe &stripe, int64_t size, int64_t *rows_before)
     {
-        int64_t rows_before = stripe.first_row_id, size = std::min<int64_t>(scan.most_rows, 1024);
         orc::RowReaderOptions options;
 
         options.include(timestamps).range(uint64_t(stripe.offset), uint64_t(stripe.length));
-        must(adapter->Seek(rows_before));
+        must(adapter->Seek(*rows_before));
         auto others = adapted.empty() ? nullptr : must(adapter->NextStripeReader(size, adapted));
         auto reader = library->createRowReader(options);
         auto times = reader->createRowBatch(uint64_t(size));
 
-        for (; reader->next(*times); rows_before += int64_t(times->numElements)) {
-            auto rows = others ? must(others->Next()) : nullptr;
+        if (*rows_before != stripe.first_row_id)
+            reader->seekToRow(uint64_t(*rows_before));
+        for (; reader->next(*times); *rows_before += int64_t(times->numElements)) {
+            std::shared_ptr<arrow::RecordBatch> rows;
 
+            if (others && !batch_pool().decode(*others, scan.allowance(size), &rows))
+                return false;
             if (others && !rows)
                 break;
-            deliver(scan, rows_before, *times, rows.get());
+            deliver(scan, *rows_before, *times, rows.get());
+        }
+        return true;
+    }
+
+    void read_stripe(Scan &scan, const Stripe &stripe, int64_t size)
+    {
+        int64_t rows_before = stripe.first_row_id;
+
+        while (!read_rows(scan, stripe, size, &rows_before)) {
+            if (size == 1)
+                throw RowRefused{ ARROW_LONG_ROW, rows_before + 1 };
+            size = std::max<int64_t>(size / BatchPool::SHRINKAGE, 1);
         }
         if (rows_before != stripe.first_row_id + stripe.num_rows)
             throw std::runtime_error("a stripe has fewer rows than it says");
     }
 
+    /* The library decodes lists in memory of its own, so only their statistics warn of long ones.
+     */
+    int64_t choose_batch_size(const Scan &scan) const
+    {
+        const uint64_t VALUE_BYTES = 8, MOST_VALUES = 1UL << 40;
+        auto statistics = library->getStatistics();
+        uint64_t values = 0;
+
+        for (int column : adapted) {
+            const orc::Type &type = *library->getType().getSubtype(uint64_t(column));
+
+            for (auto id = uint32_t(type.getColumnId()) + 1;
+                 id <= type.getMaximumColumnId() && id < statistics->getNumberOfColumns(); id++)
+                values +=
+                    std::min(statistics->getColumnStatistics(id)->getNumberOfValues(), MOST_VALUES);
+        }
+        return std::min({ scan.most_rows, MOST_BATCH_ROWS,
+                          rows_at_once(int64_t(values * VALUE_BYTES), adapter->NumberOfRows()) });
+    }
+
   public:
     explicit OrcTable(File file)
-        : adapter(
-              must(arrow::adapters::orc::ORCFileReader::Open(file, arrow::default_memory_pool())))
+        : adapter(must(arrow::adapters::orc::ORCFileReader::Open(file, &batch_pool())))
     {
         orc::ReaderOptions options;
 
         options.setSerializedFileTail(adapter->GetSerializedFileTail());
         library = orc::createReader(std::make_unique<OrcInput>(file), options);
+        check_extent(file, *library);
         schema = must(adapter->ReadSchema());
     }
 
@@ -124,11 +185,13 @@ class OrcTable : public Table
                 timestamps.push_back(uint64_t(column));
             else
                 adapted.push_back(column);
+        int64_t size = choose_batch_size(scan);
+
         for (int64_t i = 0; i < stripes; i++) {
             auto stripe = adapter->GetStripeInformation(i);
 
             if (stripe.num_rows && scan.takes(i, stripes))
-                read_stripe(scan, stripe);
+                read_stripe(scan, stripe, size);
             rows += stripe.num_rows;
         }
         if (rows != adapter->NumberOfRows())

@@ -2,9 +2,12 @@
 #include <arrow/type_traits.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
+#include <parquet/page_index.h>
 
-#include "formats/arrow/helper/table.h"
+#include "formats/arrow/helper/batch_pool.h"
+#include "formats/arrow/helper/one_file.h"
 
+using namespace std::literals;
 using parquet::arrow::FileReader;
 using Chunk = parquet::ColumnChunkMetaData;
 
@@ -28,6 +31,42 @@ static bool suits_a_dictionary(const Chunk &strings)
                return encoding == parquet::Encoding::DELTA_BYTE_ARRAY ||
                       encoding == parquet::Encoding::DELTA_LENGTH_BYTE_ARRAY;
            });
+}
+
+/* Of its pages, its indexes and its Bloom filter. */
+static int64_t find_end(const Chunk &chunk)
+{
+    int64_t start = chunk.data_page_offset();
+
+    if (chunk.has_dictionary_page() && chunk.dictionary_page_offset() > 0)
+        start = std::min(start, chunk.dictionary_page_offset());
+    int64_t end = end_of(start, chunk.total_compressed_size());
+
+    for (const auto &index : { chunk.GetColumnIndexLocation(), chunk.GetOffsetIndexLocation() })
+        if (index)
+            end = std::max(end, end_of(index->offset, index->length));
+    if (auto filter = chunk.bloom_filter_offset(); filter > 0)
+        end = std::max(end, end_of(*filter, chunk.bloom_filter_length().value_or(0)));
+    return end;
+}
+
+static void check_extent(const File &file, const parquet::FileMetaData &footer)
+{
+    const auto magic = "PAR1"sv;
+    int64_t end = std::ssize(magic);
+    int64_t footer_start = must(file->GetSize()) - std::ssize(magic) - 4 - footer.size();
+
+    /* Arrow does not tell where an encrypted column lies, so then all of the file is searched. */
+    for (int i = 0; !footer.is_encryption_algorithm_set() && i < footer.num_row_groups(); i++) {
+        auto group = footer.RowGroup(i);
+
+        for (int leaf = 0; leaf < group->num_columns(); leaf++)
+            end = std::max(end, find_end(*group->ColumnChunk(leaf)));
+    }
+    /* Thrift's first bytes of each kind of page, and of either version of footer, follow it. */
+    check_one_file(file, footer_start - end, magic,
+                   { "PAR1\x15\x00\x15"sv, "PAR1\x15\x04\x15"sv, "PAR1\x15\x06\x15"sv,
+                     "PAR1\x15\x02\x19"sv, "PAR1\x15\x04\x19"sv, "PAR1PAR1"sv });
 }
 
 class ParquetTable : public Table
@@ -54,9 +93,8 @@ class ParquetTable : public Table
         arrays.set_coerce_int96_timestamp_unit(int96_unit);
         arrays.set_arrow_extensions_enabled(true);
         arrays.set_smallest_decimal_enabled(true);
-        return must(FileReader::Make(arrow::default_memory_pool(),
-                                     parquet::ParquetFileReader::Open(file, pages, footer),
-                                     arrays));
+        return must(FileReader::Make(
+            &batch_pool(), parquet::ParquetFileReader::Open(file, pages, footer), arrays));
     }
 
     bool has_twin(int column) const
@@ -90,27 +128,67 @@ class ParquetTable : public Table
         return found;
     }
 
-    void read_group(Scan &scan, int group, int64_t rows_before)
+    /* Arrow stops at the group's count of rows, whatever its columns hold. */
+    void check_counts(int group) const
     {
-        int64_t left = footer->RowGroup(group)->num_rows();
-        /* Long values may lie ahead, whatever the rows so far were like. */
-        int64_t most_rows = rows_at_once(sum(group, &Chunk::total_uncompressed_size), left);
+        auto rows = footer->RowGroup(group);
+
+        for (int leaf : leaves)
+            if (footer->schema()->Column(leaf)->max_repetition_level() == 0 &&
+                rows->ColumnChunk(leaf)->num_values() > rows->num_rows())
+                throw std::runtime_error("a row group has more rows than it says");
+    }
+
+    /* Arrow cannot seek within a group, so it decodes again the batches that were delivered. */
+    auto open_group(const Scan &scan, int group, const std::vector<int64_t> &delivered)
+    {
         int64_t buffer_bytes = sum(group, &Chunk::total_compressed_size) <= FETCHED_BYTES
                                    ? 0
                                    : std::min<int64_t>(FETCHED_BYTES / std::ssize(leaves), 4 << 20);
-        auto twin = twin_leaves.empty() ? nullptr : open(arrow::TimeUnit::MICRO, 1 << 20);
 
         reader = open(arrow::TimeUnit::NANO, buffer_bytes, find_repetitive(group, scan.columns));
         auto batches = must(reader->GetRecordBatchReader({ group }, leaves));
+
+        for (int64_t size : delivered) {
+            reader->set_batch_size(size);
+            must(batches->Next());
+        }
+        return batches;
+    }
+
+    void read_group(Scan &scan, int group, int64_t rows_before)
+    {
+        int64_t left = footer->RowGroup(group)->num_rows();
+        int64_t page_bytes = sum(group, &Chunk::total_uncompressed_size);
+        /* Long values may lie ahead, whatever the rows so far were like. */
+        int64_t most_rows = rows_at_once(page_bytes, left);
+        std::vector<int64_t> delivered;
+        auto twin = twin_leaves.empty() ? nullptr : open(arrow::TimeUnit::MICRO, 1 << 20);
         auto twin_batches =
             twin ? must(twin->GetRecordBatchReader({ group }, twin_leaves)) : nullptr;
+        auto batches = open_group(scan, group, delivered);
 
+        check_counts(group);
         while (left > 0) {
+            int64_t size = std::min({ scan.appetite, most_rows, left });
+            /* Dictionaries are decoded with the first rows, and may be as large as the group. */
+            int64_t dictionary_bytes = size == 1 ? 8 * std::min<int64_t>(page_bytes, 1L << 40) : 0;
+            std::shared_ptr<arrow::RecordBatch> rows;
             arrow::ArrayDataVector twins;
 
-            reader->set_batch_size(std::min(scan.appetite, most_rows));
-            auto rows = must(batches->Next());
-
+            reader->set_batch_size(size);
+            if (!batch_pool().decode(*batches, scan.allowance(size) + dictionary_bytes, &rows)) {
+                if (size == 1)
+                    throw RowRefused{ ARROW_LONG_ROW, rows_before + 1 };
+                /* The limit stays for the rest of the group, so that it is reopened only a few
+                 * times. */
+                if (!delivered.empty())
+                    most_rows = std::max<int64_t>(size / BatchPool::SHRINKAGE, 1);
+                scan.appetite = 1;
+                batches.reset();
+                batches = open_group(scan, group, delivered);
+                continue;
+            }
             if (!rows)
                 throw std::runtime_error("a row group has fewer rows than it says");
             must(rows->Validate());
@@ -125,6 +203,7 @@ class ParquetTable : public Table
             scan.deliver(rows_before, *rows, twins);
             rows_before += rows->num_rows();
             left -= rows->num_rows();
+            delivered.push_back(rows->num_rows());
         }
     }
 
@@ -133,6 +212,7 @@ class ParquetTable : public Table
     {
         reader = open(arrow::TimeUnit::NANO);
         footer = reader->parquet_reader()->metadata();
+        check_extent(file, *footer);
         must(reader->GetSchema(&schema));
         must(open(arrow::TimeUnit::MICRO)->GetSchema(&twin_schema));
     }

@@ -1,15 +1,46 @@
 /* Serves the rows of a file whose bytes lade fetches. */
+#include <arrow/buffer_builder.h>
 #include <arrow/util/byte_size.h>
 #include <cstring>
 
-#include "formats/arrow/helper/table.h"
+#include "formats/arrow/helper/batch_pool.h"
+#include "formats/arrow/helper/weight.h"
 
 /* Decoded at once, to keep the threads busy; and sent at once, to stay in the cache. */
 static const int64_t DECODED_BYTES = 4 << 20, MOST_DECODED_ROWS = 65536, SENT_BYTES = 1 << 20;
+/* The most that the rows of a message may come to in lade, where an item of a list takes so much.
+ */
+static const double SPELT_OUT_BYTES = 4 << 20, ITEM_BYTES = 48;
+/* lade holds the bytes of a request all at once. */
+static const int64_t REQUESTED_BYTES = 32 << 20;
 
 class FetchedFile : public arrow::io::RandomAccessFile
 {
     int64_t size, position = 0;
+
+    static std::shared_ptr<arrow::Buffer> fetch(int64_t offset, int64_t length)
+    {
+        std::lock_guard turn(link_turn);
+        Outgoing request;
+
+        request.word(offset);
+        request.word(length);
+        request.send(ARROW_FETCH);
+        return receive().body;
+    }
+
+    static std::shared_ptr<arrow::Buffer> fetch_in_parts(int64_t offset, int64_t length)
+    {
+        arrow::BufferBuilder whole;
+
+        must(whole.Reserve(length));
+        for (int64_t done = 0; done < length; done += REQUESTED_BYTES) {
+            auto part = fetch(offset + done, std::min(REQUESTED_BYTES, length - done));
+
+            must(whole.Append(part->data(), part->size()));
+        }
+        return must(whole.Finish());
+    }
 
   public:
     explicit FetchedFile(int64_t file_size) : size(file_size)
@@ -40,15 +71,10 @@ class FetchedFile : public arrow::io::RandomAccessFile
     using RandomAccessFile::ReadAt;
     arrow::Result<std::shared_ptr<arrow::Buffer>> ReadAt(int64_t offset, int64_t length) override
     {
-        std::lock_guard turn(link_turn);
-        Outgoing request;
-
         if (offset < 0 || length < 0 || offset > size)
             return arrow::Status::IOError("it points outside itself");
-        request.word(offset);
-        request.word(std::min(length, size - offset));
-        request.send(ARROW_FETCH);
-        return receive().body;
+        length = std::min(length, size - offset);
+        return length <= REQUESTED_BYTES ? fetch(offset, length) : fetch_in_parts(offset, length);
     }
 
     arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t length) override
@@ -73,6 +99,13 @@ static const arrow::DataType &dense(const arrow::DataType &type)
     return dictionary ? *dictionary->value_type() : type;
 }
 
+bool are_alike(const arrow::FieldVector &some, const arrow::FieldVector &others)
+{
+    return std::ranges::equal(some, others, [](auto &a, auto &b) {
+        return a->name() == b->name() && dense(*a->type()).Equals(dense(*b->type()));
+    });
+}
+
 static int64_t bytes_per_row(int64_t bytes, int64_t rows)
 {
     return std::max<int64_t>(bytes / std::max<int64_t>(rows, 1), 1);
@@ -88,14 +121,40 @@ bool Scan::takes(int64_t group, int64_t groups) const
     return group * shares / groups == share;
 }
 
-static void send_rows(int64_t rows_before, const arrow::ArrayData &all,
-                      const arrow::ArrayData *twin, int64_t most_rows, int64_t row_bytes)
+int64_t Scan::allowance(int64_t rows) const
+{
+    /* A buffer that grows is doubled, and an item takes up to 16 bytes and its levels. */
+    return BatchPool::BATCH_BYTES + (rows == 1 ? 2 * (most_row_bytes + 24 * most_row_items) : 0);
+}
+
+/* How many of so many rows to send. Their size in the file says little of their size in lade. */
+static int64_t count_fitting(const Scan &scan, int64_t rows_before, const arrow::ArrayData &all,
+                             int64_t start, int64_t count)
+{
+    for (;; count /= 2) {
+        Weight weight = weigh_rows(all, start, count);
+
+        if (weight.text_bytes + ITEM_BYTES * weight.items <= SPELT_OUT_BYTES)
+            return count;
+        if (count > 1)
+            continue;
+        if (weight.text_bytes > double(scan.most_row_bytes))
+            throw RowRefused{ ARROW_LONG_ROW, rows_before + start + 1 };
+        if (weight.items > double(scan.most_row_items))
+            throw RowRefused{ ARROW_MANY_ITEMS, rows_before + start + 1 };
+        return 1;
+    }
+}
+
+static void send_rows(const Scan &scan, int64_t rows_before, const arrow::ArrayData &all,
+                      const arrow::ArrayData *twin, int64_t row_bytes)
 {
     for (int64_t start = 0, count; start < all.length; start += count) {
         Outgoing out;
 
-        count =
-            std::clamp<int64_t>(SENT_BYTES / row_bytes, 1, std::min(most_rows, all.length - start));
+        count = std::clamp<int64_t>(SENT_BYTES / row_bytes, 1,
+                                    std::min(scan.most_rows, all.length - start));
+        count = count_fitting(scan, rows_before, all, start, count);
         out.word(rows_before + start);
         put_array(out, all, twin, start, count);
         /* Dictionaries swell on the way. */
@@ -111,13 +170,11 @@ void Scan::deliver(int64_t rows_before, const arrow::RecordBatch &rows,
     const arrow::ArrayData twin(type, rows.num_rows(), { nullptr }, twins);
     int64_t bytes = arrow::util::TotalBufferSize(rows);
 
-    if (!std::ranges::equal(type->fields(), fields, [](auto &a, auto &b) {
-            return a->name() == b->name() && dense(*a->type()).Equals(dense(*b->type()));
-        }))
+    if (!are_alike(type->fields(), fields))
         throw std::runtime_error("its rows do not have the types of its schema");
     appetite = std::min(rows_at_once(bytes, all.length), appetite * 8);
-    sending.start([=, most = most_rows, has_twins = !twins.empty()] {
-        send_rows(rows_before, all, has_twins ? &twin : nullptr, most,
+    sending.start([=, this, has_twins = !twins.empty()] {
+        send_rows(*this, rows_before, all, has_twins ? &twin : nullptr,
                   bytes_per_row(bytes, all.length));
     });
 }
@@ -136,7 +193,9 @@ void serve_reading(Incoming &open)
     Incoming request = receive();
 
     if (request.kind == ARROW_SCAN) {
-        Scan scan = { request.word(), request.word(), request.word(), {}, {} };
+        Scan scan = {
+            request.word(), request.word(), request.word(), request.word(), request.word(), {}, {}
+        };
 
         scan.columns.resize(static_cast<size_t>(request.word()));
         for (int &column : scan.columns) {

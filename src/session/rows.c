@@ -32,9 +32,9 @@ static void pass_failure(void *context, const struct lade_error *failure)
     client->methods->show_error(client, failure);
 }
 
-static void show_warnings(const struct command *command, const struct names *warnings)
+void command_show_warnings(const struct command *command, const struct names *warnings)
 {
-    struct client *client = command->session->settings->client;
+    struct client *client = client_of(command);
 
     for (size_t i = 0; i < warnings->count; i++)
         client->methods->show_warning(client, warnings->items[i]);
@@ -51,7 +51,7 @@ static void prepare_query(const struct command *command, const struct query_plan
         recover_orphans_briefly(planner->catalog, databases.items[i], planner->cancel);
 
     query_plan_list_warnings(plan, command->planner->arena, &warnings);
-    show_warnings(command, &warnings);
+    command_show_warnings(command, &warnings);
 }
 
 /* Frees the buffer. */
@@ -129,7 +129,7 @@ bool command_load(const struct command *command, const struct load_plan *plan,
     settings.catalog = command->session->catalog;
     settings.task = command->session->task ? command->session->task->id : 0;
     settings.cancel = command->planner->cancel;
-    show_warnings(command, &plan->warnings);
+    command_show_warnings(command, &plan->warnings);
     for (size_t i = 0; i < plan->clauses.count; i++)
         if (plan->clauses.items[i].input.query)
             prepare_query(command, plan->clauses.items[i].input.query);
@@ -213,7 +213,7 @@ static bool export_rows(const struct command *command, const struct outfile *out
 
     if (!export_run(outfile, rows, is_dry_run(command), arena, &summary, err))
         return false;
-    show_warnings(command, &summary.warnings);
+    command_show_warnings(command, &summary.warnings);
     listing_add_row(&listing, CELLS(arena_printf(arena, "%zu", summary.files),
                                     arena_printf(arena, "%" PRIu64, summary.rows),
                                     arena_printf(arena, "%" PRIu64, summary.bytes), summary.url,
@@ -250,7 +250,7 @@ bool command_show_query(const struct command *command, const struct ast_select *
     else if (ok)
         ok = show_rows(command, query_plan_columns(plan), rows, err);
     source_close(rows);
-    show_warnings(command, &warnings.lines);
+    command_show_warnings(command, &warnings.lines);
     warnings_free(&warnings);
     return ok;
 }

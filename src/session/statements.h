@@ -129,6 +129,7 @@ bool command_find_routines(const struct command *command, bool with_ended, struc
                            struct lade_error *err);
 /* Whether command_load() would only put it in the queue. */
 bool command_queues(const struct command *command, const struct load_plan *plan);
+void command_show_warnings(const struct command *command, const struct names *warnings);
 /* Runs the plan, or for EXPLAIN shows it. */
 bool command_load(const struct command *command, const struct load_plan *plan,
                   struct lade_error *err);

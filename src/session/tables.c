@@ -5,12 +5,6 @@
 #include "inputs/insert/input.h"
 #include "session/show/listing.h"
 
-static void show_warnings(const struct command *command, const struct names *warnings)
-{
-    for (size_t i = 0; i < warnings->count; i++)
-        client_of(command)->methods->show_warning(client_of(command), warnings->items[i]);
-}
-
 bool command_create_table(const struct command *command, const struct table_ref *table,
                           struct lade_error *err)
 {
@@ -28,8 +22,8 @@ bool command_alter_table(const struct command *command, const struct alter_plan 
 
     if (!table_change_commit(command->planner, &change, &outcome, err))
         return false;
-    show_warnings(command, &plan->warnings);
-    show_warnings(command, &outcome.alter.warnings);
+    command_show_warnings(command, &plan->warnings);
+    command_show_warnings(command, &outcome.alter.warnings);
     return true;
 }
 

@@ -163,16 +163,21 @@ struct ast_outfile {
     struct properties properties;
 };
 
+/* What follows VALUES, which has been checked. grammar/rows.h gives the trees. */
+struct ast_rows {
+    struct text written;
+    struct location at;
+    size_t count;
+    const struct script_variables *variables; /* or NULL */
+};
+
 struct ast_insert {
     bool overwrite;
     struct ast_partitions partitions;
     const char *label;
     struct names columns;
     const struct ast_select *query;
-    struct ast_rows {
-        struct ast_exprs *items;
-        size_t count;
-    } rows;
+    struct ast_rows rows;
 };
 
 struct ast_alteration {

@@ -15,11 +15,14 @@ struct word {
 struct word read_name(struct parser *parser, struct token token);
 /* Unescaped, with variables expanded. */
 struct word read_text(struct parser *parser, struct token token);
-/* The same, where NUL is not allowed. */
-/* The script with x'...' for the raw bytes after each _binary, since a script must be UTF-8. */
-struct text spell_raw_bytes(struct parser *parser);
+/*
+ * The text with x'...' for the raw bytes after each _binary, since a statement must be UTF-8. If it
+ * has none, it is the text itself.
+ */
+struct text spell_raw_bytes(struct parser *parser, struct text sql);
 /* As a VARBINARY prints. */
 struct word read_bytes(struct parser *parser, struct token token);
+/* As read_text(), where NUL is not allowed. */
 struct word read_string(struct parser *parser, struct token token);
 struct word read_label(struct parser *parser, struct token token);
 struct word read_verbatim(struct parser *parser, const char *prefix, struct token token);
@@ -132,6 +135,11 @@ void set_granted_resource(struct parser *parser, struct word name);
 void set_granted_level(struct parser *parser, struct names parts);
 /* The LIKE pattern that matches only this. */
 const char *pattern_of_name(struct parser *parser, struct word name);
+
+/* rows.c */
+void begin_rows(struct parser *parser);
+void add_row(struct parser *parser, struct ast_exprs cells);
+void end_rows(struct parser *parser);
 
 /* build_jobs.c */
 struct limit {

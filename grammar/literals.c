@@ -81,30 +81,33 @@ struct word read_text(struct parser *parser, struct token token)
         parser->failed = true;
     }
 
-    struct text text = buffer_finish(&expanded, parser->arena);
+    struct text text = buffer_finish(&expanded, parser->statement_arena);
 
     note_expansion(parser, token.text, text);
     return (struct word){ text.bytes, text.length, token.at, token.text };
 }
 
-struct text spell_raw_bytes(struct parser *parser)
+struct text spell_raw_bytes(struct parser *parser, struct text sql)
 {
-    const struct text sql = parser->lexer.sql;
-    struct lexer lexer = parser->lexer;
+    struct lexer lexer = { .sql = sql };
     struct buffer spelt = { 0 };
     size_t copied = 0;
 
     for (struct token token; (token = lexer_next(&lexer)).text.length;) {
         if (token.kind != TK_BYTES || !is_quote(token.text.bytes[0]))
             continue;
-        struct word bytes = unquote(parser, token);
+        struct arena scratch = { 0 };
+        struct word bytes = unquote(&(struct parser){ .arena = &scratch }, token);
 
         buffer_add(&spelt, text_slice(sql, copied, (size_t)(token.text.bytes - sql.bytes)));
         buffer_add_string(&spelt, " x'");
         buffer_add_hex(&spelt, bytes.string, bytes.length);
         buffer_add_char(&spelt, '\'');
         copied = lexer.offset;
+        arena_free(&scratch);
     }
+    if (!copied)
+        return sql;
     buffer_add(&spelt, text_slice(sql, copied, sql.length));
     return buffer_finish(&spelt, parser->arena);
 }

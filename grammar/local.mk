@@ -8,6 +8,8 @@ liblade_a_SOURCES += \
     %D%/parser.c %D%/parser.h %D%/parsing.h \
     %D%/print.c %D%/print.h %D%/print_load.c %D%/print_table.c \
     %D%/rewrite.c \
+    %D%/rows.c %D%/rows.h \
+    %D%/script.c %D%/script.h \
     %D%/syntax_error.c \
     %D%/typing.c %D%/typing.h \
     %D%/unsupported.c \

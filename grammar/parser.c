@@ -10,6 +10,7 @@
 
 /* Enough to tell the column `index VARCHAR(10)` from `INDEX i (a)`. */
 #define TOKENS_READ_AHEAD 5
+#define TOKENS_BETWEEN_CANCEL_CHECKS 4096
 
 static bool fail(struct parser *parser, enum lade_code code, struct location at, const char *cause)
 {
@@ -115,7 +116,7 @@ static bool label_comes(const struct parser *parser)
            lexer_next_label(&as_label).text.length != word.text.length;
 }
 
-static void read_token(struct parser *parser)
+void parser_read_token(struct parser *parser)
 {
     bool is_label = label_comes(parser);
 
@@ -140,9 +141,23 @@ static void check_limits(struct parser *parser)
     if (kind == TK_LP || kind == TK_LBRACKET || kind == TK_LBRACE)
         if (++parser->open_brackets > MAX_NESTING)
             parser_fail_nesting(parser, parser->next.at);
+    if (parser->limits_size && kind != TK_FINISH && kind != TK_COMMA &&
+        ++parser->tokens > MAX_TOKENS &&
+        parser_fail(parser, ERROR_LIMIT, parser->next.at,
+                    "the %s has more words, values and signs than the limit of %d",
+                    parser->arena == &parser->row_arena ? "row" : "statement", MAX_TOKENS))
+        error_hint(parser->err, "Put a long list of values in a table or a file, and join that.");
 }
 
-/* By reading ahead, since the tree of so long a statement could take a gigabyte. */
+static void check_cancel(struct parser *parser)
+{
+    if (++parser->tokens_unchecked < TOKENS_BETWEEN_CANCEL_CHECKS || parser->failed)
+        return;
+    parser->tokens_unchecked = 0;
+    parser->failed = !cancel_check(parser->cancel, parser->err);
+}
+
+/* By reading ahead, so that it is refused before any of it is copied. */
 static void check_length(struct parser *parser)
 {
     struct lexer ahead = parser->lexer;
@@ -159,7 +174,7 @@ static void check_length(struct parser *parser)
 }
 
 /* Lemon sees only tokens that it can take, so an error finds its stack as the last one left it. */
-static void feed_token(struct parser *parser)
+void parser_feed_token(struct parser *parser)
 {
     parser->next.kind = choose_kind(parser, parser->next.kind);
     if (!probe_allows(probe_start(parser), parser->next.kind)) {
@@ -168,6 +183,7 @@ static void feed_token(struct parser *parser)
         return;
     }
     check_limits(parser);
+    check_cancel(parser);
     if (!parser->failed)
         engine(parser->engine, parser->next.kind, parser->next);
 }
@@ -177,20 +193,14 @@ static bool parse_statement(struct parser *parser)
 {
     parser->first = parser->next;
     parser->statement = (struct statement){ .at = parser->first.at };
-    parser->edits.count = 0;
+    parser->tokens = 0;
     check_length(parser);
     for (;;) {
-        feed_token(parser);
+        parser_feed_token(parser);
         if (parser->failed || parser->next.kind == TK_FINISH)
             return !parser->failed;
-        read_token(parser);
+        parser_read_token(parser);
     }
-}
-
-static struct parser parser_start(struct arena *arena, const char *file, struct text sql,
-                                  struct lade_error *err)
-{
-    return (struct parser){ .arena = arena, .lexer = lexer_start(file, sql), .err = err };
 }
 
 static void *allocate(size_t size)
@@ -198,40 +208,164 @@ static void *allocate(size_t size)
     return memory_resize(NULL, size);
 }
 
+void parser_open(struct parser *parser, struct lexer lexer, struct lade_error *err)
+{
+    *parser = (struct parser){ .lexer = lexer, .err = err };
+    parser->engine = engineAlloc(allocate, parser);
+}
+
+void parser_open_script(struct parser *parser, struct lexer lexer,
+                        const struct script_variables *variables, const struct cancel *cancel,
+                        struct lade_error *err)
+{
+    parser_open(parser, lexer, err);
+    parser->variables = variables;
+    parser->cancel = cancel;
+    parser->has_raw_bytes = memmem(lexer.sql.bytes, lexer.sql.length, "_binary", strlen("_binary"));
+    if (!parser->has_raw_bytes)
+        check_encoding(parser, lexer);
+}
+
+bool parser_close(struct parser *parser)
+{
+    engineFree(parser->engine, free);
+    arena_free(&parser->row_arena);
+    return !parser->failed;
+}
+
+void parser_use_arena(struct parser *parser, struct arena *arena)
+{
+    parser->arena = parser->statement_arena = arena;
+    parser->edits.items = NULL;
+    parser->edits.count = 0;
+    parser->expanded_bytes = 0;
+}
+
+static void limit_files(struct parser *parser)
+{
+    const struct ast_load *load = &parser->statement.load;
+    size_t paths = parser->statement.files.count;
+
+    if (parser->statement.job.body)
+        load = &parser->statement.job.body->load;
+    for (size_t i = 0; i < load->data.count; i++)
+        paths += load->data.items[i].paths.count;
+    if ((paths > MAX_PATHS || load->data.count > MAX_DATA_CLAUSES) &&
+        parser_fail(parser, ERROR_LIMIT, parser->first.at,
+                    "the statement is past the limit of %d paths or of %d DATA INFILE clauses",
+                    MAX_PATHS, MAX_DATA_CLAUSES))
+        error_hint(parser->err, "Name the files with a pattern, such as \"in/*.csv\".");
+}
+
+static bool has_secret(const struct parser *parser)
+{
+    for (size_t i = 0; i < parser->edits.count; i++)
+        if (parser->edits.items[i].shown.bytes)
+            return true;
+    return false;
+}
+
+/* Through the next semicolon. False if no statement comes before it. */
+static bool parse_to_semicolon(struct parser *parser)
+{
+    struct statement *statement = &parser->statement;
+
+    parser_read_token(parser);
+    if (parser->next.kind == TK_FINISH || !parse_statement(parser))
+        return false;
+    if (parser->limits_size)
+        limit_files(parser);
+    if (parser->failed)
+        return false;
+    struct text written = written_through(parser, parser->previous);
+
+    statement->expanded = statement->shown = parser_rewrite(parser, written, REWRITE_EXPAND);
+    if (has_secret(parser))
+        statement->shown = parser_rewrite(parser, written, REWRITE_EXPAND | REWRITE_MASK);
+    return true;
+}
+
+static bool may_be_part_of_job(enum statement_kind kind)
+{
+    return kind == STATEMENT_LOAD || kind == STATEMENT_CREATE_JOB ||
+           kind == STATEMENT_CREATE_RESOURCE || kind == STATEMENT_CREATE_DATABASE ||
+           kind == STATEMENT_CREATE_ROUTINE || kind == STATEMENT_ALTER_ROUTINE;
+}
+
+/* The same. Whether a statement takes variables may be known only once it is parsed. */
+static bool parse_sparing_data(struct parser *parser)
+{
+    const struct script_variables *variables = parser->variables;
+    const struct lexer start = parser->lexer;
+    const struct token before = parser->next;
+
+    if (!variables || !variables->spares_data)
+        return parse_to_semicolon(parser);
+    parser->variables = NULL;
+    bool found = parse_to_semicolon(parser);
+
+    parser->variables = variables;
+    if (!found || !may_be_part_of_job(parser->statement.kind))
+        return found;
+    parser->lexer = start;
+    parser->next = before;
+    parser_use_arena(parser, parser->statement_arena);
+    return parse_to_semicolon(parser);
+}
+
+/* The same. A statement with raw bytes is parsed from a copy that spells them. */
+static bool parse_with_raw_bytes(struct parser *parser)
+{
+    const struct lexer start = parser->lexer;
+    struct lexer after = start;
+    struct token last;
+
+    do
+        last = lexer_next(&after);
+    while (last.kind != TK_FINISH);
+    /* The lexer stops at a NUL, which the check of the encoding must see. */
+    size_t end = last.text.length ? after.offset : start.sql.length;
+    struct text written = text_slice(start.sql, start.offset, end);
+
+    parser->first = lexer_next(&parser->lexer);
+    check_length(parser);
+    if (parser->failed)
+        return false;
+    const struct lexer spelt = { spell_raw_bytes(parser, written), .at = start.at };
+    const bool is_copy = spelt.sql.bytes != written.bytes;
+
+    check_encoding(parser, spelt);
+    parser->lexer = is_copy ? spelt : start;
+    bool found = !parser->failed && parse_sparing_data(parser);
+
+    if (is_copy)
+        parser->lexer = after;
+    return found;
+}
+
+bool parser_next_statement(struct parser *parser, struct arena *arena)
+{
+    parser_use_arena(parser, arena);
+    while (!parser->failed && parser->lexer.offset < parser->lexer.sql.length)
+        if (parser->has_raw_bytes ? parse_with_raw_bytes(parser) : parse_sparing_data(parser))
+            return true;
+    return false;
+}
+
 bool parse_script_at(struct arena *arena, struct location start, struct text sql,
                      const struct script_variables *variables, struct script *out,
                      struct lade_error *err)
 {
-    struct parser parser = parser_start(arena, start.file, sql, err);
-    /* Statements are large, and a list in the arena would keep every size that it outgrew. */
-    struct buffer statements = { 0 };
+    struct lexer lexer = lexer_start(start.file, sql);
+    struct script script = { 0 };
+    struct parser parser;
 
-    parser.lexer.at = start;
-    parser.variables = variables;
-    parser.engine = engineAlloc(allocate, &parser);
-    if (memmem(parser.lexer.sql.bytes, parser.lexer.sql.length, "_binary", strlen("_binary")))
-        parser.lexer.sql = spell_raw_bytes(&parser);
-    check_encoding(&parser);
-    while (!parser.failed && parser.lexer.offset < parser.lexer.sql.length) {
-        read_token(&parser);
-        if (parser.next.kind != TK_FINISH && parse_statement(&parser)) {
-            struct text written = written_through(&parser, parser.previous);
-
-            parser.statement.expanded = parser_rewrite(&parser, written, REWRITE_EXPAND);
-            parser.statement.shown =
-                parser_rewrite(&parser, written, REWRITE_EXPAND | REWRITE_MASK);
-            buffer_add(&statements,
-                       (struct text){ (const char *)&parser.statement, sizeof parser.statement });
-        }
-    }
-    *out = (struct script){ 0 };
-    if (!parser.failed) {
-        out->items = arena_copy(arena, statements.bytes, statements.length);
-        out->count = statements.length / sizeof *out->items;
-    }
-    buffer_free(&statements);
-    engineFree(parser.engine, free);
-    return !parser.failed;
+    lexer.at = start;
+    parser_open_script(&parser, lexer, variables, NULL, err);
+    while (parser_next_statement(&parser, arena))
+        *LIST_PUSH(arena, &script) = parser.statement;
+    *out = parser.failed ? (struct script){ 0 } : script;
+    return parser_close(&parser);
 }
 
 bool parse_script(struct arena *arena, const char *file, struct text sql,
@@ -242,22 +376,23 @@ bool parse_script(struct arena *arena, const char *file, struct text sql,
 }
 
 /* `kind` is a token that no text yields, and that picks the rule. */
-static bool parse_fragment(struct parser *parser, int kind)
+static bool parse_fragment(struct parser *parser, int kind, struct arena *arena, struct text sql,
+                           struct lade_error *err)
 {
-    parser->engine = engineAlloc(allocate, parser);
+    parser_open(parser, lexer_start(NULL, sql), err);
+    parser_use_arena(parser, arena);
     parser->next = (struct token){ .kind = kind, .text = text_slice(parser->lexer.sql, 0, 0) };
-    check_encoding(parser);
+    check_encoding(parser, parser->lexer);
     if (!parser->failed && parse_statement(parser) && parser->next.text.length)
         parser_fail_syntax(parser, parser->next, "found \";\" outside a script");
-    engineFree(parser->engine, free);
-    return !parser->failed;
+    return parser_close(parser);
 }
 
 bool parse_expression(struct arena *arena, struct text sql, const struct ast_expr **out,
                       struct lade_error *err)
 {
-    struct parser parser = parser_start(arena, NULL, sql, err);
-    bool ok = parse_fragment(&parser, TK_ONLY_EXPRESSION);
+    struct parser parser;
+    bool ok = parse_fragment(&parser, TK_ONLY_EXPRESSION, arena, sql, err);
 
     *out = parser.expression;
     return ok;
@@ -266,8 +401,8 @@ bool parse_expression(struct arena *arena, struct text sql, const struct ast_exp
 bool parse_type(struct arena *arena, struct text sql, const struct type **out,
                 struct lade_error *err)
 {
-    struct parser parser = parser_start(arena, NULL, sql, err);
-    bool ok = parse_fragment(&parser, TK_ONLY_TYPE);
+    struct parser parser;
+    bool ok = parse_fragment(&parser, TK_ONLY_TYPE, arena, sql, err);
 
     *out = parser.type;
     return ok;
@@ -276,8 +411,8 @@ bool parse_type(struct arena *arena, struct text sql, const struct type **out,
 bool parse_columns(struct arena *arena, struct text sql, struct ast_assignments *out,
                    struct lade_error *err)
 {
-    struct parser parser = parser_start(arena, NULL, sql, err);
-    bool ok = parse_fragment(&parser, TK_ONLY_COLUMNS);
+    struct parser parser;
+    bool ok = parse_fragment(&parser, TK_ONLY_COLUMNS, arena, sql, err);
 
     *out = parser.columns;
     return ok;

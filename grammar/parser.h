@@ -10,9 +10,13 @@ struct script_variables {
     int64_t now;
     const struct zone *zone;
     bool hides_environment; /* from whoever is no administrator */
+    bool spares_data;       /* only statements that may be part of a job take variables */
 };
 
-/* `file` names the script in errors. With NULL for `variables`, "${" is text like any other. */
+/*
+ * For a few statements; script.h is for any number. `file` names the script in errors. With NULL
+ * for `variables`, "${" is text like any other.
+ */
 bool parse_script(struct arena *arena, const char *file, struct text sql,
                   const struct script_variables *variables, struct script *out,
                   struct lade_error *err);

@@ -1,6 +1,7 @@
 /* A statement's own text, fit to be run later or to be shown. Layout and comments stay. */
 #include <strings.h>
 
+#include "base/limits.h"
 #include "grammar/build.h"
 #include "grammar/print.h"
 
@@ -9,13 +10,21 @@ static struct edit *edit_of(struct parser *parser, struct text written)
     struct edit *last = parser->edits.count ? &parser->edits.items[parser->edits.count - 1] : NULL;
 
     if (!last || last->written.bytes != written.bytes)
-        *(last = LIST_PUSH(parser->arena, &parser->edits)) = (struct edit){ .written = written };
+        *(last = LIST_PUSH(parser->statement_arena, &parser->edits)) =
+            (struct edit){ .written = written };
     return last;
 }
 
 void note_expansion(struct parser *parser, struct text written, struct text value)
 {
     edit_of(parser, written)->expanded = value;
+    parser->expanded_bytes += value.length;
+    if (parser->expanded_bytes > MAX_STATEMENT_BYTES)
+        parser_fail(parser, ERROR_LIMIT, parser->previous.at,
+                    "the statement expands past the limit of %zu MiB", MAX_STATEMENT_BYTES / MiB);
+    if (parser->limits_size && parser->edits.count > MAX_TOKENS)
+        parser_fail(parser, ERROR_LIMIT, parser->previous.at,
+                    "more strings have variables than the limit of %d", MAX_TOKENS);
 }
 
 void note_secret(struct parser *parser, struct word secret, struct text shown)
@@ -89,7 +98,7 @@ void note_variable(struct parser *parser, const char *name, struct token equals)
     if (!is_secret)
         return;
     /* It goes before the edits within the value, which it hides. */
-    LIST_PUSH(parser->arena, &parser->edits);
+    LIST_PUSH(parser->statement_arena, &parser->edits);
     struct edit *edit = &parser->edits.items[place];
 
     memmove(edit + 1, edit, (parser->edits.count - 1 - place) * sizeof *edit);

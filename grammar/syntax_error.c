@@ -207,9 +207,8 @@ void report_syntax_error(struct parser *parser)
     }
 }
 
-void check_encoding(struct parser *parser)
+void check_encoding(struct parser *parser, struct lexer lexer)
 {
-    struct lexer lexer = parser->lexer;
     const struct text sql = lexer.sql;
     size_t offset = 0, length;
     uint32_t code;

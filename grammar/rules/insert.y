@@ -16,10 +16,11 @@ insert_columns ::= names(N) insert_hints.   { limit_columns(ps, N.count); STATEM
 insert_hints ::= insert_source.
 insert_hints ::= hints insert_source.
 insert_source ::= query(Q).                 { STATEMENT->insert.query = Q; }
-insert_source ::= VALUES row_list.
+insert_source ::= values_word row_list.     { end_rows(ps); }
+values_word ::= VALUES.                     { begin_rows(ps); }
 row_list ::= row.
 row_list ::= row_list COMMA row.
-row ::= LP cells(C) RP. { limit_columns(ps, C.count); *LIST_PUSH(ps->arena, &STATEMENT->insert.rows) = C; }
+row ::= LP cells(C) RP. { add_row(ps, C); }
 
 %type cell { node }
 %type cells { struct ast_exprs }

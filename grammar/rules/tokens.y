@@ -44,7 +44,7 @@ struct path {
 
 /* In the order in which a syntax error offers them. */
 %token ID CLAUSE_WORD LABEL_TEXT STRING BYTES INTEGER NUMBER ILLEGAL UNCLOSED ONLY_EXPRESSION
-    ONLY_TYPE ONLY_COLUMNS
+    ONLY_ROWS ONLY_TYPE ONLY_COLUMNS
     COMMA LP RP LBRACKET RBRACKET LBRACE RBRACE DOT COLON AT_SIGN AT_AT EQ LT GT COMPARISON
     PLUS DASH STAR SLASH PERCENT CARET AMPERSAND BAR TILDE BANG AMPERSANDS BARS.
 
@@ -63,5 +63,6 @@ struct path {
 
 input ::= statement.
 input ::= ONLY_EXPRESSION expr(E). { ps->expression = E; }
+input ::= ONLY_ROWS row_list.
 input ::= ONLY_TYPE type(T).       { ps->type = T.type; }
 input ::= ONLY_COLUMNS fields(F).  { ps->columns = F; }

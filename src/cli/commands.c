@@ -37,9 +37,12 @@ static bool run_scripts(struct invocation *call, struct lade_error *err)
     call->settings.previews_loads = command == COMMAND_CHECK &&
                                     call->arguments->format == FORMAT_TABLE &&
                                     !call->arguments->quiet;
-    return scripts_read(call->arguments, call->folder, call->arena, &scripts, err) &&
-           open_session(call, command == COMMAND_CHECK ? HOME_DRY_RUN : HOME_CREATE, err) &&
-           session_run(call->session, &scripts, err);
+    bool ok = scripts_read(call->arguments, call->folder, call->arena, &scripts, err) &&
+              open_session(call, command == COMMAND_CHECK ? HOME_DRY_RUN : HOME_CREATE, err) &&
+              session_run(call->session, &scripts, err);
+
+    scripts_free(&scripts);
+    return ok;
 }
 
 static bool take_files(struct invocation *call, struct lade_error *err)

@@ -7,25 +7,16 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/limits.h"
-#include "grammar/parser.h"
 
-static bool read_whole(FILE *file, const char *name, struct arena *arena, struct text *out,
-                       struct lade_error *err)
+static bool read_whole(FILE *file, const char *name, struct buffer *sql, struct lade_error *err)
 {
-    struct buffer sql = { 0 };
-
-    if (!read_to_end(file, MAX_SCRIPT_BYTES, &sql)) {
-        error_errno(err, "cannot read \"%s\"", name);
-    } else if (sql.length > MAX_SCRIPT_BYTES) {
-        error_set(err, ERROR_LIMIT, "script \"%s\" is larger than %zu MiB", name,
-                  MAX_SCRIPT_BYTES / MiB);
-        error_hint(err, "Keep rows in a data file, and read that with LOAD.");
-    } else {
-        *out = buffer_finish(&sql, arena);
+    if (!read_to_end(file, MAX_SCRIPT_BYTES, sql))
+        return error_errno(err, "cannot read \"%s\"", name);
+    if (sql->length <= MAX_SCRIPT_BYTES)
         return true;
-    }
-    buffer_free(&sql);
-    return false;
+    error_set(err, ERROR_LIMIT, "script \"%s\" is larger than %zu MiB", name,
+              MAX_SCRIPT_BYTES / MiB);
+    return error_hint(err, "Keep rows in a data file, and read that with LOAD.");
 }
 
 /* A pipe, such as the shell's <(...), has no folder of its own. */
@@ -41,8 +32,8 @@ static void move_to_folder_of(FILE *file, const char *path, struct arena *arena,
     free(copy);
 }
 
-static bool read_file(const char *path, struct arena *arena, struct text *sql, const char **folder,
-                      struct lade_error *err)
+static bool read_file(const char *path, struct arena *arena, struct buffer *sql,
+                      const char **folder, struct lade_error *err)
 {
     FILE *file = fopen(path, "re");
 
@@ -50,7 +41,7 @@ static bool read_file(const char *path, struct arena *arena, struct text *sql, c
         error_errno(err, "cannot open \"%s\"", text_preview(text_of(path)).string);
         return strchr(path, ' ') && error_hint(err, "To run SQL from the command line, use -e.");
     }
-    bool ok = read_whole(file, path, arena, sql, err);
+    bool ok = read_whole(file, path, sql, err);
 
     move_to_folder_of(file, path, arena, folder);
     fclose(file);
@@ -62,23 +53,33 @@ bool scripts_read(const struct arguments *arguments, const char *folder, struct 
 {
     const struct script_variables variables = { arguments->variables, clock_now(),
                                                 .zone = zone_local() };
+    const struct script_variables *kept = arena_copy(arena, &variables, sizeof variables);
 
     for (size_t i = 0; i < arguments->operands.count; i++) {
         const struct operand *argument = &arguments->operands.items[i];
         struct script_file *file = LIST_PUSH(arena, out);
-        struct text sql = text_of(argument->text);
         const char *name = argument->text;
         bool ok = true;
 
         file->folder = folder;
-        if (argument->is_sql)
+        if (argument->is_sql) {
             name = "<command line>";
-        else if (strcmp(name, "-") == 0)
-            ok = read_whole(stdin, name = "<stdin>", arena, &sql, err);
-        else
-            ok = read_file(name, arena, &sql, &file->folder, err);
-        if (!ok || !parse_script(arena, name, sql, &variables, &file->script, err))
+            buffer_add_string(&file->sql, argument->text);
+        } else if (strcmp(name, "-") == 0) {
+            ok = read_whole(stdin, name = "<stdin>", &file->sql, err);
+        } else {
+            ok = read_file(name, arena, &file->sql, &file->folder, err);
+        }
+        if (!ok || !script_check(name, buffer_text(&file->sql), kept, NULL, &file->script, err))
             return false;
     }
     return true;
+}
+
+void scripts_free(struct script_files *scripts)
+{
+    for (size_t i = 0; i < scripts->count; i++) {
+        script_free(&scripts->items[i].script);
+        buffer_free(&scripts->items[i].sql);
+    }
 }

@@ -7,4 +7,6 @@
 /* `folder` is the current one. */
 bool scripts_read(const struct arguments *arguments, const char *folder, struct arena *arena,
                   struct script_files *out, struct lade_error *err);
+/* Also after a failure. */
+void scripts_free(struct script_files *scripts);
 #endif

@@ -121,13 +121,10 @@ static unsigned char complete(EditLine *editor, int key)
     return choices.count ? CC_REDISPLAY : CC_ERROR;
 }
 
-static bool holds_secret(const struct script *script)
+static bool has_no_secret(void *context, const struct statement *statement, struct lade_error *err)
 {
-    for (size_t i = 0; i < script->count; i++)
-        if (!text_equal(script->items[i].shown, script->items[i].expanded) ||
-            script->items[i].global)
-            return true;
-    return false;
+    (void)context, (void)err;
+    return text_equal(statement->shown, statement->expanded) && !statement->global;
 }
 
 /* What did not parse may hold a secret too. */
@@ -151,14 +148,15 @@ static void run(struct shell *self, struct text sql, bool is_vertical)
     struct script_file file = { .folder = call->folder };
     struct arena arena = { 0 };
     struct lade_error err;
-    bool ok = parse_script(&arena, "<shell>", sql, &variables, &file.script, &err);
+    bool ok = script_check("<shell>", sql, &variables, NULL, &file.script, &err);
 
-    remember(self, ok && !holds_secret(&file.script), &arena);
+    remember(self, ok && script_visit(&file.script, NULL, has_no_secret, NULL, &err), &arena);
     call->terminal.format = is_vertical ? FORMAT_VERTICAL : call->arguments->format;
     if (!ok || !session_run(call->session, &(struct script_files){ &file, 1 }, &err)) {
         print_error(&err);
         self->has_failed = true;
     }
+    script_free(&file.script);
     arena_free(&arena);
 }
 

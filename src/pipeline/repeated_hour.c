@@ -79,21 +79,22 @@ static int64_t offset_of(const struct search *search, const struct type *type,
     return zone_offset(search->zone, here.integer);
 }
 
-/* VALUES are cast as they are planned, so the slots do not have what was written. */
+/* VALUES are cast as they are read, so the slots do not have what was written. */
 static struct column written_value(const struct search *search, size_t field, size_t row)
 {
-    const struct values_row *values =
-        &search->clause->input.values.items[search->batch->origins[row].line - 1];
-    const struct expr *given = expr_lossless_for(values->given[field], type_of(TYPE_TIMESTAMPTZ));
+    const struct batch *batch = search->batch;
+    const size_t index = batch->origins[row].line - batch->given.first_line;
+    const struct given_value *given =
+        &batch->given.items[index * search->clause->input.fields.count + field];
 
-    return expr_evaluate(given, NULL, 1, &search->batch->arena);
+    return column_repeat(&search->batch->arena, given->type, &given->value, 1);
 }
 
 static bool is_written(const struct search *search, const struct column_plan *plan)
 {
     const struct input_plan *input = &search->clause->input;
 
-    return input->values.count && plan->raw_slot < input->fields.count;
+    return input->values && plan->raw_slot < input->fields.count;
 }
 
 /* Whether a column of instants got one from a reading that the clocks show twice. */

@@ -15,7 +15,7 @@ static void describe_input(const struct input_plan *input, struct buffer *out)
     if (input->query) {
         query_plan_describe(input->query, out);
     } else if (!input->files) {
-        buffer_printf(out, "values: %zu rows\n", input->values.count);
+        buffer_printf(out, "values: %zu rows\n", input->value_rows);
     } else {
         const struct fields *fields = &input->files->request.fields;
 

@@ -17,23 +17,13 @@
 struct alter_plan;
 struct input_methods;
 
-/* A row of VALUES, with each value cast to its field. */
-struct values_row {
-    const struct expr **values;
-    struct text *strings; /* for each value: the string constant that it is a cast of, if any */
-    const struct expr **given; /* the same before the cast to their columns */
-    struct text written;
-};
-
 /* Has exactly one of `files`, `query` and `values`. */
 struct input_plan {
     struct fields fields;
     const struct file_set *files;
     const struct query_plan *query;
-    struct {
-        struct values_row *items;
-        size_t count;
-    } values;
+    const struct values_plan *values;
+    size_t value_rows;
 };
 
 /* How one column of the table gets its value. */

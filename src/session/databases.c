@@ -56,8 +56,10 @@ bool run_use(const struct command *command, struct lade_error *err)
     if (!planner_find_database(command->planner, &(struct ast_name){ name->name, .at = name->at },
                                &database, &target, err))
         return false;
-    if (!session->database || strcmp(session->database, database) != 0)
-        session->database = arena_string(&session->arena, database);
+    char *copy = memory_copy_string(database);
+
+    free(session->used_database);
+    session->database = session->used_database = copy;
     return true;
 }
 

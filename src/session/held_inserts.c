@@ -4,6 +4,8 @@
  */
 #include "session/held_inserts.h"
 
+#include <assert.h>
+
 #include "base/limits.h"
 #include "grammar/lexer.h"
 #include "grammar/parser.h"
@@ -16,6 +18,9 @@ struct held_inserts {
     const char *label;       /* or NULL */
     const char *destination; /* the table and the columns, once there is a statement */
     struct buffer sql;
+    size_t first_length; /* of the first statement in `sql` */
+    struct buffer rows;  /* those of all the statements, as one list */
+    size_t row_count;
 };
 
 void held_inserts_free(struct held_inserts *held)
@@ -23,6 +28,7 @@ void held_inserts_free(struct held_inserts *held)
     if (!held)
         return;
     buffer_free(&held->sql);
+    buffer_free(&held->rows);
     arena_free(&held->arena);
     free(held);
 }
@@ -98,6 +104,12 @@ static bool hold(const struct command *command, struct lade_error *err)
     }
     buffer_add(&held->sql, statement->expanded);
     buffer_add_string(&held->sql, ";\n");
+    buffer_add_string(&held->rows, held->row_count ? "," : "");
+    buffer_add(&held->rows, statement->insert.rows.written);
+    held->row_count += statement->insert.rows.count;
+    assert(!statement->insert.rows.variables);
+    if (!held->first_length)
+        held->first_length = held->sql.length;
     return listing_show_count(command, "Rows", statement->insert.rows.count, err);
 }
 
@@ -107,15 +119,15 @@ static bool load_held(const struct command *command, const struct held_inserts *
     struct arena *arena = command->planner->arena;
     struct script script;
 
-    if (!parse_script(arena, NULL, buffer_text(&held->sql), NULL, &script, err))
+    if (!parse_script(arena, NULL, text_slice(buffer_text(&held->sql), 0, held->first_length), NULL,
+                      &script, err))
         return false;
     struct statement all = script.items[0];
 
     all.expanded = all.shown = buffer_text(&held->sql);
     all.insert.label = held->label;
-    for (const struct statement *more = script.items + 1; --script.count; more++)
-        for (size_t i = 0; i < more->insert.rows.count; i++)
-            *LIST_PUSH(arena, &all.insert.rows) = more->insert.rows.items[i];
+    all.insert.rows.written = buffer_text(&held->rows);
+    all.insert.rows.count = held->row_count;
     return run_load(&(struct command){ command->session, &all, command->planner }, err);
 }
 

@@ -2,38 +2,26 @@
 #include <fnmatch.h>
 
 #include "base/clock.h"
-#include "grammar/parser.h"
 #include "query/plan/select.h"
 #include "session/show/listing.h"
 
-static bool takes_variables(enum statement_kind kind)
-{
-    return kind == STATEMENT_LOAD || kind == STATEMENT_CREATE_JOB ||
-           kind == STATEMENT_CREATE_RESOURCE || kind == STATEMENT_CREATE_DATABASE ||
-           kind == STATEMENT_CREATE_ROUTINE || kind == STATEMENT_ALTER_ROUTINE;
-}
-
 bool session_parse(struct session *session, struct text sql, struct arena *arena,
-                   struct script *out, struct lade_error *err)
+                   struct checked_script *out, struct lade_error *err)
 {
-    struct script_variables variables = { .now = clock_now(), .zone = session->zone };
+    struct script_variables *variables = NULL;
     const struct rights *rights;
-    struct script again;
 
-    if (!parse_script(arena, NULL, sql, NULL, out, err))
-        return false;
-    for (struct statement *statement = out->items; statement < out->items + out->count;
-         statement++) {
-        if (!takes_variables(statement->kind))
-            continue;
+    *out = (struct checked_script){ 0 };
+    if (sql.length && memchr(sql.bytes, '$', sql.length)) {
         if (!rights_read(session->home, session->settings->user, arena, &rights, err))
             return false;
-        variables.hides_environment = rights != NULL;
-        if (!parse_script_at(arena, statement->at, statement->expanded, &variables, &again, err))
-            return false;
-        *statement = again.items[0];
+        variables = ARENA_NEW(arena, struct script_variables);
+        *variables = (struct script_variables){ .now = clock_now(),
+                                                .zone = session->zone,
+                                                .hides_environment = rights != NULL,
+                                                .spares_data = true };
     }
-    return true;
+    return script_check(NULL, sql, variables, &session->cancel, out, err);
 }
 
 static bool host_matches(const char *host, const char *address, struct arena *arena)

@@ -106,6 +106,7 @@ void session_close(struct session *session)
     home_close(session->home);
     arena_free(&session->settings_arena);
     arena_free(&session->arena);
+    free(session->used_database);
     free(session);
 }
 
@@ -246,6 +247,18 @@ void session_refresh(struct session *session)
     session->has_run = true;
 }
 
+struct script_run {
+    struct session *session;
+    const char *folder;
+};
+
+static bool run_next(void *context, const struct statement *statement, struct lade_error *err)
+{
+    const struct script_run *run = context;
+
+    return session_run_statement(run->session, statement, run->folder, err);
+}
+
 bool session_run(struct session *session, const struct script_files *scripts,
                  struct lade_error *err)
 {
@@ -254,10 +267,10 @@ bool session_run(struct session *session, const struct script_files *scripts,
         return false;
     for (size_t i = 0; i < scripts->count; i++) {
         const struct script_file *file = &scripts->items[i];
+        struct script_run run = { session, file->folder };
 
-        for (size_t s = 0; s < file->script.count; s++)
-            if (!session_run_statement(session, &file->script.items[s], file->folder, err))
-                return false;
+        if (!script_visit(&file->script, &session->cancel, run_next, &run, err))
+            return false;
     }
     return true;
 }

@@ -1,6 +1,7 @@
 /* Runs statements for one user, who has a current database and variables. One thread uses it. */
 #ifndef LADE_SESSION_H
 #define LADE_SESSION_H
+#include "grammar/script.h"
 #include "home/totals.h"
 #include "load/load.h"
 
@@ -76,8 +77,9 @@ struct session_settings {
 
 /* A script, and the absolute folder where its relative paths start. */
 struct script_file {
-    struct script script;
+    struct checked_script script;
     const char *folder;
+    struct buffer sql; /* optional: holds the text */
 };
 
 struct script_files {
@@ -98,10 +100,12 @@ bool session_check_home(const struct session *session, struct lade_error *err);
 void session_refresh(struct session *session);
 bool session_run_statement(struct session *session, const struct statement *statement,
                            const char *folder, struct lade_error *err);
-/* For SQL from a network. Drivers put data into it, so "${" is text but where a job may be meant.
+/*
+ * For SQL from a network. Drivers put data into it, so "${" is text but where a job may be meant.
+ * End it with script_free(), also on failure.
  */
 bool session_parse(struct session *session, struct text sql, struct arena *arena,
-                   struct script *out, struct lade_error *err);
+                   struct checked_script *out, struct lade_error *err);
 /* The user who may log in under the name from the session's address. Fails with ERROR_NOT_FOUND. */
 bool session_find_user(struct session *session, const char *name, struct arena *arena,
                        struct user *out, struct lade_error *err);

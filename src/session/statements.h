@@ -11,6 +11,7 @@ struct session {
     const struct session_settings *settings;
     struct home *home;
     struct catalog *catalog;
+    char *used_database; /* owns `database` after a USE */
     const char *database;
     struct arena settings_arena; /* holds the next two */
     struct properties variables, client_variables;

@@ -79,7 +79,7 @@ static bool run_script(struct session *session, struct task *task, const struct 
     session->zone = zone ? zone : session->zone;
 
     const struct script_variables variables = { kept->parameters, task->due_at, session->zone,
-                                                rights != NULL };
+                                                .hides_environment = rights != NULL };
 
     return parse_script_at(&session->arena, kept->at, text_of(kept->sql),
                            task->job ? &variables : NULL, &script, err) &&

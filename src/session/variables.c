@@ -5,6 +5,8 @@
 #include "session/client_variables.h"
 #include "session/show/listing.h"
 
+#define MAX_VARIABLE_BYTES (64 * KiB)
+
 /* A bare word is its own value, as in SET enable_insert_strict = off. NULL is the default. */
 static bool value_of(const struct planner *planner, const struct ast_expr *tree, const char **out,
                      struct lade_error *err)
@@ -36,6 +38,11 @@ static bool read_assignment(const struct command *command, const struct ast_assi
     *out = (struct property){ assignment->name, .at = assignment->at };
     if (!value_of(command->planner, assignment->value, &out->value, err))
         return false;
+    if (out->value && strlen(out->value) > MAX_VARIABLE_BYTES) {
+        error_set(err, ERROR_LIMIT, "the value of \"%s\" is longer than the limit of %zu KiB",
+                  out->key, MAX_VARIABLE_BYTES / KiB);
+        return error_locate(err, assignment->at);
+    }
     if (out->value && strncasecmp(out->key, "enable_", strlen("enable_")) == 0)
         out->value = switch_position(out->value);
     return true;

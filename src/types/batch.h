@@ -26,6 +26,12 @@ struct remark {
     const char *text;
 };
 
+/* A value of VALUES before the cast to its column. */
+struct given_value {
+    const struct type *type;
+    struct value value;
+};
+
 struct batch {
     struct arena arena;  /* holds all that is below, and any text that is not in `block` */
     struct block *block; /* optional: the read buffer, released with the batch */
@@ -43,6 +49,11 @@ struct batch {
         struct remark *items;
         size_t count;
     } remarks;
+    /* Optional: one for each field of each row of VALUES, starting at the row with that line. */
+    struct {
+        struct given_value *items;
+        uint64_t first_line;
+    } given;
     void *encoded; /* a sink's own form of the rows */
 };
 

@@ -2,8 +2,8 @@
 #include "catalog/label.h"
 #include "catalog/table/define.h"
 #include "ddl/derive.h"
-#include "grammar/print.h"
 #include "inputs/insert/input.h"
+#include "inputs/insert/values.h"
 #include "plan/load_plan.h"
 #include "plan/mapping.h"
 
@@ -32,16 +32,6 @@ static bool list_fields(struct arena *arena, const struct statement *statement,
     return true;
 }
 
-static bool check_width(const struct fields *fields, size_t given, struct location at,
-                        struct lade_error *err)
-{
-    if (given == fields->count)
-        return true;
-    error_at(err, at, "the number of values (%zu) is not the number of columns (%zu)", given,
-             fields->count);
-    return error_hint(err, "List the columns that get values after the table's name.");
-}
-
 static bool plan_query(const struct planner *planner, const struct ast_select *select,
                        struct input_plan *input, struct lade_error *err)
 {
@@ -49,65 +39,10 @@ static bool plan_query(const struct planner *planner, const struct ast_select *s
         return false;
     const struct fields *results = query_plan_columns(input->query);
 
-    if (!check_width(&input->fields, results->count, select->at, err))
+    if (!insert_check_width(&input->fields, results->count, select->at, err))
         return false;
     for (size_t i = 0; i < results->count; i++)
         input->fields.items[i].type = results->items[i].type;
-    return true;
-}
-
-static bool bind_value(const struct planner *planner, const struct table_def *table,
-                       const struct field *field, const struct ast_expr *tree,
-                       const struct expr **out, struct lade_error *err)
-{
-    struct binder binder = planner_binder(planner);
-    size_t index = table_find_column(table, field->name);
-    struct value value = { 0 };
-
-    if (tree->kind != AST_DEFAULT)
-        return expr_bind(&binder, tree, out, err);
-    if (index != NOT_FOUND) {
-        const struct column_def *column = &table->columns.items[index];
-
-        if (column->default_kind == DEFAULT_BY_TARGET) {
-            error_at(err, tree->at, "only the target knows the DEFAULT of \"%s\"", field->name);
-            return error_hint(err, "Leave the column out of the column list instead.");
-        }
-        if (!column_default(planner, column, &value, err))
-            return false;
-    }
-    *out = expr_constant(&binder, field->type, &value);
-    return true;
-}
-
-static bool plan_row(const struct planner *planner, const struct ast_exprs *trees,
-                     struct clause_plan *clause, struct lade_error *err)
-{
-    const struct fields *fields = &clause->input.fields;
-    struct values_row *row = LIST_PUSH(planner->arena, &clause->input.values);
-    struct binder binder = planner_binder(planner);
-    struct buffer written = { 0 };
-
-    row->values = ARENA_ARRAY(planner->arena, const struct expr *, fields->count);
-    row->given = ARENA_ARRAY(planner->arena, const struct expr *, fields->count);
-    for (size_t i = 0; i < fields->count; i++) {
-        const struct field *field = &fields->items[i];
-
-        if (!bind_value(planner, clause->table.def, field, trees->items[i], &row->given[i], err))
-            return false;
-        if (!expr_cast(&binder, row->given[i], field->type, trees->items[i]->at, &row->values[i],
-                       err))
-            return false;
-    }
-    row->strings = ARENA_ARRAY(planner->arena, struct text, fields->count);
-    for (size_t i = 0; i < fields->count; i++) {
-        if (trees->items[i]->kind == AST_STRING)
-            row->strings[i] = trees->items[i]->text;
-        buffer_add_string(&written, i ? ", " : "(");
-        print_expression(&written, trees->items[i]);
-    }
-    buffer_add_char(&written, ')');
-    row->written = buffer_finish(&written, planner->arena);
     return true;
 }
 
@@ -120,15 +55,7 @@ static bool plan_input(const struct planner *planner, const struct statement *st
         return false;
     if (insert->query)
         return plan_query(planner, insert->query, &clause->input, err);
-    for (size_t i = 0; i < insert->rows.count; i++) {
-        const struct ast_exprs *row = &insert->rows.items[i];
-        struct location at = row->count ? row->items[0]->at : statement->at;
-
-        if (!check_width(&clause->input.fields, row->count, at, err) ||
-            !plan_row(planner, row, clause, err))
-            return false;
-    }
-    return true;
+    return values_plan(planner, statement, clause, err);
 }
 
 /* A plan with one clause, which is empty. */

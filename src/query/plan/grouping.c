@@ -1,4 +1,5 @@
 #include "query/plan/grouping.h"
+#include "base/limits.h"
 
 /* As in Doris, an average of decimals has at least this many digits after the point. */
 #define AVERAGE_SCALE 4
@@ -185,6 +186,11 @@ static bool bind_grouped(struct binder *binder, const struct ast_expr *node,
     if (column == NOT_FOUND && tree_is_aggregate(node)) {
         struct aggregate aggregate;
 
+        if (step->columns.count - step->group.key_count >= MAX_COLUMNS) {
+            error_set(err, ERROR_LIMIT, "the query has more than the limit of %d aggregates",
+                      MAX_COLUMNS);
+            return error_locate(err, node->at);
+        }
         if (!bind_aggregate(grouping, node, &aggregate, err))
             return false;
         column = step->columns.count;

@@ -13,6 +13,19 @@ struct rows {
     uint64_t count;
 };
 
+static bool put_aside(struct exchange *exchange, struct lade_error *err)
+{
+    if (!cancel_check(exchange->settings.cancel, err))
+        return false;
+    if (exchange->reply_file < 0 && !open_scratch_file(NULL, &exchange->reply_file, err))
+        return false;
+    bool ok = write_fully(exchange->reply_file, buffer_text(&exchange->reply)) ||
+              error_errno(err, "cannot put the result aside on disk");
+
+    exchange->reply.length = 0;
+    return ok;
+}
+
 static bool write_rows(struct sink *sink, const struct batch *batch, struct lade_error *err)
 {
     struct rows *self = (struct rows *)sink;
@@ -28,16 +41,10 @@ static bool write_rows(struct sink *sink, const struct batch *batch, struct lade
             value_print_json_in(out, self->zone, batch->columns[i].type, &value);
         }
         buffer_add_char(out, ']');
+        if (out->length >= MiB && !put_aside(exchange, err))
+            return false;
     }
-    if (out->length < MiB)
-        return true;
-    if (exchange->reply_file < 0 && !open_scratch_file(NULL, &exchange->reply_file, err))
-        return false;
-    bool ok = write_fully(exchange->reply_file, buffer_text(out)) ||
-              error_errno(err, "cannot put the result aside on disk");
-
-    out->length = 0;
-    return ok;
+    return true;
 }
 
 static void close_rows(struct sink *sink)
@@ -83,33 +90,45 @@ static void show_error(struct client *client, const struct lade_error *err)
 
 static bool find_statement(struct exchange *exchange, struct text *out, struct lade_error *err)
 {
-    struct arena *arena = &exchange->arena;
+    struct arena scratch = { 0 };
     const struct json_path *path;
+    struct text json;
+    bool ok = json_path_parse(&scratch, TEXT("$.stmt"), &path, err) &&
+              json_compact(&scratch, buffer_finish(&exchange->body, &scratch), &json) &&
+              json_find(&scratch, json, path, &json) && json_kind_of(json) == JSON_STRING;
 
-    if (!json_path_parse(arena, TEXT("$.stmt"), &path, err) ||
-        !json_compact(arena, buffer_finish(&exchange->body, arena), out) ||
-        !json_find(arena, *out, path, out) || json_kind_of(*out) != JSON_STRING)
-        return error_set(err, ERROR_REFUSED,
-                         "the body must be JSON such as {\"stmt\": \"SELECT 1\"}");
-    *out = json_unquote(arena, *out);
-    return true;
+    if (ok)
+        *out = arena_text(&exchange->arena, json_unquote(&scratch, json));
+    arena_free(&scratch);
+    return ok ||
+           error_set(err, ERROR_REFUSED, "the body must be JSON such as {\"stmt\": \"SELECT 1\"}");
+}
+
+static bool run_statement(void *context, const struct statement *statement, struct lade_error *err)
+{
+    struct exchange *exchange = context;
+    struct statement use = { STATEMENT_USE, .name.name = exchange->database };
+
+    /* Connectors name this one when they mean none. */
+    return (text_is(text_of(exchange->database), "information_schema") ||
+            session_run_statement(exchange->session, &use, "/", err)) &&
+           session_run_statement(exchange->session, statement, "/", err);
 }
 
 static bool run(struct exchange *exchange, struct lade_error *err)
 {
-    struct statement use = { STATEMENT_USE, .name.name = exchange->database };
-    struct script script;
+    struct checked_script script;
     struct text sql;
 
-    if (!find_statement(exchange, &sql, err) ||
-        !session_parse(exchange->session, sql, &exchange->arena, &script, err))
+    if (!find_statement(exchange, &sql, err))
         return false;
-    if (script.count != 1)
-        return error_set(err, ERROR_REFUSED, "\"stmt\" must hold one statement");
-    /* Connectors name this one when they mean none. */
-    return (text_is(text_of(exchange->database), "information_schema") ||
-            session_run_statement(exchange->session, &use, "/", err)) &&
-           session_run_statement(exchange->session, script.items, "/", err);
+    bool ok =
+        session_parse(exchange->session, sql, &exchange->arena, &script, err) &&
+        (script.count == 1 || error_set(err, ERROR_REFUSED, "\"stmt\" must hold one statement")) &&
+        script_visit(&script, exchange->settings.cancel, run_statement, exchange, err);
+
+    script_free(&script);
+    return ok;
 }
 
 void run_query(struct exchange *exchange)

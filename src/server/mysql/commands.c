@@ -64,7 +64,7 @@ static bool use_database(struct conversation *self, const char *name, struct are
 
 /* Unless a client asks for several, text that its driver failed to quote cannot add a statement. */
 static bool parse_query(struct conversation *self, struct text sql, struct arena *arena,
-                        struct script *out, struct lade_error *err)
+                        struct checked_script *out, struct lade_error *err)
 {
     if (!session_parse(self->session, sql, arena, out, err))
         return false;
@@ -81,21 +81,36 @@ static void refuse(struct conversation *self, int64_t started, const struct lade
     note_request(self, NULL, started, err);
 }
 
+struct query_run {
+    struct conversation *conversation;
+    size_t left;
+    bool has_sent_error;
+};
+
+static bool run_next(void *context, const struct statement *statement, struct lade_error *err)
+{
+    struct query_run *run = context;
+
+    (void)err;
+    run->has_sent_error = !run_statement(run->conversation, statement, --run->left > 0);
+    wire_flush(&run->conversation->wire);
+    return !run->has_sent_error;
+}
+
 static void run_query(struct conversation *self, struct text sql, struct arena *arena)
 {
     int64_t started = clock_steady();
     struct lade_error err;
-    struct script script;
+    struct checked_script script;
+    bool ok = parse_query(self, sql, arena, &script, &err);
+    struct query_run run = { self, .left = script.count };
 
-    if (!parse_query(self, sql, arena, &script, &err)) {
+    ok = ok && script_visit(&script, &self->cancel, run_next, &run, &err);
+    if (!ok && !run.has_sent_error)
         refuse(self, started, &err);
-        return;
-    }
-    if (!script.count)
+    else if (!script.count)
         send_answer(self, false);
-    for (size_t i = 0;
-         i < script.count && run_statement(self, script.items + i, i + 1 < script.count); i++)
-        wire_flush(&self->wire);
+    script_free(&script);
 }
 
 static void execute(struct conversation *self, struct text packet, struct arena *arena)
@@ -226,7 +241,7 @@ void conversation_serve(struct conversation *self, const char *database)
             return;
         }
         /* A copy, since LOAD DATA LOCAL reads more packets. */
-        struct text packet = arena_text(&arena, buffer_text(&wire->in));
+        struct text packet = buffer_finish(&wire->in, &arena);
 
         self->cancel.requested = false;
         obey(self, packet.bytes[0], text_slice(packet, MIN(1, packet.length), packet.length),

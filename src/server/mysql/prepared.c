@@ -25,6 +25,7 @@ struct prepared {
         struct parameter *items;
         size_t count;
     } parameters;
+    size_t bytes_ahead; /* of all its parameters */
     bool has_types, is_overfull;
 };
 
@@ -35,6 +36,7 @@ static void forget_sent_ahead(struct prepared *self)
         self->parameters.items[i] = (struct parameter){ self->parameters.items[i].offset,
                                                         .type = self->parameters.items[i].type };
     }
+    self->bytes_ahead = 0;
     self->is_overfull = false;
 }
 
@@ -62,11 +64,18 @@ static bool error_unknown(struct lade_error *err)
 static void find_parameters(struct prepared *self)
 {
     struct lexer lexer = lexer_start(NULL, self->sql);
+    struct arena scratch = { 0 };
 
-    for (struct token token; (token = lexer_next(&lexer)).text.length;)
+    /* One past the limit is enough for a refusal. */
+    for (struct token token;
+         self->parameters.count <= UINT16_MAX && (token = lexer_next(&lexer)).text.length;)
         if (text_equal(token.text, TEXT("?")))
-            LIST_PUSH(&self->arena, &self->parameters)->offset =
+            LIST_PUSH(&scratch, &self->parameters)->offset =
                 (size_t)(token.text.bytes - self->sql.bytes);
+    /* Without the sizes that the list outgrew. */
+    self->parameters.items = arena_copy(&self->arena, self->parameters.items,
+                                        self->parameters.count * sizeof *self->parameters.items);
+    arena_free(&scratch);
 }
 
 /* The text that comes before the parameter, or after the last. */
@@ -79,7 +88,8 @@ static struct text text_before(const struct prepared *self, size_t i)
 
 /* Drivers that find a statement refused here go on to prepare it themselves. */
 static bool parse_with_zeros(struct conversation *conversation, const struct prepared *self,
-                             struct arena *arena, struct script *out, struct lade_error *err)
+                             struct arena *arena, struct checked_script *out,
+                             struct lade_error *err)
 {
     struct buffer sql = { 0 };
 
@@ -91,16 +101,22 @@ static bool parse_with_zeros(struct conversation *conversation, const struct pre
            (out->count == 1 || error_set(err, ERROR_SYNTAX, "prepare one statement at a time"));
 }
 
+/* A parameter takes many times the two bytes of its text. */
+static size_t size_of(const struct prepared *self)
+{
+    return self->sql.length + self->parameters.count * sizeof *self->parameters.items;
+}
+
 static bool check_room(const struct conversation *conversation, const struct prepared *self,
                        struct lade_error *err)
 {
-    size_t count = 0, bytes = self->sql.length;
+    size_t count = 0, bytes = size_of(self);
 
     if (self->parameters.count > UINT16_MAX)
         return error_set(err, ERROR_LIMIT, "a statement has at most %d parameters", UINT16_MAX);
     for (const struct prepared *other = conversation->prepared.first; other; other = other->next) {
         count++;
-        bytes += other->sql.length;
+        bytes += size_of(other);
     }
     if (count < MOST_PREPARED && bytes <= MOST_PREPARED_BYTES)
         return true;
@@ -131,24 +147,45 @@ static void describe(struct conversation *conversation, const struct prepared *s
         send_columns(conversation, &columns);
 }
 
+struct preparation {
+    struct conversation *conversation;
+    const struct prepared *prepared;
+    struct arena *arena;
+};
+
+static bool describe_statement(void *context, const struct statement *statement,
+                               struct lade_error *err)
+{
+    const struct preparation *self = context;
+
+    (void)err;
+    describe(self->conversation, self->prepared,
+             session_describe_results(self->conversation->session, statement, self->arena));
+    return true;
+}
+
 bool prepared_add(struct conversation *conversation, struct text sql, struct arena *arena,
                   struct lade_error *err)
 {
     struct prepared *self = memory_new(sizeof *self);
-    struct script script;
+    struct preparation preparation = { conversation, self, arena };
+    struct checked_script script = { 0 };
 
+    self->id = conversation->prepared.last_id + 1;
     self->sql = arena_text(&self->arena, sql);
     find_parameters(self);
-    if (!check_room(conversation, self, err) ||
-        !parse_with_zeros(conversation, self, arena, &script, err)) {
+    bool ok = check_room(conversation, self, err) &&
+              parse_with_zeros(conversation, self, arena, &script, err) &&
+              script_visit(&script, &conversation->cancel, describe_statement, &preparation, err);
+
+    script_free(&script);
+    if (!ok) {
         prepared_free(self);
         return false;
     }
-    self->id = ++conversation->prepared.last_id;
+    conversation->prepared.last_id = self->id;
     self->next = conversation->prepared.first;
     conversation->prepared.first = self;
-    describe(conversation, self,
-             session_describe_results(conversation->session, script.items, arena));
     return true;
 }
 
@@ -157,8 +194,7 @@ static size_t count_bytes_ahead(const struct prepared *self)
     size_t bytes = 0;
 
     for (; self; self = self->next)
-        for (size_t i = 0; i < self->parameters.count; i++)
-            bytes += self->parameters.items[i].sent_ahead.length;
+        bytes += self->bytes_ahead;
     return bytes;
 }
 
@@ -173,8 +209,10 @@ void prepared_take_part(struct conversation *conversation, struct text packet)
     self->is_overfull |=
         count_bytes_ahead(conversation->prepared.first) + unread.rest.length > MAX_STATEMENT_BYTES;
     self->parameters.items[index].came_ahead = true;
-    if (!self->is_overfull)
-        buffer_add(&self->parameters.items[index].sent_ahead, unread.rest);
+    if (self->is_overfull)
+        return;
+    buffer_add(&self->parameters.items[index].sent_ahead, unread.rest);
+    self->bytes_ahead += unread.rest.length;
 }
 
 static bool write_sql(struct prepared *self, struct unread *unread, struct buffer *sql,

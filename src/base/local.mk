@@ -5,6 +5,7 @@ liblade_a_SOURCES += \
     %D%/clock.c %D%/clock.h \
     %D%/counts.h \
     %D%/group_commit.c %D%/group_commit.h \
+    %D%/errand.c %D%/errand.h \
     %D%/error.c %D%/error.h \
     %D%/files.c %D%/files.h \
     %D%/left_out.h \

@@ -1,5 +1,6 @@
 liblade_a_SOURCES += \
     %D%/cancelling.c %D%/cancelling.h \
+    %D%/crew.c %D%/crew.h \
     %D%/cron.c %D%/cron.h \
     %D%/notify.c %D%/notify.h \
     %D%/outcome.c %D%/outcome.h \

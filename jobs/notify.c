@@ -13,6 +13,7 @@
 #include "brokers/web/post.h"
 
 #define PATIENCE_MICROS (30 * MICROS_PER_SECOND)
+#define GRACE_MICROS (MICROS_PER_SECOND / 2)
 
 /* A key of the JSON, and the variable that holds the same. */
 struct fact {
@@ -90,10 +91,10 @@ static bool await(pid_t child, const struct cancel *limit, struct lade_error *er
 }
 
 /* What went wrong reaches the command as variables and input, and never as part of its text. */
-static bool run_command(const char *command, const struct fact *facts, struct arena *arena,
-                        struct lade_error *err)
+static bool run_command(const char *command, const struct fact *facts, const struct cancel *cancel,
+                        struct arena *arena, struct lade_error *err)
 {
-    struct cancel limit = { .deadline = clock_steady() + PATIENCE_MICROS };
+    struct cancel limit = { .deadline = clock_steady() + PATIENCE_MICROS, .parent = cancel };
     struct text json = json_of(facts, arena);
     int input = memfd_create("failure", MFD_CLOEXEC);
     pid_t child = 0;
@@ -107,17 +108,18 @@ static bool run_command(const char *command, const struct fact *facts, struct ar
     return (ok && await(child, &limit, err)) || error_add_place(err, "\"notify_command\"");
 }
 
-static bool post(const char *url, const struct fact *facts, struct arena *arena,
-                 struct lade_error *err)
+static bool post(const char *url, const struct fact *facts, const struct cancel *cancel,
+                 struct arena *arena, struct lade_error *err)
 {
-    struct cancel limit = { .deadline = clock_steady() + PATIENCE_MICROS };
+    struct cancel limit = { .deadline = clock_steady() + PATIENCE_MICROS, .parent = cancel };
 
     return web_post_json(url, json_of(facts, arena), &limit, err) ||
            error_add_place(err, "\"notify_url\"");
 }
 
 bool notify_failure(const struct home_settings *settings, const struct task *task,
-                    const struct lade_error *failure, struct lade_error *err)
+                    const struct lade_error *failure, const struct cancel *cancel,
+                    struct lade_error *err)
 {
     struct arena arena = { 0 };
     const char *label = task->label ? task->label : "";
@@ -133,9 +135,11 @@ bool notify_failure(const struct home_settings *settings, const struct task *tas
                        failure->cause) },
         { 0 },
     };
-    bool ran =
-        !settings->notify_command || run_command(settings->notify_command, facts, &arena, err);
-    bool posted = !settings->notify_url || post(settings->notify_url, facts, &arena, err);
+    struct grace grace;
+    const struct cancel *limit = grace_start(&grace, cancel, GRACE_MICROS);
+    bool ran = !settings->notify_command ||
+               run_command(settings->notify_command, facts, limit, &arena, err);
+    bool posted = !settings->notify_url || post(settings->notify_url, facts, limit, &arena, err);
 
     arena_free(&arena);
     return ran && posted;

@@ -4,6 +4,8 @@
 #include "home/queue.h"
 #include "home/settings.h"
 
+/* It has a moment to finish after `cancel` has stopped. */
 bool notify_failure(const struct home_settings *settings, const struct task *task,
-                    const struct lade_error *failure, struct lade_error *err);
+                    const struct lade_error *failure, const struct cancel *cancel,
+                    struct lade_error *err);
 #endif

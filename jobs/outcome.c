@@ -43,23 +43,50 @@ static enum task_state decide(struct task *task, const struct task_run *run,
     return TASK_PENDING;
 }
 
+static bool has_load_in_doubt(struct home *home, const struct task *task, struct arena *arena,
+                              bool *out, struct lade_error *err)
+{
+    struct history_entries loads;
+
+    *out = false;
+    if (!history_list(home, &(struct history_search){ .task = task->id }, arena, &loads, err))
+        return false;
+    for (size_t i = 0; i < loads.count; i++)
+        *out |= loads.items[i].state == LOAD_LOADING;
+    return true;
+}
+
 bool task_conclude(struct home *home, struct task *task, const struct task_run *run,
                    struct lade_error *err)
 {
     struct arena arena = { 0 };
     struct home_settings settings;
-    bool was_running = false, ok = read_settings(home, task, &arena, &settings, err);
+    bool was_running = false, is_in_doubt = false;
+    bool ok = read_settings(home, task, &arena, &settings, err);
 
-    if (ok) {
+    /* The task then stays open, until recovery has learnt how its load ended. */
+    if (ok && run->failure)
+        ok = has_load_in_doubt(home, task, &arena, &is_in_doubt, err);
+    if (ok && !is_in_doubt) {
         task->state = decide(task, run, &settings);
         task->error = run->failure ? run->failure->cause : NULL;
         ok = queue_end(home, task, run->failure ? load_error_type(run->failure) : NULL,
                        &was_running, err);
     }
     if (ok && was_running && task->state == TASK_FAILED && !run->is_attended)
-        ok = notify_failure(&settings, task, run->failure, err);
+        ok = notify_failure(&settings, task, run->failure, home_cancel(home), err);
     arena_free(&arena);
     return ok;
+}
+
+static void explain_death(enum lade_code verdict, struct lade_error *out)
+{
+    if (verdict == ERROR_TIMEOUT)
+        error_set(out, verdict, "its process was killed, as it did not stop at the timeout");
+    else if (verdict == ERROR_CANCELLED)
+        error_set(out, verdict, "its process was killed, as it did not stop when it was told to");
+    else
+        error_set(out, ERROR_UNAVAILABLE, "its process ended before the commit");
 }
 
 static bool recover(struct home *home, struct task *task, const struct cancel *cancel,
@@ -74,7 +101,7 @@ static bool recover(struct home *home, struct task *task, const struct cancel *c
     catalog_close(catalog);
     if (!history_list(home, &(struct history_search){ .task = task->id }, arena, &loads, err))
         return false;
-    error_set(&death, ERROR_UNAVAILABLE, "its process ended before the commit");
+    explain_death(lease_verdict(home, task->attempt), &death);
     for (const struct history_entry *load = loads.items; loads.count--; load++) {
         if (load->state == LOAD_LOADING)
             return true;

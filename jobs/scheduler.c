@@ -1,26 +1,22 @@
 #include "jobs/scheduler.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "catalog/label.h"
 #include "home/settings.h"
+#include "jobs/crew.h"
 #include "jobs/outcome.h"
 #include "jobs/routine/runner.h"
 #include "jobs/schedule.h"
 #include "load/recovery.h"
 #include "load/two_phase.h"
 
-#define MOST_WORKERS 256
 #define ROUND_MICROS (250 * MICROS_PER_MILLI)
 #define REAP_MICROS (5 * MICROS_PER_MILLI)
 #define TROUBLE_MICROS (5 * MICROS_PER_SECOND)
+#define LAST_RECOVERY_MICROS (300 * MICROS_PER_MILLI)
 #define CLOCK_CHECK_MICROS (10 * MICROS_PER_SECOND)
 
 struct scheduler {
@@ -28,8 +24,7 @@ struct scheduler {
     struct home *home;
     int64_t started_at, clock_checked_at;
     int64_t clock_offset; /* from the steady clock; it changes when the clock jumps */
-    pid_t workers[MOST_WORKERS];
-    size_t worker_count;
+    struct crew *crew;
     unsigned failures;
 };
 
@@ -45,29 +40,11 @@ static char **arguments_for(const struct names *worker, const char *work, struct
     return arguments;
 }
 
-/* The lease is never free in between, so no other scheduler can take the task for dead. */
 static bool start_worker(struct scheduler *self, const char *work, struct lease *lease,
                          struct arena *arena, struct lade_error *err)
 {
-    posix_spawn_file_actions_t actions;
-
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, lease_descriptor(lease), WORKER_LEASE_DESCRIPTOR);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    errno = posix_spawn(&self->workers[self->worker_count], "/proc/self/exe", &actions, NULL,
-                        arguments_for(&self->settings->worker, work, arena), environ);
-    bool ok = !errno || error_errno(err, "cannot start a process for a task");
-
-    posix_spawn_file_actions_destroy(&actions);
-    lease_hand_over(lease);
-    self->worker_count += ok;
-    return ok;
-}
-
-static void stop_workers(const struct scheduler *self)
-{
-    for (size_t i = 0; i < self->worker_count; i++)
-        kill(self->workers[i], SIGTERM);
+    return crew_start_worker(self->crew, arguments_for(&self->settings->worker, work, arena), lease,
+                             err);
 }
 
 /* Clients see the home that is at the path now, so its jobs are the ones to run. */
@@ -75,7 +52,7 @@ static bool follow_home(struct scheduler *self, struct lade_error *err)
 {
     if (!home_has_moved(self->home))
         return true;
-    stop_workers(self);
+    crew_dismiss(self->crew);
     return home_reopen(self->home, err);
 }
 
@@ -118,14 +95,15 @@ static bool play_round(struct scheduler *self, struct lade_error *err)
         jobs_queue_due(self->home, self->settings->stays ? clock_now() : self->started_at, err) &&
         home_read_settings(self->home, &arena, &settings, err);
 
-    for (int64_t task = 1; ok && task && self->worker_count < MOST_WORKERS;) {
+    for (int64_t task = 1; ok && task && crew_size(self->crew) < MOST_WORKERS;) {
         struct lease *lease = NULL;
 
         ok = queue_claim(self->home, settings.max_running_jobs, label_generate(&arena, ""), &task,
                          &lease, err) &&
              (!task || start_worker(self, arena_digits(&arena, task), lease, &arena, err));
     }
-    for (int64_t id = 1; ok && id && self->settings->stays && self->worker_count < MOST_WORKERS;) {
+    for (int64_t id = 1;
+         ok && id && self->settings->stays && crew_size(self->crew) < MOST_WORKERS;) {
         struct lease *lease = NULL;
 
         ok = routine_claim(self->home, &id, &lease, err) &&
@@ -136,29 +114,13 @@ static bool play_round(struct scheduler *self, struct lade_error *err)
     return ok && expire_transactions(self, err);
 }
 
-/* Returns whether any has ended. The task of one that was killed is judged when it is recovered. */
-static bool reap(struct scheduler *self, int options)
-{
-    size_t before = self->worker_count;
-
-    for (size_t i = before; i-- > 0;) {
-        int status = 0;
-        pid_t ended = waitpid(self->workers[i], &status, options);
-
-        if (ended > 0 || (ended < 0 && errno != EINTR)) {
-            self->failures += WIFEXITED(status) && WEXITSTATUS(status);
-            self->workers[i] = self->workers[--self->worker_count];
-        }
-    }
-    return self->worker_count < before;
-}
-
 static void rest(struct scheduler *self, int64_t micros)
 {
     struct lade_error seen_by_the_loop;
 
-    for (int64_t end = clock_steady() + micros; !reap(self, WNOHANG) && clock_steady() < end;)
-        if (!cancel_sleep(self->settings->cancel, self->worker_count ? REAP_MICROS : micros,
+    for (int64_t end = clock_steady() + micros;
+         !crew_reap(self->crew, &self->failures) && clock_steady() < end;)
+        if (!cancel_sleep(self->settings->cancel, crew_size(self->crew) ? REAP_MICROS : micros,
                           &seen_by_the_loop))
             return;
 }
@@ -172,6 +134,26 @@ static void recover_loads(struct scheduler *self)
     catalog_close(catalog);
 }
 
+/* What is left of a worker that had to be killed is recorded now, if that is quick. */
+static void shut_down(struct scheduler *self)
+{
+    const bool had_workers = crew_size(self->crew);
+    struct lade_error left_to_the_next;
+
+    crew_dismiss(self->crew);
+    while (crew_size(self->crew))
+        if (!crew_reap(self->crew, &self->failures))
+            usleep(REAP_MICROS);
+    crew_close(self->crew);
+
+    const struct cancel brief = { .deadline = clock_steady() + LAST_RECOVERY_MICROS };
+
+    home_heed(self->home, &brief);
+    if (had_workers)
+        tasks_recover(self->home, &brief, &self->failures, &left_to_the_next);
+    home_heed(self->home, NULL);
+}
+
 bool scheduler_run(const struct scheduler_settings *settings, unsigned *failures,
                    struct lade_error *err)
 {
@@ -182,22 +164,25 @@ bool scheduler_run(const struct scheduler_settings *settings, unsigned *failures
 
     if (!home_open(settings->home, settings->stays ? HOME_CREATE : HOME_EXISTING, &self.home, err))
         return false;
+    if (!crew_open(settings->cancel, &self.crew, err)) {
+        home_close(self.home);
+        return false;
+    }
+    home_heed(self.home, settings->cancel);
     if (settings->stays)
         recover_loads(&self);
     while (!is_done && cancel_check(settings->cancel, err)) {
         bool ok = play_round(&self, &trouble);
 
-        if (!ok) {
+        if (!ok && cancel_check(settings->cancel, err)) {
             settings->on_trouble(&trouble);
             self.failures++;
         }
-        is_done = !settings->stays && !self.worker_count;
+        is_done = !settings->stays && cancel_check(settings->cancel, err) && !crew_size(self.crew);
         if (!is_done)
             rest(&self, ok ? ROUND_MICROS : TROUBLE_MICROS);
     }
-    stop_workers(&self);
-    while (self.worker_count)
-        reap(&self, 0);
+    shut_down(&self);
     home_close(self.home);
     *failures = self.failures;
     return is_done || settings->stays;

@@ -332,7 +332,7 @@ static bool conclude(struct runner *self, struct lade_error *err)
                              &trouble) ||
         (err->code != ERROR_CANCELLED && now.state >= ROUTINE_PAUSED && !now.resumes_at &&
          !(home_read_settings(self->home, &self->arena, &settings, &trouble) &&
-           notify_failure(&settings, &task, err, &trouble))))
+           notify_failure(&settings, &task, err, self->loads->cancel, &trouble))))
         self->loads->on_failure(self->loads->context, &trouble);
     return err->code == ERROR_CANCELLED || error_add_place(err, "job \"%s\"", self->routine.name);
 }
@@ -352,8 +352,11 @@ bool routine_run(struct home *home, int64_t id, const struct load_settings *load
     if (ok && found.items->state == ROUTINE_RUNNING) {
         self.routine = *found.items;
         self.cancel.from_outside = lease_cancellation(lease);
+        self.cancel.shown_deadline = lease_deadline(lease);
+        home_heed(home, &self.cancel);
         ok = (start(&self, err) && load_batches(&self, err)) || conclude(&self, err);
     }
+    home_heed(home, NULL);
     lease_release(lease);
     filler_stop(self.filler);
     tell_group(&self, true);

@@ -14,7 +14,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 
-#define STOP_MICROS (10 * MICROS_PER_SECOND)
+#define STOP_MICROS (700 * MICROS_PER_MILLI)
 
 static const char driver[] = ""
 #include "jobs/spark/driver.inc"
@@ -179,7 +179,10 @@ bool submission_poll(struct submission *submission, struct lade_error *err)
     return error_hint(err, "Spark's log is in \"%s\".", submission->log);
 }
 
-/* On the first signal Spark has its executors stopped, and they their tasks. */
+/*
+ * On the first signal Spark has its executors stopped, and they their tasks. A cluster does the
+ * same once it has lost the driver.
+ */
 static void stop(pid_t process)
 {
     struct cancel patience = { .deadline = clock_steady() + STOP_MICROS };

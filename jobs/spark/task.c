@@ -132,7 +132,7 @@ static bool run_pipeline(struct task_run *run, unsigned threads, struct lade_err
     run->account = (struct account){ .on_reject = keep_reject, .context = run };
     account_watch_write(&run->account, &request);
     if (!feed_of_files(files, run->cancel, &run->feed, err) ||
-        !target_open(run->job.target_url, TARGET_EXISTING, &run->target, err) ||
+        !target_open(run->job.target_url, TARGET_EXISTING, run->cancel, &run->target, err) ||
         !run->target->methods->begin(run->target, run->cancel, &run->txn, err))
         return false;
     pipeline.feed = run->feed;

@@ -4,17 +4,21 @@
  */
 #ifndef LADE_GROUP_COMMIT_H
 #define LADE_GROUP_COMMIT_H
-#include <stdbool.h>
+#include "base/cancel.h"
 
 /* First member of each kind of request. */
 struct commit_request {
     const char *place;
-    /* It is given a list that starts with the calling thread's own request. */
-    void (*run_all)(struct commit_request *first);
+    /*
+     * It is given a list that starts with the calling thread's own request. The token stops
+     * when that of any request does: the others must then be left fit for another try.
+     */
+    void (*run_all)(struct commit_request *first, const struct cancel *any);
+    const struct cancel *cancel;
     struct commit_request *next;
     bool is_done;
 };
 
-/* Needs the first two members, and returns once some thread has run the request. */
-void group_commit_join(struct commit_request *request);
+/* Needs the first three members. It fails if the request is cancelled before any thread runs it. */
+bool group_commit_join(struct commit_request *request, struct lade_error *err);
 #endif

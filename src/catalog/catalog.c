@@ -101,8 +101,8 @@ static bool open_target(struct catalog *catalog, const char *name, const char *u
 
     target_close(entry->target);
     entry->target = NULL;
-    return target_open(url, home_is_dry_run(catalog->home) ? TARGET_DRY_RUN : mode, &entry->target,
-                       err) ||
+    return target_open(url, home_is_dry_run(catalog->home) ? TARGET_DRY_RUN : mode,
+                       home_cancel(catalog->home), &entry->target, err) ||
            error_add_place(err, "database \"%s\"", name);
 }
 

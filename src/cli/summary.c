@@ -164,7 +164,9 @@ void summary_print(struct buffer *out, const struct load_summary *summary)
     if (summary->is_dry_run)
         buffer_add_string(out, summary->failure ? "would be CANCELLED; " : "would be FINISHED; ");
     else
-        buffer_add_string(out, summary->failure ? "CANCELLED, nothing loaded; " : "FINISHED; ");
+        buffer_add_string(out, summary->is_in_doubt ? "UNKNOWN; "
+                               : summary->failure   ? "CANCELLED, nothing loaded; "
+                                                    : "FINISHED; ");
     if (!summary->read_all)
         buffer_add_string(out, "until it stopped, ");
     add_counts(out, &account->counts, changed_rows ? "loaded" : "good");

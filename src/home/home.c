@@ -7,11 +7,15 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/memory.h"
 #include "home/state.h"
 
-#define BUSY_MILLIS 60000
+#define BUSY_MICROS (60 * MICROS_PER_SECOND)
+/* Work that was stopped still has to record that. */
+#define BUSY_GRACE_MICROS (400 * MICROS_PER_MILLI)
+#define LONGEST_PAUSE_MILLIS 25
 
 struct home {
     struct arena arena;
@@ -20,6 +24,8 @@ struct home {
     bool exists;
     unsigned depth; /* of transactions */
     sqlite3 *state;
+    struct cancel cancel;
+    int64_t waits_since;
 };
 
 /* Step i turns format i into format i + 1. A step that was released never changes. */
@@ -87,10 +93,29 @@ static const char *const migrations[] = {
     "CREATE INDEX tasks_by_job ON tasks (job);",
 };
 
+static int wait_while_busy(void *context, int pauses)
+{
+    struct home *home = context;
+    struct lade_error ignored;
+
+    if (!pauses)
+        home->waits_since = clock_steady();
+    const int64_t waited = clock_steady() - home->waits_since;
+
+    if (waited > BUSY_MICROS)
+        return false;
+    if (waited > BUSY_GRACE_MICROS && !cancel_check(&home->cancel, &ignored))
+        return false;
+    sqlite3_sleep(MIN(2 * pauses + 1, LONGEST_PAUSE_MILLIS));
+    return true;
+}
+
 static bool state_failed(const struct home *home, struct lade_error *err)
 {
     int code = sqlite3_errcode(home->state);
 
+    if (code == SQLITE_BUSY && !cancel_check(&home->cancel, err))
+        return error_add_place(err, "waiting for \"%s/state.db\"", home->path);
     error_set(err, code == SQLITE_BUSY ? ERROR_UNAVAILABLE : ERROR_IO, "cannot use the home: %s",
               sqlite3_errmsg(home->state));
     if (code == SQLITE_NOTADB || code == SQLITE_CORRUPT)
@@ -245,7 +270,7 @@ static bool open_state(struct home *home, struct lade_error *err)
         mknod(file, S_IFREG | 0600, 0);
     if (sqlite3_open(home->exists ? file : ":memory:", &home->state) != SQLITE_OK)
         return state_failed(home, err);
-    sqlite3_busy_timeout(home->state, BUSY_MILLIS);
+    sqlite3_busy_handler(home->state, wait_while_busy, home);
     return run_script(home, "PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON", err) &&
            migrate(home, err);
 }
@@ -282,6 +307,19 @@ bool home_open(const char *path, enum home_mode mode, struct home **out, struct 
     return ok;
 }
 
+const struct cancel *home_heed(struct home *home, const struct cancel *cancel)
+{
+    const struct cancel *before = home->cancel.parent;
+
+    home->cancel.parent = cancel;
+    return before;
+}
+
+const struct cancel *home_cancel(const struct home *home)
+{
+    return &home->cancel;
+}
+
 bool home_has_moved(const struct home *home)
 {
     int has_moved = false;
@@ -311,6 +349,7 @@ bool home_reopen(struct home *home, struct lade_error *err)
         sqlite3_close(home->state);
         home->state = present->state;
         present->state = NULL;
+        sqlite3_busy_handler(home->state, wait_while_busy, home);
     }
     home_close(present);
     return ok;

@@ -5,7 +5,7 @@
 #ifndef LADE_HOME_H
 #define LADE_HOME_H
 #include "base/arena.h"
-#include "base/error.h"
+#include "base/cancel.h"
 
 struct home;
 
@@ -29,4 +29,12 @@ bool home_exists(const struct home *home);
 bool home_check_exists(const struct home *home, struct lade_error *err);
 bool home_is_dry_run(const struct home *home);
 void home_close(struct home *home);
+
+/*
+ * Names the token of the work that now uses the handle, and gives the one before. It stops waits
+ * for state.db, and for the targets of the handle's catalogs.
+ */
+const struct cancel *home_heed(struct home *home, const struct cancel *cancel);
+/* It lasts as long as the handle, and stops when the token that is heeded does. */
+const struct cancel *home_cancel(const struct home *home);
 #endif

@@ -19,6 +19,8 @@
 struct page {
     atomic_bool is_cancelled;
     struct activity activity;
+    _Atomic int64_t deadline;
+    _Atomic enum lade_code verdict;
 };
 
 struct path {
@@ -106,6 +108,44 @@ struct activity *lease_activity(struct lease *lease)
 const atomic_bool *lease_cancellation(const struct lease *lease)
 {
     return &lease->page->is_cancelled;
+}
+
+_Atomic int64_t *lease_deadline(struct lease *lease)
+{
+    return &lease->page->deadline;
+}
+
+/* It opens the file anew, since a mapping of the holder's descriptor would keep the lock. */
+bool lease_open_view(const struct lease *lease, struct lease **out, struct lade_error *err)
+{
+    return map_page(lease->path, open(lease->path.string, O_RDWR | O_CLOEXEC), true, out, err);
+}
+
+bool lease_check(const struct lease *view, struct lade_error *err)
+{
+    const struct cancel holder = { .deadline = view->page->deadline,
+                                   .from_outside = &view->page->is_cancelled };
+
+    return cancel_check(&holder, err);
+}
+
+void lease_set_verdict(struct lease *view, enum lade_code verdict)
+{
+    view->page->verdict = verdict;
+}
+
+enum lade_code lease_verdict(const struct home *home, const char *name)
+{
+    int descriptor = open(path_of(home, name).string, O_RDONLY | O_CLOEXEC);
+    enum lade_code verdict;
+
+    if (descriptor < 0)
+        return 0;
+    if (pread(descriptor, &verdict, sizeof verdict, offsetof(struct page, verdict)) !=
+        sizeof verdict)
+        verdict = 0;
+    close(descriptor);
+    return verdict;
 }
 
 void lease_hand_over(struct lease *lease)

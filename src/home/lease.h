@@ -28,13 +28,24 @@ bool lease_inherit(const struct home *home, const char *name, int descriptor, st
 int lease_descriptor(const struct lease *lease);
 struct activity *lease_activity(struct lease *lease);
 const atomic_bool *lease_cancellation(const struct lease *lease);
+/* For cancel.shown_deadline. */
+_Atomic int64_t *lease_deadline(struct lease *lease);
 void lease_release(struct lease *lease);
-/* Leaves the lease to the child that has inherited it. */
+
+/* A view of the same lease that does not hold it, to watch the child that will. */
+bool lease_open_view(const struct lease *lease, struct lease **out, struct lade_error *err);
+/* Fails if the holder should have stopped, because it was cancelled or its load has timed out. */
+bool lease_check(const struct lease *view, struct lade_error *err);
+/* Says why the holder is being ended, for whoever recovers its work. */
+void lease_set_verdict(struct lease *view, enum lade_code verdict);
+/* Ends a view, or leaves a lease to the child that has inherited it. */
 void lease_hand_over(struct lease *lease);
 
 /* For other processes. `out` may be NULL, and is zeroed if the lease is free. */
 bool lease_is_held(const struct home *home, const char *name, struct activity *out);
 bool lease_cancel(const struct home *home, const char *name, struct lade_error *err);
+/* 0 if the holder died by no scheduler's hand. */
+enum lade_code lease_verdict(const struct home *home, const char *name);
 /* Kills the holder, if there is one. */
 bool lease_break(const struct home *home, const char *name, struct lade_error *err);
 /* Once nothing refers to a lease that is free. */

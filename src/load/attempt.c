@@ -33,13 +33,20 @@ void load_describe_attempt(struct load *load)
 
 static void explain_failure(const struct load *load, struct lade_error *err)
 {
-    if (err->code == ERROR_CANCELLED && !load->summary.is_split) {
+    if (load->summary.is_in_doubt) {
+        const struct lade_error cause = *err;
+
+        error_set(err, cause.code, "whether the load committed is not known yet: %s", cause.cause);
+        error_hint(err, "\"lade status\" tells once the target answers. To run it again is safe "
+                        "under the same label, which cannot load twice.");
+    } else if (err->code == ERROR_CANCELLED && !load->summary.is_split) {
         error_set(err, ERROR_CANCELLED, "%s: the load was rolled back",
                   load->lease && *lease_cancellation(load->lease) ? "cancelled by CANCEL LOAD"
                                                                   : "interrupted");
         error_hint(err, "Nothing was loaded, and the label is free for another run.");
     } else if (err->code == ERROR_TIMEOUT && clock_steady() >= load->cancel.deadline) {
-        error_set(err, ERROR_TIMEOUT, "the load was rolled back after %" PRId64 " seconds",
+        error_set(err, ERROR_TIMEOUT, "the load was %s after %" PRId64 " seconds",
+                  load->summary.is_split ? "stopped" : "rolled back",
                   load->plan->options.timeout_seconds);
         error_hint(err, "Allow more with %s.", load->plan->input->timeout_setting);
     }
@@ -144,7 +151,8 @@ static void record_end(struct load *load)
     else
         warn(load, trouble.cause);
     /* One in doubt stays as an orphan, for the next look to settle. */
-    if (!load->is_in_doubt && !load->summary.is_prepared && !load_enter_outcome(load, &trouble))
+    if (!load->summary.is_in_doubt && !load->summary.is_prepared &&
+        !load_enter_outcome(load, &trouble))
         warn(load, trouble.cause);
 }
 

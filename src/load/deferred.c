@@ -105,9 +105,11 @@ static void keep_reject(void *context, size_t input, const struct reject *reject
     buffer_free(&record);
 }
 
-bool deferred_pass_on_rejects(struct spooled_write *write, struct lade_error *err)
+bool deferred_pass_on_rejects(struct spooled_write *write, const struct cancel *cancel,
+                              struct lade_error *err)
 {
-    for (struct text record; sorter_next(write->rejects, &record, err);) {
+    for (struct text record;
+         cancel_check(cancel, err) && sorter_next(write->rejects, &record, err);) {
         const char *packed = record.bytes;
         struct arena arena = { 0 };
         struct reject reject;

@@ -21,7 +21,8 @@ bool deferred_find(struct txn *txn, struct spooled_write *writes, size_t count, 
 bool deferred_write(struct txn *txn, struct spooled_write *writes, size_t count,
                     const struct cancel *cancel, struct lade_error *err);
 /* Hands them to the request, by input and line. */
-bool deferred_pass_on_rejects(struct spooled_write *write, struct lade_error *err);
+bool deferred_pass_on_rejects(struct spooled_write *write, const struct cancel *cancel,
+                              struct lade_error *err);
 /* Leaves the spool open. */
 void deferred_free(struct spooled_write *write);
 

@@ -1,6 +1,7 @@
 /*
  * Small loads that come at the same time commit together. Each checks its rows on its own thread
  * first, so that little can go wrong in the shared transaction. If something does, each goes alone.
+ * That is also how one of them is stopped.
  */
 #include "base/group_commit.h"
 #include "load/running.h"
@@ -18,7 +19,7 @@ static struct member *next_member(const struct member *member)
     return (struct member *)member->base.next;
 }
 
-static void commit_group(struct commit_request *request)
+static void commit_group(struct commit_request *request, const struct cancel *any)
 {
     struct member *first = (struct member *)request;
     struct load *leader = first->commit.load;
@@ -26,8 +27,7 @@ static void commit_group(struct commit_request *request)
 
     for (struct member *member = first; next_member(member); member = next_member(member))
         member->commit.base.next = &next_member(member)->commit.base;
-    enum commit_outcome outcome =
-        commit_run(leader->target, &first->commit.base, &leader->cancel, &err);
+    enum commit_outcome outcome = commit_run(leader->target, &first->commit.base, any, &err);
 
     for (struct member *member = first; member; member = next_member(member)) {
         member->outcome = outcome;
@@ -40,18 +40,21 @@ static void commit_group(struct commit_request *request)
 static bool join_group(struct load *load, struct spool *spool, const char *place,
                        struct lade_error *err)
 {
-    struct member member = { .base = { place, .run_all = commit_group },
+    struct member member = { .base = { place, commit_group, .cancel = &load->cancel },
                              .commit = load_commit_of(load, spool),
                              .err = err };
 
     load_show_progress(load, "waiting for the target");
-    group_commit_join(&member.base);
+    if (!group_commit_join(&member.base, err))
+        return false;
     if (member.outcome == COMMIT_DONE)
         return true;
-    if (member.outcome == COMMIT_IN_DOUBT && load_settle_doubt(load, err))
+    if (member.outcome == COMMIT_IN_DOUBT && load_settle_doubt(load))
         return true;
+    if (!member.was_grouped || load->summary.is_in_doubt)
+        return false;
     /* The fault may have been another member's. */
-    load->retry_ungrouped = member.was_grouped && !load->is_in_doubt;
+    load->retry_ungrouped = cancel_check(&load->cancel, err);
     return false;
 }
 

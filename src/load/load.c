@@ -83,7 +83,7 @@ static bool may_try_again(const struct load *load, const struct lade_error *fail
 {
     const struct input_methods *input = load->plan->input;
 
-    if (failure->code != ERROR_ABORTED || load->is_in_doubt)
+    if (failure->code != ERROR_ABORTED || load->summary.is_in_doubt)
         return false;
     return !input->can_read_again || input->can_read_again(load);
 }
@@ -139,6 +139,20 @@ static bool meet_used_label(struct load *load, const struct label_record *record
     return true;
 }
 
+/* The scheduler ends a worker that outlasts it. A load that this one is part of has an earlier one.
+ */
+static void show_deadline(struct load *load)
+{
+    const struct cancel *outer = load->settings->cancel;
+
+    while (outer && !outer->shown_deadline)
+        outer = outer->parent;
+    if (!outer || *outer->shown_deadline)
+        return;
+    load->shown_deadline = outer->shown_deadline;
+    *load->shown_deadline = load->cancel.deadline;
+}
+
 static struct load *load_new(const struct load_plan *plan, const struct load_settings *settings)
 {
     struct load *load = memory_new(sizeof *load);
@@ -152,6 +166,8 @@ static struct load *load_new(const struct load_plan *plan, const struct load_set
                                     .parent = settings->cancel,
                                     .on_wait = load_show_wait,
                                     .context = load };
+    load->heeded_before = home_heed(load->home, &load->cancel);
+    show_deadline(load);
     load->feeds = ARENA_ARRAY(&load->arena, struct feed *, plan->clauses.count);
     load_describe_attempt(load);
     load->summary = (struct load_summary){ .plan = plan,
@@ -165,6 +181,9 @@ static struct load *load_new(const struct load_plan *plan, const struct load_set
 static bool load_free(struct load *load, bool ok)
 {
     close_input(load);
+    if (load->shown_deadline)
+        *load->shown_deadline = 0;
+    home_heed(load->home, load->heeded_before);
     lease_release(load->lease);
     warnings_free(&load->input_warnings);
     arena_free(&load->arena);

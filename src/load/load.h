@@ -25,6 +25,7 @@ struct load_summary {
     bool skipped;       /* it had finished before; only the account's totals are known */
     bool is_queued;     /* it has not started */
     bool is_prepared;   /* its rows wait for a commit */
+    bool is_in_doubt;   /* it failed, and nobody knows yet whether its commit happened */
     bool found_nothing; /* it takes only new files, and none had come */
     bool is_split;      /* each file was a load of its own, and so counts only there */
     bool read_all;      /* false if a failure left input unread, and so uncounted */

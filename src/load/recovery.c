@@ -81,6 +81,7 @@ static bool recover_all(struct catalog *catalog, const char *database, const cha
     bool ok = home_is_dry_run(home) ||
               history_list(home, &(struct history_search){ database, .among = OPEN_LOADS }, &arena,
                            &open, err);
+    const struct cancel *before = home_heed(home, cancel);
 
     /* One database that is out of reach must not hold up the others. */
     for (struct history_entry *load = open.items; open.count--; load++) {
@@ -98,6 +99,7 @@ static bool recover_all(struct catalog *catalog, const char *database, const cha
             ok = false;
         }
     }
+    home_heed(home, before);
     arena_free(&arena);
     return ok;
 }

@@ -74,6 +74,7 @@ static void add_outcome(struct buffer *out, const struct load_summary *summary)
     add_string(out, "database", summary->plan->database);
     add_string(out, "state",
                summary->is_queued     ? "PENDING"
+               : summary->is_in_doubt ? "UNKNOWN"
                : summary->failure     ? "CANCELLED"
                : summary->is_prepared ? "PREPARED"
                                       : "FINISHED");

@@ -15,6 +15,8 @@ struct load {
     struct home *home;
     struct target *target;
     struct cancel cancel;
+    const struct cancel *heeded_before; /* by the home */
+    _Atomic int64_t *shown_deadline;    /* NULL unless it is this load's */
     int64_t clock_at_start;
     struct history_entry entry;
     struct lease *lease;  /* NULL in a dry run */
@@ -26,7 +28,6 @@ struct load {
     struct reject_log rejects;
     struct load_summary summary;
     struct alter_outcome altered; /* by the latest try */
-    bool is_in_doubt;             /* nobody knows yet whether its commit happened */
     bool retry_ungrouped;         /* a commit that it shared has failed */
 };
 
@@ -65,8 +66,8 @@ bool load_commit_alone(struct load *load, struct lade_error *err);
 bool load_fill_spool(struct load *load, struct spool *spool, struct lade_error *err);
 /* For commit_run(). `spool` is optional. */
 struct load_commit load_commit_of(struct load *load, struct spool *spool);
-/* After a commit that failed with *err: whether it happened all the same. */
-bool load_settle_doubt(struct load *load, struct lade_error *err);
+/* After a commit that failed: whether it happened all the same. */
+bool load_settle_doubt(struct load *load);
 
 /* grouped.c: like load_commit_alone(). It may fail only to set `retry_ungrouped`. */
 bool load_commit_grouped(struct load *load, struct lade_error *err);

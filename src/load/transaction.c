@@ -13,6 +13,8 @@
 
 /* How long a target that failed during the commit has to come back, and say how that ended. */
 #define DOUBT_MICROS (60 * MICROS_PER_SECOND)
+/* And how long after the load has been stopped. Recovery settles what is open then. */
+#define DOUBT_GRACE_MICROS (300 * MICROS_PER_MILLI)
 
 static bool refuse_quality(const struct load *load, struct lade_error *err)
 {
@@ -117,7 +119,7 @@ static bool run_deferred(struct load *load, struct txn *txn, struct spooled_writ
     for (size_t i = 0; i < count; i++) {
         load->rejects.clause = writes[i].clause;
         if (ok)
-            ok = deferred_pass_on_rejects(&writes[i], err);
+            ok = deferred_pass_on_rejects(&writes[i], &load->cancel, err);
         deferred_free(&writes[i]);
     }
     return ok;
@@ -191,32 +193,32 @@ static bool write_rows(struct load *load, struct txn *txn, struct spool *spool,
     return ok;
 }
 
-/* Whether it is worth asking again after that trouble. */
-static bool pause_for_target(const struct load *load, const struct cancel *limit,
-                             struct lade_error *trouble)
+/* It asks again while the target's trouble may pass. */
+static bool ask_outcome(struct load *load, const struct cancel *limit, struct label_record *out)
 {
-    if (!error_is_transient(trouble))
-        return false;
-    if (!cancel_sleep(&load->cancel, MICROS_PER_SECOND / 4, trouble))
-        return false;
-    return cancel_check(limit, trouble);
-}
-
-/* A commit that reports a failure may have happened all the same. Ctrl-C cannot change that. */
-bool load_settle_doubt(struct load *load, struct lade_error *err)
-{
-    struct cancel limit = { .deadline = clock_steady() + DOUBT_MICROS };
-    struct label_record record;
     struct lade_error trouble;
 
-    while (!attempt_settle(load->target, &load->entry, &limit, &load->arena, &record, &trouble)) {
-        if (pause_for_target(load, &limit, &trouble))
-            continue;
-        load->is_in_doubt = true;
-        return error_hint(err, "Whether it committed is not known yet. Run it again under the "
-                               "same label, which cannot load twice.");
+    while (!attempt_settle(load->target, &load->entry, limit, &load->arena, out, &trouble)) {
+        if (!error_is_transient(&trouble))
+            return false;
+        if (!cancel_sleep(limit, MICROS_PER_SECOND / 4, &trouble))
+            return false;
     }
-    return record.label != NULL;
+    return true;
+}
+
+/* A commit that reports a failure, or was not waited for, may have happened all the same. */
+bool load_settle_doubt(struct load *load)
+{
+    struct grace grace;
+    struct cancel limit = { .deadline = clock_steady() + DOUBT_MICROS,
+                            .parent = grace_start(&grace, &load->cancel, DOUBT_GRACE_MICROS) };
+    const struct cancel *own = home_heed(load->home, &limit);
+    struct label_record record = { 0 };
+
+    load->summary.is_in_doubt = !ask_outcome(load, &limit, &record);
+    home_heed(load->home, own);
+    return !load->summary.is_in_doubt && record.label;
 }
 
 static void count_bytes(struct load *load)
@@ -300,7 +302,7 @@ bool load_commit_alone(struct load *load, struct lade_error *err)
     enum commit_outcome outcome = commit_run(load->target, &commit.base, &load->cancel, err);
 
     if (outcome == COMMIT_IN_DOUBT)
-        return load_settle_doubt(load, err);
+        return load_settle_doubt(load);
     load->summary.found_nothing = outcome == COMMIT_SKIPPED;
     return outcome != COMMIT_FAILED;
 }

@@ -83,7 +83,7 @@ static bool reserve(struct load *load, struct lade_error *err)
 
     if (commit_run(load->target, &commit.base, &load->cancel, err) == COMMIT_DONE)
         return true;
-    load->is_in_doubt = load->summary.is_prepared;
+    load->summary.is_in_doubt = load->summary.is_prepared;
     return false;
 }
 
@@ -259,7 +259,7 @@ static bool write_spool(const struct planner *planner, struct txn *txn, struct s
     if (has_deferred) {
         if (!deferred_write(txn, write, 1, planner->cancel, err))
             return false;
-        return deferred_pass_on_rejects(write, err);
+        return deferred_pass_on_rejects(write, planner->cancel, err);
     }
     bool ok = txn->methods->write(txn, &write->request, &sink, err);
 
@@ -346,7 +346,9 @@ bool transaction_commit(const struct planner *planner, struct history_entry *loa
     enum commit_outcome outcome = commit_run(target, &commit.base, planner->cancel, err);
 
     /* After a doubt it stays prepared, and the next decision finds in the target how it ended. */
-    if (outcome == COMMIT_FAILED || outcome == COMMIT_IN_DOUBT)
+    if (outcome == COMMIT_IN_DOUBT)
+        return error_hint(err, "Whether it committed is not known yet. Commit it again to learn.");
+    if (outcome == COMMIT_FAILED)
         return false;
     assert((outcome == COMMIT_DONE) == (commit.standing == STANDS_RESERVED));
     record_decision(catalog_home(planner->catalog), load, commit.standing != STANDS_ABORTED,

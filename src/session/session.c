@@ -94,6 +94,7 @@ bool session_open(const struct session_settings *settings, struct session **out,
                               .database = settings->database,
                               .zone = zone_local(),
                               .cancel.parent = settings->cancel };
+    home_heed(home, &(*out)->cancel);
     return true;
 }
 

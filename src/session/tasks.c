@@ -91,12 +91,15 @@ static bool run_script(struct session *session, struct task *task, const struct 
 static bool run_task(const struct session_settings *outer, struct home *home, struct task *task,
                      struct lease *lease, bool is_attended, struct lade_error *err)
 {
-    struct cancel cancel = { .parent = outer->cancel, .from_outside = lease_cancellation(lease) };
+    struct cancel cancel = { .parent = outer->cancel,
+                             .from_outside = lease_cancellation(lease),
+                             .shown_deadline = lease_deadline(lease) };
     struct session_settings settings = *outer;
     struct session *session = NULL;
     struct kept_script kept = { 0 };
     struct arena arena = { 0 };
     struct lade_error trouble;
+    const struct cancel *heeded = home_heed(home, outer->cancel);
     bool ok = script_find(home, task->script, &arena, &kept, err);
 
     settings.user = kept.user;
@@ -113,8 +116,9 @@ static bool run_task(const struct session_settings *outer, struct home *home, st
     else if (!ok && task->state == TASK_PENDING && task->not_before > clock_now())
         error_hint(err, "It will be tried again after %s.",
                    zone_print(zone_local(), task->not_before, &arena));
-    lease_release(lease);
     session_close(session);
+    home_heed(home, heeded);
+    lease_release(lease);
     arena_free(&arena);
     return ok;
 }

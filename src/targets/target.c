@@ -18,7 +18,8 @@ struct target_kind {
     bool (*resolve)(const char *address, const struct target_binding *binding, struct arena *arena,
                     const char **out, struct lade_error *err);
     /* Fails with ERROR_NOT_FOUND if the database is absent and may not be created. */
-    bool (*open)(const char *address, bool create, struct target **out, struct lade_error *err);
+    bool (*open)(const char *address, bool create, const struct cancel *cancel, struct target **out,
+                 struct lade_error *err);
     bool (*destroy)(const char *address, const struct cancel *cancel, struct lade_error *err);
     native_text_reader *read_native_text;
     const char *retention_property;
@@ -112,15 +113,15 @@ const char *target_with_resource(const char *url, const struct properties *resou
                          arena);
 }
 
-bool target_open(const char *url, enum target_mode mode, struct target **out,
-                 struct lade_error *err)
+bool target_open(const char *url, enum target_mode mode, const struct cancel *cancel,
+                 struct target **out, struct lade_error *err)
 {
     const struct target_kind *kind = find_kind(url, err);
     struct target *target = NULL;
 
     if (!kind)
         return false;
-    if (!kind->open(url + strlen(kind->prefix), mode == TARGET_CREATE, &target, err) &&
+    if (!kind->open(url + strlen(kind->prefix), mode == TARGET_CREATE, cancel, &target, err) &&
         !(mode == TARGET_DRY_RUN && err->code == ERROR_NOT_FOUND))
         return false;
     *out = mode == TARGET_DRY_RUN ? dry_run_new(target) : target;

@@ -374,9 +374,12 @@ const char *target_url_in_home(const char *path, bool is_absent, struct arena *a
 const char *target_resource(const char *url, struct arena *arena);
 const char *target_with_resource(const char *url, const struct properties *resource,
                                  struct arena *arena);
-/* Refuses a target whose format is newer than this program. */
-bool target_open(const char *url, enum target_mode mode, struct target **out,
-                 struct lade_error *err);
+/*
+ * Refuses a target whose format is newer than this program. `cancel` outlives the target, and stops
+ * the methods that take no token while no transaction is open.
+ */
+bool target_open(const char *url, enum target_mode mode, const struct cancel *cancel,
+                 struct target **out, struct lade_error *err);
 /* Removes the files of a database that lade made in its home, once no load writes to it. */
 bool target_destroy(const char *url, const struct cancel *cancel, struct lade_error *err);
 /* Those that it takes to create or load the table. */

@@ -45,7 +45,7 @@ static void start_dry_run(struct fixture *f)
 {
     txn_close(f->txn);
     target_close(f->target);
-    CHECK(target_open(f->url, TARGET_DRY_RUN, &f->target, &f->err) &&
+    CHECK(target_open(f->url, TARGET_DRY_RUN, NULL, &f->target, &f->err) &&
           f->target->methods->begin(f->target, NULL, &f->txn, &f->err));
 }
 
@@ -208,7 +208,8 @@ TEST(so_does_a_position_in_a_delta_log)
     target_close(f.target);
     /* Without rows the Arrow program is never run, so any program can stand for it. */
     setenv("LADE_ARROW", "/bin/false", true);
-    CHECK(target_open(arena_printf(&f.arena, "delta:%s", lake), TARGET_CREATE, &f.target, &f.err));
+    CHECK(target_open(arena_printf(&f.arena, "delta:%s", lake), TARGET_CREATE, NULL, &f.target,
+                      &f.err));
     unsetenv("LADE_ARROW");
     CHECK(f.target->methods->begin(f.target, NULL, &f.txn, &f.err));
     try_moves(&f);
@@ -275,7 +276,8 @@ TEST(only_creating_makes_a_missing_file)
     CHECK(target_destroy(f.url, NULL, &f.err));
     CHECK(!f.target->methods->begin(f.target, NULL, &f.txn, &f.err));
     CHECK(strstr(f.err.cause, "has been removed") != NULL);
-    CHECK(!target_open(f.url, TARGET_EXISTING, &target, &f.err) && f.err.code == ERROR_NOT_FOUND);
+    CHECK(!target_open(f.url, TARGET_EXISTING, NULL, &target, &f.err) &&
+          f.err.code == ERROR_NOT_FOUND);
 
     f.txn = NULL;
     start_dry_run(&f);
@@ -295,7 +297,7 @@ TEST(a_second_writer_waits_until_it_is_cancelled)
 
     struct cancel cancel = { .deadline = clock_steady() + 30 * MICROS_PER_MILLI };
 
-    CHECK(target_open(f.url, TARGET_EXISTING, &other, &f.err));
+    CHECK(target_open(f.url, TARGET_EXISTING, NULL, &other, &f.err));
     CHECK(!other->methods->begin(other, &cancel, &txn, &f.err) && f.err.code == ERROR_TIMEOUT);
     txn_close(f.txn);
     f.txn = NULL;

@@ -16,7 +16,7 @@ void fixture_open(struct fixture *fixture)
     fixture->path = arena_printf(&fixture->arena, "%s/a.db", folder);
     CHECK(target_resolve_url(&(struct target_binding){ "sqlite:a.db", .folder = folder },
                              &fixture->arena, &fixture->url, err) &&
-          target_open(fixture->url, TARGET_CREATE, &fixture->target, err) &&
+          target_open(fixture->url, TARGET_CREATE, NULL, &fixture->target, err) &&
           fixture->target->methods->begin(fixture->target, NULL, &fixture->txn, err));
 }
 

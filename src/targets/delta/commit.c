@@ -9,6 +9,7 @@
 #include "targets/delta/retention.h"
 
 #define USUAL_CHECKPOINT_INTERVAL 50
+#define ENTRY_GRACE_MICROS (300 * MICROS_PER_MILLI)
 #define LONGEST_PAUSE_MICROS (200 * MICROS_PER_MILLI)
 /* For records that come without rows. */
 #define RECORDS_TABLE OWN_TABLE_PREFIX "records"
@@ -229,14 +230,15 @@ static enum outcome try_commit(struct delta_txn *txn, struct change *change, str
     struct delta *delta = txn->delta;
     struct snapshot *table = change->table;
     struct arena arena = { 0 };
+    struct grace grace;
 
     if (!log_refresh(&delta->store, table, err) || !check_shared(txn, change, err) ||
         !check_files(change, err) || !check_records(txn, change, err))
         return ENTRY_FAILED;
     int64_t version = table->version + 1;
 
-    /* A request that is broken off may still arrive. */
-    delta->store.settings.cancel = NULL;
+    /* A request that is broken off may still arrive, and so leaves the commit in doubt. */
+    delta->store.settings.cancel = grace_start(&grace, txn->cancel, ENTRY_GRACE_MICROS);
     enum outcome outcome = put_entry(delta, table, version, compose(change, &arena), &arena, err);
 
     delta->store.settings.cancel = txn->cancel;

@@ -28,9 +28,10 @@ struct delta {
     struct target base;
     struct arena arena;
     struct store store;
-    struct snapshots tables; /* those that have been looked at */
-    struct delta_txn *txn;   /* that is open, or NULL */
-    bool is_prepared;        /* for writing */
+    const struct cancel *standing; /* heeded between transactions */
+    struct snapshots tables;       /* those that have been looked at */
+    struct delta_txn *txn;         /* that is open, or NULL */
+    bool is_prepared;              /* for writing */
     /* An entry that was sent, and may yet arrive. */
     struct snapshot *doubted;
     int64_t doubted_version;

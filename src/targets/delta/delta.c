@@ -92,7 +92,7 @@ static void close_txn(struct txn *txn)
     records_free(&self->shared);
     records_free(&self->seen);
     self->delta->txn = NULL;
-    self->delta->store.settings.cancel = NULL;
+    self->delta->store.settings.cancel = self->delta->standing;
     arena_free(&self->arena);
     free(self);
 }
@@ -123,7 +123,7 @@ static bool begin(struct target *target, const struct cancel *cancel, struct txn
 
     delta->store.settings.cancel = cancel;
     if (!(delta->is_prepared || prepare_for_writing(delta, err)) || !delta_settle(delta, err)) {
-        delta->store.settings.cancel = NULL;
+        delta->store.settings.cancel = delta->standing;
         return false;
     }
     struct delta_txn *txn = delta->txn = memory_new(sizeof *txn);
@@ -149,7 +149,8 @@ static void close_delta(struct target *target)
 }
 
 /* The folder is made with its first table, so that one that may only be read can be bound. */
-bool delta_open(const char *address, bool create, struct target **out, struct lade_error *err)
+bool delta_open(const char *address, bool create, const struct cancel *cancel, struct target **out,
+                struct lade_error *err)
 {
     static const struct target_methods methods = {
         .list_tables = delta_list_tables,
@@ -163,10 +164,11 @@ bool delta_open(const char *address, bool create, struct target **out, struct la
     int format;
 
     (void)create;
+    delta->standing = cancel;
     delta->base.methods = &methods;
     delta->base.records = &delta_record_methods;
     if (!helper_check_installed("a Delta target", err) ||
-        !store_open(&delta->store, address, NULL, err) || !check_format(delta, &format, err)) {
+        !store_open(&delta->store, address, cancel, err) || !check_format(delta, &format, err)) {
         close_delta(&delta->base);
         return false;
     }

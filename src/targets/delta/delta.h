@@ -5,5 +5,6 @@
 
 bool delta_resolve(const char *place, const struct target_binding *binding, struct arena *arena,
                    const char **out, struct lade_error *err);
-bool delta_open(const char *address, bool create, struct target **out, struct lade_error *err);
+bool delta_open(const char *address, bool create, const struct cancel *cancel, struct target **out,
+                struct lade_error *err);
 #endif

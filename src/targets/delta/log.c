@@ -109,7 +109,8 @@ static bool apply_entry(struct reading *reading, const struct file_entry *file,
     struct snapshot *snapshot = reading->snapshot;
     struct arena scratch = { 0 };
     struct text entry;
-    bool ok = store_read(reading->store, file, &scratch, &entry, err) &&
+    bool ok = cancel_check(reading->store->settings.cancel, err) &&
+              store_read(reading->store, file, &scratch, &entry, err) &&
               apply_lines(snapshot, snapshot->version + 1, entry, &scratch, err);
 
     arena_free(&scratch);

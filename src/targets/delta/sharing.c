@@ -6,6 +6,7 @@
 #include "targets/delta/database.h"
 #include "targets/delta/members.h"
 
+#define SWEEP_GRACE_MICROS (300 * MICROS_PER_MILLI)
 #define SWEEP_MICROS (30 * MICROS_PER_SECOND)
 
 static const char *share_files(struct txn *txn)
@@ -98,7 +99,9 @@ static void sweep_strays(struct delta_txn *txn, struct change *change)
 
 void delta_sweep(struct delta_txn *txn)
 {
-    struct cancel limit = { .deadline = clock_steady() + SWEEP_MICROS };
+    struct grace grace;
+    struct cancel limit = { .deadline = clock_steady() + SWEEP_MICROS,
+                            .parent = grace_start(&grace, txn->cancel, SWEEP_GRACE_MICROS) };
     struct store *store = &txn->delta->store;
     struct change *change = txn->main;
     struct lade_error left_to_vacuum;
@@ -113,5 +116,5 @@ void delta_sweep(struct delta_txn *txn)
                               &left_to_vacuum);
     if (ok && txn->is_shared)
         sweep_strays(txn, change);
-    store->settings.cancel = NULL;
+    store->settings.cancel = txn->cancel;
 }

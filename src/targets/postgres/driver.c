@@ -284,7 +284,7 @@ static bool upgrade_tables(struct schema *schema, struct arena *arena, struct la
 static bool change_tables(struct schema *schema, const struct cancel *cancel, struct arena *arena,
                           struct lade_error *err)
 {
-    if (!link_begin(&schema->link, "ISOLATION LEVEL READ COMMITTED", cancel, err))
+    if (!link_begin(&schema->link, LINK_WRITES, cancel, err))
         return false;
     /* Another process may be at it too, so look again once it is done. */
     if (!lock(&schema->base, "", err))

@@ -12,7 +12,8 @@ bool postgres_resolve(const char *address, const struct target_binding *binding,
     return refuse(err);
 }
 
-bool postgres_open(const char *address, bool create, struct target **out, struct lade_error *err)
+bool postgres_open(const char *address, bool create, const struct cancel *cancel,
+                   struct target **out, struct lade_error *err)
 {
     return refuse(err);
 }

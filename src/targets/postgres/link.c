@@ -1,87 +1,44 @@
 #include "targets/postgres/link.h"
 
+#include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "targets/postgres/informant.h"
 
-#define OLDEST_VERSION 150000
-/* How long the server may be silent before it is asked why. */
-#define INQUIRY_MICROS (MICROS_PER_SECOND / 2)
 #define COPY_PIECE_BYTES (256 * KiB)
+/* A session that has not even answered after this long is waited for like a lock. */
+#define SESSION_MICROS MICROS_PER_SECOND
+/* Closing the connection rolls back too. */
+#define ROLLBACK_MICROS (250 * MICROS_PER_MILLI)
+#define LOCK_NOT_AVAILABLE "55P03"
 
-/* What is known of one silence of the server. */
-struct wait {
-    int64_t asked_at, blocked_since;
-    char blocker[256];
-    PGconn *informant;
-};
+/* Undoes, for one transaction, what other clients of a pool have SET. The pooler keeps the rest. */
+static const char resets[] =
+    " SET LOCAL statement_timeout TO DEFAULT; SET LOCAL role TO DEFAULT;"
+    " SET LOCAL search_path TO DEFAULT;"
+    " SELECT set_config(name, NULL, true) FROM pg_settings WHERE source = 'session'"
+    " AND name NOT LIKE 'transaction%' AND name NOT IN ('application_name', 'client_encoding',"
+    " 'DateStyle', 'TimeZone', 'standard_conforming_strings');"
+    " SELECT set_config('transaction_read_only', 'on', true)"
+    " WHERE current_setting('default_transaction_read_only')::boolean;";
 
-static void ignore_notice(void *context, const char *notice)
+/*
+ * The transaction is idle whenever lade waits for its input, or for whoever takes its output. The
+ * check of the connection stops the work for a process that was killed, on the systems that can.
+ */
+static const char settings[] =
+    " SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex;"
+    " SET LOCAL jit = off; SET LOCAL tcp_keepalives_idle = 60;"
+    " SET LOCAL idle_in_transaction_session_timeout = 0;"
+    " SELECT set_config('client_connection_check_interval', '1s', true)"
+    " WHERE version() LIKE ANY ('{%linux%,%bsd%,%darwin%}');";
+
+static const struct cancel *token_of(const struct link *link)
 {
-    (void)context, (void)notice;
-}
-
-/* The URL and the PG variables come after these defaults, and so win. */
-static PGconn *connect_to(const char *url)
-{
-    const char *keys[] = { "connect_timeout",
-                           "keepalives_idle",
-                           "keepalives_interval",
-                           "fallback_application_name",
-                           "dbname",
-                           "client_encoding",
-                           NULL };
-    const char *values[] = {
-        getenv("PGCONNECT_TIMEOUT") ? NULL : "10", "60", "10", PACKAGE_NAME, url, "UTF8", NULL
-    };
-    PGconn *server = PQconnectdbParams(keys, values, true);
-
-    PQsetNoticeProcessor(server, ignore_notice, NULL);
-    return server;
-}
-
-static struct text first_line(const char *message)
-{
-    return (struct text){ message, strcspn(message, "\n") };
-}
-
-/* libpq gives no code for this. A server that answers a ping has refused the login itself. */
-static bool refuse_connection(struct link *link, struct lade_error *err)
-{
-    const char *message = PQerrorMessage(link->server);
-    const char *keys[] = { "connect_timeout", "dbname", NULL },
-               *values[] = { "2", link->url, NULL };
-    bool is_transient = !strstr(message, "FATAL")
-                            ? PQpingParams(keys, values, true) != PQPING_OK &&
-                                  !strstr(message, "SSL") && !strstr(message, "certificate")
-                            : strstr(message, "database system is") ||
-                                  strstr(message, "too many") || strstr(message, "slots");
-
-    error_set(err, is_transient ? ERROR_ABORTED : ERROR_REFUSED,
-              "cannot connect to PostgreSQL: %.*s", TEXT_ARG(first_line(message)));
-    link_close(link);
-    return error_hint(err, is_transient
-                               ? "Check the address, and that the server is running."
-                               : "Check the target's URL, the PG variables and the password file.");
-}
-
-static bool connect_link(struct link *link, struct lade_error *err)
-{
-    link->server = connect_to(link->url);
-    if (PQstatus(link->server) != CONNECTION_OK)
-        return refuse_connection(link, err);
-    if (PQserverVersion(link->server) < OLDEST_VERSION) {
-        error_set(err, ERROR_UNSUPPORTED, "the server is PostgreSQL %d, and lade needs %d or later",
-                  PQserverVersion(link->server) / 10000, OLDEST_VERSION / 10000);
-        link_close(link);
-        return false;
-    }
-    /* So that the server stops working for a process that was killed. Not every system can. */
-    PQclear(PQexec(link->server, "SET client_connection_check_interval = '1s'"));
-    PQsetnonblocking(link->server, true);
-    return true;
+    return link->in_transaction ? link->cancel : link->standing;
 }
 
 static bool refuse_loss(struct link *link, struct lade_error *err)
@@ -94,51 +51,24 @@ static bool refuse_loss(struct link *link, struct lade_error *err)
     return false;
 }
 
-static bool make_ready(struct link *link, struct lade_error *err)
+static bool may_wait_on(const struct link *link, struct informant *informant,
+                        struct lade_error *err)
 {
-    if (link->in_transaction)
-        return link->server || refuse_loss(link, err);
-    /* The server may have gone while the link was idle: first comes its farewell, then the end. */
-    if (link->server && !(PQconsumeInput(link->server) && PQconsumeInput(link->server)))
-        link_close(link);
-    return link->server || connect_link(link, err);
-}
-
-static void inquire(const struct link *link, struct wait *wait)
-{
-    static const char sql[] =
-        "SELECT concat('PostgreSQL session ', pid, ' (', concat_ws(', ', 'user ' || usename,"
-        " nullif(application_name, ''), state), ')') FROM pg_stat_activity"
-        " WHERE pid = ANY (pg_blocking_pids($1)) ORDER BY xact_start LIMIT 1";
-    char process[16];
-
-    snprintf(process, sizeof process, "%d", PQbackendPID(link->server));
-    if (!wait->informant)
-        wait->informant = connect_to(link->url);
-    PGresult *result =
-        PQexecParams(wait->informant, sql, 1, NULL, (const char *[]){ process }, NULL, NULL, false);
-
-    if (!wait->blocker[0])
-        wait->blocked_since = wait->asked_at;
-    snprintf(wait->blocker, sizeof wait->blocker, "%s",
-             PQntuples(result) ? PQgetvalue(result, 0, 0) : "");
-    PQclear(result);
-    wait->asked_at = clock_steady();
-}
-
-static bool may_wait_on(const struct link *link, struct wait *wait, struct lade_error *err)
-{
-    if (clock_steady() - wait->asked_at > INQUIRY_MICROS)
-        inquire(link, wait);
-    return wait->blocker[0]
-               ? cancel_check_wait(link->cancel, wait->blocked_since, wait->blocker, err)
-               : cancel_check(link->cancel, err);
+    if (!link->process && clock_steady() - link->sent_at > SESSION_MICROS)
+        return cancel_check_wait(token_of(link), link->sent_at,
+                                 "a session of PostgreSQL or its pooler", err);
+    if (link->process)
+        informant_poll(informant);
+    if (informant->blocker[0])
+        return cancel_check_wait(token_of(link), informant->blocked_since, informant->blocker, err);
+    return cancel_check(token_of(link), err);
 }
 
 /* Until all is sent and, if one is expected, a result has come. */
 static bool await(struct link *link, bool expects_result, struct lade_error *err)
 {
-    struct wait wait = { .asked_at = clock_steady() };
+    const int64_t began_at = clock_steady();
+    struct informant informant = { link->url, link->process, .heard_at = began_at };
     bool ok = true;
 
     for (int unsent;
@@ -146,13 +76,16 @@ static bool await(struct link *link, bool expects_result, struct lade_error *err
         struct pollfd socket = { PQsocket(link->server),
                                  .events = unsent ? POLLIN | POLLOUT : POLLIN };
 
-        if (unsent < 0 || (poll(&socket, 1, CANCEL_POLL_MILLIS) > 0 && socket.revents != POLLOUT &&
-                           !PQconsumeInput(link->server)))
-            ok = refuse_loss(link, err);
-        else if (!socket.revents && !(ok = may_wait_on(link, &wait, err)))
+        /* By the clock, since a server that sends notices without end is never silent. */
+        if (clock_steady() - began_at >= CANCEL_POLL_MILLIS * MICROS_PER_MILLI)
+            ok = may_wait_on(link, &informant, err);
+        if (!ok)
             link_close(link);
+        else if (unsent < 0 || (poll(&socket, 1, CANCEL_POLL_MILLIS) > 0 &&
+                                socket.revents != POLLOUT && !PQconsumeInput(link->server)))
+            ok = refuse_loss(link, err);
     }
-    PQfinish(wait.informant);
+    informant_close(&informant);
     return ok;
 }
 
@@ -185,7 +118,7 @@ static bool explain(struct link *link, const PGresult *result, struct lade_error
 {
     /* A broken connection, a deadlock or a conflict, a shutdown, a lock that was not had in time.
      */
-    static const char *const passing[] = { "08", "40", "57P", "55P03", NULL };
+    static const char *const passing[] = { "08", "40", "57P", LOCK_NOT_AVAILABLE, NULL };
     const char *column = strstr(field_of(result, PG_DIAG_CONTEXT), ", column ");
     const char *hint = field_of(result, PG_DIAG_MESSAGE_HINT);
 
@@ -197,6 +130,9 @@ static bool explain(struct link *link, const PGresult *result, struct lade_error
              field_of(result, PG_DIAG_CONSTRAINT_NAME));
     snprintf(link->column, sizeof link->column, "%.*s", (int)strcspn(column, ":\n"), column);
     link->blames_row = is_fault_of_row(result);
+    if (strcmp(link->state, LOCK_NOT_AVAILABLE) == 0 &&
+        !cancel_check_wait(token_of(link), link->sent_at, "another PostgreSQL session", err))
+        return false;
     error_set(err,
               is_of_class(link->state, passing) ? ERROR_ABORTED
               : link_blames_row(link)           ? ERROR_DATA
@@ -233,16 +169,82 @@ static bool collect(struct link *link, PGresult **out, struct lade_error *err)
     return ok && is_alive;
 }
 
-bool link_query(struct link *link, const char *sql, struct parameters parameters, PGresult **out,
-                struct lade_error *err)
+static bool exchange(struct link *link, const char *sql, struct parameters parameters,
+                     PGresult **out, struct lade_error *err)
 {
-    if (!make_ready(link, err))
-        return false;
+    if (!link->server)
+        return refuse_loss(link, err);
     int is_sent = parameters.count ? PQsendQueryParams(link->server, sql, parameters.count, NULL,
                                                        parameters.items, NULL, NULL, false)
                                    : PQsendQuery(link->server, sql);
 
+    link->sent_at = clock_steady();
     return is_sent ? collect(link, out, err) : refuse_loss(link, err);
+}
+
+/* For SQL that ends by selecting the process of its session. */
+static bool enter_session(struct link *link, const char *sql, struct lade_error *err)
+{
+    PGresult *result;
+
+    link->process = 0;
+    if (!exchange(link, sql, NONE, &result, err))
+        return false;
+    link->process = cell_number(result, 0, 0);
+    PQclear(result);
+    return true;
+}
+
+static bool make_ready(struct link *link, struct lade_error *err)
+{
+    struct dial dial = { 0 };
+
+    /* The server may have gone while the link was idle: first comes its farewell, then the end. */
+    if (link->server && !(PQconsumeInput(link->server) && PQconsumeInput(link->server)))
+        link_close(link);
+    if (link->server)
+        return true;
+    if (!dial_start(&dial, link->url, err))
+        return false;
+    if (!dial_finish(&dial, token_of(link), &link->server, err))
+        return false;
+    if (!enter_session(link, "SELECT pg_catalog.pg_backend_pid()", err)) {
+        link_close(link);
+        return false;
+    }
+    /* A pooler makes up the process id that it greets its clients with. */
+    link->is_pooled = link->process != PQbackendPID(link->server);
+    return true;
+}
+
+/* Only a transaction can undo the settings of a pooled session. */
+static bool query_pooled(struct link *link, const char *sql, struct parameters parameters,
+                         PGresult **out, struct lade_error *err)
+{
+    bool ok = link_begin(link, LINK_READS, link->standing, err) &&
+              exchange(link, sql, parameters, out, err);
+    char state[sizeof link->state];
+
+    memcpy(state, link->state, sizeof state);
+    link_end(link);
+    memcpy(link->state, state, sizeof state);
+    return ok;
+}
+
+bool link_query(struct link *link, const char *sql, struct parameters parameters, PGresult **out,
+                struct lade_error *err)
+{
+    /* Quick statements never wait long enough for a check, however many there are. */
+    if (!cancel_check(token_of(link), err)) {
+        link->state[0] = '\0';
+        link->blames_row = false;
+        return false;
+    }
+    if (link->in_transaction)
+        return exchange(link, sql, parameters, out, err);
+    if (!make_ready(link, err))
+        return false;
+    return (link->is_pooled ? query_pooled : exchange)(link, sql, parameters, out, err);
 }
 
 bool link_run(struct link *link, const char *sql, struct parameters parameters,
@@ -308,36 +310,51 @@ bool link_copy_end(struct link *link, uint64_t *rows, struct lade_error *err)
     return true;
 }
 
-/* The transaction is idle whenever lade waits for its input, or for whoever takes its output. */
-bool link_begin(struct link *link, const char *mode, const struct cancel *cancel,
+/* For when the informant gets no session. It comes later, since its error names no blocker. */
+static void add_lock_timeout(struct buffer *sql, int64_t patience)
+{
+    const int64_t millis = (patience + 2 * MICROS_PER_SECOND) / MICROS_PER_MILLI;
+
+    if (patience && millis <= INT32_MAX)
+        buffer_printf(sql,
+                      " SELECT set_config('lock_timeout', '%" PRId64 "', true)"
+                      " WHERE current_setting('lock_timeout') = '0';",
+                      millis);
+}
+
+/* Each statement must see what others have committed. */
+bool link_begin(struct link *link, enum link_access access, const struct cancel *cancel,
                 struct lade_error *err)
 {
-    struct arena arena = { 0 };
+    struct buffer sql = { 0 };
 
     link->cancel = cancel;
-    bool ok = link_run(
-        link,
-        arena_printf(&arena,
-                     "BEGIN %s; SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3;"
-                     " SET LOCAL bytea_output = hex; SET LOCAL jit = off; SET LOCAL "
-                     "tcp_keepalives_idle = 60; SET LOCAL idle_in_transaction_session_timeout = 0",
-                     mode),
-        NONE, err);
-
     link->in_transaction = true;
-    arena_free(&arena);
+    if (!make_ready(link, err))
+        return false;
+    buffer_add_string(&sql, "BEGIN ISOLATION LEVEL READ COMMITTED");
+    buffer_add_string(&sql, access == LINK_READS ? " READ ONLY;"
+                            : link->is_pooled    ? " READ WRITE;"
+                                                 : ";");
+    buffer_add_string(&sql, link->is_pooled ? resets : "");
+    buffer_add_string(&sql, settings);
+    add_lock_timeout(&sql, cancel_patience(cancel));
+    buffer_add_string(&sql, " SELECT pg_backend_pid()");
+    bool ok = enter_session(link, buffer_string(&sql), err);
+
+    buffer_free(&sql);
     return ok;
 }
 
 void link_end(struct link *link)
 {
     PGTransactionStatusType status = PQtransactionStatus(link->server);
-    struct cancel limit = { .deadline = clock_steady() + 10 * MICROS_PER_SECOND };
+    struct cancel limit = { .deadline = clock_steady() + ROLLBACK_MICROS };
     struct lade_error ended_anyway;
 
     link->cancel = &limit;
     if (status != PQTRANS_IDLE &&
-        (status == PQTRANS_ACTIVE || !link_run(link, "ROLLBACK", NONE, &ended_anyway)))
+        (status == PQTRANS_ACTIVE || !exchange(link, "ROLLBACK", NONE, NULL, &ended_anyway)))
         link_close(link);
     link->in_transaction = false;
     link->cancel = NULL;
@@ -345,14 +362,7 @@ void link_end(struct link *link)
 
 void link_close(struct link *link)
 {
-    if (PQtransactionStatus(link->server) == PQTRANS_ACTIVE) {
-        PGcancel *request = PQgetCancel(link->server);
-        char ignored[64];
-
-        PQcancel(request, ignored, sizeof ignored);
-        PQfreeCancel(request);
-    }
-    PQfinish(link->server);
+    hang_up(link->server);
     link->server = NULL;
 }
 

@@ -1,5 +1,7 @@
-/* A connection to the server. Every wait on it can be cancelled, and names a session that blocks
- * it. */
+/*
+ * A connection to the server. Every wait on it can be cancelled, and names a session that blocks
+ * it. It may lead through a pooler, so nothing outlasts a transaction.
+ */
 #ifndef LADE_POSTGRES_LINK_H
 #define LADE_POSTGRES_LINK_H
 #include <libpq-fe.h>
@@ -7,11 +9,15 @@
 #include "base/buffer.h"
 #include "base/cancel.h"
 
-/* It starts zeroed but for its URL, and connects when it is used. */
+/* It starts zeroed but for the first two, and connects when it is used. */
 struct link {
     const char *url;
+    const struct cancel *standing; /* heeded between transactions */
+    const struct cancel *cancel;   /* of the transaction */
     PGconn *server;
-    const struct cancel *cancel;
+    bool is_pooled;  /* each transaction may get another session, as other clients have left it */
+    int64_t process; /* of the session; 0 until the server has told it */
+    int64_t sent_at; /* the latest statement */
     bool in_transaction; /* then a connection that is lost stays lost */
     /* Of the latest error that the server reported. */
     char state[6], constraint[64], column[64];
@@ -52,8 +58,10 @@ bool link_copy_end(struct link *link, uint64_t *rows, struct lade_error *err);
 /* Whether the latest error is the fault of a row's values. */
 bool link_blames_row(const struct link *link);
 
-/* `mode` is what follows BEGIN. */
-bool link_begin(struct link *link, const char *mode, const struct cancel *cancel,
+enum link_access { LINK_READS, LINK_WRITES };
+
+/* Even one that fails to begin must be ended. */
+bool link_begin(struct link *link, enum link_access access, const struct cancel *cancel,
                 struct lade_error *err);
 /* Rolls back what is open, and stops what the server is still doing for it. */
 void link_end(struct link *link);

@@ -10,6 +10,8 @@ liblade_a_SOURCES += \
     %D%/effects.c %D%/effects.h \
     %D%/dependents.c %D%/dependents.h \
     %D%/encode.c %D%/encode.h \
+    %D%/dial.c %D%/dial.h \
+    %D%/informant.c %D%/informant.h \
     %D%/link.c %D%/link.h \
     %D%/merge.c %D%/merge_statement.c %D%/self_reference.c %D%/suspects.c %D%/merge.h \
     %D%/postgres.c %D%/postgres.h \

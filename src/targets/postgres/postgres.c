@@ -52,7 +52,7 @@ static void end_transaction(struct txn *txn)
     link_end(&schema_of(txn)->link);
 }
 
-/* Each statement must see what others have committed, and the commit must be durable. */
+/* The commit must be durable. */
 static bool begin(struct target *target, const struct cancel *cancel, struct txn **out,
                   struct lade_error *err)
 {
@@ -60,8 +60,7 @@ static bool begin(struct target *target, const struct cancel *cancel, struct txn
                                   " WHERE current_setting('synchronous_commit') = 'off'";
     struct schema *self = (struct schema *)target;
 
-    if (!records_create(self, cancel, err) ||
-        !link_begin(&self->link, "ISOLATION LEVEL READ COMMITTED", cancel, err) ||
+    if (!records_create(self, cancel, err) || !link_begin(&self->link, LINK_WRITES, cancel, err) ||
         !link_run(&self->link, durably, NONE, err)) {
         link_end(&self->link);
         return false;
@@ -131,7 +130,8 @@ static const char *schema_in(const char *hex, struct arena *arena)
     return name;
 }
 
-bool postgres_open(const char *address, bool create, struct target **out, struct lade_error *err)
+bool postgres_open(const char *address, bool create, const struct cancel *cancel,
+                   struct target **out, struct lade_error *err)
 {
     static const struct target_methods target_methods = {
         .list_tables = postgres_list_tables,
@@ -171,6 +171,7 @@ bool postgres_open(const char *address, bool create, struct target **out, struct
     self->txn = (struct txn){ &txn_methods, &self->base.base };
     self->name = schema_in(mark + 1, &self->arena);
     self->quoted = quoted_name(&self->arena, self->name);
+    self->link.standing = cancel;
     self->link.url =
         arena_printf(&self->arena, "postgresql://%.*s", (int)(mark - address), address);
     if (!records_look(self, err)) {

@@ -159,7 +159,7 @@ static bool fetch(struct cursor *self, struct lade_error *err)
     PQclear(self->fetched);
     self->fetched = NULL;
     if (self->declaration &&
-        !((self->link != &self->own || link_begin(self->link, "READ ONLY", self->cancel, err)) &&
+        !((self->link != &self->own || link_begin(self->link, LINK_READS, self->cancel, err)) &&
           link_run(self->link, self->declaration, NONE, err)))
         return false;
     self->declaration = NULL;
@@ -174,6 +174,13 @@ static bool fetch(struct cursor *self, struct lade_error *err)
     return true;
 }
 
+/* A pooler would drop a session that is left in the middle of a transaction. */
+static void release_own_link(struct cursor *self)
+{
+    link_end(&self->own);
+    link_close(&self->own);
+}
+
 static bool next_batch(struct source *source, struct batch **out, struct lade_error *err)
 {
     struct cursor *self = (struct cursor *)source;
@@ -181,7 +188,7 @@ static bool next_batch(struct source *source, struct batch **out, struct lade_er
     *out = NULL;
     if (self->is_done) {
         /* Its lock on the table would be in the way of a change to that. */
-        link_close(&self->own);
+        release_own_link(self);
         return true;
     }
     if (!fetch(self, err))
@@ -204,7 +211,7 @@ static void close_cursor(struct source *source)
     struct cursor *self = (struct cursor *)source;
 
     PQclear(self->fetched);
-    link_close(&self->own);
+    release_own_link(self);
     arena_free(&self->arena);
     free(self);
 }

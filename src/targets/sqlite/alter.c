@@ -15,7 +15,6 @@
 #include "targets/sqlite/tombstones.h"
 
 /* SQLite's instructions between two looks at the cancel. */
-#define STEPS_BETWEEN_CHECKS 100000
 
 struct alteration {
     struct connection *connection;
@@ -389,13 +388,6 @@ static bool alter(struct alteration *self, struct lade_error *err)
         err, "The table is as it was. Change or drop that first, with SQLite's own tools.");
 }
 
-static int is_cancelled(void *connection)
-{
-    struct lade_error ignored;
-
-    return !cancel_check(((struct connection *)connection)->cancel, &ignored);
-}
-
 static bool alter_on(struct connection *connection, const struct schema_change *change,
                      struct lade_error *err)
 {
@@ -405,10 +397,8 @@ static bool alter_on(struct connection *connection, const struct schema_change *
     sqlite3_create_function(
         connection->db, "lade_value", 2, SQLITE_UTF8 | SQLITE_DIRECTONLY | SQLITE_DETERMINISTIC,
         arena_copy(&self.arena, change, sizeof *change), give_value, NULL, NULL);
-    sqlite3_progress_handler(connection->db, STEPS_BETWEEN_CHECKS, is_cancelled, connection);
     bool ok = alter(&self, err);
 
-    sqlite3_progress_handler(connection->db, 0, NULL, NULL);
     sqlite3_create_function(connection->db, "lade_value", 2, SQLITE_UTF8, NULL, NULL, NULL, NULL);
     arena_free(&self.arena);
     return cancel_check(connection->cancel, err) && ok;

@@ -9,12 +9,21 @@
 #define BUSY_PAUSE_MICROS (10 * MICROS_PER_MILLI)
 /* How long a reader waits, which in WAL mode it hardly ever has to. */
 #define BUSY_LIMIT_MICROS (30 * MICROS_PER_SECOND)
+#define STEPS_BETWEEN_CHECKS 10000
 
 /* Counting memory costs a mutex in each allocation, and can be turned off only before any use. */
 __attribute__((constructor)) static void configure_sqlite(void)
 {
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, false);
     writeback_install();
+}
+
+/* A reader's wait is too short to count as one for a lock. */
+static bool may_wait_on(const struct connection *connection, struct lade_error *err)
+{
+    if (connection->patience != WAIT_UNTIL_CANCELLED)
+        return cancel_check(connection->cancel, err);
+    return cancel_check_wait(connection->cancel, connection->waits_since, OTHER_PROGRAM, err);
 }
 
 static int wait_while_busy(void *context, int pauses)
@@ -27,9 +36,16 @@ static int wait_while_busy(void *context, int pauses)
         return false;
     if (!pauses)
         connection->waits_since = clock_steady();
-    return cancel_check_wait(connection->cancel, connection->waits_since, OTHER_PROGRAM,
-                             &ignored) &&
+    return may_wait_on(connection, &ignored) &&
            cancel_sleep(connection->cancel, BUSY_PAUSE_MICROS, &ignored);
+}
+
+/* Another program's trigger or view may never end, and an index takes long to build. */
+static int is_cancelled(void *connection)
+{
+    struct lade_error ignored;
+
+    return !cancel_check(((struct connection *)connection)->cancel, &ignored);
 }
 
 bool connection_open(struct connection *connection, const char *path, bool create,
@@ -47,6 +63,7 @@ bool connection_open(struct connection *connection, const char *path, bool creat
         return is_gone && error_hint(err, "Put the file back, or DROP DATABASE to give it up.");
     }
     sqlite3_busy_handler(connection->db, wait_while_busy, connection);
+    sqlite3_progress_handler(connection->db, STEPS_BETWEEN_CHECKS, is_cancelled, connection);
     return true;
 }
 
@@ -65,8 +82,9 @@ bool connection_fail(struct connection *connection, struct lade_error *err)
 {
     int code = sqlite3_errcode(connection->db);
 
-    if (code == SQLITE_BUSY && connection->waits_since &&
-        !cancel_check_wait(connection->cancel, connection->waits_since, OTHER_PROGRAM, err))
+    if (code == SQLITE_INTERRUPT && !cancel_check(connection->cancel, err))
+        return false;
+    if (code == SQLITE_BUSY && connection->waits_since && !may_wait_on(connection, err))
         return false;
     error_set(err,
               code == SQLITE_CONSTRAINT ? ERROR_REFUSED

@@ -13,7 +13,7 @@ struct connection {
     sqlite3 *db;
     /* What it does when another program has locked the file. */
     enum { WAIT_A_WHILE, WAIT_UNTIL_CANCELLED, WAIT_NOT } patience;
-    const struct cancel *cancel;
+    const struct cancel *cancel; /* stops any statement */
     int64_t waits_since;
     struct transfer *transfers; /* those of the open transaction */
     bool has_watched;           /* for orphans, so it may have temporary tables for that */
@@ -23,6 +23,7 @@ struct connection {
 struct sqlite_target {
     struct sql_target base;
     struct connection connection;
+    const struct cancel *standing; /* heeded between transactions */
     struct txn txn;
     struct write_lock *lock; /* held during the transaction */
 };
@@ -37,7 +38,7 @@ static inline struct connection *connection_of(struct txn *txn)
     return connection_of_target(txn->target);
 }
 
-/* Takes a zeroed connection, which must be closed even after a failure. */
+/* Takes a connection that is zeroed but for its token. It must be closed even after a failure. */
 bool connection_open(struct connection *connection, const char *path, bool create,
                      struct lade_error *err);
 void connection_close(struct connection *connection);

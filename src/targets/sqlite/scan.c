@@ -176,12 +176,13 @@ static struct scan *scan_new(const struct scan_request *request)
     return scan;
 }
 
-bool sqlite_scan(struct target *target, const struct scan_request *request, struct source **out,
-                 struct lade_error *err)
+bool sqlite_scan(struct target *target, const struct scan_request *request,
+                 const struct cancel *cancel, struct source **out, struct lade_error *err)
 {
     struct scan *scan = scan_new(request);
 
     scan->connection = &scan->own;
+    scan->own.cancel = cancel;
     if (!connection_open(&scan->own, connection_path(connection_of_target(target)), false, err) ||
         !start_scan(scan, err)) {
         close_scan(&scan->base);

@@ -3,8 +3,8 @@
 #define LADE_SQLITE_SCAN_H
 #include "targets/sqlite/connection.h"
 
-bool sqlite_scan(struct target *target, const struct scan_request *request, struct source **out,
-                 struct lade_error *err);
+bool sqlite_scan(struct target *target, const struct scan_request *request,
+                 const struct cancel *cancel, struct source **out, struct lade_error *err);
 bool sqlite_check_delete(struct target *target, const struct table_def *table,
                          struct lade_error *err);
 bool sqlite_delete_rows(struct txn *txn, const struct delete_request *request, uint64_t *deleted,

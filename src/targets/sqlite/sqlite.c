@@ -88,14 +88,6 @@ static bool hold_table(struct txn *txn, const struct table_def *table, bool alon
     return true;
 }
 
-static bool scan(struct target *target, const struct scan_request *request,
-                 const struct cancel *cancel, struct source **out, struct lade_error *err)
-{
-    /* No reader ever waits. */
-    (void)cancel;
-    return sqlite_scan(target, request, out, err);
-}
-
 /* SQLite's own error would name neither the foreign key nor the value. */
 static bool commit(struct txn *txn, struct lade_error *err)
 {
@@ -119,6 +111,7 @@ static void end_transaction(struct txn *txn)
     struct sqlite_target *self = (struct sqlite_target *)txn->target;
     struct connection *connection = &self->connection;
 
+    connection->cancel = NULL;
     if (!sqlite3_get_autocommit(connection->db))
         sqlite3_exec(connection->db, "ROLLBACK", NULL, NULL, NULL);
     transfers_close(connection);
@@ -126,7 +119,7 @@ static void end_transaction(struct txn *txn)
     checkpoint_if_large(connection);
     sqlite3_db_release_memory(connection->db);
     connection->patience = WAIT_A_WHILE;
-    connection->cancel = NULL;
+    connection->cancel = self->standing;
     write_lock_release(self->lock);
     self->lock = NULL;
 }
@@ -145,7 +138,7 @@ static const struct target_methods target_methods = {
     .list_referrers = sqlite_list_referrers,
     .check_alter = sqlite_check_alter,
     .check_delete = sqlite_check_delete,
-    .scan = scan,
+    .scan = sqlite_scan,
     .begin = begin,
     .close = close_target,
 };
@@ -168,19 +161,22 @@ static bool initialise_if_empty(struct sqlite_target *self, struct lade_error *e
 {
     struct txn *txn = NULL;
     int64_t pages = 0;
-    bool ok = sql_integer(&self->connection, "PRAGMA page_count", NULL, &pages, err) &&
-              (pages > 0 || (begin(&self->base.base, NULL, &txn, err) && commit(txn, err)));
+    bool ok =
+        sql_integer(&self->connection, "PRAGMA page_count", NULL, &pages, err) &&
+        (pages > 0 || (begin(&self->base.base, self->standing, &txn, err) && commit(txn, err)));
 
     txn_close(txn);
     return ok;
 }
 
-bool sqlite_open(const char *path, bool create, struct target **out, struct lade_error *err)
+bool sqlite_open(const char *path, bool create, const struct cancel *cancel, struct target **out,
+                 struct lade_error *err)
 {
     struct sqlite_target *self = memory_new(sizeof *self);
 
     self->base.base.methods = &target_methods;
     self->base.base.records = &sql_record_methods;
+    self->standing = self->connection.cancel = cancel;
     self->base.driver = &sqlite_driver;
     self->txn = (struct txn){ &txn_methods, &self->base.base };
     if (!connection_open(&self->connection, path, create, err) ||

@@ -3,6 +3,7 @@
 #define LADE_SQLITE_H
 #include "targets/target.h"
 
-bool sqlite_open(const char *path, bool create, struct target **out, struct lade_error *err);
+bool sqlite_open(const char *path, bool create, const struct cancel *cancel, struct target **out,
+                 struct lade_error *err);
 bool sqlite_destroy(const char *path, const struct cancel *cancel, struct lade_error *err);
 #endif

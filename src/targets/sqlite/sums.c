@@ -191,7 +191,8 @@ bool sums_finish(struct writer *writer, struct lade_error *err)
         start_total(writer, record, &total);
         while (ok && record.bytes && text_starts_with(record, total.identity)) {
             add_record(writer, record, &total);
-            ok = sorter_next(writer->held_addends, &record, err);
+            ok = cancel_check(writer->connection->cancel, err) &&
+                 sorter_next(writer->held_addends, &record, err);
         }
         if (ok && !store_total(writer, &total, err)) {
             if (request->locate)

@@ -28,7 +28,9 @@ def old(request, lade, postgres, arrow):
     lade.archive = request.param
     lade.pg = postgres.new_database()
     lade.pg.sql((lade.work / "postgres.sql").read_text())
-    lade.env.update(PGHOST=HOST, PGPORT=str(postgres.port), PGSSLMODE="disable")
+    lade.env.update(
+        PGHOST=HOST, PGPORT=str((postgres.pooler or postgres).port), PGSSLMODE="disable"
+    )
     lade.env.update(PGUSER="postgres", PGDATABASE=lade.pg.name, TZ="Europe/Oslo")
     yield lade
     Database(postgres, "postgres").sql(f"DROP DATABASE {lade.pg.name} WITH (FORCE)")

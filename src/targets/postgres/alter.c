@@ -3,9 +3,8 @@
 
 #include "targets/postgres/conversion.h"
 #include "targets/postgres/dependents.h"
+#include "targets/postgres/refusal.h"
 #include "targets/postgres/types.h"
-
-#define NOT_UNIQUE "23505"
 
 struct alteration {
     struct schema *schema;

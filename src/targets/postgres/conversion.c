@@ -1,5 +1,6 @@
 #include "targets/postgres/conversion.h"
 
+#include "targets/postgres/encode.h"
 #include "targets/postgres/types.h"
 #include "types/cast.h"
 
@@ -12,7 +13,6 @@ static const char *text_sql(const struct type *type, const char *value, struct a
                         value);
 }
 
-/* The year before 1 is "0001 BC" to the server, and 0000 to lade. */
 static bool print_for_server(const struct column_def *column, const struct value *value,
                              struct arena *arena, const char **out, struct lade_error *err)
 {
@@ -20,13 +20,13 @@ static bool print_for_server(const struct column_def *column, const struct value
 
     if (type_is_nested(column->type))
         value_print_json(&printed, column->type, value);
+    else if (type_is_temporal(column->type))
+        print_time(&printed, column->type, value);
     else
         value_print(&printed, column->type, value);
     struct text text = buffer_finish(&printed, arena);
 
     *out = text.bytes;
-    if (type_is_temporal(column->type) && text_starts_with(text, TEXT("0000")))
-        *out = arena_printf(arena, "0001%s BC", text.bytes + strlen("0000"));
     return strlen(text.bytes) == text.length ||
            error_set(err, ERROR_DATA,
                      "a value of \"%s\" has a NUL, which PostgreSQL's text cannot hold",

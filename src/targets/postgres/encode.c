@@ -200,8 +200,7 @@ static void add_escaped(struct buffer *out, struct text text, bool in_array)
     }
 }
 
-/* lade's year 0000 is 1 BC to the server. */
-static void print_time(struct buffer *out, const struct type *type, const struct value *value)
+void print_time(struct buffer *out, const struct type *type, const struct value *value)
 {
     size_t start = out->length;
 

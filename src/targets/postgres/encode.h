@@ -24,6 +24,9 @@ struct encoded_rows encode_rows(const struct row_form *form, struct batch *batch
 void encode_number(const struct row_form *form, uint64_t number, struct buffer *out);
 void encode_last_bytes(const struct row_form *form, struct text bytes, struct buffer *out);
 
+/* A date or a time as the server reads it: lade's year 0000 is 1 BC there. */
+void print_time(struct buffer *out, const struct type *type, const struct value *value);
+
 /* What stands before and after the rows. */
 struct text copy_header(const struct row_form *form);
 struct text copy_trailer(const struct row_form *form);

@@ -10,8 +10,7 @@
 
 #include "base/sorter.h"
 #include "load/dangling.h"
-#include "load/numbering.h"
-#include "load/overwrite.h"
+#include "load/writing.h"
 #include "types/packing.h"
 
 #define REJECT_SORTER_BYTES MiB
@@ -137,27 +136,25 @@ static void locate(void *context, size_t input, uint64_t line, struct lade_error
     request->locate(request->context, input, line, err);
 }
 
+static void watch_for_dangling(void *context, struct sink **sink)
+{
+    struct retried_write *self = context;
+
+    dangling_wrap(&self->dangling[SIDE_CHILD], sink);
+    dangling_wrap(&self->dangling[SIDE_PARENT], sink);
+}
+
 static bool write_one(struct search *search, struct retried_write *self, struct lade_error *err)
 {
     struct spooled_write *write = self->write;
-    struct txn *txn = search->txn;
-    struct sink *sink = NULL;
+    const struct table_write attempt = { search->txn,    &self->request,     write->clause,
+                                         search->cancel, watch_for_dangling, self };
 
     sorter_free(write->rejects);
     write->rejects = sorter_new(REJECT_SORTER_BYTES);
     self->conflicts = (struct conflict_counts){ 0 };
-    bool ok = txn->methods->write(txn, &self->request, &sink, err);
+    bool ok = table_write_spool(&attempt, write->spool, err);
 
-    if (ok && write->clause)
-        ok = overwrite_wrap(txn, write->clause, search->cancel, &sink, err);
-    if (ok)
-        ok = numbering_wrap(txn, &self->request, &sink, err);
-    if (ok) {
-        dangling_wrap(&self->dangling[SIDE_CHILD], &sink);
-        dangling_wrap(&self->dangling[SIDE_PARENT], &sink);
-        ok = spool_drain(write->spool, sink, search->cancel, err);
-    }
-    sink_close(sink);
     search->rows_written += spool_count_rows(write->spool);
     if (ok && self->has_failed)
         *err = self->failure;

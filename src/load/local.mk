@@ -15,4 +15,5 @@ liblade_a_SOURCES += \
     %D%/running.h \
     %D%/tables.c \
     %D%/transaction.c \
-    %D%/two_phase.c %D%/two_phase.h
+    %D%/two_phase.c %D%/two_phase.h \
+    %D%/writing.c %D%/writing.h

@@ -4,10 +4,9 @@
 
 #include "base/clock.h"
 #include "load/deferred.h"
-#include "load/numbering.h"
-#include "load/overwrite.h"
 #include "load/recovery.h"
 #include "load/running.h"
+#include "load/writing.h"
 #include "pipeline/pipeline.h"
 #include "types/number.h"
 
@@ -76,20 +75,15 @@ static bool run_clause(struct load *load, struct txn *txn, size_t index, struct 
 {
     const struct clause_plan *clause = &load->plan->clauses.items[index];
     struct write_request request = clause->write;
+    const struct table_write write = { txn, &request, clause, .cancel = &load->cancel };
     struct sink *sink = NULL;
 
     load->rejects.clause = clause;
     account_watch_write(&load->account, &request);
-    bool ok = txn->methods->write(txn, &request, &sink, err);
+    if (spool)
+        return table_write_spool(&write, spool, err);
+    bool ok = table_write_open(&write, &sink, err) && run_pipeline(load, index, sink, err);
 
-    if (ok)
-        ok = overwrite_wrap(txn, clause, &load->cancel, &sink, err);
-    if (ok)
-        ok = numbering_wrap(txn, &request, &sink, err);
-    if (ok && spool)
-        ok = spool_drain(spool, sink, &load->cancel, err);
-    else if (ok)
-        ok = run_pipeline(load, index, sink, err);
     sink_close(sink);
     return ok;
 }

@@ -7,10 +7,10 @@
 
 #include "base/clock.h"
 #include "load/deferred.h"
-#include "load/numbering.h"
 #include "load/recovery.h"
 #include "load/report.h"
 #include "load/running.h"
+#include "load/writing.h"
 
 #define RESERVED ":prepared"
 #define NOT_RESERVED "its label is no longer reserved"
@@ -251,7 +251,7 @@ static void locate_row(void *context, size_t input, uint64_t line, struct lade_e
 static bool write_spool(const struct planner *planner, struct txn *txn, struct spooled_write *write,
                         struct lade_error *err)
 {
-    struct sink *sink = NULL;
+    const struct table_write plain = { txn, &write->request, .cancel = planner->cancel };
     bool has_deferred;
 
     if (!deferred_find(txn, write, 1, planner->arena, &has_deferred, err))
@@ -261,14 +261,7 @@ static bool write_spool(const struct planner *planner, struct txn *txn, struct s
             return false;
         return deferred_pass_on_rejects(write, planner->cancel, err);
     }
-    bool ok = txn->methods->write(txn, &write->request, &sink, err);
-
-    if (ok)
-        ok = numbering_wrap(txn, &write->request, &sink, err);
-    if (ok)
-        ok = spool_drain(write->spool, sink, planner->cancel, err);
-    sink_close(sink);
-    return ok;
+    return table_write_spool(&plain, write->spool, err);
 }
 
 /* The second phase, in which the load takes the place of its reservation. */

@@ -190,6 +190,10 @@ bool delta_settle(struct delta *delta, struct lade_error *err)
 
     if (!delta->doubted)
         return true;
+    if (delta->doubted_version == 0 && delta->was_abandoned) {
+        delta->doubted = NULL;
+        return error_set(err, ERROR_IO, "the first entry of a table's log may still arrive");
+    }
     add_commit_info(&empty, "WRITE", "Append", clock_now() / MICROS_PER_MILLI, &arena);
     /* A table's first entry cannot be empty. */
     if (delta->doubted_version == 0 || put_entry(delta, delta->doubted, delta->doubted_version,
@@ -246,6 +250,7 @@ static enum outcome try_commit(struct delta_txn *txn, struct change *change, str
     if (outcome == ENTRY_IN_DOUBT) {
         delta->doubted = table;
         delta->doubted_version = version;
+        delta->was_abandoned = err->code == ERROR_CANCELLED || err->code == ERROR_TIMEOUT;
     } else if (outcome == ENTRY_OURS) {
         checkpoint_if_due(txn, change, version);
     }

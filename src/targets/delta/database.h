@@ -35,6 +35,7 @@ struct delta {
     /* An entry that was sent, and may yet arrive. */
     struct snapshot *doubted;
     int64_t doubted_version;
+    bool was_abandoned; /* lade broke off the request, which the store may still be working on */
 };
 
 /* What a transaction does to one table, whose snapshot stays as it is until the commit. */

@@ -93,7 +93,8 @@ struct text spell_raw_bytes(struct parser *parser, struct text sql)
     struct buffer spelt = { 0 };
     size_t copied = 0;
 
-    for (struct token token; (token = lexer_next(&lexer)).text.length;) {
+    for (struct token token;
+         (token = lexer_next(&lexer)).text.length && token.kind != TK_UNCLOSED;) {
         if (token.kind != TK_BYTES || !is_quote(token.text.bytes[0]))
             continue;
         struct arena scratch = { 0 };

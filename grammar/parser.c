@@ -157,6 +157,12 @@ static void check_cancel(struct parser *parser)
     parser->failed = !cancel_check(parser->cancel, parser->err);
 }
 
+/* Each quote or comment that is not closed costs a pass over all the rest, and fails anyway. */
+static bool ends_reading_ahead(struct token token)
+{
+    return token.kind == TK_FINISH || token.kind == TK_UNCLOSED;
+}
+
 /* By reading ahead, so that it is refused before any of it is copied. */
 static void check_length(struct parser *parser)
 {
@@ -165,9 +171,10 @@ static void check_length(struct parser *parser)
 
     if ((size_t)(ahead.sql.bytes + ahead.sql.length - token.text.bytes) <= MAX_STATEMENT_BYTES)
         return;
-    while (token.kind != TK_FINISH && written_through(parser, token).length <= MAX_STATEMENT_BYTES)
+    while (!ends_reading_ahead(token) &&
+           written_through(parser, token).length <= MAX_STATEMENT_BYTES)
         token = lexer_next(&ahead);
-    if (token.kind != TK_FINISH &&
+    if (!ends_reading_ahead(token) &&
         parser_fail(parser, ERROR_LIMIT, parser->first.at,
                     "the statement is longer than the limit of %zu MiB", MAX_STATEMENT_BYTES / MiB))
         error_hint(parser->err, "Split it, or put its rows in a file and LOAD that.");
@@ -322,9 +329,9 @@ static bool parse_with_raw_bytes(struct parser *parser)
 
     do
         last = lexer_next(&after);
-    while (last.kind != TK_FINISH);
+    while (!ends_reading_ahead(last));
     /* The lexer stops at a NUL, which the check of the encoding must see. */
-    size_t end = last.text.length ? after.offset : start.sql.length;
+    size_t end = last.kind == TK_FINISH && last.text.length ? after.offset : start.sql.length;
     struct text written = text_slice(start.sql, start.offset, end);
 
     parser->first = lexer_next(&parser->lexer);
@@ -364,7 +371,9 @@ bool parse_script_at(struct arena *arena, struct location start, struct text sql
     parser_open_script(&parser, lexer, variables, NULL, err);
     while (parser_next_statement(&parser, arena))
         *LIST_PUSH(arena, &script) = parser.statement;
-    *out = parser.failed ? (struct script){ 0 } : script;
+    *out = script;
+    if (parser.failed)
+        *out = (struct script){ 0 };
     return parser_close(&parser);
 }
 

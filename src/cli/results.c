@@ -2,14 +2,22 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <poll.h>
 #include <stdio.h>
+#include <unistd.h>
 #include <wchar.h>
 
+#include "base/clock.h"
+#include "base/files.h"
 #include "base/utf8.h"
+#include "cli/signals.h"
 #include "types/delimited.h"
 
 /* Output is held back this long. A table takes its column widths from what is held. */
 #define HELD_BYTES MiB
+/* How long a reader has, after a signal, to take what is being written. */
+#define GRACE_MICROS (500 * MICROS_PER_MILLI)
 #define WIDEST_PADDING 120
 #define STARS "***************************"
 
@@ -28,13 +36,28 @@ struct results {
     bool is_laid_out;
 };
 
+/* In parts that a pipe with room takes without blocking, so that a signal is seen. */
 bool print_buffer(struct buffer *buffer, struct lade_error *err)
 {
-    struct text text = buffer_text(buffer);
+    struct text rest = buffer_text(buffer);
+    struct grace grace;
+    const struct cancel *cancel = grace_start(&grace, &interruption, GRACE_MICROS);
 
     buffer->length = 0;
-    return (fwrite(text.bytes, 1, text.length, stdout) == text.length && fflush(stdout) == 0) ||
-           error_errno(err, "cannot write to standard output");
+    if (fflush(stdout) != 0)
+        return error_errno(err, "cannot write to standard output");
+    while (rest.length) {
+        const struct text part = text_slice(rest, 0, MIN(rest.length, PIPE_BUF));
+
+        if (!cancel_check(cancel, err))
+            return false;
+        if (poll(&(struct pollfd){ STDOUT_FILENO, .events = POLLOUT }, 1, CANCEL_POLL_MILLIS) <= 0)
+            continue;
+        if (!write_fully(STDOUT_FILENO, part))
+            return error_errno(err, "cannot write to standard output");
+        rest = text_slice(rest, part.length, rest.length);
+    }
+    return true;
 }
 
 void buffer_add_visible(struct buffer *out, struct text text, bool keep_lines)

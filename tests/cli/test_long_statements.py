@@ -1,9 +1,9 @@
 """Long statements and scripts, large results and slow clients, in bounded memory and time."""
 
 import json
-import re
 import socket
 import struct
+import time
 from pathlib import Path
 
 import pymysql
@@ -15,6 +15,7 @@ from serving import basic, eventually
 
 MiB = 1 << 20
 ROWS = 150_000
+ENDLESS = "SELECT repeat(a.v, 1000) FROM t a, t b, t c"
 QUERY = "/api/query/internal/db"
 
 
@@ -118,6 +119,7 @@ LIMITS = {
     "IN": (lambda: f"SELECT 1 IN ({listed('{}', 1_000_000)})", "limit of 120000"),
     "CASE": (lambda: f"SELECT CASE 1 {listed('WHEN {} THEN 1', 500_000, ' ')} END", "120000"),
     "row": (lambda: f"INSERT INTO t VALUES (1, [{listed('{}', 1_000_000)}])", "the row has more"),
+    "open comments": (lambda: "SELECT _binary'a' " + "/* " * MiB, "<stdin>:1:19"),
     "paths": (
         lambda: "LOAD LABEL l (DATA INFILE(" + listed("'{}'", 20_001) + ") INTO TABLE t)",
         "20000 paths",
@@ -145,11 +147,34 @@ def test_a_packet_of_many_statements(capped, serve):
         )
 
 
+def test_a_query_for_a_stalled_client_can_be_killed(capped, serve):
+    server = serve("--threads", 2)
+    capped.sql(insert(1000))
+
+    def is_running():
+        return "SELECT repeat" in str(server.query("SHOW PROCESSLIST"))
+
+    with server.connect() as stalled:
+        stalled._execute_command(COMMAND.COM_QUERY, ENDLESS)
+        eventually(is_running)
+        time.sleep(0.5)  # for the socket to fill
+        server.query(f"KILL QUERY {stalled.thread_id()}")
+        eventually(lambda: not is_running())
+
+
+def test_sigterm_stops_a_query_whose_output_is_not_read(capped):
+    capped.sql(insert(1000))
+    with capped.start("run", "--database", "db", "--format", "csv", "-e", ENDLESS) as query:
+        assert query.stdout.read(1)
+        query.terminate()
+        assert query.wait(10) == 1
+        assert "interrupted" in query.stderr.read()
+
+
 def test_the_server_stops_whatever_its_clients_do(capped, serve):
     server = serve("--threads", 2)
     capped.sql(insert(1000))
-    endless = "SELECT repeat(a.v, 100) FROM t a, t b, t c"
-    body = json.dumps({"stmt": endless})
+    body = json.dumps({"stmt": ENDLESS})
     login = basic("etl")["Authorization"]
     head = f"POST {QUERY} HTTP/1.1\r\nHost: {HOST}\r\nAuthorization: {login}\r\n"
     whole = f"{head}Content-Length: {len(body)}\r\n\r\n{body}"
@@ -164,8 +189,8 @@ def test_the_server_stops_whatever_its_clients_do(capped, serve):
         sockets.append(socket.create_connection((HOST, port)))
         sockets[-1].sendall(sent.encode())
     sockets += [server.connect(), server.connect(), server.open_push(label="stalled")]
-    sockets[-2]._execute_command(COMMAND.COM_QUERY, endless)
-    eventually(lambda: re.search("SELECT repeat", str(server.query("SHOW PROCESSLIST"))))
+    sockets[-2]._execute_command(COMMAND.COM_QUERY, ENDLESS)
+    eventually(lambda: "SELECT repeat" in str(server.query("SHOW PROCESSLIST")))
     sockets.append(socket.create_connection((HOST, server.http_port)))
     sockets[-1].sendall(whole.encode())
     assert server.query("SELECT 1") == [(1,)]

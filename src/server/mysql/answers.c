@@ -130,8 +130,10 @@ static bool write_rows(struct sink *sink, const struct batch *batch, struct lade
         (self->conversation->answer.is_binary ? put_binary_row : put_text_row)(
             &wire->packet, self->zone, batch, row, &self->cell);
         wire_send(wire);
+        if (!wire_check(wire, err) || !cancel_check(&self->conversation->cancel, err))
+            return false;
     }
-    return wire_check(wire, err) && cancel_check(&self->conversation->cancel, err);
+    return true;
 }
 
 static bool take_count(struct sink *sink, const struct batch *batch, struct lade_error *err)

@@ -140,7 +140,7 @@ static void admit(struct mysql_port *port, int socket, const struct sockaddr *pe
 
     *self = (struct conversation){ { &conversation_methods },
                                    .server = server,
-                                   .wire.socket = socket,
+                                   .wire = { socket, .cancel = &self->cancel },
                                    .address = address_of(peer),
                                    .cancel.parent = &server->stop };
     self->settings = settings_for_client(server, self->address.string, &self->client);

@@ -67,8 +67,8 @@ static void find_parameters(struct prepared *self)
     struct arena scratch = { 0 };
 
     /* One past the limit is enough for a refusal. */
-    for (struct token token;
-         self->parameters.count <= UINT16_MAX && (token = lexer_next(&lexer)).text.length;)
+    for (struct token token; self->parameters.count <= UINT16_MAX &&
+                             (token = lexer_next(&lexer)).text.length && token.kind != TK_UNCLOSED;)
         if (text_equal(token.text, TEXT("?")))
             LIST_PUSH(&scratch, &self->parameters)->offset =
                 (size_t)(token.text.bytes - self->sql.bytes);

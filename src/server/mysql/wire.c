@@ -4,16 +4,22 @@
 #include <sys/socket.h>
 #include <sys/time.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 
 #define SEND_BYTES (64 * KiB)
+/* How long a client has, after a cancel, to take the packet that is under way. */
+#define GRACE_MICROS (500 * MICROS_PER_MILLI)
 
 void wire_set_timeout(struct wire *wire, int64_t seconds)
 {
     const struct timeval timeout = { .tv_sec = seconds };
+    /* A send wakes this often to look at the cancel. */
+    const struct timeval tick = { .tv_usec = CANCEL_POLL_MILLIS * MICROS_PER_MILLI };
 
     setsockopt(wire->socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
-    setsockopt(wire->socket, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
+    setsockopt(wire->socket, SOL_SOCKET, SO_SNDTIMEO, &tick, sizeof tick);
+    wire->timeout_seconds = seconds;
 }
 
 bool wire_check(const struct wire *wire, struct lade_error *err)
@@ -30,13 +36,10 @@ bool wire_start_tls(struct wire *wire, SSL_CTX *context, struct lade_error *err)
     return !wire->is_broken || error_set(err, ERROR_IO, "the TLS handshake failed");
 }
 
-static void transfer(struct wire *wire, char *bytes, size_t size, bool sends)
+static void receive(struct wire *wire, char *bytes, size_t size)
 {
     while (size && !wire->is_broken) {
-        int most = (int)MIN(size, MiB);
-        ssize_t done = wire->tls ? (sends ? SSL_write(wire->tls, bytes, most)
-                                          : SSL_read(wire->tls, bytes, most))
-                       : sends   ? send(wire->socket, bytes, size, MSG_NOSIGNAL)
+        ssize_t done = wire->tls ? SSL_read(wire->tls, bytes, (int)MIN(size, MiB))
                                  : recv(wire->socket, bytes, size, 0);
 
         wire->is_broken = done <= 0;
@@ -45,9 +48,39 @@ static void transfer(struct wire *wire, char *bytes, size_t size, bool sends)
     }
 }
 
+/* Returns how many bytes went, which is 0 if the client takes none for now. */
+static size_t send_some(struct wire *wire, struct text bytes)
+{
+    const int most = (int)MIN(bytes.length, SEND_BYTES);
+    ssize_t done = wire->tls ? SSL_write(wire->tls, bytes.bytes, most)
+                             : send(wire->socket, bytes.bytes, (size_t)most, MSG_NOSIGNAL);
+
+    if (done > 0)
+        return (size_t)done;
+    wire->is_broken = wire->tls ? SSL_get_error(wire->tls, (int)done) != SSL_ERROR_WANT_WRITE
+                                : errno != EAGAIN && errno != EINTR;
+    return 0;
+}
+
 void wire_flush(struct wire *wire)
 {
-    transfer(wire, wire->out.bytes, wire->out.length, true);
+    struct text rest = buffer_text(&wire->out);
+    int64_t progressed_at = clock_steady();
+    struct grace grace;
+    const struct cancel *cancel = grace_start(&grace, wire->cancel, GRACE_MICROS);
+    struct lade_error stopped;
+
+    while (rest.length && !wire->is_broken) {
+        const size_t done = send_some(wire, rest);
+        const int64_t now = clock_steady();
+
+        rest = text_slice(rest, done, rest.length);
+        if (done)
+            progressed_at = now;
+        if (rest.length && (!cancel_check(cancel, &stopped) ||
+                            (now - progressed_at) / MICROS_PER_SECOND >= wire->timeout_seconds))
+            wire->is_broken = true;
+    }
     wire->out.length = 0;
 }
 
@@ -74,7 +107,7 @@ bool wire_read(struct wire *wire, size_t most_bytes, struct lade_error *err)
     wire_flush(wire);
     wire->in.length = 0;
     for (size_t length = FULL_PACKET; length == FULL_PACKET; wire->in.length += length) {
-        transfer(wire, head, sizeof head, false);
+        receive(wire, head, sizeof head);
         if (!wire_check(wire, err))
             return false;
         length = get_integer((struct text){ head, 3 });
@@ -82,7 +115,7 @@ bool wire_read(struct wire *wire, size_t most_bytes, struct lade_error *err)
         if (wire->in.length + length > most_bytes)
             return error_set(err, ERROR_LIMIT, "Got a packet bigger than the limit of %zu bytes",
                              most_bytes);
-        transfer(wire, buffer_reserve(&wire->in, length + 1), length, false);
+        receive(wire, buffer_reserve(&wire->in, length + 1), length);
     }
     return wire_check(wire, err);
 }

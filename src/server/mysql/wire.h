@@ -3,11 +3,15 @@
 #define LADE_MYSQL_WIRE_H
 #include <openssl/ssl.h>
 
+#include "base/cancel.h"
 #include "server/mysql/packets.h"
 
-/* It starts zeroed but for its socket, which it borrows. After a failure it is broken for good. */
+/* It starts zeroed but for its socket and cancel, which it borrows. After a failure it is broken
+ * for good. */
 struct wire {
     int socket;
+    const struct cancel *cancel; /* breaks the wire if the client does not take what is sent */
+    int64_t timeout_seconds;
     SSL *tls;
     uint8_t sequence;
     bool is_broken;

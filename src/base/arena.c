@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/budget.h"
 #include "base/memory.h"
 
 #define SMALLEST_PAGE (4 * KiB)
@@ -20,6 +21,7 @@ static char *add_page(struct arena *arena, size_t size)
     page->next = arena->pages;
     arena->pages = page;
     arena->size += size;
+    budget_count((int64_t)size);
     return page->bytes;
 }
 
@@ -88,6 +90,8 @@ void arena_free(struct arena *arena)
         next = page->next;
         free(page);
     }
+    if (arena->size)
+        budget_count(-(int64_t)arena->size);
     *arena = (struct arena){ 0 };
 }
 

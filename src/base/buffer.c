@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/budget.h"
 #include "base/memory.h"
 #include "base/utf8.h"
 
@@ -85,6 +86,9 @@ void buffer_add_json(struct buffer *buffer, struct text text)
             at += length;
             continue;
         }
+        /* An escape is up to six times as long, and the caller will copy it. */
+        if (!budget_allows(2 * buffer->length) || !budget_step(16))
+            return;
         buffer_add(buffer, text_slice(text, copied, at));
         if (length && escapes[code])
             buffer_printf(buffer, "\\%c", escapes[code]);

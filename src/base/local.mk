@@ -1,5 +1,6 @@
 liblade_a_SOURCES += \
     %D%/arena.c %D%/arena.h \
+    %D%/budget.c %D%/budget.h \
     %D%/buffer.c %D%/buffer.h \
     %D%/cancel.c %D%/cancel.h \
     %D%/clock.c %D%/clock.h \

@@ -54,6 +54,7 @@ struct binder planner_binder(const struct planner *planner)
 {
     return (struct binder){ .arena = planner->arena,
                             .environment = planner->environment,
+                            .cancel = planner->cancel,
                             .find_functions = functions_find,
                             .catalog = arena_copy(planner->arena, planner, sizeof *planner) };
 }

@@ -4,6 +4,7 @@
 #include "ddl/referrers.h"
 #include "grammar/print.h"
 #include "targets/positions.h"
+#include "types/slicer.h"
 
 #define MOST_TRIES 5
 
@@ -36,27 +37,37 @@ bool txn_create_table(struct txn *txn, const struct table_def *table, struct lad
 struct picker {
     const struct expr *condition;
     const struct cancel *cancel;
+    bool *doomed; /* for each row of the batch at hand */
 };
 
-static bool pick_rows(void *context, struct batch *batch, bool *doomed, struct lade_error *err)
+static bool pick_from_slice(void *context, struct batch *slice, size_t first,
+                            struct lade_error *err)
 {
     const struct picker *picker = context;
     struct column verdict =
-        expr_evaluate(picker->condition, batch->columns, batch->rows, &batch->arena);
+        expr_evaluate(picker->condition, slice->columns, slice->rows, &slice->arena);
 
-    for (size_t row = 0; row < batch->rows; row++) {
+    for (size_t row = 0; row < slice->rows; row++) {
         if (fault_is_fatal(column_fault(&verdict, row)))
             return error_set(err, ERROR_DATA, "a value in WHERE %s",
                              fault_describe(column_fault(&verdict, row)));
-        doomed[row] = verdict.integers[row] != 0;
+        picker->doomed[first + row] = verdict.integers[row] != 0;
     }
-    return cancel_check(picker->cancel, err);
+    return true;
+}
+
+static bool pick_rows(void *context, struct batch *batch, bool *doomed, struct lade_error *err)
+{
+    struct picker *picker = context;
+
+    picker->doomed = doomed;
+    return compute_in_slices(batch, picker->cancel, pick_from_slice, picker, err);
 }
 
 static bool delete_rows(struct txn *txn, const struct deletion *deletion,
                         const struct cancel *cancel, uint64_t *deleted, struct lade_error *err)
 {
-    struct picker picker = { deletion->condition, cancel };
+    struct picker picker = { deletion->condition, .cancel = cancel };
     const struct delete_request request = { deletion->scan, pick_rows, &picker };
 
     return txn->methods->delete_rows(txn, &request, deleted, err);
@@ -78,7 +89,7 @@ bool txn_clear(struct txn *txn, const struct deletion *deletion, enum removal re
                const struct names *emptied, const struct cancel *cancel, struct lade_error *err)
 {
     const struct table_def *table = deletion->scan.table;
-    struct picker picker = { deletion->condition, cancel };
+    struct picker picker = { deletion->condition, .cancel = cancel };
     const struct delete_request request = { deletion->scan, pick_rows, &picker };
     uint64_t deleted = 0;
 

@@ -256,6 +256,8 @@ bool expr_bind(struct binder *binder, const struct ast_expr *tree, const struct 
                struct lade_error *err)
 {
     *out = NULL;
+    if (!cancel_check(binder->cancel, err))
+        return false;
     if (binder->resolve && !binder->resolve(binder, tree, out, err))
         return false;
     if (!*out && !bind_node(binder, tree, out, err))

@@ -4,6 +4,7 @@
  */
 #ifndef LADE_EXPR_H
 #define LADE_EXPR_H
+#include "base/cancel.h"
 #include "grammar/ast.h"
 #include "types/cast.h"
 
@@ -36,6 +37,7 @@ struct binder {
                            struct user_functions *out, struct lade_error *err);
     void *catalog;                   /* for find_functions() */
     const struct spelling *spelling; /* optional: of all text but the statement's own constants */
+    const struct cancel *cancel;     /* optional */
 };
 
 /* Checks types, adds the casts that they need, and folds constants. */
@@ -77,7 +79,7 @@ void expr_mark_inputs(const struct expr *expr, bool *used);
 /*
  * The result may share the arrays of `inputs`. A row has the gravest fault met on the way to its
  * value, those of its inputs too, but none from a branch that it did not take. Rounding that the
- * expression asks for is no fault.
+ * expression asks for is no fault. Only a budget (base/budget.h) bounds its memory and its time.
  */
 struct column expr_evaluate(const struct expr *expr, const struct column *inputs, size_t rows,
                             struct arena *arena);

@@ -27,12 +27,16 @@ struct row {
     struct arena *arena;   /* for the result, which may also borrow from the arguments */
     struct arena *scratch; /* lasts for this row */
     struct buffer *buffer; /* starts empty */
+    size_t shared_bytes;   /* of the lists that the rows so far have made of their arguments */
     /* The kernel's own, from row to row of a batch. */
     void *state;
     void (*free_state)(void *state);
 };
 
-/* *out starts as a valid zero. A fault graver than FAULT_ROUNDED makes it NULL. */
+/*
+ * *out starts as a valid zero. A fault graver than FAULT_ROUNDED makes it NULL. A kernel that does
+ * more than read its arguments a few times calls budget_step(), and gives up with any fatal fault.
+ */
 typedef enum fault row_kernel(struct row *row, struct value *out);
 
 /* `out->valid` starts true where every argument is. The kernel fills in every row's value. */
@@ -144,9 +148,11 @@ enum fault give_time(const struct row *row, int64_t datetime, struct value *out)
 /* A copy of the text, or of the row's buffer. */
 enum fault give_copy(struct row *row, struct text text, struct value *out);
 enum fault give_buffer(struct row *row, struct value *out);
-/* Room for a text result, or NULL if that would pass MAX_COMPUTED_BYTES. */
+/* Whether a value of that size is within MAX_COMPUTED_BYTES and, beside the buffer, the budget. */
+bool row_may_take(const struct row *row, uint128 size);
+/* Room for a text result, or NULL if the row may not take it. */
 char *give_room(struct row *row, uint128 size, struct value *out);
-/* Adds to the row's buffer, unless that would pass MAX_COMPUTED_BYTES. */
+/* Adds to the row's buffer, unless the row may not take that much. */
 bool row_add(struct row *row, struct text text);
 
 /* For a batch kernel. The caller zeroes the value. */

@@ -3,6 +3,9 @@
 #include "types/calendar.h"
 
 #define SCRATCH_KEPT_BYTES (32 * KiB)
+#define FEW_ARGUMENTS 8
+#define SMALL_VALUE_BYTES 256
+#define STEPS_TO_COMPILE_A_BYTE 64
 
 /* Arguments die with their call, unless its result may point into them. */
 static struct frame argument_frame(const struct expr *node, const struct frame *frame,
@@ -70,11 +73,12 @@ static void start_loop(struct row_loop *loop, const struct frame *frame, struct 
 
     loop->row.args = loop->values = ARENA_ARRAY(temporary, struct value, node->args.count);
     loop->row.compiled = loop->compiled = ARENA_ARRAY(temporary, const void *, node->args.count);
-    for (size_t a = 0; a < node->args.count; a++) {
+    for (size_t a = 0; a < node->args.count && budget_allows(0); a++) {
         const struct expr *arg = node->args.items[a];
         struct argument_plan plan = node->plans ? node->plans[a] : (struct argument_plan){ 0 };
 
         if (node_is_constant(arg)) {
+            budget_constant(arg, frame->rows);
             loop->values[a] = arg->constant.value;
             loop->compiled[a] = plan.compiled;
             loop->has_null_constant |= !arg->constant.value.valid;
@@ -95,9 +99,19 @@ static bool compile_varying(struct varying *varying, struct text text, const voi
         return true;
     arena_free(&varying->compiled);
     varying->source = text;
-    if (!varying->compile(&varying->compiled, text, compiled, &unused))
+    if (!budget_step(STEPS_TO_COMPILE_A_BYTE * text.length) ||
+        !varying->compile(&varying->compiled, text, compiled, &unused))
         *compiled = NULL;
     return *compiled != NULL;
+}
+
+static size_t arguments_size(const struct row *row)
+{
+    size_t size = 0;
+
+    for (size_t a = 0; a < row->count; a++)
+        size += 1 + value_size(row_type(row, a), &row->args[a]);
+    return size;
 }
 
 static enum fault run_row(struct row_loop *loop, size_t index, struct value *out)
@@ -117,6 +131,9 @@ static enum fault run_row(struct row_loop *loop, size_t index, struct value *out
     }
     if (has_null && !function->sees_null)
         return give_null(out);
+    /* The same long value may stand for any number of arguments. */
+    if (loop->row.count > FEW_ARGUMENTS && !budget_step(arguments_size(&loop->row)))
+        return FAULT_TOO_LARGE;
     if (loop->row.scratch->size > SCRATCH_KEPT_BYTES)
         arena_free(loop->row.scratch);
     loop->row.buffer->length = 0;
@@ -135,6 +152,27 @@ static void end_loop(struct row_loop *loop, struct column *out)
     buffer_free(loop->row.buffer);
 }
 
+static struct column run_loop(struct row_loop *loop, const struct frame *frame)
+{
+    struct column out = column_new(frame->arena, loop->row.node->type, frame->rows);
+
+    for (size_t i = 0; i < frame->rows; i++) {
+        struct value value = { .number = { 0 }, .valid = frame_wants(frame, i) };
+        enum fault fault = value.valid ? run_row(loop, i, &value) : FAULT_NONE;
+
+        if (fault == FAULT_ROUNDED)
+            fault = FAULT_NONE;
+        value.valid &= !fault;
+        column_set(&out, i, &value);
+        if (!fault && !loop->constant_fault)
+            continue;
+        if (!budget_allows(0))
+            break;
+        column_mark(frame->arena, &out, i, MAX(fault, loop->constant_fault));
+    }
+    return out;
+}
+
 struct column evaluate_by_row(const struct expr *node, const struct frame *frame)
 {
     struct arena temporary = { 0 }, scratch = { 0 };
@@ -149,19 +187,9 @@ struct column evaluate_by_row(const struct expr *node, const struct frame *frame
 
     start_loop(&loop, &inner, &temporary);
 
-    struct column out = column_new(frame->arena, node->type, frame->rows);
+    struct column out =
+        budget_allows(0) ? run_loop(&loop, frame) : evaluate_unfinished(node, frame);
 
-    for (size_t i = 0; i < frame->rows; i++) {
-        struct value value = { .number = { 0 }, .valid = frame_wants(frame, i) };
-        enum fault fault = value.valid ? run_row(&loop, i, &value) : FAULT_NONE;
-
-        if (fault == FAULT_ROUNDED)
-            fault = FAULT_NONE;
-        value.valid &= !fault;
-        column_set(&out, i, &value);
-        if (fault || loop.constant_fault)
-            column_mark(frame->arena, &out, i, MAX(fault, loop.constant_fault));
-    }
     end_loop(&loop, &out);
     arena_free(&temporary);
     return out;
@@ -197,9 +225,17 @@ enum fault give_time(const struct row *row, int64_t datetime, struct value *out)
     return FAULT_NONE;
 }
 
+bool row_may_take(const struct row *row, uint128 size)
+{
+    /* Small values are left to the arena, which counts them a page at a time. */
+    if (size <= SMALL_VALUE_BYTES)
+        return true;
+    return size <= MAX_COMPUTED_BYTES && budget_allows(row->buffer->length + (size_t)size);
+}
+
 char *give_room(struct row *row, uint128 size, struct value *out)
 {
-    if (size > MAX_COMPUTED_BYTES)
+    if (!row_may_take(row, size))
         return NULL;
 
     char *room = arena_alloc(row->arena, (size_t)size);
@@ -210,7 +246,7 @@ char *give_room(struct row *row, uint128 size, struct value *out)
 
 enum fault give_copy(struct row *row, struct text text, struct value *out)
 {
-    if (text.length > MAX_COMPUTED_BYTES)
+    if (!row_may_take(row, text.length))
         return FAULT_TOO_LARGE;
     out->text = (struct text){ arena_copy(row->arena, text.bytes, text.length), text.length };
     return FAULT_NONE;
@@ -223,7 +259,8 @@ enum fault give_buffer(struct row *row, struct value *out)
 
 bool row_add(struct row *row, struct text text)
 {
-    if (row->buffer->length + text.length > MAX_COMPUTED_BYTES)
+    /* The buffer is going to be copied. */
+    if (!row_may_take(row, row->buffer->length + text.length))
         return false;
     buffer_add(row->buffer, text);
     return true;

@@ -8,6 +8,8 @@
 
 _Static_assert(sizeof(struct lade_text) == sizeof(struct text), "columns of text are shared");
 
+#define MOST_ROWS_IN_A_CALL 64
+
 struct native_call {
     struct lade_call call;
     struct arena *arena;
@@ -18,9 +20,9 @@ static void *allocate(struct lade_call *call, size_t size)
     return arena_alloc(((struct native_call *)call)->arena, size);
 }
 
-static struct lade_column lend(const struct column *column)
+static struct lade_column lend(struct column column)
 {
-    return (struct lade_column){ .integers = column->values, .valid = column->valid };
+    return (struct lade_column){ .integers = column.values, .valid = column.valid };
 }
 
 static enum fault fault_of(const struct column *results, size_t row, uint8_t outcome)
@@ -35,14 +37,36 @@ static enum fault fault_of(const struct column *results, size_t row, uint8_t out
     return FAULT_NONE;
 }
 
+/*
+ * Nothing can interrupt the function, so it gets the rows in growing runs, and the budget is asked
+ * between them.
+ */
+static void run_in_turns(const struct lade_function *function, const struct column *arguments,
+                         size_t argument_count, const struct column *results, uint8_t *outcomes,
+                         struct arena *arena)
+{
+    struct lade_column *lent = ARENA_ARRAY(arena, struct lade_column, argument_count);
+
+    for (size_t done = 0, count; done < results->rows && budget_holds(); done += count) {
+        count = MIN(results->rows - done, MIN(MAX(done, 1), MOST_ROWS_IN_A_CALL));
+        for (size_t a = 0; a < argument_count; a++)
+            lent[a] = lend(column_slice(&arguments[a], done, count));
+
+        struct native_call native = { { count, lent, lend(column_slice(results, done, count)),
+                                        outcomes + done, allocate },
+                                      arena };
+
+        function->run(&native.call);
+    }
+}
+
 /* The function sees only the rows that are wanted. */
 static struct column evaluate_native(const struct expr *node, const struct frame *frame)
 {
     static const struct value null;
-    const struct lade_function *function = node->data;
     struct arena *arena = frame->arena;
     struct column out = column_repeat(arena, node->type, &null, frame->rows);
-    struct lade_column *arguments = ARENA_ARRAY(arena, struct lade_column, node->args.count);
+    struct column *arguments = ARENA_ARRAY(arena, struct column, node->args.count);
     uint32_t *rows = ARENA_ARRAY(arena, uint32_t, frame->rows);
     size_t count = 0;
 
@@ -58,16 +82,14 @@ static struct column evaluate_native(const struct expr *node, const struct frame
             wanted = column_cast(&(struct cast_context){ .arena = arena }, &wanted,
                                  type_of(TYPE_STRING));
         }
-        arguments[a] = lend(&wanted);
+        arguments[a] = wanted;
         column_inherit_faults(arena, &out, &all);
     }
 
     struct column results = column_repeat(arena, node->type, &null, count);
     uint8_t *outcomes = arena_zeroed(arena, count);
-    struct native_call native = { { count, arguments, lend(&results), outcomes, allocate }, arena };
 
-    if (count)
-        function->run(&native.call);
+    run_in_turns(node->data, arguments, node->args.count, &results, outcomes, arena);
     for (size_t i = 0; i < count; i++) {
         struct value value = column_get(&results, i);
         enum fault fault = fault_of(&results, i, outcomes[i]);

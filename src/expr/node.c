@@ -2,6 +2,12 @@
 
 #include "base/utf8.h"
 
+/* What folding gives up on is computed with the rows, where a cancel and a timeout reach it. */
+#define MAX_FOLDING_STEPS (16 * MiB)
+/* Once a plan is this large, only small values are added to it. */
+#define MAX_FOLDED_PLAN_BYTES (32 * MiB)
+#define SMALL_CONSTANT_BYTES 256
+
 struct expr *node_new(struct binder *binder, evaluator *how, const struct type *type,
                       const struct expr *const *args, size_t count)
 {
@@ -24,6 +30,25 @@ const struct expr *node_finish(struct expr *node)
 const struct type *expr_type(const struct expr *expr)
 {
     return expr->type;
+}
+
+struct column evaluate_unfinished(const struct expr *expr, const struct frame *frame)
+{
+    struct column column =
+        column_repeat(frame->arena, expr->type, &(struct value){ .valid = false }, frame->rows);
+
+    column.faults = memset(arena_alloc(frame->arena, frame->rows), FAULT_TOO_LARGE, frame->rows);
+    return column;
+}
+
+struct column evaluate(const struct expr *expr, const struct frame *frame)
+{
+    if (!budget_holds())
+        return evaluate_unfinished(expr, frame);
+    struct column column = expr->evaluate(expr, frame);
+
+    /* What has given up may have left a value half made, which no other node must read. */
+    return budget_allows(0) ? column : evaluate_unfinished(expr, frame);
 }
 
 struct column expr_evaluate(const struct expr *expr, const struct column *inputs, size_t rows,
@@ -71,11 +96,17 @@ void expr_mark_inputs(const struct expr *expr, bool *used)
 
 /* Constants */
 
+void budget_constant(const struct expr *constant, size_t rows)
+{
+    budget_allows(constant->constant.size * rows);
+}
+
 static struct column evaluate_constant(const struct expr *expr, const struct frame *frame)
 {
     size_t rows = frame->rows;
     struct column column = column_repeat(frame->arena, expr->type, &expr->constant.value, rows);
 
+    budget_constant(expr, rows);
     if (expr->constant.fault)
         column.faults = memset(arena_alloc(frame->arena, rows), (int)expr->constant.fault, rows);
     return column;
@@ -88,6 +119,7 @@ const struct expr *node_faulty_constant(struct binder *binder, const struct type
 
     node->constant.value = value->valid ? *value : (struct value){ .number = { 0 } };
     node->constant.fault = fault;
+    node->constant.size = value_size(type, value);
     return node;
 }
 
@@ -112,16 +144,37 @@ const struct value *expr_constant_value(const struct expr *expr)
     return node_is_constant(expr) && !expr->constant.fault ? &expr->constant.value : NULL;
 }
 
+/* NULL if it takes too long or is too large. */
+static const struct expr *fold(struct binder *binder, const struct expr *node,
+                               struct arena *temporary)
+{
+    struct budget budget = { .bytes = BATCH_BUDGET_BYTES, .most_steps = MAX_FOLDING_STEPS };
+    struct lade_error unused;
+
+    budget_open(&budget);
+    struct column column = expr_evaluate(node, NULL, 1, temporary);
+    struct value value = column_get(&column, 0);
+    size_t size = value_size(node->type, &value);
+
+    if (!budget_close(&budget, &unused))
+        return NULL;
+    if (size > SMALL_CONSTANT_BYTES && binder->arena->size + size > MAX_FOLDED_PLAN_BYTES)
+        return NULL;
+    value = value_copy(node->type, &value, binder->arena);
+    return node_faulty_constant(binder, node->type, &value, column_fault(&column, 0));
+}
+
 const struct expr *node_fold(struct binder *binder, struct expr *node)
 {
     for (size_t i = 0; i < node->args.count; i++)
         if (!node_is_constant(node->args.items[i]))
             return node_finish(node);
 
-    struct column column = expr_evaluate(node, NULL, 1, binder->arena);
-    struct value value = column_get(&column, 0);
+    struct arena temporary = { 0 };
+    const struct expr *constant = fold(binder, node, &temporary);
 
-    return node_faulty_constant(binder, node->type, &value, column_fault(&column, 0));
+    arena_free(&temporary);
+    return constant ? constant : node_finish(node);
 }
 
 /* Casts */

@@ -1,6 +1,7 @@
 /* The inside of a bound expression: a tree of nodes, each of which knows how to evaluate itself. */
 #ifndef LADE_NODE_H
 #define LADE_NODE_H
+#include "base/budget.h"
 #include "base/memory.h"
 #include "expr/expr.h"
 
@@ -30,6 +31,7 @@ struct expr {
         struct {
             struct value value;
             enum fault fault;
+            size_t size; /* as value_size() */
         } constant;
         struct {
             const struct function *function;
@@ -47,10 +49,14 @@ struct expr {
     const struct expr *lossless;
 };
 
-static inline struct column evaluate(const struct expr *expr, const struct frame *frame)
-{
-    return expr->evaluate(expr, frame);
-}
+/* Once the budget has ended, every row is NULL with a fatal fault. */
+struct column evaluate(const struct expr *expr, const struct frame *frame);
+struct column evaluate_unfinished(const struct expr *expr, const struct frame *frame);
+/*
+ * A constant counts against the budget as if each row had a copy. So whatever reads each value of
+ * a column once is as short as the budget is small, and need not check for a cancel.
+ */
+void budget_constant(const struct expr *constant, size_t rows);
 
 static inline bool frame_wants(const struct frame *frame, size_t row)
 {
@@ -64,7 +70,7 @@ const struct expr *node_finish(struct expr *node);
 /* A copy of `expr` that has this lossless form. */
 const struct expr *node_with_lossless(struct binder *binder, const struct expr *expr,
                                       const struct expr *lossless);
-/* A constant, if all its arguments are. */
+/* A constant, if all its arguments are, and if it is quick to compute and small enough to keep. */
 const struct expr *node_fold(struct binder *binder, struct expr *node);
 
 const struct expr *node_null(struct binder *binder, const struct type *type);

@@ -1,6 +1,7 @@
 #include "feed/workers.h"
 
 #include "base/thread.h"
+#include "types/slicer.h"
 
 /* Enough to ride out an uneven consumer, and small enough to stay in the last-level cache. */
 #define QUEUED_BYTES_PER_THREAD (4 * MiB)
@@ -34,6 +35,7 @@ struct workers {
     pthread_cond_t has_room, has_news;
     struct slot *first, *last;
     size_t slots, queued_bytes;
+    unsigned awaiting; /* workers that wait for the consumer to catch up */
     bool feed_ended, stopping;
 
     unsigned started;
@@ -46,20 +48,20 @@ struct workers {
  */
 static void wake_consumer_if_due(struct workers *workers)
 {
-    if (workers->feed_ended || workers->queued_bytes > workers->most_bytes / 2 ||
-        workers->slots > workers->most_slots / 2)
+    if (workers->feed_ended || workers->awaiting ||
+        workers->queued_bytes > workers->most_bytes / 2 || workers->slots > workers->most_slots / 2)
         pthread_cond_signal(&workers->has_news);
 }
 
 static void finish_slot(struct workers *workers, struct slot *slot,
-                        const struct lade_error *failure)
+                        const struct lade_error *failure, uint64_t line)
 {
     pthread_mutex_lock(&workers->lock);
     if (failure) {
         slot->failure = memory_new(sizeof *failure);
         *slot->failure = *failure;
         if (slot->input)
-            error_add_origin(slot->failure, slot->input, 0);
+            error_add_origin(slot->failure, slot->input, line);
         workers->feed_ended = true;
     }
     slot->is_done = true;
@@ -108,7 +110,7 @@ static struct slot *take_piece(struct workers *workers, struct piece *piece)
         workers->feed_ended |= !piece->input;
         pthread_mutex_unlock(&workers->lock);
         if (!ok || !piece->input) {
-            finish_slot(workers, slot, ok ? NULL : &err);
+            finish_slot(workers, slot, ok ? NULL : &err, 0);
             slot = NULL;
         }
     }
@@ -141,28 +143,78 @@ static void number_rows(struct batch *batch, uint64_t rows_before)
         batch->origins[row].line = rows_before + row + 1;
 }
 
-static bool drain_piece(struct workers *workers, struct slot *slot, const struct piece *piece,
-                        struct lade_error *err)
-{
-    for (uint64_t rows = 0;;) {
-        struct batch *batch;
+/* A piece on its worker. */
+struct task {
+    struct workers *workers;
+    struct slot *slot;
+    const struct piece *piece;
+    struct slicer slicer;
+    void *result; /* of the last slice */
+    uint64_t rows;
+};
 
-        if (!piece->source->methods->next(piece->source, &batch, err))
-            return false;
+static bool work_on_slice(void *context, struct batch *slice, size_t first, struct lade_error *err)
+{
+    struct task *task = context;
+    const struct workers *workers = task->workers;
+
+    (void)first, (void)err;
+    task->result = workers->work(workers->context, task->piece->input, slice);
+    return true;
+}
+
+/* Waits until the consumer is done with all earlier rows, so that two large ones never coexist. */
+static bool await_consumer(void *context, struct lade_error *err)
+{
+    const struct task *task = context;
+    struct workers *workers = task->workers;
+
+    pthread_mutex_lock(&workers->lock);
+    workers->awaiting++;
+    pthread_cond_signal(&workers->has_news);
+    while (!workers->stopping &&
+           (task->slot != workers->first || task->slot->first || workers->delivered_bytes))
+        pthread_cond_wait(&workers->has_room, &workers->lock);
+    workers->awaiting--;
+    pthread_mutex_unlock(&workers->lock);
+    return cancel_check(&workers->feed->stop, err);
+}
+
+/* *out is NULL at the end of the piece. */
+static bool next_slice(struct task *task, struct batch **out, struct lade_error *err)
+{
+    struct source *source = task->piece->source;
+    struct batch *whole;
+
+    if (!slicer_next(&task->slicer, out, err))
+        return false;
+    if (*out)
+        return true;
+    if (!source->methods->next(source, &whole, err))
+        return false;
+    if (!whole)
+        return true;
+    if (!whole->origins)
+        number_rows(whole, task->rows);
+    task->rows += whole->rows;
+    slicer_take(&task->slicer, whole);
+    return slicer_next(&task->slicer, out, err);
+}
+
+static bool drain_piece(struct task *task, struct lade_error *err)
+{
+    for (struct batch *batch; next_slice(task, &batch, err);) {
         if (!batch)
             return true;
-        if (!batch->origins)
-            number_rows(batch, rows);
-        rows += batch->rows;
         struct parcel *parcel = ARENA_NEW(&batch->arena, struct parcel);
 
         parcel->batch = batch;
-        parcel->result =
-            workers->work ? workers->work(workers->context, piece->input, batch) : NULL;
+        parcel->result = task->result;
         parcel->size = batch_size(batch);
-        if (!queue_parcel(workers, slot, parcel))
+        if (!queue_parcel(task->workers, task->slot, parcel))
             return true;
     }
+    return false;
 }
 
 static void *run_worker(void *argument)
@@ -173,10 +225,14 @@ static void *run_worker(void *argument)
 
     thread_set_batch_priority();
     for (struct slot *slot; (slot = take_piece(workers, &piece));) {
-        bool ok = !piece.source || drain_piece(workers, slot, &piece, &err);
+        struct task task = { workers, slot, &piece,
+                             .slicer = { &workers->feed->stop, work_on_slice, await_consumer,
+                                         .context = &task } };
+        bool ok = !piece.source || drain_piece(&task, &err);
 
+        slicer_clear(&task.slicer);
         source_close(piece.source);
-        finish_slot(workers, slot, ok ? NULL : &err);
+        finish_slot(workers, slot, ok ? NULL : &err, task.slicer.large_line);
     }
     return NULL;
 }

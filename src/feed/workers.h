@@ -8,7 +8,10 @@
 
 struct workers;
 
-/* Runs on a worker for each batch. What it returns travels with the batch. */
+/*
+ * Runs on a worker for each batch, under a budget. What it returns travels with the batch. If the
+ * budget is spent, both are dropped, and it runs again for slices of the same rows.
+ */
 typedef void *work_function(const void *context, const struct input *input, struct batch *batch);
 
 struct delivery {

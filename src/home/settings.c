@@ -1,13 +1,13 @@
 #include "home/settings.h"
 
+#include "base/budget.h"
 #include "base/memory.h"
 #include "home/state.h"
 
-static const char *const names[] = { "history_days",   "lock_wait_timeout",
-                                     "max_retries",    "max_running_jobs",
-                                     "notify_command", "notify_url",
-                                     "retry_delay",    NULL };
-static const char *const defaults[] = { "90", "1h", "3", "2", "", "", "10s" };
+static const char *const names[] = { "history_days",   "lock_wait_timeout", "max_retries",
+                                     "max_row_memory", "max_running_jobs",  "notify_command",
+                                     "notify_url",     "retry_delay",       NULL };
+static const char *const defaults[] = { "90", "1h", "3", "83886080", "2", "", "", "10s" };
 
 const char *const job_setting_names[] = { "max_retries", "retry_delay", "notify_command",
                                           "notify_url", NULL };
@@ -33,6 +33,8 @@ bool settings_apply(struct home_settings *settings, const struct properties *pro
     return property_integer(properties, "history_days", 1, 36500, &settings->history_days, err) &&
            property_duration(properties, "lock_wait_timeout", &settings->lock_wait_timeout, err) &&
            property_integer(properties, "max_retries", 0, 1000, &settings->max_retries, err) &&
+           property_integer(properties, "max_row_memory", 2 * BATCH_BUDGET_BYTES, INT64_C(1) << 40,
+                            &settings->max_row_memory, err) &&
            property_integer(properties, "max_running_jobs", 1, 256, &settings->max_running_jobs,
                             err) &&
            property_duration(properties, "retry_delay", &settings->retry_delay, err);

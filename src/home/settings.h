@@ -7,6 +7,7 @@
 /* Times are in seconds. */
 struct home_settings {
     int64_t max_running_jobs, max_retries, retry_delay, lock_wait_timeout, history_days;
+    int64_t max_row_memory;                  /* in bytes */
     const char *notify_command, *notify_url; /* or NULL */
 };
 

@@ -1,5 +1,6 @@
 #include "pipeline/pipeline.h"
 
+#include "base/budget.h"
 #include "feed/workers.h"
 
 static void *prepare_batch(const void *context, const struct input *input, struct batch *batch)
@@ -7,6 +8,8 @@ static void *prepare_batch(const void *context, const struct input *input, struc
     const struct pipeline *pipeline = context;
     struct tally *tally = transform_batch(pipeline->clause, pipeline->options, input, batch);
 
+    if (!budget_holds())
+        return NULL;
     if (batch->rows && pipeline->options->previews)
         tally->ranges = preview_measure(batch);
     if (batch->rows)

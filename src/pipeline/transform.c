@@ -1,5 +1,6 @@
 #include "pipeline/transform.h"
 
+#include "base/budget.h"
 #include "pipeline/reasons.h"
 #include "pipeline/target_values.h"
 
@@ -263,16 +264,9 @@ static void fill_fields(struct work *work, const struct input *input)
     memcpy(work->slots, work->batch->columns, fields * sizeof *work->slots);
 }
 
-/* Records that share a line, as in a JSON array, are told apart by where their bytes lie. */
-static int compare_rejects(const void *left, const void *right)
+static int compare_rejects(const void *a, const void *b)
 {
-    const struct origin *a = &((const struct reject *)left)->origin;
-    const struct origin *b = &((const struct reject *)right)->origin;
-    uintptr_t a_at = (uintptr_t)a->raw.bytes, b_at = (uintptr_t)b->raw.bytes;
-
-    if (a->line != b->line)
-        return a->line < b->line ? -1 : 1;
-    return (a_at > b_at) - (a_at < b_at);
+    return origin_compare(&((const struct reject *)a)->origin, &((const struct reject *)b)->origin);
 }
 
 /* A typed row has no bytes of its own, so those that are kept get some. */
@@ -280,6 +274,15 @@ static void spell_out(const struct clause_plan *clause, const struct batch *read
                       struct origin *origin, struct arena *arena)
 {
     origin->raw = typed_row_print(&clause->input.files->request.fields, read->columns, row, arena);
+}
+
+/* Into origins of its own, since a slice shares them with the whole. */
+static void spell_out_rows(const struct clause_plan *clause, const struct batch *read,
+                           struct batch *batch)
+{
+    batch->origins = arena_copy(&batch->arena, read->origins, read->rows * sizeof *read->origins);
+    for (size_t row = 0; row < batch->rows; row++)
+        spell_out(clause, read, row, &batch->origins[row], &batch->arena);
 }
 
 static void spell_out_rejects(const struct clause_plan *clause, const struct batch *read,
@@ -295,6 +298,21 @@ static void spell_out_rejects(const struct clause_plan *clause, const struct bat
     }
 }
 
+/* False if the budget has ended. A value that is written to many columns counts for each. */
+static bool compute_steps(struct work *work)
+{
+    const struct clause_plan *clause = work->clause;
+    size_t written = 0;
+
+    for (size_t i = 0; i < clause->steps.count && budget_allows(0); i++)
+        work->slots[clause->input.fields.count + i] =
+            expr_evaluate(clause->steps.items[i], work->slots, work->batch->rows, work->arena);
+    for (size_t i = 0; i < clause->write.column_count && budget_allows(0); i++)
+        written +=
+            column_values_size(&work->slots[clause->columns[clause->write.columns[i].index].slot]);
+    return budget_allows(written);
+}
+
 struct tally *transform_batch(const struct clause_plan *clause, const struct load_options *options,
                               const struct input *input, struct batch *batch)
 {
@@ -305,18 +323,16 @@ struct tally *transform_batch(const struct clause_plan *clause, const struct loa
     bool target_rejects =
         clause->write.on_conflict == CONFLICT_REJECT || clause->write.new_key_reason;
 
-    for (size_t row = 0;
-         is_typed && target_rejects && clause->table.def->keys.count && row < batch->rows; row++)
-        spell_out(clause, &read, row, &batch->origins[row], work.arena);
+    if (is_typed && target_rejects && clause->table.def->keys.count)
+        spell_out_rows(clause, &read, batch);
     fill_fields(&work, input);
     revive_all(&work);
     if (clause->preceding_filter) {
         apply_filter(&work, "PRECEDING FILTER", clause->preceding_filter);
         narrow_fields(&work);
     }
-    for (size_t i = 0; i < clause->steps.count; i++)
-        work.slots[clause->input.fields.count + i] =
-            expr_evaluate(clause->steps.items[i], work.slots, batch->rows, work.arena);
+    if (!compute_steps(&work))
+        return NULL;
     for_each_written(&work, fit_to_target);
     for_each_written(&work, check_conversions);
     if (clause->where)

@@ -30,7 +30,8 @@ struct tally {
 
 /*
  * Turns a batch of the input's fields into one of the columns that the clause writes, with its
- * rejects in source order. Thread-safe. The tally lives in the batch's arena.
+ * rejects in source order. Thread-safe. The tally lives in the batch's arena. It may be NULL once
+ * the budget has ended.
  */
 struct tally *transform_batch(const struct clause_plan *clause, const struct load_options *options,
                               const struct input *input, struct batch *batch);

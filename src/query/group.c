@@ -25,9 +25,11 @@ struct group {
     struct runner runner;
     struct arena table; /* holds the buckets, the entries and their values */
     struct entry **buckets, *newest;
+    struct column *arguments; /* of the batch at hand, for each aggregate */
     bool gathered;
     struct spilled part; /* the next to merge */
     struct buffer distinct_key;
+    struct arena *values; /* for each aggregate: its large value while its parts are merged */
 };
 
 /* An aggregate's index in a key. Its order there does not matter. */
@@ -133,19 +135,34 @@ static bool take_row(struct group *group, const struct column *arguments, size_t
     return group->table.size < MAX_TABLE_BYTES || empty_table(group, err);
 }
 
-static bool take_batch(struct runner *runner, struct batch *batch, struct lade_error *err)
+static bool compute_arguments(void *context, struct batch *slice, size_t first,
+                              struct lade_error *err)
 {
-    const struct aggregates *aggregates = &runner->step->group.aggregates;
-    struct column *arguments = ARENA_ARRAY(&batch->arena, struct column, aggregates->count);
+    struct group *group = context;
+    const struct aggregates *aggregates = &group->runner.step->group.aggregates;
+    size_t size = 0;
 
+    (void)first;
+    group->arguments = ARENA_ARRAY(&slice->arena, struct column, aggregates->count);
     for (size_t i = 0; i < aggregates->count; i++) {
         const struct term *argument = &aggregates->items[i].argument;
 
-        if (argument->expr && !term_evaluate(argument, batch, &arguments[i], err))
+        if (!argument->expr)
+            continue;
+        if (!term_evaluate(argument, slice, &group->arguments[i], err))
             return false;
+        size += column_values_size(&group->arguments[i]);
     }
+    /* Each aggregate may keep a copy. */
+    return budget_allows(size);
+}
+
+static bool take_batch(struct runner *runner, struct batch *batch, struct lade_error *err)
+{
+    struct group *group = (struct group *)runner;
+
     for (size_t row = 0; row < batch->rows; row++)
-        if (!take_row((struct group *)runner, arguments, row, err))
+        if (!take_row(group, group->arguments, row, err))
             return false;
     return true;
 }
@@ -156,11 +173,27 @@ static bool gather(struct group *group, struct lade_error *err)
     const struct step *step = runner->step;
 
     group->gathered = true;
+    group->values = memory_new(step->group.aggregates.count * sizeof *group->values);
     /* Without keys there is a group even of no rows. */
     if (!step->group.key_count)
         find_entry(group, step->group.aggregates.items, step->group.aggregates.count);
-    return runner_drain(runner, runner->input, take_batch, err) && empty_table(group, err) &&
-           spill_seek_sorted(runner->spill, err) && spill_read(runner->spill, &group->part, err);
+    return runner_drain(runner, runner->input, compute_arguments, take_batch, err) &&
+           empty_table(group, err) && spill_seek_sorted(runner->spill, err) &&
+           spill_read(runner->spill, &group->part, err);
+}
+
+/* A value that max() has replaced, or group_concat() outgrown, is freed at once. */
+static bool merge_large(const struct aggregate *aggregate, struct accumulator *total,
+                        const struct accumulator *part, struct arena *held, struct lade_error *err)
+{
+    struct arena fresh = { 0 };
+    bool ok = accumulator_merge(aggregate, total, part, &fresh, err);
+
+    if (fresh.size) {
+        arena_free(held);
+        *held = fresh;
+    }
+    return ok;
 }
 
 /* Merges group->part into the totals of the group whose key is runner.key. */
@@ -189,7 +222,10 @@ static bool merge_part(struct group *group, struct accumulator *totals, struct a
         const struct aggregate *aggregate = &aggregates->items[index];
         struct accumulator part = accumulator_unpack(aggregate, &packed, &scratch);
 
-        ok = accumulator_merge(aggregate, &totals[index], &part, arena, err);
+        if (arena->size < MAX_TABLE_BYTES)
+            ok = accumulator_merge(aggregate, &totals[index], &part, arena, err);
+        else
+            ok = merge_large(aggregate, &totals[index], &part, &group->values[index], err);
     }
     arena_free(&scratch);
     return ok;
@@ -206,13 +242,17 @@ static bool merge_group(struct group *group, struct accumulator *totals, struct 
     runner->key.length = 0;
     buffer_add(&runner->key, group->part.key);
     do {
-        if (!merge_part(group, totals, &batch->arena, err) ||
+        if (!cancel_check(runner->cancel, err) || !merge_part(group, totals, &batch->arena, err) ||
             !spill_read(runner->spill, &group->part, err))
             return false;
     } while (group->part.found && text_starts_with(group->part.key, buffer_text(&runner->key)));
     for (size_t i = 0; i < aggregates->count; i++) {
         if (!accumulator_finish(&aggregates->items[i], &totals[i], err))
             return false;
+        if (group->values[i].size)
+            totals[i].value =
+                value_copy(aggregates->items[i].result, &totals[i].value, &batch->arena);
+        arena_free(&group->values[i]);
         column_set(&batch->columns[i], filling->rows, &totals[i].value);
         if (totals[i].fault)
             column_mark(&batch->arena, &batch->columns[i], filling->rows, totals[i].fault);
@@ -242,6 +282,9 @@ static void group_close(struct source *source)
 {
     struct group *group = (struct group *)source;
 
+    for (size_t i = 0; group->values && i < group->runner.step->group.aggregates.count; i++)
+        arena_free(&group->values[i]);
+    free(group->values);
     arena_free(&group->table);
     buffer_free(&group->distinct_key);
     runner_close(source);

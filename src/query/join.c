@@ -9,10 +9,10 @@ struct join {
     struct runner runner;
     enum { SPILL_RIGHT, PULL_LEFT, PAIR, PAD_LEFT, PAD_RIGHT, DONE } phase;
     struct batch *left;
-    struct column *left_keys;
-    bool *matched; /* for each row of `left` */
-    size_t row;    /* of `left` */
-    bool sought;   /* whether the spill is giving the partners of that row */
+    struct column *keys; /* of the batch at hand: `left`, or one of the right */
+    bool *matched;       /* for each row of `left` */
+    size_t row;          /* of `left` */
+    bool sought;         /* whether the spill is giving the partners of that row */
 };
 
 struct pair {
@@ -20,14 +20,18 @@ struct pair {
     int64_t right;
 };
 
-static bool evaluate_keys(const struct step *step, bool right, struct batch *batch,
-                          struct column **out, struct lade_error *err)
+static bool compute_keys(void *context, struct batch *slice, size_t first, struct lade_error *err)
 {
-    *out = ARENA_ARRAY(&batch->arena, struct column, step->join.keys.count);
+    struct join *join = context;
+    const struct step *step = join->runner.step;
+
+    (void)first;
+    join->keys = ARENA_ARRAY(&slice->arena, struct column, step->join.keys.count);
     for (size_t i = 0; i < step->join.keys.count; i++) {
         const struct join_key *key = &step->join.keys.items[i];
+        const struct term *term = join->phase == SPILL_RIGHT ? &key->right : &key->left;
 
-        if (!term_evaluate(right ? &key->right : &key->left, batch, &(*out)[i], err))
+        if (!term_evaluate(term, slice, &join->keys[i], err))
             return false;
     }
     return true;
@@ -50,10 +54,8 @@ static bool make_key(struct runner *runner, const struct column *keys, size_t ro
 
 static bool spill_right(struct runner *runner, struct batch *batch, struct lade_error *err)
 {
-    struct column *keys;
+    const struct column *keys = ((struct join *)runner)->keys;
 
-    if (!evaluate_keys(runner->step, true, batch, &keys, err))
-        return false;
     for (size_t row = 0; row < batch->rows; row++) {
         if (!make_key(runner, keys, row) && !join_keeps_right(runner->step->join.kind))
             continue;
@@ -70,7 +72,7 @@ static bool pull_left(struct join *join, struct lade_error *err)
     struct runner *runner = &join->runner;
 
     batch_free(join->left);
-    if (!runner_pull(runner, runner->input, &join->left, err))
+    if (!runner_pull(runner, runner->input, compute_keys, &join->left, err))
         return false;
     if (!join->left) {
         join->phase = join_keeps_right(runner->step->join.kind) ? PAD_RIGHT : DONE;
@@ -79,7 +81,7 @@ static bool pull_left(struct join *join, struct lade_error *err)
     join->phase = PAIR;
     join->row = 0;
     join->matched = ARENA_ARRAY(&join->left->arena, bool, join->left->rows);
-    return evaluate_keys(runner->step, false, join->left, &join->left_keys, err);
+    return true;
 }
 
 /* Adds the current row of the left, if any, beside a packed one of the right, if any. */
@@ -113,7 +115,7 @@ static bool find_pairs(struct join *join, struct filling *filling, struct pair *
     while (join->row < join->left->rows && filling_has_room(filling)) {
         struct spilled partner = { 0 };
 
-        if (!join->sought && make_key(runner, join->left_keys, join->row)) {
+        if (!join->sought && make_key(runner, join->keys, join->row)) {
             if (!spill_seek_key(runner->spill, buffer_text(&runner->key), err))
                 return false;
             join->sought = true;
@@ -137,7 +139,7 @@ static bool test_pairs(struct join *join, struct batch *batch, const struct pair
     const struct step *step = join->runner.step;
     bool *passed;
 
-    if (!terms_test(&step->terms, batch, &passed, err))
+    if (!runner_test(&join->runner, batch, &passed, err))
         return false;
     for (size_t row = 0; row < batch->rows; row++) {
         if (!passed[row])
@@ -200,8 +202,10 @@ static bool advance(struct join *join, struct batch **out, struct lade_error *er
 {
     switch (join->phase) {
     case SPILL_RIGHT:
+        if (!runner_drain(&join->runner, join->runner.right, compute_keys, spill_right, err))
+            return false;
         join->phase = PULL_LEFT;
-        return runner_drain(&join->runner, join->runner.right, spill_right, err);
+        return true;
     case PULL_LEFT:
         return pull_left(join, err);
     case PAIR:

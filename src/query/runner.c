@@ -4,18 +4,23 @@
 
 #define MAX_FILLING_BYTES MiB
 
-bool runner_pull(struct runner *runner, struct source *from, struct batch **out,
-                 struct lade_error *err)
+bool runner_pull(struct runner *runner, struct source *from, slice_function *compute,
+                 struct batch **out, struct lade_error *err)
 {
     *out = NULL;
-    return cancel_check(runner->cancel, err) && from->methods->next(from, out, err);
+    if (!compute)
+        return cancel_check(runner->cancel, err) && from->methods->next(from, out, err);
+    runner->slicer.cancel = runner->cancel;
+    runner->slicer.compute = compute;
+    runner->slicer.context = runner;
+    return slicer_pull(&runner->slicer, from, out, err);
 }
 
-bool runner_drain(struct runner *runner, struct source *from,
+bool runner_drain(struct runner *runner, struct source *from, slice_function *compute,
                   bool (*take)(struct runner *, struct batch *, struct lade_error *),
                   struct lade_error *err)
 {
-    for (struct batch *batch; runner_pull(runner, from, &batch, err);) {
+    for (struct batch *batch; runner_pull(runner, from, compute, &batch, err);) {
         if (!batch)
             return true;
 
@@ -32,6 +37,7 @@ void runner_close(struct source *source)
 {
     struct runner *runner = (struct runner *)source;
 
+    slicer_clear(&runner->slicer);
     source_close(runner->input);
     source_close(runner->right);
     spill_close(runner->spill);
@@ -67,24 +73,37 @@ bool term_evaluate(const struct term *term, struct batch *batch, struct column *
     return check_faults(term, out, NULL, err);
 }
 
-bool terms_test(const struct terms *conditions, struct batch *batch, bool **out,
-                struct lade_error *err)
+struct test {
+    const struct terms *conditions;
+    bool *passed;
+};
+
+static bool test_slice(void *context, struct batch *slice, size_t first, struct lade_error *err)
 {
-    bool *passed = memset(arena_alloc(&batch->arena, batch->rows), true, batch->rows);
+    const struct test *test = context;
+    bool *passed = memset(test->passed + first, true, slice->rows);
     bool ok = true;
 
-    for (size_t i = 0; ok && i < conditions->count; i++) {
-        const struct term *term = &conditions->items[i];
+    for (size_t i = 0; ok && i < test->conditions->count; i++) {
+        const struct term *term = &test->conditions->items[i];
         struct arena scratch = { 0 };
-        struct column truth = expr_evaluate(term->expr, batch->columns, batch->rows, &scratch);
+        struct column truth = expr_evaluate(term->expr, slice->columns, slice->rows, &scratch);
 
-        ok = check_faults(term, &truth, passed, err);
-        for (size_t row = 0; row < batch->rows; row++)
+        ok = check_faults(term, &truth, passed, err) && budget_allows(0);
+        for (size_t row = 0; row < slice->rows; row++)
             passed[row] &= truth.integers[row] != 0;
         arena_free(&scratch);
     }
-    *out = passed;
     return ok;
+}
+
+bool runner_test(const struct runner *runner, struct batch *batch, bool **out,
+                 struct lade_error *err)
+{
+    struct test test = { &runner->step->terms, arena_alloc(&batch->arena, batch->rows) };
+
+    *out = test.passed;
+    return compute_in_slices(batch, runner->cancel, test_slice, &test, err);
 }
 
 struct filling filling_start(const struct fields *columns)

@@ -3,6 +3,7 @@
 #define LADE_RUNNER_H
 #include "query/plan/steps.h"
 #include "query/spill.h"
+#include "types/slicer.h"
 
 /* First member of each kind of runner. */
 struct runner {
@@ -11,6 +12,7 @@ struct runner {
     const struct cancel *cancel;
     struct source *input, *right; /* those that the step has */
     struct spill *spill;          /* if its kind spills */
+    struct slicer slicer;         /* for the batches that it computes on */
     struct buffer key, row;       /* to pack into */
 };
 
@@ -24,11 +26,14 @@ struct runner_kind {
 extern const struct runner_kind rows_runner, filter_runner, project_runner, limit_runner,
     join_runner, group_runner, sort_runner;
 
-/* The next batch of one of its sources, unless the query is cancelled. */
-bool runner_pull(struct runner *runner, struct source *from, struct batch **out,
-                 struct lade_error *err);
-/* Hands each batch of that source to take(), and frees it. */
-bool runner_drain(struct runner *runner, struct source *from,
+/*
+ * The next batch of one of its sources, unless the query is cancelled. If there is a compute(),
+ * that has run on it with the runner as its context, and it may be a slice of what the source gave.
+ */
+bool runner_pull(struct runner *runner, struct source *from, slice_function *compute,
+                 struct batch **out, struct lade_error *err);
+/* Hands each such batch of that source to take(), and frees it. */
+bool runner_drain(struct runner *runner, struct source *from, slice_function *compute,
                   bool (*take)(struct runner *, struct batch *, struct lade_error *),
                   struct lade_error *err);
 /* Ends what struct runner holds, and frees the whole. */
@@ -36,12 +41,12 @@ void runner_close(struct source *source);
 
 /* Fails the query: the term's value `what`, as in "is out of range". */
 bool term_refuse(const struct term *term, const char *what, struct lade_error *err);
-/* The column lives in the batch's arena. A fatal fault fails. */
+/* For a slice_function. The column lives in the batch's arena. A fatal fault fails. */
 bool term_evaluate(const struct term *term, struct batch *batch, struct column *out,
                    struct lade_error *err);
-/* *out tells, for each row, whether all the conditions are true. */
-bool terms_test(const struct terms *conditions, struct batch *batch, bool **out,
-                struct lade_error *err);
+/* *out tells, for each row, whether all the step's terms are true. */
+bool runner_test(const struct runner *runner, struct batch *batch, bool **out,
+                 struct lade_error *err);
 
 /* A batch that is filled a row at a time. Its `rows` is the room that it has. */
 struct filling {

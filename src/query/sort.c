@@ -64,7 +64,7 @@ static bool sort_next(struct source *source, struct batch **out, struct lade_err
     struct sort *sort = (struct sort *)source;
     struct runner *runner = &sort->runner;
 
-    if (!sort->sorted && (!runner_drain(runner, runner->input, take_batch, err) ||
+    if (!sort->sorted && (!runner_drain(runner, runner->input, NULL, take_batch, err) ||
                           !spill_seek_sorted(runner->spill, err)))
         return false;
     sort->sorted = true;

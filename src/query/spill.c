@@ -4,7 +4,8 @@
 
 #include "base/memory.h"
 
-#define INSTRUCTIONS_BETWEEN_CANCEL_CHECKS 10000
+#define INSTRUCTIONS_BETWEEN_CANCEL_CHECKS 1000
+#define LONG_ROW_BYTES (32 * KiB)
 
 /* The cache's size also bounds the runs of SQLite's sorter. Nothing is ever committed. */
 static const char setup[] = "PRAGMA cache_size = -4096;"
@@ -31,6 +32,7 @@ struct spill {
     const struct cancel *cancel;
     sqlite3_stmt *statements[COMMAND_COUNT]; /* prepared on first use */
     sqlite3_stmt *reading;
+    bool is_indexed;
 };
 
 static int is_cancelled(void *context)
@@ -91,8 +93,18 @@ static bool bind_bytes(sqlite3_stmt *statement, int index, struct text text,
                                lifetime) == SQLITE_OK;
 }
 
+static bool index_keys(struct spill *spill, struct lade_error *err)
+{
+    if (!spill->is_indexed)
+        spill->is_indexed = execute(spill, "CREATE INDEX keys ON spilled (key)", err);
+    return spill->is_indexed;
+}
+
 bool spill_add(struct spill *spill, struct text key, struct text row, struct lade_error *err)
 {
+    /* SQLite's sorter holds a row of each of its runs, so long rows are ordered as they come. */
+    if (key.length + row.length > LONG_ROW_BYTES && !index_keys(spill, err))
+        return false;
     sqlite3_stmt *add = prepare(spill, ADD);
 
     return (add && bind_bytes(add, 1, key, SQLITE_STATIC) &&
@@ -124,7 +136,7 @@ bool spill_seek_sorted(struct spill *spill, struct lade_error *err)
 bool spill_seek_key(struct spill *spill, struct text key, struct lade_error *err)
 {
     /* An index is built far faster from all the rows than row by row. */
-    if (!spill->statements[SEEK_KEY] && !execute(spill, "CREATE INDEX keys ON spilled (key)", err))
+    if (!index_keys(spill, err))
         return false;
     return seek(spill, SEEK_KEY, err) &&
            (bind_bytes(spill->reading, 1, key, SQLITE_TRANSIENT) || fail(spill, err));

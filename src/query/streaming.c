@@ -29,7 +29,7 @@ static bool pass_through(struct source *source,
 {
     struct runner *runner = (struct runner *)source;
 
-    if (!runner_pull(runner, runner->input, out, err))
+    if (!runner_pull(runner, runner->input, NULL, out, err))
         return false;
     if (!*out || change(runner, *out, err))
         return true;
@@ -42,7 +42,7 @@ static bool filter_batch(struct runner *runner, struct batch *batch, struct lade
 {
     bool *passed;
 
-    if (!terms_test(&runner->step->terms, batch, &passed, err))
+    if (!runner_test(runner, batch, &passed, err))
         return false;
     batch_keep(batch, passed);
     return true;
@@ -53,22 +53,28 @@ static bool filter_next(struct source *source, struct batch **out, struct lade_e
     return pass_through(source, filter_batch, out, err);
 }
 
-static bool project_batch(struct runner *runner, struct batch *batch, struct lade_error *err)
+static bool project_slice(void *context, struct batch *slice, size_t first, struct lade_error *err)
 {
-    const struct terms *values = &runner->step->terms;
-    struct column *columns = ARENA_ARRAY(&batch->arena, struct column, values->count);
+    const struct terms *values = &((const struct runner *)context)->step->terms;
+    struct column *columns = ARENA_ARRAY(&slice->arena, struct column, values->count);
 
+    (void)first;
     for (size_t i = 0; i < values->count; i++)
-        if (!term_evaluate(&values->items[i], batch, &columns[i], err))
+        if (!term_evaluate(&values->items[i], slice, &columns[i], err))
             return false;
-    batch->columns = columns;
-    batch->column_count = values->count;
-    return true;
+    slice->columns = columns;
+    slice->column_count = values->count;
+    /* The next step may copy the values, also those that share their bytes here. */
+    size_t size = batch_values_size(slice);
+
+    return budget_allows(size - MIN(size, slice->arena.size));
 }
 
 static bool project_next(struct source *source, struct batch **out, struct lade_error *err)
 {
-    return pass_through(source, project_batch, out, err);
+    struct runner *runner = (struct runner *)source;
+
+    return runner_pull(runner, runner->input, project_slice, out, err);
 }
 
 static bool limit_batch(struct runner *runner, struct batch *batch, struct lade_error *err)

@@ -1,3 +1,4 @@
+#include "base/budget.h"
 #include "base/clock.h"
 #include "home/registry.h"
 #include "home/settings.h"
@@ -192,6 +193,7 @@ bool call_start(struct call *call, struct session *session, const struct stateme
         !home_read_settings(session->home, &call->arena, &settings, err))
         return false;
     session->cancel.patience = MAX(settings.lock_wait_timeout * MICROS_PER_SECOND, 1);
+    budget_set_row_memory((size_t)settings.max_row_memory);
     return true;
 }
 

@@ -1,9 +1,21 @@
 #include "types/batch.h"
 
+#include <assert.h>
+
 #define MOST_ROWS 2048
 #define FEWEST_ROWS 16
 /* At 16 bytes for each text and as many for its value, a batch stays near 2 MiB. */
 #define MOST_VALUES 65536
+
+/* Records that share a line, as in a JSON array, are told apart by where their bytes lie. */
+int origin_compare(const struct origin *a, const struct origin *b)
+{
+    uintptr_t a_at = (uintptr_t)a->raw.bytes, b_at = (uintptr_t)b->raw.bytes;
+
+    if (a->line != b->line)
+        return a->line < b->line ? -1 : 1;
+    return (a_at > b_at) - (a_at < b_at);
+}
 
 size_t batch_capacity(size_t column_count)
 {
@@ -77,15 +89,51 @@ void batch_keep(struct batch *batch, const bool *keep)
     batch_set_rows(batch, count);
 }
 
+struct batch *batch_slice(struct batch *whole, size_t first, size_t count)
+{
+    struct batch *slice = batch_new(whole->column_count);
+
+    assert(first + count <= whole->rows);
+    for (size_t i = 0; i < whole->column_count; i++)
+        if (whole->columns[i].type)
+            slice->columns[i] = column_slice(&whole->columns[i], first, count);
+    slice->rows = count;
+    slice->origins = whole->origins ? whole->origins + first : NULL;
+    slice->deletes = whole->deletes ? whole->deletes + first : NULL;
+    slice->input = whole->input;
+    slice->given = whole->given;
+    slice->whole = batch_hold(whole);
+    slice->share = whole->rows ? batch_size(whole) * count / whole->rows : batch_size(whole);
+    return slice;
+}
+
+size_t batch_values_size(const struct batch *batch)
+{
+    size_t size = 0;
+
+    for (size_t i = 0; i < batch->column_count; i++)
+        if (batch->columns[i].type)
+            size += column_values_size(&batch->columns[i]);
+    return size;
+}
+
 size_t batch_size(const struct batch *batch)
 {
-    return sizeof *batch + batch->arena.size + (batch->block ? batch->block->size : 0);
+    return sizeof *batch + batch->arena.size + (batch->block ? batch->block->size : 0) +
+           batch->share;
+}
+
+struct batch *batch_hold(struct batch *batch)
+{
+    atomic_fetch_add(&batch->other_holders, 1);
+    return batch;
 }
 
 void batch_free(struct batch *batch)
 {
-    if (!batch)
+    if (!batch || atomic_fetch_sub(&batch->other_holders, 1) > 0)
         return;
+    batch_free(batch->whole);
     block_release(batch->block);
     arena_free(&batch->arena);
     free(batch);

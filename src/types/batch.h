@@ -54,8 +54,14 @@ struct batch {
         struct given_value *items;
         uint64_t first_line;
     } given;
-    void *encoded; /* a sink's own form of the rows */
+    void *encoded;       /* a sink's own form of the rows */
+    struct batch *whole; /* of a slice: the batch that it shares its values with */
+    size_t share;        /* of a slice: its part of the size of that */
+    atomic_size_t other_holders;
 };
+
+/* In the order of their source. */
+int origin_compare(const struct origin *a, const struct origin *b);
 
 /* How many rows a batch of this width should hold at most, so that wide ones stay small. */
 size_t batch_capacity(size_t column_count);
@@ -69,7 +75,14 @@ struct batch *batch_of_strings(const struct fields *columns, const struct names 
 void batch_set_rows(struct batch *batch, size_t rows);
 /* Keeps the rows for which `keep` is true, in order. */
 void batch_keep(struct batch *batch, const bool *keep);
+/* A batch of some of the rows, without rejects or remarks. It holds the whole, which must not
+ * change. */
+struct batch *batch_slice(struct batch *whole, size_t first, size_t count);
+/* What a copy of its texts and lists would take, as if none were shared. */
+size_t batch_values_size(const struct batch *batch);
 /* The memory that it keeps alive. */
 size_t batch_size(const struct batch *batch);
+/* It then takes one more batch_free(), on any thread, to end it. */
+struct batch *batch_hold(struct batch *batch);
 void batch_free(struct batch *batch);
 #endif

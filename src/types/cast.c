@@ -1,6 +1,7 @@
 /* From one type to another, a value at a time. */
 #include <math.h>
 
+#include "base/budget.h"
 #include "types/binary.h"
 #include "types/calendar.h"
 #include "types/convert.h"
@@ -188,6 +189,8 @@ static enum fault cast_to_text(const struct cast_context *context, const struct 
     struct value shown = *value;
     struct buffer text = { 0 };
 
+    if (!budget_allows(value_size(from, value)))
+        return FAULT_TOO_LARGE;
     /* Printing a list would replace the bad bytes of its strings. */
     if (!value_is_utf8(from, value))
         return FAULT_SYNTAX;
@@ -209,12 +212,17 @@ static enum fault cast_to_text(const struct cast_context *context, const struct 
 static enum fault cast_list(const struct cast_context *context, const struct type *from,
                             struct list list, const struct type *to, struct value *out)
 {
+    if (!budget_allows(list.count * sizeof *out))
+        return FAULT_TOO_LARGE;
     struct value *items = arena_alloc(context->arena, list.count * sizeof *items);
     enum fault fault = FAULT_NONE;
 
-    for (size_t i = 0; i < list.count; i++)
+    for (size_t i = 0; i < list.count; i++) {
+        if (!budget_step(sizeof *items))
+            return FAULT_TOO_LARGE;
         fault = fault_graver(fault, value_cast(context, type_of_item(from, i), &list.items[i],
                                                type_of_item(to, i), &items[i]));
+    }
     *out = (struct value){ .list = { items, list.count }, .valid = true };
     return fault;
 }

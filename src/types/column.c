@@ -72,11 +72,28 @@ struct column column_slice(const struct column *column, size_t first, size_t cou
     struct column part = *column;
 
     part.rows = count;
+    if (!first)
+        return part;
     part.values = (char *)column->values + first * value_width(column->type);
     part.valid += first;
     part.faults = column->faults ? column->faults + first : NULL;
     part.verbatim = column->verbatim ? column->verbatim + first : NULL;
     return part;
+}
+
+size_t column_values_size(const struct column *column)
+{
+    enum layout layout = type_layout(column->type);
+    size_t size = 0;
+
+    for (size_t row = 0; layout == LAYOUT_TEXT && row < column->rows; row++)
+        size += column->texts[row].length;
+    for (size_t row = 0; layout == LAYOUT_LIST && row < column->rows; row++) {
+        struct value value = column_get(column, row);
+
+        size += value_size(column->type, &value);
+    }
+    return size;
 }
 
 struct column column_gather(struct arena *arena, const struct column *column, const uint32_t *rows,

@@ -41,6 +41,8 @@ struct column column_repeat(struct arena *arena, const struct type *type, const 
                             size_t rows);
 /* It shares the arrays. */
 struct column column_slice(const struct column *column, size_t first, size_t count);
+/* The sum of value_size() over its rows. */
+size_t column_values_size(const struct column *column);
 /* The listed rows, faults too. */
 struct column column_gather(struct arena *arena, const struct column *column, const uint32_t *rows,
                             size_t count);

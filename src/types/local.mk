@@ -12,6 +12,7 @@ liblade_a_SOURCES += \
     %D%/packing.c %D%/packing.h \
     %D%/parse.c %D%/parse_nested.c %D%/parse_temporal.c \
     %D%/real.cc %D%/real.h \
+    %D%/slicer.c %D%/slicer.h \
     %D%/source.c %D%/source.h \
     %D%/spelling.c %D%/spelling.h \
     %D%/table.c %D%/table.h \

@@ -1,5 +1,6 @@
 #include "types/value.h"
 
+#include "base/budget.h"
 #include "base/memory.h"
 #include "base/utf8.h"
 #include "types/number.h"
@@ -52,6 +53,21 @@ int value_compare(const struct type *type, const struct value *a, const struct v
     default:
         return compare_lists(type, a->list, b->list);
     }
+}
+
+size_t value_size(const struct type *type, const struct value *value)
+{
+    enum layout layout = value->valid ? type_layout(type) : LAYOUT_INTEGER;
+
+    if (layout != LAYOUT_LIST)
+        return layout == LAYOUT_TEXT ? value->text.length : 0;
+    size_t size = value->list.count * sizeof *value;
+
+    if (!budget_step(value->list.count))
+        return size;
+    for (size_t i = 0; i < value->list.count; i++)
+        size += value_size(type_of_item(type, i), &value->list.items[i]);
+    return size;
 }
 
 struct value value_copy(const struct type *type, const struct value *value, struct arena *arena)

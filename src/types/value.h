@@ -62,6 +62,8 @@ const char *fault_describe(enum fault fault);
 
 /* Orders two values of one type, with NULL first and equal to itself. */
 int value_compare(const struct type *type, const struct value *a, const struct value *b);
+/* What a copy of its text or items would take. It may stop short once the budget is spent. */
+size_t value_size(const struct type *type, const struct value *value);
 /* A copy that borrows from the arena alone. */
 struct value value_copy(const struct type *type, const struct value *value, struct arena *arena);
 /*

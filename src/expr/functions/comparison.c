@@ -108,9 +108,12 @@ static bool bind_extreme(struct call *call)
 static enum fault extreme(struct row *row, struct value *out)
 {
     *out = row->args[0];
-    for (size_t i = 1; i < row->count; i++)
+    for (size_t i = 1; i < row->count; i++) {
+        if (i > 1 && !budget_step(value_size(row->node->type, out)))
+            return FAULT_TOO_LARGE;
         if (holds(row->variant, value_compare(row->node->type, &row->args[i], out)))
             *out = row->args[i];
+    }
     return FAULT_NONE;
 }
 

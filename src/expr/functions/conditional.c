@@ -32,6 +32,11 @@ static struct choice start_choice(const struct expr *node, const struct frame *f
     return choice;
 }
 
+static bool goes_on(const struct choice *choice)
+{
+    return choice->open_count && budget_allows(0);
+}
+
 static void take_faults(struct choice *choice, const struct column *from, const bool *rows)
 {
     for (size_t i = 0; from->faults && i < choice->out.rows; i++)
@@ -85,6 +90,8 @@ static void take_branch(struct choice *choice, const struct expr *branch, const 
     struct frame frame = choice->open;
 
     frame.wanted = rows;
+    if (constant)
+        budget_constant(branch, frame.rows);
 
     struct column values = constant ? column_repeat(choice->arena, branch->type, constant, 1)
                                     : evaluate(branch, &frame);
@@ -98,7 +105,7 @@ static struct column evaluate_case(const struct expr *node, const struct frame *
     struct choice choice = start_choice(node, frame);
     const struct expr **part = node->args.items, **otherwise = part + node->args.count - 1;
 
-    for (; part < otherwise && choice.open_count; part += 2) {
+    for (; part < otherwise && goes_on(&choice); part += 2) {
         struct arena temporary = { 0 };
         struct frame testing = choice.open;
 
@@ -123,7 +130,7 @@ static struct column evaluate_coalesce(const struct expr *node, const struct fra
 {
     struct choice choice = start_choice(node, frame);
 
-    for (size_t a = 0; a < node->args.count && choice.open_count; a++) {
+    for (size_t a = 0; a < node->args.count && goes_on(&choice); a++) {
         struct column values = evaluate(node->args.items[a], &choice.open);
 
         take_faults(&choice, &values, choice.is_open);
@@ -161,7 +168,7 @@ static struct column evaluate_connective(const struct expr *node, const struct f
     bool deciding = node->function->variant;
 
     memset(choice.out.valid, true, frame->rows);
-    for (size_t a = 0; a < node->args.count && choice.open_count; a++) {
+    for (size_t a = 0; a < node->args.count && goes_on(&choice); a++) {
         struct arena temporary = { 0 };
 
         choice.open.arena = &temporary;

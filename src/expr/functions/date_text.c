@@ -4,9 +4,13 @@
 #include "types/date_format.h"
 #include "types/number.h"
 
+#define MAX_FORMAT_BYTES (64 * KiB)
+
 bool compile_format(struct arena *arena, struct text text, const void **out, struct lade_error *err)
 {
-    (void)err;
+    if (text.length > MAX_FORMAT_BYTES)
+        return error_set(err, ERROR_LIMIT, "a date format is longer than %zu KiB",
+                         MAX_FORMAT_BYTES / KiB);
     *out = date_format_compile(arena, text);
     return true;
 }

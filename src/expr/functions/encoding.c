@@ -111,7 +111,7 @@ static enum fault to_base64(struct row *row, struct value *out)
     struct text text = row->args[0].text;
     size_t size = (text.length + 2) / 3 * 4;
 
-    if (size > MAX_COMPUTED_BYTES)
+    if (!row_may_take(row, size))
         return FAULT_TOO_LARGE;
 
     char *encoded = arena_alloc(row->arena, size + 1);
@@ -190,7 +190,8 @@ static enum fault give_digest(struct row *row, const char *name, size_t count, s
         digester->algorithm && EVP_DigestInit_ex(digester->context, digester->algorithm, NULL);
 
     for (size_t i = 0; ok && i < count; i++)
-        ok = EVP_DigestUpdate(digester->context, row->args[i].text.bytes, row->args[i].text.length);
+        ok = budget_step(row->args[i].text.length) &&
+             EVP_DigestUpdate(digester->context, row->args[i].text.bytes, row->args[i].text.length);
     if (!ok || !EVP_DigestFinal_ex(digester->context, digest, &size))
         return FAULT_INVALID_ARGUMENT;
     buffer_add_hex(row->buffer, digest, size);

@@ -117,7 +117,7 @@ static enum fault build(struct row *row, struct value *out)
         if (i)
             buffer_add_char(row->buffer, is_object && i % 2 ? ':' : ',');
         add_json(row->buffer, row_type(row, i), &row->args[i]);
-        if (row->buffer->length > MAX_COMPUTED_BYTES)
+        if (!row_may_take(row, row->buffer->length))
             return FAULT_TOO_LARGE;
     }
     buffer_add_char(row->buffer, is_object ? '}' : ']');

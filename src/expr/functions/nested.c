@@ -2,31 +2,23 @@
 #include "expr/function.h"
 #include "expr/typing.h"
 #include "types/json/json.h"
+#include "types/json/scan.h"
 
 enum { KEY, VALUE };
 
-/* Takes the value's size from *room, and fails as soon as that runs out. Shared parts count too. */
-static bool fits(const struct type *type, const struct value *value, size_t *room)
-{
-    enum layout layout = value->valid ? type_layout(type) : LAYOUT_INTEGER;
-    size_t size = sizeof *value + (layout == LAYOUT_TEXT ? value->text.length : 0);
-
-    if (size > *room)
-        return false;
-    *room -= size;
-    for (size_t i = 0; layout == LAYOUT_LIST && i < value->list.count; i++)
-        if (!fits(type_of_item(type, i), &value->list.items[i], room))
-            return false;
-    return true;
-}
-
 static enum fault gather(struct row *row, struct value *out)
 {
-    size_t room = MAX_COMPUTED_BYTES;
+    size_t size = row->count * sizeof *out;
 
+    /* The items are shared with the arguments, but whatever reads them pays for each. */
+    for (size_t i = 0; i < row->count && size <= MAX_COMPUTED_BYTES; i++)
+        size += value_size(row_type(row, i), &row->args[i]);
+    row->shared_bytes += size;
+    if (size > MAX_COMPUTED_BYTES || !budget_allows(row->shared_bytes))
+        return FAULT_TOO_LARGE;
     out->list.items = arena_copy(row->arena, row->args, row->count * sizeof *row->args);
     out->list.count = row->count;
-    return fits(row->node->type, out, &room) ? FAULT_NONE : FAULT_TOO_LARGE;
+    return FAULT_NONE;
 }
 
 static bool bind_array(struct call *call)
@@ -162,13 +154,13 @@ static enum fault json_member(struct row *row, struct value *out)
     if (json_kind_of(row->args[0].text) != JSON_OBJECT)
         return give_null(out);
 
-    struct json_members members = json_split(row->scratch, row->args[0].text);
+    struct json_cursor cursor = { .json = row->args[0].text };
+    struct json_member member;
 
-    for (size_t i = 0; i < members.count; i++)
-        if (text_equal(members.items[i].key, row->args[1].text))
-            return json_kind_of(members.items[i].json) == JSON_NULL
-                       ? give_null(out)
-                       : give_copy(row, members.items[i].json, out);
+    while (json_next_member(&cursor, &member))
+        if (text_equal(json_unescape(row->scratch, member.key), row->args[1].text))
+            return json_kind_of(member.json) == JSON_NULL ? give_null(out)
+                                                          : give_copy(row, member.json, out);
     return give_null(out);
 }
 
@@ -267,6 +259,10 @@ static bool bind_array_join(struct call *call)
 static enum fault map_side(struct row *row, struct value *out)
 {
     size_t count = row->args[0].list.count / 2;
+
+    if (!budget_allows(count * sizeof *out))
+        return FAULT_TOO_LARGE;
+
     struct value *items = ARENA_ARRAY(row->arena, struct value, count);
 
     for (size_t i = 0; i < count; i++)

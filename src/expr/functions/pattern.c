@@ -7,6 +7,13 @@
 
 /* PCRE2's usual limit, stated so that it does not depend on how the library was built. */
 #define MATCH_LIMIT 10000000
+/* A search of a text this short, under a limit this low, is over too soon to need a cancel. */
+#define SHORT_TEXT_BYTES 256
+#define QUICK_MATCH_LIMIT 1000
+/* The bytes that PCRE2 may scan between two callouts. */
+#define MAX_UNWATCHED_BYTES (512 * MiB)
+#define MAX_LIKE_STEPS 100000
+#define MAX_REGEX_BYTES (256 * KiB)
 
 /* A LIKE pattern is a list of these. */
 struct like_step {
@@ -26,10 +33,12 @@ bool compile_like(struct arena *arena, struct text text, const void **out, struc
     struct like_step *step = LIST_PUSH(arena, like);
     char *literals = arena_alloc(arena, text.length);
 
-    (void)err;
     for (size_t i = 0; i < text.length; i++) {
         char c = text.bytes[i];
 
+        if (like->count > MAX_LIKE_STEPS)
+            return error_set(err, ERROR_LIMIT, "a LIKE pattern has more than %d wildcards",
+                             MAX_LIKE_STEPS);
         if (c == '%' || c == '_') {
             if (step->literal.length)
                 step = LIST_PUSH(arena, like);
@@ -74,12 +83,14 @@ static enum fault matches_like(struct row *row, struct value *out)
 {
     const struct like *like = row->compiled[1];
     struct text text = row->args[0].text.length ? row->args[0].text : TEXT("");
-    size_t at = 0, found = 0, gap = NOT_FOUND, budget = MATCH_LIMIT + like->count;
+    size_t at = 0, found = 0, gap = NOT_FOUND, tries = MATCH_LIMIT + like->count;
 
-    for (size_t s = 0; s < like->count; budget--) {
+    for (size_t s = 0; s < like->count; tries--) {
         struct like_step step = like->items[s];
 
-        if (!budget)
+        if (!tries)
+            return FAULT_MATCH_LIMIT;
+        if (gap != NOT_FOUND && !budget_step(1 + step.skips + step.literal.length))
             return FAULT_MATCH_LIMIT;
         if (s == gap)
             step.skips = 0;
@@ -97,8 +108,13 @@ static enum fault matches_like(struct row *row, struct value *out)
     return FAULT_NONE;
 }
 
+/*
+ * PCRE2 starts its limit afresh at each place of the text, so only a callout can end a long search.
+ * Callouts are slow, and so a pattern is compiled with and without them.
+ */
 struct regex {
-    pcre2_code *code;
+    pcre2_code *quick, *watched;
+    bool is_watched_throughout; /* else only once for each place that a match may start at */
     uint32_t groups;
 };
 
@@ -118,32 +134,56 @@ static PCRE2_SPTR code_units(struct text text)
     return (PCRE2_SPTR)(text.length ? text.bytes : "");
 }
 
-bool compile_regex(struct arena *arena, struct text text, const void **out, struct lade_error *err)
+static pcre2_code *compile_pattern(struct arena *arena, struct text text, uint32_t options,
+                                   struct lade_error *err)
 {
     /* "." and "$" mean what they do in Doris. */
-    const uint32_t options =
+    const uint32_t usual =
         PCRE2_UTF | PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY | PCRE2_NEVER_BACKSLASH_C;
     pcre2_general_context *memory =
         pcre2_general_context_create(allocate_in_arena, leave_in_arena, arena);
-    struct regex *regex = ARENA_NEW(arena, struct regex);
     PCRE2_UCHAR message[128];
     size_t offset;
-    int code;
+    int failure;
+    pcre2_code *code = pcre2_compile(code_units(text), text.length, usual | options, &failure,
+                                     &offset, pcre2_compile_context_create(memory));
 
-    regex->code = pcre2_compile(code_units(text), text.length, options, &code, &offset,
-                                pcre2_compile_context_create(memory));
-    if (!regex->code) {
-        pcre2_get_error_message(code, message, sizeof message);
-        return error_set(err, ERROR_REFUSED, "regular expression \"%s\" is wrong at byte %zu: %s",
-                         text_preview(text).string, offset, (const char *)message);
+    if (!code) {
+        pcre2_get_error_message(failure, message, sizeof message);
+        error_set(err, ERROR_REFUSED, "regular expression \"%s\" is wrong at byte %zu: %s",
+                  text_preview(text).string, offset, (const char *)message);
     }
-    pcre2_pattern_info(regex->code, PCRE2_INFO_CAPTURECOUNT, &regex->groups);
+    return code;
+}
+
+bool compile_regex(struct arena *arena, struct text text, const void **out, struct lade_error *err)
+{
+    struct regex *regex = ARENA_NEW(arena, struct regex);
+
+    if (text.length > MAX_REGEX_BYTES)
+        return error_set(err, ERROR_LIMIT, "a regular expression is longer than %zu KiB",
+                         MAX_REGEX_BYTES / KiB);
+    regex->quick = compile_pattern(arena, text, 0, err);
+    if (!regex->quick)
+        return false;
+    regex->watched = compile_pattern(arena, text, PCRE2_AUTO_CALLOUT, err);
+    regex->is_watched_throughout = regex->watched != NULL;
+    /* A pattern of thousands of items has no room for a callout before each. */
+    if (!regex->watched) {
+        struct buffer with_callout = { 0 };
+
+        buffer_add_string(&with_callout, "(?C)");
+        buffer_add(&with_callout, text);
+        regex->watched = compile_pattern(arena, buffer_finish(&with_callout, arena), 0, err);
+    }
+    pcre2_pattern_info(regex->quick, PCRE2_INFO_CAPTURECOUNT, &regex->groups);
     *out = regex;
-    return true;
+    return regex->watched != NULL;
 }
 
 /* What one thread matches with, from row to row. */
 struct matcher {
+    pcre2_general_context *memory;
     pcre2_match_context *limits;
     pcre2_match_data *match;
 };
@@ -154,7 +194,34 @@ static void free_matcher(void *state)
 
     pcre2_match_context_free(matcher->limits);
     pcre2_match_data_free(matcher->match);
+    pcre2_general_context_free(matcher->memory);
     free(matcher);
+}
+
+/* Backtracking takes memory by the length of the text. */
+static void *allocate_in_budget(size_t size, void *unused)
+{
+    (void)unused;
+    return size <= MiB || budget_allows(size) ? memory_resize(NULL, size) : NULL;
+}
+
+static void release(void *memory, void *unused)
+{
+    (void)unused;
+    free(memory);
+}
+
+/* One item of a pattern may scan the whole text, though most read a byte. */
+static int watch_item(pcre2_callout_block *block, void *unused)
+{
+    (void)unused;
+    return budget_step(16 + block->subject_length / 256) ? 0 : PCRE2_ERROR_CALLOUT;
+}
+
+static int watch_start(pcre2_callout_block *block, void *unused)
+{
+    (void)block, (void)unused;
+    return budget_step(MiB) ? 0 : PCRE2_ERROR_CALLOUT;
 }
 
 static struct matcher *matcher_for(struct row *row, const struct regex *regex)
@@ -167,9 +234,9 @@ static struct matcher *matcher_for(struct row *row, const struct regex *regex)
         free_matcher(matcher);
     row->state = matcher = memory_new(sizeof *matcher);
     row->free_state = free_matcher;
-    matcher->match = pcre2_match_data_create(regex->groups + 1, NULL);
-    matcher->limits = pcre2_match_context_create(NULL);
-    pcre2_set_match_limit(matcher->limits, MATCH_LIMIT);
+    matcher->memory = pcre2_general_context_create(allocate_in_budget, release, NULL);
+    matcher->match = pcre2_match_data_create(regex->groups + 1, matcher->memory);
+    matcher->limits = pcre2_match_context_create(matcher->memory);
     pcre2_set_heap_limit(matcher->limits, MAX_COMPUTED_BYTES / KiB);
     return matcher;
 }
@@ -182,15 +249,47 @@ static const size_t *match_bounds(const struct row *row)
     return pcre2_get_ovector_pointer(matcher->match);
 }
 
+static int run_match(const struct matcher *matcher, const pcre2_code *code, struct text text,
+                     size_t from, size_t limit)
+{
+    pcre2_set_match_limit(matcher->limits, (uint32_t)limit);
+    return pcre2_match(code, code_units(text), text.length, from, from ? PCRE2_NO_UTF_CHECK : 0,
+                       matcher->match, matcher->limits);
+}
+
+static int match_quickly(const struct matcher *matcher, const struct regex *regex, struct text text,
+                         size_t from)
+{
+    /* The work can grow with the square of the length. */
+    if (!budget_step(4 * (text.length + 8) * (text.length + 8)))
+        return PCRE2_ERROR_CALLOUT;
+    return run_match(matcher, regex->quick, text, from, QUICK_MATCH_LIMIT);
+}
+
+static int match_watched(const struct matcher *matcher, const struct regex *regex, struct text text,
+                         size_t from)
+{
+    size_t limit = MATCH_LIMIT;
+
+    if (!regex->is_watched_throughout)
+        limit = MIN(limit, MAX_UNWATCHED_BYTES / (text.length + 1));
+    pcre2_set_callout(matcher->limits, regex->is_watched_throughout ? watch_item : watch_start,
+                      NULL);
+    return run_match(matcher, regex->watched, text, from, limit);
+}
+
 /* Looks for argument 1 in argument 0. A search from past the start must follow one from it. */
 static enum fault search(struct row *row, size_t from, bool *found)
 {
     const struct regex *regex = row->compiled[1];
     const struct matcher *matcher = matcher_for(row, regex);
     struct text text = row->args[0].text;
-    int code = pcre2_match(regex->code, code_units(text), text.length, from,
-                           from ? PCRE2_NO_UTF_CHECK : 0, matcher->match, matcher->limits);
+    int code = PCRE2_ERROR_MATCHLIMIT;
 
+    if (text.length <= SHORT_TEXT_BYTES)
+        code = match_quickly(matcher, regex, text, from);
+    if (code == PCRE2_ERROR_MATCHLIMIT)
+        code = match_watched(matcher, regex, text, from);
     *found = code > 0;
     if (code > 0 || code == PCRE2_ERROR_NOMATCH)
         return FAULT_NONE;
@@ -232,6 +331,8 @@ static enum fault regexp_extract(struct row *row, struct value *out)
 
 static bool add_replacement(struct row *row, struct text with)
 {
+    if (!budget_step(with.length))
+        return false;
     for (size_t i = 0; i < with.length; i++) {
         struct text piece = text_slice(with, i, i + 1);
 

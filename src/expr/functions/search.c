@@ -84,6 +84,8 @@ static enum fault split_part(struct row *row, struct value *out)
     int64_t n = row->args[2].integer;
     size_t from = 0, to = 0;
 
+    if (n < 0 && !budget_allows(row->args[0].text.length))
+        return FAULT_TOO_LARGE;
     if (n == 0 || (row->args[1].text.length && !find_part(row, n, &from, &to)))
         return give_null(out);
     out->text = text_slice(row->args[0].text, from, to);
@@ -96,6 +98,8 @@ static enum fault substring_index(struct row *row, struct value *out)
     int64_t n = row->args[2].integer;
     size_t from, to;
 
+    if (n < 0 && !budget_allows(text.length))
+        return FAULT_TOO_LARGE;
     if (n == 0 || !row->args[1].text.length)
         out->text = TEXT("");
     else if (!find_part(row, n, &from, &to))
@@ -128,6 +132,9 @@ static enum fault split_by_string(struct row *row, struct value *out)
     while (counter.text.length && next_piece(&counter, &piece))
         if (++count > MAX_COMPUTED_BYTES / sizeof(struct value))
             return FAULT_TOO_LARGE;
+
+    if (!row_may_take(row, count * sizeof *out))
+        return FAULT_TOO_LARGE;
 
     struct value *items = ARENA_ARRAY(row->arena, struct value, count);
 

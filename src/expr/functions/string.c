@@ -282,6 +282,10 @@ static enum fault reverse(struct row *row, struct value *out)
 static enum fault reverse_array(struct row *row, struct value *out)
 {
     struct list list = row->args[0].list;
+
+    if (!budget_allows(list.count * sizeof *out))
+        return FAULT_TOO_LARGE;
+
     struct value *items = ARENA_ARRAY(row->arena, struct value, list.count);
 
     for (size_t i = 0; i < list.count; i++)
@@ -329,6 +333,10 @@ static char *put_in_case(char *at, uint32_t code, bool upper)
 static enum fault change_case(struct row *row, struct value *out)
 {
     struct text text = row->args[0].text;
+
+    if (!budget_allows(2 * text.length))
+        return FAULT_TOO_LARGE;
+
     /* A letter of two bytes may become one of three. */
     char *start = buffer_reserve(row->buffer, text.length + text.length / 2 + 4), *to = start;
     bool upper = row->variant != LOWER;

@@ -1,5 +1,6 @@
 #include "types/json/json.h"
 
+#include "base/budget.h"
 #include "base/memory.h"
 #include "base/utf8.h"
 #include "types/json/parser.h"
@@ -20,7 +21,8 @@ bool json_check(struct text text, struct json_outline *outline)
 
     while (end > start && json_is_blank(text.bytes[end - 1]))
         end--;
-    if (end > start) {
+    /* One copy is made here, and json_compact() makes another. */
+    if (end > start && budget_allows(2 * (end - start))) {
         struct block *padded = block_new(end - start);
 
         memcpy(padded->bytes, text.bytes + start, padded->size);

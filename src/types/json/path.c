@@ -1,5 +1,6 @@
 #include "types/json/path.h"
 
+#include "base/budget.h"
 #include "base/buffer.h"
 #include "base/limits.h"
 #include "types/json/parser.h"
@@ -149,6 +150,8 @@ bool json_find(struct arena *arena, struct text json, const struct json_path *pa
     struct json_cursor cursor = { .json = json };
     struct json_member member;
 
+    if (!budget_step(json.length))
+        return false;
     if (json_kind_of(json) != (step->kind == JSON_STEP_KEY ? JSON_OBJECT : JSON_ARRAY))
         return false;
     if (step->kind == JSON_STEP_EVERY)

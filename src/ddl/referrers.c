@@ -1,17 +1,13 @@
 #include "ddl/referrers.h"
 
-static bool picks_any(const struct delete_request *request, struct batch *batch, bool *out,
-                      struct lade_error *err)
+static bool picks_any(const void *context, struct batch *batch, bool *found, struct lade_error *err)
 {
+    const struct delete_request *request = context;
     bool *doomed = ARENA_ARRAY(&batch->arena, bool, batch->rows);
 
-    if (!request->pick) {
-        *out = batch->rows > 0;
-        return true;
-    }
     if (!request->pick(request->context, batch, doomed, err))
         return false;
-    *out = batch->rows && memchr(doomed, 1, batch->rows);
+    *found = memchr(doomed, 1, batch->rows) != NULL;
     return true;
 }
 
@@ -20,19 +16,12 @@ static bool find_referenced(struct target *target, const struct delete_request *
                             bool *found, struct lade_error *err)
 {
     struct scan_request scan = request->scan;
-    struct source *rows = NULL;
-    struct batch *batch;
+    struct source *rows;
 
     scan.referrer = referrer->condition ? referrer : NULL;
-    *found = false;
-    bool ok = target->methods->scan(target, &scan, cancel, &rows, err);
-
-    while (ok && !*found && (ok = rows->methods->next(rows, &batch, err)) && batch) {
-        ok = picks_any(request, batch, found, err);
-        batch_free(batch);
-    }
-    source_close(rows);
-    return ok;
+    if (!target->methods->scan(target, &scan, cancel, &rows, err))
+        return false;
+    return source_search(rows, request->pick ? picks_any : NULL, request, found, err);
 }
 
 static bool refuse(const struct table_def *table, const struct referrer *referrer,

@@ -19,16 +19,6 @@ bool makes_text_bytes(const struct type *type)
     return type_is_binary(type) && type->text_form != TEXT_FORM_HEX;
 }
 
-int whole_digits(const struct type *type)
-{
-    static const int digits[] = {
-        [TYPE_BOOLEAN] = 1, [TYPE_TINYINT] = 3, [TYPE_SMALLINT] = 5,
-        [TYPE_INT] = 10,    [TYPE_BIGINT] = 19, [TYPE_LARGEINT] = 39,
-    };
-
-    return type_is_decimal(type) ? type->precision - type->scale : digits[type->kind];
-}
-
 int scale_of(const struct type *type)
 {
     return type_is_decimal(type) || type_has_time(type) ? type->scale : 0;

@@ -7,8 +7,6 @@
 const struct type *numeric_type(const struct type *type);
 /* Whether it is an integer or a decimal, and so has whole_digits(). */
 bool has_fixed_point(const struct type *type);
-/* The digits before the point that such a type can need. */
-int whole_digits(const struct type *type);
 /* The digits after the point of a decimal or DATETIME, else 0. */
 int scale_of(const struct type *type);
 /* DECIMAL with these digits before and after the point, or with 38 in all if that is fewer. */

@@ -5,17 +5,6 @@
 /* A sign, 39 digits, and a decimal's point and leading zero. */
 #define LONGEST_NUMBER 42
 
-static int digits_of_integer(const struct type *type)
-{
-    static const int digits[] = { [TYPE_TINYINT] = 3,
-                                  [TYPE_SMALLINT] = 5,
-                                  [TYPE_INT] = 10,
-                                  [TYPE_BIGINT] = 19,
-                                  [TYPE_LARGEINT] = 39 };
-
-    return digits[type->kind];
-}
-
 bool retype_is_widening(const struct type *from, const struct type *to)
 {
     bool is_number = type_is_integer(from) || from->kind == TYPE_DECIMAL;
@@ -27,7 +16,7 @@ bool retype_is_widening(const struct type *from, const struct type *to)
     if (type_is_integer(from) && type_is_integer(to))
         return to->kind >= from->kind;
     if (type_is_integer(from) && to->kind == TYPE_DECIMAL)
-        return to->precision - to->scale >= digits_of_integer(from);
+        return to->precision - to->scale >= whole_digits(from);
     if (from->kind == TYPE_DECIMAL && to->kind == TYPE_DECIMAL)
         return to->scale >= from->scale &&
                to->precision - to->scale >= from->precision - from->scale;

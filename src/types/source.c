@@ -23,6 +23,23 @@ void sink_close(struct sink *sink)
         sink->methods->close(sink);
 }
 
+bool source_search(struct source *source, batch_search *search, const void *context, bool *found,
+                   struct lade_error *err)
+{
+    struct batch *batch;
+    bool ok = true;
+
+    *found = false;
+    while (ok && !*found && (ok = source->methods->next(source, &batch, err)) && batch) {
+        *found = batch->rows > 0;
+        if (*found && search)
+            ok = search(context, batch, found, err);
+        batch_free(batch);
+    }
+    source_close(source);
+    return ok;
+}
+
 bool source_drain(struct source *source, struct sink *sink, struct lade_error *err)
 {
     for (;;) {

@@ -42,6 +42,12 @@ void sink_encode(const struct sink *sink, struct batch *batch);
 bool sink_finish(struct sink *sink, struct lade_error *err);
 void source_close(struct source *source);
 void sink_close(struct sink *sink);
+/* Sets *found if it finds what it looks for in the batch. */
+typedef bool batch_search(const void *context, struct batch *batch, bool *found,
+                          struct lade_error *err);
+/* Reads until a batch has it, and closes the source. Without a search, any row will do. */
+bool source_search(struct source *source, batch_search *search, const void *context, bool *found,
+                   struct lade_error *err);
 /* Writes every batch, on the caller's thread, and finishes the sink. */
 bool source_drain(struct source *source, struct sink *sink, struct lade_error *err);
 #endif

@@ -140,6 +140,16 @@ static bool members_equal(const struct type *a, const struct type *b)
     return true;
 }
 
+int whole_digits(const struct type *type)
+{
+    static const int digits[] = {
+        [TYPE_BOOLEAN] = 1, [TYPE_TINYINT] = 3, [TYPE_SMALLINT] = 5,
+        [TYPE_INT] = 10,    [TYPE_BIGINT] = 19, [TYPE_LARGEINT] = 39,
+    };
+
+    return type_is_decimal(type) ? type->precision - type->scale : digits[type->kind];
+}
+
 bool type_equal(const struct type *a, const struct type *b)
 {
     if (a->kind != b->kind)

@@ -99,6 +99,8 @@ const struct type *type_time_like(const struct type *like, int scale);
 const struct type *type_array(struct arena *arena, const struct type *element);
 const struct type *type_copy(const struct type *type, struct arena *arena);
 
+/* The digits before the point that an integer or a decimal can need. */
+int whole_digits(const struct type *type);
 bool type_equal(const struct type *a, const struct type *b);
 /* As CREATE TABLE spells it. */
 void type_print(struct buffer *out, const struct type *type);

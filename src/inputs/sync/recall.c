@@ -126,18 +126,11 @@ static const bool *list_copied_fields(const struct sync *sync)
 static bool has_rows(const struct sync *sync, bool *out, struct lade_error *err)
 {
     const struct scan_request request = { .table = sync->destination.def };
-    struct source *rows = NULL;
-    struct batch *batch;
-    bool ok =
-        sync->target->methods->scan(sync->target, &request, sync->planner->cancel, &rows, err);
+    struct source *rows;
 
-    *out = false;
-    while (ok && !*out && (ok = rows->methods->next(rows, &batch, err)) && batch) {
-        *out = batch->rows > 0;
-        batch_free(batch);
-    }
-    source_close(rows);
-    return ok;
+    if (!sync->target->methods->scan(sync->target, &request, sync->planner->cancel, &rows, err))
+        return false;
+    return source_search(rows, NULL, NULL, out, err);
 }
 
 static bool refuse_doubling(const struct sync *sync, const struct column_def *by,

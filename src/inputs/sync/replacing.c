@@ -50,21 +50,21 @@ static bool is_shared(const struct sync *sync, bool *out, struct lade_error *err
     return true;
 }
 
+static bool has_value(const void *context, struct batch *batch, bool *found, struct lade_error *err)
+{
+    (void)context, (void)err;
+    *found = memchr(batch->columns->valid, 1, batch->rows) != NULL;
+    return true;
+}
+
 static bool holds_values(const struct sync *sync, size_t column, bool *out, struct lade_error *err)
 {
     const struct scan_request request = { sync->destination.real, &column, .column_count = 1 };
-    struct source *rows = NULL;
-    struct batch *batch;
-    bool ok =
-        sync->target->methods->scan(sync->target, &request, sync->planner->cancel, &rows, err);
+    struct source *rows;
 
-    *out = false;
-    while (ok && !*out && (ok = rows->methods->next(rows, &batch, err)) && batch) {
-        *out = batch->rows && memchr(batch->columns->valid, 1, batch->rows);
-        batch_free(batch);
-    }
-    source_close(rows);
-    return ok;
+    if (!sync->target->methods->scan(sync->target, &request, sync->planner->cancel, &rows, err))
+        return false;
+    return source_search(rows, has_value, NULL, out, err);
 }
 
 /* Without a key, nothing tells which new row a stored value belongs to. */

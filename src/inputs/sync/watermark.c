@@ -149,8 +149,6 @@ bool watermark_claim(struct watermark *self, struct txn *txn, struct lade_error 
 {
     const struct sync_record *record = self->record;
 
-    if (!record)
-        return true;
     if (!txn->target->records->hold_records(txn, table_of(self), err))
         return false;
     if (!sync_state_read(txn->target, table_of(self), &self->state_arena, &self->state, err))
@@ -181,8 +179,6 @@ bool watermark_record(struct watermark *self, struct txn *txn, uint64_t rows,
     const struct sync_record *record = self->record;
     size_t count = 1;
 
-    if (!record)
-        return true;
     struct ledger_entry entries[3] = { { table_of(self), record->source_url, record->columns,
                                          .rows = rows, .label = self->plan->label,
                                          .loaded_at = clock_now() } };

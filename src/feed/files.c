@@ -75,7 +75,7 @@ static bool first_piece(struct file_feed *self, struct source **piece, struct la
     }
     if (self->format->is_typed
             ? !self->format->open_typed(self->options, &stored, &self->reader, err)
-            : !self->format->open(self->options, stored.stream, &self->reader, err))
+            : !self->format->open(self->options, stored.stream, stored.cancel, &self->reader, err))
         return false;
     if (!text_equal(self->head, buffer_text(&self->reader->head)))
         self->head = arena_text(&self->arena, buffer_text(&self->reader->head));
@@ -175,7 +175,8 @@ static bool inspect_current(const struct file_feed *self, struct arena *arena, s
                             struct lade_error *err)
 {
     if (self->format->inspect)
-        return self->format->inspect(self->options, self->current.stream, arena, out, err);
+        return self->format->inspect(self->options, self->current.stream, &self->base.stop, arena,
+                                     out, err);
     error_set(err, ERROR_UNSUPPORTED, "the columns of format \"%s\" must be named",
               self->format->name);
     return error_hint(err, "Add a property like \"csv_schema\"=\"id:int;name:string\".");

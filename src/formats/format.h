@@ -45,7 +45,7 @@ struct read_request {
 /*
  * First member of each kind of reader. A reader cuts one stream into pieces, and each piece is a
  * source that another thread may drain, so that cutting is all that is serial. A piece's first
- * next() may wait until the piece before it has had its own first next(), or was closed.
+ * next() may wait until the piece before it has given its last batch, or was closed.
  * A malformed record becomes a reject of its batch; only what spoils the whole file is an error,
  * whose place names the line but not the file.
  */
@@ -104,15 +104,15 @@ struct format {
                       struct lade_error *err);
     /* Appends the options in force, defaults too, for EXPLAIN. */
     void (*describe)(const void *options, struct buffer *out);
-    /* Borrows the stream, which need not seek. */
-    bool (*open)(const void *options, struct stream *stream, struct reader **out,
-                 struct lade_error *err);
+    /* Borrows the stream, which need not seek, and the token, which must outlive the pieces. */
+    bool (*open)(const void *options, struct stream *stream, const struct cancel *cancel,
+                 struct reader **out, struct lade_error *err);
     /*
      * Optional: appends the names of the fields, from the head of the stream, which it borrows. The
      * request may list no fields yet. An empty stream has no names.
      */
-    bool (*inspect)(const void *options, struct stream *stream, struct arena *arena,
-                    struct names *out, struct lade_error *err);
+    bool (*inspect)(const void *options, struct stream *stream, const struct cancel *cancel,
+                    struct arena *arena, struct names *out, struct lade_error *err);
     /*
      * Optional, both or neither. They append what makes rejected records a file for the same
      * options: what it starts with, and what stands before and after a record.

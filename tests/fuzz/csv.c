@@ -55,7 +55,7 @@ static struct transcript read_all(const struct csv_dialect *dialect, struct text
     struct source *piece;
     struct batch *batch;
 
-    out.ok = csv_format.open(dialect, stream, &reader, &err);
+    out.ok = csv_format.open(dialect, stream, NULL, &reader, &err);
     while (out.ok && (out.ok = reader->methods->next_piece(reader, &piece, &err)) && piece) {
         while ((out.ok = piece->methods->next(piece, &batch, &err)) && batch) {
             note_batch(batch, &out);
@@ -75,7 +75,7 @@ static void inspect(struct csv_dialect dialect, struct text file, struct arena *
     struct names names;
 
     dialect.fields.count = 0;
-    REQUIRE(csv_format.inspect(&dialect, stream, arena, &names, &err) || err.cause[0]);
+    REQUIRE(csv_format.inspect(&dialect, stream, NULL, arena, &names, &err) || err.cause[0]);
     stream_close(stream);
 }
 

@@ -234,7 +234,7 @@ static void cut_pieces(const struct csv_dialect *dialect, struct text input, str
     struct reader *reader = NULL;
     struct source *piece;
     struct lade_error err;
-    bool ok = csv_format.open(dialect, stream, &reader, &err);
+    bool ok = csv_format.open(dialect, stream, NULL, &reader, &err);
 
     while (ok && (ok = reader->methods->next_piece(reader, &piece, &err)) && piece)
         LIST_PUSH(arena, jobs)->piece = piece;
@@ -466,7 +466,7 @@ TEST(inspecting_names_the_fields_for_every_chunk_size)
             const void *options;
 
             if (!cases[i].format->configure(&request, &arena, &options, &err) ||
-                !cases[i].format->inspect(options, stream, &arena, &names, &err))
+                !cases[i].format->inspect(options, stream, NULL, &arena, &names, &err))
                 buffer_add_string(&got, err.cause);
             for (size_t n = 0; n < names.count; n++)
                 buffer_printf(&got, "%s|", names.items[n]);

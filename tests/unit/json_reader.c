@@ -69,7 +69,8 @@ static const char *read_all(struct arena *arena, struct text json, struct settin
     struct lade_error err;
     const void *options;
     bool ok = json_format.configure(&request, arena, &options, &err) &&
-              json_format.open(options, stream, &reader, &err) && drain(reader, &transcript, &err);
+              json_format.open(options, stream, NULL, &reader, &err) &&
+              drain(reader, &transcript, &err);
 
     reader_close(reader);
     stream_close(stream);

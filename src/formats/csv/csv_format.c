@@ -132,7 +132,8 @@ static void close_reader(struct reader *reader)
     free(self);
 }
 
-static bool find_rows(struct csv_reader *self, struct stream *stream, struct lade_error *err)
+static bool find_rows(struct csv_reader *self, struct stream *stream, const struct cancel *cancel,
+                      struct lade_error *err)
 {
     const struct csv_dialect *dialect = self->dialect;
 
@@ -145,20 +146,20 @@ static bool find_rows(struct csv_reader *self, struct stream *stream, struct lad
             return false;
         dialect = &self->layout->dialect;
     }
-    csv_input_cut_footer(&self->input, dialect);
+    csv_input_cut_footer(&self->input, dialect, cancel);
     self->chunker = csv_chunker_open(dialect, self->input.text);
     return true;
 }
 
-static bool open_reader(const void *options, struct stream *stream, struct reader **out,
-                        struct lade_error *err)
+static bool open_reader(const void *options, struct stream *stream, const struct cancel *cancel,
+                        struct reader **out, struct lade_error *err)
 {
     static const struct reader_methods methods = { next_piece, close_reader };
     struct csv_reader *self = memory_new(sizeof *self);
 
     self->base.methods = &methods;
     self->dialect = options;
-    if (!find_rows(self, stream, err)) {
+    if (!find_rows(self, stream, cancel, err)) {
         reader_close(&self->base);
         return false;
     }

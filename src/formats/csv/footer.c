@@ -5,11 +5,13 @@
 
 #define READ_BYTES (256 * KiB)
 #define WATCHED_BYTES (64 * KiB)
+#define LINES_PER_CANCEL_CHECK 4096
 
 struct footer {
     struct stream base;
     const struct csv_dialect *dialect;
     struct stream *inner;
+    const struct cancel *cancel;
     struct buffer held;
     size_t given, released; /* of those bytes: so many were read, of so many that are no footer */
     bool has_ended;
@@ -48,14 +50,17 @@ static struct text take_last_line(const struct csv_dialect *dialect, struct text
     return (struct text){ text->bytes + text->length, end - text->length };
 }
 
-static struct text take_last_filled_line(const struct csv_dialect *dialect, struct text *text)
+/* Cuts off the blank lines at the end, of which there may be millions, and the line before them. */
+static bool take_last_filled_line(const struct footer *self, struct text *text, struct text *line,
+                                  struct lade_error *err)
 {
-    struct text line;
-
-    do
-        line = take_last_line(dialect, text);
-    while (text->length && csv_is_blank(dialect, line));
-    return line;
+    for (size_t count = 1;; count++) {
+        *line = take_last_line(self->dialect, text);
+        if (!text->length || !csv_is_blank(self->dialect, *line))
+            return true;
+        if (count % LINES_PER_CANCEL_CHECK == 0 && !cancel_check(self->cancel, err))
+            return false;
+    }
 }
 
 static bool hold_more(struct footer *self, struct lade_error *err)
@@ -77,12 +82,13 @@ static bool hold_more(struct footer *self, struct lade_error *err)
     held->length += got;
     self->has_ended = got < wanted;
 
-    struct text rows = buffer_text(held);
+    struct text rows = buffer_text(held), last;
 
     /* A line that has not ended may yet turn out blank. */
     if (!self->has_ended)
         take_last_line(dialect, &rows);
-    take_last_filled_line(dialect, &rows);
+    if (!take_last_filled_line(self, &rows, &last, err))
+        return false;
     for (int64_t line = 1; line < dialect->footer_lines; line++)
         take_last_line(dialect, &rows);
     self->given = 0;
@@ -128,8 +134,10 @@ static bool names_totals(const struct csv_dialect *dialect, struct text line)
 
 static bool check_last_line(const struct footer *self, struct lade_error *err)
 {
-    struct text tail = buffer_text(&self->held), line = take_last_filled_line(self->dialect, &tail);
+    struct text tail = buffer_text(&self->held), line;
 
+    if (!take_last_filled_line(self, &tail, &line, err))
+        return false;
     if (!names_totals(self->dialect, line))
         return true;
     error_set(err, ERROR_DATA, "the last line looks like one of totals: \"%s\"",
@@ -165,7 +173,8 @@ static void close_footer(struct stream *stream)
     free(stream);
 }
 
-struct stream *csv_footer_open(const struct csv_dialect *dialect, struct stream *stream)
+struct stream *csv_footer_open(const struct csv_dialect *dialect, struct stream *stream,
+                               const struct cancel *cancel)
 {
     static const struct stream_methods cutting = { .read = read_rows, .close = close_footer },
                                        watching = { .read = read_and_watch, .close = close_footer };
@@ -178,5 +187,6 @@ struct stream *csv_footer_open(const struct csv_dialect *dialect, struct stream 
     self->base.methods = dialect->footer_lines == FOOTER_UNSTATED ? &watching : &cutting;
     self->dialect = dialect;
     self->inner = stream;
+    self->cancel = cancel;
     return &self->base;
 }

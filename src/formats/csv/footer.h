@@ -7,5 +7,6 @@
  * The borrowed stream without its footer, or NULL if it has none. Where the dialect leaves that
  * unstated, the stream fails at its end if the last line is one of totals.
  */
-struct stream *csv_footer_open(const struct csv_dialect *dialect, struct stream *stream);
+struct stream *csv_footer_open(const struct csv_dialect *dialect, struct stream *stream,
+                               const struct cancel *cancel);
 #endif

@@ -24,9 +24,10 @@ bool csv_input_is_blank(const struct csv_input *input)
     return input->head->is_whole && !text_trim(input->head->text).length;
 }
 
-void csv_input_cut_footer(struct csv_input *input, const struct csv_dialect *dialect)
+void csv_input_cut_footer(struct csv_input *input, const struct csv_dialect *dialect,
+                          const struct cancel *cancel)
 {
-    input->trimmed = csv_footer_open(dialect, input->text);
+    input->trimmed = csv_footer_open(dialect, input->text, cancel);
     if (input->trimmed)
         input->text = input->trimmed;
 }

@@ -16,6 +16,7 @@ bool csv_input_open(const struct csv_dialect *dialect, struct stream *file, stru
                     struct lade_error *err);
 /* An export that found nothing may lack even its header. */
 bool csv_input_is_blank(const struct csv_input *input);
-void csv_input_cut_footer(struct csv_input *input, const struct csv_dialect *dialect);
+void csv_input_cut_footer(struct csv_input *input, const struct csv_dialect *dialect,
+                          const struct cancel *cancel);
 void csv_input_close(struct csv_input *input);
 #endif

@@ -109,13 +109,14 @@ static bool inspect_by_name(const struct csv_dialect *dialect, const struct csv_
     return true;
 }
 
-bool csv_inspect(const void *options, struct stream *stream, struct arena *arena, struct names *out,
-                 struct lade_error *err)
+bool csv_inspect(const void *options, struct stream *stream, const struct cancel *cancel,
+                 struct arena *arena, struct names *out, struct lade_error *err)
 {
     const struct csv_dialect *dialect = options;
     struct csv_input input;
     bool ok = csv_input_open(dialect, stream, &input, err);
 
+    (void)cancel; /* little is done between two reads, and the stream checks it */
     *out = (struct names){ 0 };
     if (ok && !dialect->naming.is_on)
         ok = inspect_by_position(dialect, input.text, arena, out, err);

@@ -6,6 +6,6 @@
 #define LADE_CSV_INSPECT_H
 #include "formats/format.h"
 
-bool csv_inspect(const void *options, struct stream *stream, struct arena *arena, struct names *out,
-                 struct lade_error *err);
+bool csv_inspect(const void *options, struct stream *stream, const struct cancel *cancel,
+                 struct arena *arena, struct names *out, struct lade_error *err);
 #endif

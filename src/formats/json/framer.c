@@ -7,6 +7,9 @@
 #define LONGEST_HOLDER_LINE MiB
 /* How far past the longest record a step may look for what follows it. */
 #define LOOKAHEAD (64 * KiB)
+/* More than a usual chunk can hold. One that has grown around a long record may hold millions. */
+#define MOST_HELD_RECORDS (256 * 1024)
+#define STEPS_PER_CANCEL_CHECK 4096
 
 /* Each step returns whether it was taken. If not, the framer has failed or needs more text. */
 static bool step(struct framer *framer);
@@ -39,6 +42,11 @@ static bool fail_at(struct framer *framer, size_t at)
     framer->has_failed = true;
     framer->at = at;
     return false;
+}
+
+static bool check_cancel(struct framer *framer)
+{
+    return cancel_check(framer->cancel, &framer->error) || fail_at(framer, framer->at);
 }
 
 static bool fail_too_long(struct framer *framer, struct text record)
@@ -325,6 +333,9 @@ static bool step_broken(struct framer *framer, size_t start)
     struct view view = look_for_record(framer, start);
     size_t length = json_broken_length(view, start - framer->at);
 
+    /* Finding that it is broken may have taken a look far past its end. */
+    if (!check_cancel(framer))
+        return false;
     if (length == UNDECIDED)
         return put_off(framer, view);
 
@@ -338,8 +349,6 @@ static bool take_indexed_root(struct framer *framer, struct text document, size_
     const struct json_options *options = framer->options;
     struct arena arena = { 0 };
     struct json_cursor cursor = { 0 };
-    struct json_member element;
-    size_t first = framer->records.count;
     bool has_array = document.length <= options->request->max_record_bytes && is_valid(document) &&
                      json_find(&arena, document, &options->root, &cursor.json) &&
                      json_kind_of(cursor.json) == JSON_ARRAY;
@@ -347,14 +356,26 @@ static bool take_indexed_root(struct framer *framer, struct text document, size_
     arena_free(&arena);
     if (!has_array)
         return take_document(framer, document, line_breaks);
-    while (json_next_member(&cursor, &element)) {
+    framer->elements = cursor;
+    framer->document_end = offset_of(framer, document) + document.length;
+    framer->mode = (union framer_mode){ .follows_line = line_breaks == 0 };
+    return true;
+}
+
+static bool step_indexed_element(struct framer *framer)
+{
+    bool is_first = framer->elements.at == 0;
+    struct json_member element;
+
+    if (json_next_member(&framer->elements, &element)) {
         advance_to(framer, offset_of(framer, element.json));
         add_record(framer, element.json, RECORD_UNDER_ROOT);
+        return true;
     }
-    if (framer->records.count == first)
-        add_record(framer, cursor.json, RECORD_EMPTY_ARRAY);
-    advance_to(framer, offset_of(framer, document) + document.length);
-    framer->mode = (union framer_mode){ .follows_line = line_breaks == 0 };
+    if (is_first)
+        add_record(framer, framer->elements.json, RECORD_EMPTY_ARRAY);
+    advance_to(framer, framer->document_end);
+    framer->elements = (struct json_cursor){ 0 };
     return true;
 }
 
@@ -479,8 +500,21 @@ static bool step_between_documents(struct framer *framer)
 
 static bool step(struct framer *framer)
 {
+    if (framer->elements.json.bytes)
+        return step_indexed_element(framer);
     return framer->mode.place == BETWEEN_DOCUMENTS ? step_between_documents(framer)
                                                    : step_in_holder(framer);
+}
+
+void framer_resume(struct framer *framer)
+{
+    framer->records.count = 0;
+    framer->is_paused = false;
+    for (size_t steps = 1; !framer->is_paused && step(framer); steps++) {
+        if (steps % STEPS_PER_CANCEL_CHECK == 0 && !check_cancel(framer))
+            return;
+        framer->is_paused = framer->records.count >= MOST_HELD_RECORDS;
+    }
 }
 
 void framer_run(struct framer *framer, struct text text, bool is_last, union framer_mode mode)
@@ -489,8 +523,7 @@ void framer_run(struct framer *framer, struct text text, bool is_last, union fra
     framer->is_last = is_last;
     framer->mode = mode;
     framer->at = framer->line_breaks = 0;
-    framer->records.count = 0;
+    framer->elements = (struct json_cursor){ 0 };
     framer->has_failed = false;
-    while (step(framer))
-        ;
+    framer_resume(framer);
 }

@@ -8,6 +8,7 @@
 #ifndef LADE_JSON_FRAMER_H
 #define LADE_JSON_FRAMER_H
 #include "formats/json/options.h"
+#include "types/json/scan.h"
 
 enum record_kind {
     RECORD_DOCUMENT,   /* if it is broken, that costs only itself */
@@ -50,6 +51,7 @@ union framer_mode {
 
 struct framer {
     const struct json_options *options;
+    const struct cancel *cancel;
     struct text text;
     bool is_last; /* no text follows */
     union framer_mode mode;
@@ -59,12 +61,18 @@ struct framer {
         struct json_record *items;
         size_t count, capacity;
     } records;
+    /* While it hands out the array at a json_root that has an index; else `json` is zeroed. */
+    struct json_cursor elements;
+    size_t document_end;
+    bool is_paused;  /* it has as many records as it may hold, and there may be more */
     bool has_failed; /* then the error, which has no place yet, is about the byte at `at` */
     struct lade_error error;
 };
 
-/* Takes all the steps it can, and forgets any earlier text. The owner frees `records.items`. */
+/* Takes steps until it must pause or stop, and forgets any earlier text. Free `records.items`. */
 void framer_run(struct framer *framer, struct text text, bool is_last, union framer_mode mode);
+/* Goes on after a pause, and forgets the records before it. */
+void framer_resume(struct framer *framer);
 /* Fails if an element in the text is not valid, in a way that spoils its whole array. */
 bool framer_vet_element(struct framer *framer, struct text element);
 /* Vets the records from `first` on. */

@@ -13,6 +13,7 @@ struct sample {
     struct arena *arena;
     struct names *names;
     size_t rows_left;
+    const struct cancel *cancel;
 };
 
 static void name_paths(const struct json_options *options, struct arena *arena, struct names *out)
@@ -101,7 +102,7 @@ static bool sample_piece(struct sample *sample, struct source *piece, struct lad
     bool ok = true;
 
     while (ok && sample->rows_left && (ok = piece->methods->next(piece, &batch, err)) && batch) {
-        ok = sample_batch(sample, batch, err);
+        ok = sample_batch(sample, batch, err) && cancel_check(sample->cancel, err);
         batch_free(batch);
     }
     return ok;
@@ -112,7 +113,7 @@ static bool sample_stream(struct sample *sample, const struct json_options *opti
 {
     struct reader *reader = NULL;
     struct source *piece;
-    bool ok = json_format.open(options, stream, &reader, err);
+    bool ok = json_format.open(options, stream, sample->cancel, &reader, err);
 
     while (ok && sample->rows_left && (ok = reader->methods->next_piece(reader, &piece, err)) &&
            piece) {
@@ -123,8 +124,8 @@ static bool sample_stream(struct sample *sample, const struct json_options *opti
     return ok;
 }
 
-bool json_inspect(const void *configured, struct stream *stream, struct arena *arena,
-                  struct names *out, struct lade_error *err)
+bool json_inspect(const void *configured, struct stream *stream, const struct cancel *cancel,
+                  struct arena *arena, struct names *out, struct lade_error *err)
 {
     struct json_options options = *(const struct json_options *)configured;
     struct read_request request = *options.request;
@@ -141,7 +142,8 @@ bool json_inspect(const void *configured, struct stream *stream, struct arena *a
     options.fields = &(struct json_field){ .key = NOT_FOUND };
 
     /* A column is added for a key in any row. */
-    struct sample sample = { arena, out, options.extra == EXTRA_ADD ? SIZE_MAX : SAMPLED_ROWS };
+    struct sample sample = { arena, out, options.extra == EXTRA_ADD ? SIZE_MAX : SAMPLED_ROWS,
+                             cancel };
 
     options.extra = EXTRA_IGNORE;
     return sample_stream(&sample, &options, stream, err);

@@ -4,6 +4,6 @@
 #include "formats/format.h"
 
 /* As struct format has it. */
-bool json_inspect(const void *options, struct stream *stream, struct arena *arena,
-                  struct names *out, struct lade_error *err);
+bool json_inspect(const void *options, struct stream *stream, const struct cancel *cancel,
+                  struct arena *arena, struct names *out, struct lade_error *err);
 #endif

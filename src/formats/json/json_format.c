@@ -11,6 +11,7 @@
 struct json_reader {
     struct reader base;
     const struct json_options *options;
+    const struct cancel *cancel;
     struct stream *decoded; /* or NULL */
     struct chunker *chunker;
 };
@@ -73,6 +74,26 @@ static bool report_failure(const struct json_piece *piece, struct lade_error *er
                            start->offset + framer->at);
 }
 
+/* Follows each run of the framer that counts. */
+static bool accept_records(struct json_piece *piece, struct lade_error *err)
+{
+    struct chunk *chunk = piece->chunk;
+    struct framer *framer = &piece->framer;
+
+    if (framer->has_failed) {
+        if (!cancel_check(framer->cancel, err))
+            return false;
+        /* What led the framer astray may lie in an earlier element. */
+        framer_vet_records(framer, 0);
+        return report_failure(piece, err);
+    }
+    piece->records_done = 0;
+    if (!framer->is_paused)
+        chunk_pass_on(chunk, framer->at, chunk->start.lines + framer->line_breaks,
+                      framer->mode.bits);
+    return true;
+}
+
 static bool frame(struct json_piece *piece, struct lade_error *err)
 {
     struct chunk *chunk = piece->chunk;
@@ -85,14 +106,12 @@ static bool frame(struct json_piece *piece, struct lade_error *err)
         return false;
     if (grew || chunk->start.mode != guess.bits)
         framer_run(framer, chunk->bytes, chunk->is_last, (union framer_mode){ chunk->start.mode });
+    if (!accept_records(piece, err))
+        return false;
 
-    if (framer->has_failed) {
-        /* What led the framer astray may lie in an earlier element. */
-        framer_vet_records(framer, 0);
-        return report_failure(piece, err);
-    }
-    chunk_pass_on(chunk, framer->at, chunk->start.lines + framer->line_breaks, framer->mode.bits);
-    piece->maker = row_maker_new(framer->options, text_slice(chunk->bytes, 0, framer->at));
+    size_t length = framer->is_paused ? chunk->bytes.length : framer->at;
+
+    piece->maker = row_maker_new(framer->options, text_slice(chunk->bytes, 0, length));
     return true;
 }
 
@@ -123,6 +142,11 @@ static bool piece_next(struct source *source, struct batch **out, struct lade_er
     *out = NULL;
     if (!piece->maker && !frame(piece, err))
         return false;
+    if (piece->framer.is_paused && piece->records_done == piece->framer.records.count) {
+        framer_resume(&piece->framer);
+        if (!accept_records(piece, err))
+            return false;
+    }
 
     size_t left = piece->framer.records.count - piece->records_done;
     size_t count = MIN(left, batch_capacity(source->columns.count));
@@ -165,6 +189,7 @@ static bool next_piece(struct reader *reader, struct source **out, struct lade_e
     piece->base = (struct source){ &methods, self->options->request->fields };
     piece->chunk = chunk;
     piece->framer.options = self->options;
+    piece->framer.cancel = self->cancel;
     *out = &piece->base;
     return true;
 }
@@ -176,8 +201,8 @@ static void close_reader(struct reader *reader)
     free(reader);
 }
 
-static bool open_reader(const void *options, struct stream *stream, struct reader **out,
-                        struct lade_error *err)
+static bool open_reader(const void *options, struct stream *stream, const struct cancel *cancel,
+                        struct reader **out, struct lade_error *err)
 {
     static const struct reader_methods methods = { next_piece, close_reader };
     const struct json_options *json = options;
@@ -190,6 +215,7 @@ static bool open_reader(const void *options, struct stream *stream, struct reade
 
     self->base.methods = &methods;
     self->options = json;
+    self->cancel = cancel;
     self->decoded = decoded;
     self->chunker =
         chunker_open(decoded ? decoded : stream, json->request->chunk_bytes, guess_end, json);

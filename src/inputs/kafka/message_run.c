@@ -49,7 +49,8 @@ static bool read_text(struct run_source *self, struct text text, struct lade_err
     struct reader *reader = NULL;
     struct source *piece;
     struct batch *batch;
-    bool ok = self->input->format->open(self->input->options, stream, &reader, err);
+    /* With no token, since the callers blame a failure on the message. */
+    bool ok = self->input->format->open(self->input->options, stream, NULL, &reader, err);
 
     while (ok && (ok = reader->methods->next_piece(reader, &piece, err)) && piece) {
         while ((ok = piece->methods->next(piece, &batch, err)) && batch)

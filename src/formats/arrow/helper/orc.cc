@@ -59,18 +59,19 @@ static std::shared_ptr<arrow::ArrayData> times_of(const orc::ColumnVectorBatch &
 static void check_extent(const File &file, const orc::Reader &reader)
 {
     const std::string_view magic = "ORC";
-    /* Not every writer sets this, but it covers the footers that Hive leaves as it streams. */
-    uint64_t end = std::max<uint64_t>(reader.getContentLength(), magic.size());
-    uint64_t tail = reader.getStripeStatisticsLength() + reader.getFileFooterLength() +
-                    reader.getFilePostscriptLength() + 1;
+    int64_t tail = int64_t(reader.getStripeStatisticsLength() + reader.getFileFooterLength() +
+                           reader.getFilePostscriptLength() + 1);
+    int64_t tail_start = must(file->GetSize()) - end_of(0, tail), end = std::ssize(magic);
 
+    /* Not every writer sets this, but it covers the footers that Hive leaves as it streams. */
+    if (auto content = int64_t(reader.getContentLength()); content <= tail_start)
+        end = std::max(end, content);
     for (uint64_t i = 0; i < reader.getNumberOfStripes(); i++) {
         auto stripe = reader.getStripe(i);
 
-        end = std::max(end, stripe->getOffset() + stripe->getLength());
+        end = std::max(end, end_of(int64_t(stripe->getOffset()), int64_t(stripe->getLength())));
     }
-    check_one_file(file, must(file->GetSize()) - end_of(int64_t(end), int64_t(tail)), magic,
-                   { magic });
+    check_one_file(file, tail_start - end, magic, { magic });
 }
 
 class OrcTable : public Table
@@ -149,12 +150,14 @@ class OrcTable : public Table
     int64_t choose_batch_size(const Scan &scan) const
     {
         const uint64_t VALUE_BYTES = 8, MOST_VALUES = 1UL << 40;
-        auto statistics = library->getStatistics();
+        std::unique_ptr<orc::Statistics> statistics;
         uint64_t values = 0;
 
         for (int column : adapted) {
             const orc::Type &type = *library->getType().getSubtype(uint64_t(column));
 
+            if (type.getSubtypeCount() && !statistics)
+                statistics = library->getStatistics();
             for (auto id = uint32_t(type.getColumnId()) + 1;
                  id <= type.getMaximumColumnId() && id < statistics->getNumberOfColumns(); id++)
                 values +=

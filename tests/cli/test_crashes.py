@@ -150,7 +150,8 @@ def test_each_call_fails_in_turn(lade, faults, fault):
 
 
 def test_each_call_on_the_connection_to_postgres_fails_in_turn(lade, pg, faults):
-    """One of them loses the answer to the COMMIT."""
+    """One of them loses the answer to the COMMIT. A pooler would only add calls of the same kinds."""
+    lade.bind(pg.server.url(pg.name, port=pg.server.port), schema="public")
     lade.sql("SET GLOBAL retry_delay = 0")
     struck, messages = sweep(lade, faults, "cut", 1)
     assert struck == {"send", "recv"}

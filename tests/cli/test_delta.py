@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, timezone
 from decimal import Decimal
@@ -295,6 +296,29 @@ def test_a_commit_that_is_given_up_cannot_arrive_later(lade, s3, proxy):
     lade.refused("INSERT INTO t VALUES (1)")
     assert forward(delayed[0]).startswith(b"HTTP/1.1 412")
     assert s3.rows() == []
+
+
+def test_a_commit_that_gets_no_answer_is_left_in_doubt_at_sigterm(lade, s3, proxy):
+    lade.sql("CREATE TABLE t (n INT)")
+    is_sent, has_ended = threading.Event(), threading.Event()
+
+    def fall_silent(asked):
+        reply = forward(asked)
+        if b'"add"' in asked.body:
+            is_sent.set()
+        if is_sent.is_set():
+            has_ended.wait(30)
+        return reply
+
+    proxy.respond = fall_silent
+    with lade.start("run", "-e", "INSERT INTO db.t VALUES (1)") as running:
+        assert is_sent.wait(30)
+        running.terminate()
+        message = running.communicate(timeout=10)[1]
+    has_ended.set()
+    assert "committed is not known yet" in message and "rolled back" not in message
+    assert [row["State"] for row in lade.records("SHOW LOAD")] == ["FINISHED"]
+    assert s3.rows() == [(1,)]
 
 
 def test_a_store_that_ignores_conditions_is_refused(lade, s3, proxy):

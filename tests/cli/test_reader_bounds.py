@@ -108,11 +108,11 @@ def test_a_helper_that_hangs_is_ended_at_the_timeout(lade):
         os.kill(int((lade.work / "pid").read_text()), 0)
 
 
-# 2,000 short values and then 1,500 of half a megabyte, which the file holds once.
+# 8,192 short values and then 1,500 of half a megabyte, which the file holds once.
 SWELLING = """
-    picks = pa.array([0] * 2000 + [1] * 1500, "int16")
+    picks = pa.array([0] * 8192 + [1] * 1500, "int16")
     strings = pa.DictionaryArray.from_arrays(picks, ["a", "b" * 500_000])
-    t = pa.table({"k": range(3500), "v": strings})
+    t = pa.table({"k": range(len(picks)), "v": strings})
 """
 WRITERS = {
     "parquet": "pq.write_table(t, name, store_schema=False)",
@@ -132,7 +132,7 @@ def small_helper(lade, arrow, cap):  # noqa: F811
 def test_batches_shrink_where_a_dictionary_swells(lade, py, small_helper, suffix):
     py(f"{SWELLING}    {WRITERS[suffix]}", name=f"a.{suffix}")
     lade.sql(load(f"a.{suffix}", "(k, v) SET (v = length(v))"))
-    lengths = ["1"] * 2000 + ["500000"] * 1500
+    lengths = ["1"] * 8192 + ["500000"] * 1500
     assert lade.rows("SELECT * FROM t") == [(str(k), n) for k, n in enumerate(lengths)]
 
 

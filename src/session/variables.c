@@ -4,25 +4,54 @@
 #include "home/settings.h"
 #include "session/client_variables.h"
 #include "session/show/listing.h"
+#include "types/slicer.h"
 
-#define MAX_VARIABLE_BYTES (64 * KiB)
+#define MAX_VARIABLE_BYTES (16 * KiB)
+
+struct evaluation {
+    const struct expr *expr;
+    struct arena *arena;
+    const char *value; /* cut one byte past the limit */
+};
+
+static bool evaluate(void *context, struct batch *slice, size_t first, struct lade_error *err)
+{
+    struct evaluation *self = context;
+    struct column result = expr_evaluate(self->expr, NULL, 1, &slice->arena);
+
+    (void)first, (void)err;
+    if (!budget_holds())
+        return true;
+    struct text text = result.texts[0];
+
+    text.length = MIN(text.length, MAX_VARIABLE_BYTES + 1);
+    self->value = arena_text(self->arena, text).bytes;
+    return true;
+}
 
 /* A bare word is its own value, as in SET enable_insert_strict = off. NULL is the default. */
 static bool value_of(const struct planner *planner, const struct ast_expr *tree, const char **out,
                      struct lade_error *err)
 {
     struct binder binder = planner_binder(planner);
-    const struct expr *expr;
+    struct evaluation evaluation = { .arena = planner->arena };
 
     if (tree->kind == AST_COLUMN || tree->kind == AST_DEFAULT || tree->kind == AST_NULL) {
         *out = tree->name;
         return true;
     }
-    if (!expr_bind(&binder, tree, &expr, err) ||
-        !expr_cast(&binder, expr, type_of(TYPE_STRING), tree->at, &expr, err))
-        return false;
-    *out = arena_text(planner->arena, expr_evaluate(expr, NULL, 1, planner->arena).texts[0]).bytes;
-    return true;
+    struct batch *row = batch_new(0);
+
+    batch_set_rows(row, 1);
+    binder.arena = &row->arena;
+    bool ok = expr_bind(&binder, tree, &evaluation.expr, err) &&
+              expr_cast(&binder, evaluation.expr, type_of(TYPE_STRING), tree->at, &evaluation.expr,
+                        err) &&
+              compute_in_slices(row, planner->cancel, evaluate, &evaluation, err);
+
+    batch_free(row);
+    *out = evaluation.value;
+    return ok;
 }
 
 static const char *switch_position(const char *value)

@@ -16,6 +16,7 @@ from serving import basic, eventually
 MiB = 1 << 20
 ROWS = 150_000
 ENDLESS = "SELECT repeat(a.v, 1000) FROM t a, t b, t c"
+HUGE = "md5(concat(" + ", ".join(["repeat('x', 20000000)"] * 50) + "))"
 QUERY = "/api/query/internal/db"
 
 
@@ -110,6 +111,11 @@ def test_long_and_short_statements_run_in_order(capped):
     assert [result["rows"] for result in results if "columns" in result] == [[["500"]], [["1500"]]]
 
 
+def test_a_filter_of_show_is_computed_in_slices(capped):
+    names = capped.rows("SHOW VARIABLES WHERE length(repeat(Variable_name, 1000000)) = 9000000")
+    assert names == [row for row in capped.rows("SHOW VARIABLES") if len(row[0]) == 9] != []
+
+
 def test_a_long_in_list(capped):
     capped.sql("INSERT INTO t VALUES (99999, 'in'), (100000, 'out')")
     assert capped.rows(f"SELECT v FROM t WHERE k IN ({listed('{}', 100_000)})") == [("in",)]
@@ -130,7 +136,10 @@ LIMITS = {
     ),
     "aggregates": (lambda: f"SELECT concat({listed('sum(k + {})', 2001)}) FROM t", "2000"),
     "expansion": (lambda: "INSERT INTO t VALUES " + listed("({}, '${{a}}')", 9999), "expands past"),
-    "variable": (lambda: "SET " + listed("time_zone = repeat('x', 1000000)", 1000), "64 KiB"),
+    "variable": (lambda: "SET " + listed("time_zone = repeat('x', 1000000)", 1000), "16 KiB"),
+    "computed row": (lambda: f"INSERT INTO t VALUES (1, 'a'), (2, {HUGE})", "row 2 of VALUES"),
+    "computed variable": (lambda: f"SET time_zone = {HUGE}", "MiB of memory"),
+    "computed filter": (lambda: f"SHOW TABLES WHERE {HUGE} = ''", "MiB of memory"),
 }
 
 

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "base/budget.h"
 #include "catalog/table/define.h"
 #include "expr/library.h"
 #include "grammar/print.h"
@@ -34,6 +35,8 @@ struct checker {
 
 struct bound_value {
     const struct expr *given, *cast;
+    struct column result;
+    struct given_value before_cast; /* only where the zone has rules */
 };
 
 struct values_source {
@@ -176,7 +179,7 @@ bool values_plan(const struct planner *planner, const struct statement *statemen
         struct arena scratch = { 0 };
         struct ast_exprs row;
 
-        ok = row_reader_next(reader, &scratch, &row, err) &&
+        ok = cancel_check(planner->cancel, err) && row_reader_next(reader, &scratch, &row, err) &&
              check_row(planner, clause, &checker, &row, &scratch, err);
         arena_free(&scratch);
     }
@@ -187,8 +190,7 @@ bool values_plan(const struct planner *planner, const struct statement *statemen
 }
 
 /* Only text and instants can name an offset. Their types must outlast the row. */
-static struct given_value evaluate_given(const struct expr *given, struct arena *scratch,
-                                         struct arena *arena)
+static struct given_value evaluate_given(const struct expr *given, struct arena *scratch)
 {
     const struct expr *lossless = expr_lossless_for(given, type_of(TYPE_TIMESTAMPTZ));
     const struct type *type = expr_type(lossless);
@@ -200,24 +202,63 @@ static struct given_value evaluate_given(const struct expr *given, struct arena 
     else
         return (struct given_value){ .type = type_of(TYPE_NULL) };
     struct column result = expr_evaluate(lossless, NULL, 1, scratch);
-    struct value value = column_get(&result, 0);
 
-    return (struct given_value){ type, value_copy(type, &value, arena) };
+    return (struct given_value){ type, column_get(&result, 0) };
 }
 
-static void evaluate_value(const struct ast_expr *tree, const struct expr *cast,
-                           struct arena *scratch, struct batch *batch, size_t field, size_t row)
+/* Under a budget. The results will be copied, so they count again. */
+static void evaluate_row(const struct values_source *self, struct bound_value *row,
+                         struct arena *scratch)
 {
-    struct column *column = &batch->columns[field];
-    struct column result = expr_evaluate(cast, NULL, 1, scratch);
-    struct value value = column_get(&result, 0);
+    size_t copied = 0;
 
-    value = value_copy(result.type, &value, &batch->arena);
+    for (size_t i = 0; i < self->base.columns.count && budget_allows(0); i++) {
+        row[i].result = expr_evaluate(row[i].cast, NULL, 1, scratch);
+        if (!budget_allows(0))
+            return;
+        copied += column_values_size(&row[i].result);
+        if (zone_has_rules(self->values.environment.zone))
+            row[i].before_cast = evaluate_given(row[i].given, scratch);
+    }
+    budget_allows(copied);
+}
+
+/* Few rows may have a large budget at once, so each is first tried with a small one. */
+static bool evaluate_bounded(const struct values_source *self, struct bound_value *row,
+                             struct arena *scratch, struct lade_error *err)
+{
+    struct budget small = { self->cancel, .bytes = BATCH_BUDGET_BYTES }, large = small;
+
+    budget_open(&small);
+    evaluate_row(self, row, scratch);
+    bool held = budget_close(&small, err);
+
+    if (small.state != BUDGET_SPENT)
+        return held;
+    if (!budget_open_for_row(&large, err))
+        return false;
+    evaluate_row(self, row, scratch);
+    return budget_close(&large, err);
+}
+
+static void store_value(const struct ast_expr *tree, const struct bound_value *bound,
+                        struct batch *batch, size_t field, size_t row)
+{
+    const struct column *result = &bound->result;
+    struct column *column = &batch->columns[field];
+    struct value value = column_get(result, 0);
+    struct given_value given = bound->before_cast;
+
+    value = value_copy(result->type, &value, &batch->arena);
     column_set(column, row, &value);
-    column_mark(&batch->arena, column, row, column_fault(&result, 0));
+    column_mark(&batch->arena, column, row, column_fault(result, 0));
     /* The target may yet take the string in a form of its own. */
-    if (column_fault(&result, 0) && tree->kind == AST_STRING && tree->text.length)
+    if (column_fault(result, 0) && tree->kind == AST_STRING && tree->text.length)
         column_set_verbatim(&batch->arena, column, row, arena_text(&batch->arena, tree->text));
+    if (!batch->given.items)
+        return;
+    given.value = value_copy(given.type, &given.value, &batch->arena);
+    batch->given.items[row * batch->column_count + field] = given;
 }
 
 static struct text print_row(const struct ast_exprs *trees, struct arena *arena)
@@ -239,22 +280,21 @@ static bool read_row(struct values_source *self, struct batch *batch, size_t row
     struct binder binder = { .arena = scratch,
                              .environment = self->values.environment,
                              .find_functions = recall_functions,
-                             .catalog = &self->values };
+                             .catalog = &self->values,
+                             .cancel = self->cancel };
+    struct bound_value *bound = ARENA_ARRAY(scratch, struct bound_value, fields->count);
     struct ast_exprs trees;
 
     if (!row_reader_next(self->reader, scratch, &trees, err))
         return false;
     assert(trees.count == fields->count);
-    for (size_t i = 0; i < fields->count; i++) {
-        struct bound_value bound;
-
-        if (!bind_value(&binder, &self->values, fields, i, trees.items[i], &bound, err))
+    for (size_t i = 0; i < fields->count; i++)
+        if (!bind_value(&binder, &self->values, fields, i, trees.items[i], &bound[i], err))
             return false;
-        evaluate_value(trees.items[i], bound.cast, scratch, batch, i, row);
-        if (batch->given.items)
-            batch->given.items[row * fields->count + i] =
-                evaluate_given(bound.given, scratch, &batch->arena);
-    }
+    if (!evaluate_bounded(self, bound, scratch, err))
+        return error_add_place(err, "row %zu of VALUES", self->done + 1);
+    for (size_t i = 0; i < fields->count; i++)
+        store_value(trees.items[i], &bound[i], batch, i, row);
     batch->origins[row] = (struct origin){ ++self->done, print_row(&trees, &batch->arena) };
     return true;
 }

@@ -1,5 +1,7 @@
 #include "session/show/listing.h"
 
+#include "types/slicer.h"
+
 struct listing listing_start(const struct command *command, const char *const *headings)
 {
     struct listing listing = { .command = command };
@@ -30,6 +32,22 @@ static bool resolve_cell(struct binder *binder, const struct ast_expr *node,
     return error_at(err, node->at, "the result has no column \"%s\"", node->name);
 }
 
+struct filtering {
+    const struct expr *test;
+    bool *keep;
+};
+
+static bool test_rows(void *context, struct batch *slice, size_t first, struct lade_error *err)
+{
+    const struct filtering *self = context;
+    struct column verdict = expr_evaluate(self->test, slice->columns, slice->rows, &slice->arena);
+
+    (void)err;
+    for (size_t row = 0; budget_allows(0) && row < slice->rows; row++)
+        self->keep[first + row] = column_get(&verdict, row).valid && verdict.integers[row] != 0;
+    return true;
+}
+
 static bool keep_matching(const struct listing *listing, struct batch *batch,
                           struct lade_error *err)
 {
@@ -50,12 +68,11 @@ static bool keep_matching(const struct listing *listing, struct batch *batch,
     binder.scope = &columns;
     if (!expr_bind_condition(&binder, statement->filter ? statement->filter : &like, &test, err))
         return false;
-    struct column verdict = expr_evaluate(test, batch->columns, batch->rows, &batch->arena);
-    bool *keep = ARENA_ARRAY(&batch->arena, bool, batch->rows);
+    struct filtering filtering = { test, ARENA_ARRAY(&batch->arena, bool, batch->rows) };
 
-    for (size_t row = 0; row < batch->rows; row++)
-        keep[row] = column_get(&verdict, row).valid && verdict.integers[row] != 0;
-    batch_keep(batch, keep);
+    if (!compute_in_slices(batch, binder.cancel, test_rows, &filtering, err))
+        return false;
+    batch_keep(batch, filtering.keep);
     return true;
 }
 

@@ -150,7 +150,7 @@ def test_each_call_fails_in_turn(lade, faults, fault):
 
 
 def test_each_call_on_the_connection_to_postgres_fails_in_turn(lade, pg, faults):
-    """One of them loses the answer to the COMMIT. A pooler would only add calls of the same kinds."""
+    """One of them loses the answer to the COMMIT. A pooler would only add more such calls."""
     lade.bind(pg.server.url(pg.name, port=pg.server.port), schema="public")
     lade.sql("SET GLOBAL retry_delay = 0")
     struck, messages = sweep(lade, faults, "cut", 1)

@@ -21,8 +21,8 @@ dnl So that a tarball whose grammar was changed says which program it lacks.
 : "${LEMON:=lemon}" "${RE2C:=re2c}"
 
 PKG_CHECK_MODULES([LIBRARIES],
-                  [sqlite3 >= 3.37 libpcre2-8 libcrypto libcurl expat zlib libisal libarchive simdjson
-                   liblzma libzstd liblz4 libssl], [],
+                  [sqlite3 >= 3.37 libpcre2-8 libcrypto libcurl >= 7.87 expat zlib libisal libarchive
+                   simdjson liblzma libzstd liblz4 libssl], [],
                   [AC_MSG_ERROR([$LIBRARIES_PKG_ERRORS
 scripts/install-packages installs what is missing])])
 AC_CHECK_LIB([sqlite3], [sqlite3_preupdate_hook], [:],

@@ -8,12 +8,14 @@
 
 #define MAX_PATTERN_BYTES 16384
 #define MAX_EXPANDED_BYTES (16 * MiB)
+#define MAX_WORK (64 * MiB) /* in bytes that are scanned */
 #define MAX_RANGE_DIGITS 18
 
 struct expansion {
     struct arena *arena;
     struct names *out;
     size_t bytes;
+    uint64_t work;
     unsigned depth;
     struct lade_error *err;
 };
@@ -167,11 +169,34 @@ static bool add_pattern(struct expansion *expansion, struct text pattern)
     return true;
 }
 
+/* The rest of the pattern is scanned for each bracket or brace that is never closed. */
+static bool charge_for(struct expansion *expansion, struct text pattern)
+{
+    uint64_t brackets = 1, braces = 1, work = pattern.length;
+
+    for (size_t at = 0, length; at < pattern.length && work <= MAX_WORK; at += length) {
+        length = skip_item(pattern, at) - at;
+        brackets += pattern.bytes[at] == '[' && length == 1;
+        braces += pattern.bytes[at] == '{';
+        braces -= pattern.bytes[at] == '}' && braces > 1;
+        /* Brackets count twice, as they cost again in matching. */
+        work = pattern.length * brackets * brackets * braces;
+    }
+    expansion->work += work;
+    if (expansion->work <= MAX_WORK)
+        return true;
+    error_set(expansion->err, ERROR_LIMIT, "a pattern is too intricate");
+    return error_hint(expansion->err, "Use fewer braces, and put a backslash before each [ or { "
+                                      "that is part of a name.");
+}
+
 /* A NUL follows the pattern. */
 static bool expand(struct expansion *expansion, struct text pattern)
 {
     struct choice choice;
 
+    if (!charge_for(expansion, pattern))
+        return false;
     if (find_braces(pattern, &choice)) {
         struct text list = text_slice(choice.inside, 1, choice.inside.length - 1);
 

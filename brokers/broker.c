@@ -9,6 +9,7 @@
 #include "brokers/url.h"
 
 #define MAX_PREFETCHED_BYTES (2 * MiB)
+#define MAX_LISTING_BYTES (512 * MiB)
 
 static const struct broker_methods *const brokers[] = {
     &local_broker,
@@ -145,6 +146,15 @@ bool broker_open(const char *pattern, const struct broker_settings *settings, st
     return true;
 }
 
+bool broker_check_listing_size(size_t bytes, struct lade_error *err)
+{
+    if (bytes <= MAX_LISTING_BYTES)
+        return true;
+    error_set(err, ERROR_LIMIT, "the listing is larger than the limit of %zu MiB",
+              MAX_LISTING_BYTES / MiB);
+    return error_hint(err, "Narrow the pattern, or divide the files among several folders.");
+}
+
 bool broker_listing_add(struct broker_listing *listing, struct file_entry file,
                         struct lade_error *err)
 {
@@ -152,6 +162,9 @@ bool broker_listing_add(struct broker_listing *listing, struct file_entry file,
         error_set(err, ERROR_LIMIT, "more than the limit of %d files match", MAX_FILES);
         return error_hint(err, "Narrow the pattern, and load the files under several labels.");
     }
+    listing->text_bytes += strlen(file.url) + (file.version ? strlen(file.version) : 0);
+    if (!broker_check_listing_size(listing->text_bytes, err))
+        return false;
     file.url = arena_string(listing->arena, file.url);
     file.version = arena_string(listing->arena, file.version);
     *LIST_PUSH(listing->arena, listing->files) = file;
@@ -180,7 +193,7 @@ bool broker_list(struct broker *broker, struct arena *arena, struct file_entries
 {
     size_t first = files->count;
 
-    if (!broker->methods->list(broker, &(struct broker_listing){ arena, files }, err)) {
+    if (!broker->methods->list(broker, &(struct broker_listing){ arena, files, 0 }, err)) {
         /* A missing keytab or a broken link must not pass for an empty listing. */
         err->code = err->code == ERROR_NOT_FOUND ? ERROR_IO : err->code;
         return false;
@@ -194,6 +207,12 @@ bool broker_list(struct broker *broker, struct arena *arena, struct file_entries
     }
     files->count = first + sort_without_repeats(files->items + first, files->count - first);
     return true;
+}
+
+void broker_add_warnings(const struct broker *broker, struct warnings *to)
+{
+    for (size_t i = 0; i < broker->warnings.lines.count; i++)
+        warnings_add(to, NULL, broker->warnings.lines.items[i]);
 }
 
 int broker_compare_files(const struct broker *a, const struct file_entry *a_file,
@@ -312,6 +331,7 @@ void broker_close(struct broker *broker)
     if (broker->methods->close)
         broker->methods->close(broker);
     arena_free(&broker->arena);
+    warnings_free(&broker->warnings);
     free(broker->aim);
     free(broker);
 }

@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "base/properties.h"
 #include "base/stream.h"
+#include "base/warnings.h"
 
 #define SIZE_UNKNOWN UINT64_MAX
 #define BROKER_PREFETCH_FILES 8
@@ -42,6 +43,8 @@ bool broker_open(const char *pattern, const struct broker_settings *settings, st
  */
 bool broker_list(struct broker *broker, struct arena *arena, struct file_entries *files,
                  struct lade_error *err);
+/* Adds what the listing had to say, such as that a file which was named is missing. */
+void broker_add_warnings(const struct broker *broker, struct warnings *to);
 /*
  * The stream fails if the file is no longer the version listed, or changes while it is read. Any
  * thread may call this, one at a time, and each stream may then go to a thread of its own.

@@ -153,19 +153,29 @@ static size_t find_prefix(const struct glob *glob, struct text prefix)
     return low;
 }
 
-bool glob_match(const struct glob *glob, struct text path)
+bool glob_match_until(const struct glob *glob, struct text path, const struct cancel *cancel)
 {
+    struct lade_error met_by_the_caller;
+
     for (size_t length = 0; length <= path.length; length++) {
         struct text prefix = text_slice(path, 0, length);
         size_t i = find_prefix(glob, prefix);
 
         if (i == glob->count)
             break;
-        for (; i < glob->count && text_equal(glob->items[i].prefix, prefix); i++)
+        for (; i < glob->count && text_equal(glob->items[i].prefix, prefix); i++) {
             if (steps_match(glob->items[i].first, path))
                 return true;
+            if (!cancel_check(cancel, &met_by_the_caller))
+                return false;
+        }
     }
     return false;
+}
+
+bool glob_match(const struct glob *glob, struct text path)
+{
+    return glob_match_until(glob, path, NULL);
 }
 
 /* Adds the characters before the first wildcard. Returns whether that was all of them. */
@@ -235,9 +245,9 @@ bool glob_compile(struct arena *arena, const char *pattern, struct glob *out,
     return ok;
 }
 
-bool glob_misses_itself(const struct glob *glob, const char *pattern)
+bool glob_misses_itself(const struct glob *glob, const char *pattern, const struct cancel *cancel)
 {
-    return strpbrk(pattern, "[{\\") && !glob_match(glob, text_of(pattern));
+    return strpbrk(pattern, "[{\\") && !glob_match_until(glob, text_of(pattern), cancel);
 }
 
 const char *glob_escape(struct arena *arena, const char *path)

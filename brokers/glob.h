@@ -6,7 +6,7 @@
 #ifndef LADE_GLOB_H
 #define LADE_GLOB_H
 #include "base/arena.h"
-#include "base/error.h"
+#include "base/cancel.h"
 
 enum glob_step_kind { GLOB_PLAIN, GLOB_WILD, GLOB_ANY_FOLDERS };
 
@@ -35,14 +35,16 @@ bool glob_compile(struct arena *arena, const char *pattern, struct glob *out,
                   struct lade_error *err);
 /* Whether the whole path matches. A leading wildcard never matches a hidden name. */
 bool glob_match(const struct glob *glob, struct text path);
+/* The same for work that may be long. It gives up once cancelled, so check the token after it. */
+bool glob_match_until(const struct glob *glob, struct text path, const struct cancel *cancel);
 /* The same for one name. GLOB_ANY_FOLDERS matches the names that it may pass through. */
 bool glob_step_match(const struct glob_step *step, struct text name);
 
 /*
  * Whether the glob would miss a file named just like its pattern, such as report[1].csv. Such a
- * file, if it exists, is all that the pattern means.
+ * file, if it exists, is all that the pattern means. It gives up as glob_match_until() does.
  */
-bool glob_misses_itself(const struct glob *glob, const char *pattern);
+bool glob_misses_itself(const struct glob *glob, const char *pattern, const struct cancel *cancel);
 /* The pattern that matches just this path. */
 const char *glob_escape(struct arena *arena, const char *path);
 #endif

@@ -43,19 +43,21 @@ static bool list_folder(struct broker *broker, const char *path, struct arena *a
 {
     DIR *folder = opendir(path);
     const struct dirent *entry;
+    bool ok = true;
 
-    (void)broker;
     if (!folder)
         return errno == ENOENT || errno == ENOTDIR ||
                error_errno(err, "cannot list the folder \"%s\"", path);
-    while (errno = 0, entry = readdir(folder))
+    while (ok && (errno = 0, entry = readdir(folder))) {
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
             *LIST_PUSH(arena, entries) = (struct folder_entry){
                 .name = arena_string(arena, entry->d_name),
                 .kind = kind_of(folder, entry),
             };
-    bool ok = !errno || error_errno(err, "cannot list the folder \"%s\"", path);
-
+        ok = cancel_check(broker->settings->cancel, err);
+    }
+    if (ok && errno)
+        ok = error_errno(err, "cannot list the folder \"%s\"", path);
     closedir(folder);
     return ok;
 }

@@ -3,15 +3,18 @@ liblade_a_SOURCES += \
     %D%/braces.c %D%/braces.h \
     %D%/broker.c %D%/broker.h %D%/methods.h \
     %D%/glob.c %D%/glob.h \
-    %D%/http.c \
+    %D%/http/http.c %D%/http/http.h %D%/http/call.c %D%/http/list.c \
+    %D%/http/copies.c %D%/http/copies.h \
     %D%/kafka/kafka.h \
     %D%/local.c %D%/local_file.c %D%/local_file.h \
     %D%/options.c %D%/options.h \
+    %D%/spill_buffer.c %D%/spill_buffer.h \
     %D%/url.c %D%/url.h \
     %D%/walk.c %D%/walk.h \
     %D%/hdfs/hdfs.c %D%/hdfs/hdfs.h %D%/hdfs/options.c %D%/hdfs/kerberos.h \
     %D%/s3/s3.c %D%/s3/s3.h %D%/s3/call.c %D%/s3/list.c %D%/s3/options.c %D%/s3/upload.c \
     %D%/s3/credentials.c %D%/s3/credentials.h %D%/s3/profile.c %D%/s3/roles.c \
+    %D%/s3/config.c %D%/s3/config.h %D%/s3/sts.c \
     %D%/web/attempt.c %D%/web/attempt.h \
     %D%/web/client.c %D%/web/client.h \
     %D%/web/connection.c %D%/web/connection.h \
@@ -37,3 +40,7 @@ liblade_a_SOURCES += %D%/s3/sign_v2.c
 else
 liblade_a_SOURCES += %D%/s3/sign_v2_left_out.c
 endif
+
+check_PROGRAMS += tests/unit/s3_options_test
+tests_unit_s3_options_test_SOURCES = tests/unit/s3_options.c
+tests_unit_s3_options_test_LDADD = $(TEST_LIBS)

@@ -21,6 +21,8 @@ struct local_stream {
     bool is_borrowed;
     const struct cancel *cancel;
     struct local_version version;
+    struct stat seen; /* at the latest check */
+    uint64_t position;
     char path[];
 };
 
@@ -67,14 +69,43 @@ static bool check_not_database(const char *path, struct lade_error *err)
     return error_hint(err, "Keep databases apart from data files, or narrow the pattern.");
 }
 
-static bool check_unchanged(const struct local_stream *self, struct lade_error *err)
+static bool is_at_its_path(const struct local_stream *self)
 {
-    struct stat status;
+    struct stat named;
 
-    if (fstat(self->descriptor, &status) != 0)
+    return stat(self->path, &named) == 0 && named.st_dev == self->seen.st_dev &&
+           named.st_ino == self->seen.st_ino;
+}
+
+/*
+ * A writer such as cp -p sets the time of modification back, but not the time of change. That one
+ * also moves when the file is renamed, linked or given other rights, which does no harm.
+ */
+static bool was_rewritten(const struct local_stream *self, const struct stat *now)
+{
+    const struct stat *seen = &self->seen;
+
+    if (now->st_ctim.tv_sec == seen->st_ctim.tv_sec &&
+        now->st_ctim.tv_nsec == seen->st_ctim.tv_nsec)
+        return false;
+    return now->st_nlink == seen->st_nlink && now->st_mode == seen->st_mode &&
+           now->st_uid == seen->st_uid && now->st_gid == seen->st_gid && is_at_its_path(self);
+}
+
+static bool check_unchanged(struct local_stream *self, bool is_at_end, struct lade_error *err)
+{
+    struct stat now;
+
+    if (fstat(self->descriptor, &now) != 0)
         return error_errno(err, "cannot read \"%s\"", self->path);
-    return strcmp(local_version_of(&status).string, self->version.string) == 0 ||
-           error_file_changed(err, self->path);
+    /* A network's file system may give an old size. The kernel's own files have no true one. */
+    bool is_short = is_at_end && self->position < (uint64_t)now.st_size && now.st_blocks;
+
+    if (is_short || strcmp(local_version_of(&now).string, self->version.string) != 0 ||
+        was_rewritten(self, &now))
+        return error_file_changed(err, self->path);
+    self->seen = now;
+    return true;
 }
 
 static bool read_file(struct stream *stream, void *bytes, size_t capacity, size_t *got,
@@ -89,8 +120,9 @@ static bool read_file(struct stream *stream, void *bytes, size_t capacity, size_
     if (count < 0)
         return error_errno(err, "cannot read \"%s\"", self->path);
     *got = (size_t)count;
+    self->position += *got;
     /* After every read, since the reader of an archive may never come to the end. */
-    return check_unchanged(self, err) && cancel_check(self->cancel, err);
+    return check_unchanged(self, !count, err) && cancel_check(self->cancel, err);
 }
 
 static bool read_pipe(struct stream *stream, void *bytes, size_t capacity, size_t *got,
@@ -116,6 +148,7 @@ static bool seek_file(struct stream *stream, uint64_t offset, struct lade_error 
 {
     struct local_stream *self = (struct local_stream *)stream;
 
+    self->position = offset;
     return lseek(self->descriptor, (off_t)offset, SEEK_SET) >= 0 ||
            error_errno(err, "cannot seek in \"%s\"", self->path);
 }
@@ -159,14 +192,20 @@ bool local_file_read(const struct file_entry *file, const struct cancel *cancel,
 
     if (descriptor < 0)
         return error_errno(err, "cannot open \"%s\"", file->url);
-    *out = local_pipe_read(descriptor, file->url, cancel);
-    struct local_stream *self = (struct local_stream *)*out;
+    struct local_stream *self =
+        (struct local_stream *)local_pipe_read(descriptor, file->url, cancel);
 
     self->is_borrowed = false;
     if (file->version) {
         self->base.methods = &file_methods;
         snprintf(self->version.string, sizeof self->version.string, "%s", file->version);
     }
+    if (fstat(descriptor, &self->seen) != 0) {
+        error_errno(err, "cannot read \"%s\"", file->url);
+        close_stream(&self->base);
+        return false;
+    }
+    *out = &self->base;
     return true;
 }
 

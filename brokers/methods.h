@@ -20,9 +20,10 @@ struct broker {
     const char *query;  /* with its question mark, or empty; no URL that is shown has it */
     /* Set by open(): every URL that it lists is the root and then a match of the path. */
     const char *root, *path;
-    struct glob glob; /* of the path, once it is needed */
-    char *aim;        /* the pattern, if broker_aim() gave it */
-    size_t foresight; /* how many files are worth opening before they are asked for */
+    struct glob glob;         /* of the path, once it is needed */
+    char *aim;                /* the pattern, if broker_aim() gave it */
+    struct warnings warnings; /* of the listing */
+    size_t foresight;         /* how many files are worth opening before they are asked for */
     struct prefetched_file prefetched[BROKER_PREFETCH_FILES];
 };
 
@@ -30,6 +31,7 @@ struct broker {
 struct broker_listing {
     struct arena *arena;
     struct file_entries *files;
+    size_t text_bytes; /* of their URLs and versions */
 };
 
 /* How CREATE RESOURCE describes a store, and how far a user who was granted it may go. */
@@ -81,6 +83,8 @@ const char *broker_local_path(struct broker *broker, const char *path);
 /* Copies the entry. Fails past the limit on files. */
 bool broker_listing_add(struct broker_listing *listing, struct file_entry file,
                         struct lade_error *err);
+/* Fails once a store has filled that much memory with names, as one that pages for ever does. */
+bool broker_check_listing_size(size_t bytes, struct lade_error *err);
 /* Both return false. */
 bool error_file_changed(struct lade_error *err, const char *url);
 bool error_file_exists(struct lade_error *err, const char *url);

@@ -4,6 +4,9 @@
 #include "base/arena.h"
 #include "base/error.h"
 
+/* What a path or query may hold as it is. A URL that is encoded already stays so. */
+#define URL_SPARED "%/:@!$&'()*+,;=?"
+
 struct url {
     struct text scheme; /* empty for a bare path, which is all `path` */
     struct text login;  /* before the @ */

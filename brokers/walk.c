@@ -1,10 +1,14 @@
 #include "brokers/walk.h"
 
 #include "base/buffer.h"
+#include "base/limits.h"
 #include "base/memory.h"
 #include "base/names.h"
 
 #define NAMES_IN_HINT 5
+#define MAX_MOVES (2 * MAX_FILES)
+/* More than HDFS or Linux allows. It ends a walk through folders that nest for ever. */
+#define MAX_PATH_BYTES (8 * KiB)
 
 /* A name in the current folder, and what must still match below it: NULL if it is to be a file. */
 struct move {
@@ -39,6 +43,10 @@ static bool add_wild_moves(const struct walk *walk, struct visit *visit,
 
     if (!cancel_check(tree->broker->settings->cancel, walk->err))
         return false;
+    if (strlen(visit->folder) > MAX_PATH_BYTES)
+        return error_set(walk->err, ERROR_LIMIT,
+                         "the path \"%s\" is longer than the limit of %zu bytes",
+                         text_preview(text_of(visit->folder)).string, MAX_PATH_BYTES);
     if (!visit->is_listed &&
         !tree->list_folder(tree->broker, visit->folder, &visit->arena, &visit->entries, walk->err))
         return false;
@@ -52,6 +60,14 @@ static bool add_wild_moves(const struct walk *walk, struct visit *visit,
 
         if ((!rest || can_lead_on) && glob_step_match(step, text_of(entry->name)))
             *HEAP_LIST_PUSH(&visit->moves) = (struct move){ entry->name, rest, entry };
+        if (!cancel_check(tree->broker->settings->cancel, walk->err))
+            return false;
+        if (visit->moves.count > MAX_MOVES) {
+            error_set(walk->err, ERROR_LIMIT,
+                      "the pattern matches the names in \"%s\" more than the limit of %d times",
+                      visit->folder, MAX_MOVES);
+            return error_hint(walk->err, "Narrow it, or give it fewer alternatives.");
+        }
     }
     return true;
 }
@@ -147,7 +163,7 @@ bool tree_walk(const struct tree *tree, const char *pattern, struct broker_listi
     size_t before = listing->files->count;
     bool ok = glob_compile(&arena, pattern, &glob, err);
 
-    if (ok && glob_misses_itself(&glob, pattern))
+    if (ok && glob_misses_itself(&glob, pattern, tree->broker->settings->cancel))
         ok = glob_compile(&arena, glob_escape(&arena, pattern), &very_name, err) &&
              walk_glob(&walk, &very_name, &arena);
     if (ok && listing->files->count == before)

@@ -54,13 +54,30 @@ static bool error_not_webhdfs(const struct hdfs_call *call, struct lade_error *e
                            "It is not the RPC port that hdfs:// names.");
 }
 
+/* The answer names no range, so its length and type must show that it is the one asked for. */
+static bool accept_range(struct hdfs_call *call, struct lade_error *err)
+{
+    struct download *download = call->base.download;
+    const char *type = web_header(&call->base, "Content-Type");
+    uint64_t length = download_describe(&call->base).size;
+
+    if (length == download->end - download->offset ||
+        length == download->file->size - download->offset)
+        return true;
+    if (length == SIZE_UNKNOWN && !(type && (strstr(type, "json") || strstr(type, "html")))) {
+        download->refuses_excess = true;
+        return true;
+    }
+    return error_download_misplaced(err, call->url);
+}
+
 static bool accept(struct web_call *base, struct lade_error *err)
 {
     struct hdfs_call *call = (struct hdfs_call *)base;
 
     atomic_store(&call->hdfs->active_node, node_of(call));
     if (base->download)
-        return true;
+        return accept_range(call, err);
     call->answer = document_from_json(&base->arena, base->response.body);
     /* An answer that ends with its connection may have been cut. */
     base->may_retry = !call->answer && !web_header(base, "Content-Length");
@@ -205,6 +222,7 @@ static bool list_folder(struct broker *broker, const char *folder, struct arena 
         remaining = 0;
         ok = ok ? read_page(&call, arena, entries, &remaining, err)
                 : is_absent(&call, err) && !entries->count;
+        ok = ok && broker_check_listing_size(arena->size, err);
         /* Hadoop decodes the value twice if the parameter's name has a capital. */
         if (ok && remaining)
             operation =

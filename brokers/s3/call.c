@@ -4,20 +4,28 @@
 #include "base/memory.h"
 #include "brokers/s3/s3.h"
 
-static void sign_v4(struct s3_call *call)
+static const char *sha256_in_hex(struct arena *arena, struct text bytes)
 {
-    struct web_call *base = &call->base;
     unsigned char digest[SHA256_DIGEST_LENGTH];
     struct buffer hex = { 0 };
 
-    SHA256((const unsigned char *)call->body.bytes, call->body.length, digest);
+    SHA256((const unsigned char *)bytes.bytes, bytes.length, digest);
     buffer_add_hex(&hex, digest, sizeof digest);
-    web_add_header(base, "x-amz-content-sha256", buffer_finish(&hex, &base->arena).bytes);
-    if (call->keys.token)
-        web_add_header(base, "x-amz-security-token", call->keys.token);
-    base->request.user = call->keys.access;
-    base->request.password = call->keys.secret;
-    base->request.aws_signature = arena_printf(&base->arena, "aws:amz:%s:s3", call->s3->region);
+    return buffer_finish(&hex, arena).bytes;
+}
+
+static bool sign_v4(struct s3_call *call, struct lade_error *err)
+{
+    struct web_call *base = &call->base;
+    const char *digest;
+
+    if (!call->long_body)
+        digest = sha256_in_hex(&base->arena, call->body);
+    else if (!spill_buffer_sha256(call->long_body, 0, base->cancel, &base->arena, &digest, err))
+        return false;
+    web_add_header(base, "x-amz-content-sha256", digest);
+    s3_keys_sign(&call->keys, call->s3->region, "s3", base);
+    return true;
 }
 
 static bool prepare(struct web_call *base, struct lade_error *err)
@@ -30,19 +38,21 @@ static bool prepare(struct web_call *base, struct lade_error *err)
         return false;
     base->request.method = call->method;
     base->request.body = call->body;
+    base->request.long_body = call->long_body;
     base->request.url =
         arena_printf(arena, "%s%s%s%s", call->s3->bucket_url, web_encode(arena, call->key, "/"),
                      call->query ? "?" : "", call->query ? call->query : "");
     properties_append(&base->request.headers, &call->headers, arena);
-    if (call->body.bytes)
+    if (call->body.bytes || call->long_body)
         web_add_header(base, "Content-Type", "application/octet-stream");
+    if (call->s3->requester_pays)
+        web_add_header(base, "x-amz-request-payer", "requester");
+    if (call->asks_for_gzip)
+        web_add_header(base, "Accept-Encoding", "gzip");
     download_add_range(base);
     if (!call->keys.access)
         return true;
-    if (call->s3->signs_v2)
-        return s3_sign_v2(call, err);
-    sign_v4(call);
-    return true;
+    return call->s3->signs_v2 ? s3_sign_v2(call, err) : sign_v4(call, err);
 }
 
 static bool has_code(const struct s3_call *call, const char *code)
@@ -102,18 +112,10 @@ static bool explain_credentials(const struct s3_call *call, struct lade_error *e
     return false;
 }
 
-/* The store's own words, unless they repeat a credential. */
 static const char *message_of(struct s3_call *call)
 {
-    const char *code = node_text(call->answer, "Code"), *text = node_text(call->answer, "Message");
-    const char *secrets[] = { call->keys.access, call->keys.secret, call->keys.token };
-
-    for (size_t i = 0; text && i < COUNT(secrets); i++)
-        if (secrets[i] && strstr(text, secrets[i]))
-            text = NULL;
-    return arena_printf(&call->base.arena, "HTTP status %ld%s%s%s%s", call->base.response.status,
-                        code ? ", " : "", text_preview(text_of(code ? code : "")).string,
-                        text ? ": " : "", text_preview(text_of(text ? text : "")).string);
+    return s3_describe_refusal(&call->base, node_text(call->answer, "Code"),
+                               node_text(call->answer, "Message"), &call->keys);
 }
 
 static void explain_denial(struct s3_call *call, struct lade_error *err)
@@ -123,10 +125,13 @@ static void explain_denial(struct s3_call *call, struct lade_error *err)
     if (!call->keys.access)
         error_hint(err, "No credentials were used. Give \"s3.access_key\" and \"s3.secret_key\".");
     else
-        error_hint(err, "The credentials from %s need the right to %s.", call->keys.origin,
+        error_hint(err, "The credentials from %s need the right to %s.%s", call->keys.origin,
                    call->method ? "write it"
                    : *call->key ? "read it. It may also not exist"
-                                : "list the bucket");
+                                : "list the bucket",
+                   call->s3->requester_pays
+                       ? ""
+                       : " If the bucket bills its users, set \"s3.requester_pays\".");
 }
 
 static void explain(struct web_call *base, struct lade_error *err)
@@ -139,6 +144,11 @@ static void explain(struct web_call *base, struct lade_error *err)
     base->may_retry |= has_code(call, "RequestTimeout") || has_code(call, "SlowDown") ||
                        has_code(call, "InternalError") ||
                        has_code(call, "ConditionalRequestConflict");
+    /* This machine's clock may be behind the store's. */
+    if (has_code(call, "ExpiredToken") && call->keys.expires) {
+        s3_credentials_expire(&call->s3->credentials, &call->keys);
+        base->may_retry = true;
+    }
     if (explain_region(call, err) || explain_credentials(call, err))
         return;
     if (has_code(call, "RequestTimeTooSkewed")) {
@@ -151,6 +161,10 @@ static void explain(struct web_call *base, struct lade_error *err)
         error_set(err, ERROR_REFUSED, "bucket \"%s\" does not exist", call->s3->bucket);
         error_hint(err, "Check its name and \"s3.endpoint\". Some stores need "
                         "\"use_path_style\"=\"true\".");
+    } else if (has_code(call, "InvalidObjectState")) {
+        error_set(err, ERROR_REFUSED, "object \"%s\" is archived, so it cannot be read (%s)", url,
+                  message_of(call));
+        error_hint(err, "Restore it in the store first, or narrow the pattern.");
     } else if (download_missed_its_file(base)) {
         error_file_changed(err, url);
     } else if (status == 401 || status == 403) {
@@ -161,16 +175,34 @@ static void explain(struct web_call *base, struct lade_error *err)
     }
 }
 
+/* Google's store unpacks an object that it keeps with gzip, unless the client takes that. */
+static bool accept_object(struct s3_call *call, struct lade_error *err)
+{
+    struct web_call *base = &call->base;
+    const char *stored = web_header(base, "x-goog-stored-content-encoding");
+
+    if (download_accept(base, err))
+        return true;
+    if (!stored || !text_is(text_of(stored), "gzip") || web_header(base, "Content-Encoding"))
+        return false;
+    base->may_retry = !call->asks_for_gzip;
+    base->spare_attempts = 1;
+    call->asks_for_gzip = true;
+    error_set(err, ERROR_IO, "the store unpacks the gzip of \"%s\", so it is not what was listed",
+              base->download->file->url);
+    return error_hint(err, "Store it without the Content-Encoding, or name it without a wildcard.");
+}
+
 static bool accept(struct web_call *base, struct lade_error *err)
 {
     struct s3_call *call = (struct s3_call *)base;
 
-    if (!call->query)
-        return download_accept(base, err);
+    if (!call->query && !call->method)
+        return accept_object(call, err);
     call->answer = document_from_xml(&base->arena, base->response.body);
     if (!call->answer || strcmp(call->answer->name, "Error") != 0)
         return true;
-    /* Joining the parts of an upload can fail after its status has gone out. */
+    /* A write, such as the joining of parts, can fail after its status has gone out. */
     explain(base, err);
     return false;
 }
@@ -184,6 +216,11 @@ struct s3_call s3_call_for(struct s3 *s3, const char *key)
         .s3 = s3,
         .key = key,
     };
+}
+
+bool s3_is_not_implemented(const struct s3_call *call)
+{
+    return call->base.response.status == 501 || has_code(call, "NotImplemented");
 }
 
 void s3_call_end(struct s3_call *call)

@@ -6,6 +6,8 @@
 
 /* With more branches than this, one listing is likely to beat a request for each. */
 #define MAX_SEPARATE_BRANCHES 32
+/* Four times what S3 allows. Matching a key costs the square of its length. */
+#define MAX_KEY_BYTES 4096
 
 struct search {
     struct s3 *s3;
@@ -17,9 +19,20 @@ struct search {
 
 struct page_query {
     const char *prefix;
-    bool is_shallow; /* it stops at the next slash */
-    const char *token, *marker;
+    bool is_shallow;      /* it stops at the next slash */
+    struct buffer cursor; /* empty for the first page */
+    bool is_marker;       /* the cursor is a key, and no continuation token */
+    /* To notice pages that lead in a circle. */
+    uint64_t turns;
+    struct buffer earlier_cursor, first_key;
 };
+
+static void page_query_free(struct page_query *page)
+{
+    buffer_free(&page->cursor);
+    buffer_free(&page->earlier_cursor);
+    buffer_free(&page->first_key);
+}
 
 static bool error_not_a_listing(const struct s3 *s3, struct lade_error *err)
 {
@@ -27,24 +40,33 @@ static bool error_not_a_listing(const struct s3 *s3, struct lade_error *err)
     return error_hint(err, "Check \"s3.endpoint\" and \"use_path_style\".");
 }
 
-static bool fetch_page(struct s3_call *call, const struct page_query *page, struct arena *arena,
-                       struct lade_error *err)
+static void add_parameter(struct buffer *query, const char *name, struct text value)
+{
+    buffer_printf(query, "%s%s=", query->length ? "&" : "", name);
+    buffer_add_percent_encoded(query, value, "-._~");
+}
+
+static bool fetch_page(struct s3_call *call, const struct page_query *page, struct lade_error *err)
 {
     struct buffer query = { 0 };
 
-    if (page->token)
-        buffer_printf(&query, "continuation-token=%s&", web_encode(arena, page->token, ""));
+    if (page->cursor.length && !page->is_marker)
+        add_parameter(&query, "continuation-token", buffer_text(&page->cursor));
     if (page->is_shallow)
-        buffer_add_string(&query, "delimiter=%2F&");
+        add_parameter(&query, "delimiter", TEXT("/"));
     /* XML cannot carry every character that a key may hold. */
-    buffer_add_string(&query, "encoding-type=url&");
-    if (page->marker)
-        buffer_printf(&query, "marker=%s&", web_encode(arena, page->marker, ""));
+    add_parameter(&query, "encoding-type", TEXT("url"));
+    if (page->is_marker)
+        add_parameter(&query, "marker", buffer_text(&page->cursor));
     else
-        buffer_add_string(&query, "list-type=2&");
-    buffer_printf(&query, "prefix=%s", web_encode(arena, page->prefix, ""));
-    call->query = buffer_finish(&query, arena).bytes;
-    if (!web_call_run(&call->base, err))
+        add_parameter(&query, "list-type", TEXT("2"));
+    add_parameter(&query, "prefix", text_of(page->prefix));
+    call->query = buffer_string(&query);
+    bool ok = web_call_run(&call->base, err);
+
+    call->query = NULL;
+    buffer_free(&query);
+    if (!ok)
         return false;
     return (call->answer && !strcmp(call->answer->name, "ListBucketResult")) ||
            error_not_a_listing(call->s3, err);
@@ -60,24 +82,60 @@ static const char *key_in(struct s3_call *call, const struct node *parent, const
     return url_decode(&call->base.arena, text_of(key), ' ');
 }
 
-/* Stores that predate continuation tokens go on from a marker. */
-static bool turn_page(struct s3_call *call, struct page_query *page, struct arena *arena,
-                      struct lade_error *err)
+static const char *unless_empty(const char *string)
 {
-    const char *token = node_text(call->answer, "NextContinuationToken");
-    const char *marker = key_in(call, call->answer, "NextMarker"), *last = NULL;
-    bool has_token = token && *token;
-    const char **cursor = has_token ? &page->token : &page->marker;
+    return string && *string ? string : NULL;
+}
+
+/* Only a plain "false" overrules a token. */
+static bool has_more_pages(const struct s3_call *call)
+{
+    const char *flag = node_text(call->answer, "IsTruncated");
+
+    if (unless_empty(flag))
+        return !text_is(text_trim(text_of(flag)), "false");
+    return unless_empty(node_text(call->answer, "NextContinuationToken")) ||
+           unless_empty(node_text(call->answer, "NextMarker"));
+}
+
+static void replace_text(struct buffer *buffer, const char *string)
+{
+    buffer->length = 0;
+    buffer_add_string(buffer, string);
+}
+
+static bool holds(const struct buffer *buffer, const char *string)
+{
+    return text_equal(buffer_text(buffer), text_of(string));
+}
+
+/* Stores that predate continuation tokens go on from a marker. */
+static bool turn_page(struct s3_call *call, struct page_query *page, struct lade_error *err)
+{
+    const char *token = unless_empty(node_text(call->answer, "NextContinuationToken"));
+    const char *marker = unless_empty(key_in(call, call->answer, "NextMarker"));
+    const char *first = key_in(call, node_child(call->answer, "Contents"), "Key");
+    const struct node *last = NULL;
 
     for (const struct node *node = call->answer->first; node; node = node->next)
         if (!strcmp(node->name, "Contents"))
-            last = key_in(call, node, "Key");
-    const char *next = has_token ? token : marker && *marker ? marker : last;
+            last = node;
+    const char *next = token ? token : marker ? marker : unless_empty(key_in(call, last, "Key"));
 
-    if (!next || (*cursor && !strcmp(*cursor, next)))
-        return error_set(err, ERROR_IO, "the listing of bucket \"%s\" breaks off",
-                         call->s3->bucket);
-    *cursor = arena_string(arena, next);
+    if (!next || holds(&page->cursor, next) || holds(&page->earlier_cursor, next) ||
+        (first && holds(&page->first_key, first))) {
+        error_set(err, ERROR_IO, "the listing of bucket \"%s\" breaks off", call->s3->bucket);
+        return error_hint(err, "The store says that there are more objects, but does not lead to "
+                               "them. Narrow the pattern, so that one page holds its matches.");
+    }
+    /* Brent's method: a cursor that is kept at each power of two meets any circle. */
+    page->turns++;
+    if (!(page->turns & (page->turns - 1)))
+        replace_text(&page->earlier_cursor, next);
+    if (first)
+        replace_text(&page->first_key, first);
+    replace_text(&page->cursor, next);
+    page->is_marker = !token;
     return true;
 }
 
@@ -85,16 +143,17 @@ static bool turn_page(struct s3_call *call, struct page_query *page, struct aren
 static bool add_if_present(struct search *search, const char *key)
 {
     struct s3_call call = s3_call_for(search->s3, key);
-    struct file_entry file = { .url = arena_printf(&search->arena, "%s%s", search->s3->base.root,
-                                                   key) };
+    struct file_entry file = { 0 };
     bool ok;
 
     if (!*key || text_ends_with(text_of(key), TEXT("/")))
         return true;
-    if (download_probe(&call.base, &file, search->err))
+    if (download_probe(&call.base, &file, search->err)) {
+        file.url = arena_printf(&call.base.arena, "%s%s", search->s3->base.root, key);
         ok = broker_listing_add(search->listing, file, search->err);
-    else
+    } else {
         ok = call.base.response.status == 404 && !node_is(call.answer, "Code", "NoSuchBucket");
+    }
     s3_call_end(&call);
     return ok;
 }
@@ -104,9 +163,13 @@ static bool add_if_matching(struct search *search, struct s3_call *call, const s
     const char *key = key_in(call, object, "Key"), *tag = node_text(object, "ETag");
     struct file_entry file = { 0 };
 
-    if (!key || !node_number(object, "Size", &file.size))
+    if (!key || strlen(key) > MAX_KEY_BYTES || !node_number(object, "Size", &file.size))
         return error_not_a_listing(search->s3, search->err);
-    if (text_ends_with(text_of(key), TEXT("/")) || !glob_match(&search->glob, text_of(key)))
+    bool matches = glob_match_until(&search->glob, text_of(key), call->base.cancel);
+
+    if (!cancel_check(call->base.cancel, search->err))
+        return false;
+    if (!matches || text_ends_with(text_of(key), TEXT("/")))
         return true;
     if (!tag || !*tag)
         return add_if_present(search, key);
@@ -121,14 +184,15 @@ static bool list_pages(struct search *search, struct page_query page)
     bool ok = true;
 
     for (bool has_more = true; ok && has_more;) {
-        ok = fetch_page(&call, &page, &search->arena, search->err);
+        ok = fetch_page(&call, &page, search->err);
         for (const struct node *node = ok ? call.answer->first : NULL; ok && node;
              node = node->next)
             ok = strcmp(node->name, "Contents") != 0 || add_if_matching(search, &call, node);
-        has_more = ok && node_is(call.answer, "IsTruncated", "true");
+        has_more = ok && has_more_pages(&call);
         if (has_more)
-            ok = turn_page(&call, &page, &search->arena, search->err);
+            ok = turn_page(&call, &page, search->err);
     }
+    page_query_free(&page);
     s3_call_end(&call);
     return ok;
 }
@@ -189,7 +253,7 @@ bool s3_list(struct broker *broker, struct broker_listing *listing, struct lade_
     bool ok = glob_compile(&search.arena, pattern, &search.glob, err);
 
     /* A store may refuse to say whether so odd a key exists. */
-    if (ok && glob_misses_itself(&search.glob, pattern))
+    if (ok && glob_misses_itself(&search.glob, pattern, broker->settings->cancel))
         ok = add_if_present(&search, pattern) || err->code == ERROR_REFUSED;
     if (ok && listing->files->count == before)
         ok = list_glob(&search);
@@ -223,12 +287,15 @@ static bool list_entries(struct broker *broker, const char *folder, bool wants_a
     struct page_query page = { folder + strlen(s3->base.root), .is_shallow = true };
     bool ok;
 
-    while ((ok = fetch_page(&call, &page, arena, err))) {
+    while ((ok = fetch_page(&call, &page, err))) {
         add_entries(&call, strlen(page.prefix), arena, entries);
-        if (!wants_all || !node_is(call.answer, "IsTruncated", "true") ||
-            !(ok = turn_page(&call, &page, arena, err)))
+        if (!wants_all || !has_more_pages(&call))
+            break;
+        ok = broker_check_listing_size(arena->size, err) && turn_page(&call, &page, err);
+        if (!ok)
             break;
     }
+    page_query_free(&page);
     s3_call_end(&call);
     return ok;
 }

@@ -1,92 +1,19 @@
-/* The profiles in AWS's config and credentials files. */
+/* The keys that a profile of AWS's holds, or leads to. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "brokers/local_file.h"
+#include "brokers/s3/config.h"
 #include "brokers/s3/credentials.h"
 
 #define MAX_PROCESS_OUTPUT (64 * KiB)
-
-struct profile {
-    const char *name;
-    bool is_named, is_found;
-    struct properties settings;
-};
-
-/* The config file calls it [profile NAME], the credentials file just [NAME]. */
-static bool is_heading_of(struct text line, const char *name)
-{
-    struct text inside = text_trim((struct text){ line.bytes + 1, strcspn(line.bytes + 1, "]") });
-
-    if (text_starts_with(inside, TEXT("profile ")))
-        inside = text_trim(text_slice(inside, strlen("profile "), inside.length));
-    return text_equal(inside, text_of(name));
-}
-
-static void add_setting(struct profile *profile, struct text line, struct arena *arena)
-{
-    size_t at = strcspn(line.bytes, "=");
-
-    if (at + 1 >= line.length || line.bytes[0] == '#' || line.bytes[0] == ';')
-        return;
-    *LIST_PUSH(arena, &profile->settings) = (struct property){
-        .key = arena_text(arena, text_trim(text_slice(line, 0, at))).bytes,
-        .value = arena_text(arena, text_trim(text_slice(line, at + 1, line.length))).bytes,
-    };
-}
-
-static bool read_file(struct profile *profile, const char *variable, const char *name,
-                      struct arena *arena, struct lade_error *err)
-{
-    const char *path = environment(variable), *home = environment("HOME");
-    char *line = NULL;
-    size_t capacity = 0;
-
-    if (!path && !home)
-        return true;
-    path = path ? path : arena_printf(arena, "%s/.aws/%s", home, name);
-    FILE *file = fopen(path, "re");
-
-    if (!file)
-        return errno == ENOENT || errno == ENOTDIR || error_errno(err, "cannot read \"%s\"", path);
-    for (bool is_inside = false; getline(&line, &capacity, file) > 0;) {
-        struct text text = text_trim(text_of(line));
-
-        if (text_starts_with(text, TEXT("[")))
-            profile->is_found |= is_inside = is_heading_of(text, profile->name);
-        else if (is_inside)
-            add_setting(profile, text, arena);
-    }
-    free(line);
-    fclose(file);
-    return true;
-}
-
-static bool read_profile(const struct s3_credentials *credentials, struct arena *arena,
-                         struct profile *profile, struct lade_error *err)
-{
-    const char *name = credentials->profile ? credentials->profile : environment("AWS_PROFILE");
-
-    *profile = (struct profile){ .name = name ? name : "default", .is_named = name };
-    return read_file(profile, "AWS_CONFIG_FILE", "config", arena, err) &&
-           read_file(profile, "AWS_SHARED_CREDENTIALS_FILE", "credentials", arena, err);
-}
-
-const char *s3_profile_region(const struct s3_credentials *credentials, struct arena *arena)
-{
-    struct profile profile;
-    struct lade_error reported_with_the_keys;
-
-    read_profile(credentials, arena, &profile, &reported_with_the_keys);
-    return property_string(&profile.settings, "region");
-}
+#define MAX_SOURCE_PROFILES 8
 
 /* It must not eat the load's standard input, and what it says of an error may be secret. */
 static bool start_process(const char *command, int output, pid_t *process, struct lade_error *err)
@@ -148,33 +75,104 @@ static bool run_process(const struct key_search *search, const char *command)
     return ok;
 }
 
-bool s3_keys_from_profile(const struct key_search *search)
+static bool from_credential_source(const struct key_search *search, const char *source,
+                                   const char *origin)
 {
-    static const char *const unsupported[] = { "role_arn", "sso_session", "sso_start_url" };
-    struct profile profile;
+    if (text_is(text_of(source), "Environment"))
+        return s3_keys_from_environment(search);
+    if (text_is(text_of(source), "EcsContainer"))
+        return s3_keys_from_container(search);
+    if (text_is(text_of(source), "Ec2InstanceMetadata"))
+        return s3_keys_from_instance(search);
+    error_set(search->err, ERROR_REFUSED, "%s has the unknown credential_source \"%s\"", origin,
+              text_preview(text_of(source)).string);
+    return error_hint(search->err, "Write Environment, EcsContainer or Ec2InstanceMetadata.");
+}
 
-    if (!read_profile(search->credentials, search->arena, &profile, search->err))
-        return false;
-    const char *origin = arena_printf(search->arena, "the AWS profile \"%s\"", profile.name);
-    const char *command = property_string(&profile.settings, "credential_process");
+static bool from_profile(const struct key_search *search, const char *name, unsigned depth);
 
-    if (profile.is_named && !profile.is_found)
-        return error_set(search->err, ERROR_REFUSED, "%s does not exist", origin);
-    for (size_t i = 0; i < COUNT(unsupported); i++) {
-        if (property_find(&profile.settings, unsupported[i])) {
-            error_set(search->err, ERROR_UNSUPPORTED, "%s uses %s, which is not supported", origin,
-                      unsupported[i]);
+static bool assume_role(const struct key_search *search, const struct properties *settings,
+                        unsigned depth)
+{
+    const char *origin = search->keys->origin;
+    const char *token_path = property_string(settings, "web_identity_token_file");
+    const char *profile = property_string(settings, "source_profile");
+    const char *source = property_string(settings, "credential_source");
+    struct s3_role role = {
+        .arn = property_string(settings, "role_arn"),
+        .external_id = property_string(settings, "external_id"),
+        .session_name = property_string(settings, "role_session_name"),
+        .seconds = property_string(settings, "duration_seconds"),
+    };
+
+    if (token_path)
+        return s3_assume_web_identity(search, &role, token_path);
+    if (!profile == !source)
+        return error_set(search->err, ERROR_REFUSED,
+                         "%s has a role_arn, and so needs one of source_profile, "
+                         "credential_source and web_identity_token_file",
+                         origin);
+    if (depth == MAX_SOURCE_PROFILES)
+        return error_set(search->err, ERROR_REFUSED,
+                         "the source_profile of %s leads in a circle, or through more than %d",
+                         origin, MAX_SOURCE_PROFILES);
+    *search->keys = (struct s3_keys){ 0 };
+    bool ok = profile ? from_profile(search, profile, depth + 1)
+                      : from_credential_source(search, source, origin);
+
+    return ok && s3_assume_role(search, &role);
+}
+
+static bool check_supported(const struct key_search *search, const struct properties *settings,
+                            const char *name)
+{
+    static const char *const unsupported[] = { "sso_session", "sso_start_url", "mfa_serial" };
+    /* Only a role asks for a code. */
+    size_t count = COUNT(unsupported) - !property_find(settings, "role_arn");
+
+    for (size_t i = 0; i < count; i++) {
+        if (property_find(settings, unsupported[i])) {
+            error_set(search->err, ERROR_UNSUPPORTED, "%s uses %s, which is not supported",
+                      search->keys->origin, unsupported[i]);
             return error_hint(search->err,
                               "Use a second profile with: credential_process = aws "
                               "configure export-credentials --profile %s",
-                              profile.name);
+                              name);
         }
     }
-    *search->keys = (struct s3_keys){
+    return true;
+}
+
+/* `depth` counts the profiles that have led to this one. */
+static bool from_profile(const struct key_search *search, const char *name, unsigned depth)
+{
+    const char *shown = name ? name : "default";
+    struct s3_keys *keys = search->keys;
+    struct aws_section profile = { 0 };
+
+    if (!aws_read_profile(name, search->arena, &profile, search->err))
+        return false;
+    const char *command = property_string(&profile.settings, "credential_process");
+
+    *keys = (struct s3_keys){
         .access = property_string(&profile.settings, "aws_access_key_id"),
         .secret = property_string(&profile.settings, "aws_secret_access_key"),
         .token = property_string(&profile.settings, "aws_session_token"),
-        .origin = origin,
+        .origin = arena_printf(search->arena, "the AWS profile \"%s\"", shown),
     };
-    return search->keys->access || !command || run_process(search, command);
+    if (name && !profile.is_found)
+        return error_set(search->err, ERROR_REFUSED, "%s does not exist", keys->origin);
+    /* The keys of a source come before its role, so a profile can be its own source. */
+    if (depth && keys->access)
+        return true;
+    if (!check_supported(search, &profile.settings, shown))
+        return false;
+    if (property_find(&profile.settings, "role_arn"))
+        return assume_role(search, &profile.settings, depth);
+    return keys->access || !command || run_process(search, command);
+}
+
+bool s3_keys_from_profile(const struct key_search *search)
+{
+    return from_profile(search, aws_profile_name(search->credentials->profile), 0);
 }

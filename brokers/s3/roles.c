@@ -1,12 +1,9 @@
 /* The credentials that AWS hands to a machine or a container. */
-#include <stdio.h>
-
 #include "base/memory.h"
 #include "brokers/s3/credentials.h"
 
 #define INSTANCE_SERVICE "http://169.254.169.254"
 #define CONTAINER_SERVICE "http://169.254.170.2"
-#define MAX_TOKEN_BYTES (16 * KiB)
 
 struct role_call {
     struct web_call base;
@@ -62,20 +59,9 @@ static const char *url_at(struct arena *arena, const char *service, const char *
 static bool read_container_token(const struct key_search *search, const char **token)
 {
     const char *path = environment("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
-    char bytes[MAX_TOKEN_BYTES];
 
     *token = environment("AWS_CONTAINER_AUTHORIZATION_TOKEN");
-    if (!path)
-        return true;
-    FILE *file = fopen(path, "re");
-
-    if (!file)
-        return error_errno(search->err, "cannot read \"%s\"", path);
-    struct text content = { bytes, fread(bytes, 1, sizeof bytes, file) };
-
-    *token = arena_text(search->arena, text_trim(content)).bytes;
-    fclose(file);
-    return true;
+    return !path || s3_read_token(search, path, token);
 }
 
 bool s3_keys_from_container(const struct key_search *search)

@@ -1,9 +1,16 @@
 /* What the files of the S3 broker share. */
 #ifndef LADE_S3_H
 #define LADE_S3_H
+#include "base/memory.h"
 #include "brokers/s3/credentials.h"
 #include "brokers/web/document.h"
 #include "brokers/web/read_ahead.h"
+
+/* S3's own limits. */
+#define MIN_PART_BYTES (5 * MiB)
+#define MAX_PART_BYTES (INT64_C(5) << 30)
+#define MAX_PARTS 10000
+#define DEFAULT_PART_BYTES (8 * MiB)
 
 struct s3 {
     struct broker base;
@@ -12,7 +19,8 @@ struct s3 {
     struct s3_credentials credentials;
     const char *bucket, *region;
     const char *bucket_url; /* where requests go; it ends in a slash */
-    bool signs_v2;
+    bool signs_v2, requester_pays;
+    int64_t part_size;
 };
 
 /* options.c */
@@ -29,8 +37,10 @@ struct s3_call {
     const char *key;   /* empty for the bucket itself */
     const char *query; /* encoded, and sorted by name */
     struct text body;
+    const struct spill_buffer *long_body; /* in place of `body` */
     struct properties headers;
 
+    bool asks_for_gzip;        /* the store has unpacked the object on its way */
     struct s3_keys keys;       /* that signed it */
     const struct node *answer; /* NULL unless XML came */
 };
@@ -38,6 +48,8 @@ struct s3_call {
 /* call.c. The caller ends the call with s3_call_end(). */
 struct s3_call s3_call_for(struct s3 *s3, const char *key);
 void s3_call_end(struct s3_call *call);
+/* Whether the store has refused the call because it lacks a feature. */
+bool s3_is_not_implemented(const struct s3_call *call);
 
 /* sign_v2.c */
 bool s3_sign_v2(struct s3_call *call, struct lade_error *err);

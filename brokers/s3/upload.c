@@ -1,13 +1,14 @@
 /* Creates an object: in one request if it is small, else in parts that the commit joins. */
+#include <inttypes.h>
 #include <openssl/rand.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "brokers/s3/s3.h"
 
-#define FIRST_PART_BYTES (8 * MiB)
-/* An object has at most 10,000 parts, so they grow. */
-#define PARTS_PER_SIZE 1000
+#define MOST_IN_MEMORY DEFAULT_PART_BYTES
+#define ABANDON_MICROS (3 * MICROS_PER_SECOND)
+#define ABANDON_MICROS_IF_CANCELLED (MICROS_PER_SECOND / 2)
 #define MARK_HEADER "x-amz-meta-lade-upload"
 
 struct upload {
@@ -19,7 +20,8 @@ struct upload {
     const char *mark; /* tells this upload's object from any other's */
     const char *id;   /* encoded; set while there are parts that are not joined */
     unsigned part_count;
-    struct buffer part, manifest;
+    struct spill_buffer part; /* all but the last have one size, as R2 demands */
+    struct buffer manifest;
 };
 
 static void add_header(struct upload *self, struct s3_call *call, const char *name,
@@ -36,6 +38,16 @@ static struct s3_call call_with(struct upload *self, const char *method, const c
     call.method = method;
     call.query = query;
     call.body = body.length ? body : TEXT("");
+    return call;
+}
+
+static struct s3_call put_of_part(struct upload *self, const char *query)
+{
+    struct s3_call call = s3_call_for(self->s3, self->key);
+
+    call.method = "PUT";
+    call.query = query;
+    call.long_body = &self->part;
     return call;
 }
 
@@ -65,16 +77,23 @@ static bool send_part(struct upload *self, struct lade_error *err)
         return false;
     unsigned number = ++self->part_count;
     const char *query = arena_printf(&self->arena, "partNumber=%u&uploadId=%s", number, self->id);
-    struct s3_call call = call_with(self, "PUT", query, buffer_text(&self->part));
+    struct s3_call call = put_of_part(self, query);
     bool ok = web_call_run(&call.base, err) &&
               (web_header(&call.base, "ETag") || error_unexpected(self, err));
 
     if (ok)
         buffer_printf(&self->manifest, "<Part><PartNumber>%u</PartNumber><ETag>%s</ETag></Part>",
                       number, web_header(&call.base, "ETag"));
-    self->part.length = 0;
+    spill_buffer_cut(&self->part, 0);
     s3_call_end(&call);
     return ok;
+}
+
+static bool error_too_many_parts(const struct upload *self, struct lade_error *err)
+{
+    error_set(err, ERROR_LIMIT, "\"%s\" is larger than the limit of %d parts of %" PRId64 " bytes",
+              self->url, MAX_PARTS, self->s3->part_size);
+    return error_hint(err, "Raise \"s3.part_size\", or write several files.");
 }
 
 static bool write_upload(struct output *output, struct text bytes, struct lade_error *err)
@@ -82,18 +101,20 @@ static bool write_upload(struct output *output, struct text bytes, struct lade_e
     struct upload *self = (struct upload *)output;
 
     while (bytes.length) {
-        size_t part_size = FIRST_PART_BYTES * (1 + self->part_count / PARTS_PER_SIZE);
-        size_t taken = MIN(bytes.length, part_size - self->part.length);
+        size_t taken = MIN(bytes.length, (uint64_t)self->s3->part_size - self->part.size);
 
+        if (!taken && self->part_count + 1 == MAX_PARTS)
+            return error_too_many_parts(self, err);
         if (!taken && !send_part(self, err))
             return false;
-        buffer_add(&self->part, text_slice(bytes, 0, taken));
+        if (!spill_buffer_add(&self->part, text_slice(bytes, 0, taken), err))
+            return false;
         bytes = text_slice(bytes, taken, bytes.length);
     }
     return true;
 }
 
-enum owner { UNKNOWN_OWNER, THIS_UPLOAD, ANOTHER_WRITER };
+enum owner { UNKNOWN_OWNER, NOBODY, THIS_UPLOAD, ANOTHER_WRITER };
 
 static enum owner find_owner(struct upload *self)
 {
@@ -106,59 +127,102 @@ static enum owner find_owner(struct upload *self)
         const char *mark = web_header(&call.base, MARK_HEADER);
 
         owner = mark && !strcmp(mark, self->mark) ? THIS_UPLOAD : ANOTHER_WRITER;
+    } else if (call.base.response.status == 404) {
+        owner = NOBODY;
     }
     s3_call_end(&call);
     return owner;
 }
 
-static struct s3_call final_call(struct upload *self)
+static struct s3_call final_call(struct upload *self, bool is_conditional)
 {
-    struct s3_call call = call_with(self, "PUT", NULL, buffer_text(&self->part));
+    struct s3_call call = put_of_part(self, NULL);
 
     if (self->id) {
-        buffer_add_string(&self->manifest, "</CompleteMultipartUpload>");
         call = call_with(self, "POST", arena_printf(&self->arena, "uploadId=%s", self->id),
                          buffer_text(&self->manifest));
     } else {
         add_header(self, &call, MARK_HEADER, self->mark);
     }
-    if (self->only_if_absent)
+    if (is_conditional)
         add_header(self, &call, "If-None-Match", "*");
     return call;
 }
 
-static bool commit_upload(struct output *output, struct lade_error *err)
+static bool error_no_conditions(struct lade_error *err)
 {
-    struct upload *self = (struct upload *)output;
+    error_set(err, ERROR_UNSUPPORTED,
+              "the store does not honour \"If-None-Match\" on a PUT, so two writers could "
+              "overwrite each other's commits");
+    return error_hint(err, "Use a store or a version of it that has conditional writes.");
+}
 
-    if (self->id && !send_part(self, err))
-        return false;
-    /* Some stores ignore the condition. They get this lesser guard. */
-    if (self->only_if_absent && find_owner(self) == ANOTHER_WRITER)
-        return error_file_exists(err, self->url);
-    struct s3_call call = final_call(self);
-    bool ok =
-        web_call_run(&call.base, err) && (!self->id || call.answer || error_unexpected(self, err));
+static bool is_confirmed(const struct upload *self, const struct s3_call *call)
+{
+    return !self->id ||
+           (call->answer && !strcmp(call->answer->name, "CompleteMultipartUploadResult"));
+}
+
+/* Makes the object appear. After a failure, *lacks_conditions says whether that was the cause. */
+static bool finish(struct upload *self, bool is_conditional, bool *lacks_conditions,
+                   struct lade_error *err)
+{
+    struct s3_call call = final_call(self, is_conditional);
+    bool is_answered = web_call_run(&call.base, err);
+    bool ok = is_answered && (is_confirmed(self, &call) || error_unexpected(self, err));
     bool was_retried = call.base.attempt > 0;
-    /* An attempt whose answer was lost may have succeeded, and so have failed the next. */
-    enum owner owner = !ok && was_retried ? find_owner(self) : UNKNOWN_OWNER;
+    /* An attempt whose answer was lost or cut may have succeeded, and so have failed the next. */
+    enum owner owner = !ok && (was_retried || is_answered) ? find_owner(self) : UNKNOWN_OWNER;
 
     if (owner == THIS_UPLOAD)
         ok = true;
     else if (call.base.response.status == 412 && (!was_retried || owner == ANOTHER_WRITER))
         error_file_exists(err, self->url);
+    *lacks_conditions = is_conditional && s3_is_not_implemented(&call);
     if (ok)
         self->id = NULL;
     s3_call_end(&call);
     return ok;
 }
 
+static bool commit_upload(struct output *output, struct lade_error *err)
+{
+    struct upload *self = (struct upload *)output;
+    bool lacks_conditions;
+
+    if (self->id && !send_part(self, err))
+        return false;
+    buffer_add_string(&self->manifest, "</CompleteMultipartUpload>");
+    /* Some stores ignore or refuse the condition. They get this lesser guard. */
+    enum owner owner = self->only_if_absent ? find_owner(self) : UNKNOWN_OWNER;
+
+    if (owner == ANOTHER_WRITER)
+        return error_file_exists(err, self->url);
+    if (finish(self, self->only_if_absent, &lacks_conditions, err))
+        return true;
+    if (!lacks_conditions)
+        return false;
+    /* The lesser guard is not enough for the commits of a table. */
+    if (self->s3->base.aim)
+        return error_no_conditions(err);
+    if (owner == NOBODY)
+        return finish(self, false, &lacks_conditions, err);
+    error_set(err, ERROR_UNSUPPORTED,
+              "the store has no conditional writes, and does not say whether \"%s\" exists",
+              self->url);
+    return error_hint(err, "Give the credentials the right to read it and to list the bucket.");
+}
+
 /* Parts that are left behind cost money, so this is tried even after a cancellation. */
 static void abandon_parts(struct upload *self)
 {
     struct s3_call call = s3_call_for(self->s3, self->key);
-    struct cancel soon = { .deadline = clock_steady() + 3 * MICROS_PER_SECOND };
     struct lade_error ignored;
+    struct cancel soon = { .deadline = clock_steady() + ABANDON_MICROS,
+                           .parent = call.base.cancel };
+
+    if (!cancel_check(soon.parent, &ignored))
+        soon = (struct cancel){ .deadline = clock_steady() + ABANDON_MICROS_IF_CANCELLED };
 
     call.method = "DELETE";
     call.query = arena_printf(&self->arena, "uploadId=%s", self->id);
@@ -173,7 +237,7 @@ static void close_upload(struct output *output)
 
     if (self->id)
         abandon_parts(self);
-    buffer_free(&self->part);
+    spill_buffer_free(&self->part);
     buffer_free(&self->manifest);
     arena_free(&self->arena);
     free(self);
@@ -197,6 +261,7 @@ bool s3_create(struct broker *broker, bool only_if_absent, struct output **out,
     struct upload *self = memory_new(sizeof *self);
 
     *self = (struct upload){ .base = { &methods }, .s3 = s3, .only_if_absent = only_if_absent };
+    self->part.most_in_memory = MOST_IN_MEMORY;
     buffer_add_hex(&mark, random, sizeof random);
     self->mark = buffer_finish(&mark, &self->arena).bytes;
     self->url = arena_printf(&self->arena, "%s%s", s3->base.root, s3->base.path);
@@ -214,13 +279,9 @@ bool s3_check_exclusive(struct broker *broker, struct text content, struct lade_
     call.body = content;
     call.headers = (struct properties){ &condition, 1 };
     bool went_through = web_call_run(&call.base, err);
+    bool lacks_conditions = went_through || s3_is_not_implemented(&call);
     long status = call.base.response.status;
 
     s3_call_end(&call);
-    if (!went_through && status != 501)
-        return status == 412;
-    error_set(err, ERROR_UNSUPPORTED,
-              "the store does not honour \"If-None-Match\" on a PUT, so two writers could "
-              "overwrite each other's commits");
-    return error_hint(err, "Use a store or a version of it that has conditional writes.");
+    return lacks_conditions ? error_no_conditions(err) : status == 412;
 }

@@ -11,21 +11,33 @@
 #define MAX_REDIRECTS 10
 #define MAX_HEADER_BYTES MiB
 #define MAX_ANSWER_BYTES (16 * MiB)
+#define MAX_REFUSAL_BYTES (256 * KiB)
 
 struct transfer {
     struct web_call *call;
     struct web_connection *connection;
     struct buffer body;
     size_t header_bytes;
+    uint64_t sent_bytes; /* of a long body */
     bool has_all_headers;
     enum { AWAITING_BODY, TAKING_BODY, SATISFIED, FAILED } state;
     struct lade_error *err;
     char reason[CURL_ERROR_SIZE];
 };
 
-static bool is_success(long status)
+static bool is_success(const struct web_call *call)
 {
+    long status = call->response.status;
+
+    /* Others, such as 202 Accepted and 204 No Content, would pass for an empty file. */
+    if (call->download || call->wants_headers_only)
+        return status == 200 || status == 203 || status == 206;
     return status >= 200 && status <= 299;
+}
+
+static bool status_may_pass(long status)
+{
+    return status == 202 || status == 408 || status == 429 || (status >= 500 && status != 501);
 }
 
 static size_t refuse_large_answer(struct transfer *transfer)
@@ -76,7 +88,7 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
     struct web_call *call = transfer->call;
     struct text text = { bytes, size * count };
 
-    if (call->download && is_success(call->response.status)) {
+    if (call->download && is_success(call)) {
         bool ok = (transfer->state == TAKING_BODY || accept_response(call, transfer->err)) &&
                   download_take(call->download, &text, transfer->err);
 
@@ -84,12 +96,46 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
         return transfer->state == TAKING_BODY ? size * count : 0;
     }
     buffer_add(&transfer->body, text);
-    if (call->wants_headers_only && is_success(call->response.status) &&
-        transfer->body.length > 1) {
+    bool has_enough = is_success(call) ? call->wants_headers_only && transfer->body.length > 1
+                                       : transfer->body.length > MAX_REFUSAL_BYTES;
+
+    if (has_enough) {
         transfer->state = SATISFIED;
         return 0;
     }
     return transfer->body.length > MAX_ANSWER_BYTES ? refuse_large_answer(transfer) : text.length;
+}
+
+static size_t on_read(char *bytes, size_t size, size_t count, void *context)
+{
+    struct transfer *transfer = context;
+    size_t got;
+
+    if (!spill_buffer_read(transfer->call->request.long_body, transfer->sent_bytes, bytes,
+                           size * count, &got, transfer->err)) {
+        transfer->state = FAILED;
+        return CURL_READFUNC_ABORT;
+    }
+    transfer->sent_bytes += got;
+    return got;
+}
+
+/* libcurl sends the body again if a connection that it had kept turns out to be closed. */
+static int on_seek(void *context, curl_off_t offset, int origin)
+{
+    ((struct transfer *)context)->sent_bytes = (uint64_t)offset;
+    return origin == SEEK_SET ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_FAIL;
+}
+
+static void set_long_body(CURL *easy, struct transfer *transfer)
+{
+    curl_easy_setopt(easy, CURLOPT_POST, 1L);
+    curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE,
+                     (curl_off_t)transfer->call->request.long_body->size);
+    curl_easy_setopt(easy, CURLOPT_READFUNCTION, on_read);
+    curl_easy_setopt(easy, CURLOPT_READDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_SEEKFUNCTION, on_seek);
+    curl_easy_setopt(easy, CURLOPT_SEEKDATA, transfer);
 }
 
 /* Doris's jobs name timeouts of a second or three. Each retry doubles one that is so short. */
@@ -104,6 +150,8 @@ static void set_transport(CURL *easy, const struct web_call *call)
     bool is_secure = text_is(url_split(call->request.url).scheme, "https");
 
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    /* A name that is still being resolved is left to its thread, and not waited for. */
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
     curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, is_secure ? "https" : "http,https");
     /* Ranges go faster on a connection each than multiplexed on one. */
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
@@ -203,6 +251,8 @@ static CURLcode perform(struct transfer *transfer)
                                                       headers->items[i].value));
     set_transport(easy, call);
     set_request(easy, &call->request);
+    if (call->request.long_body)
+        set_long_body(easy, transfer);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, lines);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->reason);
     curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
@@ -274,10 +324,10 @@ bool web_attempt(struct web_call *call, struct lade_error *err)
     call->request = (struct web_request){ 0 };
     call->response = (struct web_response){ 0 };
     call->may_retry = false;
-    if (!call->methods->prepare(call, err) || !check_headers(&call->request.headers, err))
+    if (!cancel_check(call->cancel, err) || !call->methods->prepare(call, err) ||
+        !check_headers(&call->request.headers, err))
         return false;
     CURLcode code = perform(&transfer);
-    long status = call->response.status;
 
     if (transfer.state == FAILED)
         return false;
@@ -286,8 +336,8 @@ bool web_attempt(struct web_call *call, struct lade_error *err)
         code = CURLE_PARTIAL_FILE;
     if (code != CURLE_OK && transfer.state != SATISFIED)
         return explain_transport(&transfer, code);
-    if (!is_success(status)) {
-        call->may_retry = status == 408 || status == 429 || (status >= 500 && status != 501);
+    if (!is_success(call)) {
+        call->may_retry = status_may_pass(call->response.status);
         call->methods->explain(call, err);
         return false;
     }

@@ -6,6 +6,7 @@
 #define LADE_WEB_CLIENT_H
 #include "base/buffer.h"
 #include "brokers/methods.h"
+#include "brokers/spill_buffer.h"
 
 struct web_client {
     const char *family; /* how its keys start: "s3" has "s3.ca_file" */
@@ -28,8 +29,9 @@ struct web_request {
     const char *url;
     struct properties headers;
     struct text body;
-    const char *user, *password; /* for Basic, or for the signature */
-    const char *aws_signature;   /* as CURLOPT_AWS_SIGV4 takes it */
+    const struct spill_buffer *long_body; /* in place of `body` */
+    const char *user, *password;          /* for Basic, or for the signature */
+    const char *aws_signature;            /* as CURLOPT_AWS_SIGV4 takes it */
     bool negotiates;
     bool follows_redirects; /* `user` and `password` stay with the first host; headers do not */
     bool avoids_proxy;
@@ -38,7 +40,7 @@ struct web_request {
 struct web_response {
     long status; /* 0 if none came */
     struct properties headers;
-    struct text body; /* unless a download had it */
+    struct text body; /* unless a download had it; of a refusal, only the start */
 };
 
 /* One question to a server. Embed it first in a struct that holds what the methods need. */
@@ -48,6 +50,7 @@ struct web_call {
     const struct cancel *cancel;
     struct download *download; /* if set, it gets the body of a successful response */
     bool wants_headers_only;
+    bool omits_range;        /* the server sends the file from its start */
     unsigned spare_attempts; /* beyond the client's retries */
 
     /* Of the latest attempt. Their memory is the arena's, which the caller frees. */
@@ -61,14 +64,14 @@ struct web_call {
 struct web_call_methods {
     /* Fills in the request before each attempt. */
     bool (*prepare)(struct web_call *call, struct lade_error *err);
-    /* Optional: may refuse a response of status 2xx, before a download gets any of it. */
+    /* Optional: may refuse a successful response, before a download gets any of it. */
     bool (*accept)(struct web_call *call, struct lade_error *err);
     /* Sets the error for any other status. It may overrule `may_retry`. */
     void (*explain)(struct web_call *call, struct lade_error *err);
 };
 
 struct web_client web_client_with_defaults(const char *family);
-/* Succeeds once a response of status 2xx has come whole. */
+/* Succeeds once a response of status 2xx has come whole. A file must have 200, 203 or 206. */
 bool web_call_run(struct web_call *call, struct lade_error *err);
 
 void web_add_header(struct web_call *call, const char *name, const char *value);

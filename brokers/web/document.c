@@ -11,7 +11,7 @@ struct builder {
     XML_Parser parser;
     struct arena *arena;
     struct buffer text;
-    size_t depth;
+    size_t depth, nodes;
     struct node *open[MAX_DEPTH];
     struct node **link; /* where the next element hangs */
 };
@@ -21,7 +21,7 @@ static void on_start(void *context, const char *name, const char **attributes)
     struct builder *builder = context;
 
     (void)attributes;
-    if (builder->depth == MAX_DEPTH) {
+    if (builder->depth == MAX_DEPTH || ++builder->nodes > MAX_DOCUMENT_NODES) {
         XML_StopParser(builder->parser, XML_FALSE);
         return;
     }
@@ -45,7 +45,17 @@ static void on_end(void *context, const char *name)
 
     (void)name;
     node->text = arena_text(builder->arena, buffer_text(&builder->text)).bytes;
+    builder->text.length = 0;
     builder->link = &node->next;
+}
+
+/* Entities could make a small document large, and no store declares any. */
+static void on_doctype(void *context, const char *name, const char *system, const char *public,
+                       int has_declarations)
+{
+    (void)name, (void)system, (void)public;
+    if (has_declarations)
+        XML_StopParser(((struct builder *)context)->parser, XML_FALSE);
 }
 
 const struct node *document_from_xml(struct arena *arena, struct text xml)
@@ -58,6 +68,7 @@ const struct node *document_from_xml(struct arena *arena, struct text xml)
     XML_SetUserData(builder.parser, &builder);
     XML_SetElementHandler(builder.parser, on_start, on_end);
     XML_SetCharacterDataHandler(builder.parser, on_text);
+    XML_SetStartDoctypeDeclHandler(builder.parser, on_doctype);
     bool ok = XML_Parse(builder.parser, xml.bytes, (int)xml.length, XML_TRUE) == XML_STATUS_OK;
 
     XML_ParserFree(builder.parser);

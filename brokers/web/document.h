@@ -5,13 +5,15 @@
 
 #include "base/arena.h"
 
+#define MAX_DOCUMENT_NODES 1000000
+
 struct node {
     const char *name; /* empty for the root of JSON, and in an array */
     const char *text; /* of a leaf */
     struct node *first, *next;
 };
 
-/* Both give NULL for a malformed document. */
+/* Both give NULL for a document that is malformed, or has too many nodes. */
 const struct node *document_from_xml(struct arena *arena, struct text xml);
 const struct node *document_from_json(struct arena *arena, struct text json);
 

@@ -1,4 +1,5 @@
 /* Builds the tree from JSON, with simdjson. */
+#include <algorithm>
 #include <simdjson.h>
 
 extern "C" {
@@ -40,6 +41,9 @@ const node *document_from_json(arena *memory, text json)
 {
     simdjson::dom::parser parser;
     element root;
+    auto may_start_node = [](char c) { return c == ',' || c == '[' || c == '{'; };
 
+    if (std::count_if(json.bytes, json.bytes + json.length, may_start_node) > MAX_DOCUMENT_NODES)
+        return nullptr;
     return parser.parse(json.bytes, json.length).get(root) ? nullptr : convert(memory, "", root);
 }

@@ -126,6 +126,7 @@ static bool claim(struct read_ahead *self, struct fetcher *fetcher)
             .offset = self->unclaimed,
             .end = has_ranges ? next_range_end(self) : SIZE_UNKNOWN,
             .deliver = has_ranges ? deliver_to_range : deliver_at_once,
+            .is_whole = !has_ranges && !self->unclaimed,
         };
         fetcher->unfinished = self->unclaimed;
         self->unclaimed = MIN(fetcher->download.end, self->end);

@@ -140,6 +140,8 @@ bool feed_of_file(const struct file_set *files, const struct listed_file *file,
         close_files(&self->base);
         return false;
     }
+    for (size_t i = 0; i < self->base.files->brokers.count; i++)
+        broker_add_warnings(self->base.files->brokers.items[i], &self->base.warnings);
     self->inputs = inputs_open(files, self->base.files, &self->base.bytes_read);
     *out = &self->base;
     return true;

@@ -47,11 +47,12 @@ class Handler(socketserver.StreamRequestHandler):
                 if isinstance(reply, Cut):
                     self.wfile.write(reply.sent)
                     return reply.stalls and self.rfile.read()
-                self.wfile.write(reply)
+                for piece in [reply] if isinstance(reply, bytes) else reply:
+                    self.wfile.write(piece)
 
 
 class Mock(socketserver.ThreadingTCPServer):
-    """Set `respond` to a function from a Request to the bytes of its answer, or a Cut."""
+    """Set `respond` to a function from a Request to its answer: bytes, pieces of them, or a Cut."""
 
     daemon_threads = True
     request_queue_size = 64

@@ -3,6 +3,7 @@
 import itertools
 import json
 
+from mocks import answer
 from servers import pairs
 
 LABELS = itertools.count()
@@ -52,3 +53,19 @@ def assert_never_shown(lade, secret, *outputs):
     assert secret not in json.dumps(outputs)
     files = [path for path in lade.home.rglob("*") if path.is_file()]
     assert [path for path in files if secret.encode() in path.read_bytes()] == []
+
+
+def store_at(site):
+    """The properties of an S3 store that a mock plays."""
+    return {"s3.endpoint": site.url, "s3.access_key": "KEY", "s3.secret_key": "hush"}
+
+
+def refusal(status, code):
+    return answer(status, f"<Error><Code>{code}</Code><Message>No.</Message></Error>")
+
+
+def listing(sizes, more=""):
+    """A page of S3's, with objects of those names and sizes."""
+    entry = '<Contents><Key>{}</Key><ETag>"e"</ETag><Size>{}</Size></Contents>'
+    entries = "".join(entry.format(*item) for item in sizes.items())
+    return answer(200, f"<ListBucketResult>{more}{entries}</ListBucketResult>")

@@ -49,7 +49,7 @@ def test_an_answer_cut_within_its_headers_is_not_an_empty_file(lade, site):
 
 def test_a_file_without_a_version_is_never_mixed(lade, site):
     def change_after_a_cut(asked):
-        if len(site.requests) <= 2:
+        if len(site.requests) <= 3:
             return Cut(answer(200, BODY)[: len(BODY) // 2])
         return answer(200, BODY.replace(b"x", b"y"))
 

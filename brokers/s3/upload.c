@@ -8,7 +8,7 @@
 
 #define MOST_IN_MEMORY DEFAULT_PART_BYTES
 #define ABANDON_MICROS (3 * MICROS_PER_SECOND)
-#define ABANDON_MICROS_IF_CANCELLED (MICROS_PER_SECOND / 2)
+#define ABANDON_GRACE_MICROS (MICROS_PER_SECOND / 2)
 #define MARK_HEADER "x-amz-meta-lade-upload"
 
 struct upload {
@@ -218,11 +218,9 @@ static void abandon_parts(struct upload *self)
 {
     struct s3_call call = s3_call_for(self->s3, self->key);
     struct lade_error ignored;
+    struct grace grace;
     struct cancel soon = { .deadline = clock_steady() + ABANDON_MICROS,
-                           .parent = call.base.cancel };
-
-    if (!cancel_check(soon.parent, &ignored))
-        soon = (struct cancel){ .deadline = clock_steady() + ABANDON_MICROS_IF_CANCELLED };
+                           .parent = grace_start(&grace, call.base.cancel, ABANDON_GRACE_MICROS) };
 
     call.method = "DELETE";
     call.query = arena_printf(&self->arena, "uploadId=%s", self->id);

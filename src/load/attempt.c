@@ -146,7 +146,7 @@ static void record_end(struct load *load)
     reject_log_sync(&load->rejects, &trouble);
     if (report_write(report, &load->summary,
                      history_file(load->home, &load->entry, REJECTS_SUFFIX, &load->arena),
-                     &trouble))
+                     &load->cancel, &trouble))
         load->summary.report = report;
     else
         warn(load, trouble.cause);

@@ -141,10 +141,15 @@ void summary_print_json(struct buffer *out, const struct load_summary *summary)
     buffer_add_char(out, '}');
 }
 
+/* How long a load that has been stopped goes on copying its rejects into the report. */
+#define REJECTS_GRACE_MICROS (400 * MICROS_PER_MILLI)
+
 struct report {
     FILE *file;
     struct buffer line;
     uint64_t rejects;
+    const struct cancel *cancel;
+    bool is_cut_short;
     int failure; /* the errno of the first write that failed */
 };
 
@@ -163,7 +168,9 @@ static bool write_reject(void *context, const struct kept_reject *kept, struct l
     struct report *report = context;
     struct buffer *out = &report->line;
 
-    (void)err;
+    report->is_cut_short = !cancel_check(report->cancel, err);
+    if (report->is_cut_short)
+        return false;
     buffer_add_string(out, report->rejects++ ? ",\n{" : "\n{");
     add_string(out, "file", kept->input->name);
     add_number(out, "line", reject->origin.line);
@@ -210,17 +217,20 @@ static void write_totals(struct report *report, const struct load_summary *summa
 }
 
 bool report_write(const char *path, const struct load_summary *summary, const char *rejects,
-                  struct lade_error *err)
+                  const struct cancel *cancel, struct lade_error *err)
 {
+    struct grace grace;
     struct arena arena = { 0 };
     const char *draft = arena_printf(&arena, "%s.draft", path);
-    struct report report = { .file = fopen(draft, "we") };
+    struct report report = { .file = fopen(draft, "we"),
+                             .cancel = grace_start(&grace, cancel, REJECTS_GRACE_MICROS) };
     bool ok = report.file || error_errno(err, "cannot write the report \"%s\"", path);
 
     if (ok) {
         write_totals(&report, summary);
-        ok = rejects_read(rejects, &arena, write_reject, &report, err);
-        buffer_add_string(&report.line, "]}\n");
+        ok = rejects_read(rejects, &arena, write_reject, &report, err) || report.is_cut_short;
+        buffer_add_string(&report.line,
+                          report.is_cut_short ? "],\n\"rejects_cut_short\":true}\n" : "]}\n");
         write_line(&report);
         if (fclose(report.file) != 0 || (ok && !report.failure && rename(draft, path) != 0))
             report.failure = errno;

@@ -5,7 +5,7 @@
 
 /* The file appears whole, or not at all. `rejects` is the path of the reject log. */
 bool report_write(const char *path, const struct load_summary *summary, const char *rejects,
-                  struct lade_error *err);
+                  const struct cancel *cancel, struct lade_error *err);
 /* Changes the state in the report of a prepared load, if it can. */
 void report_restate(const char *path, const char *state);
 /* The object that --format json prints. */

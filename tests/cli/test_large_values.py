@@ -1,6 +1,7 @@
 """Large computed values and slow expressions take bounded memory, and can be stopped."""
 
 import json
+import subprocess
 import time
 
 import pytest
@@ -157,3 +158,18 @@ def test_a_small_push_with_large_values_does_not_end_the_server(capped, serve):
     answer = server.push(b"1\tab\n", columns=f"id, x, v = length({wide})")
     assert "a row needs more" in answer["Message"]
     assert server.push(b"1\tab\n")["Status"] == "Success"
+
+
+def test_a_stopped_load_does_not_wait_for_its_report(lade):
+    """Listing a reject takes longer than keeping it, the more so if it must be escaped."""
+    lade.sql("CREATE TABLE t (id INT, v STRING)")
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
+    statement = load("").replace("a.csv", "-")
+    with lade.start("run", "--database", "db", "-e", statement, **options) as process:
+        process.stdin.write(("\1" * 10_000 + "\n") * 4000)
+        process.terminate()
+        assert process.wait(SOON) == 1
+    (path,) = lade.home.glob("reports/*.json")
+    report = json.loads(path.read_text())
+    assert report["rejects_cut_short"] and len(report["rejects"]) < report["filtered_rows"]
+    assert lade.json("rejects", "db.l")[0]["rows"][0][0] == str(report["filtered_rows"])

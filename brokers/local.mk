@@ -24,7 +24,12 @@ liblade_a_SOURCES += \
     %D%/web/read_ahead.c %D%/web/read_ahead.h
 
 if WITH_LIBRDKAFKA
-liblade_a_SOURCES += %D%/kafka/configuration.c %D%/kafka/configuration.h %D%/kafka/kafka.c
+liblade_a_SOURCES += \
+    %D%/kafka/client.c %D%/kafka/client.h \
+    %D%/kafka/configuration.c %D%/kafka/configuration.h \
+    %D%/kafka/failure.c \
+    %D%/kafka/lookup.c \
+    %D%/kafka/reader.c
 else
 liblade_a_SOURCES += %D%/kafka/left_out.c
 endif

@@ -11,8 +11,8 @@ bool kafka_check_properties(const struct properties *properties, struct lade_err
     return refuse(err);
 }
 
-bool kafka_open(const struct properties *properties, const char *topic, struct kafka **out,
-                struct lade_error *err)
+bool kafka_open(const struct properties *properties, const char *topic, const struct cancel *cancel,
+                struct kafka **out, struct lade_error *err)
 {
     return refuse(err);
 }
@@ -50,10 +50,19 @@ bool kafka_next(struct kafka *kafka, struct kafka_event *out, struct lade_error 
     return refuse(err);
 }
 
-bool kafka_publish(struct kafka *kafka, const struct kafka_places *places, bool waits)
+bool kafka_peek(struct kafka *kafka, struct kafka_stamp *stamps, size_t count,
+                struct lade_error *err)
 {
-    (void)kafka, (void)places, (void)waits;
-    return false;
+    return refuse(err);
+}
+
+void kafka_publish(struct kafka *kafka, const struct kafka_places *places)
+{
+}
+
+bool kafka_tell_group(struct kafka *kafka, struct lade_error *err)
+{
+    return refuse(err);
 }
 
 void kafka_close(struct kafka *kafka)

@@ -10,8 +10,9 @@
 #define AMPLE_BYTES ((int64_t)(16 * MiB))
 
 struct cursor {
-    int64_t from, next;
-    bool is_behind; /* it has not been read to its end since the start */
+    int64_t from;
+    struct fingerprint anchor, to; /* as in struct offset_move */
+    bool is_behind;                /* it has not been read to its end since the start */
 };
 
 struct filler {
@@ -24,6 +25,8 @@ struct filler {
     size_t behind;
     pthread_t thread;
     atomic_bool stops, is_awaited;
+    atomic_bool must_fail;
+    struct lade_error failure; /* it does not change once must_fail is set */
     pthread_mutex_t lock;
     pthread_cond_t has_changed;
     struct filled_batch *ready;
@@ -31,56 +34,40 @@ struct filler {
 
 static struct cursor *cursor_of(struct filler *self, int32_t partition)
 {
-    while (self->cursors.count <= (size_t)partition)
-        *LIST_PUSH(&self->arena, &self->cursors) = (struct cursor){ 0 };
+    while (self->cursors.count <= (size_t)partition) {
+        const struct fingerprint start = { .next.partition = (int32_t)self->cursors.count };
+
+        *LIST_PUSH(&self->arena, &self->cursors) = (struct cursor){ .anchor = start, .to = start };
+    }
     return &self->cursors.items[partition];
 }
 
-static bool explain_loss(struct filler *self, struct kafka_place place, struct lade_error *err)
-{
-    int64_t first, end;
-
-    if (!kafka_find_bounds(self->settings.kafka, place.partition, &first, &end, err))
-        return false;
-    if (place.offset < first)
-        error_set(err, ERROR_DATA,
-                  "%" PRId64 " messages of partition %d are gone: Kafka deleted offsets %" PRId64
-                  " to %" PRId64 " before they were read",
-                  first - place.offset, place.partition, place.offset, first - 1);
-    else if (place.offset > end)
-        error_set(err, ERROR_DATA,
-                  "partition %d ends at offset %" PRId64 ", before the job's %" PRId64
-                  ", as if the topic was made anew",
-                  place.partition, end, place.offset);
-    else
-        return error_set(err, ERROR_UNAVAILABLE,
-                         "Kafka did not give offset %" PRId64 " of partition %d, though it has it",
-                         place.offset, place.partition);
-    return error_hint(
-        err,
-        "To go on from what is left, ALTER ROUTINE LOAD with \"kafka_partitions\"=\"%d\", "
-        "\"kafka_offsets\"=\"OFFSET_BEGINNING\", and RESUME.",
-        place.partition);
-}
-
 static bool take_event(struct filler *self, const struct kafka_event *event,
-                       struct message_batch *batch, struct lade_error *err)
+                       struct filled_batch *filled, struct lade_error *err)
 {
+    struct message_batch *batch = &filled->batch;
     struct cursor *cursor = cursor_of(self, event->place.partition);
+    struct kafka_place *next = &cursor->to.next;
 
-    if (event->kind == KAFKA_LOST)
-        return explain_loss(self, (struct kafka_place){ event->place.partition, cursor->next },
-                            err);
+    if (event->kind == KAFKA_LOST) {
+        filled->is_out_of_range = true;
+        filled->wanted = *next;
+        return error_set(err, ERROR_UNAVAILABLE,
+                         "Kafka did not give offset %" PRId64 " of partition %d", next->offset,
+                         next->partition);
+    }
     if (event->kind == KAFKA_END) {
         /* What lies between are markers of transactions, and messages that were aborted. */
-        cursor->next = MAX(cursor->next, event->place.offset);
+        next->offset = MAX(next->offset, event->place.offset);
         self->behind -= cursor->is_behind;
         cursor->is_behind = false;
         return true;
     }
-    if (event->place.offset < cursor->next)
+    if (event->place.offset < next->offset)
         return true;
-    cursor->next = event->place.offset + 1;
+    fingerprint_add(&cursor->to, (struct kafka_stamp){ event->place, event->checksum });
+    if (!cursor->anchor.count)
+        cursor->anchor = cursor->to;
     batch->count += event->value.length > 0;
     batch->bytes += (int64_t)event->value.length;
     return messages_add(batch->messages, event->place.partition, event->place.offset, event->value,
@@ -93,8 +80,9 @@ static bool should_cut_backlog(const struct filler *self, const struct message_b
 }
 
 /* The interval starts with the first event. A backlog need not wait for it. */
-static bool fill(struct filler *self, struct message_batch *batch, struct lade_error *err)
+static bool fill(struct filler *self, struct filled_batch *filled, struct lade_error *err)
 {
+    const struct message_batch *batch = &filled->batch;
     const struct routine_limits *limits = &self->settings.limits;
     bool was_behind = self->behind > 0;
     int64_t deadline = 0;
@@ -103,8 +91,13 @@ static bool fill(struct filler *self, struct message_batch *batch, struct lade_e
     for (unsigned events = 0; batch->count < limits->rows && batch->bytes < limits->bytes &&
                               !(was_behind && should_cut_backlog(self, batch));
          events++) {
-        if (!kafka_next(self->settings.kafka, &event, err) ||
-            (event.kind != KAFKA_SILENCE && !take_event(self, &event, batch, err)))
+        if (self->must_fail) {
+            *err = self->failure;
+            return false;
+        }
+        if (!kafka_next(self->settings.kafka, &event, err))
+            return false;
+        if (event.kind != KAFKA_SILENCE && !take_event(self, &event, filled, err))
             return false;
         if (event.kind != KAFKA_SILENCE && !deadline)
             deadline = clock_steady() + limits->interval_seconds * MICROS_PER_SECOND;
@@ -125,16 +118,17 @@ static struct filled_batch *make_batch(struct filler *self)
 
     batch->topic = self->settings.topic;
     if (!messages_open(self->settings.folder, batch->topic, &batch->messages, failure) ||
-        (!fill(self, batch, failure) && failure->code == ERROR_IO) ||
+        (!fill(self, filled, failure) && failure->code == ERROR_IO) ||
         !messages_finish(batch->messages, failure))
         return filled;
     for (size_t i = 0; i < self->cursors.count; i++) {
         struct cursor *cursor = &self->cursors.items[i];
 
-        if (cursor->next != cursor->from)
+        if (cursor->to.next.offset != cursor->from)
             *LIST_PUSH(&filled->arena, &batch->moves) =
-                (struct offset_move){ (int32_t)i, cursor->from, cursor->next };
-        cursor->from = cursor->next;
+                (struct offset_move){ cursor->from, cursor->anchor, cursor->to };
+        cursor->from = cursor->to.next.offset;
+        cursor->anchor = cursor->to;
     }
     return filled;
 }
@@ -167,9 +161,10 @@ bool filler_start(const struct filler_settings *settings, struct filler **out,
                              .lock = PTHREAD_MUTEX_INITIALIZER,
                              .has_changed = PTHREAD_COND_INITIALIZER };
     for (size_t i = 0; i < settings->starts.count; i++) {
-        struct kafka_place start = settings->starts.items[i];
+        const struct fingerprint start = settings->starts.items[i];
 
-        *cursor_of(self, start.partition) = (struct cursor){ start.offset, start.offset, true };
+        *cursor_of(self, start.next.partition) =
+            (struct cursor){ start.next.offset, start, start, .is_behind = true };
     }
     if (thread_start(&self->thread, fill_all, self, err))
         return (*out = self);
@@ -190,6 +185,14 @@ struct filled_batch *filler_take(struct filler *self)
     pthread_cond_broadcast(&self->has_changed);
     pthread_mutex_unlock(&self->lock);
     return filled;
+}
+
+void filler_fail(struct filler *self, const struct lade_error *failure)
+{
+    if (self->must_fail)
+        return;
+    self->failure = *failure;
+    self->must_fail = true;
 }
 
 void filled_batch_free(struct filled_batch *filled)

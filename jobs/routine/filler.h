@@ -9,13 +9,15 @@ struct filler_settings {
     struct kafka *kafka;
     const char *topic, *folder;
     struct routine_limits limits;
-    struct kafka_places starts; /* a partition that is assigned later starts at 0 */
+    struct fingerprints starts; /* a partition that is assigned later starts at 0 */
 };
 
 struct filled_batch {
     struct arena arena;
     struct message_batch batch;
     struct lade_error failure; /* if it has a code, nothing comes after this batch */
+    bool is_out_of_range;      /* the failure is that Kafka does not have the offset at `wanted` */
+    struct kafka_place wanted;
 };
 
 struct filler;
@@ -24,6 +26,8 @@ bool filler_start(const struct filler_settings *settings, struct filler **out,
                   struct lade_error *err);
 /* It waits only briefly, and then gives NULL. */
 struct filled_batch *filler_take(struct filler *filler);
+/* Makes the batch that is being filled the last, with that failure. Only the first call counts. */
+void filler_fail(struct filler *filler, const struct lade_error *failure);
 void filled_batch_free(struct filled_batch *filled);
 void filler_stop(struct filler *filler);
 #endif

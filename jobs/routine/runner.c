@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "catalog/label.h"
+#include "inputs/kafka/continuity.h"
 #include "jobs/notify.h"
 #include "jobs/routine/filler.h"
 #include "jobs/scheduler.h"
@@ -11,10 +12,15 @@
 
 /* How often it looks for new partitions, an outage and a dropped table. */
 #define LOOK_MICROS (2 * MICROS_PER_SECOND)
+#define FIRST_LOOK_MICROS (500 * MICROS_PER_MILLI)
+/* Every so many looks it compares the fingerprints of all partitions, also of idle ones. */
+#define LOOKS_PER_CHECK 5
 /* A runner that dies at once is not started faster than this. */
 #define RESTART_MICROS (250 * MICROS_PER_MILLI)
 #define FIRST_PAUSE_SECONDS 2
 #define LONGEST_PAUSE_SECONDS 300
+/* So many faults in a row take about ten minutes, and are then notified. */
+#define FAULTS_WORTH_TELLING 9
 #define BATCHES_IN_A_WINDOW 10
 
 struct runner {
@@ -29,7 +35,8 @@ struct runner {
     struct kafka_places places; /* as they are committed */
     struct filler *filler;
     int64_t told_ends; /* the sum of those that the home has */
-    bool is_dropped, has_news_for_group;
+    unsigned looks;
+    bool is_dropped;
     /* These are made afresh for each batch and each look, so that both see what has changed. */
     struct arena scratch;
     struct planner planner;
@@ -70,6 +77,8 @@ static bool take_turn(struct routine *routine, void *context, struct lade_error 
     if (routine->attempt)
         lease_remove(claim->home, routine->attempt);
     routine->attempt = claim->attempt;
+    routine->ends =
+        (struct properties){ 0 }; /* the lag is not known until the runner has fetched */
     routine_enter_state(routine, ROUTINE_RUNNING, NULL);
     return lease_take(claim->home, claim->attempt, &claim->lease, err);
 }
@@ -183,57 +192,155 @@ static bool take_stock(struct runner *self, routine_change *store, struct lade_e
 {
     if (!offsets_read(self->target, &self->routine, self->source.topic, &self->places, err))
         return false;
-    self->has_news_for_group = true;
+    kafka_publish(self->kafka, &self->places);
     return check_window(self, err) && home_change_routine(self->home, self->routine.id, store, self,
                                                           &self->scratch, NULL, err);
 }
 
+static bool read_fingerprints(struct runner *self, struct arena *arena, struct fingerprints *out,
+                              struct lade_error *err)
+{
+    return offsets_read_fingerprints(self->target, &self->routine, self->source.topic,
+                                     &self->places, arena, out, err);
+}
+
+/* Offsets that an earlier lade stored have none, so the log is taken as it is now. */
+static bool add_fingerprints(struct runner *self, struct fingerprints *starts,
+                             struct lade_error *err)
+{
+    struct message_batch batch = { .routine = &self->routine, .topic = self->source.topic };
+    struct fingerprints taken = { 0 };
+
+    for (size_t i = 0; i < starts->count; i++)
+        if (!starts->items[i].count)
+            *LIST_PUSH(&self->scratch, &taken) = starts->items[i];
+    if (!taken.count)
+        return true;
+    if (!fingerprints_take(self->kafka, &taken, err))
+        return false;
+    for (size_t i = 0, next = 0; i < starts->count; i++) {
+        struct fingerprint *start = &starts->items[i];
+
+        if (start->count)
+            continue;
+        *start = taken.items[next++];
+        if (start->count)
+            *LIST_PUSH(&self->scratch, &batch.moves) =
+                (struct offset_move){ start->next.offset, *start, *start };
+    }
+    if (!batch.moves.count)
+        return true;
+    return offsets_commit(self->target, &batch, &self->cancel, err);
+}
+
+static bool connect_to_topic(struct runner *self, struct lade_error *err)
+{
+    const struct properties *read_before = &self->routine.offsets;
+    struct planner lasting = self->planner;
+
+    lasting.arena = &self->arena;
+    if (!routine_read_source(&lasting, &self->routine, &self->source, err))
+        return false;
+    if (!kafka_open(&self->source.client, self->source.topic, &self->cancel, &self->kafka, err))
+        return false;
+    if (!continuity_list_partitions(self->kafka, &self->arena, &self->places, err))
+        return false;
+    for (size_t i = 0; i < read_before->count; i++)
+        if (!continuity_check_partition((int32_t)strtol(read_before->items[i].key, NULL, 10),
+                                        &self->places, err))
+            return false;
+    if (self->source.partitions.count)
+        self->places = self->source.partitions;
+    return true;
+}
+
 static bool start(struct runner *self, struct lade_error *err)
 {
-    struct planner lasting;
+    struct fingerprints starts;
 
     if (!refresh(self, err))
         return false;
-    lasting = self->planner;
-    lasting.arena = &self->arena;
-    if (!routine_read_limits(&self->routine.properties, &self->limits, err) ||
-        !routine_read_source(&lasting, &self->routine, &self->source, err) ||
-        !kafka_open(&self->source.client, self->source.topic, &self->kafka, err) ||
-        !kafka_list_partitions(self->kafka, &self->arena, &self->places, err))
+    if (!routine_read_limits(&self->routine.properties, &self->limits, err))
         return false;
-    if (self->source.partitions.count)
-        self->places = self->source.partitions;
-    bool ok = take_stock(self, store_progress, err);
-
-    for (size_t i = 0; ok && i < self->places.count; i++)
-        ok = kafka_assign(self->kafka, self->places.items[i], err);
-    return ok &&
-           filler_start(&(struct filler_settings){ self->kafka, self->source.topic,
+    if (!connect_to_topic(self, err))
+        return false;
+    if (!take_stock(self, store_progress, err))
+        return false;
+    if (!read_fingerprints(self, &self->arena, &starts, err))
+        return false;
+    if (!add_fingerprints(self, &starts, err))
+        return false;
+    for (size_t i = 0; i < self->places.count; i++)
+        if (!kafka_assign(self->kafka, self->places.items[i], err))
+            return false;
+    return filler_start(&(struct filler_settings){ self->kafka, self->source.topic,
                                                    home_path(self->home, &self->arena, "spool"),
-                                                   self->limits, self->places },
+                                                   self->limits, starts },
                         &self->filler, err);
 }
 
-static bool look_around(struct runner *self, struct lade_error *err)
+/* Gives all that the topic has, which must include those that the job reads. */
+static bool list_partitions(struct runner *self, struct kafka_places *all, struct lade_error *err)
 {
-    struct kafka_source still_allowed;
-    struct kafka_places all;
-    int64_t ends = 0;
+    if (!continuity_list_partitions(self->kafka, &self->scratch, all, err))
+        return false;
+    for (size_t i = 0; i < self->places.count; i++)
+        if (!continuity_check_partition(self->places.items[i].partition, all, err))
+            return false;
+    return true;
+}
 
-    if (!refresh(self, err) ||
-        !routine_read_source(&self->planner, &self->routine, &still_allowed, err) ||
-        !kafka_list_partitions(self->kafka, &self->scratch, &all, err))
+static bool check_fingerprints(struct runner *self, struct lade_error *err)
+{
+    struct fingerprints committed;
+
+    if (!read_fingerprints(self, &self->scratch, &committed, err))
+        return false;
+    return continuity_check(self->kafka, &committed, err);
+}
+
+static bool watch_topic(struct runner *self, struct lade_error *err)
+{
+    struct kafka_places all;
+
+    if (!list_partitions(self, &all, err))
+        return false;
+    if (self->looks++ % LOOKS_PER_CHECK == 0 && !check_fingerprints(self, err))
         return false;
     for (size_t i = self->places.count; !self->source.partitions.count && i < all.count; i++)
         if (!kafka_assign(self->kafka, *LIST_PUSH(&self->arena, &self->places) = all.items[i], err))
             return false;
+    return true;
+}
+
+static bool store_ends(struct runner *self, struct lade_error *err)
+{
+    int64_t ends = 0;
+
     for (size_t i = 0; i < self->places.count; i++)
-        ends += 1 + MAX(kafka_recall_end(self->kafka, self->places.items[i].partition), 0);
+        ends += 2 + MAX(kafka_recall_end(self->kafka, self->places.items[i].partition), -1);
     if (ends == self->told_ends)
         return true;
     self->told_ends = ends;
     return home_change_routine(self->home, self->routine.id, store_progress, self, &self->scratch,
                                NULL, err);
+}
+
+static bool look_around(struct runner *self, struct lade_error *err)
+{
+    struct kafka_source still_allowed;
+
+    if (!refresh(self, err))
+        return false;
+    if (!routine_read_source(&self->planner, &self->routine, &still_allowed, err))
+        return false;
+    if (watch_topic(self, err))
+        return store_ends(self, err);
+    if (!continuity_is_broken(err))
+        return false;
+    /* The batch that is being filled may be all that is left of its messages, so it is loaded. */
+    filler_fail(self->filler, err);
+    return true;
 }
 
 static bool load_batch(struct runner *self, const struct message_batch *batch,
@@ -257,36 +364,64 @@ static bool commit_batch(struct runner *self, struct message_batch *batch, struc
     if (!refresh(self, err))
         return false;
     batch->routine = &self->routine;
+    if (!continuity_check_batch(self->kafka, batch, err))
+        return false;
     if (!load_batch(self, batch, err))
         return false;
     return take_stock(self, store_health, err);
 }
 
-/* Not before the partitions are assigned: librdkafka would put that off until the group answers. */
-static void tell_group(struct runner *self, bool waits)
+/* A fetch that fails says little, so Kafka is asked what has become of the topic. */
+static bool explain_failure(struct runner *self, const struct filled_batch *filled,
+                            struct lade_error *err)
 {
-    if (self->has_news_for_group)
-        self->has_news_for_group = !kafka_publish(self->kafka, &self->places, waits);
+    struct kafka_places all;
+
+    if (filled->failure.code == ERROR_UNAVAILABLE) {
+        if (!list_partitions(self, &all, err))
+            return false;
+        if (!check_fingerprints(self, err))
+            return false;
+    }
+    if (filled->is_out_of_range && !continuity_check_range(self->kafka, filled->wanted, err))
+        return false;
+    *err = filled->failure;
+    return false;
+}
+
+static bool load_next_batch(struct runner *self, struct lade_error *err)
+{
+    struct filled_batch *filled = filler_take(self->filler);
+    bool ok = true;
+
+    if (!filled)
+        return true;
+    if (filled->batch.moves.count)
+        ok = commit_batch(self, &filled->batch, err);
+    if (ok && filled->failure.code)
+        ok = explain_failure(self, filled, err);
+    filled_batch_free(filled);
+    return ok;
 }
 
 static bool load_batches(struct runner *self, struct lade_error *err)
 {
-    bool ok = true;
+    int64_t look_at = clock_steady() + FIRST_LOOK_MICROS;
 
-    for (int64_t looked_at = clock_steady(); ok && cancel_check(&self->cancel, err);) {
-        struct filled_batch *filled = filler_take(self->filler);
-
-        ok = !filled || !filled->batch.moves.count || commit_batch(self, &filled->batch, err);
-        if (ok && filled && filled->failure.code) {
-            *err = filled->failure;
-            ok = false;
-        }
-        filled_batch_free(filled);
-        tell_group(self, false);
-        if (ok && clock_steady() - looked_at > LOOK_MICROS) {
-            ok = look_around(self, err);
-            looked_at = clock_steady();
-        }
+    while (cancel_check(&self->cancel, err)) {
+        if (!load_next_batch(self, err))
+            return false;
+        /*
+         * Not before the partitions are assigned, which librdkafka would put off until the group
+         * answers. Nobody watches a group whose name lade made up, so that one may be denied.
+         */
+        if (!kafka_tell_group(self->kafka, err) && self->source.names_group)
+            return false;
+        if (clock_steady() < look_at)
+            continue;
+        if (!look_around(self, err))
+            return false;
+        look_at = clock_steady() + LOOK_MICROS;
     }
     return false;
 }
@@ -301,6 +436,8 @@ static bool store_end(struct routine *stored, void *context, struct lade_error *
 
     if (failure->code == ERROR_QUALITY)
         store_progress(stored, self, err);
+    if (continuity_is_broken(failure))
+        stored->ends = (struct properties){ 0 };
     /* A user has had the last word. */
     if (stored->state != ROUTINE_RUNNING || strcmp(stored->attempt, self->routine.attempt) != 0)
         return true;
@@ -319,7 +456,13 @@ static bool store_end(struct routine *stored, void *context, struct lade_error *
     return true;
 }
 
-/* A pause that only a user can end is a failure for good. */
+/* A pause that only a user can end is a failure for good. A fault that lasts is told once. */
+static bool is_worth_telling(const struct routine *routine)
+{
+    return routine->state >= ROUTINE_PAUSED &&
+           (!routine->resumes_at || routine->faults == FAULTS_WORTH_TELLING);
+}
+
 static bool conclude(struct runner *self, struct lade_error *err)
 {
     struct task task = { .job_name = self->routine.name, .label = "", .due_at = clock_now() };
@@ -330,7 +473,7 @@ static bool conclude(struct runner *self, struct lade_error *err)
     self->failure = err;
     if (!home_change_routine(self->home, self->routine.id, store_end, self, &self->arena, &now,
                              &trouble) ||
-        (err->code != ERROR_CANCELLED && now.state >= ROUTINE_PAUSED && !now.resumes_at &&
+        (err->code != ERROR_CANCELLED && is_worth_telling(&now) &&
          !(home_read_settings(self->home, &self->arena, &settings, &trouble) &&
            notify_failure(&settings, &task, err, self->loads->cancel, &trouble))))
         self->loads->on_failure(self->loads->context, &trouble);
@@ -359,7 +502,6 @@ bool routine_run(struct home *home, int64_t id, const struct load_settings *load
     home_heed(home, NULL);
     lease_release(lease);
     filler_stop(self.filler);
-    tell_group(&self, true);
     kafka_close(self.kafka);
     catalog_close(self.planner.catalog);
     arena_free(&self.scratch);

@@ -1,5 +1,6 @@
 #include <locale.h>
 #include <malloc.h>
+#include <openssl/crypto.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -78,6 +79,8 @@ int main(int argc, char **argv)
     /* For the widths of characters. The user's own locale could change how case is ignored. */
     setlocale(LC_CTYPE, "C.UTF-8");
     keep_freed_memory();
+    /* A library's thread that would not stop may still use TLS when the process exits. */
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
     /* A worker is started as /proc/self/exe, and would be listed as "exe". */
     prctl(PR_SET_NAME, "lade");
     if (!arguments_parse(argc, argv, &arena, &arguments, &err)) {

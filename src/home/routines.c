@@ -35,11 +35,13 @@ enum routine_state routine_state_now(const struct home *home, const struct routi
                : routine->state;
 }
 
-int64_t routine_lag(const struct routine *routine, size_t index)
+int64_t routine_lag(const struct routine *routine, bool is_running, size_t index)
 {
     const struct property *next = &routine->offsets.items[index];
+    const char *end = property_string(&routine->ends, next->key);
+    const int64_t lag = end ? number_in(end) - number_in(next->value) : -1;
 
-    return MAX(number_in(property_string(&routine->ends, next->key)) - number_in(next->value), 0);
+    return lag > 0 || (lag == 0 && is_running) ? lag : -1;
 }
 
 int64_t routine_count_rows(const struct routine *routine)

@@ -56,8 +56,11 @@ struct routines {
 const char *routine_state_name(enum routine_state state);
 /* One whose runner has died waits for another. */
 enum routine_state routine_state_now(const struct home *home, const struct routine *routine);
-/* How many messages of the partition at this index are unread. */
-int64_t routine_lag(const struct routine *routine, size_t index);
+/*
+ * How many messages of the partition at this index are unread, or -1 if that is not known. Of a job
+ * that does not run it is only known that they are at least as many as when it last did.
+ */
+int64_t routine_lag(const struct routine *routine, bool is_running, size_t index);
 int64_t routine_count_rows(const struct routine *routine);
 void routine_enter_state(struct routine *routine, enum routine_state state, const char *reason);
 

@@ -71,39 +71,61 @@ static bool find_start(struct kafka *kafka, struct kafka_start start, struct kaf
                      place->partition, place->offset, first, *end);
 }
 
-/* Now, and not at the first run, so that nothing sent in between is passed over. */
+static bool find_starts(struct kafka *kafka, const struct kafka_source *source,
+                        struct routine *routine, struct arena *arena, struct fingerprints *out,
+                        struct lade_error *err)
+{
+    struct kafka_places all;
+
+    if (!kafka_list_partitions(kafka, arena, &all, err))
+        return false;
+    const struct kafka_places *places = source->partitions.count ? &source->partitions : &all;
+
+    for (size_t i = 0; i < places->count; i++) {
+        const struct kafka_start start =
+            source->partitions.count ? source->starts[i] : source->usual_start;
+        struct kafka_place place = places->items[i];
+        const char *partition = arena_digits(arena, place.partition);
+        int64_t end;
+
+        if ((size_t)place.partition >= all.count)
+            return error_set(err, ERROR_REFUSED, "topic \"%s\" has no partition %s", source->topic,
+                             partition);
+        if (!find_start(kafka, start, &place, &end, err))
+            return false;
+        *LIST_PUSH(arena, out) = (struct fingerprint){ .next = place };
+        properties_set(&routine->offsets,
+                       (struct property){ partition, .value = arena_digits(arena, place.offset) },
+                       arena);
+        properties_set(&routine->ends,
+                       (struct property){ partition, .value = arena_digits(arena, end) }, arena);
+    }
+    return fingerprints_take(kafka, out, err);
+}
+
+/*
+ * Now, and not at the first run, so that nothing sent in between is passed over. A job that has no
+ * offsets starts afresh, whatever the target remembers of the topic.
+ */
 static bool place_offsets(const struct command *command, const struct kafka_source *source,
                           struct routine *routine, struct lade_error *err)
 {
     const struct planner *planner = command->planner;
-    struct kafka_places all = { 0 }, places = source->partitions;
-    struct kafka *kafka = NULL;
+    const bool is_afresh = !routine->offsets.count;
+    struct fingerprints starts = { 0 };
+    struct kafka *kafka;
     struct target *target;
-    bool ok = kafka_open(&source->client, source->topic, &kafka, err) &&
-              kafka_list_partitions(kafka, planner->arena, &all, err);
 
-    places = places.count ? places : all;
-    for (size_t i = 0; ok && i < places.count; i++) {
-        struct kafka_place *place = places.items + i;
-        const char *partition = arena_digits(planner->arena, place->partition);
-        int64_t end = 0;
+    if (!kafka_open(&source->client, source->topic, planner->cancel, &kafka, err))
+        return false;
+    const bool is_found = find_starts(kafka, source, routine, planner->arena, &starts, err);
 
-        ok = ((size_t)place->partition < all.count ||
-              error_set(err, ERROR_REFUSED, "topic \"%s\" has no partition %s", source->topic,
-                        partition)) &&
-             find_start(kafka, source->partitions.count ? source->starts[i] : source->usual_start,
-                        place, &end, err);
-        properties_set(
-            &routine->offsets,
-            (struct property){ partition, .value = arena_digits(planner->arena, place->offset) },
-            planner->arena);
-        properties_set(&routine->ends,
-                       (struct property){ partition, .value = arena_digits(planner->arena, end) },
-                       planner->arena);
-    }
     kafka_close(kafka);
-    return ok && catalog_target(planner->catalog, routine->database, &target, err) &&
-           offsets_place(target, routine, source->topic, &places, planner->cancel, err);
+    if (!is_found)
+        return false;
+    if (!catalog_target(planner->catalog, routine->database, &target, err))
+        return false;
+    return offsets_place(target, routine, source->topic, &starts, is_afresh, planner->cancel, err);
 }
 
 static bool check_job(const struct planner *planner, const struct routine *routine,
@@ -266,6 +288,22 @@ static bool check_being_read(const struct kafka_source *moved, const struct rout
     return true;
 }
 
+/* "kafka_offsets"="OFFSET_BEGINNING" without partitions stands for all that the topic has now. */
+static bool asks_to_rewind(const struct properties *changes)
+{
+    const char *offsets = property_string(changes, "kafka_offsets");
+
+    return offsets && text_is(text_of(offsets), "OFFSET_BEGINNING") &&
+           !property_find(changes, "kafka_partitions");
+}
+
+static void start_at_beginning(struct kafka_source *source)
+{
+    source->usual_start = (struct kafka_start){ .kind = START_AT_BEGINNING };
+    for (size_t i = 0; i < source->partitions.count; i++)
+        source->starts[i] = source->usual_start;
+}
+
 /* The partitions that it names are those to move; which the job reads does not change. */
 static bool alter_source(const struct command *command, struct routine *routine,
                          struct lade_error *err)
@@ -277,14 +315,20 @@ static bool alter_source(const struct command *command, struct routine *routine,
     struct property kept = { "kafka_partitions", .value = listed ? listed->value : NULL };
     bool moves =
         property_find(changes, "kafka_partitions") || property_find(changes, "kafka_offsets");
+    const bool rewinds = asks_to_rewind(changes);
     struct kafka_source source;
     struct load_plan *plan;
 
     properties_set(&routine->source, (struct property){ .key = "kafka_offsets" }, planner->arena);
     merge(&routine->source, changes, planner->arena);
+    if (rewinds)
+        properties_set(&routine->source, (struct property){ .key = "kafka_offsets" },
+                       planner->arena);
     if (!check_job(planner, routine, &plan, &source, err))
         return false;
-    if (strcmp(topic, source.topic) != 0) {
+    if (rewinds)
+        start_at_beginning(&source);
+    if (rewinds || strcmp(topic, source.topic) != 0) {
         routine->offsets = routine->ends = (struct properties){ 0 };
         return place_offsets(command, &source, routine, err);
     }

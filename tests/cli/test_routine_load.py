@@ -210,14 +210,95 @@ def test_batch_limits_and_the_write_lock(lade, server, kafka):
 
 
 def test_an_outage_pauses_the_job_for_a_while(lade, server, kafka):
+    lade.sql(f"SET GLOBAL notify_command = 'echo $LADE_JOB >{lade.work}/told'")
     lade.sql(create(kafka))
     await_job(lade, State="RUNNING")
     kafka.call("broker_set_down", 1)
     job = await_job(lade, State="PAUSED")
     assert "Kafka does not answer" in job["ReasonOfStateChanged"] and "resumes" in job["OtherMsg"]
+    assert job["Lag"] == {"0": -1, "1": -1}
+    assert "Kafka does not answer" in lade.run("status").stdout
+    assert not (lade.work / "told").exists()
+    with closing(sqlite3.connect(lade.home / "state.db", timeout=60)) as state, state:
+        state.execute("UPDATE routines SET faults = 8")
+    eventually(lambda: (lade.work / "told").exists())
     kafka.call("broker_set_up", 1)
+    lade.sql("RESUME ROUTINE LOAD FOR j")
     kafka.send("1\ta")
     await_job(lade, State="RUNNING", Progress={"0": "0", "1": "-1"})
+
+
+def test_a_silent_broker_holds_nothing_up(lade, server, kafka):
+    """librdkafka alone waits 45 seconds for the group to take the last offsets."""
+    lade.sql(create(kafka))
+    await_job(lade, State="RUNNING", Lag={"0": 0, "1": 0})
+    kafka.send("1\ta")
+    eventually(lambda: keys(lade))
+    kafka.process.send_signal(signal.SIGSTOP)
+    creating = lade.start("run", "-e", create(kafka, name="other"))
+    time.sleep(1)
+    started = time.monotonic()
+    creating.terminate()
+    server.stop()
+    assert "waiting for Kafka" in creating.communicate()[1]
+    assert time.monotonic() - started < 15
+
+
+def test_offsets_without_a_fingerprint_go_on_and_get_one(lade, server, kafka):
+    def change_positions(sql):
+        with closing(sqlite3.connect(lade.home / "data/db.sqlite", timeout=60)) as target, target:
+            return target.execute(
+                f"{sql} FROM lade_positions WHERE name LIKE '%:0:fingerprint:%'"
+            ).fetchall()
+
+    kafka.send("0\ta", "1\ta")
+    lade.sql(create(kafka))
+    await_job(lade, Progress={"0": "1", "1": "-1"})
+    lade.sql("PAUSE ROUTINE LOAD FOR j")
+    stored = sorted(change_positions("SELECT *"))
+    assert len(stored) == 3
+    change_positions("DELETE")
+    lade.sql("RESUME ROUTINE LOAD FOR j")
+    assert sorted(eventually(lambda: change_positions("SELECT *"))) == stored
+    kafka.send("2\ta")
+    await_job(lade, State="RUNNING", Progress={"0": "2", "1": "-1"})
+    assert keys(lade) == [0, 1, 2]
+
+
+def test_another_clusters_topic_is_noticed(lade, any_target, server, kafka):
+    kafka.send("0\ta")
+    lade.sql(create(kafka))
+    eventually(lambda: keys(lade))
+    other = Kafka()
+    try:
+        other.call("topic_create", "news", 2, 1)
+        other.send("1\ta", "2\ta")
+        alter = "ALTER ROUTINE LOAD FOR j FROM KAFKA ({}); RESUME ROUTINE LOAD FOR j".format
+        lade.sql("PAUSE ROUTINE LOAD FOR j; " + alter(f"'kafka_broker_list'='{other.address}'"))
+        job = await_job(lade, State="PAUSED")
+        assert "offset 0 of partition 0 is not the one" in job["ReasonOfStateChanged"]
+        lade.sql(alter("'kafka_offsets'='OFFSET_BEGINNING'"))
+        await_job(lade, Progress={"0": "1", "1": "-1"})
+    finally:
+        other.stop()
+    assert keys(lade) == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    "key, value",
+    [
+        ("message.max.bytes", 200_000_000),
+        ("fetch.max.bytes", 200_000_000),
+        ("fetch.max.bytes", 100_000),
+        ("receive.message.max.bytes", 500_000),
+        ("max.partition.fetch.bytes", 200_000_000),
+        ("enable.auto.commit", 0),
+    ],
+)
+def test_presets_give_way_to_a_users_properties(lade, kafka, key, value):
+    lade.sql("CREATE TABLE t (k INT)")
+    lade.sql(create(kafka, source={f"property.{key}": value}))
+    assert show(lade)["CustomProperties"][key] == str(value)
 
 
 def test_deleted_messages_are_never_skipped(lade, server, kafka):
@@ -340,6 +421,8 @@ def test_fifty_kills_and_broker_errors(lade, pg, server, kafka):
         ({}, {"kafka_partitions": "0", "kafka_offsets": "5"}, "has no offset 5"),
         ({}, {"kafka_partitions": "0", "kafka_offsets": "soon"}, "an offset or a time"),
         ({}, {"property.enable.auto.commit": "true"}, "cannot be changed"),
+        ({}, {"property.auto.commit.enable": "true"}, "cannot be changed"),
+        ({}, {"property.topic.auto.offset.reset": "latest"}, "cannot be changed"),
         ({}, {"property.no.such": "1"}, "No such configuration property"),
         ({}, {"property.ssl.ca.location": "FILE:ca.pem"}, "absolute path"),
         ({}, {"property.security.protocol": "ssl"}, "SSL handshake failed|Kafka does not answer"),

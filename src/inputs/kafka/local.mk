@@ -1,4 +1,6 @@
 liblade_a_SOURCES += \
+    %D%/continuity.c %D%/continuity.h \
+    %D%/fingerprint.c %D%/fingerprint.h \
     %D%/input.c \
     %D%/message_run.c %D%/message_run.h \
     %D%/messages.c %D%/messages.h \

@@ -170,14 +170,16 @@ bool routine_read_source(const struct planner *planner, const struct routine *ro
     *out = (struct kafka_source){ .topic = property_string(source, "kafka_topic"),
                                   .usual_start.kind = START_AT_END };
     zone = zone ? zone : planner->environment.zone;
-    *LIST_PUSH(planner->arena, &out->client) =
-        (struct property){ "property.group.id",
-                           .value =
-                               arena_printf(planner->arena, "%s_%s", routine->name, routine->key) };
     if (!properties_check_known(source, (const char *const *[]){ names, NULL }, err) ||
         !check_reach(planner, source, err) || !join_resource(planner, source, &out->client, err) ||
         !kafka_check_properties(&out->client, err))
         return false;
+    out->names_group = property_find(&out->client, "property.group.id");
+    if (!out->names_group)
+        *LIST_PUSH(planner->arena, &out->client) =
+            (struct property){ "property.group.id",
+                               .value = arena_printf(planner->arena, "%s_%s", routine->name,
+                                                     routine->key) };
     if (!out->topic || !*out->topic || strchr(out->topic, ','))
         return error_set(err, ERROR_REFUSED, "the property \"kafka_topic\" must name one topic");
     const struct property *usual = property_find(&out->client, KAFKA_DEFAULT_OFFSETS);

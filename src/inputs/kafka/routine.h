@@ -19,6 +19,7 @@ struct kafka_start {
 
 struct kafka_source {
     struct properties client; /* with those of its resource */
+    bool names_group;         /* or else the group's name is lade's own */
     const char *topic;
     struct kafka_places partitions; /* none stands for all */
     struct kafka_start *starts;     /* one for each of those */

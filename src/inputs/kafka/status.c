@@ -137,18 +137,29 @@ static const char *statistic_cell(const struct routine *routine, struct arena *a
 }
 
 /* Progress is the last offset that was read, and not the next. */
-static const char *partitions_cell(const struct routine *routine, bool is_lag, struct arena *arena)
+static const char *progress_cell(const struct routine *routine, struct arena *arena)
+{
+    struct properties members = { 0 };
+
+    for (size_t i = 0; i < routine->offsets.count; i++) {
+        const struct property *next = &routine->offsets.items[i];
+
+        *LIST_PUSH(arena, &members) =
+            (struct property){ next->key,
+                               .value = arena_digits(arena, strtoll(next->value, NULL, 10) - 1) };
+    }
+    return object_of(&members, false, arena);
+}
+
+static const char *lag_cell(const struct routine *routine, bool is_running, struct arena *arena)
 {
     struct properties members = { 0 };
 
     for (size_t i = 0; i < routine->offsets.count; i++)
-        *LIST_PUSH(arena, &members) = (struct property){
-            routine->offsets.items[i].key,
-            .value =
-                arena_digits(arena, is_lag ? routine_lag(routine, i)
-                                           : strtoll(routine->offsets.items[i].value, NULL, 10) - 1)
-        };
-    return object_of(&members, is_lag, arena);
+        *LIST_PUSH(arena, &members) =
+            (struct property){ routine->offsets.items[i].key,
+                               .value = arena_digits(arena, routine_lag(routine, is_running, i)) };
+    return object_of(&members, true, arena);
 }
 
 bool routine_status_read(const struct routine *routine, bool is_running, struct arena *arena,
@@ -165,8 +176,8 @@ bool routine_status_read(const struct routine *routine, bool is_running, struct 
                                     .source = source_cell(routine, arena),
                                     .client = custom_cell(routine, arena),
                                     .statistic = statistic_cell(routine, arena),
-                                    .progress = partitions_cell(routine, false, arena),
-                                    .lag = partitions_cell(routine, true, arena),
+                                    .progress = progress_cell(routine, arena),
+                                    .lag = lag_cell(routine, is_running, arena),
                                     .comment = load.comment ? load.comment : "" };
     return true;
 }

@@ -174,17 +174,23 @@ static bool show_routines(const struct command *command, struct lade_error *err)
     for (const struct routine *routine = live.items; live.count--; routine++) {
         enum routine_state state = routine_state_now(command->session->home, routine);
         int64_t lag = 0;
+        bool is_known = true;
 
-        for (size_t i = 0; i < routine->offsets.count; i++)
-            lag += routine_lag(routine, i);
-        listing_add_row(
-            &listing,
-            CELLS(routine->name, routine->database,
-                  property_string(&routine->source, "kafka_topic"), routine_state_name(state),
-                  arena_digits(arena, routine->figures[FIGURE_LOADED]),
-                  arena_digits(arena, routine->figures[FIGURE_FILTERED]), arena_digits(arena, lag),
-                  state == ROUTINE_NEED_SCHEDULE ? "it waits for lade serve"
-                                                 : or_blank(routine->reason)));
+        for (size_t i = 0; i < routine->offsets.count; i++) {
+            const int64_t unread = routine_lag(routine, state == ROUTINE_RUNNING, i);
+
+            is_known &= unread >= 0;
+            lag += MAX(unread, 0);
+        }
+        listing_add_row(&listing,
+                        CELLS(routine->name, routine->database,
+                              property_string(&routine->source, "kafka_topic"),
+                              routine_state_name(state),
+                              arena_digits(arena, routine->figures[FIGURE_LOADED]),
+                              arena_digits(arena, routine->figures[FIGURE_FILTERED]),
+                              lag || is_known ? arena_digits(arena, lag) : NULL,
+                              state == ROUTINE_NEED_SCHEDULE ? "it waits for lade serve"
+                                                             : or_blank(routine->reason)));
     }
     return show_unless_empty(&listing, err);
 }

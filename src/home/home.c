@@ -271,7 +271,11 @@ static bool open_state(struct home *home, struct lade_error *err)
     if (sqlite3_open(home->exists ? file : ":memory:", &home->state) != SQLITE_OK)
         return state_failed(home, err);
     sqlite3_busy_handler(home->state, wait_while_busy, home);
-    return run_script(home, "PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON", err) &&
+    /* The history only grows at its end, so a larger cache would fill with pages not read again. */
+    return run_script(
+               home,
+               "PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON; PRAGMA cache_size = -256",
+               err) &&
            migrate(home, err);
 }
 

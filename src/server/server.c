@@ -12,7 +12,7 @@
 #define SMALL_STACK_BYTES MiB
 
 /*
- * Each connection has a thread, for which glibc reserves 8 MiB of stack and up to 64 MiB of heap.
+ * Each connection has a thread, for which glibc reserves 8 MiB of stack.
  * That costs nothing, but under ulimit -v it would end the connections long before their limit.
  */
 static void spare_address_space(void)
@@ -22,11 +22,19 @@ static void spare_address_space(void)
 
     if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
         return;
-    mallopt(M_ARENA_MAX, 1);
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, SMALL_STACK_BYTES);
     pthread_setattr_default_np(&attributes);
     pthread_attr_destroy(&attributes);
+}
+
+/*
+ * glibc would spread the connections' threads over eight heaps for each processor. Each heap keeps
+ * the most that it ever held, so their sum climbs for as long as the server runs.
+ */
+static void share_one_heap(void)
+{
+    mallopt(M_ARENA_MAX, 1);
 }
 
 /* A connection takes several, so the usual soft limit would be met before lade's own. */
@@ -47,6 +55,7 @@ bool server_start(const struct server_settings *settings, struct server **out,
     server->settings = settings;
     server->stop.parent = settings->session.cancel;
     allow_many_descriptors();
+    share_one_heap();
     spare_address_space();
     if ((settings->http &&
          !(server_listen(server, settings->http, settings->certificate ? "https" : "http", &socket,

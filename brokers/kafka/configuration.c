@@ -34,6 +34,7 @@ static const struct setting defaults[] = {
 /* It wants one message at once, and joins no group. */
 static const struct setting of_prober[] = {
     { "group.id", NULL },
+    { "socket.nagle.disable", "true" },
     { "fetch.min.bytes", "1" },
     { "fetch.wait.max.ms", "10" },
     { "fetch.message.max.bytes", "65536" },

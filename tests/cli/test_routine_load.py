@@ -402,6 +402,9 @@ def test_fifty_kills_and_broker_errors(lade, pg, server, kafka):
     finally:
         is_done.set()
         producer.join()
+    # On a busy machine the backlog would take minutes in batches so small.
+    for job in (f"ROUTINE LOAD FOR {name}.{name}" for name in databases):
+        lade.sql(f"PAUSE {job}; ALTER {job} PROPERTIES ('max_batch_rows'='10000'); RESUME {job}")
     for name in databases:
         eventually(lambda: show(lade, f"{name}.{name}")["Statistic"]["loadedRows"] >= sent[0])
         assert keys(lade, f"{name}.t") == list(range(sent[0]))

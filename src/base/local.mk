@@ -6,7 +6,7 @@ liblade_a_SOURCES += \
     %D%/clock.c %D%/clock.h \
     %D%/counts.h \
     %D%/group_commit.c %D%/group_commit.h \
-    %D%/errand.c %D%/errand.h \
+    %D%/blocking_call.c %D%/blocking_call.h \
     %D%/error.c %D%/error.h \
     %D%/files.c %D%/files.h \
     %D%/left_out.h \

@@ -36,10 +36,11 @@ static void note_miss(struct member_pattern *pattern, const char *name)
         pattern->missed_more = true;
 }
 
-static bool offer(struct member_pattern *pattern, const char *name)
+static bool offer(struct member_pattern *pattern, const char *name, const struct cancel *cancel)
 {
     /* As a glob, report[1].csv would miss the member of just that name. */
-    bool matches = glob_match(&pattern->glob, text_of(name)) || strcmp(pattern->text, name) == 0;
+    bool matches =
+        glob_match_until(&pattern->glob, text_of(name), cancel) || strcmp(pattern->text, name) == 0;
 
     pattern->has_matched |= matches;
     if (!pattern->has_matched)
@@ -48,7 +49,8 @@ static bool offer(struct member_pattern *pattern, const char *name)
 }
 
 bool members_next(struct archive_walk *walk, const struct member_patterns *patterns,
-                  struct archive_member *member, struct lade_error *err)
+                  const struct cancel *cancel, struct archive_member *member,
+                  struct lade_error *err)
 {
     for (bool is_wanted = false; !is_wanted;) {
         if (!archive_walk_next(walk, member, err))
@@ -56,7 +58,9 @@ bool members_next(struct archive_walk *walk, const struct member_patterns *patte
         if (!member->name)
             break;
         for (size_t i = 0; i < patterns->count; i++)
-            is_wanted |= offer(patterns->items[i], member->name);
+            is_wanted |= offer(patterns->items[i], member->name, cancel);
+        if (!cancel_check(cancel, err))
+            return false;
     }
     return true;
 }

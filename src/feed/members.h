@@ -17,7 +17,8 @@ bool member_pattern_new(struct arena *arena, const char *archives, const char *m
                         struct member_pattern **out, struct lade_error *err);
 /* Walks on to a member that any pattern matches. Its name is NULL at the end. */
 bool members_next(struct archive_walk *walk, const struct member_patterns *patterns,
-                  struct archive_member *member, struct lade_error *err);
+                  const struct cancel *cancel, struct archive_member *member,
+                  struct lade_error *err);
 /* Once all their archives are walked: fails, showing what is near, for one that matched nothing. */
 bool members_check_matched(const struct member_patterns *patterns, struct lade_error *err);
 #endif

@@ -220,7 +220,8 @@ static bool open_member(struct inputs *self, struct open_input *out, struct lade
     struct archive_member member;
 
     out->input = self->archive;
-    if (!members_next(self->walk, &latest_file(self)->members, &member, err))
+    if (!members_next(self->walk, &latest_file(self)->members, self->list->settings.cancel, &member,
+                      err))
         return false;
     if (!member.name) {
         close_archive(self);

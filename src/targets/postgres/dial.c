@@ -101,14 +101,14 @@ bool dial_start(struct dial *dial, const char *url, struct lade_error *err)
 {
     dial->state = memory_new(sizeof *dial->state);
     dial->state->url = arena_string(&dial->state->arena, url);
-    return errand_start(make_connection, discard_dialling, dial->state, &dial->errand, err);
+    return blocking_call_start(make_connection, discard_dialling, dial->state, &dial->call, err);
 }
 
 bool dial_finish(struct dial *dial, const struct cancel *cancel, PGconn **out,
                  struct lade_error *err)
 {
     *out = NULL;
-    if (!errand_await(dial->errand, cancel, err)) {
+    if (!blocking_call_await(dial->call, cancel, err)) {
         error_add_place(err, "connecting to PostgreSQL");
     } else if (!dial->state->server) {
         *err = dial->state->failure;
@@ -122,7 +122,7 @@ bool dial_finish(struct dial *dial, const struct cancel *cancel, PGconn **out,
 
 void dial_abandon(struct dial *dial)
 {
-    errand_end(dial->errand);
+    blocking_call_end(dial->call);
     *dial = (struct dial){ 0 };
 }
 
@@ -142,13 +142,13 @@ static void discard_cancel_request(void *request)
 void hang_up(PGconn *server)
 {
     const struct cancel limit = { .deadline = clock_steady() + CANCEL_REQUEST_MICROS };
-    struct errand *errand = NULL;
+    struct blocking_call *call = NULL;
     struct lade_error ignored;
 
     if (PQtransactionStatus(server) == PQTRANS_ACTIVE &&
-        errand_start(send_cancel_request, discard_cancel_request, PQgetCancel(server), &errand,
-                     &ignored))
-        errand_await(errand, &limit, &ignored);
-    errand_end(errand);
+        blocking_call_start(send_cancel_request, discard_cancel_request, PQgetCancel(server), &call,
+                            &ignored))
+        blocking_call_await(call, &limit, &ignored);
+    blocking_call_end(call);
     PQfinish(server);
 }

@@ -1,14 +1,14 @@
-/* The calls of libpq that block, as errands. */
+/* The calls of libpq that block. */
 #ifndef LADE_POSTGRES_DIAL_H
 #define LADE_POSTGRES_DIAL_H
 #include <libpq-fe.h>
 
-#include "base/errand.h"
+#include "base/blocking_call.h"
 #include "base/text.h"
 
 /* A connection that is being made. It starts zeroed. */
 struct dial {
-    struct errand *errand;
+    struct blocking_call *call;
     struct dialling *state;
 };
 

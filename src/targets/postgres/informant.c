@@ -54,9 +54,9 @@ static bool take_step(struct informant *self)
         return true;
     if (self->server)
         return ask(self);
-    if (!self->dial.errand)
+    if (!self->dial.call)
         return dial_start(&self->dial, self->url, &ignored);
-    if (!errand_is_done(self->dial.errand))
+    if (!blocking_call_is_done(self->dial.call))
         return true;
     return dial_finish(&self->dial, NULL, &self->server, &ignored) && ask(self);
 }

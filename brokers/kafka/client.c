@@ -1,27 +1,18 @@
 /* Opens and closes librdkafka's clients, and keeps their blocking calls from holding lade up. */
 #include "brokers/kafka/client.h"
 
-#include <time.h>
-
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/thread.h"
 #include "brokers/kafka/configuration.h"
 
 #define CLOSE_MILLIS 800
 /* So that librdkafka's own timeout comes first, where it has one. */
 #define GRACE_MILLIS 1000
 
-static bool join_within(pthread_t thread, int64_t millis)
+/* The client outlives its calls, and the last one frees it. */
+static void keep_client(void *client)
 {
-    struct timespec until;
-
-    clock_gettime(CLOCK_REALTIME, &until);
-    const int64_t micros = until.tv_nsec / 1000 + millis * MICROS_PER_MILLI;
-
-    until.tv_sec += micros / MICROS_PER_SECOND;
-    until.tv_nsec = micros % MICROS_PER_SECOND * 1000;
-    return pthread_timedjoin_np(thread, NULL, &until) == 0;
+    (void)client;
 }
 
 bool kafka_call_prepare(struct kafka *self, struct lade_error *err)
@@ -34,32 +25,35 @@ bool kafka_call_prepare(struct kafka *self, struct lade_error *err)
     return true;
 }
 
-static void *run_body(void *argument)
+static void run_body(void *argument)
 {
     struct kafka *self = argument;
 
     self->call.code = self->call.body(self);
-    return NULL;
+}
+
+static bool is_in_time(void *context, struct lade_error *err)
+{
+    struct kafka *self = context;
+
+    return clock_steady() <= self->call.deadline ||
+           kafka_fail_call(self, RD_KAFKA_RESP_ERR__TIMED_OUT, err);
 }
 
 bool kafka_call_run(struct kafka *self, rd_kafka_resp_err_t (*body)(struct kafka *kafka),
                     struct lade_error *err)
 {
     struct kafka_call *call = &self->call;
+    const struct cancel limit = { .parent = self->cancel, .test = is_in_time, .context = self };
 
     call->body = body;
-    if (!thread_start(&call->thread, run_body, self, err))
+    if (!blocking_call_start(run_body, keep_client, self, &call->running, err))
         return false;
-    while (!join_within(call->thread, CANCEL_POLL_MILLIS)) {
-        if (!cancel_check(self->cancel, err)) {
-            call->is_abandoned = true;
-            return error_add_place(err, "waiting for Kafka");
-        }
-        if (clock_steady() > call->deadline) {
-            call->is_abandoned = true;
-            return kafka_fail_call(self, RD_KAFKA_RESP_ERR__TIMED_OUT, err);
-        }
+    if (!blocking_call_await(call->running, &limit, err)) {
+        call->is_abandoned = true;
+        return error_add_place(err, "waiting for Kafka");
     }
+    blocking_call_end(call->running);
     if (call->code)
         return kafka_fail_call(self, call->code, err);
     /* One broker's refusal does not matter while others answer. */
@@ -121,14 +115,16 @@ bool kafka_open(const struct properties *properties, const char *topic, const st
     return true;
 }
 
-/* librdkafka waits 45 s for a commit that no group takes, and for ever after some deleted topics.
- */
-static void *destroy(void *argument)
+/* librdkafka waits 45 s for a commit that no group takes, and for ever after a deleted topic. */
+static void destroy(void *argument)
 {
     struct kafka *self = argument;
+    struct lade_error never;
 
-    if (self->call.is_abandoned)
-        pthread_join(self->call.thread, NULL);
+    if (self->call.is_abandoned) {
+        blocking_call_await(self->call.running, NULL, &never);
+        blocking_call_end(self->call.running);
+    }
     kafka_flush_group(self);
     free(self->call.stamps);
     for (size_t i = 0; i < self->count; i++)
@@ -144,21 +140,21 @@ static void *destroy(void *argument)
     if (self->reader)
         rd_kafka_destroy_flags(self->reader, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
     free(self);
-    return NULL;
 }
 
 void kafka_close(struct kafka *self)
 {
+    const struct cancel limit = { .deadline = clock_steady() + CLOSE_MILLIS * MICROS_PER_MILLI };
+    struct blocking_call *closing;
     struct lade_error ignored;
-    pthread_t thread;
 
     if (!self)
         return;
     /* Without a thread the clients are left open, which is better than a process that hangs. */
-    if (!thread_start(&thread, destroy, self, &ignored))
+    if (!blocking_call_start(destroy, keep_client, self, &closing, &ignored))
         return;
-    if (!join_within(thread, CLOSE_MILLIS))
-        pthread_detach(thread);
+    blocking_call_await(closing, &limit, &ignored);
+    blocking_call_end(closing);
 }
 
 rd_kafka_topic_partition_list_t *kafka_list_of(const struct kafka *self,

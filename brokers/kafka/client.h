@@ -2,17 +2,16 @@
 #ifndef LADE_KAFKA_CLIENT_H
 #define LADE_KAFKA_CLIENT_H
 #include <librdkafka/rdkafka.h>
-#include <pthread.h>
 
+#include "base/blocking_call.h"
 #include "brokers/kafka/kafka.h"
 
 #define ANSWER_MILLIS 4000
 
-/* The arguments and results of a blocking call. They are here, as the call may outlast its caller.
- */
+/* The arguments and results of a blocking call, which may outlast its caller. */
 struct kafka_call {
     rd_kafka_resp_err_t (*body)(struct kafka *kafka);
-    pthread_t thread;
+    struct blocking_call *running;
     _Atomic int64_t deadline; /* on clock_steady() */
     atomic_bool is_abandoned; /* its thread still runs, so no other call can be made */
     rd_kafka_resp_err_t code;

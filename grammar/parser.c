@@ -146,7 +146,8 @@ static void check_limits(struct parser *parser)
         parser_fail(parser, ERROR_LIMIT, parser->next.at,
                     "the %s has more words, values and signs than the limit of %d",
                     parser->arena == &parser->row_arena ? "row" : "statement", MAX_TOKENS))
-        error_hint(parser->err, "Put a long list of values in a table or a file, and join that.");
+        error_hint(parser->err,
+                   "Split a long list over several statements, or load the values from a file.");
 }
 
 static void check_cancel(struct parser *parser)

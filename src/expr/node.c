@@ -148,7 +148,7 @@ const struct value *expr_constant_value(const struct expr *expr)
 static const struct expr *fold(struct binder *binder, const struct expr *node,
                                struct arena *temporary)
 {
-    struct budget budget = { .bytes = BATCH_BUDGET_BYTES, .most_steps = MAX_FOLDING_STEPS };
+    struct budget budget = { binder->cancel, BATCH_BUDGET_BYTES, .most_steps = MAX_FOLDING_STEPS };
     struct lade_error unused;
 
     budget_open(&budget);

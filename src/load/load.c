@@ -162,10 +162,11 @@ static struct load *load_new(const struct load_plan *plan, const struct load_set
                            .settings = settings,
                            .home = catalog_home(settings->catalog),
                            .clock_at_start = clock_steady() };
-    load->cancel = (struct cancel){ .deadline = load->clock_at_start + timeout,
-                                    .parent = settings->cancel,
-                                    .on_wait = load_show_wait,
-                                    .context = load };
+    load->cancel =
+        (struct cancel){ .deadline = load->clock_at_start + timeout - plan->planning_micros,
+                         .parent = settings->cancel,
+                         .on_wait = load_show_wait,
+                         .context = load };
     load->heeded_before = home_heed(load->home, &load->cancel);
     show_deadline(load);
     load->feeds = ARENA_ARRAY(&load->arena, struct feed *, plan->clauses.count);

@@ -310,7 +310,8 @@ static bool compute_steps(struct work *work)
     for (size_t i = 0; i < clause->write.column_count && budget_allows(0); i++)
         written +=
             column_values_size(&work->slots[clause->columns[clause->write.columns[i].index].slot]);
-    return budget_allows(written);
+    /* What was computed for this batch has been counted already. */
+    return budget_allows(written - MIN(written, work->arena->size));
 }
 
 struct tally *transform_batch(const struct clause_plan *clause, const struct load_options *options,

@@ -72,6 +72,7 @@ struct load_plan {
     const char *digest;    /* equal for statements that read the same input the same way */
     struct environment environment;
     struct load_options options;
+    int64_t planning_micros; /* which count against the timeout */
     struct {
         struct clause_plan *items;
         size_t count;

@@ -179,6 +179,17 @@ bool load_options_of_variables(const struct properties *variables, const struct 
     return ok;
 }
 
+int64_t load_timeout_of(const struct properties *properties, const char *key)
+{
+    int64_t seconds = default_options(NULL).timeout_seconds;
+    struct lade_error reported_with_the_options;
+
+    if (!property_integer(properties, key, 1, LONGEST_TIMEOUT, &seconds,
+                          &reported_with_the_options))
+        return default_options(NULL).timeout_seconds;
+    return seconds;
+}
+
 void variables_list_defaults(const struct zone *zone, struct arena *arena, struct properties *out)
 {
     struct load_options usual = default_options(zone);

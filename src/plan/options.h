@@ -45,6 +45,8 @@ bool load_options_of_properties(const struct properties *properties, const struc
 /* It also checks the variables, and so serves SET. */
 bool load_options_of_variables(const struct properties *variables, const struct zone *zone,
                                struct load_options *out, struct lade_error *err);
+/* In seconds. A value that is absent or wrong gives the default. */
+int64_t load_timeout_of(const struct properties *properties, const char *key);
 /* Appends every variable with the value that it has until SET changes it. */
 void variables_list_defaults(const struct zone *zone, struct arena *arena, struct properties *out);
 /* The column TaskInfo of SHOW LOAD. */

@@ -9,7 +9,7 @@ liblade_a_SOURCES += \
     %D%/jobs.c \
     %D%/ledger.c \
     %D%/network.c \
-    %D%/push.c %D%/push.h \
+    %D%/planning.c %D%/push.c %D%/push.h \
     %D%/rejects.c \
     %D%/resources.c \
     %D%/routines.c \

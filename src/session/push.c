@@ -70,10 +70,14 @@ static bool start_load(struct push *push, struct lade_error *err)
 {
     const struct push_request *request = push->request;
     const struct planner *planner = &push->call.planner;
+    const struct planning planning =
+        planning_start(push->call.command.session, &request->headers, "timeout");
     struct load_plan *plan;
+    const bool ok = push->insert
+                        ? plan_http_stream(planner, push->insert, &request->headers, &plan, err)
+                        : plan_stream_load(planner, &request->table, &request->headers, &plan, err);
 
-    if (push->insert ? !plan_http_stream(planner, push->insert, &request->headers, &plan, err)
-                     : !plan_stream_load(planner, &request->table, &request->headers, &plan, err))
+    if (!planning_end(planning, ok ? plan : NULL, err))
         return false;
     push_input_attach(plan, push->client);
     push->database = plan->database;

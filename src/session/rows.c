@@ -184,8 +184,14 @@ bool run_load(const struct command *command, struct lade_error *err)
     if (command->statement->load.is_local && !command->planner->body &&
         client_of(command)->methods->fetch_file)
         return load_from_client(command, err);
-    if (!plan_any_load(command->planner, command->statement, &plan, err) ||
-        !command_add_extra_columns(command, &plan, err))
+    const struct planning planning =
+        command->statement->kind == STATEMENT_INSERT
+            ? planning_start(command->session, &command->planner->variables, "insert_timeout")
+            : planning_start(command->session, &command->statement->load.properties, "timeout");
+    const bool ok = plan_any_load(command->planner, command->statement, &plan, err) &&
+                    command_add_extra_columns(command, &plan, err);
+
+    if (!planning_end(planning, ok ? plan : NULL, err))
         return false;
     plan->options.previews = command->session->settings->previews_loads;
     return command_load(command, plan, err);

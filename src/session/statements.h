@@ -32,6 +32,18 @@ struct command {
 
 typedef bool statement_function(const struct command *command, struct lade_error *err);
 
+/* planning.c */
+struct planning {
+    struct session *session;
+    int64_t since, seconds;
+};
+
+/* Until planning_end(), the session's work stops at the timeout that this property gives. */
+struct planning planning_start(struct session *session, const struct properties *properties,
+                               const char *key);
+/* `plan` is NULL if planning has failed, and then this fails too. */
+bool planning_end(struct planning planning, struct load_plan *plan, struct lade_error *err);
+
 /* rows.c */
 statement_function run_load, run_select;
 /* databases.c */

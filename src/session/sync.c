@@ -50,9 +50,12 @@ static bool explain_change(const struct command *command, const struct clause_pl
 
 bool run_sync(const struct command *command, struct lade_error *err)
 {
+    const struct planning planning =
+        planning_start(command->session, &command->statement->properties, "timeout");
     struct load_plan *plan;
+    const bool ok = plan_sync(command->planner, command->statement, &plan, err);
 
-    if (!plan_sync(command->planner, command->statement, &plan, err))
+    if (!planning_end(planning, ok ? plan : NULL, err))
         return false;
     const struct clause_plan *clause = plan->clauses.items;
 

@@ -20,6 +20,7 @@ SLOW = {
     ),
     "like": (("a" * 1_000_000 + "\n") * 20, "x LIKE concat('%', left(x, 500000), '_b%')"),
     "a constant": ("a\n", "repeat('a', 200000) REGEXP '(a|b)*[cd]'"),
+    "a constant that scans": ("a\n", r"repeat('a', 200000) REGEXP '\\X*+[bc]'"),
     "many arguments": ("a" * 1_000_000 + "\n", f"md5({'x, ' * 50_000}x) = ''"),
 }
 
@@ -43,6 +44,19 @@ def test_a_slow_condition_stops_at_the_timeout(capped, content, condition):
     started = time.monotonic()
     said = capped.refused(load(f"(x) SET (v = {condition})", '"timeout" = "1"'))
     assert "timeout" in said and time.monotonic() - started < SOON
+
+
+@pytest.mark.parametrize(
+    "text, pattern, want",
+    [
+        ("repeat('a b ', 5000)", "^(?:a|b| |{})*$", "1"),
+        ("concat('w001999', space(300000))", "{}", "1"),
+        ("space(300)", "(*UCP){}", "0"),
+    ],
+)
+def test_a_pattern_of_thousands_of_words_matches_long_text(lade, text, pattern, want):
+    words = "|".join(f"w{n:06}" for n in range(2000))
+    assert lade.rows(f"SELECT {text} REGEXP '{pattern.format(words)}'") == [(want,)]
 
 
 def test_a_slow_condition_stops_at_cancel_load(capped):
@@ -135,18 +149,20 @@ def test_a_row_that_needs_too_much_fails_its_load_with_a_way_on(capped):
 
 
 @pytest.mark.parametrize(
-    "kind, form, item",
+    "kind, form, item, count",
     [
-        ("ARRAY<INT>", "[{}]", "1"),
-        ("MAP<INT, INT>", "{{{}}}", "1:1"),
-        ("ARRAY<ARRAY<INT>>", "[{}]", "[1]"),
+        ("ARRAY<INT>", "[{}]", "1", 2_400_000),
+        ("MAP<INT, INT>", "{{{}}}", "1:1", 200_000),
+        ("ARRAY<ARRAY<INT>>", "[{}]", "[1]", 200_000),
     ],
 )
-def test_a_list_of_millions_is_refused_and_one_of_thousands_loads(capped, kind, form, item):
+def test_a_list_of_five_millions_is_refused_and_a_shorter_one_loads(
+    capped, kind, form, item, count
+):
     capped.sql(f"DROP TABLE t; CREATE TABLE t (v {kind})")
     capped.file("a.csv", form.format(",".join([item] * 5_000_000)))
     assert "max_row_memory" in capped.refused(load(""))
-    capped.file("a.csv", (form.format(",".join([item] * 300_000)) + "\n") * 2)
+    capped.file("a.csv", (form.format(",".join([item] * count)) + "\n") * 2)
     assert capped.load(load(""))["loaded_rows"] == 2
 
 

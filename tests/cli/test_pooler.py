@@ -64,6 +64,9 @@ def test_a_wait_for_a_full_pool_ends(lade, pg, pool):
         assert "interrupted" in failure_of(running)
         impatient = start(lade, "SET GLOBAL lock_wait_timeout = 1; INSERT INTO t VALUES (1)")
         assert "a session of PostgreSQL or its pooler" in failure_of(impatient)
+        lade.sql("SET GLOBAL lock_wait_timeout = 3600")
+        for sql in (LOAD.format(1), "SET insert_timeout = 1; INSERT INTO t VALUES (1)"):
+            assert "within its timeout of 1 s" in failure_of(start(lade, sql))
 
 
 def test_sigterm_ends_a_login_that_gets_no_answer(lade):

@@ -10,7 +10,7 @@
 /* A search of a text this short, under a limit this low, is over too soon to need a cancel. */
 #define SHORT_TEXT_BYTES 256
 #define QUICK_MATCH_LIMIT 1000
-/* The bytes that PCRE2 may scan between two callouts. */
+/* The bytes that PCRE2 may at first scan between two callouts. */
 #define MAX_UNWATCHED_BYTES (512 * MiB)
 #define MAX_LIKE_STEPS 100000
 #define MAX_REGEX_BYTES (256 * KiB)
@@ -156,6 +156,21 @@ static pcre2_code *compile_pattern(struct arena *arena, struct text text, uint32
     return code;
 }
 
+/* After the settings, such as (*UCP), that must come first. */
+static struct text add_callout(struct arena *arena, struct text pattern)
+{
+    struct buffer out = { 0 };
+    size_t at = 0;
+
+    while (at + 2 < pattern.length && !memcmp(pattern.bytes + at, "(*", 2) &&
+           pattern.bytes[at + 2] <= 'Z')
+        at = find_text(pattern, TEXT(")"), at) + 1;
+    buffer_add(&out, text_slice(pattern, 0, at));
+    buffer_add_string(&out, "(?C)");
+    buffer_add(&out, text_slice(pattern, at, pattern.length));
+    return buffer_finish(&out, arena);
+}
+
 bool compile_regex(struct arena *arena, struct text text, const void **out, struct lade_error *err)
 {
     struct regex *regex = ARENA_NEW(arena, struct regex);
@@ -169,13 +184,8 @@ bool compile_regex(struct arena *arena, struct text text, const void **out, stru
     regex->watched = compile_pattern(arena, text, PCRE2_AUTO_CALLOUT, err);
     regex->is_watched_throughout = regex->watched != NULL;
     /* A pattern of thousands of items has no room for a callout before each. */
-    if (!regex->watched) {
-        struct buffer with_callout = { 0 };
-
-        buffer_add_string(&with_callout, "(?C)");
-        buffer_add(&with_callout, text);
-        regex->watched = compile_pattern(arena, buffer_finish(&with_callout, arena), 0, err);
-    }
+    if (!regex->watched)
+        regex->watched = compile_pattern(arena, add_callout(arena, text), 0, err);
     pcre2_pattern_info(regex->quick, PCRE2_INFO_CAPTURECOUNT, &regex->groups);
     *out = regex;
     return regex->watched != NULL;
@@ -211,11 +221,14 @@ static void release(void *memory, void *unused)
     free(memory);
 }
 
-/* One item of a pattern may scan the whole text, though most read a byte. */
-static int watch_item(pcre2_callout_block *block, void *unused)
+/* An item costs the bytes that it has moved over. One that fails may have scanned many more. */
+static int watch_item(pcre2_callout_block *block, void *context)
 {
-    (void)unused;
-    return budget_step(16 + block->subject_length / 256) ? 0 : PCRE2_ERROR_CALLOUT;
+    size_t *position = context;
+    const size_t now = block->current_position, moved = MAX(now, *position) - MIN(now, *position);
+
+    *position = now;
+    return budget_step(16 + moved + block->subject_length / 256) ? 0 : PCRE2_ERROR_CALLOUT;
 }
 
 static int watch_start(pcre2_callout_block *block, void *unused)
@@ -269,13 +282,20 @@ static int match_quickly(const struct matcher *matcher, const struct regex *rege
 static int match_watched(const struct matcher *matcher, const struct regex *regex, struct text text,
                          size_t from)
 {
-    size_t limit = MATCH_LIMIT;
+    size_t position = from;
 
-    if (!regex->is_watched_throughout)
-        limit = MIN(limit, MAX_UNWATCHED_BYTES / (text.length + 1));
-    pcre2_set_callout(matcher->limits, regex->is_watched_throughout ? watch_item : watch_start,
-                      NULL);
-    return run_match(matcher, regex->watched, text, from, limit);
+    if (regex->is_watched_throughout) {
+        pcre2_set_callout(matcher->limits, watch_item, &position);
+        return run_match(matcher, regex->watched, text, from, MATCH_LIMIT);
+    }
+    pcre2_set_callout(matcher->limits, watch_start, NULL);
+    /* Only the limit ends a try at one place, so it starts low and doubles. */
+    for (size_t limit = 1 + MAX_UNWATCHED_BYTES / (text.length + 1);; limit *= 2) {
+        int code = run_match(matcher, regex->watched, text, from, MIN(limit, MATCH_LIMIT));
+
+        if (code != PCRE2_ERROR_MATCHLIMIT || limit >= MATCH_LIMIT)
+            return code;
+    }
 }
 
 /* Looks for argument 1 in argument 0. A search from past the start must follow one from it. */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/decisions.h"
 #include "cli/results.h"
 #include "cli/scripts.h"
 #include "cli/signals.h"
@@ -48,9 +49,13 @@ static bool run_scripts(struct invocation *call, struct lade_error *err)
 static bool take_files(struct invocation *call, struct lade_error *err)
 {
     const struct arguments *arguments = call->arguments;
-    struct files_request request = { call->folder, .keys = arguments->keys,
-                                     .properties = arguments->properties, .into = arguments->into,
-                                     .creates = arguments->create };
+    struct files_request request = { call->folder,
+                                     .keys = arguments->keys,
+                                     .properties = arguments->properties,
+                                     .into = arguments->into,
+                                     .creates = arguments->create,
+                                     .show_decisions = print_decisions,
+                                     .context = arguments->home };
     struct buffer script = { 0 };
 
     print_with_flags();

@@ -38,6 +38,18 @@ static bool take(const char **text, const char *prefix)
     return is_there;
 }
 
+void buffer_add_shell_word(struct buffer *out, const char *word)
+{
+    if (*word && !word[strspn(word, KEY_LETTERS "-=/%")]) {
+        buffer_add_string(out, word);
+        return;
+    }
+    buffer_add_char(out, '\'');
+    for (; *word; word++)
+        buffer_add(out, *word == '\'' ? TEXT("'\\''") : (struct text){ word, 1 });
+    buffer_add_char(out, '\'');
+}
+
 /* Takes an SQL string, and appends it as a shell wants it. */
 static void move_value(struct buffer *out, const char **text)
 {

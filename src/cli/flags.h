@@ -5,4 +5,6 @@
 
 /* Appends the text with --property key=value for "key"="value", and the like. */
 void buffer_add_with_flags(struct buffer *out, const char *text);
+/* In quotes, unless a shell would take it as it is. */
+void buffer_add_shell_word(struct buffer *out, const char *word);
 #endif

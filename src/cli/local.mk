@@ -2,6 +2,7 @@ bin_PROGRAMS += lade
 lade_SOURCES = \
     %D%/arguments.c %D%/arguments.h \
     %D%/commands.c %D%/commands.h \
+    %D%/decisions.c %D%/decisions.h \
     %D%/flags.c %D%/flags.h \
     %D%/main.c \
     %D%/preview.c %D%/preview.h \

@@ -1,5 +1,6 @@
 liblade_a_SOURCES += \
     %D%/chunks.c %D%/chunks.h \
+    %D%/column_properties.c %D%/column_properties.h \
     %D%/encoding.c %D%/encoding.h \
     %D%/extra_columns.c %D%/extra_columns.h \
     %D%/format.c %D%/format.h \

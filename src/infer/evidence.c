@@ -1,6 +1,7 @@
 #include "infer/evidence.h"
 
 #include <ctype.h>
+#include <math.h>
 
 #include "types/calendar.h"
 #include "types/cast.h"
@@ -14,6 +15,12 @@
 /* 2000-01-01 and 2040-01-01. */
 #define FIRST_DAY_NUMBER 36526
 #define LAST_DAY_NUMBER 51136
+#define FIRST_LIKELY_YEAR 1800
+#define LAST_LIKELY_YEAR 2100
+#define BIGINT_DIGITS 18
+#define DOUBLE_DIGITS 15
+
+enum date_form { FORM_HYPHENS, FORM_SLASHES, FORM_POINTS, FORM_OTHER, FORM_MONTH_NAME, FORM_LOCAL };
 
 struct date_spellings date_spellings_list(const struct spelling *stated, struct arena *arena)
 {
@@ -70,6 +77,11 @@ static void add_integer(const struct look *look, struct text digits)
 
     for (size_t i = 0; digits.length == 5 && i < digits.length; i++)
         number = number * 10 + digits.bytes[i] - '0';
+    if (digits.length > BIGINT_DIGITS)
+        note(look, SEEN_BEYOND_BIGINT,
+             value_parse(&(struct cast_context){ 0 }, look->text, type_of(TYPE_BIGINT),
+                         &(struct value){ 0 }));
+    note(look, SEEN_TWO_SPELLINGS, digits.bytes[0] == '0' && look->text.bytes[0] == '-');
     note(look, SEEN_DAY_NUMBER, number >= FIRST_DAY_NUMBER && number < LAST_DAY_NUMBER);
     widen(&look->evidence->digits[0], size);
     widen(&look->evidence->digits[1], size);
@@ -107,6 +119,36 @@ static bool may_be_number(struct text text)
     return true;
 }
 
+static bool is_address(struct text text)
+{
+    return !value_parse(&(struct cast_context){ 0 }, text, type_of(TYPE_IPV4),
+                        &(struct value){ 0 });
+}
+
+/* What tells thousands from the parts of a list, a version or an address. */
+static void add_groups(const struct look *look)
+{
+    struct text text = look->text;
+
+    take_sign(&text);
+    const size_t lead = text_count_digits(text, 0), end = lead + 4;
+
+    if (!lead || lead > 3 || text_count_digits(text, lead + 1) != 3)
+        return;
+    note(look, SEEN_SHORT_LEAD, lead < 3);
+    if (note(look, SEEN_MILLIONS, end < text.length && text.bytes[end] == text.bytes[lead]))
+        note(look, SEEN_ADDRESS, is_address(text));
+}
+
+/* Of a number as SQL spells it. */
+static bool fits_double(struct text text)
+{
+    struct number number;
+
+    return !number_parse(text, &number) && isfinite(number_to_real(number)) &&
+           number_compare(number, number_of_real(number_to_real(number))) == 0;
+}
+
 static bool add_spelt_number(const struct look *look)
 {
     struct text text = look->text;
@@ -122,6 +164,7 @@ static bool add_spelt_number(const struct look *look)
         if (styles >> i & 1 && number_respell(number_styles[i], look->witness->arena, &plain))
             widen(&look->evidence->digits[number_styles[i].decimal == ','], measure_number(plain));
     }
+    add_groups(look);
     note(look, SEEN_EXPONENT, has_exponent);
     if (note(look, SEEN_DOUBTFUL_POINT, point_may_part_thousands(text)))
         note(look, SEEN_ROUND_THOUSAND, text.bytes[text.length - 1] == '0');
@@ -158,12 +201,19 @@ static bool add_number(const struct look *look, bool is_typed)
     else if (!rest.length || !(add_fraction(look, rest, whole) || add_spelt_number(look)))
         return false;
 
+    note(look, SEEN_UNGROUPED, whole > 3);
+    note(look, SEEN_TWO_SPELLINGS, !is_integer);
+    if (rest.length > DOUBLE_DIGITS || (!is_integer && (holds(rest, 'e') || holds(rest, 'E'))))
+        note(look, SEEN_BEYOND_DOUBLE, !fits_double(look->text));
+
     /* 12E3 is sooner the name of a part than twelve thousand. */
     bool is_name = !is_typed && !is_integer && (rest.bytes[whole] | 0x20) == 'e' &&
                    is_digit(rest.bytes[whole + 1]);
+    /* 1. is sooner an ordinal, and would not be printed back with its point. */
+    bool ends_in_mark = !is_digit(rest.bytes[rest.length - 1]);
 
     note(look, SEEN_CODE,
-         is_name || (whole > 1 && rest.bytes[0] == '0') ||
+         is_name || ends_in_mark || (whole > 1 && rest.bytes[0] == '0') ||
              (is_integer && look->text.bytes[0] == '+'));
     return note(look, SEEN_NUMBER, true);
 }
@@ -193,15 +243,45 @@ static bool reads_as_date(const struct look *look, size_t spelling, struct value
                               type_datetime(MAX_DATETIME_SCALE), out);
 }
 
+/* Of a date that needs no format. */
+static enum date_form form_of(struct text text)
+{
+    const size_t year = text_count_digits(text, 0);
+
+    if (year > 4)
+        return FORM_OTHER;
+    if (year < 4 || !text_count_digits(text, 5))
+        return FORM_MONTH_NAME;
+    return text.bytes[4] == '-'   ? FORM_HYPHENS
+           : text.bytes[4] == '/' ? FORM_SLASHES
+           : text.bytes[4] == '.' ? FORM_POINTS
+                                  : FORM_OTHER;
+}
+
+static bool is_unlikely_date(struct text text, enum date_form form, int64_t time)
+{
+    const bool is_padded = text_count_digits(text, 5) == 2 && text_count_digits(text, 8) == 2;
+
+    if (form == FORM_MONTH_NAME || (form == FORM_HYPHENS && is_padded))
+        return false;
+    const int year = civil_of_datetime(time).year;
+
+    return year < FIRST_LIKELY_YEAR || year > LAST_LIKELY_YEAR ||
+           (form == FORM_POINTS && !is_padded);
+}
+
 static bool add_date(const struct look *look)
 {
     struct evidence *evidence = look->evidence;
     struct text text = look->text;
     struct value time, other;
+    enum date_form form = FORM_LOCAL;
 
     if (text.length > LONGEST_DATE)
         return false;
-    if (!reads_as_date(look, 0, &time)) {
+    if (reads_as_date(look, 0, &time)) {
+        form = form_of(text);
+    } else {
         unsigned fitting = 0;
 
         /* Shorter still, it is sooner a version than a date. */
@@ -218,6 +298,11 @@ static bool add_date(const struct look *look)
         evidence->failed_dates |= ~fitting;
         note(look, SEEN_SHORT_YEAR, !has_century(text));
     }
+    evidence->date_forms |= 1u << form;
+    note(look, SEEN_UNLIKELY_DATE, is_unlikely_date(text, form, time.integer));
+    if (look->witness->times)
+        *LIST_PUSH(look->witness->arena, look->witness->times) =
+            (struct read_time){ time.integer, text };
     note(look, SEEN_TIME, time.integer % MICROS_PER_DAY || holds(text, ':'));
     note(look, SEEN_ZONE, has_zone(text));
     if (time.integer % MICROS_PER_SECOND)
@@ -238,6 +323,23 @@ static bool is_decorated(const struct look *look)
            may_be_number(core) && number_styles_of(core, look->witness->arena);
 }
 
+static bool has_other_null_word(const struct evidence *evidence, struct text word)
+{
+    return evidence_count(evidence, SEEN_NULL_WORD) &&
+           !text_equal(evidence->seen[SEEN_NULL_WORD].first.value, word);
+}
+
+static void add_word(const struct look *look)
+{
+    note(look, SEEN_OTHER, true);
+    if (note(look, SEEN_BOOLEAN, text_is(look->text, "true") || text_is(look->text, "false")))
+        return;
+    if (note(look, SEEN_NULL_WORD, stands_for_null(look->text)))
+        look->evidence->has_several_null_words |= has_other_null_word(look->evidence, look->text);
+    else
+        note(look, SEEN_DECORATED, is_decorated(look));
+}
+
 static void add_value(struct look *look, bool is_typed)
 {
     struct evidence *evidence = look->evidence;
@@ -250,11 +352,8 @@ static void add_value(struct look *look, bool is_typed)
     note(look, SEEN_ANY, true);
     if (is_prose || !look->text.length)
         note(look, SEEN_OTHER, true);
-    else if (!add_number(look, is_typed) && !add_date(look) && note(look, SEEN_OTHER, true))
-        (void)(note(look, SEEN_BOOLEAN,
-                    text_is(look->text, "true") || text_is(look->text, "false")) ||
-               note(look, SEEN_NULL_WORD, stands_for_null(look->text)) ||
-               note(look, SEEN_DECORATED, is_decorated(look)));
+    else if (!add_number(look, is_typed) && !add_date(look))
+        add_word(look);
 }
 
 void evidence_add_text(struct evidence *evidence, const struct witness *witness, struct text text)
@@ -283,6 +382,10 @@ void evidence_add_json(struct evidence *evidence, const struct witness *witness,
 
 void evidence_merge(struct evidence *evidence, const struct evidence *more, struct arena *arena)
 {
+    evidence->has_several_null_words |=
+        more->has_several_null_words ||
+        (evidence_count(more, SEEN_NULL_WORD) &&
+         has_other_null_word(evidence, more->seen[SEEN_NULL_WORD].first.value));
     for (size_t kind = 0; kind < VALUE_KINDS; kind++) {
         struct sighting *sighting = &evidence->seen[kind];
 
@@ -298,6 +401,7 @@ void evidence_merge(struct evidence *evidence, const struct evidence *more, stru
     evidence->longest = MAX(evidence->longest, more->longest);
     evidence->failed_styles |= more->failed_styles;
     evidence->failed_dates |= more->failed_dates;
+    evidence->date_forms |= more->date_forms;
     widen(&evidence->digits[0], more->digits[0]);
     widen(&evidence->digits[1], more->digits[1]);
     evidence->time_scale = MAX(evidence->time_scale, more->time_scale);

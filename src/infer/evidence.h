@@ -34,12 +34,20 @@ enum value_kind {
     SEEN_CODE,   /* digits that a number would not keep, as in 00420 or +4712345678 */
     SEEN_MARKED, /* a number with more than digits and a sign */
     SEEN_EXPONENT,
+    SEEN_BEYOND_BIGINT,
+    SEEN_BEYOND_DOUBLE,
+    SEEN_TWO_SPELLINGS,  /* a number that could be written otherwise, as 1.1 is 1.10 */
+    SEEN_UNGROUPED,      /* 1204, without a thousands mark */
+    SEEN_SHORT_LEAD,     /* 1,204 but not 101,204 */
+    SEEN_MILLIONS,       /* 1,204,500 */
+    SEEN_ADDRESS,        /* 192.168.100.200 */
     SEEN_DOUBTFUL_POINT, /* 1.204 */
     SEEN_ROUND_THOUSAND, /* 1.200 */
     SEEN_DAY_NUMBER,     /* as a spreadsheet counts the days of this century */
     SEEN_DATE,
     SEEN_LOCAL_DATE, /* one that needs a format */
     SEEN_SHORT_YEAR,
+    SEEN_UNLIKELY_DATE, /* not as ISO has it, and with a far year or in the shape of a version */
     SEEN_TIME,
     SEEN_ZONE,
     SEEN_NULL_WORD,
@@ -52,13 +60,23 @@ struct digits {
     int whole, scale;
 };
 
+struct read_times {
+    struct read_time {
+        int64_t time;
+        struct text text;
+    } * items;
+    size_t count;
+};
+
 /* It starts zeroed. */
 struct evidence {
     struct sighting seen[VALUE_KINDS];
     size_t longest;
     unsigned failed_styles, failed_dates; /* bits for number_styles and for the date spellings */
     struct digits digits[2];              /* the most, with a decimal point and with a comma */
+    unsigned date_forms;                  /* a bit for each spelling that the dates have */
     int time_scale;
+    bool has_several_null_words;
 };
 
 /* Where a value is looked at. */
@@ -67,6 +85,7 @@ struct witness {
     struct arena *arena;
     const struct input *input;
     uint64_t line;
+    struct read_times *times; /* optional: gets each date and time */
 };
 
 /* Only `stated`, if that has a format. */

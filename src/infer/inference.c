@@ -2,10 +2,16 @@
 
 #include "brokers/options.h"
 #include "feed/storage.h"
+#include "formats/column_properties.h"
+#include "formats/heading.h"
+#include "infer/rules.h"
 #include "infer/spellings.h"
 #include "infer/study.h"
 #include "infer/typing.h"
 #include "plan/options.h"
+
+#define MOST_EXPLAINED_DOUBTS 3
+#define MOST_NAMED_DOUBTS 20
 
 static const char *const own_keys[] = { "format", "resource", NULL };
 static const char *const codec_keys[] = { "compress_type", NULL };
@@ -105,15 +111,22 @@ bool inference_run(struct inference *inference, const struct table_def *table,
                    struct lade_error *err)
 {
     inference->table = table;
+    inference->holds_to_rules = !table;
     inference->dates = date_spellings_list(inference->files.spelling, inference->planner->arena);
     if (!study_files(inference, err))
         return false;
-
+    if (!table && !typing_mark_keys(inference, err))
+        return false;
     inference_settle(inference, "strict_mode", "all");
-
-    struct verdict verdict = spellings_settle(inference);
-
-    return table || typing_choose(inference, verdict, err);
+    /* A format that knows its types has no spelling. */
+    if (inference->feed) {
+        if (!rules_apply(inference, err))
+            return false;
+        spellings_state(inference);
+    }
+    if (!table)
+        typing_choose(inference);
+    return true;
 }
 
 void inference_take_new_files(struct inference *inference)
@@ -125,8 +138,44 @@ void inference_take_new_files(struct inference *inference)
                       inference->planner->arena);
 }
 
+/* The first few with their reasons, and many more by name. */
+static void add_doubts(const struct inference *inference, struct buffer *out)
+{
+    size_t count = 0, listed = 0;
+
+    for (size_t i = 0; i < inference->columns.count; i++)
+        count += inference->columns.items[i].is_doubtful;
+    if (count)
+        buffer_printf(out, "%s%zu column%s text: ", out->length ? "; " : "", count,
+                      count == 1 ? " stays" : "s stay");
+    for (size_t i = 0; i < inference->columns.count && listed < MOST_NAMED_DOUBTS; i++) {
+        const struct inferred_column *column = &inference->columns.items[i];
+
+        if (!column->is_doubtful)
+            continue;
+        buffer_printf(out, "%s\"%s\"", listed ? ", " : "",
+                      text_preview(text_of(column->name)).string);
+        if (listed++ < MOST_EXPLAINED_DOUBTS)
+            buffer_printf(out, " (%s)", column->note);
+    }
+    if (listed < count)
+        buffer_printf(out, " and %zu more", count - listed);
+}
+
+const char *inference_summary(const struct inference *inference)
+{
+    struct buffer line = { 0 };
+
+    for (size_t i = 0; i < inference->notes.count; i++)
+        buffer_printf(&line, "%s%s", i ? "; " : "", inference->notes.items[i]);
+    add_doubts(inference, &line);
+    return line.length ? buffer_finish(&line, inference->planner->arena).bytes : NULL;
+}
+
 void inference_close(struct inference *inference)
 {
+    for (size_t i = 0; i < inference->columns.count; i++)
+        key_times_free(&inference->columns.items[i].key_times);
     feed_free(inference->feed);
     file_list_close(inference->list);
 }
@@ -149,6 +198,40 @@ void inference_settle(struct inference *inference, const char *key, const char *
 
     if (!inference_states(inference, key))
         *LIST_PUSH(inference->planner->arena, list) = (struct property){ key, .value = value };
+}
+
+void inference_offer(struct inference *inference, const char *assumption, const char *key,
+                     const char *value)
+{
+    struct arena *arena = inference->planner->arena;
+
+    if (names_find(&inference->assumptions, assumption) == NOT_FOUND)
+        *LIST_PUSH(arena, &inference->assumptions) = assumption;
+    properties_set(&inference->offered, (struct property){ key, .value = value }, arena);
+}
+
+struct date_spellings inference_date_spellings(const struct inference *inference, const char *field,
+                                               struct arena *arena)
+{
+    const struct properties *properties = &inference->files.request.properties;
+    const struct spelling *stated;
+    struct lade_error reported_by_the_rules;
+
+    if (column_property_find(properties, "date_format", field) &&
+        column_spelling(properties, field, true, arena, &stated, &reported_by_the_rules))
+        return date_spellings_list(stated, arena);
+    return inference->dates;
+}
+
+bool inference_is_key(const struct inference *inference, const char *field, struct arena *arena)
+{
+    const struct names *keys = &inference->request->keys;
+
+    for (size_t i = 0; !inference->table && i < keys->count; i++)
+        if (!strcmp(heading_key(arena, text_of(keys->items[i])),
+                    heading_key(arena, text_of(field))))
+            return true;
+    return false;
 }
 
 struct lade_error *inference_ask(struct inference *inference, const struct inferred_column *column,

@@ -4,7 +4,7 @@
  */
 #ifndef LADE_INFERENCE_H
 #define LADE_INFERENCE_H
-#include "infer/evidence.h"
+#include "infer/key_times.h"
 
 /* It outlives the inference. */
 struct inference_request {
@@ -13,14 +13,24 @@ struct inference_request {
     struct names keys;            /* of a new table */
 };
 
+/* What the rules make of a column's text. */
+struct reading {
+    enum { READS_AS_TEXT, READS_AS_NUMBER, READS_AS_DATE, READS_AS_BOOLEAN } kind;
+    unsigned style;          /* among number_styles */
+    const char *date_format; /* or NULL */
+};
+
 struct inferred_column {
     const char *name, *field; /* in the table, and in the files */
     /* It is set from the start where the table or the format has one; else the values tell. */
     const struct type *type;
     bool is_key;
     struct evidence evidence;
+    struct key_times key_times;
+    const struct spelling *stated; /* by the user, or NULL */
+    struct reading reading;
     const char *note; /* optional: what a reader of the job should know of it */
-    bool is_doubtful; /* the note is worth a warning */
+    bool is_doubtful; /* it stays text, and the note is worth a warning */
 };
 
 /* It lives in the planner's arena. */
@@ -31,6 +41,7 @@ struct inference {
     struct file_list *list;
     struct properties load_properties;
     const struct table_def *table; /* if it exists */
+    bool holds_to_rules;           /* no person has chosen the table's types */
     struct date_spellings dates;
     struct {
         struct inferred_column *items;
@@ -40,7 +51,9 @@ struct inference {
     struct feed *feed;        /* which the examples point into */
     uint64_t rows;
     bool has_semicolons;
-    struct names notes; /* each is worth a warning */
+    struct names notes;        /* what was decided, in a few words each, for the one warning */
+    struct properties offered; /* for another reading of a new table */
+    struct names assumptions;
     /* What cannot be told from the files. The hints say how to settle it. */
     struct {
         struct lade_error *items;
@@ -56,6 +69,8 @@ bool inference_run(struct inference *inference, const struct table_def *table,
                    struct lade_error *err);
 /* Has the LOAD pass over the files that its table has had, unless they have changed since. */
 void inference_take_new_files(struct inference *inference);
+/* All notes and doubts in one line, or NULL if there are none. */
+const char *inference_summary(const struct inference *inference);
 void inference_close(struct inference *inference);
 
 /* For its own files. */
@@ -63,7 +78,15 @@ bool inference_is_json(const struct inference *inference);
 bool inference_states(const struct inference *inference, const char *key);
 /* Adds a data property, unless it is stated. */
 void inference_settle(struct inference *inference, const char *key, const char *value);
-/* A new one about that example, for the caller to give a hint. */
+/* Offers a property for another reading. The assumption follows "if", as in "days come first". */
+void inference_offer(struct inference *inference, const char *assumption, const char *key,
+                     const char *value);
+/* The ways in which the field's dates may be written. */
+struct date_spellings inference_date_spellings(const struct inference *inference, const char *field,
+                                               struct arena *arena);
+/* Whether the user has named it as a key. */
+bool inference_is_key(const struct inference *inference, const char *field, struct arena *arena);
+/* A new question about that example, for the caller to give a hint. */
 struct lade_error *inference_ask(struct inference *inference, const struct inferred_column *column,
                                  enum value_kind example, const char *doubt);
 #endif

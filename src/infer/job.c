@@ -144,6 +144,14 @@ static void add_findings(const struct job *job)
                       inference->rows, plural(inference->rows), files, plural(files));
     for (size_t i = 0; i < inference->notes.count; i++)
         add_comment(job, arena_printf(job->arena, "Note: %s.", inference->notes.items[i]));
+    for (size_t i = 0; i < inference->assumptions.count; i++)
+        add_comment(job, arena_printf(job->arena, "Not decided: whether %s.",
+                                      inference->assumptions.items[i]));
+    if (inference->offered.count)
+        add_comment(job, "If so, infer again with these properties:");
+    for (size_t i = 0; i < inference->offered.count; i++)
+        add_comment(job, arena_printf(job->arena, "  %s=%s", inference->offered.items[i].key,
+                                      inference->offered.items[i].value));
     for (size_t i = 0; i < inference->questions.count; i++) {
         const struct lade_error *question = &inference->questions.items[i];
 

@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "feed/workers.h"
+#include "formats/column_properties.h"
 #include "formats/heading.h"
 #include "formats/json/options.h"
 #include "infer/fit.h"
@@ -15,6 +16,8 @@ struct finding {
     struct text field;
     size_t latest_row; /* from 1 */
     struct evidence evidence;
+    struct witness witness;
+    struct text null_word; /* that the user has stated for it; else it has no bytes */
 };
 
 struct findings {
@@ -81,22 +84,45 @@ static struct inferred_column *add_column(struct inference *inference, struct fi
     return column;
 }
 
+static void start_finding(const struct inference *inference, const struct input *input,
+                          struct text field, struct arena *arena, struct finding *out)
+{
+    const char *name = arena_text(arena, field).bytes;
+    const struct date_spellings dates = inference_date_spellings(inference, name, arena);
+    const struct property *null_word =
+        column_property_find(&inference->files.request.properties, "null_format", name);
+
+    out->field = field;
+    out->witness =
+        (struct witness){ arena_copy(arena, &dates, sizeof dates), arena, .input = input };
+    if (inference_is_key(inference, name, arena))
+        out->witness.times = ARENA_NEW(arena, struct read_times);
+    if (null_word)
+        out->null_word = text_of(null_word->value);
+}
+
+static bool is_null_word(const struct finding *finding, struct text text)
+{
+    return finding->null_word.bytes && text_equal(text_trim(text), finding->null_word);
+}
+
 static void *study_cells(const void *context, const struct input *input, struct batch *batch)
 {
     const struct inference *inference = context;
-    struct witness witness = { &inference->dates, &batch->arena, .input = input };
     struct findings *findings = ARENA_NEW(&batch->arena, struct findings);
 
     findings->count = batch->column_count;
     findings->items = ARENA_ARRAY(&batch->arena, struct finding, findings->count);
     for (size_t i = 0; i < batch->column_count; i++) {
         const struct column *column = &batch->columns[i];
+        struct finding *finding = &findings->items[i];
 
-        findings->items[i].field = text_of(inference->columns.items[i].field);
+        start_finding(inference, input, text_of(inference->columns.items[i].field), &batch->arena,
+                      finding);
         for (size_t row = 0; type_is_string(column->type) && row < batch->rows; row++) {
-            witness.line = batch->origins[row].line;
-            if (column->valid[row])
-                evidence_add_text(&findings->items[i].evidence, &witness, column->texts[row]);
+            finding->witness.line = batch->origins[row].line;
+            if (column->valid[row] && !is_null_word(finding, column->texts[row]))
+                evidence_add_text(&finding->evidence, &finding->witness, column->texts[row]);
         }
     }
     return findings;
@@ -108,14 +134,12 @@ static bool is_same_key(struct text a, struct text b)
 }
 
 /* Rows mostly have their keys in one order, so the search starts at `guess`. */
-static struct finding *find_key(struct findings *findings, struct text key, size_t guess,
-                                struct arena *arena)
+static struct finding *find_key(struct findings *findings, struct text key, size_t guess)
 {
     for (size_t i = 0; i < findings->count; i++)
         if (is_same_key(findings->items[(guess + i) % findings->count].field, key))
             return &findings->items[(guess + i) % findings->count];
-    LIST_PUSH(arena, findings)->field = key;
-    return &findings->items[findings->count - 1];
+    return NULL;
 }
 
 static void reject_row(struct batch *batch, size_t row, const char *reason)
@@ -125,8 +149,8 @@ static void reject_row(struct batch *batch, size_t row, const char *reason)
                          .hint = "Pick the columns with the property \"jsonpaths\"." };
 }
 
-static void study_object(struct findings *findings, const struct witness *witness,
-                         struct batch *batch, size_t row)
+static void study_object(const struct inference *inference, const struct input *input,
+                         struct findings *findings, struct batch *batch, size_t row)
 {
     struct text json;
 
@@ -139,15 +163,22 @@ static void study_object(struct findings *findings, const struct witness *witnes
     struct json_members members = json_split(&batch->arena, json);
 
     for (size_t i = 0; i < members.count && findings->count <= MAX_COLUMNS; i++) {
-        struct finding *finding = find_key(findings, members.items[i].key, i, &batch->arena);
+        const struct json_member *member = &members.items[i];
+        struct finding *finding = find_key(findings, member->key, i);
 
-        if (finding->latest_row != row + 1)
-            evidence_add_json(&finding->evidence, witness, members.items[i].json);
-        else
+        if (!finding) {
+            finding = LIST_PUSH(&batch->arena, findings);
+            start_finding(inference, input, member->key, &batch->arena, finding);
+        }
+        finding->witness.line = batch->origins[row].line;
+        if (finding->latest_row == row + 1)
             reject_row(batch, row,
                        arena_printf(&batch->arena,
                                     "the row has the key \"%s\" twice, if case is ignored",
                                     text_preview(finding->field).string));
+        else if (!finding->null_word.bytes ||
+                 !is_null_word(finding, json_unquote(&batch->arena, member->json)))
+            evidence_add_json(&finding->evidence, &finding->witness, member->json);
         finding->latest_row = row + 1;
     }
 }
@@ -155,13 +186,10 @@ static void study_object(struct findings *findings, const struct witness *witnes
 static void *study_objects(const void *context, const struct input *input, struct batch *batch)
 {
     const struct inference *inference = context;
-    struct witness witness = { &inference->dates, &batch->arena, .input = input };
     struct findings *findings = ARENA_NEW(&batch->arena, struct findings);
 
-    for (size_t row = 0; row < batch->rows; row++) {
-        witness.line = batch->origins[row].line;
-        study_object(findings, &witness, batch, row);
-    }
+    for (size_t row = 0; row < batch->rows; row++)
+        study_object(inference, input, findings, batch, row);
     return findings;
 }
 
@@ -194,9 +222,15 @@ static bool gather(struct inference *inference, const struct delivery *delivery,
                          batch->origins[0].line, text_preview(text_trim(head)).string);
     inference->rows += batch->rows;
     inference->has_semicolons |= head.length && memchr(head.bytes, ';', head.length);
-    for (size_t i = 0; i < findings->count && inference->columns.count <= MAX_COLUMNS; i++)
-        evidence_merge(&find_column(inference, findings->items[i].field, i)->evidence,
-                       &findings->items[i].evidence, inference->planner->arena);
+    for (size_t i = 0; i < findings->count && inference->columns.count <= MAX_COLUMNS; i++) {
+        const struct finding *finding = &findings->items[i];
+        struct inferred_column *column = find_column(inference, finding->field, i);
+
+        evidence_merge(&column->evidence, &finding->evidence, inference->planner->arena);
+        if (finding->witness.times &&
+            !key_times_add(&column->key_times, finding->witness.times, err))
+            return false;
+    }
     if (inference->columns.count <= MAX_COLUMNS)
         return true;
     error_set(err, ERROR_LIMIT, "the rows have more keys than the limit of %d columns",

@@ -1,9 +1,8 @@
 #include "infer/typing.h"
 
-#include <inttypes.h>
-
 #include "base/limits.h"
 #include "formats/heading.h"
+#include "infer/doubts.h"
 
 /* Values may grow a thousandfold, and text in a key fourfold. */
 #define SPARE_DIGITS 3
@@ -18,7 +17,6 @@
 struct typing {
     struct inference *inference;
     struct arena *arena;
-    struct verdict verdict;
     struct inferred_column *column;
     const struct evidence *evidence;
 };
@@ -26,23 +24,23 @@ struct typing {
 static void explain(const struct typing *typing, enum value_kind example, const char *remark,
                     bool is_doubtful)
 {
-    const struct example *first = &typing->evidence->seen[example].first;
-
-    typing->column->is_doubtful = is_doubtful;
-    typing->column->note = arena_printf(typing->arena, "\"%s\" on line %" PRIu64 " %s",
-                                        text_preview(first->value).string, first->line, remark);
+    column_note(typing->inference, typing->column, example, remark, is_doubtful);
 }
 
 /* NULL if no type keeps them. */
 static const struct type *type_numbers(const struct typing *typing)
 {
     const struct evidence *evidence = typing->evidence;
-    struct digits digits = evidence->digits[number_styles[typing->verdict.style].decimal == ','];
+    struct digits digits =
+        evidence->digits[number_styles[typing->column->reading.style].decimal == ','];
     int scale = digits.scale > 0 ? MAX(digits.scale, LEAST_SCALE) : 0,
         needed = digits.whole + scale;
 
     if (needed > MAX_DECIMAL_DIGITS)
-        return evidence_count(evidence, SEEN_EXPONENT) ? type_of(TYPE_DOUBLE) : NULL;
+        return evidence_count(evidence, SEEN_EXPONENT) &&
+                       !evidence_count(evidence, SEEN_BEYOND_DOUBLE)
+                   ? type_of(TYPE_DOUBLE)
+                   : NULL;
     if (scale)
         return type_decimal(typing->arena,
                             needed + SPARE_DIGITS <= SHORT_DECIMAL_DIGITS ? SHORT_DECIMAL_DIGITS
@@ -52,8 +50,12 @@ static const struct type *type_numbers(const struct typing *typing)
         return NULL;
     if (evidence_is_all(evidence, SEEN_DAY_NUMBER))
         explain(typing, SEEN_ANY, "may be a date as a spreadsheet counts it, but stays a number",
-                true);
-    return type_of(needed + SPARE_DIGITS <= BIGINT_DIGITS ? TYPE_BIGINT : TYPE_LARGEINT);
+                false);
+    /* Thousands marks and exponents hide the exact size. */
+    if (evidence_count(evidence, SEEN_MARKED) ? needed > BIGINT_DIGITS
+                                              : evidence_count(evidence, SEEN_BEYOND_BIGINT) > 0)
+        return type_of(TYPE_LARGEINT);
+    return type_of(TYPE_BIGINT);
 }
 
 static void explain_text(const struct typing *typing)
@@ -64,30 +66,24 @@ static void explain_text(const struct typing *typing)
     uint64_t dates = evidence_count(evidence, SEEN_DATE), typed = MAX(numbers, dates);
     uint64_t decorated = evidence_count(evidence, SEEN_DECORATED);
 
+    if (typing->column->note)
+        return;
     if (!all) {
-        typing->column->note = "no value shows its type, so it is text";
+        typing->column->note = "no value shows its type";
         typing->column->is_doubtful = true;
     } else if (evidence_count(evidence, SEEN_CODE)) {
         explain(typing, SEEN_CODE, "would not stay the same as a number", false);
+    } else if (evidence_count(evidence, SEEN_ADDRESS)) {
+        explain(typing, SEEN_ADDRESS, "is an address", false);
     } else if (numbers == all && evidence_count(evidence, SEEN_MARKED)) {
-        explain(typing, SEEN_MARKED, "may be a number, but the column stays text", true);
-    } else if (dates == all) {
-        explain(typing, SEEN_LOCAL_DATE, "may be a date, but the column stays text", true);
-    } else if (typed && typed < all && typed + evidence_count(evidence, SEEN_NULL_WORD) == all &&
-               !inference_is_json(typing->inference) &&
-               !inference_states(typing->inference, "null_format")) {
-        error_hint(
-            inference_ask(typing->inference, typing->column, SEEN_NULL_WORD, "may stand for NULL"),
-            "If it does, add the data property \"null_format\"=\"%s\"; if it is text, "
-            "\"null_format\"=\"\\\\N\".",
-            evidence->seen[SEEN_NULL_WORD].first.value.bytes);
-    } else if (evidence_count(evidence, SEEN_OTHER) && 2 * (typed + decorated) >= all) {
-        explain(typing, SEEN_OTHER,
-                dates > numbers ? "is no date, so the column stays text"
-                                : "is no plain number, so the column stays text",
+        explain(typing, SEEN_MARKED, "may be a number, but no one type and spelling fits all",
                 true);
+    } else if (dates == all) {
+        explain(typing, SEEN_LOCAL_DATE, "may be a date, but no one format fits all", true);
+    } else if (evidence_count(evidence, SEEN_OTHER) && 2 * (typed + decorated) >= all) {
+        explain(typing, SEEN_OTHER, dates > numbers ? "is no date" : "is no plain number", true);
     } else if (numbers && dates) {
-        explain(typing, SEEN_NUMBER, "stands among dates, so the column stays text", true);
+        explain(typing, SEEN_NUMBER, "stands among dates", true);
     }
 }
 
@@ -107,14 +103,10 @@ static const struct type *type_text(const struct typing *typing)
 
 static const struct type *type_times(const struct typing *typing)
 {
-    const char *zone = zone_name(typing->inference->planner->environment.zone);
-
     if (evidence_is_all(typing->evidence, SEEN_ZONE))
         return type_timestamptz(typing->evidence->time_scale, TEXT_FORM_USUAL);
-    if (evidence_count(typing->evidence, SEEN_ZONE)) {
+    if (evidence_count(typing->evidence, SEEN_ZONE))
         explain(typing, SEEN_ZONE, "is stored as that time in the load's zone", false);
-        inference_settle(typing->inference, "timezone", zone);
-    }
     return evidence_count(typing->evidence, SEEN_TIME) ? type_datetime(typing->evidence->time_scale)
                                                        : type_of(TYPE_DATE);
 }
@@ -122,19 +114,19 @@ static const struct type *type_times(const struct typing *typing)
 static const struct type *choose_type(const struct typing *typing)
 {
     const struct evidence *evidence = typing->evidence;
-    const struct type *number =
-        holds_numbers(typing->column, typing->verdict) ? type_numbers(typing) : NULL;
+    const struct reading *reading = &typing->column->reading;
+    const struct type *number = reading->kind == READS_AS_NUMBER ? type_numbers(typing) : NULL;
 
     if (number)
         return number;
-    if (holds_dates(typing->column, typing->verdict))
+    if (reading->kind == READS_AS_DATE)
         return type_times(typing);
-    if (evidence_is_all(evidence, SEEN_BOOLEAN))
+    if (reading->kind == READS_AS_BOOLEAN)
         return type_of(TYPE_BOOLEAN);
     return evidence_is_all(evidence, SEEN_NESTED) ? type_of(TYPE_JSON) : type_text(typing);
 }
 
-static bool mark_keys(struct inference *inference, struct lade_error *err)
+bool typing_mark_keys(struct inference *inference, struct lade_error *err)
 {
     const struct names *keys = &inference->request->keys;
     struct arena *arena = inference->planner->arena;
@@ -160,23 +152,20 @@ static bool mark_keys(struct inference *inference, struct lade_error *err)
     return true;
 }
 
-bool typing_choose(struct inference *inference, struct verdict verdict, struct lade_error *err)
+void typing_choose(struct inference *inference)
 {
     struct arena *arena = inference->planner->arena;
     size_t longest = 0;
 
-    if (!mark_keys(inference, err))
-        return false;
     for (size_t i = 0; i < inference->columns.count; i++) {
         struct inferred_column *column = &inference->columns.items[i];
 
         longest = MAX(longest, column->evidence.longest);
         if (!column->type)
-            column->type = choose_type(
-                &(struct typing){ inference, arena, verdict, column, &column->evidence });
+            column->type =
+                choose_type(&(struct typing){ inference, arena, column, &column->evidence });
     }
     if (longest > DEFAULT_MAX_STRING_BYTES)
         inference_settle(inference, "max_string_bytes",
                          arena_digits(arena, (int64_t)MAX(longest, DEFAULT_MAX_RECORD_BYTES)));
-    return true;
 }

@@ -1,8 +1,10 @@
-/* The types of a new table's columns, with room for files that are yet to come. */
+/* Gives each column of a new table the type that keeps all its values. */
 #ifndef LADE_INFER_TYPING_H
 #define LADE_INFER_TYPING_H
-#include "infer/spellings.h"
+#include "infer/inference.h"
 
-/* It also marks the keys. */
-bool typing_choose(struct inference *inference, struct verdict verdict, struct lade_error *err);
+/* Fails if a key that the user has named is no column. */
+bool typing_mark_keys(struct inference *inference, struct lade_error *err);
+/* Needs the readings of the columns. */
+void typing_choose(struct inference *inference);
 #endif

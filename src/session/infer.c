@@ -1,6 +1,7 @@
 /* The commands that go from files to a table without a script: infer, and load. */
 #include "catalog/label.h"
 #include "formats/heading.h"
+#include "grammar/print.h"
 #include "infer/job.h"
 #include "inputs/files/ledger.h"
 #include "session/statements.h"
@@ -150,21 +151,22 @@ static bool choose_free_label(struct files_command *self, struct lade_error *err
     return false;
 }
 
-static void warn_of_doubts(struct files_command *self)
+static void warn_of_decisions(struct files_command *self)
 {
     const struct inference *inference = &self->inference;
-    struct client *client = client_of(&self->call.command);
+    struct decisions decisions = { inference_summary(inference), inference->offered,
+                                   .assumptions = inference->assumptions };
+    struct buffer sql = { 0 };
 
-    for (size_t i = 0; i < inference->notes.count; i++)
-        client->methods->show_warning(client, inference->notes.items[i]);
-    for (size_t i = 0; i < inference->columns.count; i++) {
-        const struct inferred_column *column = &inference->columns.items[i];
-
-        if (column->is_doubtful)
-            client->methods->show_warning(client,
-                                          arena_printf(&self->call.arena, "in column \"%s\", %s",
-                                                       column->name, column->note));
-    }
+    if (!decisions.summary)
+        return;
+    buffer_add_string(&sql, "DROP TABLE ");
+    print_word(&sql, self->form.table.database);
+    buffer_add_char(&sql, '.');
+    print_word(&sql, self->form.table.name);
+    decisions.drop_table = inference->table ? NULL : buffer_string(&sql);
+    self->request->show_decisions(self->request->context, &decisions);
+    buffer_free(&sql);
 }
 
 static bool run_script(struct files_command *self, struct lade_error *err)
@@ -175,7 +177,7 @@ static bool run_script(struct files_command *self, struct lade_error *err)
         *err = self->inference.questions.items[0];
         return false;
     }
-    warn_of_doubts(self);
+    warn_of_decisions(self);
     if (!job_build(&self->inference, &self->form, &script, err))
         return false;
     for (size_t i = 0; i < script.count; i++)

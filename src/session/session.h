@@ -130,12 +130,22 @@ void session_close(struct session *session);
 bool session_work(const struct session_settings *settings, int64_t task, struct lade_error *err);
 
 /* The commands that go from files to a table without a script. */
+/* What an inference has decided that the user may want otherwise. */
+struct decisions {
+    const char *summary;
+    struct properties offered; /* they give the other reading */
+    struct names assumptions;  /* under which that is right, such as "days come first" */
+    const char *drop_table; /* the statement that makes way for it; NULL if the table is not new */
+};
+
 struct files_request {
     const char *folder;
     struct names paths, keys;
     struct properties properties; /* of the files, their storage and the load */
     const char *into;             /* TABLE or DATABASE.TABLE; optional for an inference */
     bool creates;
+    void (*show_decisions)(const void *context, const struct decisions *decisions);
+    const void *context;
 };
 
 /* Appends the script that would create the table and load the files. */

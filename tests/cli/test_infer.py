@@ -37,10 +37,20 @@ def load(lade, *arguments):
         (["1.5e-300"], "DOUBLE", ""),
         (["46053", "46056"], "BIGINT", "spreadsheet"),
         (["TRUE", "false"], "BOOLEAN", ""),
-        (["2026-01-31", "3 Feb 2026"], "DATE", ""),
+        (["2026-01-31", "3 Feb 2026"], "STRING", "another spelling"),
+        (["31 January 2026", "3 Feb 2026"], "DATE", ""),
+        (["2026-1-31", "2026-02-03"], "DATE", ""),
+        (["1001-2-3", "1420-11-4"], "STRING", "a date or a code"),
+        (["2024.1.3", "2024.2.1"], "STRING", "a date or a code"),
+        (["192.168.100.200", "192.168.101.114"], "STRING", "address"),
+        (["1.204.500", "17"], "BIGINT", ""),
+        (["1.", "2."], "STRING", "1."),
+        (["1234567890123456789"], "BIGINT", ""),
+        (["1.2345678901234567890123e-300"], "STRING", "may be a number"),
+        (["4", "NA"], "STRING", "may stand for NULL"),
         (["2026-01-31", "2026-01-31 7:05 PM"], "DATETIME", ""),
         (["2026-01-31T07:05:01.25Z"], "TIMESTAMPTZ(3)", ""),
-        (["2026-01-31T07:05:01.25Z", "2026-01-31 07:05"], "DATETIME(3)", "zone"),
+        (["2026-01-31T07:05:01.25Z", "2026-01-31 07:05"], "STRING", "zone"),
         (["2026-01-31", "soon"], "STRING", '"soon" on line 3'),
         (["1.2.3", "1.2.10"], "STRING", ""),
         (["", ""], "STRING", "no value"),
@@ -79,7 +89,7 @@ def test_the_job_guesses_nothing_later(lade):
 
 def test_what_is_undecided_stays_text_and_is_said(lade):
     job = infer(lade, "t.csv", 'n,day\n"1,204",03/04/05\n')
-    assert job.count("-- Not decided") == 2 and "date_format" in job and "decimal_separator" in job
+    assert "-- Not decided" in job and "date_format.day=" in job and "thousands_separator.n=" in job
     assert lade.rows(job + "SELECT * FROM t") == [("1,204", "03/04/05")]
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from datetime import date
 from decimal import Decimal
 
@@ -57,7 +58,6 @@ SAME = {
     "bars.txt": as_csv(delimiter="|"),
     "all quoted.csv": as_csv(quoting=csv.QUOTE_ALL),
     "spaces after commas.csv": CSV.replace(",", ", ").replace(",  ", ", "),
-    "spaces around a value.csv": CSV.replace("Iver", " Iver "),
     "comma ends each line.csv": as_csv(end=",\n"),
     "crlf and a mark.csv": "\ufeff" + as_csv(end="\r\n"),
     "cr.csv": as_csv(end="\r"),
@@ -74,7 +74,6 @@ SAME = {
     "month names.csv": as_csv(dates="%B %-d, %Y"),
     "short month names.csv": as_csv(dates="%d-%b-%Y"),
     "thousands.csv": as_csv(thousands=","),
-    "decimal comma.csv": as_csv(decimal=","),
     "german.csv": as_csv(delimiter=";", dates="%d.%m.%Y", decimal=",", thousands="."),
     "french.csv": as_csv(delimiter=";", decimal=",", thousands="\u202f"),
     "swiss.csv": as_csv(delimiter=";", thousands="'"),
@@ -88,6 +87,12 @@ SAME = {
     "month names.jsonl": as_lines(dates="%d %b %Y"),
     "array.json": json.dumps(objects(), indent=2, sort_keys=True),
     "array with a last comma.json": json.dumps(objects())[:-1] + ",]",
+}
+
+# A table's types tell how these read. For a new one, they stay as they are written.
+SAME_FOR_A_TABLE = {
+    "spaces around a value.csv": (CSV.replace("Iver", " Iver "), "customer", " Iver "),
+    "decimal comma.csv": (as_csv(decimal=","), "amount", "1204,50"),
 }
 
 # The message names the property, and with it the rows are the same.
@@ -115,7 +120,7 @@ TWO_WAYS = {
         as_csv(delimiter=";").replace("1204.50", "1.204").replace("-7.25", "7"),
         "_separator",
     ),
-    "point.jsonl": (LINES.replace("1204.50", "1.200").replace("-7.25", "7"), "two ways"),
+    "point.jsonl": (LINES.replace("1204.50", "1.200").replace("-7.25", "7"), '"1.200"'),
 }
 
 # A table refuses these, and a new one keeps them as text, with a warning.
@@ -149,11 +154,21 @@ def test_it_gives_the_same_rows(lade, load, name):
     assert stored(lade) == ROWS
 
 
+@pytest.mark.parametrize("name", SAME_FOR_A_TABLE)
+def test_it_gives_the_same_rows_or_its_text(lade, load, name):
+    data, column, text = SAME_FOR_A_TABLE[name]
+    assert load(name, data).returncode == 0
+    assert (text,) in lade.rows(f"SELECT {column} FROM t") if load.creates else stored(lade) == ROWS
+
+
 @pytest.mark.parametrize("name", SETTLED)
 def test_a_property_settles_it(lade, load, name):
     data, setting = SETTLED[name]
     done = load(name, data)
-    assert done.returncode == 1 and f"--property {setting.split('=')[0]}=" in done.stderr
+    assert re.search(f"--property '?{setting.split('=')[0]}[.=]", done.stderr), done.stderr
+    if done.returncode == 0:
+        assert load.creates and "DROP TABLE db.t" in done.stderr
+        lade.sql("DROP TABLE t")
     done = load(name, data, "--property", setting)
     assert done.returncode == 0, done.stderr
     assert stored(lade) == ROWS
@@ -163,8 +178,13 @@ def test_a_property_settles_it(lade, load, name):
 def test_what_reads_two_ways_is_not_guessed(lade, load, name):
     data, cause = TWO_WAYS[name]
     done = load(name, data)
-    assert done.returncode == 1 and cause in done.stderr, done.stderr
-    assert lade.rows("SHOW TABLES" if load.creates else "SELECT * FROM t") == []
+    assert (done.returncode == 0) == load.creates and cause in done.stderr, done.stderr
+    if load.creates:
+        column = "placed" if "days" in name else "amount"
+        assert f'1 column stays text: "{column}"' in done.stderr
+        assert all(text in data for (text,) in lade.rows(f"SELECT {column} FROM t") if text)
+    else:
+        assert lade.rows("SELECT * FROM t") == []
 
 
 @pytest.mark.parametrize("name", NO_NUMBERS)

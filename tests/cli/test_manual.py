@@ -192,7 +192,8 @@ def keys_in_the_sources():
         code = re.sub(r'WEB_CLIENT_KEYS\("\w+"\)', "", without_comments(path))
         found += MACRO_OF_KEYS.findall(code) + re.findall(r'header\(exchange, ("[a-z_]+")', code)
         reads_aws_files = path.match("s3/profile.c") or path.match("s3/config.c")
-        if "propert" in code and not reads_aws_files:
+        sets_up_librdkafka = path.match("kafka/configuration.c")
+        if "propert" in code and not reads_aws_files and not sets_up_librdkafka:
             found += READ_BY_NAME.findall(code) + LIST_OF_KEYS.findall(code)
     return set(re.findall(r'"\.?([\w.*-]{2,})"', " ".join(found)))
 

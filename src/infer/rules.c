@@ -96,6 +96,15 @@ static bool may_be_addresses(const struct trial *trial, unsigned style)
            seen(trial, SEEN_ADDRESS) == seen(trial, SEEN_MARKED);
 }
 
+/* 2,4 among whole numbers may be a list, unless the column is known to hold fractions. */
+static bool may_be_lists(const struct trial *trial)
+{
+    const struct type *type = trial->column->type;
+
+    return 2 * seen(trial, SEEN_MARKED) <= seen(trial, SEEN_NUMBER) &&
+           (!type || type_is_integer(type));
+}
+
 /* Rule 2, for a column by itself. */
 static bool proves_style(const struct trial *trial, unsigned index)
 {
@@ -104,8 +113,7 @@ static bool proves_style(const struct trial *trial, unsigned index)
     if (index == PLAIN_STYLE)
         return seen(trial, SEEN_MARKED) > seen(trial, SEEN_DOUBTFUL_POINT);
     if (index == COMMA_STYLE)
-        return trial->inference->has_semicolons &&
-               2 * seen(trial, SEEN_MARKED) > seen(trial, SEEN_NUMBER);
+        return trial->inference->has_semicolons && seen(trial, SEEN_MARKED) && !may_be_lists(trial);
     if (has_fractions(trial, index) || style.thousands == '\'')
         return true;
     /* Spaces part the digits of telephone numbers, and commas the items of a list. */
@@ -121,6 +129,8 @@ static bool files_prove_style(const struct trial *trial, unsigned index)
 
     if (proof->has_point == proof->has_comma || proof->has_comma != (style.decimal == ','))
         return false;
+    if (index == COMMA_STYLE)
+        return !may_be_lists(trial);
     if (style.thousands == ',')
         return seen(trial, SEEN_SHORT_LEAD);
     return !style.thousands || (proof->styles >> index & 1 && !may_be_addresses(trial, index));
@@ -217,7 +227,7 @@ static void judge_numbers(const struct trial *trial)
             justified++;
         }
     }
-    if (justified == 1) {
+    if (justified == 1 || !seen(trial, SEEN_MARKED)) {
         trial->column->reading = (struct reading){ READS_AS_NUMBER, .style = chosen };
     } else if (candidates.count && !may_be_addresses(trial, candidates.items[0])) {
         /* Between 1.204 and 1204, the likelier reading is offered first. */

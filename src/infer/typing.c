@@ -1,6 +1,7 @@
 #include "infer/typing.h"
 
 #include "base/limits.h"
+#include "brokers/options.h"
 #include "formats/heading.h"
 #include "infer/doubts.h"
 
@@ -10,6 +11,7 @@
 #define LEAST_KEY_BYTES 255
 /* Money has cents, even in a file where all amounts happen to be round. */
 #define LEAST_SCALE 2
+#define MOST_NAMED 3
 #define BIGINT_DIGITS 18
 /* So many stay a number in SQLite. */
 #define SHORT_DECIMAL_DIGITS 15
@@ -25,6 +27,48 @@ static void explain(const struct typing *typing, enum value_kind example, const 
                     bool is_doubtful)
 {
     column_note(typing->inference, typing->column, example, remark, is_doubtful);
+}
+
+static bool counts_days(const struct inferred_column *column)
+{
+    return column->reading.kind == READS_AS_NUMBER &&
+           evidence_is_all(&column->evidence, SEEN_DAY_NUMBER);
+}
+
+static bool keeps_spaces(const struct inferred_column *column)
+{
+    return type_is_string(column->type) && evidence_count(&column->evidence, SEEN_PADDED);
+}
+
+/* Notes the remark once, with the first few columns that it is true of. Returns whether any is. */
+static bool note_columns(struct inference *inference,
+                         bool (*applies)(const struct inferred_column *), const char *remark)
+{
+    struct arena *arena = inference->planner->arena;
+    const char *note = remark;
+    size_t count = 0;
+
+    for (size_t i = 0; i < inference->columns.count; i++) {
+        const struct inferred_column *column = &inference->columns.items[i];
+
+        if (applies(column) && count++ < MOST_NAMED)
+            note = arena_printf(arena, "%s%s \"%s\"", note, count > 1 ? "," : "",
+                                text_preview(text_of(column->name)).string);
+    }
+    if (count > MOST_NAMED)
+        note = arena_printf(arena, "%s and %zu more", note, count - MOST_NAMED);
+    if (count)
+        *LIST_PUSH(arena, &inference->notes) = note;
+    return count > 0;
+}
+
+static void note_spaces(struct inference *inference)
+{
+    if (!keys_hold(inference->files.format->property_names, "trim") ||
+        inference_states(inference, "trim") || inference_states(inference, "trim_space"))
+        return;
+    if (note_columns(inference, keeps_spaces, "text keeps the spaces around it in"))
+        inference_offer(inference, "those spaces are padding", "trim", "true");
 }
 
 /* NULL if no type keeps them. */
@@ -48,7 +92,7 @@ static const struct type *type_numbers(const struct typing *typing)
                             scale);
     if (evidence_count(evidence, SEEN_QUOTED))
         return NULL;
-    if (evidence_is_all(evidence, SEEN_DAY_NUMBER))
+    if (counts_days(typing->column))
         explain(typing, SEEN_ANY, "may be a date as a spreadsheet counts it, but stays a number",
                 false);
     /* Thousands marks and exponents hide the exact size. */
@@ -165,6 +209,9 @@ void typing_choose(struct inference *inference)
             column->type =
                 choose_type(&(struct typing){ inference, arena, column, &column->evidence });
     }
+    note_columns(inference, counts_days,
+                 "numbers that may be a spreadsheet's dates stay numbers in");
+    note_spaces(inference);
     if (longest > DEFAULT_MAX_STRING_BYTES)
         inference_settle(inference, "max_string_bytes",
                          arena_digits(arena, (int64_t)MAX(longest, DEFAULT_MAX_RECORD_BYTES)));

@@ -135,9 +135,15 @@ void properties_append(struct properties *to, const struct properties *from, str
 void properties_pick(struct properties *to, const struct properties *from, const char *const *names,
                      struct arena *arena)
 {
-    for (; *names; names++)
-        if (property_find(from, *names))
+    for (; *names; names++) {
+        const size_t stem = strlen(*names) - 1;
+
+        if (property_find(from, *names) && (*names)[stem] != '*')
             *LIST_PUSH(arena, to) = *property_find(from, *names);
+        for (size_t i = 0; (*names)[stem] == '*' && i < from->count; i++)
+            if (strncasecmp(from->items[i].key, *names, stem) == 0)
+                *LIST_PUSH(arena, to) = from->items[i];
+    }
 }
 
 void properties_set(struct properties *properties, struct property property, struct arena *arena)

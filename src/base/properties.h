@@ -45,7 +45,7 @@ bool variables_check_known(const struct properties *variables, const char *const
 
 /* Appends copies that live in the arena. */
 void properties_append(struct properties *to, const struct properties *from, struct arena *arena);
-/* Appends those that are named in the list, which ends with NULL. They are not copied. */
+/* Appends those that are named in such a list. They are not copied. */
 void properties_pick(struct properties *to, const struct properties *from, const char *const *names,
                      struct arena *arena);
 /* Replaces the one of that key, or adds it. A NULL value removes it. */

@@ -35,9 +35,11 @@ struct binder {
      */
     bool (*find_functions)(void *catalog, const char *database, const char *name,
                            struct user_functions *out, struct lade_error *err);
-    void *catalog;                   /* for find_functions() */
-    const struct spelling *spelling; /* optional: of all text but the statement's own constants */
-    const struct cancel *cancel;     /* optional */
+    void *catalog; /* for find_functions() */
+    /* Optional: how text that is no constant spells values of that type. NULL is as in SQL. */
+    const struct spelling *(*find_spelling)(struct binder *binder, const struct expr *text,
+                                            const struct type *to);
+    const struct cancel *cancel; /* optional */
 };
 
 /* Checks types, adds the casts that they need, and folds constants. */
@@ -75,6 +77,8 @@ const struct value *expr_constant_value(const struct expr *expr);
 size_t expr_input_index(const struct expr *expr);
 /* Sets used[i] for each input i that it reads. */
 void expr_mark_inputs(const struct expr *expr, bool *used);
+/* Only for those whose text may be in its value, and has not been a number or a date on the way. */
+void expr_mark_text_inputs(const struct expr *expr, bool *used);
 
 /*
  * The result may share the arrays of `inputs`. A row has the gravest fault met on the way to its

@@ -224,6 +224,14 @@ static struct column evaluate_conversion(const struct expr *expr, const struct f
     return cast_argument(expr, frame, FAULT_ROUNDED);
 }
 
+const struct spelling *node_spelling(struct binder *binder, const struct expr *text,
+                                     const struct type *to)
+{
+    if (!binder->find_spelling || node_is_constant(text))
+        return NULL;
+    return binder->find_spelling(binder, text, to);
+}
+
 static const struct expr *cast_node(struct binder *binder, evaluator *how, const struct expr *expr,
                                     const struct type *to)
 {
@@ -233,7 +241,7 @@ static const struct expr *cast_node(struct binder *binder, evaluator *how, const
 
     struct expr *cast = node_new(binder, how, to, &expr, 1);
 
-    cast->spelling = node_is_constant(expr) ? NULL : binder->spelling;
+    cast->spelling = node_spelling(binder, expr, to);
     return node_fold(binder, cast);
 }
 
@@ -258,7 +266,7 @@ const struct expr *expr_cast_any(struct binder *binder, const struct expr *input
 {
     struct expr *cast = node_new(binder, evaluate_cast, to, &input, 1);
 
-    cast->spelling = binder->spelling;
+    cast->spelling = node_spelling(binder, input, to);
     return cast;
 }
 
@@ -365,4 +373,43 @@ const struct expr *node_let(struct binder *binder, const struct expr *shared,
 
     let->data = shared;
     return node_finish(let);
+}
+
+/* Where text comes from */
+
+struct text_search {
+    struct arena arena;
+    struct exprs followed; /* references, each of which may stand in many places */
+    bool *used;
+};
+
+static bool is_followed(const struct text_search *search, const struct expr *reference)
+{
+    for (size_t i = 0; i < search->followed.count; i++)
+        if (search->followed.items[i] == reference)
+            return true;
+    return false;
+}
+
+static void mark_text(struct text_search *search, const struct expr *expr)
+{
+    if (type_layout(expr->type) != LAYOUT_TEXT && !type_is_nested(expr->type))
+        return;
+    if (expr->evaluate == evaluate_input)
+        search->used[expr->input] = true;
+    if (expr->evaluate == evaluate_reference && !is_followed(search, expr)) {
+        *LIST_PUSH(&search->arena, &search->followed) = expr;
+        mark_text(search, expr->data);
+    }
+    /* A shared value counts only where the body uses it as text. */
+    for (size_t i = expr->evaluate == evaluate_let; i < expr->args.count; i++)
+        mark_text(search, expr->args.items[i]);
+}
+
+void expr_mark_text_inputs(const struct expr *expr, bool *used)
+{
+    struct text_search search = { .used = used };
+
+    mark_text(&search, expr);
+    arena_free(&search.arena);
 }

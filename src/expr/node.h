@@ -79,6 +79,9 @@ const struct expr *node_faulty_constant(struct binder *binder, const struct type
 /* With or without a fault. */
 bool node_is_constant(const struct expr *expr);
 
+/* For a cast of the text to that type. */
+const struct spelling *node_spelling(struct binder *binder, const struct expr *text,
+                                     const struct type *to);
 /* A cast that must exist. The rounding that it does is no fault, except past a NUMBER's digits. */
 const struct expr *node_convert(struct binder *binder, const struct expr *expr,
                                 const struct type *to);

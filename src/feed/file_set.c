@@ -6,6 +6,7 @@
 #include "brokers/url.h"
 #include "catalog/resource.h"
 #include "codecs/archive.h"
+#include "formats/column_properties.h"
 #include "grammar/print.h"
 
 /* After any other name, such as Yahoo!/, the mark belongs to a folder. */
@@ -163,6 +164,7 @@ void file_set_describe(const struct file_set *files, struct buffer *out)
     files->format->describe(files->options, out);
     if (files->spelling)
         spelling_describe(files->spelling, out);
+    column_properties_describe(&files->request.properties, out);
     buffer_add_char(out, '\n');
     arena_free(&arena);
 }

@@ -39,8 +39,9 @@ struct file_set {
     const struct codec *codec;
     const struct format *format; /* if not named, that of the first pattern */
     struct read_request request;
-    const void *options;             /* of `format` */
-    const struct spelling *spelling; /* or NULL */
+    const void *options;                  /* of `format` */
+    const struct spelling *spelling;      /* or NULL */
+    const struct field_rule *field_rules; /* for each field and path column; NULL if none has any */
     struct names path_columns;
     bool may_be_empty;
     const struct file_choice *choice; /* if set, nothing is listed */

@@ -1,5 +1,6 @@
 liblade_a_SOURCES += \
     %D%/feed.c %D%/feed.h \
+    %D%/field_rules.c %D%/field_rules.h \
     %D%/file_list.c %D%/file_list.h \
     %D%/file_set.c %D%/file_set.h \
     %D%/files.c \

@@ -30,10 +30,8 @@ static void ask_of_numbers(struct inference *inference, const struct inferred_co
         error_hint(question,
                    "Write it as a JSON number, or respell it with replace() in a LOAD's SET.");
     else if (has_rival)
-        error_hint(
-            question, "Say what its %s is, with the data property \"%s\"=\"%c\" or \"%s\"=\"%c\".",
-            mark == ',' ? "comma" : "point", name_for(inference, column, "decimal_separator"), mark,
-            name_for(inference, column, "thousands_separator"), mark);
+        error_hint(question, "%s",
+                   column_hint_for_mark(inference->planner->arena, column->field, mark));
     else
         error_hint(question, "If it is one, add the data property \"%s\"=\"%c\".",
                    name_for(inference, column, key), mark);
@@ -120,18 +118,21 @@ void doubt_zones(struct inference *inference, struct inferred_column *column)
 
 void doubt_null_words(struct inference *inference, struct inferred_column *column)
 {
-    const struct properties *properties = &inference->files.request.properties;
-    const char *word = column->evidence.seen[SEEN_NULL_WORD].first.value.bytes;
+    struct arena *arena = inference->planner->arena;
+    const struct null_words *found = &column->evidence.null_words;
+    struct null_words words =
+        column_null_words(&inference->files.request.properties, column->field, arena);
 
-    if (column->evidence.has_several_null_words ||
-        column_property_find(properties, "null_format", column->field)) {
-        column_note(inference, column, SEEN_NULL_WORD,
-                    "is one of several words that may stand for NULL", true);
-        return;
-    }
-    column_note(inference, column, SEEN_NULL_WORD, "may stand for NULL", true);
-    inference_offer(inference, arena_printf(inference->planner->arena, "\"%s\" means NULL", word),
-                    name_for(inference, column, "null_format"), word);
+    column_note(inference, column, SEEN_NULL_WORD,
+                found->count > 1 ? "is one of several words that may stand for NULL"
+                                 : "may stand for NULL",
+                true);
+    for (size_t i = 0; i < found->count; i++)
+        *LIST_PUSH(arena, &words) = found->items[i];
+    for (size_t i = 0; i < found->count; i++)
+        inference_offer(
+            inference, arena_printf(arena, "\"%.*s\" means NULL", TEXT_ARG(found->items[i])),
+            name_for(inference, column, "null_format"), null_words_print(&words, arena));
 }
 
 void doubt_key(struct inference *inference, struct inferred_column *column, struct text value)

@@ -323,10 +323,10 @@ static bool is_decorated(const struct look *look)
            may_be_number(core) && number_styles_of(core, look->witness->arena);
 }
 
-static bool has_other_null_word(const struct evidence *evidence, struct text word)
+static void add_null_word(struct evidence *evidence, struct text word, struct arena *arena)
 {
-    return evidence_count(evidence, SEEN_NULL_WORD) &&
-           !text_equal(evidence->seen[SEEN_NULL_WORD].first.value, word);
+    if (!null_words_hold(&evidence->null_words, word))
+        *LIST_PUSH(arena, &evidence->null_words) = arena_text(arena, word);
 }
 
 static void add_word(const struct look *look)
@@ -335,7 +335,7 @@ static void add_word(const struct look *look)
     if (note(look, SEEN_BOOLEAN, text_is(look->text, "true") || text_is(look->text, "false")))
         return;
     if (note(look, SEEN_NULL_WORD, stands_for_null(look->text)))
-        look->evidence->has_several_null_words |= has_other_null_word(look->evidence, look->text);
+        add_null_word(look->evidence, look->text, look->witness->arena);
     else
         note(look, SEEN_DECORATED, is_decorated(look));
 }
@@ -382,10 +382,8 @@ void evidence_add_json(struct evidence *evidence, const struct witness *witness,
 
 void evidence_merge(struct evidence *evidence, const struct evidence *more, struct arena *arena)
 {
-    evidence->has_several_null_words |=
-        more->has_several_null_words ||
-        (evidence_count(more, SEEN_NULL_WORD) &&
-         has_other_null_word(evidence, more->seen[SEEN_NULL_WORD].first.value));
+    for (size_t i = 0; i < more->null_words.count; i++)
+        add_null_word(evidence, more->null_words.items[i], arena);
     for (size_t kind = 0; kind < VALUE_KINDS; kind++) {
         struct sighting *sighting = &evidence->seen[kind];
 

@@ -2,6 +2,7 @@
 #ifndef LADE_EVIDENCE_H
 #define LADE_EVIDENCE_H
 #include "feed/feed.h"
+#include "formats/column_properties.h"
 #include "types/json/json.h"
 
 #define MOST_DATE_SPELLINGS 12
@@ -76,7 +77,7 @@ struct evidence {
     struct digits digits[2];              /* the most, with a decimal point and with a comma */
     unsigned date_forms;                  /* a bit for each spelling that the dates have */
     int time_scale;
-    bool has_several_null_words;
+    struct null_words null_words; /* each once */
 };
 
 /* Where a value is looked at. */

@@ -107,13 +107,22 @@ bool inference_open(const struct planner *planner, const struct inference_reques
            file_set_complete(planner, files, format->name, NULL, NULL, err);
 }
 
+static bool check_column_properties(const struct inference *inference, struct lade_error *err)
+{
+    struct names fields = { 0 };
+
+    for (size_t i = 0; i < inference->columns.count; i++)
+        *LIST_PUSH(inference->planner->arena, &fields) = inference->columns.items[i].field;
+    return column_properties_check(&inference->files.request.properties, &fields, err);
+}
+
 bool inference_run(struct inference *inference, const struct table_def *table,
                    struct lade_error *err)
 {
     inference->table = table;
     inference->holds_to_rules = !table;
     inference->dates = date_spellings_list(inference->files.spelling, inference->planner->arena);
-    if (!study_files(inference, err))
+    if (!study_files(inference, err) || !check_column_properties(inference, err))
         return false;
     if (!table && !typing_mark_keys(inference, err))
         return false;

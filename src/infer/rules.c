@@ -153,10 +153,7 @@ static bool doubts_points(const struct trial *trial)
 
 static bool states_own_style(const struct trial *trial)
 {
-    const struct properties *properties = &trial->inference->files.request.properties;
-
-    return column_property_find(properties, "decimal_separator", trial->column->field) ||
-           column_property_find(properties, "thousands_separator", trial->column->field);
+    return column_states_marks(&trial->inference->files.request.properties, trial->column->field);
 }
 
 /* The user's word is evidence too, and so is a declared type where only one style reads it. */

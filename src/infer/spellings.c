@@ -3,19 +3,12 @@
 #include "brokers/options.h"
 #include "formats/column_properties.h"
 
-static bool is_stated_for(const struct inference *inference, const struct inferred_column *column,
-                          const char *key)
-{
-    return column_property_find(&inference->files.request.properties, key, column->field);
-}
-
 static bool has_marks_to_state(const struct inference *inference,
                                const struct inferred_column *column)
 {
     return column->reading.kind == READS_AS_NUMBER &&
            evidence_count(&column->evidence, SEEN_MARKED) &&
-           !is_stated_for(inference, column, "decimal_separator") &&
-           !is_stated_for(inference, column, "thousands_separator");
+           !column_states_marks(&inference->files.request.properties, column->field);
 }
 
 /* The reader takes the plain style unasked, except where a point may part thousands. */

@@ -17,7 +17,7 @@ struct finding {
     size_t latest_row; /* from 1 */
     struct evidence evidence;
     struct witness witness;
-    struct text null_word; /* that the user has stated for it; else it has no bytes */
+    struct null_words null_words; /* that the user has stated for it */
 };
 
 struct findings {
@@ -89,21 +89,13 @@ static void start_finding(const struct inference *inference, const struct input 
 {
     const char *name = arena_text(arena, field).bytes;
     const struct date_spellings dates = inference_date_spellings(inference, name, arena);
-    const struct property *null_word =
-        column_property_find(&inference->files.request.properties, "null_format", name);
 
     out->field = field;
     out->witness =
         (struct witness){ arena_copy(arena, &dates, sizeof dates), arena, .input = input };
     if (inference_is_key(inference, name, arena))
         out->witness.times = ARENA_NEW(arena, struct read_times);
-    if (null_word)
-        out->null_word = text_of(null_word->value);
-}
-
-static bool is_null_word(const struct finding *finding, struct text text)
-{
-    return finding->null_word.bytes && text_equal(text_trim(text), finding->null_word);
+    out->null_words = column_null_words(&inference->files.request.properties, name, arena);
 }
 
 static void *study_cells(const void *context, const struct input *input, struct batch *batch)
@@ -121,7 +113,7 @@ static void *study_cells(const void *context, const struct input *input, struct 
                       finding);
         for (size_t row = 0; type_is_string(column->type) && row < batch->rows; row++) {
             finding->witness.line = batch->origins[row].line;
-            if (column->valid[row] && !is_null_word(finding, column->texts[row]))
+            if (column->valid[row] && !null_words_hold(&finding->null_words, column->texts[row]))
                 evidence_add_text(&finding->evidence, &finding->witness, column->texts[row]);
         }
     }
@@ -176,8 +168,8 @@ static void study_object(const struct inference *inference, const struct input *
                        arena_printf(&batch->arena,
                                     "the row has the key \"%s\" twice, if case is ignored",
                                     text_preview(finding->field).string));
-        else if (!finding->null_word.bytes ||
-                 !is_null_word(finding, json_unquote(&batch->arena, member->json)))
+        else if (!finding->null_words.count ||
+                 !null_words_hold(&finding->null_words, json_unquote(&batch->arena, member->json)))
             evidence_add_json(&finding->evidence, &finding->witness, member->json);
         finding->latest_row = row + 1;
     }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "brokers/options.h"
+#include "formats/column_properties.h"
 #include "targets/target.h"
 #include "types/binary.h"
 #include "types/cast.h"
@@ -31,6 +32,12 @@ static bool may_state(struct cell cell, const char *property)
     return cell.files && keys_hold(cell.files->format->property_names, property);
 }
 
+/* For the cell's field alone, so that following a hint changes no other column. */
+static const char *quote(struct arena *arena, struct cell cell, const char *key, const char *value)
+{
+    return column_property_quote(arena, key, cell.field, value);
+}
+
 static const char *hint_for_number(struct arena *arena, struct cell cell, struct text value)
 {
     unsigned styles = number_styles_of(value, arena);
@@ -45,20 +52,21 @@ static const char *hint_for_number(struct arena *arena, struct cell cell, struct
         return styles & 1 ? NULL
                           : "Write numbers as 1234.5, or respell them with replace() in SET.";
     if (point_may_part_thousands(value))
-        return POINT_HINT;
+        return column_hint_for_mark(arena, cell.field, '.');
     if (style->decimal == ',' && !style->thousands && styles & 1 << 2)
-        return COMMA_HINT;
+        return column_hint_for_mark(arena, cell.field, ',');
+    const char *decimal = quote(arena, cell, "decimal_separator", (char[]){ style->decimal, 0 });
+
     if (style->thousands)
-        return arena_printf(arena,
-                            "Add the data properties \"decimal_separator\"=\"%c\" and "
-                            "\"thousands_separator\"=\"%c\".",
-                            style->decimal, style->thousands);
+        return arena_printf(
+            arena, "Add the data properties %s and %s.", decimal,
+            quote(arena, cell, "thousands_separator", (char[]){ style->thousands, 0 }));
     if (style->decimal == ',')
-        return "Add the data property \"decimal_separator\"=\",\".";
-    return memchr(value.bytes, '.', value.length) && cell.files->spelling &&
-                   cell.files->spelling->numbers.decimal == ','
-               ? "It has a decimal point, but \"decimal_separator\" is a comma."
-               : NULL;
+        return arena_printf(arena, "Add the data property %s.", decimal);
+    if (memchr(value.bytes, '.', value.length) && cell.spelling &&
+        cell.spelling->numbers.decimal == ',')
+        return "It has a decimal point, but \"decimal_separator\" is a comma.";
+    return NULL;
 }
 
 static bool ends_in_full_year(const char *date)
@@ -78,7 +86,7 @@ static const char *hint_for_date(struct arena *arena, struct cell cell, struct t
                "days_add('1899-12-30', ...) in SET.";
     if (!may_state(cell, "date_format"))
         return "Write dates as 2026-01-31, or read another spelling with str_to_date().";
-    if (cell.files->spelling && cell.files->spelling->dates)
+    if (cell.spelling && cell.spelling->dates)
         return "It is no real date, or is not written as the property \"date_format\" says.";
     if (digits == 4)
         return "It is no real date, or it needs the data property \"date_format\".";
@@ -86,10 +94,24 @@ static const char *hint_for_date(struct arena *arena, struct cell cell, struct t
     char gap = digits && (shown[digits] == '.' || shown[digits] == '-') ? shown[digits] : '/';
     char year = ends_in_full_year(shown) ? 'Y' : 'y';
 
-    return arena_printf(arena,
-                        "Say how dates are written, with a data property such as "
-                        "\"date_format\"=\"%%d%c%%m%c%%%c\" or \"date_format\"=\"%%m%c%%d%c%%%c\".",
-                        gap, gap, year, gap, gap, year);
+    const char *days_first = arena_printf(arena, "%%d%c%%m%c%%%c", gap, gap, year);
+    const char *months_first = arena_printf(arena, "%%m%c%%d%c%%%c", gap, gap, year);
+
+    return arena_printf(arena, "Say how dates are written, with a data property such as %s or %s.",
+                        quote(arena, cell, "date_format", days_first),
+                        quote(arena, cell, "date_format", months_first));
+}
+
+/* The field keeps the words that it has already. */
+static const char *hint_for_null_word(struct arena *arena, struct cell cell, struct text word)
+{
+    if (!cell.field)
+        return "If that means NULL, say so with nullif().";
+    struct null_words words = column_null_words(&cell.files->request.properties, cell.field, arena);
+
+    *LIST_PUSH(arena, &words) = word;
+    return arena_printf(arena, "If that means NULL, add the data property %s.",
+                        quote(arena, cell, "null_format", null_words_print(&words, arena)));
 }
 
 /* The usual causes of a value that does not convert. */
@@ -115,11 +137,8 @@ static const char *hint_for(struct arena *arena, struct cell cell, struct text v
         return "That looks like a header; FORMAT AS \"csv_with_names\" skips it.";
     if (value.bytes[0] == '"')
         return "If fields are quoted, add the data property \"enclose\"=\"\\\"\".";
-    if (may_state(cell, "null_format") && stands_for_null(value))
-        return arena_printf(arena,
-                            "If that means NULL, add the data property "
-                            "\"null_format\"=\"%.*s\".",
-                            TEXT_ARG(value));
+    if (may_state(cell, "null_format.*") && stands_for_null(value))
+        return hint_for_null_word(arena, cell, value);
     if (type_is_temporal(cell.def->type))
         return hint_for_date(arena, cell, value);
     return type_is_numeric(cell.def->type) ? hint_for_number(arena, cell, value) : NULL;

@@ -9,6 +9,8 @@ struct cell {
     const struct column *raw, *cast;
     size_t row;
     const struct file_set *files; /* NULL if it came from no file */
+    const char *field;            /* both as in its column_plan */
+    const struct spelling *spelling;
 };
 
 /* Each fills all of a reject but its origin. */

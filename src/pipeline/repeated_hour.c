@@ -53,26 +53,26 @@ static bool may_be_instant(const struct type *type, const struct value *value)
 }
 
 static struct value instant_in(const struct search *search, const struct zone *zone,
-                               const struct type *type, const struct value *value)
+                               const struct spelling *spelling, const struct type *type,
+                               const struct value *value)
 {
     const struct cast_context context = { &search->batch->arena, zone };
     const struct type *to = type_timestamptz(MAX_DATETIME_SCALE, TEXT_FORM_USUAL);
-    const struct file_set *files = search->clause->input.files;
     struct value instant;
 
-    if (files && type_is_string(type))
-        value_parse_spelt(&context, files->spelling, value->text, to, &instant);
+    if (spelling && type_is_string(type))
+        value_parse_spelt(&context, spelling, value->text, to, &instant);
     else
         value_cast(&context, type, value, to, &instant);
     return instant;
 }
 
 /* The zone's offset at the instant that a value names, if it names the same one in every zone. */
-static int64_t offset_of(const struct search *search, const struct type *type,
-                         const struct value *value)
+static int64_t offset_of(const struct search *search, const struct column_plan *plan,
+                         const struct type *type, const struct value *value)
 {
-    struct value here = instant_in(search, zone_utc(), type, value);
-    struct value there = instant_in(search, zone_find(TEXT("+01:00")), type, value);
+    struct value here = instant_in(search, zone_utc(), plan->spelling, type, value);
+    struct value there = instant_in(search, zone_find(TEXT("+01:00")), plan->spelling, type, value);
 
     if (!here.valid || !there.valid || here.integer != there.integer)
         return NOT_AMBIGUOUS;
@@ -126,7 +126,7 @@ static bool has_guessed_instant(const struct search *search, const struct column
             raw = written_value(search, plan->raw_slot, row);
         struct value value = column_get(&raw, is_of_values ? 0 : row);
 
-        if (offset_of(search, raw.type, &value) == NOT_AMBIGUOUS)
+        if (offset_of(search, plan, raw.type, &value) == NOT_AMBIGUOUS)
             return true;
     }
     return false;
@@ -182,7 +182,7 @@ static const int64_t *find_offsets(const struct search *search, const struct col
 
         if (!zone_repeats(search->zone, wall))
             continue;
-        int64_t offset = offset_of(search, raw.type, &value);
+        int64_t offset = offset_of(search, plan, raw.type, &value);
 
         if (offset != NOT_AMBIGUOUS && !offsets) {
             offsets = ARENA_ARRAY(arena, int64_t, walls->rows);

@@ -1,6 +1,7 @@
 #include "pipeline/transform.h"
 
 #include "base/budget.h"
+#include "feed/field_rules.h"
 #include "pipeline/reasons.h"
 #include "pipeline/target_values.h"
 
@@ -28,8 +29,13 @@ static void reject_row(struct work *work, size_t row, struct reject reject)
 
 static struct cell cell_at(const struct work *work, const struct column_plan *column, size_t row)
 {
-    return (struct cell){ column->def, &work->slots[column->raw_slot], &work->slots[column->slot],
-                          row, work->clause->input.files };
+    return (struct cell){ column->def,
+                          &work->slots[column->raw_slot],
+                          &work->slots[column->slot],
+                          row,
+                          work->clause->input.files,
+                          column->field,
+                          column->spelling };
 }
 
 static struct alteration *add_alteration(struct work *work, const char *subject, size_t row)
@@ -259,6 +265,7 @@ static void fill_fields(struct work *work, const struct input *input)
         if (clause->preceding_filter)
             expr_mark_inputs(clause->preceding_filter, wanted);
         batch_add_origin_columns(work->batch, clause->input.files, input, wanted);
+        field_rules_apply(clause->input.files, work->batch);
     }
     work->slots = ARENA_ARRAY(work->arena, struct column, fields + clause->steps.count);
     memcpy(work->slots, work->batch->columns, fields * sizeof *work->slots);

@@ -36,6 +36,8 @@ struct column_plan {
     bool from_source; /* the digits that its cast drops are the input's, so they count as altered */
     const char *how;  /* for EXPLAIN */
     const struct expr *instant; /* optional: what its wall time was computed from, by the slots */
+    const char *field;          /* optional: the one field of a file whose text it is cast from */
+    const struct spelling *spelling; /* optional: by which that cast reads text */
 };
 
 /* One input on its way to one table. */

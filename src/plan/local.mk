@@ -8,4 +8,5 @@ liblade_a_SOURCES += \
     %D%/named_fields.c %D%/named_fields.h \
     %D%/options.c %D%/options.h \
     %D%/spark.c %D%/spark.h \
+    %D%/text_sources.c %D%/text_sources.h \
     %D%/typed_fields.c %D%/typed_fields.h

@@ -9,6 +9,7 @@
 #include "grammar/print.h"
 #include "plan/destination.h"
 #include "plan/merge.h"
+#include "plan/text_sources.h"
 #include "plan/typed_fields.h"
 
 /* A name for a slot: a field, or the left side of an assignment. */
@@ -35,6 +36,7 @@ struct mapper {
         struct variable *items;
         size_t count;
     } variables;
+    struct lade_error *mixture; /* of spellings in one cast, which has no way to fail; or NULL */
 };
 
 /* The latest of that name, so that an assignment hides the field. */
@@ -95,6 +97,33 @@ static bool resolve_name(struct binder *binder, const struct ast_expr *node,
         return refuse_name(mapper, node, err);
     *out = variable->value;
     return true;
+}
+
+static const struct spelling *find_spelling(struct binder *binder, const struct expr *text,
+                                            const struct type *to)
+{
+    struct mapper *mapper = binder->scope;
+    const struct file_set *files = mapper->clause->input.files;
+    const struct spelling *spelling = files->spelling;
+    struct lade_error err;
+
+    if (files->field_rules && !text_source_spelling(mapper->clause, text, to, &spelling, &err) &&
+        !mapper->mixture)
+        mapper->mixture = arena_copy(mapper->planner->arena, &err, sizeof err);
+    return spelling;
+}
+
+static void follow_spellings(struct mapper *mapper)
+{
+    mapper->binder.find_spelling = mapper->clause->input.files ? find_spelling : NULL;
+}
+
+static bool check_spellings(const struct mapper *mapper, struct lade_error *err)
+{
+    if (!mapper->mixture)
+        return true;
+    *err = *mapper->mixture;
+    return error_locate(err, mapper->rules->at);
 }
 
 static const char *printed(struct mapper *mapper, const char *prefix, const struct ast_expr *tree)
@@ -257,6 +286,10 @@ static bool feed_column(struct mapper *mapper, struct column_plan *column,
     const struct expr *instant = expr_lossless_for(variable->value, type_of(TYPE_TIMESTAMPTZ));
 
     column->instant = instant != variable->value && !expr_constant_value(instant) ? instant : NULL;
+    if (mapper->clause->input.files) {
+        column->field = text_source_name(mapper->clause, variable->value);
+        column->spelling = find_spelling(&mapper->binder, variable->value, column->def->type);
+    }
     column->fed = true;
     column->direct = !variable->assigned && strcasecmp(variable->name, column->def->name) == 0;
     column->from_source = type_is_string(expr_type(variable->value)) ||
@@ -347,14 +380,12 @@ static bool plan_columns(struct mapper *mapper, struct lade_error *err)
             return false;
     }
     /* A generated column means the same whatever file its row came from. */
-    const struct spelling *spelling = mapper->binder.spelling;
-
-    mapper->binder.spelling = NULL;
+    mapper->binder.find_spelling = NULL;
     for (size_t i = 0; i < defs->count; i++)
         if (defs->items[i].generated && defs->items[i].default_kind != DEFAULT_BY_TARGET &&
             !generate(mapper, &columns[i], err))
             return false;
-    mapper->binder.spelling = spelling;
+    follow_spellings(mapper);
     return true;
 }
 
@@ -464,7 +495,7 @@ bool plan_mapping(const struct planner *planner, const struct ast_data *rules,
 
     mapper.binder.resolve = resolve_name;
     mapper.binder.scope = &mapper;
-    mapper.binder.spelling = clause->input.files ? clause->input.files->spelling : NULL;
+    follow_spellings(&mapper);
     clause->columns = ARENA_ARRAY(planner->arena, struct column_plan, table->columns.count);
     for (size_t i = 0; i < table->columns.count; i++)
         clause->columns[i] = (struct column_plan){ .def = &table->columns.items[i], NOT_FOUND };
@@ -476,7 +507,7 @@ bool plan_mapping(const struct planner *planner, const struct ast_data *rules,
         !assign_all(&mapper, &rules->columns, err) || !assign_all(&mapper, &rules->set, err) ||
         !plan_columns(&mapper, err) ||
         !bind_filter(&mapper, "where ", rules->where, SEES_COLUMNS, &clause->where, err) ||
-        !plan_deletes(&mapper, err) ||
+        !plan_deletes(&mapper, err) || !check_spellings(&mapper, err) ||
         !merge_plan_write(planner->arena, rules, load, clause, err) ||
         !destination_plan(planner, rules, load, clause, err) || !check_drift(&mapper, err))
         return false;

@@ -1,5 +1,6 @@
 #include "query/file_table.h"
 
+#include "feed/field_rules.h"
 #include "feed/workers.h"
 
 struct file_source {
@@ -19,12 +20,13 @@ static void *type_batch(const void *context, const struct input *input, struct b
     bool *wanted = ARENA_ARRAY(&batch->arena, bool, count + ORIGIN_FIELDS);
 
     batch_add_origin_columns(batch, &table->files, input, memset(wanted, true, count));
+    field_rules_apply(&table->files, batch);
     batch->column_count = count;
     for (size_t i = 0; i < count; i++) {
         const struct column read = batch->columns[i];
 
-        batch->columns[i] =
-            column_cast_spelt(&cast, table->files.spelling, &read, table->columns.items[i].type);
+        batch->columns[i] = column_cast_spelt(&cast, field_spelling(&table->files, i), &read,
+                                              table->columns.items[i].type);
         column_inherit_faults(&batch->arena, &batch->columns[i], &read);
     }
     return NULL;

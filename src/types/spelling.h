@@ -5,13 +5,6 @@
 #include "types/date_format.h"
 #include "types/type.h"
 
-#define POINT_HINT                                                                                 \
-    "Say what its point is, with the data property \"decimal_separator\"=\".\" or "                \
-    "\"thousands_separator\"=\".\"."
-#define COMMA_HINT                                                                                 \
-    "Say what its comma is, with the data property \"decimal_separator\"=\",\" or "                \
-    "\"thousands_separator\"=\",\"."
-
 /* A mark that was not stated is NUL. A space between thousands stands for no-break ones too. */
 struct number_style {
     char decimal, thousands;

@@ -74,8 +74,8 @@ def test_path_columns_need_no_list(lade):
         (CLEAN.replace(",7,", ",7.000,"), ["thousands_separator"]),
         (CLEAN.replace(",7,", ",0.001,"), ["loses digits"]),
         (CLEAN.replace("2026-02-03", "260203"), ["date_format"]),
-        (CLEAN.replace("2026-02-03", "03.02.26"), ['"date_format"="%d.%m.%y"']),
-        (CLEAN.replace(",7,", ",N/A,"), ['"null_format"="N/A"']),
+        (CLEAN.replace("2026-02-03", "03.02.26"), ['"date_format.placed"="%d.%m.%y"']),
+        (CLEAN.replace(",7,", ",N/A,"), ['"null_format.amount"="N/A"']),
         (b"PK\3\4\x14\0\xff", ["workbook"]),
     ],
 )

@@ -138,7 +138,7 @@ static void compute_from_text(struct call *call, const struct expr *given)
                                   node_convert(binder, text, type_of(TYPE_STRING)) };
 
     call->node->args = (struct exprs){ arena_copy(binder->arena, args, sizeof args), COUNT(args) };
-    call->node->spelling = node_is_constant(text) ? NULL : binder->spelling;
+    call->node->spelling = node_spelling(binder, text, call->args[0]->type);
     call_compute_then_convert(call, type_of(TYPE_NUMBER), type);
     call->result = node_let(binder, text, call->result);
 }

@@ -4,17 +4,20 @@
 
 #include "base/limits.h"
 #include "base/utf8.h"
+#include "formats/column_properties.h"
 #include "formats/csv/scanner.h"
 #include "formats/encoding.h"
 #include "formats/heading.h"
 #include "formats/separator.h"
 
-/* skip_header and trim_space are StarRocks's names. The last three are for types/spelling.h. */
+/* skip_header and trim_space are StarRocks's names. Those from date_format on are read by the feed.
+ */
 #define COMMON_PROPERTIES                                                                          \
     "column_separator", "line_delimiter", "enclose", "escape", "trim", "trim_space",               \
         "trim_double_quotes", "empty_field_as_null", "null_format", "pad_short_rows",              \
         "skip_lines", "skip_header", "skip_footer", "encoding", "date_format",                     \
-        "decimal_separator", "thousands_separator"
+        "decimal_separator", "thousands_separator", COLUMN_TEXT_PROPERTIES,                        \
+        COLUMN_NUMBER_PROPERTIES
 
 const char *const csv_property_names[] = { COMMON_PROPERTIES, NULL };
 const char *const csv_by_name_property_names[] = { COMMON_PROPERTIES, "extra_columns", NULL };
@@ -179,6 +182,17 @@ static bool states(const struct properties *properties, const char *key, const c
     return property_find(properties, key) || property_find(properties, other);
 }
 
+static const bool *find_stated_marks(const struct read_request *request, struct arena *arena)
+{
+    const struct properties *properties = &request->properties;
+    const bool is_for_all = states(properties, "decimal_separator", "thousands_separator");
+    bool *is_stated = ARENA_ARRAY(arena, bool, request->fields.count);
+
+    for (size_t i = 0; i < request->fields.count; i++)
+        is_stated[i] = is_for_all || column_states_marks(properties, request->fields.items[i].name);
+    return is_stated;
+}
+
 bool csv_configure_by_name(const struct read_request *request, struct arena *arena,
                            const void **options, struct lade_error *err)
 {
@@ -199,7 +213,7 @@ bool csv_configure_by_name(const struct read_request *request, struct arena *are
             request->column_separator.bytes || property_find(properties, "column_separator"),
         .has_trim = states(properties, "trim", "trim_space"),
         .has_skip_lines = states(properties, "skip_lines", "skip_header"),
-        .has_decimal_mark = states(properties, "decimal_separator", "thousands_separator"),
+        .has_decimal_mark = find_stated_marks(request, arena),
         .extra = extra,
         .uses = request->uses,
     };

@@ -8,7 +8,8 @@
 /* What csv_by_name leaves to each file's header, unless the statement has settled it. */
 struct csv_naming {
     bool is_on;
-    bool has_separator, has_trim, has_skip_lines, has_decimal_mark;
+    bool has_separator, has_trim, has_skip_lines;
+    const bool *has_decimal_mark; /* for each field */
     enum extra_columns extra;
     const struct field_use *uses;
 };

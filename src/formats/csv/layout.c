@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "formats/column_properties.h"
 #include "formats/csv/match.h"
-#include "types/spelling.h"
 
 static bool review_extras(const struct csv_layout *layout, const struct csv_header *header,
                           struct buffer *warning, struct lade_error *err)
@@ -115,7 +115,7 @@ static bool doubts_points(const struct csv_layout *layout, size_t field)
     const struct field_use *use = naming->uses ? &naming->uses[field] : NULL;
 
     /* A field that feeds no column of its own may be a number to SET. */
-    return use && (!use->type || type_is_numeric(use->type)) && !naming->has_decimal_mark &&
+    return use && (!use->type || type_is_numeric(use->type)) && !naming->has_decimal_mark[field] &&
            text_equal(layout->dialect.separator, TEXT(";"));
 }
 
@@ -133,7 +133,7 @@ static void filter_points(const char *name, const struct column *cells, struct b
                            .reason = arena_printf(&batch->arena,
                                                   "value \"%.*s\" of column \"%s\" reads two ways",
                                                   TEXT_ARG(value), name),
-                           .hint = POINT_HINT });
+                           .hint = column_hint_for_mark(&batch->arena, name, '.') });
     }
 }
 

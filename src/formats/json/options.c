@@ -3,12 +3,15 @@
 #include <ctype.h>
 
 #include "base/limits.h"
+#include "formats/column_properties.h"
 #include "formats/encoding.h"
 
 const char *const json_property_names[] = {
-    "jsonpaths",         "json_root",     "strip_outer_array", "absent_key",
-    "read_json_by_line", "num_as_string", "fuzzy_parse",       "line_delimiter",
-    "encoding",          "date_format",   "extra_columns",     NULL,
+    "jsonpaths",   "json_root",         "strip_outer_array",
+    "absent_key",  "read_json_by_line", "num_as_string",
+    "fuzzy_parse", "line_delimiter",    "encoding",
+    "date_format", "extra_columns",     COLUMN_TEXT_PROPERTIES,
+    NULL,
 };
 
 static int compare_ignoring_case(const void *left, const void *right)

@@ -7,6 +7,7 @@
 #include "catalog/label.h"
 #include "catalog/table/define.h"
 #include "ddl/alter_plan.h"
+#include "feed/field_rules.h"
 #include "grammar/print.h"
 #include "inputs/files/input.h"
 #include "plan/load_plan.h"
@@ -173,6 +174,7 @@ static bool plan_clause(const struct planner *planner, const struct ast_data *da
            file_set_choose_storage(planner, storage, files, err) &&
            file_set_complete(planner, files, data->format, data->compression, NULL, err) &&
            typed_fields_learn(planner, data, files, err) &&
+           field_rules_settle(files, planner->arena, err) &&
            list_input_fields(planner->arena, files, table, &clause->input.fields, err) &&
            plan_mapping(planner, &rules, load, clause, err) &&
            typed_fields_settle(planner->arena, clause, &files->request, err);

@@ -5,6 +5,7 @@
 #include "brokers/options.h"
 #include "catalog/label.h"
 #include "catalog/resource.h"
+#include "formats/column_properties.h"
 #include "grammar/parser.h"
 #include "inputs/files/input.h"
 #include "plan/named_fields.h"
@@ -21,11 +22,20 @@ static const char *const load_names[] = { "strict_mode",      "timezone",
                                           "partial_columns",  "on_conflict",
                                           "max_record_bytes", "max_string_bytes",
                                           "max_reject_bytes", NULL };
-static const char *const csv_names[] = {
-    "column_separator", "enclose", "escape",      "trim_double_quotes", "empty_field_as_null",
-    "null_format",      "trim",    "date_format", "decimal_separator",  "thousands_separator",
-    "pad_short_rows",   NULL
-};
+static const char *const csv_names[] = { "column_separator",
+                                         "enclose",
+                                         "escape",
+                                         "trim_double_quotes",
+                                         "empty_field_as_null",
+                                         "null_format",
+                                         "trim",
+                                         "date_format",
+                                         "decimal_separator",
+                                         "thousands_separator",
+                                         "pad_short_rows",
+                                         COLUMN_NUMBER_PROPERTIES,
+                                         NULL };
+static const char *const any_format_names[] = { COLUMN_TEXT_PROPERTIES, NULL };
 static const char *const json_names[] = { "jsonpaths",     "json_root",   "strip_outer_array",
                                           "num_as_string", "fuzzy_parse", "absent_key",
                                           "extra_columns", NULL };
@@ -38,8 +48,8 @@ static const char *const tuning_names[] = {
 bool routine_read_limits(const struct properties *properties, struct routine_limits *out,
                          struct lade_error *err)
 {
-    const char *const *const known[] = { own_names,  load_names,   csv_names,
-                                         json_names, tuning_names, NULL };
+    const char *const *const known[] = { own_names,        load_names,   csv_names, json_names,
+                                         any_format_names, tuning_names, NULL };
 
     *out = (struct routine_limits){ 60, 20000000, INT64_C(1) << 30, 0, { 1, 0 } };
     return properties_check_known(properties, known, err) &&
@@ -206,10 +216,11 @@ bool routine_recall(const struct routine *routine, struct arena *arena, struct a
 static bool check_unused(const struct properties *properties, const char *const *names,
                          const char *format, struct lade_error *err)
 {
-    for (; *names; names++) {
-        const struct property *property = property_find(properties, *names);
+    for (size_t i = 0; i < properties->count; i++) {
+        const struct property *property = &properties->items[i];
 
-        if (property && *property->value && !text_is(text_of(property->value), "false"))
+        if (keys_hold(names, property->key) && *property->value &&
+            !text_is(text_of(property->value), "false"))
             return error_at(err, property->at, "\"%s\" is not a property of the format %s",
                             property->key, format);
     }
@@ -250,6 +261,7 @@ bool plan_routine_batch(const struct planner *outer, const struct routine *routi
         (struct property){ "max_filter_ratio", .value = "1" };
     properties_pick(&load.properties, &all, load_names, planner.arena);
     properties_pick(&data->properties, &all, is_json ? json_names : csv_names, planner.arena);
+    properties_pick(&data->properties, &all, any_format_names, planner.arena);
     if (clause_adds_columns(data))
         return error_set(err, ERROR_UNSUPPORTED, "a Routine Load cannot add columns to its table");
     *LIST_PUSH(planner.arena, &data->paths) = "<messages>";

@@ -1,7 +1,9 @@
 #include "query/plan/file_table.h"
 
 #include "base/limits.h"
+#include "brokers/options.h"
 #include "feed/feed.h"
+#include "feed/field_rules.h"
 #include "feed/storage.h"
 #include "grammar/parser.h"
 
@@ -108,6 +110,17 @@ static bool read_schema(struct arena *arena, const struct property *schema, stru
     return out->count || property_refuse(schema, "a list such as \"id:int;name:string\"", err);
 }
 
+static bool states_spelling(const struct properties *properties)
+{
+    static const char *const keys[] = { "date_format*", "decimal_separator*",
+                                        "thousands_separator*", NULL };
+
+    for (size_t i = 0; i < properties->count; i++)
+        if (keys_hold(keys, properties->items[i].key))
+            return true;
+    return false;
+}
+
 static bool find_columns(const struct planner *planner, const struct properties *arguments,
                          struct file_table *table, struct lade_error *err)
 {
@@ -116,10 +129,7 @@ static bool find_columns(const struct planner *planner, const struct properties 
     struct arena *arena = planner->arena;
     struct names names = { 0 };
 
-    const struct spelling *spelling = files->spelling;
-
-    if (!schema && spelling &&
-        (spelling->dates || spelling->numbers.decimal || spelling->numbers.thousands)) {
+    if (!schema && states_spelling(&files->request.properties)) {
         error_at(err, files->request.at, "the spelling of numbers and dates has no effect on text");
         return error_hint(err, "Give the columns their types with \"csv_schema\".");
     }
@@ -145,7 +155,8 @@ static bool find_columns(const struct planner *planner, const struct properties 
         *LIST_PUSH(arena, &table->columns) =
             (struct field){ files->path_columns.items[i], type_of(TYPE_STRING) };
     files->request.defaults = ARENA_ARRAY(arena, struct value, files->request.fields.count);
-    return files->format->configure(&files->request, arena, &files->options, err);
+    return files->format->configure(&files->request, arena, &files->options, err) &&
+           field_rules_settle(files, arena, err);
 }
 
 static bool check_columns(struct arena *arena, const struct fields *columns, struct lade_error *err)

@@ -13,6 +13,8 @@ static const struct format *const formats[] = {
     &orc_format,         &arrow_format,
 };
 
+const char *const time_unit_names[] = { "s", "ms", "us", "ns", NULL };
+
 static const struct format *const default_format = &csv_format;
 
 static void hint_readable_formats(struct lade_error *err)

@@ -25,6 +25,22 @@ struct field_need {
     const struct type *destination;
 };
 
+#define DURATION_UNIT "duration_unit"
+
+/* From seconds to nanoseconds. It ends with NULL. */
+extern const char *const time_unit_names[];
+
+/* What the types of lade's fields do not tell of the columns of typed files. */
+struct column_remarks {
+    struct column_remark {
+        const char *name;
+        const char *refusal;                 /* why it cannot be read, or NULL */
+        unsigned duration_units, time_units; /* a bit for each of time_unit_names that is met */
+    } * items;
+    size_t count;
+    struct arena *arena;
+};
+
 /* What a statement asks of its files. It outlives the readers and their batches. */
 struct read_request {
     struct location at;
@@ -36,6 +52,7 @@ struct read_request {
     const struct value *defaults;   /* for each field, the DEFAULT of the column of its name */
     const struct field_use *uses;   /* for each field; NULL outside a load */
     const struct field_need *needs; /* likewise, but known only after configure() */
+    struct column_remarks *remarks; /* optional: list_fields() adds to them */
     bool ragged;                    /* short CSV rows are padded with NULL, and long ones cut */
     bool is_strict;                 /* "strict_mode" is "all" */
     size_t max_record_bytes;

@@ -1,6 +1,7 @@
 liblade_a_SOURCES += \
     %D%/chunks.c %D%/chunks.h \
     %D%/column_properties.c %D%/column_properties.h \
+    %D%/content.c %D%/content.h \
     %D%/encoding.c %D%/encoding.h \
     %D%/extra_columns.c %D%/extra_columns.h \
     %D%/format.c %D%/format.h \

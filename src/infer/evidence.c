@@ -361,6 +361,7 @@ void evidence_add_text(struct evidence *evidence, const struct witness *witness,
     struct look look = { evidence, witness, text_trim(text) };
 
     evidence->longest = MAX(evidence->longest, text.length);
+    note(&look, SEEN_NUL, text.length && memchr(text.bytes, '\0', text.length));
     note(&look, SEEN_PADDED,
          text.length && (text.bytes[0] == ' ' || text.bytes[text.length - 1] == ' '));
     if (look.text.length)
@@ -374,6 +375,7 @@ void evidence_add_json(struct evidence *evidence, const struct witness *witness,
     struct look look = { evidence, witness, text_trim(text) };
 
     evidence->longest = MAX(evidence->longest, text.length);
+    note(&look, SEEN_NUL, text.length && memchr(text.bytes, '\0', text.length));
     if (note(&look, SEEN_NESTED, kind == JSON_ARRAY || kind == JSON_OBJECT))
         note(&look, SEEN_ANY, true);
     else if (kind != JSON_NULL)

@@ -28,6 +28,7 @@ struct sighting {
 enum value_kind {
     SEEN_ANY,
     SEEN_PADDED, /* with a space at one end */
+    SEEN_NUL,    /* with that byte in it */
     SEEN_BOOLEAN,
     SEEN_NESTED,
     SEEN_QUOTED, /* a JSON string */

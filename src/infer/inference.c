@@ -4,6 +4,8 @@
 #include "feed/storage.h"
 #include "formats/column_properties.h"
 #include "formats/heading.h"
+#include "infer/abilities.h"
+#include "infer/heads.h"
 #include "infer/rules.h"
 #include "infer/spellings.h"
 #include "infer/study.h"
@@ -17,9 +19,13 @@ static const char *const own_keys[] = { "format", "resource", NULL };
 static const char *const codec_keys[] = { "compress_type", NULL };
 /* Those of a LOAD but for the ledger's, which `lade load` sets itself. */
 static const char *const load_keys[] = {
-    "timeout",          "max_filter_ratio", "strict_mode", "timezone",         "partial_columns",
-    "overwrite",        "allow_empty",      "on_conflict", "max_record_bytes", "max_string_bytes",
-    "max_reject_bytes", "source_column",    NULL,
+    "timeout",          "max_filter_ratio",
+    "strict_mode",      "timezone",
+    "partial_columns",  "overwrite",
+    "allow_empty",      "on_conflict",
+    "max_record_bytes", "max_string_bytes",
+    "max_reject_bytes", "source_column",
+    "nan_as_null",      NULL,
 };
 
 static const struct format *format_of_name(const char *name)
@@ -122,7 +128,13 @@ bool inference_run(struct inference *inference, const struct table_def *table,
     inference->table = table;
     inference->holds_to_rules = !table;
     inference->dates = date_spellings_list(inference->files.spelling, inference->planner->arena);
-    if (!study_files(inference, err) || !check_column_properties(inference, err))
+    if (!heads_check(inference, err))
+        return false;
+    if (!study_files(inference, err)) {
+        heads_explain(inference, err);
+        return false;
+    }
+    if (!check_column_properties(inference, err))
         return false;
     if (!table && !typing_mark_keys(inference, err))
         return false;
@@ -135,7 +147,7 @@ bool inference_run(struct inference *inference, const struct table_def *table,
     }
     if (!table)
         typing_choose(inference);
-    return true;
+    return abilities_adapt(inference, err);
 }
 
 void inference_take_new_files(struct inference *inference)

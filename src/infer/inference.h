@@ -40,6 +40,7 @@ struct inference {
     struct file_set files; /* whose request gathers the data properties */
     struct file_list *list;
     struct properties load_properties;
+    const struct target *target;   /* the owner sets it, if the database exists */
     const struct table_def *table; /* if it exists */
     bool holds_to_rules;           /* no person has chosen the table's types */
     struct date_spellings dates;

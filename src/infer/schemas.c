@@ -6,6 +6,7 @@
 #include "expr/typing.h"
 #include "feed/feed.h"
 #include "infer/folders.h"
+#include "infer/remarks.h"
 
 /* One that holds every value of both. Any has its text. */
 static const struct type *type_for_both(struct arena *arena, const struct type *a,
@@ -49,22 +50,21 @@ void schemas_merge(struct arena *arena, const struct fields *more, struct fields
 
 bool schemas_list_fields(struct inference *inference, struct fields *out, struct lade_error *err)
 {
-    const struct file_list *list = inference->list;
+    struct arena *arena = inference->planner->arena;
     struct file_set files = inference->files;
-    bool ok = true;
+    struct column_remarks remarks = { .arena = arena };
 
-    for (size_t i = 0; ok && i < list->count && out->count <= MAX_COLUMNS; i++) {
-        struct chosen_file file = { list->items[i].entry, list->items[i].pattern };
-        struct arena scratch = { 0 };
-        struct fields found = { 0 };
-
-        files.choice = &(struct file_choice){ &file, .count = 1 };
-        files.may_be_empty = true;
-        ok = inspect_typed_files(&files, inference->planner->cancel, &scratch, &found, err);
-        schemas_merge(inference->planner->arena, &found, out);
-        arena_free(&scratch);
-    }
+    files.request.remarks = &remarks;
+    if (!files.format->configure(&files.request, arena, &files.options, err) ||
+        !inspect_every_typed_file(&files, schemas_merge, inference->planner->cancel, arena, out,
+                                  err))
+        return false;
+    remarks_settle(inference, &remarks, out);
+    if (!out->count && remarks.count)
+        return error_set(err, ERROR_UNSUPPORTED, "no column can be read, not even \"%s\": %s",
+                         text_preview(text_of(remarks.items[0].name)).string,
+                         remarks.items[0].refusal);
     if (out->count)
         folders_add_fields(inference, out);
-    return ok;
+    return true;
 }

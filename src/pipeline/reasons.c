@@ -154,7 +154,7 @@ static bool is_unstorable(struct arena *arena, struct cell cell, enum fault faul
                       cell.def->type, &cast) <= FAULT_ROUNDED;
 }
 
-static bool is_lost_nan(struct arena *arena, struct cell cell)
+bool cell_is_lost_nan(struct arena *arena, struct cell cell)
 {
     struct value value = column_get(cell.raw, cell.row);
 
@@ -199,7 +199,7 @@ struct reject reason_of_fault(struct arena *arena, struct cell cell)
                           "\"date_format\" say how the file writes numbers and dates.";
         return reject;
     }
-    if (is_lost_nan(arena, cell)) {
+    if (cell_is_lost_nan(arena, cell)) {
         reject.reason =
             arena_printf(arena, "the target cannot store NaN in column \"%s\"", cell.def->name);
         reject.hint = hint_for(arena, cell, reject.value, fault);

@@ -13,6 +13,9 @@ struct cell {
     const struct spelling *spelling;
 };
 
+/* Of a cell with a fault: whether it is a NaN, which only the target has made NULL. */
+bool cell_is_lost_nan(struct arena *arena, struct cell cell);
+
 /* Each fills all of a reject but its origin. */
 struct reject reason_of_fault(struct arena *arena, struct cell cell);
 struct reject reason_of_null(struct arena *arena, struct cell cell);

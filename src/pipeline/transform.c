@@ -148,12 +148,18 @@ static bool costs_the_row(const struct work *work, const struct column_plan *col
            (work->options->strictness == STRICT_ON && column->direct && fault > FAULT_ROUNDED);
 }
 
+static bool is_allowed_nan(const struct work *work, const struct column_plan *column, size_t row)
+{
+    return work->options->nan_as_null && cell_is_lost_nan(work->arena, cell_at(work, column, row));
+}
+
 static void check_conversions(struct work *work, const struct column_plan *column)
 {
     const struct column *values = &work->slots[column->slot];
 
     for (size_t row = 0; values->faults && row < values->rows; row++)
-        if (work->alive[row] && costs_the_row(work, column, stored_fault(column, values, row)))
+        if (work->alive[row] && costs_the_row(work, column, stored_fault(column, values, row)) &&
+            !is_allowed_nan(work, column, row))
             reject_row(work, row, reason_of_fault(work->arena, cell_at(work, column, row)));
     if (!column->def->not_null || column->def->auto_increment ||
         !memchr(values->valid, 0, values->rows))

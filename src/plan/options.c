@@ -122,7 +122,8 @@ bool load_options_of_properties(const struct properties *properties, const struc
 {
     static const char *const names[] = { "timeout",     "max_filter_ratio", "strict_mode",
                                          "timezone",    "partial_columns",  "overwrite",
-                                         "allow_empty", "priority",         NULL };
+                                         "allow_empty", "priority",         "nan_as_null",
+                                         NULL };
     /* These steer a Doris cluster and never change the rows. */
     static const char *const tuning[] = { "exec_mem_limit",        "load_mem_limit",
                                           "load_parallelism",      "send_batch_parallelism",
@@ -142,6 +143,7 @@ bool load_options_of_properties(const struct properties *properties, const struc
         property_bool(properties, "partial_columns", &out->partial_columns, err) &&
         property_bool(properties, "overwrite", &out->overwrite, err) &&
         property_bool(properties, "allow_empty", &out->allow_empty, err) &&
+        property_bool(properties, "nan_as_null", &out->nan_as_null, err) &&
         property_choice(properties, "priority", priority_names, &priority, err) &&
         read_shared(properties, out, err) && read_ledger(properties, out, err);
 
@@ -231,6 +233,8 @@ void load_options_print(struct buffer *out, const struct load_options *options)
         buffer_printf(out, ", on_conflict %s", conflict_names[options->on_conflict]);
     if (options->partial_columns)
         buffer_add_string(out, ", partial_columns");
+    if (options->nan_as_null)
+        buffer_add_string(out, ", nan_as_null");
     if (options->overwrite)
         buffer_add_string(out, ", overwrite");
     if (options->ledger.skips_loaded)

@@ -28,7 +28,8 @@ struct load_options {
     enum strictness strictness;
     const struct zone *zone;
     bool partial_columns;
-    bool previews; /* its account keeps the first rows, and the range of each column */
+    bool nan_as_null; /* a NaN that the target cannot store is altered, however strict the load */
+    bool previews;    /* its account keeps the first rows, and the range of each column */
     bool overwrite, allow_empty;
     int on_conflict; /* enum on_conflict, or CONFLICT_BY_TABLE */
     size_t max_record_bytes, max_string_bytes, max_reject_bytes;

@@ -42,11 +42,26 @@ static bool end(struct files_command *self, bool ok)
     return call_end(&self->call, ok);
 }
 
+/* A database that is not there yet is no error. */
+static bool find_target(struct files_command *self, struct lade_error *err)
+{
+    if (!self->form.table.database)
+        return true;
+    if (!planner_find_database(&self->call.planner, &self->form.table, &self->table.database,
+                               &self->target, err)) {
+        self->target = NULL;
+        return err->code == ERROR_NOT_FOUND;
+    }
+    self->inference.target = self->target;
+    return true;
+}
+
 bool session_infer(struct session *session, const struct files_request *request,
                    struct buffer *script, struct lade_error *err)
 {
     struct files_command self;
-    bool ok = start(&self, session, request, err) && inference_run(&self.inference, NULL, err);
+    bool ok = start(&self, session, request, err) && find_target(&self, err) &&
+              inference_run(&self.inference, NULL, err);
 
     if (ok)
         job_write(script, &self.inference, &self.form);
@@ -78,9 +93,9 @@ static bool find_table(struct files_command *self, struct lade_error *err)
         error_set(err, ERROR_REFUSED, "no database is chosen");
         return error_hint(err, "Write --into DATABASE.%s.", name->name);
     }
-    if (!planner_find_database(planner, name, &self->table.database, &self->target, err))
-        self->target = NULL;
-    else if (planner_find_table(planner, name, &self->table, err))
+    if (!find_target(self, err))
+        return false;
+    if (self->target && planner_find_table(planner, name, &self->table, err))
         return check_keys(self, err);
     if (err->code != ERROR_NOT_FOUND)
         return false;

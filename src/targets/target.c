@@ -37,12 +37,13 @@ static bool resolve_path(const char *path, const struct target_binding *binding,
 #define OF_SQL_DATABASES                                                                           \
     (ABILITY_MERGE | ABILITY_MANY_TABLES | ABILITY_LARGEINT | ABILITY_ALTER_IN_PLACE |             \
      ABILITY_TWO_PHASES | ABILITY_GROUP_COMMIT)
-#define OF_SQLITE (OF_SQL_DATABASES | ABILITY_TRANSACTIONAL_DDL | ABILITY_SCAN_DURING_ALTER)
+#define OF_SQLITE                                                                                  \
+    (OF_SQL_DATABASES | ABILITY_TRANSACTIONAL_DDL | ABILITY_SCAN_DURING_ALTER | ABILITY_NUL_IN_TEXT)
 #define OF_POSTGRES                                                                                \
     (OF_SQL_DATABASES | ABILITY_TRANSACTIONAL_DDL | ABILITY_NAN | ABILITY_PARALLEL_WRITES)
 #define OF_DELTA                                                                                   \
     (ABILITY_TRANSACTIONAL_DDL | ABILITY_NAN | ABILITY_PARALLEL_WRITES | ABILITY_SHARED_FILES |    \
-     ABILITY_SCAN_DURING_ALTER | ABILITY_VACUUM)
+     ABILITY_SCAN_DURING_ALTER | ABILITY_VACUUM | ABILITY_NUL_IN_TEXT)
 #define RESOURCE_MARK "?resource="
 
 static const struct target_kind kinds[] = {
@@ -137,6 +138,11 @@ bool target_destroy(const char *url, const struct cancel *cancel, struct lade_er
     const struct target_kind *kind = find_kind(url, err);
 
     return kind && kind->destroy(url + strlen(kind->prefix), cancel, err);
+}
+
+unsigned target_default_abilities(void)
+{
+    return OF_SQLITE;
 }
 
 static unsigned abilities_for_type(const struct type *type)

@@ -27,6 +27,7 @@ enum target_ability {
     /* Creating or altering a table commits, or rolls back, together with a load's rows. */
     ABILITY_TRANSACTIONAL_DDL = 1 << 10,
     ABILITY_VACUUM = 1 << 11, /* replaced files stay until vacuum() removes them */
+    ABILITY_NUL_IN_TEXT = 1 << 12,
 };
 
 /* What a target makes of text in its own form. */
@@ -386,6 +387,8 @@ bool target_destroy(const char *url, const struct cancel *cancel, struct lade_er
 unsigned abilities_for_table(const struct table_def *table);
 /* Refuses, by name, the first of those `needed` that the target lacks. */
 bool target_check_abilities(const struct target *target, unsigned needed, struct lade_error *err);
+/* Those of the target that a database gets if it names none. */
+unsigned target_default_abilities(void);
 void target_close(struct target *target);
 void txn_close(struct txn *txn);
 

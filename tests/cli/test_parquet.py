@@ -308,13 +308,13 @@ def test_files_of_one_load_may_differ_in_schema(lade, py):
 
 
 def test_columns_that_cannot_be_meant_are_refused_by_name(lade, py):
-    union = "pa.UnionArray.from_sparse(pa.array([0], 'int8'), [pa.array([1])])"
-    write(py, "a.arrow", f"pa.table({{'ab': [1], 'AB': [2], 'l': [[1]], 'u': {union}}})")
+    interval = "pa.array([(1, 2, 3)], pa.month_day_nano_interval())"
+    write(py, "a.arrow", f"pa.table({{'ab': [1], 'AB': [2], 'l': [[1]], 'u': {interval}}})")
     for columns, clauses, wanted in [
         ("x INT", "", 'none of the columns "x"'),
         ("Ab INT", "", 'two columns that could be "Ab"'),
         ("l INT", "", "ARRAY<BIGINT> in the file, which cannot become INT"),
-        ("u INT", "", "type sparse_union is not supported"),
+        ("u INT", "", "type month_day_nano_interval is not supported"),
         ("ab INT", 'COLUMNS TERMINATED BY ","', "has no separators"),
     ]:
         assert wanted in lade.refused(statement("a.arrow", columns, clauses))

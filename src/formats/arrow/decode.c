@@ -137,6 +137,24 @@ static void decode_timestamps(struct job *job)
     }
 }
 
+static void decode_durations(struct job *job)
+{
+    const int64_t *stored = (const void *)job->array->data;
+    const int shift = job->shape->wanted_digits - job->shape->unit_digits;
+    const int64_t factor = (int64_t)powers_of_ten[abs(shift)];
+
+    for (size_t row = 0; row < job->out.rows; row++) {
+        if (shift >= 0) {
+            if (__builtin_mul_overflow(stored[row], factor, &job->out.integers[row]))
+                lose(job, row, FAULT_RANGE);
+            continue;
+        }
+        job->out.integers[row] = stored[row] / factor;
+        if (stored[row] % factor && job->out.valid[row])
+            column_mark(job->arena, &job->out, row, FAULT_ROUNDED);
+    }
+}
+
 /* The row will be rejected, and shown with the string in hexadecimal. */
 static void mark_bad_text(struct job *job, size_t row)
 {
@@ -255,6 +273,9 @@ static void decode_values(struct job *job)
         break;
     case STORED_TIMESTAMP:
         decode_timestamps(job);
+        break;
+    case STORED_DURATION:
+        decode_durations(job);
         break;
     case STORED_TEXT:
     case STORED_BINARY:

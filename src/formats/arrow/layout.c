@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "formats/arrow/decode.h"
+#include "formats/arrow/durations.h"
 #include "types/cast.h"
 
 #define NAMES_IN_HINT 8
@@ -73,6 +74,7 @@ static bool lay_out_field(struct file_layout *layout, size_t index, bool is_tabl
         error_add_place(err, "column \"%s\"", field->name);
         return error_hint(err, "Leave it out, by naming the others in a column list.");
     }
+    durations_apply_unit(&layout->request->properties, field->name, &found->shape);
     const struct type *stored = found->shape.type;
 
     if (!destination)

@@ -1,5 +1,6 @@
 liblade_a_SOURCES += \
     %D%/decode.c %D%/decode.h \
+    %D%/durations.c %D%/durations.h \
     %D%/encode.c %D%/encode.h \
     %D%/file.c %D%/file.h \
     %D%/helper.c %D%/helper.h \

@@ -11,13 +11,13 @@
  * Formats and buffers are those of Arrow's C data interface, but only the kinds with 32-bit
  * offsets and no dictionary. Offsets need not start at 0, though the data and children do.
  * A buffer that does not apply is empty. Strings with indexes, of 32 bits, are those that the
- * indexes pick from the offsets and data.
+ * indexes pick from the offsets and data. A time of day has its own format, but comes as strings.
  */
 #ifndef LADE_ARROW_PROTOCOL_H
 #define LADE_ARROW_PROTOCOL_H
 #include <stdint.h>
 
-#define ARROW_PROTOCOL_VERSION 2
+#define ARROW_PROTOCOL_VERSION 3
 
 #define ARROW_FORMAT_UUID "uuid"
 /* Followed by the name of a type that is not carried. */

@@ -1,5 +1,8 @@
 #include "formats/arrow/reader.h"
 
+#include <strings.h>
+
+#include "formats/arrow/durations.h"
 #include "formats/arrow/file.h"
 #include "formats/arrow/layout.h"
 #include "formats/extra_columns.h"
@@ -108,6 +111,22 @@ static bool open_typed(const void *context, const struct stored_file *stored, st
     return ok;
 }
 
+static void add_remark(struct column_remarks *remarks, const struct column_remark *remark)
+{
+    size_t i = 0;
+
+    if (!remark->refusal && !remark->duration_units && !remark->time_units)
+        return;
+    while (i < remarks->count && strcasecmp(remarks->items[i].name, remark->name) != 0)
+        i++;
+    if (i == remarks->count)
+        LIST_PUSH(remarks->arena, remarks)->name = arena_string(remarks->arena, remark->name);
+    if (remark->refusal && !remarks->items[i].refusal)
+        remarks->items[i].refusal = arena_string(remarks->arena, remark->refusal);
+    remarks->items[i].duration_units |= remark->duration_units;
+    remarks->items[i].time_units |= remark->time_units;
+}
+
 static bool list_fields(const void *context, const struct stored_file *stored, struct arena *arena,
                         struct fields *out, struct lade_error *err)
 {
@@ -117,11 +136,18 @@ static bool list_fields(const void *context, const struct stored_file *stored, s
 
     for (size_t i = 0; ok && i < file.columns.children.count; i++) {
         const struct arrow_field *column = &file.columns.children.items[i];
-        struct lade_error met_again_if_needed;
+        struct column_remark remark = { .name = column->name };
+        struct lade_error refusal; /* a load meets it again, if it needs the column */
         struct shape shape;
 
-        if (shape_of_field(column, NULL, arena, &shape, &met_again_if_needed))
+        if (shape_of_field(column, NULL, arena, &shape, &refusal)) {
             *LIST_PUSH(arena, out) = (struct field){ column->name, shape.type };
+            durations_list_units(&shape, &remark);
+        } else {
+            remark.refusal = refusal.cause;
+        }
+        if (options->request->remarks)
+            add_remark(options->request->remarks, &remark);
     }
     if (ok)
         arrow_file_skip(&file);
@@ -138,7 +164,8 @@ static bool configure(const char *format, const struct read_request *request, st
         error_set(err, ERROR_REFUSED, "the format %s has no separators", format);
         return error_hint(err, "Leave out COLUMNS TERMINATED BY and LINES TERMINATED BY.");
     }
-    if (!extra_columns_of_request(request, EXTRA_IGNORE, &options.extra, err))
+    if (!extra_columns_of_request(request, EXTRA_IGNORE, &options.extra, err) ||
+        !durations_check_properties(request, err))
         return false;
     *out = arena_copy(arena, &options, sizeof options);
     return helper_check_installed(arena_printf(arena, "the format %s", format), err);
@@ -183,7 +210,7 @@ CONFIGURE(parquet)
 CONFIGURE(orc)
 CONFIGURE(arrow)
 
-static const char *const property_names[] = { "extra_columns", NULL };
+static const char *const property_names[] = { "extra_columns", DURATION_UNIT ".*", NULL };
 
 #define TYPED_FORMAT(kind)                                                                         \
     .name = #kind, .property_names = property_names, .is_typed = true, .needs_seeking = true,      \

@@ -38,14 +38,19 @@ size_t arrow_find_child(const struct arrow_field *parent, const char *name)
     return found;
 }
 
-/* "tsn:Europe/Oslo": the unit, and a zone if the values are instants. */
-static void shape_timestamp(const char *format, const struct type *goal, struct shape *out)
+static int digits_of_unit(char letter)
 {
     static const char units[] = "smun";
 
+    return DIGITS_PER_UNIT * (int)(strchr(units, letter) - units);
+}
+
+/* "tsn:Europe/Oslo": the unit, and a zone if the values are instants. */
+static void shape_timestamp(const char *format, const struct type *goal, struct shape *out)
+{
     out->storage = STORED_TIMESTAMP;
     out->is_instant = format[4] != '\0';
-    out->unit_digits = 3 * (int)(strchr(units, format[2]) - units);
+    out->unit_digits = digits_of_unit(format[2]);
     /* For any coarser goal, that would be rounding twice. */
     out->rounds = !goal || (type_has_time(goal) && goal->scale == MAX_DATETIME_SCALE);
     int scale = MIN(out->unit_digits, MAX_DATETIME_SCALE);
@@ -65,6 +70,15 @@ static bool shape_leaf(const char *format, const struct type *goal, struct arena
 
     if (text_starts_with(text_of(format), TEXT("ts"))) {
         shape_timestamp(format, goal, out);
+    } else if (text_starts_with(text_of(format), TEXT("tD"))) {
+        out->type = type_of(TYPE_BIGINT);
+        out->storage = STORED_DURATION;
+        out->unit_digits = out->wanted_digits = digits_of_unit(format[2]);
+    } else if (text_starts_with(text_of(format), TEXT("tt"))) {
+        out->type = type_of(TYPE_STRING);
+        out->storage = STORED_TEXT;
+        out->is_time_of_day = true;
+        out->unit_digits = digits_of_unit(format[2]);
     } else if (is_unsigned_long || sscanf(format, "d:%d,%d,%d", &precision, &scale, &bits) >= 2) {
         out->type = type_decimal(arena, precision, scale);
         out->storage = is_unsigned_long ? STORED_UNSIGNED : STORED_SIGNED;

@@ -5,6 +5,8 @@
 #include "formats/arrow/wire.h"
 #include "types/type.h"
 
+#define DIGITS_PER_UNIT 3
+
 enum storage {
     STORED_NOWHERE, /* all NULL */
     STORED_BITS,
@@ -12,6 +14,7 @@ enum storage {
     STORED_UNSIGNED,
     STORED_REAL,
     STORED_TIMESTAMP,
+    STORED_DURATION,
     STORED_TEXT,
     STORED_BINARY,
     STORED_UUID,
@@ -37,9 +40,10 @@ enum storage {
 struct shape {
     const struct type *type;
     enum storage storage;
-    size_t width;    /* of a number, in bytes */
-    int unit_digits; /* of a timestamp: 0 for seconds, to 9 for nanoseconds */
-    bool is_instant, is_nullable;
+    size_t width;      /* of a number, in bytes */
+    int unit_digits;   /* of a time or a duration: 0 for seconds, to 9 for nanoseconds */
+    int wanted_digits; /* of a duration: those of the unit that it is counted in */
+    bool is_instant, is_time_of_day, is_nullable;
     bool rounds;           /* nanoseconds go to the nearest microsecond, and not the one before */
     struct shape *members; /* one for each of the type's */
     size_t child;          /* of a STRUCT's member: its index in the array, or NOT_FOUND */
@@ -48,7 +52,7 @@ struct shape {
 /*
  * `goal` is optional: the type that the values are bound for. Structs then take its members, by
  * name, and nanoseconds that are bound for a string are read as text, with all nine digits.
- * Fails on a type that lade has no use for, such as a union.
+ * Fails on a type that lade has no use for, such as an interval.
  */
 bool shape_of_field(const struct arrow_field *field, const struct type *goal, struct arena *arena,
                     struct shape *out, struct lade_error *err);

@@ -1,16 +1,30 @@
 #include "formats/arrow/helper/arrays.h"
 
+#include <arrow/array/builder_primitive.h>
 #include <arrow/array/util.h>
 #include <arrow/c/bridge.h>
 #include <arrow/c/helpers.h>
+#include <arrow/compute/api_vector.h>
 #include <arrow/compute/cast.h>
 #include <arrow/extension_type.h>
 #include <arrow/util/int_util.h>
+
+#include "formats/arrow/helper/weight.h"
 
 using arrow::DataType, arrow::Type;
 using TypePointer = std::shared_ptr<DataType>;
 
 static const int32_t FEW_STRINGS_BYTES = 256 << 10;
+
+/* A union's members need no names, and need not differ in them. */
+static TypePointer struct_of_members(const DataType &type)
+{
+    arrow::FieldVector members;
+
+    for (const auto &member : type.fields())
+        members.push_back(arrow::field("member" + std::to_string(members.size()), member->type()));
+    return arrow::struct_(members);
+}
 
 /* One step towards the kinds that the protocol carries; null for a type that is there. */
 static TypePointer plainer(const DataType &type)
@@ -34,8 +48,9 @@ static TypePointer plainer(const DataType &type)
         return arrow::list(type.field(0));
     case Type::HALF_FLOAT:
         return arrow::float32();
-    case Type::DURATION:
-        return arrow::int64();
+    case Type::SPARSE_UNION:
+    case Type::DENSE_UNION:
+        return struct_of_members(type);
     case Type::DATE64:
         return arrow::date32();
     default:
@@ -83,7 +98,7 @@ void put_field(Outgoing &out, const arrow::Field &field, const DataType *twin)
 {
     const DataType &type = *field.type();
 
-    if (TypePointer next = plainer(type); next && !is_uuid(type))
+    if (TypePointer next = plainer(type); next && !is_uuid(type) && !arrow::is_time(type.id()))
         return put_field(out, *field.WithType(next), twin);
     out.text(field.name());
     /* Those who write INT96 mean UTC. */
@@ -95,11 +110,33 @@ void put_field(Outgoing &out, const arrow::Field &field, const DataType *twin)
                   twin && i < twin->num_fields() ? twin->field(i)->type().get() : nullptr);
 }
 
+/* A struct that has each row's value in the member that the union picks, and NULL in the others. */
+static std::shared_ptr<arrow::ArrayData> spread_union(const arrow::ArrayData &array,
+                                                      const TypePointer &type)
+{
+    auto spread = arrow::ArrayData::Make(type, array.length, { nullptr }, 0);
+
+    for (size_t member = 0; member < array.child_data.size(); member++) {
+        arrow::Int64Builder places;
+
+        for (int64_t row = 0; row < array.length; row++) {
+            UnionPick pick = union_pick(array, row);
+
+            must(pick.member == member ? places.Append(pick.index) : places.AppendNull());
+        }
+        spread->child_data.push_back(
+            must(arrow::compute::Take(array.child_data[member], must(places.Finish()))).array());
+    }
+    return spread;
+}
+
 static std::shared_ptr<arrow::ArrayData> convert(const arrow::ArrayData &array, int64_t start,
                                                  int64_t length, const TypePointer &type)
 {
     auto slice = array.Slice(start, length);
 
+    if (arrow::is_union(array.type->id()))
+        return spread_union(*slice, type);
     if (array.type->id() != Type::EXTENSION)
         return must(arrow::compute::Cast(slice, type)).array();
     slice->type = type;

@@ -233,7 +233,8 @@ class ParquetTable : public Table
                 read_group(scan, group, rows);
             rows += footer->RowGroup(group)->num_rows();
         }
-        if (rows != footer->num_rows())
+        /* Some writers leave the count at 0. Each group is still held to its own. */
+        if (footer->num_rows() != 0 && rows != footer->num_rows())
             throw std::runtime_error("its row groups do not add up to its count of rows");
     }
 };

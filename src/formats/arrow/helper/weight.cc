@@ -77,6 +77,28 @@ static void add_views(Weight &sum, const ArrayData &array, Range range)
             sum.text_bytes += views[row].size();
 }
 
+UnionPick union_pick(const ArrayData &array, int64_t row)
+{
+    const auto &type = static_cast<const arrow::UnionType &>(storage_of(*array.type));
+    int8_t code = array.GetValues<int8_t>(1)[row];
+    int member = code < 0 ? -1 : type.child_ids()[size_t(code)];
+    int64_t index =
+        type.id() == Type::DENSE_UNION ? array.GetValues<int32_t>(2)[row] : array.offset + row;
+
+    if (member < 0 || index < 0 || index >= array.child_data[size_t(member)]->length)
+        throw std::runtime_error("a union points outside its members");
+    return { size_t(member), index };
+}
+
+static void add_union(Weight &sum, const ArrayData &array, Range range)
+{
+    for (int64_t row = range.start; row < range.start + range.length; row++) {
+        UnionPick pick = union_pick(array, row);
+
+        add(sum, *array.child_data[pick.member], { pick.index, 1 }, false);
+    }
+}
+
 static void add(Weight &sum, const ArrayData &array, Range range, bool are_items)
 {
     const arrow::DataType &type = storage_of(*array.type);
@@ -103,6 +125,10 @@ static void add(Weight &sum, const ArrayData &array, Range range, bool are_items
         break;
     case Type::DICTIONARY:
         add_dictionary(sum, array, range, type.byte_width());
+        break;
+    case Type::SPARSE_UNION:
+    case Type::DENSE_UNION:
+        add_union(sum, array, range);
         break;
     case Type::LIST:
     case Type::MAP:

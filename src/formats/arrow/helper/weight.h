@@ -10,4 +10,12 @@ struct Weight {
 };
 
 Weight weigh_rows(const arrow::ArrayData &rows, int64_t start, int64_t length);
+
+/* Where a row of a union has its value. */
+struct UnionPick {
+    size_t member;
+    int64_t index;
+};
+
+UnionPick union_pick(const arrow::ArrayData &array, int64_t row);
 #endif

@@ -331,7 +331,7 @@ struct statement {
     const struct ast_select *select;
     struct ast_outfile outfile;
     struct table_def *table;
-    struct ast_alterations alterations;
+    struct ast_alterations alterations; /* of a LOAD: what inference has found its table to need */
     struct ast_function function;
     struct ast_assignments variables;
     struct names files;

@@ -28,6 +28,8 @@ void print_routine(struct buffer *out, const char *name, const struct ast_load *
 const char *merge_rule_name(enum merge_rule rule);
 /* What follows VALUES in the definition of a partition. */
 void print_partition_values(struct buffer *out, const struct partition_def *partition);
+/* As CREATE TABLE and ALTER TABLE define it. */
+void print_column(struct buffer *out, const struct column_def *column);
 /*
  * CREATE TABLE, without hidden columns or a final semicolon. Nothing is masked, since this is how
  * definitions are stored; table_define() refuses a secret among a table's properties.

@@ -71,7 +71,7 @@ static void print_default(struct buffer *out, const struct column_def *column)
     }
 }
 
-static void print_column(struct buffer *out, const struct column_def *column)
+void print_column(struct buffer *out, const struct column_def *column)
 {
     print_name(out, column->name);
     buffer_add_char(out, ' ');

@@ -55,6 +55,7 @@ static bool take_files(struct invocation *call, struct lade_error *err)
                                      .into = arguments->into,
                                      .creates = arguments->create,
                                      .show_decisions = print_decisions,
+                                     .describe_way = describe_way,
                                      .context = arguments->home };
     struct buffer script = { 0 };
 

@@ -5,7 +5,19 @@
 #include "cli/flags.h"
 #include "cli/results.h"
 
-static void add_hint(struct buffer *out, const char *home, const struct decisions *decisions)
+static void add_command(struct buffer *out, const char *home, const char *statement)
+{
+    buffer_add_string(out, "lade run ");
+    if (home) {
+        buffer_add_string(out, "--home ");
+        buffer_add_shell_word(out, home);
+        buffer_add_char(out, ' ');
+    }
+    buffer_add_string(out, "-e ");
+    buffer_add_shell_word(out, statement);
+}
+
+void describe_way(const void *home, const struct decisions *decisions, struct buffer *out)
 {
     const struct names *assumptions = &decisions->assumptions;
     struct buffer setting = { 0 };
@@ -16,15 +28,14 @@ static void add_hint(struct buffer *out, const char *home, const struct decision
                       : i + 1 < assumptions->count ? ", "
                                                    : " and ",
                       assumptions->items[i]);
-    buffer_add_string(out, ", run: lade run ");
-    if (home) {
-        buffer_add_string(out, "--home ");
-        buffer_add_shell_word(out, home);
-        buffer_add_char(out, ' ');
+    buffer_add_string(out, assumptions->count ? ", run" : "Run");
+    if (decisions->statement) {
+        buffer_add_string(out, ": ");
+        add_command(out, home, decisions->statement);
+        buffer_add_string(out, " and then");
     }
-    buffer_add_string(out, "-e ");
-    buffer_add_shell_word(out, decisions->drop_table);
-    buffer_add_string(out, " and then the same command with");
+    buffer_add_string(out, decisions->offered.count ? " the same command with"
+                                                    : " the same command again.");
     for (size_t i = 0; i < decisions->offered.count; i++) {
         setting.length = 0;
         buffer_printf(&setting, "%s=%s", decisions->offered.items[i].key,
@@ -42,9 +53,9 @@ void print_decisions(const void *home, const struct decisions *decisions)
     buffer_add_with_flags(&line, decisions->summary);
     buffer_add_string(&out, "warning: ");
     buffer_add_visible(&out, buffer_text(&line), false);
-    if (decisions->offered.count && decisions->drop_table) {
+    if (decisions->offered.count || decisions->statement) {
         line.length = 0;
-        add_hint(&line, home, decisions);
+        describe_way(home, decisions, &line);
         buffer_add_string(&out, "\nhint:  ");
         buffer_add_visible(&out, buffer_text(&line), false);
     }

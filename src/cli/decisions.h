@@ -5,4 +5,5 @@
 
 /* `home` is as the command line gave it, or NULL. */
 void print_decisions(const void *home, const struct decisions *decisions);
+void describe_way(const void *home, const struct decisions *decisions, struct buffer *out);
 #endif

@@ -49,6 +49,9 @@ static bool comes_back(const struct trial *trial, const struct value *value,
 
     if (type_is_json(from) || type_is_json(to))
         return converted->valid;
+    /* A struct that gains members has no cast back, and keeps the values that it had. */
+    if (nested_type_grows(from, to))
+        return true;
     value_cast(&context, to, converted, from, &back);
     return value_compare(from, value, &back) == 0;
 }

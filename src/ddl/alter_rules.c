@@ -7,6 +7,7 @@
 #include "catalog/table/partitioning.h"
 #include "ddl/derive.h"
 #include "grammar/parser.h"
+#include "targets/schema_change.h"
 
 /* Until the end, the new table has no hidden column, and its keys are only marked. */
 struct draft {
@@ -46,6 +47,17 @@ bool type_can_become(const struct type *from, const struct type *to)
     if (from->kind == TYPE_CHAR || from->kind == TYPE_VARCHAR)
         return type_is_integer(to) || type_is_real(to) || to->kind == TYPE_DATE;
     return type_equal(from, to) || (from->kind == TYPE_JSON && to_text);
+}
+
+/* Nobody chose the types of an inferred table, so each must have a way to hold a later file. */
+static bool inferred_type_can_become(const struct type *from, const struct type *to)
+{
+    if (from->kind == TYPE_DECIMAL && to->kind == TYPE_DECIMAL)
+        return to->scale >= from->scale;
+    if (type_is_nested(from))
+        return to->kind == TYPE_JSON || to->kind == TYPE_STRING || nested_type_grows(from, to);
+    return (to->kind == TYPE_VARCHAR || to->kind == TYPE_STRING) &&
+           (from->kind == TYPE_BOOLEAN || type_is_temporal(from));
 }
 
 static bool find_column(const struct draft *draft, const char *name, size_t *index)
@@ -270,7 +282,8 @@ static const char *held_to_type(const struct draft *draft, size_t index, const s
 
     if (type_equal(stored, to))
         return NULL;
-    if (!type_can_become(stored, to))
+    if (!type_can_become(stored, to) &&
+        !(table_was_inferred(draft->old) && inferred_type_can_become(stored, to)))
         return arena_printf(arena, "%s cannot become %s", type_name(arena, stored),
                             type_name(arena, to));
     return draft->table->columns.items[index].generated ? "it is generated"

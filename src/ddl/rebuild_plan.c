@@ -1,6 +1,7 @@
 #include "ddl/rebuild_plan.h"
 
 #include "catalog/table/define.h"
+#include "types/cast.h"
 
 static void plan_scan(struct arena *arena, const struct table_def *old,
                       const struct altered_table *altered, struct rebuild_plan *plan)
@@ -39,7 +40,13 @@ static bool plan_column(const struct planner *planner, struct clause_plan *claus
 
     column->raw_slot = field;
     column->from_source = type_is_string(stored);
-    return expr_cast(&binder, expr_input(&binder, field, stored), def->type, def->at, step, err);
+    const struct expr *input = expr_input(&binder, field, stored);
+
+    /* As in retype_value(), a struct gains members by way of its text. */
+    if (!cast_exists(stored, def->type) &&
+        !expr_cast(&binder, input, type_of(TYPE_STRING), def->at, &input, err))
+        return false;
+    return expr_cast(&binder, input, def->type, def->at, step, err);
 }
 
 /* Dropping a key of an AGGREGATE table asks for its rows to merge. A cast does not. */

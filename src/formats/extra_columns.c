@@ -34,3 +34,20 @@ bool extra_columns_refuse(const char *holder, const char *noun, const char *name
     error_set(err, ERROR_DATA, "%s has the extra %s%s %s", holder, noun, plural(count), names);
     return error_hint(err, "The property \"extra_columns\" may also be warn, ignore or add.");
 }
+
+enum extra_columns extra_members_rule(const struct read_request *request)
+{
+    enum extra_columns rule = EXTRA_WARN;
+    struct lade_error reported_by_the_format;
+
+    extra_columns_of_request(request, EXTRA_WARN, &rule, &reported_by_the_format);
+    return rule;
+}
+
+void extra_members_warn(struct buffer *warning, const char *names, size_t count)
+{
+    buffer_printf(warning,
+                  "the extra member%s %s %s not loaded; the property \"extra_columns\" may be "
+                  "ignore or fail",
+                  plural(count), names, count == 1 ? "is" : "are");
+}

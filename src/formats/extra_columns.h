@@ -16,4 +16,8 @@ void extra_columns_warn(struct buffer *warning, const char *noun, const char *na
 /* `holder` is as in "the header". Returns false. */
 bool extra_columns_refuse(const char *holder, const char *noun, const char *names, size_t count,
                           struct lade_error *err);
+
+/* The same property holds for a struct's members. Unless it is stated, they get a warning. */
+enum extra_columns extra_members_rule(const struct read_request *request);
+void extra_members_warn(struct buffer *warning, const char *names, size_t count);
 #endif

@@ -19,11 +19,18 @@ static void allow_nan(struct inference *inference)
             inference_settle(inference, "nan_as_null", "true");
 }
 
+/* The types that a table has already are not inference's to choose. */
+static bool is_chosen(const struct inferred_column *column)
+{
+    return column->name && (!column->stored || !type_equal(column->type, column->stored->type));
+}
+
 /* No number of more digits than a DECIMAL holds is inferred as LARGEINT. */
 static void replace_largeint(struct inference *inference)
 {
     for (size_t i = 0; i < inference->columns.count; i++)
-        if (inference->columns.items[i].type->kind == TYPE_LARGEINT)
+        if (is_chosen(&inference->columns.items[i]) &&
+            inference->columns.items[i].type->kind == TYPE_LARGEINT)
             inference->columns.items[i].type =
                 type_decimal(inference->planner->arena, MAX_DECIMAL_DIGITS, 0);
 }
@@ -36,7 +43,8 @@ static void keep_nul_as_bytes(struct inference *inference)
     for (size_t i = 0; i < inference->columns.count; i++) {
         struct inferred_column *column = &inference->columns.items[i];
 
-        if (!type_is_string(column->type) || !evidence_count(&column->evidence, SEEN_NUL))
+        if (!column->name || column->stored || !type_is_string(column->type) ||
+            !evidence_count(&column->evidence, SEEN_NUL))
             continue;
         column->type = type_of(TYPE_VARBINARY);
         buffer_printf(&names, "%s\"%s\"", names.length ? ", " : "",
@@ -53,7 +61,7 @@ bool abilities_adapt(struct inference *inference, struct lade_error *err)
 {
     if (!is_able(inference, ABILITY_NAN))
         allow_nan(inference);
-    if (inference->table)
+    if (inference->table && (!inference->holds_to_rules || inference->questions.count))
         return true;
     if (!is_able(inference, ABILITY_LARGEINT))
         replace_largeint(inference);

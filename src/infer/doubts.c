@@ -46,6 +46,7 @@ void doubt_numbers(struct inference *inference, struct inferred_column *column, 
     const char mark = style.thousands ? style.thousands : style.decimal;
 
     if (column->type) {
+        column->misfit.is_asked_about = true;
         ask_of_numbers(inference, column, key, mark, has_rival);
         return;
     }
@@ -105,34 +106,45 @@ void doubt_dates(struct inference *inference, struct inferred_column *column, co
     }
 }
 
-void doubt_zones(struct inference *inference, struct inferred_column *column)
+void offer_zone(struct inference *inference)
 {
     const char *zone = zone_name(inference->planner->environment.zone);
 
-    if (!column->is_doubtful)
-        column_note(inference, column, SEEN_ZONE, "has a zone, and other times have none", true);
     inference_offer(inference,
                     arena_printf(inference->planner->arena, "times are to be kept as in %s", zone),
                     "timezone", zone);
 }
 
-void doubt_null_words(struct inference *inference, struct inferred_column *column)
+void doubt_zones(struct inference *inference, struct inferred_column *column)
+{
+    if (!column->is_doubtful)
+        column_note(inference, column, SEEN_ZONE, "has a zone, and other times have none", true);
+    offer_zone(inference);
+}
+
+void offer_null_words(struct inference *inference, const struct inferred_column *column)
 {
     struct arena *arena = inference->planner->arena;
     const struct null_words *found = &column->evidence.null_words;
     struct null_words words =
         column_null_words(&inference->files.request.properties, column->field, arena);
 
-    column_note(inference, column, SEEN_NULL_WORD,
-                found->count > 1 ? "is one of several words that may stand for NULL"
-                                 : "may stand for NULL",
-                true);
     for (size_t i = 0; i < found->count; i++)
         *LIST_PUSH(arena, &words) = found->items[i];
     for (size_t i = 0; i < found->count; i++)
         inference_offer(
             inference, arena_printf(arena, "\"%.*s\" means NULL", TEXT_ARG(found->items[i])),
             name_for(inference, column, "null_format"), null_words_print(&words, arena));
+}
+
+void doubt_null_words(struct inference *inference, struct inferred_column *column)
+{
+    column_note(inference, column, SEEN_NULL_WORD,
+                column->evidence.null_words.count > 1
+                    ? "is one of several words that may stand for NULL"
+                    : "may stand for NULL",
+                true);
+    offer_null_words(inference, column);
 }
 
 void doubt_key(struct inference *inference, struct inferred_column *column, struct text value)

@@ -18,4 +18,8 @@ void doubt_key(struct inference *inference, struct inferred_column *column, stru
 /* Notes the first value of that kind, with its line and the remark. */
 void column_note(const struct inference *inference, struct inferred_column *column,
                  enum value_kind example, const char *remark, bool is_doubtful);
+
+/* Only the offers of the doubts above. */
+void offer_zone(struct inference *inference);
+void offer_null_words(struct inference *inference, const struct inferred_column *column);
 #endif

@@ -1,11 +1,11 @@
 #include "infer/evidence.h"
 
 #include <ctype.h>
-#include <math.h>
 
 #include "types/calendar.h"
 #include "types/cast.h"
 #include "types/number.h"
+#include "types/prints_back.h"
 
 #define LONGEST_DATE 64
 #define LONGEST_NUMBER 80
@@ -15,12 +15,8 @@
 /* 2000-01-01 and 2040-01-01. */
 #define FIRST_DAY_NUMBER 36526
 #define LAST_DAY_NUMBER 51136
-#define FIRST_LIKELY_YEAR 1800
-#define LAST_LIKELY_YEAR 2100
 #define BIGINT_DIGITS 18
 #define DOUBLE_DIGITS 15
-
-enum date_form { FORM_HYPHENS, FORM_SLASHES, FORM_POINTS, FORM_OTHER, FORM_MONTH_NAME, FORM_LOCAL };
 
 struct date_spellings date_spellings_list(const struct spelling *stated, struct arena *arena)
 {
@@ -68,11 +64,45 @@ static void widen(struct digits *most, struct digits digits)
 {
     most->whole = MAX(most->whole, digits.whole);
     most->scale = MAX(most->scale, digits.scale);
+    most->unpadded_scale = MAX(most->unpadded_scale, digits.unpadded_scale);
+}
+
+static void keep_record(const struct look *look, enum value_kind kind)
+{
+    look->evidence->seen[kind].count = 0;
+    note(look, kind, true);
+}
+
+static int most_whole(const struct evidence *evidence)
+{
+    return MAX(evidence->digits[0].whole, evidence->digits[1].whole);
+}
+
+static int most_decimals(const struct evidence *evidence)
+{
+    return MAX(evidence->digits[0].unpadded_scale, evidence->digits[1].unpadded_scale);
+}
+
+static void add_digits(const struct look *look, bool has_comma, struct digits digits)
+{
+    if (digits.whole > most_whole(look->evidence))
+        keep_record(look, SEEN_LARGEST);
+    if (digits.unpadded_scale > most_decimals(look->evidence))
+        keep_record(look, SEEN_FINEST);
+    widen(&look->evidence->digits[has_comma], digits);
+}
+
+/* Of the `scale` digits after the point that follows `whole` others. */
+static int count_unpadded(struct text text, size_t whole, size_t scale)
+{
+    while (scale && text.bytes[whole + scale] == '0')
+        scale--;
+    return (int)scale;
 }
 
 static void add_integer(const struct look *look, struct text digits)
 {
-    struct digits size = { (int)digits.length, 0 };
+    struct digits size = { .whole = (int)digits.length };
     int number = 0;
 
     for (size_t i = 0; digits.length == 5 && i < digits.length; i++)
@@ -83,8 +113,8 @@ static void add_integer(const struct look *look, struct text digits)
                          &(struct value){ 0 }));
     note(look, SEEN_TWO_SPELLINGS, digits.bytes[0] == '0' && look->text.bytes[0] == '-');
     note(look, SEEN_DAY_NUMBER, number >= FIRST_DAY_NUMBER && number < LAST_DAY_NUMBER);
-    widen(&look->evidence->digits[0], size);
-    widen(&look->evidence->digits[1], size);
+    add_digits(look, false, size);
+    add_digits(look, true, size);
 }
 
 /* Of a number as SQL spells it. */
@@ -96,14 +126,16 @@ static struct digits measure_number(struct text text)
     bool has_point = whole < text.length && text.bytes[whole] == '.';
     size_t scale = has_point ? text_count_digits(text, whole + 1) : 0,
            end = whole + has_point + scale;
+    const int unpadded = count_unpadded(text, whole, scale);
     struct value power;
 
     if (end == text.length)
-        return (struct digits){ (int)whole, (int)scale };
+        return (struct digits){ (int)whole, (int)scale, unpadded };
     if (value_parse(&(struct cast_context){ 0 }, text_slice(text, end + 1, text.length),
                     type_of(TYPE_SMALLINT), &power))
         power.integer = INT16_MAX;
-    return (struct digits){ (int)whole + (int)power.integer, (int)scale - (int)power.integer };
+    return (struct digits){ (int)whole + (int)power.integer, (int)scale - (int)power.integer,
+                            unpadded - (int)power.integer };
 }
 
 /* Spares most text the trial of each style. */
@@ -140,15 +172,6 @@ static void add_groups(const struct look *look)
         note(look, SEEN_ADDRESS, is_address(text));
 }
 
-/* Of a number as SQL spells it. */
-static bool fits_double(struct text text)
-{
-    struct number number;
-
-    return !number_parse(text, &number) && isfinite(number_to_real(number)) &&
-           number_compare(number, number_of_real(number_to_real(number))) == 0;
-}
-
 static bool add_spelt_number(const struct look *look)
 {
     struct text text = look->text;
@@ -162,7 +185,7 @@ static bool add_spelt_number(const struct look *look)
         struct text plain = text;
 
         if (styles >> i & 1 && number_respell(number_styles[i], look->witness->arena, &plain))
-            widen(&look->evidence->digits[number_styles[i].decimal == ','], measure_number(plain));
+            add_digits(look, number_styles[i].decimal == ',', measure_number(plain));
     }
     add_groups(look);
     note(look, SEEN_EXPONENT, has_exponent);
@@ -181,7 +204,9 @@ static bool add_fraction(const struct look *look, struct text unsigned_text, siz
         return false;
     for (unsigned i = 0; i < NUMBER_STYLES; i++)
         look->evidence->failed_styles |= (unsigned)(number_styles[i].decimal == ',') << i;
-    widen(&look->evidence->digits[0], (struct digits){ (int)whole, (int)scale });
+    add_digits(
+        look, false,
+        (struct digits){ (int)whole, (int)scale, count_unpadded(unsigned_text, whole, scale) });
     return note(look, SEEN_MARKED, true);
 }
 
@@ -204,17 +229,10 @@ static bool add_number(const struct look *look, bool is_typed)
     note(look, SEEN_UNGROUPED, whole > 3);
     note(look, SEEN_TWO_SPELLINGS, !is_integer);
     if (rest.length > DOUBLE_DIGITS || (!is_integer && (holds(rest, 'e') || holds(rest, 'E'))))
-        note(look, SEEN_BEYOND_DOUBLE, !fits_double(look->text));
+        note(look, SEEN_BEYOND_DOUBLE, !number_fits_double(look->text));
 
-    /* 12E3 is sooner the name of a part than twelve thousand. */
-    bool is_name = !is_typed && !is_integer && (rest.bytes[whole] | 0x20) == 'e' &&
-                   is_digit(rest.bytes[whole + 1]);
-    /* 1. is sooner an ordinal, and would not be printed back with its point. */
-    bool ends_in_mark = !is_digit(rest.bytes[rest.length - 1]);
-
-    note(look, SEEN_CODE,
-         is_name || ends_in_mark || (whole > 1 && rest.bytes[0] == '0') ||
-             (is_integer && look->text.bytes[0] == '+'));
+    if (number_is_code(look->text, false))
+        note(look, number_is_code(look->text, is_typed) ? SEEN_CODE : SEEN_BARE_EXPONENT, true);
     return note(look, SEEN_NUMBER, true);
 }
 
@@ -226,48 +244,11 @@ static bool has_century(struct text text)
     return false;
 }
 
-/* Of a valid time: after its clock comes more than AM or PM. */
-static bool has_zone(struct text text)
-{
-    const char *at = memchr(text.bytes, ':', text.length), *end = text.bytes + text.length;
-
-    while (at && at < end && (*at & 0x80 || strchr("0123456789:., aApPmM", *at)))
-        at++;
-    return at && at < end;
-}
-
 static bool reads_as_date(const struct look *look, size_t spelling, struct value *out)
 {
     return !value_parse_spelt(&(struct cast_context){ .arena = look->witness->arena },
                               look->witness->dates->items[spelling], look->text,
                               type_datetime(MAX_DATETIME_SCALE), out);
-}
-
-/* Of a date that needs no format. */
-static enum date_form form_of(struct text text)
-{
-    const size_t year = text_count_digits(text, 0);
-
-    if (year > 4)
-        return FORM_OTHER;
-    if (year < 4 || !text_count_digits(text, 5))
-        return FORM_MONTH_NAME;
-    return text.bytes[4] == '-'   ? FORM_HYPHENS
-           : text.bytes[4] == '/' ? FORM_SLASHES
-           : text.bytes[4] == '.' ? FORM_POINTS
-                                  : FORM_OTHER;
-}
-
-static bool is_unlikely_date(struct text text, enum date_form form, int64_t time)
-{
-    const bool is_padded = text_count_digits(text, 5) == 2 && text_count_digits(text, 8) == 2;
-
-    if (form == FORM_MONTH_NAME || (form == FORM_HYPHENS && is_padded))
-        return false;
-    const int year = civil_of_datetime(time).year;
-
-    return year < FIRST_LIKELY_YEAR || year > LAST_LIKELY_YEAR ||
-           (form == FORM_POINTS && !is_padded);
 }
 
 static bool add_date(const struct look *look)
@@ -280,7 +261,7 @@ static bool add_date(const struct look *look)
     if (text.length > LONGEST_DATE)
         return false;
     if (reads_as_date(look, 0, &time)) {
-        form = form_of(text);
+        form = date_form_of(text);
     } else {
         unsigned fitting = 0;
 
@@ -299,12 +280,13 @@ static bool add_date(const struct look *look)
         note(look, SEEN_SHORT_YEAR, !has_century(text));
     }
     evidence->date_forms |= 1u << form;
-    note(look, SEEN_UNLIKELY_DATE, is_unlikely_date(text, form, time.integer));
+    if (note(look, SEEN_UNLIKELY_DATE, date_is_unlikely(text, form, time.integer)))
+        note(look, SEEN_DATE_LIKE_CODE, !date_is_placeholder(time.integer));
     if (look->witness->times)
         *LIST_PUSH(look->witness->arena, look->witness->times) =
             (struct read_time){ time.integer, text };
     note(look, SEEN_TIME, time.integer % MICROS_PER_DAY || holds(text, ':'));
-    note(look, SEEN_ZONE, has_zone(text));
+    note(look, SEEN_ZONE, time_has_zone(text));
     if (time.integer % MICROS_PER_SECOND)
         evidence->time_scale = MAX(evidence->time_scale, time.integer % 1000 ? 6 : 3);
     return note(look, SEEN_DATE, true);
@@ -332,11 +314,11 @@ static void add_null_word(struct evidence *evidence, struct text word, struct ar
 static void add_word(const struct look *look)
 {
     note(look, SEEN_OTHER, true);
-    if (note(look, SEEN_BOOLEAN, text_is(look->text, "true") || text_is(look->text, "false")))
+    if (note(look, SEEN_BOOLEAN, text_is_boolean(look->text)))
         return;
     if (note(look, SEEN_NULL_WORD, stands_for_null(look->text)))
         add_null_word(look->evidence, look->text, look->witness->arena);
-    else
+    else if (note(look, SEEN_WORD, true))
         note(look, SEEN_DECORATED, is_decorated(look));
 }
 
@@ -351,7 +333,7 @@ static void add_value(struct look *look, bool is_typed)
 
     note(look, SEEN_ANY, true);
     if (is_prose || !look->text.length)
-        note(look, SEEN_OTHER, true);
+        note(look, SEEN_WORD, note(look, SEEN_OTHER, true));
     else if (!add_number(look, is_typed) && !add_date(look))
         add_word(look);
 }
@@ -386,6 +368,10 @@ void evidence_merge(struct evidence *evidence, const struct evidence *more, stru
 {
     for (size_t i = 0; i < more->null_words.count; i++)
         add_null_word(evidence, more->null_words.items[i], arena);
+    if (most_whole(more) > most_whole(evidence))
+        evidence->seen[SEEN_LARGEST].count = 0;
+    if (most_decimals(more) > most_decimals(evidence))
+        evidence->seen[SEEN_FINEST].count = 0;
     for (size_t kind = 0; kind < VALUE_KINDS; kind++) {
         struct sighting *sighting = &evidence->seen[kind];
 

@@ -36,6 +36,9 @@ enum value_kind {
     SEEN_CODE,   /* digits that a number would not keep, as in 00420 or +4712345678 */
     SEEN_MARKED, /* a number with more than digits and a sign */
     SEEN_EXPONENT,
+    SEEN_BARE_EXPONENT, /* a JSON number like 12E3, which as text would be a code */
+    SEEN_LARGEST,       /* its example has the most digits before the decimal mark */
+    SEEN_FINEST,        /* and this one after it */
     SEEN_BEYOND_BIGINT,
     SEEN_BEYOND_DOUBLE,
     SEEN_TWO_SPELLINGS,  /* a number that could be written otherwise, as 1.1 is 1.10 */
@@ -49,17 +52,20 @@ enum value_kind {
     SEEN_DATE,
     SEEN_LOCAL_DATE, /* one that needs a format */
     SEEN_SHORT_YEAR,
-    SEEN_UNLIKELY_DATE, /* not as ISO has it, and with a far year or in the shape of a version */
+    SEEN_UNLIKELY_DATE,  /* not as ISO has it, and with a far year or in the shape of a version */
+    SEEN_DATE_LIKE_CODE, /* such a one that is no placeholder, as 31.12.9999 is */
     SEEN_TIME,
     SEEN_ZONE,
     SEEN_NULL_WORD,
     SEEN_DECORATED, /* a number with a currency, a unit or an accountant's minus */
     SEEN_OTHER,     /* neither a number nor a date */
+    SEEN_WORD,      /* nor a boolean, nor a word for NULL */
     VALUE_KINDS,
 };
 
 struct digits {
     int whole, scale;
+    int unpadded_scale; /* without zeros at the end */
 };
 
 struct read_times {

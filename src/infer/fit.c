@@ -5,6 +5,7 @@
 #include "catalog/table/define.h"
 #include "formats/heading.h"
 #include "plan/named_fields.h"
+#include "plan/options.h"
 
 static bool is_fed_by_files(const struct inference *inference, const struct column_def *column)
 {
@@ -60,6 +61,37 @@ const struct column_def *fit_find_column(const struct inference *inference, cons
     return i < columns->count ? &columns->items[i] : NULL;
 }
 
+static bool has_rule_for_extras(const struct inference *inference, const char *rule)
+{
+    const char *stated = property_string(&inference->files.request.properties, "extra_columns");
+
+    return stated && strcasecmp(stated, rule) == 0;
+}
+
+bool fit_adds_columns(const struct inference *inference)
+{
+    return has_rule_for_extras(inference, "add");
+}
+
+bool fit_is_lenient(const struct inference *inference)
+{
+    struct load_options options;
+    struct lade_error reported_when_opened;
+
+    load_options_of_properties(&inference->load_properties, NULL, &options, &reported_when_opened);
+    return options.max_filter_ratio.digits > 0 ||
+           (inference_states(inference, "strict_mode") && options.strictness != STRICT_ALL);
+}
+
+bool fit_takes_new_columns(const struct inference *inference)
+{
+    if (!inference->holds_to_rules || inference_states(inference, "jsonpaths"))
+        return false;
+    if (inference_states(inference, "extra_columns"))
+        return fit_adds_columns(inference) || has_rule_for_extras(inference, "fail");
+    return !fit_is_lenient(inference);
+}
+
 static bool is_matched(const struct inference *inference, const struct column_def *def)
 {
     for (size_t i = 0; i < inference->columns.count; i++)
@@ -96,6 +128,13 @@ bool fit_columns(struct inference *inference, struct lade_error *err)
 
         if (def && is_matched(inference, def))
             return error_set(err, ERROR_DATA, "the files name the column \"%s\" twice", def->name);
+        column->given = column->type;
+        if (!def && *column->name && fit_takes_new_columns(inference)) {
+            extra = column->field;
+            continue;
+        }
+        column->stored = def;
+        column->is_key = def && inference_is_key(inference, def->name, arena);
         column->name = def ? def->name : NULL;
         column->type = def ? def->type : type_of(TYPE_STRING);
         if (def && inference->files.format->goes_by_name)

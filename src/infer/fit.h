@@ -11,4 +11,11 @@ bool fit_list_fields(const struct inference *inference, struct fields *out);
 const struct column_def *fit_find_column(const struct inference *inference, const char *key);
 /* Gives the inferred columns the table's names and types, and notes what either side lacks. */
 bool fit_columns(struct inference *inference, struct lade_error *err);
+
+/* Whether "extra_columns" is "add". */
+bool fit_adds_columns(const struct inference *inference);
+/* Whether the user has said what becomes of values that do not fit, so that the load sees to it. */
+bool fit_is_lenient(const struct inference *inference);
+/* Whether columns that the table lacks are inferred, to be added or to be named in an ALTER. */
+bool fit_takes_new_columns(const struct inference *inference);
 #endif

@@ -6,8 +6,10 @@
 #include "formats/heading.h"
 #include "infer/abilities.h"
 #include "infer/heads.h"
+#include "infer/misfits.h"
 #include "infer/rules.h"
 #include "infer/spellings.h"
+#include "infer/strictness.h"
 #include "infer/study.h"
 #include "infer/typing.h"
 #include "plan/options.h"
@@ -19,13 +21,22 @@ static const char *const own_keys[] = { "format", "resource", NULL };
 static const char *const codec_keys[] = { "compress_type", NULL };
 /* Those of a LOAD but for the ledger's, which `lade load` sets itself. */
 static const char *const load_keys[] = {
-    "timeout",          "max_filter_ratio",
-    "strict_mode",      "timezone",
-    "partial_columns",  "overwrite",
-    "allow_empty",      "on_conflict",
-    "max_record_bytes", "max_string_bytes",
-    "max_reject_bytes", "source_column",
-    "nan_as_null",      NULL,
+    "timeout",
+    "max_filter_ratio",
+    "strict_mode",
+    "timezone",
+    "partial_columns",
+    "overwrite",
+    "allow_empty",
+    "on_conflict",
+    "max_record_bytes",
+    "max_string_bytes",
+    "max_reject_bytes",
+    "source_column",
+    "nan_as_null",
+    "strict_spelling",
+    "strict_spelling_except",
+    NULL,
 };
 
 static const struct format *format_of_name(const char *name)
@@ -126,7 +137,7 @@ bool inference_run(struct inference *inference, const struct table_def *table,
                    struct lade_error *err)
 {
     inference->table = table;
-    inference->holds_to_rules = !table;
+    inference->holds_to_rules = !table || table_was_inferred(table);
     inference->dates = date_spellings_list(inference->files.spelling, inference->planner->arena);
     if (!heads_check(inference, err))
         return false;
@@ -139,15 +150,24 @@ bool inference_run(struct inference *inference, const struct table_def *table,
     if (!table && !typing_mark_keys(inference, err))
         return false;
     inference_settle(inference, "strict_mode", "all");
+    const bool is_later = table && inference->holds_to_rules && !inference->questions.count;
+
+    if (is_later)
+        misfits_find_text(inference);
     /* A format that knows its types has no spelling. */
-    if (inference->feed) {
-        if (!rules_apply(inference, err))
-            return false;
-        spellings_state(inference);
-    }
-    if (!table)
+    if (inference->feed && !rules_apply(inference, err))
+        return false;
+    if (!table || is_later)
         typing_choose(inference);
-    return abilities_adapt(inference, err);
+    if (is_later && !misfits_find_narrow(inference, err))
+        return false;
+    if (!abilities_adapt(inference, err))
+        return false;
+    if (!table || !inference->questions.count)
+        strictness_state(inference);
+    if (inference->feed)
+        spellings_state(inference);
+    return true;
 }
 
 void inference_take_new_files(struct inference *inference)
@@ -246,9 +266,12 @@ struct date_spellings inference_date_spellings(const struct inference *inference
 
 bool inference_is_key(const struct inference *inference, const char *field, struct arena *arena)
 {
-    const struct names *keys = &inference->request->keys;
+    const struct table_def *table = inference->table;
+    const struct names *keys = table ? &table->keys : &inference->request->keys;
 
-    for (size_t i = 0; !inference->table && i < keys->count; i++)
+    if (table && (!inference->holds_to_rules || table->model == MODEL_DUPLICATE))
+        return false;
+    for (size_t i = 0; i < keys->count; i++)
         if (!strcmp(heading_key(arena, text_of(keys->items[i])),
                     heading_key(arena, text_of(field))))
             return true;

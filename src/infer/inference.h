@@ -20,10 +20,24 @@ struct reading {
     const char *date_format; /* or NULL */
 };
 
+/* How later files fail to fit a column of a table that lade inferred. */
+struct misfit {
+    const char *cause;             /* NULL if they fit */
+    const struct example *example; /* optional */
+    bool needs_property;
+    bool is_mended;   /* by the load, which gives the column its new type */
+    bool is_unproven; /* only the files' type is known to be wider, and not their values */
+    bool is_asked_about;
+};
+
 struct inferred_column {
     const char *name, *field; /* in the table, and in the files */
     /* It is set from the start where the table or the format has one; else the values tell. */
     const struct type *type;
+    const struct column_def *stored; /* the table's, if it has the column; `type` may be wider */
+    const struct type *given;        /* by typed files or folders, for a table that exists */
+    bool mixes_kinds; /* some typed files have instants, and others times without a zone */
+    struct misfit misfit;
     bool is_key;
     struct evidence evidence;
     struct key_times key_times;
@@ -48,8 +62,9 @@ struct inference {
         struct inferred_column *items;
         size_t count;
     } columns;
-    struct names path_fields; /* those of the last columns, which folders name */
-    struct feed *feed;        /* which the examples point into */
+    struct names path_fields;  /* those of the last columns, which folders name */
+    struct names mixed_fields; /* those that mix kinds */
+    struct feed *feed;         /* which the examples point into */
     uint64_t rows;
     bool has_semicolons;
     struct names notes;        /* what was decided, in a few words each, for the one warning */

@@ -8,6 +8,7 @@
 #include "catalog/label.h"
 #include "formats/heading.h"
 #include "grammar/print.h"
+#include "infer/misfits.h"
 
 #define LINE_WIDTH 100
 
@@ -210,7 +211,8 @@ static void add_create_table(const struct job *job)
         add(job, i ? ", " : " UNIQUE KEY (");
         print_word(job->out, columns[i]->name);
     }
-    add(job, keys ? ")" : "");
+    add(job, keys ? ") COMMENT " : " COMMENT ");
+    add_string(job, INFERRED_TABLE_COMMENT);
 }
 
 /* Starts an item of a list, on a new line if this one is well filled. */
@@ -333,6 +335,7 @@ static struct table_def *build_table(const struct job *job)
     table->name = job->form->table.name;
     table->model = keys ? MODEL_UNIQUE : MODEL_DUPLICATE;
     table->model_written = keys > 0;
+    table->comment = INFERRED_TABLE_COMMENT;
     for (size_t i = 0; i < job->inference->columns.count; i++)
         *LIST_PUSH(job->arena, &table->columns) =
             (struct column_def){ columns[i]->name, columns[i]->type, .not_null = i < keys };
@@ -446,6 +449,10 @@ bool job_build(const struct inference *inference, const struct job_form *form, s
         create->optional = true;
         create->table = build_table(&job);
     }
-    add_statement(&job, out, STATEMENT_LOAD, add_load)->load = build_load(&job);
+
+    struct statement *load = add_statement(&job, out, STATEMENT_LOAD, add_load);
+
+    load->load = build_load(&job);
+    load->alterations = misfits_mended_by_load(inference);
     return check_storable(&job, out, err);
 }

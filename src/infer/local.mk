@@ -8,9 +8,12 @@ liblade_a_SOURCES += \
     %D%/inference.c %D%/inference.h \
     %D%/job.c %D%/job.h \
     %D%/key_times.c %D%/key_times.h \
+    %D%/misfits.c %D%/misfits.h \
     %D%/remarks.c %D%/remarks.h \
     %D%/rules.c %D%/rules.h \
     %D%/schemas.c %D%/schemas.h \
     %D%/spellings.c %D%/spellings.h \
+    %D%/strictness.c %D%/strictness.h \
     %D%/study.c %D%/study.h \
-    %D%/typing.c %D%/typing.h
+    %D%/typing.c %D%/typing.h \
+    %D%/widening.c %D%/widening.h

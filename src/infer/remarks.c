@@ -66,6 +66,8 @@ void remarks_settle(struct inference *inference, const struct column_remarks *re
             add_name(&durations, remark->name);
             buffer_printf(&durations, " in %s", unit);
         }
+        if (remark->has_instants && remark->has_wall_times)
+            *LIST_PUSH(inference->planner->arena, &inference->mixed_fields) = remark->name;
         if (__builtin_popcount(remark->time_units) > 1)
             add_name(&times, remark->name);
     }

@@ -81,6 +81,7 @@ static struct inferred_column *add_column(struct inference *inference, struct fi
     column->field = field.name;
     column->name = heading_key(inference->planner->arena, text_of(field.name));
     column->type = field.type;
+    column->mixes_kinds = names_find(&inference->mixed_fields, field.name) != NOT_FOUND;
     return column;
 }
 
@@ -286,7 +287,8 @@ static bool read_cells(struct inference *inference, const struct fields *fields,
         const char *name = fields->items[i].name;
 
         /* What a header has beyond the table's columns is for the load to report. */
-        if (inference->table && files->format->goes_by_name && !fit_find_column(inference, name))
+        if (inference->table && files->format->goes_by_name && !fit_find_column(inference, name) &&
+            !fit_takes_new_columns(inference))
             continue;
         add_column(inference, fields->items[i]);
         add_field(arena, &files->request.fields, name);

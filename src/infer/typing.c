@@ -77,8 +77,11 @@ static const struct type *type_numbers(const struct typing *typing)
     const struct evidence *evidence = typing->evidence;
     struct digits digits =
         evidence->digits[number_styles[typing->column->reading.style].decimal == ','];
-    int scale = digits.scale > 0 ? MAX(digits.scale, LEAST_SCALE) : 0,
-        needed = digits.whole + scale;
+    /* An integer type reads no exponent. */
+    int scale = digits.scale > 0 || evidence_count(evidence, SEEN_EXPONENT)
+                    ? MAX(digits.scale, LEAST_SCALE)
+                    : 0;
+    int needed = digits.whole + scale;
 
     if (needed > MAX_DECIMAL_DIGITS)
         return evidence_count(evidence, SEEN_EXPONENT) &&
@@ -95,7 +98,7 @@ static const struct type *type_numbers(const struct typing *typing)
     if (counts_days(typing->column))
         explain(typing, SEEN_ANY, "may be a date as a spreadsheet counts it, but stays a number",
                 false);
-    /* Thousands marks and exponents hide the exact size. */
+    /* Thousands marks hide the exact size. */
     if (evidence_count(evidence, SEEN_MARKED) ? needed > BIGINT_DIGITS
                                               : evidence_count(evidence, SEEN_BEYOND_BIGINT) > 0)
         return type_of(TYPE_LARGEINT);
@@ -170,6 +173,25 @@ static const struct type *choose_type(const struct typing *typing)
     return evidence_is_all(evidence, SEEN_NESTED) ? type_of(TYPE_JSON) : type_text(typing);
 }
 
+/* A copy takes the notes, which are about a new table. */
+const struct type *typing_own_type(struct inference *inference,
+                                   const struct inferred_column *column)
+{
+    struct inferred_column copy = *column;
+
+    return choose_type(
+        &(struct typing){ inference, inference->planner->arena, &copy, &copy.evidence });
+}
+
+const struct type *typing_text_type(struct inference *inference,
+                                    const struct inferred_column *column)
+{
+    struct inferred_column copy = *column;
+
+    return type_text(
+        &(struct typing){ inference, inference->planner->arena, &copy, &copy.evidence });
+}
+
 bool typing_mark_keys(struct inference *inference, struct lade_error *err)
 {
     const struct names *keys = &inference->request->keys;
@@ -209,9 +231,11 @@ void typing_choose(struct inference *inference)
             column->type =
                 choose_type(&(struct typing){ inference, arena, column, &column->evidence });
     }
-    note_columns(inference, counts_days,
-                 "numbers that may be a spreadsheet's dates stay numbers in");
-    note_spaces(inference);
+    if (!inference->table) {
+        note_columns(inference, counts_days,
+                     "numbers that may be a spreadsheet's dates stay numbers in");
+        note_spaces(inference);
+    }
     if (longest > DEFAULT_MAX_STRING_BYTES)
         inference_settle(inference, "max_string_bytes",
                          arena_digits(arena, (int64_t)MAX(longest, DEFAULT_MAX_RECORD_BYTES)));

@@ -7,4 +7,9 @@
 bool typing_mark_keys(struct inference *inference, struct lade_error *err);
 /* Needs the readings of the columns. */
 void typing_choose(struct inference *inference);
+/* The type that the column would get in a new table, by its reading; and the one for its text. */
+const struct type *typing_own_type(struct inference *inference,
+                                   const struct inferred_column *column);
+const struct type *typing_text_type(struct inference *inference,
+                                    const struct inferred_column *column);
 #endif

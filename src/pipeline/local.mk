@@ -1,5 +1,6 @@
 liblade_a_SOURCES += \
     %D%/account.c %D%/account.h \
+    %D%/extra_members.c %D%/extra_members.h \
     %D%/pipeline.c %D%/pipeline.h \
     %D%/preview.c %D%/preview.h \
     %D%/reasons.c %D%/reasons.h \

@@ -224,6 +224,18 @@ struct reject reason_of_fault(struct arena *arena, struct cell cell)
     return reject;
 }
 
+struct reject reason_of_spelling(struct arena *arena, struct cell cell)
+{
+    struct reject reject = start_reject(arena, cell);
+
+    reject.reason = arena_printf(arena, "value \"%s\" would not stay the same in %s column \"%s\"",
+                                 text_preview(reject.value).string, type_name_of(arena, cell.def),
+                                 cell.def->name);
+    reject.hint = "Give the column a type that keeps it, such as STRING. If the value may be "
+                  "respelt, name the column in the property \"strict_spelling_except\".";
+    return reject;
+}
+
 struct reject reason_of_null(struct arena *arena, struct cell cell)
 {
     struct reject reject = { .column = cell.def->name };

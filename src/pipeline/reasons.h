@@ -18,6 +18,7 @@ bool cell_is_lost_nan(struct arena *arena, struct cell cell);
 
 /* Each fills all of a reject but its origin. */
 struct reject reason_of_fault(struct arena *arena, struct cell cell);
+struct reject reason_of_spelling(struct arena *arena, struct cell cell);
 struct reject reason_of_null(struct arena *arena, struct cell cell);
 struct reject reason_of_length(struct arena *arena, struct cell cell, size_t max_string_bytes);
 struct reject reason_of_partition(struct arena *arena, struct cell cell);

@@ -2,8 +2,12 @@
 
 #include "base/budget.h"
 #include "feed/field_rules.h"
+#include "formats/extra_columns.h"
+#include "pipeline/extra_members.h"
 #include "pipeline/reasons.h"
 #include "pipeline/target_values.h"
+#include "types/json/json.h"
+#include "types/prints_back.h"
 
 struct work {
     const struct clause_plan *clause;
@@ -168,6 +172,96 @@ static void check_conversions(struct work *work, const struct column_plan *colum
         if (work->alive[row] && !values->valid[row] &&
             !is_written_verbatim(column->def, values, row))
             reject_row(work, row, reason_of_null(work->arena, cell_at(work, column, row)));
+}
+
+/* Only a field as it was read has a spelling. What SET makes of it is the user's wish. */
+static bool is_fed_by_field(const struct work *work, const struct column_plan *column)
+{
+    return work->clause->input.files && column->raw_slot < work->clause->input.fields.count;
+}
+
+/* The JSON reader gives true as 1, unless it is asked for the word. */
+static bool hides_booleans(const struct file_set *files)
+{
+    struct lade_error reported_by_the_format;
+    bool keeps_words = false;
+
+    property_bool(&files->request.properties, "boolean_as_string", &keeps_words,
+                  &reported_by_the_format);
+    return files->format->has_json_records && !keeps_words;
+}
+
+static void check_spelling(struct work *work, const struct column_plan *column)
+{
+    const struct column *values = &work->slots[column->slot], *raw = &work->slots[column->raw_slot];
+    const struct type *type = column->def->type;
+    const bool is_key = column->def->is_key && work->clause->table.def->model != MODEL_DUPLICATE;
+
+    if (!is_fed_by_field(work, column) || !(type_is_numeric(type) || type_is_temporal(type)) ||
+        !load_keeps_spelling(work->options, column->def->name))
+        return;
+    if (type->kind == TYPE_BOOLEAN && hides_booleans(work->clause->input.files))
+        return;
+    const bool is_text = type_is_string(raw->type);
+
+    if (!is_text && !cast_changes_kind(raw->type, type))
+        return;
+    for (size_t row = 0; row < values->rows; row++) {
+        const struct value value = column_get(values, row);
+
+        if (!work->alive[row] || !value.valid)
+            continue;
+        if (!is_text || !text_prints_back(text_trim(raw->texts[row]), type, &value, is_key))
+            reject_row(work, row, reason_of_spelling(work->arena, cell_at(work, column, row)));
+    }
+}
+
+static void report_member(struct work *work, size_t row, const char *member,
+                          enum extra_columns rule)
+{
+    const char *quoted = arena_printf(work->arena, "\"%s\"", member);
+    struct buffer warning = { 0 };
+    struct lade_error refusal;
+
+    if (rule == EXTRA_FAIL) {
+        extra_columns_refuse("the row", "member", quoted, 1, &refusal);
+        reject_row(work, row,
+                   (struct reject){ .reason = arena_string(work->arena, refusal.cause),
+                                    .hint = arena_string(work->arena, refusal.hint) });
+        return;
+    }
+    extra_members_warn(&warning, quoted, 1);
+    const struct remark remark = { work->batch->origins[row].line,
+                                   buffer_finish(&warning, work->arena).bytes };
+
+    *LIST_PUSH(work->arena, &work->batch->remarks) = remark;
+}
+
+/* The cast to a STRUCT passes over the keys that it has no member for. */
+static void check_members(struct work *work, const struct column_plan *column)
+{
+    const struct file_set *files = work->clause->input.files;
+    const struct column *raw = &work->slots[column->raw_slot];
+    struct names found = { 0 };
+    struct text json;
+
+    if (!is_fed_by_field(work, column) || !type_holds_struct(column->def->type) ||
+        !type_is_string(raw->type))
+        return;
+    const enum extra_columns rule = extra_members_rule(&files->request);
+
+    for (size_t row = 0; rule != EXTRA_IGNORE && row < raw->rows; row++) {
+        if (!work->alive[row] || !raw->valid[row] ||
+            !json_compact(work->arena, raw->texts[row], &json))
+            continue;
+        if (rule == EXTRA_FAIL)
+            found = (struct names){ 0 };
+        size_t told = found.count;
+
+        extra_members_find(work->arena, json, column->def->type, column->def->name, &found);
+        while (told < found.count && work->alive[row])
+            report_member(work, row, found.items[told++], rule);
+    }
 }
 
 static bool may_be_too_long(const struct column *values, size_t max_string_bytes)
@@ -351,6 +445,9 @@ struct tally *transform_batch(const struct clause_plan *clause, const struct loa
     for_each_written(&work, check_conversions);
     if (clause->where)
         apply_filter(&work, "WHERE", clause->where);
+    if (options->strict_spelling)
+        for_each_written(&work, check_spelling);
+    for_each_written(&work, check_members);
     for_each_written(&work, check_lengths);
     if (clause->partitions)
         check_partitions(&work);

@@ -1,6 +1,7 @@
 #include "plan/options.h"
 
 #include <inttypes.h>
+#include <strings.h>
 
 #include "base/limits.h"
 #include "types/number.h"
@@ -117,12 +118,48 @@ static bool read_ledger(const struct properties *properties, struct load_options
     return ok && check_ledger(properties, out, err);
 }
 
+static bool read_spelling(const struct properties *properties, struct load_options *out,
+                          struct lade_error *err)
+{
+    const struct property *exceptions = property_find(properties, "strict_spelling_except");
+
+    out->strict_spelling = exceptions != NULL;
+    if (!property_bool(properties, "strict_spelling", &out->strict_spelling, err))
+        return false;
+    if (exceptions && !out->strict_spelling)
+        return error_at(
+            err, exceptions->at,
+            "\"strict_spelling_except\" has no effect with \"strict_spelling\"=\"false\"");
+    out->spelling_exceptions = exceptions ? exceptions->value : NULL;
+    return true;
+}
+
+bool load_keeps_spelling(const struct load_options *options, const char *column)
+{
+    const size_t length = strlen(column);
+
+    for (const char *at = options->spelling_exceptions; at; at = strchr(at, ',')) {
+        at += strspn(at, ", ");
+        if (strncasecmp(at, column, length) == 0 && (!at[length] || at[length] == ','))
+            return false;
+    }
+    return options->strict_spelling;
+}
+
 bool load_options_of_properties(const struct properties *properties, const struct zone *zone,
                                 struct load_options *out, struct lade_error *err)
 {
-    static const char *const names[] = { "timeout",     "max_filter_ratio", "strict_mode",
-                                         "timezone",    "partial_columns",  "overwrite",
-                                         "allow_empty", "priority",         "nan_as_null",
+    static const char *const names[] = { "timeout",
+                                         "max_filter_ratio",
+                                         "strict_mode",
+                                         "timezone",
+                                         "partial_columns",
+                                         "overwrite",
+                                         "allow_empty",
+                                         "priority",
+                                         "nan_as_null",
+                                         "strict_spelling",
+                                         "strict_spelling_except",
                                          NULL };
     /* These steer a Doris cluster and never change the rows. */
     static const char *const tuning[] = { "exec_mem_limit",        "load_mem_limit",
@@ -139,7 +176,7 @@ bool load_options_of_properties(const struct properties *properties, const struc
         property_integer(properties, "timeout", 1, LONGEST_TIMEOUT, &out->timeout_seconds, err) &&
         property_ratio(properties, "max_filter_ratio", &out->max_filter_ratio, err) &&
         property_choice(properties, "strict_mode", strictness_names, &strictness, err) &&
-        read_zone(properties, "timezone", &out->zone, err) &&
+        read_spelling(properties, out, err) && read_zone(properties, "timezone", &out->zone, err) &&
         property_bool(properties, "partial_columns", &out->partial_columns, err) &&
         property_bool(properties, "overwrite", &out->overwrite, err) &&
         property_bool(properties, "allow_empty", &out->allow_empty, err) &&
@@ -231,6 +268,10 @@ void load_options_print(struct buffer *out, const struct load_options *options)
                   zone_name(options->zone));
     if (options->on_conflict != CONFLICT_BY_TABLE)
         buffer_printf(out, ", on_conflict %s", conflict_names[options->on_conflict]);
+    if (options->strict_spelling)
+        buffer_add_string(out, ", strict_spelling");
+    if (options->spelling_exceptions)
+        buffer_printf(out, " except (%s)", options->spelling_exceptions);
     if (options->partial_columns)
         buffer_add_string(out, ", partial_columns");
     if (options->nan_as_null)

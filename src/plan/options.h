@@ -26,6 +26,8 @@ struct load_options {
     int64_t timeout_seconds;
     struct number max_filter_ratio;
     enum strictness strictness;
+    bool strict_spelling;
+    const char *spelling_exceptions; /* columns, parted by commas; or NULL */
     const struct zone *zone;
     bool partial_columns;
     bool nan_as_null; /* a NaN that the target cannot store is altered, however strict the load */
@@ -50,6 +52,8 @@ bool load_options_of_variables(const struct properties *variables, const struct 
 int64_t load_timeout_of(const struct properties *properties, const char *key);
 /* Appends every variable with the value that it has until SET changes it. */
 void variables_list_defaults(const struct zone *zone, struct arena *arena, struct properties *out);
+/* Whether a value of the column must print back as the text that was read. */
+bool load_keeps_spelling(const struct load_options *options, const char *column);
 /* The column TaskInfo of SHOW LOAD. */
 const char *load_options_terms(const struct load_options *options, struct arena *arena);
 void load_options_print(struct buffer *out, const struct load_options *options);

@@ -1,9 +1,13 @@
-/* "extra_columns"="add": a LOAD gives its table the columns that only its files have. */
+/*
+ * "extra_columns"="add": a LOAD gives its table the columns that only its files have. That of
+ * `lade load` comes with their types, and with wider ones for the columns that need them.
+ */
 #include <strings.h>
 
 #include "ddl/derive.h"
 #include "formats/heading.h"
 #include "infer/schemas.h"
+#include "infer/widening.h"
 #include "inputs/files/input.h"
 #include "plan/named_fields.h"
 #include "session/statements.h"
@@ -93,6 +97,27 @@ static bool find_additions(const struct command *command, const struct clause_pl
     return true;
 }
 
+/* Somebody may have altered the table since `lade load` looked at it. */
+static bool take_inferred_changes(const struct command *command, const struct table_def *table,
+                                  struct ast_alterations *out, struct lade_error *err)
+{
+    const struct ast_alterations *changes = &command->statement->alterations;
+
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct column_def *column = &changes->items[i].column;
+        const size_t index = table_find_column(table, column->name);
+
+        if (index != NOT_FOUND &&
+            !widening_loses_nothing(table->columns.items[index].type, column->type)) {
+            error_set(err, ERROR_ABORTED, "column \"%s\" was changed while the files were read",
+                      column->name);
+            return error_hint(err, "Run the command again.");
+        }
+        *LIST_PUSH(command->planner->arena, out) = changes->items[i];
+    }
+    return true;
+}
+
 /* For all the clauses that load the same table as this one. *out is NULL if it lacks no column. */
 static bool plan_additions(const struct command *command, const struct load_plan *plan,
                            size_t first, struct alter_plan **out, struct lade_error *err)
@@ -102,6 +127,8 @@ static bool plan_additions(const struct command *command, const struct load_plan
     struct ast_alterations additions = { 0 };
 
     *out = NULL;
+    if (!take_inferred_changes(command, table->def, &additions, err))
+        return false;
     for (size_t i = 0; i < plan->clauses.count; i++) {
         const struct clause_plan *clause = &plan->clauses.items[i];
 
@@ -117,11 +144,17 @@ static bool plan_additions(const struct command *command, const struct load_plan
            plan_alter(command->planner, table, &additions, ALTER_BY_LOAD, out, err);
 }
 
+static bool widens(const struct alter_plan *alter)
+{
+    return alter->change.steps.count && alter->change.steps.items[0].action == COLUMN_RETYPE;
+}
+
 static void announce(const struct command *command, const struct alter_plan *alter)
 {
     struct buffer warning = { 0 };
 
-    buffer_add_string(&warning, "for the extra columns, the load includes ");
+    buffer_printf(&warning, "for the %s, the load includes ",
+                  widens(alter) ? "wider values" : "extra columns");
     alter_plan_describe(alter, &warning);
     client_of(command)->methods->show_warning(client_of(command), buffer_string(&warning));
     buffer_free(&warning);

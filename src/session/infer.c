@@ -3,6 +3,7 @@
 #include "formats/heading.h"
 #include "grammar/print.h"
 #include "infer/job.h"
+#include "infer/misfits.h"
 #include "inputs/files/ledger.h"
 #include "session/statements.h"
 
@@ -166,39 +167,81 @@ static bool choose_free_label(struct files_command *self, struct lade_error *err
     return false;
 }
 
+static const char *print_table_name(struct files_command *self)
+{
+    struct buffer name = { 0 };
+
+    print_word(&name, self->form.table.database);
+    buffer_add_char(&name, '.');
+    print_word(&name, self->form.table.name);
+    return buffer_finish(&name, &self->call.arena).bytes;
+}
+
 static void warn_of_decisions(struct files_command *self)
 {
     const struct inference *inference = &self->inference;
-    struct decisions decisions = { inference_summary(inference), inference->offered,
-                                   .assumptions = inference->assumptions };
-    struct buffer sql = { 0 };
+    struct decisions decisions = { .summary = inference_summary(inference) };
 
     if (!decisions.summary)
         return;
-    buffer_add_string(&sql, "DROP TABLE ");
-    print_word(&sql, self->form.table.database);
-    buffer_add_char(&sql, '.');
-    print_word(&sql, self->form.table.name);
-    decisions.drop_table = inference->table ? NULL : buffer_string(&sql);
+    if (!inference->table && inference->offered.count) {
+        decisions.offered = inference->offered;
+        decisions.assumptions = inference->assumptions;
+        decisions.statement =
+            arena_printf(&self->call.arena, "DROP TABLE %s", print_table_name(self));
+    }
     self->request->show_decisions(self->request->context, &decisions);
-    buffer_free(&sql);
+}
+
+/* `answer` is the hint of a question, to which the remedy is the other answer; or NULL. */
+static bool hint_at_remedy(struct files_command *self, const char *answer, struct lade_error *err)
+{
+    const struct remedy remedy = misfits_remedy(&self->inference, print_table_name(self));
+    struct decisions way = { remedy.caveat ? remedy.caveat : "the files do not fit the table",
+                             remedy.offered, remedy.assumptions, remedy.alter };
+    struct buffer hint = { 0 };
+
+    if (answer && !remedy.alter)
+        return false;
+    if (answer) {
+        way.offered = (struct properties){ 0 };
+        way.assumptions = (struct names){ 0 };
+        *LIST_PUSH(&self->call.arena, &way.assumptions) = "it is text";
+    }
+    if (remedy.caveat)
+        buffer_printf(&hint, "%s. ", remedy.caveat);
+    self->request->describe_way(self->request->context, &way, &hint);
+    if (answer)
+        buffer_printf(&hint, " %s", answer);
+    /* A command that is cut short cannot be pasted, and a warning has no limit. */
+    if (hint.length >= sizeof err->hint) {
+        self->request->show_decisions(self->request->context, &way);
+        hint.length = 0;
+        buffer_add_string(&hint, answer ? answer : "The hint above says what to run.");
+    }
+    error_hint(err, "%s", buffer_string(&hint));
+    buffer_free(&hint);
+    return false;
 }
 
 static bool run_script(struct files_command *self, struct lade_error *err)
 {
+    const struct inference *inference = &self->inference;
     struct script script;
 
-    if (self->inference.questions.count) {
-        *err = self->inference.questions.items[0];
-        return false;
+    if (inference->questions.count) {
+        *err = inference->questions.items[0];
+        return hint_at_remedy(self, inference->questions.items[0].hint, err);
     }
+    if (misfits_refuse(inference, err))
+        return hint_at_remedy(self, NULL, err);
     warn_of_decisions(self);
-    if (!job_build(&self->inference, &self->form, &script, err))
+    if (!job_build(inference, &self->form, &script, err))
         return false;
     for (size_t i = 0; i < script.count; i++)
         if (!session_run_statement(self->call.command.session, &script.items[i],
                                    self->request->folder, err))
-            return false;
+            return misfits_explain(inference, err) && hint_at_remedy(self, NULL, err);
     return true;
 }
 

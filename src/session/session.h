@@ -135,7 +135,7 @@ struct decisions {
     const char *summary;
     struct properties offered; /* they give the other reading */
     struct names assumptions;  /* under which that is right, such as "days come first" */
-    const char *drop_table; /* the statement that makes way for it; NULL if the table is not new */
+    const char *statement;     /* that makes way for it, or NULL */
 };
 
 struct files_request {
@@ -145,6 +145,9 @@ struct files_request {
     const char *into;             /* TABLE or DATABASE.TABLE; optional for an inference */
     bool creates;
     void (*show_decisions)(const void *context, const struct decisions *decisions);
+    /* Appends the sentence that says what to run. The summary is not used. */
+    void (*describe_way)(const void *context, const struct decisions *decisions,
+                         struct buffer *out);
     const void *context;
 };
 

@@ -27,6 +27,23 @@ bool retype_is_widening(const struct type *from, const struct type *to)
     return type_is_temporal(from) && to->kind == from->kind && to->scale >= from->scale;
 }
 
+bool nested_type_grows(const struct type *from, const struct type *to)
+{
+    if (!type_is_nested(from))
+        return retype_is_widening(from, to) && type_is_string(from) == type_is_string(to);
+    if (from->kind != to->kind || to->members.count < from->members.count)
+        return false;
+    for (size_t i = 0; i < from->members.count; i++) {
+        const struct field *old = &from->members.items[i], *new = &to->members.items[i];
+
+        if (from->kind == TYPE_STRUCT && strcmp(old->name, new->name) != 0)
+            return false;
+        if (!nested_type_grows(old->type, new->type))
+            return false;
+    }
+    return true;
+}
+
 bool retype_converts(const struct column_change *step)
 {
     return step->action == COLUMN_RETYPE &&
@@ -38,7 +55,14 @@ enum fault retype_value(const struct schema_change *change, const struct column_
 {
     const struct cast_context context = { arena, change->zone };
 
-    return value_cast(&context, step->before->type, value, step->after->type, out);
+    const struct type *from = step->before->type, *to = step->after->type;
+    struct value text;
+
+    if (cast_exists(from, to))
+        return value_cast(&context, from, value, to, out);
+    /* A cast takes a struct's members by their places, and its text takes them by name. */
+    value_cast(&context, from, value, type_of(TYPE_STRING), &text);
+    return value_cast(&context, type_of(TYPE_STRING), &text, to, out);
 }
 
 /* The keys are the first columns of both definitions. */

@@ -53,4 +53,6 @@ bool error_rows_in_use(struct lade_error *err, const struct schema_change *chang
 /* The same for two rows whose keys become equal. All three return false. */
 bool error_keys_collide(struct lade_error *err, const struct schema_change *change,
                         const char *key);
+/* Whether `to` is `from` with wider items, or with more members at the ends of its structs. */
+bool nested_type_grows(const struct type *from, const struct type *to);
 #endif

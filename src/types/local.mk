@@ -5,6 +5,7 @@ liblade_a_SOURCES += \
     %D%/cast.c %D%/cast.h %D%/cast_column.c %D%/cast_lanes.c %D%/cast_text.c \
     %D%/convert.h \
     %D%/column.c %D%/column.h \
+    %D%/prints_back.c %D%/prints_back.h \
     %D%/date_format.c %D%/date_format.h %D%/date_format_read.c \
     %D%/delimited.c %D%/delimited.h \
     %D%/exact.c %D%/exact.h \

@@ -2,6 +2,11 @@
 
 #include <strings.h>
 
+bool table_was_inferred(const struct table_def *table)
+{
+    return !table->foreign && table->comment && strcmp(table->comment, INFERRED_TABLE_COMMENT) == 0;
+}
+
 size_t table_find_column(const struct table_def *table, const char *name)
 {
     for (size_t i = 0; i < table->columns.count; i++)

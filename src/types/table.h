@@ -149,6 +149,10 @@ struct table_def {
     struct location at;
 };
 
+/* The comment of a table whose types no person has chosen. */
+#define INFERRED_TABLE_COMMENT "inferred by lade"
+
+bool table_was_inferred(const struct table_def *table);
 /* The index of the column, whatever the case of `name`, or NOT_FOUND. */
 size_t table_find_column(const struct table_def *table, const char *name);
 /* Fails with the nearest column as the hint. */

@@ -5,6 +5,7 @@
 
 #include "formats/arrow/decode.h"
 #include "formats/arrow/durations.h"
+#include "formats/extra_columns.h"
 #include "types/cast.h"
 
 #define NAMES_IN_HINT 8
@@ -20,6 +21,7 @@ struct file_layout {
     const struct read_request *request;
     struct arrow_field read; /* the struct of the columns that are read */
     struct field_layout *fields;
+    struct names extra_members; /* which the columns that they feed lack */
 };
 
 struct rows_piece {
@@ -81,6 +83,8 @@ static bool lay_out_field(struct file_layout *layout, size_t index, bool is_tabl
         return (cast_exists(stored, goal) && (is_table_data || !type_is_temporal(goal) ||
                                               type_is_instant(stored) == type_is_instant(goal))) ||
                error_unlike(&layout->arena, field, stored, err);
+    shape_list_left_out(&found->shape, &columns->children.items[found->column], field->name,
+                        &layout->arena, &layout->extra_members);
     if (cast_exists(stored, goal))
         return true;
     error_set(err, ERROR_DATA, "column \"%s\" is %s in the file, which cannot become %s",
@@ -113,6 +117,26 @@ static bool error_no_field(const struct arrow_field *columns, const struct names
                       "Columns are found by name, and it has %s. Name those in the column "
                       "list, and assign them in SET.",
                       buffer_finish(&offered, arena).bytes);
+}
+
+bool file_layout_review_members(const struct file_layout *layout, struct buffer *warning,
+                                struct lade_error *err)
+{
+    const enum extra_columns rule = extra_members_rule(layout->request);
+    const size_t count = layout->extra_members.count;
+    struct buffer names = { 0 };
+
+    if (!count || rule == EXTRA_IGNORE)
+        return true;
+    add_names(&names, &layout->extra_members);
+    if (rule == EXTRA_FAIL) {
+        extra_columns_refuse("the file", "member", buffer_string(&names), count, err);
+    } else {
+        buffer_add_string(warning, warning->length ? "\n" : "");
+        extra_members_warn(warning, buffer_string(&names), count);
+    }
+    buffer_free(&names);
+    return rule != EXTRA_FAIL;
 }
 
 static void keep_wanted(struct file_layout *layout, const struct arrow_field *columns,

@@ -14,6 +14,9 @@ struct file_layout;
 bool file_layout_make(const struct read_request *request, bool is_table_data,
                       const struct arrow_field *columns, struct arena *arena, bool *wanted,
                       struct buffer *warning, struct file_layout **out, struct lade_error *err);
+/* Warns of the members that the table's structs lack, or refuses them, as "extra_columns" says. */
+bool file_layout_review_members(const struct file_layout *layout, struct buffer *warning,
+                                struct lade_error *err);
 /* A source of one batch, from the body of an ARROW_ROWS. It takes over the block. */
 struct source *file_layout_piece(struct file_layout *layout, struct block *rows);
 /* Its pieces and their batches may outlive it. */

@@ -101,6 +101,7 @@ static bool open_typed(const void *context, const struct stored_file *stored, st
     ok = ok && file_layout_make(options->request, options->is_table_data, &self->file.columns,
                                 &arena, wanted, &self->base.warning, &self->layout, err);
     ok = ok && review_extras(options, self, err);
+    ok = ok && file_layout_review_members(self->layout, &self->base.warning, err);
     ok = ok && arrow_file_scan(&self->file, wanted, batch_capacity(options->request->fields.count),
                                options->request->max_record_bytes, err);
     arena_free(&arena);
@@ -115,7 +116,8 @@ static void add_remark(struct column_remarks *remarks, const struct column_remar
 {
     size_t i = 0;
 
-    if (!remark->refusal && !remark->duration_units && !remark->time_units)
+    if (!remark->refusal && !remark->duration_units && !remark->time_units &&
+        !remark->has_instants && !remark->has_wall_times)
         return;
     while (i < remarks->count && strcasecmp(remarks->items[i].name, remark->name) != 0)
         i++;
@@ -125,6 +127,8 @@ static void add_remark(struct column_remarks *remarks, const struct column_remar
         remarks->items[i].refusal = arena_string(remarks->arena, remark->refusal);
     remarks->items[i].duration_units |= remark->duration_units;
     remarks->items[i].time_units |= remark->time_units;
+    remarks->items[i].has_instants |= remark->has_instants;
+    remarks->items[i].has_wall_times |= remark->has_wall_times;
 }
 
 static bool list_fields(const void *context, const struct stored_file *stored, struct arena *arena,
@@ -143,6 +147,8 @@ static bool list_fields(const void *context, const struct stored_file *stored, s
         if (shape_of_field(column, NULL, arena, &shape, &refusal)) {
             *LIST_PUSH(arena, out) = (struct field){ column->name, shape.type };
             durations_list_units(&shape, &remark);
+            remark.has_instants = type_is_instant(shape.type);
+            remark.has_wall_times = type_is_temporal(shape.type) && !remark.has_instants;
         } else {
             remark.refusal = refusal.cause;
         }

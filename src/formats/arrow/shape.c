@@ -154,6 +154,29 @@ bool shape_of_field(const struct arrow_field *field, const struct type *goal, st
     }
 }
 
+void shape_list_left_out(const struct shape *shape, const struct arrow_field *field,
+                         const char *path, struct arena *arena, struct names *out)
+{
+    if (!shape->members)
+        return;
+    const struct arrow_field *holder = shape->storage == STORED_MAP ? field->children.items : field;
+
+    for (size_t i = 0; i < holder->children.count; i++) {
+        const struct arrow_field *child = &holder->children.items[i];
+        const char *name = shape->storage == STORED_STRUCT
+                               ? arena_printf(arena, "%s.%s", path, child->name)
+                               : path;
+        size_t member = 0;
+
+        while (member < shape->type->members.count && shape->members[member].child != i)
+            member++;
+        if (member < shape->type->members.count)
+            shape_list_left_out(&shape->members[member], child, name, arena, out);
+        else
+            *LIST_PUSH(arena, out) = name;
+    }
+}
+
 struct arrow_field arrow_struct_of(struct arrow_fields members)
 {
     return (struct arrow_field){ "", "+s", true, members };

@@ -56,6 +56,9 @@ struct shape {
  */
 bool shape_of_field(const struct arrow_field *field, const struct type *goal, struct arena *arena,
                     struct shape *out, struct lade_error *err);
+/* Appends the members of the field's structs that the shape leaves out, as in "ship.gate". */
+void shape_list_left_out(const struct shape *shape, const struct arrow_field *field,
+                         const char *path, struct arena *arena, struct names *out);
 /* Of two that differ only in case, the one that is spelt the same. NOT_FOUND if there is none. */
 size_t arrow_find_child(const struct arrow_field *parent, const char *name);
 

@@ -47,6 +47,11 @@ bool feed_of_file(const struct file_set *files, const struct listed_file *file,
 /* The names in the first file that is not empty, or none. */
 bool inspect_files(const struct file_set *files, const struct cancel *cancel, struct arena *arena,
                    struct names *out, struct lade_error *err);
+/* Calls `visit` with each file of text, which it may read as far as it likes. */
+typedef bool file_visitor(void *context, const void *options, struct stream *stream,
+                          struct lade_error *err);
+bool visit_files(const struct file_set *files, const struct cancel *cancel, file_visitor *visit,
+                 void *context, struct lade_error *err);
 /* The names in any of the files, each once. */
 bool inspect_every_file(const struct file_set *files, const struct cancel *cancel,
                         struct arena *arena, struct names *out, struct lade_error *err);

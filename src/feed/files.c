@@ -278,6 +278,26 @@ bool inspect_every_typed_file(const struct file_set *files, field_merger *merge,
     return ok;
 }
 
+bool visit_files(const struct file_set *files, const struct cancel *cancel, file_visitor *visit,
+                 void *context, struct lade_error *err)
+{
+    struct feed *feed;
+
+    if (!feed_of_files(files, cancel, &feed, err))
+        return false;
+
+    struct file_feed *self = (struct file_feed *)feed;
+    bool ok = check_no_pipe(self, err);
+
+    while (ok && (ok = next_input(self, err)) && self->current.input)
+        if (self->format == files->format)
+            ok = visit(context, self->options, self->current.stream, err);
+    if (!ok && self->current.input)
+        error_add_origin(err, self->current.input, 0);
+    feed_free(feed);
+    return ok;
+}
+
 bool inspect_files(const struct file_set *files, const struct cancel *cancel, struct arena *arena,
                    struct names *out, struct lade_error *err)
 {

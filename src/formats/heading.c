@@ -1,5 +1,6 @@
 #include "formats/heading.h"
 
+#include <strings.h>
 #include <wctype.h>
 
 #include "base/buffer.h"
@@ -30,4 +31,41 @@ const char *heading_key(struct arena *arena, struct text heading)
         follows_space = is_space(code);
     }
     return buffer_finish(&key, arena).bytes;
+}
+
+bool heading_is_reserved(const char *key)
+{
+    return !strncasecmp(key, "__doris_", strlen("__doris_")) || !strcasecmp(key, "__file__") ||
+           !strcasecmp(key, "__line__");
+}
+
+/* The highest suffix that a stem has been given, so that a wide header takes no cubic time. */
+static size_t find_last_suffix(const struct names *stems, const size_t *suffixes, size_t index)
+{
+    for (size_t i = index; i--;)
+        if (suffixes[i] && !strcmp(stems->items[i], stems->items[index]))
+            return suffixes[i];
+    return 0;
+}
+
+void heading_make_unique(struct names *keys, struct arena *arena)
+{
+    struct names stems = { ARENA_ARRAY(arena, const char *, keys->count), keys->count };
+    size_t *suffixes = ARENA_ARRAY(arena, size_t, keys->count);
+
+    for (size_t i = 0; i < keys->count; i++) {
+        const char *key = keys->items[i], *name;
+
+        if (*key && !heading_is_reserved(key) && names_find(keys, key) == i)
+            continue;
+        stems.items[i] = !*key                      ? arena_printf(arena, "c%zu", i + 1)
+                         : heading_is_reserved(key) ? arena_printf(arena, "c%s", key)
+                                                    : key;
+        suffixes[i] = find_last_suffix(&stems, suffixes, i);
+        do
+            name = ++suffixes[i] == 1 ? stems.items[i]
+                                      : arena_printf(arena, "%s_%zu", stems.items[i], suffixes[i]);
+        while (names_find(keys, name) != NOT_FOUND);
+        keys->items[i] = name;
+    }
 }

@@ -17,11 +17,14 @@ liblade_a_SOURCES += \
     %D%/csv/input.c %D%/csv/input.h \
     %D%/csv/inspect.c %D%/csv/inspect.h \
     %D%/csv/layout.c %D%/csv/layout.h \
+    %D%/csv/likeness.c %D%/csv/likeness.h \
     %D%/csv/match.c %D%/csv/match.h \
     %D%/csv/record.c %D%/csv/record.h \
     %D%/csv/rows.c %D%/csv/rows.h \
+    %D%/csv/sample.c %D%/csv/sample.h \
     %D%/csv/scanner.c %D%/csv/scanner.h \
-    %D%/csv/survey.c %D%/csv/survey.h
+    %D%/csv/survey.c %D%/csv/survey.h \
+    %D%/csv/widths.c %D%/csv/widths.h
 
 check_PROGRAMS += tests/unit/csv_test
 tests_unit_csv_test_SOURCES = tests/unit/csv.c

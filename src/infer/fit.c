@@ -137,7 +137,8 @@ bool fit_columns(struct inference *inference, struct lade_error *err)
         column->is_key = def && inference_is_key(inference, def->name, arena);
         column->name = def ? def->name : NULL;
         column->type = def ? def->type : type_of(TYPE_STRING);
-        if (def && inference->files.format->goes_by_name)
+        if (def && inference->files.format->goes_by_name &&
+            strcmp(heading_key(arena, text_of(def->name)), column->field) == 0)
             column->field = def->name;
         if (!def && !has_rule)
             *LIST_PUSH(arena, &inference->notes) =

@@ -7,7 +7,9 @@
 #include "infer/abilities.h"
 #include "infer/heads.h"
 #include "infer/misfits.h"
+#include "infer/naming.h"
 #include "infer/rules.h"
+#include "infer/shape.h"
 #include "infer/spellings.h"
 #include "infer/strictness.h"
 #include "infer/study.h"
@@ -167,6 +169,7 @@ bool inference_run(struct inference *inference, const struct table_def *table,
         strictness_state(inference);
     if (inference->feed)
         spellings_state(inference);
+    shape_offer(inference);
     return true;
 }
 
@@ -272,8 +275,8 @@ bool inference_is_key(const struct inference *inference, const char *field, stru
     if (table && (!inference->holds_to_rules || table->model == MODEL_DUPLICATE))
         return false;
     for (size_t i = 0; i < keys->count; i++)
-        if (!strcmp(heading_key(arena, text_of(keys->items[i])),
-                    heading_key(arena, text_of(field))))
+        if (!strcmp(naming_column_of(inference, keys->items[i], arena),
+                    naming_column_of(inference, field, arena)))
             return true;
     return false;
 }

@@ -47,6 +47,12 @@ struct inferred_column {
     bool is_doubtful; /* it stays text, and the note is worth a warning */
 };
 
+/* Another reading of where a file's header and rows are. */
+struct other_shape {
+    const char *assumption, *key, *value; /* as inference_offer() takes them */
+    size_t note;                          /* the index of the note that it belongs to */
+};
+
 /* It lives in the planner's arena. */
 struct inference {
     const struct planner *planner;
@@ -66,7 +72,12 @@ struct inference {
     struct names mixed_fields; /* those that mix kinds */
     struct feed *feed;         /* which the examples point into */
     uint64_t rows;
-    bool has_semicolons;
+    bool has_semicolons; /* between the fields */
+    /* JSON keys that differ only in case are different columns. The second reading has that. */
+    bool needs_exact_keys, has_exact_keys;
+    const struct csv_dialect *blank_dialect; /* if set, rows without a value are counted */
+    uint64_t blank_rows;
+    struct other_shape other_shape;
     struct names notes;        /* what was decided, in a few words each, for the one warning */
     struct properties offered; /* for another reading of a new table */
     struct names assumptions;

@@ -9,9 +9,11 @@ liblade_a_SOURCES += \
     %D%/job.c %D%/job.h \
     %D%/key_times.c %D%/key_times.h \
     %D%/misfits.c %D%/misfits.h \
+    %D%/naming.c %D%/naming.h \
     %D%/remarks.c %D%/remarks.h \
     %D%/rules.c %D%/rules.h \
     %D%/schemas.c %D%/schemas.h \
+    %D%/shape.c %D%/shape.h \
     %D%/spellings.c %D%/spellings.h \
     %D%/strictness.c %D%/strictness.h \
     %D%/study.c %D%/study.h \

@@ -1,6 +1,5 @@
 #include "infer/study.h"
 
-#include <inttypes.h>
 #include <strings.h>
 
 #include "base/limits.h"
@@ -9,7 +8,9 @@
 #include "formats/heading.h"
 #include "formats/json/options.h"
 #include "infer/fit.h"
+#include "infer/naming.h"
 #include "infer/schemas.h"
+#include "infer/shape.h"
 
 /* What one batch shows of a column. */
 struct finding {
@@ -23,6 +24,8 @@ struct finding {
 struct findings {
     struct finding *items;
     size_t count;
+    size_t blank_rows;
+    bool needs_exact_keys; /* a row has two that differ only in case */
 };
 
 static bool configure(struct inference *inference, struct file_set *files, struct lade_error *err)
@@ -57,13 +60,15 @@ static bool blames_outer_array(const struct lade_error *err)
 static bool list_fields(struct inference *inference, struct fields *out, struct lade_error *err)
 {
     const struct planner *planner = inference->planner;
-    struct names names;
+    struct names names = { 0 };
 
     if (inference->files.format->is_typed)
         return schemas_list_fields(inference, out, err);
     if (inference->table && inference->files.format->with_header)
         return fit_list_fields(inference, out);
-    if (!inspect(inference, &names, err)) {
+    if (inference->files.format->goes_by_name && !shape_settle(inference, &names, err))
+        return false;
+    if (!names.count && !inspect(inference, &names, err)) {
         if (!blames_outer_array(err) || inference_states(inference, "strip_outer_array"))
             return false;
         inference_settle(inference, "strip_outer_array", "true");
@@ -79,7 +84,7 @@ static struct inferred_column *add_column(struct inference *inference, struct fi
     struct inferred_column *column = LIST_PUSH(inference->planner->arena, &inference->columns);
 
     column->field = field.name;
-    column->name = heading_key(inference->planner->arena, text_of(field.name));
+    column->name = naming_column_of(inference, field.name, inference->planner->arena);
     column->type = field.type;
     column->mixes_kinds = names_find(&inference->mixed_fields, field.name) != NOT_FOUND;
     return column;
@@ -104,6 +109,8 @@ static void *study_cells(const void *context, const struct input *input, struct 
     const struct inference *inference = context;
     struct findings *findings = ARENA_NEW(&batch->arena, struct findings);
 
+    for (size_t row = 0; row < batch->rows; row++)
+        findings->blank_rows += shape_is_blank_row(inference, batch->origins[row].raw);
     findings->count = batch->column_count;
     findings->items = ARENA_ARRAY(&batch->arena, struct finding, findings->count);
     for (size_t i = 0; i < batch->column_count; i++) {
@@ -121,16 +128,19 @@ static void *study_cells(const void *context, const struct input *input, struct 
     return findings;
 }
 
-static bool is_same_key(struct text a, struct text b)
+static bool is_same_key(const struct inference *inference, struct text a, struct text b)
 {
+    if (inference->has_exact_keys)
+        return text_equal(a, b);
     return a.length == b.length && strncasecmp(a.bytes, b.bytes, a.length) == 0;
 }
 
 /* Rows mostly have their keys in one order, so the search starts at `guess`. */
-static struct finding *find_key(struct findings *findings, struct text key, size_t guess)
+static struct finding *find_key(const struct inference *inference, struct findings *findings,
+                                struct text key, size_t guess)
 {
     for (size_t i = 0; i < findings->count; i++)
-        if (is_same_key(findings->items[(guess + i) % findings->count].field, key))
+        if (is_same_key(inference, findings->items[(guess + i) % findings->count].field, key))
             return &findings->items[(guess + i) % findings->count];
     return NULL;
 }
@@ -157,17 +167,18 @@ static void study_object(const struct inference *inference, const struct input *
 
     for (size_t i = 0; i < members.count && findings->count <= MAX_COLUMNS; i++) {
         const struct json_member *member = &members.items[i];
-        struct finding *finding = find_key(findings, member->key, i);
+        struct finding *finding = find_key(inference, findings, member->key, i);
 
         if (!finding) {
             finding = LIST_PUSH(&batch->arena, findings);
             start_finding(inference, input, member->key, &batch->arena, finding);
         }
         finding->witness.line = batch->origins[row].line;
-        if (finding->latest_row == row + 1)
+        if (finding->latest_row == row + 1 && !inference->has_exact_keys)
+            findings->needs_exact_keys = true;
+        else if (finding->latest_row == row + 1)
             reject_row(batch, row,
-                       arena_printf(&batch->arena,
-                                    "the row has the key \"%s\" twice, if case is ignored",
+                       arena_printf(&batch->arena, "the row has the key \"%s\" twice",
                                     text_preview(finding->field).string));
         else if (!finding->null_words.count ||
                  !null_words_hold(&finding->null_words, json_unquote(&batch->arena, member->json)))
@@ -190,7 +201,8 @@ static struct inferred_column *find_column(struct inference *inference, struct t
                                            size_t guess)
 {
     for (size_t i = 0, count = inference->columns.count; i < count; i++)
-        if (is_same_key(text_of(inference->columns.items[(guess + i) % count].field), field))
+        if (is_same_key(inference, text_of(inference->columns.items[(guess + i) % count].field),
+                        field))
             return &inference->columns.items[(guess + i) % count];
     return add_column(inference,
                       (struct field){ .name = arena_text(inference->planner->arena, field).bytes });
@@ -201,20 +213,14 @@ static bool gather(struct inference *inference, const struct delivery *delivery,
 {
     const struct findings *findings = delivery->result;
     const struct batch *batch = delivery->batch;
-    struct text head = delivery->input->head;
 
     /* A load into a table that exists reports its own rejects, and keeps them. */
     if (batch->rejects.count && !inference->table &&
         !inference_states(inference, "max_filter_ratio"))
         return error_of_reject(err, delivery->input, &batch->rejects.items[0]);
-    if (!inference->rows && batch->rows && head.length && batch->origins[0].line > 2 &&
-        !inference->table)
-        *LIST_PUSH(inference->planner->arena, &inference->notes) =
-            arena_printf(inference->planner->arena,
-                         "the rows start on line %" PRIu64 ", below the header \"%s\"",
-                         batch->origins[0].line, text_preview(text_trim(head)).string);
     inference->rows += batch->rows;
-    inference->has_semicolons |= head.length && memchr(head.bytes, ';', head.length);
+    inference->blank_rows += findings->blank_rows;
+    inference->needs_exact_keys |= findings->needs_exact_keys;
     for (size_t i = 0; i < findings->count && inference->columns.count <= MAX_COLUMNS; i++) {
         const struct finding *finding = &findings->items[i];
         struct inferred_column *column = find_column(inference, finding->field, i);
@@ -287,13 +293,17 @@ static bool read_cells(struct inference *inference, const struct fields *fields,
         const char *name = fields->items[i].name;
 
         /* What a header has beyond the table's columns is for the load to report. */
-        if (inference->table && files->format->goes_by_name && !fit_find_column(inference, name) &&
+        if (inference->table && files->format->goes_by_name &&
+            !fit_find_column(inference, naming_column_of(inference, name, arena)) &&
             !fit_takes_new_columns(inference))
             continue;
         add_column(inference, fields->items[i]);
         add_field(arena, &files->request.fields, name);
         is_typed &= fields->items[i].type != NULL;
     }
+    if (inference->blank_dialect)
+        *LIST_PUSH(arena, &files->request.properties) =
+            (struct property){ "skip_blank_rows", .value = "false" };
     return is_typed || read_rows(inference, files, study_cells, err);
 }
 
@@ -314,14 +324,63 @@ static void doubt_envelope(struct inference *inference)
     }
 }
 
+static void forget_rows(struct inference *inference)
+{
+    for (size_t i = 0; i < inference->columns.count; i++)
+        key_times_free(&inference->columns.items[i].key_times);
+    feed_free(inference->feed);
+    inference->feed = NULL;
+    memset(&inference->columns, 0, sizeof inference->columns);
+    inference->rows = inference->blank_rows = 0;
+}
+
+static bool study_keys(struct inference *inference, struct lade_error *err)
+{
+    if (!read_objects(inference, err))
+        return false;
+    for (size_t i = 0; i < inference->columns.count; i++)
+        inference->needs_exact_keys |= !*inference->columns.items[i].name ||
+                                       heading_is_reserved(inference->columns.items[i].field);
+    if (!inference->needs_exact_keys)
+        return true;
+    forget_rows(inference);
+    inference->has_exact_keys = true;
+    if (!read_objects(inference, err))
+        return false;
+    naming_pin_keys(inference);
+    return true;
+}
+
+static bool study_fields(struct inference *inference, const struct fields *fields,
+                         struct lade_error *err)
+{
+    while (!read_cells(inference, fields, err)) {
+        if (!shape_mend(inference, err))
+            return false;
+        forget_rows(inference);
+    }
+    shape_settle_blank_rows(inference);
+    return true;
+}
+
+static bool states_semicolons(const struct inference *inference)
+{
+    const char *separator =
+        property_string(&inference->files.request.properties, "column_separator");
+
+    return separator && strcmp(separator, ";") == 0;
+}
+
 bool study_files(struct inference *inference, struct lade_error *err)
 {
     bool has_keys = inference_is_json(inference) && !inference_states(inference, "jsonpaths");
     struct fields fields = { 0 };
 
     if (!list_fields(inference, &fields, err) ||
-        !(has_keys ? read_objects(inference, err) : read_cells(inference, &fields, err)))
+        !(has_keys ? study_keys(inference, err) : study_fields(inference, &fields, err)))
         return false;
+    inference->has_semicolons |= states_semicolons(inference);
+    naming_settle(inference);
     doubt_envelope(inference);
     if (!inference->columns.count) {
         error_set(err, ERROR_DATA, "the files are empty, so they have no columns");

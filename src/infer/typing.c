@@ -198,12 +198,8 @@ bool typing_mark_keys(struct inference *inference, struct lade_error *err)
     struct arena *arena = inference->planner->arena;
     struct names names = { 0 };
 
-    for (size_t i = 0; i < inference->columns.count; i++) {
-        if (names_find(&names, inference->columns.items[i].name) != NOT_FOUND)
-            return error_set(err, ERROR_DATA, "the files name the column \"%s\" twice",
-                             inference->columns.items[i].name);
+    for (size_t i = 0; i < inference->columns.count; i++)
         *LIST_PUSH(arena, &names) = inference->columns.items[i].name;
-    }
     for (size_t i = 0; i < keys->count; i++) {
         const char *key = heading_key(arena, text_of(keys->items[i]));
         size_t index = names_find(&names, key);

@@ -1,9 +1,9 @@
 /* The commands that go from files to a table without a script: infer, and load. */
 #include "catalog/label.h"
-#include "formats/heading.h"
 #include "grammar/print.h"
 #include "infer/job.h"
 #include "infer/misfits.h"
+#include "infer/naming.h"
 #include "inputs/files/ledger.h"
 #include "session/statements.h"
 
@@ -76,8 +76,8 @@ static bool check_keys(struct files_command *self, struct lade_error *err)
     bool is_same = table->model == MODEL_UNIQUE && keys->count == table->keys.count;
 
     for (size_t i = 0; is_same && i < keys->count; i++)
-        is_same = names_find(&table->keys, heading_key(&self->call.arena,
-                                                       text_of(keys->items[i]))) != NOT_FOUND ||
+        is_same = names_find(&table->keys, naming_column_of(&self->inference, keys->items[i],
+                                                            &self->call.arena)) != NOT_FOUND ||
                   names_find(&table->keys, keys->items[i]) != NOT_FOUND;
     if (is_same || !keys->count)
         return true;

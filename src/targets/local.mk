@@ -3,6 +3,7 @@ liblade_a_SOURCES += \
     %D%/dry_run.c %D%/dry_run.h \
     %D%/positions.c %D%/positions.h \
     %D%/schema_change.c %D%/schema_change.h \
+    %D%/name_rules.h \
     %D%/target.c %D%/target.h \
     %D%/sqlite/alter.c %D%/sqlite/alter.h \
     %D%/sqlite/catalog.c %D%/sqlite/catalog.h \

@@ -8,7 +8,9 @@
 #include "targets/delta/retention.h"
 #include "targets/delta/store.h"
 #include "targets/dry_run.h"
+#include "targets/name_rules.h"
 #include "targets/postgres/postgres.h"
+#include "targets/postgres/types.h"
 #include "targets/sqlite/sqlite.h"
 
 /* Its functions take what follows the prefix. */
@@ -23,6 +25,12 @@ struct target_kind {
     bool (*destroy)(const char *address, const struct cancel *cancel, struct lade_error *err);
     native_text_reader *read_native_text;
     const char *retention_property;
+    const struct name_rules *name_rules;
+};
+
+static const struct name_rules postgres_names = {
+    LONGEST_NAME,
+    (const char *const[]){ "tableoid", "xmin", "cmin", "xmax", "cmax", "ctid", NULL },
 };
 
 static bool resolve_path(const char *path, const struct target_binding *binding,
@@ -49,9 +57,9 @@ static bool resolve_path(const char *path, const struct target_binding *binding,
 static const struct target_kind kinds[] = {
     { "sqlite:", "SQLite", OF_SQLITE, resolve_path, sqlite_open, .destroy = sqlite_destroy },
     { "postgresql://", "PostgreSQL", OF_POSTGRES, postgres_resolve, postgres_open,
-      .read_native_text = postgres_read_native_text },
+      .read_native_text = postgres_read_native_text, .name_rules = &postgres_names },
     { "postgres://", "PostgreSQL", OF_POSTGRES, postgres_resolve, postgres_open,
-      .read_native_text = postgres_read_native_text },
+      .read_native_text = postgres_read_native_text, .name_rules = &postgres_names },
     { "delta:", "Delta", OF_DELTA, delta_resolve, delta_open, .retention_property = RETENTION_KEY },
 };
 
@@ -131,6 +139,14 @@ bool target_open(const char *url, enum target_mode mode, const struct cancel *ca
     (*out)->read_native_text = kind->read_native_text;
     (*out)->retention_property = kind->retention_property;
     return true;
+}
+
+const struct name_rules *target_name_rules(const struct target *target)
+{
+    for (size_t i = 0; target && i < COUNT(kinds); i++)
+        if (strcmp(kinds[i].name, target->kind) == 0)
+            return kinds[i].name_rules;
+    return NULL;
 }
 
 bool target_destroy(const char *url, const struct cancel *cancel, struct lade_error *err)

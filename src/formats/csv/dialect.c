@@ -20,7 +20,10 @@
         COLUMN_NUMBER_PROPERTIES
 
 const char *const csv_property_names[] = { COMMON_PROPERTIES, NULL };
-const char *const csv_by_name_property_names[] = { COMMON_PROPERTIES, "extra_columns", NULL };
+const char *const csv_by_name_property_names[] = {
+    COMMON_PROPERTIES, "extra_columns",  "missing_columns", "header",           "unique_names",
+    "row_names",       "unnamed_fields", "skip_blank_rows", "merge_separators", NULL
+};
 
 /* Footers are kept in memory until the input ends. */
 #define MOST_FOOTER_LINES 1000
@@ -193,6 +196,36 @@ static const bool *find_stated_marks(const struct read_request *request, struct 
     return is_stated;
 }
 
+static bool read_shape(const struct properties *properties, struct csv_dialect *dialect,
+                       struct lade_error *err)
+{
+    static const char *const missing_rules[] = { "fail", "null", NULL };
+    struct csv_naming *naming = &dialect->naming;
+    bool has_header = true, skips_blank_rows = true;
+    int missing_rule = 0;
+
+    if (!property_bool(properties, "header", &has_header, err) ||
+        !property_bool(properties, "unique_names", &naming->makes_names, err) ||
+        !property_bool(properties, "row_names", &naming->has_row_names, err) ||
+        !property_integer(properties, "unnamed_fields", 0, MAX_COLUMNS, &naming->unnamed_fields,
+                          err) ||
+        !property_choice(properties, "missing_columns", missing_rules, &missing_rule, err) ||
+        !property_bool(properties, "skip_blank_rows", &skips_blank_rows, err) ||
+        !property_bool(properties, "merge_separators", &dialect->merges_separators, err))
+        return false;
+    naming->states_header = property_find(properties, "header");
+    naming->states_enclose = states(properties, "enclose", "escape");
+    naming->lacks_header = !has_header;
+    naming->allows_missing = missing_rule == 1;
+    naming->keeps_blank_rows = !skips_blank_rows;
+    if (has_header || !(naming->makes_names || naming->has_row_names || naming->allows_missing))
+        return true;
+    error_at(err, property_find(properties, "header")->at,
+             "without a header, \"unique_names\", \"row_names\" and \"missing_columns\" have no "
+             "effect");
+    return error_hint(err, "Leave them out.");
+}
+
 bool csv_configure_by_name(const struct read_request *request, struct arena *arena,
                            const void **options, struct lade_error *err)
 {
@@ -218,7 +251,7 @@ bool csv_configure_by_name(const struct read_request *request, struct arena *are
         .uses = request->uses,
     };
     *options = dialect;
-    return true;
+    return read_shape(properties, dialect, err);
 }
 
 static void describe_mark(struct buffer *out, const char *key, bool is_given, char mark)
@@ -230,12 +263,26 @@ static void describe_mark(struct buffer *out, const char *key, bool is_given, ch
         buffer_add_string(out, "none");
 }
 
+static void describe_shape(const struct csv_dialect *dialect, struct buffer *out)
+{
+    const struct csv_naming *naming = &dialect->naming;
+
+    buffer_printf(out, "%s%s%s%s%s%s", naming->lacks_header ? ", header false" : "",
+                  naming->makes_names ? ", unique_names" : "",
+                  naming->has_row_names ? ", row_names" : "",
+                  naming->allows_missing ? ", missing_columns null" : "",
+                  naming->keeps_blank_rows ? ", skip_blank_rows false" : "",
+                  dialect->merges_separators ? ", merge_separators" : "");
+    if (naming->unnamed_fields)
+        buffer_printf(out, ", unnamed_fields %" PRId64, naming->unnamed_fields);
+}
+
 void csv_describe(const void *options, struct buffer *out)
 {
     const struct csv_dialect *dialect = options;
 
     buffer_add_string(out, "column_separator ");
-    if (dialect->naming.is_on && !dialect->naming.has_separator)
+    if (dialect->naming.is_on && !dialect->naming.has_separator && !dialect->naming.lacks_header)
         buffer_add_string(out, "as in the header");
     else
         separator_print(out, dialect->separator);
@@ -255,6 +302,7 @@ void csv_describe(const void *options, struct buffer *out)
         buffer_printf(out, ", skip_footer %" PRId64, dialect->footer_lines);
     if (dialect->encoding)
         buffer_printf(out, ", encoding %s", dialect->encoding);
+    describe_shape(dialect, out);
     if (dialect->naming.is_on)
         buffer_printf(out, ", extra_columns %s", extra_columns_name(dialect->naming.extra));
 }

@@ -9,6 +9,12 @@
 struct csv_naming {
     bool is_on;
     bool has_separator, has_trim, has_skip_lines;
+    bool states_header, states_enclose;
+    bool lacks_header;      /* so the fields go by position */
+    bool has_row_names;     /* each row starts with a field that the header leaves out */
+    int64_t unnamed_fields; /* and ends with so many */
+    bool makes_names;       /* for cells of the header that are empty, doubled or reserved */
+    bool allows_missing, keeps_blank_rows;
     const bool *has_decimal_mark; /* for each field */
     enum extra_columns extra;
     const struct field_use *uses;
@@ -22,6 +28,7 @@ struct csv_dialect {
     bool has_enclose, has_escape;     /* an escape differs from the enclose, and needs one */
     char enclose, escape;
     bool trims_quotes, trims_spaces, empty_is_null;
+    bool merges_separators;    /* a run of them is one, and at either end of a line none */
     bool pads_rows, cuts_rows; /* a record may have too few fields, or too many */
     struct text null_text;
     const char *encoding; /* NULL for UTF-8 */

@@ -165,6 +165,11 @@ static const char *hint_for_shape(const struct csv_dialect *dialect,
         return "Quotes seem to be escaped: add the property \"escape\"=\"\\\\\".";
     if (record->stray_field)
         return "Inside an enclosed field, the enclose mark must be doubled or escaped.";
+    if (dialect->naming.lacks_header && record->field_count > wanted)
+        return "A value that holds the separator must be quoted; the property "
+               "\"column_separator\" names another.";
+    if (dialect->naming.lacks_header)
+        return "The property \"pad_short_rows\"=\"true\" fills in NULLs.";
     if (dialect->naming.is_on && record->field_count > wanted)
         return "The line has more fields than the header. A value that holds the separator must "
                "be quoted; the property \"column_separator\" names another.";

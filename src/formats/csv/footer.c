@@ -140,8 +140,7 @@ static bool check_last_line(const struct footer *self, struct lade_error *err)
         return false;
     if (!names_totals(self->dialect, line))
         return true;
-    error_set(err, ERROR_DATA, "the last line looks like one of totals: \"%s\"",
-              text_preview(line).string);
+    error_set(err, ERROR_DATA, TOTALS_CAUSE ": \"%s\"", text_preview(line).string);
     return error_hint(err, "The data property \"skip_footer\"=\"1\" passes over it; with "
                            "\"skip_footer\"=\"0\" it is a row.");
 }

@@ -3,6 +3,8 @@
 #define LADE_CSV_FOOTER_H
 #include "formats/csv/dialect.h"
 
+#define TOTALS_CAUSE "the last line looks like one of totals"
+
 /*
  * The borrowed stream without its footer, or NULL if it has none. Where the dialect leaves that
  * unstated, the stream fails at its end if the last line is one of totals.

@@ -4,184 +4,407 @@
 
 #include "formats/csv/faults.h"
 #include "formats/csv/match.h"
-#include "types/cast.h"
+#include "formats/csv/widths.h"
 
-#define SAMPLED_RECORDS 200
+/* In a table as short as this, one odd row may look like a header. */
+#define FEW_RECORDS 4
+/* Notes above a header are seldom taller. */
+#define MOST_NOTES 20
 
-struct record_shape {
-    size_t start;
-    uint64_t line;
-    size_t width, filled;
-    size_t extent; /* up to its last cell that is filled */
-    bool is_comment, has_values, precedes_gap;
+struct candidate {
+    struct csv_sample sample;
+    size_t first; /* the header or the first row */
+    size_t rows;  /* that speak for its separator */
 };
 
-/* The records that are not blank, as one separator splits them. */
-struct sample {
-    struct csv_header cursor;
-    struct record_shape records[SAMPLED_RECORDS];
-    size_t count;
-    size_t header, rows; /* the header's index, and how many records from it on are as wide */
-};
-
-/* A number or a date, which columns are seldom called, unless it is a year. */
-static bool is_value(struct text cell, struct arena *arena)
+/* Titles, and names for groups of columns, leave much of their line empty. */
+static size_t find_full_record(const struct csv_sample *sample, size_t columns)
 {
-    struct value date;
+    const struct sampled_record *records = sample->records;
+    size_t at = 0;
 
-    return (cell.length != 4 ||
-            !(text_starts_with(cell, TEXT("19")) || text_starts_with(cell, TEXT("20")))) &&
-           (number_styles_of(cell, arena) || !value_parse(&(struct cast_context){ .arena = arena },
-                                                          cell, type_of(TYPE_DATE), &date));
+    while (at < sample->count &&
+           (records[at].width < columns || 2 * records[at].filled <= columns ||
+            (records[at].is_comment && (columns == 1 || records[at].filled < columns))))
+        at++;
+    return at;
 }
 
-static struct record_shape shape_of(const struct csv_header *line, struct arena *arena)
+static bool is_above_gap(const struct csv_sample *sample, size_t at)
 {
-    struct record_shape shape = { line->start, line->line, line->keys.count,
-                                  .is_comment = line->keys.items[0][0] == '#' };
+    return at + 2 < sample->count && sample->records[at].precedes_gap &&
+           !sample->records[at + 1].precedes_gap;
+}
 
-    for (size_t i = 0; i < line->keys.count; i++) {
-        if (*line->keys.items[i]) {
-            shape.filled++;
-            shape.extent = i + 1;
-            shape.has_values = shape.has_values || is_value(text_of(line->keys.items[i]), arena);
-        }
+static bool is_reached_by_a_row(const struct csv_sample *sample, size_t at)
+{
+    for (size_t i = at + 1; i < sample->count; i++)
+        if (sample->records[i].width >= sample->records[at].extent)
+            return true;
+    return false;
+}
+
+/* A full line is a title if it is set apart from the table, and a header follows it. */
+static bool is_title(const struct csv_sample *sample, size_t at)
+{
+    const struct sampled_record *line = &sample->records[at], *next = line + 1;
+
+    if (at + 2 >= sample->count)
+        return false;
+    if (line->is_comment && next->is_comment)
+        return !sample->records[sample->count - 1].is_comment;
+    if (line->is_comment && line->width != sample->width)
+        return true;
+    if (!is_reached_by_a_row(sample, at)) {
+        enum likeness likeness = csv_likeness(sample, at + 1);
+
+        if (line->precedes_gap || csv_has_spaced_separator(&sample->cursor.dialect, line->raw))
+            return likeness != LIKE_A_ROW;
+        return likeness == LIKE_A_HEADER && sample->count - at > FEW_RECORDS;
     }
-    return shape;
+    return (line->is_comment || is_above_gap(sample, at)) && next->filled >= line->filled &&
+           csv_likeness(sample, at + 1) == LIKE_A_HEADER;
 }
 
-static void take_sample(const struct csv_head *head, struct sample *sample)
+/* Whether a line that is not full belongs to the table that starts below it. */
+static bool belongs_to_table(const struct csv_sample *sample, size_t at)
 {
-    struct csv_header *line = &sample->cursor;
+    const struct sampled_record *line = &sample->records[at];
+    enum likeness next = csv_likeness(sample, at + 1);
+    bool is_as_wide = line->width == sample->width;
 
-    while (sample->count < SAMPLED_RECORDS && csv_header_is_within(head, line)) {
-        struct arena scratch = { 0 };
-        bool is_record = csv_header_read(head, line, &scratch);
-
-        if (is_record && !csv_is_blank(&line->dialect, line->record.raw))
-            sample->records[sample->count++] = shape_of(line, &scratch);
-        else if (is_record && sample->count)
-            sample->records[sample->count - 1].precedes_gap = true;
-        for (uint64_t lines = is_record ? line->record.breaks + 1 : 1; lines--;)
-            csv_header_advance(head, line);
-        arena_free(&scratch);
-    }
+    if (next == LIKE_A_HEADER || (line->is_comment && !(is_as_wide && line->filled > 1)))
+        return false;
+    if (next == LIKE_EITHER)
+        return !line->precedes_gap && line->extent > 1 &&
+               (line->filled > 1 || sample->width == 2) &&
+               (is_as_wide || (line->width + 1 == sample->width && line->filled == line->width &&
+                               !csv_has_spaced_separator(&sample->cursor.dialect, line->raw)));
+    if (line->extent > 1 || line->cells[0].kind != CELL_WORDS)
+        return true;
+    /* One name above two columns: the other has none, or holds the row names that R writes. */
+    return is_as_wide ? sample->width == 2 || csv_likeness(sample, at) == LIKE_A_ROW
+                      : sample->width == 2 && !line->precedes_gap &&
+                            !memchr(line->raw.bytes, ' ', line->raw.length);
 }
 
-static size_t count_as_wide(const struct sample *sample, size_t first)
+static size_t count_names_for_blanks(const struct sampled_record *line,
+                                     const struct sampled_record *header)
 {
     size_t count = 0;
 
-    for (size_t i = first; i < sample->count; i++)
-        count += sample->records[i].width == sample->records[first].width;
+    for (size_t i = 0; i < line->width; i++)
+        count += line->cells[i].kind != CELL_EMPTY && header->cells[i].kind == CELL_EMPTY;
     return count;
 }
 
-/* How many columns the table has: as far as the records of the commonest width are filled. */
-static size_t measure_table(const struct sample *sample)
+/* A header of several lines starts with the one that names the columns which its last does not. */
+static size_t find_top_of_header(const struct csv_sample *sample, size_t last)
 {
-    size_t width = 1, most = 0, extent = 0;
+    const struct sampled_record *records = sample->records;
+    size_t top = last;
 
-    for (size_t i = 0; i < sample->count; i++) {
-        size_t count = sample->records[i].width > 1 ? count_as_wide(sample, i) : 0;
+    for (size_t at = last; at-- && records[at].width == records[last].width &&
+                           !records[at].is_comment && !records[at].precedes_gap;)
+        if (count_names_for_blanks(&records[at], &records[last]) > 1)
+            top = at;
+    return top;
+}
 
-        if (count > most || (count == most && sample->records[i].width > width)) {
-            width = sample->records[i].width;
-            most = count;
-        }
+static size_t find_first(const struct csv_sample *sample)
+{
+    size_t full = find_full_record(sample, sample->extent), at;
+
+    /* Where every line is sparse, the first of the table's width has to do. */
+    for (at = 0; full == sample->count && at < sample->count; at++)
+        if (sample->records[at].width == sample->width && !sample->records[at].is_comment)
+            full = at;
+    for (at = full; at < sample->count && is_title(sample, at);)
+        at++;
+    if (at > full || at == sample->count)
+        return at;
+    while (at && belongs_to_table(sample, at - 1)) {
+        at--;
+        if (csv_likeness(sample, at) != LIKE_A_ROW)
+            break;
     }
-    for (size_t i = 0; i < sample->count; i++)
-        if (sample->records[i].width == width)
-            extent = MAX(extent, sample->records[i].extent);
-    return extent;
+    return at && csv_likeness(sample, at) == LIKE_A_HEADER ? find_top_of_header(sample, at) : at;
 }
 
-/* Titles, and names for groups of columns, leave much of their line empty. */
-static size_t find_full_record(const struct sample *sample, size_t from, size_t columns)
+static struct candidate try_separator(const struct csv_head *head, struct csv_header start,
+                                      struct arena *arena)
 {
-    const struct record_shape *records = sample->records;
+    struct candidate out = { .sample = csv_sample_take(head, start, arena) };
+    const struct csv_sample *sample = &out.sample;
+    size_t first = start.dialect.naming.has_skip_lines ? 0 : find_first(sample), split = 0;
 
-    while (from < sample->count &&
-           (records[from].width < columns || 2 * records[from].filled <= columns ||
-            (records[from].is_comment && (columns == 1 || records[from].filled < columns))))
-        from++;
-    return from;
-}
-
-static void locate_header(struct sample *sample, bool is_first)
-{
-    size_t header = is_first ? 0 : find_full_record(sample, 0, measure_table(sample));
-
-    if (header == sample->count || sample->records[header].width < 2)
-        return;
-
-    size_t rows = count_as_wide(sample, header);
-
-    /* In a single column, one value with a comma in it is no header. */
-    if (header == 0 || (rows > 1 && 2 * rows > sample->count - header)) {
-        sample->header = header;
-        sample->rows = rows;
+    if (first == sample->count || sample->width < 2)
+        return out;
+    for (size_t i = first; i < sample->count; i++)
+        split += sample->records[i].width > 1;
+    /* In a single column, a few values with a comma in them make no table. */
+    if ((first == 0 && sample->records[0].width > 1) ||
+        (split > 1 && 2 * split > sample->count - first)) {
+        out.first = first;
+        out.rows = sample->rows;
     }
+    return out;
 }
 
-static bool fits_better(const struct sample *a, const struct sample *b)
+/* With as many rows, a comma may be the decimal mark between other separators. */
+static bool fits_better(const struct candidate *a, const struct candidate *b)
 {
-    return a->rows > b->rows || (a->rows && a->rows == b->rows &&
-                                 a->records[a->header].width > b->records[b->header].width);
+    if (a->rows != b->rows || !a->rows)
+        return a->rows > b->rows;
+
+    const struct sampled_record *line = &a->sample.records[a->first];
+    size_t numbers = 0;
+
+    for (size_t i = 0; i < line->width; i++)
+        numbers += line->cells[i].kind == CELL_NUMBER;
+    return numbers || line->width > b->sample.records[b->first].width;
 }
 
-static bool check_certain(const struct sample *sample, struct lade_error *err)
+static struct candidate try_usual_separators(const struct csv_head *head,
+                                             const struct csv_dialect *dialect, struct arena *arena)
 {
-    const struct record_shape *header = &sample->records[sample->header], *next = header + 1;
-
-    if (header->has_values) {
-        error_set(err, ERROR_DATA, "the file seems to have no header, as this line holds values");
-        error_hint(err,
-                   "If it is the header, add the property \"skip_lines\"=\"%" PRIu64 "\". If "
-                   "there is none, add \"format\"=\"csv\" and a \"column_separator\".",
-                   header->line - 1);
-    } else if (header->precedes_gap && sample->header + 2 < sample->count && !next->precedes_gap &&
-               !next->has_values && next->filled >= header->filled) {
-        error_set(err, ERROR_DATA, "this line may be the header, or a title above line %" PRIu64,
-                  next->line);
-        error_hint(err,
-                   "Add the property \"skip_lines\"=\"%" PRIu64 "\" if it is the header, and "
-                   "\"skip_lines\"=\"%" PRIu64 "\" if not.",
-                   header->line - 1, next->line - 1);
-    } else {
-        return true;
-    }
-    return error_add_place(err, "line %" PRIu64, header->line);
-}
-
-bool csv_guess_header(const struct csv_head *head, const struct csv_dialect *dialect,
-                      struct arena *arena, struct csv_header *out, struct lade_error *err)
-{
-    bool is_first = dialect->naming.has_skip_lines;
-    struct sample best = { 0 };
+    struct candidate best = { 0 };
 
     for (size_t i = 0; i < csv_separator_count(dialect); i++) {
-        struct sample sample = { .cursor = csv_header_start(head, dialect, i) };
+        struct candidate next = try_separator(head, csv_header_start(head, dialect, i), arena);
 
-        take_sample(head, &sample);
-        locate_header(&sample, is_first);
-        if (i == 0 || fits_better(&sample, &best))
-            best = sample;
+        if (i == 0 || fits_better(&next, &best))
+            best = next;
     }
-    if (!best.rows && !is_first)
-        best.header = find_full_record(&best, 0, 1);
-    if (best.header == best.count) {
+    if (!best.rows && !dialect->naming.has_skip_lines)
+        best.first = find_full_record(&best.sample, 1);
+    /* Values may all start with #, as colours do. */
+    if (best.first == best.sample.count)
+        best.first = 0;
+    return best;
+}
+
+/* Whether it splits every line alike, but for a header that lacks a name for R's row names. */
+static bool splits_evenly(const struct candidate *candidate)
+{
+    const struct csv_sample *sample = &candidate->sample;
+
+    if (!candidate->rows || sample->malformed)
+        return false;
+    for (size_t i = 0; i < sample->count; i++) {
+        const struct sampled_record *line = &sample->records[i];
+        bool may_lack_name = i == candidate->first && line->width > 1;
+
+        if (line->width != sample->width && !(i < candidate->first && line->is_comment) &&
+            !(may_lack_name && line->width + 1 == sample->width))
+            return false;
+    }
+    return sample->count > candidate->first + 1;
+}
+
+/* Spaces also stand within text and dates, so it takes quotes or numbers to show a table. */
+static bool shows_columns(const struct candidate *candidate)
+{
+    const struct csv_sample *sample = &candidate->sample;
+    const struct sampled_record *first = &sample->records[candidate->first];
+    size_t numbers = 0;
+
+    for (size_t i = 0; i < sample->width; i++)
+        numbers += csv_sample_kind(sample, candidate->first + 1, i) == CELL_NUMBER;
+    if (first->raw.bytes[0] == '"' || numbers == sample->width)
+        return true;
+    return numbers && (csv_likeness(sample, candidate->first) == LIKE_A_HEADER ||
+                       (sample->width > 3 && 2 * numbers > sample->width));
+}
+
+static bool try_other_separators(const struct csv_head *head, const struct csv_dialect *dialect,
+                                 struct arena *arena, struct candidate *best)
+{
+    static const char *const separators[] = { "\x01", "::", "~", "^", " " };
+    struct csv_dialect other = *dialect;
+
+    other.naming.has_separator = true;
+    for (size_t i = 0; i < COUNT(separators); i++) {
+        other.separator = text_of(separators[i]);
+        other.merges_separators = dialect->merges_separators || *separators[i] == ' ';
+
+        struct candidate next = try_separator(head, csv_header_start(head, &other, 0), arena);
+
+        if (splits_evenly(&next) && (*separators[i] != ' ' || shows_columns(&next))) {
+            *best = next;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Where quotes spoil records that are even without them, they are text like any other. */
+static void try_without_quotes(const struct csv_head *head, const struct csv_dialect *dialect,
+                               struct arena *arena, struct candidate *best)
+{
+    struct csv_dialect unquoted = *dialect;
+
+    unquoted.has_enclose = false;
+    unquoted.naming.has_separator = true;
+    unquoted.separator = best->sample.cursor.dialect.separator;
+
+    struct candidate next = try_separator(head, csv_header_start(head, &unquoted, 0), arena);
+
+    /* Files with commas do quote, and a fault in their quotes is for the user to see. */
+    if (text_equal(unquoted.separator, TEXT("\t")) && splits_evenly(&next) &&
+        !text_starts_with(next.sample.records[next.first].raw, TEXT("\"")))
+        *best = next;
+}
+
+/* Excel's first line, such as sep=; or "sep=;". The text is empty if there is none. */
+static struct text read_separator_line(const struct csv_head *head)
+{
+    struct text line = { head->text.bytes, 0 };
+
+    while (line.length < head->text.length && !is_one_of(line.bytes[line.length], "\r\n"))
+        line.length++;
+    if (line.length > 2 && line.bytes[0] == '"' && line.bytes[line.length - 1] == '"')
+        line = text_slice(line, 1, line.length - 1);
+    if (line.length != strlen("sep=;") || !text_is(text_slice(line, 0, 4), "sep=") ||
+        line.bytes[4] == '"')
+        return TEXT("");
+    return text_slice(line, 4, 5);
+}
+
+static bool read_first(const struct csv_head *head, const struct csv_dialect *dialect,
+                       const struct candidate *best, struct arena *arena, struct csv_header *out,
+                       struct lade_error *err)
+{
+    if (!best->sample.count) {
         if (!csv_head_check_text(head, dialect, err))
             return false;
         error_set(err, ERROR_DATA, "no line at the start of the file can be its header");
         return error_hint(err, "Look for an unclosed quote, or a line longer than 1 MiB. If it is "
                                "JSON, add the property \"format\"=\"json\".");
     }
-    *out = best.cursor;
-    out->start = best.records[best.header].start;
-    out->line = best.records[best.header].line;
+    *out = best->sample.cursor;
+    out->start = best->sample.records[best->first].start;
+    out->line = best->sample.records[best->first].line;
     csv_header_read(head, out, arena);
     return csv_check_text(dialect, text_slice(head->text, 0, out->start + out->record.length),
                           err) &&
-           csv_check_header(out, err) && (is_first || check_certain(&best, err));
+           csv_check_header(out, err);
+}
+
+/* The line below a gap that comes early, if it may be the header below some notes. */
+static uint64_t find_other_header(const struct candidate *best)
+{
+    const struct csv_sample *sample = &best->sample;
+    const struct sampled_record *records = sample->records, *first = &records[best->first];
+    size_t at = best->first;
+
+    while (at < sample->count && at - best->first < MOST_NOTES && !records[at].precedes_gap)
+        at++;
+    if (!is_above_gap(sample, at) || records[at + 1].filled < first->filled)
+        return 0;
+
+    enum likeness likeness = csv_likeness(sample, at + 1);
+
+    return likeness == LIKE_A_HEADER || (likeness == LIKE_EITHER && at == best->first)
+               ? records[at + 1].line
+               : 0;
+}
+
+bool csv_guess_header(const struct csv_head *head, const struct csv_dialect *dialect,
+                      struct arena *arena, struct csv_header *out, struct lade_error *err)
+{
+    const struct candidate best = try_usual_separators(head, dialect, arena);
+    const struct csv_naming *naming = &dialect->naming;
+
+    if (!read_first(head, dialect, &best, arena, out, err))
+        return false;
+    if (naming->has_skip_lines || naming->states_header)
+        return true;
+
+    uint64_t other = find_other_header(&best);
+
+    if (csv_likeness(&best.sample, best.first) == LIKE_A_ROW) {
+        error_set(err, ERROR_DATA, "the file seems to have no header, as this line holds values");
+        error_hint(err, "Add the property \"header\"=\"false\" if there is none, and the property "
+                        "\"header\"=\"true\" if this is it.");
+    } else if (other && is_above_gap(&best.sample, best.first)) {
+        error_set(err, ERROR_DATA, "this line may be the header, or a title above line %" PRIu64,
+                  other);
+        error_hint(err,
+                   "Add the property \"skip_lines\"=\"%" PRIu64 "\" if it is the header, and "
+                   "\"skip_lines\"=\"%" PRIu64 "\" if not.",
+                   out->line - 1, other - 1);
+    } else {
+        return true;
+    }
+    return error_add_place(err, "line %" PRIu64, out->line);
+}
+
+static struct text first_line_above(const struct csv_head *head, const struct csv_dialect *dialect,
+                                    const struct csv_header *first)
+{
+    struct csv_header line = csv_header_start(head, dialect, 0);
+
+    while (line.start < first->start) {
+        size_t start = line.start;
+
+        csv_header_advance(head, &line);
+
+        struct text text = text_trim(text_slice(head->text, start, line.start));
+
+        if (!csv_is_blank(&first->dialect, text))
+            return text;
+    }
+    return TEXT("");
+}
+
+static bool is_padded(const struct csv_header *row, struct arena *arena)
+{
+    size_t count = row->record.field_count;
+    struct text *fields = ARENA_ARRAY(arena, struct text, count);
+    struct csv_record record;
+    bool is_padded = count > 1;
+
+    csv_read_record(&row->dialect, row->record.raw, true, fields, count, &record);
+    for (size_t i = 1; i < count; i++)
+        is_padded = is_padded && text_starts_with(fields[i], TEXT(" "));
+    return is_padded;
+}
+
+bool csv_guess_shape(const struct csv_head *head, const struct csv_dialect *asked,
+                     struct arena *arena, struct csv_shape *out, struct lade_error *err)
+{
+    struct csv_dialect dialect = *asked;
+    struct text named = read_separator_line(head);
+
+    *out = (struct csv_shape){ 0 };
+    if (named.length) {
+        dialect.header_lines = MAX(dialect.header_lines, 1);
+        dialect.separator = asked->naming.has_separator ? asked->separator : named;
+        dialect.naming.has_separator = true;
+    }
+
+    struct candidate best = try_usual_separators(head, &dialect, arena);
+
+    if (!best.rows && !dialect.naming.has_separator)
+        out->is_separator_guessed = try_other_separators(head, &dialect, arena, &best);
+    else if (best.sample.malformed && !dialect.naming.states_enclose)
+        try_without_quotes(head, &dialect, arena, &best);
+    if (!read_first(head, &dialect, &best, arena, &out->first, err))
+        return false;
+
+    struct csv_naming *naming = &out->first.dialect.naming;
+
+    out->likeness = csv_likeness(&best.sample, best.first);
+    out->has_rows = best.first + 1 < best.sample.count;
+    out->has_other_separator = !csv_is_usual_separator(out->first.dialect.separator);
+    out->passed_over = first_line_above(head, &dialect, &out->first);
+    /* To say how many lines stand above the header is to say that there is one. */
+    if (!naming->states_header && !naming->has_skip_lines) {
+        naming->lacks_header = out->likeness == LIKE_A_ROW;
+        out->other_header = naming->lacks_header ? 0 : find_other_header(&best);
+    }
+    out->is_padded = naming->lacks_header && is_padded(&out->first, arena);
+    csv_measure_rows(head, &best.sample, best.first, out);
+    return true;
 }

@@ -48,6 +48,11 @@ size_t csv_separator_count(const struct csv_dialect *dialect)
     return dialect->naming.has_separator ? 1 : strlen(separators);
 }
 
+bool csv_is_usual_separator(struct text separator)
+{
+    return separator.length == 1 && is_one_of(separator.bytes[0], separators);
+}
+
 struct csv_header csv_header_start(const struct csv_head *head, const struct csv_dialect *dialect,
                                    size_t separator)
 {
@@ -76,8 +81,15 @@ static enum csv_ending read_record(const struct csv_head *head, const struct csv
                            head->is_whole, cells, capacity, record);
 }
 
+static void add_unnamed(struct csv_header *header, int64_t count, struct arena *arena)
+{
+    while (count-- > 0 && header->keys.count < MAX_COLUMNS)
+        *LIST_PUSH(arena, &header->keys) = "";
+}
+
 bool csv_header_read(const struct csv_head *head, struct csv_header *header, struct arena *arena)
 {
+    const struct csv_naming *naming = &header->dialect.naming;
     struct csv_record *record = &header->record;
     struct text cells[MAX_COLUMNS];
 
@@ -86,7 +98,9 @@ bool csv_header_read(const struct csv_head *head, struct csv_header *header, str
             CSV_ENDED ||
         record->stray_field)
         return false;
-    for (size_t i = 0; i < MIN(record->field_count, MAX_COLUMNS); i++) {
+    header->named = 0;
+    add_unnamed(header, naming->has_row_names, arena);
+    for (size_t i = 0; i < record->field_count && header->keys.count < MAX_COLUMNS; i++) {
         struct text name = cells[i];
 
         /* A column may be called what stands for NULL below it. */
@@ -97,8 +111,27 @@ bool csv_header_read(const struct csv_head *head, struct csv_header *header, str
         const char *key = heading_key(arena, name);
 
         *LIST_PUSH(arena, &header->keys) = key;
+        if (*key)
+            header->named = header->keys.count;
     }
+    add_unnamed(header, naming->unnamed_fields, arena);
+    if (naming->makes_names)
+        heading_make_unique(&header->keys, arena);
     return true;
+}
+
+bool csv_header_read_first_row(const struct csv_head *head, struct csv_header *header,
+                               struct arena *arena)
+{
+    const struct fields *fields = &header->dialect.fields;
+    bool is_record = csv_header_read(head, header, arena);
+
+    header->keys = (struct names){ 0 };
+    for (size_t i = 0; i < fields->count; i++)
+        *LIST_PUSH(arena, &header->keys) = fields->items[i].name;
+    header->named = fields->count;
+    add_unnamed(header, header->dialect.naming.unnamed_fields, arena);
+    return is_record;
 }
 
 void csv_header_advance(const struct csv_head *head, struct csv_header *header)

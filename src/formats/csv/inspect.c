@@ -9,6 +9,7 @@
 #include "formats/csv/input.h"
 #include "formats/csv/match.h"
 #include "formats/csv/survey.h"
+#include "formats/heading.h"
 
 static bool check_first_record(const struct csv_dialect *dialect, const struct csv_record *record,
                                struct lade_error *err)
@@ -94,16 +95,39 @@ static bool inspect_by_position(const struct csv_dialect *options, struct stream
     return ok;
 }
 
+static bool name_by_position(const struct csv_dialect *dialect, const struct csv_head *head,
+                             struct arena *arena, struct names *out, struct lade_error *err)
+{
+    struct csv_dialect pinned = *dialect;
+    struct csv_header row;
+
+    for (size_t i = 0; i < dialect->fields.count; i++)
+        *LIST_PUSH(arena, out) = heading_key(arena, text_of(dialect->fields.items[i].name));
+    if (out->count)
+        return true;
+    pinned.naming.has_separator = pinned.naming.has_skip_lines = true;
+    if (!csv_guess_header(head, &pinned, arena, &row, err))
+        return false;
+    for (size_t i = 1; i + (size_t)dialect->naming.unnamed_fields <= row.record.field_count; i++)
+        *LIST_PUSH(arena, out) = arena_printf(arena, "c%zu", i);
+    return true;
+}
+
 static bool inspect_by_name(const struct csv_dialect *dialect, const struct csv_head *head,
                             struct arena *arena, struct names *out, struct lade_error *err)
 {
     size_t *picks = ARENA_ARRAY(arena, size_t, dialect->fields.count);
     struct csv_header header;
 
+    if (dialect->naming.lacks_header)
+        return name_by_position(dialect, head, arena, out, err);
     if (dialect->fields.count ? !csv_match_header(head, dialect, arena, &header, picks, err)
                               : !csv_guess_header(head, dialect, arena, &header, err))
         return false;
-    for (size_t i = 0; i < header.keys.count; i++)
+    for (size_t i = 0; i < dialect->fields.count; i++)
+        if (picks[i] != NOT_FOUND)
+            header.named = MAX(header.named, picks[i] + 1);
+    for (size_t i = 0; i < header.named; i++)
         if (*header.keys.items[i] && names_find(out, header.keys.items[i]) == NOT_FOUND)
             *LIST_PUSH(arena, out) = header.keys.items[i];
     return true;

@@ -4,6 +4,7 @@
 
 #include "formats/column_properties.h"
 #include "formats/csv/match.h"
+#include "formats/csv/sample.h"
 
 static bool review_extras(const struct csv_layout *layout, const struct csv_header *header,
                           struct buffer *warning, struct lade_error *err)
@@ -22,30 +23,41 @@ static bool review_extras(const struct csv_layout *layout, const struct csv_head
     return !count || rule != EXTRA_FAIL;
 }
 
-/* A file that puts a space after each separator does so in its header too. */
-static bool is_padded(const struct csv_header *header, struct arena *arena)
-{
-    struct text raw = header->record.raw;
-    const char *gap = arena_printf(arena, "%.*s ", TEXT_ARG(header->dialect.separator));
-
-    return memmem(raw.bytes, raw.length, gap, strlen(gap));
-}
-
 static void adopt_header(struct csv_layout *layout, const struct csv_header *header)
 {
     struct csv_dialect *dialect = &layout->dialect;
 
     dialect->separator = header->dialect.separator;
-    dialect->trims_spaces |= !dialect->naming.has_trim && is_padded(header, &layout->arena);
+    /* A file that puts a space after each separator does so in its header too. */
+    dialect->trims_spaces |=
+        !dialect->naming.has_trim && csv_has_spaced_separator(dialect, header->record.raw);
     dialect->fields = (struct fields){ 0 };
     for (size_t i = 0; i < header->keys.count; i++) {
         *LIST_PUSH(&layout->arena, &dialect->fields) =
             (struct field){ header->keys.items[i], type_of(TYPE_STRING) };
-        if (*header->keys.items[i] || dialect->naming.extra == EXTRA_IGNORE)
-            layout->named_cells = i + 1;
     }
-    layout->header = arena_text(&layout->arena, header->record.raw);
-    layout->lines_above = header->line + header->record.breaks;
+    layout->named_cells =
+        dialect->naming.extra == EXTRA_IGNORE ? header->keys.count : header->named;
+    for (size_t i = 0; i < layout->asked->fields.count; i++)
+        if (layout->picks[i] != NOT_FOUND)
+            layout->named_cells = MAX(layout->named_cells, layout->picks[i] + 1);
+}
+
+static bool start_without_header(struct csv_layout *layout, struct csv_head *head,
+                                 struct lade_error *err)
+{
+    struct csv_header row = csv_header_start(head, layout->asked, 0);
+
+    if (csv_header_read_first_row(head, &row, &layout->arena) && !csv_check_header(&row, err))
+        return false;
+    for (size_t i = 0; i < layout->asked->fields.count; i++)
+        layout->picks[i] = i;
+    /* A row cannot tell whether its spaces are padding. */
+    layout->dialect.naming.has_trim = true;
+    adopt_header(layout, &row);
+    layout->lines_above = row.line - 1;
+    head->offset = row.start;
+    return true;
 }
 
 bool csv_layout_open(const struct csv_dialect *asked, struct csv_head *head, struct reader *reader,
@@ -59,12 +71,16 @@ bool csv_layout_open(const struct csv_dialect *asked, struct csv_head *head, str
     layout->dialect = *asked;
     layout->dialect.header_lines = 0;
     layout->picks = ARENA_ARRAY(&layout->arena, size_t, asked->fields.count);
+    for (uint64_t line = 0; line < asked->header_lines && line < head->text.length; line++)
+        buffer_add(&reader->head, asked->delimiter);
+    if (asked->naming.lacks_header)
+        return start_without_header(layout, head, err);
     if (!csv_match_header(head, asked, &layout->arena, &header, layout->picks, err))
         return false;
     adopt_header(layout, &header);
+    layout->header = arena_text(&layout->arena, header.record.raw);
+    layout->lines_above = header.line + header.record.breaks;
     head->offset = header.start + header.record.length;
-    for (uint64_t line = 0; line < asked->header_lines; line++)
-        buffer_add(&reader->head, asked->delimiter);
     buffer_add(&reader->head, layout->header);
     buffer_add(&reader->head, asked->delimiter);
     return review_extras(layout, &header, &reader->warning, err);
@@ -78,6 +94,13 @@ static void reject_row(struct batch *batch, size_t row, bool *keep, struct rejec
     keep[row] = false;
 }
 
+/* A line of nothing but spaces is never a row. */
+static bool keeps_blank_row(const struct csv_dialect *dialect, struct text raw)
+{
+    return dialect->naming.keeps_blank_rows &&
+           (text_trim(raw).length || memchr(raw.bytes, '\t', raw.length));
+}
+
 static void filter_records(const struct csv_layout *layout, struct batch *batch, bool *keep)
 {
     const struct csv_dialect *dialect = &layout->dialect;
@@ -88,7 +111,7 @@ static void filter_records(const struct csv_layout *layout, struct batch *batch,
 
         keep[row] =
             !((first <= ' ' || first == dialect->enclose || first == dialect->separator.bytes[0]) &&
-              csv_is_blank(dialect, raw));
+              csv_is_blank(dialect, raw) && !keeps_blank_row(dialect, raw));
         if (text_equal(raw, layout->header) && dialect->fields.count > 1)
             reject_row(batch, row, keep,
                        (struct reject){ .reason = "the line repeats the header",

@@ -61,6 +61,14 @@ static struct match pick_cells(const struct search *search, const struct names *
     return match;
 }
 
+/* Where any column may be missing, a line is sure to be the header if it names only columns. */
+static bool is_complete(const struct search *search, const struct csv_header *line,
+                        struct match match)
+{
+    return !match.missing || (search->dialect->naming.allows_missing && match.found > 1 &&
+                              match.found >= line->named);
+}
+
 /* The first line that lacks nothing, or else the one that comes nearest. */
 static struct csv_header find_best(const struct search *search, const struct csv_head *head)
 {
@@ -70,7 +78,7 @@ static struct csv_header find_best(const struct search *search, const struct csv
 
     for (size_t i = 1; i < separators; i++)
         lines[i] = csv_header_start(head, search->dialect, i);
-    while (most.missing && csv_header_is_within(head, lines)) {
+    while (!is_complete(search, &best, most) && csv_header_is_within(head, lines)) {
         struct arena scratch = { 0 };
 
         for (struct csv_header *line = lines; line < lines + separators; line++) {
@@ -101,15 +109,13 @@ static void list_name(struct buffer *out, size_t index, const char *name)
 size_t csv_list_unpicked(const struct csv_header *header, const size_t *picks, struct buffer *out)
 {
     bool *is_picked = memory_new(header->keys.count + 1);
-    size_t count = 0, end = header->keys.count;
+    size_t count = 0;
 
     for (size_t i = 0; i < header->dialect.fields.count; i++)
         if (picks[i] != NOT_FOUND)
             is_picked[picks[i]] = true;
     /* A separator that ends each line makes no column. */
-    while (end && !*header->keys.items[end - 1])
-        end--;
-    for (size_t cell = 0; cell < end; cell++)
+    for (size_t cell = 0; cell < header->named; cell++)
         if (!is_picked[cell])
             list_name(out, count++, header->keys.items[cell]);
     free(is_picked);
@@ -128,7 +134,8 @@ static bool refuse_missing(const struct search *search, const struct csv_header 
     if (!match.found) {
         error_set(err, ERROR_DATA, "no line at the start of the file names the columns %s",
                   buffer_string(&missing));
-        error_hint(err, "A file without a header needs FORMAT AS \"csv\", and a separator other "
+        error_hint(err, "A file without a header needs the property \"header\"=\"false\", and a "
+                        "separator other "
                         "than comma, semicolon, tab or bar the property \"column_separator\".");
     } else {
         error_set(err, ERROR_DATA, "the header lacks the column%s %s", plural(match.missing),
@@ -140,7 +147,8 @@ static bool refuse_missing(const struct search *search, const struct csv_header 
                        "renames one.",
                        buffer_string(&others));
         else
-            error_hint(err, "If that is meant, a LOAD can list the columns that the file has.");
+            error_hint(
+                err, "If that is meant, the property \"missing_columns\"=\"null\" fills in NULLs.");
     }
     buffer_free(&missing);
     buffer_free(&others);
@@ -172,6 +180,8 @@ bool csv_match_header(const struct csv_head *head, const struct csv_dialect *dia
     bool is_record = csv_header_read(head, out, arena);
     struct match match = pick_cells(&search, &out->keys);
 
+    if (dialect->naming.allows_missing)
+        match.missing = 0;
     if ((match.missing || !match.found) && !csv_head_check_text(head, dialect, err))
         return false;
     if (is_record && !csv_check_header(out, err))
@@ -182,6 +192,7 @@ bool csv_match_header(const struct csv_head *head, const struct csv_dialect *dia
         return true;
     error_set(err, ERROR_DATA, "the header names the column \"%s\" twice",
               fields->items[match.doubled].name);
-    error_hint(err, "Rename one of them in the file, or load by position.");
+    error_hint(err, "With the property \"unique_names\"=\"true\", the second is called \"%s_2\".",
+               fields->items[match.doubled].name);
     return error_add_place(err, "line %" PRIu64, out->line);
 }

@@ -174,6 +174,21 @@ static enum boundary read_field(struct cursor *cursor, struct csv_record *record
     return boundary;
 }
 
+/* Moves past a run of separators, and tells what follows it. */
+static enum boundary skip_separators(struct cursor *cursor)
+{
+    enum boundary boundary;
+
+    while ((boundary = boundary_here(cursor)) == FIELD_END)
+        cursor->at += cursor->dialect->separator.length;
+    if (cursor->dialect->drops_return &&
+        text_starts_with(between(cursor->at, cursor->end), TEXT("\r\n"))) {
+        cursor->at++;
+        return LINE_END;
+    }
+    return boundary;
+}
+
 enum csv_ending csv_read_record(const struct csv_dialect *dialect, struct text text, bool is_final,
                                 struct text *fields, size_t capacity, struct csv_record *record)
 {
@@ -187,12 +202,16 @@ enum csv_ending csv_read_record(const struct csv_dialect *dialect, struct text t
     enum boundary boundary;
 
     *record = (struct csv_record){ .raw = between(cursor.at, cursor.end) };
+    if (dialect->merges_separators)
+        skip_separators(&cursor);
     while ((boundary = read_field(&cursor, record, &field)) != MAYBE_BOUNDARY) {
         if (record->field_count <= capacity)
             fields[record->field_count - 1] = field;
         if (boundary != FIELD_END)
             break;
         cursor.at += dialect->separator.length;
+        if (dialect->merges_separators && (boundary = skip_separators(&cursor)) != NO_BOUNDARY)
+            break;
     }
     if (boundary == MAYBE_BOUNDARY)
         return reaches_horizon ? CSV_TOO_LONG : is_final ? CSV_UNCLOSED : CSV_UNDECIDED;

@@ -283,7 +283,9 @@ struct batch *csv_take_batch(struct csv_rows *input)
     batch->block = block_hold(input->block);
     batch->origins = arena_alloc(&batch->arena, capacity * sizeof *batch->origins);
     while (input->rest.length && builder.room) {
-        dialect->scanner->index(dialect, input->rest, &builder.index);
+        builder.index.record_count = 0;
+        if (!dialect->merges_separators)
+            dialect->scanner->index(dialect, input->rest, &builder.index);
         if (builder.index.record_count)
             take_indexed_records(&builder);
         else

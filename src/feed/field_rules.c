@@ -1,5 +1,7 @@
 #include "feed/field_rules.h"
 
+#include "formats/excel_text.h"
+
 static size_t count_fields(const struct file_set *files)
 {
     return files->request.fields.count + files->path_columns.count;
@@ -63,14 +65,39 @@ static void erase_null_words(const struct null_words *words, struct column *colu
     }
 }
 
+static void unquote_excel_text(struct column *column, struct batch *batch)
+{
+    bool has_own_arrays = false;
+
+    for (size_t row = 0; row < batch->rows; row++) {
+        struct text cell = column->texts[row];
+
+        if (!excel_text_unquote(&cell, &batch->arena))
+            continue;
+        if (!has_own_arrays)
+            take_own_arrays(column, batch);
+        has_own_arrays = true;
+        column->texts[row] = cell;
+        column->padded = false;
+    }
+}
+
+/* A column that nothing reads may be left zeroed. */
+static bool has_text(const struct column *column)
+{
+    return column->type && type_is_string(column->type);
+}
+
 void field_rules_apply(const struct file_set *files, struct batch *batch)
 {
+    for (size_t i = 0; files->unquotes_excel_text && i < files->request.fields.count; i++)
+        if (has_text(&batch->columns[i]))
+            unquote_excel_text(&batch->columns[i], batch);
     for (size_t i = 0; files->field_rules && i < count_fields(files); i++) {
         const struct null_words *words = &files->field_rules[i].null_words;
         struct column *column = &batch->columns[i];
 
-        /* A path column that nothing reads is left zeroed. */
-        if (!words->count || !column->type || !type_is_string(column->type))
+        if (!words->count || !has_text(column))
             continue;
         take_own_arrays(column, batch);
         erase_null_words(words, column, batch->rows);

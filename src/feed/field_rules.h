@@ -1,4 +1,4 @@
-/* How the text of each field is read, where the statement says more of it than of the file. */
+/* How the text that a format gives for each field is read: its spelling, NULLs and formulas. */
 #ifndef LADE_FIELD_RULES_H
 #define LADE_FIELD_RULES_H
 #include "feed/file_set.h"

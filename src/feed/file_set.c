@@ -6,6 +6,7 @@
 #include "brokers/url.h"
 #include "catalog/resource.h"
 #include "codecs/archive.h"
+#include "feed/path_columns.h"
 #include "formats/column_properties.h"
 #include "grammar/print.h"
 
@@ -112,7 +113,7 @@ static bool choose_format(struct arena *arena, struct file_set *files, const cha
 static bool check_properties(const struct file_set *files, const char *const *others,
                              struct lade_error *err)
 {
-    static const char *const own[] = { "compress_type", NULL };
+    static const char *const own[] = { "compress_type", PATH_PROPERTIES, NULL };
     const char *const *known[] = { files->format->property_names, own, others, NULL };
 
     if (properties_check_known(&files->request.properties, known, err))
@@ -138,6 +139,9 @@ bool file_set_complete(const struct planner *planner, struct file_set *files, co
             files->format->configure(&files->request, planner->arena, &files->options, err) &&
             spelling_of_properties(&files->request.properties, files->format->goes_by_name,
                                    planner->arena, &files->spelling, err) &&
+            property_bool(&files->request.properties, "unquote_excel_text",
+                          &files->unquotes_excel_text, err) &&
+            path_columns_settle(files, planner->arena, err) &&
             (files->body || check_patterns(planner->arena, files, err))) ||
            error_locate(err, files->request.at);
 }
@@ -164,6 +168,9 @@ void file_set_describe(const struct file_set *files, struct buffer *out)
     files->format->describe(files->options, out);
     if (files->spelling)
         spelling_describe(files->spelling, out);
+    if (files->unquotes_excel_text)
+        buffer_add_string(out, ", unquote_excel_text");
+    path_columns_describe(files, out);
     column_properties_describe(&files->request.properties, out);
     buffer_add_char(out, '\n');
     arena_free(&arena);

@@ -42,7 +42,10 @@ struct file_set {
     const void *options;                  /* of `format` */
     const struct spelling *spelling;      /* or NULL */
     const struct field_rule *field_rules; /* for each field and path column; NULL if none has any */
+    bool unquotes_excel_text;
     struct names path_columns;
+    const char *const *path_keys; /* for each, what stands before the = of its folder */
+    bool decodes_path_values;
     bool may_be_empty;
     const struct file_choice *choice; /* if set, nothing is listed */
     const struct original *original;  /* of a replay, else NULL */

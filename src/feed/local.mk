@@ -6,6 +6,7 @@ liblade_a_SOURCES += \
     %D%/files.c \
     %D%/members.c %D%/members.h \
     %D%/opening.c %D%/opening.h \
+    %D%/path_columns.c %D%/path_columns.h \
     %D%/share.c %D%/share.h \
     %D%/storage.c %D%/storage.h \
     %D%/workers.c %D%/workers.h

@@ -5,7 +5,7 @@
 #include <search.h>
 
 #include "base/limits.h"
-#include "base/utf8.h"
+#include "feed/path_columns.h"
 
 struct inputs {
     struct arena arena;
@@ -68,40 +68,6 @@ static struct stream *meter(struct stream *inner, uint64_t size, _Atomic uint64_
     return &self->base;
 }
 
-bool path_find_value(const char *path, const char *name, struct text *value)
-{
-    struct text key = text_of(name);
-    bool found = false;
-
-    for (const char *end; (end = strchr(path, '/')); path = end + 1) {
-        struct text folder = { path, (size_t)(end - path) };
-
-        if (folder.length > key.length && folder.bytes[key.length] == '=' &&
-            text_is(text_slice(folder, 0, key.length), name)) {
-            *value = text_slice(folder, key.length + 1, folder.length);
-            found = true;
-        }
-    }
-    return found;
-}
-
-static bool read_path_values(const struct names *names, const char *url, const char *member,
-                             struct text *values, struct lade_error *err)
-{
-    for (size_t i = 0; i < names->count; i++) {
-        if (!path_find_value(member, names->items[i], &values[i]) &&
-            !path_find_value(url, names->items[i], &values[i])) {
-            error_set(err, ERROR_DATA, "the path has no folder named \"%s=...\"", names->items[i]);
-            return error_hint(
-                err, "Narrow the pattern, or correct the list of columns taken from the path.");
-        }
-        if (!utf8_is_valid(values[i]))
-            return error_set(err, ERROR_DATA, "the path's value for \"%s\" is not UTF-8",
-                             names->items[i]);
-    }
-    return true;
-}
-
 static const struct listed_file *latest_file(const struct inputs *self)
 {
     return &self->list->items[self->files_opened - 1];
@@ -160,7 +126,7 @@ static bool begin_input(struct inputs *self, struct input *input, const char *me
     input->origin.path_values = values;
     if (set->original)
         input->origin = *set->original;
-    return set->original || read_path_values(&set->path_columns, url, member, values, err);
+    return set->original || path_columns_read(set, url, member, &self->arena, values, err);
 }
 
 static bool open_file(struct inputs *self, struct open_input *out, struct lade_error *err)

@@ -18,7 +18,4 @@ struct inputs *inputs_open(const struct file_set *set, const struct file_list *l
 /* On failure out->input is the one at fault, if any. */
 bool inputs_next(struct inputs *inputs, struct open_input *out, struct lade_error *err);
 void inputs_close(struct inputs *inputs);
-
-/* The value of the innermost folder that is named like "name=value". */
-bool path_find_value(const char *path, const char *name, struct text *value);
 #endif

@@ -3,6 +3,7 @@ liblade_a_SOURCES += \
     %D%/column_properties.c %D%/column_properties.h \
     %D%/content.c %D%/content.h \
     %D%/encoding.c %D%/encoding.h \
+    %D%/excel_text.c %D%/excel_text.h \
     %D%/extra_columns.c %D%/extra_columns.h \
     %D%/format.c %D%/format.h \
     %D%/heading.c %D%/heading.h \

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "formats/excel_text.h"
 #include "types/calendar.h"
 #include "types/cast.h"
 #include "types/number.h"
@@ -332,7 +333,7 @@ static void add_value(struct look *look, bool is_typed)
                     !evidence_count(evidence, SEEN_DECORATED);
 
     note(look, SEEN_ANY, true);
-    if (is_prose || !look->text.length)
+    if ((is_prose && !text_is_boolean(look->text)) || !look->text.length)
         note(look, SEEN_WORD, note(look, SEEN_OTHER, true));
     else if (!add_number(look, is_typed) && !add_date(look))
         add_word(look);
@@ -340,9 +341,11 @@ static void add_value(struct look *look, bool is_typed)
 
 void evidence_add_text(struct evidence *evidence, const struct witness *witness, struct text text)
 {
-    struct look look = { evidence, witness, text_trim(text) };
+    struct look look = { evidence, witness, text };
 
     evidence->longest = MAX(evidence->longest, text.length);
+    note(&look, SEEN_EXCEL_TEXT, excel_text_unquote(&text, witness->arena));
+    look.text = text_trim(text);
     note(&look, SEEN_NUL, text.length && memchr(text.bytes, '\0', text.length));
     note(&look, SEEN_PADDED,
          text.length && (text.bytes[0] == ' ' || text.bytes[text.length - 1] == ' '));

@@ -31,7 +31,8 @@ enum value_kind {
     SEEN_NUL,    /* with that byte in it */
     SEEN_BOOLEAN,
     SEEN_NESTED,
-    SEEN_QUOTED, /* a JSON string */
+    SEEN_QUOTED,     /* a JSON string */
+    SEEN_EXCEL_TEXT, /* ="007", which counts on as its text */
     SEEN_NUMBER,
     SEEN_CODE,   /* digits that a number would not keep, as in 00420 or +4712345678 */
     SEEN_MARKED, /* a number with more than digits and a sign */

@@ -4,6 +4,7 @@
 
 #include "catalog/table/define.h"
 #include "formats/heading.h"
+#include "infer/folders.h"
 #include "plan/named_fields.h"
 #include "plan/options.h"
 
@@ -29,7 +30,9 @@ void fit_request(const struct inference *inference, struct read_request *request
 
     for (size_t i = 0; i < columns->count; i++) {
         if (is_fed_by_files(inference, &columns->items[i])) {
-            uses[request->fields.count].is_optional = may_be_left_out(&columns->items[i]);
+            uses[request->fields.count].is_optional =
+                may_be_left_out(&columns->items[i]) ||
+                folders_can_fill(inference, columns->items[i].name);
             *LIST_PUSH(arena, &request->fields) =
                 (struct field){ columns->items[i].name, type_of(TYPE_STRING) };
         }
@@ -41,9 +44,13 @@ bool fit_list_fields(const struct inference *inference, struct fields *out)
 {
     const struct column_defs *columns = &inference->table->columns;
 
-    for (size_t i = 0; i < columns->count; i++)
-        if (is_fed_by_files(inference, &columns->items[i]))
-            LIST_PUSH(inference->planner->arena, out)->name = columns->items[i].name;
+    for (size_t i = 0; i < columns->count; i++) {
+        const char *name = columns->items[i].name;
+        const bool is_of_folders = inference->holds_to_rules && folders_can_fill(inference, name);
+
+        if (is_fed_by_files(inference, &columns->items[i]) && !is_of_folders)
+            LIST_PUSH(inference->planner->arena, out)->name = name;
+    }
     return true;
 }
 
@@ -61,7 +68,7 @@ const struct column_def *fit_find_column(const struct inference *inference, cons
     return i < columns->count ? &columns->items[i] : NULL;
 }
 
-static bool has_rule_for_extras(const struct inference *inference, const char *rule)
+bool fit_has_rule_for_extras(const struct inference *inference, const char *rule)
 {
     const char *stated = property_string(&inference->files.request.properties, "extra_columns");
 
@@ -70,7 +77,7 @@ static bool has_rule_for_extras(const struct inference *inference, const char *r
 
 bool fit_adds_columns(const struct inference *inference)
 {
-    return has_rule_for_extras(inference, "add");
+    return fit_has_rule_for_extras(inference, "add");
 }
 
 bool fit_is_lenient(const struct inference *inference)
@@ -88,7 +95,7 @@ bool fit_takes_new_columns(const struct inference *inference)
     if (!inference->holds_to_rules || inference_states(inference, "jsonpaths"))
         return false;
     if (inference_states(inference, "extra_columns"))
-        return fit_adds_columns(inference) || has_rule_for_extras(inference, "fail");
+        return fit_adds_columns(inference) || fit_has_rule_for_extras(inference, "fail");
     return !fit_is_lenient(inference);
 }
 

@@ -18,4 +18,6 @@ bool fit_adds_columns(const struct inference *inference);
 bool fit_is_lenient(const struct inference *inference);
 /* Whether columns that the table lacks are inferred, to be added or to be named in an ALTER. */
 bool fit_takes_new_columns(const struct inference *inference);
+/* Whether "extra_columns" is stated as that. */
+bool fit_has_rule_for_extras(const struct inference *inference, const char *rule);
 #endif

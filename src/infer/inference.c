@@ -20,7 +20,7 @@
 #define MOST_NAMED_DOUBTS 20
 
 static const char *const own_keys[] = { "format", "resource", NULL };
-static const char *const codec_keys[] = { "compress_type", NULL };
+static const char *const any_format_keys[] = { "compress_type", "decode_path_values", NULL };
 /* Those of a LOAD but for the ledger's, which `lade load` sets itself. */
 static const char *const load_keys[] = {
     "timeout",
@@ -74,7 +74,7 @@ static bool part_properties(struct inference *inference, struct lade_error *err)
 
     const char *const *const known[] = {
         own_keys,
-        codec_keys,
+        any_format_keys,
         load_keys,
         format->property_names,
         format_inferred_property_names(inference->planner->arena),

@@ -3,6 +3,7 @@ liblade_a_SOURCES += \
     %D%/doubts.c %D%/doubts.h \
     %D%/evidence.c %D%/evidence.h \
     %D%/fit.c %D%/fit.h \
+    %D%/folder_twins.c %D%/folder_twins.h \
     %D%/folders.c %D%/folders.h \
     %D%/heads.c %D%/heads.h \
     %D%/inference.c %D%/inference.h \

@@ -28,7 +28,7 @@ static uint64_t seen(const struct trial *trial, enum value_kind kind)
 /* Words such as NA are set aside here, so that one hint can settle them with the spelling. */
 static bool is_all(const struct trial *trial, enum value_kind kind)
 {
-    return seen(trial, kind) &&
+    return seen(trial, kind) && !seen(trial, SEEN_EXCEL_TEXT) &&
            seen(trial, kind) + seen(trial, SEEN_NULL_WORD) == seen(trial, SEEN_ANY);
 }
 

@@ -5,7 +5,6 @@
 #include "base/limits.h"
 #include "expr/typing.h"
 #include "feed/feed.h"
-#include "infer/folders.h"
 #include "infer/remarks.h"
 
 /* One that holds every value of both. Any has its text. */
@@ -64,7 +63,5 @@ bool schemas_list_fields(struct inference *inference, struct fields *out, struct
         return error_set(err, ERROR_UNSUPPORTED, "no column can be read, not even \"%s\": %s",
                          text_preview(text_of(remarks.items[0].name)).string,
                          remarks.items[0].refusal);
-    if (out->count)
-        folders_add_fields(inference, out);
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include "brokers/options.h"
 #include "formats/column_properties.h"
+#include "infer/naming.h"
 
 static bool has_marks_to_state(const struct inference *inference,
                                const struct inferred_column *column)
@@ -103,10 +104,40 @@ static void state_blanks(struct inference *inference)
         inference_settle(inference, "empty_field_as_null", "true");
 }
 
+static void state_excel_text(struct inference *inference)
+{
+    struct arena *arena = inference->planner->arena;
+    struct names fields = { 0 };
+
+    for (size_t i = 0; i < inference->columns.count; i++)
+        if (evidence_count(&inference->columns.items[i].evidence, SEEN_EXCEL_TEXT))
+            *LIST_PUSH(arena, &fields) = inference->columns.items[i].field;
+    if (!fields.count || inference_states(inference, "unquote_excel_text"))
+        return;
+    inference_settle(inference, "unquote_excel_text", "true");
+    naming_list(inference, "formulas like =\"007\" give their text in", &fields);
+}
+
+/* In a table that a person has made, true stays the 1 that a LOAD makes of it. */
+static void state_booleans(struct inference *inference)
+{
+    for (size_t i = 0; inference->holds_to_rules && i < inference->columns.count; i++) {
+        const struct inferred_column *column = &inference->columns.items[i];
+        const bool keeps_words = type_is_string(column->type) || type_is_json(column->type);
+
+        if (keeps_words && evidence_count(&column->evidence, SEEN_BOOLEAN))
+            inference_settle(inference, "boolean_as_string", "true");
+    }
+}
+
 void spellings_state(struct inference *inference)
 {
-    if (!inference_is_json(inference))
+    if (inference_is_json(inference)) {
+        state_booleans(inference);
+    } else {
         state_numbers(inference);
+        state_excel_text(inference);
+    }
     state_dates(inference);
     state_blanks(inference);
 }

@@ -8,6 +8,7 @@
 #include "formats/heading.h"
 #include "formats/json/options.h"
 #include "infer/fit.h"
+#include "infer/folders.h"
 #include "infer/naming.h"
 #include "infer/schemas.h"
 #include "infer/shape.h"
@@ -289,6 +290,11 @@ static bool read_cells(struct inference *inference, const struct fields *fields,
     struct file_set *files = copy_files(inference);
     bool is_typed = true;
 
+    /* As 1 and 0, the booleans that paths lead to would pass for numbers. */
+    if (inference_is_json(inference) && inference->holds_to_rules &&
+        !inference_states(inference, "boolean_as_string"))
+        *LIST_PUSH(arena, &files->request.properties) =
+            (struct property){ "boolean_as_string", .value = "true" };
     for (size_t i = 0; i < fields->count; i++) {
         const char *name = fields->items[i].name;
 
@@ -386,5 +392,7 @@ bool study_files(struct inference *inference, struct lade_error *err)
         error_set(err, ERROR_DATA, "the files are empty, so they have no columns");
         return error_hint(err, "Check what delivers them.");
     }
+    if (!folders_add_columns(inference, err))
+        return false;
     return !inference->table || inference->questions.count || fit_columns(inference, err);
 }

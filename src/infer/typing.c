@@ -115,7 +115,9 @@ static void explain_text(const struct typing *typing)
 
     if (typing->column->note)
         return;
-    if (!all) {
+    if (evidence_count(evidence, SEEN_EXCEL_TEXT)) {
+        explain(typing, SEEN_EXCEL_TEXT, "is marked as text", false);
+    } else if (!all) {
         typing->column->note = "no value shows its type";
         typing->column->is_doubtful = true;
     } else if (evidence_count(evidence, SEEN_CODE)) {

@@ -4,6 +4,7 @@
 
 #include "brokers/options.h"
 #include "formats/column_properties.h"
+#include "formats/excel_text.h"
 #include "targets/target.h"
 #include "types/binary.h"
 #include "types/cast.h"
@@ -135,6 +136,10 @@ static const char *hint_for(struct arena *arena, struct cell cell, struct text v
                "\"empty_field_as_null\"=\"true\".";
     if (text_is(value, cell.def->name))
         return "That looks like a header; FORMAT AS \"csv_with_names\" skips it.";
+    if (may_state(cell, "unquote_excel_text") &&
+        excel_text_unquote(&(struct text){ value.bytes, value.length }, arena))
+        return "That is how a spreadsheet marks text. To take what it holds, add the data property "
+               "\"unquote_excel_text\"=\"true\".";
     if (value.bytes[0] == '"')
         return "If fields are quoted, add the data property \"enclose\"=\"\\\"\".";
     if (may_state(cell, "null_format.*") && stands_for_null(value))

@@ -77,7 +77,8 @@ void named_fields_take_added(const struct ast_data *data, const struct table_def
                              struct arena *arena, struct fields *fields)
 {
     for (size_t i = 0; clause_adds_columns(data) && i < table->columns.count; i++)
-        if (column_was_added(&table->columns.items[i]))
+        if (column_was_added(&table->columns.items[i]) &&
+            names_find(&data->path_columns, table->columns.items[i].name) == NOT_FOUND)
             want(arena, fields, table->columns.items[i].name);
 }
 

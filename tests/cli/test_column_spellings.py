@@ -152,3 +152,12 @@ def test_the_hints_of_rejected_values_lead_to_the_right_rows(lade):
         ("NA", None, "1.5", "2026-01-31"),
         ("-", None, "2", "2026-02-01"),
     ]
+
+
+def test_a_replay_keeps_the_spellings(lade):
+    lade.file("a.csv", HEADER + ROWS.replace("1.250", "1.25o"))
+    lade.sql(f"{TABLE}; " + statement(OWN, of_load='PROPERTIES ("max_filter_ratio" = "1")'))
+    assert lade.run("rejects", "l", "--output", "fix.csv").returncode == 0
+    lade.file("fix.csv", (lade.work / "fix.csv").read_text().replace("25o", "250"))
+    lade.json("replay", "l", "fix.csv")
+    assert lade.rows(ALL) == WANTED

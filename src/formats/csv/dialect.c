@@ -16,7 +16,7 @@
     "column_separator", "line_delimiter", "enclose", "escape", "trim", "trim_space",               \
         "trim_double_quotes", "empty_field_as_null", "null_format", "pad_short_rows",              \
         "skip_lines", "skip_header", "skip_footer", "encoding", "date_format",                     \
-        "decimal_separator", "thousands_separator", COLUMN_TEXT_PROPERTIES,                        \
+        "decimal_separator", "thousands_separator", "unquote_excel_text", COLUMN_TEXT_PROPERTIES,  \
         COLUMN_NUMBER_PROPERTIES
 
 const char *const csv_property_names[] = { COMMON_PROPERTIES, NULL };

@@ -7,11 +7,9 @@
 #include "formats/encoding.h"
 
 const char *const json_property_names[] = {
-    "jsonpaths",   "json_root",         "strip_outer_array",
-    "absent_key",  "read_json_by_line", "num_as_string",
-    "fuzzy_parse", "line_delimiter",    "encoding",
-    "date_format", "extra_columns",     COLUMN_TEXT_PROPERTIES,
-    NULL,
+    "jsonpaths",     "json_root",         "strip_outer_array",    "absent_key", "read_json_by_line",
+    "num_as_string", "fuzzy_parse",       "line_delimiter",       "encoding",   "date_format",
+    "extra_columns", "boolean_as_string", COLUMN_TEXT_PROPERTIES, NULL,
 };
 
 static int compare_ignoring_case(const void *left, const void *right)
@@ -248,6 +246,8 @@ bool json_configure(const struct read_request *request, struct arena *arena, con
     if (!check_options_always_on(request, err) ||
         !encoding_of_properties(&request->properties, &options->encoding, err) ||
         !property_bool(&request->properties, "strip_outer_array", &options->strips_array, err) ||
+        !property_bool(&request->properties, "boolean_as_string", &options->keeps_boolean_words,
+                       err) ||
         !property_choice(&request->properties, "absent_key", absent_key_choices, &absent_key, err))
         return false;
     options->defaults_absent_keys = absent_key == 1;
@@ -270,6 +270,8 @@ void json_describe(const void *configured, struct buffer *out)
                   options->defaults_absent_keys ? "default" : "null");
     if (options->extra != EXTRA_IGNORE)
         buffer_printf(out, ", extra_columns=%s", extra_columns_name(options->extra));
+    if (options->keeps_boolean_words)
+        buffer_add_string(out, ", boolean_as_string=true");
     if (options->encoding)
         buffer_printf(out, ", encoding=%s", options->encoding);
     if (options->root_text)

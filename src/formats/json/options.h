@@ -24,7 +24,7 @@ struct json_options {
         size_t count;
     } paths;                  /* as jsonpaths lists them; those past the last field fill nothing */
     enum extra_columns extra; /* EXTRA_IGNORE if a field takes the whole row */
-    bool strips_array, defaults_absent_keys;
+    bool strips_array, defaults_absent_keys, keeps_boolean_words;
     bool rows_are_objects;      /* no path can match anything else */
     bool documents_are_objects; /* nor can the root lead from anything else to a row */
     bool objects_hold_rows; /* the root leads through keys alone to the array that is stripped */

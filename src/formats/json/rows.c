@@ -130,13 +130,17 @@ static bool parse_row(struct row_maker *maker, struct text row)
 }
 
 /* The text of a value that is neither a number nor a string without escapes. */
-static struct text spell(struct arena *arena, struct column *column, struct text json)
+static struct text spell(const struct json_options *options, struct arena *arena,
+                         struct column *column, struct text json)
 {
     static const char digits[1 + BLOCK_PADDING] = "01";
+    static const char words[][sizeof "false" + BLOCK_PADDING] = { "false", "true" };
     char first = json.bytes[0];
 
     if (first == 'n')
         return PADDED_EMPTY_TEXT;
+    if ((first == 't' || first == 'f') && options->keeps_boolean_words)
+        return text_of(words[first == 't']);
     if (first == 't' || first == 'f')
         return (struct text){ digits + (first == 't'), 1 };
 
@@ -146,14 +150,14 @@ static struct text spell(struct arena *arena, struct column *column, struct text
     return text;
 }
 
-static inline void set_value(struct batch *batch, struct column *column, size_t row,
-                             struct text json, bool has_escapes)
+static inline void set_value(const struct json_options *options, struct batch *batch,
+                             struct column *column, size_t row, struct text json, bool has_escapes)
 {
     char first = json.bytes[0];
     size_t quotes = first == '"';
 
     if (first > '9' || (has_escapes && quotes))
-        column->texts[row] = spell(&batch->arena, column, json);
+        column->texts[row] = spell(options, &batch->arena, column, json);
     else
         column->texts[row] = text_slice(json, quotes, json.length - quotes);
     column->valid[row] = first != 'n';
@@ -187,7 +191,8 @@ static bool fill_row(const struct row_maker *maker, struct batch *batch, struct 
         if (json && field->path.count)
             json = json_find(&batch->arena, *json, &field->path, &inner) ? &inner : NULL;
         if (json)
-            set_value(batch, &columns[i], at, *json, has_escapes || field->path.count);
+            set_value(maker->options, batch, &columns[i], at, *json,
+                      has_escapes || field->path.count);
         else
             set_absent(maker->options, batch, i);
         has_found |= json != NULL;

@@ -4,12 +4,14 @@
 #include "brokers/options.h"
 #include "feed/feed.h"
 #include "feed/field_rules.h"
+#include "feed/path_columns.h"
 #include "feed/storage.h"
 #include "grammar/parser.h"
 
 static const char *const own_keys[] = {
     "uri",        "file_path",           "format",     "resource",       "compress_type",
-    "csv_schema", "path_partition_keys", "backend_id", "shared_storage", NULL,
+    "csv_schema", "path_partition_keys", "backend_id", "shared_storage", PATH_PROPERTIES,
+    NULL,
 };
 
 static bool is_local(const struct ast_from *call)
@@ -112,8 +114,10 @@ static bool read_schema(struct arena *arena, const struct property *schema, stru
 
 static bool states_spelling(const struct properties *properties)
 {
-    static const char *const keys[] = { "date_format*", "decimal_separator*",
-                                        "thousands_separator*", NULL };
+    static const char *const keys[] = {
+        "date_format",   "decimal_separator",      "thousands_separator",
+        "date_format.*", COLUMN_NUMBER_PROPERTIES, NULL
+    };
 
     for (size_t i = 0; i < properties->count; i++)
         if (keys_hold(keys, properties->items[i].key))

@@ -1,5 +1,6 @@
 #include "formats/heading.h"
 
+#include <stdlib.h>
 #include <strings.h>
 #include <wctype.h>
 
@@ -39,33 +40,48 @@ bool heading_is_reserved(const char *key)
            !strcasecmp(key, "__line__");
 }
 
-/* The highest suffix that a stem has been given, so that a wide header takes no cubic time. */
-static size_t find_last_suffix(const struct names *stems, const size_t *suffixes, size_t index)
+struct claim {
+    const char *stem;
+    bool is_made; /* the stem is not the key itself */
+    size_t index;
+};
+
+static int compare_claims(const void *left, const void *right)
 {
-    for (size_t i = index; i--;)
-        if (suffixes[i] && !strcmp(stems->items[i], stems->items[index]))
-            return suffixes[i];
-    return 0;
+    const struct claim *a = left, *b = right;
+    int order = strcmp(a->stem, b->stem);
+
+    order = order ? order : a->is_made - b->is_made;
+    return order ? order : (a->index > b->index) - (a->index < b->index);
+}
+
+static int compare_to_stem(const void *name, const void *claim)
+{
+    return strcmp(name, ((const struct claim *)claim)->stem);
 }
 
 void heading_make_unique(struct names *keys, struct arena *arena)
 {
-    struct names stems = { ARENA_ARRAY(arena, const char *, keys->count), keys->count };
-    size_t *suffixes = ARENA_ARRAY(arena, size_t, keys->count);
+    struct claim *claims = ARENA_ARRAY(arena, struct claim, keys->count);
 
     for (size_t i = 0; i < keys->count; i++) {
-        const char *key = keys->items[i], *name;
+        const char *key = keys->items[i];
+        const char *stem = !*key                      ? arena_printf(arena, "c%zu", i + 1)
+                           : heading_is_reserved(key) ? arena_printf(arena, "c%s", key)
+                                                      : key;
 
-        if (*key && !heading_is_reserved(key) && names_find(keys, key) == i)
-            continue;
-        stems.items[i] = !*key                      ? arena_printf(arena, "c%zu", i + 1)
-                         : heading_is_reserved(key) ? arena_printf(arena, "c%s", key)
-                                                    : key;
-        suffixes[i] = find_last_suffix(&stems, suffixes, i);
-        do
-            name = ++suffixes[i] == 1 ? stems.items[i]
-                                      : arena_printf(arena, "%s_%zu", stems.items[i], suffixes[i]);
-        while (names_find(keys, name) != NOT_FOUND);
-        keys->items[i] = name;
+        claims[i] = (struct claim){ stem, stem != key, i };
+    }
+    qsort(claims, keys->count, sizeof *claims, compare_claims);
+    for (size_t i = 0, suffix = 1; i < keys->count; i++) {
+        const char *name = claims[i].stem;
+
+        if (i == 0 || strcmp(name, claims[i - 1].stem) != 0)
+            suffix = 1;
+        else
+            do
+                name = arena_printf(arena, "%s_%zu", claims[i].stem, ++suffix);
+            while (bsearch(name, claims, keys->count, sizeof *claims, compare_to_stem));
+        keys->items[claims[i].index] = name;
     }
 }

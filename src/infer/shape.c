@@ -393,6 +393,9 @@ bool shape_settle(struct inference *inference, struct names *out, struct lade_er
 
     *out = (struct names){ 0 };
     inference->has_semicolons = heads.has_semicolons;
+    /* The search for the table's columns then tells only of those that do lack. */
+    if (!is_known && inference->table && inference->holds_to_rules && heads.made.count)
+        inference_settle(inference, "unique_names", "true");
     if (!is_known || !heads.files)
         return is_known || inference->table;
     if (!inference->table) {
@@ -453,13 +456,14 @@ void shape_offer(struct inference *inference)
 {
     const struct other_shape *other = &inference->other_shape;
 
-    if (!other->assumption)
+    /* Rows that have joined others cannot be loaded again in another way. */
+    if (!other->assumption || inference->table)
         return;
-    if (!inference->offered.count && !inference->table) {
+    if (!inference->offered.count) {
         inference_offer(inference, other->assumption, other->key, other->value);
         return;
     }
     inference->notes.items[other->note] = arena_printf(
-        inference->planner->arena, "%s (if %s, add the property \"%s\"=\"%s\")",
+        inference->planner->arena, "%s (if %s, drop the table and add the property \"%s\"=\"%s\")",
         inference->notes.items[other->note], other->assumption, other->key, other->value);
 }

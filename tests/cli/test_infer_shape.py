@@ -224,6 +224,26 @@ def test_files_are_united_by_name(lade):
     assert done.returncode == 1 and "c.csv" in done.stderr
 
 
+def test_a_later_file_that_lacks_a_column_is_asked_about(lade):
+    load(lade, lade.file("a.csv", ",v,w\n1,a,3\n"))
+    done = lade.run("load", lade.file("b.csv", ",v\n2,b\n"), "--into", "db.t")
+    assert done.returncode == 1 and 'column "w"' in done.stderr, done.stderr
+    load(lade, "b.csv", *flags_in(done.stderr))
+    assert lade.rows("SELECT * FROM t") == [("1", "a", "3"), ("2", "b", N)]
+
+
+def test_a_script_reads_no_new_shape_unless_it_says_so(lade):
+    lade.file("a.csv", ",qty\nA1,4,\n")
+    script = """LOAD LABEL l (DATA INFILE("a.csv") INTO TABLE t FORMAT AS "csv_by_name"
+                PROPERTIES("unique_names"="{}", "unnamed_fields"="{}"))"""
+    lade.sql("CREATE TABLE t (c1 STRING, qty INT)")
+    for names, fields, want in [("false", 1, 'column "c1"'), ("true", 0, "expected 2 fields")]:
+        done = lade.run("run", "--database", "db", "-e", script.format(names, fields))
+        assert done.returncode == 1 and want in done.stderr, done.stderr
+    lade.sql(script.format("true", 1))
+    assert lade.rows("SELECT * FROM t") == [("A1", "4")]
+
+
 def test_a_later_file_without_a_header_goes_by_the_numbers_of_the_columns(lade):
     load(lade, lade.file("a.csv", "Ann,x1\nBob,x2\n"), "--key", "c2")
     load(lade, lade.file("b.csv", "Eve;y\n"), "--key", "c2")

@@ -277,7 +277,7 @@ def test_add_makes_text_only_of_what_keeps_its_spelling(lade):
 
 def test_the_change_commits_only_with_the_rows(lade, each_target):
     loaded(lade, write(lade, "a.csv", 1, ["7"]))
-    refused(lade, lade.file("b.csv", "id,v,more\n2,1.5,1\n3\n"), *ADD)
+    refused(lade, lade.file("b.csv", "id,v,more\n2,1.5,1\n3,1,1,1\n"), *ADD)
 
 
 def test_a_wider_typed_file_loads_while_its_values_fit(lade):

@@ -66,6 +66,15 @@ static bool is_title(const struct csv_sample *sample, size_t at)
            csv_likeness(sample, at + 1) == LIKE_A_HEADER;
 }
 
+static bool is_like_a_sparse_row(const struct csv_sample *sample, size_t at)
+{
+    size_t count = 0;
+
+    for (size_t i = at + 1; i < sample->count; i++)
+        count += sample->records[i].filled == sample->records[at].filled;
+    return 4 * count > sample->count - at;
+}
+
 /* Whether a line that is not full belongs to the table that starts below it. */
 static bool belongs_to_table(const struct csv_sample *sample, size_t at)
 {
@@ -75,6 +84,8 @@ static bool belongs_to_table(const struct csv_sample *sample, size_t at)
 
     if (next == LIKE_A_HEADER || (line->is_comment && !(is_as_wide && line->filled > 1)))
         return false;
+    if (is_as_wide && !line->precedes_gap && is_like_a_sparse_row(sample, at))
+        return true;
     if (next == LIKE_EITHER)
         return !line->precedes_gap && line->extent > 1 &&
                (line->filled > 1 || sample->width == 2) &&
@@ -123,11 +134,8 @@ static size_t find_first(const struct csv_sample *sample)
         at++;
     if (at > full || at == sample->count)
         return at;
-    while (at && belongs_to_table(sample, at - 1)) {
+    while (at && belongs_to_table(sample, at - 1))
         at--;
-        if (csv_likeness(sample, at) != LIKE_A_ROW)
-            break;
-    }
     return at && csv_likeness(sample, at) == LIKE_A_HEADER ? find_top_of_header(sample, at) : at;
 }
 

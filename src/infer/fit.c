@@ -136,10 +136,8 @@ bool fit_columns(struct inference *inference, struct lade_error *err)
         if (def && is_matched(inference, def))
             return error_set(err, ERROR_DATA, "the files name the column \"%s\" twice", def->name);
         column->given = column->type;
-        if (!def && *column->name && fit_takes_new_columns(inference)) {
-            extra = column->field;
+        if (!def && *column->name && fit_takes_new_columns(inference))
             continue;
-        }
         column->stored = def;
         column->is_key = def && inference_is_key(inference, def->name, arena);
         column->name = def ? def->name : NULL;

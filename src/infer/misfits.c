@@ -26,7 +26,7 @@ static const char *type_in_table(struct inference *inference, const struct infer
                         type_name(inference->planner->arena, column->stored->type), column->name);
 }
 
-/* The column's first misfit words the refusal. */
+/* The column's first misfit is the one that a refusal names. */
 static void note_misfit(struct inference *inference, struct inferred_column *column,
                         enum value_kind example, const char *verb)
 {
@@ -70,7 +70,7 @@ static void ask_for_text(struct inference *inference, struct inferred_column *co
     ask_for_type(inference, column, typing_text_type(inference, column), example, verb);
 }
 
-/* The caller offers it. */
+/* If this returns true, the caller offers the property. */
 static bool ask_for_property(struct inference *inference, struct inferred_column *column,
                              enum value_kind example, const char *verb)
 {
@@ -364,8 +364,7 @@ bool misfits_refuse(const struct inference *inference, struct lade_error *err)
         if (!first)
             first = &column->misfit;
         else if (count++ < MOST_NAMED_MISFITS)
-            buffer_printf(&others, "%s\"%s\"",
-                          count > 1 ? ", " : "; the table also does not fit in ",
+            buffer_printf(&others, "%s\"%s\"", count > 1 ? ", " : "; nor do the files fit ",
                           text_preview(text_of(column->name)).string);
     }
     if (count > MOST_NAMED_MISFITS)

@@ -86,6 +86,9 @@ bool date_is_placeholder(int64_t datetime)
 static bool number_prints_back(struct text text, const struct type *type, const struct value *value,
                                bool is_key)
 {
+    /* Most values end here. An integer type has read no exponent, so only the ends can be amiss. */
+    if (type_is_integer(type) && !is_key && text.bytes[0] >= '1' && text.bytes[0] <= '9')
+        return is_digit(text.bytes[text.length - 1]);
     if (type_is_real(type) && !isfinite(value->real))
         return true;
     if (number_is_code(text, false))

@@ -262,6 +262,12 @@ def test_add_widens_types_and_infers_new_ones(lade, each_target, kind):
     assert types(lade)["due_day"] == "DATE"
 
 
+def test_sparse_rows_may_bring_one_key_and_lack_another(lade):
+    loaded(lade, lade.file("a.json", '{"id":1,"old":1}'))
+    follow(lade, refused(lade, lade.file("b.json", '{"id":2,"v":1.5}')), "b.json")
+    assert values(lade) == [None, "1.50"]
+
+
 def test_add_widens_an_integer_past_bigint(lade, each_target):
     loaded(lade, write(lade, "a.csv", 1, ["7"]))
     loaded(lade, write(lade, "b.csv", 2, ["9" * 25]), *ADD)

@@ -118,16 +118,14 @@ static void state_excel_text(struct inference *inference)
     naming_list(inference, "formulas like =\"007\" give their text in", &fields);
 }
 
-/* In a table that a person has made, true stays the 1 that a LOAD makes of it. */
+/*
+ * A later file may have true where these have none, and as 1 it would pass for a number. In a table
+ * that a person has made, it stays the 1 that a LOAD makes of it.
+ */
 static void state_booleans(struct inference *inference)
 {
-    for (size_t i = 0; inference->holds_to_rules && i < inference->columns.count; i++) {
-        const struct inferred_column *column = &inference->columns.items[i];
-        const bool keeps_words = type_is_string(column->type) || type_is_json(column->type);
-
-        if (keeps_words && evidence_count(&column->evidence, SEEN_BOOLEAN))
-            inference_settle(inference, "boolean_as_string", "true");
-    }
+    if (inference->holds_to_rules)
+        inference_settle(inference, "boolean_as_string", "true");
 }
 
 void spellings_state(struct inference *inference)

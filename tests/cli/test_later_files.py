@@ -100,6 +100,15 @@ def test_neither_the_script_nor_the_command_respells_a_value(lade, first, later)
     assert '"v"' in refused(lade, "b.csv")
 
 
+@pytest.mark.parametrize("first, later", [("7", "true"), ("true", "1"), ("7", '"00420"')])
+def test_json_values_keep_their_kind(lade, first, later):
+    lade.file("a.json", '{"id":1,"v":%s}' % first)
+    lade.file("b.json", '{"id":2,"v":%s}' % later)
+    assert lade.attempt(run_inferred(lade, "a.json", "b.json")).returncode == 1
+    follow(lade, refused(lade, "b.json"), "b.json")
+    assert values(lade)[1] == later.strip('"')
+
+
 @pytest.mark.parametrize("later", ["1.0", "-0", "01"])
 def test_two_texts_do_not_become_one_key(lade, later):
     first, second = write(lade, "a.csv", 1, ["0", "1"]), write(lade, "b.csv", 3, [later])
@@ -268,6 +277,22 @@ def test_sparse_rows_may_bring_one_key_and_lack_another(lade):
     assert values(lade) == [None, "1.50"]
 
 
+def test_add_infers_a_column_that_only_some_files_have(lade):
+    loaded(lade, lade.file("a.csv", "id\n1\n"))
+    lade.file("b1.csv", "id\n2\n")
+    lade.file("b2.csv", "id,v\n3,1.5\n")
+    loaded(lade, "b?.csv", *ADD)
+    assert values(lade) == [None, None, "1.50"]
+
+
+def test_a_later_folder_keeps_its_zeros(lade):
+    for folder in ("v=7", "v=007"):
+        (lade.work / folder).mkdir()
+    loaded(lade, lade.file("v=7/a.csv", "id\n1\n"))
+    follow(lade, refused(lade, lade.file("v=007/a.csv", "id\n2\n")), "v=007/a.csv")
+    assert values(lade) == ["7", "007"]
+
+
 def test_add_widens_an_integer_past_bigint(lade, each_target):
     loaded(lade, write(lade, "a.csv", 1, ["7"]))
     loaded(lade, write(lade, "b.csv", 2, ["9" * 25]), *ADD)
@@ -283,7 +308,8 @@ def test_add_makes_text_only_of_what_keeps_its_spelling(lade):
 
 def test_the_change_commits_only_with_the_rows(lade, each_target):
     loaded(lade, write(lade, "a.csv", 1, ["7"]))
-    refused(lade, lade.file("b.csv", "id,v,more\n2,1.5,1\n3,1,1,1\n"), *ADD)
+    said = refused(lade, lade.file("b.json", '{"id":2,"v":1.5,"more":1}\n{"id":}\n'), *ADD)
+    assert "the load includes ALTER" in said and "invalid JSON" in said
 
 
 def test_a_wider_typed_file_loads_while_its_values_fit(lade):

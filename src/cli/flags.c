@@ -1,10 +1,10 @@
 #include "cli/flags.h"
 
-#include <ctype.h>
-
 #include "base/memory.h"
 
 #define KEY_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789_.ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define WAY_TO_SQL " For SQL, edit the script that \"lade infer\" prints, and use \"lade run\"."
+#define WAY_TO_RUN " \"lade run -e\" runs such a statement."
 
 /* What a flag makes needless, and the clauses that stand for a property. */
 static const struct {
@@ -12,6 +12,7 @@ static const struct {
 } phrases[] = {
     { "in a data property, as in ", "as in ", NULL },
     { "a data property such as ", "something like ", NULL },
+    { "a property like ", "something like ", NULL },
     { "the data properties ", "", NULL },
     { "The data properties ", "", NULL },
     { "the data property ", "", NULL },
@@ -19,16 +20,51 @@ static const struct {
     { "the property ", "", NULL },
     { "The property ", "", NULL },
     { "FORMAT AS ", "", "format" },
+    { "name the format ", "add ", "format" },
     { "COMPRESS_TYPE AS ", "", "compress_type" },
     { "COLUMNS TERMINATED BY ", "", "column_separator" },
     { "LINES TERMINATED BY ", "", "line_delimiter" },
 };
 
+/* Words that are about a statement, and what stands for them on the command line. */
+static const struct {
+    const char *words, *instead;
+} translations[] = {
+    { "WITH RESOURCE", "--resource" },
+    { " Properties of the whole load, such as \"max_filter_ratio\", go after the last data "
+      "clause's parenthesis.",
+      "" },
+    { "FORMAT AS", "--property format=NAME" },
+    { "COMPRESS_TYPE AS;", "--property compress_type=NAME ;" },
+    { "COLUMNS TERMINATED BY and LINES TERMINATED BY", "the separators" },
+};
+
 /* Named with nothing before or after to mark them as properties. */
 static const char *const bare_keys[] = {
     "max_filter_ratio", "column_separator", "thousands_separator", "decimal_separator",
-    "date_format",      "jsonpaths",        "json_root",
+    "date_format",      "jsonpaths",        "json_root",           "use_path_style",
 };
+static const char *const store_prefixes[] = { "s3.", "hadoop.", "dfs.", "fs.", "http." };
+/* A column or a file may have such a prefix too, but follows none of these. */
+static const char *const store_verbs[] = { "Check ",    "Correct ", "Give ",  "give ",
+                                           "Set ",      "set ",     "raise ", "=VALUE and ",
+                                           "and that ", "them as " };
+
+/* What serves where a hint names no value. Elsewhere only the user knows it. */
+static const struct {
+    const char *key, *value;
+} usual_values[] = {
+    { "max_record_bytes", "1000000000" },
+    { "max_string_bytes", "1000000000" },
+    { "skip_lines", "1" },
+};
+
+/* What only a LOAD can say, and the statements that a hint may name. */
+static const char *const clause_words[] = {
+    " SET",         "column list",       "a LOAD",           "list those",        "with round(",
+    "with nullif(", "with str_to_date(", "PARTITION clause", "COLUMNS FROM PATH",
+};
+static const char *const statement_words[] = { "ALTER TABLE", "FORGET FILES", "MARK FILES" };
 
 static bool take(const char **text, const char *prefix)
 {
@@ -40,7 +76,8 @@ static bool take(const char **text, const char *prefix)
 
 void buffer_add_shell_word(struct buffer *out, const char *word)
 {
-    if (*word && !word[strspn(word, KEY_LETTERS "-=/%")]) {
+    if (*word && !word[strspn(word, KEY_LETTERS "-=/%")] &&
+        !text_ends_with(text_of(word), TEXT("."))) {
         buffer_add_string(out, word);
         return;
     }
@@ -50,58 +87,90 @@ void buffer_add_shell_word(struct buffer *out, const char *word)
     buffer_add_char(out, '\'');
 }
 
-/* Takes an SQL string, and appends it as a shell wants it. */
-static void move_value(struct buffer *out, const char **text)
+/* Takes an SQL string, and appends what it stands for. False if none starts here. */
+static bool move_string(struct buffer *out, const char **text)
 {
-    struct buffer value = { 0 };
-    const char *at = *text + 1;
+    const char *at = *text;
 
-    for (; *at && *at != '"'; at++) {
+    if (*at != '"')
+        return false;
+    for (at++; *at && *at != '"'; at++) {
         at += at[0] == '\\' && (at[1] == '"' || at[1] == '\\');
-        buffer_add_char(&value, *at);
+        buffer_add_char(out, *at);
     }
     *text = at + (*at == '"');
-
-    const char *string = buffer_string(&value);
-    const char *quote =
-        strchr(string, '\'')                                                          ? "\""
-        : string[strspn(string, KEY_LETTERS "-")] || !isalnum((unsigned char)*string) ? "'"
-                                                                                      : "";
-
-    buffer_printf(out, "=%s%s%s", quote, string, quote);
-    buffer_free(&value);
-    /* A full stop would be copied with it. */
-    *text += strcmp(*text, ".") == 0;
+    return *at == '"';
 }
 
-static bool is_bare_key(struct text key)
+/* A mark that touched the flag would be copied with it. */
+static void add_flag(struct buffer *out, struct buffer *setting, const char **rest)
+{
+    buffer_add_string(out, "--property ");
+    buffer_add_shell_word(out, buffer_string(setting));
+    if (take(rest, ". ") || take(rest, "; "))
+        buffer_add_string(out, " ; ");
+    else if (!take(rest, ".") && !take(rest, ",") && **rest && **rest != ' ')
+        buffer_add_char(out, ' ');
+}
+
+static bool is_bare_key(const char *key)
 {
     for (size_t i = 0; i < COUNT(bare_keys); i++)
-        if (text_is(key, bare_keys[i]))
+        if (strcmp(key, bare_keys[i]) == 0)
             return true;
     return false;
 }
 
+static bool is_store_key(struct text before, const char *key)
+{
+    bool has_verb = false, has_prefix = false;
+
+    for (size_t i = 0; i < COUNT(store_verbs); i++)
+        has_verb |= text_ends_with(before, text_of(store_verbs[i]));
+    for (size_t i = 0; i < COUNT(store_prefixes); i++)
+        has_prefix |= text_starts_with(text_of(key), text_of(store_prefixes[i]));
+    return has_verb && has_prefix;
+}
+
+static const char *usual_value(const char *key)
+{
+    for (size_t i = 0; i < COUNT(usual_values); i++)
+        if (strcmp(key, usual_values[i].key) == 0)
+            return usual_values[i].value;
+    return "VALUE";
+}
+
 static bool move_property(struct buffer *out, const char **text, bool is_announced)
 {
-    if (**text != '"')
-        return false;
+    struct buffer setting = { 0 };
+    const char *rest = *text;
+    bool is_property = move_string(&setting, &rest) && strspn(*text + 1, KEY_LETTERS) > 0;
+    const char *key = buffer_string(&setting), *value = usual_value(key);
+    const bool is_known = is_announced || is_bare_key(key) || is_store_key(buffer_text(out), key);
 
-    struct text key = { *text + 1, strspn(*text + 1, KEY_LETTERS) };
-    const char *rest = key.bytes + key.length;
+    buffer_add_char(&setting, '=');
+    if (take(&rest, "=") || take(&rest, " = ")) {
+        is_property = is_property && move_string(&setting, &rest);
+    } else {
+        is_property = is_property && is_known;
+        buffer_add_string(&setting, value);
+    }
+    if (is_property) {
+        add_flag(out, &setting, &rest);
+        *text = rest;
+    }
+    buffer_free(&setting);
+    return is_property;
+}
 
-    if (!key.length || !take(&rest, "\""))
-        return false;
+static void move_clause(struct buffer *out, const char *key, const char **text)
+{
+    struct buffer setting = { 0 };
 
-    bool has_value = (take(&rest, "=") || take(&rest, " = ")) && *rest == '"';
-
-    if (!has_value && !is_announced && !is_bare_key(key))
-        return false;
-    buffer_printf(out, "--property %.*s", TEXT_ARG(key));
-    if (has_value)
-        move_value(out, &rest);
-    *text = rest;
-    return true;
+    buffer_printf(&setting, "%s=", key);
+    move_string(&setting, text);
+    add_flag(out, &setting, text);
+    buffer_free(&setting);
 }
 
 static bool move_phrase(struct buffer *out, const char **text)
@@ -111,25 +180,63 @@ static bool move_phrase(struct buffer *out, const char **text)
 
         if (!take(&rest, phrases[i].words) || *rest != '"')
             continue;
-        if (phrases[i].key) {
-            buffer_printf(out, "--property %s", phrases[i].key);
-            move_value(out, &rest);
-        } else {
-            buffer_add_string(out, phrases[i].instead);
+        buffer_add_string(out, phrases[i].instead);
+        if (phrases[i].key)
+            move_clause(out, phrases[i].key, &rest);
+        else
             move_property(out, &rest, true);
-        }
         *text = rest;
         return true;
+    }
+    for (size_t i = 0; i < COUNT(translations); i++) {
+        if (take(text, translations[i].words)) {
+            buffer_add_string(out, translations[i].instead);
+            return true;
+        }
     }
     return false;
 }
 
+/* PROPERTIES("key"="value") */
+static bool move_list(struct buffer *out, const char **text)
+{
+    const char *rest = *text;
+
+    if (!take(&rest, "PROPERTIES(") || !move_property(out, &rest, true))
+        return false;
+    take(&rest, ")");
+    take(&rest, ".");
+    *text = rest;
+    return true;
+}
+
 void buffer_add_with_flags(struct buffer *out, const char *text)
 {
-    while (*text) {
-        if (take(&text, "WITH RESOURCE"))
-            buffer_add_string(out, "--resource");
-        else if (!move_phrase(out, &text) && !move_property(out, &text, false))
+    while (*text)
+        if (!move_phrase(out, &text) && !move_list(out, &text) && !move_property(out, &text, false))
             buffer_add_char(out, *text++);
-    }
+}
+
+static bool has_any(const char *text, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strstr(text, words[i]))
+            return true;
+    return false;
+}
+
+void buffer_add_hint_with_flags(struct buffer *out, const char *hint)
+{
+    const char *way = "";
+
+    buffer_add_with_flags(out, hint);
+    if (strstr(hint, "lade run") || strstr(hint, "lade infer"))
+        return;
+    if (has_any(hint, clause_words, COUNT(clause_words)))
+        way = WAY_TO_SQL;
+    else if (has_any(hint, statement_words, COUNT(statement_words)))
+        way = WAY_TO_RUN;
+    if (*way && !text_ends_with(buffer_text(out), TEXT(".")))
+        buffer_add_string(out, " ;");
+    buffer_add_string(out, way);
 }

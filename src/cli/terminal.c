@@ -36,7 +36,7 @@ static void add_advice(struct buffer *out, const char *heading, const char *text
 {
     struct buffer reworded = { 0 };
 
-    (speaks_of_flags ? buffer_add_with_flags : buffer_add_string)(&reworded, text);
+    (speaks_of_flags ? buffer_add_hint_with_flags : buffer_add_string)(&reworded, text);
     add_line(out, heading, buffer_string(&reworded), false);
     buffer_free(&reworded);
 }

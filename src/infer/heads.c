@@ -56,10 +56,14 @@ static bool refuse_format(const struct inference *inference, const char *name, c
 }
 
 static bool refuse_content(const struct inference *inference, const struct content *content,
-                           struct lade_error *err)
+                           bool is_unpacked, struct lade_error *err)
 {
     if (content->format)
         return refuse_format(inference, content->name, content->format, err);
+    if (content->codec && is_unpacked) {
+        error_set(err, ERROR_DATA, "the file is still %s once it is decompressed", content->name);
+        return error_hint(err, "Unpack it once yourself.");
+    }
     if (content->codec) {
         error_set(err, ERROR_DATA, "the file is %s, which its name does not say", content->name);
         return error_hint(err, "Add the property \"compress_type\"=\"%s\".", content->codec);
@@ -85,8 +89,8 @@ static bool looks_like_csv(struct text head)
 }
 
 /* A guess yields to a format that the user has named, unless reading it so has failed. */
-static bool check_head(const struct inference *inference, struct text head, bool has_failed,
-                       struct lade_error *err)
+static bool check_head(const struct inference *inference, const struct open_input *file,
+                       struct text head, bool has_failed, struct lade_error *err)
 {
     const struct format *format = inference->files.format;
     const struct content *content = content_identify(head);
@@ -99,7 +103,12 @@ static bool check_head(const struct inference *inference, struct text head, bool
         return true;
     if (content->is_guess && is_named && !has_failed)
         return true;
-    return refuse_content(inference, content, err);
+
+    const struct file_set *files = &inference->files;
+    const bool is_unpacked =
+        files->codec_named ? files->codec != NULL : file->stem.length < strlen(file->input->name);
+
+    return refuse_content(inference, content, is_unpacked, err);
 }
 
 static bool check_heads(const struct inference *inference, bool has_failed, bool *is_refused,
@@ -115,7 +124,7 @@ static bool check_heads(const struct inference *inference, bool has_failed, bool
              walk_next(&walk, room, sizeof room, &head, err);
         if (!ok || !walk.current.input)
             break;
-        *is_refused = !check_head(inference, head, has_failed, err);
+        *is_refused = !check_head(inference, &walk.current, head, has_failed, err);
         ok = !*is_refused;
     }
     return walk_close(&walk, ok, err);

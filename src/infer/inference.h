@@ -4,6 +4,7 @@
  */
 #ifndef LADE_INFERENCE_H
 #define LADE_INFERENCE_H
+#include "infer/json_rows.h"
 #include "infer/key_times.h"
 
 /* It outlives the inference. */
@@ -72,6 +73,7 @@ struct inference {
     struct names mixed_fields; /* those that mix kinds */
     struct feed *feed;         /* which the examples point into */
     uint64_t rows;
+    struct json_rows json_rows;
     bool has_semicolons; /* between the fields */
     /* JSON keys that differ only in case are different columns. The second reading has that. */
     bool needs_exact_keys, has_exact_keys;

@@ -8,6 +8,7 @@ liblade_a_SOURCES += \
     %D%/heads.c %D%/heads.h \
     %D%/inference.c %D%/inference.h \
     %D%/job.c %D%/job.h \
+    %D%/json_rows.c %D%/json_rows.h \
     %D%/key_times.c %D%/key_times.h \
     %D%/misfits.c %D%/misfits.h \
     %D%/naming.c %D%/naming.h \

@@ -71,7 +71,7 @@ static bool list_fields(struct inference *inference, struct fields *out, struct 
         return false;
     if (!names.count && !inspect(inference, &names, err)) {
         if (!blames_outer_array(err) || inference_states(inference, "strip_outer_array"))
-            return false;
+            return json_rows_take_kind(inference, err);
         inference_settle(inference, "strip_outer_array", "true");
         return list_fields(inference, out, err);
     }
@@ -156,15 +156,7 @@ static void reject_row(struct batch *batch, size_t row, const char *reason)
 static void study_object(const struct inference *inference, const struct input *input,
                          struct findings *findings, struct batch *batch, size_t row)
 {
-    struct text json;
-
-    if (!json_compact(&batch->arena, batch->columns[0].texts[row], &json) ||
-        json_kind_of(json) != JSON_OBJECT) {
-        reject_row(batch, row, "the row is not a JSON object");
-        return;
-    }
-
-    struct json_members members = json_split(&batch->arena, json);
+    struct json_members members = json_rows_split(inference, batch, row);
 
     for (size_t i = 0; i < members.count && findings->count <= MAX_COLUMNS; i++) {
         const struct json_member *member = &members.items[i];
@@ -219,6 +211,8 @@ static bool gather(struct inference *inference, const struct delivery *delivery,
     if (batch->rejects.count && !inference->table &&
         !inference_states(inference, "max_filter_ratio"))
         return error_of_reject(err, delivery->input, &batch->rejects.items[0]);
+    if (inference_is_json(inference))
+        json_rows_gather(inference, delivery->batch);
     inference->rows += batch->rows;
     inference->blank_rows += findings->blank_rows;
     inference->needs_exact_keys |= findings->needs_exact_keys;
@@ -313,23 +307,6 @@ static bool read_cells(struct inference *inference, const struct fields *fields,
     return is_typed || read_rows(inference, files, study_cells, err);
 }
 
-/* A lone object that holds a list of objects is most often an envelope around the rows. */
-static void doubt_envelope(struct inference *inference)
-{
-    for (size_t i = 0; inference->rows == 1 && i < inference->columns.count; i++) {
-        const struct inferred_column *column = &inference->columns.items[i];
-        const struct sighting *nested = &column->evidence.seen[SEEN_NESTED];
-
-        if (nested->count && text_starts_with(nested->first.value, TEXT("[{")) &&
-            !inference_states(inference, "json_root") &&
-            !inference_states(inference, "strip_outer_array"))
-            error_hint(inference_ask(inference, column, SEEN_NESTED, "may hold the rows"),
-                       "If it does, add the property \"json_root\"=\"$.%s\"; if the whole is one "
-                       "row, \"json_root\"=\"$\".",
-                       text_preview(text_of(column->field)).string);
-    }
-}
-
 static void forget_rows(struct inference *inference)
 {
     for (size_t i = 0; i < inference->columns.count; i++)
@@ -344,6 +321,11 @@ static bool study_keys(struct inference *inference, struct lade_error *err)
 {
     if (!read_objects(inference, err))
         return false;
+    if (json_rows_settle(inference)) {
+        forget_rows(inference);
+        inference->needs_exact_keys = false;
+        return list_fields(inference, &(struct fields){ 0 }, err) && study_keys(inference, err);
+    }
     for (size_t i = 0; i < inference->columns.count; i++)
         inference->needs_exact_keys |= !*inference->columns.items[i].name ||
                                        heading_is_reserved(inference->columns.items[i].field);
@@ -382,12 +364,13 @@ bool study_files(struct inference *inference, struct lade_error *err)
     bool has_keys = inference_is_json(inference) && !inference_states(inference, "jsonpaths");
     struct fields fields = { 0 };
 
+    if (inference_is_json(inference) && !json_rows_judge_arrays(inference, err))
+        return false;
     if (!list_fields(inference, &fields, err) ||
         !(has_keys ? study_keys(inference, err) : study_fields(inference, &fields, err)))
         return false;
     inference->has_semicolons |= states_semicolons(inference);
     naming_settle(inference);
-    doubt_envelope(inference);
     if (!inference->columns.count) {
         error_set(err, ERROR_DATA, "the files are empty, so they have no columns");
         return error_hint(err, "Check what delivers them.");

@@ -216,7 +216,7 @@ CONFIGURE(parquet)
 CONFIGURE(orc)
 CONFIGURE(arrow)
 
-static const char *const property_names[] = { "extra_columns", DURATION_UNIT ".*", NULL };
+static const char *const property_names[] = { "extra_columns", "duration_unit.*", NULL };
 
 #define TYPED_FORMAT(kind)                                                                         \
     .name = #kind, .property_names = property_names, .is_typed = true, .needs_seeking = true,      \

@@ -6,6 +6,9 @@
 #include "types/json/path.h"
 
 #define STRIP_HINT "Add \"strip_outer_array\"=\"true\" to load each element as a row."
+#define WHOLE_ROW_PATHS "\"jsonpaths\"=\"[\\\"$\\\"]\""
+#define NOT_AN_OBJECT ", not an object"
+#define ROW_IS_ARRAY "the row is a JSON array" NOT_AN_OBJECT
 
 /* Where a row holds the value of a field. */
 struct json_field {

@@ -233,11 +233,11 @@ static void reject_other_kind(const struct json_options *options, struct batch *
                               const struct origin *origin, enum json_kind kind)
 {
     static const char *const reasons[] = {
-        [JSON_NULL] = "the row is JSON null, not an object",
-        [JSON_BOOLEAN] = "the row is a JSON boolean, not an object",
-        [JSON_NUMBER] = "the row is a JSON number, not an object",
-        [JSON_STRING] = "the row is a JSON string, not an object",
-        [JSON_ARRAY] = "the row is a JSON array, not an object",
+        [JSON_NULL] = "the row is JSON null" NOT_AN_OBJECT,
+        [JSON_BOOLEAN] = "the row is a JSON boolean" NOT_AN_OBJECT,
+        [JSON_NUMBER] = "the row is a JSON number" NOT_AN_OBJECT,
+        [JSON_STRING] = "the row is a JSON string" NOT_AN_OBJECT,
+        [JSON_ARRAY] = ROW_IS_ARRAY,
     };
     const char *array_hint = STRIP_HINT;
 

@@ -94,9 +94,7 @@ bool fit_takes_new_columns(const struct inference *inference)
 {
     if (!inference->holds_to_rules || inference_states(inference, "jsonpaths"))
         return false;
-    if (inference_states(inference, "extra_columns"))
-        return fit_adds_columns(inference) || fit_has_rule_for_extras(inference, "fail");
-    return !fit_is_lenient(inference);
+    return fit_adds_columns(inference) || fit_has_rule_for_extras(inference, "fail");
 }
 
 static bool is_matched(const struct inference *inference, const struct column_def *def)

@@ -7,6 +7,7 @@ import pytest
 from conftest import PROGRAM
 
 ADD = ("--property", "extra_columns=add")
+FAIL = ("--property", "extra_columns=fail")
 
 
 @pytest.fixture(params=["sqlite", "postgres", "delta"])
@@ -199,7 +200,7 @@ def test_one_alter_serves_all_columns(lade, any_target):
     loaded(lade, lade.file("a.csv", first), "--key", "k")
     later = f"id,k,n,price,day,ok,it's new\n2,{'b' * 300},1.5,free,soon,maybe,2026-01-31\n"
     home = ("--home", str(lade.home))
-    said = refused(lade, lade.file("b.csv", later), *home)
+    said = refused(lade, lade.file("b.csv", later), *home, *FAIL)
     assert "1.50" in said and "31.01.2026 is 2026-01-31" in said and f"--home {lade.home}" in said
     follow(lade, said, "b.csv")
     assert lade.rows("SELECT * FROM t ORDER BY id") == [
@@ -242,8 +243,8 @@ def test_rows_that_do_not_fit_may_be_filtered(lade):
 def test_a_new_column_may_be_left_out(lade):
     loaded(lade, write(lade, "a.csv", 1, ["7"]))
     later = lade.file("b.csv", "id,v,more\n2,8,9\n")
-    assert "ADD COLUMN" in refused(lade, later)
-    assert '"more"' in loaded(lade, later, "--property", "extra_columns=warn")
+    assert "ADD COLUMN" in refused(lade, later, *FAIL)
+    assert '"more"' in loaded(lade, later)
     assert list(types(lade)) == ["id", "v"]
 
 
@@ -273,7 +274,7 @@ def test_add_widens_types_and_infers_new_ones(lade, each_target, kind):
 
 def test_sparse_rows_may_bring_one_key_and_lack_another(lade):
     loaded(lade, lade.file("a.json", '{"id":1,"old":1}'))
-    follow(lade, refused(lade, lade.file("b.json", '{"id":2,"v":1.5}')), "b.json")
+    follow(lade, refused(lade, lade.file("b.json", '{"id":2,"v":1.5}'), *FAIL), "b.json")
     assert values(lade) == [None, "1.50"]
 
 
@@ -376,5 +377,5 @@ def test_add_keeps_a_new_member(lade, each_target, kind, form):
 def test_the_hint_keeps_a_new_member(lade):
     write_structs(lade, *SHAPES[0])
     loaded(lade, "a.parquet")
-    follow(lade, refused(lade, "b.parquet"), "b.parquet")
+    follow(lade, refused(lade, "b.parquet", *FAIL), "b.parquet")
     assert '"gate":7' in values(lade)[1]

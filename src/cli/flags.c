@@ -6,6 +6,9 @@
 #define WAY_TO_SQL " For SQL, edit the script that \"lade infer\" prints, and use \"lade run\"."
 #define WAY_TO_RUN " \"lade run -e\" runs such a statement."
 
+/* What it takes for a quoted word to count as a property. */
+enum naming { NEEDS_VALUE, NEEDS_KNOWN_KEY, ANNOUNCED };
+
 /* What a flag makes needless, and the clauses that stand for a property. */
 static const struct {
     const char *words, *instead, *key;
@@ -34,8 +37,15 @@ static const struct {
     { " Properties of the whole load, such as \"max_filter_ratio\", go after the last data "
       "clause's parenthesis.",
       "" },
+    { "that FORMAT AS names its format", "that it is in that format" },
     { "FORMAT AS", "--property format=NAME" },
-    { "COMPRESS_TYPE AS;", "--property compress_type=NAME ;" },
+    { "COMPRESS_TYPE AS", "--property compress_type=NAME " },
+    { "raise \"max_filter_ratio\".", "add --property max_filter_ratio=1" },
+    /* These speak of a setting, and do not ask for one. */
+    { "\"max_filter_ratio\" does not", "max_filter_ratio does not" },
+    { "\"decimal_separator\" is a", "decimal_separator is a" },
+    { "the property \"date_format\" says", "date_format says" },
+    { "the property \"encoding\" is not", "the encoding is not" },
     { "COLUMNS TERMINATED BY and LINES TERMINATED BY", "the separators" },
 };
 
@@ -44,13 +54,14 @@ static const char *const bare_keys[] = {
     "max_filter_ratio", "column_separator", "thousands_separator", "decimal_separator",
     "date_format",      "jsonpaths",        "json_root",           "use_path_style",
 };
-static const char *const store_prefixes[] = { "s3.", "hadoop.", "dfs.", "fs.", "http." };
+static const char *const store_prefixes[] = { "s3.",   "hadoop.",  "dfs.",    "fs.",
+                                              "http.", "username", "password" };
 /* A column or a file may have such a prefix too, but follows none of these. */
-static const char *const store_verbs[] = { "Check ",    "Correct ", "Give ",  "give ",
-                                           "Set ",      "set ",     "raise ", "=VALUE and ",
-                                           "and that ", "them as " };
+static const char *const store_verbs[] = { "Check ",    "Correct ", "Give ",          "give ",
+                                           "Set ",      "set ",     "raise ",         "=VALUE and ",
+                                           "and that ", "them as ", "certificate in " };
 
-/* What serves where a hint names no value. Elsewhere only the user knows it. */
+/* What serves where a hint names no value. */
 static const struct {
     const char *key, *value;
 } usual_values[] = {
@@ -132,6 +143,7 @@ static bool is_store_key(struct text before, const char *key)
     return has_verb && has_prefix;
 }
 
+/* Where only the user can know it, a word in capitals stands for it. */
 static const char *usual_value(const char *key)
 {
     for (size_t i = 0; i < COUNT(usual_values); i++)
@@ -140,13 +152,15 @@ static const char *usual_value(const char *key)
     return "VALUE";
 }
 
-static bool move_property(struct buffer *out, const char **text, bool is_announced)
+static bool move_property(struct buffer *out, const char **text, enum naming naming)
 {
     struct buffer setting = { 0 };
     const char *rest = *text;
     bool is_property = move_string(&setting, &rest) && strspn(*text + 1, KEY_LETTERS) > 0;
     const char *key = buffer_string(&setting), *value = usual_value(key);
-    const bool is_known = is_announced || is_bare_key(key) || is_store_key(buffer_text(out), key);
+    const bool is_known =
+        naming == ANNOUNCED ||
+        (naming == NEEDS_KNOWN_KEY && (is_bare_key(key) || is_store_key(buffer_text(out), key)));
 
     buffer_add_char(&setting, '=');
     if (take(&rest, "=") || take(&rest, " = ")) {
@@ -175,6 +189,16 @@ static void move_clause(struct buffer *out, const char *key, const char **text)
 
 static bool move_phrase(struct buffer *out, const char **text)
 {
+    for (size_t i = 0; i < COUNT(translations); i++) {
+        const char *rest = *text;
+
+        /* With a string after it, a clause is one of the phrases. */
+        if (take(&rest, translations[i].words) && !text_starts_with(text_of(rest), TEXT(" \""))) {
+            *text = rest;
+            buffer_add_string(out, translations[i].instead);
+            return true;
+        }
+    }
     for (size_t i = 0; i < COUNT(phrases); i++) {
         const char *rest = *text;
 
@@ -184,15 +208,9 @@ static bool move_phrase(struct buffer *out, const char **text)
         if (phrases[i].key)
             move_clause(out, phrases[i].key, &rest);
         else
-            move_property(out, &rest, true);
+            move_property(out, &rest, ANNOUNCED);
         *text = rest;
         return true;
-    }
-    for (size_t i = 0; i < COUNT(translations); i++) {
-        if (take(text, translations[i].words)) {
-            buffer_add_string(out, translations[i].instead);
-            return true;
-        }
     }
     return false;
 }
@@ -202,7 +220,7 @@ static bool move_list(struct buffer *out, const char **text)
 {
     const char *rest = *text;
 
-    if (!take(&rest, "PROPERTIES(") || !move_property(out, &rest, true))
+    if (!take(&rest, "PROPERTIES(") || !move_property(out, &rest, ANNOUNCED))
         return false;
     take(&rest, ")");
     take(&rest, ".");
@@ -210,11 +228,18 @@ static bool move_list(struct buffer *out, const char **text)
     return true;
 }
 
-void buffer_add_with_flags(struct buffer *out, const char *text)
+/* A warning may name a column that is called like a property, so there a key alone stays. */
+static void reword(struct buffer *out, const char *text, enum naming naming)
 {
     while (*text)
-        if (!move_phrase(out, &text) && !move_list(out, &text) && !move_property(out, &text, false))
+        if (!move_phrase(out, &text) && !move_list(out, &text) &&
+            !move_property(out, &text, naming))
             buffer_add_char(out, *text++);
+}
+
+void buffer_add_with_flags(struct buffer *out, const char *text)
+{
+    reword(out, text, NEEDS_VALUE);
 }
 
 static bool has_any(const char *text, const char *const *words, size_t count)
@@ -229,7 +254,7 @@ void buffer_add_hint_with_flags(struct buffer *out, const char *hint)
 {
     const char *way = "";
 
-    buffer_add_with_flags(out, hint);
+    reword(out, hint, NEEDS_KNOWN_KEY);
     if (strstr(hint, "lade run") || strstr(hint, "lade infer"))
         return;
     if (has_any(hint, clause_words, COUNT(clause_words)))

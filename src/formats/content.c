@@ -8,6 +8,9 @@
 #define SAVE_SHEET "Save each sheet as CSV."
 #define CONVERT "Convert it to CSV, JSON, Parquet, ORC or Arrow."
 #define CHECK_PATH "Check the path. lade reads CSV, JSON, Parquet, ORC and Arrow."
+#define FETCH_AGAIN                                                                                \
+    "It may be an error or a login page that came in place of the data. Look at it, and fetch "    \
+    "the file again."
 #define UNPACK "Unpack it first."
 #define FIELD_SEPARATORS ",;|\t"
 #define BYTES(literal)                                                                             \
@@ -79,10 +82,8 @@ static const struct signature {
 };
 
 static const struct content pdf = { "a PDF document", .advice = CHECK_PATH };
-static const struct content html = {
-    "HTML", .advice = "It may be an error or a login page that came in place of the data. Look at "
-                      "it, and fetch the file again."
-};
+static const struct content html = { "HTML", .advice = FETCH_AGAIN };
+static const struct content html_fragment = { "HTML", .advice = FETCH_AGAIN, .is_guess = true };
 static const struct content xml = { "XML", .advice = CONVERT, .is_guess = true };
 static const struct content json = { "JSON", .format = "json", .is_guess = true };
 
@@ -129,15 +130,35 @@ static const struct content *identify_binary(struct text head)
 }
 
 /* Tags alone do not tell, as a header like <TICKER>,<DATE> or <b>name</b>,qty shows. */
+static bool starts_with_tagged_cell(struct text text)
+{
+    for (size_t i = 1; i < text.length && text.bytes[i - 1] != '\n'; i++)
+        if (text.bytes[i - 1] == '>' && is_separator(text.bytes[i]))
+            return true;
+    return false;
+}
+
+static bool starts_with_html_tag(struct text text)
+{
+    static const char *const names[] = { "html", "head", "body", "title", "meta", "script", "h1",
+                                         "h2",   "p",    "div",  "table", "br",   "pre" };
+    size_t end = 1;
+
+    while (end < text.length && isalnum((unsigned char)text.bytes[end]))
+        end++;
+    for (size_t i = 0; end < text.length && i < COUNT(names); i++)
+        if (text_is(text_slice(text, 1, end), names[i]))
+            return text.bytes[end] == '>' || text.bytes[end] == ' ';
+    return false;
+}
+
+/* One that holds others. */
 static bool starts_with_element(struct text text)
 {
     const char *end = find(text, ">");
 
-    if (text.length < 2 || !end || !(isalpha((unsigned char)text.bytes[1]) || text.bytes[1] == '!'))
+    if (!end || !(isalpha((unsigned char)text.bytes[1]) || text.bytes[1] == '!'))
         return false;
-    for (size_t i = 1; i < text.length && text.bytes[i - 1] != '\n'; i++)
-        if (text.bytes[i - 1] == '>' && is_separator(text.bytes[i]))
-            return false;
 
     const struct text rest = without_blanks(from(text, (size_t)(end - text.bytes) + 1));
 
@@ -146,10 +167,16 @@ static bool starts_with_element(struct text text)
 
 static const struct content *identify_markup(struct text text)
 {
+    const bool is_page = find(text, "<html") || find(text, "<HTML");
+
     if (starts_with_any_case(text, "<!doctype html"))
         return &html;
+    if (starts_with_tagged_cell(text))
+        return NULL;
+    if (starts_with_html_tag(text))
+        return is_page ? &html : &html_fragment;
     if (starts_with_any_case(text, "<?xml") || starts_with_element(text))
-        return find(text, "<html") || find(text, "<HTML") || find(text, "<body") ? &html : &xml;
+        return is_page ? &html : &xml;
     return NULL;
 }
 

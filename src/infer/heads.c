@@ -13,12 +13,13 @@ struct walk {
 };
 
 /* The list is its own, since reading marks which patterns of members have matched. */
-static bool walk_open(const struct inference *inference, struct walk *out, struct lade_error *err)
+static bool walk_open(const struct inference *inference, const struct file_set *files,
+                      struct walk *out, struct lade_error *err)
 {
     *out = (struct walk){ 0 };
-    if (!file_list_open(&inference->files, inference->planner->cancel, &out->list, err))
+    if (!file_list_open(files, inference->planner->cancel, &out->list, err))
         return false;
-    out->inputs = inputs_open(&inference->files, out->list, &out->bytes_read);
+    out->inputs = inputs_open(files, out->list, &out->bytes_read);
     return true;
 }
 
@@ -88,6 +89,14 @@ static bool looks_like_csv(struct text head)
     return false;
 }
 
+static const struct codec *codec_used(const struct inference *inference, const struct input *input)
+{
+    struct text stem;
+
+    return inference->files.codec_named ? inference->files.codec
+                                        : codec_for_path(text_of(input->name), &stem);
+}
+
 /* A guess yields to a format that the user has named, unless reading it so has failed. */
 static bool check_head(const struct inference *inference, const struct open_input *file,
                        struct text head, bool has_failed, struct lade_error *err)
@@ -103,12 +112,50 @@ static bool check_head(const struct inference *inference, const struct open_inpu
         return true;
     if (content->is_guess && is_named && !has_failed)
         return true;
+    return refuse_content(inference, content, codec_used(inference, file->input) != NULL, err);
+}
 
-    const struct file_set *files = &inference->files;
-    const bool is_unpacked =
-        files->codec_named ? files->codec != NULL : file->stem.length < strlen(file->input->name);
+/* The "compress_type" that the file's bytes call for, or NULL if they do not tell. */
+static const char *find_true_codec(const struct inference *inference, const char *name)
+{
+    struct file_set files = inference->files;
+    struct lade_error less_telling;
+    char room[CONTENT_HEAD_BYTES];
+    const char *codec = NULL;
+    struct text head;
+    struct walk walk;
 
-    return refuse_content(inference, content, is_unpacked, err);
+    files.codec_named = true;
+    files.codec = NULL;
+    bool ok = walk_open(inference, &files, &walk, &less_telling);
+
+    do
+        ok = ok && walk_next(&walk, room, sizeof room, &head, &less_telling) && walk.current.input;
+    while (ok && strcmp(walk.current.input->name, name) != 0);
+    if (ok && head.length) {
+        const struct content *content = content_identify(head);
+
+        if (content && content->codec)
+            codec = content->codec;
+        else if (content || content_is_text(head))
+            codec = "plain";
+    }
+    walk_close(&walk, true, &less_telling);
+    return codec;
+}
+
+/* For a file that cannot be decompressed: whether that is since it was done in the wrong way. */
+static bool blame_codec(const struct inference *inference, const struct input *input,
+                        struct lade_error *err)
+{
+    const struct codec *used = codec_used(inference, input);
+    const char *right = used ? find_true_codec(inference, input->name) : NULL;
+
+    if (!right || strcmp(right, codec_name(used)) == 0)
+        return false;
+    error_set(err, ERROR_DATA, "the file is not compressed with %s", codec_name(used));
+    error_hint(err, "Add the property \"compress_type\"=\"%s\".", right);
+    return true;
 }
 
 static bool check_heads(const struct inference *inference, bool has_failed, bool *is_refused,
@@ -117,11 +164,13 @@ static bool check_heads(const struct inference *inference, bool has_failed, bool
     char room[CONTENT_HEAD_BYTES];
     struct text head;
     struct walk walk;
-    bool ok = walk_open(inference, &walk, err);
+    bool ok = walk_open(inference, &inference->files, &walk, err);
 
     while (ok) {
         ok = cancel_check(inference->planner->cancel, err) &&
              walk_next(&walk, room, sizeof room, &head, err);
+        if (!ok && err->code == ERROR_DATA && walk.current.input)
+            *is_refused = blame_codec(inference, walk.current.input, err);
         if (!ok || !walk.current.input)
             break;
         *is_refused = !check_head(inference, &walk.current, head, has_failed, err);
@@ -153,7 +202,7 @@ bool heads_read_first(const struct inference *inference, size_t most, struct are
 {
     char *room = arena_alloc(arena, most);
     struct walk walk;
-    bool ok = walk_open(inference, &walk, err);
+    bool ok = walk_open(inference, &inference->files, &walk, err);
 
     do
         ok = ok && walk_next(&walk, room, most, out, err);

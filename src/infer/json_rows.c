@@ -88,7 +88,8 @@ bool json_rows_take_kind(struct inference *inference, const struct lade_error *e
 {
     if (strcmp(err->cause, ROW_IS_ARRAY) == 0)
         inference->json_rows.kind = ROWS_ARE_ARRAYS;
-    else if (text_ends_with(text_of(err->cause), TEXT(NOT_AN_OBJECT)) && strips_array(inference))
+    else if (text_ends_with(text_of(err->cause), TEXT(NOT_AN_OBJECT)) &&
+             (strips_array(inference) || !inference_states(inference, "json_root")))
         inference->json_rows.kind = ROWS_ARE_VALUES;
     return inference->json_rows.kind != ROWS_ARE_OBJECTS;
 }

@@ -25,6 +25,7 @@ def load(lade, data, *settings, name="a.json"):
         ('[[1,"a"]]\n[[2,"b"]]\n', TWO, "arrays"),
         ('[[1],[2,"07",{"x":1}]]', [("1", None, None), ("2", "07", '{"x":1}')], "arrays"),
         ('[["k","v"],["1","a"]]', [("k", "v"), ("1", "a")], "may be a header"),
+        ('3\n"a"\n', [("3",), ("a",)], "single values"),
         ("[3, null, 4]", [("3",), (None,), ("4",)], "single values"),
         ('["007", "{}", "null"]', [("007",), ("{}",), ("null",)], "single values"),
         ('[{"k":1,"v":"a"}]\n[{"k":2,"v":"b"}]\n', TWO, ""),

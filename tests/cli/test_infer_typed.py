@@ -209,6 +209,7 @@ PAGE = b"<!DOCTYPE html>\n<title>404</title>\nNot found, sorry\n"
 FOREIGN = [
     ("a.csv", PAGE, "HTML"),
     ("a.csv", b"\n<html>\r\n<head><title>502, Bad Gateway</title></head>\r\n</html>", "HTML"),
+    ("a.csv", b"<h1>Not Found</h1>\n<p>Sadly, it is gone</p>\n", "HTML"),
     ("a.json", PAGE, "HTML"),
     ("a.parquet", PAGE, "HTML"),
     ("a.csv.gz", gzip.compress(PAGE), "HTML"),

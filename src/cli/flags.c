@@ -41,6 +41,10 @@ static const struct {
     { "FORMAT AS", "--property format=NAME" },
     { "COMPRESS_TYPE AS", "--property compress_type=NAME " },
     { "raise \"max_filter_ratio\".", "add --property max_filter_ratio=1" },
+    { "the property \"extra_columns\" may be ignore, fail or add",
+      "--property extra_columns=add adds such columns, and the value may also be ignore or fail" },
+    { "The property \"extra_columns\" may also be warn, ignore or add",
+      "--property extra_columns=add adds them, and the value may also be warn or ignore" },
     /* These speak of a setting, and do not ask for one. */
     { "\"max_filter_ratio\" does not", "max_filter_ratio does not" },
     { "\"decimal_separator\" is a", "decimal_separator is a" },

@@ -92,7 +92,7 @@ bool fit_is_lenient(const struct inference *inference)
 
 bool fit_takes_new_columns(const struct inference *inference)
 {
-    if (!inference->holds_to_rules || inference_states(inference, "jsonpaths"))
+    if (!inference->holds_to_rules || property_find(&inference->request->properties, "jsonpaths"))
         return false;
     return fit_adds_columns(inference) || fit_has_rule_for_extras(inference, "fail");
 }

@@ -170,6 +170,7 @@ bool inference_run(struct inference *inference, const struct table_def *table,
     if (inference->feed)
         spellings_state(inference);
     shape_offer(inference);
+    json_rows_drop_adding(inference);
     return true;
 }
 

@@ -313,3 +313,15 @@ bool json_rows_settle(struct inference *inference)
     return rows.envelope.path && inference->rows == inference->list->count &&
            settle_envelope(inference, rows.envelope);
 }
+
+void json_rows_drop_adding(struct inference *inference)
+{
+    if (!fit_adds_columns(inference) || !inference_states(inference, "jsonpaths") ||
+        property_find(&inference->request->properties, "jsonpaths"))
+        return;
+    properties_set(&inference->files.request.properties,
+                   (struct property){ .key = "extra_columns" }, inference->planner->arena);
+    if (!inference->table)
+        note(inference, "the rows are read by paths, so only lade load can add columns for later "
+                        "files, and not a script");
+}

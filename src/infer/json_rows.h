@@ -28,4 +28,6 @@ struct json_members json_rows_split(const struct inference *inference, struct ba
 void json_rows_gather(struct inference *inference, struct batch *batch);
 /* After the last. True if the rows lie in an envelope, so that the files must be studied anew. */
 bool json_rows_settle(struct inference *inference);
+/* Last of all: paths that lade has written list every column, so a LOAD has none to look for. */
+void json_rows_drop_adding(struct inference *inference);
 #endif

@@ -165,7 +165,7 @@ static bool asks_for_columns(const struct statement *statement)
     for (size_t i = 0; i < statement->load.data.count; i++)
         if (clause_adds_columns(&statement->load.data.items[i]))
             return true;
-    return false;
+    return statement->alterations.count > 0;
 }
 
 bool command_add_extra_columns(const struct command *command, struct load_plan **plan,

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from servers import CACHE, HOST, make_certificate, run_minio
 
 SOURCES = Path(__file__).resolve().parents[2] / "src"
 FLAG = re.compile(r"--property (?:\\.|'[^']*'|\S)+")
@@ -39,7 +40,7 @@ def flags_of(hint, choice):
     """A flag is all up to the next space outside quotes, as a double click would take it."""
     readings = [
         FLAG.findall(part)
-        for part in re.split(r" or (?=--)| ; |To skip such rows| if there is none", hint)
+        for part in re.split(r" or (?=--|do )| ; |To skip such rows| if there is none", hint)
     ]
     return [flags for flags in readings if flags][choice]
 
@@ -174,6 +175,17 @@ def test_hints_for_a_typed_file(lade, program, py):
     )
     assert follow(lade, program, Case("", "", [])) == TYPED_KEYS
     assert lade.rows("SELECT * FROM t") == [("1970-01-01 00:00:00.000001",)]
+
+
+def test_hint_about_a_store(lade, program, need, sealed, tmp_path):
+    make_certificate(tmp_path, f"IP:{HOST}")
+    with run_minio(need(CACHE / "minio/bin/minio"), tmp_path, is_secure=True) as store:
+        bucket = store.new_bucket()
+        bucket.put("a.csv", "k,v\n1,a\n")
+        flags = shlex.join(f"--property={key}={value}" for key, value in bucket.properties.items())
+        case = Case("", "", [], f"{bucket.url}/a.csv", flags, choice=1)
+        assert follow(lade, program, case) == {"s3"}
+    assert lade.rows("SELECT * FROM t") == ONE
 
 
 def keys_in_hints():

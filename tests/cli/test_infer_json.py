@@ -62,6 +62,12 @@ def test_a_later_file_is_read_as_the_first(lade, form):
     assert lade.rows("SELECT * FROM t") == TWO
 
 
+def test_wider_arrays_can_add_columns(lade):
+    load(lade, "[[1]]")
+    assert "ADD COLUMN" in load(lade, '[[2.5,"b"]]', "extra_columns=add", name="b.json")
+    assert lade.rows("SELECT * FROM t") == [("1.00", None), ("2.50", "b")]
+
+
 def test_an_envelope_stays_if_any_file_has_more_in_it(lade):
     lade.file("d/a.json", '{"rows":[{"k":1}]}')
     lade.file("d/b.json", '{"rows":[{"k":2}],"next":"c"}')

@@ -183,6 +183,14 @@ def test_types_of_typed_files_suit_the_target(lade, py, target):
     assert lade.rows("SELECT * FROM t") == source and source[0][1] == str(2**64 - 1)
 
 
+def test_columns_of_later_files_suit_the_target(lade, target):
+    lade.file("a.csv", "k,n\n1,2\n")
+    lade.file("b.csv", f"k,n,more\n2,{10**30},{10**31}\n")
+    loaded(lade, "a.csv")
+    loaded(lade, "b.csv", "--property", "extra_columns=add")
+    assert lade.rows("SELECT n, more FROM t WHERE k = 2") == [(str(10**30), str(10**31))]
+
+
 def test_key_is_refused_where_rows_cannot_merge(lade):
     lade.bind(f"delta:{lade.work}/lake")
     lade.file("a.csv", "k,v\n1,a\n")

@@ -4,6 +4,7 @@
 #include "brokers/options.h"
 #include "formats/heading.h"
 #include "infer/doubts.h"
+#include "infer/naming.h"
 
 /* Values may grow a thousandfold, and text in a key fourfold. */
 #define SPARE_DIGITS 3
@@ -11,7 +12,6 @@
 #define LEAST_KEY_BYTES 255
 /* Money has cents, even in a file where all amounts happen to be round. */
 #define LEAST_SCALE 2
-#define MOST_NAMED 3
 #define BIGINT_DIGITS 18
 /* So many stay a number in SQLite. */
 #define SHORT_DECIMAL_DIGITS 15
@@ -40,26 +40,17 @@ static bool keeps_spaces(const struct inferred_column *column)
     return type_is_string(column->type) && evidence_count(&column->evidence, SEEN_PADDED);
 }
 
-/* Notes the remark once, with the first few columns that it is true of. Returns whether any is. */
+/* Notes the remark once, with the columns that it is true of. Returns whether any is. */
 static bool note_columns(struct inference *inference,
                          bool (*applies)(const struct inferred_column *), const char *remark)
 {
-    struct arena *arena = inference->planner->arena;
-    const char *note = remark;
-    size_t count = 0;
+    struct names names = { 0 };
 
-    for (size_t i = 0; i < inference->columns.count; i++) {
-        const struct inferred_column *column = &inference->columns.items[i];
-
-        if (applies(column) && count++ < MOST_NAMED)
-            note = arena_printf(arena, "%s%s \"%s\"", note, count > 1 ? "," : "",
-                                text_preview(text_of(column->name)).string);
-    }
-    if (count > MOST_NAMED)
-        note = arena_printf(arena, "%s and %zu more", note, count - MOST_NAMED);
-    if (count)
-        *LIST_PUSH(arena, &inference->notes) = note;
-    return count > 0;
+    for (size_t i = 0; i < inference->columns.count; i++)
+        if (applies(&inference->columns.items[i]))
+            *LIST_PUSH(inference->planner->arena, &names) = inference->columns.items[i].name;
+    naming_list(inference, remark, &names);
+    return names.count > 0;
 }
 
 static void note_spaces(struct inference *inference)

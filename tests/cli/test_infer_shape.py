@@ -29,6 +29,12 @@ def flags_in(text):
 
 # The file, its columns and rows, and a part of the warning ("" for none).
 SHAPES = {
+    "codes that are their labels": (
+        "Nurse,Nurse\nPorter,Porter\nCook,Cook\n",
+        NUMBERED,
+        [("Nurse", "Nurse"), ("Porter", "Porter"), ("Cook", "Cook")],
+        "looks like a row",
+    ),
     "dates": (
         "3/14/2021,rye\n3/15/2021,oat\n",
         NUMBERED,

@@ -103,7 +103,6 @@ SETTLED = {
     "short years.csv": (as_csv(dates="%d/%m/%y"), "date_format=%d/%m/%y"),
     "short years and month names.csv": (as_csv(dates="%d-%b-%y"), "date_format=%d-%b-%y"),
     "null words.csv": (CSV.replace(",,\n", ",NULL,NULL\n"), "null_format=NULL"),
-    "short rows.csv": (CSV.replace(",,\n", "\n"), "pad_short_rows=true"),
     "totals.csv": (CSV + "Total,,,1197.25,\n", "skip_footer=1"),
     "cp1252.jsonl": (LINES.encode("cp1252"), "encoding=windows-1252"),
     "utf-16.jsonl": (LINES.encode("utf-16"), "encoding=UTF-16"),
@@ -171,6 +170,17 @@ def test_a_property_settles_it(lade, load, name):
         lade.sql("DROP TABLE t")
     done = load(name, data, "--property", setting)
     assert done.returncode == 0, done.stderr
+    assert stored(lade) == ROWS
+
+
+def test_short_rows_are_padded_for_a_new_table_or_on_request(lade, load):
+    data = CSV.replace(",,\n", "\n")
+    done = load("a.csv", data)
+    if load.creates:
+        assert '"amount", "placed"' in done.stderr
+    else:
+        assert done.returncode == 1 and "--property pad_short_rows=true" in done.stderr
+        load("a.csv", data, "--property", "pad_short_rows=true")
     assert stored(lade) == ROWS
 
 

@@ -147,6 +147,24 @@ static void vote_on_words(const struct sampled_cell *cell, const struct below *b
     }
 }
 
+static bool repeats_neighbour(const struct sampled_record *line, size_t column)
+{
+    return column && column < line->width && line->cells[column].kind == CELL_WORDS &&
+           text_equal(line->cells[column].text, line->cells[column - 1].text);
+}
+
+/* Names differ, while a code and its label are often the same. */
+static bool repeats_as_rows_do(const struct csv_sample *sample, size_t record, size_t column)
+{
+    size_t count = 0;
+
+    if (!repeats_neighbour(&sample->records[record], column))
+        return false;
+    for (size_t row = record + 1; row < sample->count; row++)
+        count += repeats_neighbour(&sample->records[row], column);
+    return count && 2 * count >= sample->count - record - 1;
+}
+
 enum likeness csv_likeness(const struct csv_sample *sample, size_t record)
 {
     const struct sampled_record *line = &sample->records[record];
@@ -159,6 +177,8 @@ enum likeness csv_likeness(const struct csv_sample *sample, size_t record)
 
         if (cell->kind == CELL_NULL_WORD)
             votes.row += below.same_text > 0;
+        else if (repeats_as_rows_do(sample, record, i))
+            votes.row++;
         else if (cell->kind == CELL_WORDS)
             vote_on_words(cell, &below, &votes);
         else if (cell->kind == CELL_NUMBER && is_numbered)

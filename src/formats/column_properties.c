@@ -23,7 +23,17 @@ static const char *field_of_key(const char *key)
 
 static bool is_plain(char c)
 {
-    return c > ' ' && c <= '~';
+    return c > ' ' && c <= '~' && c != '=';
+}
+
+/* A command line splits KEY=VALUE at its first equals sign, so an underscore stands for that. */
+static const char *without_equals(struct arena *arena, const char *name)
+{
+    char *copy = arena_copy(arena, name, strlen(name) + 1);
+
+    for (char *at = copy; (at = strchr(at, '='));)
+        *at = '_';
+    return copy;
 }
 
 static bool is_same_field(const char *a, const char *b)
@@ -34,7 +44,8 @@ static bool is_same_field(const char *a, const char *b)
     for (size_t i = 0; is_plain(a[i]) && is_plain(b[i]); i++)
         if (tolower(a[i]) != tolower(b[i]))
             return false;
-    bool is_same = !strcmp(heading_key(&scratch, text_of(a)), heading_key(&scratch, text_of(b)));
+    bool is_same = !strcmp(heading_key(&scratch, text_of(without_equals(&scratch, a))),
+                           heading_key(&scratch, text_of(without_equals(&scratch, b))));
 
     arena_free(&scratch);
     return is_same;
@@ -58,7 +69,8 @@ const struct property *column_property_find(const struct properties *properties,
 const char *column_property_name(struct arena *arena, const char *key, const char *field)
 {
     /* Without spaces it can also be the name of an HTTP header. */
-    return arena_printf(arena, "%s.%s", key, heading_key(arena, text_of(field)));
+    return arena_printf(arena, "%s.%s", key,
+                        heading_key(arena, text_of(without_equals(arena, field))));
 }
 
 static void add_quoted(struct buffer *out, const char *string)

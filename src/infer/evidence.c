@@ -211,6 +211,23 @@ static bool add_fraction(const struct look *look, struct text unsigned_text, siz
     return note(look, SEEN_MARKED, true);
 }
 
+static void add_scale(struct evidence *evidence, struct text number)
+{
+    size_t scale = 0;
+
+    while (scale < number.length && is_digit(number.bytes[number.length - 1 - scale]))
+        scale++;
+    if (!scale || scale > MAX_DECIMAL_DIGITS || scale == number.length)
+        return;
+    const char mark = number.bytes[number.length - 1 - scale];
+
+    if (mark != '.' && mark != ',')
+        return;
+    evidence->scales[mark == ','] |= UINT64_C(1) << scale;
+    if (number.bytes[number.length - 1] == '0')
+        evidence->padded_scales[mark == ','] |= UINT64_C(1) << scale;
+}
+
 static bool add_number(const struct look *look, bool is_typed)
 {
     struct text rest = look->text;
@@ -227,6 +244,8 @@ static bool add_number(const struct look *look, bool is_typed)
     else if (!rest.length || !(add_fraction(look, rest, whole) || add_spelt_number(look)))
         return false;
 
+    if (!is_integer)
+        add_scale(look->evidence, rest);
     note(look, SEEN_UNGROUPED, whole > 3);
     note(look, SEEN_TWO_SPELLINGS, !is_integer);
     if (rest.length > DOUBLE_DIGITS || (!is_integer && (holds(rest, 'e') || holds(rest, 'E'))))
@@ -312,6 +331,12 @@ static void add_null_word(struct evidence *evidence, struct text word, struct ar
         *LIST_PUSH(arena, &evidence->null_words) = arena_text(arena, word);
 }
 
+static bool is_infinity(struct text text)
+{
+    take_sign(&text);
+    return text_is(text, "inf") || text_is(text, "infinity");
+}
+
 static void add_word(const struct look *look)
 {
     note(look, SEEN_OTHER, true);
@@ -320,7 +345,7 @@ static void add_word(const struct look *look)
     if (note(look, SEEN_NULL_WORD, stands_for_null(look->text)))
         add_null_word(look->evidence, look->text, look->witness->arena);
     else if (note(look, SEEN_WORD, true))
-        note(look, SEEN_DECORATED, is_decorated(look));
+        note(look, SEEN_DECORATED, is_decorated(look) || is_infinity(look->text));
 }
 
 static void add_value(struct look *look, bool is_typed)
@@ -391,6 +416,10 @@ void evidence_merge(struct evidence *evidence, const struct evidence *more, stru
     evidence->failed_styles |= more->failed_styles;
     evidence->failed_dates |= more->failed_dates;
     evidence->date_forms |= more->date_forms;
+    for (size_t i = 0; i < COUNT(evidence->scales); i++) {
+        evidence->scales[i] |= more->scales[i];
+        evidence->padded_scales[i] |= more->padded_scales[i];
+    }
     widen(&evidence->digits[0], more->digits[0]);
     widen(&evidence->digits[1], more->digits[1]);
     evidence->time_scale = MAX(evidence->time_scale, more->time_scale);

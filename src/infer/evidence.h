@@ -83,7 +83,9 @@ struct evidence {
     size_t longest;
     unsigned failed_styles, failed_dates; /* bits for number_styles and for the date spellings */
     struct digits digits[2];              /* the most, with a decimal point and with a comma */
-    unsigned date_forms;                  /* a bit for each spelling that the dates have */
+    /* Likewise, a bit for each count of decimals: of any value, and of those that end in 0. */
+    uint64_t scales[2], padded_scales[2];
+    unsigned date_forms; /* a bit for each spelling that the dates have */
     int time_scale;
     struct null_words null_words; /* each once */
 };

@@ -18,6 +18,7 @@ struct inference_request {
 struct reading {
     enum { READS_AS_TEXT, READS_AS_NUMBER, READS_AS_DATE, READS_AS_BOOLEAN } kind;
     unsigned style;          /* among number_styles */
+    bool is_borrowed;        /* only other columns show that its marks part thousands */
     const char *date_format; /* or NULL */
 };
 

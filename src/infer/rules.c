@@ -133,6 +133,10 @@ static bool files_prove_style(const struct trial *trial, unsigned index)
         return !may_be_lists(trial);
     if (style.thousands == ',')
         return seen(trial, SEEN_SHORT_LEAD);
+    /* Beside a decimal comma in quotes, a column of nothing but 52.520 may well be a program's. */
+    if (style.thousands == '.' && !trial->inference->has_semicolons && !trial->column->type &&
+        seen(trial, SEEN_DOUBTFUL_POINT) == seen(trial, SEEN_NUMBER))
+        return false;
     return !style.thousands || (proof->styles >> index & 1 && !may_be_addresses(trial, index));
 }
 
@@ -225,7 +229,11 @@ static void judge_numbers(const struct trial *trial)
         }
     }
     if (justified == 1 || !seen(trial, SEEN_MARKED)) {
-        trial->column->reading = (struct reading){ READS_AS_NUMBER, .style = chosen };
+        const bool is_borrowed = number_styles[chosen].thousands && !has_stated_style(trial) &&
+                                 !proves_style(trial, chosen);
+
+        trial->column->reading =
+            (struct reading){ READS_AS_NUMBER, chosen, .is_borrowed = is_borrowed };
     } else if (candidates.count && !may_be_addresses(trial, candidates.items[0])) {
         /* Between 1.204 and 1204, the likelier reading is offered first. */
         const bool prefers_last =

@@ -35,6 +35,20 @@ static bool counts_days(const struct inferred_column *column)
            evidence_is_all(&column->evidence, SEEN_DAY_NUMBER);
 }
 
+static bool has_borrowed_marks(const struct inferred_column *column)
+{
+    return type_is_numeric(column->type) && column->reading.is_borrowed;
+}
+
+/* Whoever pads 1.1 to 1.10 pads every value, so the two beside each other may be versions. */
+static bool may_merge_versions(const struct inferred_column *column)
+{
+    const bool has_comma = number_styles[column->reading.style].decimal == ',';
+    const uint64_t scales = column->evidence.scales[has_comma], fewest = scales & -scales;
+
+    return type_is_numeric(column->type) && (column->evidence.padded_scales[has_comma] & ~fewest);
+}
+
 static bool keeps_spaces(const struct inferred_column *column)
 {
     return type_is_string(column->type) && evidence_count(&column->evidence, SEEN_PADDED);
@@ -102,7 +116,8 @@ static void explain_text(const struct typing *typing)
     uint64_t all = evidence_count(evidence, SEEN_ANY),
              numbers = evidence_count(evidence, SEEN_NUMBER);
     uint64_t dates = evidence_count(evidence, SEEN_DATE), typed = MAX(numbers, dates);
-    uint64_t decorated = evidence_count(evidence, SEEN_DECORATED);
+    uint64_t decorated = evidence_count(evidence, SEEN_DECORATED) +
+                         (typed ? evidence_count(evidence, SEEN_NULL_WORD) : 0);
 
     if (typing->column->note)
         return;
@@ -223,6 +238,10 @@ void typing_choose(struct inference *inference)
     if (!inference->table) {
         note_columns(inference, counts_days,
                      "numbers that may be a spreadsheet's dates stay numbers in");
+        note_columns(inference, has_borrowed_marks,
+                     "a mark before three digits parts thousands, as other columns show, in");
+        note_columns(inference, may_merge_versions,
+                     "values like 1.1 and 1.10 become the same number in");
         note_spaces(inference);
     }
     if (longest > DEFAULT_MAX_STRING_BYTES)

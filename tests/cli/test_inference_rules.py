@@ -153,6 +153,7 @@ def test_every_cell_comes_back_as_its_value_or_its_text(lade, part):
         ('answers,kg\n"1,3",2.125\n"2,4",1.250\n', ["2.125", "1.250"]),
         ("answers;kg\n1,3;2.125\n2,4;1.250\n", ["2.125", "1.250"]),
         ("price;count\n1.204,50;2.125\n7,00;17\n", ["2125", "17"]),
+        ('price,lat\n"1.204,50",52.520\n"3,50",48.137\n', ["52.520", "48.137"]),
         ("price;host\n1.204,50;192.168.100.200\n", ["192.168.100.200"]),
         ("price;floors\n1,5;2\n7,25;2,5\n1;3\n", ["2", "2,5", "3"]),
         ('price,kg\n"1.204,50","2,5"\n7,"0,75"\n', ["2.50", "0.75"]),
@@ -199,7 +200,7 @@ def test_no_two_keys_become_one(lade, name, keys, kind):
 
 
 def test_one_warning_gives_the_whole_way_to_the_other_reading(lade):
-    header = ["country", "qty", "Due Day", "it's", "seen", "early", "name"]
+    header = ["country", "qty", "Due Day", "it's=x", "seen", "early", "name"]
     rows = [
         ["NA", "NA", "03/04/2026", "2,5", "2026-01-02 10:00", "03.04.26", " Ann "],
         ["NO", "1,204", "05/06/2026", "7", "2026-01-02T10:00:00Z", "25.06.26", "Bo"],
@@ -215,6 +216,24 @@ def test_one_warning_gives_the_whole_way_to_the_other_reading(lade):
         ("NA", None, "2026-04-03", "2.50", "2026-01-02 10:00:00", "2026-04-03", "Ann"),
         ("NO", "1204", "2026-06-05", "7.00", "2026-01-02 10:00:00", "2026-06-25", "Bo"),
     ]
+
+
+@pytest.mark.parametrize(
+    "data, remark",
+    [
+        ("price;v\n1.204,50;2.125\n7,00;17\n", "parts thousands"),
+        ('price,v\n"1,204.50","101,102"\n7,"1,102"\n', "parts thousands"),
+        ("pkg,v\n1,1.1\n2,1.10\n", "the same number"),
+        ("id;v\n1;1,2\n2;1,10\n", "the same number"),
+        ("id,v\n1,inf\n2,1.5\n3,-inf\n", "stays text"),
+        ("id,v\n1,NULL\n2,3\n3,#N/A\n4,#DIV/0!\n", "stays text"),
+        ("id,v\n1,1.10\n2,2.25\n3,7\n", None),
+        ("id,v\n1,1.0\n2,2.25\n", None),
+    ],
+)
+def test_a_reading_that_may_be_wrong_names_its_column(lade, data, remark):
+    said = load(lade, lade.file("a.csv", data))
+    assert remark in said and '"v"' in said if remark else said == ""
 
 
 def test_the_warning_stays_short_for_many_columns(lade):

@@ -34,6 +34,9 @@ static void note_misfit(struct inference *inference, struct inferred_column *col
 
     if (column->misfit.cause)
         return;
+    /* Zero has neither the most digits nor the most decimals. */
+    if (example != NO_EXAMPLE && !seen(column, example))
+        example = SEEN_ANY;
     if (example == NO_EXAMPLE) {
         column->misfit.cause =
             arena_printf(arena, "the files %s %s", verb, type_in_table(inference, column));
@@ -218,11 +221,21 @@ static bool check_times(struct inference *inference, struct inferred_column *col
     return true;
 }
 
+static bool has_more_decimals(const struct inferred_column *column)
+{
+    const bool has_comma = number_styles[column->reading.style].decimal == ',';
+    const struct digits digits = column->evidence.digits[has_comma];
+
+    if (type_is_real(column->stored->type))
+        return digits.unpadded_scale > digits.whole;
+    return digits.unpadded_scale > column->stored->type->scale;
+}
+
 static void check_numbers(struct inference *inference, struct inferred_column *column)
 {
     if (column->reading.kind == READS_AS_NUMBER) {
         const struct type *wider = widen_for_numbers(inference, column);
-        const bool gains_decimals = wider->scale > column->stored->type->scale;
+        const bool gains_decimals = has_more_decimals(column);
 
         ask_for_type(inference, column, wider, gains_decimals ? SEEN_FINEST : SEEN_LARGEST,
                      gains_decimals ? "has too many decimals for" : "has too many digits for");

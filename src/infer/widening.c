@@ -6,6 +6,9 @@
 #include "infer/typing.h"
 #include "targets/schema_change.h"
 
+/* A DECIMAL gives up no more of its digits before the point than leaves these. */
+#define LEAST_WHOLE_DIGITS 6
+
 /* One that holds every value of both. */
 static const struct type *type_for_both(struct arena *arena, const struct type *a,
                                         const struct type *b)
@@ -48,7 +51,7 @@ const struct type *widen_for_numbers(struct inference *inference,
     const int whole =
         digits.whole <= whole_digits(stored) ? whole_digits(stored) : whole_digits(own);
 
-    if (digits.whole + scale > MAX_DECIMAL_DIGITS)
+    if (MAX(digits.whole, MIN(whole, LEAST_WHOLE_DIGITS)) + scale > MAX_DECIMAL_DIGITS)
         return typing_text_type(inference, column);
     /* At 38 digits, decimals are gained only at the cost of digits that no value may need. */
     return type_decimal(arena, MIN(whole + scale, MAX_DECIMAL_DIGITS), scale);

@@ -379,3 +379,23 @@ def test_the_hint_keeps_a_new_member(lade):
     loaded(lade, "a.parquet")
     follow(lade, refused(lade, "b.parquet", *FAIL), "b.parquet")
     assert '"gate":7' in values(lade)[1]
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "wider"),
+    [
+        ("0.05", "1e-40", "STRING"),
+        ("0.5", "1.2e-37", "STRING"),
+        ("5", "1.2e-50", "STRING"),
+        ("5", "0e0", None),
+    ],
+)
+@pytest.mark.parametrize("suffix", ["csv", "json"])
+def test_a_tiny_number_gets_a_type_that_holds_the_others_too(lade, suffix, first, later, wider):
+    form = "id,v\n%d,%s\n" if suffix == "csv" else '{"id":%d,"v":%s}\n'
+    loaded(lade, lade.file(f"a.{suffix}", form % (1, first)))
+    name = lade.file(f"b.{suffix}", form % (2, later))
+    follow(lade, refused(lade, name), name)
+    assert wider in (None, types(lade)["v"])
+    loaded(lade, lade.file(f"c.{suffix}", form % (3, "1000")))
+    assert [float(v) for v in values(lade)] == [float(first), float(later), 1000]

@@ -16,8 +16,12 @@ int text_compare(struct text a, struct text b)
 
 bool text_is(struct text text, const char *word)
 {
-    return text.length == strlen(word) &&
-           (text.length == 0 || strncasecmp(text.bytes, word, text.length) == 0);
+    if (!text.length)
+        return !*word;
+    /* Most texts differ in their first letter, whose two cases differ only in this bit. */
+    if ((text.bytes[0] ^ word[0]) & ~0x20)
+        return false;
+    return text.length == strlen(word) && strncasecmp(text.bytes, word, text.length) == 0;
 }
 
 bool text_starts_with(struct text text, struct text prefix)

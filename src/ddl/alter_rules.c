@@ -49,13 +49,32 @@ bool type_can_become(const struct type *from, const struct type *to)
     return type_equal(from, to) || (from->kind == TYPE_JSON && to_text);
 }
 
+static bool inferred_type_can_become(const struct type *from, const struct type *to);
+
+static bool members_can_become(const struct type *from, const struct type *to)
+{
+    if (from->kind != to->kind || from->members.count != to->members.count)
+        return false;
+    for (size_t i = 0; i < from->members.count; i++) {
+        const struct field *old = &from->members.items[i], *new = &to->members.items[i];
+
+        if (from->kind == TYPE_STRUCT && strcmp(old->name, new->name) != 0)
+            return false;
+        if (!type_equal(old->type, new->type) && !type_can_become(old->type, new->type) &&
+            !inferred_type_can_become(old->type, new->type))
+            return false;
+    }
+    return true;
+}
+
 /* Nobody chose the types of an inferred table, so each must have a way to hold a later file. */
 static bool inferred_type_can_become(const struct type *from, const struct type *to)
 {
     if (from->kind == TYPE_DECIMAL && to->kind == TYPE_DECIMAL)
         return to->scale >= from->scale;
     if (type_is_nested(from))
-        return to->kind == TYPE_JSON || to->kind == TYPE_STRING || nested_type_grows(from, to);
+        return to->kind == TYPE_JSON || to->kind == TYPE_STRING || nested_type_grows(from, to) ||
+               members_can_become(from, to);
     return (to->kind == TYPE_VARCHAR || to->kind == TYPE_STRING) &&
            (from->kind == TYPE_BOOLEAN || type_is_temporal(from));
 }

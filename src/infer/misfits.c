@@ -184,13 +184,13 @@ void misfits_find_text(struct inference *inference)
 static void check_zones(struct inference *inference, struct inferred_column *column,
                         enum value_kind example)
 {
-    const bool is_instant = type_is_instant(column->stored->type);
+    const char *verb = type_is_nested(column->stored->type)    ? "differ in having zones from"
+                       : type_is_instant(column->stored->type) ? "have times without a zone for"
+                                                               : "have times with a zone for";
 
     if (!inference_states(inference, "timezone") && strictness_holds_for(inference, column) &&
         ask_for_property(inference, column, example,
-                         example == NO_EXAMPLE ? (is_instant ? "have times without a zone for"
-                                                             : "have times with a zone for")
-                                               : "would lose its zone in"))
+                         example == NO_EXAMPLE ? verb : "would lose its zone in"))
         offer_zone(inference);
 }
 
@@ -239,6 +239,9 @@ static void check_numbers(struct inference *inference, struct inferred_column *c
 
         ask_for_type(inference, column, wider, gains_decimals ? SEEN_FINEST : SEEN_LARGEST,
                      gains_decimals ? "has too many decimals for" : "has too many digits for");
+        /* A FLOAT keeps some longer numbers, and the load checks each. */
+        column->misfit.is_unproven =
+            column->stored->type->kind == TYPE_FLOAT && wider->kind == TYPE_DOUBLE;
     } else if (!column->misfit.is_asked_about) {
         ask_for_text(inference, column, SEEN_MARKED, "does not fit");
     } else if (!seen(column, SEEN_DOUBTFUL_POINT) && !seen(column, SEEN_SHORT_LEAD)) {
@@ -269,17 +272,19 @@ static void check_type(struct inference *inference, struct inferred_column *colu
     const struct type *wider =
         widen_for_type(arena, stored, given, fit_takes_new_columns(inference));
     const char *verb = arena_printf(arena, "have %s for", type_name(arena, given));
-    const bool are_times = type_is_temporal(stored) && type_is_temporal(given);
+    const bool holds_most = type_equal(wider, stored);
 
+    if (holds_most)
+        wider = widen_for_any_value(arena, stored, given);
     if (type_is_string(wider) && column->is_key)
         wider = type_is_string(stored) ? stored : typing_text_type(inference, column);
     ask_for_type(inference, column, wider, NO_EXAMPLE, verb);
     /* A column that has only NULL is text in some files. */
-    if (type_is_string(given))
+    if (type_is_string(given) || holds_most)
         column->misfit.is_mended = false;
     column->misfit.is_unproven = !gains_members(stored, wider) && cast_exists(given, stored) &&
-                                 !(stored->kind == TYPE_FLOAT && wider->kind == TYPE_DOUBLE);
-    if (are_times && (cast_changes_kind(given, stored) || column->mixes_kinds))
+                                 !(stored->kind == TYPE_FLOAT && given->kind == TYPE_DOUBLE);
+    if (zones_differ(stored, given) || (type_is_temporal(stored) && column->mixes_kinds))
         check_zones(inference, column, NO_EXAMPLE);
 }
 

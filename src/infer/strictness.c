@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "formats/column_properties.h"
+#include "infer/widening.h"
 #include "plan/options.h"
 
 #define MOST_NAMED 20
@@ -70,6 +71,8 @@ static bool needs_exception(const struct inference *inference, const struct infe
                 (is_trusted || strictness_date_format(inference, column))) ||
                (seen(column, SEEN_NUMBER) && strictness_reads_compact_dates(inference, column));
     }
+    if (type_is_nested(type) && column->given)
+        return zones_differ(type, column->given) && inference_states(inference, "timezone");
     if (!type_is_numeric(type) || seen(column, SEEN_CODE))
         return false;
     /* To the LOAD, the JSON number 1e21 is text like any other. */

@@ -1,10 +1,12 @@
 #include "infer/widening.h"
 
+#include <float.h>
 #include <strings.h>
 
 #include "infer/schemas.h"
 #include "infer/typing.h"
 #include "targets/schema_change.h"
+#include "types/prints_back.h"
 
 /* A DECIMAL gives up no more of its digits before the point than leaves these. */
 #define LEAST_WHOLE_DIGITS 6
@@ -37,9 +39,10 @@ const struct type *widen_for_numbers(struct inference *inference,
         evidence->digits[number_styles[column->reading.style].decimal == ','];
     const struct type *stored = column->stored->type, *own = typing_own_type(inference, column);
 
+    if (type_is_real(stored) && evidence_count(evidence, SEEN_BEYOND_DOUBLE))
+        return typing_text_type(inference, column);
     if (type_is_real(stored))
-        return evidence_count(evidence, SEEN_BEYOND_DOUBLE) ? typing_text_type(inference, column)
-                                                            : stored;
+        return digits.whole + digits.unpadded_scale > FLT_DIG ? type_of(TYPE_DOUBLE) : stored;
     if (has_room(stored, evidence, digits))
         return stored;
     if (!type_is_integer(own) && own->kind != TYPE_DECIMAL)
@@ -84,6 +87,17 @@ static bool goes_by_name(const struct type *stored, const struct type *given)
     return false;
 }
 
+/* The member of `given` that feeds this one of `stored`, or NULL. */
+static const struct type *feeder_of(const struct type *stored, const struct type *given,
+                                    size_t member)
+{
+    const size_t place = goes_by_name(stored, given)
+                             ? find_member(given, stored->members.items[member].name)
+                             : member;
+
+    return place < given->members.count ? given->members.items[place].type : NULL;
+}
+
 static const struct type *widen_members(struct arena *arena, const struct type *stored,
                                         const struct type *given, bool adds_members)
 {
@@ -93,11 +107,10 @@ static const struct type *widen_members(struct arena *arena, const struct type *
     wider->kind = stored->kind;
     for (size_t i = 0; i < stored->members.count; i++) {
         struct field member = stored->members.items[i];
-        const size_t place = by_name ? find_member(given, member.name) : i;
+        const struct type *feeder = feeder_of(stored, given, i);
 
-        if (place < given->members.count) {
-            const struct type *type =
-                widen_for_type(arena, member.type, given->members.items[place].type, adds_members);
+        if (feeder) {
+            const struct type *type = widen_for_type(arena, member.type, feeder, adds_members);
 
             member.type = nested_type_grows(member.type, type) ? type : member.type;
         }
@@ -129,6 +142,42 @@ const struct type *widen_for_type(struct arena *arena, const struct type *stored
         return stored;
     return type_layout(both) == LAYOUT_TEXT && !type_is_nested(stored) ? type_of(TYPE_STRING)
                                                                        : both;
+}
+
+const struct type *widen_for_any_value(struct arena *arena, const struct type *stored,
+                                       const struct type *given)
+{
+    if (type_is_real(stored) && type_is_integer(given) && cast_may_respell(given, stored))
+        return type_of(given->kind < TYPE_BIGINT ? TYPE_DOUBLE : TYPE_STRING);
+    if (!type_is_nested(stored) || stored->kind != given->kind)
+        return cast_may_respell(given, stored) ? widen_for_type(arena, stored, given, false)
+                                               : stored;
+    struct type *wider = ARENA_NEW(arena, struct type);
+
+    wider->kind = stored->kind;
+    for (size_t i = 0; i < stored->members.count; i++) {
+        struct field member = stored->members.items[i];
+        const struct type *feeder = feeder_of(stored, given, i);
+
+        if (feeder)
+            member.type = widen_for_any_value(arena, member.type, feeder);
+        *LIST_PUSH(arena, &wider->members) = member;
+    }
+    return wider;
+}
+
+bool zones_differ(const struct type *stored, const struct type *given)
+{
+    if (!type_is_nested(stored) || stored->kind != given->kind)
+        return type_is_temporal(stored) && type_is_temporal(given) &&
+               cast_changes_kind(given, stored);
+    for (size_t i = 0; i < stored->members.count; i++) {
+        const struct type *feeder = feeder_of(stored, given, i);
+
+        if (feeder && zones_differ(stored->members.items[i].type, feeder))
+            return true;
+    }
+    return false;
 }
 
 bool widening_loses_nothing(const struct type *from, const struct type *to)

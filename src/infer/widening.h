@@ -10,6 +10,11 @@ const struct type *widen_for_times(const struct inferred_column *column);
 /* For a typed file. Its structs' other members are appended if `adds_members`. */
 const struct type *widen_for_type(struct arena *arena, const struct type *stored,
                                   const struct type *given, bool adds_members);
+/* For a typed file with a value, or an item of one, that the cast would change without a fault. */
+const struct type *widen_for_any_value(struct arena *arena, const struct type *stored,
+                                       const struct type *given);
+/* Whether one has an instant where the other has a time without a zone, at any depth. */
+bool zones_differ(const struct type *stored, const struct type *given);
 
 /* Whether each stored value stays as it is, and prints as it did but for padding. */
 bool widening_loses_nothing(const struct type *from, const struct type *to);

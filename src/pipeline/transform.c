@@ -197,21 +197,15 @@ static void check_spelling(struct work *work, const struct column_plan *column)
     const struct type *type = column->def->type;
     const bool is_key = column->def->is_key && work->clause->table.def->model != MODEL_DUPLICATE;
 
-    if (!is_fed_by_field(work, column) || !(type_is_numeric(type) || type_is_temporal(type)) ||
+    if (!is_fed_by_field(work, column) || !cast_may_respell(raw->type, type) ||
         !load_keeps_spelling(work->options, column->def->name))
         return;
     if (type->kind == TYPE_BOOLEAN && hides_booleans(work->clause->input.files))
         return;
-    const bool is_text = type_is_string(raw->type);
-
-    if (!is_text && !cast_changes_kind(raw->type, type))
-        return;
     for (size_t row = 0; row < values->rows; row++) {
-        const struct value value = column_get(values, row);
+        const struct value read = column_get(raw, row), stored = column_get(values, row);
 
-        if (!work->alive[row] || !value.valid)
-            continue;
-        if (!is_text || !text_prints_back(text_trim(raw->texts[row]), type, &value, is_key))
+        if (work->alive[row] && !value_prints_back(raw->type, &read, type, &stored, is_key))
             reject_row(work, row, reason_of_spelling(work->arena, cell_at(work, column, row)));
     }
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "types/calendar.h"
+#include "types/cast.h"
 #include "types/number.h"
 
 #define FIRST_LIKELY_YEAR 1800
@@ -83,6 +84,23 @@ bool date_is_placeholder(int64_t datetime)
     return year == 1 || year == 9999;
 }
 
+static struct number number_as_printed(const struct type *type, double real)
+{
+    return type->kind == TYPE_FLOAT ? number_of_float((float)real) : number_of_real(real);
+}
+
+/* Text with other marks than SQL's gives another number here, and is not measured. */
+static bool text_fits_float(struct text text, const struct value *value)
+{
+    const float stored = (float)value->real;
+    struct number number;
+
+    if (number_parse(text, &number) > FAULT_ROUNDED || number_to_float(number) != stored)
+        return true;
+    return number_compare(number, number_of_float(stored)) == 0 ||
+           number_compare(number, number_of_real(stored)) == 0;
+}
+
 static bool number_prints_back(struct text text, const struct type *type, const struct value *value,
                                bool is_key)
 {
@@ -99,6 +117,8 @@ static bool number_prints_back(struct text text, const struct type *type, const 
         return text_count_digits(text, is_negative) + is_negative == text.length &&
                !(is_negative && text.bytes[1] == '0');
     }
+    if (type->kind == TYPE_FLOAT)
+        return text_fits_float(text, value);
     if (type->kind != TYPE_DOUBLE || text.length <= DOUBLE_DIGITS)
         return true;
     /* Text with other marks than SQL's is not measured. */
@@ -143,4 +163,57 @@ bool cast_changes_kind(const struct type *from, const struct type *to)
         return (from->kind == TYPE_BOOLEAN) != (to->kind == TYPE_BOOLEAN);
     return (type_is_numeric(from) && type_is_temporal(to)) ||
            (type_is_temporal(from) && type_is_numeric(to));
+}
+
+bool cast_may_respell(const struct type *from, const struct type *to)
+{
+    if (type_is_nested(from) && from->kind == to->kind) {
+        for (size_t i = 0; i < MIN(from->members.count, to->members.count); i++)
+            if (cast_may_respell(from->members.items[i].type, to->members.items[i].type))
+                return true;
+        return false;
+    }
+    if (type_is_string(from))
+        return type_is_numeric(to) || type_is_temporal(to);
+    if (type_is_real(to) && type_is_numeric(from))
+        return from->kind != to->kind && from->kind != TYPE_FLOAT;
+    return cast_changes_kind(from, to);
+}
+
+static bool number_stays_as_real(const struct type *from, const struct value *read,
+                                 const struct type *to, double real)
+{
+    struct value number;
+
+    if (type_is_real(from) && (!isfinite(read->real) || read->real == real))
+        return true;
+    if (!isfinite(real))
+        return false;
+    value_cast(&(struct cast_context){ 0 }, from, read, type_of(TYPE_NUMBER), &number);
+    return number.valid && number_compare(number.number, number_as_printed(to, real)) == 0;
+}
+
+static bool items_print_back(const struct type *from, struct list read, const struct type *to,
+                             struct list stored)
+{
+    for (size_t i = 0; i < MIN(read.count, stored.count); i++) {
+        const struct type *from_item = from->members.items[i % from->members.count].type;
+        const struct type *to_item = to->members.items[i % to->members.count].type;
+
+        if (!value_prints_back(from_item, &read.items[i], to_item, &stored.items[i], false))
+            return false;
+    }
+    return true;
+}
+
+bool value_prints_back(const struct type *from, const struct value *read, const struct type *to,
+                       const struct value *stored, bool is_key)
+{
+    if (!read->valid || !stored->valid || !cast_may_respell(from, to))
+        return true;
+    if (type_is_string(from))
+        return text_prints_back(text_trim(read->text), to, stored, is_key);
+    if (type_is_nested(from))
+        return items_print_back(from, read->list, to, stored->list);
+    return !cast_changes_kind(from, to) && number_stays_as_real(from, read, to, stored->real);
 }

@@ -29,4 +29,9 @@ bool text_prints_back(struct text text, const struct type *type, const struct va
 /* Whether a cast makes another kind of thing of it: a date of a number, or a clock of an instant.
  */
 bool cast_changes_kind(const struct type *from, const struct type *to);
+/* Whether a cast can change a value, or an item of it, and report no fault. */
+bool cast_may_respell(const struct type *from, const struct type *to);
+/* For a value of any type, and what the cast made of it. NULL passes. */
+bool value_prints_back(const struct type *from, const struct value *read, const struct type *to,
+                       const struct value *stored, bool is_key);
 #endif

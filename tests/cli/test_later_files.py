@@ -399,3 +399,55 @@ def test_a_tiny_number_gets_a_type_that_holds_the_others_too(lade, suffix, first
     assert wider in (None, types(lade)["v"])
     loaded(lade, lade.file(f"c.{suffix}", form % (3, "1000")))
     assert [float(v) for v in values(lade)] == [float(first), float(later), 1000]
+
+
+def typed(lade, name, row_id, value, kind):
+    return parquet(lade, name, f"{row_id} AS id, CAST({value} AS {kind}) AS v")
+
+
+@pytest.mark.parametrize(
+    ("stored", "given", "fits", "changes"),
+    [
+        ("DOUBLE", "BIGINT", "5", "9007199254740993"),
+        ("DOUBLE", "DECIMAL(20,2)", "0.1", "12345678901234567.89"),
+        ("FLOAT", "INT", "5", "16777217"),
+        ("ARRAY<INT>", "ARRAY<STRING>", "'[7]'", "'[\"007\"]'"),
+        ("MAP<STRING,FLOAT>", "MAP<STRING,DOUBLE>", "'{\"k\":0.1}'", "'{\"k\":0.123456789012}'"),
+        ("STRUCT<a:INT,z:INT>", "STRUCT<z:STRING,a:INT>", "'{\"z\":1}'", '\'{"z":"00420"}\''),
+    ],
+)
+def test_a_typed_value_that_would_change_is_refused(lade, stored, given, fits, changes):
+    loaded(lade, typed(lade, "a.parquet", 1, fits, stored))
+    loaded(lade, typed(lade, "b.parquet", 2, fits, given))
+    name = typed(lade, "c.parquet", 3, changes, given)
+    said = refused(lade, name)
+    assert "would not stay the same" in said
+    follow(lade, said, name)
+    assert re.search(r"[\d.]{3,}", changes)[0] in str(values(lade)[2])
+
+
+def test_text_with_more_digits_than_a_float_is_refused(lade):
+    loaded(lade, typed(lade, "a.parquet", 1, "1.5", "FLOAT"))
+    loaded(lade, write(lade, "b.csv", 2, ["0.1", "16777216"]))
+    name = write(lade, "c.csv", 4, ["0.123456789012"])
+    follow(lade, refused(lade, name), name)
+    assert float(values(lade)[3]) == 0.123456789012
+
+
+def test_a_nested_instant_needs_a_zone_to_become_a_datetime(lade):
+    loaded(lade, typed(lade, "a.parquet", 1, "'[\"2026-01-01 10:00:00\"]'", "ARRAY<DATETIME>"))
+    name = typed(lade, "b.parquet", 2, "'[\"2026-01-01 10:00:00Z\"]'", "ARRAY<TIMESTAMPTZ>")
+    said = refused(lade, name)
+    assert "--property timezone=" in said
+    follow(lade, said, name)
+    assert len(values(lade)) == 2
+
+
+def test_a_member_can_become_text_and_keeps_its_values(lade, each_target):
+    loaded(lade, typed(lade, "a.parquet", 1, "'{\"z\":10115}'", "STRUCT<z:INT>"))
+    name = typed(lade, "b.parquet", 2, '\'{"z":"00420"}\'', "STRUCT<z:STRING>")
+    follow(lade, refused(lade, name), name)
+    assert [re.search(r'"(\d+)"', v)[1] for v in values(lade, "CAST(v AS STRING)")] == [
+        "10115",
+        "00420",
+    ]

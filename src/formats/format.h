@@ -36,7 +36,7 @@ struct column_remarks {
         const char *name;
         const char *refusal;                 /* why it cannot be read, or NULL */
         unsigned duration_units, time_units; /* a bit for each of time_unit_names that is met */
-        bool has_instants, has_wall_times;
+        bool has_instants, has_wall_times, has_nanoseconds, has_booleans;
     } * items;
     size_t count;
     struct arena *arena;

@@ -80,14 +80,25 @@ bool fit_adds_columns(const struct inference *inference)
     return fit_has_rule_for_extras(inference, "add");
 }
 
-bool fit_is_lenient(const struct inference *inference)
+static struct load_options stated_options(const struct inference *inference)
 {
     struct load_options options;
     struct lade_error reported_when_opened;
 
     load_options_of_properties(&inference->load_properties, NULL, &options, &reported_when_opened);
-    return options.max_filter_ratio.digits > 0 ||
-           (inference_states(inference, "strict_mode") && options.strictness != STRICT_ALL);
+    return options;
+}
+
+bool fit_takes_altered_values(const struct inference *inference)
+{
+    return inference_states(inference, "strict_mode") &&
+           stated_options(inference).strictness != STRICT_ALL;
+}
+
+bool fit_is_lenient(const struct inference *inference)
+{
+    return stated_options(inference).max_filter_ratio.digits > 0 ||
+           fit_takes_altered_values(inference);
 }
 
 bool fit_takes_new_columns(const struct inference *inference)

@@ -14,6 +14,8 @@ bool fit_columns(struct inference *inference, struct lade_error *err);
 
 /* Whether "extra_columns" is "add". */
 bool fit_adds_columns(const struct inference *inference);
+/* Whether the user has relaxed "strict_mode". It needs no table. */
+bool fit_takes_altered_values(const struct inference *inference);
 /* Whether the user has said what becomes of values that do not fit, so that the load sees to it. */
 bool fit_is_lenient(const struct inference *inference);
 /* Whether columns that the table lacks are inferred, to be added or to be named in an ALTER. */

@@ -12,6 +12,7 @@ liblade_a_SOURCES += \
     %D%/key_times.c %D%/key_times.h \
     %D%/misfits.c %D%/misfits.h \
     %D%/naming.c %D%/naming.h \
+    %D%/nanoseconds.c %D%/nanoseconds.h \
     %D%/remarks.c %D%/remarks.h \
     %D%/rules.c %D%/rules.h \
     %D%/schemas.c %D%/schemas.h \

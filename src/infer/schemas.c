@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "expr/typing.h"
 #include "feed/feed.h"
+#include "infer/nanoseconds.h"
 #include "infer/remarks.h"
 
 /* One that holds every value of both. Any has its text. */
@@ -56,7 +57,8 @@ bool schemas_list_fields(struct inference *inference, struct fields *out, struct
     files.request.remarks = &remarks;
     if (!files.format->configure(&files.request, arena, &files.options, err) ||
         !inspect_every_typed_file(&files, schemas_merge, inference->planner->cancel, arena, out,
-                                  err))
+                                  err) ||
+        !nanoseconds_keep(inference, &remarks, out, err))
         return false;
     remarks_settle(inference, &remarks, out);
     if (!out->count && remarks.count)

@@ -270,3 +270,20 @@ def test_csv_that_starts_like_something_else_loads(lade, first):
     lade.file("a.csv", f"{first},<qty>\n<i>x</i>,4\n<i>y</i>,5\n")
     loaded(lade, "a.csv")
     assert lade.rows("SELECT * FROM t")[-2:] == [("<i>x</i>", "4"), ("<i>y</i>", "5")]
+
+
+def test_times_stay_text_only_if_they_use_their_nanoseconds(lade, py):
+    def times(nanos):
+        return f"pa.array([{nanos}], pa.timestamp('ns'))"
+
+    write(py, "a.parquet", k=[1], fine=times(1), coarse=times(1000))
+    write(py, "b.parquet", k=[2])
+    assert 'keeps their nanoseconds, in "fine"\n' in loaded(lade, "*.parquet")
+    assert lade.rows("SELECT fine, coarse FROM t WHERE k = 1") == [
+        ("1970-01-01 00:00:00.000000001", "1970-01-01 00:00:00.000001")
+    ]
+    write(py, "c.parquet", k=[3], fine=times(1), coarse=times(1))
+    assert "MODIFY COLUMN `coarse` STRING" in load(lade, "c.parquet").stderr
+    lade.sql("DROP TABLE t")
+    assert "stay text" not in loaded(lade, "a.parquet", "--property", "strict_mode=true")
+    assert lade.rows("SELECT fine FROM t") == [("1970-01-01 00:00:00.000000",)]

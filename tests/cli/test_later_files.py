@@ -451,3 +451,19 @@ def test_a_member_can_become_text_and_keeps_its_values(lade, each_target):
         "10115",
         "00420",
     ]
+
+
+def test_booleans_that_become_text_are_named(lade):
+    typed(lade, "a.parquet", 1, "'x'", "STRING")
+    typed(lade, "b.parquet", 2, "true", "BOOLEAN")
+    assert 'the text 1 and 0: "v"' in loaded(lade, "*.parquet")
+    assert 'the text 1 and 0: "v"' in loaded(lade, typed(lade, "c.parquet", 3, "false", "BOOLEAN"))
+    assert values(lade) == ["x", "1", "0"]
+
+
+def test_files_with_and_without_zones_are_named(lade):
+    typed(lade, "a.parquet", 1, "'2026-01-01 10:00:00'", "DATETIME")
+    typed(lade, "b.parquet", 2, "'2026-01-01 10:00:00Z'", "TIMESTAMPTZ")
+    assert re.search('only some files have zones.*: "v"', loaded(lade, "*.parquet"))
+    lade.sql("DROP TABLE t")
+    assert loaded(lade, "*.parquet", "--property", "timezone=Europe/Berlin") == ""

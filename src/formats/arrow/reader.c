@@ -117,7 +117,7 @@ static void add_remark(struct column_remarks *remarks, const struct column_remar
     size_t i = 0;
 
     if (!remark->refusal && !remark->duration_units && !remark->time_units &&
-        !remark->has_instants && !remark->has_wall_times)
+        !remark->has_instants && !remark->has_wall_times && !remark->has_booleans)
         return;
     while (i < remarks->count && strcasecmp(remarks->items[i].name, remark->name) != 0)
         i++;
@@ -129,6 +129,8 @@ static void add_remark(struct column_remarks *remarks, const struct column_remar
     remarks->items[i].time_units |= remark->time_units;
     remarks->items[i].has_instants |= remark->has_instants;
     remarks->items[i].has_wall_times |= remark->has_wall_times;
+    remarks->items[i].has_nanoseconds |= remark->has_nanoseconds;
+    remarks->items[i].has_booleans |= remark->has_booleans;
 }
 
 static bool list_fields(const void *context, const struct stored_file *stored, struct arena *arena,
@@ -149,6 +151,9 @@ static bool list_fields(const void *context, const struct stored_file *stored, s
             durations_list_units(&shape, &remark);
             remark.has_instants = type_is_instant(shape.type);
             remark.has_wall_times = type_is_temporal(shape.type) && !remark.has_instants;
+            remark.has_nanoseconds =
+                shape.storage == STORED_TIMESTAMP && shape.unit_digits > MAX_DATETIME_SCALE;
+            remark.has_booleans = shape.type->kind == TYPE_BOOLEAN;
         } else {
             remark.refusal = refusal.cause;
         }

@@ -54,6 +54,7 @@ static bool take_files(struct invocation *call, struct lade_error *err)
                                      .properties = arguments->properties,
                                      .into = arguments->into,
                                      .creates = arguments->create,
+                                     .left_table = &call->left_table,
                                      .show_decisions = print_decisions,
                                      .describe_way = describe_way,
                                      .context = arguments->home };

@@ -9,7 +9,8 @@ struct invocation {
     const char *folder; /* the current one */
     struct terminal terminal;
     struct session_settings settings;
-    struct session *session; /* once it is open; the caller closes it */
+    struct session *session;  /* once it is open; the caller closes it */
+    struct buffer left_table; /* made for a load that failed; the caller tells of it and frees it */
 };
 
 bool invoke(struct invocation *call, struct lade_error *err);

@@ -63,3 +63,17 @@ void print_decisions(const void *home, const struct decisions *decisions)
     buffer_free(&line);
     buffer_free(&out);
 }
+
+void print_left_table(const char *home, const char *table)
+{
+    struct arena arena = { 0 };
+    const char *assumption = "its columns are to be inferred anew";
+    const struct decisions decisions = {
+        arena_printf(&arena, "the table %s was made for this load, and stays", table),
+        .assumptions = { &assumption, 1 },
+        .statement = arena_printf(&arena, "DROP TABLE %s", table),
+    };
+
+    print_decisions(home, &decisions);
+    arena_free(&arena);
+}

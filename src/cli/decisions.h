@@ -6,4 +6,6 @@
 /* `home` is as the command line gave it, or NULL. */
 void print_decisions(const void *home, const struct decisions *decisions);
 void describe_way(const void *home, const struct decisions *decisions, struct buffer *out);
+/* Follows the error of the load that the table was made for. */
+void print_left_table(const char *home, const char *table);
 #endif

@@ -40,6 +40,7 @@ static const struct {
     { "that FORMAT AS names its format", "that it is in that format" },
     { "FORMAT AS", "--property format=NAME" },
     { "COMPRESS_TYPE AS", "--property compress_type=NAME " },
+    { "A DEFAULT never replaces a NULL; ifnull() in SET does.", "Give the row a value there." },
     { "raise \"max_filter_ratio\".", "add --property max_filter_ratio=1" },
     { "the property \"extra_columns\" may be ignore, fail or add",
       "--property extra_columns=add adds such columns, and the value may also be ignore or fail" },
@@ -256,12 +257,13 @@ static bool has_any(const char *text, const char *const *words, size_t count)
 
 void buffer_add_hint_with_flags(struct buffer *out, const char *hint)
 {
+    const size_t start = out->length;
     const char *way = "";
 
     reword(out, hint, NEEDS_KNOWN_KEY);
     if (strstr(hint, "lade run") || strstr(hint, "lade infer"))
         return;
-    if (has_any(hint, clause_words, COUNT(clause_words)))
+    if (has_any(buffer_string(out) + start, clause_words, COUNT(clause_words)))
         way = WAY_TO_SQL;
     else if (has_any(hint, statement_words, COUNT(statement_words)))
         way = WAY_TO_RUN;

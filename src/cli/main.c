@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "cli/commands.h"
+#include "cli/decisions.h"
 #include "cli/signals.h"
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
@@ -64,6 +65,9 @@ static int run_command(const struct arguments *arguments, struct arena *arena)
 
     if (!ok)
         print_error(&err);
+    if (call.left_table.length)
+        print_left_table(arguments->home, buffer_string(&call.left_table));
+    buffer_free(&call.left_table);
     session_close(call.session);
     free(folder);
     return ok && !call.terminal.output_failed ? EXIT_DONE : EXIT_FAILED;

@@ -20,6 +20,7 @@ liblade_a_SOURCES += \
     %D%/csv/layout.c %D%/csv/layout.h \
     %D%/csv/likeness.c %D%/csv/likeness.h \
     %D%/csv/match.c %D%/csv/match.h \
+    %D%/csv/preamble.c %D%/csv/preamble.h \
     %D%/csv/record.c %D%/csv/record.h \
     %D%/csv/rows.c %D%/csv/rows.h \
     %D%/csv/sample.c %D%/csv/sample.h \

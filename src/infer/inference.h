@@ -51,7 +51,7 @@ struct inferred_column {
 
 /* Another reading of where a file's header and rows are. */
 struct other_shape {
-    const char *assumption, *key, *value; /* as inference_offer() takes them */
+    const char *assumption, *key, *value; /* for inference_offer(); no key keeps all lines */
     size_t note;                          /* the index of the note that it belongs to */
 };
 
@@ -80,6 +80,7 @@ struct inference {
     bool needs_exact_keys, has_exact_keys;
     const struct csv_dialect *blank_dialect; /* if set, rows without a value are counted */
     uint64_t blank_rows;
+    bool has_several_files; /* of CSV; the members of an archive count */
     struct other_shape other_shape;
     struct names notes;        /* what was decided, in a few words each, for the one warning */
     struct properties offered; /* for another reading of a new table */

@@ -7,6 +7,8 @@
 #include "formats/csv/footer.h"
 #include "formats/csv/guess.h"
 #include "formats/csv/input.h"
+#include "formats/csv/match.h"
+#include "formats/csv/preamble.h"
 #include "formats/heading.h"
 #include "infer/fit.h"
 #include "infer/naming.h"
@@ -16,8 +18,12 @@ struct heads {
     struct inference *inference;
     struct arena *arena;
     size_t files;
-    struct csv_shape shape; /* only its numbers, flags and dialect outlast the file */
-    const char *passed_over;
+    struct csv_shape shape;  /* only its numbers, flags and dialect outlast the file */
+    const char *passed_over; /* the first line of the first file in which any is */
+    uint64_t line_below;     /* that file's header or first row */
+    size_t files_with_preamble;
+    bool has_later_preamble; /* and none in the first file */
+    uint64_t earliest_row;   /* the least line on which a file without a header has its first */
     struct names names;
     struct names spare;  /* made up for cells at the end that have neither name nor value */
     struct names made;   /* those of the names that no header has */
@@ -56,8 +62,47 @@ static void take_first(struct heads *heads, const struct csv_shape *shape)
 {
     heads->shape = *shape;
     heads->shape.first.dialect.separator = arena_text(heads->arena, shape->first.dialect.separator);
-    if (shape->passed_over.length)
-        heads->passed_over = arena_string(heads->arena, text_preview(shape->passed_over).string);
+}
+
+/* The reader goes by the names that it knows, whatever the lines above them look like. */
+static bool find_known_header(const struct heads *heads, const struct csv_head *head,
+                              struct csv_dialect dialect, struct arena *scratch,
+                              struct csv_header *out)
+{
+    struct lade_error told_by_the_reader;
+
+    dialect.fields = (struct fields){ 0 };
+    dialect.naming.uses = NULL;
+    dialect.naming.allows_missing = dialect.naming.makes_names = true;
+    if (heads->inference->table)
+        fit_list_fields(heads->inference, &dialect.fields);
+    for (size_t i = 0; !heads->inference->table && i < heads->names.count; i++)
+        LIST_PUSH(scratch, &dialect.fields)->name = heads->names.items[i];
+    return dialect.fields.count &&
+           csv_match_header(head, &dialect, scratch, out,
+                            ARENA_ARRAY(scratch, size_t, dialect.fields.count),
+                            &told_by_the_reader);
+}
+
+static void take_preamble(struct heads *heads, const struct csv_head *head,
+                          const struct csv_dialect *dialect, const struct csv_shape *shape,
+                          struct arena *scratch)
+{
+    struct text start = shape->passed_over;
+    uint64_t line = shape->first.line;
+    struct csv_header known;
+
+    heads->earliest_row = heads->files ? MIN(heads->earliest_row, line) : line;
+    if (!shape->first.dialect.naming.lacks_header &&
+        find_known_header(heads, head, *dialect, scratch, &known) && known.line != line) {
+        start = csv_preamble_start(head, dialect, &known);
+        line = known.line;
+    }
+    if (!start.length || heads->files_with_preamble++)
+        return;
+    heads->passed_over = arena_string(heads->arena, text_preview(start).string);
+    heads->line_below = line;
+    heads->has_later_preamble = heads->files > 0;
 }
 
 static bool shares_a_name(const struct heads *heads, const struct names *own)
@@ -115,6 +160,7 @@ static bool take_head(struct heads *heads, const struct csv_head *head,
     const struct names names = name_cells(head, &shape, &own, scratch);
 
     heads->has_semicolons |= text_equal(shape.first.dialect.separator, TEXT(";"));
+    take_preamble(heads, head, &dialect, &shape, scratch);
     if (!heads->files)
         take_first(heads, &shape);
     /* A file that shares no name with the others is not of their kind, or has no header. */
@@ -184,9 +230,10 @@ static void state_shape(const struct heads *heads)
         inference_settle(inference, "merge_separators", "true");
     if (naming->lacks_header || !dialect->has_enclose)
         inference_settle(inference, "enclose", dialect->has_enclose ? "\"" : "");
-    if (naming->lacks_header && shape->first.line > 1 && !naming->has_skip_lines)
+    /* It holds for all files, and must cut no row from any. */
+    if (naming->lacks_header && heads->earliest_row > 1 && !naming->has_skip_lines)
         inference_settle(inference, "skip_lines",
-                         arena_digits(heads->arena, (int64_t)shape->first.line - 1));
+                         arena_digits(heads->arena, (int64_t)heads->earliest_row - 1));
     if (shape->is_padded && !naming->has_trim)
         inference_settle(inference, "trim", "true");
     if (naming->has_row_names)
@@ -211,6 +258,65 @@ static void add_note(struct inference *inference, const char *note)
     *LIST_PUSH(inference->planner->arena, &inference->notes) = note;
 }
 
+/* Together they load every line as a row. */
+static const struct property every_line[] = { { "header", .value = "false" },
+                                              { "skip_lines", .value = "0" },
+                                              { "pad_short_rows", .value = "true" } };
+
+static void add_way_to_note(struct inference *inference, size_t note, const char *assumption,
+                            const struct property *way, size_t count)
+{
+    struct buffer text = { 0 };
+
+    buffer_printf(&text, "%s (if %s, drop the table and add", inference->notes.items[note],
+                  assumption);
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(&text, " the property \"%s\"=\"%s\"", way[i].key, way[i].value);
+    buffer_add_char(&text, ')');
+    inference->notes.items[note] = buffer_finish(&text, inference->planner->arena).bytes;
+}
+
+/* Returns whether there is anything to note. */
+static bool note_preamble(const struct heads *heads)
+{
+    const bool lacks_header = heads->shape.first.dialect.naming.lacks_header;
+    const uint64_t line = lacks_header ? heads->earliest_row : heads->line_below;
+    const size_t others = heads->files_with_preamble - 1;
+    struct buffer note = { 0 };
+
+    if (!heads->passed_over || line == 1)
+        return false;
+    buffer_printf(&note, "%sthe lines above line %" PRIu64 " are passed over, from \"%s\" on",
+                  heads->has_later_preamble ? "in one file " : "", line, heads->passed_over);
+    if (others)
+        buffer_printf(&note, ", as are lines at the top of %zu more file%s", others,
+                      plural(others));
+    add_note(heads->inference, buffer_finish(&note, heads->arena).bytes);
+    return true;
+}
+
+/* Some reading keeps the lines of that note. It is the hint's, unless another doubt comes first. */
+static void doubt_preamble(const struct heads *heads, size_t note)
+{
+    struct inference *inference = heads->inference;
+    const char *assumption = "every line is a row";
+
+    if (!heads->shape.may_pass_over_data || heads->shape.may_be_one_column)
+        return;
+    if (inference->other_shape.assumption)
+        add_way_to_note(inference, note, assumption, every_line, COUNT(every_line));
+    else
+        inference->other_shape = (struct other_shape){ assumption, .note = note };
+}
+
+/* What is skipped is skipped in every file, so only one file's lines are offered for that. */
+static void doubt_header_line(const struct heads *heads, uint64_t line)
+{
+    if (heads->files == 1 || line == 1)
+        doubt(heads->inference, arena_printf(heads->arena, "line %" PRIu64 " is the header", line),
+              "skip_lines", arena_digits(heads->arena, (int64_t)line - 1));
+}
+
 static void note_header(const struct heads *heads)
 {
     struct inference *inference = heads->inference;
@@ -218,28 +324,25 @@ static void note_header(const struct heads *heads)
     const uint64_t line = shape->first.line;
     struct arena *arena = heads->arena;
 
-    if (heads->passed_over)
-        add_note(inference,
-                 arena_printf(arena,
-                              "the lines above line %" PRIu64 " are passed over, from \"%s\" on",
-                              line, heads->passed_over));
     if (shape->first.dialect.naming.states_header)
         return;
     if (shape->first.dialect.naming.lacks_header) {
         add_note(inference,
-                 arena_printf(
-                     arena, "line %" PRIu64 " looks like a row, so the columns are %s\"c%zu\"",
-                     line, heads->names.count > 1 ? "\"c1\" to " : "just ", heads->names.count));
-        doubt(inference, arena_printf(arena, "line %" PRIu64 " is the header", line), "header",
-              "true");
+                 arena_printf(arena, "line %" PRIu64 " looks like a row, so the %s\"c%zu\"", line,
+                              heads->names.count > 1 ? "columns are \"c1\" to " : "column is ",
+                              heads->names.count));
+        if (shape->starts_like_a_title)
+            doubt_header_line(heads, line);
+        else
+            doubt(inference, arena_printf(arena, "line %" PRIu64 " is the header", line), "header",
+                  "true");
     } else if (shape->other_header) {
         naming_note(
             inference,
             arena_printf(arena, "line %" PRIu64 " may be a title, but gives the names", line),
             &heads->names);
-        doubt(inference, arena_printf(arena, "line %" PRIu64 " is the header", shape->other_header),
-              "skip_lines", arena_digits(arena, (int64_t)shape->other_header - 1));
-    } else if (shape->likeness != LIKE_A_HEADER && shape->has_rows) {
+        doubt_header_line(heads, shape->other_header);
+    } else if ((shape->likeness != LIKE_A_HEADER || shape->is_thin_header) && shape->has_rows) {
         naming_note(inference,
                     arena_printf(arena, "line %" PRIu64 " may be a row, but gives the names", line),
                     &heads->names);
@@ -251,6 +354,7 @@ static void note_columns(const struct heads *heads)
 {
     struct inference *inference = heads->inference;
     const struct csv_dialect *dialect = &heads->shape.first.dialect;
+    struct names made = heads->made;
 
     if (heads->shape.is_separator_guessed) {
         add_note(inference, arena_printf(heads->arena, "the fields are split at \"%s\"",
@@ -260,10 +364,27 @@ static void note_columns(const struct heads *heads)
     if (!dialect->has_enclose && !dialect->naming.states_enclose)
         add_note(inference, "quotes do not pair up, so they are kept as text");
     if (dialect->naming.has_row_names && !inference_states(inference, "row_names")) {
-        add_note(inference, "the header is one name short, so the first field is a row's name");
+        add_note(inference,
+                 "the header is one name short, so the first field is a row's name, in \"c1\"");
+        /* That name is the first to have been made. */
+        if (made.count)
+            made = (struct names){ made.items + 1, made.count - 1 };
         doubt(inference, "it is the last field that has no name", "unnamed_fields", "1");
     }
-    naming_note(inference, "names that are empty, doubled or reserved became", &heads->made);
+    naming_note(inference, "names that are empty, doubled or reserved became", &made);
+}
+
+static void note_shape(const struct heads *heads)
+{
+    const size_t note = heads->inference->notes.count;
+    const bool has_preamble = note_preamble(heads);
+
+    if (has_preamble && heads->shape.may_be_one_column)
+        doubt(heads->inference, "each line is one value", "column_separator", ";");
+    note_header(heads);
+    note_columns(heads);
+    if (has_preamble)
+        doubt_preamble(heads, note);
 }
 
 /* These make NULLs, which a table of a person's own design may not expect. */
@@ -290,7 +411,7 @@ static void allow_gaps(const struct heads *heads)
         naming_list(inference, arena_printf(arena, "%s with NULL for", note), &heads->padded);
     else
         add_note(inference, note);
-    if (heads->padded.count && heads->files == 1 && heads->short_rows == heads->short_rows_at_end)
+    if (heads->padded.count && heads->files == 1 && heads->shape.short_rows.may_be_footer)
         doubt(inference, "the short rows are a footer", "skip_footer",
               arena_digits(arena, (int64_t)heads->short_rows));
 }
@@ -379,8 +500,6 @@ static bool read_heads_for_table(struct inference *inference, struct heads *head
                                              "loaded as a row",
                                              heads->shape.first.line));
     }
-    if (heads->passed_over)
-        note_header(heads);
     take_positions(heads);
     return true;
 }
@@ -393,15 +512,16 @@ bool shape_settle(struct inference *inference, struct names *out, struct lade_er
 
     *out = (struct names){ 0 };
     inference->has_semicolons = heads.has_semicolons;
+    inference->has_several_files = heads.files > 1 || inference->list->count > 1;
+    if (inference->table)
+        note_preamble(&heads);
     /* The search for the table's columns then tells only of those that do lack. */
     if (!is_known && inference->table && inference->holds_to_rules && heads.made.count)
         inference_settle(inference, "unique_names", "true");
     if (!is_known || !heads.files)
         return is_known || inference->table;
-    if (!inference->table) {
-        note_header(&heads);
-        note_columns(&heads);
-    }
+    if (!inference->table)
+        note_shape(&heads);
     state_shape(&heads);
     if (inference->holds_to_rules)
         allow_gaps(&heads);
@@ -412,17 +532,27 @@ bool shape_settle(struct inference *inference, struct names *out, struct lade_er
     return true;
 }
 
-bool shape_mend(struct inference *inference, const struct lade_error *err)
+bool shape_mend(struct inference *inference, struct lade_error *err)
 {
-    /* A row of totals has no key. */
-    if (inference->table || inference->request->keys.count ||
-        !text_starts_with(text_of(err->cause), TEXT(TOTALS_CAUSE)) ||
+    struct arena *arena = inference->planner->arena;
+
+    if (!text_starts_with(text_of(err->cause), TEXT(TOTALS_CAUSE)) ||
         inference_states(inference, "skip_footer"))
         return false;
+    /* A footer is cut from every file, and so would cost the others a row. */
+    if (inference->has_several_files)
+        error_hint(err, "If it is a row, add the property \"skip_footer\"=\"0\". If not, load "
+                        "this file on its own, since a footer is cut from every file.");
+    /* A row of totals has no key. */
+    if (inference->table || inference->request->keys.count)
+        return false;
     inference_settle(inference, "skip_footer", "0");
-    add_note(inference,
-             arena_printf(inference->planner->arena, "%s, but is loaded as a row", err->cause));
-    doubt(inference, "the last line is no row", "skip_footer", "1");
+    add_note(inference, arena_printf(arena, "%s, but is loaded as a row%s", err->cause,
+                                     inference->has_several_files
+                                         ? " (to leave it out, load its file on its own)"
+                                         : ""));
+    if (!inference->has_several_files)
+        doubt(inference, "the last line is no row", "skip_footer", "1");
     return true;
 }
 
@@ -455,15 +585,17 @@ void shape_settle_blank_rows(struct inference *inference)
 void shape_offer(struct inference *inference)
 {
     const struct other_shape *other = &inference->other_shape;
+    const struct property one = { other->key, .value = other->value };
+    const struct property *way = other->key ? &one : every_line;
+    const size_t count = other->key ? 1 : COUNT(every_line);
 
     /* Rows that have joined others cannot be loaded again in another way. */
     if (!other->assumption || inference->table)
         return;
-    if (!inference->offered.count) {
-        inference_offer(inference, other->assumption, other->key, other->value);
+    if (inference->offered.count) {
+        add_way_to_note(inference, other->note, other->assumption, way, count);
         return;
     }
-    inference->notes.items[other->note] = arena_printf(
-        inference->planner->arena, "%s (if %s, drop the table and add the property \"%s\"=\"%s\")",
-        inference->notes.items[other->note], other->assumption, other->key, other->value);
+    for (size_t i = 0; i < count; i++)
+        inference_offer(inference, other->assumption, way[i].key, way[i].value);
 }

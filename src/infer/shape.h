@@ -9,7 +9,7 @@
  */
 bool shape_settle(struct inference *inference, struct names *out, struct lade_error *err);
 /* For an error that a reading of the files has met. True if they are worth reading again. */
-bool shape_mend(struct inference *inference, const struct lade_error *err);
+bool shape_mend(struct inference *inference, struct lade_error *err);
 /* Whether the record is one that csv_by_name passes over by default. */
 bool shape_is_blank_row(const struct inference *inference, struct text raw);
 /* Follows the reading, which has counted the rows without a value. */

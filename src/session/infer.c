@@ -224,21 +224,6 @@ static bool hint_at_remedy(struct files_command *self, const char *answer, struc
     return false;
 }
 
-/* It is not dropped, since its rejected rows can be replayed and another load may be using it. */
-static void warn_of_empty_table(struct files_command *self)
-{
-    struct arena *arena = &self->call.arena;
-    const char *table = print_table_name(self);
-    const char *assumption = "its columns are to be inferred anew";
-    const struct decisions decisions = {
-        arena_printf(arena, "the table %s was made for this load, and stays", table),
-        .assumptions = { &assumption, 1 },
-        .statement = arena_printf(arena, "DROP TABLE %s", table),
-    };
-
-    self->request->show_decisions(self->request->context, &decisions);
-}
-
 static bool run_script(struct files_command *self, struct lade_error *err)
 {
     const struct inference *inference = &self->inference;
@@ -257,8 +242,9 @@ static bool run_script(struct files_command *self, struct lade_error *err)
         if (session_run_statement(self->call.command.session, &script.items[i],
                                   self->request->folder, err))
             continue;
+        /* It is not dropped: its rejected rows can be replayed, and another load may use it. */
         if (!inference->table && script.items[i].kind == STATEMENT_LOAD)
-            warn_of_empty_table(self);
+            buffer_add_string(self->request->left_table, print_table_name(self));
         return misfits_explain(inference, err) && hint_at_remedy(self, NULL, err);
     }
     return true;

@@ -144,6 +144,7 @@ struct files_request {
     struct properties properties; /* of the files, their storage and the load */
     const char *into;             /* TABLE or DATABASE.TABLE; optional for an inference */
     bool creates;
+    struct buffer *left_table; /* gets the name of one that was made for a load that failed */
     void (*show_decisions)(const void *context, const struct decisions *decisions);
     /* Appends the sentence that says what to run. The summary is not used. */
     void (*describe_way)(const void *context, const struct decisions *decisions,

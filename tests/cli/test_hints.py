@@ -231,5 +231,5 @@ def test_errors_have_no_place_in_generated_statements(lade, setting):
 def test_a_failed_first_load_says_that_its_table_stays(lade):
     lade.file("a.csv", "k,v\n1,abc\n")
     flags = ["--into", "db.t", "--create", "--property", "max_string_bytes=1"]
-    assert re.search("stays.*\n.*DROP TABLE db.t", lade.run("load", "a.csv", *flags).stderr)
+    assert re.match("(?s)error:.*stays.*DROP TABLE db.t", lade.run("load", "a.csv", *flags).stderr)
     assert "DROP TABLE" not in lade.run("load", "a.csv", *flags).stderr

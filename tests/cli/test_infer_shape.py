@@ -49,10 +49,40 @@ SHAPES = {
     ),
     "codes": ("AB-12\nCD-345\nEF-67\n", ["c1"], [("AB-12",), ("CD-345",), ("EF-67",)], '"c1"'),
     "a value that recurs": (
-        "Ann;F\nBob;M\nEve;F\n",
+        "Ann;F\nBob;M\nEve;F\nIda;F\n",
         NUMBERED,
-        [("Ann", "F"), ("Bob", "M"), ("Eve", "F")],
+        [("Ann", "F"), ("Bob", "M"), ("Eve", "F"), ("Ida", "F")],
         "looks like a row",
+    ),
+    "a name that is a value once": (
+        "name,type\nname,text\nage,int\n",
+        ["name", "type"],
+        [("name", "text"), ("age", "int")],
+        "may be a row",
+    ),
+    "years above years": (
+        "land,2019,2020\nNO,2015,2018\nSE,2017,2021\n",
+        ["land", "2019", "2020"],
+        [("NO", "2015", "2018"), ("SE", "2017", "2021")],
+        "may be a row",
+    ),
+    "numbered names above codes": (
+        "Q1,Q2\nA1,B2\nA2,B1\n",
+        ["q1", "q2"],
+        [("A1", "B2"), ("A2", "B1")],
+        "may be a row",
+    ),
+    "a first row like a title": (
+        "ann,,\nbob,3,4\ncarl,5,6\n",
+        ["c1", "c2", "c3"],
+        [("ann", N, N), ("bob", "3", "4"), ("carl", "5", "6")],
+        "line 1 looks like a row",
+    ),
+    "first rows like comments": (
+        "#f00,1\n#0f0,2\nred,3\nblue,4\n",
+        NUMBERED,
+        [("#f00", "1"), ("#0f0", "2"), ("red", "3"), ("blue", "4")],
+        "line 1 looks like a row",
     ),
     "quotes, CR and a blank row": (
         '1,"a, b"\r\r2,c\r',
@@ -182,6 +212,27 @@ def test_a_shape_loads_is_pinned_and_is_found_again(lade, shape):
         ("a,b\n1,2,3\n4,5,6\n", ["a", "b", "c3"], [("1", "2", "3"), ("4", "5", "6")]),
         ("sku,qty\nA1,4\nB2,5\nTotal,9\n", ["sku", "qty"], STOCK),
         ("sku,qty\nA1,4\nB2,5\nSource: the depot\n", ["sku", "qty"], STOCK),
+        (
+            "Ann,n/a,unknown\nBo,3,4\n",
+            ["c1", "c2", "c3"],
+            [("Ann", "n/a", "unknown"), ("Bo", "3", "4")],
+        ),
+        (
+            "Oslo,1985,2010\nRome,3100,950\nBern,870,4400\n",
+            ["c1", "c2", "c3"],
+            [("Oslo", "1985", "2010"), ("Rome", "3100", "950"), ("Bern", "870", "4400")],
+        ),
+        (
+            "Ek,,\nLee,Ann,Oslo\nKhan,Bo,Rome\n",
+            ["c1", "c2", "c3"],
+            [("Ek", "", ""), ("Lee", "Ann", "Oslo"), ("Khan", "Bo", "Rome")],
+        ),
+        ("name\nEk, Bo\nLee, Ann\n", ["name"], [("Ek, Bo",), ("Lee, Ann",)]),
+        (
+            "Ann,Oslo\nid,qty,price\n1,2,3\n4,5,6\n",
+            ["c1", "c2", "c3"],
+            [("Ann", "Oslo", N), ("id", "qty", "price"), ("1", "2", "3"), ("4", "5", "6")],
+        ),
         ("sku,qty\nA1,4\n,\n", ["sku", "qty"], [("A1", "4"), ("", N)]),
     ],
 )
@@ -215,6 +266,66 @@ def test_a_hint_about_a_column_costs_no_first_row(lade):
 def test_rows_that_may_be_shifted_or_cut_are_refused(lade, data, want):
     done = lade.run("load", lade.file("a.csv", data), "--into", "db.t", "--create")
     assert done.returncode == 1 and want in done.stderr, done.stderr
+
+
+@pytest.mark.parametrize(
+    "data, rows",
+    [
+        ('n,size\n1,"big" nail\n', [("1", '"big" nail')]),
+        ("sum\n1,5\n2,7\n", [("1.50",), ("2.70",)]),
+    ],
+)
+def test_the_hint_of_a_refusal_leads_to_the_table(lade, data, rows):
+    done = lade.run("load", lade.file("a.csv", data), "--into", "db.t", "--create")
+    assert done.returncode == 1
+    load(lade, "a.csv", *flags_in(done.stderr))
+    assert table(lade)[1] == rows
+
+
+@pytest.mark.parametrize(
+    "data", ["id,v,w\n1,a\n2,b\n", "id,v,w\n1,a,x\n2,b\n", "u,v,w\nx,a\ny,b\n"]
+)
+def test_rows_are_not_offered_as_a_footer(lade, data):
+    said = load(lade, lade.file("a.csv", data))
+    assert "padded" in said and "skip_footer" not in said
+
+
+def test_no_hint_cuts_the_footer_of_one_file_from_all(lade):
+    lade.file("d/a.csv", "id,v\n1,2\n3,4\nTotal,6\n")
+    lade.file("d/b.csv", "id,v\n5,6\n7,8\n")
+    refusal = lade.run("load", "d/*.csv", "--into", "db.t", "--create", "--key", "id").stderr
+    for said in (refusal, load(lade, "d/*.csv")):
+        assert "on its own" in said and "skip_footer=1" not in said
+
+
+def test_the_title_of_one_file_costs_another_no_row(lade):
+    lade.file("d/a.csv", "# stock\n1,2\n3,4\n")
+    lade.file("d/b.csv", "5,6\n7,8\n")
+    assert "skip_lines" not in lade.run("infer", "d/*.csv").stdout
+
+
+@pytest.mark.parametrize("is_later", [False, True])
+@pytest.mark.parametrize("above", ["2,6\n3,7\n4,8\n", "Stock\n"])
+def test_lines_above_the_header_of_any_file_are_told_of(lade, is_later, above):
+    lade.file("d/a.csv", "id,v\n1,5\n")
+    if is_later:
+        load(lade, "d/a.csv")
+    lade.file("d/b.csv", above + "id,v\n5,7\n")
+    said = lade.run("load", "d/*.csv", "--into", "db.t", "--create").stderr
+    assert f'passed over, from "{above.split()[0]}" on' in said
+    assert ("line 1 looks like a row, but is not loaded" in said) == ("," in above)
+
+
+def test_a_later_file_without_a_header_keeps_a_sparse_first_row(lade):
+    load(lade, lade.file("a.csv", "ann,1,2\nbob,3,4\n"))
+    assert not load(lade, lade.file("b.csv", "carl,,\ndan,5,6\neve,7,8\n"))
+    assert ("carl", N, N) in lade.rows("SELECT * FROM t")
+
+
+def test_a_row_without_its_key_is_not_answered_with_sql(lade):
+    lade.file("a.csv", "id,n\n1,a\n,b\n")
+    said = lade.run("load", "a.csv", "--into", "db.t", "--create", "--key", "id").stderr
+    assert "max_filter_ratio=1\n" in said and "SET" not in said
 
 
 def test_files_are_united_by_name(lade):

@@ -163,8 +163,14 @@ static const char *hint_for_shape(const struct csv_dialect *dialect,
         return "If only spaces follow it, add the property \"trim\"=\"true\".";
     if (record->stray_field && !dialect->has_escape && holds(sample_of(record->raw), TEXT("\\\"")))
         return "Quotes seem to be escaped: add the property \"escape\"=\"\\\\\".";
+    if (record->stray_field && dialect->naming.is_on)
+        return "Inside an enclosed field, the enclose mark must be doubled or escaped. If quotes "
+               "are text like any other, add the property \"enclose\"=\"\".";
     if (record->stray_field)
         return "Inside an enclosed field, the enclose mark must be doubled or escaped.";
+    if (dialect->naming.is_on && wanted == 1 && text_equal(dialect->separator, TEXT(",")))
+        return "A value that holds the separator must be quoted. If each line is one value, such "
+               "as 1,5 with a decimal comma, add the property \"column_separator\"=\";\".";
     if (dialect->naming.lacks_header && record->field_count > wanted)
         return "A value that holds the separator must be quoted; the property "
                "\"column_separator\" names another.";
@@ -176,7 +182,7 @@ static const char *hint_for_shape(const struct csv_dialect *dialect,
     if (dialect->naming.is_on)
         return "The line has fewer fields than the header. The property "
                "\"pad_short_rows\"=\"true\" "
-               "fills in NULLs, and \"skip_footer\"=\"1\" passes over a last line.";
+               "fills in NULLs, and \"skip_footer\"=\"1\" passes over the last line of every file.";
     if (record->field_count == wanted + 1 && text_ends_with(record->raw, dialect->separator))
         return "The line ends with a separator: add a spare name to the end of the column list.";
     if (record->field_count > wanted)

@@ -4,6 +4,7 @@
 
 #include "formats/csv/faults.h"
 #include "formats/csv/match.h"
+#include "formats/csv/preamble.h"
 #include "formats/csv/widths.h"
 
 /* In a table as short as this, one odd row may look like a header. */
@@ -348,22 +349,21 @@ bool csv_guess_header(const struct csv_head *head, const struct csv_dialect *dia
     return error_add_place(err, "line %" PRIu64, out->line);
 }
 
-static struct text first_line_above(const struct csv_head *head, const struct csv_dialect *dialect,
-                                    const struct csv_header *first)
+/* One name above values such as Smith, John. */
+static bool may_be_one_column(const struct candidate *best)
 {
-    struct csv_header line = csv_header_start(head, dialect, 0);
+    const struct csv_sample *sample = &best->sample;
+    const struct csv_dialect *dialect = &sample->cursor.dialect;
 
-    while (line.start < first->start) {
-        size_t start = line.start;
-
-        csv_header_advance(head, &line);
-
-        struct text text = text_trim(text_slice(head->text, start, line.start));
-
-        if (!csv_is_blank(&first->dialect, text))
-            return text;
-    }
-    return TEXT("");
+    if (!best->first || !text_equal(dialect->separator, TEXT(",")) ||
+        sample->records[0].width > 1 || sample->records[0].precedes_gap ||
+        sample->records[0].is_comment)
+        return false;
+    for (size_t i = best->first; i < sample->count; i++)
+        if (sample->records[i].width > 1 &&
+            !csv_has_spaced_separator(dialect, sample->records[i].raw))
+            return false;
+    return true;
 }
 
 static bool is_padded(const struct csv_header *row, struct arena *arena)
@@ -402,16 +402,29 @@ bool csv_guess_shape(const struct csv_head *head, const struct csv_dialect *aske
         return false;
 
     struct csv_naming *naming = &out->first.dialect.naming;
+    bool lacks_header = naming->lacks_header;
 
     out->likeness = csv_likeness(&best.sample, best.first);
-    out->has_rows = best.first + 1 < best.sample.count;
-    out->has_other_separator = !csv_is_usual_separator(out->first.dialect.separator);
-    out->passed_over = first_line_above(head, &dialect, &out->first);
+    out->is_thin_header = csv_is_thin_header(&best.sample, best.first);
     /* To say how many lines stand above the header is to say that there is one. */
     if (!naming->states_header && !naming->has_skip_lines) {
-        naming->lacks_header = out->likeness == LIKE_A_ROW;
-        out->other_header = naming->lacks_header ? 0 : find_other_header(&best);
+        lacks_header = out->likeness == LIKE_A_ROW;
+        out->other_header = lacks_header ? 0 : find_other_header(&best);
     }
+    if (lacks_header) {
+        size_t first_row = csv_preamble_end(&best.sample, best.first);
+
+        out->starts_like_a_title = first_row < best.first;
+        best.first = first_row;
+        if (!read_first(head, &dialect, &best, arena, &out->first, err))
+            return false;
+    }
+    naming->lacks_header = lacks_header;
+    out->has_rows = best.first + 1 < best.sample.count;
+    out->has_other_separator = !csv_is_usual_separator(out->first.dialect.separator);
+    out->passed_over = csv_preamble_start(head, &dialect, &out->first);
+    out->may_pass_over_data = csv_preamble_may_be_data(&best.sample, best.first);
+    out->may_be_one_column = !dialect.naming.has_separator && may_be_one_column(&best);
     out->is_padded = naming->lacks_header && is_padded(&out->first, arena);
     csv_measure_rows(head, &best.sample, best.first, out);
     return true;

@@ -11,6 +11,9 @@ struct csv_shape {
     struct text passed_over;  /* the first line above that is not blank; it may be empty */
     bool has_other_separator; /* one that a header is not searched with */
     bool is_separator_guessed;
+    bool is_thin_header;      /* it is like a header, but little shows that */
+    bool starts_like_a_title; /* it is a row only because it is as wide as those below */
+    bool may_pass_over_data, may_be_one_column;
     bool has_rows;  /* below the first line */
     bool is_padded; /* there is no header, and a space follows each separator */
     size_t width;   /* of a whole row */
@@ -19,6 +22,7 @@ struct csv_shape {
         size_t count, width; /* the width of the shortest */
         uint64_t line;       /* of the first */
         size_t at_end;       /* how many follow the last whole row */
+        bool may_be_footer;  /* all end the file, below whole rows, and start unlike those */
     } short_rows;            /* zeroed unless they can be padded */
 };
 

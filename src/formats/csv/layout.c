@@ -4,7 +4,7 @@
 
 #include "formats/column_properties.h"
 #include "formats/csv/match.h"
-#include "formats/csv/sample.h"
+#include "formats/csv/preamble.h"
 
 static bool review_extras(const struct csv_layout *layout, const struct csv_header *header,
                           struct buffer *warning, struct lade_error *err)
@@ -21,6 +21,18 @@ static bool review_extras(const struct csv_layout *layout, const struct csv_head
     }
     buffer_free(&names);
     return !count || rule != EXTRA_FAIL;
+}
+
+static void review_preamble(const struct csv_head *head, const struct csv_header *header,
+                            struct buffer *warning)
+{
+    uint64_t row = csv_preamble_find_row(head, header);
+
+    if (row)
+        buffer_printf(warning,
+                      "%sline %" PRIu64 " looks like a row, but is not loaded, as it stands above "
+                      "the header on line %" PRIu64,
+                      warning->length ? "\n" : "", row, header->line);
 }
 
 static void adopt_header(struct csv_layout *layout, const struct csv_header *header)
@@ -83,7 +95,10 @@ bool csv_layout_open(const struct csv_dialect *asked, struct csv_head *head, str
     head->offset = header.start + header.record.length;
     buffer_add(&reader->head, layout->header);
     buffer_add(&reader->head, asked->delimiter);
-    return review_extras(layout, &header, &reader->warning, err);
+    if (!review_extras(layout, &header, &reader->warning, err))
+        return false;
+    review_preamble(head, &header, &reader->warning);
+    return true;
 }
 
 static void reject_row(struct batch *batch, size_t row, bool *keep, struct reject reject)

@@ -10,6 +10,10 @@
 
 struct votes {
     size_t row, header;
+    size_t thin_row, thin_header; /* those of them that the other kind of line may earn too */
+    size_t echoes;                /* words that stand once more in their column */
+    size_t null_words;
+    bool rows_count_up;
     bool has_name; /* words above many values that all are numbers or dates */
 };
 
@@ -99,6 +103,47 @@ static bool stands_beside_year(const struct sampled_record *line, size_t column)
            (column + 1 < line->width && is_year(&line->cells[column + 1]));
 }
 
+static struct text stem_of(struct text text)
+{
+    while (text.length && is_digit(text.bytes[text.length - 1]))
+        text.length--;
+    return text;
+}
+
+/* As Q2 follows Q1, and 2020 follows 2019. */
+static bool follows_neighbour(const struct sampled_record *line, size_t column)
+{
+    if (!column || column >= line->width)
+        return false;
+
+    struct sampled_cell left = line->cells[column - 1], right = line->cells[column];
+    const struct text stem = stem_of(left.text);
+
+    if (!text_equal(stem, stem_of(right.text)) ||
+        (stem.length ? left.kind != CELL_WORDS : !is_year(&left)))
+        return false;
+    left.text = text_slice(left.text, stem.length, left.text.length);
+    right.text = text_slice(right.text, stem.length, right.text.length);
+    return small_integer(&left) >= 0 && small_integer(&right) == small_integer(&left) + 1;
+}
+
+static bool is_in_series(const struct sampled_record *line, size_t column)
+{
+    return follows_neighbour(line, column) || follows_neighbour(line, column + 1);
+}
+
+/* Names are often numbered, and then the rows below them are not. */
+static bool is_in_own_series(const struct csv_sample *sample, size_t record, size_t column)
+{
+    size_t count = 0;
+
+    if (!is_in_series(&sample->records[record], column))
+        return false;
+    for (size_t row = record + 1; row < sample->count; row++)
+        count += is_in_series(&sample->records[row], column);
+    return 2 * count < sample->count - record;
+}
+
 static void vote_on_value(const struct csv_sample *sample, size_t record, size_t column,
                           const struct below *below, struct votes *votes)
 {
@@ -106,12 +151,18 @@ static void vote_on_value(const struct csv_sample *sample, size_t record, size_t
     const struct sampled_cell *cell = &line->cells[column];
     enum cell_kind kind = csv_sample_kind(sample, record + 1, column);
 
-    if (is_year(cell) && 2 * below->years <= below->count)
+    if (is_year(cell) && 2 * below->years <= below->count) {
+        bool is_as_long =
+            below->shortest <= cell->text.length && cell->text.length <= below->longest;
+
         votes->header += stands_beside_year(line, column);
-    else if (kind != CELL_EMPTY && kind != cell->kind && !below->same_pattern)
+        votes->thin_header +=
+            stands_beside_year(line, column) && is_as_long && !is_in_series(line, column);
+    } else if (kind != CELL_EMPTY && kind != cell->kind && !below->same_pattern) {
         votes->header++;
-    else
+    } else {
         votes->row += kind == cell->kind ? 2 : 1;
+    }
 }
 
 static bool is_code_like_those_below(const struct sampled_cell *cell, const struct below *below)
@@ -133,6 +184,7 @@ static void vote_on_words(const struct sampled_cell *cell, const struct below *b
 
     if (below->same_text) {
         votes->row += below->same_text > 1 ? 2 : 1;
+        votes->echoes += below->same_text == 1 && !csv_pattern_is_coded(cell->pattern);
     } else if (!below->count) {
         return;
     } else if (10 * below->words <= below->count) {
@@ -165,16 +217,18 @@ static bool repeats_as_rows_do(const struct csv_sample *sample, size_t record, s
     return count && 2 * count >= sample->count - record - 1;
 }
 
-enum likeness csv_likeness(const struct csv_sample *sample, size_t record)
+static struct votes count_votes(const struct csv_sample *sample, size_t record)
 {
     const struct sampled_record *line = &sample->records[record];
-    bool is_numbered = counts_up(line), rows_count_up = false;
+    bool is_numbered = counts_up(line);
     struct votes votes = { 0 };
 
     for (size_t i = 0; i < line->width; i++) {
         const struct sampled_cell *cell = &line->cells[i];
         const struct below below = look_below(sample, record, i);
+        const size_t earlier = votes.row;
 
+        votes.null_words += cell->kind == CELL_NULL_WORD;
         if (cell->kind == CELL_NULL_WORD)
             votes.row += below.same_text > 0;
         else if (repeats_as_rows_do(sample, record, i))
@@ -182,15 +236,35 @@ enum likeness csv_likeness(const struct csv_sample *sample, size_t record)
         else if (cell->kind == CELL_WORDS)
             vote_on_words(cell, &below, &votes);
         else if (cell->kind == CELL_NUMBER && is_numbered)
-            rows_count_up |= below.same_pattern == below.count;
+            votes.rows_count_up |= below.same_pattern == below.count;
         else if (cell->kind != CELL_EMPTY)
             vote_on_value(sample, record, i, &below, &votes);
+        if (is_in_own_series(sample, record, i))
+            votes.thin_row += votes.row - earlier;
     }
+    /* A name may well be a value once, as in a list of columns. */
+    votes.thin_row += votes.echoes == 1;
+    return votes;
+}
+
+bool csv_is_thin_header(const struct csv_sample *sample, size_t record)
+{
+    const struct votes votes = count_votes(sample, record);
+
+    /* Beside n/a, a word above numbers may be another way to say that none is known. */
+    return votes.header - votes.thin_header <= 2 * votes.null_words;
+}
+
+enum likeness csv_likeness(const struct csv_sample *sample, size_t record)
+{
+    const struct sampled_record *line = &sample->records[record];
+    const struct votes votes = count_votes(sample, record);
+
     /* Above whole numbers, 1, 2, 3 is a row like any other, unless its first cell is no number. */
-    if (rows_count_up && line->cells[0].kind == CELL_NUMBER)
+    if (votes.rows_count_up && line->cells[0].kind == CELL_NUMBER)
         return LIKE_A_ROW;
     if (votes.row && votes.row >= votes.header && !votes.has_name)
-        return LIKE_A_ROW;
+        return votes.row > votes.thin_row ? LIKE_A_ROW : LIKE_EITHER;
     return votes.header && (!votes.row || votes.header > 2 * votes.row) ? LIKE_A_HEADER
                                                                         : LIKE_EITHER;
 }

@@ -10,4 +10,6 @@ enum likeness {
 };
 
 enum likeness csv_likeness(const struct csv_sample *sample, size_t record);
+/* Whether all that makes it like a header could also stand in a row. */
+bool csv_is_thin_header(const struct csv_sample *sample, size_t record);
 #endif

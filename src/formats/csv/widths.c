@@ -121,8 +121,8 @@ static size_t scan_rows(const struct csv_head *head, const struct csv_sample *sa
     struct text rest = text_slice(head->text, sample->records[from].start, head->text.length);
     uint64_t line = sample->records[from].line;
     struct csv_record record;
-    bool may_pad = true, may_widen = true;
-    size_t longest = 0;
+    bool may_pad = true, may_widen = true, starts_like_a_row = false;
+    size_t longest = 0, whole_rows = 0;
 
     while (rest.length &&
            csv_read_record(dialect, rest, head->is_whole, fields, MAX_COLUMNS, &record) ==
@@ -143,13 +143,18 @@ static size_t scan_rows(const struct csv_head *head, const struct csv_sample *sa
             /* A last line that is short and has no end is what a cut file looks like. */
             may_pad = may_pad && (record.is_delimited || shape->short_rows.count) &&
                       !is_shifted(dialect, fields, width, kinds, &scratch);
+            starts_like_a_row |= (kinds[0] == CELL_NUMBER || kinds[0] == CELL_FIGURES) &&
+                                 csv_sample_cell(dialect, fields[0], &scratch).kind == kinds[0];
             count_short_row(shape, width, line);
         } else if (!csv_is_blank(dialect, record.raw)) {
             shape->short_rows.at_end = 0;
+            whole_rows++;
         }
         rest = text_slice(rest, record.length, rest.length);
         line += record.breaks + 1;
     }
+    shape->short_rows.may_be_footer = head->is_whole && whole_rows && !starts_like_a_row &&
+                                      shape->short_rows.at_end == shape->short_rows.count;
     if (!may_pad)
         memset(&shape->short_rows, 0, sizeof shape->short_rows);
     arena_free(&scratch);

@@ -244,20 +244,6 @@ static void state_shape(const struct heads *heads)
         inference_settle(inference, "unique_names", "true");
 }
 
-/* Of several doubts, the first is the one whose other reading is offered. */
-static void doubt(struct inference *inference, const char *assumption, const char *key,
-                  const char *value)
-{
-    if (!inference->other_shape.assumption && inference->notes.count)
-        inference->other_shape =
-            (struct other_shape){ assumption, key, value, inference->notes.count - 1 };
-}
-
-static void add_note(struct inference *inference, const char *note)
-{
-    *LIST_PUSH(inference->planner->arena, &inference->notes) = note;
-}
-
 /* Together they load every line as a row. */
 static const struct property every_line[] = { { "header", .value = "false" },
                                               { "skip_lines", .value = "0" },
@@ -274,6 +260,32 @@ static void add_way_to_note(struct inference *inference, size_t note, const char
         buffer_printf(&text, " the property \"%s\"=\"%s\"", way[i].key, way[i].value);
     buffer_add_char(&text, ')');
     inference->notes.items[note] = buffer_finish(&text, inference->planner->arena).bytes;
+}
+
+/* The reading that keeps every line goes into its own note, and leaves the hint to another. */
+static void make_room(struct inference *inference)
+{
+    struct other_shape *other = &inference->other_shape;
+
+    if (!other->assumption || other->key)
+        return;
+    add_way_to_note(inference, other->note, other->assumption, every_line, COUNT(every_line));
+    *other = (struct other_shape){ 0 };
+}
+
+/* Of several doubts, the first is the one whose other reading is offered. */
+static void doubt(struct inference *inference, const char *assumption, const char *key,
+                  const char *value)
+{
+    make_room(inference);
+    if (!inference->other_shape.assumption && inference->notes.count)
+        inference->other_shape =
+            (struct other_shape){ assumption, key, value, inference->notes.count - 1 };
+}
+
+static void add_note(struct inference *inference, const char *note)
+{
+    *LIST_PUSH(inference->planner->arena, &inference->notes) = note;
 }
 
 /* Returns whether there is anything to note. */
@@ -295,7 +307,7 @@ static bool note_preamble(const struct heads *heads)
     return true;
 }
 
-/* Some reading keeps the lines of that note. It is the hint's, unless another doubt comes first. */
+/* Some reading keeps the lines of that note. It is the hint's, unless there is another doubt. */
 static void doubt_preamble(const struct heads *heads, size_t note)
 {
     struct inference *inference = heads->inference;

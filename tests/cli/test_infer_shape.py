@@ -211,6 +211,7 @@ def test_a_shape_loads_is_pinned_and_is_found_again(lade, shape):
         ("Town,Elm\nYear,2020\n\nsku,qty\nA1,4\nB2,5\n", ["sku", "qty"], STOCK),
         ("a,b\n1,2,3\n4,5,6\n", ["a", "b", "c3"], [("1", "2", "3"), ("4", "5", "6")]),
         ("sku,qty\nA1,4\nB2,5\nTotal,9\n", ["sku", "qty"], STOCK),
+        ("Stock\nsku,qty\nA1,4\nB2,5\nTotal,9\n", ["sku", "qty"], STOCK),
         ("sku,qty\nA1,4\nB2,5\nSource: the depot\n", ["sku", "qty"], STOCK),
         (
             "Ann,n/a,unknown\nBo,3,4\n",

@@ -141,6 +141,15 @@ static bool may_be_compact_dates(const struct inference *inference,
                         &(struct value){ 0 });
 }
 
+/* Whether the value is on a line that looks like a header, though the table's files have none. */
+static bool is_in_header(const struct inference *inference, const struct example *example)
+{
+    const struct other_shape *other = &inference->other_shape;
+    const char *line = arena_digits(inference->planner->arena, (int64_t)example->line);
+
+    return other->key && strcmp(other->key, "skip_lines") == 0 && strcmp(other->value, line) == 0;
+}
+
 static void find_text_among_values(struct inference *inference, struct inferred_column *column)
 {
     const enum value_kind stranger = find_stranger(inference, column);
@@ -152,6 +161,12 @@ static void find_text_among_values(struct inference *inference, struct inferred_
                 inference, "the digits are a year, a month and a day",
                 column_property_name(inference->planner->arena, "date_format", column->field),
                 "%Y%m%d");
+    } else if (stranger == SEEN_WORD &&
+               is_in_header(inference, &column->evidence.seen[SEEN_WORD].first)) {
+        const struct other_shape *other = &inference->other_shape;
+
+        if (ask_for_property(inference, column, SEEN_WORD, "does not fit"))
+            inference_offer(inference, other->assumption, other->key, other->value);
     } else if (stranger != NO_EXAMPLE) {
         ask_for_text(inference, column, stranger, "does not fit");
     } else if (respelt != NO_EXAMPLE) {

@@ -31,6 +31,8 @@ struct heads {
     struct names padded; /* those that a short row lacks */
     uint64_t first_short_line;
     size_t short_rows, short_rows_at_end;
+    size_t least_width;
+    size_t seeming_headers; /* files with one on the line where the first file's rows start */
     bool has_semicolons;
 };
 
@@ -138,6 +140,9 @@ static void unite(struct heads *heads, const struct csv_shape *shape, const stru
         heads->first_short_line = shape->short_rows.line;
     heads->short_rows += shape->short_rows.count;
     heads->short_rows_at_end = shape->short_rows.at_end;
+    heads->least_width = heads->files ? MIN(heads->least_width, shape->width) : shape->width;
+    heads->seeming_headers +=
+        shape->likeness == LIKE_A_HEADER && shape->first.line == heads->shape.first.line;
     heads->files++;
 }
 
@@ -477,6 +482,28 @@ static bool shows_table(struct heads *heads)
     return columns.count > 0;
 }
 
+/* A file that is narrower than the table has only short rows. */
+static void take_narrow_files(struct heads *heads)
+{
+    if (heads->least_width >= heads->names.count)
+        return;
+    for (size_t i = heads->least_width; i < heads->names.count; i++)
+        add_once(heads->arena, &heads->padded, heads->names.items[i]);
+    heads->first_short_line = heads->shape.first.line;
+    heads->short_rows++;
+    heads->short_rows_at_end = 0;
+}
+
+/* The misfits offer it, if the line does not fit. It must cut no row from any file. */
+static void doubt_first_row(const struct heads *heads)
+{
+    const uint64_t line = heads->shape.first.line;
+
+    if (heads->seeming_headers == heads->files && !inference_states(heads->inference, "header"))
+        doubt(heads->inference, arena_printf(heads->arena, "line %" PRIu64 " is a header", line),
+              "skip_lines", arena_digits(heads->arena, (int64_t)line));
+}
+
 /* Fields go by position: in the order of their numbers if they have those, else in the table's. */
 static void take_positions(struct heads *heads)
 {
@@ -484,11 +511,17 @@ static void take_positions(struct heads *heads)
     struct fields fields = { 0 };
 
     fit_list_fields(heads->inference, &fields);
+    const bool may_grow = numbered && fit_takes_new_columns(heads->inference);
+    const size_t count = may_grow ? MAX(fields.count, heads->names.count) : fields.count;
+
     heads->names = (struct names){ 0 };
-    for (size_t i = 0; i < fields.count; i++)
+    for (size_t i = 0; i < count; i++)
         *LIST_PUSH(heads->arena, &heads->names) =
             numbered ? arena_printf(heads->arena, "c%zu", i + 1)
                      : heading_key(heads->arena, text_of(fields.items[i].name));
+    if (numbered)
+        take_narrow_files(heads);
+    doubt_first_row(heads);
 }
 
 /* The table tells whether there is a header, so that is not guessed at. */

@@ -467,3 +467,30 @@ def test_files_with_and_without_zones_are_named(lade):
     assert re.search('only some files have zones.*: "v"', loaded(lade, "*.parquet"))
     lade.sql("DROP TABLE t")
     assert loaded(lade, "*.parquet", "--property", "timezone=Europe/Berlin") == ""
+
+
+def test_files_without_a_header_may_be_wider_or_narrower(lade):
+    loaded(lade, lade.file("a.csv", "1,a\n2,b\n"))
+    wider = lade.file("b.csv", "3,c,7\n4,d,8\n")
+    assert "ADD COLUMN `c3` BIGINT" in refused(lade, wider, *FAIL)
+    loaded(lade, wider, *ADD)
+    assert 'padded with NULL for "c3"' in loaded(lade, lade.file("c.csv", "5,e\n6,f\n"))
+    assert lade.rows("SELECT count(*), count(c2), sum(c3) FROM t") == [("6", "6", "15")]
+
+
+@pytest.mark.parametrize("flags", [(), ADD])
+def test_a_header_above_numbered_columns_is_skipped_by_the_hint(lade, flags):
+    loaded(lade, lade.file("a.csv", "1,a\n2,b\n"))
+    name = lade.file("b.csv", "id,name\n3,c\n")
+    assert "MODIFY COLUMN `c1`" in refused(lade, name, "--property", "header=false")
+    said = refused(lade, name, *flags)
+    assert "skip_lines=1" in said and "ALTER" not in said
+    follow(lade, said, name, *flags)
+    assert lade.rows("SELECT * FROM t ORDER BY c1") == [("1", "a"), ("2", "b"), ("3", "c")]
+
+
+def test_no_line_is_skipped_if_only_one_file_has_a_header(lade):
+    loaded(lade, lade.file("a.csv", "1,a\n2,b\n"))
+    lade.file("b1.csv", "id,name\n3,c\n")
+    lade.file("b2.csv", "4,d\n5,e\n")
+    assert "skip_lines" not in refused(lade, "b?.csv")

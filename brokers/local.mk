@@ -29,6 +29,7 @@ liblade_a_SOURCES += \
     %D%/kafka/configuration.c %D%/kafka/configuration.h \
     %D%/kafka/failure.c \
     %D%/kafka/lookup.c \
+    %D%/kafka/peek.c \
     %D%/kafka/reader.c
 else
 liblade_a_SOURCES += %D%/kafka/left_out.c

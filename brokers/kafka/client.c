@@ -135,6 +135,8 @@ static void destroy(void *argument)
         rd_kafka_queue_destroy(self->queue);
     if (self->topic)
         rd_kafka_topic_destroy(self->topic);
+    if (self->reader_topic)
+        rd_kafka_topic_destroy(self->reader_topic);
     if (self->prober)
         rd_kafka_destroy(self->prober);
     if (self->reader)

@@ -34,7 +34,8 @@ struct kafka {
     bool uses_scram;
     /* The prober asks and peeks. One client cannot fetch from two offsets of a partition. */
     rd_kafka_t *reader, *prober;
-    rd_kafka_topic_t *topic; /* the prober's */
+    rd_kafka_topic_t *topic;        /* the prober's */
+    rd_kafka_topic_t *reader_topic; /* NULL until the first partition is assigned */
     struct kafka_call call;
     struct kafka_trouble trouble, reader_trouble;
     rd_kafka_queue_t *queue;

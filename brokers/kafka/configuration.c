@@ -38,7 +38,9 @@ static const struct setting of_prober[] = {
     { "fetch.min.bytes", "1" },
     { "fetch.wait.max.ms", "10" },
     { "fetch.message.max.bytes", "65536" },
-    { "queued.min.messages", "1000" },
+    /* A partition's queue is full once it has its answer, and never of transactions' markers. */
+    { "queued.max.messages.kbytes", "1" },
+    { "queued.min.messages", "150000" },
 };
 
 struct setting_value {
@@ -159,8 +161,12 @@ bool kafka_configure(const struct properties *properties, enum kafka_role role,
             return false;
     }
     fit_sizes(properties, *out);
-    if (role == KAFKA_PROBER)
-        set_all(*out, of_prober, COUNT(of_prober));
+    if (role != KAFKA_PROBER)
+        return true;
+    set_all(*out, of_prober, COUNT(of_prober));
+    /* The least that librdkafka takes, since it unpacks all that a fetch brings. */
+    set_size(*out, "fetch.max.bytes",
+             MIN(size_of(*out, "fetch.max.bytes"), size_of(*out, "message.max.bytes")));
     return true;
 }
 

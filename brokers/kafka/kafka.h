@@ -11,6 +11,7 @@
 #define KAFKA_DEFAULT_OFFSETS "property.kafka_default_offsets"
 #define KAFKA_NO_MESSAGE (-1)
 #define KAFKA_OUT_OF_RANGE (-2)
+#define KAFKA_AT_END (-3)
 
 /* A partition, and the next offset to read in it. */
 struct kafka_place {
@@ -67,6 +68,7 @@ bool kafka_find_instant(struct kafka *kafka, int64_t instant, struct kafka_place
 /*
  * Replaces each stamp, all of different partitions, by that of the first message at or after its
  * place. Without one its offset becomes KAFKA_NO_MESSAGE or KAFKA_OUT_OF_RANGE. Reading goes on.
+ * A place whose offset is KAFKA_AT_END fetches none of the messages that are there already.
  */
 bool kafka_peek(struct kafka *kafka, struct kafka_stamp *stamps, size_t count,
                 struct lade_error *err);

@@ -6,8 +6,6 @@
 /* A broker that has just started, or a topic just made, may take a moment to be known. */
 #define UNKNOWN_TOPIC_TRIES 5
 #define UNKNOWN_TOPIC_PAUSE_MICROS (500 * MICROS_PER_MILLI)
-/* Messages can be large, so they get longer than an answer. */
-#define MESSAGE_MICROS (30 * MICROS_PER_SECOND)
 
 /* A topic that does not exist has 0. */
 static rd_kafka_resp_err_t count_partitions(struct kafka *self)
@@ -99,88 +97,5 @@ bool kafka_find_instant(struct kafka *self, int64_t instant, struct kafka_place 
         return false;
     if (self->call.place.offset >= 0)
         place->offset = self->call.place.offset;
-    return true;
-}
-
-static rd_kafka_resp_err_t take_stamp(const rd_kafka_message_t *message, struct kafka_stamp *stamp)
-{
-    if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF)
-        stamp->place.offset = KAFKA_NO_MESSAGE;
-    else if (message->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET)
-        stamp->place.offset = KAFKA_OUT_OF_RANGE;
-    else if (message->err)
-        return message->err;
-    else
-        *stamp = (struct kafka_stamp){ { message->partition, message->offset },
-                                       kafka_checksum(message) };
-    return RD_KAFKA_RESP_ERR_NO_ERROR;
-}
-
-/* Stops each partition as soon as it has answered, and clears its place in `is_open`. */
-static rd_kafka_resp_err_t await_stamps(struct kafka *self, rd_kafka_queue_t *queue, bool *is_open)
-{
-    struct kafka_call *call = &self->call;
-    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
-
-    for (size_t left = call->stamp_count; left && !code && !call->is_abandoned;) {
-        rd_kafka_message_t *message = rd_kafka_consume_queue(queue, CANCEL_POLL_MILLIS);
-
-        if (!message)
-            continue;
-        for (size_t i = 0; i < call->stamp_count; i++) {
-            if (!is_open[i] || call->stamps[i].place.partition != message->partition)
-                continue;
-            code = take_stamp(message, &call->stamps[i]);
-            rd_kafka_consume_stop(self->topic, message->partition);
-            is_open[i] = false;
-            left--;
-            call->deadline = clock_steady() + MESSAGE_MICROS;
-        }
-        rd_kafka_message_destroy(message);
-    }
-    return code;
-}
-
-static rd_kafka_resp_err_t fetch_stamps(struct kafka *self)
-{
-    const struct kafka_call *call = &self->call;
-    rd_kafka_queue_t *queue = rd_kafka_queue_new(self->prober);
-    bool *is_open = memory_new(call->stamp_count * sizeof *is_open);
-    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
-
-    for (size_t i = 0; !code && i < call->stamp_count; i++) {
-        const struct kafka_place place = call->stamps[i].place;
-
-        is_open[i] =
-            !rd_kafka_consume_start_queue(self->topic, place.partition, place.offset, queue);
-        if (!is_open[i])
-            code = rd_kafka_last_error();
-    }
-    if (!code)
-        code = await_stamps(self, queue, is_open);
-    for (size_t i = 0; i < call->stamp_count; i++)
-        if (is_open[i])
-            rd_kafka_consume_stop(self->topic, call->stamps[i].place.partition);
-    rd_kafka_queue_destroy(queue);
-    free(is_open);
-    return code;
-}
-
-bool kafka_peek(struct kafka *self, struct kafka_stamp *stamps, size_t count,
-                struct lade_error *err)
-{
-    struct kafka_call *call = &self->call;
-
-    if (!count)
-        return true;
-    if (!kafka_call_prepare(self, err))
-        return false;
-    call->deadline = clock_steady() + MESSAGE_MICROS;
-    call->stamps = memory_resize(call->stamps, count * sizeof *stamps);
-    call->stamp_count = count;
-    memcpy(call->stamps, stamps, count * sizeof *stamps);
-    if (!kafka_call_run(self, fetch_stamps, err))
-        return false;
-    memcpy(stamps, call->stamps, count * sizeof *stamps);
     return true;
 }

@@ -1,16 +1,30 @@
 /* Reads the topic's messages, and tells the consumer group how far. */
 #include <endian.h>
-#include <zlib.h>
+#include <isa-l/crc.h>
 
 #include "base/memory.h"
 #include "brokers/kafka/client.h"
 
 #define POLL_MILLIS 10
+#define LEADERS_MILLIS 1000
 /* librdkafka can take a second to find the group. */
 #define RECEIPT_MILLIS 1500
 
+/* A reader that knows no leader when it is given a partition looks for one only a second later. */
+static void find_leaders(struct kafka *self)
+{
+    const struct rd_kafka_metadata *metadata;
+
+    self->reader_topic = rd_kafka_topic_new(self->reader, rd_kafka_topic_name(self->topic), NULL);
+    /* It is only a head start, and the fetches report what is wrong. */
+    if (!rd_kafka_metadata(self->reader, false, self->reader_topic, &metadata, LEADERS_MILLIS))
+        rd_kafka_metadata_destroy(metadata);
+}
+
 static rd_kafka_resp_err_t assign(struct kafka *self)
 {
+    if (!self->reader_topic)
+        find_leaders(self);
     rd_kafka_topic_partition_list_t *list = kafka_list_of(self, &self->call.place, 1);
     rd_kafka_error_t *failure = rd_kafka_incremental_assign(self->reader, list);
     const rd_kafka_resp_err_t code = rd_kafka_error_code(failure);
@@ -28,17 +42,17 @@ bool kafka_assign(struct kafka *self, struct kafka_place place, struct lade_erro
     return kafka_call_run(self, assign, err);
 }
 
+/* zlib's CRC-32 is the same, but so slow on short messages that the reader's queue fills up. */
 uint32_t kafka_checksum(const rd_kafka_message_t *message)
 {
     const uint64_t time = htole64((uint64_t)rd_kafka_message_timestamp(message, NULL));
-    uLong sum = crc32_z(0, (const Bytef *)&time, sizeof time);
+    uint32_t sum = crc32_gzip_refl(0, (const unsigned char *)&time, sizeof time);
 
-    /* zlib starts afresh when it is given NULL. */
     if (message->key)
-        sum = crc32_z(sum, message->key, message->key_len);
+        sum = crc32_gzip_refl(sum, message->key, message->key_len);
     if (message->payload)
-        sum = crc32_z(sum, message->payload, message->len);
-    return (uint32_t)sum;
+        sum = crc32_gzip_refl(sum, message->payload, message->len);
+    return sum;
 }
 
 static void fetch_messages(struct kafka *self)

@@ -7,6 +7,7 @@ import signal
 import sqlite3
 import threading
 import time
+import zlib
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -257,6 +258,10 @@ def test_offsets_without_a_fingerprint_go_on_and_get_one(lade, server, kafka):
     lade.sql("PAUSE ROUTINE LOAD FOR j")
     stored = sorted(change_positions("SELECT *"))
     assert len(stored) == 3
+    # Stored checksums must stay valid: the CRC-32 of the message's time, key and value.
+    sent_at = int(kafka.kcat("-C", "-t", "news", "-p", 0, "-o", 1, "-c", 1, "-f", "%T").stdout)
+    checksum = zlib.crc32(sent_at.to_bytes(8, "little") + b"key1\ta")
+    assert any(1 << 32 | checksum in position for position in stored)
     change_positions("DELETE")
     lade.sql("RESUME ROUTINE LOAD FOR j")
     assert sorted(eventually(lambda: change_positions("SELECT *"))) == stored

@@ -103,13 +103,25 @@ static bool check_without_last(struct kafka *kafka, const struct fingerprint *fi
     return check_found(fingerprint, found, err);
 }
 
+/*
+ * One without stamps still shows whether its leader answers, and its log is long enough. Every log
+ * is long enough for offset 0, so no backlog is fetched for that.
+ */
+static struct kafka_place place_to_peek(const struct fingerprint *fingerprint)
+{
+    if (fingerprint->count)
+        return fingerprint->stamps[0].place;
+    if (fingerprint->next.offset)
+        return fingerprint->next;
+    return (struct kafka_place){ fingerprint->next.partition, KAFKA_AT_END };
+}
+
 /* `found` has room for a stamp of each. */
 static bool check_all(struct kafka *kafka, const struct fingerprints *all,
                       struct kafka_stamp *found, struct lade_error *err)
 {
-    /* One without stamps still shows whether its leader answers, and its log is long enough. */
     for (size_t i = 0; i < all->count; i++)
-        found[i].place = all->items[i].count ? all->items[i].stamps[0].place : all->items[i].next;
+        found[i].place = place_to_peek(&all->items[i]);
     if (!kafka_peek(kafka, found, all->count, err))
         return false;
     for (size_t i = 0; i < all->count; i++) {

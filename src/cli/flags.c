@@ -43,7 +43,8 @@ static const struct {
     { "A DEFAULT never replaces a NULL; ifnull() in SET does.", "Give the row a value there." },
     { "raise \"max_filter_ratio\".", "add --property max_filter_ratio=1" },
     { "the property \"extra_columns\" may be ignore, fail or add",
-      "--property extra_columns=add adds such columns, and the value may also be ignore or fail" },
+      "a file is loaded only once, so --property extra_columns=add adds such columns only from the "
+      "next files, and the value may also be ignore or fail" },
     { "The property \"extra_columns\" may also be warn, ignore or add",
       "--property extra_columns=add adds them, and the value may also be warn or ignore" },
     /* These speak of a setting, and do not ask for one. */

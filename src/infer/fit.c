@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "catalog/table/define.h"
+#include "formats/extra_columns.h"
 #include "formats/heading.h"
 #include "infer/folders.h"
 #include "plan/named_fields.h"
@@ -127,6 +128,25 @@ static void unlist_extra_fields(struct inference *inference)
     inference->columns.count = kept;
 }
 
+static void note_left_out(struct inference *inference, const struct names *fields)
+{
+    struct buffer names = { 0 }, note = { 0 };
+
+    if (!fields->count)
+        return;
+    for (size_t i = 0; i < fields->count; i++)
+        buffer_printf(&names, "%s\"%s\"", i ? ", " : "",
+                      text_preview(text_of(fields->items[i])).string);
+    /* No path would lead to a new column, so the property is no way on. */
+    if (property_find(&inference->request->properties, "jsonpaths"))
+        buffer_printf(&note, "the table has no column for %s", buffer_string(&names));
+    else
+        extra_columns_warn(&note, "column", buffer_string(&names), fields->count);
+    *LIST_PUSH(inference->planner->arena, &inference->notes) =
+        buffer_finish(&note, inference->planner->arena).bytes;
+    buffer_free(&names);
+}
+
 /* Sparse rows may well lack a key, but not when they have another in its place. */
 bool fit_columns(struct inference *inference, struct lade_error *err)
 {
@@ -136,6 +156,7 @@ bool fit_columns(struct inference *inference, struct lade_error *err)
     bool has_rule = property_find(properties, "extra_columns") &&
                     !property_find(properties, "jsonpaths") &&
                     !inference->files.format->goes_by_name;
+    struct names left_out = { 0 };
     const char *extra = NULL;
 
     for (size_t i = 0; i < inference->columns.count; i++) {
@@ -155,11 +176,10 @@ bool fit_columns(struct inference *inference, struct lade_error *err)
             strcmp(heading_key(arena, text_of(def->name)), column->field) == 0)
             column->field = def->name;
         if (!def && !has_rule)
-            *LIST_PUSH(arena, &inference->notes) =
-                arena_printf(arena, "the extra column \"%s\" is not loaded",
-                             text_preview(text_of(column->field)).string);
+            *LIST_PUSH(arena, &left_out) = column->field;
         extra = def ? extra : column->field;
     }
+    note_left_out(inference, &left_out);
     for (const struct column_def *def = defs->items; def < defs->items + defs->count; def++) {
         if (!is_fed_by_files(inference, def) || may_be_left_out(def) || is_matched(inference, def))
             continue;

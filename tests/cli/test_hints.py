@@ -173,6 +173,7 @@ def test_hints_for_a_typed_file(lade, program, py):
         pq.write_table(pa.table({"at": pa.array([1200], pa.timestamp("ns"))}), "a.csv")
     """
     )
+    lade.sql("CREATE TABLE t (`at` DATETIME(6))")
     assert follow(lade, program, Case("", "", [])) == TYPED_KEYS
     assert lade.rows("SELECT * FROM t") == [("1970-01-01 00:00:00.000001",)]
 

@@ -494,3 +494,23 @@ def test_no_line_is_skipped_if_only_one_file_has_a_header(lade):
     lade.file("b1.csv", "id,name\n3,c\n")
     lade.file("b2.csv", "4,d\n5,e\n")
     assert "skip_lines" not in refused(lade, "b?.csv")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "texts"),
+    [
+        ("csv", ["id\n1\n", "id,z\n2,007\n", "id,z\n3,008\n"]),
+        ("json", ['{"id":1}', '{"id":2,"z":"007"}', '{"id":3,"z":"008"}']),
+    ],
+)
+def test_the_warning_of_a_new_column_says_that_add_is_for_the_next_files(lade, suffix, texts):
+    first, second, third = (lade.file(f"{i}.{suffix}", text) for i, text in enumerate(texts))
+    loaded(lade, first)
+    said = loaded(lade, second)
+    assert said.count('"z" is not loaded') == 1
+    assert "--property extra_columns=add adds such columns only from the next files" in said
+    loaded(lade, third, *ADD)
+    assert values(lade, "coalesce(z, '')") == ["", "", "008"]
+    lade.sql("TRUNCATE TABLE t")
+    loaded(lade, f"?.{suffix}", *ADD)
+    assert values(lade, "coalesce(z, '')") == ["", "007", "008"]

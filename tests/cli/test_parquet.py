@@ -462,7 +462,7 @@ def test_infer_keeps_the_types_of_all_the_files(lade, py):
         (str(2**40), f"{2**20}.0", "2026-01-31 00:00:00.000000+00:00"),
     ]
     write(py, "3.orc", "pa.table({'at': pa.array([1], pa.timestamp('ns'))})")
-    assert "keeps nanoseconds" in lade.run("load", "3.orc", "--into", "db.u", "--create").stderr
+    assert "their nanoseconds" in lade.run("load", "3.orc", "--into", "db.u", "--create").stderr
 
 
 def test_infer_finds_the_columns_that_only_folders_have(lade, py):

@@ -410,6 +410,13 @@ bool misfits_refuse(const struct inference *inference, struct lade_error *err)
     return first != NULL;
 }
 
+static bool is_blamed(const struct inference *inference, const struct inferred_column *column,
+                      const struct lade_error *err)
+{
+    return strstr(err->cause,
+                  arena_printf(inference->planner->arena, "column \"%s\"", column->name));
+}
+
 bool misfits_explain(const struct inference *inference, const struct lade_error *err)
 {
     for (size_t i = 0; i < inference->columns.count; i++) {
@@ -417,8 +424,7 @@ bool misfits_explain(const struct inference *inference, const struct lade_error 
 
         if (needs_alter(column) && !column->misfit.is_mended &&
             (err->code == ERROR_QUALITY || err->code == ERROR_DATA) &&
-            strstr(err->cause,
-                   arena_printf(inference->planner->arena, "column \"%s\"", column->name)))
+            is_blamed(inference, column, err))
             return true;
     }
     return false;
@@ -429,6 +435,8 @@ static const char *describe_respelling(const struct type *from, const struct typ
 {
     if (widening_loses_nothing(from, to))
         return NULL;
+    if (type_is_nested(to))
+        return "values with items of the new types";
     if (type_is_real(to))
         return "rounded past 15 digits";
     if (from->kind == TYPE_BOOLEAN)
@@ -439,7 +447,16 @@ static const char *describe_respelling(const struct type *from, const struct typ
                                  : "text as lade prints them";
 }
 
-struct remedy misfits_remedy(const struct inference *inference, const char *table)
+/* Stored values are not changed for the sake of a column whose files may well fit. */
+static bool may_stay(const struct inference *inference, const struct inferred_column *column,
+                     const struct lade_error *err)
+{
+    return column->misfit.is_unproven && !is_blamed(inference, column, err) &&
+           !widening_loses_nothing(column->stored->type, column->type);
+}
+
+struct remedy misfits_remedy(const struct inference *inference, const char *table,
+                             const struct lade_error *err)
 {
     struct arena *arena = inference->planner->arena;
     struct remedy remedy = { .offered = inference->offered, .assumptions = inference->assumptions };
@@ -448,7 +465,7 @@ struct remedy misfits_remedy(const struct inference *inference, const char *tabl
     for (size_t i = 0; i < inference->columns.count; i++) {
         const struct inferred_column *column = &inference->columns.items[i];
 
-        if (!needs_alter(column) ||
+        if (!needs_alter(column) || may_stay(inference, column, err) ||
             column->misfit.is_asked_about != (inference->questions.count > 0))
             continue;
         struct column_def def = define_column(column);

@@ -29,8 +29,9 @@ bool misfits_refuse(const struct inference *inference, struct lade_error *err);
 /* Whether a load that was tried, since only a file's types were known, failed for a misfit. */
 bool misfits_explain(const struct inference *inference, const struct lade_error *err);
 /*
- * `table` is its name as a statement has it. While there are questions, the ALTER is the other
- * answer to those.
+ * `table` is its name as a statement has it, and `err` what stopped the load. While there are
+ * questions, the ALTER is the other answer to those.
  */
-struct remedy misfits_remedy(const struct inference *inference, const char *table);
+struct remedy misfits_remedy(const struct inference *inference, const char *table,
+                             const struct lade_error *err);
 #endif

@@ -196,7 +196,7 @@ static void warn_of_decisions(struct files_command *self)
 /* `answer` is the hint of a question, to which the remedy is the other answer; or NULL. */
 static bool hint_at_remedy(struct files_command *self, const char *answer, struct lade_error *err)
 {
-    const struct remedy remedy = misfits_remedy(&self->inference, print_table_name(self));
+    const struct remedy remedy = misfits_remedy(&self->inference, print_table_name(self), err);
     struct decisions way = { remedy.caveat ? remedy.caveat : "the files do not fit the table",
                              remedy.offered, remedy.assumptions, remedy.alter };
     struct buffer hint = { 0 };

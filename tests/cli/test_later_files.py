@@ -514,3 +514,11 @@ def test_the_warning_of_a_new_column_says_that_add_is_for_the_next_files(lade, s
     lade.sql("TRUNCATE TABLE t")
     loaded(lade, f"?.{suffix}", *ADD)
     assert values(lade, "coalesce(z, '')") == ["", "007", "008"]
+
+
+def test_the_alter_makes_no_text_of_a_column_that_may_fit(lade):
+    doubles = "1 AS id, CAST(1.5 AS DOUBLE) AS v, CAST(1.5 AS DOUBLE) AS w"
+    loaded(lade, parquet(lade, "a.parquet", doubles))
+    name = parquet(lade, "b.parquet", "2 AS id, 9007199254740993 AS v, CAST(5 AS BIGINT) AS w")
+    follow(lade, refused(lade, name), name)
+    assert (types(lade)["v"], types(lade)["w"]) == ("STRING", "DOUBLE")

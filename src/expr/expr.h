@@ -37,8 +37,9 @@ struct binder {
                            struct user_functions *out, struct lade_error *err);
     void *catalog; /* for find_functions() */
     /* Optional: how text that is no constant spells values of that type. NULL is as in SQL. */
-    const struct spelling *(*find_spelling)(struct binder *binder, const struct expr *text,
+    const struct spelling *(*find_spelling)(void *source, const struct expr *text,
                                             const struct type *to);
+    void *source; /* for find_spelling(), also inside an alias, which has a scope of its own */
     const struct cancel *cancel; /* optional */
 };
 

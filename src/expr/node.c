@@ -229,7 +229,7 @@ const struct spelling *node_spelling(struct binder *binder, const struct expr *t
 {
     if (!binder->find_spelling || node_is_constant(text))
         return NULL;
-    return binder->find_spelling(binder, text, to);
+    return binder->find_spelling(binder->source, text, to);
 }
 
 static const struct expr *cast_node(struct binder *binder, evaluator *how, const struct expr *expr,

@@ -99,10 +99,10 @@ static bool resolve_name(struct binder *binder, const struct ast_expr *node,
     return true;
 }
 
-static const struct spelling *find_spelling(struct binder *binder, const struct expr *text,
+static const struct spelling *find_spelling(void *source, const struct expr *text,
                                             const struct type *to)
 {
-    struct mapper *mapper = binder->scope;
+    struct mapper *mapper = source;
     const struct file_set *files = mapper->clause->input.files;
     const struct spelling *spelling = files->spelling;
     struct lade_error err;
@@ -116,6 +116,7 @@ static const struct spelling *find_spelling(struct binder *binder, const struct 
 static void follow_spellings(struct mapper *mapper)
 {
     mapper->binder.find_spelling = mapper->clause->input.files ? find_spelling : NULL;
+    mapper->binder.source = mapper;
 }
 
 static bool check_spellings(const struct mapper *mapper, struct lade_error *err)
@@ -288,7 +289,7 @@ static bool feed_column(struct mapper *mapper, struct column_plan *column,
     column->instant = instant != variable->value && !expr_constant_value(instant) ? instant : NULL;
     if (mapper->clause->input.files) {
         column->field = text_source_name(mapper->clause, variable->value);
-        column->spelling = find_spelling(&mapper->binder, variable->value, column->def->type);
+        column->spelling = find_spelling(mapper, variable->value, column->def->type);
     }
     column->fed = true;
     column->direct = !variable->assigned && strcasecmp(variable->name, column->def->name) == 0;

@@ -35,6 +35,13 @@ def statement(properties, clauses="", file="a.csv", form="csv_by_name", of_load=
         PROPERTIES ({quoted(properties)})) {of_load}"""
 
 
+def test_a_spelling_follows_its_field_into_an_alias(lade):
+    lade.file("a.csv", HEADER + ROWS)
+    lade.sql(f"{TABLE}; CREATE ALIAS FUNCTION same(STRING) WITH PARAMETER (x) AS x + 0")
+    lade.sql(statement(OWN, "(land, qty, kg, day, due) SET (qty = same(qty), kg = same(kg))"))
+    assert lade.rows(ALL) == WANTED
+
+
 def test_each_field_has_its_own_spelling(lade):
     lade.file("a.csv", HEADER + ROWS)
     lade.sql(f"{TABLE}; {statement(OWN)}")

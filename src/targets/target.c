@@ -10,7 +10,6 @@
 #include "targets/dry_run.h"
 #include "targets/name_rules.h"
 #include "targets/postgres/postgres.h"
-#include "targets/postgres/types.h"
 #include "targets/sqlite/sqlite.h"
 
 /* Its functions take what follows the prefix. */

@@ -3,6 +3,8 @@
 #define LADE_POSTGRES_H
 #include "targets/target.h"
 
+#define LONGEST_NAME 63
+
 /* An address is a libpq URL without its scheme. Resolving adds "#" and the schema in hexadecimal.
  */
 bool postgres_resolve(const char *address, const struct target_binding *binding,

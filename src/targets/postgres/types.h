@@ -1,10 +1,10 @@
 /* lade's types and the server's. */
 #ifndef LADE_POSTGRES_TYPES_H
 #define LADE_POSTGRES_TYPES_H
+#include "targets/postgres/postgres.h"
 #include "targets/postgres/schema.h"
 #include "targets/sql/dialect.h"
 
-#define LONGEST_NAME 63
 /* A modifier counts the header of a value of variable length. */
 #define MODIFIER_BIAS 4
 

@@ -167,6 +167,11 @@ struct write_request {
     /* The table's sequence column, where `columns` lack it: a deleted key keeps that value. */
     const struct column_def *unfed_sequence;
     bool deletes; /* batches may have rows that delete their key */
+    /*
+     * No stored row and no other row has a row's key, so the target may insert the rows as they
+     * are. If that is untrue, a row is rejected, or the write or index_table() fails.
+     */
+    bool keys_are_new;
     /* If set, a row for a new key is rejected for this reason. */
     const char *new_key_reason;
     /* The target may reject rows until the sink has finished. It calls on the writer's thread. */
@@ -278,6 +283,24 @@ struct target_methods {
      */
     bool (*scan)(struct target *target, const struct scan_request *request,
                  const struct cancel *cancel, struct source **out, struct lade_error *err);
+    /*
+     * Both optional. From the one to the other, all scans of these tables see the same committed
+     * state, provided that each is closed, or read to its end, before the next is first read.
+     */
+    bool (*begin_snapshot)(struct target *target, const struct names *tables,
+                           const struct cancel *cancel, struct lade_error *err);
+    void (*end_snapshot)(struct target *target);
+    /* Optional: adds what a copy of the table lacks, such as `foreign key "f"`, to *out. */
+    bool (*list_uncarried)(struct target *target, const struct table_def *table,
+                           struct arena *arena, struct names *out, struct lade_error *err);
+    /*
+     * Both optional: they run SQL of the database's own. A query can change nothing. Its source
+     * knows its columns on return, and is otherwise like that of a scan.
+     */
+    bool (*query)(struct target *target, const char *sql, const struct cancel *cancel,
+                  struct source **out, struct lade_error *err);
+    bool (*execute)(struct target *target, const char *sql, const struct cancel *cancel,
+                    struct lade_error *err);
     /* Waits its turn behind other writers. While it is open, the finders above see its changes. */
     bool (*begin)(struct target *target, const struct cancel *cancel, struct txn **out,
                   struct lade_error *err);
@@ -311,6 +334,13 @@ struct txn_methods {
     /* `definition` is what find_table() will give. */
     bool (*create_table)(struct txn *txn, const struct table_def *table, const char *definition,
                          struct lade_error *err);
+    /*
+     * Both optional: create_table() in two steps, for rows that are faster written before there is
+     * a key or an index. The writes in between have `keys_are_new`.
+     */
+    bool (*create_bare_table)(struct txn *txn, const struct table_def *table,
+                              const char *definition, struct lade_error *err);
+    bool (*index_table)(struct txn *txn, const struct table_def *table, struct lade_error *err);
     /* Both forget the keys that were deleted. Only a drop forgets positions and files. */
     bool (*drop_table)(struct txn *txn, const struct table_def *table, struct lade_error *err);
     bool (*truncate_table)(struct txn *txn, const struct table_def *table, enum removal removal,

@@ -131,6 +131,18 @@ struct storage_clauses {
     struct index_defs rollups;
 };
 
+/* An index of the real table on whole columns, other than its key. */
+struct plain_index {
+    const char *name;
+    struct names columns;
+    bool is_unique;
+};
+
+struct plain_indexes {
+    struct plain_index *items;
+    size_t count;
+};
+
 struct table_def {
     const char *name;
     struct column_defs columns;
@@ -146,6 +158,8 @@ struct table_def {
     bool has_heirs; /* other tables inherit from it, so that their rows are among its own */
     /* Of a foreign table: what only the target can test, such as its CHECKs and foreign keys. */
     struct names target_constraints;
+    /* Of a real table, those that it has; of one that is to be created, those that it gets. */
+    struct plain_indexes indexes;
     struct location at;
 };
 

@@ -220,6 +220,7 @@ struct ast_sync {
     struct ast_assignments set;
     const struct ast_expr *where, *delete_on;
     struct ast_name by;
+    bool is_database; /* SYNC DATABASE: both names are those of databases, in their `name` */
 };
 
 /* Times are as written; CURRENT_TIMESTAMP is the empty string. */

@@ -1,4 +1,4 @@
-/* INSERT, DELETE and SYNC TABLE */
+/* INSERT, DELETE and SYNC */
 
 explainable ::= INSERT insert_mode table_name(N) insert_partitions insert_label insert_columns. {
     begin_statement(ps, STATEMENT_INSERT, N, false);
@@ -36,6 +36,10 @@ statement ::= DELETE FROM table_name(N) partitions_opt(P) where_opt(W). {
 
 explainable ::= SYNC TABLE table_name(S) TO table_name(D) sync_columns sync_clauses. {
     begin_statement(ps, STATEMENT_SYNC, D, false)->sync.source = S;
+}
+explainable ::= SYNC DATABASE|SCHEMA lone_name(S) TO lone_name(D) properties_opt(P). {
+    begin_statement(ps, STATEMENT_SYNC, D, false)->properties = P;
+    STATEMENT->sync = (struct ast_sync){ .source = S, .is_database = true };
 }
 sync_columns ::= .
 sync_columns ::= names(N). { STATEMENT->sync.columns = N; }

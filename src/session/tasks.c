@@ -32,8 +32,8 @@ bool command_keep(const struct command *command, const struct load_plan *plan, s
                   struct location at, struct kept_script *out, struct lade_error *err)
 {
     const struct planner *planner = command->planner;
-    const char *lane =
-        arena_printf(planner->arena, "%s.%s", plan->database, plan->clauses.items->table.def->name);
+    const char *table = plan->clauses.count ? plan->clauses.items->table.def->name : "";
+    const char *lane = arena_printf(planner->arena, "%s.%s", plan->database, table);
     struct target *target;
 
     if (!check_lasting(plan, err) ||

@@ -311,6 +311,8 @@ bool plan_sync(const struct planner *session_planner, const struct statement *st
     const struct property *overlap = property_find(&statement->properties, "overlap");
     struct sync sync;
 
+    if (statement->sync.is_database)
+        return error_at(err, statement->at, "SYNC DATABASE is not supported");
     if (!sync_study(&planner, statement, &sync, err) || !sync_plan_schema(&sync, err))
         return false;
     *record = (struct sync_record){ sync.source_url, .columns = sync.columns };

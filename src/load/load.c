@@ -66,6 +66,8 @@ static bool try_once(struct load *load, struct lade_error *err)
     }
     if (load->summary.is_split)
         return input->load_parts(load, err);
+    if (!load_commit_ddl(load, err))
+        return false;
     if (load->settings->only_prepares)
         return load_prepare(load, err);
     if (!may_group(load))

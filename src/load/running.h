@@ -28,6 +28,7 @@ struct load {
     struct reject_log rejects;
     struct load_summary summary;
     struct alter_outcome altered; /* by the latest try */
+    bool has_committed_ddl;       /* its tables were created and altered before its transaction */
     bool retry_ungrouped;         /* a commit that it shared has failed */
 };
 
@@ -52,7 +53,12 @@ void load_show_progress(struct load *load, const char *phase);
 /* For cancel.on_wait. */
 void load_show_wait(void *load, const char *holder);
 
-/* tables.c: what a load does to its tables before their rows, in this order. */
+/*
+ * tables.c: where DDL commits by itself, creates and alters the tables in a transaction that has no
+ * label. The steps below then pass over that.
+ */
+bool load_commit_ddl(struct load *load, struct lade_error *err);
+/* What a load does to its tables before their rows, in this order. */
 bool load_create_tables(struct load *load, struct txn *txn, struct lade_error *err);
 /* Fails if one is no longer as the plan found it. */
 bool load_hold_tables(struct load *load, struct txn *txn, struct lade_error *err);

@@ -5,13 +5,18 @@
 
 bool load_create_tables(struct load *load, struct txn *txn, struct lade_error *err)
 {
-    for (size_t i = 0; i < load->plan->clauses.count; i++) {
+    for (size_t i = 0; !load->has_committed_ddl && i < load->plan->clauses.count; i++) {
         const struct clause_plan *clause = &load->plan->clauses.items[i];
 
         if (clause->creates_table && !txn_create_table(txn, clause->table.def, err))
             return false;
     }
     return true;
+}
+
+static bool changes_table(const struct clause_plan *clause)
+{
+    return clause->creates_table || clause->alter;
 }
 
 bool load_hold_tables(struct load *load, struct txn *txn, struct lade_error *err)
@@ -21,10 +26,12 @@ bool load_hold_tables(struct load *load, struct txn *txn, struct lade_error *err
         const struct table_ref *table = clause->alter ? &clause->alter->before : &clause->table;
         const bool alone = clause->alter || load->plan->options.overwrite;
 
-        if (clause->creates_table)
+        if (clause->creates_table && !load->has_committed_ddl)
             continue;
         if (!txn->methods->hold_table(txn, table->def, alone, err))
             return false;
+        if (changes_table(clause) && load->has_committed_ddl)
+            continue;
         if (!table_ref_check_current(table, txn->target, err))
             return false;
     }
@@ -41,6 +48,8 @@ static bool is_first_with_alter(const struct load_plan *plan, size_t index)
 
 bool load_alter_tables(struct load *load, struct txn *txn, struct lade_error *err)
 {
+    if (load->has_committed_ddl)
+        return true;
     load->altered = (struct alter_outcome){ .arena = &load->arena };
     for (size_t i = 0; i < load->plan->clauses.count; i++) {
         const struct alter_plan *alter = load->plan->clauses.items[i].alter;
@@ -56,6 +65,36 @@ bool load_alter_tables(struct load *load, struct txn *txn, struct lade_error *er
     return true;
 }
 
+static bool run_ddl(struct load *load, struct txn *txn, struct lade_error *err)
+{
+    if (!load_create_tables(load, txn, err))
+        return false;
+    if (!load_hold_tables(load, txn, err))
+        return false;
+    if (!load_alter_tables(load, txn, err))
+        return false;
+    return txn->methods->commit(txn, err);
+}
+
+bool load_commit_ddl(struct load *load, struct lade_error *err)
+{
+    struct target *target = load->target;
+    struct txn *txn = NULL;
+    bool has_ddl = false;
+
+    if (target->abilities & ABILITY_TRANSACTIONAL_DDL)
+        return true;
+    for (size_t i = 0; i < load->plan->clauses.count; i++)
+        has_ddl |= changes_table(&load->plan->clauses.items[i]);
+    if (!has_ddl || load->has_committed_ddl || load->summary.is_dry_run)
+        return true;
+    load_show_progress(load, "changing tables");
+    if (target->methods->begin(target, &load->cancel, &txn, err))
+        load->has_committed_ddl = run_ddl(load, txn, err);
+    txn_close(txn);
+    return load->has_committed_ddl;
+}
+
 /* From the last clause to the first, since a table is loaded after those that it refers to. */
 bool load_clear_tables(struct load *load, struct txn *txn, struct lade_error *err)
 {
@@ -66,7 +105,7 @@ bool load_clear_tables(struct load *load, struct txn *txn, struct lade_error *er
         if (clauses[i].overwritten && !clauses[i].overwritten->condition)
             *LIST_PUSH(&load->arena, &emptied) = clauses[i].table.def->name;
     for (size_t i = load->plan->clauses.count; i-- > 0;) {
-        if (!clauses[i].overwritten || clauses[i].creates_table)
+        if (!clauses[i].overwritten || (clauses[i].creates_table && !load->has_committed_ddl))
             continue;
         if (!txn_clear(txn, clauses[i].overwritten, REMOVE_FOR_OVERWRITE, &emptied, &load->cancel,
                        err))

@@ -122,7 +122,7 @@ static bool run_deferred(struct load *load, struct txn *txn, struct spooled_writ
 /* Where an ALTER keeps readers out until the commit, it would keep out the load's own query too. */
 static bool must_read_before_alter(const struct load *load)
 {
-    for (size_t i = 0; i < load->plan->clauses.count; i++)
+    for (size_t i = 0; !load->has_committed_ddl && i < load->plan->clauses.count; i++)
         if (load->plan->clauses.items[i].alter)
             return !(load->target->abilities & ABILITY_SCAN_DURING_ALTER);
     return false;

@@ -11,8 +11,6 @@ static bool check_abilities(const struct planner *planner, const struct load_pla
 
     if (strcmp(table->name, load->clauses.items[0].table.def->name) != 0)
         needed |= ABILITY_MANY_TABLES;
-    if (clause->creates_table || clause->alter)
-        needed |= ABILITY_TRANSACTIONAL_DDL;
     if (clause->table.refusal) {
         *err = *clause->table.refusal;
         return error_add_place(err, "table \"%s\"", table->name);

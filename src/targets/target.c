@@ -188,8 +188,6 @@ bool target_check_abilities(const struct target *target, unsigned needed, struct
         { ABILITY_MANY_TABLES, "several tables under one label",
           "Give each table a load of its own." },
         { ABILITY_LARGEINT, "LARGEINT columns", "Use DECIMAL(38,0), or STRING for all 39 digits." },
-        { ABILITY_TRANSACTIONAL_DDL, "creating or altering a table within a load",
-          "Run the CREATE TABLE or ALTER TABLE first." },
         { ABILITY_SHARED_FILES, "loads on Spark",
           "Load into a Delta target, or leave the resource out." },
     };

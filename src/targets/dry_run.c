@@ -123,6 +123,15 @@ static bool list_views(struct target *target, struct arena *arena, struct names 
     return !real || !real->methods->list_views || real->methods->list_views(real, arena, out, err);
 }
 
+static bool choose_type(struct target *target, const struct column_origin *origin,
+                        struct arena *arena, struct column_def *copy, struct lade_error *err)
+{
+    struct target *real = ((struct dry_run *)target)->real;
+
+    return !real || !real->methods->choose_type ||
+           real->methods->choose_type(real, origin, arena, copy, err);
+}
+
 /* Those whose own rows the dry run has removed no longer count. */
 static bool list_referrers(struct target *target, const struct table_def *table,
                            struct arena *arena, struct referrers *out, struct lade_error *err)
@@ -521,6 +530,7 @@ struct target *dry_run_new(struct target *real)
         .list_views = list_views,
         .find_table = find_table,
         .hint_table = hint_table,
+        .choose_type = choose_type,
         .list_referrers = list_referrers,
         .scan = scan,
         .begin = begin,
@@ -553,6 +563,7 @@ struct target *dry_run_new(struct target *real)
 
     self->methods = target_methods;
     self->methods.declare_type = real ? real->methods->declare_type : NULL;
+    self->methods.check_name = real ? real->methods->check_name : NULL;
     self->base.methods = &self->methods;
     self->base.records = &record_methods;
     self->real = real;

@@ -26,6 +26,8 @@ struct schema_change {
         struct column_change *items;
         size_t count;
     } steps;
+    /* Of the real table: those that go before the steps, and those that come after them. */
+    struct plain_indexes dropped_indexes, added_indexes;
     bool reorders;           /* the new order is not that of the old columns and then the added */
     bool empties;            /* the table comes out empty, and the caller writes its rows again */
     const struct zone *zone; /* for conversions */

@@ -51,6 +51,15 @@ struct stored_table {
     const char *warning;              /* optional: for whoever writes to it */
 };
 
+/* A column of any database, of which a SYNC is to make a copy. */
+struct column_origin {
+    const struct column_def *column; /* as its own target has described it */
+    const char *kind;                /* of that target */
+    bool is_same_kind;
+    bool is_indexed;        /* the copy is part of the key, or of an index */
+    struct names *warnings; /* for what the user should know of the choice */
+};
+
 /* A foreign key that refers to a table. */
 struct referrer {
     const char *table;  /* that has it */
@@ -265,6 +274,16 @@ struct target_methods {
     /* What a real column has as `declared`, if lade made it for this type. Optional without `real`.
      */
     const char *(*declare_type)(const struct type *type, struct arena *arena);
+    /*
+     * Optional: improves on the type of a copy, and changes nothing in the database. *copy arrives
+     * with the origin's `declared`, `type`, `storable` and `native` if that is of the same kind,
+     * and else with only a type of lade's that loses nothing. If it leaves with `declared`, the
+     * other three are as find_table() will give them.
+     */
+    bool (*choose_type)(struct target *target, const struct column_origin *origin,
+                        struct arena *arena, struct column_def *copy, struct lade_error *err);
+    /* Optional: refuses the name of a table or column that the database would cut or not take. */
+    bool (*check_name)(const char *name, struct lade_error *err);
     /* Optional. In a transaction, nobody can add a row that a referrer's action would change. */
     bool (*list_referrers)(struct target *target, const struct table_def *table,
                            struct arena *arena, struct referrers *out, struct lade_error *err);
@@ -331,7 +350,11 @@ struct txn_methods {
     /* Keeps others from redefining the table, and if `alone`, from writing to it. */
     bool (*hold_table)(struct txn *txn, const struct table_def *table, bool alone,
                        struct lade_error *err);
-    /* `definition` is what find_table() will give. */
+    /*
+     * `definition` is what find_table() will give. A column with `declared` gets that type. The
+     * key's columns may stand anywhere. Each of `indexes` gets its name, or one like it that is
+     * free.
+     */
     bool (*create_table)(struct txn *txn, const struct table_def *table, const char *definition,
                          struct lade_error *err);
     /*
@@ -346,8 +369,9 @@ struct txn_methods {
     bool (*truncate_table)(struct txn *txn, const struct table_def *table, enum removal removal,
                            struct lade_error *err);
     /*
-     * Changes the columns and the definition, and nothing else; or refuses, and names what is in
-     * the way. The table is held alone, and its values are known to convert.
+     * Changes the columns, the listed indexes and the definition, and nothing else; or refuses, and
+     * names what is in the way. The table is held alone, and its values are known to convert. A
+     * step's columns have `declared` as for create_table(), and a RETYPE may change only that.
      */
     bool (*alter_table)(struct txn *txn, const struct schema_change *change,
                         struct lade_error *err);

@@ -2,9 +2,19 @@
 
 #include <strings.h>
 
+static bool has_comment(const struct table_def *table, const char *comment)
+{
+    return !table->foreign && table->comment && strcmp(table->comment, comment) == 0;
+}
+
 bool table_was_inferred(const struct table_def *table)
 {
-    return !table->foreign && table->comment && strcmp(table->comment, INFERRED_TABLE_COMMENT) == 0;
+    return has_comment(table, INFERRED_TABLE_COMMENT);
+}
+
+bool table_was_copied(const struct table_def *table)
+{
+    return has_comment(table, COPIED_TABLE_COMMENT);
 }
 
 size_t table_find_column(const struct table_def *table, const char *name)

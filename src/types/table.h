@@ -55,7 +55,10 @@ struct column_def {
     int64_t auto_increment_start;
     const char *generated; /* the SQL of its expression, or NULL */
     const char *comment;   /* or NULL */
-    /* Its type in the target's own words, if lade goes by that and not by a definition of its own.
+    /*
+     * Its type in the target's own words, if lade goes by that and not by a definition of its own.
+     * A column that is created or altered with it gets exactly this type, so it says all that a
+     * copy needs, such as a character set. The stored definition has only `type`.
      */
     const char *declared;
     /* Optional, with a declared type: false for a valid value that the target would change. */
@@ -165,8 +168,11 @@ struct table_def {
 
 /* The comment of a table whose types no person has chosen. */
 #define INFERRED_TABLE_COMMENT "inferred by lade"
+/* And of one that follows another's shape: any columns may be its key, wherever they stand. */
+#define COPIED_TABLE_COMMENT "copied by lade"
 
 bool table_was_inferred(const struct table_def *table);
+bool table_was_copied(const struct table_def *table);
 /* The index of the column, whatever the case of `name`, or NOT_FOUND. */
 size_t table_find_column(const struct table_def *table, const char *name);
 /* Fails with the nearest column as the hint. */

@@ -224,6 +224,26 @@ static bool describe_columns(struct sync *sync, struct lade_error *err)
     return true;
 }
 
+bool sync_list_tables(struct target *target, struct arena *arena, struct names *tables,
+                      struct names *views, struct lade_error *err)
+{
+    struct names all = { 0 }, derived = { 0 };
+
+    *tables = *views = (struct names){ 0 };
+    if (!target->methods->list_tables(target, arena, &all, err))
+        return false;
+    if (target->methods->list_views && !target->methods->list_views(target, arena, &derived, err))
+        return false;
+    for (size_t i = 0; i < all.count; i++) {
+        bool is_view = false;
+
+        for (size_t k = 0; k < derived.count; k++)
+            is_view |= strcmp(derived.items[k], all.items[i]) == 0;
+        *LIST_PUSH(arena, is_view ? views : tables) = all.items[i];
+    }
+    return true;
+}
+
 bool sync_study(const struct planner *planner, const struct statement *statement, struct sync *out,
                 struct lade_error *err)
 {

@@ -19,6 +19,7 @@ struct sync {
     struct sync_state state; /* of the destination, as the plan found it */
     const char *source_url;
     const char *columns, *earlier_columns; /* a line for each; NULL before the first sync */
+    struct names warnings;                 /* of what becomes of the destination's columns */
 };
 
 #define AFRESH_HINT                                                                                \
@@ -27,6 +28,12 @@ struct sync {
 
 extern const char *const sync_property_names[];
 
+/*
+ * What a copy of the whole database takes, and what it leaves: views, materialized views and
+ * foreign tables. A partitioned table is one table.
+ */
+bool sync_list_tables(struct target *target, struct arena *arena, struct names *tables,
+                      struct names *views, struct lade_error *err);
 bool sync_study(const struct planner *planner, const struct statement *statement, struct sync *out,
                 struct lade_error *err);
 /* The content of the destination's position of that name; NULL if it has none. */

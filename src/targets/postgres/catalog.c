@@ -38,7 +38,7 @@ bool postgres_list_views(struct target *target, struct arena *arena, struct name
                          struct lade_error *err)
 {
     static const char list[] =
-        "SELECT relname FROM " TABLES " WHERE nspname = $1 AND relkind IN ('v', 'm')";
+        "SELECT relname FROM " TABLES " WHERE nspname = $1 AND relkind IN ('v', 'm', 'f')";
     struct schema *schema = (struct schema *)target;
 
     *out = (struct names){ 0 };

@@ -139,6 +139,7 @@ bool postgres_open(const char *address, bool create, const struct cancel *cancel
         .find_table = postgres_find_table,
         .hint_table = postgres_hint_table,
         .declare_type = declaration_of,
+        .check_name = check_name,
         .list_referrers = postgres_list_referrers,
         .check_alter = postgres_check_alter,
         .check_removal = postgres_check_removal,

@@ -244,7 +244,7 @@ static void close_source(struct source *source)
 bool status_table_open(const struct status_request *request, struct source **out,
                        struct lade_error *err)
 {
-    static const struct source_methods methods = { next_page, close_source };
+    static const struct source_methods methods = { .next = next_page, .close = close_source };
     struct status_source *self = memory_new(sizeof *self);
 
     self->base = (struct source){ &methods, status_table_columns(request->table, &self->arena) };

@@ -93,7 +93,7 @@ static void close_rows(struct source *source)
 bool file_table_open(const struct file_table *table, bool overwrites, const struct cancel *cancel,
                      struct warnings *warnings, struct source **out, struct lade_error *err)
 {
-    static const struct source_methods methods = { next_rows, close_rows };
+    static const struct source_methods methods = { .next = next_rows, .close = close_rows };
     struct feed *feed;
 
     if (!feed_of_files(&table->files, cancel, &feed, err))

@@ -291,7 +291,7 @@ static void group_close(struct source *source)
 }
 
 const struct runner_kind group_runner = {
-    .methods = { group_next, group_close },
+    .methods = { .next = group_next, .close = group_close },
     .size = sizeof(struct group),
     .spills = true,
 };

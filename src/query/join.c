@@ -234,7 +234,7 @@ static void join_close(struct source *source)
 }
 
 const struct runner_kind join_runner = {
-    .methods = { join_next, join_close },
+    .methods = { .next = join_next, .close = join_close },
     .size = sizeof(struct join),
     .spills = true,
 };

@@ -87,7 +87,7 @@ static void close_watch(struct source *source)
 static struct source *watch(struct source *rows, bool *is_watched, enum fault least,
                             struct warnings *warnings)
 {
-    static const struct source_methods methods = { next_watched, close_watch };
+    static const struct source_methods methods = { .next = next_watched, .close = close_watch };
     struct watch *self = memory_new(sizeof *self);
 
     *self = (struct watch){ { &methods, rows->columns }, rows, is_watched, least, warnings };

@@ -87,7 +87,7 @@ static void sort_close(struct source *source)
 }
 
 const struct runner_kind sort_runner = {
-    .methods = { sort_next, sort_close },
+    .methods = { .next = sort_next, .close = sort_close },
     .size = sizeof(struct sort),
     .spills = true,
 };

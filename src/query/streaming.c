@@ -102,21 +102,21 @@ static bool limit_next(struct source *source, struct batch **out, struct lade_er
 }
 
 const struct runner_kind rows_runner = {
-    .methods = { rows_next, runner_close },
+    .methods = { .next = rows_next, .close = runner_close },
     .size = sizeof(struct counter),
 };
 
 const struct runner_kind filter_runner = {
-    .methods = { filter_next, runner_close },
+    .methods = { .next = filter_next, .close = runner_close },
     .size = sizeof(struct runner),
 };
 
 const struct runner_kind project_runner = {
-    .methods = { project_next, runner_close },
+    .methods = { .next = project_next, .close = runner_close },
     .size = sizeof(struct runner),
 };
 
 const struct runner_kind limit_runner = {
-    .methods = { limit_next, runner_close },
+    .methods = { .next = limit_next, .close = runner_close },
     .size = sizeof(struct counter),
 };

@@ -292,7 +292,8 @@ static void close_nothing(struct source *source)
 static bool scan_after(struct dry_run *self, size_t count, const struct scan_request *request,
                        const struct cancel *cancel, struct source **out, struct lade_error *err)
 {
-    static const struct source_methods nothing = { next_of_nothing, close_nothing };
+    static const struct source_methods nothing = { .next = next_of_nothing,
+                                                   .close = close_nothing };
 
     if (self->real && !last_change(self, count, request->table->name, CHANGES_THAT_EMPTY))
         return self->real->methods->scan(self->real, request, cancel, out, err);

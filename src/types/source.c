@@ -1,5 +1,31 @@
 #include "types/source.h"
 
+#include <assert.h>
+
+bool source_next_raw(struct source *source, struct batch **out, struct lade_error *err)
+{
+    if (source->methods->next_raw)
+        return source->methods->next_raw(source, out, err);
+    return source->methods->next(source, out, err);
+}
+
+bool source_convert(const struct source *source, struct batch *batch, struct lade_error *err)
+{
+    return !source->methods->convert || source->methods->convert(source, batch, err);
+}
+
+bool source_next_converted(struct source *source, struct batch **out, struct lade_error *err)
+{
+    assert(source->methods->next_raw && !source->methods->compute);
+    if (!source->methods->next_raw(source, out, err))
+        return false;
+    if (!*out || source_convert(source, *out, err))
+        return true;
+    batch_free(*out);
+    *out = NULL;
+    return false;
+}
+
 void sink_encode(const struct sink *sink, struct batch *batch)
 {
     if (sink->methods->encode)

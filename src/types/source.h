@@ -17,6 +17,20 @@ struct source_methods {
      */
     bool (*next)(struct source *source, struct batch **out, struct lade_error *err);
     void (*close)(struct source *source);
+    /*
+     * Both optional: next() in two halves, so that only the cheap one is serial. Such a source can
+     * have source_next_converted() as its next().
+     *
+     * next_raw() gives a batch whose rows are still in the source's own form: `encoded` leads to
+     * them, and its block or arena holds them, about 256 KiB unless one row is longer.
+     *
+     * convert() makes the columns of that batch. It is called for several batches at once, on any
+     * threads, beside next_raw() and also after the end, so it only reads what never changes.
+     */
+    bool (*next_raw)(struct source *source, struct batch **out, struct lade_error *err);
+    bool (*convert)(const struct source *source, struct batch *batch, struct lade_error *err);
+    /* Optional: the rest of convert(), which needs a budget and may be done in slices. */
+    bool (*compute)(const struct source *source, struct batch *slice, struct lade_error *err);
 };
 
 /* First member of each kind of sink. Closing one that has not finished abandons its rows. */
@@ -36,6 +50,12 @@ struct sink_methods {
     bool (*finish)(struct sink *sink, struct lade_error *err);
     void (*close)(struct sink *sink);
 };
+
+/* The two halves. For a source without them, the first is next() and the second does nothing. */
+bool source_next_raw(struct source *source, struct batch **out, struct lade_error *err);
+bool source_convert(const struct source *source, struct batch *batch, struct lade_error *err);
+/* The one and then the other, for a source without compute(). */
+bool source_next_converted(struct source *source, struct batch **out, struct lade_error *err);
 
 /* The optional methods, where the sink has them. */
 void sink_encode(const struct sink *sink, struct batch *batch);

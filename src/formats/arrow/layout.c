@@ -341,7 +341,7 @@ static void close_piece(struct source *source)
 
 struct source *file_layout_piece(struct file_layout *layout, struct block *rows)
 {
-    static const struct source_methods methods = { next_batch, close_piece };
+    static const struct source_methods methods = { .next = next_batch, .close = close_piece };
     struct rows_piece *self = memory_new(sizeof *self);
 
     layout->holders++;

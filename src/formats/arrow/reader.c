@@ -282,7 +282,8 @@ static void close_table_rows(struct source *source)
 bool parquet_open_rows(const struct fields *fields, const struct stored_file *file,
                        struct source **out, struct lade_error *err)
 {
-    static const struct source_methods methods = { next_table_rows, close_table_rows };
+    static const struct source_methods methods = { .next = next_table_rows,
+                                                   .close = close_table_rows };
     struct table_rows *self = memory_new(sizeof *self);
     struct stored_file stored = *file;
 

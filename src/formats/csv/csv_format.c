@@ -100,7 +100,7 @@ static void close_piece(struct source *source)
 
 static bool next_piece(struct reader *reader, struct source **piece, struct lade_error *err)
 {
-    static const struct source_methods methods = { next_batch, close_piece };
+    static const struct source_methods methods = { .next = next_batch, .close = close_piece };
     struct csv_reader *self = (struct csv_reader *)reader;
     struct chunk *chunk = NULL;
 

@@ -174,7 +174,7 @@ static void piece_close(struct source *source)
 
 static bool next_piece(struct reader *reader, struct source **out, struct lade_error *err)
 {
-    static const struct source_methods methods = { piece_next, piece_close };
+    static const struct source_methods methods = { .next = piece_next, .close = piece_close };
     struct json_reader *self = (struct json_reader *)reader;
     struct chunk *chunk;
 

@@ -341,7 +341,7 @@ static void close_values(struct source *source)
 
 struct source *values_open(const struct input_plan *input, const struct cancel *cancel)
 {
-    static const struct source_methods methods = { next_values, close_values };
+    static const struct source_methods methods = { .next = next_values, .close = close_values };
     struct values_source *self = memory_new(sizeof *self);
 
     *self = (struct values_source){ .base = { &methods, input->fields },

@@ -212,7 +212,7 @@ static void close_source(struct source *source)
 struct source *message_run_open(int file, const struct message_run *run, const struct input *input,
                                 const struct fields *fields)
 {
-    static const struct source_methods methods = { next_batch, close_source };
+    static const struct source_methods methods = { .next = next_batch, .close = close_source };
     struct run_source *self = memory_new(sizeof *self);
 
     *self = (struct run_source){

@@ -113,7 +113,7 @@ static void close_rows(struct source *source)
 
 struct source *watermark_watch(struct watermark *self, struct source *rows)
 {
-    static const struct source_methods methods = { next_batch, close_rows };
+    static const struct source_methods methods = { .next = next_batch, .close = close_rows };
     const struct mark *earlier = self->record->mark;
 
     self->base = (struct source){ &methods, rows->columns };

@@ -127,7 +127,7 @@ bool data_file_read(struct store *store, const char *folder, const struct metada
                     const struct data_file *file, const struct scan_request *request,
                     struct source **out, struct lade_error *err)
 {
-    static const struct source_methods methods = { next_of_file, close_file };
+    static const struct source_methods methods = { .next = next_of_file, .close = close_file };
     struct file_rows *self = memory_new(sizeof *self);
     const char *path = arena_printf(&self->arena, "%s%s", folder, file->path);
     struct file_entry entry;
@@ -232,7 +232,7 @@ static void close_scan(struct source *source)
 bool delta_scan(struct target *target, const struct scan_request *request,
                 const struct cancel *cancel, struct source **out, struct lade_error *err)
 {
-    static const struct source_methods methods = { next_of_table, close_scan };
+    static const struct source_methods methods = { .next = next_of_table, .close = close_scan };
     struct table_scan *self = memory_new(sizeof *self);
     struct snapshot *table;
 

@@ -218,7 +218,7 @@ static void close_cursor(struct source *source)
 
 static struct cursor *cursor_new(const struct scan_request *request)
 {
-    static const struct source_methods methods = { next_batch, close_cursor };
+    static const struct source_methods methods = { .next = next_batch, .close = close_cursor };
     struct cursor *self = memory_new(sizeof *self);
 
     self->base.methods = &methods;

@@ -168,7 +168,7 @@ static void close_scan(struct source *source)
 
 static struct scan *scan_new(const struct scan_request *request)
 {
-    static const struct source_methods methods = { next_batch, close_scan };
+    static const struct source_methods methods = { .next = next_batch, .close = close_scan };
     struct scan *scan = memory_new(sizeof *scan);
 
     scan->base.methods = &methods;

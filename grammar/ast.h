@@ -47,7 +47,7 @@ struct ast_expr {
     bool has_subject; /* CASE x WHEN */
 };
 
-/* [database.]name */
+/* [database.]name. A database of a catalog is called "catalog.database". */
 struct ast_name {
     const char *database, *name;
     struct location at;
@@ -261,7 +261,7 @@ enum statement_kind {
     STATEMENT_TRUNCATE_TABLE,     /* name, partitions */
     STATEMENT_DESCRIBE,           /* name, pattern, all: FULL */
     STATEMENT_DESCRIBE_FUNCTION,  /* name, properties */
-    STATEMENT_SHOW_DATABASES,     /* pattern */
+    STATEMENT_SHOW_DATABASES,     /* name: of a catalog; pattern */
     STATEMENT_SHOW_TABLES,        /* name.database, pattern, all: FULL */
     STATEMENT_SHOW_CREATE_TABLE,  /* name */
     STATEMENT_SHOW_PARTITIONS,    /* name */
@@ -309,7 +309,14 @@ enum statement_kind {
     STATEMENT_COMMIT,
     STATEMENT_ROLLBACK,
     STATEMENT_SHOW_WARNINGS,
-    STATEMENT_KILL, /* connection, all: not only its query */
+    STATEMENT_KILL,                 /* connection, all: not only its query */
+    STATEMENT_SHOW_CREATE_DATABASE, /* name */
+    STATEMENT_CREATE_CATALOG,       /* name, optional, properties */
+    STATEMENT_DROP_CATALOG,         /* name, optional */
+    STATEMENT_REFRESH_CATALOG,      /* name */
+    STATEMENT_SHOW_CATALOGS,        /* pattern */
+    STATEMENT_SHOW_CREATE_CATALOG,  /* name */
+    STATEMENT_EXECUTE,              /* name: of the database or catalog; native_sql */
 };
 
 /* In CREATE TABLE (a, b) AS SELECT, the columns of `table` have only names. */
@@ -340,6 +347,7 @@ struct statement {
     struct ast_sync sync;
     struct ast_account account;
     int64_t connection;
+    const char *native_sql;
 };
 
 struct script {

@@ -58,7 +58,6 @@ static const char *const other_statements[] = {
     "SHOW ALTER",
     "SHOW BACKENDS",
     "SHOW CATALOGS",
-    "SHOW CREATE DATABASE",
     "SHOW DATA",
     "SHOW EXPORT",
     "SHOW FRONTENDS",

@@ -17,6 +17,9 @@ statement ::= DESC|DESCRIBE FUNCTION name(N) pairs(P). {
 statement ::= SHOW CREATE TABLE table_name(N). {
     begin_statement(ps, STATEMENT_SHOW_CREATE_TABLE, N, false);
 }
+statement ::= SHOW CREATE DATABASE|SCHEMA lone_name(N). {
+    begin_statement(ps, STATEMENT_SHOW_CREATE_DATABASE, N, false);
+}
 statement ::= SHOW PARTITIONS FROM table_name(N). {
     begin_statement(ps, STATEMENT_SHOW_PARTITIONS, N, false);
 }

@@ -3,9 +3,11 @@
 #include "home/registry.h"
 
 #define MAX_DATABASE_FILE_NAME 200
+#define SOURCE_MARK "source:"
 
 struct open_database {
     const char *name;
+    const char *url;       /* with which the target was opened */
     struct target *target; /* NULL once dropped */
 };
 
@@ -68,10 +70,22 @@ static const char *own_url(struct catalog *catalog, const char *name, bool is_ab
                               &catalog->arena);
 }
 
+const char *source_url(const char *url, struct arena *arena)
+{
+    return arena_printf(arena, SOURCE_MARK "%s", url);
+}
+
+const char *source_of(const char *url)
+{
+    return url && text_starts_with(text_of(url), TEXT(SOURCE_MARK)) ? url + strlen(SOURCE_MARK)
+                                                                    : NULL;
+}
+
 /* A resource is looked up each time, so that its credentials can be replaced. */
 static bool complete_url(struct catalog *catalog, const char **url, struct lade_error *err)
 {
-    const char *resource = target_resource(*url, &catalog->arena);
+    const char *resource =
+        target_resource(source_of(*url) ? source_of(*url) : *url, &catalog->arena);
     struct properties properties = { 0 };
 
     if (!resource)
@@ -98,12 +112,18 @@ static bool open_target(struct catalog *catalog, const char *name, const char *u
                         enum target_mode mode, struct lade_error *err)
 {
     struct open_database *entry = entry_for(catalog, name);
+    const struct cancel *cancel = home_cancel(catalog->home);
+    bool ok;
 
     target_close(entry->target);
     entry->target = NULL;
-    return target_open(url, home_is_dry_run(catalog->home) ? TARGET_DRY_RUN : mode,
-                       home_cancel(catalog->home), &entry->target, err) ||
-           error_add_place(err, "database \"%s\"", name);
+    entry->url = arena_string(&catalog->arena, source_of(url) ? source_of(url) : url);
+    if (source_of(url))
+        ok = target_open_source(entry->url, name, cancel, &entry->target, err);
+    else
+        ok = target_open(url, home_is_dry_run(catalog->home) ? TARGET_DRY_RUN : mode, cancel,
+                         &entry->target, err);
+    return ok || error_add_place(err, "database \"%s\"", name);
 }
 
 bool catalog_target(struct catalog *catalog, const char *database, struct target **out,
@@ -135,6 +155,38 @@ bool catalog_create_database(struct catalog *catalog, const char *name, const ch
     return err->code == ERROR_NOT_FOUND && complete_url(catalog, &whole, err) &&
            open_target(catalog, name, whole, TARGET_CREATE, err) &&
            home_add_database(catalog->home, name, url, err);
+}
+
+bool catalog_attach(struct catalog *catalog, const char *name, const char *url,
+                    struct lade_error *err)
+{
+    return open_target(catalog, name, url, TARGET_CREATE, err);
+}
+
+static bool identify(struct catalog *catalog, const char *name, const char **out,
+                     struct lade_error *err)
+{
+    const struct open_database *entry = entry_for(catalog, name);
+
+    return target_identify(entry->target, entry->url, home_cancel(catalog->home), &catalog->arena,
+                           out, err);
+}
+
+bool catalog_is_same(struct catalog *catalog, const char *one, const char *other, bool *out,
+                     struct lade_error *err)
+{
+    const char *first, *second;
+    struct target *a, *b;
+
+    *out = false;
+    if (!catalog_target(catalog, one, &a, err) || !catalog_target(catalog, other, &b, err))
+        return false;
+    if (strcmp(a->kind, b->kind) != 0)
+        return true;
+    if (!identify(catalog, one, &first, err) || !identify(catalog, other, &second, err))
+        return false;
+    *out = strcmp(first, second) == 0;
+    return true;
 }
 
 bool catalog_drop_database(struct catalog *catalog, const char *name, const struct cancel *cancel,

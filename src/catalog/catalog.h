@@ -17,9 +17,18 @@ void catalog_close(struct catalog *catalog);
 /* The catalog owns the target. */
 bool catalog_target(struct catalog *catalog, const char *database, struct target **out,
                     struct lade_error *err);
+/* Marks a resolved URL as that of a source. source_of() gives it back, or NULL for any other. */
+const char *source_url(const char *url, struct arena *arena);
+const char *source_of(const char *url);
 /* With NULL for `url` the database lives in the home. */
 bool catalog_create_database(struct catalog *catalog, const char *name, const char *url,
                              struct lade_error *err);
+/* Opens it as CREATE DATABASE would, but only this catalog knows of it. */
+bool catalog_attach(struct catalog *catalog, const char *name, const char *url,
+                    struct lade_error *err);
+/* Whether two names lead to one database. */
+bool catalog_is_same(struct catalog *catalog, const char *one, const char *other, bool *out,
+                     struct lade_error *err);
 /* A bound database is only unbound. */
 bool catalog_drop_database(struct catalog *catalog, const char *name, const struct cancel *cancel,
                            struct lade_error *err);

@@ -18,6 +18,7 @@ const char usage[] =
     "Commands (SCRIPT is FILE.sql, - for standard input, or -e SQL):\n"
     "  load PATH...       Load CSV, JSON, Parquet or ORC --into DB.TABLE, once; --create makes it\n"
     "  infer PATH...      Print a CREATE TABLE and a LOAD for them, to keep as a script\n"
+    "  sync FROM TO       Make the tables of one database equal to those of another\n"
     "  run SCRIPT...      Run the statements in order, and stop at the first failure\n"
     "  check SCRIPT...    Do the same on the real data, but change nothing\n"
     "  submit SCRIPT...   Like run, but queue each load and return\n"
@@ -45,6 +46,11 @@ const char usage[] =
     "  --key COLUMN,...      Make a new table's rows unique by these\n"
     "  --property KEY=VALUE  Any property of the files, their store or the load\n"
     "  --resource NAME       Reach the store with these kept credentials\n"
+    "\n"
+    "Options of sync (FROM and TO are each the name or the URL of a database):\n"
+    "  --tables NAME,...     Only these; * stands for any text\n"
+    "  --property KEY=VALUE  Any property of SYNC DATABASE\n"
+    "  --dry-run             Count the rows that differ, but change nothing\n"
     "\n"
     "Options of serve (a PORT without a HOST is for this machine alone):\n"
     "  --http [HOST:]PORT      Take Stream Load, and show the status page\n"
@@ -76,6 +82,8 @@ static const struct option options[] = {
     { "key", required_argument, NULL, 'K' },
     { "property", required_argument, NULL, 'p' },
     { "resource", required_argument, NULL, 'r' },
+    { "tables", required_argument, NULL, 'T' },
+    { "dry-run", no_argument, NULL, 'n' },
     { "http", required_argument, NULL, '1' },
     { "mysql", required_argument, NULL, '2' },
     { "tls-cert", required_argument, NULL, '3' },
@@ -102,6 +110,7 @@ static const struct command_form {
     [COMMAND_SUBMIT] = { "submit", "ek", 1, SIZE_MAX, SCRIPTS },
     [COMMAND_LOAD] = { "load", "icKpr", 1, SIZE_MAX, "the path or URL of a file" },
     [COMMAND_INFER] = { "infer", "iKpr", 1, SIZE_MAX, "the path or URL of a file" },
+    [COMMAND_SYNC] = { "sync", "Tpn", 2, 2, "a source and a target" },
     [COMMAND_SERVE] = { "serve", "1234567", 0, 0, "no argument" },
     [COMMAND_TICK] = { "tick", "", 0, 0, "no argument" },
     [COMMAND_STATUS] = { "status", "w", 0, 1, "at most one label" },
@@ -178,6 +187,21 @@ static void add_keys(struct reading *reading, const char *list)
     } while (*list++);
 }
 
+/* The lists of several --tables add up. */
+static bool add_tables(struct reading *reading, const char *list, struct lade_error *err)
+{
+    struct properties *properties = &reading->out->properties;
+    const char *earlier = property_string(properties, "include_tables");
+
+    if (!*list)
+        return error_set(err, ERROR_REFUSED, "--tables needs a value");
+    if (earlier)
+        list = arena_printf(reading->arena, "%s,%s", earlier, list);
+    properties_set(properties, (struct property){ "include_tables", .value = list },
+                   reading->arena);
+    return true;
+}
+
 static void add_script(struct reading *reading, const char *text, bool is_sql)
 {
     *LIST_PUSH(reading->arena, &reading->out->operands) = (struct operand){ text, is_sql };
@@ -226,6 +250,10 @@ static bool read_option(struct reading *reading, int option, const char *word,
         *LIST_PUSH(reading->arena, &out->properties) =
             (struct property){ "resource", .value = optarg };
         return true;
+    case 'T':
+        return add_tables(reading, optarg, err);
+    case 'n':
+        return out->dry_run = true;
     case 'K':
         add_keys(reading, optarg);
         return true;

@@ -14,6 +14,7 @@ enum command_name {
     COMMAND_SUBMIT,
     COMMAND_LOAD,
     COMMAND_INFER,
+    COMMAND_SYNC,
     COMMAND_SERVE,
     COMMAND_TICK,
     COMMAND_STATUS,
@@ -37,7 +38,7 @@ struct arguments {
     const char *home, *database, *output, *source, *into; /* or NULL */
     enum output_format format;
     unsigned threads;
-    bool quiet, skip_loaded, watch, create;
+    bool quiet, skip_loaded, watch, create, dry_run;
     const char *http, *mysql, *certificate, *key; /* or NULL */
     int64_t most_connections, idle_seconds, most_body_bytes;
     struct properties variables, properties;

@@ -74,6 +74,16 @@ static bool take_files(struct invocation *call, struct lade_error *err)
     return ok;
 }
 
+static bool sync_databases(struct invocation *call, struct lade_error *err)
+{
+    const struct sync_request request = { call->folder, operand(call, 0), operand(call, 1),
+                                          call->arguments->properties };
+
+    print_with_flags();
+    return open_session(call, call->arguments->dry_run ? HOME_DRY_RUN : HOME_CREATE, err) &&
+           session_sync(call->session, &request, err);
+}
+
 static bool schedule(struct invocation *call, struct lade_error *err)
 {
     const struct arguments *arguments = call->arguments;
@@ -166,6 +176,8 @@ bool invoke(struct invocation *call, struct lade_error *err)
     case COMMAND_LOAD:
     case COMMAND_INFER:
         return take_files(call, err);
+    case COMMAND_SYNC:
+        return sync_databases(call, err);
     case COMMAND_SERVE:
         return serve(call, err);
     case COMMAND_TICK:

@@ -37,6 +37,12 @@ static bool read_file(const char *path, struct arena *arena, struct buffer *sql,
 {
     FILE *file = fopen(path, "re");
 
+    /* The operand is not repeated, since it may hold a password. */
+    if (!file && target_is_url(path)) {
+        error_set(err, ERROR_REFUSED, "a URL is no script");
+        return error_hint(err,
+                          "To see what a sync would change, run \"lade sync --dry-run FROM TO\".");
+    }
     if (!file) {
         error_errno(err, "cannot open \"%s\"", text_preview(text_of(path)).string);
         return strchr(path, ' ') && error_hint(err, "To run SQL from the command line, use -e.");

@@ -22,6 +22,17 @@ bool home_add_database(struct home *home, const char *name, const char *target,
            (state_changed(home) || refuse_taken("database", name, err));
 }
 
+bool home_put_database(struct home *home, const char *name, const char *target,
+                       struct lade_error *err)
+{
+    bool ok = state_begin(home, err) &&
+              state_run(home, SQL("UPDATE databases SET target = ?2 WHERE name = ?1", name, target),
+                        err) &&
+              (state_changed(home) || home_add_database(home, name, target, err));
+
+    return state_end(home, ok, err);
+}
+
 bool home_find_database(struct home *home, const char *name, struct arena *arena,
                         const char **target, struct lade_error *err)
 {
@@ -111,6 +122,52 @@ bool home_list_resources(struct home *home, struct arena *arena, struct names *o
 {
     return state_query(home, SQL("SELECT DISTINCT name FROM resources ORDER BY 1"), arena, out,
                        err);
+}
+
+/* A catalog is a row of the settings, so that a home with one keeps its format. */
+#define THIS_CATALOG "settings WHERE name = 'catalog:' || ?1"
+
+bool home_add_catalog(struct home *home, const char *name, const struct properties *properties,
+                      struct lade_error *err)
+{
+    static const char add[] = "INSERT INTO settings SELECT 'catalog:' || ?1, ?2"
+                              " WHERE NOT EXISTS (SELECT * FROM " THIS_CATALOG ")";
+    struct arena arena = { 0 };
+    bool ok = state_run(home, SQL(add, name, state_encode(&arena, properties)), err);
+
+    arena_free(&arena);
+    return ok && (state_changed(home) || refuse_taken("catalog", name, err));
+}
+
+bool home_find_catalog(struct home *home, const char *name, struct arena *arena,
+                       struct properties *out, struct lade_error *err)
+{
+    struct names found = { 0 };
+
+    if (!state_query(home, SQL("SELECT value FROM " THIS_CATALOG, name), arena, &found, err))
+        return false;
+    if (found.count)
+        return state_decode(home, found.items[0], arena, out, err);
+    if (!home_list_catalogs(home, arena, &found, err))
+        return false;
+    refuse_unknown("catalog", name, err);
+    error_hint(err, "Create it with CREATE CATALOG.");
+    return error_suggest_among(err, name, &found);
+}
+
+bool home_remove_catalog(struct home *home, const char *name, struct lade_error *err)
+{
+    return state_run(home, SQL("DELETE FROM " THIS_CATALOG, name), err) &&
+           (state_changed(home) || refuse_unknown("catalog", name, err));
+}
+
+bool home_list_catalogs(struct home *home, struct arena *arena, struct names *out,
+                        struct lade_error *err)
+{
+    static const char list[] = "SELECT substr(name, length('catalog:') + 1) FROM settings"
+                               " WHERE name GLOB 'catalog:*' ORDER BY 1";
+
+    return state_query(home, SQL(list), arena, out, err);
 }
 
 #define THIS_FUNCTION "functions WHERE database = ?1 AND name = ?2 AND signature = ?3"

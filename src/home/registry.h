@@ -1,6 +1,6 @@
 /*
- * What the home knows by name: databases, resources and functions. Adding a name that is taken
- * fails with ERROR_EXISTS; finding or removing one that is not, with ERROR_NOT_FOUND.
+ * What the home knows by name: databases, resources, catalogs and functions. Adding a name that is
+ * taken fails with ERROR_EXISTS; finding or removing one that is not, with ERROR_NOT_FOUND.
  */
 #ifndef LADE_REGISTRY_H
 #define LADE_REGISTRY_H
@@ -10,6 +10,9 @@
 
 /* `target` is the URL that a database is bound to, or NULL for one that lives in the home. */
 bool home_add_database(struct home *home, const char *name, const char *target,
+                       struct lade_error *err);
+/* Adds it, or binds it anew. */
+bool home_put_database(struct home *home, const char *name, const char *target,
                        struct lade_error *err);
 bool home_find_database(struct home *home, const char *name, struct arena *arena,
                         const char **target, struct lade_error *err);
@@ -25,6 +28,14 @@ bool home_find_resource(struct home *home, const char *name, struct arena *arena
 bool home_remove_resource(struct home *home, const char *name, struct lade_error *err);
 bool home_list_resources(struct home *home, struct arena *arena, struct names *out,
                          struct lade_error *err);
+
+bool home_add_catalog(struct home *home, const char *name, const struct properties *properties,
+                      struct lade_error *err);
+bool home_find_catalog(struct home *home, const char *name, struct arena *arena,
+                       struct properties *out, struct lade_error *err);
+bool home_remove_catalog(struct home *home, const char *name, struct lade_error *err);
+bool home_list_catalogs(struct home *home, struct arena *arena, struct names *out,
+                        struct lade_error *err);
 
 #define GLOBAL_FUNCTIONS ""
 

@@ -1,21 +1,26 @@
 /* Creating, dropping, choosing and listing databases. */
 #include "brokers/options.h"
 #include "ddl/prepared.h"
+#include "grammar/print.h"
 #include "home/registry.h"
 #include "session/show/listing.h"
+#include "targets/database_url.h"
 
-bool run_create_database(const struct command *command, struct lade_error *err)
+/* Gives the URL as the home keeps it, or NULL for a database that lives there. */
+static bool read_binding(const struct command *command, const char **out, struct lade_error *err)
 {
-    /* All but the first two concern a Doris cluster's storage. */
-    static const char *const known[] = {
-        "target",   "schema", "replication_allocation", "replication_num", "storage_vault_name",
-        "binlog.*", NULL
-    };
+    /* All but the first three concern a Doris cluster's storage. */
+    static const char *const known[] = { "target",          "source",
+                                         "schema",          "replication_allocation",
+                                         "replication_num", "storage_vault_name",
+                                         "binlog.*",        NULL };
+    const struct planner *planner = command->planner;
     const struct properties *properties = &command->statement->properties;
-    const char *url = property_string(properties, "target");
-    struct target_binding binding = { url, command->statement->name.name,
+    const char *source = property_string(properties, "source");
+    const char *url = source ? source : property_string(properties, "target");
+    struct target_binding binding = { url, source ? NULL : command->statement->name.name,
                                       property_string(properties, "schema"),
-                                      .folder = command->planner->folder };
+                                      .folder = planner->folder };
     bool is_in_a_store = url && target_is_in_a_store(url);
     struct properties own = { 0 };
 
@@ -23,13 +28,28 @@ bool run_create_database(const struct command *command, struct lade_error *err)
         struct properties *list =
             is_in_a_store && !keys_hold(known, properties->items[i].key) ? &binding.storage : &own;
 
-        *LIST_PUSH(command->planner->arena, list) = properties->items[i];
+        *LIST_PUSH(planner->arena, list) = properties->items[i];
     }
-    if (!url && !target_check_without_url(&binding, err))
+    *out = NULL;
+    if (source && property_find(properties, "target"))
+        return error_set(err, ERROR_REFUSED,
+                         "a database has a \"source\" or a \"target\", not both");
+    if (!properties_check_known(&own, (const char *const *[]){ known, NULL }, err))
         return false;
-    if (!properties_check_known(&own, (const char *const *[]){ known, NULL }, err) ||
-        (url && !rights_check_admin(command->planner->rights, "name a target", err)) ||
-        (url && !target_resolve_url(&binding, command->planner->arena, &url, err)))
+    if (!url)
+        return target_check_without_url(&binding, err);
+    if (!rights_check_admin(planner->rights, source ? "name a source" : "name a target", err) ||
+        !target_resolve_url(&binding, planner->arena, &url, err))
+        return false;
+    *out = source ? source_url(url, planner->arena) : url;
+    return true;
+}
+
+bool run_create_database(const struct command *command, struct lade_error *err)
+{
+    const char *url;
+
+    if (!read_binding(command, &url, err))
         return false;
     return catalog_create_database(command->session->catalog, command->statement->name.name, url,
                                    err) ||
@@ -73,5 +93,60 @@ bool run_show_databases(const struct command *command, struct lade_error *err)
     for (size_t i = 0; i < names.count; i++)
         if (rights_see(command->planner->rights, names.items[i], NULL))
             listing_add_row(&listing, names.items + i);
+    return listing_show(&listing, err);
+}
+
+/* The properties of a store are left out, since most are credentials. */
+static const char *shown_url(const char *url, struct arena *arena)
+{
+    struct lade_error unclear;
+    struct server_url server;
+
+    if (target_is_in_a_store(url))
+        return arena_text(arena, (struct text){ url, strcspn(url, "?") }).bytes;
+    if (!is_server_url(url))
+        return url;
+    if (!server_url_parse(target_without_schema(url, arena), arena, &server, &unclear))
+        return "******";
+    server_url_drop_secrets(&server);
+    return server_url_print(&server, arena);
+}
+
+/* Where a database lies is for administrators to know. */
+static void print_binding(struct buffer *sql, const struct planner *planner, const char *stored)
+{
+    const char *url = source_of(stored) ? source_of(stored) : stored;
+    struct arena *arena = planner->arena;
+    struct properties shown = { 0 };
+
+    *LIST_PUSH(arena, &shown) = (struct property){
+        source_of(stored) ? "source" : "target",
+        .value = planner->rights ? "******" : shown_url(url, arena),
+    };
+    if (!planner->rights) {
+        properties_set(&shown, (struct property){ "schema", .value = target_schema(url, arena) },
+                       arena);
+        properties_set(
+            &shown, (struct property){ "resource", .value = target_resource(url, arena) }, arena);
+    }
+    buffer_add_string(sql, " PROPERTIES ");
+    print_properties(sql, &shown);
+}
+
+bool run_show_create_database(const struct command *command, struct lade_error *err)
+{
+    struct listing listing = listing_start(command, CELLS("Database", "Create Database", NULL));
+    const struct planner *planner = command->planner;
+    const char *name = command->statement->name.name, *url;
+    struct buffer sql = { 0 };
+
+    if (!rights_check_sight(planner->rights, name, NULL, err) ||
+        !home_find_database(command->session->home, name, planner->arena, &url, err))
+        return false;
+    buffer_add_string(&sql, "CREATE DATABASE ");
+    print_name(&sql, name);
+    if (url)
+        print_binding(&sql, planner, url);
+    listing_add_row(&listing, CELLS(name, buffer_finish(&sql, planner->arena).bytes));
     return listing_show(&listing, err);
 }

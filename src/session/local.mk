@@ -16,7 +16,7 @@ liblade_a_SOURCES += \
     %D%/rows.c \
     %D%/session.c %D%/session.h \
     %D%/statements.h \
-    %D%/sync.c \
+    %D%/sync.c %D%/sync_command.c \
     %D%/tables.c \
     %D%/tasks.c \
     %D%/transactions.c \

@@ -79,6 +79,7 @@ static const struct runner {
     [STATEMENT_ROLLBACK] = { run_commit_or_rollback, .scope = AS_IT_RUNS },
     [STATEMENT_SHOW_WARNINGS] = { run_show_warnings, .scope = AS_IT_RUNS },
     [STATEMENT_KILL] = { run_kill, .scope = AS_IT_RUNS },
+    [STATEMENT_SHOW_CREATE_DATABASE] = { run_show_create_database, .scope = AS_IT_RUNS },
 };
 
 bool session_open(const struct session_settings *settings, struct session **out,

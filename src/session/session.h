@@ -128,6 +128,9 @@ void session_close(struct session *session);
 
 /* Runs the task whose lease this process has inherited, and concludes it. */
 bool session_work(const struct session_settings *settings, int64_t task, struct lade_error *err);
+/* The same for a Routine Load job. */
+bool session_run_routine(const struct session_settings *settings, int64_t id,
+                         struct lade_error *err);
 
 /* The commands that go from files to a table without a script. */
 /* What an inference has decided that the user may want otherwise. */
@@ -159,9 +162,14 @@ bool session_infer(struct session *session, const struct files_request *request,
 bool session_load_files(struct session *session, const struct files_request *request,
                         struct lade_error *err);
 
-/* The same for a Routine Load job. */
-bool session_run_routine(const struct session_settings *settings, int64_t id,
-                         struct lade_error *err);
+struct sync_request {
+    const char *folder;
+    const char *source, *target; /* each a URL, or the name of a database */
+    struct properties properties;
+};
+
+bool session_sync(struct session *session, const struct sync_request *request,
+                  struct lade_error *err);
 
 /* The commands about one load. Its label may start with a database and a dot. */
 struct load_request {

@@ -47,7 +47,13 @@ bool planning_end(struct planning planning, struct load_plan *plan, struct lade_
 /* rows.c */
 statement_function run_load, run_select;
 /* databases.c */
-statement_function run_create_database, run_drop_database, run_use, run_show_databases;
+statement_function run_create_database, run_drop_database, run_use, run_show_databases,
+    run_show_create_database;
+/* catalogs.c */
+statement_function run_create_catalog, run_drop_catalog, run_refresh_catalog, run_show_catalogs,
+    run_show_create_catalog;
+/* execute.c */
+statement_function run_execute;
 /* tables.c */
 statement_function run_create_table, run_alter_table, run_drop_table, run_delete;
 /* vacuum.c */

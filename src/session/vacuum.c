@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "session/show/listing.h"
+#include "targets/read_only.h"
 
 #define NO_RETAIN (-1)
 
@@ -28,7 +29,8 @@ bool run_vacuum(const struct command *command, struct lade_error *err)
     if (!property_integer(&command->statement->properties, "RETAIN", 0, INT32_MAX / 3600, &hours,
                           err) ||
         !planner_find_table(planner, &command->statement->name, &table, err) ||
-        !catalog_target(planner->catalog, table.database, &target, err))
+        !catalog_target(planner->catalog, table.database, &target, err) ||
+        !target_check_writable(target, err))
         return false;
     if (!(target->abilities & ABILITY_VACUUM))
         return error_set(err, ERROR_UNSUPPORTED, "a %s target has no files to VACUUM",

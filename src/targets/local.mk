@@ -1,7 +1,9 @@
 liblade_a_SOURCES += \
+    %D%/database_url.c %D%/database_url.h \
     %D%/deferred.h \
     %D%/dry_run.c %D%/dry_run.h \
     %D%/positions.c %D%/positions.h \
+    %D%/read_only.c %D%/read_only.h \
     %D%/schema_change.c %D%/schema_change.h \
     %D%/name_rules.h \
     %D%/target.c %D%/target.h \

@@ -1,15 +1,18 @@
 #include "targets/target.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "base/files.h"
 #include "brokers/url.h"
+#include "targets/database_url.h"
 #include "targets/delta/delta.h"
 #include "targets/delta/retention.h"
 #include "targets/delta/store.h"
 #include "targets/dry_run.h"
 #include "targets/name_rules.h"
 #include "targets/postgres/postgres.h"
+#include "targets/read_only.h"
 #include "targets/sqlite/sqlite.h"
 
 /* Its functions take what follows the prefix. */
@@ -25,6 +28,10 @@ struct target_kind {
     native_text_reader *read_native_text;
     const char *retention_property;
     const struct name_rules *name_rules;
+    /* Optional: in place of open(), for a source. */
+    bool (*open_source)(const char *address, const struct cancel *cancel, struct target **out,
+                        struct lade_error *err);
+    const char *identity_query; /* for a server: which one it is, and which of its databases */
 };
 
 static const struct name_rules postgres_names = {
@@ -51,16 +58,28 @@ static bool resolve_path(const char *path, const struct target_binding *binding,
 #define OF_DELTA                                                                                   \
     (ABILITY_TRANSACTIONAL_DDL | ABILITY_NAN | ABILITY_PARALLEL_WRITES | ABILITY_SHARED_FILES |    \
      ABILITY_SCAN_DURING_ALTER | ABILITY_VACUUM | ABILITY_NUL_IN_TEXT)
+/* No two servers start in the same microsecond. */
+#define POSTGRES_IDENTITY                                                                          \
+    "SELECT extract(epoch FROM pg_postmaster_start_time()) || ' ' || current_database()"
 #define RESOURCE_MARK "?resource="
 
 static const struct target_kind kinds[] = {
-    { "sqlite:", "SQLite", OF_SQLITE, resolve_path, sqlite_open, .destroy = sqlite_destroy },
+    { "sqlite:", "SQLite", OF_SQLITE, resolve_path, sqlite_open, .destroy = sqlite_destroy,
+      .open_source = sqlite_open_source },
     { "postgresql://", "PostgreSQL", OF_POSTGRES, postgres_resolve, postgres_open,
-      .read_native_text = postgres_read_native_text, .name_rules = &postgres_names },
+      .read_native_text = postgres_read_native_text, .name_rules = &postgres_names,
+      .open_source = postgres_open_source, .identity_query = POSTGRES_IDENTITY },
     { "postgres://", "PostgreSQL", OF_POSTGRES, postgres_resolve, postgres_open,
-      .read_native_text = postgres_read_native_text, .name_rules = &postgres_names },
+      .read_native_text = postgres_read_native_text, .name_rules = &postgres_names,
+      .open_source = postgres_open_source, .identity_query = POSTGRES_IDENTITY },
     { "delta:", "Delta", OF_DELTA, delta_resolve, delta_open, .retention_property = RETENTION_KEY },
 };
+
+bool hint_url_forms(struct lade_error *err)
+{
+    return error_hint(
+        err, "Write \"sqlite:PATH\", \"postgresql://USER@HOST/DATABASE\" or \"delta:PATH\".");
+}
 
 /* The messages leave the URL out, since it may hold a password. */
 static const struct target_kind *find_kind(const char *url, struct lade_error *err)
@@ -69,8 +88,7 @@ static const struct target_kind *find_kind(const char *url, struct lade_error *e
         if (text_starts_with(text_of(url), text_of(kinds[i].prefix)))
             return &kinds[i];
     error_set(err, ERROR_REFUSED, "the target's URL is of no known kind");
-    error_hint(err,
-               "Write \"sqlite:PATH\", \"postgresql://USER@HOST/DATABASE\" or \"delta:PATH\".");
+    hint_url_forms(err);
     return NULL;
 }
 
@@ -86,10 +104,37 @@ bool target_resolve_url(const struct target_binding *binding, struct arena *aren
     return true;
 }
 
+bool target_is_url(const char *word)
+{
+    struct lade_error unknown;
+
+    return strstr(word, "://") || find_kind(word, &unknown);
+}
+
+/* Where postgres_resolve() has added the schema, or NULL. */
+static const char *schema_mark(const char *url)
+{
+    return text_starts_with(text_of(url), TEXT("postgres")) ? strrchr(url, '#') : NULL;
+}
+
+const char *target_schema(const char *url, struct arena *arena)
+{
+    const char *mark = schema_mark(url);
+
+    return mark ? decode_schema(mark + 1, arena) : NULL;
+}
+
+const char *target_without_schema(const char *url, struct arena *arena)
+{
+    const char *mark = schema_mark(url);
+
+    return mark ? arena_text(arena, (struct text){ url, (size_t)(mark - url) }).bytes : url;
+}
+
 bool target_check_without_url(const struct target_binding *binding, struct lade_error *err)
 {
     return !binding->schema ||
-           error_set(err, ERROR_REFUSED, "\"schema\" needs a PostgreSQL \"target\"");
+           error_set(err, ERROR_REFUSED, "\"schema\" needs a PostgreSQL \"target\" or \"source\"");
 }
 
 bool target_is_in_a_store(const char *url)
@@ -121,6 +166,14 @@ const char *target_with_resource(const char *url, const struct properties *resou
                          arena);
 }
 
+static void set_kind(struct target *target, const struct target_kind *kind)
+{
+    target->kind = kind->name;
+    target->abilities = kind->abilities;
+    target->read_native_text = kind->read_native_text;
+    target->retention_property = kind->retention_property;
+}
+
 bool target_open(const char *url, enum target_mode mode, const struct cancel *cancel,
                  struct target **out, struct lade_error *err)
 {
@@ -133,10 +186,59 @@ bool target_open(const char *url, enum target_mode mode, const struct cancel *ca
         !(mode == TARGET_DRY_RUN && err->code == ERROR_NOT_FOUND))
         return false;
     *out = mode == TARGET_DRY_RUN ? dry_run_new(target) : target;
-    (*out)->kind = kind->name;
-    (*out)->abilities = kind->abilities;
-    (*out)->read_native_text = kind->read_native_text;
-    (*out)->retention_property = kind->retention_property;
+    set_kind(*out, kind);
+    return true;
+}
+
+bool target_open_source(const char *url, const char *name, const struct cancel *cancel,
+                        struct target **out, struct lade_error *err)
+{
+    const struct target_kind *kind = find_kind(url, err);
+
+    if (!kind)
+        return false;
+    const char *address = url + strlen(kind->prefix);
+
+    if (kind->open_source ? !kind->open_source(address, cancel, out, err)
+                          : !kind->open(address, false, cancel, out, err))
+        return false;
+    set_kind(*out, kind);
+    target_make_source(*out, name);
+    return true;
+}
+
+bool target_query_names(struct target *target, const char *sql, const struct cancel *cancel,
+                        struct arena *arena, struct names *out, struct lade_error *err)
+{
+    struct source *rows = NULL;
+    struct batch *batch;
+    bool ok = target->methods->query(target, sql, cancel, &rows, err);
+
+    while (ok && (ok = rows->methods->next(rows, &batch, err)) && batch) {
+        for (size_t row = 0; row < batch->rows; row++)
+            *LIST_PUSH(arena, out) = arena_text(arena, column_get(batch->columns, row).text).bytes;
+        batch_free(batch);
+    }
+    source_close(rows);
+    return ok;
+}
+
+bool target_identify(struct target *target, const char *url, const struct cancel *cancel,
+                     struct arena *arena, const char **out, struct lade_error *err)
+{
+    const struct target_kind *kind = find_kind(url, err);
+    const char *schema = target_schema(url, arena);
+    struct names found = { 0 };
+    struct stat file;
+
+    *out = url;
+    if (!kind->identity_query && stat(url + strlen(kind->prefix), &file) == 0)
+        *out = arena_printf(arena, "%ju %ju", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino);
+    if (!kind->identity_query || !target->methods->query)
+        return true;
+    if (!target_query_names(target, kind->identity_query, cancel, arena, &found, err))
+        return false;
+    *out = arena_printf(arena, "%s#%s", found.items[0], schema ? schema : "");
     return true;
 }
 
@@ -192,6 +294,8 @@ bool target_check_abilities(const struct target *target, unsigned needed, struct
           "Load into a Delta target, or leave the resource out." },
     };
 
+    if (!target_check_writable(target, err))
+        return false;
     for (size_t i = 0; i < COUNT(abilities); i++) {
         if (needed & ~target->abilities & abilities[i].ability) {
             error_set(err, ERROR_UNSUPPORTED, "a %s target does not support %s", target->kind,
@@ -204,8 +308,12 @@ bool target_check_abilities(const struct target *target, unsigned needed, struct
 
 void target_close(struct target *target)
 {
-    if (target)
-        target->methods->close(target);
+    if (!target)
+        return;
+    struct read_only *read_only = target->read_only;
+
+    target->methods->close(target);
+    free(read_only);
 }
 
 void txn_close(struct txn *txn)

@@ -207,6 +207,7 @@ struct target {
     unsigned abilities;
     native_text_reader *read_native_text; /* optional */
     const char *retention_property;       /* for ABILITY_VACUUM: what sets a table's retention */
+    struct read_only *read_only;          /* set for a source, which lade only reads */
 };
 
 /* First member of each kind of transaction. After any failure it can only be closed. */
@@ -407,7 +408,8 @@ enum target_mode {
 
 /* What CREATE DATABASE says of a target. */
 struct target_binding {
-    const char *url, *database;
+    const char *url;
+    const char *database;      /* names a PostgreSQL target's schema. With NULL that is "public" */
     const char *schema;        /* or NULL */
     const char *folder;        /* where a relative path starts */
     struct properties storage; /* how to reach an object store, or the "resource" that says so */
@@ -416,6 +418,11 @@ struct target_binding {
 /* Checks it, and gives the one URL that says it all. */
 bool target_resolve_url(const struct target_binding *binding, struct arena *arena, const char **out,
                         struct lade_error *err);
+/* Whether a word of the command line is meant as a URL, and not as a name. */
+bool target_is_url(const char *word);
+/* The schema that a resolved URL names, or NULL; and the URL without it. */
+const char *target_schema(const char *url, struct arena *arena);
+const char *target_without_schema(const char *url, struct arena *arena);
 /* Refuses a binding that has no URL, and yet a property that only some targets take. */
 bool target_check_without_url(const struct target_binding *binding, struct lade_error *err);
 /* Whether the URL leads to an object store, so that its binding takes `storage`. */
@@ -435,11 +442,20 @@ const char *target_with_resource(const char *url, const struct properties *resou
  */
 bool target_open(const char *url, enum target_mode mode, const struct cancel *cancel,
                  struct target **out, struct lade_error *err);
+/* The same for a database that must exist, and is only read. Refusals call it by `name`. */
+bool target_open_source(const char *url, const char *name, const struct cancel *cancel,
+                        struct target **out, struct lade_error *err);
+/* What is equal for two targets exactly if they are one database, however they were reached. */
+bool target_identify(struct target *target, const char *url, const struct cancel *cancel,
+                     struct arena *arena, const char **out, struct lade_error *err);
+/* Appends the first value of each row that query() gives, which must be text. */
+bool target_query_names(struct target *target, const char *sql, const struct cancel *cancel,
+                        struct arena *arena, struct names *out, struct lade_error *err);
 /* Removes the files of a database that lade made in its home, once no load writes to it. */
 bool target_destroy(const char *url, const struct cancel *cancel, struct lade_error *err);
 /* Those that it takes to create or load the table. */
 unsigned abilities_for_table(const struct table_def *table);
-/* Refuses, by name, the first of those `needed` that the target lacks. */
+/* Refuses, by name, the first of those `needed` that the target lacks; and any source. */
 bool target_check_abilities(const struct target *target, unsigned needed, struct lade_error *err);
 /* Those of the target that a database gets if it names none. */
 unsigned target_default_abilities(void);

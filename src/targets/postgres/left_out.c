@@ -18,6 +18,12 @@ bool postgres_open(const char *address, bool create, const struct cancel *cancel
     return refuse(err);
 }
 
+bool postgres_open_source(const char *address, const struct cancel *cancel, struct target **out,
+                          struct lade_error *err)
+{
+    return refuse(err);
+}
+
 bool postgres_read_native_text(const struct column_def *column, const struct cast_context *context,
                                struct text text, struct native_value *out)
 {

@@ -1,5 +1,6 @@
 #include "targets/postgres/postgres.h"
 
+#include "targets/database_url.h"
 #include "targets/postgres/copier.h"
 #include "targets/postgres/dependents.h"
 #include "targets/postgres/types.h"
@@ -101,8 +102,8 @@ static bool has_misread_login(const PQconninfoOption *options)
 bool postgres_resolve(const char *address, const struct target_binding *binding,
                       struct arena *arena, const char **out, struct lade_error *err)
 {
-    const char *schema = binding->schema ? binding->schema : binding->database;
-    PQconninfoOption *options = PQconninfoParse(binding->url, NULL);
+    const char *whole = binding->url, *schema = server_url_take(&whole, "schema", arena);
+    PQconninfoOption *options = PQconninfoParse(whole, NULL);
     bool is_valid = options && !has_misread_login(options);
     struct buffer url = { 0 };
 
@@ -113,21 +114,21 @@ bool postgres_resolve(const char *address, const struct target_binding *binding,
         return error_hint(err, "Write postgresql://USER@HOST:PORT/DATABASE?sslmode=..., and "
                                "percent-encode special characters.");
     }
+    if (schema && binding->schema && strcmp(schema, binding->schema) != 0)
+        return error_set(err, ERROR_REFUSED,
+                         "the URL and the property \"schema\" name two schemas");
+    if (!schema)
+        schema = binding->schema     ? binding->schema
+                 : binding->database ? binding->database
+                                     : "public";
+    if (!*schema)
+        return error_set(err, ERROR_REFUSED, "the name of the schema is empty");
     if (!check_name(schema, err))
         return false;
-    buffer_printf(&url, "%s#", address);
+    buffer_printf(&url, "%s#", whole + (address - binding->url));
     buffer_add_hex(&url, schema, strlen(schema));
     *out = buffer_finish(&url, arena).bytes;
     return true;
-}
-
-static const char *schema_in(const char *hex, struct arena *arena)
-{
-    char *name = arena_zeroed(arena, strlen(hex) / 2 + 1);
-
-    for (size_t i = 0; hex[2 * i]; i++)
-        name[i] = (char)(hex_digit(hex[2 * i]) * 16 + hex_digit(hex[2 * i + 1]));
-    return name;
 }
 
 bool postgres_open(const char *address, bool create, const struct cancel *cancel,
@@ -170,7 +171,7 @@ bool postgres_open(const char *address, bool create, const struct cancel *cancel
     self->base.base.records = &sql_record_methods;
     self->base.driver = &postgres_driver;
     self->txn = (struct txn){ &txn_methods, &self->base.base };
-    self->name = schema_in(mark + 1, &self->arena);
+    self->name = decode_schema(mark + 1, &self->arena);
     self->quoted = quoted_name(&self->arena, self->name);
     self->link.standing = cancel;
     self->link.url =
@@ -181,4 +182,26 @@ bool postgres_open(const char *address, bool create, const struct cancel *cancel
     }
     *out = &self->base.base;
     return true;
+}
+
+/* A schema that is misspelt would seem to have no tables. */
+bool postgres_open_source(const char *address, const struct cancel *cancel, struct target **out,
+                          struct lade_error *err)
+{
+    static const char look[] = "SELECT nspname FROM pg_catalog.pg_namespace WHERE nspname = $1";
+    struct target *target;
+    const char *found;
+
+    if (!postgres_open(address, false, cancel, &target, err))
+        return false;
+    struct schema *self = (struct schema *)target;
+    bool ok = schema_string(self, look, PASS(self->name), &self->arena, &found, err);
+
+    if (ok && !found)
+        ok = error_set(err, ERROR_NOT_FOUND, "PostgreSQL has no schema \"%s\" there", self->name);
+    if (ok)
+        *out = target;
+    else
+        close_target(target);
+    return ok;
 }

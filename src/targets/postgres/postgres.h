@@ -11,5 +11,7 @@ bool postgres_resolve(const char *address, const struct target_binding *binding,
                       struct arena *arena, const char **out, struct lade_error *err);
 bool postgres_open(const char *address, bool create, const struct cancel *cancel,
                    struct target **out, struct lade_error *err);
+bool postgres_open_source(const char *address, const struct cancel *cancel, struct target **out,
+                          struct lade_error *err);
 native_text_reader postgres_read_native_text;
 #endif

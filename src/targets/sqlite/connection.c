@@ -51,13 +51,13 @@ static int is_cancelled(void *connection)
 bool connection_open(struct connection *connection, const char *path, bool create,
                      struct lade_error *err)
 {
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI |
-                (create ? SQLITE_OPEN_CREATE : 0);
+    int flags = (connection->is_read_only ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE) |
+                SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI | (create ? SQLITE_OPEN_CREATE : 0);
 
     if (sqlite3_open_v2(path, &connection->db, flags, NULL) != SQLITE_OK) {
         if (access(path, F_OK) == 0 || errno != ENOENT)
             errno = sqlite3_system_errno(connection->db);
-        bool is_gone = !create && errno == ENOENT;
+        bool is_gone = !create && !connection->is_read_only && errno == ENOENT;
 
         error_errno(err, "cannot %s the SQLite database \"%s\"", create ? "create" : "open", path);
         return is_gone && error_hint(err, "Put the file back, or DROP DATABASE to give it up.");

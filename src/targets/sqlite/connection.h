@@ -11,6 +11,7 @@
 /* It must not move while it is open. */
 struct connection {
     sqlite3 *db;
+    bool is_read_only; /* so it neither recovers the file nor checkpoints its log */
     /* What it does when another program has locked the file. */
     enum { WAIT_A_WHILE, WAIT_UNTIL_CANCELLED, WAIT_NOT } patience;
     const struct cancel *cancel; /* stops any statement */
@@ -38,7 +39,8 @@ static inline struct connection *connection_of(struct txn *txn)
     return connection_of_target(txn->target);
 }
 
-/* Takes a connection that is zeroed but for its token. It must be closed even after a failure. */
+/* Takes a connection that is zeroed but for its token and `is_read_only`. Close it even on failure.
+ */
 bool connection_open(struct connection *connection, const char *path, bool create,
                      struct lade_error *err);
 void connection_close(struct connection *connection);

@@ -183,6 +183,7 @@ bool sqlite_scan(struct target *target, const struct scan_request *request,
 
     scan->connection = &scan->own;
     scan->own.cancel = cancel;
+    scan->own.is_read_only = connection_of_target(target)->is_read_only;
     if (!connection_open(&scan->own, connection_path(connection_of_target(target)), false, err) ||
         !start_scan(scan, err)) {
         close_scan(&scan->base);

@@ -169,14 +169,15 @@ static bool initialise_if_empty(struct sqlite_target *self, struct lade_error *e
     return ok;
 }
 
-bool sqlite_open(const char *path, bool create, const struct cancel *cancel, struct target **out,
-                 struct lade_error *err)
+static bool open_target(const char *path, bool create, bool is_read_only,
+                        const struct cancel *cancel, struct target **out, struct lade_error *err)
 {
     struct sqlite_target *self = memory_new(sizeof *self);
 
     self->base.base.methods = &target_methods;
     self->base.base.records = &sql_record_methods;
     self->standing = self->connection.cancel = cancel;
+    self->connection.is_read_only = is_read_only;
     self->base.driver = &sqlite_driver;
     self->txn = (struct txn){ &txn_methods, &self->base.base };
     if (!connection_open(&self->connection, path, create, err) ||
@@ -186,6 +187,18 @@ bool sqlite_open(const char *path, bool create, const struct cancel *cancel, str
     }
     *out = &self->base.base;
     return true;
+}
+
+bool sqlite_open(const char *path, bool create, const struct cancel *cancel, struct target **out,
+                 struct lade_error *err)
+{
+    return open_target(path, create, false, cancel, out, err);
+}
+
+bool sqlite_open_source(const char *path, const struct cancel *cancel, struct target **out,
+                        struct lade_error *err)
+{
+    return open_target(path, false, true, cancel, out, err);
 }
 
 bool sqlite_destroy(const char *path, const struct cancel *cancel, struct lade_error *err)

@@ -5,5 +5,7 @@
 
 bool sqlite_open(const char *path, bool create, const struct cancel *cancel, struct target **out,
                  struct lade_error *err);
+bool sqlite_open_source(const char *path, const struct cancel *cancel, struct target **out,
+                        struct lade_error *err);
 bool sqlite_destroy(const char *path, const struct cancel *cancel, struct lade_error *err);
 #endif

@@ -6,29 +6,6 @@
 /* Each new COPY costs the server a little, since it starts with cold buffers. */
 #define MOST_HELD_BYTES (48 * MiB)
 
-/* Each ends where the next starts. */
-struct held_row {
-    size_t end, raw_end, input;
-    uint64_t line;
-};
-
-static struct held_row held(const struct copier *copier, uint64_t number)
-{
-    struct held_row row = { 0 };
-
-    if (number)
-        memcpy(&row, copier->rows.bytes + (number - 1) * sizeof row, sizeof row);
-    return row;
-}
-
-void copier_note_row(struct copier *copier, size_t end, size_t input, struct origin origin)
-{
-    buffer_add(&copier->raws, origin.raw);
-    buffer_add(&copier->rows, (struct text){ (const char *)&(struct held_row){
-                                                 end, copier->raws.length, input, origin.line },
-                                             sizeof(struct held_row) });
-}
-
 static bool start_copy(struct copier *copier, struct lade_error *err)
 {
     struct link *link = &copier->schema->link;
@@ -50,8 +27,7 @@ static bool copy_again(void *context, uint64_t first, uint64_t end, struct effec
                        struct lade_error *err)
 {
     struct copier *copier = context;
-    struct text bytes =
-        text_slice(buffer_text(&copier->bytes), held(copier, first).end, held(copier, end).end);
+    const struct text bytes = held_rows_range(&copier->held, first, end);
 
     *effect = (struct effect){ .expected = end - first, .may_be_routed = true };
     return start_copy(copier, err) && link_copy_send(&copier->schema->link, bytes, err) &&
@@ -62,12 +38,9 @@ static bool refuse_row(void *context, uint64_t number, const struct row_fault *f
                        struct lade_error *err)
 {
     const struct copier *copier = context;
-    struct held_row row = held(copier, number + 1);
-    struct origin origin = { row.line, text_slice(buffer_text(&copier->raws),
-                                                  held(copier, number).raw_end, row.raw_end) };
+    const struct staged_row row = held_rows_origin(&copier->held, number);
 
-    return reject_refused(copier->request, &copier->key_constraints,
-                          &(struct staged_row){ row.input, origin }, fault, err);
+    return reject_refused(copier->request, &copier->key_constraints, &row, fault, err);
 }
 
 /* This COPY lasts as long as the source takes, which is no concern of the server's time limit. */
@@ -94,22 +67,19 @@ static bool start_streaming(struct copier *copier, struct lade_error *err)
 bool copier_send(struct copier *copier, struct lade_error *err)
 {
     struct schema *schema = copier->schema;
+    const struct text bytes = buffer_text(&copier->held.bytes);
 
     if (schema->copying != copier && !start_streaming(copier, err))
         return false;
-    if (!link_copy_send(&schema->link,
-                        text_slice(buffer_text(&copier->bytes), copier->sent, copier->bytes.length),
-                        err))
+    if (!link_copy_send(&schema->link, text_slice(bytes, copier->sent, bytes.length), err))
         return false;
-    copier->sent = copier->bytes.length;
-    return copier->bytes.length + copier->raws.length + copier->rows.length < MOST_HELD_BYTES ||
-           copier_flush(copier, err);
+    copier->sent = bytes.length;
+    return held_rows_size(&copier->held) < MOST_HELD_BYTES || copier_flush(copier, err);
 }
 
 bool copier_flush(struct copier *copier, struct lade_error *err)
 {
-    struct effect effect = { .expected = copier->rows.length / sizeof(struct held_row),
-                             .may_be_routed = true };
+    struct effect effect = { .expected = held_rows_count(&copier->held), .may_be_routed = true };
     bool passed;
 
     if (copier->schema->copying != copier)
@@ -121,7 +91,8 @@ bool copier_flush(struct copier *copier, struct lade_error *err)
         return false;
     if (!passed && !bisect(&copier->bisection.base, 0, effect.expected, err))
         return false;
-    copier->bytes.length = copier->raws.length = copier->rows.length = copier->sent = 0;
+    held_rows_clear(&copier->held);
+    copier->sent = 0;
     return link_run(&copier->schema->link, "SET LOCAL statement_timeout TO DEFAULT", NONE, err);
 }
 
@@ -129,7 +100,5 @@ void copier_close(struct copier *copier)
 {
     if (copier->schema->copying == copier)
         copier->schema->copying = NULL;
-    buffer_free(&copier->bytes);
-    buffer_free(&copier->raws);
-    buffer_free(&copier->rows);
+    held_rows_free(&copier->held);
 }

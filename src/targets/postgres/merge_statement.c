@@ -125,18 +125,16 @@ static void add_effect(struct buffer *sql, const struct merge_text *text,
     buffer_add_string(sql, " + (SELECT count(*) FROM added)");
 }
 
-/* A stored row with a value of its own stands in for the tombstone. */
 static void add_tombstones(struct buffer *sql, const struct merge_text *text)
 {
-    const char *tombstones = text->merge->tombstones,
-               *value = text->own_sequence ? text->own_sequence : "floor";
+    const char *tombstones = text->merge->tombstones;
 
     buffer_printf(sql,
                   "buried AS (INSERT INTO %s SELECT $3, %s, %s::text FROM reduced r"
-                  " WHERE %s AND %s IS NOT NULL"
+                  " WHERE %s"
                   " ON CONFLICT (table_name, key) DO UPDATE SET sequence = excluded.sequence), ",
-                  tombstones, text->tombstone, value,
-                  text->own_sequence ? "deletes = 1" : "is_wiped", value);
+                  tombstones, text->tombstone, merge_text_buried_value(text),
+                  merge_text_buries(text));
     if (text->own_sequence)
         buffer_printf(sql,
                       "lifted AS (DELETE FROM %s d USING reduced r"

@@ -36,29 +36,13 @@ bool reject_refused(const struct write_request *request, const struct names *key
                     const struct staged_row *row, const struct row_fault *fault,
                     struct lade_error *err)
 {
-    bool meets_key =
+    struct refusal refusal = { .column = fault->column };
+
+    refusal.meets_key =
         strcmp(fault->state, NOT_UNIQUE) == 0 && names_find(keys, fault->constraint) != NOT_FOUND;
-
-    if (!request->reject)
-        return false;
-    if (meets_key && request->on_conflict == CONFLICT_REJECT)
-        return reject_conflict(request, row, err);
-    if (meets_key && request->on_conflict == CONFLICT_IGNORE && request->conflicts) {
-        request->conflicts->ignored++;
-        return true;
-    }
-    struct arena arena = { 0 };
-    size_t column = table_find_column(request->table, fault->column);
-    struct reject reject = {
-        row->origin, column == NOT_FOUND ? NULL : request->table->columns.items[column].name,
-        .reason = arena_printf(&arena, "the table refused the row: %s", strchr(err->cause, ':') + 2)
-    };
-
-    if (meets_key)
-        reject.hint = "The key is stored, in a row that lade cannot see. A policy may hide it.";
+    if (refusal.meets_key)
+        refusal.hint = "The key is stored, in a row that lade cannot see. A policy may hide it.";
     if (strcmp(fault->state, NOT_IN_ENCODING) == 0)
-        reject.hint = "PostgreSQL's text holds no NUL. Take it out with replace(), or use bytea.";
-    request->reject(request->context, row->input, &reject);
-    arena_free(&arena);
-    return true;
+        refusal.hint = "PostgreSQL's text holds no NUL. Take it out with replace(), or use bytea.";
+    return reject_by_refusal(request, row, &refusal, err);
 }

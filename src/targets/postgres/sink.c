@@ -23,25 +23,14 @@ static void encode(const struct sink *sink, struct batch *batch)
     batch->encoded = arena_copy(&batch->arena, &rows, sizeof rows);
 }
 
-static struct origin origin_of(const struct batch *batch, size_t row)
-{
-    struct origin origin = batch->origins ? batch->origins[row] : (struct origin){ 0 };
-
-    origin.raw = origin.raw.length ? origin.raw : TEXT("");
-    return origin;
-}
-
 static void stage_rows(struct writer *self, const struct batch *batch)
 {
-    const struct write_request *request = self->merge.base.request;
     const struct encoded_rows *rows = batch->encoded;
-    struct buffer *out = &self->copier.bytes;
+    struct buffer *out = &self->copier.held.bytes;
 
-    for (size_t i = 0; i < request->column_count; i++)
-        self->has_nulls[i] |= request->table->columns.items[request->columns[i].index].is_key &&
-                              memchr(batch->columns[i].valid, 0, batch->rows);
+    note_null_keys(self->merge.base.request, batch, self->has_nulls);
     for (size_t row = 0, start = 0; row < batch->rows; start = rows->ends[row++]) {
-        struct origin origin = origin_of(batch, row);
+        struct origin origin = origin_of_row(batch, row);
         const uint64_t extras[] = { self->merge.base.rows++, batch->deletes && batch->deletes[row],
                                     batch->input, origin.line };
 
@@ -49,7 +38,7 @@ static void stage_rows(struct writer *self, const struct batch *batch)
         for (size_t i = 0; i < COUNT(extras); i++)
             encode_number(&self->copied, extras[i], out);
         encode_last_bytes(&self->copied, self->merge.base.may_reject ? origin.raw : TEXT(""), out);
-        copier_note_row(&self->copier, out->length, batch->input, origin);
+        held_rows_note(&self->copier.held, batch->input, origin);
     }
 }
 
@@ -72,14 +61,10 @@ static bool write_batch(struct sink *sink, const struct batch *batch, struct lad
             return false;
         copy_in_form(self, rows->is_binary);
     }
-    if (self->merge.base.stage) {
+    if (self->merge.base.stage)
         stage_rows(self, batch);
-    } else {
-        for (size_t row = 0; row < batch->rows; row++)
-            copier_note_row(&self->copier, self->copier.bytes.length + rows->ends[row],
-                            batch->input, origin_of(batch, row));
-        buffer_add(&self->copier.bytes, (struct text){ rows->bytes, rows->ends[batch->rows - 1] });
-    }
+    else
+        held_rows_add_batch(&self->copier.held, batch, rows->bytes, rows->ends);
     return copier_send(&self->copier, err);
 }
 
@@ -107,21 +92,11 @@ static bool needs_one_statement(const struct table_traits *traits)
     return traits->refers_to_itself && traits->can_stage;
 }
 
-/*
- * A key that is there already shows as an error of the insert, which is all that rejecting needs.
- * Where rows must go in together, though, the merge finds such keys much sooner.
- */
+/* Where rows must go in together, the merge finds the keys that are there much sooner. */
 static bool needs_merge(const struct write_request *request, const struct table_traits *traits)
 {
-    size_t keys = 0;
-
-    for (size_t i = 0; i < request->column_count; i++)
-        keys += request->table->columns.items[request->columns[i].index].is_key;
-    if (request->table->model == MODEL_DUPLICATE || keys < request->table->keys.count)
-        return false;
-    return request->on_conflict != CONFLICT_REJECT || request->sequence != NOT_FOUND ||
-           request->deletes || request->new_key_reason ||
-           (needs_one_statement(traits) && traits->is_readable && !traits->rule);
+    return write_needs_merge(request,
+                             needs_one_statement(traits) && traits->is_readable && !traits->rule);
 }
 
 /* COPY refuses row security and most views, passes over rules, and may take several statements. */

@@ -58,6 +58,8 @@ struct sql_target;
 
 struct sql_driver {
     const char *type_names[SQL_TYPE_COUNT];
+    const char *key_text_type;  /* optional: for SQL_TEXT in a primary key */
+    const char *word_quote;     /* optional: around a column's name, where one is a reserved word */
     const char *version_column; /* what follows the name of lade_format's one column */
     const char *table_options;  /* what follows the columns of each other table */
     const char *skip_duplicate; /* ends an INSERT that leaves a row with its key as it is */

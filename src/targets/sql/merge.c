@@ -10,6 +10,27 @@ struct merging {
     bool is_indexed;
 };
 
+bool write_needs_merge(const struct write_request *request, bool judges_keys)
+{
+    size_t keys = 0;
+
+    for (size_t i = 0; i < request->column_count; i++)
+        keys += request->table->columns.items[request->columns[i].index].is_key;
+    if (request->table->model == MODEL_DUPLICATE || keys < request->table->keys.count)
+        return false;
+    /* A new key may yet have a tombstone. */
+    if (request->sequence != NOT_FOUND || request->deletes || request->new_key_reason)
+        return true;
+    return !request->keys_are_new && (request->on_conflict != CONFLICT_REJECT || judges_keys);
+}
+
+void note_null_keys(const struct write_request *request, const struct batch *batch, bool *has_nulls)
+{
+    for (size_t i = 0; i < request->column_count; i++)
+        has_nulls[i] |= request->table->columns.items[request->columns[i].index].is_key &&
+                        memchr(batch->columns[i].valid, 0, batch->rows);
+}
+
 static bool reject_row(const struct write_request *request, size_t input,
                        const struct reject *reject, struct lade_error *err)
 {
@@ -43,6 +64,31 @@ bool reject_by_verdict(const struct write_request *request, const struct staged_
     }
     assert(reject.reason);
     return reject_row(request, row->input, &reject, err);
+}
+
+bool reject_by_refusal(const struct write_request *request, const struct staged_row *row,
+                       const struct refusal *refusal, struct lade_error *err)
+{
+    if (!request->reject)
+        return false;
+    if (refusal->meets_key && request->on_conflict == CONFLICT_REJECT)
+        return reject_conflict(request, row, err);
+    if (refusal->meets_key && request->on_conflict == CONFLICT_IGNORE && request->conflicts) {
+        request->conflicts->ignored++;
+        return true;
+    }
+    struct arena arena = { 0 };
+    const size_t column = table_find_column(request->table, refusal->column);
+    const struct reject reject = {
+        row->origin, column == NOT_FOUND ? NULL : request->table->columns.items[column].name,
+        .reason =
+            arena_printf(&arena, "the table refused the row: %s", strchr(err->cause, ':') + 2),
+        .hint = refusal->hint
+    };
+
+    request->reject(request->context, row->input, &reject);
+    arena_free(&arena);
+    return true;
 }
 
 static bool apply(void *context, uint64_t first, uint64_t end, struct effect *effect,
@@ -101,10 +147,21 @@ static bool refuse(void *context, uint64_t place, const struct row_fault *fault,
 /* Once the stage is read in parts, it needs an index. */
 static bool index_stage(struct merging *self, struct lade_error *err)
 {
-    if (self->is_indexed)
+    if (self->is_indexed || !self->driver->index_stage)
         return true;
     self->is_indexed = true;
     return self->driver->index_stage(self->merge, err);
+}
+
+static bool apply_in_parts(struct merging *self, uint64_t first, uint64_t end,
+                           struct lade_error *err)
+{
+    const uint64_t most = self->merge->most_rows ? self->merge->most_rows : end;
+
+    for (; first < end; first += most)
+        if (!bisect_apply(self->bisection, first, MIN(first + most, end), err))
+            return false;
+    return true;
 }
 
 /* Each suspect goes alone, so that it meets the table as the rows before it have left it. */
@@ -118,7 +175,7 @@ static bool apply_around_suspects(struct merging *self, struct lade_error *err)
         if (!self->driver->next_suspect(self->merge, first, &suspect, err))
             return false;
         assert(first <= suspect && suspect <= rows);
-        if (!bisect_apply(self->bisection, first, suspect, err))
+        if (!apply_in_parts(self, first, suspect, err))
             return false;
         if (!bisect_apply(self->bisection, suspect, MIN(suspect + 1, rows), err))
             return false;
@@ -143,6 +200,8 @@ static bool apply_all(struct merging *self, struct lade_error *err)
         return false;
     if (has_suspects)
         return apply_around_suspects(self, err);
+    if (merge->most_rows)
+        return index_stage(self, err) && apply_in_parts(self, 0, merge->rows, err);
     if (!bisect_try(self->bisection, 0, merge->rows, &is_done, err))
         return false;
     if (is_done)

@@ -4,8 +4,8 @@
  * applies those. Rows that need no merge are inserted as they are.
  *
  * The stage has c0, c1 and so on for the request's columns. Then come the row's `place` among them
- * all, whether it `deletes` (0 or 1), and its `input`, `line` and `raw` record. The rows that the
- * merge itself turns down go to the table STAGE_refused: place, verdict, input, line, raw.
+ * all, whether it `deletes` (0 or 1), and where it came from, in the driver's own form. The driver
+ * also keeps the verdicts of the rows that the merge itself turns down.
  */
 #ifndef LADE_SQL_MERGE_H
 #define LADE_SQL_MERGE_H
@@ -21,6 +21,7 @@ struct staged_merge {
     const struct write_request *request;
     const char *table, *stage, *tombstones; /* the names of three tables, as SQL */
     uint64_t rows;
+    uint64_t most_rows;    /* to apply at once, or 0 for all */
     const bool *has_nulls; /* for each column: whether it is a key, and NULL in some row */
     bool only_inserts;
     bool may_reject;       /* so the stage has each row's record */
@@ -35,7 +36,7 @@ struct merge_driver {
     /* Merges or inserts the places from `first` up to `end`. */
     bool (*apply)(struct staged_merge *merge, uint64_t first, uint64_t end,
                   struct conflict_counts *counts, struct effect *effect, struct lade_error *err);
-    /* By place. It is called at most once, and outside any savepoint. */
+    /* Optional: by place. It is called at most once, and outside any savepoint. */
     bool (*index_stage)(struct staged_merge *merge, struct lade_error *err);
     /* Takes a row out of the stage. *err is left as it is, unless this fails. */
     bool (*take_row)(struct staged_merge *merge, uint64_t place, struct arena *arena,
@@ -44,7 +45,7 @@ struct merge_driver {
     /* Makes a reject of the database's error, which *err and `fault` hold. */
     bool (*reject)(struct staged_merge *merge, const struct staged_row *row,
                    const struct row_fault *fault, struct lade_error *err);
-    /* Calls reject_by_verdict() for each row of STAGE_refused, by place. */
+    /* Calls reject_by_verdict() for each row that was turned down, by place. */
     bool (*scan_refused)(struct staged_merge *merge, struct lade_error *err);
     /*
      * Lists the suspects: rows that a CHECK or another unique index may refuse at their turn.
@@ -56,19 +57,39 @@ struct merge_driver {
                          struct lade_error *err);
     /*
      * For `refers_to_itself`. If a staged row refers to a later one, or to a key that an earlier
-     * one deletes, it applies the rows as their foreign key demands, and sets *is_done.
+     * one deletes, it applies the rows as their foreign key demands, and sets *is_done. Or it
+     * gives them places in an order that the key takes.
      */
     bool (*apply_self_references)(struct staged_merge *merge, struct bisection *bisection,
                                   bool *is_done, struct lade_error *err);
 };
 
+/*
+ * A key that is there already shows as an error of the insert, which is all that rejecting needs.
+ * With `judges_keys` the merge finds those too.
+ */
+bool write_needs_merge(const struct write_request *request, bool judges_keys);
+/* Adds the batch to what a staged_merge's `has_nulls` says. */
+void note_null_keys(const struct write_request *request, const struct batch *batch,
+                    bool *has_nulls);
+
 /* Applies or rejects every staged row. The bisection is fresh from its driver. */
 bool merge_run(const struct merge_driver *driver, struct staged_merge *merge,
                struct bisection *bisection, struct lade_error *err);
+
+/* What a driver makes of the database's error about a row. */
+struct refusal {
+    bool meets_key;     /* the row's key is there already */
+    const char *column; /* may be empty */
+    const char *hint;   /* optional */
+};
 
 /* These fail if the request has nobody to take the row. */
 bool reject_conflict(const struct write_request *request, const struct staged_row *row,
                      struct lade_error *err);
 bool reject_by_verdict(const struct write_request *request, const struct staged_row *row,
                        const char *verdict, struct lade_error *err);
+/* *err has the database's words, after a colon. */
+bool reject_by_refusal(const struct write_request *request, const struct staged_row *row,
+                       const struct refusal *refusal, struct lade_error *err);
 #endif

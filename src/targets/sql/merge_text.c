@@ -76,7 +76,7 @@ static const char *merged_value(const struct merge_text *self, size_t column)
 
 static void describe_updates(struct merge_text *self)
 {
-    struct names names = { 0 }, stored = { 0 }, values = { 0 };
+    struct names names = { 0 }, stored = { 0 }, values = { 0 }, assignments = { 0 };
 
     for (size_t i = 0; i < self->merge->request->column_count; i++) {
         if (!is_updated(self, i))
@@ -84,7 +84,10 @@ static void describe_updates(struct merge_text *self)
         add_part(self, &names, name_at(self, i));
         add_part(self, &stored, stored_at(self, i));
         add_part(self, &values, merged_value(self, i));
+        add_part(self, &assignments,
+                 arena_printf(self->arena, "%s = %s", stored_at(self, i), merged_value(self, i)));
     }
+    self->assignments = sql_join(&assignments, ", ", self->arena);
     self->updated = sql_join(&names, ", ", self->arena);
     self->old_values = sql_join(&stored, ", ", self->arena);
     self->new_values = sql_join(&values, ", ", self->arena);
@@ -105,15 +108,22 @@ struct merge_text merge_text_start(const struct merge_dialect *dialect,
     return self;
 }
 
-/* Adds `found` to each row, and `floor`: the sequence value that its key has, stored or deleted. */
-static const char *seen_query(const struct merge_text *self)
+const char *merge_text_in_range(const struct merge_text *self, const char *prefix)
+{
+    return arena_printf(self->arena, "%splace >= %s AND %splace < %s", prefix, self->dialect->first,
+                        prefix, self->dialect->end);
+}
+
+/* Adds `found` to the columns, and `floor`: the sequence value that its key has, stored or deleted.
+ */
+static const char *seen_query(const struct merge_text *self, const char *columns)
 {
     const struct merge_dialect *dialect = self->dialect;
     const struct staged_merge *merge = self->merge;
     struct arena *arena = self->arena;
     struct buffer sql = { 0 };
 
-    buffer_printf(&sql, "r.*, %s IS NOT NULL AS found", dialect->stored_marker);
+    buffer_printf(&sql, "%s, %s IS NOT NULL AS found", columns, dialect->stored_marker);
     if (self->sequence) {
         const char *stored =
             arena_printf(arena, "t.%s", sql_quote(dialect->base, self->sequence->name, arena));
@@ -125,8 +135,7 @@ static const char *seen_query(const struct merge_text *self)
     if (self->sequence)
         buffer_printf(&sql, " LEFT JOIN %s d ON d.table_name = %s AND d.key = %s",
                       merge->tombstones, dialect->table_name, self->tombstone);
-    buffer_printf(&sql, " WHERE r.place >= %s AND r.place < %s%s", dialect->first, dialect->end,
-                  dialect->range_suffix);
+    buffer_printf(&sql, " WHERE %s%s", merge_text_in_range(self, "r."), dialect->range_suffix);
     const char *rest = buffer_finish(&sql, arena).bytes;
 
     return merge->keys_may_repeat ? dialect->select_one_each("r.place", rest, NULL, arena)
@@ -177,12 +186,12 @@ static const char *existence(const struct merge_text *self)
         self->dialect->filtered("max", "2 * place + deletes", "NOT is_late", arena));
 }
 
-static const char *judged_query(const struct merge_text *self)
+static const char *judged_query(const struct merge_text *self, const char *columns)
 {
     const struct write_request *request = self->merge->request;
     struct buffer sql = { 0 };
 
-    buffer_add_string(&sql, "SELECT *, CASE");
+    buffer_printf(&sql, "SELECT %s, CASE", columns);
     if (request->on_conflict != CONFLICT_MERGE)
         buffer_printf(&sql, " WHEN existed AND deletes = 0 THEN '%s'",
                       request->on_conflict == CONFLICT_IGNORE ? "ignore" : "conflict");
@@ -195,6 +204,12 @@ static const char *judged_query(const struct merge_text *self)
     return buffer_finish(&sql, self->arena).bytes;
 }
 
+static const char *last_not_null(const struct merge_text *self, const char *column)
+{
+    return arena_printf(self->arena, "first_value(%s) OVER (whole ORDER BY %s IS NULL, place DESC)",
+                        column, column);
+}
+
 /* What all the rows of a key come to in this column. NULL if that is the last row's value. */
 static const char *reduction(const struct merge_text *self, size_t column)
 {
@@ -204,9 +219,7 @@ static const char *reduction(const struct merge_text *self, size_t column)
     if (rule == MERGE_SUM)
         return arena_printf(self->arena, "sum(%s) OVER whole", staged);
     if (rule == MERGE_REPLACE_IF_NOT_NULL)
-        return arena_printf(self->arena,
-                            "first_value(%s) OVER (whole ORDER BY %s IS NULL, place DESC)", staged,
-                            staged);
+        return last_not_null(self, staged);
     if (rule == MERGE_MIN || rule == MERGE_MAX)
         return self->dialect->window_extreme(rule == MERGE_MIN, written(self, column)->type, staged,
                                              self->arena);
@@ -233,23 +246,115 @@ static const char *reduced_query(const struct merge_text *self)
                                           "place DESC", self->arena);
 }
 
-const char *merge_text_queries(const struct merge_text *self)
+/* A WITH clause that ends with `placed`. */
+static const char *placing_queries(const struct merge_text *self, const char *columns)
 {
-    const char *materialized = self->dialect->materialized;
     const char *window = arena_printf(self->arena,
                                       "WINDOW earlier AS (PARTITION BY %s ORDER BY place ROWS "
                                       "BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)",
                                       self->keys);
     struct buffer sql = { 0 };
 
-    buffer_printf(&sql, "WITH seen AS (%s), ", seen_query(self));
+    buffer_printf(&sql, "WITH seen AS (%s), ", seen_query(self, columns));
     buffer_printf(&sql, "timed AS (SELECT *, %s AS is_late FROM seen %s), ", lateness(self),
                   window);
-    buffer_printf(&sql, "placed AS (SELECT *, %s AS existed FROM timed %s), ", existence(self),
+    buffer_printf(&sql, "placed AS (SELECT *, %s AS existed FROM timed %s)", existence(self),
                   window);
-    buffer_printf(&sql, "judged AS %s(%s), ", materialized, judged_query(self));
-    buffer_printf(&sql, "reduced AS %s(%s)", materialized, reduced_query(self));
     return buffer_finish(&sql, self->arena).bytes;
+}
+
+const char *merge_text_queries(const struct merge_text *self)
+{
+    const char *materialized = self->dialect->materialized;
+
+    return arena_printf(self->arena, "%s, judged AS %s(%s), reduced AS %s(%s)",
+                        placing_queries(self, "r.*"), materialized, judged_query(self, "*"),
+                        materialized, reduced_query(self));
+}
+
+const char *merge_text_judge(const struct merge_text *self)
+{
+    struct names columns = { 0 };
+
+    for (size_t i = 0; i < self->merge->request->column_count; i++)
+        if (written(self, i)->is_key || i == self->merge->request->sequence)
+            add_part(self, &columns, staged_at(self, "r.", i));
+    add_part(self, &columns, "r.place, r.deletes");
+    return arena_printf(self->arena, "%s %s",
+                        placing_queries(self, sql_join(&columns, ", ", self->arena)),
+                        judged_query(self, self->sequence ? "place, found, existed, deletes, floor"
+                                                          : "place, found, existed, deletes"));
+}
+
+/* The aggregate that reduces the column, or NULL if the last row's value stands. */
+static const char *aggregate_at(const struct merge_text *self, size_t column)
+{
+    static const char *const functions[] = {
+        [MERGE_REPLACE_IF_NOT_NULL] = "max", /* of values that last_not_null() has made equal */
+        [MERGE_SUM] = "sum",
+        [MERGE_MIN] = "min",
+        [MERGE_MAX] = "max",
+    };
+
+    return functions[self->merge->request->columns[column].merge];
+}
+
+const char *merge_text_group(const struct merge_text *self, const char *judged)
+{
+    const struct write_request *request = self->merge->request;
+    struct buffer outer = { 0 }, inner = { 0 };
+
+    for (size_t i = 0; i < request->column_count; i++) {
+        const char *staged = staged_at(self, "", i);
+
+        if (!aggregate_at(self, i))
+            continue;
+        buffer_printf(&outer, ", %s(%s) AS %s", aggregate_at(self, i), staged, staged);
+        if (request->columns[i].merge == MERGE_REPLACE_IF_NOT_NULL)
+            buffer_printf(&inner, ", %s AS %s", last_not_null(self, staged), staged);
+        else
+            buffer_printf(&inner, ", %s", staged);
+    }
+    if (self->sequence) {
+        buffer_add_string(&outer, ", max(floor) AS floor");
+        buffer_add_string(&inner, ", floor");
+    }
+    return arena_printf(
+        self->arena,
+        "SELECT max(place) AS place, max(found) AS found, max(deletes) = 1 AS is_wiped%s FROM"
+        " (SELECT %s, place, found, j.deletes%s FROM %s j JOIN %s s USING (place) WHERE %s"
+        " AND verdict = 'apply' WINDOW whole AS (PARTITION BY %s)) applying GROUP BY %s",
+        buffer_finish(&outer, self->arena).bytes, self->keys,
+        buffer_finish(&inner, self->arena).bytes, judged, self->merge->stage,
+        merge_text_in_range(self, "j."), self->keys, self->keys);
+}
+
+const char *merge_text_reduced(const struct merge_text *self, const char *groups)
+{
+    struct names columns = { 0 };
+
+    for (size_t i = 0; i < self->merge->request->column_count; i++)
+        add_part(self, &columns, staged_at(self, aggregate_at(self, i) ? "g." : "s.", i));
+    if (self->sequence)
+        add_part(self, &columns, "floor");
+    return arena_printf(self->arena,
+                        "SELECT %s, g.place, deletes, found, is_wiped FROM %s g JOIN %s s"
+                        " ON s.place = g.place WHERE %s",
+                        sql_join(&columns, ", ", self->arena), groups, self->merge->stage,
+                        merge_text_in_range(self, "g."));
+}
+
+const char *merge_text_buried_value(const struct merge_text *self)
+{
+    return self->own_sequence ? self->own_sequence : "floor";
+}
+
+/* A stored row with a value of its own stands in for the tombstone. */
+const char *merge_text_buries(const struct merge_text *self)
+{
+    return arena_printf(self->arena, "%s AND %s IS NOT NULL",
+                        self->own_sequence ? "deletes = 1" : "is_wiped",
+                        merge_text_buried_value(self));
 }
 
 const char *merge_text_insert(const struct merge_text *self)
@@ -267,16 +372,15 @@ const char *merge_text_insert(const struct merge_text *self)
 
 const char *merge_text_insert_range(const struct merge_text *self)
 {
-    return arena_printf(self->arena, "%s FROM %s WHERE place >= %s AND place < %s ORDER BY place",
-                        merge_text_insert(self), self->merge->stage, self->dialect->first,
-                        self->dialect->end);
+    return arena_printf(self->arena, "%s FROM %s WHERE %s ORDER BY place", merge_text_insert(self),
+                        self->merge->stage, merge_text_in_range(self, ""));
 }
 
 const char *merge_text_note_refused(const struct merge_text *self)
 {
     return arena_printf(self->arena,
                         "INSERT INTO %s_refused SELECT place, verdict, input, line, raw FROM judged"
-                        " WHERE verdict IN ('conflict', 'new', 'unseen')",
+                        " WHERE " ROW_IS_REFUSED,
                         self->merge->stage);
 }
 

@@ -124,14 +124,17 @@ static bool take_integer(void *context, const struct sql_value *row)
 static const char *ddl_of(const struct sql_driver *driver, const struct sql_table *table,
                           struct arena *arena)
 {
+    const char *quote = driver->word_quote ? driver->word_quote : "";
     struct buffer sql = { 0 };
 
     buffer_printf(&sql, "CREATE TABLE @%s (", table->name);
     for (size_t i = 0; i < table->column_count; i++) {
         const struct sql_column *column = &table->columns[i];
+        const char *type = driver->type_names[column->type];
 
-        buffer_printf(&sql, "%s%s %s", i ? ", " : "", column->name,
-                      driver->type_names[column->type]);
+        if (i < table->key_count && column->type == SQL_TEXT && driver->key_text_type)
+            type = driver->key_text_type;
+        buffer_printf(&sql, "%s%s%s%s %s", i ? ", " : "", quote, column->name, quote, type);
         if (column->is_required)
             buffer_add_string(&sql, " NOT NULL");
         if (i == 0 && table->key_count == 1)
@@ -139,24 +142,28 @@ static const char *ddl_of(const struct sql_driver *driver, const struct sql_tabl
     }
     if (table->key_count > 1) {
         for (size_t i = 0; i < table->key_count; i++)
-            buffer_printf(&sql, ", %s%s", i ? "" : "PRIMARY KEY (", table->columns[i].name);
+            buffer_printf(&sql, ", %s%s%s%s", i ? "" : "PRIMARY KEY (", quote,
+                          table->columns[i].name, quote);
         buffer_add_char(&sql, ')');
     }
     buffer_printf(&sql, ")%s", driver->table_options);
     return buffer_finish(&sql, arena).bytes;
 }
 
-/* The version has a table, since the settings of a database belong to its owner. */
+/*
+ * The version has a table, since the settings of a database belong to its owner. It comes last, so
+ * that where each statement commits by itself, it shows that the others are there.
+ */
 struct names sql_records_ddl(const struct sql_driver *driver, struct arena *arena)
 {
     struct names ddl = { 0 };
 
+    for (size_t i = 0; i < COUNT(tables); i++)
+        *LIST_PUSH(arena, &ddl) = ddl_of(driver, &tables[i], arena);
     *LIST_PUSH(arena, &ddl) =
         arena_printf(arena, "CREATE TABLE @lade_format (version %s)", driver->version_column);
     *LIST_PUSH(arena, &ddl) =
         arena_printf(arena, "INSERT INTO @lade_format VALUES (%d)", SQL_FORMAT_VERSION);
-    for (size_t i = 0; i < COUNT(tables); i++)
-        *LIST_PUSH(arena, &ddl) = ddl_of(driver, &tables[i], arena);
     return ddl;
 }
 
@@ -364,8 +371,8 @@ static bool scan_page(struct sql_target *target, struct ledger_cursor *cursor,
     struct buffer sql = { 0 };
     size_t count = 0;
 
-    buffer_add_string(&sql, "SELECT table_name, url, version, size, rows, label, loaded_at,"
-                            " source_column, is_undoable FROM @lade_files WHERE ");
+    buffer_add_string(&sql, "SELECT table_name, url, version, size, f.rows, label, loaded_at,"
+                            " source_column, is_undoable FROM @lade_files f WHERE ");
     if (scan->label) {
         buffer_add_string(&sql, "label = ?");
         parameters[count++] = text_value(scan->label);

@@ -34,6 +34,7 @@ include src/formats/write/local.mk
 include src/targets/local.mk
 include src/targets/sql/local.mk
 include src/targets/postgres/local.mk
+include src/targets/mysql/local.mk
 include src/targets/delta/local.mk
 include src/home/local.mk
 include src/catalog/local.mk

@@ -60,6 +60,8 @@ AC_DEFUN([LADE_SUMMARIZE], [summary=`printf '%s\n  %-28s%s' "$summary" "$1" "$ve
 LADE_OPTIONAL([lzo], [lzop files], [liblzo2-dev], [lzo2], [lzo/lzo1x.h], [lzo2])
 LADE_OPTIONAL([libedit], [lade shell], [libedit-dev], [libedit], [histedit.h], [edit])
 LADE_OPTIONAL([libpq], [PostgreSQL targets], [libpq-dev], [libpq], [libpq-fe.h], [pq])
+LADE_OPTIONAL([libmariadb], [MySQL and MariaDB], [libmariadb-dev], [libmariadb],
+              [mariadb_version.h], [mariadb])
 LADE_OPTIONAL([libmicrohttpd], [The HTTP port], [libmicrohttpd-dev], [libmicrohttpd],
               [microhttpd.h], [microhttpd])
 LADE_OPTIONAL([librdkafka], [Routine Load from Kafka], [librdkafka-dev], [rdkafka],

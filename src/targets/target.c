@@ -10,6 +10,7 @@
 #include "targets/delta/retention.h"
 #include "targets/delta/store.h"
 #include "targets/dry_run.h"
+#include "targets/mysql/mysql.h"
 #include "targets/name_rules.h"
 #include "targets/postgres/postgres.h"
 #include "targets/read_only.h"
@@ -39,6 +40,11 @@ static const struct name_rules postgres_names = {
     (const char *const[]){ "tableoid", "xmin", "cmin", "xmax", "cmax", "ctid", NULL },
 };
 
+static const struct name_rules mysql_names = {
+    MY_LONGEST_NAME,
+    (const char *const[]){ "db_row_id", "db_trx_id", "db_roll_ptr", "fts_doc_id", NULL },
+};
+
 static bool resolve_path(const char *path, const struct target_binding *binding,
                          struct arena *arena, const char **out, struct lade_error *err)
 {
@@ -55,6 +61,7 @@ static bool resolve_path(const char *path, const struct target_binding *binding,
     (OF_SQL_DATABASES | ABILITY_TRANSACTIONAL_DDL | ABILITY_SCAN_DURING_ALTER | ABILITY_NUL_IN_TEXT)
 #define OF_POSTGRES                                                                                \
     (OF_SQL_DATABASES | ABILITY_TRANSACTIONAL_DDL | ABILITY_NAN | ABILITY_PARALLEL_WRITES)
+#define OF_MYSQL (OF_SQL_DATABASES | ABILITY_PARALLEL_WRITES | ABILITY_NUL_IN_TEXT)
 #define OF_DELTA                                                                                   \
     (ABILITY_TRANSACTIONAL_DDL | ABILITY_NAN | ABILITY_PARALLEL_WRITES | ABILITY_SHARED_FILES |    \
      ABILITY_SCAN_DURING_ALTER | ABILITY_VACUUM | ABILITY_NUL_IN_TEXT)
@@ -72,13 +79,14 @@ static const struct target_kind kinds[] = {
     { "postgres://", "PostgreSQL", OF_POSTGRES, postgres_resolve, postgres_open,
       .read_native_text = postgres_read_native_text, .name_rules = &postgres_names,
       .open_source = postgres_open_source, .identity_query = POSTGRES_IDENTITY },
+    { "mysql://", "MySQL", OF_MYSQL, my_resolve, my_open, .name_rules = &mysql_names },
     { "delta:", "Delta", OF_DELTA, delta_resolve, delta_open, .retention_property = RETENTION_KEY },
 };
 
 bool hint_url_forms(struct lade_error *err)
 {
-    return error_hint(
-        err, "Write \"sqlite:PATH\", \"postgresql://USER@HOST/DATABASE\" or \"delta:PATH\".");
+    return error_hint(err, "Write \"sqlite:PATH\", \"postgresql://USER@HOST/DATABASE\", "
+                           "\"mysql://USER@HOST/DATABASE\" or \"delta:PATH\".");
 }
 
 /* The messages leave the URL out, since it may hold a password. */

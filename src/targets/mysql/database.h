@@ -1,0 +1,54 @@
+/* The target and its one transaction, for the files of this folder. */
+#ifndef LADE_MYSQL_DATABASE_H
+#define LADE_MYSQL_DATABASE_H
+#include "targets/mysql/link.h"
+#include "targets/sql/dialect.h"
+#include "targets/sql/driver.h"
+
+/* It is the default database of each of its sessions, so a table needs only its own name. */
+struct my_database {
+    struct sql_target base;
+    struct txn txn;
+    struct arena arena;
+    const char *name; /* NULL if the URL names none */
+    struct my_link link;
+    bool has_records; /* lade's own tables are known to be there */
+    bool has_label;   /* the transaction has claimed one, which DDL would commit */
+};
+
+static inline struct my_database *my_database_of(struct txn *txn)
+{
+    return (struct my_database *)txn->target;
+}
+
+/* catalog.c */
+bool my_list_tables(struct target *target, struct arena *arena, struct names *out,
+                    struct lade_error *err);
+bool my_list_views(struct target *target, struct arena *arena, struct names *out,
+                   struct lade_error *err);
+bool my_find_table(struct target *target, const char *name, struct arena *arena,
+                   struct stored_table *out, struct lade_error *err);
+bool my_list_databases(struct target *target, struct arena *arena, struct names *out,
+                       struct lade_error *err);
+/* SQL that tests a column of information_schema for exactly this name. */
+const char *my_is_named(const char *column, const char *name, struct arena *arena);
+bool my_show_create(struct my_database *database, const char *table, struct arena *arena,
+                    const char **out, struct lade_error *err);
+/* Sets `has_records` if they are there, and refuses a format that is too new. */
+bool my_look_for_records(struct my_database *database, struct lade_error *err);
+
+/* tables.c */
+extern const struct sql_dialect my_dialect;
+
+bool my_check_name(const char *name, struct lade_error *err);
+/* Commits the transaction, runs the statement, and begins another. Named locks stay. */
+bool my_run_ddl(struct my_database *database, const char *sql, struct lade_error *err);
+/* *out is NULL for a table that lade did not create. */
+bool my_find_definition(struct my_database *database, const char *table, struct arena *arena,
+                        const char **out, struct lade_error *err);
+bool my_create_table(struct txn *txn, const struct table_def *table, const char *definition,
+                     struct lade_error *err);
+bool my_drop_table(struct txn *txn, const struct table_def *table, struct lade_error *err);
+bool my_truncate_table(struct txn *txn, const struct table_def *table, enum removal removal,
+                       struct lade_error *err);
+#endif

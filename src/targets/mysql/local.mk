@@ -1,0 +1,17 @@
+if WITH_LIBMARIADB
+liblade_a_SOURCES += \
+    %D%/catalog.c \
+    %D%/database.h \
+    %D%/dial.c %D%/dial.h \
+    %D%/layout.c %D%/layout.h \
+    %D%/link.c %D%/link.h \
+    %D%/login.c %D%/login.h \
+    %D%/mysql.c %D%/mysql.h \
+    %D%/option_file.c %D%/option_file.h \
+    %D%/rounding.c \
+    %D%/tables.c \
+    %D%/types.c %D%/types.h
+else
+liblade_a_SOURCES += %D%/left_out.c
+tests_unit_targets_test_CPPFLAGS += -DWITHOUT_LIBMARIADB
+endif

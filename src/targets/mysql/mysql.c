@@ -1,0 +1,58 @@
+#include "targets/mysql/mysql.h"
+
+#include "targets/mysql/database.h"
+#include "targets/mysql/login.h"
+#include "targets/mysql/types.h"
+#include "targets/sql/records.h"
+
+static void close_target(struct target *target)
+{
+    struct my_database *self = (struct my_database *)target;
+
+    my_close(&self->link);
+    arena_free(&self->arena);
+    free(self);
+}
+
+static bool connect_to(struct my_database *self, struct lade_error *err)
+{
+    struct my_login login;
+
+    if (!my_login_read(self->link.address, &self->arena, &login, err))
+        return false;
+    self->name = login.database;
+    return my_connect(&self->link, err) && my_look_for_records(self, err);
+}
+
+bool my_open(const char *address, bool create, const struct cancel *cancel, struct target **out,
+             struct lade_error *err)
+{
+    static const struct target_methods target_methods = {
+        .list_tables = my_list_tables,
+        .list_views = my_list_views,
+        .find_table = my_find_table,
+        .declare_type = my_declare_type,
+        .check_name = my_check_name,
+        .close = close_target,
+    };
+    static const struct txn_methods txn_methods = {
+        .create_table = my_create_table,
+        .drop_table = my_drop_table,
+        .truncate_table = my_truncate_table,
+    };
+    struct my_database *self = memory_new(sizeof *self);
+
+    /* A database that is only read needs nothing of lade's, so the first write creates that. */
+    (void)create;
+    self->base.base.methods = &target_methods;
+    self->base.base.records = &sql_record_methods;
+    self->txn = (struct txn){ &txn_methods, &self->base.base };
+    self->link.standing = cancel;
+    self->link.address = arena_string(&self->arena, address);
+    if (!connect_to(self, err)) {
+        close_target(&self->base.base);
+        return false;
+    }
+    *out = &self->base.base;
+    return true;
+}

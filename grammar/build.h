@@ -115,6 +115,10 @@ struct properties properties_add(struct parser *parser, struct properties list, 
                                  struct word value);
 struct ast_assignments assignments_add(struct parser *parser, struct ast_assignments list,
                                        struct ast_assignment item);
+/* Of [catalog.]database. */
+const char *build_database_name(struct parser *parser, struct names parts, struct location at);
+/* The SQL of EXECUTE_STMT. */
+void note_native_sql(struct parser *parser, struct word sql);
 struct ast_name build_table_name(struct parser *parser, struct names parts, struct location at);
 /* Gives the statement its kind and name, and returns it. */
 struct statement *begin_statement(struct parser *parser, enum statement_kind kind,

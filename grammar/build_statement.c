@@ -54,16 +54,25 @@ struct ast_assignments assignments_add(struct parser *parser, struct ast_assignm
     return list;
 }
 
+/* Doris calls the catalog of its own tables "internal". In a grant, NULL stands for "*". */
+const char *build_database_name(struct parser *parser, struct names parts, struct location at)
+{
+    const char *name = parts.items[parts.count - 1];
+
+    if (parts.count > 2)
+        parser_fail(parser, ERROR_SYNTAX, at,
+                    "a name has at most a catalog and a database before it");
+    if (parts.count != 2 || strcasecmp(parts.items[0], "internal") == 0)
+        return name;
+    return arena_printf(parser->arena, "%s.%s", parts.items[0], name ? name : "*");
+}
+
 struct ast_name build_table_name(struct parser *parser, struct names parts, struct location at)
 {
-    const char **last = &parts.items[parts.count - 1];
+    const char *name = parts.items[--parts.count];
 
-    /* Doris calls the catalog of its own tables "internal". */
-    if (parts.count > 3 || (parts.count == 3 && strcasecmp(parts.items[0], "internal") != 0))
-        parser_fail(parser, ERROR_UNSUPPORTED, at,
-                    "\"%s\" stands for a catalog here, and catalogs are not supported",
-                    parts.items[0]);
-    return (struct ast_name){ parts.count > 1 ? parts.items[parts.count - 2] : NULL, *last, at };
+    return (struct ast_name){ parts.count ? build_database_name(parser, parts, at) : NULL, name,
+                              at };
 }
 
 struct statement *begin_statement(struct parser *parser, enum statement_kind kind,
@@ -167,9 +176,7 @@ void set_granted_level(struct parser *parser, struct names parts)
         parts = (struct names){ parts.items + 1, 2 };
     if (parts.count == 1)
         parts = names_add(parser, parts, NULL);
-    if (!parts.items[0] && parts.count > 2)
-        parts.items[0] = "*";
     *object = build_table_name(parser, parts, parser->previous.at);
-    if (!object->database && object->name)
+    if (object->name && !parts.items[parts.count - 2])
         parser_fail(parser, ERROR_REFUSED, object->at, "a table's rights need its database's name");
 }

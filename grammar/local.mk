@@ -35,6 +35,7 @@ GRAMMAR_RULES = \
     $(srcdir)/%D%/rules/create_table.y \
     $(srcdir)/%D%/rules/alter_table.y \
     $(srcdir)/%D%/rules/registry.y \
+    $(srcdir)/%D%/rules/catalogs.y \
     $(srcdir)/%D%/rules/show.y \
     $(srcdir)/%D%/rules/history.y \
     $(srcdir)/%D%/rules/jobs.y \

@@ -79,6 +79,16 @@ void note_url(struct parser *parser, struct word url)
         note_secret(parser, url, text_of(masked));
 }
 
+/* lade does not parse it, so a statement that may set a password is hidden whole. */
+void note_native_sql(struct parser *parser, struct word sql)
+{
+    parser->statement.native_sql = sql.string;
+    if (names_secret(sql.string) || strcasestr(sql.string, "identified"))
+        note_secret(parser, sql, TEXT("******"));
+    else
+        note_url(parser, sql);
+}
+
 static bool holds_url(struct text text)
 {
     return text.length && memmem(text.bytes, text.length, "://", strlen("://"));

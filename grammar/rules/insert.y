@@ -37,7 +37,7 @@ statement ::= DELETE FROM table_name(N) partitions_opt(P) where_opt(W). {
 explainable ::= SYNC TABLE table_name(S) TO table_name(D) sync_columns sync_clauses. {
     begin_statement(ps, STATEMENT_SYNC, D, false)->sync.source = S;
 }
-explainable ::= SYNC DATABASE|SCHEMA lone_name(S) TO lone_name(D) properties_opt(P). {
+explainable ::= SYNC DATABASE|SCHEMA database_name(S) TO database_name(D) properties_opt(P). {
     begin_statement(ps, STATEMENT_SYNC, D, false)->properties = P;
     STATEMENT->sync = (struct ast_sync){ .source = S, .is_database = true };
 }

@@ -3,13 +3,15 @@
 statement ::= create_job.
 statement ::= EXPLAIN create_job. { STATEMENT->explain = true; }
 create_job ::= CREATE JOB if_not_exists(I) lone_name(N) ON schedule comment_opt(C) properties_opt(P)
-        job_body(B) explainable. {
+        job_body(B) job_statement. {
     finish_job(ps, B);
     begin_statement(ps, STATEMENT_CREATE_JOB, N, I)->properties = P;
     STATEMENT->job.comment = C;
 }
 %type job_body { struct token }
 job_body(A) ::= DO. { A = ps->next; }
+job_statement ::= explainable.
+job_statement ::= execute.
 
 schedule ::= SCHEDULE(T) timing. { STATEMENT->job.schedule_at = T.at; }
 timing ::= AT moment(M). { STATEMENT->job.starts = M; }

@@ -6,7 +6,7 @@ statement ::= CREATE DATABASE|SCHEMA if_not_exists(O) lone_name(N) properties_op
 statement ::= DROP DATABASE|SCHEMA if_exists(O) lone_name(N) force_opt. {
     begin_statement(ps, STATEMENT_DROP_DATABASE, N, O);
 }
-statement ::= USE lone_name(N). { begin_statement(ps, STATEMENT_USE, N, false); }
+statement ::= USE database_name(N). { begin_statement(ps, STATEMENT_USE, N, false); }
 
 statement ::= CREATE external_opt RESOURCE if_not_exists(O) lone_name(N) PROPERTIES pairs(P). {
     begin_statement(ps, STATEMENT_CREATE_RESOURCE, N, O)->properties = P;

@@ -8,7 +8,9 @@ statement ::= SHOW FULL COLUMNS shown_table(N) filter_opt. {
 statement ::= SHOW INDEX|INDEXES|KEYS shown_table(N). { begin_statement(ps, STATEMENT_SHOW_INDEX, N, false); }
 %type shown_table { struct ast_name }
 shown_table(A) ::= FROM|IN table_name(N).                 { A = N; }
-shown_table(A) ::= FROM|IN table_name(N) FROM|IN name(D). { A = (struct ast_name){ D.string, N.name, N.at }; }
+shown_table(A) ::= FROM|IN table_name(N) FROM|IN path(D). {
+    A = (struct ast_name){ build_database_name(ps, D.parts, D.at), N.name, N.at };
+}
 statement ::= DESC|DESCRIBE FUNCTION name(N) pairs(P). {
     const struct ast_name function = { .name = lower_case(ps, N.string), .at = N.at };
 
@@ -24,6 +26,9 @@ statement ::= SHOW PARTITIONS FROM table_name(N). {
     begin_statement(ps, STATEMENT_SHOW_PARTITIONS, N, false);
 }
 statement ::= SHOW DATABASES|SCHEMAS filter_opt.   { STATEMENT->kind = STATEMENT_SHOW_DATABASES; }
+statement ::= SHOW DATABASES|SCHEMAS FROM|IN lone_name(N) filter_opt. {
+    begin_statement(ps, STATEMENT_SHOW_DATABASES, N, false);
+}
 statement ::= SHOW TABLES database_opt filter_opt. { STATEMENT->kind = STATEMENT_SHOW_TABLES; }
 statement ::= SHOW FULL TABLES database_opt filter_opt. {
     STATEMENT->kind = STATEMENT_SHOW_TABLES;
@@ -42,7 +47,9 @@ functions ::= FULL functions.
 functions ::= GLOBAL functions.  { STATEMENT->function.global = true; }
 functions ::= BUILTIN functions. { STATEMENT->builtin = true; }
 database_opt ::= .
-database_opt ::= FROM|IN name(N). { STATEMENT->name = (struct ast_name){ N.string, NULL, N.at }; }
+database_opt ::= FROM|IN path(P). {
+    STATEMENT->name = (struct ast_name){ build_database_name(ps, P.parts, P.at), NULL, P.at };
+}
 like_opt ::= .
 like_opt ::= LIKE string(S).      { STATEMENT->pattern = S.string; }
 filter_opt ::= like_opt.

@@ -17,6 +17,9 @@ path(A) ::= path(A) DOT name(N). { A.parts = names_add(ps, A.parts, N.string); }
 %type lone_name { struct ast_name }
 table_name(A) ::= path(P). { A = build_table_name(ps, P.parts, P.at); }
 lone_name(A) ::= word(N).  { A = (struct ast_name){ .name = N.string, .at = N.at }; }
+%type database_name { struct ast_name }
+database_name(A) ::= string(S). { A = (struct ast_name){ .name = S.string, .at = S.at }; }
+database_name(A) ::= path(P).   { A = (struct ast_name){ .name = build_database_name(ps, P.parts, P.at), .at = P.at }; }
 
 %type names { struct names }
 %type name_list { struct names }

@@ -1,5 +1,6 @@
 #include "catalog/catalog.h"
 
+#include "catalog/external.h"
 #include "home/registry.h"
 
 #define MAX_DATABASE_FILE_NAME 200
@@ -7,6 +8,7 @@
 
 struct open_database {
     const char *name;
+    bool is_server;        /* of an external catalog, which is no database to load */
     const char *url;       /* with which the target was opened */
     struct target *target; /* NULL once dropped */
 };
@@ -43,15 +45,22 @@ void catalog_close(struct catalog *catalog)
     free(catalog);
 }
 
-static struct open_database *entry_for(struct catalog *catalog, const char *name)
+static struct open_database *find_entry(struct catalog *catalog, const char *name, bool is_server)
 {
     for (size_t i = 0; i < catalog->databases.count; i++)
-        if (strcmp(catalog->databases.items[i].name, name) == 0)
+        if (strcmp(catalog->databases.items[i].name, name) == 0 &&
+            catalog->databases.items[i].is_server == is_server)
             return &catalog->databases.items[i];
     struct open_database *entry = LIST_PUSH(&catalog->arena, &catalog->databases);
 
     entry->name = arena_string(&catalog->arena, name);
+    entry->is_server = is_server;
     return entry;
+}
+
+static struct open_database *entry_for(struct catalog *catalog, const char *name)
+{
+    return find_entry(catalog, name, false);
 }
 
 /* The file of a database that lives in the home. No name can lead out of the folder. */
@@ -99,19 +108,57 @@ static bool complete_url(struct catalog *catalog, const char **url, struct lade_
     return true;
 }
 
+/* The catalog whose name, or whose database, this is; or NULL. */
+static const char *find_owner(struct catalog *catalog, const char *name)
+{
+    struct lade_error unreadable;
+    struct names all = { 0 };
+
+    home_list_catalogs(catalog->home, &catalog->arena, &all, &unreadable);
+    for (size_t i = 0; i < all.count; i++)
+        if (external_owns(all.items[i], name))
+            return all.items[i];
+    return NULL;
+}
+
+/* For a name that is no database of the home, as the error says already. */
+static bool find_external_url(struct catalog *catalog, const char *name, const char **url,
+                              struct lade_error *err)
+{
+    const char *owner = find_owner(catalog, name), *dot = strchr(name, '.');
+    struct external_catalog external;
+
+    if (!owner && dot)
+        return error_hint(err, "Nor is there a catalog \"%.*s\". SHOW CATALOGS lists them.",
+                          (int)(dot - name), name);
+    if (!owner)
+        return false;
+    if (!dot)
+        return error_hint(err, "That is a catalog. Name one of its databases, as in %s.DATABASE.",
+                          owner);
+    if (!external_find(catalog->home, owner, &catalog->arena, &external, err))
+        return false;
+    if (!external_includes(&external, dot + 1))
+        return error_hint(err, "The properties of catalog \"%s\" leave it out.", owner);
+    if (!jdbc_database_url(&external.server, dot + 1, &catalog->arena, url, err))
+        return false;
+    *url = source_url(*url, &catalog->arena);
+    return true;
+}
+
 bool catalog_target_url(struct catalog *catalog, const char *database, const char **url,
                         struct lade_error *err)
 {
     if (!home_find_database(catalog->home, database, &catalog->arena, url, err))
-        return false;
+        return err->code == ERROR_NOT_FOUND && find_external_url(catalog, database, url, err);
     *url = *url ? *url : own_url(catalog, database, false);
     return complete_url(catalog, url, err);
 }
 
-static bool open_target(struct catalog *catalog, const char *name, const char *url,
+static bool open_target(struct catalog *catalog, struct open_database *entry, const char *url,
                         enum target_mode mode, struct lade_error *err)
 {
-    struct open_database *entry = entry_for(catalog, name);
+    const char *name = entry->name;
     const struct cancel *cancel = home_cancel(catalog->home);
     bool ok;
 
@@ -133,10 +180,40 @@ bool catalog_target(struct catalog *catalog, const char *database, struct target
 
     if (!entry_for(catalog, database)->target &&
         !(catalog_target_url(catalog, database, &url, err) &&
-          open_target(catalog, database, url, TARGET_EXISTING, err)))
+          open_target(catalog, entry_for(catalog, database), url, TARGET_EXISTING, err)))
         return false;
     *out = entry_for(catalog, database)->target;
     return true;
+}
+
+bool catalog_engine(struct catalog *catalog, const char *name, struct target **out,
+                    struct lade_error *err)
+{
+    struct external_catalog external;
+    const char *url;
+
+    if (strchr(name, '.') || !find_owner(catalog, name))
+        return catalog_target(catalog, name, out, err);
+    struct open_database *entry = find_entry(catalog, name, true);
+
+    if (!entry->target && !(external_find(catalog->home, name, &catalog->arena, &external, err) &&
+                            jdbc_database_url(&external.server, NULL, &catalog->arena, &url, err) &&
+                            open_target(catalog, entry, url, TARGET_EXISTING, err)))
+        return false;
+    *out = entry->target;
+    return true;
+}
+
+void catalog_close_external(struct catalog *catalog, const char *name)
+{
+    for (size_t i = 0; i < catalog->databases.count; i++) {
+        struct open_database *entry = &catalog->databases.items[i];
+
+        if (external_owns(name, entry->name)) {
+            target_close(entry->target);
+            entry->target = NULL;
+        }
+    }
 }
 
 bool catalog_create_database(struct catalog *catalog, const char *name, const char *url,
@@ -151,16 +228,19 @@ bool catalog_create_database(struct catalog *catalog, const char *name, const ch
                          MAX_DATABASE_FILE_NAME);
     if (home_find_database(catalog->home, name, &catalog->arena, &taken, err))
         return error_set(err, ERROR_EXISTS, "database \"%s\" already exists", name);
+    if (find_owner(catalog, name))
+        return error_set(err, ERROR_REFUSED, "the catalog \"%s\" has taken that name",
+                         find_owner(catalog, name));
     /* The target comes first, so that the home never names one that is not there. */
     return err->code == ERROR_NOT_FOUND && complete_url(catalog, &whole, err) &&
-           open_target(catalog, name, whole, TARGET_CREATE, err) &&
+           open_target(catalog, entry_for(catalog, name), whole, TARGET_CREATE, err) &&
            home_add_database(catalog->home, name, url, err);
 }
 
 bool catalog_attach(struct catalog *catalog, const char *name, const char *url,
                     struct lade_error *err)
 {
-    return open_target(catalog, name, url, TARGET_CREATE, err);
+    return open_target(catalog, entry_for(catalog, name), url, TARGET_CREATE, err);
 }
 
 static bool identify(struct catalog *catalog, const char *name, const char **out,

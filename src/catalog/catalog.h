@@ -1,4 +1,7 @@
-/* The home's databases, with their targets opened on first use. It belongs to one thread. */
+/*
+ * The home's databases and those of its external catalogs, with their targets opened on first use.
+ * It belongs to one thread.
+ */
 #ifndef LADE_CATALOG_H
 #define LADE_CATALOG_H
 #include "home/home.h"
@@ -17,6 +20,11 @@ void catalog_close(struct catalog *catalog);
 /* The catalog owns the target. */
 bool catalog_target(struct catalog *catalog, const char *database, struct target **out,
                     struct lade_error *err);
+/* For query() and execute(): the same, but the name may also be that of an external catalog. */
+bool catalog_engine(struct catalog *catalog, const char *name, struct target **out,
+                    struct lade_error *err);
+/* Closes what it has open of that external catalog. */
+void catalog_close_external(struct catalog *catalog, const char *name);
 /* Marks a resolved URL as that of a source. source_of() gives it back, or NULL for any other. */
 const char *source_url(const char *url, struct arena *arena);
 const char *source_of(const char *url);

@@ -1,5 +1,6 @@
 liblade_a_SOURCES += \
     %D%/catalog.c %D%/catalog.h \
+    %D%/external.c %D%/external.h \
     %D%/functions.c %D%/functions.h \
     %D%/label.c %D%/label.h \
     %D%/planner.c %D%/planner.h \

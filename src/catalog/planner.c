@@ -50,6 +50,13 @@ bool planner_find_table(const struct planner *planner, const struct ast_name *na
     return out->def || refuse_table(planner, name, out->database, target, err);
 }
 
+bool planner_find_engine(const struct planner *planner, const char *name, struct target **out,
+                         struct lade_error *err)
+{
+    return rights_check_admin(planner->rights, "pass SQL to a database", err) &&
+           catalog_engine(planner->catalog, name, out, err);
+}
+
 struct binder planner_binder(const struct planner *planner)
 {
     return (struct binder){ .arena = planner->arena,

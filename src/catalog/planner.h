@@ -47,6 +47,9 @@ bool planner_find_database(const struct planner *planner, const struct ast_name 
 /* Fails, with the nearest name as the hint, if there is no such database or table. */
 bool planner_find_table(const struct planner *planner, const struct ast_name *name,
                         struct table_ref *out, struct lade_error *err);
+/* The database or catalog that is to run SQL of its own. Only an administrator may ask for one. */
+bool planner_find_engine(const struct planner *planner, const char *name, struct target **out,
+                         struct lade_error *err);
 /* A binder with no scope yet. */
 struct binder planner_binder(const struct planner *planner);
 

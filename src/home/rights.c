@@ -80,6 +80,14 @@ static bool covers(const char *granted, const char *wanted,
     return !granted || (wanted && compare(granted, wanted) == 0);
 }
 
+/* A grant on "c.*" is for every database of the catalog. */
+static int compare_databases(const char *granted, const char *wanted)
+{
+    if (text_ends_with(text_of(granted), TEXT(".*")))
+        return strncmp(granted, wanted, strlen(granted) - 1);
+    return strcmp(granted, wanted);
+}
+
 bool rights_hold(const struct rights *rights, unsigned privileges, const char *database,
                  const char *table)
 {
@@ -87,7 +95,8 @@ bool rights_hold(const struct rights *rights, unsigned privileges, const char *d
         const struct grant *grant = &rights->user.grants.items[i];
 
         if (!grant->is_resource && grant->privileges & privileges &&
-            covers(grant->database, database, strcmp) && covers(grant->name, table, strcasecmp))
+            covers(grant->database, database, compare_databases) &&
+            covers(grant->name, table, strcasecmp))
             return true;
     }
     return !rights;
@@ -138,6 +147,21 @@ bool rights_check_sight(const struct rights *rights, const char *database, const
 {
     return rights_see(rights, database, table) ||
            refuse(rights, "a privilege", database, table, err);
+}
+
+bool rights_check_catalog(const struct rights *rights, const char *catalog, struct lade_error *err)
+{
+    const size_t length = strlen(catalog);
+
+    for (size_t i = 0; rights && i < rights->user.grants.count; i++) {
+        const struct grant *grant = &rights->user.grants.items[i];
+        const char *database = grant->database;
+
+        if (!grant->is_resource && grant->privileges & READ_WRITE &&
+            (!database || (strncmp(database, catalog, length) == 0 && database[length] == '.')))
+            return true;
+    }
+    return !rights || refuse(rights, "a privilege", catalog, "*.*", err);
 }
 
 bool rights_check_admin(const struct rights *rights, const char *deed, struct lade_error *err)

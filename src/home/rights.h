@@ -27,6 +27,8 @@ bool rights_check(const struct rights *rights, enum privilege privilege, const c
                   const char *table, struct lade_error *err);
 bool rights_check_sight(const struct rights *rights, const char *database, const char *table,
                         struct lade_error *err);
+/* Fails unless it has a right to something in the catalog. */
+bool rights_check_catalog(const struct rights *rights, const char *catalog, struct lade_error *err);
 /* `deed` is what only an administrator may do, such as "name a local path". */
 bool rights_check_admin(const struct rights *rights, const char *deed, struct lade_error *err);
 

@@ -3,6 +3,7 @@
 #include "query/file_table.h"
 #include "query/lost_values.h"
 #include "query/runner.h"
+#include "targets/native.h"
 
 static const struct runner_kind *const runner_kinds[] = {
     [STEP_ROWS] = &rows_runner,   [STEP_FILTER] = &filter_runner, [STEP_PROJECT] = &project_runner,
@@ -29,6 +30,14 @@ static struct source *guard_scan(struct source *rows, struct demand demand)
     return lost_values_guard(rows, decides);
 }
 
+static struct source *watch_scan(const struct query_settings *settings, struct source *rows,
+                                 struct demand demand)
+{
+    if (settings->use == QUERY_IS_SHOWN)
+        return lost_values_warn(rows, false, settings->warnings);
+    return guard_scan(rows, demand);
+}
+
 static bool open_scan(const struct query_settings *settings, const struct step *step,
                       struct demand demand, struct source **out, struct lade_error *err)
 {
@@ -39,10 +48,34 @@ static bool open_scan(const struct query_settings *settings, const struct step *
         return false;
     if (!target->methods->scan(target, &step->scan.request, settings->cancel, &rows, err))
         return false;
-    if (settings->use == QUERY_IS_SHOWN)
-        *out = lost_values_warn(rows, false, settings->warnings);
-    else
-        *out = guard_scan(rows, demand);
+    *out = watch_scan(settings, rows, demand);
+    return true;
+}
+
+static bool have_same_columns(const struct fields *a, const struct fields *b)
+{
+    for (size_t i = 0; i < a->count && i < b->count; i++)
+        if (strcmp(a->items[i].name, b->items[i].name) != 0 ||
+            !type_equal(a->items[i].type, b->items[i].type))
+            return false;
+    return a->count == b->count;
+}
+
+static bool open_native(const struct query_settings *settings, const struct step *step,
+                        struct demand demand, struct source **out, struct lade_error *err)
+{
+    struct target *target;
+    struct source *rows;
+
+    if (!catalog_engine(settings->catalog, step->native.database, &target, err))
+        return false;
+    if (!target->methods->query(target, step->native.sql, settings->cancel, &rows, err))
+        return false;
+    if (!have_same_columns(&step->columns, &rows->columns)) {
+        source_close(rows);
+        return error_query_changed(err);
+    }
+    *out = watch_scan(settings, rows, demand);
     return true;
 }
 
@@ -95,6 +128,8 @@ static bool open_step(const struct query_settings *settings, const struct step *
     switch (step->kind) {
     case STEP_SCAN:
         return open_scan(settings, step, demand, out, err);
+    case STEP_NATIVE:
+        return open_native(settings, step, demand, out, err);
     case STEP_STATUS:
         return status_table_open(&step->status, out, err);
     case STEP_FILES:

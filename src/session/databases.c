@@ -1,5 +1,6 @@
 /* Creating, dropping, choosing and listing databases. */
 #include "brokers/options.h"
+#include "catalog/external.h"
 #include "ddl/prepared.h"
 #include "grammar/print.h"
 #include "home/registry.h"
@@ -83,11 +84,37 @@ bool run_use(const struct command *command, struct lade_error *err)
     return true;
 }
 
+static bool show_databases_of(const struct command *command, const char *catalog,
+                              struct listing *listing, struct lade_error *err)
+{
+    const struct planner *planner = command->planner;
+    struct external_catalog external;
+    struct names names = { 0 };
+    struct target *server;
+
+    if (!rights_check_catalog(planner->rights, catalog, err) ||
+        !external_find(command->session->home, catalog, planner->arena, &external, err) ||
+        !catalog_engine(planner->catalog, catalog, &server, err) ||
+        !target_query_names(server, external.server.list_query, planner->cancel, planner->arena,
+                            &names, err))
+        return false;
+    names_sort(&names);
+    for (const char **name = names.items; names.count--; name++)
+        if (external_includes(&external, *name) &&
+            rights_see(planner->rights, arena_printf(planner->arena, "%s.%s", catalog, *name),
+                       NULL))
+            listing_add_row(listing, name);
+    return listing_show(listing, err);
+}
+
 bool run_show_databases(const struct command *command, struct lade_error *err)
 {
     struct listing listing = listing_start(command, CELLS("Database", NULL));
+    const char *catalog = command->statement->name.name;
     struct names names = { 0 };
 
+    if (catalog && !text_is(text_of(catalog), INTERNAL_CATALOG))
+        return show_databases_of(command, catalog, &listing, err);
     if (!home_list_databases(command->session->home, command->planner->arena, &names, err))
         return false;
     for (size_t i = 0; i < names.count; i++)

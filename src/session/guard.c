@@ -58,6 +58,11 @@ static bool note_sighting(struct guard *guard, const char *database, const char 
 
 static bool removes_rows(const struct statement *statement)
 {
+    const char *sql = statement->native_sql;
+
+    /* lade does not parse a database's own SQL, so the word is enough. */
+    if (sql)
+        return strcasestr(sql, "truncate") || strcasestr(sql, "delete") || strcasestr(sql, "drop");
     for (size_t i = 0; i < statement->alterations.count; i++)
         if (statement->alterations.items[i].kind == ALTER_DROP_PARTITION)
             return true;

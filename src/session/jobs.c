@@ -21,13 +21,33 @@ static bool show_next_runs(const struct command *command, const struct job *job,
     return listing_show(&listing, err);
 }
 
+/* Planning it only shows now what would fail at every run. */
+static bool keep_body(const struct command *command, struct kept_script *out,
+                      struct lade_error *err)
+{
+    const struct ast_job *job = &command->statement->job;
+    const struct statement *body = job->body;
+    struct load_plan *plan;
+    struct target *target;
+
+    if (body->kind == STATEMENT_EXECUTE) {
+        *out = command_keep_plainly(command, body->name.name, job->written, body->at);
+        return command_find_executor(command, body, &target, err);
+    }
+    const bool is_planned = body->kind == STATEMENT_SYNC
+                                ? plan_sync(command->planner, body, &plan, err) &&
+                                      command_create_destination(command, plan, err)
+                                : plan_any_load(command->planner, body, &plan, err);
+
+    return is_planned && command_keep(command, plan, job->written, body->at, out, err);
+}
+
 bool run_create_job(const struct command *command, struct lade_error *err)
 {
-    const struct statement *statement = command->statement, *body = statement->job.body;
+    const struct statement *statement = command->statement;
     const struct planner *planner = command->planner;
     struct home *home = command->session->home;
     struct kept_script script;
-    struct load_plan *plan;
     struct job job;
 
     if ((property_find(&statement->properties, "notify_command") ||
@@ -43,11 +63,7 @@ bool run_create_job(const struct command *command, struct lade_error *err)
         return false;
     if (statement->explain)
         return show_next_runs(command, &job, err);
-    /* The plan only shows now what would fail at every run. */
-    if (!(body->kind == STATEMENT_SYNC ? plan_sync(planner, body, &plan, err) &&
-                                             command_create_destination(command, plan, err)
-                                       : plan_any_load(planner, body, &plan, err)) ||
-        !command_keep(command, plan, statement->job.written, body->at, &script, err))
+    if (!keep_body(command, &script, err))
         return false;
     script.parameters = command->session->settings->parameters;
     script.zone = job.schedule.zone;

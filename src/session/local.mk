@@ -1,6 +1,8 @@
 liblade_a_SOURCES += \
+    %D%/catalogs.c \
     %D%/client_variables.c %D%/client_variables.h \
     %D%/databases.c \
+    %D%/execute.c \
     %D%/extra_columns.c \
     %D%/functions.c \
     %D%/guard.c \

@@ -80,6 +80,12 @@ static const struct runner {
     [STATEMENT_SHOW_WARNINGS] = { run_show_warnings, .scope = AS_IT_RUNS },
     [STATEMENT_KILL] = { run_kill, .scope = AS_IT_RUNS },
     [STATEMENT_SHOW_CREATE_DATABASE] = { run_show_create_database, .scope = AS_IT_RUNS },
+    [STATEMENT_CREATE_CATALOG] = { run_create_catalog, .scope = AS_IT_RUNS },
+    [STATEMENT_DROP_CATALOG] = { run_drop_catalog, EVERYWHERE, PRIVILEGE_ADMIN },
+    [STATEMENT_REFRESH_CATALOG] = { run_refresh_catalog, .scope = AS_IT_RUNS },
+    [STATEMENT_SHOW_CATALOGS] = { run_show_catalogs, .scope = AS_IT_RUNS },
+    [STATEMENT_SHOW_CREATE_CATALOG] = { run_show_create_catalog, .scope = AS_IT_RUNS },
+    [STATEMENT_EXECUTE] = { run_execute, .scope = AS_IT_RUNS },
 };
 
 bool session_open(const struct session_settings *settings, struct session **out,

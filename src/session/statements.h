@@ -131,6 +131,12 @@ bool command_create_destination(const struct command *command, const struct load
 /* For a later run of the SQL, from which the plan was made. */
 bool command_keep(const struct command *command, const struct load_plan *plan, struct text sql,
                   struct location at, struct kept_script *out, struct lade_error *err);
+/* The same for SQL that has no plan, and takes its turn in the lane of a database. */
+struct kept_script command_keep_plainly(const struct command *command, const char *database,
+                                        struct text sql, struct location at);
+/* The target that is to run the SQL of an EXECUTE_STMT. */
+bool command_find_executor(const struct command *command, const struct statement *statement,
+                           struct target **out, struct lade_error *err);
 /* The load that matters most under "label" or "database.label": one that finished, else the last.
  */
 bool command_find_load(const struct command *command, const char *label, struct history_entry *out,

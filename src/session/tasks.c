@@ -28,6 +28,23 @@ static bool check_lasting(const struct load_plan *plan, struct lade_error *err)
     return true;
 }
 
+struct kept_script command_keep_plainly(const struct command *command, const char *database,
+                                        struct text sql, struct location at)
+{
+    const struct planner *planner = command->planner;
+
+    return (struct kept_script){ .sql = arena_text(planner->arena, sql).bytes,
+                                 .at = at,
+                                 .folder = planner->folder,
+                                 .database = planner->database,
+                                 .user = planner->user,
+                                 .zone = zone_name(planner->environment.zone),
+                                 .variables = planner->variables,
+                                 .lane = database,
+                                 .writer = database,
+                                 .priority = PRIORITY_NORMAL };
+}
+
 bool command_keep(const struct command *command, const struct load_plan *plan, struct text sql,
                   struct location at, struct kept_script *out, struct lade_error *err)
 {
@@ -39,18 +56,10 @@ bool command_keep(const struct command *command, const struct load_plan *plan, s
     if (!check_lasting(plan, err) ||
         !catalog_target(planner->catalog, plan->database, &target, err))
         return false;
-    *out = (struct kept_script){ .sql = arena_text(planner->arena, sql).bytes,
-                                 .at = at,
-                                 .folder = planner->folder,
-                                 .database = planner->database,
-                                 .user = planner->user,
-                                 .zone = zone_name(planner->environment.zone),
-                                 .variables = planner->variables,
-                                 .lane = lane,
-                                 .writer = target->abilities & ABILITY_PARALLEL_WRITES
-                                               ? lane
-                                               : plan->database,
-                                 .priority = plan->options.priority };
+    *out = command_keep_plainly(command, plan->database, sql, at);
+    out->lane = lane;
+    out->writer = target->abilities & ABILITY_PARALLEL_WRITES ? lane : plan->database;
+    out->priority = plan->options.priority;
     return true;
 }
 

@@ -144,8 +144,8 @@ static const char *list_grants(const struct user *user, enum level level, struct
         if (level == LEVEL_RESOURCE)
             buffer_printf(&out, "%s: ", grant->name ? grant->name : "%");
         else if (grant->database)
-            buffer_printf(&out, "internal.%s%s%s: ", grant->database, grant->name ? "." : "",
-                          grant->name ? grant->name : "");
+            buffer_printf(&out, "%s%s%s%s: ", strchr(grant->database, '.') ? "" : "internal.",
+                          grant->database, grant->name ? "." : "", grant->name ? grant->name : "");
         privileges_print(&out, grant->privileges);
     }
     return out.length ? buffer_finish(&out, arena).bytes : NULL;

@@ -515,6 +515,24 @@ static bool begin(struct target *target, const struct cancel *cancel, struct txn
     return cancel_check(cancel, err);
 }
 
+/* It sees the real tables, and none of the changes. */
+static bool query(struct target *target, const char *sql, const struct cancel *cancel,
+                  struct source **out, struct lade_error *err)
+{
+    struct target *real = ((struct dry_run *)target)->real;
+
+    if (!real)
+        return error_set(err, ERROR_NOT_FOUND, "only a run can query a database that is new");
+    return real->methods->query(real, sql, cancel, out, err);
+}
+
+static bool execute(struct target *target, const char *sql, const struct cancel *cancel,
+                    struct lade_error *err)
+{
+    (void)target, (void)sql;
+    return cancel_check(cancel, err);
+}
+
 static void close_dry_run(struct target *target)
 {
     struct dry_run *self = (struct dry_run *)target;
@@ -565,6 +583,8 @@ struct target *dry_run_new(struct target *real)
     self->methods = target_methods;
     self->methods.declare_type = real ? real->methods->declare_type : NULL;
     self->methods.check_name = real ? real->methods->check_name : NULL;
+    self->methods.query = !real || real->methods->query ? query : NULL;
+    self->methods.execute = !real || real->methods->execute ? execute : NULL;
     self->base.methods = &self->methods;
     self->base.records = &record_methods;
     self->real = real;

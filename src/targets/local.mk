@@ -2,10 +2,11 @@ liblade_a_SOURCES += \
     %D%/database_url.c %D%/database_url.h \
     %D%/deferred.h \
     %D%/dry_run.c %D%/dry_run.h \
+    %D%/jdbc.c %D%/jdbc.h \
     %D%/positions.c %D%/positions.h \
     %D%/read_only.c %D%/read_only.h \
     %D%/schema_change.c %D%/schema_change.h \
-    %D%/name_rules.h \
+    %D%/name_rules.h %D%/native.h \
     %D%/target.c %D%/target.h \
     %D%/sqlite/alter.c %D%/sqlite/alter.h \
     %D%/sqlite/catalog.c %D%/sqlite/catalog.h \
@@ -22,6 +23,7 @@ liblade_a_SOURCES += \
     %D%/sqlite/orphans.c %D%/sqlite/orphans.h \
     %D%/sqlite/image.c %D%/sqlite/image.h \
     %D%/sqlite/lock.c %D%/sqlite/lock.h \
+    %D%/sqlite/native.c %D%/sqlite/native.h \
     %D%/sqlite/rebuild.c %D%/sqlite/rebuild.h \
     %D%/sqlite/driver.c %D%/sqlite/driver.h \
     %D%/sqlite/scan.c %D%/sqlite/scan.h \

@@ -68,6 +68,9 @@ static bool resolve_path(const char *path, const struct target_binding *binding,
 /* No two servers start in the same microsecond. */
 #define POSTGRES_IDENTITY                                                                          \
     "SELECT extract(epoch FROM pg_postmaster_start_time()) || ' ' || current_database()"
+/* The upper bits of uuid_short() are the second in which the server started. */
+#define MYSQL_IDENTITY                                                                             \
+    "SELECT concat_ws(' ', @@hostname, @@port, @@datadir, uuid_short() >> 24, database())"
 #define RESOURCE_MARK "?resource="
 
 static const struct target_kind kinds[] = {
@@ -79,7 +82,8 @@ static const struct target_kind kinds[] = {
     { "postgres://", "PostgreSQL", OF_POSTGRES, postgres_resolve, postgres_open,
       .read_native_text = postgres_read_native_text, .name_rules = &postgres_names,
       .open_source = postgres_open_source, .identity_query = POSTGRES_IDENTITY },
-    { "mysql://", "MySQL", OF_MYSQL, my_resolve, my_open, .name_rules = &mysql_names },
+    { "mysql://", "MySQL", OF_MYSQL, my_resolve, my_open, .name_rules = &mysql_names,
+      .identity_query = MYSQL_IDENTITY },
     { "delta:", "Delta", OF_DELTA, delta_resolve, delta_open, .retention_property = RETENTION_KEY },
 };
 
@@ -245,7 +249,7 @@ bool target_identify(struct target *target, const char *url, const struct cancel
     if (!kind->identity_query || !target->methods->query)
         return true;
     if (!target_query_names(target, kind->identity_query, cancel, arena, &found, err))
-        return false;
+        return err->code == ERROR_NOT_FOUND; /* in a dry run, which has not created it */
     *out = arena_printf(arena, "%s#%s", found.items[0], schema ? schema : "");
     return true;
 }

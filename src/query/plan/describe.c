@@ -111,6 +111,9 @@ static void describe_step(struct buffer *out, const struct step *step, int depth
     case STEP_SCAN:
         describe_scan(out, step);
         break;
+    case STEP_NATIVE:
+        buffer_printf(out, "query that %s runs", step->native.database);
+        break;
     case STEP_FILTER:
         print_terms(out, &step->terms, "filter ", " and ");
         break;

@@ -61,6 +61,7 @@ enum step_kind {
     STEP_FILES,   /* files */
     STEP_STATUS,  /* status */
     STEP_SCAN,    /* scan */
+    STEP_NATIVE,  /* native: a query in a database's own SQL */
     STEP_FILTER,  /* input, terms: the rows for which all are true */
     STEP_PROJECT, /* input, terms: a column for each */
     STEP_JOIN,    /* input, join, terms: conditions on the columns of both sides */
@@ -86,6 +87,9 @@ struct step {
             const char *database;
             struct scan_request request;
         } scan;
+        struct {
+            const char *database, *sql;
+        } native;
         struct {
             enum join_kind kind;
             const struct step *right;

@@ -48,13 +48,43 @@ static bool plan_status(const struct planner *planner, const struct ast_from *ca
            property_choice(&call->arguments, "type", types, &type, err);
 }
 
+/* Only the database knows the columns, so it is asked now. The rows come from a second call. */
+static bool plan_native(const struct planner *planner, const struct ast_from *call,
+                        const struct step **out, struct lade_error *err)
+{
+    static const char *const known[] = { "catalog", "query", NULL };
+    struct step *step = step_new(planner->arena, STEP_NATIVE, NULL);
+    struct target *target;
+    struct source *rows;
+
+    step->native.database = property_string(&call->arguments, "catalog");
+    step->native.sql = property_string(&call->arguments, "query");
+    if (!properties_check_known(&call->arguments, (const char *const *[]){ known, NULL }, err))
+        return false;
+    if (!step->native.database || !step->native.sql)
+        return error_at(err, call->at, "query() needs a \"catalog\" and a \"query\"");
+    if (!planner_find_engine(planner, step->native.database, &target, err))
+        return false;
+    if (!target->methods->query)
+        return error_set(err, ERROR_UNSUPPORTED, "a %s target has no SQL of its own", target->kind);
+    if (!target->methods->query(target, step->native.sql, planner->cancel, &rows, err))
+        return false;
+    for (size_t i = 0; i < rows->columns.count; i++)
+        *LIST_PUSH(planner->arena, &step->columns) =
+            (struct field){ arena_string(planner->arena, rows->columns.items[i].name),
+                            type_copy(rows->columns.items[i].type, planner->arena) };
+    source_close(rows);
+    *out = step;
+    return true;
+}
+
 static const struct {
     const char *name;
     table_function *plan;
 } table_functions[] = {
     { "s3", plan_files },          { "hdfs", plan_files },   { "local", plan_files },
     { "http_stream", plan_files }, { "loads", plan_status }, { "stream_loads", plan_status },
-    { "jobs", plan_status },       { "tasks", plan_status },
+    { "jobs", plan_status },       { "tasks", plan_status }, { "query", plan_native },
 };
 
 bool plan_table_function(const struct planner *planner, const struct ast_from *call,

@@ -80,6 +80,11 @@ static struct column_form form_of_declaration(struct arena *arena, const char *d
     return numeric_form(arena, declared);
 }
 
+const struct type *foreign_type(const char *declared, struct arena *arena)
+{
+    return form_of_declaration(arena, declared, false).type;
+}
+
 static bool is_strict(struct connection *connection, const char *table, bool *out,
                       struct lade_error *err)
 {

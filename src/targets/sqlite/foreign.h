@@ -7,6 +7,8 @@
 /* The table exists, and `name` lives in the arena. */
 bool foreign_describe(struct connection *connection, const char *name, struct arena *arena,
                       struct table_def **out, struct lade_error *err);
+/* Of a column that is declared so. */
+const struct type *foreign_type(const char *declared, struct arena *arena);
 /* Fails if the column is no longer as described. */
 bool foreign_storage(struct connection *connection, const struct table_def *table,
                      const struct column_def *column, enum storage *out, struct lade_error *err);

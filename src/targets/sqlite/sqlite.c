@@ -11,6 +11,7 @@
 #include "targets/sqlite/deferred.h"
 #include "targets/sqlite/driver.h"
 #include "targets/sqlite/lock.h"
+#include "targets/sqlite/native.h"
 #include "targets/sqlite/scan.h"
 #include "targets/sqlite/schema.h"
 #include "targets/sqlite/sink.h"
@@ -139,6 +140,8 @@ static const struct target_methods target_methods = {
     .check_alter = sqlite_check_alter,
     .check_delete = sqlite_check_delete,
     .scan = sqlite_scan,
+    .query = sqlite_query,
+    .execute = sqlite_execute,
     .begin = begin,
     .close = close_target,
 };

@@ -34,17 +34,6 @@ bool my_list_views(struct target *target, struct arena *arena, struct names *out
     return list_where(target, "table_type LIKE '%VIEW'", arena, out, err);
 }
 
-bool my_list_databases(struct target *target, struct arena *arena, struct names *out,
-                       struct lade_error *err)
-{
-    static const char list[] =
-        "SELECT schema_name FROM information_schema.schemata WHERE schema_name NOT IN"
-        " ('information_schema', 'mysql', 'performance_schema', 'sys') ORDER BY 1";
-
-    *out = (struct names){ 0 };
-    return my_list(&((struct my_database *)target)->link, list, arena, out, err);
-}
-
 /* MariaDB's catalog ignores case, unless it can look the name up as a file. */
 const char *my_is_named(const char *column, const char *name, struct arena *arena)
 {

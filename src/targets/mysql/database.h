@@ -5,6 +5,14 @@
 #include "targets/sql/dialect.h"
 #include "targets/sql/driver.h"
 
+/* The transaction in which the scans of some tables take turns. Zeroed while there is none. */
+struct my_snapshot {
+    struct my_link link;
+    const struct cancel *cancel; /* while no scan has the link */
+    struct arena arena;
+    struct names tables;
+};
+
 /* It is the default database of each of its sessions, so a table needs only its own name. */
 struct my_database {
     struct sql_target base;
@@ -12,6 +20,7 @@ struct my_database {
     struct arena arena;
     const char *name; /* NULL if the URL names none */
     struct my_link link;
+    struct my_snapshot snapshot;
     bool has_records; /* lade's own tables are known to be there */
     bool has_label;   /* the transaction has claimed one, which DDL would commit */
 };
@@ -28,14 +37,23 @@ bool my_list_views(struct target *target, struct arena *arena, struct names *out
                    struct lade_error *err);
 bool my_find_table(struct target *target, const char *name, struct arena *arena,
                    struct stored_table *out, struct lade_error *err);
-bool my_list_databases(struct target *target, struct arena *arena, struct names *out,
-                       struct lade_error *err);
 /* SQL that tests a column of information_schema for exactly this name. */
 const char *my_is_named(const char *column, const char *name, struct arena *arena);
 bool my_show_create(struct my_database *database, const char *table, struct arena *arena,
                     const char **out, struct lade_error *err);
 /* Sets `has_records` if they are there, and refuses a format that is too new. */
 bool my_look_for_records(struct my_database *database, struct lade_error *err);
+
+/* scan.c */
+bool my_scan(struct target *target, const struct scan_request *request, const struct cancel *cancel,
+             struct source **out, struct lade_error *err);
+bool my_begin_snapshot(struct target *target, const struct names *tables,
+                       const struct cancel *cancel, struct lade_error *err);
+void my_end_snapshot(struct target *target);
+bool my_pass_query(struct target *target, const char *sql, const struct cancel *cancel,
+                   struct source **out, struct lade_error *err);
+bool my_pass_statement(struct target *target, const char *sql, const struct cancel *cancel,
+                       struct lade_error *err);
 
 /* tables.c */
 extern const struct sql_dialect my_dialect;

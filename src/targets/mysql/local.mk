@@ -9,6 +9,9 @@ liblade_a_SOURCES += \
     %D%/mysql.c %D%/mysql.h \
     %D%/option_file.c %D%/option_file.h \
     %D%/rounding.c \
+    %D%/rows.c %D%/rows.h \
+    %D%/scan.c \
+    %D%/stream.c %D%/stream.h \
     %D%/tables.c \
     %D%/types.c %D%/types.h
 else

@@ -1,7 +1,6 @@
 /* No message here repeats a part of the URL, since a misread password could be any of them. */
 #include "targets/mysql/login.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -9,6 +8,8 @@
 #include "targets/mysql/mysql.h"
 #include "targets/mysql/option_file.h"
 
+#define URL_HINT                                                                                   \
+    "Write mysql://USER@HOST:PORT/DATABASE?ssl-mode=..., and percent-encode special characters."
 #define DEFAULT_PORT 3306
 #define DEFAULT_CONNECT_SECONDS 10
 
@@ -28,8 +29,7 @@ static size_t find_parameter(const char *name)
 static bool refuse_url(const char *fault, struct lade_error *err)
 {
     error_set(err, ERROR_REFUSED, "the MySQL URL %s", fault);
-    return error_hint(err, "Write mysql://USER@HOST:PORT/DATABASE?ssl-mode=..., and percent-encode "
-                           "special characters.");
+    return error_hint(err, URL_HINT);
 }
 
 static bool refuse_parameter(const char *name, struct lade_error *err)
@@ -130,10 +130,8 @@ static bool read_number(const struct properties *options, const char *name, unsi
     const unsigned long number = strtoul(digits, NULL, 10);
 
     if (digits[text_count_digits(text_of(digits), 0)] || number < 1 || number > UINT16_MAX) {
-        refuse_url("", err);
-        snprintf(err->cause, sizeof err->cause, "MySQL's \"%s\" must be a number from 1 to %d",
-                 name, UINT16_MAX);
-        return false;
+        error_set(err, ERROR_REFUSED, "the %s for MySQL is no number from 1 to 65535", name);
+        return error_hint(err, URL_HINT);
     }
     *out = (unsigned)number;
     return true;

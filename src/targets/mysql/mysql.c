@@ -9,6 +9,7 @@ static void close_target(struct target *target)
 {
     struct my_database *self = (struct my_database *)target;
 
+    my_end_snapshot(target);
     my_close(&self->link);
     arena_free(&self->arena);
     free(self);
@@ -33,6 +34,11 @@ bool my_open(const char *address, bool create, const struct cancel *cancel, stru
         .find_table = my_find_table,
         .declare_type = my_declare_type,
         .check_name = my_check_name,
+        .scan = my_scan,
+        .begin_snapshot = my_begin_snapshot,
+        .end_snapshot = my_end_snapshot,
+        .query = my_pass_query,
+        .execute = my_pass_statement,
         .close = close_target,
     };
     static const struct txn_methods txn_methods = {

@@ -20,4 +20,6 @@ bool read_to_end(FILE *file, size_t most, struct buffer *out);
 bool write_fully(int descriptor, struct text bytes);
 /* Makes a new file, and its name, durable. False with errno set. */
 bool sync_new_file(int descriptor, const char *path);
+/* Raises the soft limit on open files to the hard one. */
+void allow_many_descriptors(void);
 #endif

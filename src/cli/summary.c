@@ -55,6 +55,13 @@ void progress_print(struct buffer *out, const struct load_progress *progress)
     double bytes = (double)progress->bytes, rate = bytes / seconds_of(MAX(progress->elapsed, 1));
 
     buffer_printf(out, "%s: ", progress->label);
+    if (progress->table) {
+        buffer_add_visible(out, text_of(progress->table), false);
+        if (!progress->activity)
+            buffer_printf(out, " (table %zu of %zu)", progress->tables_begun,
+                          progress->table_count);
+        buffer_add_string(out, ": ");
+    }
     if (progress->activity) {
         buffer_add_string(out, progress->activity);
         return;
@@ -105,6 +112,40 @@ static void add_conflicts(struct buffer *out, const struct conflict_counts *conf
             add_things(out, kinds[i].count, "row");
             buffer_printf(out, " with a key that was there already: %s\n", kinds[i].fate);
         }
+    }
+}
+
+static void add_change_counts(struct buffer *out, const struct change_counts *counts)
+{
+    add_count(out, counts->inserted);
+    buffer_add_string(out, " inserted, ");
+    add_count(out, counts->updated);
+    buffer_add_string(out, " updated, ");
+    add_count(out, counts->deleted);
+    buffer_add_string(out, " deleted, ");
+    add_count(out, counts->unchanged);
+    buffer_add_string(out, " unchanged\n");
+}
+
+static void add_changes(struct buffer *out, const struct load_summary *summary)
+{
+    const struct account *account = summary->account;
+    const struct change_counts sum = account_sum_changes(account);
+
+    for (size_t i = 0; i < account->changes.count; i++) {
+        buffer_add_string(out, "  ");
+        buffer_add_visible(out, text_of(account->changes.items[i].table), false);
+        buffer_add_string(out, ": ");
+        add_change_counts(out, &account->changes.items[i].counts);
+    }
+    if (account->changes.count > 1) {
+        buffer_printf(out, "  in all %zu tables: ", account->changes.count);
+        add_change_counts(out, &sum);
+    }
+    for (size_t i = 0; i < summary->plan->uncarried.count; i++) {
+        buffer_add_string(out, "  not carried: ");
+        buffer_add_visible(out, text_of(summary->plan->uncarried.items[i]), false);
+        buffer_add_char(out, '\n');
     }
 }
 
@@ -170,7 +211,10 @@ void summary_print(struct buffer *out, const struct load_summary *summary)
     if (!summary->read_all)
         buffer_add_string(out, "until it stopped, ");
     add_counts(out, &account->counts, changed_rows ? "loaded" : "good");
-    add_conflicts(out, &account->conflicts);
+    if (!summary->plan->reconciles)
+        add_conflicts(out, &account->conflicts);
+    else if (!summary->failure)
+        add_changes(out, summary);
     if (summary->is_dry_run && summary->plan->input->counts_files)
         add_files(out, account);
     add_effort(out, summary);

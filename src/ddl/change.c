@@ -22,16 +22,30 @@ bool table_check_absent(struct target *target, const char *name, struct lade_err
     return ok;
 }
 
-bool txn_create_table(struct txn *txn, const struct table_def *table, struct lade_error *err)
+typedef bool table_creator(struct txn *txn, const struct table_def *table, const char *definition,
+                           struct lade_error *err);
+
+static bool create_by(table_creator *create, struct txn *txn, const struct table_def *table,
+                      struct lade_error *err)
 {
     struct buffer sql = { 0 };
 
     print_table(&sql, table);
     bool ok = table_check_absent(txn->target, table->name, err) &&
-              txn->methods->create_table(txn, table, buffer_string(&sql), err);
+              create(txn, table, buffer_string(&sql), err);
 
     buffer_free(&sql);
     return ok;
+}
+
+bool txn_create_table(struct txn *txn, const struct table_def *table, struct lade_error *err)
+{
+    return create_by(txn->methods->create_table, txn, table, err);
+}
+
+bool txn_create_bare_table(struct txn *txn, const struct table_def *table, struct lade_error *err)
+{
+    return create_by(txn->methods->create_bare_table, txn, table, err);
 }
 
 struct picker {

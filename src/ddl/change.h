@@ -22,6 +22,8 @@ bool table_change_commit(const struct planner *planner, const struct table_chang
 
 bool table_check_absent(struct target *target, const char *name, struct lade_error *err);
 bool txn_create_table(struct txn *txn, const struct table_def *table, struct lade_error *err);
+/* For a target that has create_bare_table(). */
+bool txn_create_bare_table(struct txn *txn, const struct table_def *table, struct lade_error *err);
 /*
  * Empties a table that is held, or some of its partitions, unless that would change a table which
  * is not among `emptied`. That list is optional.

@@ -83,8 +83,9 @@ static void gather_warnings(struct load *load)
 
     if (of_input)
         warn(load, of_input);
-    for (size_t i = 0; i < load->plan->clauses.count && load->feeds[i]; i++)
-        warn_of_all(load, &load->feeds[i]->warnings);
+    for (size_t i = 0; i < load->plan->clauses.count; i++)
+        if (load->feeds[i])
+            warn_of_all(load, &load->feeds[i]->warnings);
     warn_of_all(load, &load->input_warnings);
     for (size_t i = 0; i < load->account.warnings.count; i++)
         warn(load, load->account.warnings.items[i]);

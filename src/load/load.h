@@ -13,6 +13,8 @@ struct load_progress {
     const char *activity;        /* such as "waiting for the target"; NULL while rows flow */
     uint64_t bytes, total_bytes; /* the total is 0 if unknown */
     uint64_t rows;
+    const char *table; /* at hand, if a load reconciles several; else NULL */
+    size_t tables_begun, table_count;
     int64_t elapsed; /* in microseconds */
 };
 

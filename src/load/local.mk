@@ -9,10 +9,12 @@ liblade_a_SOURCES += \
     %D%/numbering.c %D%/numbering.h \
     %D%/overwrite.c %D%/overwrite.h \
     %D%/progress.c \
+    %D%/reconcile.c \
     %D%/recovery.c %D%/recovery.h \
     %D%/rejects.c %D%/rejects.h \
     %D%/report.c %D%/report.h \
     %D%/running.h \
+    %D%/table_order.c %D%/table_order.h \
     %D%/tables.c \
     %D%/transaction.c \
     %D%/two_phase.c %D%/two_phase.h \

@@ -11,8 +11,12 @@ static struct load_progress measure(struct load *load, const char *activity)
                                           counts->loaded + counts->filtered + counts->unselected,
                                       .elapsed = clock_steady() - load->clock_at_start };
 
-    for (size_t i = 0; i < load->plan->clauses.count && load->feeds[i]; i++)
-        progress.bytes += load->feeds[i]->bytes_read;
+    for (size_t i = 0; i < load->plan->clauses.count; i++) {
+        progress.bytes += load->feeds[i] ? load->feeds[i]->bytes_read : 0;
+        progress.tables_begun += load->feeds[i] != NULL;
+    }
+    progress.table = load->table;
+    progress.table_count = load->plan->clauses.count;
     progress.total_bytes = load->total_bytes >= progress.bytes ? load->total_bytes : 0;
     load->summary.bytes = progress.bytes;
     return progress;
@@ -35,7 +39,9 @@ static void publish(struct load *load, const struct load_progress *progress)
     snprintf(activity->phase, sizeof activity->phase, "%s", phase);
     snprintf(activity->waits_for, sizeof activity->waits_for, "%s",
              has_moved || progress->activity ? "" : "its input");
-    if (inputs)
+    if (progress->table)
+        snprintf(activity->file, sizeof activity->file, "table \"%s\"", progress->table);
+    else if (inputs)
         snprintf(activity->file, sizeof activity->file, "%s",
                  account->inputs.items[inputs - 1].input->name);
     else if (load->feeds[0] && load->feeds[0]->files && load->feeds[0]->files->count)
@@ -50,6 +56,13 @@ void load_show_progress(struct load *load, const char *phase)
     if (load->lease)
         publish(load, &progress);
     load->settings->on_progress(load->settings->context, &progress);
+}
+
+void load_show_table(struct load *load, size_t clause, const char *phase)
+{
+    if (load->plan->clauses.count > 1)
+        load->table = load->plan->clauses.items[clause].table.def->name;
+    load_show_progress(load, phase);
 }
 
 void load_show_wait(void *context, const char *holder)

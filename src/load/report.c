@@ -97,6 +97,39 @@ static void add_outcome(struct buffer *out, const struct load_summary *summary)
     }
 }
 
+static void add_change_counts(struct buffer *out, const struct change_counts *counts)
+{
+    add_number(out, "inserted_rows", counts->inserted);
+    add_number(out, "updated_rows", counts->updated);
+    add_number(out, "deleted_rows", counts->deleted);
+    add_number(out, "unchanged_rows", counts->unchanged);
+}
+
+static void add_changes(struct buffer *out, const struct load_summary *summary)
+{
+    const struct account *account = summary->account;
+    const struct change_counts sum = account_sum_changes(account);
+    const struct names *uncarried = &summary->plan->uncarried;
+
+    if (!account->changes.count)
+        return;
+    add_change_counts(out, &sum);
+    buffer_add_string(out, ",\"tables\":{");
+    for (size_t i = 0; i < account->changes.count; i++) {
+        buffer_add_string(out, i ? "," : "");
+        buffer_add_json(out, text_of(account->changes.items[i].table));
+        buffer_add_string(out, ":{");
+        add_change_counts(out, &account->changes.items[i].counts);
+        buffer_add_char(out, '}');
+    }
+    buffer_add_string(out, "},\"not_carried\":[");
+    for (size_t i = 0; i < uncarried->count; i++) {
+        buffer_add_string(out, i ? "," : "");
+        buffer_add_json(out, text_of(uncarried->items[i]));
+    }
+    buffer_add_char(out, ']');
+}
+
 static void add_file(struct buffer *out, const struct input_account *file)
 {
     buffer_add_char(out, '{');
@@ -127,6 +160,7 @@ void summary_print_json(struct buffer *out, const struct load_summary *summary)
 
     buffer_add_char(out, '{');
     add_outcome(out, summary);
+    add_changes(out, summary);
     add_bool(out, "skipped", summary->skipped);
     add_string(out, "report", summary->report);
     /* A dry run writes no report, so this is the one place to see what matched. */
@@ -192,6 +226,7 @@ static void write_totals(struct report *report, const struct load_summary *summa
     buffer_add_char(out, '{');
     add_number(out, "format", REPORT_FORMAT);
     add_outcome(out, summary);
+    add_changes(out, summary);
     add_string(out, "user", summary->plan->user);
     add_string(out, "comment", summary->plan->comment);
     add_instant(out, "started_at", summary->started_at);

@@ -23,6 +23,7 @@ struct load {
     struct feed **feeds;  /* one for each clause */
     uint64_t total_bytes; /* of their files; 0 if unknown */
     void *input_state;    /* of the current try, for the methods of its input */
+    const char *table;    /* at hand, if it reconciles several */
     struct warnings input_warnings;
     struct account account;
     struct reject_log rejects;
@@ -50,6 +51,8 @@ bool load_end_attempt(struct load *load, bool ok, struct lade_error *err);
 
 /* progress.c: tells the client, and other processes. `phase` is NULL while rows flow. */
 void load_show_progress(struct load *load, const char *phase);
+/* The same, for the table of that clause from now on. */
+void load_show_table(struct load *load, size_t clause, const char *phase);
 /* For cancel.on_wait. */
 void load_show_wait(void *load, const char *holder);
 
@@ -60,6 +63,9 @@ void load_show_wait(void *load, const char *holder);
 bool load_commit_ddl(struct load *load, struct lade_error *err);
 /* What a load does to its tables before their rows, in this order. */
 bool load_create_tables(struct load *load, struct txn *txn, struct lade_error *err);
+/* Whether that leaves its key and indexes to index_table(). */
+bool load_creates_bare_table(const struct load *load, const struct txn *txn,
+                             const struct clause_plan *clause);
 /* Fails if one is no longer as the plan found it. */
 bool load_hold_tables(struct load *load, struct txn *txn, struct lade_error *err);
 bool load_alter_tables(struct load *load, struct txn *txn, struct lade_error *err);
@@ -68,12 +74,17 @@ bool load_clear_tables(struct load *load, struct txn *txn, struct lade_error *er
 
 /* transaction.c: from the open feeds to the commit. It sets summary.found_nothing, if so. */
 bool load_commit_alone(struct load *load, struct lade_error *err);
+/* Takes the rows of a clause from its feed to the sink, and finishes that. */
+bool load_run_pipeline(struct load *load, size_t clause, struct sink *sink, struct lade_error *err);
 /* Checks the rows of a load with one clause, and puts them in a spool. */
 bool load_fill_spool(struct load *load, struct spool *spool, struct lade_error *err);
 /* For commit_run(). `spool` is optional. */
 struct load_commit load_commit_of(struct load *load, struct spool *spool);
 /* After a commit that failed: whether it happened all the same. */
 bool load_settle_doubt(struct load *load);
+
+/* reconcile.c: in place of load_alter_tables() and all that follows it. */
+bool load_reconcile(struct load *load, struct txn *txn, struct lade_error *err);
 
 /* grouped.c: like load_commit_alone(). It may fail only to set `retry_ungrouped`. */
 bool load_commit_grouped(struct load *load, struct lade_error *err);

@@ -3,13 +3,24 @@
 #include "ddl/prepared.h"
 #include "load/running.h"
 
+bool load_creates_bare_table(const struct load *load, const struct txn *txn,
+                             const struct clause_plan *clause)
+{
+    return clause->creates_table && load->plan->reconciles && txn->methods->create_bare_table &&
+           txn->target->abilities & ABILITY_TRANSACTIONAL_DDL;
+}
+
 bool load_create_tables(struct load *load, struct txn *txn, struct lade_error *err)
 {
     for (size_t i = 0; !load->has_committed_ddl && i < load->plan->clauses.count; i++) {
         const struct clause_plan *clause = &load->plan->clauses.items[i];
 
-        if (clause->creates_table && !txn_create_table(txn, clause->table.def, err))
+        if (load_creates_bare_table(load, txn, clause)) {
+            if (!txn_create_bare_table(txn, clause->table.def, err))
+                return false;
+        } else if (clause->creates_table && !txn_create_table(txn, clause->table.def, err)) {
             return false;
+        }
     }
     return true;
 }
@@ -24,7 +35,7 @@ bool load_hold_tables(struct load *load, struct txn *txn, struct lade_error *err
     for (size_t i = 0; i < load->plan->clauses.count; i++) {
         const struct clause_plan *clause = &load->plan->clauses.items[i];
         const struct table_ref *table = clause->alter ? &clause->alter->before : &clause->table;
-        const bool alone = clause->alter || load->plan->options.overwrite;
+        const bool alone = clause->alter || load->plan->options.overwrite || load->plan->reconciles;
 
         if (clause->creates_table && !load->has_committed_ddl)
             continue;

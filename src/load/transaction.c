@@ -54,8 +54,13 @@ static bool pulse(void *context, struct lade_error *err)
     return cancel_check(&load->cancel, err);
 }
 
-static bool run_pipeline(struct load *load, size_t index, struct sink *sink, struct lade_error *err)
+bool load_run_pipeline(struct load *load, size_t index, struct sink *sink, struct lade_error *err)
 {
+    if (!load->feeds[index]) {
+        if (!load->plan->input->open_late(load, index, err))
+            return false;
+        load_show_table(load, index, NULL);
+    }
     struct pipeline pipeline = { .clause = &load->plan->clauses.items[index],
                                  .options = &load->plan->options,
                                  .feed = load->feeds[index],
@@ -82,7 +87,7 @@ static bool run_clause(struct load *load, struct txn *txn, size_t index, struct 
     account_watch_write(&load->account, &request);
     if (spool)
         return table_write_spool(&write, spool, err);
-    bool ok = table_write_open(&write, &sink, err) && run_pipeline(load, index, sink, err);
+    bool ok = table_write_open(&write, &sink, err) && load_run_pipeline(load, index, sink, err);
 
     sink_close(sink);
     return ok;
@@ -96,7 +101,7 @@ static bool spool_clauses(struct load *load, struct spooled_write *writes, struc
             continue;
         if (!spool_create(&writes[i].request, NULL, NULL, &writes[i].spool, err))
             return false;
-        if (!run_pipeline(load, i, spool_sink(writes[i].spool), err))
+        if (!load_run_pipeline(load, i, spool_sink(writes[i].spool), err))
             return false;
     }
     return true;
@@ -136,6 +141,8 @@ static bool run_clauses(struct load *load, struct txn *txn, struct spooled_write
 
     if (!load_hold_tables(load, txn, err))
         return false;
+    if (load->plan->reconciles)
+        return load_reconcile(load, txn, err);
     if (must_read_before_alter(load) && !spool_clauses(load, writes, err))
         return false;
     if (!load_alter_tables(load, txn, err))
@@ -218,14 +225,15 @@ bool load_settle_doubt(struct load *load)
 static void count_bytes(struct load *load)
 {
     load->total_bytes = 0;
-    for (size_t i = 0; i < load->plan->clauses.count && load->feeds[i]->files; i++)
-        load->total_bytes += file_list_bytes(load->feeds[i]->files);
+    for (size_t i = 0; i < load->plan->clauses.count; i++)
+        if (load->feeds[i] && load->feeds[i]->files)
+            load->total_bytes += file_list_bytes(load->feeds[i]->files);
 }
 
 bool load_fill_spool(struct load *load, struct spool *spool, struct lade_error *err)
 {
     count_bytes(load);
-    if (!run_pipeline(load, 0, spool_sink(spool), err))
+    if (!load_run_pipeline(load, 0, spool_sink(spool), err))
         return false;
     load->summary.read_all = true;
     return check_quality(load, err);

@@ -118,6 +118,21 @@ void account_watch_write(struct account *account, struct write_request *request)
     request->conflicts = &account->conflicts;
 }
 
+struct change_counts account_sum_changes(const struct account *account)
+{
+    struct change_counts sum = { 0 };
+
+    for (size_t i = 0; i < account->changes.count; i++) {
+        const struct change_counts *counts = &account->changes.items[i].counts;
+
+        sum.inserted += counts->inserted;
+        sum.updated += counts->updated;
+        sum.deleted += counts->deleted;
+        sum.unchanged += counts->unchanged;
+    }
+    return sum;
+}
+
 void account_free(struct account *account)
 {
     free(account->inputs.items);

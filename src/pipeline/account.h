@@ -15,6 +15,16 @@ struct column_account {
     struct alteration altered;
 };
 
+/* What it took to make a table equal to its input. All but the deleted rows were loaded. */
+struct change_counts {
+    uint64_t inserted, updated, deleted, unchanged;
+};
+
+struct table_account {
+    const char *table;
+    struct change_counts counts;
+};
+
 /* It starts zeroed, and must not outlive the feeds. */
 struct account {
     struct arena arena;
@@ -32,6 +42,10 @@ struct account {
         struct clause_preview *items;
         size_t count;
     } previews;
+    struct {
+        struct table_account *items;
+        size_t count;
+    } changes;                      /* of a load that reconciles */
     struct names warnings;          /* each once */
     struct sorter *ambiguous_keys;  /* or NULL */
     struct lade_error first_reject; /* once a row is filtered */
@@ -55,5 +69,6 @@ void account_note_alteration(struct account *account, size_t input,
 void account_note_warnings(struct account *account, const struct names *warnings);
 /* Has the write report here its conflicts, and the rows that it refuses after they were counted. */
 void account_watch_write(struct account *account, struct write_request *request);
+struct change_counts account_sum_changes(const struct account *account);
 void account_free(struct account *account);
 #endif

@@ -135,14 +135,18 @@ static void unpack_cell(const char **packed, struct arena *arena, struct column 
     column_set_verbatim(arena, column, row, value.text);
 }
 
-static struct text pack_batch(const struct batch *batch, struct arena *arena)
+/* `rows` lists those to pack; NULL stands for the first `count`. */
+static struct text pack_rows(const struct batch *batch, const uint32_t *rows, size_t count,
+                             struct arena *arena)
 {
     struct buffer packed = start_frame();
 
-    pack_integer(&packed, batch->rows);
+    pack_integer(&packed, count);
     pack_integer(&packed, batch->input);
     pack_integer(&packed, batch->deletes != NULL);
-    for (size_t row = 0; row < batch->rows; row++) {
+    for (size_t at = 0; at < count; at++) {
+        const size_t row = rows ? rows[at] : at;
+
         pack_origin(&packed, &batch->origins[row]);
         if (batch->deletes)
             pack_integer(&packed, batch->deletes[row]);
@@ -174,21 +178,30 @@ static struct batch *unpack_batch(const struct fields *columns, const char *pack
 
 static void encode_batch(const struct sink *sink, struct batch *batch)
 {
-    struct text frame = pack_batch(batch, &batch->arena);
+    struct text frame = pack_rows(batch, NULL, batch->rows, &batch->arena);
 
     (void)sink;
     batch->encoded = arena_copy(&batch->arena, &frame, sizeof frame);
 }
 
-static bool write_batch(struct sink *sink, const struct batch *batch, struct lade_error *err)
+bool spool_add_rows(struct spool *spool, const struct batch *batch, const uint32_t *rows,
+                    size_t count, struct lade_error *err)
 {
     struct arena arena = { 0 };
-    const struct text *encoded = batch->encoded;
-    bool ok =
-        write_frame((struct spool *)sink, encoded ? *encoded : pack_batch(batch, &arena), err);
+    bool ok = write_frame(spool, pack_rows(batch, rows, count, &arena), err);
 
     arena_free(&arena);
     return ok;
+}
+
+static bool write_batch(struct sink *sink, const struct batch *batch, struct lade_error *err)
+{
+    struct spool *spool = (struct spool *)sink;
+    const struct text *encoded = batch->encoded;
+
+    if (encoded)
+        return write_frame(spool, *encoded, err);
+    return spool_add_rows(spool, batch, NULL, batch->rows, err);
 }
 
 static bool finish_file(struct sink *sink, struct lade_error *err)

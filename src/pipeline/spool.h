@@ -13,6 +13,9 @@ bool spool_create(const struct write_request *request, const char *folder, const
                   struct spool **out, struct lade_error *err);
 /* Closing it closes the spool. Its write() needs no encode(). */
 struct sink *spool_sink(struct spool *spool);
+/* In place of the sink's write(), for the listed rows of a batch. */
+bool spool_add_rows(struct spool *spool, const struct batch *batch, const uint32_t *rows,
+                    size_t count, struct lade_error *err);
 /* Gives the request back, without callbacks. Fails if the table no longer has its columns. */
 bool spool_reopen(const char *path, const struct table_def *table, struct write_request *request,
                   struct spool **out, struct lade_error *err);

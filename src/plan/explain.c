@@ -64,9 +64,17 @@ void load_plan_describe(const struct load_plan *plan, struct buffer *out)
     if (plan->spark)
         buffer_printf(out, "  on the Spark resource %s\n", plan->spark->resource);
     for (size_t i = 0; i < plan->clauses.count; i++) {
-        buffer_printf(out, "  into table %s\n", plan->clauses.items[i].table.def->name);
+        const struct clause_plan *clause = &plan->clauses.items[i];
+
+        buffer_printf(out, "  into table %s%s\n", clause->table.def->name,
+                      clause->creates_table ? ", which it creates"
+                      : clause->alter       ? ", which it alters"
+                                            : "");
         lines.length = 0;
-        describe_clause(&plan->clauses.items[i], &lines);
+        describe_clause(clause, &lines);
+        if (plan->reconciles)
+            buffer_add_string(&lines,
+                              "write the rows that differ, and delete those that are gone\n");
         for (size_t at = 0; at < lines.length; at++) {
             if (at == 0 || lines.bytes[at - 1] == '\n')
                 buffer_add_string(out, "    ");

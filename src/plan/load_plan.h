@@ -40,6 +40,20 @@ struct column_plan {
     const struct spelling *spelling; /* optional: by which that cast reads text */
 };
 
+/* What a load that reconciles knows of a clause. */
+struct reconciling {
+    bool keys_differ; /* no two rows of the input have one key in the table */
+    bool is_shared;   /* the table has values that the input does not give, or others refer to it */
+    /* A changed row is deleted and inserted again, so that two can swap a unique value. */
+    bool replaces_rows;
+};
+
+/* The share of a table's rows that such a load may delete. */
+struct delete_limit {
+    struct number ratio;
+    bool is_net; /* each row that it inserts makes up for one */
+};
+
 /* One input on its way to one table. */
 struct clause_plan {
     struct input_plan input;
@@ -63,7 +77,8 @@ struct clause_plan {
     const struct deletion *overwritten; /* the rows that go before any clause writes, or NULL */
     const struct partition_map *overwritten_where_loaded; /* for PARTITION (*), else NULL */
     struct write_request write;                           /* its callbacks are left unset */
-    struct names described;                               /* lines on the filters, for EXPLAIN */
+    struct reconciling reconciling;
+    struct names described; /* lines on the filters, for EXPLAIN */
 };
 
 struct load_plan {
@@ -81,6 +96,11 @@ struct load_plan {
     } clauses;
     bool spares_added_columns; /* its overwrite keeps the values that another program's columns hold
                                 */
+    /* Each clause has a table of its own, which ends up with the input's rows and no others. */
+    bool reconciles;
+    struct delete_limit delete_limit;
+    bool spares_referrers;  /* it fails rather than set off the ON DELETE of a foreign key */
+    struct names uncarried; /* what the input's source has, and the tables do not get */
     const struct spark_plan *spark; /* if it runs there */
     struct names warnings;
 };

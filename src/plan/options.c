@@ -8,7 +8,6 @@
 
 #define LONGEST_TIMEOUT INT32_MAX
 /* SQLite's limit on a row. */
-#define LARGEST_RECORD 1000000000
 
 static const char *const strictness_names[] = { "false", "true", "all", NULL };
 static const char *const conflict_names[] = { "overwrite", "ignore", "reject", NULL };

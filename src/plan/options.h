@@ -11,6 +11,8 @@ enum strictness {
 };
 
 #define CONFLICT_BY_TABLE (-1)
+/* The most that "max_record_bytes" and "max_string_bytes" can be. */
+#define LARGEST_RECORD 1000000000
 
 enum priority { PRIORITY_HIGH, PRIORITY_NORMAL, PRIORITY_LOW };
 

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "server/serving.h"
 #include "types/calendar.h"
 
@@ -37,15 +38,6 @@ static void share_one_heap(void)
     mallopt(M_ARENA_MAX, 1);
 }
 
-/* A connection takes several, so the usual soft limit would be met before lade's own. */
-static void allow_many_descriptors(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-}
-
 bool server_start(const struct server_settings *settings, struct server **out,
                   struct lade_error *err)
 {
@@ -54,6 +46,7 @@ bool server_start(const struct server_settings *settings, struct server **out,
 
     server->settings = settings;
     server->stop.parent = settings->session.cancel;
+    /* A connection takes several, so the usual soft limit would be met before lade's own. */
     allow_many_descriptors();
     share_one_heap();
     spare_address_space();

@@ -1,4 +1,4 @@
-/* SYNC TABLE, whose load also creates or alters its destination. */
+/* SYNC TABLE and SYNC DATABASE, whose load also creates or alters the destinations. */
 #include "grammar/print.h"
 #include "inputs/sync/input.h"
 #include "session/show/listing.h"
@@ -7,10 +7,14 @@
 bool command_create_destination(const struct command *command, const struct load_plan *plan,
                                 struct lade_error *err)
 {
-    const struct clause_plan *clause = plan->clauses.items;
+    for (size_t i = 0; i < plan->clauses.count; i++) {
+        const struct clause_plan *clause = &plan->clauses.items[i];
 
-    return !clause->creates_table || command_create_table(command, &clause->table, err) ||
-           err->code == ERROR_EXISTS;
+        if (clause->creates_table && !command_create_table(command, &clause->table, err) &&
+            err->code != ERROR_EXISTS)
+            return false;
+    }
+    return true;
 }
 
 /* On one line, as the listing has it. A SYNC gives a table no more than this. */
@@ -59,7 +63,8 @@ bool run_sync(const struct command *command, struct lade_error *err)
         return false;
     const struct clause_plan *clause = plan->clauses.items;
 
-    if (command->statement->explain && (clause->creates_table || clause->alter))
+    if (command->statement->explain && !command->statement->sync.is_database &&
+        (clause->creates_table || clause->alter))
         return explain_change(command, clause, err);
     if (command_queues(command, plan) && !command_create_destination(command, plan, err))
         return false;

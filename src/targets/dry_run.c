@@ -319,6 +319,37 @@ static bool scan(struct target *target, const struct scan_request *request,
     return scan_after(self, self->committed, request, cancel, out, err);
 }
 
+static bool begin_snapshot(struct target *target, const struct names *tables,
+                           const struct cancel *cancel, struct lade_error *err)
+{
+    struct dry_run *self = (struct dry_run *)target;
+    struct names real = { 0 };
+
+    for (size_t i = 0; i < tables->count; i++)
+        if (!last_change(self, self->log.count, tables->items[i], CHANGE_CREATE))
+            *LIST_PUSH(&self->arena, &real) = tables->items[i];
+    return self->real->methods->begin_snapshot(self->real, &real, cancel, err);
+}
+
+static void end_snapshot(struct target *target)
+{
+    struct target *real = ((struct dry_run *)target)->real;
+
+    real->methods->end_snapshot(real);
+}
+
+static bool list_uncarried(struct target *target, const struct table_def *table,
+                           struct arena *arena, struct names *out, struct lade_error *err)
+{
+    struct dry_run *self = (struct dry_run *)target;
+    struct target *real = self->real;
+
+    if (!real || last_change(self, self->log.count, table->name, CHANGE_CREATE))
+        return true;
+    return !real->methods->list_uncarried ||
+           real->methods->list_uncarried(real, table, arena, out, err);
+}
+
 static bool finish_label(struct txn *txn, const struct label_record *record, struct lade_error *err)
 {
     (void)err;
@@ -551,6 +582,7 @@ struct target *dry_run_new(struct target *real)
         .hint_table = hint_table,
         .choose_type = choose_type,
         .list_referrers = list_referrers,
+        .list_uncarried = list_uncarried,
         .scan = scan,
         .begin = begin,
         .close = close_dry_run,
@@ -585,6 +617,10 @@ struct target *dry_run_new(struct target *real)
     self->methods.check_name = real ? real->methods->check_name : NULL;
     self->methods.query = !real || real->methods->query ? query : NULL;
     self->methods.execute = !real || real->methods->execute ? execute : NULL;
+    if (real && real->methods->begin_snapshot) {
+        self->methods.begin_snapshot = begin_snapshot;
+        self->methods.end_snapshot = end_snapshot;
+    }
     self->base.methods = &self->methods;
     self->base.records = &record_methods;
     self->real = real;

@@ -377,6 +377,9 @@ struct txn_methods {
     bool (*alter_table)(struct txn *txn, const struct schema_change *change,
                         struct lade_error *err);
 
+    /* Optional: puts off the test of every foreign key that allows it until the end. */
+    bool (*defer_foreign_keys)(struct txn *txn, struct lade_error *err);
+
     /* Adds the number of rows that went to *deleted. Fails if the table keeps one of them. */
     bool (*delete_rows)(struct txn *txn, const struct delete_request *request, uint64_t *deleted,
                         struct lade_error *err);

@@ -17,6 +17,14 @@ bool table_was_copied(const struct table_def *table)
     return has_comment(table, COPIED_TABLE_COMMENT);
 }
 
+bool table_keys_differ(const struct table_def *table)
+{
+    for (size_t i = 0; table->foreign && i < table->columns.count; i++)
+        if (table->columns.items[i].is_key && !table->columns.items[i].not_null)
+            return false;
+    return table->model != MODEL_DUPLICATE && !table->has_heirs;
+}
+
 size_t table_find_column(const struct table_def *table, const char *name)
 {
     for (size_t i = 0; i < table->columns.count; i++)

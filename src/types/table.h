@@ -173,6 +173,8 @@ struct table_def {
 
 bool table_was_inferred(const struct table_def *table);
 bool table_was_copied(const struct table_def *table);
+/* Whether it has a key that no two rows share. Only lade takes NULL for a value of a key. */
+bool table_keys_differ(const struct table_def *table);
 /* The index of the column, whatever the case of `name`, or NOT_FOUND. */
 size_t table_find_column(const struct table_def *table, const char *name);
 /* Fails with the nearest column as the hint. */

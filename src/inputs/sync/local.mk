@@ -1,9 +1,13 @@
 liblade_a_SOURCES += \
+    %D%/database.c \
+    %D%/increment.c \
     %D%/input.c %D%/input.h \
     %D%/mark.c %D%/mark.h \
+    %D%/planning.c %D%/planning.h \
     %D%/recall.c \
-    %D%/replacing.c %D%/replacing.h \
-    %D%/rows.c \
+    %D%/replacing.c \
+    %D%/removals.c \
+    %D%/table.c \
     %D%/schema.c %D%/schema.h \
     %D%/state.c %D%/state.h \
     %D%/study.c \

@@ -1,8 +1,8 @@
-#include "inputs/sync/replacing.h"
-
+/* The clauses of a full SYNC, and how they replace the destination's rows. */
 #include <strings.h>
 
 #include "catalog/table/define.h"
+#include "inputs/sync/planning.h"
 
 static bool is_carried(const struct sync *sync, const char *name)
 {
@@ -92,7 +92,9 @@ static bool check_overwrite(const struct sync *sync, struct load_plan *load, str
                                    "go, TRUNCATE the table first.");
         }
         const char *warning = arena_printf(
-            arena, "\"%s\" has no key, so the SYNC sets its column \"%s\" back to its default",
+            arena,
+            "\"%s\" has no key, so the SYNC sets its column \"%s\" back to its default in "
+            "the rows that it replaces",
             real->name, column->name);
 
         *LIST_PUSH(arena, &load->warnings) = warning;
@@ -100,14 +102,89 @@ static bool check_overwrite(const struct sync *sync, struct load_plan *load, str
     return true;
 }
 
-bool sync_choose_replacing(const struct sync *sync, struct load_plan *load, struct lade_error *err)
+/* Whether two rows that swap their values could be refused, if they are updated in turn. */
+static bool may_have_unique_values(const struct table_def *real)
 {
-    const bool is_keyed = sync->destination.def->model == MODEL_UNIQUE;
-    bool updates = false;
+    for (size_t i = 0; real && i < real->indexes.count; i++)
+        if (real->indexes.items[i].is_unique)
+            return true;
+    return real && real->target_constraints.count;
+}
 
-    if (is_keyed && !is_shared(sync, &updates, err))
-        return false;
+/* Why the rows cannot be compared, and only those written that differ; or NULL. */
+static const char *reason_to_write_all(const struct sync *sync)
+{
+    const struct table_def *table = sync->destination.def;
+
+    if (!(sync->target->abilities & ABILITY_MERGE))
+        return arena_printf(sync->planner->arena, "is in a %s target", sync->target->kind);
+    if (table_sequence_column(table) != NOT_FOUND)
+        return "has a sequence column";
+    return table->is_view ? "is a view" : NULL;
+}
+
+static bool write_all(const struct sync *sync, const struct ast_select *rows, bool updates,
+                      const char *reason, struct load_plan *load, struct lade_error *err)
+{
+    const struct statement *statement = sync->statement;
+    const struct property *limit = property_find(&statement->properties, "max_delete_ratio");
+    const char *name = sync->destination.def->name;
+
+    if (statement->sync.is_database) {
+        error_set(err, ERROR_REFUSED, "SYNC DATABASE cannot write to \"%s\", which %s", name,
+                  reason);
+        return error_hint(err, "Copy it with SYNC TABLE, and name it in \"exclude_tables\".");
+    }
+    if (limit)
+        return error_at(err, limit->at, "\"max_delete_ratio\" cannot guard \"%s\", which %s", name,
+                        reason);
     load->options.partial_columns = updates;
     load->options.overwrite = !updates;
-    return is_keyed || check_overwrite(sync, load, err);
+    if (updates && !sync_add_removals(sync, rows, KEYS_NOT_AMONG_ROWS, load, err))
+        return false;
+    return sync_add_clause(sync, rows, load, err);
+}
+
+static bool write_differences(const struct sync *sync, const struct ast_select *rows, bool updates,
+                              struct load_plan *load, struct lade_error *err)
+{
+    const bool is_keyed = sync_is_keyed(sync);
+
+    load->reconciles = true;
+    /* It is read only while the clause is planned. */
+    load->options.partial_columns = is_keyed;
+    if (!sync_add_clause(sync, rows, load, err))
+        return false;
+    load->options.partial_columns = false;
+    load->clauses.items[load->clauses.count - 1].reconciling = (struct reconciling){
+        .keys_differ = is_keyed && sync_keys_differ(sync),
+        .is_shared = updates,
+        .replaces_rows = is_keyed && !updates && may_have_unique_values(sync->destination.real),
+    };
+    return true;
+}
+
+/* Only a query for the source's keys can tell a filtered row from one that is gone. */
+static bool needs_the_keys(const struct sync *sync, const struct load_plan *load)
+{
+    const struct statement *statement = sync->statement;
+
+    return load->options.max_filter_ratio.digits && !statement->sync.is_database &&
+           !property_find(&statement->properties, "max_delete_ratio");
+}
+
+bool sync_plan_whole(const struct sync *sync, struct load_plan *load, struct lade_error *err)
+{
+    const struct ast_expr *flag = sync->statement->sync.delete_on;
+    const char *reason = reason_to_write_all(sync);
+    struct ast_select rows = sync->query;
+    bool updates = false;
+
+    if (flag)
+        rows.where = sync_both(sync, rows.where, sync_fails(sync, flag));
+    if (sync_is_keyed(sync) ? !is_shared(sync, &updates, err) : !check_overwrite(sync, load, err))
+        return false;
+    if (reason || (updates && needs_the_keys(sync, load)))
+        return write_all(sync, &rows, updates, reason, load, err);
+    return write_differences(sync, &rows, updates, load, err);
 }

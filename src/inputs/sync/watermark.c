@@ -132,7 +132,7 @@ struct source *watermark_watch(struct watermark *self, struct source *rows)
 
 static const char *table_of(const struct watermark *self)
 {
-    return self->plan->clauses.items->table.def->name;
+    return self->record->table;
 }
 
 static bool is_unchanged(const struct watermark *self, const char *name, const char *expected)

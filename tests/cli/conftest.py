@@ -12,7 +12,17 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["servers", "serving", "mocks", "hadoop", "postgres", "mysql", "lake", "stranger"]
+pytest_plugins = [
+    "servers",
+    "serving",
+    "mocks",
+    "hadoop",
+    "postgres",
+    "mysql",
+    "lake",
+    "stranger",
+    "engines",
+]
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = str(Path(os.environ.get("LADE", ROOT / "lade")).resolve())

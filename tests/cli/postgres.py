@@ -125,6 +125,12 @@ class Database:
             self.server.pooler.command("RECONNECT")
         return lines
 
+    def drop(self):
+        if self.server.pooler:
+            self.server.pooler.assert_clean(self.name)
+        # At once, since removing a hundred databases that have reached the disk takes a minute.
+        Database(self.server, "postgres").sql(f"DROP DATABASE IF EXISTS {self.name} WITH (FORCE)")
+
     def session(self, script):
         """A psql that has run the script, and stays until its input is closed."""
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
@@ -154,7 +160,4 @@ def pg(lade, postgres):
     database = postgres.new_database()
     lade.bind(database.url, schema="public")
     yield database
-    if postgres.pooler:
-        postgres.pooler.assert_clean(database.name)
-    # At once, since removing a hundred databases that have reached the disk takes a minute.
-    Database(postgres, "postgres").sql(f"DROP DATABASE IF EXISTS {database.name} WITH (FORCE)")
+    database.drop()

@@ -490,3 +490,9 @@ def test_check_changes_nothing(lade, arrow):
     script = 'CREATE DATABASE d PROPERTIES ("target"="delta:lake"); USE d; CREATE TABLE t (n INT)'
     assert lade.sql(f"{script}; {load('a.csv')}", command="check")[-1]["loaded_rows"] == 1
     assert not (lade.work / "lake").exists()
+
+
+def test_it_is_a_source_of_sync_database_but_no_destination(lade, disk):
+    lade.sql("CREATE TABLE t (id INT); INSERT INTO t VALUES (1), (1); CREATE DATABASE copy")
+    assert lade.load("SYNC DATABASE db TO copy")["inserted_rows"] == 2
+    assert "does not support SYNC DATABASE" in lade.refused("SYNC DATABASE copy TO db")

@@ -70,6 +70,11 @@ static bool begin(struct target *target, const struct cancel *cancel, struct txn
     return true;
 }
 
+static bool defer_constraints(struct txn *txn, struct lade_error *err)
+{
+    return schema_run_verbatim(schema_of(txn), "SET CONSTRAINTS ALL DEFERRED", NONE, NULL, err);
+}
+
 static bool commit(struct txn *txn, struct lade_error *err)
 {
     struct link *link = &schema_of(txn)->link;
@@ -160,6 +165,7 @@ bool postgres_open(const char *address, bool create, const struct cancel *cancel
         .write = postgres_write,
         .commit = commit,
         .close = end_transaction,
+        .defer_foreign_keys = defer_constraints,
         .deferred = &postgres_deferred_methods,
     };
     struct schema *self = memory_new(sizeof *self);

@@ -56,6 +56,11 @@ bool foreign_keys_are_broken(const struct connection *connection)
     return broken;
 }
 
+bool foreign_keys_defer_all(struct txn *txn, struct lade_error *err)
+{
+    return sql_run(connection_of(txn), DEFER_ALL, NULL, err);
+}
+
 bool foreign_keys_defer_for(struct connection *connection, const char *table, bool *must_resume,
                             struct lade_error *err)
 {
@@ -94,7 +99,7 @@ static bool set_timing(struct txn *txn, const struct constraint *constraint, boo
                        struct lade_error *err)
 {
     assert(!is_immediate);
-    return !constraint->refers_to_itself || sql_run(connection_of(txn), DEFER_ALL, NULL, err);
+    return !constraint->refers_to_itself || foreign_keys_defer_all(txn, err);
 }
 
 static bool scan_dangling(struct txn *txn, const struct dangling_scan *scan, struct lade_error *err)

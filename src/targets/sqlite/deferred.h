@@ -6,6 +6,7 @@
 
 extern const struct deferred_methods sqlite_deferred_methods;
 
+bool foreign_keys_defer_all(struct txn *txn, struct lade_error *err);
 bool foreign_keys_are_broken(const struct connection *connection);
 /*
  * What is one statement to the user is many to SQLite, so a table that refers to itself is changed

@@ -156,6 +156,7 @@ static const struct txn_methods txn_methods = {
     .write = sqlite_write,
     .commit = commit,
     .close = end_transaction,
+    .defer_foreign_keys = foreign_keys_defer_all,
     .deferred = &sqlite_deferred_methods,
 };
 

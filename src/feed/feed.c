@@ -2,39 +2,6 @@
 
 #include <inttypes.h>
 
-struct source_feed {
-    struct feed base;
-    struct input input;
-    struct source *source; /* until it is handed out */
-};
-
-static bool next_of_source(struct feed *feed, struct piece *out, struct lade_error *err)
-{
-    struct source_feed *self = (struct source_feed *)feed;
-
-    (void)err;
-    *out = (struct piece){ self->source ? &self->input : NULL, self->source };
-    self->source = NULL;
-    return true;
-}
-
-static void close_source_feed(struct feed *feed)
-{
-    source_close(((struct source_feed *)feed)->source);
-    free(feed);
-}
-
-struct feed *feed_of_source(const char *name, struct source *source)
-{
-    static const struct feed_methods methods = { next_of_source, close_source_feed };
-    struct source_feed *self = memory_new(sizeof *self);
-
-    self->base.methods = &methods;
-    self->input = (struct input){ .name = name, .size = SIZE_UNKNOWN };
-    self->source = source;
-    return &self->base;
-}
-
 void feed_free(struct feed *feed)
 {
     if (!feed)
@@ -77,6 +44,13 @@ bool error_of_reject(struct lade_error *err, const struct input *input, const st
     else
         error_add_origin(err, input, reject->origin.line);
     return reject->hint && error_hint(err, "%s", reject->hint);
+}
+
+void batch_number_rows(struct batch *batch, uint64_t rows_before)
+{
+    batch->origins = ARENA_ARRAY(&batch->arena, struct origin, batch->rows);
+    for (size_t row = 0; row < batch->rows; row++)
+        batch->origins[row].line = rows_before + row + 1;
 }
 
 void batch_add_origin_columns(struct batch *batch, const struct file_set *files,

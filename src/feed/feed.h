@@ -67,13 +67,15 @@ bool inspect_every_typed_file(const struct file_set *files, field_merger *merge,
 /* The same, where it is no fault if no file matches. */
 bool inspect_first_typed_file(const struct file_set *files, const struct cancel *cancel,
                               struct arena *arena, struct fields *out, struct lade_error *err);
-/* One piece. It takes over the source. */
+/* A piece for each batch. It takes over the source, and closes it at its end. */
 struct feed *feed_of_source(const char *name, struct source *source);
 /* Keeps the remarks of a batch from that input among its warnings. */
 void feed_note_remarks(struct feed *feed, const struct input *input, const struct batch *batch);
 /* Its pieces must be closed first. */
 void feed_free(struct feed *feed);
 
+/* Rows that no file holds are known by their number. */
+void batch_number_rows(struct batch *batch, uint64_t rows_before);
 /* Appends to a file's own fields its path columns, its name and the line numbers. */
 void batch_add_origin_columns(struct batch *batch, const struct file_set *files,
                               const struct input *input, const bool *wanted);

@@ -8,5 +8,6 @@ liblade_a_SOURCES += \
     %D%/opening.c %D%/opening.h \
     %D%/path_columns.c %D%/path_columns.h \
     %D%/share.c %D%/share.h \
+    %D%/source_feed.c \
     %D%/storage.c %D%/storage.h \
     %D%/workers.c %D%/workers.h

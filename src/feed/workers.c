@@ -135,14 +135,6 @@ static bool queue_parcel(struct workers *workers, struct slot *slot, struct parc
     return goes_on;
 }
 
-/* Rows that no file holds are known by their number. */
-static void number_rows(struct batch *batch, uint64_t rows_before)
-{
-    batch->origins = ARENA_ARRAY(&batch->arena, struct origin, batch->rows);
-    for (size_t row = 0; row < batch->rows; row++)
-        batch->origins[row].line = rows_before + row + 1;
-}
-
 /* A piece on its worker. */
 struct task {
     struct workers *workers;
@@ -195,7 +187,7 @@ static bool next_slice(struct task *task, struct batch **out, struct lade_error 
     if (!whole)
         return true;
     if (!whole->origins)
-        number_rows(whole, task->rows);
+        batch_number_rows(whole, task->rows);
     task->rows += whole->rows;
     slicer_take(&task->slicer, whole);
     return slicer_next(&task->slicer, out, err);

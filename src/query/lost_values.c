@@ -32,7 +32,7 @@ static bool hint_way_round(const char *name, const struct type *type, struct lad
                       name, type_is_temporal(type) ? "now()" : "999999");
 }
 
-static bool look_at_column(struct watch *self, struct batch *batch, size_t index,
+static bool look_at_column(const struct watch *self, struct batch *batch, size_t index,
                            struct lade_error *err)
 {
     const struct column *column = &batch->columns[index];
@@ -59,20 +59,20 @@ static bool look_at_column(struct watch *self, struct batch *batch, size_t index
     return true;
 }
 
-static bool next_watched(struct source *source, struct batch **out, struct lade_error *err)
+static bool next_raw(struct source *source, struct batch **out, struct lade_error *err)
 {
-    struct watch *self = (struct watch *)source;
+    return source_next_raw(((struct watch *)source)->rows, out, err);
+}
 
-    if (!self->rows->methods->next(self->rows, out, err))
-        return false;
-    for (size_t i = 0; *out && i < source->columns.count; i++) {
-        if (!look_at_column(self, *out, i, err)) {
-            batch_free(*out);
-            *out = NULL;
-            return false;
-        }
-    }
-    return true;
+/* A guard changes nothing here. One that warns does, but only the rows of a load are shared out. */
+static bool convert(const struct source *source, struct batch *batch, struct lade_error *err)
+{
+    const struct watch *self = (const struct watch *)source;
+    bool ok = source_convert(self->rows, batch, err);
+
+    for (size_t i = 0; ok && i < source->columns.count; i++)
+        ok = look_at_column(self, batch, i, err);
+    return ok;
 }
 
 static void close_watch(struct source *source)
@@ -87,7 +87,8 @@ static void close_watch(struct source *source)
 static struct source *watch(struct source *rows, bool *is_watched, enum fault least,
                             struct warnings *warnings)
 {
-    static const struct source_methods methods = { .next = next_watched, .close = close_watch };
+    static const struct source_methods methods = { source_next_converted, close_watch, next_raw,
+                                                   .convert = convert };
     struct watch *self = memory_new(sizeof *self);
 
     *self = (struct watch){ { &methods, rows->columns }, rows, is_watched, least, warnings };

@@ -116,6 +116,8 @@ static bool open_runner(const struct query_settings *settings, const struct step
         source_close(&runner->source);
         return false;
     }
+    if (kind->in_halves.next && !runner->input->methods->compute)
+        runner->source.methods = &kind->in_halves;
     *out = &runner->source;
     return true;
 }

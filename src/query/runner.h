@@ -19,6 +19,8 @@ struct runner {
 /* A runner starts as `size` zeroed bytes, with its first member filled in. */
 struct runner_kind {
     struct source_methods methods;
+    /* Optional: the methods with next_raw(), for an input that has no compute(). */
+    struct source_methods in_halves;
     size_t size;
     bool spills;
 };

@@ -23,22 +23,20 @@ static bool rows_next(struct source *source, struct batch **out, struct lade_err
     return filling_finish(&filling, true, out);
 }
 
-static bool pass_through(struct source *source,
-                         bool (*change)(struct runner *, struct batch *, struct lade_error *),
-                         struct batch **out, struct lade_error *err)
+static bool next_raw_of_input(struct source *source, struct batch **out, struct lade_error *err)
 {
     struct runner *runner = (struct runner *)source;
 
-    if (!runner_pull(runner, runner->input, NULL, out, err))
-        return false;
-    if (!*out || change(runner, *out, err))
-        return true;
-    batch_free(*out);
     *out = NULL;
-    return false;
+    return cancel_check(runner->cancel, err) && source_next_raw(runner->input, out, err);
 }
 
-static bool filter_batch(struct runner *runner, struct batch *batch, struct lade_error *err)
+static bool convert_input(const struct source *source, struct batch *batch, struct lade_error *err)
+{
+    return source_convert(((const struct runner *)source)->input, batch, err);
+}
+
+static bool filter_batch(const struct runner *runner, struct batch *batch, struct lade_error *err)
 {
     bool *passed;
 
@@ -50,15 +48,28 @@ static bool filter_batch(struct runner *runner, struct batch *batch, struct lade
 
 static bool filter_next(struct source *source, struct batch **out, struct lade_error *err)
 {
-    return pass_through(source, filter_batch, out, err);
+    struct runner *runner = (struct runner *)source;
+
+    if (!runner_pull(runner, runner->input, NULL, out, err))
+        return false;
+    if (!*out || filter_batch(runner, *out, err))
+        return true;
+    batch_free(*out);
+    *out = NULL;
+    return false;
 }
 
-static bool project_slice(void *context, struct batch *slice, size_t first, struct lade_error *err)
+static bool filter_convert(const struct source *source, struct batch *batch, struct lade_error *err)
 {
-    const struct terms *values = &((const struct runner *)context)->step->terms;
+    return convert_input(source, batch, err) &&
+           filter_batch((const struct runner *)source, batch, err);
+}
+
+static bool project(const struct source *source, struct batch *slice, struct lade_error *err)
+{
+    const struct terms *values = &((const struct runner *)source)->step->terms;
     struct column *columns = ARENA_ARRAY(&slice->arena, struct column, values->count);
 
-    (void)first;
     for (size_t i = 0; i < values->count; i++)
         if (!term_evaluate(&values->items[i], slice, &columns[i], err))
             return false;
@@ -70,6 +81,12 @@ static bool project_slice(void *context, struct batch *slice, size_t first, stru
     return budget_allows(size - MIN(size, slice->arena.size));
 }
 
+static bool project_slice(void *runner, struct batch *slice, size_t first, struct lade_error *err)
+{
+    (void)first;
+    return project(runner, slice, err);
+}
+
 static bool project_next(struct source *source, struct batch **out, struct lade_error *err)
 {
     struct runner *runner = (struct runner *)source;
@@ -77,28 +94,31 @@ static bool project_next(struct source *source, struct batch **out, struct lade_
     return runner_pull(runner, runner->input, project_slice, out, err);
 }
 
-static bool limit_batch(struct runner *runner, struct batch *batch, struct lade_error *err)
+static void limit_batch(struct runner *runner, struct batch *batch)
 {
     struct counter *counter = (struct counter *)runner;
     size_t skip = MIN(batch->rows, runner->step->limit.offset - counter->skipped);
     size_t give = MIN(batch->rows - skip, runner->step->limit.count - counter->given);
     bool *keep = ARENA_ARRAY(&batch->arena, bool, batch->rows);
 
-    (void)err;
     memset(keep + skip, true, give);
     batch_keep(batch, keep);
     counter->skipped += skip;
     counter->given += give;
-    return true;
 }
 
 static bool limit_next(struct source *source, struct batch **out, struct lade_error *err)
 {
-    const struct counter *counter = (struct counter *)source;
+    struct runner *runner = (struct runner *)source;
 
     *out = NULL;
-    return counter->given == counter->runner.step->limit.count ||
-           pass_through(source, limit_batch, out, err);
+    if (((const struct counter *)source)->given == runner->step->limit.count)
+        return true;
+    if (!runner_pull(runner, runner->input, NULL, out, err))
+        return false;
+    if (*out)
+        limit_batch(runner, *out);
+    return true;
 }
 
 const struct runner_kind rows_runner = {
@@ -108,11 +128,13 @@ const struct runner_kind rows_runner = {
 
 const struct runner_kind filter_runner = {
     .methods = { .next = filter_next, .close = runner_close },
+    .in_halves = { filter_next, runner_close, next_raw_of_input, .convert = filter_convert },
     .size = sizeof(struct runner),
 };
 
 const struct runner_kind project_runner = {
     .methods = { .next = project_next, .close = runner_close },
+    .in_halves = { project_next, runner_close, next_raw_of_input, convert_input, project },
     .size = sizeof(struct runner),
 };
 

@@ -1,4 +1,8 @@
 /* Deletes the rows that the caller picks from a scan. */
+#include <stdio.h>
+
+#include "base/scratch.h"
+#include "targets/postgres/decode.h"
 #include "targets/postgres/traits.h"
 
 /* Of picked rows, before they go to the server. */
@@ -17,7 +21,8 @@ struct deleter {
     const char *identity; /* two expressions */
     const char *arrays;   /* the rows that $1 and $2 hold */
     struct buffer parts, places;
-    bool has_spilled; /* rows wait in the table lade_doomed */
+    struct scratch *earlier; /* the two buffers each time that they were full, during the scan */
+    bool has_spilled;        /* rows wait in the table lade_doomed */
     uint64_t picked, deleted;
 };
 
@@ -85,21 +90,70 @@ static bool make_room(struct deleter *self, struct lade_error *err)
     return ok;
 }
 
-static bool pick_from(struct deleter *self, const struct source *source, struct batch *batch,
+/* The link is busy until the scan ends. */
+static bool set_aside(struct deleter *self, struct buffer *array, struct lade_error *err)
+{
+    const struct text length = { (const char *)&array->length, sizeof array->length };
+
+    if (!self->earlier && !scratch_open(&self->earlier, err))
+        return false;
+    if (!scratch_append(self->earlier, length, err) ||
+        !scratch_append(self->earlier, buffer_text(array), err))
+        return false;
+    array->length = 0;
+    return true;
+}
+
+static bool take_back(struct deleter *self, uint64_t *offset, struct buffer *array,
                       struct lade_error *err)
 {
-    bool *doomed = ARENA_ARRAY(&batch->arena, bool, batch->rows);
+    size_t length;
 
-    if (!self->request->pick(self->request->context, batch, doomed, err))
+    if (!scratch_read(self->earlier, *offset, &length, sizeof length, err))
         return false;
-    for (size_t row = 0; row < batch->rows; row++) {
-        if (!doomed[row])
-            continue;
-        array_add(&self->parts, scan_extra(source, row, 0));
-        array_add(&self->places, scan_extra(source, row, 1));
-        self->picked++;
-    }
-    return self->parts.length + self->places.length < MOST_HELD_BYTES || make_room(self, err);
+    if (!scratch_read(self->earlier, *offset + sizeof length, buffer_reserve(array, length), length,
+                      err))
+        return false;
+    array->length = length;
+    *offset += sizeof length + length;
+    return true;
+}
+
+/* `extras` is an oid, and then a view's text or a tid: the number of a block, and of a row in it.
+ */
+static bool hold_row(struct deleter *self, struct text extras, struct arena *arena,
+                     struct lade_error *err)
+{
+    struct text part, place;
+    char text[32];
+
+    if (!take_field(&extras, &part) || !take_field(&extras, &place) || part.length != 4 ||
+        (!self->traits.is_view && place.length != 6))
+        return error_set(err, ERROR_IO, "PostgreSQL has not told where a row of %s is",
+                         self->table);
+    snprintf(text, sizeof text, "%u", (uint32_t)read_integer(part.bytes, 4));
+    array_add(&self->parts, text);
+    if (!self->traits.is_view)
+        snprintf(text, sizeof text, "(%u,%u)", (uint32_t)read_integer(place.bytes, 4),
+                 (uint16_t)read_integer(place.bytes + 4, 2));
+    array_add(&self->places, self->traits.is_view ? arena_text(arena, place).bytes : text);
+    self->picked++;
+    return true;
+}
+
+static bool pick_from(struct deleter *self, struct batch *batch, struct lade_error *err)
+{
+    bool *doomed = ARENA_ARRAY(&batch->arena, bool, batch->rows);
+    const struct text *extras = batch->encoded;
+
+    if (batch->rows && !self->request->pick(self->request->context, batch, doomed, err))
+        return false;
+    for (size_t row = 0; row < batch->rows; row++)
+        if (doomed[row] && !hold_row(self, extras[row], &batch->arena, err))
+            return false;
+    if (self->parts.length + self->places.length < MOST_HELD_BYTES)
+        return true;
+    return set_aside(self, &self->parts, err) && set_aside(self, &self->places, err);
 }
 
 static bool pick_all(struct deleter *self, struct lade_error *err)
@@ -109,11 +163,25 @@ static bool pick_all(struct deleter *self, struct lade_error *err)
     bool ok = scan_in_transaction(self->schema, &self->request->scan, self->identity, &source, err);
 
     while (ok && (ok = source->methods->next(source, &batch, err)) && batch) {
-        ok = pick_from(self, source, batch, err);
+        ok = pick_from(self, batch, err);
         batch_free(batch);
     }
     source_close(source);
-    return ok && link_run(&self->schema->link, "CLOSE lade_cursor", NONE, err);
+    return ok;
+}
+
+static bool send_earlier(struct deleter *self, struct lade_error *err)
+{
+    if (self->parts.length && !make_room(self, err))
+        return false;
+    for (uint64_t offset = 0; offset < scratch_size(self->earlier);) {
+        if (!take_back(self, &offset, &self->parts, err) ||
+            !take_back(self, &offset, &self->places, err))
+            return false;
+        if (!make_room(self, err))
+            return false;
+    }
+    return true;
 }
 
 static bool check_deletable(const struct table_def *table, const struct table_traits *traits,
@@ -165,6 +233,8 @@ static bool run(struct deleter *self, struct lade_error *err)
         return false;
     if (!replica_identity_ensure(self->schema, table, err) || !pick_all(self, err))
         return false;
+    if (self->earlier && !send_earlier(self, err))
+        return false;
     if (self->has_spilled && !link_run(link, "ANALYZE pg_temp.lade_doomed", NONE, err))
         return false;
     if ((self->has_spilled || self->parts.length) && !delete_held(self, err))
@@ -182,6 +252,7 @@ bool postgres_delete_rows(struct txn *txn, const struct delete_request *request,
     bool ok = run(&self, err);
 
     *deleted += self.deleted;
+    scratch_close(self.earlier);
     buffer_free(&self.parts);
     buffer_free(&self.places);
     arena_free(&self.arena);

@@ -7,8 +7,6 @@
 #include "types/calendar.h"
 #include "types/number.h"
 
-/* The server counts from 2000-01-01. */
-#define EPOCH_DAYS 10957
 /* Room for a field that is not text, with its length. */
 #define FIELD_ROOM 48
 #define MOST_DIGIT_GROUPS 12

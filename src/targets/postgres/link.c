@@ -146,6 +146,11 @@ bool link_blames_row(const struct link *link)
     return link->server && link->blames_row;
 }
 
+static bool starts_copy(const PGresult *result)
+{
+    return PQresultStatus(result) == PGRES_COPY_IN || PQresultStatus(result) == PGRES_COPY_OUT;
+}
+
 static bool collect(struct link *link, PGresult **out, struct lade_error *err)
 {
     struct lade_error later;
@@ -154,7 +159,7 @@ static bool collect(struct link *link, PGresult **out, struct lade_error *err)
 
     link->state[0] = '\0';
     link->blames_row = false;
-    while (PQresultStatus(last) != PGRES_COPY_IN && link->server &&
+    while (!starts_copy(last) && link->server &&
            (is_alive = await(link, true, ok ? err : &later)) &&
            (next = PQgetResult(link->server))) {
         PQclear(last);
@@ -297,17 +302,44 @@ bool link_copy_send(struct link *link, struct text bytes, struct lade_error *err
     return true;
 }
 
-bool link_copy_end(struct link *link, uint64_t *rows, struct lade_error *err)
+static bool collect_count(struct link *link, uint64_t *rows, struct lade_error *err)
 {
     PGresult *result;
 
-    if (PQputCopyEnd(link->server, NULL) != 1)
-        return refuse_loss(link, err);
     if (!collect(link, &result, err))
         return false;
     *rows = rows_affected(result);
     PQclear(result);
     return true;
+}
+
+bool link_copy_end(struct link *link, uint64_t *rows, struct lade_error *err)
+{
+    if (PQputCopyEnd(link->server, NULL) != 1)
+        return refuse_loss(link, err);
+    return collect_count(link, rows, err);
+}
+
+bool link_copy_receive(struct link *link, struct copy_message *out, struct lade_error *err)
+{
+    int length;
+
+    *out = (struct copy_message){ 0 };
+    while ((length = PQgetCopyData(link->server, &out->bytes, true)) == 0) {
+        struct pollfd socket = { PQsocket(link->server), .events = POLLIN };
+
+        if (!cancel_check(token_of(link), err))
+            return false;
+        if (poll(&socket, 1, CANCEL_POLL_MILLIS) <= 0)
+            return true;
+        if (!PQconsumeInput(link->server))
+            return refuse_loss(link, err);
+    }
+    out->length = (size_t)MAX(length, 0);
+    out->is_end = length == -1;
+    if (out->is_end)
+        return collect_count(link, &out->rows, err);
+    return length > 0 || refuse_loss(link, err);
 }
 
 /* For when the informant gets no session. It comes later, since its error names no blocker. */
@@ -320,6 +352,19 @@ static void add_lock_timeout(struct buffer *sql, int64_t patience)
                       " SELECT set_config('lock_timeout', '%" PRId64 "', true)"
                       " WHERE current_setting('lock_timeout') = '0';",
                       millis);
+}
+
+/* Sends the settings of a transaction, after the SQL that there is. */
+static bool settle_in(struct link *link, struct buffer *sql, struct lade_error *err)
+{
+    buffer_add_string(sql, link->is_pooled ? resets : "");
+    buffer_add_string(sql, settings);
+    add_lock_timeout(sql, cancel_patience(link->cancel));
+    buffer_add_string(sql, " SELECT pg_backend_pid()");
+    bool ok = enter_session(link, buffer_string(sql), err);
+
+    buffer_free(sql);
+    return ok;
 }
 
 /* Each statement must see what others have committed. */
@@ -336,14 +381,31 @@ bool link_begin(struct link *link, enum link_access access, const struct cancel 
     buffer_add_string(&sql, access == LINK_READS ? " READ ONLY;"
                             : link->is_pooled    ? " READ WRITE;"
                                                  : ";");
-    buffer_add_string(&sql, link->is_pooled ? resets : "");
-    buffer_add_string(&sql, settings);
-    add_lock_timeout(&sql, cancel_patience(cancel));
-    buffer_add_string(&sql, " SELECT pg_backend_pid()");
-    bool ok = enter_session(link, buffer_string(&sql), err);
+    return settle_in(link, &sql, err);
+}
+
+/* The first SELECT takes the snapshot, so none may come before the locks. */
+bool link_begin_snapshot(struct link *link, const char *tables, const struct cancel *cancel,
+                         struct lade_error *err)
+{
+    struct buffer sql = { 0 };
+
+    link->cancel = cancel;
+    link->in_transaction = true;
+    if (!make_ready(link, err))
+        return false;
+    if (link->is_pooled)
+        link->process = 0;
+    buffer_add_string(&sql, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
+                            " SET LOCAL statement_timeout = 0; SET LOCAL role TO DEFAULT;"
+                            " SET LOCAL lock_timeout TO DEFAULT;"
+                            " SET LOCAL idle_in_transaction_session_timeout = 0;");
+    if (*tables)
+        buffer_printf(&sql, " LOCK %s IN ACCESS SHARE MODE", tables);
+    bool is_locked = link_run(link, buffer_string(&sql), NONE, err);
 
     buffer_free(&sql);
-    return ok;
+    return is_locked && settle_in(link, &sql, err);
 }
 
 void link_end(struct link *link)

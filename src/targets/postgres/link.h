@@ -55,6 +55,16 @@ uint64_t rows_affected(PGresult *result);
 bool link_copy_send(struct link *link, struct text bytes, struct lade_error *err);
 /* *rows is how many of them the server counts as stored. */
 bool link_copy_end(struct link *link, uint64_t *rows, struct lade_error *err);
+
+/* What a COPY TO gives. If it is neither bytes nor the end, nothing has come for a moment. */
+struct copy_message {
+    char *bytes; /* for the caller to end with PQfreemem() */
+    size_t length;
+    bool is_end;
+    uint64_t rows; /* at the end: how many the server has sent */
+};
+
+bool link_copy_receive(struct link *link, struct copy_message *out, struct lade_error *err);
 /* Whether the latest error is the fault of a row's values. */
 bool link_blames_row(const struct link *link);
 
@@ -63,6 +73,9 @@ enum link_access { LINK_READS, LINK_WRITES };
 /* Even one that fails to begin must be ended. */
 bool link_begin(struct link *link, enum link_access access, const struct cancel *cancel,
                 struct lade_error *err);
+/* The same for reading one state, which is that after `tables` are locked. They are SQL, or "". */
+bool link_begin_snapshot(struct link *link, const char *tables, const struct cancel *cancel,
+                         struct lade_error *err);
 /* Rolls back what is open, and stops what the server is still doing for it. */
 void link_end(struct link *link);
 void link_close(struct link *link);

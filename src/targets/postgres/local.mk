@@ -5,6 +5,8 @@ liblade_a_SOURCES += \
     %D%/alter.c %D%/truncate.c \
     %D%/conversion.c %D%/conversion.h \
     %D%/copier.c %D%/copier.h \
+    %D%/copy_out.c %D%/copy_out.h \
+    %D%/decode.c %D%/decode.h \
     %D%/deferred.c \
     %D%/delete.c \
     %D%/effects.c %D%/effects.h \
@@ -16,6 +18,7 @@ liblade_a_SOURCES += \
     %D%/merge.c %D%/merge_statement.c %D%/self_reference.c %D%/suspects.c %D%/merge.h \
     %D%/postgres.c %D%/postgres.h \
     %D%/refusal.c %D%/refusal.h \
+    %D%/snapshot.c \
     %D%/traits.c %D%/traits.h \
     %D%/rounding.c %D%/rounding.h \
     %D%/text_forms.c %D%/text_forms.h \

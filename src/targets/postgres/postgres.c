@@ -89,6 +89,7 @@ static void close_target(struct target *target)
 {
     struct schema *self = (struct schema *)target;
 
+    postgres_end_snapshot(target);
     link_close(&self->link);
     arena_free(&self->arena);
     free(self);
@@ -152,6 +153,8 @@ bool postgres_open(const char *address, bool create, const struct cancel *cancel
         .check_write = postgres_check_write,
         .check_delete = postgres_check_delete,
         .scan = postgres_scan,
+        .begin_snapshot = postgres_begin_snapshot,
+        .end_snapshot = postgres_end_snapshot,
         .begin = begin,
         .close = close_target,
     };

@@ -1,36 +1,31 @@
-/* Reads rows through a cursor, as text: for a query, or to choose those to delete. */
-#include <stdio.h>
+/* Reads a table's rows: for a query, or to choose those to delete. */
+#include "targets/postgres/decode.h"
+#include "targets/postgres/traits.h"
 
-#include "targets/postgres/text_forms.h"
+/*
+ * The one statement lasts as long as its rows take to be used, which is no concern of the server's
+ * time limits. They come in the table's order.
+ */
+static const char start_sql[] =
+    "SAVEPOINT lade_scan; SET LOCAL statement_timeout = 0; SET LOCAL synchronize_seqscans = off;"
+    " SET LOCAL max_parallel_workers_per_gather = 0;"
+    " SELECT set_config('transaction_timeout', '0', true)"
+    " WHERE current_setting('transaction_timeout', true) != '0';";
+static const char end_sql[] = "ROLLBACK TO lade_scan; RELEASE lade_scan";
 
-/* A fetch grows from the first size until its text has the second. */
-#define FIRST_FETCH_ROWS 16
-#define FETCH_BYTES MiB
-
-struct cursor {
+struct scan {
     struct source base;
     struct arena arena;
+    struct schema *schema;
     const struct scan_request *request;
-    struct link own, *link;
     const struct cancel *cancel;
-    const char *declaration; /* until it has been sent */
-    char *delimiters;        /* of arrays, for each column */
-    size_t fetch_rows;
-    PGresult *fetched;
-    bool is_done;
+    const char *table, *extras; /* SQL */
+    struct names names, tests;  /* SQL */
+    struct decoder decoder;
+    struct link own, *link; /* the latter from the first next() to the end */
+    struct copy_out copy;
+    const char *remark; /* for the first batch */
 };
-
-/* In a form that value_parse() takes at once. */
-static const char *output_of(const struct pg_column *column, struct arena *arena)
-{
-    const char *name = quoted_name(arena, column->name);
-
-    if (column->base == PG_BOOL && !column->element)
-        return arena_printf(arena, "%s::boolean::integer", name);
-    if (column->base == PG_TIMESTAMPTZ && !column->element)
-        return arena_printf(arena, "%s AT TIME ZONE 'UTC'", name);
-    return name;
-}
 
 /* The SQL of a constant. NULL unless the server is sure to compare it as lade does. */
 static const char *constant_of(const struct type *type, const struct value *value,
@@ -50,29 +45,32 @@ static const char *constant_of(const struct type *type, const struct value *valu
     return NULL;
 }
 
-/* `more` are further columns to select. */
-static bool prepare(struct cursor *self, struct schema *schema, const char *more,
-                    struct lade_error *err)
+static bool prepare(struct scan *self, struct lade_error *err)
 {
     const struct scan_request *request = self->request;
     const struct table_def *table = request->table;
     struct arena *arena = &self->arena;
     const struct pg_column *column;
     struct pg_columns columns;
-    struct names outputs = { 0 }, tests = { 0 };
 
-    if (!list_columns(schema, table->name, arena, &columns, err))
+    if (!list_columns(self->schema, table->name, arena, &columns, err))
         return false;
-    self->delimiters = arena_alloc(arena, request->column_count);
+    self->table = schema_qualify(self->schema, table->name, arena);
+    self->decoder = (struct decoder){ .origin = arena_printf(arena, "\"%s\"", table->name),
+                                      .columns = ARENA_ARRAY(arena, struct decoded_column,
+                                                             request->column_count),
+                                      .count = request->column_count,
+                                      .takes_verbatim = request->takes_verbatim };
     for (size_t i = 0; i < request->column_count; i++) {
         if (!find_column(&columns, table, request->columns[i], &column, err))
             return false;
-        *LIST_PUSH(arena, &self->base.columns) =
-            (struct field){ column->name, table->columns.items[request->columns[i]].type };
-        self->delimiters[i] = array_delimiter(column);
-        *LIST_PUSH(arena, &outputs) = output_of(column, arena);
+        const struct field field = { column->name, table->columns.items[request->columns[i]].type };
+
+        *LIST_PUSH(arena, &self->base.columns) = field;
+        *LIST_PUSH(arena, &self->names) = quoted_name(arena, column->name);
+        self->decoder.columns[i] =
+            (struct decoded_column){ field, .delimiter = array_delimiter(column) };
     }
-    *LIST_PUSH(arena, &outputs) = more;
     for (size_t i = 0; i < request->condition_count; i++) {
         const struct scan_condition *condition = &request->conditions[i];
         const char *constant =
@@ -81,185 +79,196 @@ static bool prepare(struct cursor *self, struct schema *schema, const char *more
         if (!find_column(&columns, table, condition->column, &column, err))
             return false;
         if (constant)
-            *LIST_PUSH(arena, &tests) =
+            *LIST_PUSH(arena, &self->tests) =
                 sql_comparison(condition, quoted_name(arena, column->name), constant, arena);
     }
-    const char *name = schema_qualify(schema, table->name, arena);
-
-    self->declaration =
-        arena_printf(arena, "DECLARE lade_cursor NO SCROLL CURSOR FOR %s",
-                     sql_scan(&postgres_dialect, request, name, &outputs, &tests, arena));
-    self->fetch_rows = FIRST_FETCH_ROWS;
     return true;
 }
 
-/* An instant was selected on the clock of UTC, which its text has to say before it is passed on. */
-static struct text as_verbatim(struct text text, const struct type *type, struct arena *arena)
+/* A cancel request could hit a later statement, so the rows of an unfinished scan are read away. */
+static bool drain_unread(struct snapshot *snapshot, struct lade_error *err)
 {
-    size_t end = text.length - (text_ends_with(text, TEXT(" BC")) ? strlen(" BC") : 0);
-
-    if (!type_is_instant(type) || !is_digit(text.bytes[0]))
-        return arena_text(arena, text);
-    return text_of(arena_printf(arena, "%.*s+00%.*s", TEXT_ARG(text_slice(text, 0, end)),
-                                TEXT_ARG(text_slice(text, end, text.length))));
-}
-
-static bool refuse_value(const struct cursor *self, size_t index, struct text text,
-                         struct arena *arena, struct lade_error *err)
-{
-    const struct field *field = &self->base.columns.items[index];
-
-    error_set(err, ERROR_DATA, "column \"%s\" of \"%s\" holds \"%s\", which lade cannot hold as %s",
-              field->name, self->request->table->name, text_preview(text).string,
-              type_name(arena, field->type));
-    return error_hint(err, "Read it through a view that casts the column to text.");
-}
-
-static bool read_cell(const struct cursor *self, struct batch *batch, size_t index, size_t row,
-                      struct lade_error *err)
-{
-    const struct cast_context context = { .arena = &batch->arena };
-    struct column *column = &batch->columns[index];
-    struct text text = { PQgetvalue(self->fetched, (int)row, (int)index),
-                         (size_t)PQgetlength(self->fetched, (int)row, (int)index) };
-
-    if (type_layout(column->type) >= LAYOUT_TEXT)
-        text = arena_text(&batch->arena, text);
-
-    struct native_value read =
-        read_server_text(NULL, column->type, self->delimiters[index], &context, text);
-
-    column_set(column, row, &read.value);
-    if (!read.fault)
+    if (!snapshot->unread.link)
         return true;
-    if (!self->request->takes_verbatim)
-        return refuse_value(self, index, text, &batch->arena, err);
-    column_mark(&batch->arena, column, row,
-                read.fault == FAULT_ROUNDED ? FAULT_ROUNDED : FAULT_RANGE);
-    column_set_verbatim(&batch->arena, column, row, as_verbatim(text, column->type, &batch->arena));
-    return true;
-}
+    while (!snapshot->unread.has_ended) {
+        struct batch *batch;
 
-static bool read_column(const struct cursor *self, struct batch *batch, size_t index,
-                        struct lade_error *err)
-{
-    for (size_t row = 0; row < batch->rows; row++) {
-        if (PQgetisnull(self->fetched, (int)row, (int)index))
-            column_set(&batch->columns[index], row, &(struct value){ 0 });
-        else if (!read_cell(self, batch, index, row, err))
+        if (!copy_out_next(&snapshot->unread, &batch, err))
             return false;
+        batch_free(batch);
     }
+    snapshot->unread.link = NULL;
+    return link_run(&snapshot->link, end_sql, NONE, err);
+}
+
+static bool take_link(struct scan *self, struct lade_error *err)
+{
+    struct snapshot *snapshot = &self->schema->snapshot;
+
+    if (self->extras) {
+        self->link = &self->schema->link;
+        return true;
+    }
+    if (names_find(&snapshot->tables, self->request->table->name) == NOT_FOUND) {
+        self->link = &self->own;
+        return link_begin(self->link, LINK_READS, self->cancel, err);
+    }
+    if (snapshot->reader)
+        return error_set(err, ERROR_UNSUPPORTED, "two scans cannot read one snapshot at once");
+    snapshot->reader = &self->base;
+    self->link = &snapshot->link;
+    self->link->cancel = self->cancel;
+    return drain_unread(snapshot, err);
+}
+
+static void release_link(struct scan *self)
+{
+    if (self->link == &self->own) {
+        /* A pooler would drop a session that is left in the middle of a transaction. */
+        link_end(&self->own);
+        link_close(&self->own);
+    } else if (self->link && self->schema->snapshot.reader == &self->base) {
+        self->schema->snapshot.reader = NULL;
+        self->link->cancel = NULL;
+        if (self->copy.link && !self->copy.has_ended)
+            self->schema->snapshot.unread = self->copy;
+    }
+    self->link = NULL;
+}
+
+/* The forms go by the types that the columns have once the table is locked, which this does. */
+static bool choose_outputs(struct scan *self, struct names *out, struct lade_error *err)
+{
+    struct arena *arena = &self->arena;
+    const char *sql = arena_printf(arena, "%s SELECT %s FROM %s LIMIT 0", start_sql,
+                                   sql_join(&self->names, ", ", arena), self->table);
+    PGresult *description;
+
+    if (!link_query(self->link, sql, NONE, &description, err))
+        return false;
+    for (size_t i = 0; i < self->names.count; i++)
+        *LIST_PUSH(arena, out) = decoder_choose_form(
+            &self->decoder.columns[i], PQftype(description, (int)i), self->names.items[i], arena);
+    PQclear(description);
+    if (self->extras)
+        *LIST_PUSH(arena, out) = self->extras;
     return true;
 }
 
-static bool fetch(struct cursor *self, struct lade_error *err)
+/*
+ * So that the text of an interval or a range of instants is the same from every server. But the
+ * zone is a part of what a view means, and a view's rows are deleted by their text.
+ */
+static bool choose_styles(struct scan *self, struct lade_error *err)
 {
-    char sql[64];
+    const bool is_view = self->request->table->is_view;
+    bool has_text = false;
 
-    PQclear(self->fetched);
-    self->fetched = NULL;
-    if (self->declaration &&
-        !((self->link != &self->own || link_begin(self->link, LINK_READS, self->cancel, err)) &&
-          link_run(self->link, self->declaration, NONE, err)))
-        return false;
-    self->declaration = NULL;
-    snprintf(sql, sizeof sql, "FETCH %zu FROM lade_cursor", self->fetch_rows);
-    if (!link_query(self->link, sql, NONE, &self->fetched, err))
-        return false;
-    self->is_done = (size_t)PQntuples(self->fetched) < self->fetch_rows;
-    if (PQresultMemorySize(self->fetched) < FETCH_BYTES)
-        self->fetch_rows = MIN(2 * self->fetch_rows, batch_capacity(self->base.columns.count));
-    else
-        self->fetch_rows = self->fetch_rows / 2 + 1;
-    return true;
+    for (size_t i = 0; i < self->decoder.count; i++)
+        has_text |= self->decoder.columns[i].form == PG_OTHER;
+    if (!has_text || (is_view && self->extras))
+        return true;
+    return link_run(self->link,
+                    is_view ? "SET LOCAL IntervalStyle = postgres"
+                            : "SET LOCAL IntervalStyle = postgres; SET LOCAL TimeZone = 'UTC'",
+                    NONE, err);
 }
 
-/* A pooler would drop a session that is left in the middle of a transaction. */
-static void release_own_link(struct cursor *self)
+static bool start(struct scan *self, struct lade_error *err)
 {
-    link_end(&self->own);
-    link_close(&self->own);
+    struct names outputs = { 0 };
+    bool may_hide_rows = false;
+
+    if (!take_link(self, err) || !choose_outputs(self, &outputs, err) || !choose_styles(self, err))
+        return false;
+    if (self->link == &self->own &&
+        !traits_may_hide_rows(self->link, self->table, &may_hide_rows, err))
+        return false;
+    if (may_hide_rows)
+        self->remark =
+            arena_printf(&self->arena, "row security may hide rows of table %s from this role",
+                         self->decoder.origin);
+    const char *select = sql_scan(&postgres_dialect, self->request, self->table, &outputs,
+                                  &self->tests, &self->arena);
+
+    return copy_out_start(&self->copy, self->link, select, self->decoder.count, err);
 }
 
-static bool next_batch(struct source *source, struct batch **out, struct lade_error *err)
+/* At once, since its lock on the table would be in the way of a change to that. */
+static bool finish(struct scan *self, struct lade_error *err)
 {
-    struct cursor *self = (struct cursor *)source;
+    bool ok = self->link == &self->own || link_run(self->link, end_sql, NONE, err);
+
+    release_link(self);
+    return ok;
+}
+
+static bool next_raw(struct source *source, struct batch **out, struct lade_error *err)
+{
+    struct scan *self = (struct scan *)source;
+    struct batch *batch;
 
     *out = NULL;
-    if (self->is_done) {
-        /* Its lock on the table would be in the way of a change to that. */
-        release_own_link(self);
+    if (self->copy.has_ended)
         return true;
-    }
-    if (!fetch(self, err))
+    if (!self->link && !start(self, err))
         return false;
-    struct batch *batch = batch_new_typed(&source->columns, (size_t)PQntuples(self->fetched));
-
-    batch_set_rows(batch, (size_t)PQntuples(self->fetched));
-    for (size_t i = 0; i < batch->column_count; i++) {
-        if (!read_column(self, batch, i, err)) {
-            batch_free(batch);
-            return false;
-        }
+    if (!copy_out_next(&self->copy, &batch, err))
+        return false;
+    if (self->copy.has_ended && !finish(self, err)) {
+        batch_free(batch);
+        return false;
     }
+    if (self->remark)
+        LIST_PUSH(&batch->arena, &batch->remarks)->text = arena_string(&batch->arena, self->remark);
+    self->remark = NULL;
     *out = batch;
     return true;
 }
 
-static void close_cursor(struct source *source)
+static bool convert(const struct source *source, struct batch *batch, struct lade_error *err)
 {
-    struct cursor *self = (struct cursor *)source;
+    return decode_rows(&((const struct scan *)source)->decoder, batch, err);
+}
 
-    PQclear(self->fetched);
-    release_own_link(self);
+static void close_scan(struct source *source)
+{
+    struct scan *self = (struct scan *)source;
+
+    release_link(self);
     arena_free(&self->arena);
     free(self);
 }
 
-static struct cursor *cursor_new(const struct scan_request *request)
+static bool open_scan(struct schema *schema, const struct scan_request *request, const char *extras,
+                      const struct cancel *cancel, struct source **out, struct lade_error *err)
 {
-    static const struct source_methods methods = { .next = next_batch, .close = close_cursor };
-    struct cursor *self = memory_new(sizeof *self);
+    static const struct source_methods methods = { source_next_converted, close_scan, next_raw,
+                                                   .convert = convert };
+    struct scan *self = memory_new(sizeof *self);
 
-    self->base.methods = &methods;
-    self->request = request;
-    return self;
+    *self = (struct scan){ .base.methods = &methods,
+                           .schema = schema,
+                           .request = request,
+                           .cancel = cancel,
+                           .extras = extras,
+                           .own.url = schema->link.url };
+    if (!prepare(self, err)) {
+        close_scan(&self->base);
+        return false;
+    }
+    *out = &self->base;
+    return true;
 }
 
 bool postgres_scan(struct target *target, const struct scan_request *request,
                    const struct cancel *cancel, struct source **out, struct lade_error *err)
 {
-    struct schema *schema = (struct schema *)target;
-    struct cursor *self = cursor_new(request);
-
-    self->own.url = arena_string(&self->arena, schema->link.url);
-    self->link = &self->own;
-    self->cancel = cancel;
-    if (!prepare(self, schema, "NULL", err)) {
-        close_cursor(&self->base);
-        return false;
-    }
-    *out = &self->base;
-    return true;
+    return open_scan((struct schema *)target, request, NULL, cancel, out, err);
 }
 
 bool scan_in_transaction(struct schema *schema, const struct scan_request *request,
                          const char *extras, struct source **out, struct lade_error *err)
 {
-    struct cursor *self = cursor_new(request);
-
-    self->link = &schema->link;
-    if (!prepare(self, schema, extras, err)) {
-        close_cursor(&self->base);
-        return false;
-    }
-    *out = &self->base;
-    return true;
-}
-
-const char *scan_extra(const struct source *source, size_t row, size_t extra)
-{
-    const struct cursor *self = (const struct cursor *)source;
-
-    return cell_string(self->fetched, (int)row, (int)(source->columns.count + extra));
+    return open_scan(schema, request, extras, NULL, out, err);
 }

@@ -1,8 +1,17 @@
 /* The target and its one transaction, for the files of this folder. */
 #ifndef LADE_POSTGRES_SCHEMA_H
 #define LADE_POSTGRES_SCHEMA_H
-#include "targets/postgres/link.h"
+#include "targets/postgres/copy_out.h"
 #include "targets/sql/driver.h"
+
+/* It is zeroed while there is none. */
+struct snapshot {
+    struct link link;
+    struct arena arena;
+    struct names tables;
+    const struct source *reader; /* the scan that has the link */
+    struct copy_out unread;      /* of a scan that was closed early, if it has a link */
+};
 
 struct schema {
     struct sql_target base;
@@ -10,6 +19,7 @@ struct schema {
     struct arena arena;
     const char *name, *quoted;
     struct link link;
+    struct snapshot snapshot;
     bool has_records;       /* lade's own tables are known to be there */
     bool may_not_upgrade;   /* they have an older format, and belong to another role */
     struct copier *copying; /* whose COPY has the link for now */
@@ -94,13 +104,16 @@ bool postgres_check_removal(struct target *target, const struct table_def *table
 bool postgres_scan(struct target *target, const struct scan_request *request,
                    const struct cancel *cancel, struct source **out, struct lade_error *err);
 /*
- * A scan inside the transaction. `extras` are further expressions to select, which tell each row
- * from the others. After the last batch, close "lade_cursor".
+ * A scan inside the transaction, which can do nothing else until the scan's end. `extras` are
+ * further expressions to select. take_field() gives them from each row's text in batch->encoded.
  */
 bool scan_in_transaction(struct schema *schema, const struct scan_request *request,
                          const char *extras, struct source **out, struct lade_error *err);
-/* For a row of the latest batch. */
-const char *scan_extra(const struct source *source, size_t row, size_t extra);
+
+/* snapshot.c */
+bool postgres_begin_snapshot(struct target *target, const struct names *tables,
+                             const struct cancel *cancel, struct lade_error *err);
+void postgres_end_snapshot(struct target *target);
 
 /* deferred.c: constraints that are INITIALLY DEFERRED. */
 extern const struct deferred_methods postgres_deferred_methods;

@@ -33,6 +33,23 @@ static const char details_sql[] = WITH_TABLES_BELOW
     " (SELECT min(rulename) FROM rules WHERE ev_type = '3')"
     " FROM pg_class WHERE oid = $1::regclass";
 
+bool traits_may_hide_rows(struct link *link, const char *name, bool *out, struct lade_error *err)
+{
+    PGresult *row;
+
+    if (!link_query(link, "SELECT row_security_active($1::regclass)", PASS(name), &row, err))
+        return false;
+    *out = cell_number(row, 0, 0);
+    PQclear(row);
+    if (!*out)
+        return true;
+    if (!link_query(link, details_sql, PASS(name), &row, err))
+        return false;
+    *out = cell_number(row, 0, 3);
+    PQclear(row);
+    return true;
+}
+
 bool traits_find(struct schema *schema, const struct table_def *table, struct arena *arena,
                  struct table_traits *out, struct lade_error *err)
 {

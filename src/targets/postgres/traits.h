@@ -23,4 +23,6 @@ struct table_traits {
 
 bool traits_find(struct schema *schema, const struct table_def *table, struct arena *arena,
                  struct table_traits *out, struct lade_error *err);
+/* Only `may_hide_rows`, on any link. `name` is SQL. */
+bool traits_may_hide_rows(struct link *link, const char *name, bool *out, struct lade_error *err);
 #endif

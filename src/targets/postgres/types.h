@@ -7,6 +7,8 @@
 
 /* A modifier counts the header of a value of variable length. */
 #define MODIFIER_BIAS 4
+/* The server counts from 2000-01-01. */
+#define EPOCH_DAYS 10957
 
 /* Those that lade treats in a way of their own, by the numbers that the server fixes for them. */
 enum pg_type {

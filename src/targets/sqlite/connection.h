@@ -26,7 +26,8 @@ struct sqlite_target {
     struct connection connection;
     const struct cancel *standing; /* heeded between transactions */
     struct txn txn;
-    struct write_lock *lock; /* held during the transaction */
+    struct write_lock *lock;    /* held during the transaction */
+    struct connection snapshot; /* open while there is one, in a transaction that has read */
 };
 
 static inline struct connection *connection_of_target(struct target *target)

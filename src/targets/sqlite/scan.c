@@ -1,5 +1,7 @@
 #include "targets/sqlite/scan.h"
 
+#include <assert.h>
+
 #include "targets/sqlite/cell.h"
 #include "targets/sqlite/deferred.h"
 #include "targets/sqlite/orphans.h"
@@ -13,8 +15,9 @@
 struct scan {
     struct source base;
     const struct scan_request *request;
-    struct connection *connection;
-    struct connection own; /* unless it runs inside the transaction */
+    struct sqlite_target *target;
+    struct connection *connection; /* from the first next() */
+    struct connection own;         /* unless it runs inside the transaction or a snapshot */
     struct arena arena;
     sqlite3_stmt *select;
     bool ended, is_utf8;
@@ -93,9 +96,6 @@ static bool start_scan(struct scan *scan, struct lade_error *err)
 {
     const struct scan_request *request = scan->request;
 
-    for (size_t i = 0; i < request->column_count; i++)
-        *LIST_PUSH(&scan->arena, &scan->base.columns) =
-            (struct field){ scanned_column(request, i)->name, scanned_column(request, i)->type };
     if (request->condition_count && !connection_is_utf8(scan->connection, &scan->is_utf8, err))
         return false;
     if (!sql_prepare(scan->connection, select_sql(scan), NULL, &scan->select, err))
@@ -154,6 +154,31 @@ static bool next_batch(struct source *source, struct batch **out, struct lade_er
     return ok;
 }
 
+static bool open_beside(const struct sqlite_target *target, struct connection *connection,
+                        struct lade_error *err)
+{
+    connection->is_read_only = target->connection.is_read_only;
+    return connection_open(connection, connection_path(&target->connection), false, err);
+}
+
+static bool connect_scan(struct scan *scan, struct lade_error *err)
+{
+    scan->connection = scan->target->snapshot.db ? &scan->target->snapshot : &scan->own;
+    if (scan->connection == &scan->own && !open_beside(scan->target, &scan->own, err))
+        return false;
+    return start_scan(scan, err);
+}
+
+static bool next_committed(struct source *source, struct batch **out, struct lade_error *err)
+{
+    struct scan *scan = (struct scan *)source;
+
+    *out = NULL;
+    if (!scan->connection && !connect_scan(scan, err))
+        return false;
+    return cancel_check(scan->own.cancel, err) && next_batch(source, out, err);
+}
+
 static void close_scan(struct source *source)
 {
     struct scan *scan = (struct scan *)source;
@@ -168,11 +193,14 @@ static void close_scan(struct source *source)
 
 static struct scan *scan_new(const struct scan_request *request)
 {
-    static const struct source_methods methods = { .next = next_batch, .close = close_scan };
+    static const struct source_methods methods = { .next = next_committed, .close = close_scan };
     struct scan *scan = memory_new(sizeof *scan);
 
     scan->base.methods = &methods;
     scan->request = request;
+    for (size_t i = 0; i < request->column_count; i++)
+        *LIST_PUSH(&scan->arena, &scan->base.columns) =
+            (struct field){ scanned_column(request, i)->name, scanned_column(request, i)->type };
     return scan;
 }
 
@@ -181,16 +209,37 @@ bool sqlite_scan(struct target *target, const struct scan_request *request,
 {
     struct scan *scan = scan_new(request);
 
-    scan->connection = &scan->own;
+    (void)err;
+    scan->target = (struct sqlite_target *)target;
     scan->own.cancel = cancel;
-    scan->own.is_read_only = connection_of_target(target)->is_read_only;
-    if (!connection_open(&scan->own, connection_path(connection_of_target(target)), false, err) ||
-        !start_scan(scan, err)) {
-        close_scan(&scan->base);
-        return false;
-    }
     *out = &scan->base;
     return true;
+}
+
+/* It covers all tables. Without a write-ahead log, no other program can commit until its end. */
+bool sqlite_begin_snapshot(struct target *target, const struct names *tables,
+                           const struct cancel *cancel, struct lade_error *err)
+{
+    struct sqlite_target *self = (struct sqlite_target *)target;
+    struct connection *snapshot = &self->snapshot;
+
+    (void)tables;
+    assert(!snapshot->db);
+    *snapshot = (struct connection){ .cancel = cancel };
+    if (open_beside(self, snapshot, err) && sql_run(snapshot, "BEGIN", NULL, err) &&
+        sql_run(snapshot, "SELECT count(*) FROM sqlite_schema", NULL, err))
+        return true;
+    sqlite_end_snapshot(target);
+    return false;
+}
+
+/* A scan that is still open keeps the connection until it is closed. */
+void sqlite_end_snapshot(struct target *target)
+{
+    struct connection *snapshot = &((struct sqlite_target *)target)->snapshot;
+
+    sqlite3_close_v2(snapshot->db);
+    snapshot->db = NULL;
 }
 
 /* Nothing tells a view's rows apart, nor which of them its trigger has deleted. */

@@ -5,6 +5,9 @@
 
 bool sqlite_scan(struct target *target, const struct scan_request *request,
                  const struct cancel *cancel, struct source **out, struct lade_error *err);
+bool sqlite_begin_snapshot(struct target *target, const struct names *tables,
+                           const struct cancel *cancel, struct lade_error *err);
+void sqlite_end_snapshot(struct target *target);
 bool sqlite_check_delete(struct target *target, const struct table_def *table,
                          struct lade_error *err);
 bool sqlite_delete_rows(struct txn *txn, const struct delete_request *request, uint64_t *deleted,

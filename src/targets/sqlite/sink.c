@@ -154,6 +154,17 @@ static bool size_cache(struct writer *writer, struct lade_error *err)
         err);
 }
 
+/* Rejecting is the cheapest way to write such rows, and loses none in silence if a key is not. */
+static const struct write_request *reject_if_keys_are_new(const struct write_request *request,
+                                                          struct arena *arena)
+{
+    struct write_request *copy = arena_copy(arena, request, sizeof *request);
+
+    if (request->keys_are_new)
+        copy->on_conflict = CONFLICT_REJECT;
+    return copy;
+}
+
 bool sqlite_write(struct txn *txn, const struct write_request *request, struct sink **out,
                   struct lade_error *err)
 {
@@ -166,7 +177,7 @@ bool sqlite_write(struct txn *txn, const struct write_request *request, struct s
     struct writer *writer = memory_new(sizeof *writer);
 
     writer->base.methods = &methods;
-    writer->request = request;
+    writer->request = reject_if_keys_are_new(request, &writer->arena);
     writer->connection = connection_of(txn);
     writer->conflicts = request->conflicts ? request->conflicts : &writer->uncounted;
     writer->expects_new = true;

@@ -127,6 +127,7 @@ static void end_transaction(struct txn *txn)
 
 static void close_target(struct target *target)
 {
+    sqlite_end_snapshot(target);
     connection_close(connection_of_target(target));
     free(target);
 }
@@ -142,6 +143,8 @@ static const struct target_methods target_methods = {
     .scan = sqlite_scan,
     .query = sqlite_query,
     .execute = sqlite_execute,
+    .begin_snapshot = sqlite_begin_snapshot,
+    .end_snapshot = sqlite_end_snapshot,
     .begin = begin,
     .close = close_target,
 };

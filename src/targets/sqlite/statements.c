@@ -126,7 +126,8 @@ static bool choose_manner(struct writer *writer, struct lade_error *err)
     bool takes_every_row =
         writer->keys.count && !writer->guarded && !writer->row_by_row && !traits.has_other_keys;
 
-    writer->may_reorder = takes_every_row && request->on_conflict != CONFLICT_REJECT;
+    writer->may_reorder =
+        takes_every_row && (request->on_conflict != CONFLICT_REJECT || request->keys_are_new);
     writer->collapses = takes_every_row && request->on_conflict == CONFLICT_MERGE &&
                         !writer->sequence && !writer->compared.count &&
                         writer->keys.count + writer->updated.count == request->column_count;

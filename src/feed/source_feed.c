@@ -1,6 +1,4 @@
 /* The feed of a query or a VALUES list. Each batch is a piece, which its worker converts. */
-#include <sys/queue.h>
-
 #include "base/thread.h"
 #include "feed/feed.h"
 #include "types/slicer.h"
@@ -16,7 +14,7 @@ struct source_feed {
 
     pthread_mutex_t lock; /* guards what follows */
     pthread_cond_t has_changed;
-    TAILQ_HEAD(, source_piece) open; /* in their order */
+    struct source_piece *open; /* the earliest that has not been closed */
     size_t open_bytes;
     uint64_t counted_pieces, counted_rows;
 };
@@ -24,7 +22,7 @@ struct source_feed {
 struct source_piece {
     struct source base;
     struct source_feed *feed;
-    TAILQ_ENTRY(source_piece) neighbours;
+    struct source_piece *later; /* among the open ones */
     uint64_t number;
     size_t size;
     struct batch *raw; /* until it is converted */
@@ -80,7 +78,7 @@ static bool await_earlier_pieces(void *context, struct lade_error *err)
     struct source_feed *feed = piece->feed;
 
     pthread_mutex_lock(&feed->lock);
-    while (TAILQ_FIRST(&feed->open) != piece)
+    while (feed->open != piece)
         pthread_cond_wait(&feed->has_changed, &feed->lock);
     pthread_mutex_unlock(&feed->lock);
     return cancel_check(&feed->base.stop, err);
@@ -102,6 +100,16 @@ static bool next_of_piece(struct source *source, struct batch **out, struct lade
     return slicer_next(&piece->slicer, out, err);
 }
 
+/* Among the open pieces, of which each worker has at most one. NULL finds the end. */
+static struct source_piece **link_to(struct source_feed *feed, const struct source_piece *piece)
+{
+    struct source_piece **link = &feed->open;
+
+    while (*link != piece)
+        link = &(*link)->later;
+    return link;
+}
+
 static void close_piece(struct source *source)
 {
     struct source_piece *piece = (struct source_piece *)source;
@@ -112,7 +120,7 @@ static void close_piece(struct source *source)
     batch_free(piece->raw);
     slicer_clear(&piece->slicer);
     pthread_mutex_lock(&feed->lock);
-    TAILQ_REMOVE(&feed->open, piece, neighbours);
+    *link_to(feed, piece) = piece->later;
     feed->open_bytes -= piece->size;
     pthread_cond_broadcast(&feed->has_changed);
     pthread_mutex_unlock(&feed->lock);
@@ -132,7 +140,7 @@ static struct source *open_piece(struct source_feed *feed, struct batch *raw)
     piece->slicer =
         (struct slicer){ &feed->base.stop, compute_slice, await_earlier_pieces, .context = piece };
     pthread_mutex_lock(&feed->lock);
-    TAILQ_INSERT_TAIL(&feed->open, piece, neighbours);
+    *link_to(feed, NULL) = piece;
     feed->open_bytes += piece->size;
     pthread_mutex_unlock(&feed->lock);
     return &piece->base;
@@ -184,6 +192,5 @@ struct feed *feed_of_source(const char *name, struct source *source)
                                   .source = source,
                                   .lock = PTHREAD_MUTEX_INITIALIZER,
                                   .has_changed = PTHREAD_COND_INITIALIZER };
-    TAILQ_INIT(&feed->open);
     return &feed->base;
 }

@@ -327,7 +327,7 @@ bool my_look_for_records(struct my_database *database, struct lade_error *err)
     struct arena arena = { 0 };
     struct names found;
 
-    if (database->has_records || !database->name || !database->base.driver)
+    if (database->has_records || !database->name)
         return true;
     bool ok = list_where(&database->base.base, "table_name = 'lade_format'", &arena, &found, err);
 

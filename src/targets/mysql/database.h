@@ -22,7 +22,10 @@ struct my_database {
     struct my_link link;
     struct my_snapshot snapshot;
     bool has_records; /* lade's own tables are known to be there */
-    bool has_label;   /* the transaction has claimed one, which DDL would commit */
+    /* Of the transaction: whether it has asked for a named lock, and how many tables it has made.
+     */
+    bool has_locks;
+    unsigned temporaries;
 };
 
 static inline struct my_database *my_database_of(struct txn *txn)
@@ -47,6 +50,14 @@ bool my_look_for_records(struct my_database *database, struct lade_error *err);
 /* scan.c */
 bool my_scan(struct target *target, const struct scan_request *request, const struct cancel *cancel,
              struct source **out, struct lade_error *err);
+/* SQL for those of its conditions that the server may test. */
+struct names my_scan_tests(const struct scan_request *request, struct arena *arena);
+/*
+ * A scan in the transaction, which locks its rows and has the link until it ends. Its last column
+ * is `extra`, as bytes. With `in_stored_order` it uses no index.
+ */
+struct source *my_scan_for_update(struct my_database *database, const struct scan_request *request,
+                                  const char *extra, bool in_stored_order);
 bool my_begin_snapshot(struct target *target, const struct names *tables,
                        const struct cancel *cancel, struct lade_error *err);
 void my_end_snapshot(struct target *target);

@@ -14,6 +14,20 @@ liblade_a_SOURCES += \
     %D%/stream.c %D%/stream.h \
     %D%/tables.c \
     %D%/types.c %D%/types.h
+liblade_a_SOURCES += \
+    %D%/delete.c \
+    %D%/driver.c \
+    %D%/encode.c %D%/encode.h \
+    %D%/inserter.c %D%/inserter.h \
+    %D%/loader.c %D%/loader.h \
+    %D%/locks.c \
+    %D%/merge.c %D%/merge.h %D%/merge_steps.c \
+    %D%/refusal.c %D%/refusal.h \
+    %D%/self_reference.c \
+    %D%/sink.c \
+    %D%/suspects.c \
+    %D%/transaction.c \
+    %D%/writing.h
 else
 liblade_a_SOURCES += %D%/left_out.c
 tests_unit_targets_test_CPPFLAGS += -DWITHOUT_LIBMARIADB

@@ -3,6 +3,7 @@
 #include "targets/mysql/database.h"
 #include "targets/mysql/login.h"
 #include "targets/mysql/types.h"
+#include "targets/mysql/writing.h"
 #include "targets/sql/records.h"
 
 static void close_target(struct target *target)
@@ -39,12 +40,18 @@ bool my_open(const char *address, bool create, const struct cancel *cancel, stru
         .end_snapshot = my_end_snapshot,
         .query = my_pass_query,
         .execute = my_pass_statement,
+        .begin = my_begin_transaction,
         .close = close_target,
     };
     static const struct txn_methods txn_methods = {
+        .hold_table = my_hold_table,
         .create_table = my_create_table,
         .drop_table = my_drop_table,
         .truncate_table = my_truncate_table,
+        .delete_rows = my_delete_rows,
+        .write = my_write,
+        .commit = my_commit,
+        .close = my_end_transaction,
     };
     struct my_database *self = memory_new(sizeof *self);
 
@@ -52,6 +59,7 @@ bool my_open(const char *address, bool create, const struct cancel *cancel, stru
     (void)create;
     self->base.base.methods = &target_methods;
     self->base.base.records = &sql_record_methods;
+    self->base.driver = &my_driver;
     self->txn = (struct txn){ &txn_methods, &self->base.base };
     self->link.standing = cancel;
     self->link.address = arena_string(&self->arena, address);

@@ -13,7 +13,7 @@ struct scan {
     struct my_link own;
     struct my_stream stream;
     struct my_shape shape;
-    bool has_started;
+    bool has_started, is_in_transaction;
 };
 
 static const struct my_column *real_column(const struct column_def *column)
@@ -96,16 +96,11 @@ static const char *constant_of(const struct type *type, const struct value *valu
     return type_is_temporal(type) ? my_string(arena, printed) : printed;
 }
 
-static const char *select_of(const struct scan_request *request, struct arena *arena)
+struct names my_scan_tests(const struct scan_request *request, struct arena *arena)
 {
     const struct table_def *table = request->table;
-    struct names outputs = { 0 }, tests = { 0 };
+    struct names tests = { 0 };
 
-    for (size_t i = 0; i < request->column_count; i++) {
-        const char *output = output_of(&table->columns.items[request->columns[i]], arena);
-
-        *LIST_PUSH(arena, &outputs) = output;
-    }
     for (size_t i = 0; i < request->condition_count; i++) {
         const struct scan_condition *condition = &request->conditions[i];
         const struct column_def *column = &table->columns.items[condition->column];
@@ -120,13 +115,32 @@ static const char *select_of(const struct scan_request *request, struct arena *a
 
         *LIST_PUSH(arena, &tests) = test;
     }
-    return sql_scan(&my_dialect, request, my_name(arena, table->name), &outputs, &tests, arena);
+    return tests;
+}
+
+/* `extra` is optional: one more output. */
+static const char *select_of(const struct scan_request *request, const char *from,
+                             const char *extra, struct arena *arena)
+{
+    const struct names tests = my_scan_tests(request, arena);
+    struct names outputs = { 0 };
+
+    for (size_t i = 0; i < request->column_count; i++) {
+        const char *output = output_of(&request->table->columns.items[request->columns[i]], arena);
+
+        *LIST_PUSH(arena, &outputs) = output;
+    }
+    if (extra)
+        *LIST_PUSH(arena, &outputs) = extra;
+    return sql_scan(&my_dialect, request, from, &outputs, &tests, arena);
 }
 
 static bool prepare(struct scan *self, struct lade_error *err)
 {
     struct my_snapshot *snapshot = &self->database->snapshot;
 
+    if (self->is_in_transaction)
+        return my_stream_prepare(&self->stream, &self->database->link, self->sql, err);
     if (!self->shape.table || names_find(&snapshot->tables, self->shape.table) == NOT_FOUND)
         return my_begin(&self->own, MY_READS, self->cancel, err) &&
                my_stream_prepare(&self->stream, &self->own, self->sql, err);
@@ -139,7 +153,7 @@ static bool prepare(struct scan *self, struct lade_error *err)
 /* Its lock on the table would be in the way of a change to that. */
 static void release_link(struct scan *self)
 {
-    if (self->stream.link && self->stream.link != &self->own) {
+    if (self->stream.link == &self->database->snapshot.link) {
         struct my_snapshot *snapshot = &self->database->snapshot;
 
         my_stream_stop(&self->stream);
@@ -198,23 +212,45 @@ static struct scan *scan_new(struct target *target, const struct cancel *cancel)
     return self;
 }
 
-bool my_scan(struct target *target, const struct scan_request *request, const struct cancel *cancel,
-             struct source **out, struct lade_error *err)
+static struct scan *scan_of_table(struct target *target, const struct scan_request *request,
+                                  const struct cancel *cancel)
 {
     struct scan *self = scan_new(target, cancel);
 
-    (void)err;
     for (size_t i = 0; i < request->column_count; i++) {
         const struct column_def *column = &request->table->columns.items[request->columns[i]];
 
         *LIST_PUSH(&self->arena, &self->base.columns) =
             (struct field){ column->name, column->type };
     }
-    self->sql = select_of(request, &self->arena);
     self->shape.table = request->table->name;
     self->shape.takes_verbatim = request->takes_verbatim;
+    return self;
+}
+
+bool my_scan(struct target *target, const struct scan_request *request, const struct cancel *cancel,
+             struct source **out, struct lade_error *err)
+{
+    struct scan *self = scan_of_table(target, request, cancel);
+
+    (void)err;
+    self->sql = select_of(request, my_name(&self->arena, request->table->name), NULL, &self->arena);
     *out = &self->base;
     return true;
+}
+
+struct source *my_scan_for_update(struct my_database *database, const struct scan_request *request,
+                                  const char *extra, bool in_stored_order)
+{
+    struct scan *self = scan_of_table(&database->base.base, request, database->link.cancel);
+    struct arena *arena = &self->arena;
+    const char *from = arena_printf(arena, "%s%s", my_name(arena, request->table->name),
+                                    in_stored_order ? " USE INDEX ()" : "");
+
+    *LIST_PUSH(arena, &self->base.columns) = (struct field){ "", type_of(TYPE_VARBINARY) };
+    self->sql = arena_printf(arena, "%s FOR UPDATE", select_of(request, from, extra, arena));
+    self->is_in_transaction = true;
+    return &self->base;
 }
 
 /* A read-only session still lets a statement write a file or change a setting. Neither gives rows.

@@ -7,6 +7,7 @@
 #include "base/utf8.h"
 #include "targets/mysql/layout.h"
 #include "targets/mysql/mysql.h"
+#include "targets/mysql/writing.h"
 #include "targets/sql/records.h"
 
 const struct sql_dialect my_dialect = {
@@ -35,7 +36,7 @@ bool my_check_name(const char *name, struct lade_error *err)
 
 bool my_run_ddl(struct my_database *database, const char *sql, struct lade_error *err)
 {
-    assert(database->link.in_transaction && !database->has_label);
+    assert(database->link.in_transaction && !database->base.has_label);
     /* A statement that the server cannot parse would not have committed what came before it. */
     return my_run(&database->link, "COMMIT", err) && my_run(&database->link, sql, err) &&
            my_run(&database->link, "START TRANSACTION", err);
@@ -175,8 +176,9 @@ bool my_truncate_table(struct txn *txn, const struct table_def *table, enum remo
 {
     struct my_database *database = my_database_of(txn);
     struct arena arena = { 0 };
-    const char *sql = arena_printf(&arena, "DELETE FROM %s", my_name(&arena, table->name));
-    const bool ok = my_run(&database->link, sql, err) &&
+    const char *sql = arena_printf(&arena, "FROM %s", my_name(&arena, table->name));
+    uint64_t deleted;
+    const bool ok = my_delete(&database->link, sql, &deleted, err) &&
                     forget_in(database, "lade_tombstones", table->name, &arena, err);
 
     (void)removal;

@@ -165,31 +165,14 @@ const char *insert_statement(const struct merge *merge, struct arena *arena)
     return merge_text_insert_range(&text);
 }
 
-static const char *resulting_value(const struct merge *merge, const struct merge_text *text,
-                                   const struct pg_column *column)
-{
-    for (size_t i = 0; i < merge->base.request->column_count; i++)
-        if (merge->columns[i] == column)
-            return merge_text_result(text, i);
-    return arena_printf(text->arena, "t.%s", quoted_name(text->arena, column->name));
-}
-
 const char *merged_rows_query(const struct merge *merge, struct arena *arena)
 {
     const struct merge_text text = merge_text_start(&dialect, &merge->base, arena);
-    struct buffer sql = { 0 };
+    const char *key = arena_printf(
+        arena, ", (SELECT ROW(%s)::text FROM (SELECT r.*) own) AS lade_key", text.keys);
+    struct names names = { 0 };
 
-    buffer_printf(
-        &sql,
-        "SELECT r.place AS lade_place, (SELECT ROW(%s)::text FROM (SELECT r.*) own) AS lade_key",
-        text.keys);
-    for (size_t i = 0; i < merge->all_columns->count; i++) {
-        const struct pg_column *column = &merge->all_columns->items[i];
-
-        buffer_printf(&sql, ", %s AS %s", resulting_value(merge, &text, column),
-                      quoted_name(arena, column->name));
-    }
-    buffer_printf(&sql, " FROM %s r LEFT JOIN %s t ON %s WHERE r.deletes = 0", merge->base.stage,
-                  merge->base.table, text.match);
-    return buffer_finish(&sql, arena).bytes;
+    for (size_t i = 0; i < merge->all_columns->count; i++)
+        *LIST_PUSH(arena, &names) = merge->all_columns->items[i].name;
+    return merge_text_results(&text, key, &names);
 }

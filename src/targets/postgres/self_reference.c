@@ -202,9 +202,7 @@ static bool refuse(void *context, uint64_t place, const struct row_fault *fault,
 static bool excuses(void *context, const struct row_fault *fault)
 {
     const struct search *self = context;
-    const struct write_request *request = self->merge->base.request;
-    bool frees_values = !self->merge->base.only_inserts &&
-                        (request->on_conflict == CONFLICT_MERGE || request->deletes);
+    bool frees_values = merge_may_reduce(&self->merge->base);
     bool is_taken = strcmp(fault->state, NOT_UNIQUE) == 0 || strcmp(fault->state, EXCLUDED) == 0;
 
     return broken_key(self, fault) || (self->is_alone && frees_values && is_taken);

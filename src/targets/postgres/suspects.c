@@ -89,9 +89,7 @@ bool suspects_list(struct staged_merge *staged, bool *found, struct lade_error *
     PGresult *constraints = NULL;
 
     *found = false;
-    /* Rows that only add keys are inserted in order, each of them. */
-    if (!merge->traits->has_constraints || merge->base.only_inserts ||
-        (request->on_conflict != CONFLICT_MERGE && !request->deletes))
+    if (!merge->traits->has_constraints || !merge_may_reduce(staged))
         return true;
     for (size_t i = 0; i < request->column_count; i++) {
         if (!request->table->columns.items[request->columns[i].index].is_key)

@@ -87,5 +87,6 @@ struct sql_target {
     struct target base;
     const struct sql_driver *driver;
     int64_t format; /* of the lade_* tables, as it was last seen */
+    bool has_label; /* one was claimed. A driver whose DDL would commit it clears and heeds this */
 };
 #endif

@@ -24,6 +24,12 @@ bool write_needs_merge(const struct write_request *request, bool judges_keys)
     return !request->keys_are_new && (request->on_conflict != CONFLICT_REJECT || judges_keys);
 }
 
+bool merge_may_reduce(const struct staged_merge *merge)
+{
+    return !merge->only_inserts &&
+           (merge->request->on_conflict == CONFLICT_MERGE || merge->request->deletes);
+}
+
 void note_null_keys(const struct write_request *request, const struct batch *batch, bool *has_nulls)
 {
     for (size_t i = 0; i < request->column_count; i++)

@@ -73,6 +73,9 @@ bool write_needs_merge(const struct write_request *request, bool judges_keys);
 void note_null_keys(const struct write_request *request, const struct batch *batch,
                     bool *has_nulls);
 
+/* If not, the rows only add keys, and each of them is inserted in its order. */
+bool merge_may_reduce(const struct staged_merge *merge);
+
 /* Applies or rejects every staged row. The bisection is fresh from its driver. */
 bool merge_run(const struct merge_driver *driver, struct staged_merge *merge,
                struct bisection *bisection, struct lade_error *err);

@@ -56,6 +56,20 @@ static bool is_updated(const struct merge_text *self, size_t column)
     return request->columns[column].merge != MERGE_KEEP && request->on_conflict == CONFLICT_MERGE;
 }
 
+static const char *sortable_at(const struct merge_text *self, size_t column, const char *value)
+{
+    if (!self->dialect->sortable)
+        return value;
+    return self->dialect->sortable(written(self, column)->type, value, self->arena);
+}
+
+static const char *from_sortable_at(const struct merge_text *self, size_t column, const char *value)
+{
+    if (!self->dialect->from_sortable)
+        return value;
+    return self->dialect->from_sortable(written(self, column)->type, value, self->arena);
+}
+
 /* It must agree with value_merge(). */
 static const char *merged_value(const struct merge_text *self, size_t column)
 {
@@ -71,7 +85,10 @@ static const char *merged_value(const struct merge_text *self, size_t column)
         return staged;
     if (type_is_string(written(self, column)->type))
         staged = arena_printf(arena, "%s%s", staged, self->dialect->bytewise);
-    return self->dialect->extreme(rule == MERGE_MIN, stored, staged, arena);
+    stored = sortable_at(self, column, stored);
+    staged = sortable_at(self, column, staged);
+    return from_sortable_at(self, column,
+                            self->dialect->extreme(rule == MERGE_MIN, stored, staged, arena));
 }
 
 static void describe_updates(struct merge_text *self)
@@ -309,7 +326,10 @@ const char *merge_text_group(const struct merge_text *self, const char *judged)
 
         if (!aggregate_at(self, i))
             continue;
-        buffer_printf(&outer, ", %s(%s) AS %s", aggregate_at(self, i), staged, staged);
+        const char *value = arena_printf(self->arena, "%s(%s)", aggregate_at(self, i),
+                                         sortable_at(self, i, staged));
+
+        buffer_printf(&outer, ", %s AS %s", from_sortable_at(self, i, value), staged);
         if (request->columns[i].merge == MERGE_REPLACE_IF_NOT_NULL)
             buffer_printf(&inner, ", %s AS %s", last_not_null(self, staged), staged);
         else
@@ -393,10 +413,32 @@ const char *merge_text_counts(const struct merge_text *self)
                         self->dialect->filtered("count", "*", "verdict = 'ignore'", arena));
 }
 
-const char *merge_text_result(const struct merge_text *self, size_t column)
+static const char *result_at(const struct merge_text *self, size_t column)
 {
     if (is_updated(self, column))
         return merged_value(self, column);
     return arena_printf(self->arena, "CASE WHEN %s IS NULL THEN r.c%zu ELSE %s END",
                         self->dialect->stored_marker, column, stored_at(self, column));
+}
+
+static const char *result_of(const struct merge_text *self, const char *name)
+{
+    for (size_t i = 0; i < self->merge->request->column_count; i++)
+        if (strcmp(written(self, i)->name, name) == 0)
+            return result_at(self, i);
+    return arena_printf(self->arena, "t.%s", sql_quote(self->dialect->base, name, self->arena));
+}
+
+const char *merge_text_results(const struct merge_text *self, const char *extras,
+                               const struct names *columns)
+{
+    struct buffer sql = { 0 };
+
+    buffer_printf(&sql, "SELECT r.place AS lade_place%s", extras);
+    for (size_t i = 0; i < columns->count; i++)
+        buffer_printf(&sql, ", %s AS %s", result_of(self, columns->items[i]),
+                      sql_quote(self->dialect->base, columns->items[i], self->arena));
+    buffer_printf(&sql, " FROM %s r LEFT JOIN %s t ON %s WHERE r.deletes = 0", self->merge->stage,
+                  self->merge->table, self->match);
+    return buffer_finish(&sql, self->arena).bytes;
 }

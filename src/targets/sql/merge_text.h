@@ -31,6 +31,9 @@ struct merge_dialect {
     /* Only for merge_text_queries(): the same of a column, over the window `whole`. */
     const char *(*window_extreme)(bool is_least, const struct type *type, const char *column,
                                   struct arena *arena);
+    /* Both optional, for types whose stored form is in another order than their values. */
+    const char *(*sortable)(const struct type *type, const char *value, struct arena *arena);
+    const char *(*from_sortable)(const struct type *type, const char *value, struct arena *arena);
     /* An aggregate over the rows that meet the condition. The argument may be "*". */
     const char *(*filtered)(const char *function, const char *argument, const char *condition,
                             struct arena *arena);
@@ -89,6 +92,11 @@ const char *merge_text_insert_range(const struct merge_text *self);
 const char *merge_text_note_refused(const struct merge_text *self);
 /* Two aggregates over `judged`: the rows merged, and those ignored. */
 const char *merge_text_counts(const struct merge_text *self);
-/* What the table would hold in this column of the request, if r were applied alone. */
-const char *merge_text_result(const struct merge_text *self, size_t column);
+/*
+ * A SELECT of each staged row as the table would hold it, if it were applied alone. It gives
+ * lade_place, then `extras`, which is empty or starts with a comma, and then the real table's
+ * columns.
+ */
+const char *merge_text_results(const struct merge_text *self, const char *extras,
+                               const struct names *columns);
 #endif

@@ -281,6 +281,7 @@ static bool claim_label(struct txn *txn, const struct label_record *record, stru
         return false;
     if (inserted == 0)
         return error_label_used(err, record->label);
+    target->has_label = true;
     return true;
 }
 
@@ -382,7 +383,8 @@ static bool scan_page(struct sql_target *target, struct ledger_cursor *cursor,
 
         buffer_add_string(&sql, "table_name = ? AND url >= ?");
         parameters[count++] = text_value(scan->table);
-        parameters[count++] = bytes_value(scan->prefix);
+        /* Not every database starts its search at the pair of values below. */
+        parameters[count++] = bytes_value(cursor->last_url ? cursor->last_url : scan->prefix);
         if (bound) {
             buffer_add_string(&sql, " AND url < ?");
             parameters[count++] = bytes_value(bound);

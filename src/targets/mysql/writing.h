@@ -1,0 +1,37 @@
+/* The methods that change rows, and what they need of a transaction. */
+#ifndef LADE_MYSQL_WRITING_H
+#define LADE_MYSQL_WRITING_H
+#include "targets/mysql/database.h"
+
+/* transaction.c */
+bool my_begin_transaction(struct target *target, const struct cancel *cancel, struct txn **out,
+                          struct lade_error *err);
+bool my_commit(struct txn *txn, struct lade_error *err);
+void my_end_transaction(struct txn *txn);
+/* Makes a table that goes with the transaction. It has `columns`, and those of the optional SELECT.
+ */
+bool my_create_temporary(struct my_database *database, const char *columns, const char *select,
+                         struct arena *arena, const char **name, struct lade_error *err);
+
+/* locks.c */
+bool my_hold_table(struct txn *txn, const struct table_def *table, bool alone,
+                   struct lade_error *err);
+bool my_lock(struct sql_target *target, const char *name, struct lade_error *err);
+
+/* driver.c */
+extern const struct sql_driver my_driver;
+
+/* Before a transaction, since DDL would commit it. Whatever is there already stays. */
+bool my_create_records(struct my_database *database, const struct cancel *cancel,
+                       struct lade_error *err);
+
+/* sink.c */
+bool my_write(struct txn *txn, const struct write_request *request, struct sink **out,
+              struct lade_error *err);
+
+/* delete.c */
+bool my_delete_rows(struct txn *txn, const struct delete_request *request, uint64_t *deleted,
+                    struct lade_error *err);
+/* Runs "DELETE `rest`". Where the table refers to itself, rows go before those they refer to. */
+bool my_delete(struct my_link *link, const char *rest, uint64_t *deleted, struct lade_error *err);
+#endif

@@ -167,7 +167,7 @@ bool cell_is_lost_nan(struct arena *arena, struct cell cell)
         return false;
     value_cast(&(struct cast_context){ .arena = arena }, cell.raw->type, &value, cell.def->type,
                &value);
-    return value.valid && isnan(value.real);
+    return value.valid && !isfinite(value.real);
 }
 
 static const char *type_name_of(struct arena *arena, const struct column_def *def)

@@ -13,7 +13,7 @@ struct cell {
     const struct spelling *spelling;
 };
 
-/* Of a cell with a fault: whether it is a NaN, which only the target has made NULL. */
+/* Of a cell with a fault: whether it is a NaN or infinite, which only the target has made NULL. */
 bool cell_is_lost_nan(struct arena *arena, struct cell cell);
 
 /* Each fills all of a reject but its origin. */

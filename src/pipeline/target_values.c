@@ -60,12 +60,12 @@ static struct column read_native_texts(native_text_reader *read, const struct co
     return values;
 }
 
-static bool has_nan(const struct column *values)
+static bool has_nan_or_infinity(const struct column *values)
 {
     bool found = false;
 
     for (size_t row = 0; row < values->rows; row++)
-        found |= isnan(values->reals[row]) != 0;
+        found |= !isfinite(values->reals[row]);
     return found;
 }
 
@@ -73,6 +73,12 @@ static bool is_number(const struct type *type, const struct value *value)
 {
     (void)type;
     return !isnan(value->real);
+}
+
+static bool is_finite(const struct type *type, const struct value *value)
+{
+    (void)type;
+    return isfinite(value->real);
 }
 
 static struct column drop_unstorable(struct arena *arena, const struct column *cast,
@@ -134,8 +140,9 @@ struct column fit_values_to_target(const struct clause_plan *clause, const struc
         values = read_native_texts(clause->read_native_text, def, context, raw, &values);
     if (def->storable)
         values = drop_unstorable(context->arena, &values, def->storable);
-    if (clause->drops_nan && type_is_real(values.type) && has_nan(&values))
-        values = drop_unstorable(context->arena, &values, is_number);
+    if (clause->drops_nan && type_is_real(values.type) && has_nan_or_infinity(&values))
+        values = drop_unstorable(context->arena, &values,
+                                 clause->drops_infinity ? is_finite : is_number);
     if (def->native && def->native->rounds)
         mark_rounding(context->arena, def, raw, &values);
     return values;

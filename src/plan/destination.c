@@ -18,6 +18,7 @@ static bool check_abilities(const struct planner *planner, const struct load_pla
     if (!catalog_target(planner->catalog, clause->table.database, &target, err))
         return false;
     clause->drops_nan = !(target->abilities & ABILITY_NAN);
+    clause->drops_infinity = !(target->abilities & ABILITY_INFINITY);
     clause->read_native_text = target->read_native_text;
     return target_check_abilities(target, needed, err);
 }

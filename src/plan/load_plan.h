@@ -62,7 +62,7 @@ struct clause_plan {
     bool creates_table;
     /* Optional: what makes the table so. Clauses on one table share it. */
     const struct alter_plan *alter;
-    bool drops_nan;                       /* as the target cannot store it */
+    bool drops_nan, drops_infinity;       /* as the target cannot store them */
     native_text_reader *read_native_text; /* the target's, or NULL */
     const bool *fields_used;              /* by anything after the preceding filter */
     const struct expr *preceding_filter;

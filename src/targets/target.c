@@ -58,13 +58,15 @@ static bool resolve_path(const char *path, const struct target_binding *binding,
     (ABILITY_MERGE | ABILITY_MANY_TABLES | ABILITY_LARGEINT | ABILITY_ALTER_IN_PLACE |             \
      ABILITY_TWO_PHASES | ABILITY_GROUP_COMMIT)
 #define OF_SQLITE                                                                                  \
-    (OF_SQL_DATABASES | ABILITY_TRANSACTIONAL_DDL | ABILITY_SCAN_DURING_ALTER | ABILITY_NUL_IN_TEXT)
+    (OF_SQL_DATABASES | ABILITY_TRANSACTIONAL_DDL | ABILITY_SCAN_DURING_ALTER |                    \
+     ABILITY_NUL_IN_TEXT | ABILITY_INFINITY)
 #define OF_POSTGRES                                                                                \
-    (OF_SQL_DATABASES | ABILITY_TRANSACTIONAL_DDL | ABILITY_NAN | ABILITY_PARALLEL_WRITES)
+    (OF_SQL_DATABASES | ABILITY_TRANSACTIONAL_DDL | ABILITY_NAN | ABILITY_INFINITY |               \
+     ABILITY_PARALLEL_WRITES)
 #define OF_MYSQL (OF_SQL_DATABASES | ABILITY_PARALLEL_WRITES | ABILITY_NUL_IN_TEXT)
 #define OF_DELTA                                                                                   \
-    (ABILITY_TRANSACTIONAL_DDL | ABILITY_NAN | ABILITY_PARALLEL_WRITES | ABILITY_SHARED_FILES |    \
-     ABILITY_SCAN_DURING_ALTER | ABILITY_VACUUM | ABILITY_NUL_IN_TEXT)
+    (ABILITY_TRANSACTIONAL_DDL | ABILITY_NAN | ABILITY_INFINITY | ABILITY_PARALLEL_WRITES |        \
+     ABILITY_SHARED_FILES | ABILITY_SCAN_DURING_ALTER | ABILITY_VACUUM | ABILITY_NUL_IN_TEXT)
 /* No two servers start in the same microsecond. */
 #define POSTGRES_IDENTITY                                                                          \
     "SELECT extract(epoch FROM pg_postmaster_start_time()) || ' ' || current_database()"

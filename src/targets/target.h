@@ -28,6 +28,7 @@ enum target_ability {
     ABILITY_TRANSACTIONAL_DDL = 1 << 10,
     ABILITY_VACUUM = 1 << 11, /* replaced files stay until vacuum() removes them */
     ABILITY_NUL_IN_TEXT = 1 << 12,
+    ABILITY_INFINITY = 1 << 13, /* FLOAT and DOUBLE columns store both */
 };
 
 /* What a target makes of text in its own form. */

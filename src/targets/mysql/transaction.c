@@ -12,8 +12,9 @@
  * A note may tell of a value that was rounded. A sort must see all of a key, or a merge would part
  * the rows that have it.
  */
-static const char settings[] = "SET sql_notes = 1, unique_checks = 1, max_sort_length = 16384,"
-                               " sort_buffer_size = GREATEST(@@sort_buffer_size, 4194304)";
+static const char settings[] =
+    "SET sql_notes = 1, unique_checks = 1, max_sort_length = 16384,"
+    " sort_buffer_size = CAST(GREATEST(@@sort_buffer_size, 4194304) AS UNSIGNED)";
 
 bool my_begin_transaction(struct target *target, const struct cancel *cancel, struct txn **out,
                           struct lade_error *err)

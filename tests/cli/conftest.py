@@ -1,6 +1,7 @@
 """Drives a built lade from outside. The variable LADE names the program.
 
 LADE_TEST_TARGET adds a target URL for the tests that take one; {dir} in it is a scratch folder.
+Of those tests, only a part runs on MariaDB and MySQL, unless LADE_TEST_MYSQL is set.
 """
 
 import json
@@ -19,6 +20,7 @@ pytest_plugins = [
     "hadoop",
     "postgres",
     "mysql",
+    "mysql_share",
     "lake",
     "stranger",
     "engines",
@@ -138,11 +140,16 @@ def lade(tmp_path):
     return Lade(tmp_path)
 
 
-@pytest.fixture(params=["sqlite", "postgres", *filter(None, [os.getenv("LADE_TEST_TARGET")])])
+TARGETS = ["sqlite", "postgres", "mariadb", "mysql", *filter(None, [os.getenv("LADE_TEST_TARGET")])]
+
+
+@pytest.fixture(params=TARGETS)
 def any_target(request, lade):
     """Runs the test once for each target, to which it binds `db`."""
     if request.param == "postgres":
         request.getfixturevalue("pg")
+    elif request.param in ("mariadb", "mysql"):
+        lade.bind(request.getfixturevalue("new_mysql")(request.param).url)
     else:
         url = "sqlite:bound.sqlite" if request.param == "sqlite" else request.param
         lade.bind(url.format(dir=lade.work))

@@ -2,9 +2,12 @@
 
 import contextlib
 import json
+import re
 import sqlite3
 
+import pymysql
 import pytest
+from servers import HOST
 
 
 class SqliteStranger:
@@ -68,6 +71,56 @@ class PostgresStranger(SqliteStranger):
         )
 
 
+class MysqlStranger(SqliteStranger):
+    """It takes the SQL that the other two have in common."""
+
+    kind = "mysql"
+    SPELLINGS = [
+        # MySQL passes over a REFERENCES beside a column, and both want the parent's columns named.
+        (r"(\w+) int REFERENCES (\w+)(?! ?[(\w]\w*\))", r"\1 int REFERENCES \2 (PRIMARY)"),
+        (r"(\w+) int (REFERENCES)", r"\1 int, FOREIGN KEY (\1) \2"),
+        (r"(?<=\w )text\b", "varchar(250)"),
+    ]
+
+    def __init__(self, lade, database):
+        self.database = database
+        lade.bind(database.url)
+
+    def connect(self):
+        return pymysql.connect(
+            host=HOST,
+            port=self.database.server.port,
+            user="root",
+            database=self.database.name,
+            autocommit=True,
+            sql_mode="ANSI_QUOTES,PIPES_AS_CONCAT,STRICT_ALL_TABLES",
+            client_flag=pymysql.constants.CLIENT.MULTI_STATEMENTS,
+            cursorclass=pymysql.cursors.DictCursor,
+        )
+
+    def run(self, script):
+        for pattern, replacement in self.SPELLINGS:
+            script = re.sub(pattern, replacement, script)
+        key = "id" if re.search(r"\bid int PRIMARY", script) else "k"
+        with self.connect() as connection, connection.cursor() as cursor:
+            cursor.execute(script.replace("(PRIMARY)", f"({key})"))
+            while cursor.nextset():
+                pass
+
+    def records(self, query):
+        with self.connect() as connection, connection.cursor() as cursor:
+            cursor.execute(query)
+            return list(cursor.fetchall())
+
+    def audit(self, table, event, key="k"):
+        row = "OLD" if event == "DELETE" else "NEW"
+        self.run(
+            f"""CREATE TABLE IF NOT EXISTS audit (event text, k int);
+            CREATE TRIGGER on_{event} AFTER {event} ON {table}
+                FOR EACH ROW INSERT INTO audit VALUES ('{event}', {row}.{key})"""
+        )
+
+
 @pytest.fixture
 def on_sqlite(lade):
     return SqliteStranger(lade)
@@ -78,8 +131,10 @@ def on_postgres(lade, pg):
     return PostgresStranger(lade, pg)
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
-def stranger(request):
+@pytest.fixture(params=["sqlite", "postgres", "mariadb", "mysql"])
+def stranger(request, lade):
+    if request.param in ("mariadb", "mysql"):
+        return MysqlStranger(lade, request.getfixturevalue("new_mysql")(request.param))
     return request.getfixturevalue(f"on_{request.param}")
 
 

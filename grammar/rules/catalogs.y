@@ -16,6 +16,6 @@ statement ::= SHOW CREATE CATALOG lone_name(N). {
 
 statement ::= execute.
 execute ::= CALL EXECUTE_STMT LP lone_name(N) COMMA native_sql RP. {
-    begin_statement(ps, STATEMENT_EXECUTE, N, false);
+    begin_statement(ps, STATEMENT_CALL, N, false);
 }
 native_sql ::= string(S). { note_native_sql(ps, S); }

@@ -30,7 +30,7 @@ static bool keep_body(const struct command *command, struct kept_script *out,
     struct load_plan *plan;
     struct target *target;
 
-    if (body->kind == STATEMENT_EXECUTE) {
+    if (body->kind == STATEMENT_CALL) {
         *out = command_keep_plainly(command, body->name.name, job->written, body->at);
         return command_find_executor(command, body, &target, err);
     }

@@ -14,4 +14,14 @@ static inline bool error_no_query(struct lade_error *err)
     error_set(err, ERROR_REFUSED, "a query must give rows, and may change nothing");
     return error_hint(err, "CALL EXECUTE_STMT runs other statements.");
 }
+
+static inline bool error_not_one_statement(struct lade_error *err)
+{
+    return error_set(err, ERROR_REFUSED, "the SQL must be exactly one statement");
+}
+
+static inline bool error_transaction_begun(struct lade_error *err)
+{
+    return error_set(err, ERROR_REFUSED, "a statement commits by itself, and cannot begin a transaction");
+}
 #endif

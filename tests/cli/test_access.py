@@ -14,12 +14,23 @@ SIGHT = "ALTER_PRIV ON db.t"
 LOAD, SELECT = "LOAD_PRIV ON db.t", "SELECT_PRIV ON db.t"
 USAGE = "USAGE_PRIV ON RESOURCE 'r'"
 ALIAS = "ALIAS FUNCTION db.g(INT) WITH PARAMETER(x) AS x"
+# Nothing connects to it.
+CATALOG = "'type'='jdbc', 'jdbc_url'='jdbc:postgresql://127.0.0.1:1/a', 'test_connection'='false'"
 
 # In an order in which each can run: its kind, the statement, and the grants that it needs.
 STATEMENTS = [
     ("CREATE_DATABASE", "CREATE DATABASE new", "CREATE_PRIV ON new.*"),
     ("DROP_DATABASE", "DROP DATABASE new", "DROP_PRIV ON new.*"),
     ("CREATE_DATABASE", "CREATE DATABASE b PROPERTIES ('target'='sqlite:{dir}/b')", ADMIN),
+    ("CREATE_DATABASE", "CREATE DATABASE s PROPERTIES ('source'='sqlite:{dir}/b')", ADMIN),
+    ("SHOW_CREATE_DATABASE", "SHOW CREATE DATABASE db", SIGHT),
+    ("CREATE_CATALOG", f"CREATE CATALOG c PROPERTIES ({CATALOG})", ADMIN),
+    ("SHOW_CREATE_CATALOG", "SHOW CREATE CATALOG c", "SELECT_PRIV ON c.*.*"),
+    ("REFRESH_CATALOG", "REFRESH CATALOG c", "SELECT_PRIV ON c.app.t"),
+    ("DROP_CATALOG", "DROP CATALOG c", ADMIN),
+    ("CALL", "CALL EXECUTE_STMT('b', 'ANALYZE')", ADMIN),
+    ("CREATE_JOB", "CREATE JOB e ON SCHEDULE EVERY 1 DAY DO CALL EXECUTE_STMT('b', '')", ADMIN),
+    ("SELECT", "SELECT * FROM query('catalog'='db', 'query'='SELECT 1')", ADMIN),
     ("USE", "USE db", SIGHT),
     ("CREATE_TABLE", "CREATE TABLE db.n (k INT, v STRING)", "CREATE_PRIV ON db.n"),
     ("CREATE_TABLE", "CREATE TABLE db.c LIKE db.t", "CREATE_PRIV ON db.c", SIGHT),
@@ -114,6 +125,7 @@ STATEMENTS = [
     ("KILL", "KILL QUERY {connection}", ADMIN),
     # These show nothing but what is the user's.
     ("SHOW_DATABASES", "SHOW DATABASES"),
+    ("SHOW_CATALOGS", "SHOW CATALOGS"),
     ("SHOW_RESOURCES", "SHOW RESOURCES"),
     ("SHOW_GRANTS", "SHOW GRANTS"),
     ("SHOW_VARIABLES", "SHOW VARIABLES"),

@@ -35,7 +35,7 @@ static bool prepare_one(struct connection *connection, const char *sql, sqlite3_
 
     sqlite3_finalize(second);
     if (!*out || second || status != SQLITE_OK)
-        return error_set(err, ERROR_REFUSED, "the SQL must be exactly one statement");
+        return error_not_one_statement(err);
     return true;
 }
 
@@ -231,9 +231,7 @@ static bool run_to_end(struct connection *connection, const char *sql, struct la
     while (ok && found)
         ok = sql_step(connection, statement, &found, err);
     sqlite3_finalize(statement);
-    return ok && (sqlite3_get_autocommit(connection->db) ||
-                  error_set(err, ERROR_REFUSED,
-                            "a statement commits by itself, and cannot begin a transaction"));
+    return ok && (sqlite3_get_autocommit(connection->db) || error_transaction_begun(err));
 }
 
 /* On a connection of its own, so that nothing that it sets or attaches reaches a later load. */

@@ -4,6 +4,7 @@
 #include "ddl/derive.h"
 #include "inputs/insert/input.h"
 #include "session/show/listing.h"
+#include "targets/read_only.h"
 
 bool command_create_table(const struct command *command, const struct table_ref *table,
                           struct lade_error *err)
@@ -73,8 +74,11 @@ bool run_alter_table(const struct command *command, struct lade_error *err)
     const struct statement *statement = command->statement;
     struct table_ref table;
     struct alter_plan *plan;
+    struct target *target;
 
     return planner_find_table(command->planner, &statement->name, &table, err) &&
+           catalog_target(command->planner->catalog, table.database, &target, err) &&
+           target_check_writable(target, err) &&
            plan_alter(command->planner, &table, &statement->alterations, ALTER_BY_USER, &plan,
                       err) &&
            command_alter_table(command, plan, err);

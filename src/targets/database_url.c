@@ -199,6 +199,7 @@ const char *server_url_name(const struct server_url *url, const char *schema, st
         setting(url, "hostaddr", NULL, is_libpq ? "PGHOSTADDR" : NULL, ""),
         setting(url, "service", NULL, is_libpq ? "PGSERVICE" : NULL, ""),
         setting(url, "socket", NULL, NULL, ""),
+        host.length ? "" : setting(url, "defaults-file", NULL, NULL, ""),
         database,
         schema ? schema : "",
     };

@@ -147,8 +147,11 @@ def test_sync_refuses_before_it_creates_anything(lade):
 def test_a_killed_sync_is_settled_and_no_password_is_kept(lade, postgres):
     app = postgres.new_database()
     app.sql(f"{TABLE} CREATE SCHEMA copy")
+    app.sql("DO $$ BEGIN CREATE ROLE guarded; EXCEPTION WHEN duplicate_object THEN END $$")
+    app.sql(f"ALTER ROLE guarded LOGIN PASSWORD '{SECRET}'; GRANT ALL ON SCHEMA copy TO guarded")
     source = postgres.url(app.name, f"postgres:{SECRET}")
-    target = f"{app.url}&schema=copy&password={SECRET}"
+    target = postgres.url(app.name, "guarded", postgres.port).replace("disable", "require")
+    target += f"&schema=copy&password={SECRET}"
     assert "same database" in lade.run("sync", source, f"{app.url}&hostaddr=127.0.0.1").stderr
     assert lade.json("sync", source, target)[-1]["inserted_rows"] == 2
     (name,) = set(databases(lade)) - {"db"}
@@ -165,9 +168,10 @@ def test_a_killed_sync_is_settled_and_no_password_is_kept(lade, postgres):
     def states():
         return [load["State"] for load in lade.records(f"SHOW LOAD FROM {name} ORDER BY JobId")]
 
-    eventually(lambda: states() == ["FINISHED", "CANCELLED"])
+    assert "its process is gone" in lade.run("status").stdout
     summary = lade.json("sync", app.url, target)[-1]
     assert summary["inserted_rows"] == 1 and set(databases(lade)) == {"db", name}
+    assert states() == ["FINISHED", "CANCELLED", "FINISHED"]
     assert SECRET not in json.dumps([summary, lade.json("status")])
     files = [path for path in lade.home.rglob("*") if path.is_file()]
     assert [path for path in files if SECRET.encode() in path.read_bytes()] == []

@@ -316,7 +316,7 @@ enum statement_kind {
     STATEMENT_REFRESH_CATALOG,      /* name */
     STATEMENT_SHOW_CATALOGS,        /* pattern */
     STATEMENT_SHOW_CREATE_CATALOG,  /* name */
-    STATEMENT_CALL,              /* name, native_sql: of EXECUTE_STMT */
+    STATEMENT_CALL,                 /* name, native_sql: of EXECUTE_STMT */
 };
 
 /* In CREATE TABLE (a, b) AS SELECT, the columns of `table` have only names. */

@@ -22,6 +22,7 @@ static inline bool error_not_one_statement(struct lade_error *err)
 
 static inline bool error_transaction_begun(struct lade_error *err)
 {
-    return error_set(err, ERROR_REFUSED, "a statement commits by itself, and cannot begin a transaction");
+    return error_set(err, ERROR_REFUSED,
+                     "a statement commits by itself, and cannot begin a transaction");
 }
 #endif

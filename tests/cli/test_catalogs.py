@@ -30,9 +30,10 @@ def check_reading(lade, database):
     table = f"c.{database}.t"
     assert lade.rows(f"SHOW TABLES FROM c.{database}") == [("t",)]
     assert [row[0] for row in lade.rows(f"REFRESH CATALOG c; DESC {table}")] == ["k", "v"]
-    script = f"""CREATE TABLE a AS SELECT {table}.* FROM {table}; INSERT INTO a SELECT * FROM {table};
-        SYNC TABLE {table} TO b; SYNC DATABASE c.{database} TO internal.db; USE c.{database};
-        SELECT count(*) FROM t JOIN db.a USING (k) JOIN internal.db.b USING (k) JOIN db.t d USING (k)"""
+    script = f"""CREATE TABLE a AS SELECT {table}.* FROM {table};
+        INSERT INTO a SELECT * FROM {table}; SYNC TABLE {table} TO b;
+        SYNC DATABASE c.{database} TO internal.db; USE c.{database};
+        SELECT count(*) FROM t JOIN db.a USING (k) JOIN db.b USING (k) JOIN db.t d USING (k)"""
     assert lade.rows(script) == [("2",)]
     assert "is a source" in lade.refused(f"INSERT INTO {table} VALUES (2, 'b')")
     assert "That is a catalog" in lade.refused("CREATE TABLE c.n (k INT)")
@@ -98,7 +99,9 @@ def test_what_a_catalog_refuses(lade):
         assert message in refusal and "hidden" not in refusal, sql
     assert "hidden" not in str(lade.rows("SHOW CREATE CATALOG c"))
     assert lade.rows("SHOW CATALOGS LIKE 'c'") == [("1", "c", "jdbc", "No", "mine")]
-    names = "CREATE TABLE catalog (call INT, refresh INT); SELECT call, refresh catalogs FROM catalog"
+    names = (
+        "CREATE TABLE catalog (call INT, refresh INT); SELECT call, refresh catalogs FROM catalog"
+    )
     assert lade.rows(f"DROP CATALOG c; DROP CATALOG IF EXISTS c; {names}") == []
 
 
@@ -131,7 +134,9 @@ def check_passing(lade, count_up, escapes):
     assert lade.sql(query("SELECT k FROM n;"), command="check")[0]["rows"] == [["2"]]
     copy = f"CREATE TABLE many AS {query(count_up.format(20000))} SELECT count(*), sum(i) FROM many"
     assert lade.rows(copy) == [("20000", "200010000")]
-    doubled = f"INSERT OVERWRITE TABLE many {query('SELECT i * 2 FROM many')} SELECT max(i) FROM many"
+    doubled = (
+        f"INSERT OVERWRITE TABLE many {query('SELECT i * 2 FROM many')} SELECT max(i) FROM many"
+    )
     assert lade.rows(doubled) == [("40000",)]
     assert len(lade.rows(query(count_up.format(10**6))[:-1] + " LIMIT 3")) == 3
     again = f"{execute('DELETE FROM n')} INSERT INTO n WITH LABEL once VALUES (1)"
@@ -141,9 +146,13 @@ def check_passing(lade, count_up, escapes):
 
 def test_sql_for_sqlite(lade):
     count_up = "WITH s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s LIMIT {}) SELECT i FROM s"
-    check_passing(lade, count_up, ["ATTACH 'a' AS a", "VACUUM INTO 'a'", "PRAGMA hard_heap_limit=1"])
+    check_passing(
+        lade, count_up, ["ATTACH 'a' AS a", "VACUUM INTO 'a'", "PRAGMA hard_heap_limit=1"]
+    )
     assert list(lade.work.iterdir()) == []
-    values = "SELECT 9007199254740993, 0.1, 'a', x'00ff', NULL, 1 UNION ALL SELECT 1, 1, 1, x'', 1, ''"
+    values = (
+        "SELECT 9007199254740993, 0.1, 'a', x'00ff', NULL, 1 UNION ALL SELECT 1, 1, 1, x'', 1, ''"
+    )
     described = lade.rows("DESC FUNCTION" + query(values).removeprefix("SELECT * FROM"))
     assert [row[1] for row in described] == "BIGINT DOUBLE STRING VARBINARY BIGINT STRING".split()
     assert lade.rows(query(values))[0] == ("9007199254740993", "0.1", "a", "\\x00ff", None, "1")
@@ -188,5 +197,5 @@ def test_sql_for_postgres(lade, pg, need):
         running = lade.start("run", "-e", sql)
         eventually(lambda: pg.sql(sleeping))
         running.send_signal(signal.SIGINT)
-        assert "cancel" in running.communicate(timeout=10)[1]
+        assert "interrupted" in running.communicate(timeout=10)[1]
         eventually(lambda: not pg.sql(sleeping))

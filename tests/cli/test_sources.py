@@ -144,11 +144,11 @@ def test_sync_refuses_before_it_creates_anything(lade):
     assert databases(lade) == ["db"] and not (lade.work / "new.db").exists()
 
 
-def test_a_killed_sync_is_settled_and_no_password_is_kept(lade, postgres):
-    app = postgres.new_database()
+def test_a_killed_sync_is_settled_and_no_password_is_kept(lade, pg):
+    app, postgres = pg, pg.server
     app.sql(f"{TABLE} CREATE SCHEMA copy")
-    app.sql("DO $$ BEGIN CREATE ROLE guarded; EXCEPTION WHEN duplicate_object THEN END $$")
-    app.sql(f"ALTER ROLE guarded LOGIN PASSWORD '{SECRET}'; GRANT ALL ON SCHEMA copy TO guarded")
+    app.sql("DROP ROLE IF EXISTS guarded")
+    app.sql(f"CREATE ROLE guarded SUPERUSER LOGIN PASSWORD '{SECRET}'")
     source = postgres.url(app.name, f"postgres:{SECRET}")
     target = postgres.url(app.name, "guarded", postgres.port).replace("disable", "require")
     target += f"&schema=copy&password={SECRET}"

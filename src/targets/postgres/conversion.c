@@ -71,7 +71,7 @@ static bool convert_page(struct schema *schema, const struct schema_change *chan
         ok && schema_run_verbatim(
                   schema,
                   "INSERT INTO pg_temp.lade_converted SELECT * FROM unnest($1::text[], $2::text[])",
-                  (struct parameters){ arrays, 2 }, NULL, err);
+                  (struct parameters){ arrays, .count = 2 }, NULL, err);
     arena_free(&arena);
     return ok;
 }

@@ -76,7 +76,7 @@ static bool run(struct sql_target *target, const struct sql_statement *statement
     for (size_t i = 0; i < values->count; i++)
         texts[i] = text_form(&values->items[i], &arena);
     bool ok = schema_query((struct schema *)target, buffer_string(&sql),
-                           (struct parameters){ texts, count }, &result, err);
+                           (struct parameters){ texts, .count = count }, &result, err);
 
     if (ok && statement->visit)
         visit_rows(result, statement, &arena);
@@ -125,8 +125,9 @@ static bool upsert(struct sql_target *target, const struct sql_table *table,
             array_add(&array, text_form(&cells.items[i], &arena));
         arrays[column] = array_finish(&array, &arena);
     }
-    bool ok = schema_query((struct schema *)target, upsert_statement(table, &arena),
-                           (struct parameters){ arrays, (int)table->column_count }, NULL, err);
+    bool ok =
+        schema_query((struct schema *)target, upsert_statement(table, &arena),
+                     (struct parameters){ arrays, .count = (int)table->column_count }, NULL, err);
 
     arena_free(&arena);
     return ok;

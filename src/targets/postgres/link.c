@@ -179,10 +179,13 @@ static bool exchange(struct link *link, const char *sql, struct parameters param
 {
     if (!link->server)
         return refuse_loss(link, err);
-    int is_sent = parameters.count ? PQsendQueryParams(link->server, sql, parameters.count, NULL,
-                                                       parameters.items, NULL, NULL, false)
-                                   : PQsendQuery(link->server, sql);
+    int is_sent = parameters.count || parameters.is_alone
+                      ? PQsendQueryParams(link->server, sql, parameters.count, NULL,
+                                          parameters.items, NULL, NULL, false)
+                      : PQsendQuery(link->server, sql);
 
+    if (is_sent && parameters.is_alone)
+        PQsetSingleRowMode(link->server);
     link->sent_at = clock_steady();
     return is_sent ? collect(link, out, err) : refuse_loss(link, err);
 }

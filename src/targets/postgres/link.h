@@ -28,12 +28,15 @@ struct link {
 struct parameters {
     const char *const *items;
     int count;
+    bool is_alone; /* a second statement is refused, and rows are dropped as they come */
 };
 
 #define NONE ((struct parameters){ 0 })
+#define ALONE ((struct parameters){ .is_alone = true })
 #define PASS(...)                                                                                  \
     ((struct parameters){ (const char *[]){ __VA_ARGS__ },                                         \
-                          sizeof((const char *[]){ __VA_ARGS__ }) / sizeof(const char *) })
+                          .count =                                                                 \
+                              sizeof((const char *[]){ __VA_ARGS__ }) / sizeof(const char *) })
 
 /*
  * Without parameters, the SQL may be several statements. *out, if wanted, is the result of the

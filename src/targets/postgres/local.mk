@@ -16,6 +16,7 @@ liblade_a_SOURCES += \
     %D%/informant.c %D%/informant.h \
     %D%/link.c %D%/link.h \
     %D%/merge.c %D%/merge_statement.c %D%/self_reference.c %D%/suspects.c %D%/merge.h \
+    %D%/native.c \
     %D%/postgres.c %D%/postgres.h \
     %D%/refusal.c %D%/refusal.h \
     %D%/snapshot.c \

@@ -120,9 +120,9 @@ static bool start_copy(struct query *self, const PGresult *description, struct l
         *LIST_PUSH(arena, &outputs) =
             decoder_choose_form(column, PQftype(description, (int)i), name, arena);
     }
-    const char *select = arena_printf(arena, "SELECT %s FROM (%s\n) AS lade_query (%s)",
-                                      sql_join(&outputs, ", ", arena), self->sql,
-                                      sql_join(&names, ", ", arena));
+    const char *select =
+        arena_printf(arena, "SELECT %s FROM (%s\n) AS lade_query (%s)",
+                     sql_join(&outputs, ", ", arena), self->sql, sql_join(&names, ", ", arena));
 
     return copy_out_start(&self->copy, &self->link, select, self->decoder.count, err);
 }

@@ -155,6 +155,8 @@ bool postgres_open(const char *address, bool create, const struct cancel *cancel
         .scan = postgres_scan,
         .begin_snapshot = postgres_begin_snapshot,
         .end_snapshot = postgres_end_snapshot,
+        .query = postgres_query,
+        .execute = postgres_execute,
         .begin = begin,
         .close = close_target,
     };

@@ -63,6 +63,12 @@ bool postgres_find_table(struct target *target, const char *name, struct arena *
                          struct stored_table *out, struct lade_error *err);
 void postgres_hint_table(struct target *target, const char *name, struct lade_error *err);
 
+/* native.c */
+bool postgres_query(struct target *target, const char *sql, const struct cancel *cancel,
+                    struct source **out, struct lade_error *err);
+bool postgres_execute(struct target *target, const char *sql, const struct cancel *cancel,
+                      struct lade_error *err);
+
 /* tables.c */
 bool postgres_hold_table(struct txn *txn, const struct table_def *table, bool alone,
                          struct lade_error *err);

@@ -60,6 +60,24 @@ static struct column read_native_texts(native_text_reader *read, const struct co
     return values;
 }
 
+/* Of the values that a scan has given with their text. It marks JSON that lade cannot read. */
+static struct column keep_spellings(struct arena *arena, const struct column *raw,
+                                    const struct column *values)
+{
+    struct column kept = *values;
+
+    kept.verbatim = NULL;
+    for (size_t row = 0; row < kept.rows; row++) {
+        const enum fault fault = column_fault(raw, row);
+        const bool is_sound = !fault || (fault == FAULT_RANGE && type_is_json(raw->type));
+        const struct text text = column_verbatim(is_sound ? raw : values, row);
+
+        if (text.bytes)
+            column_set_verbatim(arena, &kept, row, text);
+    }
+    return kept;
+}
+
 static bool has_nan_or_infinity(const struct column *values)
 {
     bool found = false;
@@ -138,6 +156,9 @@ struct column fit_values_to_target(const struct clause_plan *clause, const struc
         values.verbatim = NULL;
     if (clause->read_native_text)
         values = read_native_texts(clause->read_native_text, def, context, raw, &values);
+    if (def->native && def->native->keeps_spelling && raw->verbatim &&
+        raw->type->kind == def->type->kind)
+        values = keep_spellings(context->arena, raw, &values);
     if (def->storable)
         values = drop_unstorable(context->arena, &values, def->storable);
     if (clause->drops_nan && type_is_real(values.type) && has_nan_or_infinity(&values))

@@ -20,7 +20,8 @@ struct column {
     uint8_t *faults; /* enum fault for each row; NULL while no row has one */
     /*
      * Optional: the text of each value that the type cannot hold but a target may, such as
-     * PostgreSQL's date "infinity". That row is NULL or rounded. In other rows `bytes` is NULL.
+     * PostgreSQL's date "infinity". That row is NULL or rounded, or has lost only its spelling.
+     * In other rows `bytes` is NULL.
      */
     struct text *verbatim;
     /*

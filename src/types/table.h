@@ -32,6 +32,8 @@ struct column_def;
 /* The target's own type of a column, in a table that lade did not create. */
 struct native_type {
     const void *details; /* the target's */
+    bool
+        keeps_spelling; /* it stores more of a value's text than lade's type does, such as blanks */
     /*
      * Optional: whether the target will round or cut the value without an error. `source` is the
      * text that it was read from; its `bytes` are NULL if there was none.

@@ -179,7 +179,7 @@ static bool is_storable_year(const struct type *type, const struct value *value)
 
 void my_describe_type(const struct my_column *column, struct arena *arena, struct column_def *out)
 {
-    const struct native_type native = { column, my_may_round(column) ? my_rounds : NULL };
+    const struct native_type native = { column, .rounds = my_may_round(column) ? my_rounds : NULL };
 
     out->type = my_lade_type(&column->type, arena);
     out->declared = column->stands_for ? column->stands_for : column->declared;

@@ -280,6 +280,16 @@ static bool refuse_value(const struct decoder *self, const struct field *field, 
     return error_hint(err, "Read it through a view that casts the column to text.");
 }
 
+static bool loses_spelling(const struct type *type, const struct value *value, struct text text)
+{
+    if (type_is_json(type))
+        return value->text.length != text.length;
+    const char *point = memchr(text.bytes, '.', text.length);
+
+    return type->kind == TYPE_NUMBER && point &&
+           -value->number.exponent != text.bytes + text.length - point - 1;
+}
+
 static bool take_as_text(const struct decoder *self, struct batch *batch, size_t index, size_t row,
                          struct text field, struct lade_error *err)
 {
@@ -291,13 +301,17 @@ static bool take_as_text(const struct decoder *self, struct batch *batch, size_t
         read_server_text(NULL, column->type, decoded->delimiter, &context, text);
 
     column_set(column, row, &read.value);
-    if (!read.fault)
+    if (!read.fault) {
+        if (self->takes_verbatim && decoded->keeps_spelling &&
+            loses_spelling(column->type, &read.value, text))
+            column_set_verbatim(&batch->arena, column, row, text);
         return true;
+    }
     if (!self->takes_verbatim)
         return refuse_value(self, &decoded->field, text, &batch->arena, err);
     column_mark(&batch->arena, column, row,
                 read.fault == FAULT_ROUNDED ? FAULT_ROUNDED : FAULT_RANGE);
-    column_set_verbatim(&batch->arena, column, row, arena_text(&batch->arena, text));
+    column_set_verbatim(&batch->arena, column, row, text);
     return true;
 }
 

@@ -7,7 +7,8 @@
 
 struct decoded_column {
     struct field field;
-    char delimiter; /* between the elements of an array */
+    char delimiter;      /* between the elements of an array */
+    bool keeps_spelling; /* so a value whose spelling lade's type loses comes with its text */
     /* The type whose binary form it comes in, or PG_OTHER for the text that the server prints. */
     enum pg_type form;
 };

@@ -185,17 +185,18 @@ static void add_array(struct buffer *out, const struct pg_column *column, const 
 /* With a backslash before each of the special bytes, or for a control character its number. */
 static void add_escaped(struct buffer *out, struct text text, bool in_array)
 {
-    for (size_t i = 0; i < text.length; i++) {
-        char c = text.bytes[i];
+    size_t start = 0;
 
-        if (!in_array && (unsigned char)c < ' ') {
-            buffer_printf(out, "\\%03o", (unsigned)c);
+    for (size_t i = 0; i < text.length; i++) {
+        const char c = text.bytes[i];
+
+        if (c != '\\' && (in_array ? c != '"' : (unsigned char)c >= ' '))
             continue;
-        }
-        if (c == '\\' || (in_array && c == '"'))
-            buffer_add_char(out, '\\');
-        buffer_add_char(out, c);
+        buffer_add(out, text_slice(text, start, i));
+        buffer_printf(out, c < ' ' ? "\\%03o" : "\\%c", c);
+        start = i + 1;
     }
+    buffer_add(out, text_slice(text, start, text.length));
 }
 
 void print_time(struct buffer *out, const struct type *type, const struct value *value)
@@ -207,6 +208,15 @@ void print_time(struct buffer *out, const struct type *type, const struct value 
         return;
     out->bytes[start + strlen("000")] = '1';
     buffer_add_string(out, " BC");
+}
+
+/* With the zeros at its end, which the server keeps, as it does from the binary form. */
+static void print_number(struct buffer *out, struct number number)
+{
+    value_print(out, type_of(TYPE_LARGEINT),
+                &(struct value){ .wide = number.digits, .valid = true });
+    if (number.exponent)
+        buffer_printf(out, "e%d", number.exponent);
 }
 
 /* As the type's input function takes it. `array` is the column, if that is one. */
@@ -230,6 +240,8 @@ static void print_value(struct buffer *out, const struct pg_column *array, const
             buffer_add_string(out, item->valid ? "\"" : "");
         }
         buffer_add_char(out, '}');
+    } else if (type->kind == TYPE_NUMBER) {
+        print_number(out, value->number);
     } else if (type_is_temporal(type)) {
         print_time(out, type, value);
     } else {
@@ -325,6 +337,8 @@ static void add_binary_row(const struct row_form *form, const enum shortcut *sho
         } else {
             struct value value = column_get(column, row);
 
+            if (column_verbatim(column, row).bytes)
+                value = (struct value){ .text = column->verbatim[row], .valid = true };
             add_field(out, form->columns[i], column->type, &value);
         }
     }
@@ -339,8 +353,9 @@ struct encoded_rows encode_rows(const struct row_form *form, struct batch *batch
     for (size_t i = 0; batch->rows && i < form->count; i++)
         shortcuts[i] = find_shortcut(form->columns[i], batch->columns[i].type);
     rows.is_binary = form->is_binary;
+    /* The binary form of JSON is its text. */
     for (size_t i = 0; i < form->count; i++)
-        rows.is_binary &= !batch->columns[i].verbatim;
+        rows.is_binary &= !batch->columns[i].verbatim || type_is_json(batch->columns[i].type);
     /* A guess, which spares most of the growing. */
     buffer_reserve(&out, batch->rows * form->count * 16);
     for (size_t row = 0; row < batch->rows; rows.ends[row++] = out.length) {

@@ -15,7 +15,7 @@ struct row_form {
 struct encoded_rows {
     char *bytes;
     size_t *ends;
-    bool is_binary; /* not so, whatever the form, if the batch has a verbatim value */
+    bool is_binary; /* not so, whatever the form, if the batch has a verbatim value but JSON */
 };
 
 bool can_encode_in_binary(const struct pg_column *column, const struct type *type);

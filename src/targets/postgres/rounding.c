@@ -222,7 +222,7 @@ static bool rounds(const struct column_def *column, const struct value *value, s
 const struct native_type *native_type_of(const struct pg_column *column, struct arena *arena)
 {
     const struct type *type = type_of_column(column, arena);
-    struct native_type native = { .details = column };
+    struct native_type native = { .details = column, .keeps_spelling = keeps_spelling(column) };
 
     if (may_round(column, column->element ? type_of_item(type, 0) : type))
         native.rounds = rounds;

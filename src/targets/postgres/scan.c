@@ -69,7 +69,8 @@ static bool prepare(struct scan *self, struct lade_error *err)
         *LIST_PUSH(arena, &self->base.columns) = field;
         *LIST_PUSH(arena, &self->names) = quoted_name(arena, column->name);
         self->decoder.columns[i] =
-            (struct decoded_column){ field, .delimiter = array_delimiter(column) };
+            (struct decoded_column){ field, array_delimiter(column),
+                                     .keeps_spelling = keeps_spelling(column) };
     }
     for (size_t i = 0; i < request->condition_count; i++) {
         const struct scan_condition *condition = &request->conditions[i];

@@ -59,6 +59,13 @@ static inline char array_delimiter(const struct pg_column *column)
     return column && column->base == PG_BOX ? ';' : ',';
 }
 
+/* The blanks of json, and any number of zeros after the point. */
+static inline bool keeps_spelling(const struct pg_column *column)
+{
+    return !column->element &&
+           (column->base == PG_JSON || (column->base == PG_NUMERIC && column->modifier < 0));
+}
+
 /* Refuses a name that the server would cut. */
 bool check_name(const char *name, struct lade_error *err);
 /* For a table that lade creates, spelt as the server prints it. */

@@ -55,7 +55,7 @@ static void set_parameter(struct jdbc_server *server, const char *key, const cha
     properties_set(&server->url.parameters, (struct property){ key, .value = value }, arena);
 }
 
-static const struct translation of_postgres[] = {
+static const struct translation postgres_translations[] = {
     { "ApplicationName", .own = "application_name" },
     { "channelBinding", .own = "channel_binding" },
     { "connectTimeout", .own = "connect_timeout" },
@@ -93,7 +93,7 @@ static bool translate_postgres(const struct properties *given, struct jdbc_serve
 }
 
 /* lade reads no Java key store, so the names of MySQL's own client serve for certificates. */
-static const struct translation of_mysql[] = {
+static const struct translation mysql_translations[] = {
     { "enabledSslProtocols", .own = "tls-version" },
     { "enabledTLSProtocols", .own = "tls-version" },
     { "localSocket", "socket", .is_path = true },
@@ -170,10 +170,10 @@ static const char mysql_list[] =
     " NOT IN ('information_schema', 'mysql', 'performance_schema', 'sys')";
 
 static const struct driver drivers[] = {
-    { "jdbc:postgresql://", "postgresql", of_postgres, translate_postgres, rest_of_postgres,
-      postgres_list },
-    { "jdbc:mysql://", "mysql", of_mysql, translate_mysql, rest_of_mysql, mysql_list },
-    { "jdbc:mariadb://", "mysql", of_mysql, translate_mysql, rest_of_mysql, mysql_list },
+    { "jdbc:postgresql://", "postgresql", postgres_translations, translate_postgres,
+      rest_of_postgres, postgres_list },
+    { "jdbc:mysql://", "mysql", mysql_translations, translate_mysql, rest_of_mysql, mysql_list },
+    { "jdbc:mariadb://", "mysql", mysql_translations, translate_mysql, rest_of_mysql, mysql_list },
 };
 
 static bool is_among(const char *const *names, const char *key)

@@ -85,6 +85,9 @@ def test_postgres_needs_only_select(lade, postgres):
     assert "two schemas" in lade.refused(create(f"{url}&schema=s", ', "schema"="public"'))
     assert lade.rows(create(url.replace("?", "?schema=s&"), "")) == [("u",)]
     assert app.sql("SELECT relname FROM pg_class WHERE relname LIKE 'lade%'") == []
+    lade.bind(app.url, schema="public")
+    lade.sql("INSERT INTO t VALUES (3, 'c')")
+    assert lade.json("sync", url, "sqlite:copy.db")[-1]["inserted_rows"] == 3
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -96,6 +99,7 @@ def test_mysql_needs_only_select(lade, new_mysql, kind):
     url = app.server.url(app.name, f"{user}:{SECRET}", "ssl-mode=REQUIRED")
     check_only_reads(lade, url, WRITES[::5])
     assert app.sql("SHOW TABLES") == ["t"]
+    assert "database" in lade.run("sync", app.server.url(""), "db").stderr
     copy = new_mysql(kind)
     assert lade.json("sync", url, copy.url)[-1]["inserted_rows"] == 2
     assert "same database" in lade.run("sync", url, app.url.replace("127.0.0.1", "127.1")).stderr

@@ -178,12 +178,14 @@ const struct sql_driver postgres_driver = {
 bool records_look(struct schema *schema, struct lade_error *err)
 {
     static const char look[] = "SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
-                               "WHERE nspname = $1 AND relname = 'lade_format'";
+                               "WHERE nspname = $1 AND relname = 'lade_format'"
+                               " AND (NOT $2::boolean OR has_table_privilege(c.oid, 'SELECT'))";
     PGresult *result;
 
     if (schema->has_records)
         return true;
-    if (!schema_query(schema, look, PASS(schema->name), &result, err))
+    if (!schema_query(schema, look, PASS(schema->name, schema->is_source ? "true" : "false"),
+                      &result, err))
         return false;
     bool exists = PQntuples(result);
 

@@ -137,8 +137,20 @@ bool postgres_resolve(const char *address, const struct target_binding *binding,
     return true;
 }
 
-bool postgres_open(const char *address, bool create, const struct cancel *cancel,
-                   struct target **out, struct lade_error *err)
+/* A source whose schema is misspelt would seem to have no tables. */
+static bool check_exists(struct schema *self, struct lade_error *err)
+{
+    static const char look[] = "SELECT nspname FROM pg_catalog.pg_namespace WHERE nspname = $1";
+    const char *found;
+
+    if (!schema_string(self, look, PASS(self->name), &self->arena, &found, err))
+        return false;
+    return found ||
+           error_set(err, ERROR_NOT_FOUND, "PostgreSQL has no schema \"%s\" there", self->name);
+}
+
+static bool open_schema(const char *address, bool is_source, const struct cancel *cancel,
+                        struct target **out, struct lade_error *err)
 {
     static const struct target_methods target_methods = {
         .list_tables = postgres_list_tables,
@@ -176,8 +188,7 @@ bool postgres_open(const char *address, bool create, const struct cancel *cancel
     struct schema *self = memory_new(sizeof *self);
     const char *mark = strrchr(address, '#');
 
-    /* A database that is only read needs nothing of lade's, so the first write creates that. */
-    (void)create;
+    self->is_source = is_source;
     self->base.base.methods = &target_methods;
     self->base.base.records = &sql_record_methods;
     self->base.driver = &postgres_driver;
@@ -187,7 +198,7 @@ bool postgres_open(const char *address, bool create, const struct cancel *cancel
     self->link.standing = cancel;
     self->link.url =
         arena_printf(&self->arena, "postgresql://%.*s", (int)(mark - address), address);
-    if (!records_look(self, err)) {
+    if ((is_source && !check_exists(self, err)) || !records_look(self, err)) {
         close_target(&self->base.base);
         return false;
     }
@@ -195,24 +206,16 @@ bool postgres_open(const char *address, bool create, const struct cancel *cancel
     return true;
 }
 
-/* A schema that is misspelt would seem to have no tables. */
+bool postgres_open(const char *address, bool create, const struct cancel *cancel,
+                   struct target **out, struct lade_error *err)
+{
+    /* A database that is only read needs nothing of lade's, so the first write creates that. */
+    (void)create;
+    return open_schema(address, false, cancel, out, err);
+}
+
 bool postgres_open_source(const char *address, const struct cancel *cancel, struct target **out,
                           struct lade_error *err)
 {
-    static const char look[] = "SELECT nspname FROM pg_catalog.pg_namespace WHERE nspname = $1";
-    struct target *target;
-    const char *found;
-
-    if (!postgres_open(address, false, cancel, &target, err))
-        return false;
-    struct schema *self = (struct schema *)target;
-    bool ok = schema_string(self, look, PASS(self->name), &self->arena, &found, err);
-
-    if (ok && !found)
-        ok = error_set(err, ERROR_NOT_FOUND, "PostgreSQL has no schema \"%s\" there", self->name);
-    if (ok)
-        *out = target;
-    else
-        close_target(target);
-    return ok;
+    return open_schema(address, true, cancel, out, err);
 }

@@ -20,6 +20,7 @@ struct schema {
     const char *name, *quoted;
     struct link link;
     struct snapshot snapshot;
+    bool is_source;         /* so lade's own tables count only if the role may read them */
     bool has_records;       /* lade's own tables are known to be there */
     bool may_not_upgrade;   /* they have an older format, and belong to another role */
     struct copier *copying; /* whose COPY has the link for now */

@@ -53,6 +53,8 @@ static bool prepare_query(struct query *self, const char *sql, struct lade_error
     const bool ok = prepare_one(&self->connection, sql, &self->select, err);
 
     sqlite3_set_authorizer(self->connection.db, NULL, NULL);
+    if (!ok && sqlite3_errcode(self->connection.db) == SQLITE_AUTH)
+        return error_hint(err, "A query reads a pragma as a table, as in pragma_table_info('t').");
     if (!ok)
         return false;
     return (sqlite3_stmt_readonly(self->select) && sqlite3_column_count(self->select)) ||

@@ -1,4 +1,4 @@
-"""What a workload works with: a folder, a clock, and PostgreSQL servers on loopback."""
+"""What a workload works with: a folder, a clock, and database servers on loopback."""
 
 import atexit
 import functools
@@ -30,8 +30,8 @@ def is_listening(port: int) -> bool:
 
 
 @functools.cache
-def postgres_port(fsync: bool) -> int:
-    """Starts a server that lasts until the program ends."""
+def postgres_port(server: str, fsync: bool) -> int:
+    """Starts a server for each name, which lasts until the program ends."""
     versions = Path("/usr/lib/postgresql").glob("*/bin")
     programs = max(versions, key=lambda path: float(path.parent.name), default=None)
     if not programs:
@@ -55,14 +55,40 @@ def postgres_port(fsync: bool) -> int:
     return port
 
 
+def await_listening(server: subprocess.Popen, port: int, name: str) -> None:
+    deadline = time.monotonic() + 60
+    while not is_listening(port):
+        if server.poll() is not None or time.monotonic() > deadline:
+            raise RuntimeError(f"{name} did not start")
+        time.sleep(0.02)
+
+
+@functools.cache
+def mariadb_port() -> int:
+    """Starts a server that lasts until the program ends. Like most in use, it has a binary log."""
+    folder, port = tempfile.mkdtemp(), free_port()
+    atexit.register(shutil.rmtree, folder)
+    options = ["--no-defaults", f"--datadir={folder}/data"]
+    options += ["--user=root"] if os.geteuid() == 0 else []
+    setup = ["mariadb-install-db", *options, "--auth-root-authentication-method=normal"]
+    subprocess.run(setup, check=True, capture_output=True)
+    options += [f"--bind-address={HOST}", f"--port={port}", f"--socket={folder}/socket"]
+    options += ["--character-set-server=utf8mb4", "--log-bin=binlog", "--binlog-format=ROW"]
+    server = subprocess.Popen(["/usr/sbin/mariadbd", *options], stderr=subprocess.DEVNULL)
+    atexit.register(server.wait)
+    atexit.register(server.kill)
+    await_listening(server, port, "MariaDB")
+    return port
+
+
+@dataclass
 class Database:
-    def __init__(self, port: int, name: str, folder: Path) -> None:
-        self.url = f"postgresql://postgres@{HOST}:{port}/{name}"
-        self.psql = ["psql", self.url, "-XqAt", "-vON_ERROR_STOP=1"]
-        self.folder = folder
+    url: str
+    client: list[str]  # prints bare rows with tabs, and stops at an error
+    folder: Path
 
     def sql(self, script: str) -> str:
-        return subprocess.check_output(self.psql, input=script, cwd=self.folder, text=True)
+        return subprocess.check_output(self.client, input=script, cwd=self.folder, text=True)
 
 
 @dataclass
@@ -123,14 +149,11 @@ class Round:
     @contextmanager
     def serving(self) -> Iterator[str]:
         """Runs `lade serve`, and notes its peak memory. Gives its URL."""
-        port, deadline = free_port(), time.monotonic() + 60
+        port = free_port()
         command = self.lade("serve", "--http", f"{HOST}:{port}", "--mysql", f"{HOST}:0")
         with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL) as server:
             try:
-                while not is_listening(port):
-                    if server.poll() is not None or time.monotonic() > deadline:
-                        raise RuntimeError("lade serve did not start")
-                    time.sleep(0.02)
+                await_listening(server, port, "lade serve")
                 yield f"http://{HOST}:{port}"
                 if server.poll() is not None:
                     raise RuntimeError("lade serve ended")
@@ -141,10 +164,22 @@ class Round:
             finally:
                 server.kill()
 
-    def postgres(self, name: str, fsync: bool = True) -> Database:
+    def postgres(self, name: str, server: str = "target", fsync: bool = True) -> Database:
         """An empty database, which lasts as long as the round."""
-        port = postgres_port(fsync)
-        admin = Database(port, "postgres", self.folder)
+        address = f"postgresql://postgres@{HOST}:{postgres_port(server, fsync)}"
+        admin, database = (
+            Database(url, ["psql", url, "-XqAt", "-F\t", "-vON_ERROR_STOP=1"], self.folder)
+            for url in (f"{address}/postgres", f"{address}/{name}")
+        )
         admin.sql(f"CREATE DATABASE {name}")
         self.cleanup.callback(admin.sql, f"DROP DATABASE {name} WITH (FORCE)")
-        return Database(port, name, self.folder)
+        return database
+
+    def mariadb(self, name: str) -> Database:
+        """The same on MariaDB."""
+        port = mariadb_port()
+        client = ["mariadb", "--no-defaults", f"-h{HOST}", f"-P{port}", "-uroot", "-NB"]
+        client += ["--default-character-set=utf8mb4", "--local-infile"]
+        self.output(*client, "-e", f"CREATE DATABASE {name}")
+        self.cleanup.callback(self.output, *client, "-e", f"DROP DATABASE {name}")
+        return Database(f"mysql://root@{HOST}:{port}/{name}", [*client, name], self.folder)

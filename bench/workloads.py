@@ -204,7 +204,7 @@ def functions(this: Round) -> None:
     require_same(this.output("sqlite3", "lade.db", totals), peers)
 
 
-# Into Delta Lake and PostgreSQL
+# Into Delta Lake, PostgreSQL and MariaDB
 
 
 @workload("duckdb", floor=1.2, goal=2, memory_mib=512)
@@ -225,11 +225,21 @@ def copy(table: str, file: str) -> str:
     return rf"\copy {table} FROM '{file}' csv"
 
 
+def load_data(table: str, file: str) -> str:
+    layout = "CHARACTER SET utf8mb4 FIELDS TERMINATED BY ','"
+    return f"LOAD DATA LOCAL INFILE '{file}' INTO TABLE {table} {layout};"
+
+
+def time_halves_at_once(this: Round, command: Callable[[str], list[str]]) -> None:
+    first, second = (shlex.join(command(this.input(f"halves/{half}"))) for half in "01")
+    this.time_peer(*shell(f"{first} & {second}; wait $!"))
+
+
 @workload("psql", floor=1.4, goal=3)
 def postgres(this: Round) -> None:
     peer, ours = (this.postgres(name, fsync=False) for name in ("peer", "lade"))
     file = this.input("plain.csv")
-    this.time_peer(*peer.psql, "-c", f"CREATE TABLE t ({DDL})", "-c", copy("t", file))
+    this.time_peer(*peer.client, "-c", f"CREATE TABLE t ({DDL})", "-c", copy("t", file))
     this.sql(f"{create_database(ours.url)}; CREATE TABLE d.t ({DDL})")
     this.time_lade("run", "-e", load(file))
     compare_databases(ours, peer)
@@ -239,11 +249,8 @@ def postgres(this: Round) -> None:
 def postgres_new(this: Round) -> None:
     """Into a new table, against two clients that each copy half of the rows at the same time."""
     peer, ours, file = this.postgres("peer"), this.postgres("lade"), this.input("plain.csv")
-    first, second = (
-        shlex.join([*peer.psql, "-c", copy("t", this.input(f"halves/{half}"))]) for half in "01"
-    )
     peer.sql(f"CREATE TABLE t ({DDL}); CHECKPOINT")
-    this.time_peer(*shell(f"{first} & {second}; wait $!"))
+    time_halves_at_once(this, lambda half: [*peer.client, "-c", copy("t", half)])
     this.sql(create_database(ours.url))
     ours.sql("CHECKPOINT")
     this.time_lade("run", "-e", f"CREATE TABLE d.t ({DDL}); {load(file)}")
@@ -260,11 +267,115 @@ def postgres_upsert(this: Round) -> None:
     stage = ["-c", "CREATE TEMP TABLE s (LIKE t)", "-c", copy("s", file)]
     keyed = DDL.replace("INT,", "INT NOT NULL,", 2)
     peer.sql(f"CREATE TABLE t ({DDL}, PRIMARY KEY ({KEY}));\n{fill}")
-    this.time_peer(*peer.psql, "--single-transaction", *stage, "-c", merge)
+    this.time_peer(*peer.client, "--single-transaction", *stage, "-c", merge)
     this.sql(f"{create_database(ours.url)}; CREATE TABLE d.t ({keyed}) UNIQUE KEY({KEY})")
     ours.sql(fill)
     this.time_lade("run", "-e", load(file))
     compare_databases(ours, peer)
+
+
+@workload("two LOAD DATA", floor=0.7, goal=1.1, rows=1_000_000)
+def mysql(this: Round) -> None:
+    peer, ours = this.mariadb("peer"), this.mariadb("lade")
+    peer.sql(f"CREATE TABLE t ({DDL})")
+    time_halves_at_once(this, lambda half: [*peer.client, "-e", load_data("t", half)])
+    # Otherwise the server would write the peer's pages in lade's time.
+    peers = peer.sql(f"{TOTALS.format('t')}; DROP TABLE t")
+    this.sql(f"{create_database(ours.url)}; CREATE TABLE d.t ({DDL})")
+    this.time_lade("run", "-e", load(this.input("plain.csv")))
+    require_same(ours.sql(TOTALS.format("t")), peers)
+
+
+# Whole databases
+
+# Three smaller tables that are made from the order lines, in SQL that both servers take.
+SHOP = """
+    CREATE TABLE orders (orderkey BIGINT PRIMARY KEY, customer INT, total DECIMAL(15,2),
+        placed DATE, remark VARCHAR(100));
+    CREATE TABLE shipments (orderkey BIGINT PRIMARY KEY, mode VARCHAR(10), received DATE,
+        instruction VARCHAR(25));
+    CREATE TABLE suppliers (suppkey INT PRIMARY KEY, name VARCHAR(100));
+    INSERT INTO orders
+        SELECT orderkey, partkey, price, shipdate, remark FROM lineitem WHERE linenumber = 1;
+    INSERT INTO shipments
+        SELECT orderkey, mode, receiptdate, instruction FROM lineitem WHERE linenumber = 2;
+    INSERT INTO suppliers SELECT suppkey, min(remark) FROM lineitem GROUP BY suppkey;
+"""
+SHOP_TOTALS = """
+    SELECT count(*), sum(quantity), sum(char_length(remark)), max(shipdate) FROM lineitem;
+    SELECT count(*), sum(total), max(placed) FROM orders;
+    SELECT count(*), sum(orderkey), max(received) FROM shipments;
+    SELECT count(*), sum(char_length(name)) FROM suppliers;
+"""
+SHOP_KEYS = """SELECT count(*) FROM pg_index JOIN pg_class ON oid = indrelid
+    WHERE indisprimary AND relname IN ('lineitem', 'orders', 'shipments', 'suppliers')"""
+
+
+def fill_shop(this: Round, shop: Database, read_file: Callable[[str, str], str]) -> None:
+    fill = read_file("lineitem", this.input("plain.csv"))
+    shop.sql(f"CREATE TABLE lineitem ({DDL}, PRIMARY KEY ({KEY}));\n{fill}\n{SHOP}")
+
+
+def postgres_shop(this: Round) -> Database:
+    shop = this.postgres("shop", server="source")
+    fill_shop(this, shop, copy)
+    shop.sql("VACUUM ANALYZE; CHECKPOINT")
+    return shop
+
+
+def check_copy(shop: Database, copied: Database) -> None:
+    if copied.sql(SHOP_TOTALS) != shop.sql(SHOP_TOTALS) or int(copied.sql(SHOP_KEYS)) != 4:
+        raise RuntimeError(f"{copied.url} differs from its source")
+
+
+def time_sync(this: Round, shop: Database, ours: Database) -> None:
+    ours.sql("CHECKPOINT")
+    this.time_lade("sync", shop.url, ours.url)
+    check_copy(shop, ours)
+
+
+@workload("pg_dump", floor=0.9, goal=1.2, rows=1_000_000)
+def copy_postgres(this: Round) -> None:
+    shop, peer, ours = postgres_shop(this), this.postgres("peer"), this.postgres("lade")
+    peer.sql("CHECKPOINT")
+    this.time_peer(*shell(f"pg_dump {shop.url} | {shlex.join(peer.client)}"))
+    check_copy(shop, peer)
+    time_sync(this, shop, ours)
+
+
+@workload("pgloader", floor=2, goal=3.5, rows=1_000_000)
+def copy_mysql(this: Round) -> None:
+    shop, peer, ours = this.mariadb("shop"), this.postgres("peer"), this.postgres("lade")
+    command = (
+        f"LOAD DATABASE FROM {shop.url} INTO {peer.url} ALTER SCHEMA 'shop' RENAME TO 'public';"
+    )
+    fill_shop(this, shop, load_data)
+    (this.folder / "shop.load").write_text(command, "utf-8")
+    peer.sql("CHECKPOINT")
+    this.time_peer("pgloader", "--quiet", "--root-dir", f"{this.folder}/pgloader/", "shop.load")
+    check_copy(shop, peer)
+    time_sync(this, shop, ours)
+
+
+@workload("the first sync", floor=1, goal=1.5, rows=1_000_000)
+def resync(this: Round) -> None:
+    """One order in a hundred changes: its rows are updated, and its shipment gets another key."""
+    shop, ours = postgres_shop(this), this.postgres("lade")
+    changes = """UPDATE lineitem SET quantity = quantity + 1 WHERE orderkey % 100 = 0;
+        UPDATE orders SET total = total + 1 WHERE orderkey % 100 = 0;
+        UPDATE shipments SET orderkey = -orderkey WHERE orderkey % 100 = 0; VACUUM ANALYZE"""
+
+    def sync_and_measure_wal() -> int:
+        position = "SELECT pg_current_wal_insert_lsn() - '0/0'"
+        before = int(ours.sql(position))
+        time_sync(this, shop, ours)
+        return int(ours.sql(position)) - before
+
+    first_wal = sync_and_measure_wal()
+    this.peer_seconds = this.lade_seconds
+    shop.sql(changes)
+    ours.sql("VACUUM ANALYZE")
+    this.note = f"; {sync_and_measure_wal():,} bytes of WAL against {first_wal:,}"
 
 
 # Many small loads

@@ -33,6 +33,8 @@ static void take_native(struct arena *arena, struct column *values, size_t row, 
     /* A filter must still learn that it sees NULL in place of the value. */
     if (native->value.valid || native->fault)
         values->faults[row] = (uint8_t)native->fault;
+    else
+        column_mark(arena, values, row, FAULT_SYNTAX);
 }
 
 /* Only text that did not convert is looked at, so lade's own forms cost nothing and come first. */

@@ -98,6 +98,8 @@ def test_every_type_is_copied_exactly_whatever_the_settings(lade, pg):
     got = pg.sql(show % "copied")
     assert [pair for pair in zip(got, want, strict=True) if pair[0] != pair[1]] == []
     assert summary["altered_values"] == 0
+    again = lade.load("SYNC TABLE db.every TO db.copied")
+    assert again["unchanged_rows"] == summary["loaded_rows"]
 
 
 def test_text_is_read_from_another_encoding(lade, postgres):
@@ -124,10 +126,8 @@ def test_rows_keep_their_order_and_numbers_on_many_threads(lade, any_target, whe
     assert lade.rows("SELECT n FROM b") == [(str(n),) for n in numbers if n != 29000]
 
 
-def await_copy(pg):
-    """The process that runs a scan."""
-    find = """SELECT pid FROM pg_stat_activity WHERE starts_with(query, 'COPY (')
-        AND wait_event = 'PgSleep' AND datname = current_database()"""
+def await_process(pg, condition):
+    find = f"SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND {condition}"
     deadline = time.monotonic() + 60
     while not (found := pg.sql(find)):
         assert time.monotonic() < deadline
@@ -142,7 +142,7 @@ def test_a_scan_that_is_stopped_is_not_taken_for_whole(lade, pg, how):
         WHERE n < 9000 OR pg_sleep((TABLE delay) + n * 0) IS NOT NULL"""
     )
     with lade.start("run", "--database", "db", "-e", "INSERT INTO t SELECT * FROM stalling") as run:
-        process = await_copy(pg)
+        process = await_process(pg, "wait_event = 'PgSleep'")
         pg.sql("UPDATE delay SET seconds = 0")
         if how == "interrupt":
             run.send_signal(signal.SIGINT)
@@ -166,3 +166,52 @@ def test_a_delete_of_more_rows_than_it_holds(lade, pg):
     pg.sql("CREATE TABLE t AS SELECT generate_series(1, 260000) n")
     lade.sql("DELETE FROM t WHERE n % 100000 != 7")
     assert pg.sql("SELECT n FROM t ORDER BY n") == ["7", "100007", "200007"]
+
+
+@pytest.fixture
+def reader(pg, postgres):
+    """The URL for a role without rights, named like the database."""
+    pg.sql(f"CREATE ROLE {pg.name} LOGIN")
+    return postgres.url(pg.name, pg.name)
+
+
+@pytest.mark.parametrize("right", ["SELECT", "SELECT (n)"])
+def test_a_table_that_is_refilled_meanwhile_does_not_look_empty(
+    lade, pg, reader, new_database, right
+):
+    copy = new_database("sqlite")
+    pg.sql(f"CREATE TABLE t AS SELECT 1 n; GRANT {right} ON t TO {pg.name}")
+    with pg.session("BEGIN; TRUNCATE t; INSERT INTO t VALUES (2)") as refilling:
+        with lade.start("sync", reader, copy.url) as run:
+            await_process(pg, "wait_event = 'relation'")
+            refilling.communicate("COMMIT;")
+            errors = run.communicate(timeout=60)[1]
+    assert run.returncode == 0, errors
+    assert copy.sql("SELECT n FROM t") == ["2"]
+
+
+def test_hidden_rows_stop_a_database_sync_and_are_a_warning_elsewhere(
+    lade, pg, reader, new_database
+):
+    copy, hidden = new_database("sqlite"), 'row security may hide rows of table "t"'
+    pg.sql(
+        f"""CREATE TABLE t AS SELECT generate_series(1, 3) n; GRANT SELECT ON t TO {pg.name};
+        ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY few ON t USING (n = 1)"""
+    )
+    refusal = lade.run("sync", reader, copy.url)
+    assert refusal.returncode == 1 and hidden in refusal.stderr
+    lade.bind(reader, schema="public", name="app")
+    done = lade.attempt("CREATE DATABASE report; SYNC TABLE app.t TO report.t")
+    assert done.returncode == 0 and hidden in (done.stdout + done.stderr).replace("\\", "")
+    pg.sql(f"CREATE POLICY every ON t TO {pg.name} USING (true)")
+    assert lade.json("sync", reader, copy.url)[-1]["inserted_rows"] == 3
+
+
+def test_a_snapshot_may_be_idle_while_the_copy_is_written(lade, pg, new_database):
+    copy, tables = new_database("postgres"), "CREATE TABLE a (n int); CREATE TABLE b (n int);"
+    pg.sql(
+        f"""{tables} INSERT INTO a VALUES (1); INSERT INTO b VALUES (2);
+        ALTER DATABASE {pg.name} SET idle_in_transaction_session_timeout = '200ms'"""
+    )
+    copy.sql(f"{tables} ALTER TABLE a ADD CHECK (pg_sleep(0.4 + n * 0) IS NOT NULL)")
+    assert lade.json("sync", pg.url, copy.url)[-1]["inserted_rows"] == 2

@@ -9,8 +9,19 @@ from fnmatch import fnmatch
 from mysql import KINDS
 
 USUAL = []
-# These use what the servers lack.
-NEVER = ["*deferred*"]
+# These need what the servers lack.
+NEVER = [
+    "*deferred*",
+    "test_a_reference_that_no_row_can_be_blamed_for*",
+    "test_a_dangling_reference*",  # rows that refer to each other
+    "*-SET DEFAULT]",
+    "*(lower(v)) WHERE*",
+    "test_a_row_that_breaks_an_index*",
+    # A trigger cannot skip a row.
+    "*that_a_trigger_*drops*",
+    "test_a_routed_row*",
+    "test_an_overwrite_fails_if_old_rows_stay*",
+]
 
 
 def runs(item):

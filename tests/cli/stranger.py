@@ -76,10 +76,10 @@ class MysqlStranger(SqliteStranger):
 
     kind = "mysql"
     SPELLINGS = [
-        # MySQL passes over a REFERENCES beside a column, and both want the parent's columns named.
-        (r"(\w+) int REFERENCES (\w+)(?! ?[(\w]\w*\))", r"\1 int REFERENCES \2 (PRIMARY)"),
+        # MySQL passes over a REFERENCES beside a column. Both want the parent's column named.
         (r"(\w+) int (REFERENCES)", r"\1 int, FOREIGN KEY (\1) \2"),
-        (r"(?<=\w )text\b", "varchar(250)"),
+        (r"REFERENCES (\w+)\b(?! \()", r"REFERENCES \1 (PRIMARY)"),
+        (r"\bv text\b", "v varchar(250)"),  # which can be indexed
     ]
 
     def __init__(self, lade, database):

@@ -80,7 +80,11 @@ def test_a_strangers_check_in_a_table_that_lade_made_rejects_by_line(lade, stran
 def test_a_row_is_not_lost_to_a_later_one_that_a_strangers_not_null_refuses(lade, stranger):
     lade.sql(KEYED)
     remake = "DROP TABLE t; CREATE TABLE t (k INTEGER NOT NULL PRIMARY KEY, v TEXT NOT NULL)"
-    stranger.run(remake if stranger.kind == "sqlite" else "ALTER TABLE t ALTER v SET NOT NULL")
+    alter = {
+        "postgres": "ALTER TABLE t ALTER v SET NOT NULL",
+        "mysql": "ALTER TABLE t MODIFY v longtext NOT NULL",
+    }
+    stranger.run(alter.get(stranger.kind, remake))
     outcome = load(lade, "1,a\n1,\\N\n")
     assert (outcome.rejects[0]["record"], table(stranger)) == ("1,\\N", [(1, "a")])
 
@@ -207,6 +211,7 @@ def test_a_strangers_column_named_rowid_does_not_mislead_a_delete(lade, on_sqlit
 
 def test_a_row_that_breaks_a_generated_column_is_filtered(lade, stranger):
     value = {"sqlite": "json_extract(doc, '$.n')", "postgres": "(doc::json ->> 'n')::int"}
+    value["mysql"] = "json_extract(doc, '$.n')"
     generated = f"n int GENERATED ALWAYS AS ({value[stranger.kind]}) STORED"
     stranger.run(f"CREATE TABLE t (k int, doc text, {generated})")
     assert load(lade, '1,{"n":1}\n2,{"n"\n3,{"n":3}\n').lines == [2]

@@ -58,6 +58,7 @@ def test_a_dropped_column_can_be_taken_note_of(lade, stranger):
 def test_rows_do_not_stop_merging_when_the_key_is_dropped(lade, stranger):
     lade.sql("CREATE TABLE t (k INT, v INT) UNIQUE KEY (k)")
     drop = {"sqlite": "DROP INDEX lade_key_1", "postgres": "ALTER TABLE t DROP CONSTRAINT t_k_key"}
+    drop["mysql"] = "DROP INDEX lade_key ON t"
     stranger.run(drop[stranger.kind])
     assert "removed the unique key" in refusal(lade, "INSERT INTO t VALUES (1, 1), (1, 2)")
     stranger.run("DELETE FROM lade_tables WHERE name = 't'")

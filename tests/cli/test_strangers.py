@@ -36,6 +36,20 @@ OBJECTS = {
         UNION ALL SELECT attname, concat(atttypid, attacl, pg_get_expr(adbin, adrelid))
             FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
             WHERE attrelid = 't'::regclass AND attname IN ('remark', 'stamp')""",
+    "mysql": """SELECT index_name AS name, group_concat(column_name ORDER BY seq_in_index) AS "sql"
+            FROM information_schema.statistics
+            WHERE table_schema = database() AND index_name LIKE 'mine%' GROUP BY 1
+        UNION ALL SELECT trigger_name, action_statement FROM information_schema.triggers
+            WHERE trigger_schema = database()
+        UNION ALL SELECT table_name, view_definition FROM information_schema.views
+            WHERE table_schema = database()
+        UNION ALL SELECT constraint_name, delete_rule
+            FROM information_schema.referential_constraints WHERE constraint_schema = database()
+        UNION ALL SELECT constraint_name, check_clause FROM information_schema.check_constraints
+            WHERE constraint_schema = database()
+        UNION ALL SELECT column_name, concat_ws(' ', column_type, column_default)
+            FROM information_schema.columns
+            WHERE table_schema = database() AND column_name IN ('remark', 'stamp')""",
 }
 
 
@@ -136,6 +150,8 @@ def plan_statements(lade, rng, is_keyed):
 def add_things(stranger, rng, seed, is_keyed):
     """Gives the action of the foreign key, and words of which a refusal must have one."""
     action, (a, b) = ACTIONS[seed % len(ACTIONS)], rng.sample(SPARES, 2)
+    if (stranger.kind, action) == ("mysql", "SET DEFAULT"):  # which InnoDB lacks
+        action = "SET NULL"
     children = ", ".join(f"({key}, {key})" for key in rng.sample([*KEYS, 61], 7))
     stranger.run(
         f"""CREATE TABLE audit (event text, k int);

@@ -123,23 +123,51 @@ static bool send_doomed(struct deleter *self, const char *table, const char *col
     return my_inserter_finish(&inserter, ok, err);
 }
 
-/* Each pass takes the rows that nothing refers to any more. The last says why any are left. */
-bool my_delete(struct my_link *link, const char *rest, uint64_t *deleted, struct lade_error *err)
+/*
+ * The server tests a foreign key for each row as it goes. So each pass takes the rows that nothing
+ * refers to any more, and the last says why any are left. A chain is likely to follow the key, so
+ * every other pass runs against that. Both arguments are what follows the word DELETE.
+ */
+static bool delete_in_passes(struct my_link *link, const char *forwards, const char *backwards,
+                             uint64_t *deleted, struct arena *arena, struct lade_error *err)
 {
-    struct arena arena = { 0 };
-    const char *strictly = arena_printf(&arena, "DELETE %s", rest);
-    const char *leniently = arena_printf(&arena, "DELETE IGNORE %s", rest);
+    const char *strictly = arena_printf(arena, "DELETE %s", forwards);
+    const char *passes[] = { arena_printf(arena, "DELETE IGNORE %s", backwards),
+                             arena_printf(arena, "DELETE IGNORE %s", forwards) };
     struct my_result result;
-    bool ok = my_query(link, strictly, NULL, &result, err);
+    const bool is_done = my_query(link, strictly, NULL, &result, err);
 
     *deleted = result.affected;
-    if (!ok && (link->code == ER_ROW_IS_REFERENCED || link->code == ER_ROW_IS_REFERENCED_2)) {
-        do {
-            ok = my_query(link, leniently, NULL, &result, err);
+    if (is_done || (link->code != ER_ROW_IS_REFERENCED && link->code != ER_ROW_IS_REFERENCED_2))
+        return is_done;
+    do {
+        for (size_t i = 0; i < COUNT(passes); i++) {
+            if (!my_query(link, passes[i], NULL, &result, err))
+                return false;
             *deleted += result.affected;
-        } while (ok && result.affected);
-        ok = ok && my_run(link, strictly, err);
-    }
+        }
+    } while (result.affected);
+    return my_run(link, strictly, err);
+}
+
+static const char *against_key(const struct table_def *table, struct arena *arena)
+{
+    struct buffer sql = { 0 };
+
+    for (size_t i = 0; table->model != MODEL_DUPLICATE && i < table->keys.count; i++)
+        buffer_printf(&sql, "%s%s DESC", i ? ", " : " ORDER BY ",
+                      my_name(arena, table->keys.items[i]));
+    return buffer_finish(&sql, arena).bytes;
+}
+
+bool my_delete_all(struct my_link *link, const struct table_def *table, struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    const char *forwards = arena_printf(&arena, "FROM %s", my_name(&arena, table->name));
+    const char *backwards = arena_printf(&arena, "%s%s", forwards, against_key(table, &arena));
+    uint64_t deleted;
+    const bool ok = delete_in_passes(link, forwards, backwards, &deleted, &arena, err);
+
     arena_free(&arena);
     return ok;
 }
@@ -169,10 +197,15 @@ static bool delete_by_key(struct deleter *self, struct lade_error *err)
         return false;
     if (!send_doomed(self, doomed, keys, err))
         return false;
-    const char *rest = arena_printf(arena, "t FROM %s d STRAIGHT_JOIN %s t ON %s", doomed,
-                                    self->table, sql_join(&tests, " AND ", arena));
+    const char *forwards = arena_printf(arena, "t FROM %s d STRAIGHT_JOIN %s t ON %s", doomed,
+                                        self->table, sql_join(&tests, " AND ", arena));
+    /* Only a DELETE without a join has an order. The LIMIT has the subquery read once, and indexed.
+     */
+    const char *backwards = arena_printf(
+        arena, "FROM %s WHERE (%s) IN (SELECT * FROM (SELECT %s FROM %s LIMIT %" PRIu64 ") d)%s",
+        self->table, keys, keys, doomed, self->picked, against_key(table, arena));
 
-    if (!my_delete(&self->database->link, rest, &deleted, err))
+    if (!delete_in_passes(&self->database->link, forwards, backwards, &deleted, arena, err))
         return false;
     if (deleted <= self->picked)
         return true;
@@ -216,6 +249,8 @@ static bool run(struct deleter *self, struct lade_error *err)
     self->table = my_name(&self->arena, table->name);
     self->has_key = table->model != MODEL_DUPLICATE;
     self->identity = identity_of(self);
+    if (!my_check_delete(&self->database->base.base, table, err))
+        return false;
     if (!my_hold_table(&self->database->txn, table, true, err))
         return false;
     if (!scratch_open(&self->doomed, err) || !pick_all(self, err))

@@ -23,6 +23,7 @@ liblade_a_SOURCES += \
     %D%/locks.c \
     %D%/merge.c %D%/merge.h %D%/merge_steps.c \
     %D%/refusal.c %D%/refusal.h \
+    %D%/rights.c \
     %D%/self_reference.c \
     %D%/sink.c \
     %D%/suspects.c \

@@ -40,6 +40,8 @@ bool my_open(const char *address, bool create, const struct cancel *cancel, stru
         .end_snapshot = my_end_snapshot,
         .query = my_pass_query,
         .execute = my_pass_statement,
+        .check_write = my_check_write,
+        .check_delete = my_check_delete,
         .begin = my_begin_transaction,
         .close = close_target,
     };

@@ -1,4 +1,5 @@
 /* Writes rows: straight into their table, or where they must be merged or ordered, into a stage. */
+#include "targets/mysql/layout.h"
 #include "targets/mysql/loader.h"
 #include "targets/mysql/merge.h"
 #include "targets/mysql/writing.h"
@@ -94,12 +95,9 @@ static bool choose_form(struct writer *self, struct my_database *database, struc
 }
 
 /* A unique index takes any number of rows with a NULL, where lade has one key. */
-static bool key_takes_null(const struct table_def *table)
+bool my_needs_merge(const struct write_request *request)
 {
-    for (size_t i = 0; i < table->columns.count; i++)
-        if (table->columns.items[i].is_key && !table->columns.items[i].not_null)
-            return true;
-    return false;
+    return write_needs_merge(request, !my_has_primary_key(request->table));
 }
 
 /* A user who cannot have a stage may still add rows, whose parents must then come first. */
@@ -121,7 +119,7 @@ static bool stage_if_needed(struct writer *self, struct my_database *database,
         .table = my_name(&self->arena, request->table->name),
         .tombstones = "lade_tombstones",
         .has_nulls = self->has_nulls,
-        .only_inserts = !write_needs_merge(request, key_takes_null(request->table)),
+        .only_inserts = !my_needs_merge(request),
         .may_reject = true,
         .refers_to_itself = merge->self_keys.count > 0,
     };
@@ -156,6 +154,9 @@ bool my_write(struct txn *txn, const struct write_request *request, struct sink 
 {
     static const struct sink_methods methods = { encode, write_batch, finish, close_writer };
     struct my_database *database = my_database_of(txn);
+
+    if (!my_check_write(txn->target, request, err))
+        return false;
     struct writer *self = memory_new(sizeof *self);
 
     self->base.methods = &methods;

@@ -176,9 +176,7 @@ bool my_truncate_table(struct txn *txn, const struct table_def *table, enum remo
 {
     struct my_database *database = my_database_of(txn);
     struct arena arena = { 0 };
-    const char *sql = arena_printf(&arena, "FROM %s", my_name(&arena, table->name));
-    uint64_t deleted;
-    const bool ok = my_delete(&database->link, sql, &deleted, err) &&
+    const bool ok = my_delete_all(&database->link, table, err) &&
                     forget_in(database, "lade_tombstones", table->name, &arena, err);
 
     (void)removal;

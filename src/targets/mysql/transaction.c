@@ -76,10 +76,5 @@ bool my_create_temporary(struct my_database *database, const char *columns, cons
     const char *sql = arena_printf(arena, "CREATE TEMPORARY TABLE %s (%s) ENGINE = InnoDB%s%s",
                                    *name, columns, select ? " AS " : "", select ? select : "");
 
-    if (my_run(&database->link, sql, err))
-        return true;
-    if (my_is_denied(&database->link))
-        error_hint(err, "These rows go through a temporary table, so the user needs the right "
-                        "CREATE TEMPORARY TABLES on the database, and SELECT on the table.");
-    return false;
+    return my_run(&database->link, sql, err);
 }

@@ -25,13 +25,19 @@ extern const struct sql_driver my_driver;
 bool my_create_records(struct my_database *database, const struct cancel *cancel,
                        struct lade_error *err);
 
+/* rights.c */
+bool my_check_write(struct target *target, const struct write_request *request,
+                    struct lade_error *err);
+bool my_check_delete(struct target *target, const struct table_def *table, struct lade_error *err);
+
 /* sink.c */
+bool my_needs_merge(const struct write_request *request);
 bool my_write(struct txn *txn, const struct write_request *request, struct sink **out,
               struct lade_error *err);
 
 /* delete.c */
 bool my_delete_rows(struct txn *txn, const struct delete_request *request, uint64_t *deleted,
                     struct lade_error *err);
-/* Runs "DELETE `rest`". Where the table refers to itself, rows go before those they refer to. */
-bool my_delete(struct my_link *link, const char *rest, uint64_t *deleted, struct lade_error *err);
+/* Where the table refers to itself, rows go before those that they refer to. */
+bool my_delete_all(struct my_link *link, const struct table_def *table, struct lade_error *err);
 #endif

@@ -76,6 +76,24 @@ static void close_writer(struct sink *sink)
     free(self);
 }
 
+/* To LOAD DATA no columns means all, and MySQL's makes up a value for one that needs it. */
+static bool suits_upload(const struct writer *self)
+{
+    const size_t count = self->form.request->column_count;
+
+    for (size_t i = 0; i < self->all_columns.count; i++) {
+        const struct my_column *column = &self->all_columns.items[i];
+        bool has_value = !column->not_null || column->has_default || column->is_auto_increment ||
+                         column->is_generated;
+
+        for (size_t written = 0; written < count; written++)
+            has_value |= self->form.columns[written] == column;
+        if (!has_value)
+            return false;
+    }
+    return count > 0;
+}
+
 static bool choose_form(struct writer *self, struct my_database *database, struct lade_error *err)
 {
     const struct write_request *request = self->form.request;
@@ -90,8 +108,7 @@ static bool choose_form(struct writer *self, struct my_database *database, struc
         if (!my_find_column(&self->all_columns, table,
                             table->columns.items[request->columns[i].index].name, &columns[i], err))
             return false;
-    /* To LOAD DATA, no columns means all. */
-    return !request->column_count || my_takes_uploads(&database->link, &self->form.is_upload, err);
+    return !suits_upload(self) || my_takes_uploads(&database->link, &self->form.is_upload, err);
 }
 
 /* A unique index takes any number of rows with a NULL, where lade has one key. */

@@ -146,12 +146,16 @@ static struct source *open_piece(struct source_feed *feed, struct batch *raw)
     return &piece->base;
 }
 
-static void await_open_bytes(struct source_feed *feed, size_t most)
+/* Returns whether it had to wait. */
+static bool await_open_bytes(struct source_feed *feed, size_t most)
 {
     pthread_mutex_lock(&feed->lock);
+    const bool has_more = feed->open_bytes > most;
+
     while (feed->open_bytes > most)
         pthread_cond_wait(&feed->has_changed, &feed->lock);
     pthread_mutex_unlock(&feed->lock);
+    return has_more;
 }
 
 /* The last piece is empty. The source is closed before it, since that completes its warnings. */
@@ -163,7 +167,9 @@ static bool next_piece(struct feed *base, struct piece *out, struct lade_error *
     *out = (struct piece){ .input = feed->source ? &feed->input : NULL };
     if (!feed->source)
         return true;
-    await_open_bytes(feed, MOST_OPEN_BYTES);
+    /* Those rows are now queued. After an empty piece, the worker waits for room in the queue. */
+    if (await_open_bytes(feed, MOST_OPEN_BYTES))
+        return true;
     if (!source_next_raw(feed->source, &raw, err))
         return false;
     if (raw) {

@@ -92,6 +92,45 @@ bool schema_change_moves_key(const struct schema_change *change)
     return false;
 }
 
+bool schema_change_keeps_keys(const struct schema_change *change)
+{
+    for (size_t i = 0; i < change->steps.count; i++)
+        if (change->steps.items[i].action == COLUMN_RETYPE && change->steps.items[i].before->is_key)
+            return false;
+    return !schema_change_moves_key(change);
+}
+
+static bool convert_part(const struct schema_change *change, size_t key, const struct list *old,
+                         struct arena *arena, struct value *out)
+{
+    const struct column_def *column = &change->after->columns.items[key];
+    const size_t source = change->sources[key];
+
+    if (source < old->count && old->items[source].valid)
+        value_parse(&(struct cast_context){ .arena = arena }, old->items[source].text,
+                    change->before->columns.items[source].type, out);
+    for (size_t i = 0; i < change->steps.count; i++) {
+        const struct column_change *step = &change->steps.items[i];
+        const struct value before = *out;
+
+        if (step->after == column && step->action == COLUMN_ADD)
+            *out = step->fill;
+        if (step->after == column && step->action == COLUMN_RETYPE &&
+            retype_value(change, step, &before, arena, out) > FAULT_ROUNDED)
+            return false;
+    }
+    return true;
+}
+
+bool schema_change_convert_key(const struct schema_change *change, const struct list *texts,
+                               struct arena *arena, struct value *out)
+{
+    for (size_t i = 0; i < change->after->keys.count; i++)
+        if (!convert_part(change, i, texts, arena, &out[i]))
+            return false;
+    return true;
+}
+
 bool error_column_in_use(struct lade_error *err, const struct schema_change *change,
                          const struct column_change *step, const char *object)
 {

@@ -45,6 +45,14 @@ enum fault retype_value(const struct schema_change *change, const struct column_
 bool schema_change_redefines_key(const struct schema_change *change);
 /* Whether the key of a UNIQUE table gains a column, or has its columns in another order. */
 bool schema_change_moves_key(const struct schema_change *change);
+/* Whether each key stays the same values of the same types. */
+bool schema_change_keeps_keys(const struct schema_change *change);
+/*
+ * What becomes of a deleted key, from the texts of its parts. *out has a NULL for each new part. A
+ * new key column is as the rows have it. False if the new types have no such key.
+ */
+bool schema_change_convert_key(const struct schema_change *change, const struct list *texts,
+                               struct arena *arena, struct value *out);
 
 /* What every target says when another's `object`, such as `index "i"`, needs the column. */
 bool error_column_in_use(struct lade_error *err, const struct schema_change *change,

@@ -85,7 +85,7 @@ static const struct target_kind kinds[] = {
       .read_native_text = postgres_read_native_text, .name_rules = &postgres_names,
       .open_source = postgres_open_source, .identity_query = POSTGRES_IDENTITY },
     { "mysql://", "MySQL", OF_MYSQL, my_resolve, my_open, .name_rules = &mysql_names,
-      .identity_query = MYSQL_IDENTITY },
+      .read_native_text = my_read_native_text, .identity_query = MYSQL_IDENTITY },
     { "delta:", "Delta", OF_DELTA, delta_resolve, delta_open, .retention_property = RETENTION_KEY },
 };
 

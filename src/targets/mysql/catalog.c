@@ -1,7 +1,9 @@
 /* What the server's own catalog says of tables. A user who may only SELECT sees all of it. */
 #include <strings.h>
 
+#include "targets/mysql/definitions.h"
 #include "targets/mysql/layout.h"
+#include "targets/mysql/table_text.h"
 #include "targets/sql/records.h"
 
 #define TABLES                                                                                     \
@@ -35,31 +37,26 @@ bool my_list_views(struct target *target, struct arena *arena, struct names *out
 }
 
 /* MariaDB's catalog ignores case, unless it can look the name up as a file. */
-const char *my_is_named(const char *column, const char *name, struct arena *arena)
+const char *my_is_named(const struct my_database *database, const char *column, const char *name,
+                        struct arena *arena)
 {
     const char *string = my_string(arena, name);
 
+    if (database->link.server.folds_table_names)
+        return arena_printf(arena, "LOWER(%s) = LOWER(%s)", column, string);
     return arena_printf(arena, "%s = %s AND CAST(%s AS BINARY) = %s", column, string, column,
                         string);
 }
 
-static const char *of_table(const char *select, const char *table, const char *rest,
-                            struct arena *arena)
+static bool query_table(struct my_database *database, const char *select, const char *table,
+                        const char *order, struct arena *arena, struct my_result *out,
+                        struct lade_error *err)
 {
-    return arena_printf(arena, "%s WHERE table_schema = DATABASE() AND %s %s", select,
-                        my_is_named("table_name", table, arena), rest);
-}
+    const char *sql =
+        arena_printf(arena, "%s WHERE table_schema = DATABASE() AND %s ORDER BY %s", select,
+                     my_is_named(database, "table_name", table, arena), order);
 
-bool my_show_create(struct my_database *database, const char *table, struct arena *arena,
-                    const char **out, struct lade_error *err)
-{
-    const char *sql = arena_printf(arena, "SHOW CREATE TABLE %s", my_name(arena, table));
-    struct my_result result;
-
-    if (!my_query(&database->link, sql, arena, &result, err))
-        return false;
-    *out = my_cell(&result, 0, 1);
-    return true;
+    return my_query(&database->link, sql, arena, out, err);
 }
 
 /* MariaDB shows a width with each integer, which means nothing but in tinyint(1) and ZEROFILL. */
@@ -98,17 +95,19 @@ static const char *find_stands_for(const struct my_column *column, struct arena 
 static bool mark_json(struct my_database *database, const char *table, struct my_columns *columns,
                       struct arena *arena, struct lade_error *err)
 {
-    const char *create = NULL;
+    struct my_parts parts = { 0 };
 
     for (size_t i = 0; i < columns->count; i++) {
         struct my_column *column = &columns->items[i];
 
         if (strcmp(column->declared, "longtext CHARACTER SET utf8mb4 COLLATE utf8mb4_bin") != 0)
             continue;
-        if (!create && !my_show_create(database, table, arena, &create, err))
+        if (!parts.count &&
+            !my_read_parts(&database->link, my_name(arena, table), arena, &parts, err))
             return my_is_denied(&database->link);
-        if (strstr(create,
-                   arena_printf(arena, " CHECK (json_valid(%s))", my_name(arena, column->name)))) {
+        const struct my_part *part = my_find_part(&parts, PART_COLUMN, column->name);
+
+        if (part && my_find_unquoted(part->rest, " CHECK (json_valid(")) {
             column->declared = "json";
             column->type = my_parse_type("json", arena);
             column->is_json_text = true;
@@ -117,8 +116,8 @@ static bool mark_json(struct my_database *database, const char *table, struct my
     return true;
 }
 
-bool my_list_columns(struct my_database *database, const char *table, struct arena *arena,
-                     struct my_columns *out, struct lade_error *err)
+bool my_list_all_columns(struct my_database *database, const char *table, struct arena *arena,
+                         struct my_columns *out, struct lade_error *err)
 {
     enum { NAME, TYPE, CHARSET, COLLATION, NOT_NULL, DEFAULT, EXTRA, COMMENT, IS_GENERATED };
     static const char select[] =
@@ -128,8 +127,7 @@ bool my_list_columns(struct my_database *database, const char *table, struct are
     const struct my_server *server = &database->link.server;
     struct my_result rows;
 
-    if (!my_query(&database->link, of_table(select, table, "ORDER BY ordinal_position", arena),
-                  arena, &rows, err))
+    if (!query_table(database, select, table, "ordinal_position", arena, &rows, err))
         return false;
     *out = (struct my_columns){ ARENA_ARRAY(arena, struct my_column, rows.rows), rows.rows };
     for (size_t row = 0; row < rows.rows; row++) {
@@ -152,6 +150,20 @@ bool my_list_columns(struct my_database *database, const char *table, struct are
     return !server->is_mariadb || mark_json(database, table, out, arena, err);
 }
 
+bool my_list_columns(struct my_database *database, const char *table, struct arena *arena,
+                     struct my_columns *out, struct lade_error *err)
+{
+    size_t count = 0;
+
+    if (!my_list_all_columns(database, table, arena, out, err))
+        return false;
+    for (size_t i = 0; i < out->count; i++)
+        if (!my_is_helper(&out->items[i]))
+            out->items[count++] = out->items[i];
+    out->count = count;
+    return true;
+}
+
 bool my_find_column(const struct my_columns *columns, const struct table_def *table,
                     const char *name, const struct my_column **out, struct lade_error *err)
 {
@@ -170,11 +182,11 @@ bool my_list_indexes(struct my_database *database, const char *table, struct are
         "SELECT index_name, seq_in_index, column_name, non_unique = 0,"
         " sub_part IS NOT NULL AND index_comment != '" WHOLE_COLUMNS "', index_type"
         " FROM information_schema.statistics";
-    static const char order[] = "ORDER BY CAST(index_name AS BINARY), seq_in_index";
+    static const char order[] = "CAST(index_name AS BINARY), seq_in_index";
     struct my_result rows;
 
     *out = (struct my_indexes){ 0 };
-    if (!my_query(&database->link, of_table(select, table, order, arena), arena, &rows, err))
+    if (!query_table(database, select, table, order, arena, &rows, err))
         return false;
     for (size_t row = 0; row < rows.rows; row++) {
         const char *column = my_cell(&rows, row, COLUMN), *method = my_cell(&rows, row, METHOD);
@@ -187,10 +199,9 @@ bool my_list_indexes(struct my_database *database, const char *table, struct are
 
         if (column)
             *LIST_PUSH(arena, &index->plain.columns) = column;
-        if (strcmp(method, "FULLTEXT") == 0)
-            index->oddity = "fulltext";
-        else if (strcmp(method, "SPATIAL") == 0 || strcmp(method, "VECTOR") == 0)
-            index->oddity = *method == 'S' ? "spatial" : "vector";
+        /* MariaDB makes a hash of a unique key that is too long for a tree. */
+        if (strcmp(method, "BTREE") != 0)
+            index->oddity = method;
         else if (!column || my_cell_number(&rows, row, IS_PREFIX))
             index->oddity = column ? "prefix" : "functional";
     }
@@ -247,7 +258,7 @@ static bool look_up(struct my_database *database, const char *name, struct arena
                     struct my_result *out, struct lade_error *err)
 {
     static const char select[] = "SELECT table_name, table_type LIKE '%VIEW', engine FROM " TABLES;
-    const char *exactly = my_is_named("table_name", name, arena);
+    const char *exactly = my_is_named(database, "table_name", name, arena);
     struct names all;
 
     if (!my_query(&database->link, arena_printf(arena, "%s AND %s", select, exactly), arena, out,
@@ -261,9 +272,26 @@ static bool look_up(struct my_database *database, const char *name, struct arena
 
     if (other == NOT_FOUND)
         return true;
-    exactly = my_is_named("table_name", all.items[other], arena);
+    exactly = my_is_named(database, "table_name", all.items[other], arena);
     return my_query(&database->link, arena_printf(arena, "%s AND %s", select, exactly), arena, out,
                     err);
+}
+
+static bool list_constraints(struct my_database *database, struct table_def *table,
+                             struct arena *arena, struct lade_error *err)
+{
+    struct my_parts parts;
+
+    *LIST_PUSH(arena, &table->target_constraints) = "the lengths and ranges of its columns";
+    if (!my_read_parts(&database->link, my_name(arena, table->name), arena, &parts, err))
+        return my_is_denied(&database->link);
+    for (const struct my_part *part = parts.items; part < parts.items + parts.count; part++) {
+        const char *title = my_part_title(part, arena);
+
+        if (part->kind == PART_FOREIGN_KEY || part->kind == PART_CHECK)
+            *LIST_PUSH(arena, &table->target_constraints) = title;
+    }
+    return true;
 }
 
 static const struct lade_error *refusal_of(const struct table_def *table, const char *engine,
@@ -319,7 +347,7 @@ bool my_find_table(struct target *target, const char *name, struct arena *arena,
     out->refusal = refusal_of(out->real, my_cell(&found, 0, 2), arena);
     describe_indexes(&indexes, arena, out);
     describe_columns(&columns, arena, out);
-    return true;
+    return out->definition || out->refusal || list_constraints(database, out->real, arena, err);
 }
 
 bool my_look_for_records(struct my_database *database, struct lade_error *err)

@@ -21,7 +21,8 @@ struct my_database {
     const char *name; /* NULL if the URL names none */
     struct my_link link;
     struct my_snapshot snapshot;
-    bool has_records; /* lade's own tables are known to be there */
+    struct names collations; /* that the server is known to have */
+    bool has_records;        /* lade's own tables are known to be there */
     /* Of the transaction: whether it has asked for a named lock, and how many tables it has made.
      */
     bool has_locks;
@@ -41,11 +42,32 @@ bool my_list_views(struct target *target, struct arena *arena, struct names *out
 bool my_find_table(struct target *target, const char *name, struct arena *arena,
                    struct stored_table *out, struct lade_error *err);
 /* SQL that tests a column of information_schema for exactly this name. */
-const char *my_is_named(const char *column, const char *name, struct arena *arena);
-bool my_show_create(struct my_database *database, const char *table, struct arena *arena,
-                    const char **out, struct lade_error *err);
+const char *my_is_named(const struct my_database *database, const char *column, const char *name,
+                        struct arena *arena);
 /* Sets `has_records` if they are there, and refuses a format that is too new. */
 bool my_look_for_records(struct my_database *database, struct lade_error *err);
+
+/* choice.c */
+bool my_choose_type(struct target *target, const struct column_origin *origin, struct arena *arena,
+                    struct column_def *copy, struct lade_error *err);
+
+/* uncarried.c */
+bool my_list_uncarried(struct target *target, const struct table_def *table, struct arena *arena,
+                       struct names *out, struct lade_error *err);
+
+/* dependents.c */
+bool my_list_referrers(struct target *target, const struct table_def *table, struct arena *arena,
+                       struct referrers *out, struct lade_error *err);
+bool my_check_removal(struct target *target, const struct table_def *table, enum removal removal,
+                      struct lade_error *err);
+/* Adds those that the user may see to *out: all, or those that mention `column`. */
+bool my_list_triggers(struct my_database *database, const char *table, const char *column,
+                      struct arena *arena, struct names *out, struct lade_error *err);
+
+/* alter.c */
+bool my_check_alter(struct target *target, const struct schema_change *change,
+                    struct lade_error *err);
+bool my_alter_table(struct txn *txn, const struct schema_change *change, struct lade_error *err);
 
 /* scan.c */
 bool my_scan(struct target *target, const struct scan_request *request, const struct cancel *cancel,
@@ -72,9 +94,6 @@ extern const struct sql_dialect my_dialect;
 bool my_check_name(const char *name, struct lade_error *err);
 /* Commits the transaction, runs the statement, and begins another. Named locks stay. */
 bool my_run_ddl(struct my_database *database, const char *sql, struct lade_error *err);
-/* *out is NULL for a table that lade did not create. */
-bool my_find_definition(struct my_database *database, const char *table, struct arena *arena,
-                        const char **out, struct lade_error *err);
 bool my_create_table(struct txn *txn, const struct table_def *table, const char *definition,
                      struct lade_error *err);
 bool my_drop_table(struct txn *txn, const struct table_def *table, struct lade_error *err);

@@ -74,6 +74,19 @@ static void add_value(struct buffer *out, const struct type *type, const struct 
     }
 }
 
+const char *my_literal(const struct type *type, const struct value *value, struct arena *arena)
+{
+    struct buffer sql = { 0 }, printed = { 0 };
+
+    if (!value->valid)
+        return "NULL";
+    buffer_add_string(&sql, type_is_binary(type) ? "x'" : "'");
+    add_value(&sql, type, value, &printed);
+    buffer_add_char(&sql, '\'');
+    buffer_free(&printed);
+    return buffer_finish(&sql, arena).bytes;
+}
+
 static void add_field(const struct my_form *form, const struct column *column, size_t row,
                       struct decoder decoder, struct buffer *out, struct buffer *printed)
 {

@@ -25,4 +25,6 @@ void my_encode_extras(const struct my_form *form, const uint64_t *numbers, size_
  */
 const char *my_form_statement(const struct my_form *form, const char *table,
                               const struct names *names, struct arena *arena);
+/* One value, as SQL for a column that lade has made. */
+const char *my_literal(const struct type *type, const struct value *value, struct arena *arena);
 #endif

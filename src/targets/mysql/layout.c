@@ -10,45 +10,52 @@
 #define BYTES_LEFT_IN_PAGE 41
 #define LONGEST_PREFIX 255
 
-static bool is_open_ended(const struct my_type *type)
-{
-    return type->family == MY_TEXT || type->family == MY_BLOB;
-}
-
 static struct my_column *column_named(const struct table_def *table,
                                       const struct my_columns *columns, const char *name)
 {
     return &columns->items[table_find_column(table, name)];
 }
 
-static void substitute(struct my_column *column, const char *type, struct arena *arena)
+void my_take_collation(struct my_column *column, const struct my_type *from, struct arena *arena)
 {
-    if (column->type.charset)
-        type = arena_printf(arena, "%s CHARACTER SET %s", type, column->type.charset);
-    if (column->type.collation)
-        type = arena_printf(arena, "%s COLLATE %s", type, column->type.collation);
-    if (!column->stands_for)
-        column->stands_for = column->declared;
-    column->declared = type;
-    column->type = my_parse_type(type, arena);
+    if (from->collation)
+        column->declared = arena_printf(arena, "%s CHARACTER SET %s COLLATE %s", column->declared,
+                                        from->charset, from->collation);
+    column->type = my_parse_type(column->declared, arena);
 }
 
-static bool has_free_length(const struct my_column *column)
+static void substitute(struct my_column *column, const char *declared, struct arena *arena)
 {
-    return column->stands_for || is_open_ended(&column->type);
+    const struct my_type old = column->type;
+
+    if (!column->stands_for)
+        column->stands_for = column->declared;
+    column->declared = declared;
+    my_take_collation(column, &old, arena);
+}
+
+/* Nobody can choose other lengths for a copy, so its VARCHARs give way if they must. */
+static bool has_free_length(const struct my_column *column, bool is_tight)
+{
+    return column->stands_for || my_is_open_ended(&column->type) ||
+           (is_tight && column->type.family == MY_VARCHAR);
 }
 
 /* The columns that name no length share what the others leave. A prefix would merge keys. */
 static bool fit_key(const struct table_def *table, const struct names *key,
                     struct my_columns *columns, struct arena *arena, struct lade_error *err)
 {
-    size_t fixed = 0, sharers = 0;
+    size_t total = 0, fixed = 0, sharers = 0;
+
+    for (size_t i = 0; i < key->count; i++)
+        total += column_named(table, columns, key->items[i])->type.bytes;
+    const bool is_tight = table_was_copied(table) && total > MOST_KEY_BYTES;
 
     for (size_t i = 0; i < key->count; i++) {
         const struct my_column *column = column_named(table, columns, key->items[i]);
 
-        sharers += has_free_length(column);
-        fixed += has_free_length(column) ? 0 : column->type.bytes;
+        sharers += has_free_length(column, is_tight);
+        fixed += has_free_length(column, is_tight) ? 0 : column->type.bytes;
     }
     if (fixed + 4 * sharers > MOST_KEY_BYTES) {
         error_set(err, ERROR_LIMIT,
@@ -60,7 +67,7 @@ static bool fit_key(const struct table_def *table, const struct names *key,
     for (size_t i = 0; i < key->count; i++) {
         struct my_column *column = column_named(table, columns, key->items[i]);
 
-        if (!has_free_length(column))
+        if (!has_free_length(column, is_tight))
             continue;
         const size_t share = (MOST_KEY_BYTES - fixed) / sharers / my_unit_bytes(&column->type);
 
@@ -73,11 +80,10 @@ static bool fit_key(const struct table_def *table, const struct names *key,
     return true;
 }
 
-static bool is_in_a_key(const struct table_def *table, const char *name)
+static bool is_indexed(const struct table_def *table, const char *name)
 {
     for (size_t i = 0; i < table->indexes.count; i++)
-        if (table->indexes.items[i].is_unique &&
-            names_find(&table->indexes.items[i].columns, name) != NOT_FOUND)
+        if (names_find(&table->indexes.items[i].columns, name) != NOT_FOUND)
             return true;
     return table->model != MODEL_DUPLICATE && names_find(&table->keys, name) != NOT_FOUND;
 }
@@ -89,11 +95,11 @@ static size_t bytes_in_row(const struct my_type *type)
 
 static size_t bytes_in_page(const struct my_type *type)
 {
-    return is_open_ended(type) || type->bytes > LONGEST_IN_PAGE ? BYTES_LEFT_IN_PAGE
-                                                                : type->bytes + 1;
+    return my_is_open_ended(type) || type->bytes > LONGEST_IN_PAGE ? BYTES_LEFT_IN_PAGE
+                                                                   : type->bytes + 1;
 }
 
-/* Makes the widest of lade's VARCHARs LONGTEXT, until the row fits or none is left. */
+/* Makes the widest VARCHARs LONGTEXT, until the row fits or none is left. */
 static void fit_row(const struct table_def *table, size_t (*bytes_of)(const struct my_type *),
                     size_t most, struct my_columns *columns, struct arena *arena)
 {
@@ -107,7 +113,7 @@ static void fit_row(const struct table_def *table, size_t (*bytes_of)(const stru
 
             total += bytes;
             if (bytes > widest_bytes && column->type.family == MY_VARCHAR &&
-                !table->columns.items[i].declared && !is_in_a_key(table, column->name)) {
+                !is_indexed(table, column->name)) {
                 widest = column;
                 widest_bytes = bytes;
             }
@@ -118,35 +124,46 @@ static void fit_row(const struct table_def *table, size_t (*bytes_of)(const stru
     }
 }
 
-bool my_lay_out(const struct table_def *table, struct arena *arena, struct my_columns *out,
-                struct lade_error *err)
+struct my_column my_plain_column(const struct column_def *column, struct arena *arena)
 {
-    *out = (struct my_columns){ 0 };
-    for (size_t i = 0; i < table->columns.count; i++) {
-        const struct column_def *column = &table->columns.items[i];
-        const char *declared =
-            column->declared ? column->declared : my_declare_type(column->type, arena);
-        const struct my_column laid = { column->name, declared, my_parse_type(declared, arena),
-                                        .not_null = column->not_null };
+    const char *declared =
+        column->declared ? column->declared : my_declare_type(column->type, arena);
 
-        *LIST_PUSH(arena, out) = laid;
-    }
-    if (table->model != MODEL_DUPLICATE && !fit_key(table, &table->keys, out, arena, err))
+    return (struct my_column){ column->name, declared, my_parse_type(declared, arena),
+                               .not_null = column->not_null };
+}
+
+bool my_fit_columns(const struct table_def *table, struct my_columns *columns, struct arena *arena,
+                    struct lade_error *err)
+{
+    if (table->model != MODEL_DUPLICATE && !fit_key(table, &table->keys, columns, arena, err))
         return false;
     for (size_t i = 0; i < table->indexes.count; i++)
         if (table->indexes.items[i].is_unique &&
-            !fit_key(table, &table->indexes.items[i].columns, out, arena, err))
+            !fit_key(table, &table->indexes.items[i].columns, columns, arena, err))
             return false;
-    fit_row(table, bytes_in_row, MOST_ROW_BYTES, out, arena);
-    fit_row(table, bytes_in_page, MOST_PAGE_BYTES, out, arena);
+    fit_row(table, bytes_in_row, MOST_ROW_BYTES, columns, arena);
+    fit_row(table, bytes_in_page, MOST_PAGE_BYTES, columns, arena);
     return true;
 }
 
-/* Without the word NULL, an older server makes a TIMESTAMP NOT NULL. */
-const char *my_column_sql(const struct my_column *column, struct arena *arena)
+const char *my_column_type_sql(const struct my_server *server, const struct my_column *column,
+                               struct arena *arena)
 {
-    const char *sql =
-        arena_printf(arena, "%s %s", column->declared, column->not_null ? "NOT NULL" : "NULL");
+    const struct my_type *type = &column->type;
+
+    if (type->collation || type->family < MY_CHAR || type->family > MY_SET)
+        return column->declared;
+    return arena_printf(arena, "%s CHARACTER SET utf8mb4 COLLATE %s", column->declared,
+                        my_collation(server));
+}
+
+/* Without the word NULL, an older server makes a TIMESTAMP NOT NULL. */
+const char *my_column_sql(const struct my_server *server, const struct my_column *column,
+                          struct arena *arena)
+{
+    const char *sql = arena_printf(arena, "%s %s", my_column_type_sql(server, column, arena),
+                                   column->not_null ? "NOT NULL" : "NULL");
 
     if (!column->stands_for)
         return sql;
@@ -200,7 +217,7 @@ const char *my_index_sql(const struct table_def *table, const struct my_columns 
     for (size_t i = 0; i < index->columns.count; i++) {
         const struct my_type *type = &column_named(table, columns, index->columns.items[i])->type;
 
-        total += is_open_ended(type) ? share : type->bytes;
+        total += my_is_open_ended(type) ? share : type->bytes;
     }
     for (size_t i = 0; i < index->columns.count; i++) {
         const struct my_column *column = column_named(table, columns, index->columns.items[i]);
@@ -208,8 +225,8 @@ const char *my_index_sql(const struct table_def *table, const struct my_columns 
         const char *part = my_name(arena, column->name);
 
         if (!index->is_unique &&
-            (is_open_ended(type) || (total > MOST_KEY_BYTES && type->bytes > share))) {
-            const size_t bytes = is_open_ended(type) ? MIN(share, type->length) : share;
+            (my_is_open_ended(type) || (total > MOST_KEY_BYTES && type->bytes > share))) {
+            const size_t bytes = my_is_open_ended(type) ? MIN(share, type->length) : share;
 
             part = arena_printf(arena, "%s(%zu)", part,
                                 MIN(bytes / my_unit_bytes(type), LONGEST_PREFIX));

@@ -17,3 +17,9 @@ bool my_open(const char *address, bool create, const struct cancel *cancel, stru
 {
     return refuse(err);
 }
+
+bool my_read_native_text(const struct column_def *column, const struct cast_context *context,
+                         struct text text, struct native_value *out)
+{
+    return false;
+}

@@ -1,7 +1,10 @@
 if WITH_LIBMARIADB
 liblade_a_SOURCES += \
-    %D%/catalog.c \
+    %D%/alter.c %D%/alter_plan.c %D%/conversion.c %D%/deleted_keys.c \
+    %D%/dependents.c %D%/alter.h \
+    %D%/catalog.c %D%/choice.c %D%/uncarried.c \
     %D%/database.h \
+    %D%/definitions.c %D%/definitions.h \
     %D%/dial.c %D%/dial.h \
     %D%/layout.c %D%/layout.h \
     %D%/link.c %D%/link.h \
@@ -12,6 +15,7 @@ liblade_a_SOURCES += \
     %D%/rows.c %D%/rows.h \
     %D%/scan.c \
     %D%/stream.c %D%/stream.h \
+    %D%/table_text.c %D%/table_text.h \
     %D%/tables.c \
     %D%/types.c %D%/types.h
 liblade_a_SOURCES += \

@@ -6,6 +6,7 @@
  * the table alone takes all.
  */
 #include "base/clock.h"
+#include "targets/mysql/definitions.h"
 #include "targets/mysql/writing.h"
 
 #define WRITERS_OF_A_TABLE 16
@@ -79,5 +80,6 @@ bool my_hold_table(struct txn *txn, const struct table_def *table, bool alone,
     for (unsigned number = 0; alone && number < WRITERS_OF_A_TABLE; number++)
         if (!take_one_of(database, table->name, number, 1, err))
             return false;
-    return hold_definition(&database->link, table->name, err);
+    return hold_definition(&database->link, table->name, err) &&
+           my_settle_pending(database, table->name, err);
 }

@@ -47,6 +47,9 @@ bool my_keep_origin(struct my_merge *merge, const struct staged_row *row, uint64
 bool my_merge_run(struct my_merge *merge, struct lade_error *err);
 
 /* merge_steps.c */
+/* SQL for a key as lade_tombstones has it: for one of its values, and from the list of those. */
+const char *my_key_part(const struct type *type, const char *value, struct arena *arena);
+const char *my_key_of_parts(const char *parts, struct arena *arena);
 const struct merge_text *my_merge_text(const struct my_merge *merge, uint64_t first, uint64_t end,
                                        struct arena *arena);
 /* Methods of the driver, as are those below. */

@@ -59,7 +59,7 @@ static const char *from_text(const struct type *type, const char *text, struct a
                         type_is_temporal(type) ? my_declare_type(type, arena) : "decimal(39,0)");
 }
 
-static const char *key_part(const struct type *type, const char *value, struct arena *arena)
+const char *my_key_part(const struct type *type, const char *value, struct arena *arena)
 {
     /* The text of a FLOAT has only six digits. */
     if (type_is_real(type))
@@ -67,7 +67,7 @@ static const char *key_part(const struct type *type, const char *value, struct a
     return arena_printf(arena, type_is_binary(type) ? "hex(%s)" : "CAST(%s AS CHAR)", value);
 }
 
-static const char *key_of_parts(const char *parts, struct arena *arena)
+const char *my_key_of_parts(const char *parts, struct arena *arena)
 {
     return arena_printf(arena, "CAST(JSON_ARRAY(%s) AS BINARY)", parts);
 }
@@ -107,8 +107,8 @@ const struct merge_text *my_merge_text(const struct my_merge *merge, uint64_t fi
         .from_sortable = from_sortable,
         .filtered = filtered,
         .from_text = from_text,
-        .key_part = key_part,
-        .key_of_parts = key_of_parts,
+        .key_part = my_key_part,
+        .key_of_parts = my_key_of_parts,
     };
     *text = merge_text_start(dialect, &merge->base, arena);
     dialect->stored_marker = stored_marker(text);

@@ -13,4 +13,5 @@ bool my_resolve(const char *address, const struct target_binding *binding, struc
                 const char **out, struct lade_error *err);
 bool my_open(const char *address, bool create, const struct cancel *cancel, struct target **out,
              struct lade_error *err);
+native_text_reader my_read_native_text;
 #endif

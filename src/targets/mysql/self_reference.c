@@ -31,7 +31,7 @@ bool my_list_self_keys(struct my_database *database, const struct write_request 
         " FROM information_schema.key_column_usage WHERE table_schema = DATABASE() AND %s"
         " AND referenced_table_schema = table_schema AND referenced_table_name = table_name"
         " ORDER BY 1",
-        my_is_named("table_name", request->table->name, arena));
+        my_is_named(database, "table_name", request->table->name, arena));
     struct my_result pairs;
 
     if (!my_query(&database->link, sql, arena, &pairs, err))

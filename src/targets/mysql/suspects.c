@@ -50,9 +50,9 @@ static bool add_checks(struct listing *self, struct lade_error *err)
         " WHERE table_schema = DATABASE() AND constraint_type = 'CHECK'";
     const bool is_mariadb = self->link->server.is_mariadb;
     struct arena *arena = self->arena;
-    const char *sql =
-        arena_printf(arena, "%s AND %s", is_mariadb ? of_mariadb : of_mysql,
-                     my_is_named("table_name", self->merge->base.request->table->name, arena));
+    const char *sql = arena_printf(arena, "%s AND %s", is_mariadb ? of_mariadb : of_mysql,
+                                   my_is_named(self->merge->database, "table_name",
+                                               self->merge->base.request->table->name, arena));
     struct names clauses = { 0 };
 
     if (!my_list(self->link, sql, arena, &clauses, err))

@@ -5,6 +5,7 @@
 #include <assert.h>
 
 #include "base/utf8.h"
+#include "targets/mysql/definitions.h"
 #include "targets/mysql/layout.h"
 #include "targets/mysql/mysql.h"
 #include "targets/mysql/writing.h"
@@ -45,47 +46,22 @@ bool my_run_ddl(struct my_database *database, const char *sql, struct lade_error
 static bool forget_in(struct my_database *database, const char *records, const char *table,
                       struct arena *arena, struct lade_error *err)
 {
-    const char *column = strcmp(records, "lade_tables") == 0 ? "name" : "table_name";
-
     return my_run(&database->link,
-                  arena_printf(arena, "DELETE FROM %s WHERE %s = %s", records, column,
+                  arena_printf(arena, "DELETE FROM %s WHERE table_name = %s", records,
                                my_string(arena, table)),
                   err);
 }
 
-static bool forget_table(struct my_database *database, const char *table, struct arena *arena,
-                         struct lade_error *err)
+/* `definition` is that of the table that takes the name, or NULL. */
+static bool forget_table(struct my_database *database, const char *table, const char *definition,
+                         struct arena *arena, struct lade_error *err)
 {
-    static const char *const records[] = { "lade_positions", "lade_tombstones", "lade_files",
-                                           "lade_tables" };
+    static const char *const records[] = { "lade_positions", "lade_tombstones", "lade_files" };
 
     for (size_t i = 0; i < COUNT(records); i++)
         if (!forget_in(database, records[i], table, arena, err))
             return false;
-    return true;
-}
-
-static bool store_definition(struct my_database *database, const char *table,
-                             const char *definition, struct arena *arena, struct lade_error *err)
-{
-    return my_run(&database->link,
-                  arena_printf(arena, "REPLACE INTO lade_tables (name, definition) VALUES (%s, %s)",
-                               my_string(arena, table), my_string(arena, definition)),
-                  err);
-}
-
-bool my_find_definition(struct my_database *database, const char *table, struct arena *arena,
-                        const char **out, struct lade_error *err)
-{
-    const char *name = database->link.server.folds_table_names ? "LOWER(name)" : "name";
-    struct my_result found = { 0 };
-    const char *sql = arena_printf(arena, "SELECT definition FROM lade_tables WHERE %s = %s", name,
-                                   my_string(arena, table));
-
-    if (database->has_records && !my_query(&database->link, sql, arena, &found, err))
-        return false;
-    *out = my_cell(&found, 0, 0);
-    return true;
+    return my_store_definition(database, table, definition, arena, err);
 }
 
 static bool plan_creation(const struct my_server *server, const struct table_def *table,
@@ -93,13 +69,16 @@ static bool plan_creation(const struct my_server *server, const struct table_def
 {
     const char *key = my_key_sql(table, arena);
     struct names parts = { 0 }, index_names = { 0 };
-    struct my_columns columns;
+    struct my_columns columns = { ARENA_ARRAY(arena, struct my_column, table->columns.count),
+                                  table->columns.count };
 
-    if (!my_check_name(table->name, err) || !my_lay_out(table, arena, &columns, err))
+    for (size_t i = 0; i < columns.count; i++)
+        columns.items[i] = my_plain_column(&table->columns.items[i], arena);
+    if (!my_check_name(table->name, err) || !my_fit_columns(table, &columns, arena, err))
         return false;
     for (size_t i = 0; i < columns.count; i++) {
         const char *part = arena_printf(arena, "%s %s", my_name(arena, columns.items[i].name),
-                                        my_column_sql(&columns.items[i], arena));
+                                        my_column_sql(server, &columns.items[i], arena));
 
         if (!my_check_name(columns.items[i].name, err))
             return false;
@@ -137,14 +116,13 @@ static bool create(struct txn *txn, const struct table_def *table, const char *d
     if (rival.real)
         return error_set(err, ERROR_EXISTS, "table \"%s\" exists already", table->name);
     /* A table of this name may have been dropped, and left its records behind. */
-    if (!forget_table(database, table->name, arena, err) ||
-        !store_definition(database, table->name, definition, arena, err))
+    if (!forget_table(database, table->name, definition, arena, err))
         return false;
     if (my_run_ddl(database, sql, err))
         return true;
     /* Where the server has refused, the definition must not pass for that of another's table. */
     if (database->link.code)
-        forget_in(database, "lade_tables", table->name, arena, &ignored);
+        my_store_definition(database, table->name, NULL, arena, &ignored);
     return false;
 }
 
@@ -164,8 +142,9 @@ bool my_drop_table(struct txn *txn, const struct table_def *table, struct lade_e
     struct arena arena = { 0 };
     bool ok = sql_hold_records(txn, table->name, err);
 
+    ok = ok && my_check_removal(txn->target, table, REMOVE_FOR_DROP, err);
     ok = ok && my_run_ddl(database, sql_drop_table(my_name(&arena, table->name), &arena), err);
-    ok = ok && forget_table(database, table->name, &arena, err);
+    ok = ok && forget_table(database, table->name, NULL, &arena, err);
     arena_free(&arena);
     return ok;
 }

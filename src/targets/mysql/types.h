@@ -66,6 +66,8 @@ struct my_indexes {
 
 /* Starts the comment of a column that stands for another type. */
 #define STANDS_FOR "lade: stands for "
+/* Starts the name of a column that an ALTER TABLE has for a while. */
+#define HELPER_PREFIX "lade_converted_"
 /* The index that lade gives a table in place of a primary key, which would take no NULL. */
 #define OWN_UNIQUE_KEY "lade_key"
 
@@ -91,6 +93,17 @@ static inline bool my_is_bytes(const struct my_type *type)
     return type->family >= MY_BINARY && type->family <= MY_BLOB;
 }
 
+static inline bool my_is_open_ended(const struct my_type *type)
+{
+    return type->family == MY_TEXT || type->family == MY_BLOB;
+}
+
+static inline bool my_is_helper(const struct my_column *column)
+{
+    return text_starts_with(text_of(column->name), TEXT(HELPER_PREFIX)) &&
+           strstr(column->extra, "INVISIBLE");
+}
+
 static inline bool my_is_date(const struct my_type *type)
 {
     return type->family >= MY_DATE && type->family <= MY_TIMESTAMP;
@@ -99,6 +112,9 @@ static inline bool my_is_date(const struct my_type *type)
 /* catalog.c. By their order in the table. */
 bool my_list_columns(struct my_database *database, const char *table, struct arena *arena,
                      struct my_columns *out, struct lade_error *err);
+/* The same with the helpers. */
+bool my_list_all_columns(struct my_database *database, const char *table, struct arena *arena,
+                         struct my_columns *out, struct lade_error *err);
 /* Fails if another program has taken it away. */
 bool my_find_column(const struct my_columns *columns, const struct table_def *table,
                     const char *name, const struct my_column **out, struct lade_error *err);

@@ -1,9 +1,7 @@
 #include "targets/postgres/rounding.h"
 
-#include <float.h>
-#include <math.h>
-
 #include "base/utf8.h"
+#include "targets/sql/digits.h"
 #include "types/number.h"
 
 /* The most places that a numeric without a precision keeps. */
@@ -18,84 +16,15 @@ static int numeric_scale(int modifier)
     return modifier < 0 ? UNLIMITED_SCALE : (((modifier - MODIFIER_BIAS) & 0x7FF) ^ 0x400) - 0x400;
 }
 
-static struct text digits_at(struct text text, size_t start)
-{
-    return text_slice(text, start, start + text_count_digits(text, start));
-}
-
-/* The number of digits without the zeros at their end. */
-static size_t count_needed(struct text digits)
-{
-    while (digits.length && digits.bytes[digits.length - 1] == '0')
-        digits.length--;
-    return digits.length;
-}
-
-static size_t find(struct text text, size_t start, char wanted)
-{
-    while (start < text.length && text.bytes[start] != wanted)
-        start++;
-    return start;
-}
-
-static struct text digits_after(struct text text, size_t at)
-{
-    return at < text.length ? digits_at(text, at + 1) : TEXT("");
-}
-
 bool numeric_rounds_text(const struct pg_column *column, struct text number)
 {
-    size_t mark = MIN(find(number, 0, 'e'), find(number, 0, 'E'));
-    long exponent = 0;
-
-    if (mark < number.length)
-        exponent =
-            strtol(text_preview(text_slice(number, mark + 1, number.length)).string, NULL, 10);
-    take_sign(&number);
-
-    struct text whole = digits_at(number, 0), fraction = digits_after(number, find(number, 0, '.'));
-    long places = count_needed(fraction) ? (long)count_needed(fraction)
-                                         : (long)count_needed(whole) - (long)whole.length;
-
-    return places - numeric_scale(column->modifier) > exponent;
+    return decimal_places(number) > numeric_scale(column->modifier);
 }
 
 static bool numeric_rounds(int modifier, struct number number)
 {
     number = number_trim(number);
     return number.digits && -number.exponent > numeric_scale(modifier);
-}
-
-/* The digits before any exponent, up to about `most`, and without the zeros at their end. */
-static uint64_t leading_digits(struct text number, uint64_t most)
-{
-    uint64_t digits = 0;
-
-    for (size_t i = 0; i < number.length && digits < most && (number.bytes[i] | 0x20) != 'e'; i++)
-        if (is_digit(number.bytes[i]))
-            digits = 10 * digits + (uint64_t)(number.bytes[i] - '0');
-    while (digits && digits % 10 == 0)
-        digits /= 10;
-    return digits;
-}
-
-/* Whether the real, rounded to as many digits as its source had, shows other digits. */
-static bool real_rounds(double real, struct text source)
-{
-    /* Few enough digits for a double to compute with. */
-    const uint64_t most = (uint64_t)powers_of_ten[DBL_DIG - 2];
-    uint64_t digits = isfinite(real) ? leading_digits(source, most) : 0;
-
-    real = fabs(real);
-    if (!digits || (digits < powers_of_ten[FLT_DIG] && real >= FLT_MIN))
-        return false;
-    if (real == 0)
-        return true;
-
-    double kept = real * pow(10, round(log10((double)digits / real)));
-
-    /* A source that was cut short may be off by a whole unit. */
-    return fabs(kept - (double)digits) > (digits >= most ? 1.01 : 0.51);
 }
 
 /* A longer value is an error, unless all that is too much is blanks. */
@@ -113,9 +42,9 @@ static bool cuts_blanks(int modifier, struct text text)
 /* Of the seconds in 04:05:06.789. */
 static bool rounds_seconds(int precision, struct text text)
 {
-    struct text fraction = digits_after(text, find(text, find(text, 0, ':'), '.'));
+    const size_t point = find_byte(text, find_byte(text, 0, ':'), '.');
 
-    return count_needed(fraction) > (size_t)MIN(precision, MAX_DATETIME_SCALE);
+    return places_after(text, point) > (size_t)MIN(precision, MAX_DATETIME_SCALE);
 }
 
 /* Whether a number other than zero stands before the word, as in "3 days". */
@@ -133,27 +62,28 @@ static bool has_amount(struct text text, const char *word)
 static bool interval_rounds(int modifier, struct text text)
 {
     int fields = modifier < 0 ? SECOND : modifier >> 16;
-    size_t first = find(text, 0, ':'), second = find(text, MIN(first + 1, text.length), ':');
+    size_t first = find_byte(text, 0, ':'),
+           second = find_byte(text, MIN(first + 1, text.length), ':');
 
     if (fields < DAY &&
         (has_amount(text, " day") || (!(fields & MONTH) && has_amount(text, " mon"))))
         return true;
     if (fields < HOUR && has_amount(text, ":"))
         return true;
-    if (fields < MINUTE && count_needed(digits_after(text, first)))
+    if (fields < MINUTE && places_after(text, first))
         return true;
     if (fields < SECOND)
-        return count_needed(digits_after(text, second)) || rounds_seconds(0, text);
+        return places_after(text, second) || rounds_seconds(0, text);
     return rounds_seconds(modifier & ANY_PRECISION, text);
 }
 
 /* The catalog gives money the scale of the server's currency as its modifier. */
 static bool money_rounds(int scale, struct text text)
 {
-    size_t point = find(text, 0, '.');
-    bool has_decimal_comma = find(text, point, ',') < text.length;
+    size_t point = find_byte(text, 0, '.');
+    bool has_decimal_comma = find_byte(text, point, ',') < text.length;
 
-    return !has_decimal_comma && count_needed(digits_after(text, point)) > (size_t)scale;
+    return !has_decimal_comma && places_after(text, point) > (size_t)scale;
 }
 
 static bool may_round(const struct pg_column *column, const struct type *type)
@@ -197,7 +127,7 @@ bool server_rounds(const struct pg_column *column, const struct type *type,
     case PG_NUMERIC:
         return numeric_rounds(column->modifier, value->number);
     case PG_FLOAT4:
-        return real_rounds(value->real, source);
+        return float_loses_digits(value->real, source);
     case PG_VARCHAR:
     case PG_BPCHAR:
         return cuts_blanks(column->modifier, value->text);

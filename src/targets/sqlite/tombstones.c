@@ -127,28 +127,6 @@ bool tombstones_clear(struct connection *connection, const char *table, struct l
                    err);
 }
 
-/* False if the key's new type has no such value. A new key column is as the rows have it. */
-static bool convert_part(const struct schema_change *change, size_t key, const struct list *old,
-                         struct arena *arena, struct value *out)
-{
-    const struct column_def *column = &change->after->columns.items[key];
-    const size_t source = change->sources[key];
-
-    if (source < old->count && old->items[source].valid)
-        *out = parse(arena, old->items[source].text, change->before->columns.items[source].type);
-    for (size_t i = 0; i < change->steps.count; i++) {
-        const struct column_change *step = &change->steps.items[i];
-        const struct value before = *out;
-
-        if (step->after == column && step->action == COLUMN_ADD)
-            *out = step->fill;
-        if (step->after == column && step->action == COLUMN_RETYPE &&
-            retype_value(change, step, &before, arena, out) > FAULT_ROUNDED)
-            return false;
-    }
-    return true;
-}
-
 /* It gives NULL for a key that can no longer come. */
 static void convert_key(sqlite3_context *call, int argument_count, sqlite3_value **arguments)
 {
@@ -156,25 +134,14 @@ static void convert_key(sqlite3_context *call, int argument_count, sqlite3_value
     struct arena arena = { 0 };
     struct value old = parse(&arena, text_of_stored(arguments[0]), key_type(&arena));
     struct value *values = ARENA_ARRAY(&arena, struct value, change->after->keys.count);
-    bool converts = old.valid;
 
     (void)argument_count;
-    for (size_t i = 0; converts && i < change->after->keys.count; i++)
-        converts = convert_part(change, i, &old.list, &arena, &values[i]);
-    if (converts) {
+    if (old.valid && schema_change_convert_key(change, &old.list, &arena, values)) {
         struct text key = tombstone_key(change->after, values, &arena);
 
         sqlite3_result_text(call, key.bytes, (int)key.length, SQLITE_TRANSIENT);
     }
     arena_free(&arena);
-}
-
-static bool keys_are_alike(const struct schema_change *change)
-{
-    for (size_t i = 0; i < change->steps.count; i++)
-        if (change->steps.items[i].action == COLUMN_RETYPE && change->steps.items[i].before->is_key)
-            return false;
-    return !schema_change_moves_key(change);
 }
 
 bool tombstones_convert(struct connection *connection, const struct schema_change *change,
@@ -190,7 +157,7 @@ bool tombstones_convert(struct connection *connection, const struct schema_chang
     struct schema_change context = *change;
     bool ok = true;
 
-    if (change->after->model != MODEL_UNIQUE || keys_are_alike(change))
+    if (change->after->model != MODEL_UNIQUE || schema_change_keeps_keys(change))
         return true;
     sqlite3_create_function(connection->db, "lade_convert_key", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
                             &context, convert_key, NULL, NULL);

@@ -176,6 +176,7 @@ def test_a_killed_sync_is_settled_and_no_password_is_kept(lade, pg):
     summary = lade.json("sync", app.url, target)[-1]
     assert summary["inserted_rows"] == 1 and set(databases(lade)) == {"db", name}
     assert states() == ["FINISHED", "CANCELLED", "FINISHED"]
+    assert lade.rows("SELECT DISTINCT table_schema FROM information_schema.tables") == [("db",)]
     assert SECRET not in json.dumps([summary, lade.json("status")])
     files = [path for path in lade.home.rglob("*") if path.is_file()]
     assert [path for path in files if SECRET.encode() in path.read_bytes()] == []

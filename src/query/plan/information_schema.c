@@ -142,8 +142,11 @@ static bool add_database(struct survey *survey, const char *database, struct lad
         add_row(survey, ROW(CATALOG, database, "utf8mb4", "utf8mb4_bin"));
         return true;
     }
-    if (!catalog_target(planner->catalog, database, &target, err) ||
-        !target->methods->list_tables(target, planner->arena, &tables, err))
+    /* Such as a target of "lade sync" whose file is gone, or whose password was not kept. */
+    if (!catalog_target(planner->catalog, database, &target, err))
+        return err->code == ERROR_NOT_FOUND || err->code == ERROR_REFUSED ||
+               err->code == ERROR_DENIED;
+    if (!target->methods->list_tables(target, planner->arena, &tables, err))
         return false;
     for (size_t i = 0; i < tables.count; i++) {
         if (planner_find_table(planner, &(struct ast_name){ database, .name = tables.items[i] },

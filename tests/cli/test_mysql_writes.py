@@ -48,7 +48,8 @@ def test_every_byte_and_digit_arrives(lade, my, either_way):
     for name, key in ("plain", "DUPLICATE"), ("keyed", "UNIQUE"):
         lade.sql(
             f"""CREATE TABLE {name} ({columns}) {key} KEY (k); INSERT INTO {name} VALUES (1, {row}),
-            (2, '\\\\N', x'', '7.038531e-26', '-inf', NULL, NULL), (3, 'NULL', NULL, 0, 0, 0, NULL)"""
+            (2, '\\\\N', x'', '7.038531e-26', '-inf', NULL, NULL),
+            (3, 'NULL', NULL, 0, 0, 0, NULL)"""
         )
         assert my.sql(f"SELECT lower(hex(s)), lower(hex(b)), d, n, at FROM {name} ORDER BY k") == [
             f"{text.encode().hex()}|{every}|5e-324|{-(2**127)}|9999-12-31 23:59:59.999999",

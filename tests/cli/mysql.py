@@ -33,6 +33,8 @@ class Mysql(Server):
         self.client += "-uroot --skip-ssl -Nnr --batch --default-character-set=utf8mb4".split()
         self.client += ["--binary-mode", "--init-command=SET time_zone = '+00:00', sql_mode = ''"]
         options = ["--no-defaults", f"--datadir={folder}/data", *QUICK[kind].split()]
+        # A server that starts removes the temporary files of any other that shares the folder.
+        options += [f"--tmpdir={folder}"]
         options += ["--user=root"] if os.geteuid() == 0 else []
         if kind == "mariadb":
             setup = ["--auth-root-authentication-method=normal", "--skip-test-db"]

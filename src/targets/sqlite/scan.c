@@ -16,6 +16,7 @@ struct scan {
     struct source base;
     const struct scan_request *request;
     struct sqlite_target *target;
+    const char *path; /* a copy, since the target's connection belongs to another thread */
     struct connection *connection; /* from the first next() */
     struct connection own;         /* unless it runs inside the transaction or a snapshot */
     struct arena arena;
@@ -154,17 +155,10 @@ static bool next_batch(struct source *source, struct batch **out, struct lade_er
     return ok;
 }
 
-static bool open_beside(const struct sqlite_target *target, struct connection *connection,
-                        struct lade_error *err)
-{
-    connection->is_read_only = target->connection.is_read_only;
-    return connection_open(connection, connection_path(&target->connection), false, err);
-}
-
 static bool connect_scan(struct scan *scan, struct lade_error *err)
 {
     scan->connection = scan->target->snapshot.db ? &scan->target->snapshot : &scan->own;
-    if (scan->connection == &scan->own && !open_beside(scan->target, &scan->own, err))
+    if (scan->connection == &scan->own && !connection_open(&scan->own, scan->path, false, err))
         return false;
     return start_scan(scan, err);
 }
@@ -211,6 +205,8 @@ bool sqlite_scan(struct target *target, const struct scan_request *request,
 
     (void)err;
     scan->target = (struct sqlite_target *)target;
+    scan->path = arena_string(&scan->arena, connection_path(&scan->target->connection));
+    scan->own.is_read_only = scan->target->connection.is_read_only;
     scan->own.cancel = cancel;
     *out = &scan->base;
     return true;
@@ -225,8 +221,10 @@ bool sqlite_begin_snapshot(struct target *target, const struct names *tables,
 
     (void)tables;
     assert(!snapshot->db);
-    *snapshot = (struct connection){ .cancel = cancel };
-    if (open_beside(self, snapshot, err) && sql_run(snapshot, "BEGIN", NULL, err) &&
+    *snapshot =
+        (struct connection){ .cancel = cancel, .is_read_only = self->connection.is_read_only };
+    if (connection_open(snapshot, connection_path(&self->connection), false, err) &&
+        sql_run(snapshot, "BEGIN", NULL, err) &&
         sql_run(snapshot, "SELECT count(*) FROM sqlite_schema", NULL, err))
         return true;
     sqlite_end_snapshot(target);

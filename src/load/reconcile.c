@@ -294,6 +294,22 @@ static bool write_table(struct reconciliation *self, struct reconciled_table *ta
     return self->txn->methods->index_table(self->txn, table->clause->table.def, err);
 }
 
+static bool check_constraints(const struct reconciliation *self, struct lade_error *err)
+{
+    struct txn *txn = self->txn;
+    struct names changed = { 0 };
+
+    if (!self->order.has_circle || !txn->methods->check_foreign_keys)
+        return deferred_check(txn, err);
+    for (size_t i = 0; i < self->load->plan->clauses.count; i++) {
+        const struct change_counts *counts = self->tables[i].counts;
+
+        if (counts->inserted || counts->updated || counts->deleted)
+            *LIST_PUSH(&self->load->arena, &changed) = name_of(&self->tables[i]);
+    }
+    return txn->methods->check_foreign_keys(txn, &changed, err);
+}
+
 static bool run(struct reconciliation *self, struct lade_error *err)
 {
     struct load *load = self->load;
@@ -326,7 +342,7 @@ static bool run(struct reconciliation *self, struct lade_error *err)
     for (size_t i = 0; i < count; i++)
         if (!delete_stale(self, &self->tables[children_first[i]], AFTER_WRITES, err))
             return false;
-    return deferred_check(self->txn, err);
+    return check_constraints(self, err);
 }
 
 bool load_reconcile(struct load *load, struct txn *txn, struct lade_error *err)

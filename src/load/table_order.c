@@ -10,7 +10,6 @@ struct walk {
     struct table_order *order;
     enum visit *visits;
     size_t placed;
-    bool has_circle;
 };
 
 size_t table_order_find(const struct load_plan *plan, const char *table)
@@ -25,7 +24,7 @@ static void place_after_children(struct walk *walk, size_t index)
 {
     const struct referrers *referrers = &walk->order->referrers[index];
 
-    walk->has_circle |= walk->visits[index] == VISITING;
+    walk->order->has_circle |= walk->visits[index] == VISITING;
     if (walk->visits[index] != UNVISITED)
         return;
     walk->visits[index] = VISITING;
@@ -59,7 +58,7 @@ bool table_order_make(struct txn *txn, const struct load_plan *plan, struct aren
     for (size_t i = count; i-- > 0;)
         place_after_children(&walk, i);
     assert(walk.placed == count);
-    if (!walk.has_circle || !txn->methods->defer_foreign_keys)
+    if (!out->has_circle || !txn->methods->defer_foreign_keys)
         return true;
     return txn->methods->defer_foreign_keys(txn, err);
 }

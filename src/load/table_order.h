@@ -6,6 +6,7 @@
 struct table_order {
     size_t *children_first;      /* the indexes of all clauses */
     struct referrers *referrers; /* for each clause */
+    bool has_circle;
 };
 
 /*

@@ -380,6 +380,8 @@ struct txn_methods {
 
     /* Optional: puts off the test of every foreign key that allows it until the end. */
     bool (*defer_foreign_keys)(struct txn *txn, struct lade_error *err);
+    /* Where the commit would not test them: does so, from and to the tables that were changed. */
+    bool (*check_foreign_keys)(struct txn *txn, const struct names *tables, struct lade_error *err);
 
     /* Adds the number of rows that went to *deleted. Fails if the table keeps one of them. */
     bool (*delete_rows)(struct txn *txn, const struct delete_request *request, uint64_t *deleted,

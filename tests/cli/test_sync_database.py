@@ -109,9 +109,8 @@ def test_a_destination_with_foreign_keys(lade, source, new_database, kind, actio
     )
     assert changes(sync(lade, source, copy)) == (1, 0, 3, 6)
     # A parent can go only once its child has moved to a new one.
-    source.sql(
-        "UPDATE users SET id = 5, email = 'e' WHERE id = 2; UPDATE orders SET buyer = 5 WHERE id = 20"
-    )
+    source.sql("UPDATE users SET id = 5, email = 'e' WHERE id = 2")
+    source.sql("UPDATE orders SET buyer = 5 WHERE id = 20")
     assert changes(sync(lade, source, copy, "--dry-run")) == (1, 1, 1, 5)
     assert changes(sync(lade, source, copy)) == (1, 1, 1, 5)
     assert contents(copy) == (before := contents(source))

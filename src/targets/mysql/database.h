@@ -27,6 +27,7 @@ struct my_database {
      */
     bool has_locks;
     unsigned temporaries;
+    bool skips_foreign_keys;
 };
 
 static inline struct my_database *my_database_of(struct txn *txn)

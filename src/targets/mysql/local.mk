@@ -22,6 +22,7 @@ liblade_a_SOURCES += \
     %D%/delete.c \
     %D%/driver.c \
     %D%/encode.c %D%/encode.h \
+    %D%/foreign_keys.c \
     %D%/inserter.c %D%/inserter.h \
     %D%/loader.c %D%/loader.h \
     %D%/locks.c \

@@ -56,6 +56,8 @@ bool my_open(const char *address, bool create, const struct cancel *cancel, stru
         .alter_table = my_alter_table,
         .drop_table = my_drop_table,
         .truncate_table = my_truncate_table,
+        .defer_foreign_keys = my_defer_foreign_keys,
+        .check_foreign_keys = my_check_foreign_keys,
         .delete_rows = my_delete_rows,
         .write = my_write,
         .commit = my_commit,

@@ -36,6 +36,7 @@ bool my_begin_transaction(struct target *target, const struct cancel *cancel, st
 
 bool my_commit(struct txn *txn, struct lade_error *err)
 {
+    assert(!my_database_of(txn)->skips_foreign_keys);
     return my_run(&my_database_of(txn)->link, "COMMIT", err);
 }
 
@@ -64,6 +65,9 @@ void my_end_transaction(struct txn *txn)
         my_close(link);
     if (link->session && self->temporaries && !drop_temporaries(self, &ended_anyway))
         my_close(link);
+    if (link->session && self->skips_foreign_keys && !my_restore_foreign_keys(self, &ended_anyway))
+        my_close(link);
+    self->skips_foreign_keys = false;
     self->base.has_label = self->has_locks = false;
     self->temporaries = 0;
 }

@@ -77,7 +77,8 @@ def test_what_cannot_be_meant_is_refused(lade, source, new_database):
     assert 'Did you mean "users"' in refused(lade, source, copy, "--tables", "orders, user")
     assert "has no tables" in refused(lade, copy, source)
     lade.bind(source.url, name="a")
-    assert "with itself" in lade.refused("SYNC DATABASE a TO a")
+    lade.bind(source.url, name="b")
+    assert "with itself" in lade.refused("SYNC DATABASE a TO b")
     assert "leaves no table" in lade.refused(
         'SYNC DATABASE a TO db PROPERTIES ("exclude_tables"="*")'
     )

@@ -232,6 +232,7 @@ static bool find_database(const struct planner *planner, const struct ast_name *
 static bool find_databases(struct database_sync *self, struct lade_error *err)
 {
     const struct statement *statement = self->statement;
+    bool is_same;
 
     if (!find_database(self->planner, &statement->sync.source, &self->job->source_database,
                        &self->source, err))
@@ -239,7 +240,10 @@ static bool find_databases(struct database_sync *self, struct lade_error *err)
     if (!find_database(self->planner, &statement->name, &self->load->database, &self->destination,
                        err))
         return false;
-    if (self->source == self->destination)
+    if (!catalog_is_same(self->planner->catalog, self->job->source_database, self->load->database,
+                         &is_same, err))
+        return false;
+    if (is_same)
         return error_at(err, statement->name.at, "a database cannot be kept in step with itself");
     if (self->destination->abilities & ABILITY_MANY_TABLES)
         return true;

@@ -121,6 +121,7 @@ struct ast_from {
     const struct ast_expr *on;
     struct names using_columns;
     struct location at;
+    const struct table_def *read_as; /* optional, and never parsed: stands for the table's own */
 };
 
 struct ast_result {

@@ -56,7 +56,8 @@ static enum on_conflict choose_conflict(const struct table_def *old,
     size_t keys_kept = 0;
 
     for (size_t i = 0; i < altered->table->columns.count; i++)
-        keys_kept += altered->sources[i] < old->keys.count;
+        keys_kept +=
+            altered->sources[i] != NOT_FOUND && old->columns.items[altered->sources[i]].is_key;
     return keys_kept < old->keys.count ? CONFLICT_MERGE : CONFLICT_REJECT;
 }
 

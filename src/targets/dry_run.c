@@ -132,6 +132,17 @@ static bool choose_type(struct target *target, const struct column_origin *origi
            real->methods->choose_type(real, origin, arena, copy, err);
 }
 
+static bool survey(struct target *target, struct table_def *table, bool widens,
+                   const struct cancel *cancel, struct lade_error *err)
+{
+    struct dry_run *self = (struct dry_run *)target;
+
+    if (!self->real || !self->real->methods->survey ||
+        last_change(self, self->log.count, table->name, CHANGES_THAT_EMPTY))
+        return true;
+    return self->real->methods->survey(self->real, table, widens, cancel, err);
+}
+
 /* Those whose own rows the dry run has removed no longer count. */
 static bool list_referrers(struct target *target, const struct table_def *table,
                            struct arena *arena, struct referrers *out, struct lade_error *err)
@@ -581,6 +592,7 @@ struct target *dry_run_new(struct target *real)
         .find_table = find_table,
         .hint_table = hint_table,
         .choose_type = choose_type,
+        .survey = survey,
         .list_referrers = list_referrers,
         .list_uncarried = list_uncarried,
         .scan = scan,

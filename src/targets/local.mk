@@ -13,6 +13,7 @@ liblade_a_SOURCES += \
     %D%/sqlite/cell.c %D%/sqlite/cell.h \
     %D%/sqlite/child_indexes.c %D%/sqlite/child_indexes.h \
     %D%/sqlite/connection.c %D%/sqlite/connection.h \
+    %D%/sqlite/copying.c %D%/sqlite/copying.h \
     %D%/sqlite/deferred.c %D%/sqlite/deferred.h \
     %D%/sqlite/encode.c %D%/sqlite/ordering.c %D%/sqlite/row.c %D%/sqlite/statements.c \
     %D%/sqlite/change.c %D%/sqlite/sums.c %D%/sqlite/writer.h \
@@ -22,6 +23,7 @@ liblade_a_SOURCES += \
     %D%/sqlite/foreign_key.c %D%/sqlite/foreign_key.h \
     %D%/sqlite/orphans.c %D%/sqlite/orphans.h \
     %D%/sqlite/image.c %D%/sqlite/image.h \
+    %D%/sqlite/indexes.c %D%/sqlite/indexes.h \
     %D%/sqlite/lock.c %D%/sqlite/lock.h \
     %D%/sqlite/native.c %D%/sqlite/native.h \
     %D%/sqlite/rebuild.c %D%/sqlite/rebuild.h \

@@ -11,6 +11,8 @@ bool retype_is_widening(const struct type *from, const struct type *to)
 
     if (type_equal(from, to))
         return true;
+    if (is_number && to->kind == TYPE_NUMBER)
+        return from->kind != TYPE_LARGEINT;
     if (is_number && type_is_string(to))
         return to->kind == TYPE_STRING || to->length >= LONGEST_NUMBER;
     if (type_is_integer(from) && type_is_integer(to))
@@ -65,7 +67,15 @@ enum fault retype_value(const struct schema_change *change, const struct column_
     return value_cast(&context, type_of(TYPE_STRING), &text, to, out);
 }
 
-/* The keys are the first columns of both definitions. */
+/* The old column that the key's column at this place continues, or NULL. */
+static const struct column_def *old_key_column(const struct schema_change *change, size_t place)
+{
+    size_t source =
+        change->sources[table_find_column(change->after, change->after->keys.items[place])];
+
+    return source == NOT_FOUND ? NULL : &change->before->columns.items[source];
+}
+
 bool schema_change_redefines_key(const struct schema_change *change)
 {
     const struct table_def *before = change->before, *after = change->after;
@@ -75,10 +85,9 @@ bool schema_change_redefines_key(const struct schema_change *change)
     if (before->keys.count != after->keys.count)
         return true;
     for (size_t i = 0; i < after->keys.count; i++) {
-        size_t source = change->sources[i];
+        const struct column_def *old = old_key_column(change, i);
 
-        if (source == NOT_FOUND ||
-            before->columns.items[source].not_null != after->columns.items[i].not_null)
+        if (!old || old->not_null != table_key_column(after, i)->not_null)
             return true;
     }
     return false;
@@ -86,8 +95,10 @@ bool schema_change_redefines_key(const struct schema_change *change)
 
 bool schema_change_moves_key(const struct schema_change *change)
 {
-    for (size_t i = 0; change->after->model == MODEL_UNIQUE && i < change->after->keys.count; i++)
-        if (change->sources[i] != i)
+    const struct table_def *before = change->before, *after = change->after;
+
+    for (size_t i = 0; after->model == MODEL_UNIQUE && i < after->keys.count; i++)
+        if (i >= before->keys.count || old_key_column(change, i) != table_key_column(before, i))
             return true;
     return false;
 }

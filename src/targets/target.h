@@ -124,6 +124,11 @@ struct position_query {
     bool is_prefix; /* all whose names start so; only for a table */
 };
 
+/* The tables in which a SQL database keeps lade's records, as a list of SQL strings. */
+#define RECORD_TABLES                                                                              \
+    "'lade_format', 'lade_labels', 'lade_tables', 'lade_files', 'lade_positions', "                \
+    "'lade_tombstones'"
+
 /* How the names of a SYNC's positions start. In format 1 they were URLs in the ledger. */
 #define SYNC_POSITIONS "table:"
 
@@ -284,6 +289,13 @@ struct target_methods {
      */
     bool (*choose_type)(struct target *target, const struct column_origin *origin,
                         struct arena *arena, struct column_def *copy, struct lade_error *err);
+    /*
+     * Optional, where a declaration does not bind the values: reads the table, and corrects its
+     * columns in place. A key column that holds no NULL becomes NOT NULL. If `widens`, a column
+     * that holds what its type cannot gets a type that can.
+     */
+    bool (*survey)(struct target *target, struct table_def *table, bool widens,
+                   const struct cancel *cancel, struct lade_error *err);
     /* Optional: refuses the name of a table or column that the database would cut or not take. */
     bool (*check_name)(const char *name, struct lade_error *err);
     /* Optional. In a transaction, nobody can add a row that a referrer's action would change. */

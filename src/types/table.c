@@ -33,6 +33,27 @@ size_t table_find_column(const struct table_def *table, const char *name)
     return NOT_FOUND;
 }
 
+const struct column_def *table_key_column(const struct table_def *table, size_t place)
+{
+    return &table->columns.items[table_find_column(table, table->keys.items[place])];
+}
+
+const struct plain_index *indexes_find_like(const struct plain_indexes *indexes,
+                                            const struct plain_index *index)
+{
+    for (size_t i = 0; i < indexes->count; i++) {
+        const struct plain_index *other = &indexes->items[i];
+        bool is_like =
+            other->is_unique == index->is_unique && other->columns.count == index->columns.count;
+
+        for (size_t k = 0; is_like && k < index->columns.count; k++)
+            is_like = strcasecmp(other->columns.items[k], index->columns.items[k]) == 0;
+        if (is_like)
+            return other;
+    }
+    return NULL;
+}
+
 bool table_refuse_column(const struct table_def *table, const char *name, struct location at,
                          struct lade_error *err)
 {

@@ -39,6 +39,8 @@ struct native_type {
      * text that it was read from; its `bytes` are NULL if there was none.
      */
     bool (*rounds)(const struct column_def *column, const struct value *value, struct text source);
+    /* From choose_type(): the target must first create or widen it, when it is given the column. */
+    bool is_pending;
 };
 
 struct column_def {
@@ -66,6 +68,11 @@ struct column_def {
     /* Optional, with a declared type: false for a valid value that the target would change. */
     bool (*storable)(const struct type *type, const struct value *value);
     const struct native_type *native; /* optional; such a column takes verbatim values */
+    /*
+     * A SYNC copies it between two columns of one declared type. A scan that takes verbatim values
+     * may then give one for any value that lade would change, and a write stores it as it was.
+     */
+    bool as_stored;
     struct location at;
 };
 
@@ -160,7 +167,8 @@ struct table_def {
     struct properties properties;
     bool foreign; /* lade did not create it */
     bool is_view;
-    bool has_heirs; /* other tables inherit from it, so that their rows are among its own */
+    bool has_heirs;     /* other tables inherit from it, so that their rows are among its own */
+    bool without_heirs; /* a scan leaves out the rows of those that are not its partitions */
     /* Of a foreign table: what only the target can test, such as its CHECKs and foreign keys. */
     struct names target_constraints;
     /* Of a real table, those that it has; of one that is to be created, those that it gets. */
@@ -179,6 +187,11 @@ bool table_was_copied(const struct table_def *table);
 bool table_keys_differ(const struct table_def *table);
 /* The index of the column, whatever the case of `name`, or NOT_FOUND. */
 size_t table_find_column(const struct table_def *table, const char *name);
+/* The column at that place in the key. */
+const struct column_def *table_key_column(const struct table_def *table, size_t place);
+/* The one on the same columns in the same order, and as unique, whatever its name; or NULL. */
+const struct plain_index *indexes_find_like(const struct plain_indexes *indexes,
+                                            const struct plain_index *index);
 /* Fails with the nearest column as the hint. */
 bool table_refuse_column(const struct table_def *table, const char *name, struct location at,
                          struct lade_error *err);

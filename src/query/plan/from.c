@@ -45,6 +45,8 @@ static bool read_table(struct scope *scope, const struct ast_from *from, struct 
         !rights_check(scope->planner->rights, PRIVILEGE_SELECT, relation->table.database,
                       relation->table.def->name, err))
         return false;
+    if (from->read_as)
+        relation->table.def = from->read_as;
 
     const struct table_def *table = relation->table.def;
 

@@ -2,6 +2,7 @@
  */
 
 #include "targets/postgres/conversion.h"
+#include "targets/postgres/custom_types.h"
 #include "targets/postgres/dependents.h"
 #include "targets/postgres/refusal.h"
 #include "targets/postgres/types.h"
@@ -31,7 +32,7 @@ static bool find_collation(struct alteration *self, const struct column_change *
         " WHERE attrelid = $1::regclass AND attname = $2 AND attcollation != typcollation";
 
     *out = NULL;
-    return !type_is_string(step->after->type) ||
+    return !type_is_string(step->after->type) || step->after->declared ||
            schema_string(self->schema, find, PASS(self->table, step->name), &self->arena, out, err);
 }
 
@@ -69,7 +70,7 @@ static bool find_storage(struct alteration *self, const struct column_change *st
         " WHERE attrelid = $1::regclass AND attname = $2 AND attstorage != typstorage";
 
     *out = NULL;
-    return type_layout(step->after->type) != LAYOUT_TEXT ||
+    return type_layout(step->after->type) != LAYOUT_TEXT || step->after->declared ||
            schema_string(self->schema, find, PASS(self->table, step->name), &self->arena, out, err);
 }
 
@@ -77,15 +78,17 @@ static bool change_type(struct alteration *self, const struct column_change *ste
                         struct lade_error *err)
 {
     struct arena *arena = &self->arena;
-    const char *name = quoted_name(arena, step->name), *collation, *storage;
+    const char *name = quoted_name(arena, step->name), *collation, *storage, *converted;
 
     if (!find_collation(self, step, &collation, err) || !find_storage(self, step, &storage, err))
         return false;
-    if (retype_converts(step) && !conversion_begin(self->schema, self->change, step, err))
+    if (conversion_is_lades(step) && !conversion_begin(self->schema, self->change, step, err))
         return false;
-    const char *action = arena_printf(
-        arena, "ALTER %s TYPE %s%s USING %s", name, declaration_of(step->after->type, arena),
-        collation ? collation : "", conversion_sql(step, name, arena));
+    if (!conversion_of_column(self->schema, step, arena, &converted, err))
+        return false;
+    const char *action = arena_printf(arena, "ALTER %s TYPE %s%s USING %s", name,
+                                      declaration_of_column(step->after, arena),
+                                      collation ? collation : "", converted);
 
     if (!run(self, action, err)) {
         bool is_key = step->before->is_key && self->change->before->model != MODEL_DUPLICATE;
@@ -96,10 +99,11 @@ static bool change_type(struct alteration *self, const struct column_change *ste
     }
     if (storage && !run(self, storage, err))
         return false;
+    /* Only a copy has types of the server's own, and it has no deleted keys to remember. */
     if (step->before->is_key && self->change->before->model == MODEL_UNIQUE &&
-        !convert_deleted_keys(self, step, err))
+        !step->before->declared && !step->after->declared && !convert_deleted_keys(self, step, err))
         return false;
-    return !retype_converts(step) || conversion_end(self->schema, err);
+    return !conversion_is_lades(step) || conversion_end(self->schema, err);
 }
 
 static bool retype_column(struct alteration *self, const struct column_change *step,
@@ -134,6 +138,8 @@ static bool add_column(struct alteration *self, const struct column_change *step
 static bool run_step(struct alteration *self, const struct column_change *step,
                      struct lade_error *err)
 {
+    if (step->after && !custom_type_provide(self->schema, step->after, err))
+        return false;
     if (step->action == COLUMN_RETYPE)
         return retype_column(self, step, err);
     if (step->action == COLUMN_ADD)
@@ -263,7 +269,9 @@ bool postgres_alter_table(struct txn *txn, const struct schema_change *change,
     struct alteration self = { schema_of(txn), .change = change };
 
     self.table = schema_qualify(self.schema, change->before->name, &self.arena);
-    bool ok = (!change->steps.count || alter_columns(&self, err)) &&
+    bool ok = indexes_drop(self.schema, &change->dropped_indexes, err) &&
+              (!change->steps.count || alter_columns(&self, err)) &&
+              indexes_create(self.schema, change->before->name, &change->added_indexes, err) &&
               (!schema_change_moves_key(change) || rearrange_deleted_keys(&self, err)) &&
               postgres_store_definition(self.schema, change->before->name, change->definition, err);
 

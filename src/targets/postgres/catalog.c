@@ -1,13 +1,9 @@
 /* What the server's own catalog says of tables. */
+#include "targets/postgres/custom_types.h"
 #include "targets/postgres/rounding.h"
 
-#define TABLES                                                                                     \
-    "pg_class c JOIN pg_namespace n ON n.oid = relnamespace AND relkind IN ('r', 'p', 'v', 'm', "  \
-    "'f')"
-#define THE_TABLE "(SELECT c.oid FROM " TABLES " WHERE nspname = $1 AND relname = $2)"
-
-static bool list_strings(struct schema *schema, const char *sql, struct parameters parameters,
-                         struct arena *arena, struct names *out, struct lade_error *err)
+bool schema_strings(struct schema *schema, const char *sql, struct parameters parameters,
+                    struct arena *arena, struct names *out, struct lade_error *err)
 {
     PGresult *result;
 
@@ -26,12 +22,14 @@ bool postgres_list_tables(struct target *target, struct arena *arena, struct nam
                           struct lade_error *err)
 {
     static const char list[] =
-        "SELECT relname FROM " TABLES " WHERE nspname = $1 AND NOT relispartition"
-        " AND NOT starts_with(lower(relname), 'lade_') ORDER BY relname";
+        "SELECT relname FROM " TABLES " WHERE nspname = $1 AND NOT (relispartition"
+        " AND EXISTS (SELECT FROM pg_partition_ancestors(c.oid) JOIN pg_class a ON a.oid = relid"
+        " WHERE a.oid != c.oid AND a.relnamespace = n.oid))"
+        " AND lower(relname) NOT IN (" RECORD_TABLES ") ORDER BY relname";
     struct schema *schema = (struct schema *)target;
 
     *out = (struct names){ 0 };
-    return list_strings(schema, list, PASS(schema->name), arena, out, err);
+    return schema_strings(schema, list, PASS(schema->name), arena, out, err);
 }
 
 bool postgres_list_views(struct target *target, struct arena *arena, struct names *out,
@@ -42,14 +40,15 @@ bool postgres_list_views(struct target *target, struct arena *arena, struct name
     struct schema *schema = (struct schema *)target;
 
     *out = (struct names){ 0 };
-    return list_strings(schema, list, PASS(schema->name), arena, out, err);
+    return schema_strings(schema, list, PASS(schema->name), arena, out, err);
 }
 
 #define THE_COLUMNS "attrelid = " THE_TABLE " AND attnum > 0 AND NOT attisdropped"
 /* A view's column may have a default in the table beneath. */
 #define COLUMN_FLAGS                                                                               \
     "attnotnull, atthasdef OR attidentity != '' OR own.typdefault IS NOT NULL"                     \
-    " OR (SELECT relkind = 'v' FROM pg_class WHERE oid = attrelid), attgenerated != ''"
+    " OR (SELECT relkind = 'v' FROM pg_class WHERE oid = attrelid), attgenerated != '',"           \
+    " atttypid >= " FIRST_CUSTOM_OID
 
 /* The last value tells of a domain, an array or money, for which the rest is not right. */
 static const char plain_columns_sql[] =
@@ -84,7 +83,7 @@ bool list_columns(struct schema *schema, const char *table, struct arena *arena,
 
     if (!schema_query(schema, plain_columns_sql, PASS(schema->name, table), &result, err))
         return false;
-    if (cell_number(result, 0, 8)) {
+    if (cell_number(result, 0, 9)) {
         PQclear(result);
         if (!schema_query(schema, nested_columns_sql, PASS(schema->name, table), &result, err))
             return false;
@@ -100,7 +99,8 @@ bool list_columns(struct schema *schema, const char *table, struct arena *arena,
                                 .modifier = (int)cell_number(result, row, 4),
                                 .not_null = cell_number(result, row, 5),
                                 .has_default = cell_number(result, row, 6),
-                                .is_generated = cell_number(result, row, 7) };
+                                .is_generated = cell_number(result, row, 7),
+                                .is_custom = cell_number(result, row, 8) };
     PQclear(result);
     return true;
 }
@@ -129,8 +129,8 @@ static bool list_constraints(struct schema *schema, struct table_def *table, str
         " FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped"
         " AND (atttypid > 10000 OR atttypid IN (1042, 1043, 2950)) AND attrelid = " THE_TABLE;
 
-    return list_strings(schema, constraints, PASS(schema->name, table->name), arena,
-                        &table->target_constraints, err);
+    return schema_strings(schema, constraints, PASS(schema->name, table->name), arena,
+                          &table->target_constraints, err);
 }
 
 static bool describe(struct schema *schema, const char *name, struct arena *arena,
@@ -146,13 +146,17 @@ static bool describe(struct schema *schema, const char *name, struct arena *aren
 
     *table = (struct table_def){ .name = name, .foreign = true };
     if (!list_columns(schema, name, arena, &columns, err) ||
-        !list_strings(schema, keys, PASS(schema->name, name), arena, &table->keys, err))
+        !schema_strings(schema, keys, PASS(schema->name, name), arena, &table->keys, err))
         return false;
-    for (const struct pg_column *column = columns.items; columns.count--; column++) {
-        if (table_find_column(table, column->name) != NOT_FOUND)
+    for (struct pg_column *column = columns.items; columns.count--; column++) {
+        const size_t twin = table_find_column(table, column->name);
+
+        if (twin != NOT_FOUND)
             return error_set(err, ERROR_UNSUPPORTED,
-                             "two columns of \"%s\" differ only in case: \"%s\"", name,
-                             column->name);
+                             "two columns of \"%s\" differ only in case: \"%s\" and \"%s\"", name,
+                             table->columns.items[twin].name, column->name);
+        if (column->is_custom && !custom_type_describe(schema, name, column, arena, err))
+            return false;
         const struct type *type = type_of_column(column, arena);
 
         *LIST_PUSH(arena, &table->columns) = (struct column_def){
@@ -178,7 +182,8 @@ bool postgres_find_table(struct target *target, const char *name, struct arena *
     static const char find[] =
         "SELECT relname, relhassubclass, relkind IN ('v', 'm'), EXISTS (SELECT FROM pg_index WHERE "
         "indrelid = "
-        "c.oid AND indnullsnotdistinct) FROM " TABLES
+        "c.oid AND indnullsnotdistinct),"
+        " EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND NOT indisprimary) FROM " TABLES
         " WHERE nspname = $1 AND lower(relname) = lower($2::text COLLATE \"C\")"
         " ORDER BY relname != $2, relname LIMIT 1";
     struct schema *schema = (struct schema *)target;
@@ -190,6 +195,7 @@ bool postgres_find_table(struct target *target, const char *name, struct arena *
         !schema_query(schema, find, PASS(schema->name, name), &found, err))
         return false;
     const bool has_heirs = cell_number(found, 0, 1), is_view = cell_number(found, 0, 2);
+    const bool has_indexes = cell_number(found, 0, 4);
 
     name = arena_string(arena, cell_string(found, 0, 0));
     out->has_own_unique_key = cell_number(found, 0, 3);
@@ -198,11 +204,13 @@ bool postgres_find_table(struct target *target, const char *name, struct arena *
         return true;
     if (!describe(schema, name, arena, &out->real, err))
         return false;
+    if (has_indexes && !indexes_describe(schema, out->real, arena, err))
+        return false;
     out->real->is_view = is_view;
     out->real->has_heirs = has_heirs;
     if (schema->has_records && !is_view &&
-        !list_strings(schema, "SELECT definition FROM @lade_tables WHERE name = $1", PASS(name),
-                      arena, &definition, err))
+        !schema_strings(schema, "SELECT definition FROM @lade_tables WHERE name = $1", PASS(name),
+                        arena, &definition, err))
         return false;
     if (!definition.count)
         return list_constraints(schema, out->real, arena, err);
@@ -221,7 +229,7 @@ void postgres_hint_table(struct target *target, const char *name, struct lade_er
     struct names others = { 0 };
     struct lade_error ignored;
 
-    if (list_strings(schema, find, PASS(schema->name, name), &arena, &others, &ignored) &&
+    if (schema_strings(schema, find, PASS(schema->name, name), &arena, &others, &ignored) &&
         others.count)
         error_hint(err,
                    "This database is the schema \"%s\", and the table is in \"%s\". Bind a "

@@ -82,7 +82,8 @@ static bool declare_values(struct schema *schema, const struct schema_change *ch
     const struct type *type = step->before->type;
     const size_t place = (size_t)(step->before - change->before->columns.items) + 1;
     struct arena arena = { 0 };
-    const char *deleted = arena_printf(&arena, "key[%zu]::%s", place, declaration_of(type, &arena));
+    const char *deleted =
+        arena_printf(&arena, "key[%zu]::%s", place, declaration_of_column(step->before, &arena));
     const char *sql = arena_printf(&arena,
                                    "DECLARE lade_values NO SCROLL CURSOR FOR SELECT * FROM (SELECT "
                                    "%s FROM %s UNION SELECT %s FROM %s.lade_tombstones"
@@ -127,12 +128,52 @@ bool conversion_begin(struct schema *schema, const struct schema_change *change,
     return ok && schema_run_verbatim(schema, look_up, NONE, NULL, err);
 }
 
+/* The items of one array become those of another by the server's cast. */
+bool conversion_is_lades(const struct column_change *step)
+{
+    const struct type *from = step->before->type, *to = step->after->type;
+
+    if (from->kind == TYPE_ARRAY && to->kind == TYPE_ARRAY && step->after->as_stored)
+        return false;
+    return retype_converts(step);
+}
+
+static const char *lades_conversion(const struct column_change *step, const char *old,
+                                    struct arena *arena)
+{
+    if (!conversion_is_lades(step))
+        return old;
+    return arena_printf(arena, "pg_temp.lade_convert(%s)",
+                        text_sql(step->before->type, old, arena));
+}
+
 const char *conversion_sql(const struct column_change *step, const char *old, struct arena *arena)
 {
-    if (retype_converts(step))
-        old = arena_printf(arena, "pg_temp.lade_convert(%s)",
-                           text_sql(step->before->type, old, arena));
-    return arena_printf(arena, "%s::%s", old, declaration_of(step->after->type, arena));
+    return arena_printf(arena, "%s::%s", lades_conversion(step, old, arena),
+                        declaration_of(step->after->type, arena));
+}
+
+/*
+ * What lade reads as text has no other way to a new type. A cast to a length would cut a value in
+ * silence, so the length is left to the assignment, which refuses.
+ */
+bool conversion_of_column(struct schema *schema, const struct column_change *step,
+                          struct arena *arena, const char **out, struct lade_error *err)
+{
+    const char *name = quoted_name(arena, step->name), *type;
+    const struct type *from = step->before->type;
+    const bool is_text = type_is_string(from->kind == TYPE_ARRAY ? type_of_item(from, 0) : from);
+
+    if (!step->after->declared) {
+        *out = conversion_sql(step, name, arena);
+        return true;
+    }
+    if (!schema_string(schema, "SELECT format_type($1::regtype, -1)", PASS(step->after->declared),
+                       arena, &type, err))
+        return false;
+    *out = arena_printf(arena, "%s%s::%s", lades_conversion(step, name, arena),
+                        is_text ? "::text" : "", type);
+    return true;
 }
 
 bool conversion_end(struct schema *schema, struct lade_error *err)

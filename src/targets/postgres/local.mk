@@ -3,6 +3,7 @@ liblade_a_SOURCES += \
     %D%/array_text.c %D%/array_text.h \
     %D%/catalog.c %D%/driver.c %D%/scan.c %D%/sink.c %D%/tables.c %D%/schema.h \
     %D%/alter.c %D%/truncate.c \
+    %D%/custom_types.c %D%/custom_types.h %D%/indexes.c %D%/uncarried.c \
     %D%/conversion.c %D%/conversion.h \
     %D%/copier.c %D%/copier.h \
     %D%/copy_out.c %D%/copy_out.h \

@@ -2,6 +2,7 @@
 
 #include "targets/database_url.h"
 #include "targets/postgres/copier.h"
+#include "targets/postgres/custom_types.h"
 #include "targets/postgres/dependents.h"
 #include "targets/postgres/types.h"
 #include "targets/sql/records.h"
@@ -158,7 +159,9 @@ static bool open_schema(const char *address, bool is_source, const struct cancel
         .find_table = postgres_find_table,
         .hint_table = postgres_hint_table,
         .declare_type = declaration_of,
+        .choose_type = postgres_choose_type,
         .check_name = check_name,
+        .list_uncarried = postgres_list_uncarried,
         .list_referrers = postgres_list_referrers,
         .check_alter = postgres_check_alter,
         .check_removal = postgres_check_removal,
@@ -175,6 +178,8 @@ static bool open_schema(const char *address, bool is_source, const struct cancel
     static const struct txn_methods txn_methods = {
         .hold_table = postgres_hold_table,
         .create_table = postgres_create_table,
+        .create_bare_table = postgres_create_bare_table,
+        .index_table = postgres_index_table,
         .drop_table = postgres_drop_table,
         .truncate_table = postgres_truncate_table,
         .alter_table = postgres_alter_table,

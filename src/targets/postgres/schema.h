@@ -43,6 +43,9 @@ bool schema_run_verbatim(struct schema *schema, const char *sql, struct paramete
 /* The same, for the first value of the first row; NULL if there is none. */
 bool schema_string(struct schema *schema, const char *sql, struct parameters parameters,
                    struct arena *arena, const char **out, struct lade_error *err);
+/* As schema_query(). Appends the first value of each row. */
+bool schema_strings(struct schema *schema, const char *sql, struct parameters parameters,
+                    struct arena *arena, struct names *out, struct lade_error *err);
 const char *quoted_name(struct arena *arena, const char *name);
 const char *schema_qualify(const struct schema *schema, const char *table, struct arena *arena);
 
@@ -55,7 +58,12 @@ bool records_create(struct schema *schema, const struct cancel *cancel, struct l
 /* If the server has refused a right, says which to ask for. Returns false. */
 bool hint_grants(struct schema *schema, const char *table, struct lade_error *err);
 
-/* catalog.c */
+/* catalog.c. THE_TABLE is the table $2 of the schema $1, which takes no right to find. */
+#define TABLES                                                                                     \
+    "pg_class c JOIN pg_namespace n ON n.oid = relnamespace AND relkind IN ('r', 'p', 'v', 'm', "  \
+    "'f')"
+#define THE_TABLE "(SELECT c.oid FROM " TABLES " WHERE nspname = $1 AND relname = $2)"
+
 bool postgres_list_tables(struct target *target, struct arena *arena, struct names *out,
                           struct lade_error *err);
 bool postgres_list_views(struct target *target, struct arena *arena, struct names *out,
@@ -75,6 +83,9 @@ bool postgres_hold_table(struct txn *txn, const struct table_def *table, bool al
                          struct lade_error *err);
 bool postgres_create_table(struct txn *txn, const struct table_def *table, const char *definition,
                            struct lade_error *err);
+bool postgres_create_bare_table(struct txn *txn, const struct table_def *table,
+                                const char *definition, struct lade_error *err);
+bool postgres_index_table(struct txn *txn, const struct table_def *table, struct lade_error *err);
 bool postgres_drop_table(struct txn *txn, const struct table_def *table, struct lade_error *err);
 bool postgres_store_definition(struct schema *schema, const char *table, const char *definition,
                                struct lade_error *err);
@@ -96,6 +107,22 @@ bool replica_identity_give(struct schema *schema, const struct table_def *table,
  */
 bool replica_identity_ensure(struct schema *schema, const struct table_def *table,
                              struct lade_error *err);
+
+/* indexes.c: plain indexes, which are those that a copy of a table gets. */
+#define IS_PLAIN_INDEX                                                                             \
+    "indisvalid AND indexprs IS NULL AND indpred IS NULL AND NOT indisexclusion AND (SELECT "      \
+    "amname = 'btree' FROM pg_am a JOIN pg_class i ON a.oid = relam WHERE i.oid = indexrelid)"
+
+bool indexes_describe(struct schema *schema, struct table_def *table, struct arena *arena,
+                      struct lade_error *err);
+bool indexes_create(struct schema *schema, const char *table, const struct plain_indexes *indexes,
+                    struct lade_error *err);
+bool indexes_drop(struct schema *schema, const struct plain_indexes *indexes,
+                  struct lade_error *err);
+
+/* uncarried.c */
+bool postgres_list_uncarried(struct target *target, const struct table_def *table,
+                             struct arena *arena, struct names *out, struct lade_error *err);
 
 /* alter.c */
 bool postgres_alter_table(struct txn *txn, const struct schema_change *change,

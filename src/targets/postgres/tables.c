@@ -1,4 +1,5 @@
 /* Creates, locks and drops the user's tables, with their keys and replica identities. */
+#include "targets/postgres/custom_types.h"
 #include "targets/postgres/dependents.h"
 #include "targets/postgres/types.h"
 
@@ -56,7 +57,7 @@ bool postgres_store_definition(struct schema *schema, const char *table, const c
 bool has_primary_key(const struct table_def *table)
 {
     for (size_t i = 0; i < table->keys.count; i++)
-        if (!table->columns.items[table_find_column(table, table->keys.items[i])].not_null)
+        if (!table_key_column(table, i)->not_null)
             return false;
     return table->model != MODEL_DUPLICATE;
 }
@@ -67,8 +68,7 @@ const char *key_constraint_of(const struct table_def *table, struct arena *arena
 
     /* The key may spell a name in another case than its column does. */
     for (size_t i = 0; i < table->keys.count; i++)
-        *LIST_PUSH(arena, &names) =
-            table->columns.items[table_find_column(table, table->keys.items[i])].name;
+        *LIST_PUSH(arena, &names) = table_key_column(table, i)->name;
     return arena_printf(arena, "%s (%s)",
                         has_primary_key(table) ? "PRIMARY KEY" : "UNIQUE NULLS NOT DISTINCT",
                         sql_quote_list(&postgres_dialect, "", &names, arena));
@@ -96,7 +96,7 @@ const char *range_checks_of(const struct table_def *table, const char *lead, str
 
 const char *column_definition(const struct column_def *column, struct arena *arena)
 {
-    return arena_printf(arena, "%s%s", declaration_of(column->type, arena),
+    return arena_printf(arena, "%s%s", declaration_of_column(column, arena),
                         column->not_null ? " NOT NULL" : "");
 }
 
@@ -178,22 +178,58 @@ bool replica_identity_ensure(struct schema *schema, const struct table_def *tabl
     return ok;
 }
 
-bool postgres_create_table(struct txn *txn, const struct table_def *table, const char *definition,
-                           struct lade_error *err)
+static bool create(struct txn *txn, const struct table_def *table, const char *definition,
+                   struct lade_error *err)
 {
     struct schema *schema = schema_of(txn);
     struct arena arena = { 0 };
-    const char *create = sql_create_table(schema_qualify(schema, table->name, &arena),
-                                          sql_table_body(&postgres_dialect, table, &arena), &arena);
+    const char *sql = sql_create_table(schema_qualify(schema, table->name, &arena),
+                                       sql_table_body(&postgres_dialect, table, &arena), &arena);
     bool ok = check_names(table, err);
 
-    ok = ok && schema_run_verbatim(schema, create, NONE, NULL, err);
-    ok = ok && replica_identity_give(schema, table, err);
+    for (size_t i = 0; i < table->columns.count; i++)
+        ok = ok && custom_type_provide(schema, &table->columns.items[i], err);
+    ok = ok && schema_run_verbatim(schema, sql, NONE, NULL, err);
     /* Another program may have dropped a table of this name, and left its records behind. */
     ok = ok && forget_table(txn, table->name, err);
     ok = ok && postgres_store_definition(schema, table->name, definition, err);
     arena_free(&arena);
     return ok;
+}
+
+static bool complete(struct schema *schema, const struct table_def *table, struct lade_error *err)
+{
+    return replica_identity_give(schema, table, err) &&
+           indexes_create(schema, table->name, &table->indexes, err);
+}
+
+bool postgres_create_table(struct txn *txn, const struct table_def *table, const char *definition,
+                           struct lade_error *err)
+{
+    return create(txn, table, definition, err) && complete(schema_of(txn), table, err);
+}
+
+bool postgres_create_bare_table(struct txn *txn, const struct table_def *table,
+                                const char *definition, struct lade_error *err)
+{
+    struct table_def keyless = *table;
+
+    keyless.model = MODEL_DUPLICATE;
+    return create(txn, &keyless, definition, err);
+}
+
+bool postgres_index_table(struct txn *txn, const struct table_def *table, struct lade_error *err)
+{
+    struct schema *schema = schema_of(txn);
+    struct arena arena = { 0 };
+    const char *add_key =
+        sql_alter_table(schema_qualify(schema, table->name, &arena),
+                        arena_printf(&arena, "ADD %s", key_constraint_of(table, &arena)), &arena);
+    bool ok =
+        table->model == MODEL_DUPLICATE || schema_run_verbatim(schema, add_key, NONE, NULL, err);
+
+    arena_free(&arena);
+    return ok && complete(schema, table, err);
 }
 
 bool postgres_drop_table(struct txn *txn, const struct table_def *table, struct lade_error *err)

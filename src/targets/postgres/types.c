@@ -33,6 +33,11 @@ const char *declaration_of(const struct type *type, struct arena *arena)
     return plain[type->kind] ? plain[type->kind] : "json";
 }
 
+const char *declaration_of_column(const struct column_def *column, struct arena *arena)
+{
+    return column->declared ? column->declared : declaration_of(column->type, arena);
+}
+
 const char *key_text_sql(const struct type *type, const char *value, struct arena *arena)
 {
     if (type_is_instant(type))
@@ -44,8 +49,8 @@ bool retype_redeclares(const struct column_change *step, struct arena *arena)
 {
     if (step->action != COLUMN_RETYPE)
         return false;
-    return retype_converts(step) || strcmp(declaration_of(step->before->type, arena),
-                                           declaration_of(step->after->type, arena)) != 0;
+    return retype_converts(step) || strcmp(declaration_of_column(step->before, arena),
+                                           declaration_of_column(step->after, arena)) != 0;
 }
 
 struct text with_year_zero(struct text text, struct arena *arena)

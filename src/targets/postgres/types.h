@@ -10,6 +10,8 @@
 /* The server counts from 2000-01-01. */
 #define EPOCH_DAYS 10957
 
+#define FIRST_CUSTOM_OID "16384"
+
 /* Those that lade treats in a way of their own, by the numbers that the server fixes for them. */
 enum pg_type {
     PG_OTHER = 0,
@@ -46,6 +48,8 @@ struct pg_column {
     Oid element; /* of an array, else 0 */
     int modifier;
     bool not_null, has_default, is_generated;
+    bool is_custom;                   /* its type does not come with the server */
+    const struct custom_type *custom; /* that type, in a table that has been described */
 };
 
 struct pg_columns {
@@ -70,6 +74,8 @@ static inline bool keeps_spelling(const struct pg_column *column)
 bool check_name(const char *name, struct lade_error *err);
 /* For a table that lade creates, spelt as the server prints it. */
 const char *declaration_of(const struct type *type, struct arena *arena);
+/* The same for a column, which may ask for a type of the server's own. */
+const char *declaration_of_column(const struct column_def *column, struct arena *arena);
 /* SQL for the text by which a tombstone names the value, whatever the server's zone is. */
 const char *key_text_sql(const struct type *type, const char *value, struct arena *arena);
 /* For one that it did not. A type that lade lacks is text, which the server converts. */

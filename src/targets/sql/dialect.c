@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "base/utf8.h"
+
 const char *sql_quote(const struct sql_dialect *dialect, const char *name, struct arena *arena)
 {
     struct buffer quoted = { 0 };
@@ -52,6 +54,23 @@ const char *sql_table_body(const struct sql_dialect *dialect, const struct table
 const char *sql_create_table(const char *name, const char *body, struct arena *arena)
 {
     return arena_printf(arena, "CREATE TABLE %s %s", name, body);
+}
+
+const char *sql_create_index(const struct sql_dialect *dialect, const char *name, const char *table,
+                             const struct plain_index *index, struct arena *arena)
+{
+    return arena_printf(arena, "CREATE %sINDEX %s ON %s (%s)", index->is_unique ? "UNIQUE " : "",
+                        name, table, sql_quote_list(dialect, "", &index->columns, arena));
+}
+
+const char *sql_name_to_try(const char *wanted, size_t taken, size_t longest, struct arena *arena)
+{
+    const char *suffix = taken ? arena_printf(arena, "_%zu", taken + 1) : "";
+    size_t length = MIN(strlen(wanted), longest - strlen(suffix));
+
+    while (utf8_is_continuation(wanted[length]))
+        length--;
+    return arena_printf(arena, "%.*s%s", (int)length, wanted, suffix);
 }
 
 const char *sql_drop_table(const char *name, struct arena *arena)

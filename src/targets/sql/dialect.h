@@ -28,6 +28,12 @@ const char *sql_join(const struct names *parts, const char *separator, struct ar
 const char *sql_table_body(const struct sql_dialect *dialect, const struct table_def *table,
                            struct arena *arena);
 const char *sql_create_table(const char *name, const char *body, struct arena *arena);
+/* `name` is SQL too. */
+const char *sql_create_index(const struct sql_dialect *dialect, const char *name, const char *table,
+                             const struct plain_index *index, struct arena *arena);
+/* The name to try when so many were taken: `wanted`, then wanted_2 and so on, in `longest` bytes.
+ */
+const char *sql_name_to_try(const char *wanted, size_t taken, size_t longest, struct arena *arena);
 const char *sql_drop_table(const char *name, struct arena *arena);
 const char *sql_rename_table(const char *name, const char *new_name, struct arena *arena);
 const char *sql_alter_table(const char *name, const char *action, struct arena *arena);

@@ -10,6 +10,8 @@
 #include "base/memory.h"
 #include "targets/sqlite/cell.h"
 #include "targets/sqlite/dependents.h"
+#include "targets/sqlite/foreign.h"
+#include "targets/sqlite/indexes.h"
 #include "targets/sqlite/rebuild.h"
 #include "targets/sqlite/schema.h"
 #include "targets/sqlite/tombstones.h"
@@ -42,7 +44,7 @@ static void give_value(sqlite3_context *call, int argument_count, sqlite3_value 
         sqlite3_result_error(
             call, arena_printf(&arena, "a value of \"%s\" does not convert", step->name), -1);
     } else {
-        struct cell cell = cell_of_value(&arena, storage_of_type(type), type, &value);
+        struct cell cell = cell_of_value(&arena, storage_of_column(step->after), type, &value);
 
         if (cell.kind == CELL_INTEGER)
             sqlite3_result_int64(call, cell.integer);
@@ -99,9 +101,9 @@ static bool changes_cells(const struct column_change *step)
 {
     const struct type *from = step->before->type, *to = step->after->type;
 
-    if (retype_converts(step) || storage_of_type(from) != storage_of_type(to))
+    if (retype_converts(step) || storage_of_column(step->before) != storage_of_column(step->after))
         return true;
-    return storage_of_type(to) == STORE_PRINTED && !type_equal(from, to);
+    return storage_of_column(step->after) == STORE_PRINTED && !type_equal(from, to);
 }
 
 static bool check_no_foreign_key(struct alteration *self, const struct column_change *step,
@@ -128,7 +130,7 @@ static bool check_keys_stay_apart(struct alteration *self, struct lade_error *er
     struct names repeated = { 0 };
 
     for (size_t i = 0; i < change->before->keys.count; i++) {
-        const struct column_def *column = &change->before->columns.items[i];
+        const struct column_def *column = table_key_column(change->before, i);
         const char *value = sql_name(&self->arena, column->name);
 
         for (size_t s = 0; s < change->steps.count; s++)
@@ -148,10 +150,17 @@ static bool check_keys_stay_apart(struct alteration *self, struct lade_error *er
     return !repeated.count || error_keys_collide(err, change, repeated.items[0]);
 }
 
+/* Without a key, any column does. */
+static const struct column_def *first_of_key(const struct schema_change *change)
+{
+    return change->before->keys.count ? table_key_column(change->before, 0)
+                                      : change->before->columns.items;
+}
+
 /* A foreign key needs the unique key that it refers to. */
 static bool check_key_unreferenced(struct alteration *self, struct lade_error *err)
 {
-    const struct column_def *first = self->change->before->columns.items;
+    const struct column_def *first = first_of_key(self->change);
     const struct column_change as_step = { COLUMN_RETYPE, first->name, .before = first };
 
     return check_no_foreign_key(self, &as_step, err);
@@ -184,7 +193,7 @@ static bool prepare_key(struct alteration *self, const struct table_text *text,
                         struct lade_error *err)
 {
     const struct schema_change *change = self->change;
-    const struct column_def *first = change->before->columns.items;
+    const struct column_def *first = first_of_key(change);
     const struct column_text *real = table_text_find(text, first->name);
     const bool redefines = schema_change_redefines_key(change), converts = converts_key(change);
     const bool is_rowid = key_is_rowid(change->before) && real &&
@@ -222,7 +231,7 @@ static bool change_types(struct alteration *self, struct table_text *text, struc
 {
     const struct schema_change *change = self->change;
     const char **values = ARENA_ARRAY(&self->arena, const char *, text->columns.count);
-    const struct column_def *first = change->before->columns.items;
+    const struct column_def *first = first_of_key(change);
     struct column_text *key = table_text_find(text, first->name);
     bool differs = false;
 
@@ -408,7 +417,11 @@ bool sqlite_alter_table(struct txn *txn, const struct schema_change *change, str
 {
     struct connection *connection = connection_of(txn);
 
+    if (!sqlite_drop_indexes(connection, &change->dropped_indexes, err))
+        return false;
     if ((change->steps.count || change->reorders) && !alter_on(connection, change, err))
+        return false;
+    if (!sqlite_create_indexes(connection, change->before->name, &change->added_indexes, err))
         return false;
     if (!tombstones_convert(connection, change, err))
         return false;

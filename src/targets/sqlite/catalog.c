@@ -3,7 +3,7 @@
 #include "targets/sqlite/foreign.h"
 #include "targets/sqlite/schema.h"
 
-#define OF_USERS "name NOT LIKE 'sqlite\\_%' ESCAPE '\\' AND name NOT LIKE 'lade\\_%' ESCAPE '\\'"
+#define OF_USERS "name NOT LIKE 'sqlite\\_%' ESCAPE '\\' AND lower(name) NOT IN (" RECORD_TABLES ")"
 
 /* A shadow table is part of a virtual one, such as a text index. */
 bool sqlite_list_tables(struct target *target, struct arena *arena, struct names *out,

@@ -350,11 +350,24 @@ static bool value_of_real(struct arena *arena, double real, const struct type *t
     }
     if (type->kind == TYPE_DECIMAL)
         return decimal_of_real(arena, real, type, out);
+    if (type->kind == TYPE_NUMBER && isfinite(real)) {
+        out->number = number_of_real(real);
+        return true;
+    }
     if (!takes_any_bytes(type))
         return type->kind == TYPE_DOUBLE;
     value_print(&printed, type_of(TYPE_DOUBLE), out);
     out->text = buffer_finish(&printed, arena);
     return true;
+}
+
+struct text stored_bytes(sqlite3_value *stored)
+{
+    const char *bytes = sqlite3_value_type(stored) == SQLITE_TEXT
+                            ? (const void *)sqlite3_value_text(stored)
+                            : sqlite3_value_blob(stored);
+
+    return (struct text){ bytes ? bytes : "", (size_t)sqlite3_value_bytes(stored) };
 }
 
 bool value_of_stored(struct arena *arena, sqlite3_value *stored, const struct type *type,
@@ -370,10 +383,6 @@ bool value_of_stored(struct arena *arena, sqlite3_value *stored, const struct ty
         return value_of_integer(arena, sqlite3_value_int64(stored), type, out);
     if (kind == SQLITE_FLOAT)
         return value_of_real(arena, sqlite3_value_double(stored), type, out);
-
-    const char *bytes =
-        kind == SQLITE_TEXT ? (const void *)sqlite3_value_text(stored) : sqlite3_value_blob(stored);
-    struct text text = { bytes ? bytes : "", (size_t)sqlite3_value_bytes(stored) };
-
-    return (kind == SQLITE_TEXT || takes_any_bytes(type)) && value_of_text(arena, text, type, out);
+    return (kind == SQLITE_TEXT || takes_any_bytes(type)) &&
+           value_of_text(arena, stored_bytes(stored), type, out);
 }

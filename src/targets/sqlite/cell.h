@@ -49,6 +49,8 @@ void cells_of_rows(struct arena *arena, const enum storage *storages, const stru
 /* The cell must last until the statement is reset. */
 void cell_bind(sqlite3_stmt *statement, int parameter, const struct cell *cell);
 
+/* Of text or a blob. They last until the statement steps. */
+struct text stored_bytes(sqlite3_value *stored);
 /* False if what is stored is not of the type. *out borrows from the arena alone. */
 bool value_of_stored(struct arena *arena, sqlite3_value *stored, const struct type *type,
                      struct value *out);

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "targets/sqlite/indexes.h"
+
 /* For NUMERIC without digits: room for any INTEGER, and for a REAL of everyday size. */
 #define BARE_NUMERIC_SCALE 18
 
@@ -83,6 +85,17 @@ static struct column_form form_of_declaration(struct arena *arena, const char *d
 const struct type *foreign_type(const char *declared, struct arena *arena)
 {
     return form_of_declaration(arena, declared, false).type;
+}
+
+enum storage storage_of_column(const struct column_def *column)
+{
+    struct arena arena = { 0 };
+    enum storage storage = column->declared
+                               ? form_of_declaration(&arena, column->declared, false).storage
+                               : storage_of_type(column->type);
+
+    arena_free(&arena);
+    return storage;
 }
 
 static bool is_strict(struct connection *connection, const char *table, bool *out,
@@ -224,6 +237,7 @@ bool foreign_describe(struct connection *connection, const char *name, struct ar
     table->name = name;
     table->foreign = true;
     if (!describe_columns(connection, table, arena, err) ||
+        !sqlite_describe_indexes(connection, table, arena, err) ||
         !sql_strings(connection, keys_sql, WITH(name), arena, &table->keys, err) ||
         !sql_strings(connection, constraints_sql, WITH(name), arena, &table->target_constraints,
                      err))

@@ -9,6 +9,8 @@ bool foreign_describe(struct connection *connection, const char *name, struct ar
                       struct table_def **out, struct lade_error *err);
 /* Of a column that is declared so. */
 const struct type *foreign_type(const char *declared, struct arena *arena);
+/* How a column that lade is to create or alter holds its values. */
+enum storage storage_of_column(const struct column_def *column);
 /* Fails if the column is no longer as described. */
 bool foreign_storage(struct connection *connection, const struct table_def *table,
                      const struct column_def *column, enum storage *out, struct lade_error *err);

@@ -1,9 +1,11 @@
 #include "targets/sqlite/schema.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 
 #include "targets/sqlite/cell.h"
+#include "targets/sqlite/indexes.h"
 #include "targets/sqlite/orphans.h"
 #include "targets/sqlite/tombstones.h"
 #include "types/cast.h"
@@ -70,13 +72,41 @@ const char *sql_default(const struct column_def *column, struct arena *arena)
     return sql.length ? buffer_finish(&sql, arena).bytes : NULL;
 }
 
+/* Whether SQLite would read it as words, and perhaps numbers in parentheses, and nothing more. */
+static bool is_plain_type(const char *declared)
+{
+    const char *at = declared;
+
+    while (isalpha((unsigned char)*at)) {
+        const size_t length = strcspn(at, " (");
+
+        for (size_t i = 0; i < length; i++)
+            if (!isalnum((unsigned char)at[i]) && at[i] != '_')
+                return false;
+        if (sqlite3_keyword_check(at, (int)length))
+            return false;
+        at += length + strspn(at + length, " ");
+    }
+    if (*at == '(' && at > declared)
+        return strcmp(at + 1 + strspn(at + 1, "0123456789, "), ")") == 0;
+    return !*at;
+}
+
+static const char *sql_type(const struct column_def *column, struct arena *arena)
+{
+    if (!column->declared)
+        return sqlite_declare_type(column->type, arena);
+    return is_plain_type(column->declared) ? column->declared : sql_name(arena, column->declared);
+}
+
 const char *sql_column(const struct column_def *column, bool is_rowid, struct arena *arena)
 {
     const char *literal = sql_default(column, arena);
+    const char *sql = arena_printf(
+        arena, "%s%s%s%s%s", sql_type(column, arena), column->not_null ? " NOT NULL" : "",
+        is_rowid ? " PRIMARY KEY" : "", literal ? " DEFAULT " : "", literal ? literal : "");
 
-    return arena_printf(arena, "%s%s%s%s%s", sqlite_declare_type(column->type, arena),
-                        column->not_null ? " NOT NULL" : "", is_rowid ? " PRIMARY KEY" : "",
-                        literal ? " DEFAULT " : "", literal ? literal : "");
+    return sql + (*sql == ' ');
 }
 
 /* Such a key needs no index. It must be NOT NULL, since SQLite would invent a value for NULL. */
@@ -85,10 +115,27 @@ bool key_is_rowid(const struct table_def *table)
     if (!table_merges_rows(table) || table->keys.count != 1)
         return false;
 
-    const struct column_def *key =
-        &table->columns.items[table_find_column(table, table->keys.items[0])];
+    const struct column_def *key = table_key_column(table, 0);
 
+    if (key->declared)
+        return key->not_null && text_is(text_of(key->declared), "INTEGER");
     return key->not_null && storage_of_type(key->type) == STORE_INTEGER;
+}
+
+/* Other programs look for a copy's key there. Elsewhere an index is easier to change. */
+static bool key_is_constraint(const struct table_def *table)
+{
+    for (size_t i = 0; i < table->keys.count; i++)
+        if (!table_key_column(table, i)->not_null)
+            return false;
+    return table_was_copied(table) && table_merges_rows(table) && !key_is_rowid(table);
+}
+
+static void add_constraints(const struct table_def *table, struct arena *arena, struct names *out)
+{
+    if (key_is_constraint(table))
+        *LIST_PUSH(arena, out) = arena_printf(
+            arena, "PRIMARY KEY (%s)", sql_quote_list(&sqlite_dialect, "", &table->keys, arena));
 }
 
 static const char *define_column(const struct table_def *table, const struct column_def *column,
@@ -105,6 +152,7 @@ const struct sql_dialect sqlite_dialect = {
     .list_separator = ",\n  ",
     .list_end = "\n)",
     .define_column = define_column,
+    .add_constraints = add_constraints,
 };
 
 /* Indexes are numbered, not named after their table, since SQLite cannot rename one. */
@@ -123,8 +171,7 @@ bool create_key_index(struct connection *connection, const struct table_def *tab
                   sql_name(arena, table->name));
     for (size_t i = 0; i < table->keys.count; i++) {
         buffer_add_string(&sql, i ? ", " : "");
-        sql_add_indexed(&sql, table,
-                        &table->columns.items[table_find_column(table, table->keys.items[i])]);
+        sql_add_indexed(&sql, table, table_key_column(table, i));
     }
     buffer_add_char(&sql, ')');
     return sql_run(connection, buffer_finish(&sql, arena).bytes, NULL, err);
@@ -146,22 +193,38 @@ bool sqlite_store_definition(struct connection *connection, const char *table,
                    err);
 }
 
-bool sqlite_create_table(struct txn *txn, const struct table_def *table, const char *definition,
-                         struct lade_error *err)
+/* A key that is part of the table's text cannot come later. */
+bool sqlite_create_bare_table(struct txn *txn, const struct table_def *table,
+                              const char *definition, struct lade_error *err)
 {
     struct connection *connection = connection_of(txn);
     struct arena arena = { 0 };
     const char *sql = sql_create_table(sql_name(&arena, table->name),
                                        sql_table_body(&sqlite_dialect, table, &arena), &arena);
-    bool indexed = table_merges_rows(table) && !key_is_rowid(table);
     /* Another program may have dropped a table of this name, and left its records behind. */
-    bool ok = sql_run(connection, sql, NULL, err) &&
-              (!indexed || create_key_index(connection, table, &arena, err)) &&
-              forget_table(connection, table->name, err) &&
+    bool ok = sql_run(connection, sql, NULL, err) && forget_table(connection, table->name, err) &&
               sqlite_store_definition(connection, table->name, definition, err);
 
     arena_free(&arena);
     return ok;
+}
+
+bool sqlite_index_table(struct txn *txn, const struct table_def *table, struct lade_error *err)
+{
+    struct connection *connection = connection_of(txn);
+    struct arena arena = { 0 };
+    bool has_index = table_merges_rows(table) && !key_is_rowid(table) && !key_is_constraint(table);
+    bool ok = !has_index || create_key_index(connection, table, &arena, err);
+
+    arena_free(&arena);
+    return ok && sqlite_create_indexes(connection, table->name, &table->indexes, err);
+}
+
+bool sqlite_create_table(struct txn *txn, const struct table_def *table, const char *definition,
+                         struct lade_error *err)
+{
+    return sqlite_create_bare_table(txn, table, definition, err) &&
+           sqlite_index_table(txn, table, err);
 }
 
 bool sqlite_drop_table(struct txn *txn, const struct table_def *table, struct lade_error *err)

@@ -9,6 +9,9 @@
 const char *sqlite_declare_type(const struct type *type, struct arena *arena);
 bool sqlite_create_table(struct txn *txn, const struct table_def *table, const char *definition,
                          struct lade_error *err);
+bool sqlite_create_bare_table(struct txn *txn, const struct table_def *table,
+                              const char *definition, struct lade_error *err);
+bool sqlite_index_table(struct txn *txn, const struct table_def *table, struct lade_error *err);
 bool sqlite_drop_table(struct txn *txn, const struct table_def *table, struct lade_error *err);
 bool sqlite_truncate_table(struct txn *txn, const struct table_def *table, enum removal removal,
                            struct lade_error *err);

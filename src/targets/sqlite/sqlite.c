@@ -8,6 +8,7 @@
 #include "targets/sql/records.h"
 #include "targets/sqlite/alter.h"
 #include "targets/sqlite/catalog.h"
+#include "targets/sqlite/copying.h"
 #include "targets/sqlite/deferred.h"
 #include "targets/sqlite/driver.h"
 #include "targets/sqlite/lock.h"
@@ -137,6 +138,9 @@ static const struct target_methods target_methods = {
     .list_views = sqlite_list_views,
     .find_table = sqlite_find_table,
     .declare_type = sqlite_declare_type,
+    .choose_type = sqlite_choose_type,
+    .survey = sqlite_survey,
+    .list_uncarried = sqlite_list_uncarried,
     .list_referrers = sqlite_list_referrers,
     .check_alter = sqlite_check_alter,
     .check_delete = sqlite_check_delete,
@@ -152,6 +156,8 @@ static const struct target_methods target_methods = {
 static const struct txn_methods txn_methods = {
     .hold_table = hold_table,
     .create_table = sqlite_create_table,
+    .create_bare_table = sqlite_create_bare_table,
+    .index_table = sqlite_index_table,
     .drop_table = sqlite_drop_table,
     .truncate_table = sqlite_truncate_table,
     .alter_table = sqlite_alter_table,

@@ -206,16 +206,23 @@ void print_table(struct buffer *out, const struct table_def *table)
                                           [MODEL_UNIQUE] = "\nUNIQUE KEY",
                                           [MODEL_AGGREGATE] = "\nAGGREGATE KEY" };
     const char *separator = " (\n  ";
+    struct arena arena = { 0 };
 
     buffer_add_string(out, "CREATE TABLE ");
     print_name(out, table->name);
     for (size_t i = 0; i < table->columns.count; i++) {
-        if (!table->columns.items[i].hidden) {
-            buffer_add_string(out, separator);
-            print_column(out, &table->columns.items[i]);
-            separator = ",\n  ";
-        }
+        struct column_def column = table->columns.items[i];
+
+        if (column.hidden)
+            continue;
+        /* A definition must read back, and a declared type may have no name in it. */
+        if (column.declared && !table->foreign)
+            column.type = storable_type(&arena, column.type);
+        buffer_add_string(out, separator);
+        print_column(out, &column);
+        separator = ",\n  ";
     }
+    arena_free(&arena);
     for (size_t i = 0; i < table->storage.indexes.count; i++) {
         buffer_add_string(out, ",\n  INDEX ");
         print_index(out, &table->storage.indexes.items[i]);

@@ -11,6 +11,7 @@
 struct trial {
     const struct schema_change *change;
     const struct column_change *step;
+    bool must_keep_values;
     uint64_t altered;
     struct preview first_before, first_after;
 };
@@ -73,6 +74,8 @@ static bool try_value(struct trial *trial, const struct value *value, struct are
         return refuse_value(trial, value, "is too long", arena, err);
     if (comes_back(trial, value, &converted, arena))
         return true;
+    if (trial->must_keep_values && !type_can_become(before->type, after->type))
+        return refuse_value(trial, value, "would be altered", arena, err);
     if (!trial->altered++) {
         trial->first_before = preview_of(trial, before->type, value);
         trial->first_after = preview_of(trial, after->type, &converted);
@@ -110,12 +113,15 @@ static bool try_column(struct target *target, struct trial *trial, const struct 
 }
 
 /* So every target refuses and counts alike, and so does a dry run. */
-static bool try_conversions(struct target *target, const struct schema_change *change,
+static bool try_conversions(struct target *target, const struct alter_plan *plan,
                             const struct cancel *cancel, struct alter_outcome *outcome,
                             struct lade_error *err)
 {
+    const struct schema_change *change = &plan->change;
+
     for (size_t i = 0; i < change->steps.count; i++) {
-        struct trial trial = { change, .step = &change->steps.items[i] };
+        struct trial trial = { change, &change->steps.items[i],
+                               .must_keep_values = plan->must_keep_values };
 
         if (!retype_converts(trial.step))
             continue;
@@ -142,7 +148,7 @@ bool txn_alter_table(struct txn *txn, const struct alter_plan *plan, const struc
 
     if (plan->deletion && !txn_clear(txn, plan->deletion, REMOVE_FOR_TRUNCATE, NULL, cancel, err))
         return false;
-    if (!try_conversions(txn->target, change, cancel, outcome, err))
+    if (!try_conversions(txn->target, plan, cancel, outcome, err))
         return false;
     if (!ledger_follow_columns(txn, change, err))
         return false;

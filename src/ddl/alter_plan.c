@@ -39,26 +39,28 @@ static bool check_rows_are_own(const struct alter_plan *plan, struct arena *aren
     return true;
 }
 
-/* The table as a load sees it afterwards: columns that another program retyped keep their real
- * types. */
+/*
+ * A copy's columns have types of the database's own, which lade gave them and may change. In any
+ * other table, such a type is another program's.
+ */
+static const struct table_def *table_before(const struct table_ref *table, enum alter_cause cause)
+{
+    if (!table->defined || table->def->foreign)
+        return table->defined ? table->defined : table->def;
+    return cause == ALTER_BY_SYNC || table_was_copied(table->def) ? table->def : table->defined;
+}
+
+/* As a load sees it afterwards: columns that another program retyped keep their real types. */
 static struct table_ref table_after(const struct alter_plan *plan, struct arena *arena)
 {
     const struct schema_change *change = &plan->change;
-    struct table_def *def = arena_copy(arena, change->after, sizeof *def);
+    const struct table_def *real = plan->before.def;
+    struct table_def *def = table_with_own_columns(change->after, arena);
     struct table_ref after = plan->before;
 
-    def->columns.items =
-        arena_copy(arena, def->columns.items, def->columns.count * sizeof *def->columns.items);
-    for (size_t i = 0; !plan->before.def->foreign && i < def->columns.count; i++) {
-        if (change->sources[i] == NOT_FOUND ||
-            !plan->before.def->columns.items[change->sources[i]].declared)
-            continue;
-        const struct column_def *drifted = &plan->before.def->columns.items[change->sources[i]];
-
-        def->columns.items[i].type = drifted->type;
-        def->columns.items[i].declared = drifted->declared;
-        def->columns.items[i].storable = drifted->storable;
-    }
+    for (size_t i = 0; !real->foreign && change->before != real && i < def->columns.count; i++)
+        if (change->sources[i] != NOT_FOUND && real->columns.items[change->sources[i]].declared)
+            column_take_type(&def->columns.items[i], &real->columns.items[change->sources[i]]);
     after.def = def;
     after.defined = change->after;
     after.definition = change->definition;
@@ -94,13 +96,13 @@ bool plan_alter(const struct planner *planner, const struct table_ref *table,
                 struct alter_plan **out, struct lade_error *err)
 {
     struct alter_plan *plan = *out = ARENA_NEW(planner->arena, struct alter_plan);
-    const struct table_def *before = table->defined ? table->defined : table->def;
+    const struct table_def *before = table_before(table, cause);
     struct altered_table altered;
     struct buffer definition = { 0 };
     struct target *target;
 
     if (!rights_check(planner->rights, PRIVILEGE_ALTER, table->database, before->name, err) ||
-        !table_alter(planner, before, alterations, &altered, err) ||
+        !table_alter(planner, before, alterations, cause, &altered, err) ||
         !catalog_target(planner->catalog, table->database, &target, err) ||
         !target_check_abilities(target, abilities_for_table(altered.table), err))
         return false;
@@ -118,23 +120,47 @@ bool plan_alter(const struct planner *planner, const struct table_ref *table,
                                             &plan->warnings };
 
     return plan_column_steps(&planning, &plan->change, err) &&
-           plan_rows(planner, target, &altered, alterations->items->at, plan, err);
+           plan_rows(planner, target, &altered, altered.table->at, plan, err);
+}
+
+static void describe_indexes(const char *verb, const struct plain_indexes *indexes,
+                             const char **separator, struct buffer *out)
+{
+    for (size_t i = 0; i < indexes->count; i++, *separator = ",") {
+        buffer_printf(out, "%s %s %sINDEX ", *separator, verb,
+                      indexes->items[i].is_unique ? "UNIQUE " : "");
+        print_name(out, indexes->items[i].name);
+        buffer_add_char(out, ' ');
+        print_names(out, &indexes->items[i].columns);
+    }
+}
+
+void column_describe_type(const struct column_def *column, struct buffer *out)
+{
+    if (column->declared)
+        buffer_add_string(out, column->declared);
+    else
+        type_print(out, column->type);
+    buffer_add_string(out, column->not_null ? " NOT NULL" : "");
 }
 
 void alter_plan_describe(const struct alter_plan *plan, struct buffer *out)
 {
+    const char *separator = "";
+
     buffer_add_string(out, "ALTER TABLE ");
     print_name(out, plan->before.database);
     buffer_add_char(out, '.');
     print_name(out, plan->change.before->name);
-    for (size_t i = 0; i < plan->change.steps.count; i++) {
+    describe_indexes("DROP", &plan->change.dropped_indexes, &separator, out);
+    for (size_t i = 0; i < plan->change.steps.count; i++, separator = ",") {
         const struct column_change *step = &plan->change.steps.items[i];
 
-        buffer_printf(out, "%s %s COLUMN ", i ? "," : "",
+        buffer_printf(out, "%s %s COLUMN ", separator,
                       step->action == COLUMN_ADD ? "ADD" : "MODIFY");
         print_name(out, step->name);
         buffer_add_char(out, ' ');
-        type_print(out, step->after->type);
-        buffer_add_string(out, step->after->not_null ? " NOT NULL" : "");
+        column_describe_type(step->after, out);
     }
+    describe_indexes("ADD", &plan->change.added_indexes, &separator, out);
 }

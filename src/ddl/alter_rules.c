@@ -16,6 +16,7 @@ struct draft {
     struct table_def *table;
     size_t sources[MAX_COLUMNS + 1];
     struct ast_partitions dropped;
+    bool follows_source;
     const struct ast_alteration *step;
     struct lade_error *err;
 };
@@ -47,6 +48,18 @@ bool type_can_become(const struct type *from, const struct type *to)
     if (from->kind == TYPE_CHAR || from->kind == TYPE_VARCHAR)
         return type_is_integer(to) || type_is_real(to) || to->kind == TYPE_DATE;
     return type_equal(from, to) || (from->kind == TYPE_JSON && to_text);
+}
+
+/* Nothing tells which wall clock an instant is to be read on, or which time a number stands for. */
+bool type_can_follow(const struct type *from, const struct type *to)
+{
+    if (from->kind == TYPE_ARRAY && to->kind == TYPE_ARRAY)
+        return type_can_follow(type_of_item(from, 0), type_of_item(to, 0));
+    if (type_is_numeric(from) && type_is_numeric(to))
+        return true;
+    if (type_is_string(from) || type_is_string(to))
+        return !type_is_nested(to);
+    return type_can_become(from, to) || (type_is_binary(to) && from->kind == TYPE_NUMBER);
 }
 
 static bool inferred_type_can_become(const struct type *from, const struct type *to);
@@ -207,6 +220,7 @@ static void rename_in_indexes(struct index_defs *indexes, const char *from, cons
 
 static void rename_in_clauses(struct table_def *table, const char *from, const char *to)
 {
+    rename_among(&table->keys, from, to);
     rename_among(&table->partitioning.columns, from, to);
     rename_among(&table->storage.hash_columns, from, to);
     rename_among(&table->storage.cluster_by, from, to);
@@ -238,6 +252,8 @@ static bool add_column(struct draft *draft)
         problem = "only CREATE TABLE makes a generated or AUTO_INCREMENT column";
     if (table_find_column(draft->table, column.name) != NOT_FOUND)
         problem = "the table has one of that name";
+    if (column.is_key && table_was_copied(draft->table))
+        problem = "the key of a copy stays as it is";
     if (!allow(draft, "add", column.name, problem))
         return false;
     while (key_count < index && columns->items[key_count].is_key)
@@ -301,7 +317,7 @@ static const char *held_to_type(const struct draft *draft, size_t index, const s
 
     if (type_equal(stored, to))
         return NULL;
-    if (!type_can_become(stored, to) &&
+    if (!(draft->follows_source ? type_can_follow : type_can_become)(stored, to) &&
         !(table_was_inferred(draft->old) && inferred_type_can_become(stored, to)))
         return arena_printf(arena, "%s cannot become %s", type_name(arena, stored),
                             type_name(arena, to));
@@ -415,11 +431,13 @@ static bool finish(struct draft *draft, struct altered_table *out)
     struct table_def *table = draft->table;
     const size_t visible = table->columns.count;
 
-    table->keys = (struct names){ 0 };
     table->model_written = true;
-    for (size_t i = 0; i < visible; i++)
-        if (table->columns.items[i].is_key)
-            *LIST_PUSH(arena, &table->keys) = table->columns.items[i].name;
+    if (!table_was_copied(table)) {
+        table->keys = (struct names){ 0 };
+        for (size_t i = 0; i < visible; i++)
+            if (table->columns.items[i].is_key)
+                *LIST_PUSH(arena, &table->keys) = table->columns.items[i].name;
+    }
     if (!table_define(draft->planner, table, draft->err))
         return error_locate(draft->err, table->at);
     draft->sources[visible] = table_find_column(draft->old, SEQUENCE_COLUMN);
@@ -433,20 +451,24 @@ static bool finish(struct draft *draft, struct altered_table *out)
 }
 
 bool table_alter(const struct planner *planner, const struct table_def *table,
-                 const struct ast_alterations *alterations, struct altered_table *out,
-                 struct lade_error *err)
+                 const struct ast_alterations *alterations, enum alter_cause cause,
+                 struct altered_table *out, struct lade_error *err)
 {
     const struct ast_alteration *first = alterations->items;
-    struct draft draft = { .planner = planner, .old = table, .err = err };
+    struct draft draft = {
+        .planner = planner, .old = table, .follows_source = cause == ALTER_BY_SYNC, .err = err
+    };
 
-    if (!table_copy(planner, table, table->name, first->at, &draft.table, err))
+    if (!table_draft(planner, table, first ? first->at : table->at, &draft.table, err))
         return false;
-    if (table_find_column(table, SEQUENCE_COLUMN) != NOT_FOUND)
+    if (table->columns.items[table->columns.count - 1].hidden)
         draft.table->columns.count--;
     for (size_t i = 0; i < draft.table->columns.count; i++)
         draft.sources[i] = i;
-    for (draft.step = first; draft.step < first + alterations->count; draft.step++)
+    for (size_t i = 0; i < alterations->count; i++) {
+        draft.step = &alterations->items[i];
         if (!take_step(&draft, first))
             return false;
+    }
     return finish(&draft, out);
 }

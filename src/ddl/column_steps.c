@@ -45,11 +45,28 @@ static const struct column_def *find_added(const struct comparison *self, const 
     return column;
 }
 
-static bool has_type(const struct comparison *self, const char *name, const struct type *type)
+static bool has_type(const struct comparison *self, const char *name,
+                     const struct column_def *column)
 {
     const struct column_def *real = drift_real_column(self->real, name);
 
-    return !real->declared || drift_type_matches(self->planning->target, real, type);
+    if (real->declared && column->declared)
+        return strcmp(real->declared, column->declared) == 0;
+    return !real->declared || drift_type_matches(self->planning->target, real, column->type);
+}
+
+static bool is_unchanged(const struct comparison *self, const struct column_def *before,
+                         const struct column_def *after)
+{
+    const struct target *target = self->planning->target;
+
+    if (!type_equal(before->type, after->type) || before->not_null != after->not_null)
+        return false;
+    if (!before->declared && !after->declared)
+        return true;
+    return !(after->native && after->native->is_pending) &&
+           strcmp(column_declaration(target, before, self->arena),
+                  column_declaration(target, after, self->arena)) == 0;
 }
 
 /* A column that is gone must be one that the statement drops, or renames as the table has it. */
@@ -89,12 +106,12 @@ static bool plan_retypes(struct comparison *self, struct lade_error *err)
         const struct column_def *after = &self->change->after->columns.items[self->heirs[i]];
         const char *name = self->real_names[i];
 
-        if (type_equal(before->type, after->type) && before->not_null == after->not_null)
+        if (is_unchanged(self, before, after))
             continue;
-        if (has_type(self, name, before->type) && name == before->name) {
+        if (has_type(self, name, before) && name == before->name) {
             add_step(self, (struct column_change){ COLUMN_RETYPE, name, .before = before,
                                                    .after = after });
-        } else if (has_type(self, name, after->type) && !has_type(self, name, before->type)) {
+        } else if (has_type(self, name, after) && !has_type(self, name, before)) {
             note_done(self, name, "modified");
         } else {
             error_set(err, ERROR_REFUSED,
@@ -164,7 +181,7 @@ static bool adopt(struct comparison *self, const struct column_def *column,
         return error_hint(err, "Rename that column. Or, to let loads write over its values, tell "
                                "lade of it with ALTER TABLE ... ADD COLUMN.");
     }
-    if (strcmp(added->name, column->name) != 0 || !has_type(self, added->name, column->type) ||
+    if (strcmp(added->name, column->name) != 0 || !has_type(self, added->name, column) ||
         column->is_key || added->generated || (column->not_null && !added->not_null)) {
         refuse_taken(self, added, err);
         return error_hint(

@@ -13,18 +13,15 @@
             *LIST_PUSH(arena, list) = shared.items[item];                                          \
     } while (0)
 
-static void unshare_columns(struct arena *arena, struct column_defs *columns)
+/* A type that another program gave the original becomes the copy's own definition. */
+static void define_types(struct arena *arena, struct column_defs *columns)
 {
-    UNSHARE(arena, columns);
-    /* A type that another program gave the original becomes the copy's own definition. */
     for (size_t i = 0; i < columns->count; i++) {
         struct column_def *column = &columns->items[i];
 
         if (column->declared)
-            column->type = storable_type(arena, column->type);
-        column->declared = NULL;
-        column->storable = NULL;
-        column->native = NULL;
+            column_take_type(column,
+                             &(struct column_def){ .type = storable_type(arena, column->type) });
     }
 }
 
@@ -48,7 +45,7 @@ static struct table_def *copy_definition(struct arena *arena, const struct table
 {
     struct table_def *copy = arena_copy(arena, original, sizeof *original);
 
-    unshare_columns(arena, &copy->columns);
+    UNSHARE(arena, &copy->columns);
     UNSHARE(arena, &copy->keys);
     unshare_partitioning(arena, &copy->partitioning);
     unshare_indexes(arena, &copy->storage.indexes);
@@ -59,8 +56,8 @@ static struct table_def *copy_definition(struct arena *arena, const struct table
     return copy;
 }
 
-bool table_copy(const struct planner *planner, const struct table_def *original, const char *name,
-                struct location at, struct table_def **out, struct lade_error *err)
+bool table_draft(const struct planner *planner, const struct table_def *original,
+                 struct location at, struct table_def **out, struct lade_error *err)
 {
     if (original->foreign) {
         error_set(err, ERROR_UNSUPPORTED, "table \"%s\" was not created by lade", original->name);
@@ -68,30 +65,18 @@ bool table_copy(const struct planner *planner, const struct table_def *original,
         return error_locate(err, at);
     }
     *out = copy_definition(planner->arena, original);
-    (*out)->name = name;
     (*out)->at = at;
-    return table_define(planner, *out, err);
+    return true;
 }
 
-const struct type *storable_type(struct arena *arena, const struct type *type)
+bool table_copy(const struct planner *planner, const struct table_def *original, const char *name,
+                struct location at, struct table_def **out, struct lade_error *err)
 {
-    if (type_is_decimal(type))
-        return type_decimal(arena, type->precision, type->scale);
-    if (type->kind == TYPE_NULL || type->kind == TYPE_NUMBER)
-        return type_of(type->kind == TYPE_NULL ? TYPE_STRING : TYPE_DECIMAL);
-    if (!type_is_nested(type))
-        return type;
-
-    struct type *nested = ARENA_NEW(arena, struct type);
-
-    nested->kind = type->kind;
-    for (size_t i = 0; i < type->members.count; i++) {
-        const struct field *member = &type->members.items[i];
-        const struct type *storable = storable_type(arena, member->type);
-
-        *LIST_PUSH(arena, &nested->members) = (struct field){ member->name, storable };
-    }
-    return nested;
+    if (!table_draft(planner, original, at, out, err))
+        return false;
+    (*out)->name = name;
+    define_types(planner->arena, &(*out)->columns);
+    return table_define(planner, *out, err);
 }
 
 bool table_define_from_query(const struct planner *planner, struct table_def *table,

@@ -6,8 +6,9 @@
 /* For CREATE TABLE LIKE. The copy shares nothing with the original. */
 bool table_copy(const struct planner *planner, const struct table_def *original, const char *name,
                 struct location at, struct table_def **out, struct lade_error *err);
-/* Some types belong to expressions, or to tables that lade did not create. */
-const struct type *storable_type(struct arena *arena, const struct type *type);
+/* For ALTER TABLE: the same under its own name, with the types that its columns have declared. */
+bool table_draft(const struct planner *planner, const struct table_def *original,
+                 struct location at, struct table_def **out, struct lade_error *err);
 /* For CREATE TABLE AS SELECT: gives the statement's table the columns of the query. */
 bool table_define_from_query(const struct planner *planner, struct table_def *table,
                              const struct fields *results, struct lade_error *err);

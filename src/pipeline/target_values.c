@@ -150,10 +150,33 @@ static void mark_rounding(struct arena *arena, const struct column_def *def,
     buffer_free(&printed);
 }
 
+/* The source's own text of a value stands for it in a column of the same type, or in one of text.
+ */
+static struct column take_verbatim(struct arena *arena, const struct column_def *def,
+                                   const struct column *raw, const struct column *cast)
+{
+    struct column values = own_copy(arena, cast);
+
+    values.verbatim = def->as_stored ? raw->verbatim : NULL;
+    for (size_t row = 0; row < raw->rows; row++) {
+        if (!raw->verbatim[row].bytes)
+            continue;
+        if (values.faults)
+            values.faults[row] = FAULT_NONE;
+        if (!def->as_stored)
+            column_set(&values, row, &(struct value){ .text = raw->verbatim[row], .valid = true });
+    }
+    return values;
+}
+
 struct column fit_values_to_target(const struct clause_plan *clause, const struct column_def *def,
                                    const struct cast_context *context, const struct column *raw,
                                    struct column values)
 {
+    if (def->as_stored)
+        return raw->verbatim ? take_verbatim(context->arena, def, raw, &values) : values;
+    if (raw->verbatim && type_is_string(def->type) && !type_is_string(raw->type))
+        values = take_verbatim(context->arena, def, raw, &values);
     if (def->native)
         values.verbatim = NULL;
     if (clause->read_native_text)

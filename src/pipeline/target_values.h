@@ -16,6 +16,6 @@ struct column fit_values_to_target(const struct clause_plan *clause, const struc
 static inline bool is_written_verbatim(const struct column_def *def, const struct column *values,
                                        size_t row)
 {
-    return def->native && column_verbatim(values, row).bytes;
+    return (def->native || def->as_stored) && column_verbatim(values, row).bytes;
 }
 #endif

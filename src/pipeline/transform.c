@@ -342,7 +342,7 @@ static void keep_written_columns(struct work *work)
         const struct column_plan *column = &work->clause->columns[write->columns[i].index];
 
         batch->columns[i] = work->slots[column->slot];
-        if (!column->def->native)
+        if (!column->def->native && !column->def->as_stored)
             batch->columns[i].verbatim = NULL;
     }
     batch_keep(batch, work->alive);

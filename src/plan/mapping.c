@@ -236,7 +236,8 @@ static bool cast_into(struct mapper *mapper, struct column_plan *column, const s
                         column->def->type, mapper->rules->at, &cast, err))
         return error_add_place(err, "column \"%s\"", column->def->name);
     /* Values that the target would change are marked in the slot, so it cannot be shared. */
-    if (column->def->storable || column->def->native || type_is_real(column->def->type))
+    if (column->def->storable || column->def->native || column->def->as_stored ||
+        type_is_real(column->def->type))
         column->slot = add_step(mapper, cast);
     else
         column->slot = cast == value ? column->raw_slot : slot_of(mapper, cast);
@@ -399,7 +400,9 @@ static bool plan_deletes(struct mapper *mapper, struct lade_error *err)
 
     if (mapper->rules->mode == LOAD_DELETE)
         condition = arena_copy(arena, &always, sizeof always);
-    if (use_variable(mapper, DELETE_SIGN)) {
+    /* A copy of another database's table may have a column of that name. */
+    if (table_find_column(mapper->table, DELETE_SIGN) == NOT_FOUND &&
+        use_variable(mapper, DELETE_SIGN)) {
         if (mapper->table->model != MODEL_UNIQUE || mapper->rules->mode != LOAD_APPEND)
             return error_at(err, mapper->rules->at,
                             DELETE_SIGN " needs a UNIQUE KEY table, and neither MERGE nor DELETE");

@@ -137,10 +137,8 @@ static bool survey(struct target *target, struct table_def *table, bool widens,
 {
     struct dry_run *self = (struct dry_run *)target;
 
-    if (!self->real || !self->real->methods->survey ||
-        last_change(self, self->log.count, table->name, CHANGES_THAT_EMPTY))
-        return true;
-    return self->real->methods->survey(self->real, table, widens, cancel, err);
+    return last_change(self, self->log.count, table->name, CHANGES_THAT_EMPTY) ||
+           self->real->methods->survey(self->real, table, widens, cancel, err);
 }
 
 /* Those whose own rows the dry run has removed no longer count. */
@@ -592,7 +590,6 @@ struct target *dry_run_new(struct target *real)
         .find_table = find_table,
         .hint_table = hint_table,
         .choose_type = choose_type,
-        .survey = survey,
         .list_referrers = list_referrers,
         .list_uncarried = list_uncarried,
         .scan = scan,
@@ -633,6 +630,7 @@ struct target *dry_run_new(struct target *real)
         self->methods.begin_snapshot = begin_snapshot;
         self->methods.end_snapshot = end_snapshot;
     }
+    self->methods.survey = real && real->methods->survey ? survey : NULL;
     self->base.methods = &self->methods;
     self->base.records = &record_methods;
     self->real = real;

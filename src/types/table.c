@@ -33,6 +33,45 @@ size_t table_find_column(const struct table_def *table, const char *name)
     return NOT_FOUND;
 }
 
+const struct type *storable_type(struct arena *arena, const struct type *type)
+{
+    if (type_is_decimal(type))
+        return type_decimal(arena, type->precision, type->scale);
+    if (type->kind == TYPE_NULL || type->kind == TYPE_NUMBER)
+        return type_of(type->kind == TYPE_NULL ? TYPE_STRING : TYPE_DECIMAL);
+    if (!type_is_nested(type))
+        return type;
+
+    struct type *nested = ARENA_NEW(arena, struct type);
+
+    nested->kind = type->kind;
+    for (size_t i = 0; i < type->members.count; i++) {
+        const struct field *member = &type->members.items[i];
+        const struct type *storable = storable_type(arena, member->type);
+
+        *LIST_PUSH(arena, &nested->members) = (struct field){ member->name, storable };
+    }
+    return nested;
+}
+
+void column_take_type(struct column_def *column, const struct column_def *from)
+{
+    column->type = from->type;
+    column->declared = from->declared;
+    column->storable = from->storable;
+    column->native = from->native;
+    column->as_stored = from->as_stored;
+}
+
+struct table_def *table_with_own_columns(const struct table_def *table, struct arena *arena)
+{
+    struct table_def *copy = arena_copy(arena, table, sizeof *table);
+
+    copy->columns.items = arena_copy(arena, table->columns.items,
+                                     table->columns.count * sizeof *table->columns.items);
+    return copy;
+}
+
 const struct column_def *table_key_column(const struct table_def *table, size_t place)
 {
     return &table->columns.items[table_find_column(table, table->keys.items[place])];

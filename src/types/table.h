@@ -187,6 +187,12 @@ bool table_was_copied(const struct table_def *table);
 bool table_keys_differ(const struct table_def *table);
 /* The index of the column, whatever the case of `name`, or NOT_FOUND. */
 size_t table_find_column(const struct table_def *table, const char *name);
+/* Some types belong to expressions, or to tables that lade did not create. */
+const struct type *storable_type(struct arena *arena, const struct type *type);
+/* With all that goes with the type: its declaration, and what the target makes of values. */
+void column_take_type(struct column_def *column, const struct column_def *from);
+/* A copy whose columns may be changed, but not added to. It shares all else. */
+struct table_def *table_with_own_columns(const struct table_def *table, struct arena *arena);
 /* The column at that place in the key. */
 const struct column_def *table_key_column(const struct table_def *table, size_t place);
 /* The one on the same columns in the same order, and as unique, whatever its name; or NULL. */

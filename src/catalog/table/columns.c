@@ -86,7 +86,8 @@ static bool check_name(const struct table_def *table, size_t index, struct lade_
         error_at(err, column->at, "there are two columns named \"%s\"", column->name);
         return error_hint(err, "The names of columns ignore case.");
     }
-    if (strncasecmp(column->name, HIDDEN_PREFIX, strlen(HIDDEN_PREFIX)) == 0)
+    if (strncasecmp(column->name, HIDDEN_PREFIX, strlen(HIDDEN_PREFIX)) == 0 &&
+        !table_was_copied(table))
         return error_at(err, column->at, "names of columns that start with %s are reserved",
                         HIDDEN_PREFIX);
     return true;
@@ -104,12 +105,14 @@ static bool rule_suits(enum merge_rule rule, const struct type *type)
     return (rule != MERGE_MIN && rule != MERGE_MAX) || has_order(type);
 }
 
-static bool check_role(const struct planner *planner, enum table_model model,
+static bool check_role(const struct planner *planner, const struct table_def *table,
                        const struct column_def *column, struct lade_error *err)
 {
+    const enum table_model model = table->model;
     const char *rule = merge_rule_name(column->merge);
 
-    if (column->is_key && model != MODEL_DUPLICATE && !has_order(column->type))
+    if (column->is_key && model != MODEL_DUPLICATE && !has_order(column->type) &&
+        !table_was_copied(table))
         return error_at(err, column->at, "%s column \"%s\" cannot be a key",
                         type_name(planner->arena, column->type), column->name);
     if (column->is_key && *rule)
@@ -263,7 +266,7 @@ bool column_define(const struct planner *planner, struct table_def *table, size_
 {
     struct column_def *column = &table->columns.items[index];
 
-    return check_name(table, index, err) && check_role(planner, table->model, column, err) &&
+    return check_name(table, index, err) && check_role(planner, table, column, err) &&
            (!column->generated || check_generated(planner, table, index, err)) &&
            (!column->auto_increment || define_auto_increment(table, index, err)) &&
            define_default(planner, column, err);

@@ -1,5 +1,6 @@
 #include "catalog/table/define.h"
 
+#include <stdio.h>
 #include <strings.h>
 
 #include "catalog/table/columns.h"
@@ -10,11 +11,22 @@
 #define RESERVED_PREFIX "lade_"
 #define FUNCTION_COLUMN "function_column."
 
+/* A copy has the name of its source, unless lade keeps its records under that. */
+static bool has_reserved_name(const struct table_def *table)
+{
+    char quoted[64];
+
+    if (strncasecmp(table->name, RESERVED_PREFIX, strlen(RESERVED_PREFIX)) != 0)
+        return false;
+    snprintf(quoted, sizeof quoted, "'%s'", table->name);
+    return !table_was_copied(table) || strcasestr(RECORD_TABLES, quoted);
+}
+
 static bool check_kind(const struct table_def *table, struct lade_error *err)
 {
     const char *engine = table->storage.engine;
 
-    if (strncasecmp(table->name, RESERVED_PREFIX, strlen(RESERVED_PREFIX)) == 0)
+    if (has_reserved_name(table))
         return error_at(err, table->at, "names of tables that start with %s are reserved",
                         RESERVED_PREFIX);
     if (engine && strcasecmp(engine, "OLAP") != 0) {
@@ -72,9 +84,9 @@ static bool mark_keys(struct table_def *table, struct lade_error *err)
 
         struct column_def *column = &table->columns.items[index];
 
-        if (index < i)
+        if (names_find(&table->keys, column->name) < i)
             return error_at(err, column->at, "key column \"%s\" is listed twice", column->name);
-        if (index > i) {
+        if (index != i && !table_was_copied(table)) {
             error_at(err, column->at, "key column \"%s\" must be column %zu of the table, not %zu",
                      column->name, i + 1, index + 1);
             return error_hint(err, "Key columns come first, in the order of the KEY clause.");
@@ -82,8 +94,9 @@ static bool mark_keys(struct table_def *table, struct lade_error *err)
         column->is_key = true;
         table->keys.items[i] = column->name;
     }
-    for (size_t i = table->keys.count; i < table->columns.count; i++)
-        if (table->columns.items[i].is_key)
+    for (size_t i = 0; i < table->columns.count; i++)
+        if (table->columns.items[i].is_key &&
+            names_find(&table->keys, table->columns.items[i].name) == NOT_FOUND)
             return error_at(err, table->columns.items[i].at,
                             "column \"%s\" is marked KEY, but is not in the KEY clause",
                             table->columns.items[i].name);

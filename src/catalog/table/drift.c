@@ -34,6 +34,14 @@ bool drift_type_matches(const struct target *target, const struct column_def *re
     return matches;
 }
 
+const char *column_declaration(const struct target *target, const struct column_def *column,
+                               struct arena *arena)
+{
+    if (column->declared || !target->methods->declare_type)
+        return column->declared;
+    return target->methods->declare_type(column->type, arena);
+}
+
 bool drift_column_was_added(const struct table_ref *table, const char *name)
 {
     return table->real && table_find_column(table->real, name) != NOT_FOUND &&
@@ -121,10 +129,7 @@ static bool adopt_real_types(const struct planner *planner, const struct target 
             continue;
         if (column->hidden)
             return error_set(err, ERROR_REFUSED, "it is lade's own");
-        column->type = real->type;
-        column->declared = real->declared;
-        column->storable = real->storable;
-        column->native = real->native;
+        column_take_type(column, real);
     }
     if (!table_complete(planner, def, err))
         return false;

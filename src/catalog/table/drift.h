@@ -15,6 +15,9 @@ const struct column_def *drift_real_column(const struct table_def *real, const c
 /* Whether the real column has the type that lade would declare for `type`. */
 bool drift_type_matches(const struct target *target, const struct column_def *real,
                         const struct type *type);
+/* The column's type in the target's words. NULL if the target goes by lade's. */
+const char *column_declaration(const struct target *target, const struct column_def *column,
+                               struct arena *arena);
 /* Whether another program added this column of the real table. */
 bool drift_column_was_added(const struct table_ref *table, const char *name);
 /* The first such column that has values of its own, or NULL. */

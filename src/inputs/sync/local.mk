@@ -9,6 +9,7 @@ liblade_a_SOURCES += \
     %D%/removals.c \
     %D%/table.c \
     %D%/schema.c %D%/schema.h \
+    %D%/shape.c %D%/shape.h \
     %D%/state.c %D%/state.h \
     %D%/study.c \
     %D%/sync.h \

@@ -1,7 +1,6 @@
 /* What a SYNC carries from where to where, and what its destination recalls of the last one. */
 #include <strings.h>
 
-#include "ddl/derive.h"
 #include "grammar/print.h"
 #include "inputs/sync/sync.h"
 
@@ -62,28 +61,44 @@ bool sync_is_current(const struct sync *sync, const char *name)
     return entry && (!source || entry->loaded_at >= source->loaded_at);
 }
 
-static const char *start_of_line(struct arena *arena, const char *column)
+static const char *start_of_line(struct arena *arena, const char *sign, const char *name)
 {
     struct buffer line = { 0 };
 
-    buffer_add_char(&line, '\n');
-    print_name(&line, column);
+    buffer_printf(&line, "\n%s", sign);
+    print_name(&line, name);
     buffer_add_char(&line, ' ');
     return buffer_finish(&line, arena).bytes;
 }
 
-const char *sync_earlier_type(const struct sync *sync, const char *column)
+void sync_add_note(struct sync *sync, const char *sign, const char *name, const char *note)
 {
     struct arena *arena = sync->planner->arena;
-    const char *start = start_of_line(arena, column);
-    const char *line = sync->earlier_columns
-                           ? strcasestr(arena_printf(arena, "\n%s", sync->earlier_columns), start)
-                           : NULL;
 
-    return line ? arena_text(arena, (struct text){ line + strlen(start),
-                                                   strcspn(line + strlen(start), "\n") })
-                      .bytes
-                : NULL;
+    *LIST_PUSH(arena, &sync->notes) =
+        arena_printf(arena, "%s%s", start_of_line(arena, sign, name), note);
+}
+
+const char *sync_find_note(const struct sync *sync, const char *sign, const char *name)
+{
+    struct arena *arena = sync->planner->arena;
+    const char *start = start_of_line(arena, sign, name), *lines = sync->earlier_columns;
+    const size_t length = strlen(start);
+
+    if (!lines)
+        return NULL;
+    const bool is_first = strncasecmp(lines, start + 1, length - 1) == 0;
+    const char *line = is_first ? lines : strcasestr(lines, start);
+
+    if (!line)
+        return NULL;
+    line += length - is_first;
+    return arena_text(arena, (struct text){ line, strcspn(line, "\n") }).bytes;
+}
+
+const char *sync_earlier_type(const struct sync *sync, const char *column)
+{
+    return sync_find_note(sync, "", column);
 }
 
 /* A later one of the same name takes the place of the earlier. */
@@ -138,11 +153,6 @@ static const struct type *carried_into(struct arena *arena, const struct type *t
     return nested;
 }
 
-static const char *start_of_source_line(struct arena *arena, const char *column)
-{
-    return arena_printf(arena, "\n#%s", start_of_line(arena, column) + 1);
-}
-
 /* Whether the last SYNC is known to have found neither instants nor bytes in that column. */
 static bool was_plain(const struct sync *sync, const char *column)
 {
@@ -151,8 +161,7 @@ static bool was_plain(const struct sync *sync, const char *column)
 
     if (!rest || strstr(was, "TIMESTAMPTZ") || strstr(was, "VARBINARY"))
         return false;
-    return !strcasestr(rest + strlen(SOURCE_TYPES),
-                       start_of_source_line(sync->planner->arena, column));
+    return !sync_find_note(sync, "#", column);
 }
 
 /* Only the source knows what became of the values that the destination has had. */
@@ -168,8 +177,7 @@ static bool refuse_new_meaning(const struct sync *sync, const struct field *fiel
 }
 
 /* Gives the field the type that it is carried as, and notes the source's if that is another. */
-static bool choose_type(const struct sync *sync, struct field *field, const char **source_lines,
-                        struct lade_error *err)
+static bool choose_type(struct sync *sync, struct field *field, struct lade_error *err)
 {
     struct arena *arena = sync->planner->arena;
     const struct column_def *kept = find_in_destination(sync, field->name);
@@ -179,9 +187,7 @@ static bool choose_type(const struct sync *sync, struct field *field, const char
         return true;
     if (was_plain(sync, field->name))
         return !sync->statement->sync.by.name || refuse_new_meaning(sync, field, err);
-    *source_lines =
-        arena_printf(arena, "%s%s%s", *source_lines, start_of_source_line(arena, field->name),
-                     type_name(arena, field->type));
+    sync_add_note(sync, "#", field->name, type_name(arena, field->type));
     field->type = type;
     return true;
 }
@@ -192,12 +198,11 @@ static bool describe_columns(struct sync *sync, struct lade_error *err)
     const struct column_defs *all = &sync->source.def->columns;
     struct arena *arena = sync->planner->arena;
     const struct query_plan *plan;
-    const char *source_lines = SOURCE_TYPES;
     struct buffer lines = { 0 };
 
     sync->query = (struct ast_select){ sync->statement->at, .where = written->where };
     *LIST_PUSH(arena, &sync->query.from) =
-        (struct ast_from){ written->source, .at = written->source.at };
+        (struct ast_from){ written->source, .at = written->source.at, .read_as = sync->source.def };
     for (size_t i = 0; i < written->columns.count; i++)
         carry(sync, written->columns.items[i], sync_column(sync, NULL, written->columns.items[i]));
     for (size_t i = 0; !written->columns.count && i < all->count; i++)
@@ -211,15 +216,15 @@ static bool describe_columns(struct sync *sync, struct lade_error *err)
         struct field field = query_plan_columns(plan)->items[i];
 
         field.type = storable_type(arena, field.type);
-        if (!choose_type(sync, &field, &source_lines, err)) {
+        if (!choose_type(sync, &field, err)) {
             buffer_free(&lines);
             return false;
         }
         *LIST_PUSH(arena, &sync->carried) = field;
-        buffer_printf(&lines, "%s%s", start_of_line(arena, field.name) + !i,
+        buffer_printf(&lines, "%s%s", start_of_line(arena, "", field.name) + !i,
                       type_name(arena, field.type));
     }
-    buffer_add_string(&lines, source_lines);
+    buffer_add_string(&lines, SOURCE_TYPES);
     sync->columns = buffer_finish(&lines, arena).bytes;
     return true;
 }
@@ -242,6 +247,28 @@ bool sync_list_tables(struct target *target, struct arena *arena, struct names *
         *LIST_PUSH(arena, is_view ? views : tables) = all.items[i];
     }
     return true;
+}
+
+/*
+ * A whole database has each heir as a table of its own. Between two databases of one kind, a column
+ * takes whatever its origin holds, so only a copy in another needs to know the values.
+ */
+static bool study_source(struct sync *sync, struct lade_error *err)
+{
+    const struct planner *planner = sync->planner;
+    struct table_def *table = table_with_own_columns(sync->source.def, planner->arena);
+    struct target *source;
+
+    if (!catalog_target(planner->catalog, sync->source.database, &source, err))
+        return false;
+    sync->source.def = table;
+    sync->source_kind = source->kind;
+    sync->is_same_kind = strcmp(source->kind, sync->target->kind) == 0;
+    table->without_heirs = sync->statement->sync.is_database;
+    if (!source->methods->survey || !table->foreign)
+        return true;
+    sync->is_surveyed = !sync->is_same_kind;
+    return source->methods->survey(source, table, sync->is_surveyed, planner->cancel, err);
 }
 
 bool sync_study(const struct planner *planner, const struct statement *statement, struct sync *out,
@@ -270,5 +297,5 @@ bool sync_study(const struct planner *planner, const struct statement *statement
         !sync_state_read(out->target, destination->name, planner->arena, &out->state, err))
         return false;
     out->earlier_columns = sync_recall(out, out->source_url);
-    return describe_columns(out, err);
+    return study_source(out, err) && describe_columns(out, err);
 }

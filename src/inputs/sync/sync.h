@@ -8,7 +8,10 @@
 struct sync {
     const struct planner *planner;
     const struct statement *statement;
-    struct table_ref source;
+    struct table_ref source; /* its `def` is this SYNC's own, and says how it is read */
+    const char *source_kind;
+    bool is_same_kind; /* as the destination's target */
+    bool is_surveyed;  /* the source's types are those that its values have needed */
     const char *database;
     struct target *target;
     struct table_ref destination; /* its `def` is NULL if there is none yet */
@@ -19,6 +22,7 @@ struct sync {
     struct sync_state state; /* of the destination, as the plan found it */
     const char *source_url;
     const char *columns, *earlier_columns; /* a line for each; NULL before the first sync */
+    struct names notes;                    /* which sync_plan_schema() adds to `columns` */
     struct names warnings;                 /* of what becomes of the destination's columns */
 };
 
@@ -45,6 +49,10 @@ bool sync_recall_mark(const struct sync *sync, const struct column_def *by,
                       struct sync_record *record, struct names *warnings, struct lade_error *err);
 /* The type that the column had at the last sync, or NULL. */
 const char *sync_earlier_type(const struct sync *sync, const char *column);
+/* A further line of `columns`: a sign, a name, and what is to be said of that. */
+void sync_add_note(struct sync *sync, const char *sign, const char *name, const char *note);
+/* What the last sync said so, or NULL. */
+const char *sync_find_note(const struct sync *sync, const char *sign, const char *name);
 /* The source's column that the carried one copies as it is, or NULL. */
 const struct column_def *sync_origin(const struct sync *sync, size_t index);
 

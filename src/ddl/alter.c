@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/memory.h"
 #include "ddl/change.h"
 #include "ddl/rebuild.h"
 #include "ddl/source_columns.h"
@@ -155,4 +156,23 @@ bool txn_alter_table(struct txn *txn, const struct alter_plan *plan, const struc
     if (plan->rebuild)
         return txn_rebuild_table(txn, plan->rebuild, change, cancel, err);
     return txn->methods->alter_table(txn, change, err);
+}
+
+bool txn_add_indexes(struct txn *txn, const struct alter_plan *plan, struct lade_error *err)
+{
+    const struct table_def *table = plan->change.after;
+    size_t *sources = memory_new(table->columns.count * sizeof *sources);
+    const struct schema_change change = { table,
+                                          table,
+                                          plan->change.definition,
+                                          sources,
+                                          .added_indexes = plan->new_indexes,
+                                          .zone = plan->change.zone };
+
+    for (size_t i = 0; i < table->columns.count; i++)
+        sources[i] = i;
+    bool ok = !plan->new_indexes.count || txn->methods->alter_table(txn, &change, err);
+
+    free(sources);
+    return ok;
 }

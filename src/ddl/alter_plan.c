@@ -162,5 +162,5 @@ void alter_plan_describe(const struct alter_plan *plan, struct buffer *out)
         buffer_add_char(out, ' ');
         column_describe_type(step->after, out);
     }
-    describe_indexes("ADD", &plan->change.added_indexes, &separator, out);
+    describe_indexes("ADD", &plan->new_indexes, &separator, out);
 }

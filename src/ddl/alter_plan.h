@@ -12,6 +12,7 @@ struct alter_plan {
     struct schema_change change;
     const struct rebuild_plan *rebuild; /* if the change empties the table */
     const struct deletion *deletion;    /* of the partitions that it drops, or NULL */
+    struct plain_indexes new_indexes;   /* for txn_add_indexes() */
     /* A change of type that MODIFY COLUMN would not make fails if it alters a stored value. */
     bool must_keep_values;
     struct names warnings;

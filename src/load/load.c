@@ -100,6 +100,7 @@ static bool try_until_settled(struct load *load, struct lade_error *err)
             return false;
         close_input(load);
     }
+    load_commit_indexes(load);
     return true;
 }
 

@@ -342,7 +342,7 @@ static bool run(struct reconciliation *self, struct lade_error *err)
     for (size_t i = 0; i < count; i++)
         if (!delete_stale(self, &self->tables[children_first[i]], AFTER_WRITES, err))
             return false;
-    return check_constraints(self, err);
+    return check_constraints(self, err) && load_add_indexes(load, self->txn, err);
 }
 
 bool load_reconcile(struct load *load, struct txn *txn, struct lade_error *err)

@@ -61,6 +61,10 @@ void load_show_wait(void *load, const char *holder);
  * label. The steps below then pass over that.
  */
 bool load_commit_ddl(struct load *load, struct lade_error *err);
+/* After their rows. Where DDL commits by itself, the first does nothing, and the second its work.
+ */
+bool load_add_indexes(struct load *load, struct txn *txn, struct lade_error *err);
+void load_commit_indexes(struct load *load);
 /* What a load does to its tables before their rows, in this order. */
 bool load_create_tables(struct load *load, struct txn *txn, struct lade_error *err);
 /* Whether that leaves its key and indexes to index_table(). */

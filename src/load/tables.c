@@ -106,6 +106,40 @@ bool load_commit_ddl(struct load *load, struct lade_error *err)
     return load->has_committed_ddl;
 }
 
+static bool add_indexes(struct load *load, struct txn *txn, struct lade_error *err)
+{
+    for (size_t i = 0; i < load->plan->clauses.count; i++)
+        if (is_first_with_alter(load->plan, i) &&
+            !txn_add_indexes(txn, load->plan->clauses.items[i].alter, err))
+            return false;
+    return true;
+}
+
+bool load_add_indexes(struct load *load, struct txn *txn, struct lade_error *err)
+{
+    return load->has_committed_ddl || add_indexes(load, txn, err);
+}
+
+/* The rows have committed, so a failure is only a warning. The next SYNC tries again. */
+void load_commit_indexes(struct load *load)
+{
+    struct txn *txn = NULL;
+    struct lade_error failure;
+
+    if (!load->has_committed_ddl || !load->plan->reconciles)
+        return;
+    bool ok = load->target->methods->begin(load->target, &load->cancel, &txn, &failure) &&
+              add_indexes(load, txn, &failure) && txn->methods->commit(txn, &failure);
+
+    txn_close(txn);
+    if (ok)
+        return;
+    const char *warning =
+        arena_printf(&load->arena, "a new index was not created: %s", failure.cause);
+
+    account_note_warnings(&load->account, &(struct names){ &warning, 1 });
+}
+
 /* From the last clause to the first, since a table is loaded after those that it refers to. */
 bool load_clear_tables(struct load *load, struct txn *txn, struct lade_error *err)
 {

@@ -30,8 +30,7 @@ static void describe_creation(const struct table_ref *table, struct buffer *sql)
         buffer_add_string(sql, i ? ", " : " (");
         print_name(sql, columns->items[i].name);
         buffer_add_char(sql, ' ');
-        type_print(sql, columns->items[i].type);
-        buffer_add_string(sql, columns->items[i].not_null ? " NOT NULL" : "");
+        column_describe_type(&columns->items[i], sql);
     }
     buffer_add_string(sql, table->def->keys.count ? ") UNIQUE KEY " : ")");
     if (table->def->keys.count)

@@ -35,6 +35,7 @@ liblade_a_SOURCES += \
     %D%/sqlite/table_text.c %D%/sqlite/table_text.h \
     %D%/sqlite/tombstones.c %D%/sqlite/tombstones.h \
     %D%/sqlite/transfer.c %D%/sqlite/transfer.h \
+    %D%/sqlite/verbatim.c %D%/sqlite/verbatim.h \
     %D%/sqlite/writeback.c %D%/sqlite/writeback.h
 
 check_PROGRAMS += tests/unit/targets_test

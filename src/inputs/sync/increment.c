@@ -74,10 +74,12 @@ static bool read_overlap(const struct sync *sync, const struct type *type, int64
                    : property_integer(properties, "overlap", 0, INT64_MAX, out, err);
 }
 
+/* One whose values have been converted counts too, as the source may have done that otherwise. */
 static bool has_new_column(const struct sync *sync)
 {
     for (size_t i = 0; sync->alter && i < sync->alter->change.steps.count; i++)
-        if (sync->alter->change.steps.items[i].action == COLUMN_ADD)
+        if (sync->alter->change.steps.items[i].action == COLUMN_ADD ||
+            retype_converts(&sync->alter->change.steps.items[i]))
             return true;
     for (size_t i = 0; i < sync->carried.count; i++)
         if (!sync_earlier_type(sync, sync->carried.items[i].name))

@@ -356,7 +356,7 @@ static bool was_carried(const struct sync *sync, const struct plain_index *index
     return sync_find_note(sync, note_of_index(index), list_of(sync, &index->columns));
 }
 
-/* An index that the user has dropped from the copy stays away, and one that they made stays. */
+/* An index that the user has given the copy stays. */
 static void compare_indexes(const struct following *self, const struct plain_indexes *wanted,
                             struct plain_indexes *dropped, struct plain_indexes *added)
 {
@@ -371,7 +371,7 @@ static void compare_indexes(const struct following *self, const struct plain_ind
         if (was_carried(sync, &real->items[i]) && !indexes_find_like(wanted, &real->items[i]))
             *LIST_PUSH(arena, dropped) = real->items[i];
     for (size_t i = 0; i < wanted->count; i++)
-        if (!was_carried(sync, &wanted->items[i]) && !indexes_find_like(real, &wanted->items[i]))
+        if (!indexes_find_like(real, &wanted->items[i]))
             *LIST_PUSH(arena, added) = wanted->items[i];
     note_indexes(sync, wanted);
 }
@@ -405,7 +405,7 @@ static bool plan_following(struct sync *sync, struct lade_error *err)
                     err))
         return false;
     alter->change.dropped_indexes = dropped;
-    alter->change.added_indexes = added;
+    alter->new_indexes = added;
     /* A full sync brings every row again, whatever its new type has made of it. */
     alter->must_keep_values = sync->statement->sync.by.name != NULL;
     sync->alter = alter;

@@ -1,4 +1,5 @@
 /* The share of writing that worker threads can do. */
+#include "targets/sqlite/verbatim.h"
 #include "targets/sqlite/writer.h"
 
 static bool holds_bytes(const struct cell *cell)
@@ -80,6 +81,19 @@ void writer_encode_cells(const struct writer *writer, const struct batch *batch,
     out->cells = arena_alloc(arena, batch->rows * width * sizeof *out->cells);
     out->count = batch->rows;
     cells_of_rows(arena, writer->storages, batch->columns, width, 0, batch->rows, out->cells);
+    for (size_t i = 0; i < width; i++)
+        for (size_t row = 0; batch->columns[i].verbatim && row < batch->rows; row++)
+            if (batch->columns[i].verbatim[row].bytes)
+                out->cells[row * width + i] =
+                    cell_of_verbatim(arena, batch->columns[i].verbatim[row]);
+}
+
+static bool has_verbatim(const struct batch *batch)
+{
+    for (size_t i = 0; i < batch->column_count; i++)
+        if (batch->columns[i].verbatim)
+            return true;
+    return false;
 }
 
 void writer_encode(const struct sink *sink, struct batch *batch)
@@ -91,7 +105,7 @@ void writer_encode(const struct sink *sink, struct batch *batch)
     batch->encoded = encoded;
     if (!batch->rows)
         return;
-    if (writer->transfer)
+    if (writer->transfer && !has_verbatim(batch))
         encoded->image =
             image_of_rows(&batch->arena, writer->storages, batch->columns, width, batch->rows);
     if (encoded->image.count)

@@ -24,6 +24,31 @@ void ordering_consider(struct writer *writer, size_t rows_written)
         writer->sorter = sorter_new(SORTER_BYTES);
 }
 
+static void pack_verbatim(const struct writer *writer, const struct batch *batch, size_t row,
+                          struct buffer *out)
+{
+    for (size_t i = 0; i < batch->column_count; i++) {
+        const struct text text = column_verbatim(&batch->columns[i], row);
+        const struct value value = { .text = text, .valid = text.bytes != NULL };
+
+        if (written_column(writer, i)->as_stored)
+            pack_value(out, type_of(TYPE_STRING), &value, FAULT_NONE);
+    }
+}
+
+static void unpack_verbatim(const struct writer *writer, const char **packed, struct batch *batch,
+                            size_t row)
+{
+    for (size_t i = 0; i < batch->column_count; i++) {
+        struct value value = { 0 };
+
+        if (written_column(writer, i)->as_stored)
+            unpack_value(packed, type_of(TYPE_STRING), &batch->arena, &value);
+        if (value.valid)
+            column_set_verbatim(&batch->arena, &batch->columns[i], row, value.text);
+    }
+}
+
 bool ordering_set_aside(struct writer *writer, const struct batch *batch, struct lade_error *err)
 {
     struct buffer key = { 0 }, record = { 0 };
@@ -40,6 +65,7 @@ bool ordering_set_aside(struct writer *writer, const struct batch *batch, struct
         pack_integer(&record, batch->input);
         pack_integer(&record, batch->origins ? batch->origins[row].line : 0);
         pack_integer(&record, batch->deletes && batch->deletes[row]);
+        pack_verbatim(writer, batch, row, &record);
         pack_row(&record, batch->columns, batch->column_count, row);
         ok = sorter_add(writer->sorter, buffer_text(&key), buffer_text(&record), err);
     }
@@ -71,6 +97,7 @@ bool ordering_take_back(struct writer *writer, struct batch **out, struct lade_e
         batch->origins[rows].line = (uint64_t)unpack_integer(&packed);
         if ((deletes[rows] = unpack_integer(&packed)))
             batch->deletes = deletes;
+        unpack_verbatim(writer, &packed, batch, rows);
         unpack_row(packed, batch->columns, width, rows, arena);
     }
     batch_set_rows(batch, rows);

@@ -221,7 +221,8 @@ static bool check_key_forms(struct writer *writer, struct lade_error *err)
         const size_t place = writer->keys.items[i];
         const struct column_def *column = written_column(writer, place);
 
-        if (column->declared && (type_is_temporal(column->type) || type_is_binary(column->type)) &&
+        if (column->declared && !column->as_stored &&
+            (type_is_temporal(column->type) || type_is_binary(column->type)) &&
             !foreign_check_key_form(writer->connection, request->table, column,
                                     writer->storages[place], err))
             return false;

@@ -6,6 +6,8 @@
 #include "targets/sqlite/deferred.h"
 #include "targets/sqlite/orphans.h"
 #include "targets/sqlite/schema.h"
+#include "targets/sqlite/foreign.h"
+#include "targets/sqlite/verbatim.h"
 
 /* A batch ends with the row that takes its text past this. */
 #define BATCH_TEXT_BYTES MiB
@@ -21,6 +23,7 @@ struct scan {
     struct connection own;         /* unless it runs inside the transaction or a snapshot */
     struct arena arena;
     sqlite3_stmt *select;
+    enum storage *storages; /* for each column */
     bool ended, is_utf8;
     /* For a delete: the columns that tell a row from all others, and their values in the batch. */
     struct names identity;
@@ -97,6 +100,9 @@ static bool start_scan(struct scan *scan, struct lade_error *err)
 {
     const struct scan_request *request = scan->request;
 
+    scan->storages = ARENA_ARRAY(&scan->arena, enum storage, request->column_count);
+    for (size_t i = 0; i < request->column_count; i++)
+        scan->storages[i] = storage_of_column(scanned_column(request, i));
     if (request->condition_count && !connection_is_utf8(scan->connection, &scan->is_utf8, err))
         return false;
     if (!sql_prepare(scan->connection, select_sql(scan), NULL, &scan->select, err))
@@ -119,6 +125,11 @@ static bool read_row(struct scan *scan, struct batch *batch, size_t row, struct 
     for (size_t i = 0; i < request->column_count; i++) {
         struct value value;
 
+        if (request->takes_verbatim && scanned_column(request, i)->as_stored) {
+            verbatim_read(&batch->arena, sqlite3_column_value(scan->select, (int)i),
+                          scan->storages[i], &batch->columns[i], row);
+            continue;
+        }
         if (!read_stored(scan->select, i, request->table, scanned_column(request, i), &batch->arena,
                          &value, err))
             return false;

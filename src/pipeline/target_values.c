@@ -159,7 +159,7 @@ static struct column take_verbatim(struct arena *arena, const struct column_def 
 
     values.verbatim = def->as_stored ? raw->verbatim : NULL;
     for (size_t row = 0; row < raw->rows; row++) {
-        if (!raw->verbatim[row].bytes)
+        if (!raw->verbatim[row].bytes || !column_fault(raw, row))
             continue;
         if (values.faults)
             values.faults[row] = FAULT_NONE;

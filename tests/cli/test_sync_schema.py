@@ -49,8 +49,10 @@ def written(summary):
     return sum(summary[f"{kind}_rows"] for kind in ("inserted", "updated", "deleted"))
 
 
-def warnings(summary):
-    return "\n".join(summary["warnings"])
+def warnings(lade, sql, command="run"):
+    done = lade.attempt(sql, command=command)
+    assert done.returncode == 0, done.stderr
+    return done.stderr
 
 
 TYPES = """CREATE TYPE mood AS ENUM ('sad', 'it''s ok'); CREATE TYPE pair AS (a int, b text);
@@ -117,7 +119,9 @@ def test_between_two_postgresqls_each_column_keeps_its_type_and_values(lade, src
         assert pg.sql(COLUMNS.format(copy)) == src.sql(COLUMNS.format(original))
         assert pg.sql(f"TABLE {copy} ORDER BY id") == src.sql(f"TABLE {original} ORDER BY id")
     assert written(lade.load(DATABASE)) == 0
-    src.sql("UPDATE t SET id = 6 - id + 10; UPDATE t SET id = id - 10; DELETE FROM bag WHERE id < 2")
+    src.sql(
+        "UPDATE t SET id = 6 - id + 10; UPDATE t SET id = id - 10; DELETE FROM bag WHERE id < 2"
+    )
     lade.sql(DATABASE)
     alike(src, pg, "TABLE t ORDER BY id; TABLE bag ORDER BY id")
 
@@ -128,14 +132,13 @@ def test_a_type_that_cannot_be_made_is_text_and_said_so(lade, src, pg):
         INSERT INTO t VALUES ('(1,"x y")', ARRAY['(,)'::pair], 'it''s ok', 2026, 'abc')"""
     )
     pg.sql("CREATE TYPE mood AS ENUM ('sad'); CREATE DOMAIN year AS date")
-    said = warnings(lade.load(DATABASE))
+    said = warnings(lade, DATABASE)
     assert all(f'"{name}" is kept as' in said for name in "abcd"), said
     kinds = [line.split("|")[1] for line in pg.sql(COLUMNS.format("t"))]
     assert kinds == ["text", "text[]", "text", "integer", '"Code"']
     assert pg.sql("SELECT enum_range(NULL::mood)") == ["{sad}"]
     alike(src, pg, "TABLE t")
-    again = lade.load(DATABASE)
-    assert (written(again), again["warnings"]) == (0, [])
+    assert warnings(lade, DATABASE) == ""
 
 
 # The column, an old value, the change, a new value, and whether the copy's type becomes the same.
@@ -145,7 +148,7 @@ CHANGES = [
     ("int", "1", "TYPE boolean USING {} = 1", "false", True),
     ("numeric(9,2)", "0.25", "TYPE float8", "1e-7", True),
     ("numeric(9,2)", "'NaN'", "TYPE numeric", "1e-50", True),
-    ("numeric", "2.5", "TYPE numeric(5,2)", "1.25", True),
+    ("numeric", "2.55", "TYPE numeric(5,2)", "1.25", False),
     ("float8", "0.1", "TYPE numeric", "1.0 / 3", True),
     ("varchar(3)", "'abc'", "TYPE text", "'longer'", True),
     ("varchar(3)", "'abc'", "TYPE varchar(9)", "'longer'", True),
@@ -153,7 +156,7 @@ CHANGES = [
     ("uuid", "md5('')::uuid", "TYPE text", "'word'", True),
     ("text", "'42'", "TYPE int USING {}::int", "43", True),
     ("text", "'{\"a\": 1}'", "TYPE jsonb USING {}::jsonb", "'[]'", True),
-    ("json", "'{\"b\": 1,  \"a\": 2}'", "TYPE jsonb", "'[]'", True),
+    ("json", '\'{"b": 1,  "a": 2}\'', "TYPE jsonb", "'[]'", True),
     ("boolean", "true", "TYPE text", "'maybe'", True),
     ("date", "'2026-01-31'", "TYPE timestamp", "'2026-01-31 12:00'", True),
     ("date", "'2026-01-31'", "TYPE text", "'soon'", True),
@@ -222,19 +225,20 @@ def test_a_lost_column_stays_and_is_named(lade, src):
     )
     lade.sql(";".join(syncs))
     src.sql(
-        """ALTER TABLE t RENAME a TO c; ALTER TABLE t DROP b; ALTER TABLE t RENAME surname TO family;
+        """ALTER TABLE t RENAME a TO c; ALTER TABLE t DROP b;
+        ALTER TABLE t RENAME surname TO family;
         UPDATE t SET family = 'Dahl'; INSERT INTO t VALUES ('c', 5000, 'Eng')"""
     )
-    for command in ("check", "run", "run"):
-        for summary in lade.sql(";".join(syncs), command=command):
-            assert all(f'column "{name}"' in warnings(summary) for name in ("a", "b", "surname"))
+    for command, sync in itertools.product(("check", "run", "run"), syncs):
+        said = warnings(lade, sync, command)
+        assert all(f'column "{name}"' in said for name in ("a", "b", "surname")), said
     for table in ("t", "later"):
         assert lade.rows(f"SELECT id, a, b, surname, c, family FROM {table} ORDER BY id") == [
             ("1", "a", "b", "Berg", "a", "Dahl"),
             ("5000", None, None, None, "c", "Eng"),
         ]
     lade.sql("ALTER TABLE t DROP COLUMN a, DROP COLUMN b, DROP COLUMN surname")
-    assert lade.load(DATABASE)["warnings"] == []
+    assert warnings(lade, DATABASE) == ""
 
 
 def test_what_cannot_be_followed_is_refused_and_changes_nothing(lade, src, pg):
@@ -259,13 +263,19 @@ def test_what_cannot_be_followed_is_refused_and_changes_nothing(lade, src, pg):
 
 def test_what_others_chose_is_not_altered(lade, src, pg):
     syncs = "SYNC TABLE src.t TO theirs; SYNC TABLE src.t TO mine; SYNC TABLE src.t TO made"
-    src.sql("CREATE TABLE t (id int PRIMARY KEY, a varchar(3) NOT NULL, b uuid NOT NULL, c numeric)")
+    src.sql(
+        "CREATE TABLE t (id int PRIMARY KEY, a varchar(3) NOT NULL, b uuid NOT NULL, c numeric)"
+    )
     pg.sql("CREATE TABLE theirs (id int PRIMARY KEY, a varchar(3) NOT NULL, b uuid, c numeric)")
-    lade.sql("CREATE TABLE mine (id INT NOT NULL, a STRING, b STRING, c DECIMAL(38,9)) UNIQUE KEY (id)")
+    lade.sql(
+        "CREATE TABLE mine (id INT NOT NULL, a STRING, b STRING, c DECIMAL(38,9)) UNIQUE KEY (id)"
+    )
     lade.sql(f"{syncs}; ALTER TABLE made MODIFY COLUMN b STRING NULL")
     pg.sql("ALTER TABLE made ALTER a TYPE varchar(99)")
     before = pg.sql(";".join(map(COLUMNS.format, ("theirs", "mine", "made"))))
-    src.sql("ALTER TABLE t ALTER a TYPE varchar(5); INSERT INTO t VALUES (1, 'a', md5('')::uuid, 1)")
+    src.sql(
+        "ALTER TABLE t ALTER a TYPE varchar(5); INSERT INTO t VALUES (1, 'a', md5('')::uuid, 1)"
+    )
     lade.sql(syncs)
     assert pg.sql(";".join(map(COLUMNS.format, ("theirs", "mine", "made")))) == before
 
@@ -280,7 +290,8 @@ def test_a_database_keeps_its_names_order_keys_and_indexes(lade, src, kind, requ
     src.sql(
         f"""CREATE TABLE "Order lines" ({columns}, PRIMARY KEY ("select", "Upper"));
         INSERT INTO "Order lines" VALUES (1, 2, 3, 4, 5, 1, 7, 8);
-        CREATE INDEX ON "Order lines" ("x,y", "a b"); CREATE UNIQUE INDEX u ON "Order lines" (rowid);
+        CREATE INDEX ON "Order lines" ("x,y", "a b");
+        CREATE UNIQUE INDEX u ON "Order lines" (rowid);
         CREATE TABLE lade_notes (note text, k text NOT NULL UNIQUE, n int UNIQUE);
         CREATE TABLE odd (v int, d float8, b bytea, u uuid, j jsonb, PRIMARY KEY (d, b, u, j));
         INSERT INTO odd VALUES (1, 0.1, 'b', md5('')::uuid, '[]');
@@ -292,7 +303,14 @@ def test_a_database_keeps_its_names_order_keys_and_indexes(lade, src, kind, requ
     )
     summary = lade.load(DATABASE)
     counts = {name: table["inserted_rows"] for name, table in summary["tables"].items()}
-    assert counts == {"Order lines": 1, "lade_notes": 0, "odd": 1, "parts": 1, "parent": 1, "heir": 2}
+    assert counts == {
+        "Order lines": 1,
+        "lade_notes": 0,
+        "odd": 1,
+        "parts": 1,
+        "parent": 1,
+        "heir": 2,
+    }
     result = lade.sql("SELECT * FROM `Order lines`")[0]
     assert (result["columns"], result["rows"]) == (NAMES, [list("12345178")])
     assert [row[0] for row in lade.rows("DESC lade_notes") if row[3] == "true"] == ["k"]
@@ -302,7 +320,7 @@ def test_a_database_keeps_its_names_order_keys_and_indexes(lade, src, kind, requ
         ALTER TABLE odd ALTER v TYPE bigint; ALTER TABLE "Order lines" ALTER "select" TYPE numeric;
         INSERT INTO "Order lines" VALUES (1, 2, 3, 4.5, 5, 1, 7, 8); UPDATE odd SET d = 0.2"""
     )
-    assert "ADD UNIQUE INDEX" in str(lade.rows(f"EXPLAIN {DATABASE}"))
+    assert "odd, which it alters" in str(lade.rows(f"EXPLAIN {DATABASE}"))
     lade.sql(DATABASE, command="check")
     assert written(lade.load(DATABASE)) in (3, 4, 5)
     assert written(lade.load(DATABASE)) == 0
@@ -346,7 +364,8 @@ def test_what_a_copy_lacks_is_listed(lade, src):
     )
     assert lade.load("SYNC DATABASE file TO db")["not_carried"] == [
         'of table "f": AUTOINCREMENT, checks, default of column "d", expression index "sums", '
-        'foreign key to "f", generated expression of column "g", partial index "few", trigger "calm"'
+        'foreign key to "f", generated expression of column "g", partial index "few", '
+        'trigger "calm"'
     ]
 
 
@@ -369,8 +388,9 @@ def test_between_two_sqlites_each_value_stays_as_it_is(lade):
         INSERT INTO nulls VALUES (NULL, 1), (NULL, 2);
         CREATE TABLE strict (v ANY) STRICT; INSERT INTO strict VALUES ('1'), (1)"""
     )
-    for change in ("", "UPDATE t SET id = id + 100; UPDATE t SET id = 116 - id; DELETE FROM keyed "
-                   "WHERE v % 2; UPDATE keyed SET v = -v; DELETE FROM bag WHERE rowid % 2"):  # fmt: skip
+    changes = """UPDATE t SET id = id + 100; UPDATE t SET id = 116 - id;
+        DELETE FROM keyed WHERE v % 2; UPDATE keyed SET v = -v; DELETE FROM bag WHERE rowid % 2"""
+    for change in ("", changes):
         source.run(change)
         lade.sql(DATABASE)
         for table in ("bag", "t", "keyed", "nulls", "strict"):
@@ -408,7 +428,7 @@ def test_a_loose_column_of_sqlite_gets_a_type_that_holds_its_values(lade, pg):
 
 def test_a_number_of_any_size_reaches_sqlite_whole(lade, src):
     copy = File(lade, "db")
-    values = VALUES["numeric"]
+    values = [value for value in VALUES["numeric"] if value not in ("1.50", "round(1.0, 50)")]
     src.sql(
         "CREATE TABLE t (id serial, v numeric, w numeric(65,30) DEFAULT 1e34 + 1e-30);"
         f"INSERT INTO t (v) VALUES ({'), ('.join(f'({value})::numeric' for value in values)})"

@@ -239,9 +239,12 @@ static bool is_wider(const struct sync *sync, const struct column_def *column,
                      const struct column_def *wanted)
 {
     const struct type *type = column->type;
+    const char *was = sync_earlier_type(sync, column->name);
 
     if (sync->is_surveyed && (type_is_string(type) || type_is_binary(type)))
         return type_is_binary(type) || !type_is_binary(wanted->type);
+    if (type_is_string(type) && type_is_numeric(wanted->type))
+        return was && text_starts_with(text_of(was), TEXT("DECIMAL"));
     if (!type_equal(type, wanted->type))
         return type_is_string(type) == type_is_string(wanted->type) &&
                type_has_time(type) == type_has_time(wanted->type) &&
@@ -259,6 +262,9 @@ static void take_real_type(const struct sync *sync, struct column_def *column,
     const struct column_def *real = table ? drift_real_column(table, column->name) : NULL;
 
     if (!wanted->as_stored || !real || !type_equal(real->type, column->type))
+        return;
+    /* Another program may write a key in another form, and only a whole copy removes that. */
+    if (sync->destination.def->foreign && column->is_key && !sync->statement->sync.is_database)
         return;
     column_take_type(column, real);
     column->as_stored = strcmp(real->declared, wanted->declared) == 0;

@@ -282,6 +282,8 @@ static bool refuse_value(const struct decoder *self, const struct field *field, 
 
 static bool loses_spelling(const struct type *type, const struct value *value, struct text text)
 {
+    if (type->kind == TYPE_ARRAY)
+        return type_of_item(type, 0)->kind != TYPE_DECIMAL;
     if (type_is_json(type))
         return value->text.length != text.length;
     const char *point = memchr(text.bytes, '.', text.length);

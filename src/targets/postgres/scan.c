@@ -19,8 +19,8 @@ struct scan {
     struct schema *schema;
     const struct scan_request *request;
     const struct cancel *cancel;
-    const char *table, *extras; /* SQL */
-    struct names names, tests;  /* SQL */
+    const char *table, *from, *extras; /* SQL */
+    struct names names, tests;         /* SQL */
     struct decoder decoder;
     struct link own, *link; /* the latter from the first next() to the end */
     struct copy_out copy;
@@ -45,6 +45,21 @@ static const char *constant_of(const struct type *type, const struct value *valu
     return NULL;
 }
 
+/* A partitioned table has no rows of its own. */
+static bool choose_rows(struct scan *self, struct lade_error *err)
+{
+    static const char is_parent_sql[] =
+        "SELECT 1 FROM pg_class WHERE oid = $1::regclass AND relkind = 'r' AND relhassubclass";
+    const char *is_parent = NULL;
+
+    if (self->request->table->without_heirs &&
+        !schema_string(self->schema, is_parent_sql, PASS(self->table), &self->arena, &is_parent,
+                       err))
+        return false;
+    self->from = is_parent ? arena_printf(&self->arena, "ONLY %s", self->table) : self->table;
+    return true;
+}
+
 static bool prepare(struct scan *self, struct lade_error *err)
 {
     const struct scan_request *request = self->request;
@@ -56,6 +71,8 @@ static bool prepare(struct scan *self, struct lade_error *err)
     if (!list_columns(self->schema, table->name, arena, &columns, err))
         return false;
     self->table = schema_qualify(self->schema, table->name, arena);
+    if (!choose_rows(self, err))
+        return false;
     self->decoder = (struct decoder){ .origin = arena_printf(arena, "\"%s\"", table->name),
                                       .columns = ARENA_ARRAY(arena, struct decoded_column,
                                                              request->column_count),
@@ -189,7 +206,7 @@ static bool start(struct scan *self, struct lade_error *err)
         self->remark =
             arena_printf(&self->arena, "row security may hide rows of table %s from this role",
                          self->decoder.origin);
-    const char *select = sql_scan(&postgres_dialect, self->request, self->table, &outputs,
+    const char *select = sql_scan(&postgres_dialect, self->request, self->from, &outputs,
                                   &self->tests, &self->arena);
 
     return copy_out_start(&self->copy, self->link, select, self->decoder.count, err);

@@ -89,9 +89,12 @@ const struct type *foreign_type(const char *declared, struct arena *arena)
 
 enum storage storage_of_column(const struct column_def *column)
 {
+    /* It matters only for ANY, which elsewhere has NUMERIC affinity and so cannot store all text.
+     */
+    const bool is_strict = !column->storable;
     struct arena arena = { 0 };
     enum storage storage = column->declared
-                               ? form_of_declaration(&arena, column->declared, false).storage
+                               ? form_of_declaration(&arena, column->declared, is_strict).storage
                                : storage_of_type(column->type);
 
     arena_free(&arena);

@@ -4,9 +4,9 @@
 
 #include "targets/sqlite/cell.h"
 #include "targets/sqlite/deferred.h"
+#include "targets/sqlite/foreign.h"
 #include "targets/sqlite/orphans.h"
 #include "targets/sqlite/schema.h"
-#include "targets/sqlite/foreign.h"
 #include "targets/sqlite/verbatim.h"
 
 /* A batch ends with the row that takes its text past this. */

@@ -244,9 +244,6 @@ static void print_value(struct buffer *out, const struct pg_column *array, const
         print_number(out, value->number);
     } else if (type_is_temporal(type)) {
         print_time(out, type, value);
-    } else if (type->kind == TYPE_NUMBER) {
-        /* The server keeps the zeros at its end, as it does in the binary form. */
-        number_print_padded(out, value->number, MAX(type->scale, -value->number.exponent));
     } else {
         (type_is_nested(type) ? value_print_json : value_print)(out, type, value);
     }

@@ -88,6 +88,9 @@ static bool prepare(struct scan *self, struct lade_error *err)
         self->decoder.columns[i] =
             (struct decoded_column){ field, array_delimiter(column),
                                      .keeps_spelling = keeps_spelling(column) };
+        if (table->columns.items[request->columns[i]].as_stored)
+            self->decoder.columns[i].keeps_spelling =
+                column->base == PG_JSON || column->base == PG_NUMERIC;
     }
     for (size_t i = 0; i < request->condition_count; i++) {
         const struct scan_condition *condition = &request->conditions[i];

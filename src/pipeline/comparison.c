@@ -66,6 +66,7 @@ static bool take_stored(struct comparison *self, const struct row_hash *hashes, 
     for (size_t row = 0; row < count; row++) {
         struct row_hash leaving = hashes[row];
 
+        hash_window_prefetch(&self->window, hashes, count, row);
         if (self->cancels && !hash_window_add(&self->window, &hashes[row], &leaving))
             continue;
         if (!set_aside(self, &leaving, STORED_ROW, err))
@@ -114,6 +115,7 @@ static bool compare_batch(struct sink *sink, const struct batch *batch, struct l
     bool ok = read_stored(self, self->new_rows + HASH_WINDOW_LEAD, err);
 
     for (uint32_t row = 0; ok && row < batch->rows; row++) {
+        hash_window_prefetch(&self->window, hashes, batch->rows, row);
         if (hash_window_take(&self->window, &hashes[row]))
             continue;
         candidates[count++] = row;

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #define BUCKET_ROWS 6
+#define PREFETCH_ROWS 8
 #define LEAST_BUCKETS 64
 #define MOST_BUCKETS 65536 /* 13 MB */
 
@@ -43,6 +44,17 @@ static void grow(struct hash_window *self)
         }
     }
     free(old);
+}
+
+void hash_window_prefetch(const struct hash_window *self, const struct row_hash *hashes,
+                          size_t count, size_t row)
+{
+    if (!self->buckets || row + PREFETCH_ROWS >= count)
+        return;
+    const struct hash_bucket *bucket = bucket_of(self, &hashes[row + PREFETCH_ROWS]);
+
+    __builtin_prefetch(bucket);
+    __builtin_prefetch(&bucket->rows[1].row);
 }
 
 bool hash_window_add(struct hash_window *self, const struct row_hash *hash,

@@ -24,5 +24,8 @@ bool hash_window_add(struct hash_window *window, const struct row_hash *hash,
 bool hash_window_take(struct hash_window *window, const struct row_hash *hash);
 /* Removes any row, until none is left. Nothing can be added after this. */
 bool hash_window_pop(struct hash_window *window, struct row_hash *out);
+/* In a loop over the hashes, starts to fetch from memory what a later turn will need. */
+void hash_window_prefetch(const struct hash_window *window, const struct row_hash *hashes,
+                          size_t count, size_t row);
 void hash_window_free(struct hash_window *window);
 #endif

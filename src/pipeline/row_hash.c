@@ -101,24 +101,33 @@ static struct column as_written(const struct row_hasher *self, const struct hash
     return cast;
 }
 
-static inline void add_bytes(struct buffer *out, enum cell_tag tag, const void *bytes, size_t size)
+static inline char *add_tag(struct buffer *out, enum cell_tag tag, size_t size)
 {
-    char *at = buffer_reserve(out, 1 + size);
+    char *at = out->capacity - out->length > size ? out->bytes + out->length
+                                                  : buffer_reserve(out, 1 + size);
 
     *at = (char)tag;
-    memcpy(at + 1, bytes, size);
     out->length += 1 + size;
+    return at + 1;
+}
+
+static inline void add_bytes(struct buffer *out, enum cell_tag tag, const void *bytes, size_t size)
+{
+    memcpy(add_tag(out, tag, size), bytes, size);
 }
 
 static inline void add_text(struct buffer *out, enum cell_tag tag, struct text text)
 {
-    add_bytes(out, tag, &text.length, sizeof text.length);
-    buffer_add(out, text);
+    char *at = add_tag(out, tag, sizeof text.length + text.length);
+
+    memcpy(at, &text.length, sizeof text.length);
+    if (text.length)
+        memcpy(at + sizeof text.length, text.bytes, text.length);
 }
 
 /* No two values give the same bytes, and none gives the start of another's. */
-static inline void add_cell(struct buffer *out, const struct column *column, size_t row,
-                            bool is_stored)
+__attribute__((always_inline)) static inline void
+add_cell(struct buffer *out, const struct column *column, size_t row, bool is_stored)
 {
     const enum layout layout = type_layout(column->type);
 

@@ -3,18 +3,19 @@
 #include "inputs/sync/input.h"
 #include "session/show/listing.h"
 
-/* The statements after a CREATE JOB, or after a SYNC that is only queued, may need the table. */
+/*
+ * The statements after a CREATE JOB, or after a SYNC TABLE that is only queued, may need the table.
+ * Those of a whole database are left to the run, which fills them before it indexes them.
+ */
 bool command_create_destination(const struct command *command, const struct load_plan *plan,
                                 struct lade_error *err)
 {
-    for (size_t i = 0; i < plan->clauses.count; i++) {
-        const struct clause_plan *clause = &plan->clauses.items[i];
+    const struct sync_job *job = plan->input_data;
+    const struct clause_plan *clause = plan->clauses.items;
 
-        if (clause->creates_table && !command_create_table(command, &clause->table, err) &&
-            err->code != ERROR_EXISTS)
-            return false;
-    }
-    return true;
+    if (job->source_database || !clause->creates_table)
+        return true;
+    return command_create_table(command, &clause->table, err) || err->code == ERROR_EXISTS;
 }
 
 /* On one line, as the listing has it. A SYNC gives a table no more than this. */

@@ -65,7 +65,7 @@ VALUES = {
     "json[]": ["""ARRAY['{"a": 1}'::json, NULL]"""],
     "bytea": [r"'\x00ff'", "''"],
     "bytea[]": [r"ARRAY['\x00'::bytea]"],
-    "interval": ["'-1 mon 2 days -00:00:00.000001'"],
+    "interval": ["'-1 mon 2 days -00:00:00.000001'", "'-1 day -2 hours'"],
     "time(3)": ["'24:00'"],
     "timetz": ["'12:30+05:45'"],
     "date": ["'infinity'", "'0044-03-15 BC'", "'12345-01-01'"],
@@ -110,7 +110,11 @@ def fill_with_every_type(source):
 
 def test_between_two_postgresqls_each_column_keeps_its_type_and_values(lade, src, pg):
     fill_with_every_type(src)
-    src.sql("CREATE TABLE bag AS TABLE t")
+    src.sql(
+        f"""CREATE TABLE bag AS TABLE t; ALTER DATABASE {src.name} SET timezone = 'America/Lima';
+        ALTER DATABASE {src.name} SET IntervalStyle = sql_standard"""
+    )
+    src.env["PGOPTIONS"] = "-c IntervalStyle=postgres"
     assert "`c0` uuid, `c1` jsonb" in lade.rows("EXPLAIN SYNC TABLE src.t TO t")[0][0]
     assert written(lade.sql(DATABASE, command="check")[0]) == 14
     assert pg.sql("SELECT to_regtype('mood') IS NULL") == ["t"]
@@ -161,6 +165,7 @@ CHANGES = [
     ("date", "'2026-01-31'", "TYPE timestamp", "'2026-01-31 12:00'", True),
     ("date", "'2026-01-31'", "TYPE text", "'soon'", True),
     ("int[]", "'{1,2}'", "TYPE bigint[]", "'{9000000000}'", True),
+    ("int[]", "'{}'", "TYPE text[]", "'{x}'", True),
     ("mood", "'sad'", "TYPE text", "'angry'", True),
     ("varchar(9)", "'sad'", "TYPE mood USING {}::mood", "'it''s ok'", True),
     ("date NOT NULL", "'2026-01-31'", "DROP NOT NULL", "NULL", True),
@@ -169,9 +174,11 @@ CHANGES = [
 ]
 
 
-@pytest.mark.parametrize("kind", ["postgres", "sqlite"])
-def test_the_copy_follows_each_change_that_loses_nothing(lade, src, kind, request):
+@pytest.mark.parametrize("kind", ["postgres", "sqlite", "mariadb"])
+def test_the_copy_follows_each_change_that_loses_nothing(lade, src, new_mysql, kind, request):
     copy = request.getfixturevalue("pg") if kind == "postgres" else None
+    if kind == "mariadb":
+        lade.bind(new_mysql(kind).url)
     changes = [change for change in CHANGES if copy or "NaN" not in change[1]]
     columns, old, actions, new, is_same = zip(*changes)
     syncs = f"{DATABASE}; SYNC TABLE src.t TO later INCREMENTAL BY id"
@@ -401,6 +408,43 @@ def test_between_two_sqlites_each_value_stays_as_it_is(lade):
     assert copy.rows(declared) == source.rows(declared)
 
 
+def test_a_copy_follows_a_table_that_sqlite_has_made_anew(lade):
+    source, copy = File(lade, "src"), File(lade, "db")
+    source.run(
+        """CREATE TABLE t (a VARCHAR(3) NOT NULL, n INT, k INTEGER PRIMARY KEY, u NOT NULL, at DATE);
+        INSERT INTO t VALUES ('a', 1, 1, 2, 'never'); CREATE INDEX n ON t (n)"""
+    )
+    lade.sql(DATABASE)
+    source.run(
+        """CREATE TABLE new (a TEXT, n NUMERIC(9,2), k TEXT PRIMARY KEY, u, at DATE, more UUID);
+        INSERT INTO new SELECT *, x'00' FROM t; DROP TABLE t; ALTER TABLE new RENAME TO t;
+        INSERT INTO t VALUES (NULL, 1.5, 'two', NULL, 3, 'x')"""
+    )
+    lade.sql(DATABASE, command="check")
+    lade.sql(DATABASE)
+    for query in ("SELECT * FROM t ORDER BY k", "SELECT type FROM pragma_table_info('t')"):
+        assert copy.rows(query) == source.rows(query)
+    assert copy.values("SELECT name FROM sqlite_schema WHERE name = 'n'") == []
+    assert written(lade.load(DATABASE)) == 0
+
+
+@pytest.mark.usefixtures("any_target")
+def test_a_new_unique_index_waits_for_the_rows_that_make_it_true(lade, src):
+    src.sql(
+        """CREATE TABLE t (id int PRIMARY KEY, email text); CREATE TABLE t_email_key (n int);
+        INSERT INTO t VALUES (1, 'a'), (2, 'a'), (3, 'a')"""
+    )
+    lade.sql(DATABASE)
+    src.sql(
+        "UPDATE t SET email = id; DELETE FROM t WHERE id = 3; CREATE UNIQUE INDEX e ON t (email)"
+    )
+    assert warnings(lade, DATABASE) == ""
+    lade.refused("INSERT INTO t VALUES (4, '1')")
+    src.sql("DROP INDEX e; UPDATE t SET email = 'b'")
+    lade.sql(DATABASE)
+    assert lade.rows("SELECT * FROM t ORDER BY id") == [("1", "b"), ("2", "b")]
+
+
 def test_a_loose_column_of_sqlite_gets_a_type_that_holds_its_values(lade, pg):
     source = File(lade, "src")
     source.run(
@@ -437,3 +481,7 @@ def test_a_number_of_any_size_reaches_sqlite_whole(lade, src):
     query = "SELECT v || ' ' || w FROM t ORDER BY id"
     assert copy.values(query) == src.sql(query)
     assert written(lade.load(DATABASE)) == 0
+    src.sql("CREATE TABLE odd (at date, grid int[]); INSERT INTO odd VALUES ('infinity', '{{1}}')")
+    assert '"infinity" is out of range' in lade.refused(DATABASE)
+    lade.sql(f"CREATE TABLE odd (at STRING, grid STRING); {DATABASE}")
+    assert copy.values("SELECT * FROM odd") == [("infinity", "{{1}}")]

@@ -214,5 +214,8 @@ bool shape_column(const struct sync *sync, size_t index, const struct table_def 
     } else if (request.is_indexed && (type_is_json(out->type) || type_is_nested(out->type))) {
         out->type = type_of(TYPE_STRING);
     }
-    return !methods->choose_type || methods->choose_type(sync->target, &request, arena, out, err);
+    if (methods->choose_type && !methods->choose_type(sync->target, &request, arena, out, err))
+        return false;
+    out->as_stored &= out->declared != NULL;
+    return true;
 }

@@ -1,7 +1,7 @@
 #include "targets/postgres/conversion.h"
 
 #include "targets/postgres/encode.h"
-#include "targets/postgres/types.h"
+#include "targets/postgres/text_forms.h"
 #include "types/cast.h"
 
 #define PAGE_ROWS "256"
@@ -39,13 +39,12 @@ static bool convert_text(const struct schema_change *change, const struct column
                          struct lade_error *err)
 {
     const struct cast_context in_utc = { .arena = arena };
-    struct text old_text = text_of(text);
-    struct value old, new = { 0 };
+    const struct native_value old =
+        read_server_text(NULL, step->before->type, ',', &in_utc, text_of(text));
+    struct value new = { 0 };
 
-    if (type_is_temporal(step->before->type))
-        old_text = with_year_zero(old_text, arena);
-    if (value_parse(&in_utc, old_text, step->before->type, &old) == FAULT_NONE)
-        retype_value(change, step, &old, arena, &new);
+    if (old.fault == FAULT_NONE)
+        retype_value(change, step, &old.value, arena, &new);
     *out = NULL;
     return !new.valid || print_for_server(step->after, &new, arena, out, err);
 }
@@ -128,12 +127,13 @@ bool conversion_begin(struct schema *schema, const struct schema_change *change,
     return ok && schema_run_verbatim(schema, look_up, NONE, NULL, err);
 }
 
-/* The items of one array become those of another by the server's cast. */
+/* A copy's text and arrays come about by the server's cast, as those of its source have. */
 bool conversion_is_lades(const struct column_change *step)
 {
     const struct type *from = step->before->type, *to = step->after->type;
 
-    if (from->kind == TYPE_ARRAY && to->kind == TYPE_ARRAY && step->after->as_stored)
+    if (step->after->as_stored &&
+        (to->kind == TYPE_ARRAY || (type_is_string(to) && !type_is_instant(from))))
         return false;
     return retype_converts(step);
 }

@@ -4,8 +4,6 @@
 
 #include "targets/postgres/rounding.h"
 
-#define MAX_NUMERIC_DIGITS 1000
-
 /* For a row `t` of pg_type. */
 #define KIND_OF_TYPE                                                                               \
     "CASE WHEN t.oid < " FIRST_CUSTOM_OID " THEN 4 WHEN typinput = 'array_in'::regproc THEN 0"     \
@@ -178,21 +176,25 @@ static bool choose_custom(struct schema *schema, const struct column_origin *ori
 }
 
 /* A numeric holds what lade's DECIMAL cannot: any digits, or those of a wider declaration. */
-static void choose_numeric(const struct column_def *origin, struct arena *arena,
+static void choose_numeric(const struct column_origin *origin, struct arena *arena,
                            struct column_def *copy)
 {
-    struct pg_column *column = ARENA_NEW(arena, struct pg_column);
+    const char *declared = origin->column->declared;
+    struct pg_column column = { copy->name, "numeric", PG_NUMERIC, .modifier = -1 };
     int precision, scale;
 
-    *column = (struct pg_column){ copy->name, "numeric", PG_NUMERIC, .modifier = -1 };
-    if (origin->declared && sscanf(origin->declared, "decimal(%4d,%4d)", &precision, &scale) == 2 &&
-        precision > MAX_DECIMAL_DIGITS && precision <= MAX_NUMERIC_DIGITS) {
-        column->declared = arena_printf(arena, "numeric(%d,%d)", precision, scale);
-        column->modifier = (precision << 16 | scale) + MODIFIER_BIAS;
+    /* SQLite does not keep its values to a declaration. */
+    if (declared && strcmp(origin->kind, "SQLite") != 0 &&
+        sscanf(declared, "decimal(%2d,%2d)", &precision, &scale) == 2 &&
+        precision > MAX_DECIMAL_DIGITS) {
+        column.declared = arena_printf(arena, "numeric(%d,%d)", precision, scale);
+        column.modifier = (precision << 16 | scale) + MODIFIER_BIAS;
+    } else if (origin->column->type->kind != TYPE_NUMBER) {
+        return;
     }
-    copy->type = type_of_column(column, arena);
-    copy->declared = column->declared;
-    copy->native = native_type_of(column, arena);
+    copy->type = type_of_column(&column, arena);
+    copy->declared = column.declared;
+    copy->native = native_type_of(arena_copy(arena, &column, sizeof column), arena);
 }
 
 bool postgres_choose_type(struct target *target, const struct column_origin *origin,
@@ -202,8 +204,8 @@ bool postgres_choose_type(struct target *target, const struct column_origin *ori
 
     if (column && column->custom)
         return choose_custom((struct schema *)target, origin, arena, copy, err);
-    if (!origin->is_same_kind && origin->column->type->kind == TYPE_NUMBER)
-        choose_numeric(origin->column, arena, copy);
+    if (!origin->is_same_kind)
+        choose_numeric(origin, arena, copy);
     return true;
 }
 

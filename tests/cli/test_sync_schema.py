@@ -130,6 +130,14 @@ def test_between_two_postgresqls_each_column_keeps_its_type_and_values(lade, src
     alike(src, pg, "TABLE t ORDER BY id; TABLE bag ORDER BY id")
 
 
+def test_a_first_sync_that_fails_leaves_no_table_and_no_type(lade, src, pg):
+    src.sql(
+        f"{TYPES} CREATE TABLE t (m mood, v text); INSERT INTO t VALUES ('sad', repeat('x', 99))"
+    )
+    lade.refused('SYNC TABLE src.t TO t PROPERTIES ("max_string_bytes"="50")')
+    assert pg.sql("SELECT to_regclass('t'), to_regtype('mood')") == ["|"]
+
+
 def test_a_type_that_cannot_be_made_is_text_and_said_so(lade, src, pg):
     src.sql(
         f"""{TYPES} CREATE TABLE t (a pair, b pair[], c mood, d year, e other."Code");
@@ -411,7 +419,8 @@ def test_between_two_sqlites_each_value_stays_as_it_is(lade):
 def test_a_copy_follows_a_table_that_sqlite_has_made_anew(lade):
     source, copy = File(lade, "src"), File(lade, "db")
     source.run(
-        """CREATE TABLE t (a VARCHAR(3) NOT NULL, n INT, k INTEGER PRIMARY KEY, u NOT NULL, at DATE);
+        """CREATE TABLE t (a VARCHAR(3) NOT NULL, n INT, k INTEGER PRIMARY KEY, u NOT NULL,
+            at DATE);
         INSERT INTO t VALUES ('a', 1, 1, 2, 'never'); CREATE INDEX n ON t (n)"""
     )
     lade.sql(DATABASE)

@@ -53,14 +53,6 @@ bool retype_redeclares(const struct column_change *step, struct arena *arena)
                                            declaration_of_column(step->after, arena)) != 0;
 }
 
-struct text with_year_zero(struct text text, struct arena *arena)
-{
-    if (!text_ends_with(text, TEXT(" BC")) || !text_starts_with(text, TEXT("0001-")))
-        return text;
-    return text_of(arena_printf(arena, "0000%.*s", (int)(text.length - strlen("0001 BC")),
-                                text.bytes + strlen("0001")));
-}
-
 static const struct type *type_of_numeric(int modifier, struct arena *arena)
 {
     int precision = (modifier - MODIFIER_BIAS) >> 16, scale = (modifier - MODIFIER_BIAS) & 0xFFFF;

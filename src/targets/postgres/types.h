@@ -83,8 +83,6 @@ const struct type *type_of_column(const struct pg_column *column, struct arena *
 
 /* Whether the step is a RETYPE that takes the server's ALTER ... TYPE. */
 bool retype_redeclares(const struct column_change *step, struct arena *arena);
-/* The year before 1 is "0001 BC" to the server, and 0000 to lade. */
-struct text with_year_zero(struct text text, struct arena *arena);
 
 /* tables.c */
 extern const struct sql_dialect postgres_dialect;

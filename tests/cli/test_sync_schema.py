@@ -5,6 +5,7 @@ import itertools
 import sqlite3
 
 import pytest
+from postgres import Database
 
 DATABASE = "SYNC DATABASE src TO db"
 COLUMNS = """SELECT attname, format_type(atttypid, atttypmod), attnotnull FROM pg_attribute
@@ -17,7 +18,8 @@ INDEXES = """SELECT regexp_replace(indexdef, 'INDEX .* ON public.', '') FROM pg_
 def src(lade, postgres):
     database = postgres.new_database()
     lade.bind(database.url, schema="public", name="src")
-    return database
+    yield database
+    Database(postgres, "postgres").sql(f"DROP DATABASE {database.name} WITH (FORCE)")
 
 
 class File:

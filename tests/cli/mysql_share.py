@@ -8,12 +8,12 @@ from fnmatch import fnmatch
 
 from mysql import KINDS
 
+FIXTURES = ["any_target", "stranger", "once_target"]
 USUAL = []
 # These need what the servers lack.
 NEVER = [
     "*deferred*",
     "test_a_reference_that_no_row_can_be_blamed_for*",
-    "test_a_dangling_reference*",  # rows that refer to each other
     "*-SET DEFAULT]",
     "*(lower(v)) WHERE*",
     "test_a_row_that_breaks_an_index*",
@@ -21,12 +21,22 @@ NEVER = [
     "*that_a_trigger_*drops*",
     "test_a_routed_row*",
     "test_an_overwrite_fails_if_old_rows_stay*",
+    # Rows cannot refer to each other.
+    "test_a_dangling_reference*",
+    "test_a_row_may_refer_to_one_far_later*",
+    # DDL commits by itself.
+    "test_a_failed_sync_leaves_no_new_column*",
+    "test_a_failed_load_adds_no_extra_column*",
+    "test_rows_merge_without_a_key_column*",
+    # A view does not follow a new name, and a key has 3072 bytes.
+    "test_columns_can_trade_names*",
+    "test_one_alter_serves_all_columns*",
 ]
 
 
 def runs(item):
     chosen = getattr(item, "callspec", None)
-    if not chosen or not any(chosen.params.get(f) in KINDS for f in ("any_target", "stranger")):
+    if not chosen or not any(chosen.params.get(f) in KINDS for f in FIXTURES):
         return True
     if any(fnmatch(item.name, pattern) for pattern in NEVER):
         return False

@@ -79,7 +79,10 @@ class MysqlStranger(SqliteStranger):
         # MySQL passes over a REFERENCES beside a column. Both want the parent's column named.
         (r"(\w+) int (REFERENCES)", r"\1 int, FOREIGN KEY (\1) \2"),
         (r"REFERENCES (\w+)\b(?! \()", r"REFERENCES \1 (PRIMARY)"),
-        (r"\bv text\b", "v varchar(250)"),  # which can be indexed
+        (r"\b(v |remark (?=text DEFAULT))text\b", r"\1varchar(250)"),  # which can be indexed
+        (r"(?<=\w )text\b", "longtext"),
+        (r"RENAME (\w+ TO)", r"RENAME COLUMN \1"),
+        (r"DROP INDEX mine", "DROP INDEX mine ON t"),
     ]
 
     def __init__(self, lade, database):

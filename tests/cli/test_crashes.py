@@ -158,6 +158,13 @@ def test_each_call_on_the_connection_to_postgres_fails_in_turn(lade, pg, faults)
     assert "server closed the connection" in messages
 
 
+@pytest.mark.parametrize("any_target", ["mariadb", "mysql"], indirect=True)
+def test_each_call_on_the_connection_to_mysql_fails_in_turn(lade, any_target, faults):
+    """One of them loses the answer to the COMMIT."""
+    lade.sql("SET GLOBAL retry_delay = 0")
+    assert sweep(lade, faults, "cut", 1)[0] == {"send", "recv"}
+
+
 def test_calls_on_files_fail_in_turn_in_a_load_to_postgres(lade, pg, faults):
     """These are the calls of the sweep on SQLite, less the target's, so a third of them will do."""
     lade.sql("SET GLOBAL retry_delay = 0")

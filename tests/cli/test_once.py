@@ -12,8 +12,14 @@ import pytest
 LOAD = 'LOAD LABEL l1 (DATA INFILE("a.tsv") INTO TABLE t)'
 
 
+@pytest.fixture(params=["home", "mariadb", "mysql"])
+def once_target(request, lade):
+    if request.param != "home":
+        lade.bind(request.getfixturevalue("new_mysql")(request.param).url)
+
+
 @pytest.fixture
-def table(lade):
+def table(lade, once_target):
     lade.sql("CREATE TABLE t (k INT, s STRING)")
     lade.file("a.tsv", "1\ta\n")
 

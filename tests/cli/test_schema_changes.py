@@ -72,7 +72,7 @@ def test_dropping_one_column_and_adding_another_is_not_a_rename(lade, stranger):
     assert "view prices" in refusal(lade, change)
     assert stranger.rows("SELECT * FROM prices") == [(2,)]
     stranger.run("DROP VIEW prices; CREATE INDEX mine ON t (a, price)")
-    assert "index mine" in refusal(lade, change)
+    assert "index mine" in refusal(lade, change).replace('"', "")
     stranger.run("DROP INDEX mine")
     assert lade.rows(f"{change}; SELECT * FROM t") == [("1", "7")]
 

@@ -259,6 +259,7 @@ def test_a_statement_changes_only_what_it_names(lade, stranger, seed):
             # Only a run can tell whether a row breaks a constraint.
             is_constraint = "foreign key constraint" in done.stderr.lower()
             causes = ["child", "mine", "remark", "row security"]
+            causes += ["trigger on_"] * (stranger.kind == "mysql")  # which a conversion would fire
             assert is_constraint or any(cause in done.stderr for cause in causes), done.stderr
             assert is_constraint or checked.returncode == 1, done.stderr
             assert after == before

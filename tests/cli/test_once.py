@@ -119,5 +119,6 @@ def test_kills_and_reruns_leave_each_row_once(lade, table):
         assert lade.rows("SELECT count(*) FROM t")[0][0] in ("0", str(rows))
         lade.load(statement, "--skip-loaded")
         assert lade.rows("SELECT count(*), sum(k) FROM t") == [(str(rows), str(sum(range(rows))))]
+    lade.sql("SHOW LOAD")  # which settles a load that a server was still rolling back
     assert history(lade).count("FINISHED") == rounds + 1
     assert "LOADING" not in history(lade)

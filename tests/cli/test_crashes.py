@@ -136,6 +136,9 @@ def sweep(lade, faults, fault, step):
             break
         struck.add(call)
         messages += process.message
+        if fault == "kill":
+            check_rerun(lade, number, 3)
+            continue
         assert process.returncode in (0, 1), (number, call, process.message)
         assert process.returncode == 0 or "error: " in process.message, (number, call)
         assert check_rerun(lade, number, 3) or process.returncode == 1, (number, call)
@@ -159,10 +162,11 @@ def test_each_call_on_the_connection_to_postgres_fails_in_turn(lade, pg, faults)
 
 
 @pytest.mark.parametrize("any_target", ["mariadb", "mysql"], indirect=True)
-def test_each_call_on_the_connection_to_mysql_fails_in_turn(lade, any_target, faults):
-    """One of them loses the answer to the COMMIT."""
+@pytest.mark.parametrize("fault, step", [("cut", 1), ("cut", 7), ("kill", 13)])
+def test_calls_of_a_load_to_mysql_are_struck_in_turn(lade, any_target, faults, fault, step):
+    """One of the cuts loses the answer to the COMMIT."""
     lade.sql("SET GLOBAL retry_delay = 0")
-    assert sweep(lade, faults, "cut", 1)[0] == {"send", "recv"}
+    assert {"send", "recv"} <= sweep(lade, faults, fault, step)[0]
 
 
 def test_calls_on_files_fail_in_turn_in_a_load_to_postgres(lade, pg, faults):

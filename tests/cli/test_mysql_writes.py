@@ -34,9 +34,8 @@ def small_packets(my):
 
 def await_waiter(my, running, pattern):
     waiting = f"SELECT id FROM information_schema.processlist WHERE info LIKE '{pattern}'"
-    while not (found := my.sql(f"{waiting} AND db = database() AND id != connection_id()")):
+    while not my.sql(f"{waiting} AND db = database() AND id != connection_id()"):
         assert running.poll() is None, running.communicate()
-    return found[0]
 
 
 def test_every_byte_and_digit_arrives(lade, my, either_way):
@@ -232,6 +231,22 @@ def test_loads_run_side_by_side_and_an_overwrite_waits_for_them(lade, my):
         slow.communicate()
     assert (last.communicate()[1], my.sql("SELECT k FROM t")) == ("", ["3"])
     assert "slow" not in my.sql("SELECT label FROM lade_labels")
+
+
+def test_loads_that_want_tables_in_opposite_orders_both_finish(lade, my):
+    """Each gets its first table once the other program lets go, and then waits for the second."""
+    lade.sql("CREATE TABLE a (k INT); CREATE TABLE b (k INT)")
+    scripts = [
+        statement(lade, *(("1\n", table) for table in order), overwrite="true")
+        for order in ("ab", "ba")
+    ]
+    with my.session("LOCK TABLES a WRITE, b WRITE") as other:
+        loads = [lade.start("run", "--database", "db", "-e", script) for script in scripts]
+        for running, table in zip(loads, "ab"):
+            await_waiter(my, running, f"SELECT 1 FROM `{table}`%")
+        other.communicate()
+    assert [running.communicate()[1] for running in loads] == ["", ""]
+    assert my.sql("SELECT * FROM a; SELECT * FROM b") == ["1", "1"]
 
 
 def test_own_tables_are_made_by_the_first_write_and_completed_by_the_next(lade, my):

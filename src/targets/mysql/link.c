@@ -16,7 +16,12 @@
 #define LONGEST_WAIT_SECONDS INT64_C(31536000)
 
 /* MySQL's own numbers, which the library's header lacks or gives to another error. */
-enum { MYSQL_INVALID_JSON = 3140, MYSQL_CHECK_VIOLATED = 3819, MYSQL_IDLE_TOO_LONG = 4031 };
+enum {
+    MYSQL_NAMED_LOCK_DEADLOCK = 3058,
+    MYSQL_INVALID_JSON = 3140,
+    MYSQL_CHECK_VIOLATED = 3819,
+    MYSQL_IDLE_TOO_LONG = 4031
+};
 
 /* The library tells its callback nothing but the socket. */
 static _Thread_local struct my_link *calling;
@@ -145,7 +150,8 @@ bool my_fail(struct my_link *link, MYSQL_STMT *statement, struct lade_error *err
         !cancel_check_wait(token_of(link), link->sent_at, "another MySQL session", err))
         return false;
     const bool is_transient = code == ER_LOCK_WAIT_TIMEOUT || code == ER_LOCK_DEADLOCK ||
-                              code == ER_TABLE_DEF_CHANGED || code == ER_QUERY_INTERRUPTED;
+                              code == MYSQL_NAMED_LOCK_DEADLOCK || code == ER_TABLE_DEF_CHANGED ||
+                              code == ER_QUERY_INTERRUPTED;
 
     error_set(err,
               is_transient       ? ERROR_ABORTED

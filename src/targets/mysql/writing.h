@@ -40,8 +40,6 @@ bool my_delete_rows(struct txn *txn, const struct delete_request *request, uint6
                     struct lade_error *err);
 /* Where the table refers to itself, rows go before those that they refer to. */
 bool my_delete_all(struct my_link *link, const struct table_def *table, struct lade_error *err);
-/* Runs "DELETE `rest`". Where the table refers to itself, rows go before those they refer to. */
-bool my_delete(struct my_link *link, const char *rest, uint64_t *deleted, struct lade_error *err);
 
 /* foreign_keys.c */
 bool my_defer_foreign_keys(struct txn *txn, struct lade_error *err);

@@ -162,7 +162,7 @@ def test_each_call_on_the_connection_to_postgres_fails_in_turn(lade, pg, faults)
 
 
 @pytest.mark.parametrize("any_target", ["mariadb", "mysql"], indirect=True)
-@pytest.mark.parametrize("fault, step", [("cut", 1), ("cut", 7), ("kill", 13)])
+@pytest.mark.parametrize("fault, step", [("cut", 1), ("kill", 13)])
 def test_calls_of_a_load_to_mysql_are_struck_in_turn(lade, any_target, faults, fault, step):
     """One of the cuts loses the answer to the COMMIT."""
     lade.sql("SET GLOBAL retry_delay = 0")

@@ -164,14 +164,15 @@ static bool may_be_in_the_way(const struct reconciliation *self,
                               enum delete_turn turn)
 {
     const struct load_plan *plan = self->load->plan;
+    const size_t child = table_order_find(plan, referrer);
 
     /* A dry run does not see what it would have written. */
-    if (self->load->summary.is_dry_run && table_order_find(plan, referrer->table) != NOT_FOUND)
+    if (self->load->summary.is_dry_run && child != NOT_FOUND)
         return false;
     if (turn == BEFORE_WRITES)
         return true;
     /* The target itself sees to a key without an action. */
-    return plan->spares_referrers && referrer->action && strcmp(referrer->table, name_of(table));
+    return plan->spares_referrers && referrer->action && child != table->index;
 }
 
 static bool delete_stale(struct reconciliation *self, struct reconciled_table *table,
@@ -321,6 +322,12 @@ static bool run(struct reconciliation *self, struct lade_error *err)
     for (size_t i = 0; i < count; i++)
         if (!compare(self, &self->tables[i], err))
             return false;
+    load->summary.read_all = true;
+    for (size_t i = 0; i < count; i++)
+        load->summary.read_all &= self->tables[i].is_compared;
+    /* Filtered rows come first, as they are the cause of what the later checks would find. */
+    if (load->plan->options.max_filter_ratio.digits == 0 && !load_check_quality(load, err))
+        return false;
     for (size_t i = 0; i < count; i++)
         if (!check_deletions(load, &self->tables[i], err))
             return false;
@@ -339,6 +346,9 @@ static bool run(struct reconciliation *self, struct lade_error *err)
     for (size_t i = count; i-- > 0;)
         if (!write_table(self, &self->tables[children_first[i]], err))
             return false;
+    load->summary.read_all = true;
+    if (!load_check_quality(load, err))
+        return false;
     for (size_t i = 0; i < count; i++)
         if (!delete_stale(self, &self->tables[children_first[i]], AFTER_WRITES, err))
             return false;

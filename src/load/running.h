@@ -80,6 +80,8 @@ bool load_clear_tables(struct load *load, struct txn *txn, struct lade_error *er
 bool load_commit_alone(struct load *load, struct lade_error *err);
 /* Takes the rows of a clause from its feed to the sink, and finishes that. */
 bool load_run_pipeline(struct load *load, size_t clause, struct sink *sink, struct lade_error *err);
+/* Fails if too many of the rows so far were filtered. */
+bool load_check_quality(const struct load *load, struct lade_error *err);
 /* Checks the rows of a load with one clause, and puts them in a spool. */
 bool load_fill_spool(struct load *load, struct spool *spool, struct lade_error *err);
 /* For commit_run(). `spool` is optional. */

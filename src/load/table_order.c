@@ -12,11 +12,16 @@ struct walk {
     size_t placed;
 };
 
-size_t table_order_find(const struct load_plan *plan, const char *table)
+size_t table_order_find(const struct load_plan *plan, const struct referrer *referrer)
 {
-    for (size_t i = 0; i < plan->clauses.count; i++)
-        if (strcasecmp(plan->clauses.items[i].table.def->name, table) == 0)
+    for (size_t i = 0; i < plan->clauses.count; i++) {
+        const char *name = plan->clauses.items[i].table.def->name;
+
+        if (strcasecmp(name, referrer->table) == 0)
             return i;
+        if (referrer->whole && strcasecmp(name, referrer->whole) == 0)
+            return i;
+    }
     return NOT_FOUND;
 }
 
@@ -29,7 +34,7 @@ static void place_after_children(struct walk *walk, size_t index)
         return;
     walk->visits[index] = VISITING;
     for (size_t i = 0; i < referrers->count; i++) {
-        const size_t child = table_order_find(walk->plan, referrers->items[i].table);
+        const size_t child = table_order_find(walk->plan, &referrers->items[i]);
 
         if (child != NOT_FOUND && child != index)
             place_after_children(walk, child);

@@ -15,6 +15,6 @@ struct table_order {
  */
 bool table_order_make(struct txn *txn, const struct load_plan *plan, struct arena *arena,
                       struct table_order *out, struct lade_error *err);
-/* The index of the table's clause, or NOT_FOUND. */
-size_t table_order_find(const struct load_plan *plan, const char *table);
+/* The index of the clause whose table has that foreign key, or NOT_FOUND. */
+size_t table_order_find(const struct load_plan *plan, const struct referrer *referrer);
 #endif

@@ -31,7 +31,7 @@ static bool refuse_quality(const struct load *load, struct lade_error *err)
 }
 
 /* In decimal, since 10 * 0.3 must be 3. */
-static bool check_quality(const struct load *load, struct lade_error *err)
+bool load_check_quality(const struct load *load, struct lade_error *err)
 {
     const struct row_counts *counts = &load->account.counts;
     struct number allowed;
@@ -236,7 +236,7 @@ bool load_fill_spool(struct load *load, struct spool *spool, struct lade_error *
     if (!load_run_pipeline(load, 0, spool_sink(spool), err))
         return false;
     load->summary.read_all = true;
-    return check_quality(load, err);
+    return load_check_quality(load, err);
 }
 
 /* The label is claimed, and commit_run() finishes it and commits if this succeeds. */
@@ -258,7 +258,7 @@ static bool write_load(struct commit *commit, struct txn *txn, struct lade_error
     count_bytes(load);
     if (!write_rows(load, txn, spool, err))
         return false;
-    if (!check_quality(load, err))
+    if (!load_check_quality(load, err))
         return false;
     if (!check_not_empty(load, err))
         return false;

@@ -68,6 +68,7 @@ struct referrer {
     bool may_be_deferred;
     /* For the target's own scan: which rows it refers to. NULL if lade may not find out. */
     const char *condition;
+    const char *whole; /* optional: the table beside it of which `table` is a partition */
 };
 
 struct referrers {

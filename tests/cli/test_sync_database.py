@@ -147,13 +147,26 @@ def test_tables_that_refer_to_each_other_or_themselves(lade, new_database, kind)
     assert contents(copy, ["store", "staff"]) == before
 
 
+def test_a_foreign_key_that_only_a_partition_has(lade, source, new_database):
+    copy = new_database("postgres")
+    copy.sql(
+        """CREATE TABLE users (id int PRIMARY KEY, email text);
+        CREATE TABLE orders (id int PRIMARY KEY, buyer int, amount int) PARTITION BY RANGE (id);
+        CREATE TABLE rest PARTITION OF orders (FOREIGN KEY (buyer) REFERENCES users) DEFAULT"""
+    )
+    assert changes(sync(lade, source, copy)) == (9, 0, 0, 0)
+    source.sql("DELETE FROM users WHERE id = 1; DELETE FROM orders WHERE id = 10")
+    assert changes(sync(lade, source, copy)) == (0, 0, 2, 7)
+
+
 def test_a_filtered_row_is_not_taken_for_a_deleted_one(lade, source, pg):
     pg.sql("CREATE TABLE orders (id int PRIMARY KEY, buyer int, amount smallint, note text)")
     lade.bind(source.url, name="a")
     lenient = 'SYNC DATABASE a TO db PROPERTIES ("max_filter_ratio"="0.5")'
     lade.sql(lenient)
     source.sql("UPDATE orders SET amount = 99999 WHERE id = 10")
-    assert 'row 1 of table "orders"' in lade.refused("SYNC DATABASE a TO db")
+    strict = 'SYNC DATABASE a TO db PROPERTIES ("max_delete_ratio"="0")'
+    assert 'row 1 of table "orders"' in lade.refused(strict)
     assert '1 row of "orders" stayed' in lade.attempt(lenient).stderr
     assert pg.sql("SELECT amount FROM orders ORDER BY id") == ["5", "6", "7"]
 

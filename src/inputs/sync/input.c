@@ -111,7 +111,8 @@ static void close_source(struct load *load)
 
 const struct input_methods sync_input = {
     .history_kind = "INSERT",
-    HINTS_OF_PROPERTIES,
+    .timeout_setting = "the property \"timeout\"",
+    .filter_setting = "set the property \"max_filter_ratio\"; the copy will then lack them",
     .open = open_source,
     .open_late = open_clause,
     .claim = claim_tables,

@@ -15,7 +15,6 @@ USUAL = [
     "test_a_statement_changes_only_what_it_names?mysql-0]",
     "test_calls_of_a_load_to_mysql*kill-13-mariadb]",
     "test_eight_labels_racing_on_one_folder?mariadb]",
-    "test_an_interruption_rolls_back*mariadb-15]",
     "test_rows_meet_a_unique_index_and_a_check*",
     "test_the_targets_*",
     "test_a_shuffled_forest*overwrite*",

@@ -8,8 +8,7 @@ bool my_begin_transaction(struct target *target, const struct cancel *cancel, st
                           struct lade_error *err);
 bool my_commit(struct txn *txn, struct lade_error *err);
 void my_end_transaction(struct txn *txn);
-/* Makes a table that goes with the transaction. It has `columns`, and those of the optional SELECT.
- */
+/* Makes a table that goes with the transaction, of `columns` and those of an optional SELECT. */
 bool my_create_temporary(struct my_database *database, const char *columns, const char *select,
                          struct arena *arena, const char **name, struct lade_error *err);
 

@@ -79,16 +79,14 @@ const char *merge_text_reduced(const struct merge_text *self, const char *groups
 /* The condition that a row with this prefix, such as "r.", is in the range. */
 const char *merge_text_in_range(const struct merge_text *self, const char *prefix);
 
-/* The reduced row r leaves a tombstone if it meets the condition, with the value as its sequence.
- */
+/* The condition on which the reduced row r leaves a tombstone, and the sequence value of that. */
 const char *merge_text_buries(const struct merge_text *self);
 const char *merge_text_buried_value(const struct merge_text *self);
 /* All of an INSERT of staged or reduced rows, up to its FROM. */
 const char *merge_text_insert(const struct merge_text *self);
 /* The whole INSERT of the range, for rows that need no merge. */
 const char *merge_text_insert_range(const struct merge_text *self);
-/* The INSERT of the rows that `judged` turns down, with their `input`, `line` and `raw`
- * record, into the table STAGE_refused. */
+/* The INSERT of refused rows into STAGE_refused: place, verdict, input, line, raw. */
 const char *merge_text_note_refused(const struct merge_text *self);
 /* Two aggregates over `judged`: the rows merged, and those ignored. */
 const char *merge_text_counts(const struct merge_text *self);

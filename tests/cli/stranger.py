@@ -81,6 +81,7 @@ class MysqlStranger(SqliteStranger):
         (r"REFERENCES (\w+)\b(?! \()", r"REFERENCES \1 (PRIMARY)"),
         (r"\b(v |remark (?=text DEFAULT))text\b", r"\1varchar(250)"),  # which can be indexed
         (r"(?<=\w )text\b", "longtext"),
+        (r"(ADD COLUMN \w+ int) CHECK", r"\1, ADD CHECK"),  # which may name other columns
         (r"RENAME (\w+ TO)", r"RENAME COLUMN \1"),
         (r"DROP INDEX mine", "DROP INDEX mine ON t"),
     ]

@@ -28,7 +28,7 @@ def table(stranger, name="t"):
 
 def test_a_row_is_not_lost_to_a_later_one_that_a_unique_index_refuses(lade, stranger):
     lade.sql(KEYED)
-    stranger.run("CREATE UNIQUE INDEX mine ON t (v)")
+    stranger.run(f"CREATE UNIQUE INDEX mine ON t (v{'(9)' * (stranger.kind == 'mysql')})")
     outcome = load(lade, "1,a\n2,b\n2,a\n")
     assert (outcome.loaded, outcome.lines, outcome.rejects[0]["record"]) == (2, [3], "2,a")
     assert table(stranger) == [(1, "a"), (2, "b")]

@@ -242,8 +242,9 @@ static void describe_columns(const struct my_columns *columns, struct arena *are
             .name = column->name,
             .not_null = column->not_null && !may_be_zero,
             .is_key = is_key,
-            .default_kind =
-                column->has_default || column->is_auto_increment ? DEFAULT_BY_TARGET : DEFAULT_NONE,
+            .default_kind = column->has_default || column->is_auto_increment || column->is_generated
+                                ? DEFAULT_BY_TARGET
+                                : DEFAULT_NONE,
             /* The server alone knows the expression. */
             .generated = column->is_generated ? "NULL" : NULL,
         };

@@ -5,6 +5,7 @@
 #include "brokers/options.h"
 #include "formats/column_properties.h"
 #include "formats/excel_text.h"
+#include "query/lost_values.h"
 #include "targets/target.h"
 #include "types/binary.h"
 #include "types/cast.h"
@@ -190,6 +191,9 @@ struct reject reason_of_fault(struct arena *arena, struct cell cell)
         reject.value = (struct text){ 0 };
         reject.reason = arena_printf(arena, "a value on the way to column \"%s\" %s",
                                      cell.def->name, fault_describe(fault));
+        if (is_zero_date(cell.raw, cell.row))
+            reject.reason = arena_printf(
+                arena, "a zero or impossible date became NULL in column \"%s\"", cell.def->name);
         if (fault == FAULT_ROUNDED && type_is_numeric(cell.raw->type))
             reject.hint =
                 "If the rounding is wanted, say so with round(). A quotient has four more "

@@ -6,6 +6,7 @@
 #include "pipeline/extra_members.h"
 #include "pipeline/reasons.h"
 #include "pipeline/target_values.h"
+#include "query/lost_values.h"
 #include "types/json/json.h"
 #include "types/prints_back.h"
 
@@ -163,7 +164,8 @@ static void check_conversions(struct work *work, const struct column_plan *colum
 
     for (size_t row = 0; values->faults && row < values->rows; row++)
         if (work->alive[row] && costs_the_row(work, column, stored_fault(column, values, row)) &&
-            !is_allowed_nan(work, column, row))
+            !is_allowed_nan(work, column, row) &&
+            !is_zero_date(&work->slots[column->raw_slot], row))
             reject_row(work, row, reason_of_fault(work->arena, cell_at(work, column, row)));
     if (!column->def->not_null || column->def->auto_increment ||
         !memchr(values->valid, 0, values->rows))

@@ -8,11 +8,19 @@ struct watch {
     struct warnings *warnings; /* NULL for a guard */
 };
 
+bool is_zero_date(const struct column *column, size_t row)
+{
+    return type_is_temporal(column->type) && !column->valid[row] &&
+           column_fault(column, row) == FAULT_ROUNDED;
+}
+
 static const char *describe(const char *name, const struct column *column, size_t row,
                             struct arena *arena)
 {
     struct text verbatim = column_verbatim(column, row);
 
+    if (is_zero_date(column, row))
+        return arena_printf(arena, "column \"%s\" holds a zero or impossible date", name);
     if (!verbatim.bytes)
         return arena_printf(arena, "a value of column \"%s\" %s", name,
                             fault_describe(column_fault(column, row)));
@@ -40,12 +48,12 @@ static bool look_at_column(const struct watch *self, struct batch *batch, size_t
     struct arena *arena = &batch->arena;
 
     for (size_t row = 0; column->faults && self->is_watched[index] && row < batch->rows; row++) {
-        if (column_fault(column, row) < self->least)
+        if (column_fault(column, row) < self->least && !is_zero_date(column, row))
             continue;
         if (self->warnings) {
-            const char *outcome = column_fault(column, row) == FAULT_ROUNDED ? "rounded"
-                                  : column->valid[row]                       ? "with NULL in it"
-                                                                             : "as NULL";
+            const char *outcome = !column->valid[row]                          ? "as NULL"
+                                  : column_fault(column, row) == FAULT_ROUNDED ? "rounded"
+                                                                               : "with NULL in it";
 
             warnings_add(self->warnings, NULL,
                          arena_printf(arena, "%s; each such value is read %s",

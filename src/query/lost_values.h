@@ -13,4 +13,7 @@ struct source *lost_values_warn(struct source *rows, bool only_nulls, struct war
  * that decides which rows arrive. It takes over `decides`, which has a flag for each column.
  */
 struct source *lost_values_guard(struct source *rows, bool *decides);
+/* A source gives 0000-00-00 as a NULL that was rounded. It is altered, and costs no load its row.
+ */
+bool is_zero_date(const struct column *column, size_t row);
 #endif

@@ -163,6 +163,7 @@ class Reader(contextlib.ExitStack):
             "namenode.example.com:9870": lambda: f"{HOST}:{self.fixture('hdfs').web_ports[0]}",
             "kafka.example.com:9092": lambda: self.fixture("kafka").address,
             "postgresql://loader@db.example.com/app": lambda: self.fixture("pg").url,
+            "mysql://loader@db.example.com/shop": lambda: self.fixture("new_mysql")("mariadb").url,
             "spark://spark.example.com:7077": self.spark_without_a_cluster,
             "8030": lambda: str(*free_ports(1)),
             "9030": lambda: str(*free_ports(1)),

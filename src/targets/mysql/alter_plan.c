@@ -159,6 +159,21 @@ static const char *attributes_of(const struct my_alteration *self, const struct 
     return arena_printf(arena, "%.*s", (int)((own ? own : end) - start), start);
 }
 
+/* Only in parentheses does MySQL take a default for a TEXT. */
+static const char *fit_default(const struct my_column *column, const char *attributes,
+                               struct arena *arena)
+{
+    const char *word = my_find_unquoted(attributes, " DEFAULT ");
+
+    if (!word || !my_is_open_ended(&column->type) || !is_one_of(word[strlen(" DEFAULT ")], "'x"))
+        return attributes;
+    const char *value = word + strlen(" DEFAULT "), *end = my_find_unquoted(value, " ");
+
+    end = end ? end : value + strlen(value);
+    return arena_printf(arena, "%.*s(%.*s)%s", (int)(value - attributes), attributes,
+                        (int)(end - value), value, end);
+}
+
 static void plan_addition(struct my_alteration *self, size_t index, struct arena *arena)
 {
     const struct my_column *column = &self->laid.items[index];
@@ -167,17 +182,17 @@ static void plan_addition(struct my_alteration *self, size_t index, struct arena
         arena_printf(arena, "%s %s", my_name(arena, column->name), column_sql(self, column, arena));
     const char *fill = "", *place = "";
 
-    /* Only in parentheses does MySQL take a default for a TEXT. */
     if (step->fill.valid) {
         fill =
-            arena_printf(arena, my_is_open_ended(&column->type) ? " DEFAULT (%s)" : " DEFAULT %s",
-                         my_literal(step->after->type, &step->fill, arena));
+            arena_printf(arena, " DEFAULT %s", my_literal(step->after->type, &step->fill, arena));
         add_action(&self->afterwards, arena_printf(arena, "MODIFY %s", plain), arena);
     }
     if (self->change->reorders)
         place =
             index ? arena_printf(arena, " AFTER %s", my_name(arena, column[-1].name)) : " FIRST";
-    add_action(&self->actions, arena_printf(arena, "ADD %s%s%s", plain, fill, place), arena);
+    add_action(&self->actions,
+               arena_printf(arena, "ADD %s%s%s", plain, fit_default(column, fill, arena), place),
+               arena);
 }
 
 static bool plan_column(struct my_alteration *self, size_t index, struct arena *arena,
@@ -206,7 +221,8 @@ static bool plan_column(struct my_alteration *self, size_t index, struct arena *
         add_action(&self->actions, arena_printf(arena, "DROP COLUMN %s", from), arena);
     add_action(&self->actions,
                arena_printf(arena, "CHANGE %s %s %s%s", fate->helper ? fate->helper : from, to,
-                            column_sql(self, column, arena), attributes_of(self, old, arena)),
+                            column_sql(self, column, arena),
+                            fit_default(column, attributes_of(self, old, arena), arena)),
                arena);
     return true;
 }

@@ -201,7 +201,9 @@ bool my_list_indexes(struct my_database *database, const char *table, struct are
             *LIST_PUSH(arena, &index->plain.columns) = column;
         /* MariaDB makes a hash of a unique key that is too long for a tree. */
         if (strcmp(method, "BTREE") != 0)
-            index->oddity = method;
+            index->oddity = strcmp(method, "FULLTEXT") == 0  ? "fulltext"
+                            : strcmp(method, "SPATIAL") == 0 ? "spatial"
+                                                             : method;
         else if (!column || my_cell_number(&rows, row, IS_PREFIX))
             index->oddity = column ? "prefix" : "functional";
     }

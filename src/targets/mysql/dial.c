@@ -24,7 +24,9 @@ static const char settings[] =
     " sql_mode = 'STRICT_ALL_TABLES,ERROR_FOR_DIVISION_BY_ZERO,NO_AUTO_VALUE_ON_ZERO,"
     "NO_ENGINE_SUBSTITUTION', autocommit = 1, completion_type = 0, sql_safe_updates = 0,"
     " sql_auto_is_null = 0, sql_select_limit = 18446744073709551615, sql_quote_show_create = 1,"
-    " net_write_timeout = 31536000, net_read_timeout = 31536000, wait_timeout = 31536000";
+    " net_write_timeout = 31536000, net_read_timeout = 31536000, wait_timeout = 31536000,"
+    " sql_big_selects = 1 /*M! , idle_transaction_timeout = 0, idle_write_transaction_timeout = 0,"
+    " idle_readonly_transaction_timeout = 0 */";
 
 struct dialling {
     struct arena arena;

@@ -218,6 +218,10 @@ bool my_login_read(const char *address, struct arena *arena, struct my_login *ou
         my_option_set(&options, url.items[i].key, url.items[i].value, arena);
     if (!read_options(&options, out, err))
         return false;
+    /* The file's mode does not turn off the check against an authority that the URL names. */
+    if (!property_string(&url, "ssl-mode") &&
+        (property_string(&url, "ssl-ca") || property_string(&url, "ssl-capath")))
+        out->ssl_mode = MAX(out->ssl_mode, MY_SSL_VERIFY_CA);
     /* The file's socket is no way to the host or port that the URL names. */
     if (!property_string(&url, "socket") &&
         (property_string(&url, "port") || (out->host && strcmp(out->host, "localhost") != 0)))

@@ -1,17 +1,8 @@
-/* What the server does to a value in another's column without an error, even in strict mode. */
-#include "base/utf8.h"
+/* What the server does to a value in another's column without so much as a note. */
 #include "targets/mysql/mysql.h"
 #include "targets/mysql/types.h"
 #include "targets/sql/digits.h"
 #include "types/number.h"
-
-/* Blanks past the end of the column are cut off. A CHAR gives none back. */
-static bool cuts_blanks(const struct my_type *type, struct text text)
-{
-    return text_ends_with(text, TEXT(" ")) &&
-           (type->family == MY_CHAR ||
-            (type->family == MY_VARCHAR ? utf8_count(text) : text.length) > type->length);
-}
 
 static bool real_rounds(const struct my_type *type, double real, struct text source)
 {
@@ -34,7 +25,7 @@ static bool time_rounds(int scale, struct text text)
         at += 1 + text_count_digits(text, at + 1);
     if (!colons || (at < text.length && text.bytes[at] != '.'))
         return true;
-    return at < text.length && decimal_places(text_slice(text, at, text.length)) > scale;
+    return at < text.length && places_after(text, at) > (size_t)scale;
 }
 
 /* The declaration has each member in quotes, with an escape for some characters. */
@@ -119,18 +110,13 @@ bool my_may_round(const struct my_column *column)
     const struct my_type *type = &column->type;
 
     switch (type->family) {
-    case MY_DECIMAL:
-        return type->length > MAX_DECIMAL_DIGITS;
     case MY_DOUBLE:
         return type->scale >= 0;
-    case MY_TEXT:
-        return type->length < UINT32_MAX;
     case MY_JSON:
         return !column->is_json_text;
     case MY_FLOAT:
     case MY_TIME:
     case MY_CHAR:
-    case MY_VARCHAR:
     case MY_ENUM:
     case MY_SET:
     case MY_BINARY:
@@ -148,8 +134,6 @@ bool my_rounds(const struct column_def *column, const struct value *value, struc
     if (!value->valid)
         return false;
     switch (type->family) {
-    case MY_DECIMAL:
-        return decimal_places(text_trim(value->text)) > type->scale;
     case MY_FLOAT:
     case MY_DOUBLE:
         return real_rounds(type, value->real, source);
@@ -162,8 +146,8 @@ bool my_rounds(const struct column_def *column, const struct value *value, struc
         return json_rounds(value->text);
     case MY_BINARY: /* it pads with zeros */
         return value->text.length < type->length;
-    default:
-        return cuts_blanks(type, value->text);
+    default: /* a CHAR gives no blanks back */
+        return text_ends_with(value->text, TEXT(" "));
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <endian.h>
 
+#include "base/utf8.h"
 #include "types/calendar.h"
 
 #define BINARY_CHARSET 63
@@ -232,7 +233,8 @@ static bool refuse_value(const struct my_shape *shape, size_t index, struct text
     error_set(err, ERROR_DATA, "column \"%s\" of %s holds \"%s\", which lade cannot hold as %s",
               field->name, shape->table ? arena_printf(arena, "\"%s\"", shape->table) : "the query",
               text_preview(text).string, type_name(arena, field->type));
-    return error_hint(err, "Read it through a view or a query that casts the column to CHAR.");
+    return error_hint(err,
+                      "Read it through a view or a query that casts the column to CHAR or BINARY.");
 }
 
 /* A cast would make any number but 0 true. */
@@ -246,6 +248,21 @@ static void mark_non_booleans(const struct column *read, struct arena *arena, st
     }
 }
 
+/* A column may hold bytes that mean nothing in its character set, or half of a UTF-16 pair. */
+static bool check_strings(const struct my_shape *shape, size_t index, struct column *strings,
+                          struct arena *arena, struct lade_error *err)
+{
+    for (size_t row = 0; row < strings->rows; row++) {
+        if (utf8_is_valid(strings->texts[row]))
+            continue;
+        if (!shape->takes_verbatim)
+            return refuse_value(shape, index, strings->texts[row], arena, err);
+        column_set(strings, row, &(struct value){ 0 });
+        column_mark(arena, strings, row, FAULT_SYNTAX);
+    }
+    return true;
+}
+
 /* Another program may have stored what the type of lade's definition cannot hold. */
 static bool cast_column(const struct my_shape *shape, size_t index, struct column read,
                         struct batch *batch, struct lade_error *err)
@@ -257,6 +274,9 @@ static bool cast_column(const struct my_shape *shape, size_t index, struct colum
     /* Strings are taken byte for byte. So are those that were selected as bytes. */
     if (type_is_string(type) && type_layout(read.type) == LAYOUT_TEXT)
         read.type = type;
+    if (type_is_string(read.type) && !read.padded &&
+        !check_strings(shape, index, &read, arena, err))
+        return false;
     *cast = column_cast(&(struct cast_context){ .arena = arena }, &read, type);
     if (type->kind == TYPE_BOOLEAN && type_layout(read.type) == LAYOUT_INTEGER)
         mark_non_booleans(&read, arena, cast);

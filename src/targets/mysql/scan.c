@@ -135,14 +135,24 @@ static const char *select_of(const struct scan_request *request, const char *fro
     return sql_scan(&my_dialect, request, from, &outputs, &tests, arena);
 }
 
+/* The server's limit on a statement would count the time for which lade keeps it waiting. */
+static bool begin_reading_tables(struct my_link *link, const struct cancel *cancel,
+                                 struct lade_error *err)
+{
+    return my_begin(link, MY_READS, cancel, err) &&
+           my_run(link,
+                  link->server.is_mariadb ? "SET max_statement_time = 0" : "SET max_execution_time = 0",
+                  err);
+}
+
 static bool prepare(struct scan *self, struct lade_error *err)
 {
     struct my_snapshot *snapshot = &self->database->snapshot;
 
     if (self->is_in_transaction)
         return my_stream_prepare(&self->stream, &self->database->link, self->sql, err);
-    if (!self->shape.table || names_find(&snapshot->tables, self->shape.table) == NOT_FOUND)
-        return my_begin(&self->own, MY_READS, self->cancel, err) &&
+    if (names_find(&snapshot->tables, self->shape.table) == NOT_FOUND)
+        return begin_reading_tables(&self->own, self->cancel, err) &&
                my_stream_prepare(&self->stream, &self->own, self->sql, err);
     /* No other scan has it. */
     assert(snapshot->link.cancel == snapshot->cancel);
@@ -280,8 +290,8 @@ bool my_pass_query(struct target *target, const char *sql, const struct cancel *
 {
     struct scan *self = scan_new(target, cancel);
 
-    self->sql = arena_string(&self->arena, sql);
-    if (!prepare(self, err) || !describe_query(self, err)) {
+    if (!my_begin(&self->own, MY_READS, cancel, err) ||
+        !my_stream_prepare(&self->stream, &self->own, sql, err) || !describe_query(self, err)) {
         close_scan(&self->base);
         return false;
     }
@@ -312,7 +322,7 @@ bool my_begin_snapshot(struct target *target, const struct names *tables,
     assert(!snapshot->link.in_transaction);
     snapshot->link.address = database->link.address;
     snapshot->cancel = cancel;
-    bool ok = my_begin(&snapshot->link, MY_READS, cancel, err);
+    bool ok = begin_reading_tables(&snapshot->link, cancel, err);
 
     for (size_t i = 0; ok && i < tables->count; i++) {
         const char *name = arena_string(arena, tables->items[i]);

@@ -105,9 +105,8 @@ void my_stream_stop(struct my_stream *stream)
     struct lade_error expected;
     struct text packet;
 
-    if (!stream->is_flowing || !cancel_check(link->cancel, &expected))
+    if (!stream->is_flowing || !link->session || !cancel_check(link->cancel, &expected))
         return;
-    /* A request that came late could stop the statement of the next scan, which would then fail. */
     my_kill_query(link->address, &link->server, mysql_thread_id(link->session));
     my_resume(link);
     while (stream->is_flowing && cancel_check(link->cancel, &expected))

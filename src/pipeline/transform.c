@@ -158,6 +158,11 @@ static bool is_allowed_nan(const struct work *work, const struct column_plan *co
     return work->options->nan_as_null && cell_is_lost_nan(work->arena, cell_at(work, column, row));
 }
 
+static bool takes_null(const struct column_def *def)
+{
+    return def->auto_increment || !(def->not_null || (def->native && def->native->refuses_null));
+}
+
 static void check_conversions(struct work *work, const struct column_plan *column)
 {
     const struct column *values = &work->slots[column->slot];
@@ -167,8 +172,7 @@ static void check_conversions(struct work *work, const struct column_plan *colum
             !is_allowed_nan(work, column, row) &&
             !is_zero_date(&work->slots[column->raw_slot], row))
             reject_row(work, row, reason_of_fault(work->arena, cell_at(work, column, row)));
-    if (!column->def->not_null || column->def->auto_increment ||
-        !memchr(values->valid, 0, values->rows))
+    if (takes_null(column->def) || !memchr(values->valid, 0, values->rows))
         return;
     for (size_t row = 0; row < values->rows; row++)
         if (work->alive[row] && !values->valid[row] &&

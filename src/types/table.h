@@ -41,6 +41,7 @@ struct native_type {
     bool (*rounds)(const struct column_def *column, const struct value *value, struct text source);
     /* From choose_type(): the target must first create or widen it, when it is given the column. */
     bool is_pending;
+    bool refuses_null; /* although the column is described as nullable, since it reads as NULL */
 };
 
 struct column_def {

@@ -95,7 +95,9 @@ def test_tls_is_as_strict_as_it_was_asked_to_be(lade, new_mysql, kind):
         assert "certificate" in fault(lade, url(query))
 
     lade.file(".my.cnf", "[client]\nskip-ssl\n")
-    assert "certificate" in fault(lade, url(f"ssl-ca={other}").replace("defaults-file=/dev/null&", ""))
+    assert "certificate" in fault(
+        lade, url(f"ssl-ca={other}").replace("defaults-file=/dev/null&", "")
+    )
 
     # The same server, by a name that its certificate lacks.
     renamed = url(f"ssl-ca={own}").replace(HOST, "[::ffff:7f00:1]")

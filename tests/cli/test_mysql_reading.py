@@ -103,6 +103,9 @@ def test_a_copy_keeps_the_types_of_its_columns(lade, new_mysql, kinds):
     lade.bind(copy.url)
     assert lade.rows("SELECT * FROM t ORDER BY id") == rows
 
+    if kinds[1] == "mariadb":
+        json = f"SELECT c{[own for own, _, _ in types].index('json')} FROM t ORDER BY id"
+        assert copy.sql(json) == source.sql(json)
     shown = """SELECT REGEXP_REPLACE(column_type, '(int|year)[(][0-9]+[)]', 'n'), character_set_name
         FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 't'
         AND data_type NOT LIKE '%int' AND data_type != 'year' ORDER BY ordinal_position"""
@@ -118,6 +121,8 @@ def test_a_copy_keeps_the_types_of_its_columns(lade, new_mysql, kinds):
 def test_zero_dates_are_altered_and_fail_no_sync(lade, my):
     my.sql("CREATE TABLE t (k date PRIMARY KEY, d date NOT NULL); INSERT t VALUES (20200101, 0)")
     assert [row[2] for row in lade.rows("DESC t")] == ["No", "Yes"]
+    my.sql("CREATE TABLE u (k int, at timestamp NOT NULL)")
+    assert "NULL" in lade.refused("INSERT INTO u VALUES (1, NULL)")
     done = lade.run("sync", my.url, "sqlite:copy.db")
     assert (
         done.returncode == 0

@@ -39,7 +39,20 @@ bool my_drops_index(const struct my_alteration *alteration, const struct my_inde
 bool my_check_dependents(const struct my_alteration *alteration, struct arena *arena,
                          struct lade_error *err);
 
-/* conversion.c: fills the helper of the column at this index. */
+/* Rows that pass through lade, a page at a time, and go back by an INSERT. */
+struct my_rewriting {
+    const char *select; /* its WHERE ends with the name of its first column, a key of bytes */
+    const char *insert; /* up to and with VALUES */
+    /* Sets *out to the values of the new row as SQL, or leaves the row out. */
+    bool (*rewrite)(const void *context, const struct text *cells, struct arena *arena,
+                    const char **out, struct lade_error *err);
+    const void *context;
+};
+
+/* conversion.c */
+bool my_rewrite_rows(struct my_link *link, const struct my_rewriting *rewriting,
+                     struct lade_error *err);
+/* Fills the helper of the column at this index. */
 bool my_convert_column(const struct my_alteration *alteration, size_t index, struct arena *arena,
                        struct lade_error *err);
 

@@ -40,52 +40,53 @@ static bool convert(const struct my_alteration *alteration, const struct column_
     return error_hint(err, "The table is as it was. Correct or delete such rows first.");
 }
 
-static bool convert_page(const struct my_alteration *alteration, const struct column_change *step,
-                         const char *lookup, const struct my_result *page, struct arena *arena,
-                         struct lade_error *err)
+struct conversion {
+    const struct my_alteration *alteration;
+    const struct column_change *step;
+};
+
+static bool convert_row(const void *context, const struct text *cells, struct arena *arena,
+                        const char **out, struct lade_error *err)
 {
-    struct my_inserter inserter = { &alteration->database->link,
-                                    .head = arena_printf(
-                                        arena, "REPLACE INTO %s (hash, new) VALUES ", lookup) };
-    bool ok = true;
+    const struct conversion *self = context;
+    const struct value hash = { .text = cells[0], .valid = true };
+    struct value new;
 
-    for (size_t row = 0; ok && row < page->rows; row++) {
-        struct value new;
-
-        ok = convert(alteration, step, page->cells[2 * row + 1], arena, &new, err);
-        ok =
-            ok && my_inserter_add(&inserter,
-                                  text_of(arena_printf(arena, "x'%s', %s", my_cell(page, row, 0),
-                                                       my_literal(step->after->type, &new, arena))),
-                                  err);
-    }
-    return my_inserter_finish(&inserter, ok, err);
+    if (!convert(self->alteration, self->step, cells[1], arena, &new, err))
+        return false;
+    *out = arena_printf(arena, "%s, %s", my_literal(type_of(TYPE_VARBINARY), &hash, arena),
+                        my_literal(self->step->after->type, &new, arena));
+    return true;
 }
 
-static bool fill_lookup(const struct my_alteration *alteration, const struct column_change *step,
-                        const char *lookup, struct lade_error *err)
+bool my_rewrite_rows(struct my_link *link, const struct my_rewriting *rewriting,
+                     struct lade_error *err)
 {
+    struct my_inserter inserter = { link, .head = rewriting->insert };
     struct buffer last = { 0 };
     bool ok = true;
 
     for (bool has_more = true; ok && has_more;) {
         struct arena arena = { 0 };
         struct my_result page;
-        const char *select = arena_printf(
-            &arena,
-            "SELECT HEX(hash), old FROM %s WHERE hash > x'%s' ORDER BY hash LIMIT " PAGE_ROWS,
-            lookup, buffer_string(&last));
+        const char *select = arena_printf(&arena, "%s > x'%s' ORDER BY 1 LIMIT " PAGE_ROWS,
+                                          rewriting->select, buffer_string(&last));
 
-        ok = my_query(&alteration->database->link, select, &arena, &page, err) &&
-             convert_page(alteration, step, lookup, &page, &arena, err);
+        ok = my_query(link, select, &arena, &page, err);
         has_more = page.rows > 0;
-        last.length = 0;
-        if (has_more)
-            buffer_add_string(&last, my_cell(&page, page.rows - 1, 0));
+        for (size_t row = 0; ok && row < page.rows; row++) {
+            const struct text *cells = &page.cells[row * page.columns];
+            const char *values = NULL;
+
+            ok = rewriting->rewrite(rewriting->context, cells, &arena, &values, err);
+            ok = ok && (!values || my_inserter_add(&inserter, text_of(values), err));
+            last.length = 0;
+            buffer_add_hex(&last, cells[0].bytes, cells[0].length);
+        }
         arena_free(&arena);
     }
     buffer_free(&last);
-    return ok;
+    return my_inserter_finish(&inserter, ok, err);
 }
 
 /* A column with ON UPDATE keeps its value only if it is set. */
@@ -126,7 +127,13 @@ bool my_convert_column(const struct my_alteration *alteration, size_t index, str
     const char *update = arena_printf(
         arena, "UPDATE %s STRAIGHT_JOIN %s ON %s.hash = %s SET %s.%s = %s.new%s", table, lookup,
         lookup, hash, table, fate->helper, lookup, keep_timestamps(alteration, arena));
+    const struct my_rewriting rewriting = {
+        arena_printf(arena, "SELECT hash, old FROM %s WHERE hash", lookup),
+        arena_printf(arena, "REPLACE INTO %s (hash, new) VALUES ", lookup),
+        convert_row,
+        &(struct conversion){ alteration, fate->retype },
+    };
 
-    return my_run(link, collect, err) && fill_lookup(alteration, fate->retype, lookup, err) &&
+    return my_run(link, collect, err) && my_rewrite_rows(link, &rewriting, err) &&
            my_run(link, update, err);
 }

@@ -2,79 +2,42 @@
 #include "targets/mysql/alter.h"
 #include "targets/mysql/definitions.h"
 #include "targets/mysql/encode.h"
-#include "targets/mysql/inserter.h"
 #include "targets/mysql/layout.h"
 #include "targets/mysql/merge.h"
 #include "targets/mysql/writing.h"
 
-#define PAGE_ROWS "1000"
-
-static const struct column_def *key_column(const struct table_def *table, size_t key)
-{
-    return &table->columns.items[table_find_column(table, table->keys.items[key])];
-}
-
 /* A key is a JSON array of the texts of its parts, where bytes are in hexadecimal. */
-static bool add_row(const struct schema_change *change, struct text key, const char *sequence,
-                    struct arena *arena, struct my_inserter *inserter, struct lade_error *err)
+static bool convert_key(const void *context, const struct text *cells, struct arena *arena,
+                        const char **out, struct lade_error *err)
 {
+    const struct schema_change *change = context;
     const struct cast_context in_utc = { .arena = arena };
     struct value *news = ARENA_ARRAY(arena, struct value, change->after->keys.count);
     struct names values = { 0 };
     struct value parts;
 
-    value_parse(&in_utc, key, type_array(arena, type_of(TYPE_STRING)), &parts);
+    (void)err;
+    value_parse(&in_utc, cells[0], type_array(arena, type_of(TYPE_STRING)), &parts);
     if (!parts.valid || parts.list.count != change->before->keys.count)
         return true;
     struct value *texts = arena_copy(arena, parts.list.items, parts.list.count * sizeof *texts);
 
     for (size_t i = 0; i < parts.list.count; i++)
-        if (texts[i].valid && type_is_binary(key_column(change->before, i)->type))
+        if (texts[i].valid && type_is_binary(table_key_column(change->before, i)->type))
             texts[i].text = text_of(arena_printf(arena, "\\x%.*s", TEXT_ARG(texts[i].text)));
     if (!schema_change_convert_key(change, &(struct list){ texts, parts.list.count }, arena, news))
         return true;
     for (size_t i = 0; i < change->after->keys.count; i++) {
-        const struct type *type = key_column(change->after, i)->type;
+        const struct type *type = table_key_column(change->after, i)->type;
         const char *literal = my_literal(type, &news[i], arena);
 
         if (!value_fits_length(type, &news[i], SIZE_MAX))
             return true;
         *LIST_PUSH(arena, &values) = literal;
     }
-    return my_inserter_add(inserter,
-                           text_of(arena_printf(arena, "%s, %s", sql_join(&values, ", ", arena),
-                                                my_string(arena, sequence))),
-                           err);
-}
-
-static bool fill(const struct my_alteration *alteration, const char *head, struct lade_error *err)
-{
-    struct my_inserter inserter = { &alteration->database->link, .head = head };
-    struct buffer last = { 0 };
-    bool ok = true;
-
-    for (bool has_more = true; ok && has_more;) {
-        struct arena arena = { 0 };
-        struct my_result page;
-        const char *select = arena_printf(
-            &arena,
-            "SELECT `key`, sequence FROM lade_tombstones WHERE table_name = %s AND `key` > x'%s'"
-            " ORDER BY `key` LIMIT " PAGE_ROWS,
-            my_string(&arena, alteration->change->before->name), buffer_string(&last));
-
-        ok = my_query(inserter.link, select, &arena, &page, err);
-        has_more = page.rows > 0;
-        for (size_t row = 0; ok && row < page.rows; row++) {
-            const struct text key = page.cells[2 * row];
-
-            ok = add_row(alteration->change, key, my_cell(&page, row, 1), &arena, &inserter, err);
-            last.length = 0;
-            buffer_add_hex(&last, key.bytes, key.length);
-        }
-        arena_free(&arena);
-    }
-    buffer_free(&last);
-    return my_inserter_finish(&inserter, ok, err);
+    *out = arena_printf(arena, "%s, %s", sql_join(&values, ", ", arena),
+                        my_string(arena, cells[1].bytes));
+    return true;
 }
 
 /* The parts pass through columns of their new types, so that their texts are a merge's. */
@@ -103,14 +66,24 @@ bool my_convert_deleted_keys(const struct my_alteration *alteration, struct aren
         const char *name = arena_printf(arena, "k%zu", i);
         const char *column = arena_printf(arena, "%s %s NULL", name,
                                           my_column_type_sql(&database->link.server, laid, arena));
-        const char *part = my_key_part(key_column(table, i)->type, name, arena);
+        const char *part = my_key_part(table_key_column(table, i)->type, name, arena);
 
         *LIST_PUSH(arena, &columns) = column;
         *LIST_PUSH(arena, &parts) = part;
     }
     *LIST_PUSH(arena, &columns) = "sequence longtext";
-    if (!my_create_temporary(database, sql_join(&columns, ", ", arena), NULL, arena, &keys, err) ||
-        !fill(alteration, arena_printf(arena, "INSERT INTO %s VALUES ", keys), err))
+    if (!my_create_temporary(database, sql_join(&columns, ", ", arena), NULL, arena, &keys, err))
+        return false;
+    const struct my_rewriting rewriting = {
+        arena_printf(arena,
+                     "SELECT `key`, sequence FROM lade_tombstones WHERE table_name = %s AND `key`",
+                     my_string(arena, table->name)),
+        arena_printf(arena, "INSERT INTO %s VALUES ", keys),
+        convert_key,
+        alteration->change,
+    };
+
+    if (!my_rewrite_rows(&database->link, &rewriting, err))
         return false;
     *converted = true;
     return my_run(&database->link,

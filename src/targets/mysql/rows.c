@@ -263,6 +263,14 @@ static bool check_strings(const struct my_shape *shape, size_t index, struct col
     return true;
 }
 
+/* The blanks of JSON are part of what some destinations store. */
+static void keep_spellings(const struct column *read, struct arena *arena, struct column *json)
+{
+    for (size_t row = 0; row < read->rows; row++)
+        if (json->valid[row] && json->texts[row].length != read->texts[row].length)
+            column_set_verbatim(arena, json, row, read->texts[row]);
+}
+
 /* Another program may have stored what the type of lade's definition cannot hold. */
 static bool cast_column(const struct my_shape *shape, size_t index, struct column read,
                         struct batch *batch, struct lade_error *err)
@@ -294,6 +302,8 @@ static bool cast_column(const struct my_shape *shape, size_t index, struct colum
             return refuse_value(shape, index, text, arena, err);
         column_set_verbatim(arena, cast, row, text);
     }
+    if (type_is_json(type) && type_is_string(read.type) && shape->takes_verbatim)
+        keep_spellings(&read, arena, cast);
     column_inherit_faults(arena, cast, &read);
     return true;
 }

@@ -141,7 +141,8 @@ static bool begin_reading_tables(struct my_link *link, const struct cancel *canc
 {
     return my_begin(link, MY_READS, cancel, err) &&
            my_run(link,
-                  link->server.is_mariadb ? "SET max_statement_time = 0" : "SET max_execution_time = 0",
+                  link->server.is_mariadb ? "SET max_statement_time = 0"
+                                          : "SET max_execution_time = 0",
                   err);
 }
 

@@ -179,7 +179,11 @@ static bool is_storable_year(const struct type *type, const struct value *value)
 
 void my_describe_type(const struct my_column *column, struct arena *arena, struct column_def *out)
 {
-    const struct native_type native = { column, .rounds = my_may_round(column) ? my_rounds : NULL };
+    const struct native_type native = { column, .rounds = my_may_round(column) ? my_rounds : NULL,
+                                        .keeps_spelling = column->is_json_text,
+                                        /* MariaDB would store the current time in a TIMESTAMP. */
+                                        .refuses_null =
+                                            column->not_null && my_is_date(&column->type) };
 
     out->type = my_lade_type(&column->type, arena);
     out->declared = column->stands_for ? column->stands_for : column->declared;

@@ -191,9 +191,11 @@ struct reject reason_of_fault(struct arena *arena, struct cell cell)
         reject.value = (struct text){ 0 };
         reject.reason = arena_printf(arena, "a value on the way to column \"%s\" %s",
                                      cell.def->name, fault_describe(fault));
-        if (is_zero_date(cell.raw, cell.row))
+        if (is_zero_date(cell.raw, cell.row)) {
             reject.reason = arena_printf(
                 arena, "a zero or impossible date became NULL in column \"%s\"", cell.def->name);
+            reject.hint = "To keep them, read the column through a view that casts it to CHAR.";
+        }
         if (fault == FAULT_ROUNDED && type_is_numeric(cell.raw->type))
             reject.hint =
                 "If the rounding is wanted, say so with round(). A quotient has four more "

@@ -132,6 +132,15 @@ static bool choose_type(struct target *target, const struct column_origin *origi
            real->methods->choose_type(real, origin, arena, copy, err);
 }
 
+static bool widen_own_types(struct target *target, struct table_def *table,
+                            const struct cancel *cancel, struct lade_error *err)
+{
+    struct dry_run *self = (struct dry_run *)target;
+
+    return last_change(self, self->log.count, table->name, CHANGES_THAT_EMPTY) ||
+           self->real->methods->widen_own_types(self->real, table, cancel, err);
+}
+
 static bool survey(struct target *target, struct table_def *table, bool widens,
                    const struct cancel *cancel, struct lade_error *err)
 {
@@ -630,6 +639,7 @@ struct target *dry_run_new(struct target *real)
         self->methods.begin_snapshot = begin_snapshot;
         self->methods.end_snapshot = end_snapshot;
     }
+    self->methods.widen_own_types = real && real->methods->widen_own_types ? widen_own_types : NULL;
     self->methods.survey = real && real->methods->survey ? survey : NULL;
     self->base.methods = &self->methods;
     self->base.records = &record_methods;

@@ -291,6 +291,12 @@ struct target_methods {
     bool (*choose_type)(struct target *target, const struct column_origin *origin,
                         struct arena *arena, struct column_def *copy, struct lade_error *err);
     /*
+     * Optional, before a copy to the same kind of database: widens the `declared` of each column
+     * that holds a value which a new column of that type would refuse.
+     */
+    bool (*widen_own_types)(struct target *target, struct table_def *table,
+                            const struct cancel *cancel, struct lade_error *err);
+    /*
      * Optional, where a declaration does not bind the values: reads the table, and corrects its
      * columns in place. A key column that holds no NULL becomes NOT NULL. If `widens`, a column
      * that holds what its type cannot gets a type that can.

@@ -133,3 +133,23 @@ def test_an_alter_that_is_killed_leaves_the_old_table_or_the_new(lade, my):
     assert lade.rows("SELECT * FROM t ORDER BY k") == [("1", "5", "1", "7"), ("3", "5", "8", "0")]
     assert list(declared(my)) == ["k", "k2", "ver", "s"]
     assert my.sql("SELECT count(*) FROM lade_positions") == ["0"]
+
+
+def test_a_copy_follows_the_types_and_indexes_of_its_source(lade, my, new_mysql):
+    source = new_mysql(my.kind)
+    source.sql(
+        """CREATE TABLE t (k varchar(5) PRIMARY KEY, a int, f float, v varchar(5), e enum('a'),
+            d date, n decimal(5,2), KEY by_v (v));
+        INSERT t VALUES ('1', 1, 0.1, 'a', 'a', '2020-01-01', 1.5)"""
+    )
+    lade.json("sync", source.url, my.url)
+    source.sql(
+        """ALTER TABLE t MODIFY k varchar(20) CHARSET utf8mb4, MODIFY a bigint unsigned,
+            MODIFY f double, DROP KEY by_v, MODIFY v text, MODIFY e enum('a', 'b'),
+            MODIFY d datetime(3), MODIFY n decimal(50,3), ADD y year, ADD UNIQUE by_a (a);
+        INSERT t (k, e, v) VALUES ('long key', 'b', 'longer text')"""
+    )
+    lade.json("sync", source.url, my.url)
+    assert declared(my) == declared(source)
+    assert my.sql("SELECT * FROM t ORDER BY k") == source.sql("SELECT * FROM t ORDER BY k")
+    assert [line.split("|")[2] for line in my.sql("SHOW INDEX FROM t")] == ["PRIMARY", "by_a"]

@@ -65,7 +65,8 @@ struct sync_record *sync_add_record(const struct sync *sync, struct sync_job *jo
                                     .columns = sync->columns };
     load->database = sync->database;
     for (size_t i = 0; i < sync->warnings.count; i++)
-        *LIST_PUSH(arena, &load->warnings) = sync->warnings.items[i];
+        if (names_find(&load->warnings, sync->warnings.items[i]) == NOT_FOUND)
+            *LIST_PUSH(arena, &load->warnings) = sync->warnings.items[i];
     return record;
 }
 

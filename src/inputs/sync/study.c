@@ -265,6 +265,8 @@ static bool study_source(struct sync *sync, struct lade_error *err)
     sync->source_kind = source->kind;
     sync->is_same_kind = strcmp(source->kind, sync->target->kind) == 0;
     table->without_heirs = sync->statement->sync.is_database;
+    if (sync->is_same_kind && source->methods->widen_own_types && table->foreign)
+        return source->methods->widen_own_types(source, table, planner->cancel, err);
     if (!source->methods->survey || !table->foreign)
         return true;
     sync->is_surveyed = !sync->is_same_kind;

@@ -27,7 +27,7 @@ bool my_list_tables(struct target *target, struct arena *arena, struct names *ou
 {
     if (!((struct my_database *)target)->name)
         return my_refuse_without_database(err);
-    return list_where(target, "LOWER(LEFT(table_name, 5)) != 'lade_'", arena, out, err);
+    return list_where(target, "LOWER(table_name) NOT IN (" RECORD_TABLES ")", arena, out, err);
 }
 
 bool my_list_views(struct target *target, struct arena *arena, struct names *out,

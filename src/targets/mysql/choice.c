@@ -22,6 +22,7 @@ static void use_own_type(const struct type *type, struct column_def *copy)
     copy->declared = NULL;
     copy->storable = NULL;
     copy->native = NULL;
+    copy->as_stored = false;
 }
 
 static bool has_collation(struct my_database *database, const struct my_type *type, bool *out,
@@ -129,4 +130,52 @@ bool my_choose_type(struct target *target, const struct column_origin *origin, s
     else
         choose_length(server, origin, arena, copy);
     return true;
+}
+
+static void add_empty_member(struct column_def *column, struct arena *arena)
+{
+    const char *end = strrchr(column->declared, ')');
+
+    column->declared =
+        arena_printf(arena, "%.*s,''%s", (int)(end - column->declared), column->declared, end);
+}
+
+/*
+ * Outside strict mode, a value that an ENUM lacks is stored as ''. A copy of the same type would
+ * refuse that, so it gets one more member.
+ */
+bool my_widen_own_types(struct target *target, struct table_def *table, const struct cancel *cancel,
+                        struct lade_error *err)
+{
+    struct my_database *database = (struct my_database *)target;
+    struct my_link link = { database->link.address, .standing = cancel };
+    struct arena scratch = { 0 }, *arena = &scratch;
+    struct names tests = { 0 };
+    struct my_result found;
+    struct {
+        struct column_def **items;
+        size_t count;
+    } enums = { 0 };
+
+    for (size_t i = 0; i < table->columns.count; i++) {
+        struct column_def *column = &table->columns.items[i];
+        const struct my_column *real = column->native->details;
+
+        if (real->type.family != MY_ENUM || my_is_member(real->declared, TEXT("")))
+            continue;
+        const char *test = arena_printf(arena, "MAX(%s = 0)", my_name(arena, column->name));
+
+        *LIST_PUSH(arena, &tests) = test;
+        *LIST_PUSH(arena, &enums) = column;
+    }
+    const char *sql = arena_printf(arena, "SELECT %s FROM %s", sql_join(&tests, ", ", arena),
+                                   my_name(arena, table->name));
+    const bool ok = !enums.count || my_query(&link, sql, arena, &found, err);
+
+    for (size_t i = 0; ok && i < enums.count; i++)
+        if (my_cell_number(&found, 0, i))
+            add_empty_member(enums.items[i], &database->arena);
+    my_close(&link);
+    arena_free(arena);
+    return ok;
 }

@@ -51,6 +51,8 @@ bool my_look_for_records(struct my_database *database, struct lade_error *err);
 /* choice.c */
 bool my_choose_type(struct target *target, const struct column_origin *origin, struct arena *arena,
                     struct column_def *copy, struct lade_error *err);
+bool my_widen_own_types(struct target *target, struct table_def *table, const struct cancel *cancel,
+                        struct lade_error *err);
 
 /* uncarried.c */
 bool my_list_uncarried(struct target *target, const struct table_def *table, struct arena *arena,

@@ -35,6 +35,7 @@ bool my_open(const char *address, bool create, const struct cancel *cancel, stru
         .find_table = my_find_table,
         .declare_type = my_declare_type,
         .check_name = my_check_name,
+        .widen_own_types = my_widen_own_types,
         .choose_type = my_choose_type,
         .list_referrers = my_list_referrers,
         .list_uncarried = my_list_uncarried,

@@ -29,7 +29,7 @@ static bool time_rounds(int scale, struct text text)
 }
 
 /* The declaration has each member in quotes, with an escape for some characters. */
-static bool is_member(const char *declared, struct text text)
+bool my_is_member(const char *declared, struct text text)
 {
     for (const char *at = strchr(declared, '('); at[0] != ')' && at[1] == '\''; at++) {
         size_t matched = 0;
@@ -55,11 +55,11 @@ static bool is_member(const char *declared, struct text text)
 static bool respells_members(const struct my_column *column, struct text text)
 {
     if (column->type.family == MY_ENUM)
-        return !is_member(column->declared, text);
+        return !my_is_member(column->declared, text);
     for (size_t start = 0, end; start < text.length; start = end + 1) {
         for (end = start; end < text.length && text.bytes[end] != ',';)
             end++;
-        if (!is_member(column->declared, text_slice(text, start, end)))
+        if (!my_is_member(column->declared, text_slice(text, start, end)))
             return true;
     }
     return false;

@@ -225,13 +225,20 @@ static struct column read_column(const struct my_field *field, struct column cel
     return out;
 }
 
+static bool takes_verbatim(const struct my_shape *shape)
+{
+    return shape->request && shape->request->takes_verbatim;
+}
+
 static bool refuse_value(const struct my_shape *shape, size_t index, struct text text,
                          struct arena *arena, struct lade_error *err)
 {
     const struct field *field = &shape->columns->items[index];
 
     error_set(err, ERROR_DATA, "column \"%s\" of %s holds \"%s\", which lade cannot hold as %s",
-              field->name, shape->table ? arena_printf(arena, "\"%s\"", shape->table) : "the query",
+              field->name,
+              shape->request ? arena_printf(arena, "\"%s\"", shape->request->table->name)
+                             : "the query",
               text_preview(text).string, type_name(arena, field->type));
     return error_hint(err,
                       "Read it through a view or a query that casts the column to CHAR or BINARY.");
@@ -255,7 +262,7 @@ static bool check_strings(const struct my_shape *shape, size_t index, struct col
     for (size_t row = 0; row < strings->rows; row++) {
         if (utf8_is_valid(strings->texts[row]))
             continue;
-        if (!shape->takes_verbatim)
+        if (!takes_verbatim(shape))
             return refuse_value(shape, index, strings->texts[row], arena, err);
         column_set(strings, row, &(struct value){ 0 });
         column_mark(arena, strings, row, FAULT_SYNTAX);
@@ -263,7 +270,7 @@ static bool check_strings(const struct my_shape *shape, size_t index, struct col
     return true;
 }
 
-/* The blanks of JSON are part of what some destinations store. */
+/* The blanks of JSON are part of what MariaDB stores. */
 static void keep_spellings(const struct column *read, struct arena *arena, struct column *json)
 {
     for (size_t row = 0; row < read->rows; row++)
@@ -298,11 +305,12 @@ static bool cast_column(const struct my_shape *shape, size_t index, struct colum
         value_print(&printed, read.type, &value);
         const struct text text = buffer_finish(&printed, arena);
 
-        if (!shape->takes_verbatim)
+        if (!takes_verbatim(shape))
             return refuse_value(shape, index, text, arena, err);
         column_set_verbatim(arena, cast, row, text);
     }
-    if (type_is_json(type) && type_is_string(read.type) && shape->takes_verbatim)
+    if (type_is_json(type) && type_is_string(read.type) && takes_verbatim(shape) &&
+        shape->request->table->columns.items[shape->request->columns[index]].as_stored)
         keep_spellings(&read, arena, cast);
     column_inherit_faults(arena, cast, &read);
     return true;

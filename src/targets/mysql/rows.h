@@ -16,8 +16,7 @@ struct my_shape {
     const struct fields *columns; /* what the first fields become */
     struct my_field *fields;
     size_t field_count;
-    const char *table;   /* for messages; NULL for a query */
-    bool takes_verbatim; /* as in a scan_request */
+    const struct scan_request *request; /* NULL for a query */
 };
 
 struct my_field my_field_of(const MYSQL_FIELD *field, struct arena *arena);

@@ -152,7 +152,7 @@ static bool prepare(struct scan *self, struct lade_error *err)
 
     if (self->is_in_transaction)
         return my_stream_prepare(&self->stream, &self->database->link, self->sql, err);
-    if (names_find(&snapshot->tables, self->shape.table) == NOT_FOUND)
+    if (names_find(&snapshot->tables, self->shape.request->table->name) == NOT_FOUND)
         return begin_reading_tables(&self->own, self->cancel, err) &&
                my_stream_prepare(&self->stream, &self->own, self->sql, err);
     /* No other scan has it. */
@@ -234,8 +234,7 @@ static struct scan *scan_of_table(struct target *target, const struct scan_reque
         *LIST_PUSH(&self->arena, &self->base.columns) =
             (struct field){ column->name, column->type };
     }
-    self->shape.table = request->table->name;
-    self->shape.takes_verbatim = request->takes_verbatim;
+    self->shape.request = request;
     return self;
 }
 

@@ -124,4 +124,6 @@ bool my_list_indexes(struct my_database *database, const char *table, struct are
 /* rounding.c: whether the server would store another value than this, and give no error. */
 bool my_rounds(const struct column_def *column, const struct value *value, struct text source);
 bool my_may_round(const struct my_column *column);
+/* Of an ENUM or SET, byte for byte. */
+bool my_is_member(const char *declared, struct text text);
 #endif

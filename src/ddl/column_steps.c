@@ -62,7 +62,7 @@ static bool is_unchanged(const struct comparison *self, const struct column_def 
 
     if (!type_equal(before->type, after->type) || before->not_null != after->not_null)
         return false;
-    if (!before->declared && !after->declared)
+    if (!target->methods->declare_type || (!before->declared && !after->declared))
         return true;
     return !(after->native && after->native->is_pending) &&
            strcmp(column_declaration(target, before, self->arena),

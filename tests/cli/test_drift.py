@@ -149,6 +149,7 @@ def test_a_key_that_sqlite_has_in_another_form_is_not_doubled(
 ):
     on_sqlite.run(f"CREATE TABLE t (k {declared} PRIMARY KEY); INSERT INTO t VALUES ({theirs})")
     lade.sql("CREATE TABLE src AS SELECT * FROM t")
-    assert "in another form" in lade.refused("SYNC TABLE src TO t")
+    assert lade.load("SYNC TABLE src TO t")["unchanged_rows"] == 1
+    assert "in another form" in lade.refused("SYNC TABLE src TO t INCREMENTAL BY k")
     on_sqlite.run(f"UPDATE t SET k = {ours}")
     assert lade.rows("SYNC TABLE src TO t; SELECT count(*) FROM t") == [("1",)]

@@ -273,6 +273,8 @@ def test_what_cannot_be_followed_is_refused_and_changes_nothing(lade, src, pg):
         assert "has the key (`id`), which is no longer that of the source" in lade.refused(sync)
     assert '"0.33333333333333333333" would be altered' in lade.refused(later)
     assert pg.sql("TABLE t; TABLE one; TABLE later") == ["1|1", "1|1", "1|0.33333333333333333333"]
+    lade.sql("SYNC TABLE src.t TO one SET (id = 10 * id + part); ALTER TABLE one DROP COLUMN part")
+    assert pg.sql("TABLE one ORDER BY 1") == ["11", "12"]
     pg.sql("ALTER TABLE t RENAME TO old")
     lade.sql(DATABASE)
     alike(src, pg, "TABLE t ORDER BY 2; TABLE n")
@@ -300,9 +302,12 @@ def test_what_others_chose_is_not_altered(lade, src, pg):
 NAMES = ["a b", 'q"u`o', "Upper", "select", "blåbær", "__DORIS_DELETE_SIGN__", "rowid", "x,y"]
 
 
-@pytest.mark.parametrize("kind", ["postgres", "sqlite"])
-def test_a_database_keeps_its_names_order_keys_and_indexes(lade, src, kind, request):
+@pytest.mark.parametrize("kind", ["postgres", "sqlite", "mariadb"])
+def test_a_database_keeps_its_names_order_keys_and_indexes(lade, src, new_mysql, kind, request):
     copy = request.getfixturevalue("pg") if kind == "postgres" else File(lade, "db")
+    if kind == "mariadb":
+        copy = new_mysql(kind)
+        lade.bind(copy.url)
     columns = ", ".join('"{}" int'.format(name.replace('"', '""')) for name in NAMES)
     src.sql(
         f"""CREATE TABLE "Order lines" ({columns}, PRIMARY KEY ("select", "Upper"));
@@ -339,10 +344,20 @@ def test_a_database_keeps_its_names_order_keys_and_indexes(lade, src, kind, requ
     )
     assert "odd, which it alters" in str(lade.rows(f"EXPLAIN {DATABASE}"))
     lade.sql(DATABASE, command="check")
-    assert written(lade.load(DATABASE)) in (3, 4, 5)
+    lade.sql(DATABASE)
     assert written(lade.load(DATABASE)) == 0
     if kind == "postgres":
         alike(src, copy, f'{INDEXES}; TABLE odd; TABLE "Order lines" ORDER BY 4')
+        return
+    if kind == "mariadb":
+        assert (
+            copy.sql(
+                """SELECT non_unique, group_concat(column_name ORDER BY seq_in_index) AS parts
+            FROM information_schema.statistics WHERE table_schema = database()
+            AND table_name IN ('odd', 'Order lines') GROUP BY table_name, index_name ORDER BY 2"""
+            )
+            == ["0|d,b,u,j", "0|select,Upper", "1|u", "0|v", "1|x,y,a b"]
+        )
         return
     indexes = """SELECT "unique", group_concat(part.name) FROM pragma_index_list('{}') AS list,
         pragma_index_info(list.name) AS part GROUP BY list.name ORDER BY 2"""
@@ -409,6 +424,7 @@ def test_between_two_sqlites_each_value_stays_as_it_is(lade):
         DELETE FROM keyed WHERE v % 2; UPDATE keyed SET v = -v; DELETE FROM bag WHERE rowid % 2"""
     for change in ("", changes):
         source.run(change)
+        lade.sql("CREATE DATABASE new;" + "SYNC DATABASE src TO new;" * 2, command="check")
         lade.sql(DATABASE)
         for table in ("bag", "t", "keyed", "nulls", "strict"):
             query = f"SELECT * FROM {table}"
@@ -496,3 +512,74 @@ def test_a_number_of_any_size_reaches_sqlite_whole(lade, src):
     assert '"infinity" is out of range' in lade.refused(DATABASE)
     lade.sql(f"CREATE TABLE odd (at STRING, grid STRING); {DATABASE}")
     assert copy.values("SELECT * FROM odd") == [("infinity", "{{1}}")]
+
+
+# Each with its values, and how the server is to print them.
+OF_MYSQL = [
+    ("tinyint(1)", ["2", "-128"], "{}"),
+    ("int unsigned", ["4294967295"], "{}"),
+    ("bigint unsigned", ["18446744073709551615"], "{}"),
+    ("decimal(65,30)", [f"'{'9' * 35}.{'9' * 30}'", "1.5"], "CAST({} AS decimal(65,30))"),
+    ("decimal(38,0)", [f"'{'9' * 38}'"], "{}"),
+    ("float", ["16777215", "0.1"], "CAST({} AS float)"),
+    ("double", ["5e-324", "1.7976931348623157e308"], "{}"),
+    ("bit(1)", ["1"], "{} + 0"),
+    ("bit(64)", ["18446744073709551615"], "CAST({} AS unsigned)"),
+    ("year", ["1901"], "{}"),
+    ("date", ["'1000-01-01'", "'9999-12-31'"], "{}"),
+    ("datetime(6)", ["'2026-01-31 12:00:00.000001'"], "{}"),
+    ("timestamp(3) NULL", ["'2026-01-31 12:00:00.001'"], "{}"),
+    ("time(6)", ["'-838:59:59'"], "{}"),
+    ("varchar(3) CHARSET latin1", ["'é '"], "hex(CONVERT({} USING utf8mb4))"),
+    ("text CHARSET utf8mb4", [r"'😀\\ \n'"], "hex({})"),
+    ("binary(3)", ["x'00ff'"], "hex({})"),
+    ("blob", ["x'ff00'", "''"], "hex({})"),
+    ("enum('a','b''c')", ["'b''c'"], "{}"),
+    ("set('x','y')", ["'x,y'", "''"], "{}"),
+    ("json", ["""'{"a":[null,18446744073709551615]}'"""], "replace({}, ' ', '')"),
+    ("geometry", ["ST_GeomFromText('POINT(1 2)')"], "hex({})"),
+]
+
+
+def test_mysqls_values_come_back_from_each_other_kind(lade, new_mysql, pg):
+    source, (kinds, values, shown) = new_mysql("mariadb"), zip(*OF_MYSQL)
+    columns = ", ".join(f"c{i} {kind}" for i, kind in enumerate(kinds))
+    rows = enumerate(itertools.zip_longest(*values, fillvalue="NULL"))
+    source.sql(
+        f"CREATE TABLE t ({columns}, id int PRIMARY KEY, KEY u (c1)); CREATE TABLE u (n int);"
+        + "".join(f"INSERT INTO t VALUES ({', '.join(row)}, {id});" for id, row in rows)
+    )
+    lade.bind(source.url, name="src")
+    File(lade, "file")
+    outputs = ", ".join(form.format(f"c{i}") for i, form in enumerate(shown))
+    for between in ("db", "file"):
+        back = new_mysql("mariadb")
+        lade.bind(back.url, name="back")
+        syncs = f"SYNC DATABASE src TO {between}; SYNC DATABASE {between} TO back;"
+        assert list(map(written, lade.sql(syncs * 2))) == [2, 2, 0, 0]
+        alike(source, back, f"SELECT {outputs} FROM t ORDER BY id")
+    assert "c3|numeric(65,30)|f" in pg.sql(COLUMNS.format("t"))
+
+
+@pytest.mark.parametrize("kind", ["mariadb", "mysql"])
+def test_a_copy_in_mysql_keeps_zero_dates_and_follows_its_source(lade, new_mysql, kind):
+    source, copy = new_mysql(kind), new_mysql(kind)
+    lade.bind(source.url, name="src")
+    lade.bind(copy.url)
+    source.sql(
+        """SET sql_mode = ''; CREATE TABLE t (d date NOT NULL, at datetime(3) NOT NULL,
+            u int unsigned, ts timestamp NULL, id int, e enum('a'), s varchar(3) NOT NULL, n int,
+            PRIMARY KEY (id, d));
+        INSERT INTO t VALUES (0, '2026-00-00 12:00:00.5', 1, 0, 1, 'a', 's', 1)"""
+    )
+    change = """SET sql_mode = ''; ALTER TABLE t MODIFY e enum('b', 'a'), MODIFY s text,
+            MODIFY u int,
+            MODIFY n decimal(20,2), MODIFY id bigint unsigned, ADD y year, ADD KEY (n);
+        INSERT INTO t VALUES (0, 0, -1, NULL, 2, 'b', NULL, 1.5, 2026)"""
+    shape = """SELECT column_type, is_nullable, column_key FROM information_schema.columns
+        WHERE table_schema = database() AND table_name = 't' ORDER BY ordinal_position"""
+    for step in ("DO 0", change):
+        source.sql(step)
+        assert warnings(lade, DATABASE) == ""
+        alike(source, copy, f"SELECT * FROM t ORDER BY id; {shape}")
+        assert written(lade.load(DATABASE)) == 0

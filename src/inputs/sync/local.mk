@@ -1,9 +1,11 @@
 liblade_a_SOURCES += \
     %D%/database.c \
+    %D%/follow.c \
     %D%/increment.c \
     %D%/input.c %D%/input.h \
     %D%/mark.c %D%/mark.h \
     %D%/planning.c %D%/planning.h \
+    %D%/notes.c %D%/notes.h \
     %D%/recall.c \
     %D%/replacing.c \
     %D%/removals.c \

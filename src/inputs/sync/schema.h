@@ -5,4 +5,6 @@
 
 /* Plans to create or alter the destination, and leaves the sync with the table that comes of it. */
 bool sync_plan_schema(struct sync *sync, struct lade_error *err);
+/* follow.c: its part for a destination that exists. */
+bool sync_plan_following(struct sync *sync, struct lade_error *err);
 #endif

@@ -20,7 +20,8 @@ static const char *carried_name(const struct sync *sync, const char *column)
     return NULL;
 }
 
-bool shape_carried_names(const struct sync *sync, const struct names *columns, struct names *out)
+/* The names that the source's columns are carried by. False unless each is carried as it is. */
+static bool carried_names(const struct sync *sync, const struct names *columns, struct names *out)
 {
     *out = (struct names){ 0 };
     for (size_t i = 0; i < columns->count; i++) {
@@ -59,7 +60,7 @@ static bool is_among(const struct sync *sync, const struct names *of_source,
 {
     struct names names;
 
-    if (!shape_carried_names(sync, of_source, &names))
+    if (!carried_names(sync, of_source, &names))
         return false;
     for (size_t i = 0; i < names.count; i++)
         if (names_find(carried, names.items[i]) == NOT_FOUND)
@@ -78,7 +79,8 @@ static bool has_key(const struct sync *sync)
            takes_no_null(source, &source->keys);
 }
 
-bool shape_is_unique(const struct sync *sync, const struct names *columns)
+/* Whether the source has no two rows that agree in these carried columns. */
+static bool is_unique(const struct sync *sync, const struct names *columns)
 {
     const struct plain_indexes *indexes = source_indexes(sync);
 
@@ -87,6 +89,11 @@ bool shape_is_unique(const struct sync *sync, const struct names *columns)
             is_among(sync, &indexes->items[i].columns, columns))
             return true;
     return has_key(sync) && is_among(sync, &sync->source.def->keys, columns);
+}
+
+bool shape_has_source_key(const struct sync *sync, const struct table_def *table)
+{
+    return table->model == MODEL_UNIQUE && is_unique(sync, &table->keys);
 }
 
 static bool read_keys(const struct sync *sync, const struct property *named, struct names *keys,
@@ -115,7 +122,7 @@ bool shape_keys(const struct sync *sync, struct names *out, struct lade_error *e
     *out = (struct names){ 0 };
     if (named)
         return read_keys(sync, named, out, err);
-    if (has_key(sync) && !shape_carried_names(sync, own, out)) {
+    if (has_key(sync) && !carried_names(sync, own, out)) {
         error_at(err, sync->statement->at, "the source's key column \"%s\" is not carried as it is",
                  own->items[out->count]);
         return error_hint(err, "Name the destination's in the property \"keys\"; an empty one "
@@ -123,7 +130,7 @@ bool shape_keys(const struct sync *sync, struct names *out, struct lade_error *e
     }
     for (size_t i = 0; sync->statement->sync.is_database && !out->count && i < indexes->count; i++)
         if (can_be_key(sync, &indexes->items[i]) &&
-            !shape_carried_names(sync, &indexes->items[i].columns, out))
+            !carried_names(sync, &indexes->items[i].columns, out))
             *out = (struct names){ 0 };
     return true;
 }
@@ -151,12 +158,20 @@ struct plain_indexes shape_indexes(const struct sync *sync, const struct names *
         struct plain_index index = { name_index(sync, all->items[i].name),
                                      .is_unique = all->items[i].is_unique };
 
-        if (shape_carried_names(sync, &all->items[i].columns, &index.columns) &&
+        if (carried_names(sync, &all->items[i].columns, &index.columns) &&
             !indexes_find_like(&(struct plain_indexes){ &key, 1 }, &index) &&
             !indexes_find_like(&indexes, &index))
             *LIST_PUSH(sync->planner->arena, &indexes) = index;
     }
     return indexes;
+}
+
+bool shape_has_own_type(const struct sync *sync, const struct column_def *column)
+{
+    struct arena *arena = sync->planner->arena;
+
+    return column->declared && sync->target->methods->declare_type &&
+           !drift_type_matches(sync->target, column, storable_type(arena, column->type));
 }
 
 /* No DECIMAL holds every NUMBER, but text does. */
@@ -211,8 +226,6 @@ bool shape_column(const struct sync *sync, size_t index, const struct table_def 
     if (sync->is_same_kind && request.column->declared) {
         column_take_type(out, request.column);
         out->as_stored = true;
-    } else if (request.is_indexed && (type_is_json(out->type) || type_is_nested(out->type))) {
-        out->type = type_of(TYPE_STRING);
     }
     if (methods->choose_type && !methods->choose_type(sync->target, &request, arena, out, err))
         return false;

@@ -5,10 +5,10 @@
 
 /* The index among those that are carried, or NOT_FOUND. */
 size_t shape_find_carried(const struct sync *sync, const char *name);
-/* The names that the source's columns are carried by. False unless each is carried as it is. */
-bool shape_carried_names(const struct sync *sync, const struct names *columns, struct names *out);
-/* Whether the source has no two rows that agree in these carried columns. */
-bool shape_is_unique(const struct sync *sync, const struct names *columns);
+/* Whether the table has a key in which no two rows of the source agree. */
+bool shape_has_source_key(const struct sync *sync, const struct table_def *table);
+/* Whether the column is declared as another type than lade would have chosen for it. */
+bool shape_has_own_type(const struct sync *sync, const struct column_def *column);
 /* Those that the property names, else the source's own. */
 bool shape_keys(const struct sync *sync, struct names *out, struct lade_error *err);
 /* For a copy with that key. Only SYNC DATABASE carries any. */

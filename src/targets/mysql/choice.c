@@ -84,6 +84,8 @@ static bool choose_own_kind(struct my_database *database, const struct column_or
     const struct my_column *real = copy->native->details;
     const enum my_family family = real->type.family;
 
+    /* A zero date reads as NULL, but goes into a column of its own type as it is. */
+    copy->not_null |= my_is_date(&real->type) && real->not_null;
     /* The catalog shows a member's character past U+FFFF as a question mark. */
     if ((family == MY_ENUM || family == MY_SET) && strchr(copy->declared, '?'))
         use_own_type(copy->type, copy);

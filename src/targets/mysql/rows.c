@@ -159,6 +159,13 @@ static inline int part_at(struct text cell, size_t offset, size_t width)
     return offset + width <= cell.length ? (int)little_endian(cell.bytes + offset, width) : 0;
 }
 
+static inline struct civil civil_of_cell(struct text cell)
+{
+    return (struct civil){ part_at(cell, 0, 2), part_at(cell, 2, 1), part_at(cell, 3, 1),
+                           part_at(cell, 4, 1), part_at(cell, 5, 1), part_at(cell, 6, 1),
+                           part_at(cell, 7, 4) };
+}
+
 /*
  * 0000-00-00, and a day that the calendar lacks, become NULL. Theirs is the fault that counts a
  * value as altered and never costs its row.
@@ -166,10 +173,7 @@ static inline int part_at(struct text cell, size_t offset, size_t width)
 static void read_dates(const struct column *cells, struct arena *arena, struct column *out)
 {
     for (size_t row = 0; row < out->rows; row++) {
-        const struct text cell = cells->texts[row];
-        const struct civil civil = { part_at(cell, 0, 2), part_at(cell, 2, 1), part_at(cell, 3, 1),
-                                     part_at(cell, 4, 1), part_at(cell, 5, 1), part_at(cell, 6, 1),
-                                     part_at(cell, 7, 4) };
+        const struct civil civil = civil_of_cell(cells->texts[row]);
 
         out->integers[row] = 0;
         if (!out->valid[row])
@@ -228,6 +232,12 @@ static struct column read_column(const struct my_field *field, struct column cel
 static bool takes_verbatim(const struct my_shape *shape)
 {
     return shape->request && shape->request->takes_verbatim;
+}
+
+static bool is_read_as_stored(const struct my_shape *shape, size_t index)
+{
+    return takes_verbatim(shape) &&
+           shape->request->table->columns.items[shape->request->columns[index]].as_stored;
 }
 
 static bool refuse_value(const struct my_shape *shape, size_t index, struct text text,
@@ -309,8 +319,7 @@ static bool cast_column(const struct my_shape *shape, size_t index, struct colum
             return refuse_value(shape, index, text, arena, err);
         column_set_verbatim(arena, cast, row, text);
     }
-    if (type_is_json(type) && type_is_string(read.type) && takes_verbatim(shape) &&
-        shape->request->table->columns.items[shape->request->columns[index]].as_stored)
+    if (type_is_json(type) && type_is_string(read.type) && is_read_as_stored(shape, index))
         keep_spellings(&read, arena, cast);
     column_inherit_faults(arena, cast, &read);
     return true;
@@ -337,6 +346,24 @@ static bool split_row(const struct my_shape *shape, const size_t *widths, struct
     return true;
 }
 
+/* To lade it is still NULL, but no longer altered. The server takes no 30th of February. */
+static void keep_zero_dates(const struct column *cells, struct arena *arena, struct column *dates)
+{
+    for (size_t row = 0; dates->faults && row < dates->rows; row++) {
+        const struct civil at = civil_of_cell(cells->texts[row]);
+
+        if (!dates->faults[row] || (at.month && at.day))
+            continue;
+        const char *text = arena_printf(arena, "%04d-%02d-%02d", at.year, at.month, at.day);
+
+        if (dates->type->kind != TYPE_DATE)
+            text = arena_printf(arena, "%s %02d:%02d:%02d.%06d", text, at.hour, at.minute,
+                                at.second, at.micro);
+        column_set_verbatim(arena, dates, row, text_of(text));
+        dates->faults[row] = FAULT_NONE;
+    }
+}
+
 bool my_decode_rows(const struct my_shape *shape, struct batch *batch, struct lade_error *err)
 {
     const size_t count = shape->columns->count;
@@ -356,9 +383,13 @@ bool my_decode_rows(const struct my_shape *shape, struct batch *batch, struct la
             return error_set(err, ERROR_IO, "MySQL has sent a row that lacks a column");
         at = packet.bytes + packet.length;
     }
-    for (size_t i = 0; i < count; i++)
-        if (!cast_column(shape, i, read_column(&shape->fields[i], cells[i], &batch->arena), batch,
-                         err))
+    for (size_t i = 0; i < count; i++) {
+        const struct column raw = cells[i];
+
+        if (!cast_column(shape, i, read_column(&shape->fields[i], raw, &batch->arena), batch, err))
             return false;
+        if (my_is_date(&shape->fields[i].own) && is_read_as_stored(shape, i))
+            keep_zero_dates(&raw, &batch->arena, &batch->columns[i]);
+    }
     return true;
 }

@@ -60,7 +60,7 @@ static bool take_files(struct invocation *call, struct lade_error *err)
                                      .context = arguments->home };
     struct buffer script = { 0 };
 
-    print_with_flags();
+    print_with_flags(true);
     for (size_t i = 0; i < arguments->operands.count; i++)
         *LIST_PUSH(call->arena, &request.paths) = operand(call, i);
     if (arguments->command == COMMAND_LOAD)
@@ -79,7 +79,7 @@ static bool sync_databases(struct invocation *call, struct lade_error *err)
     const struct sync_request request = { call->folder, operand(call, 0), operand(call, 1),
                                           call->arguments->properties };
 
-    print_with_flags();
+    print_with_flags(false);
     return open_session(call, call->arguments->dry_run ? HOME_DRY_RUN : HOME_CREATE, err) &&
            session_sync(call->session, &request, err);
 }

@@ -256,7 +256,7 @@ static bool has_any(const char *text, const char *const *words, size_t count)
     return false;
 }
 
-void buffer_add_hint_with_flags(struct buffer *out, const char *hint)
+void buffer_add_hint_with_flags(struct buffer *out, const char *hint, bool of_files)
 {
     const size_t start = out->length;
     const char *way = "";
@@ -264,7 +264,7 @@ void buffer_add_hint_with_flags(struct buffer *out, const char *hint)
     reword(out, hint, NEEDS_KNOWN_KEY);
     if (strstr(hint, "lade run") || strstr(hint, "lade infer"))
         return;
-    if (has_any(buffer_string(out) + start, clause_words, COUNT(clause_words)))
+    if (of_files && has_any(buffer_string(out) + start, clause_words, COUNT(clause_words)))
         way = WAY_TO_SQL;
     else if (has_any(hint, statement_words, COUNT(statement_words)))
         way = WAY_TO_RUN;

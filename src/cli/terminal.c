@@ -15,11 +15,12 @@
 #define PROGRESS_INTERVAL (200 * MICROS_PER_MILLI)
 #define ERASE_LINE "\r\033[K"
 
-static bool speaks_of_flags;
+static bool speaks_of_flags, speaks_of_files;
 
-void print_with_flags(void)
+void print_with_flags(bool of_files)
 {
     speaks_of_flags = true;
+    speaks_of_files = of_files;
 }
 
 static void add_line(struct buffer *out, const char *heading, const char *text, bool keep_lines)
@@ -36,7 +37,10 @@ static void add_advice(struct buffer *out, const char *heading, const char *text
 {
     struct buffer reworded = { 0 };
 
-    (speaks_of_flags ? buffer_add_hint_with_flags : buffer_add_string)(&reworded, text);
+    if (speaks_of_flags)
+        buffer_add_hint_with_flags(&reworded, text, speaks_of_files);
+    else
+        buffer_add_string(&reworded, text);
     add_line(out, heading, buffer_string(&reworded), false);
     buffer_free(&reworded);
 }

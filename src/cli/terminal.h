@@ -17,5 +17,5 @@ struct terminal terminal_make(enum output_format format, bool quiet);
 void print_error(const struct lade_error *err);
 void print_warning(const char *warning);
 /* From now on, messages name the flags of load and infer, and not the clauses of a LOAD. */
-void print_with_flags(void);
+void print_with_flags(bool of_files);
 #endif

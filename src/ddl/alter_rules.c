@@ -50,12 +50,14 @@ bool type_can_become(const struct type *from, const struct type *to)
     return type_equal(from, to) || (from->kind == TYPE_JSON && to_text);
 }
 
-/* Nothing tells which wall clock an instant is to be read on, or which time a number stands for. */
+/* Nothing tells which time a number stands for. */
 bool type_can_follow(const struct type *from, const struct type *to)
 {
     if (from->kind == TYPE_ARRAY && to->kind == TYPE_ARRAY)
         return type_can_follow(type_of_item(from, 0), type_of_item(to, 0));
     if (type_is_numeric(from) && type_is_numeric(to))
+        return true;
+    if (type_is_instant(from) && to->kind == TYPE_DATETIME)
         return true;
     if (type_is_string(from) || type_is_string(to))
         return !type_is_nested(to);

@@ -49,6 +49,11 @@ static bool has_keys(const struct reconciled_table *table)
     return table->clause->table.def->model == MODEL_UNIQUE;
 }
 
+static const struct zone *zone_of_alter(const struct reconciled_table *table)
+{
+    return table->clause->alter ? table->clause->alter->change.zone : NULL;
+}
+
 static bool find_if_empty(struct load *load, struct reconciled_table *table, struct lade_error *err)
 {
     const struct scan_request request = { .table = table->stored };
@@ -100,12 +105,10 @@ static bool compare(struct reconciliation *self, struct reconciled_table *table,
         return false;
     if (can_fill_directly(self, table))
         return true;
-    const struct comparison_request request = { table->clause,
-                                                load->target,
-                                                table->is_empty ? NULL : table->stored,
-                                                load->plan->environment.zone,
-                                                &load->cancel,
-                                                load->settings->threads };
+    const struct comparison_request request = {
+        table->clause,        load->target,  table->is_empty ? NULL : table->stored,
+        zone_of_alter(table), &load->cancel, load->settings->threads
+    };
     table->is_compared = comparison_open(&request, &table->difference, &sink, err) &&
                          load_run_pipeline(load, table->index, sink, err);
     sink_close(sink);
@@ -113,8 +116,10 @@ static bool compare(struct reconciliation *self, struct reconciled_table *table,
         return false;
 
     *table->counts = table->difference.counts;
-    if (table->clause->reconciling.is_shared && table->counts->deleted &&
-        load->account.counts.filtered > filtered_before)
+    if (load->account.counts.filtered == filtered_before ||
+        load->plan->options.max_filter_ratio.digits == 0)
+        return true;
+    if (table->clause->reconciling.is_shared && table->counts->deleted)
         spare_stale_rows(load, table);
     return true;
 }
@@ -185,7 +190,7 @@ static bool delete_stale(struct reconciliation *self, struct reconciled_table *t
     if (!stale->rows)
         return true;
     const struct row_hasher keys = row_hasher_of_table(table->clause, table->stored, HASH_KEYS,
-                                                       load->plan->environment.zone, &load->arena);
+                                                       zone_of_alter(table), &load->arena);
 
     load_show_table(load, table->index, "deleting");
     for (size_t i = 0; i < referrers->count; i++) {

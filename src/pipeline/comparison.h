@@ -17,7 +17,7 @@ struct comparison_request {
     const struct clause_plan *clause;
     struct target *target;
     const struct table_def *stored; /* the table as it is now; NULL if it is known to be empty */
-    const struct zone *zone;
+    const struct zone *zone;        /* in which its ALTER will convert, if it has one */
     const struct cancel *cancel;
     unsigned threads;
 };

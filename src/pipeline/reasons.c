@@ -128,6 +128,8 @@ static const char *hint_for(struct arena *arena, struct cell cell, struct text v
         return "Give the column a wider type.";
     if (fault == FAULT_ROUNDED && type_is_instant(cell.def->type))
         return "The column has too few digits, or the load's time zone skips that time.";
+    if (fault == FAULT_ROUNDED && type_is_string(cell.def->type))
+        return "The column's type does not keep this text as it is written.";
     if (fault == FAULT_ROUNDED)
         return "Give the column more digits, or round on purpose with round() or CAST.";
     if (value.length == 0 && !may_state(cell, "empty_field_as_null"))
@@ -160,15 +162,21 @@ static bool is_unstorable(struct arena *arena, struct cell cell, enum fault faul
                       cell.def->type, &cast) <= FAULT_ROUNDED;
 }
 
-bool cell_is_lost_nan(struct arena *arena, struct cell cell)
+/* 0 if the cell has none. */
+static double real_of(struct arena *arena, struct cell cell)
 {
     struct value value = column_get(cell.raw, cell.row);
 
     if (!type_is_real(cell.def->type))
-        return false;
+        return 0;
     value_cast(&(struct cast_context){ .arena = arena }, cell.raw->type, &value, cell.def->type,
                &value);
-    return value.valid && !isfinite(value.real);
+    return value.valid ? value.real : 0;
+}
+
+bool cell_is_lost_nan(struct arena *arena, struct cell cell)
+{
+    return !isfinite(real_of(arena, cell));
 }
 
 static const char *type_name_of(struct arena *arena, const struct column_def *def)
@@ -212,7 +220,8 @@ struct reject reason_of_fault(struct arena *arena, struct cell cell)
     }
     if (cell_is_lost_nan(arena, cell)) {
         reject.reason =
-            arena_printf(arena, "the target cannot store NaN in column \"%s\"", cell.def->name);
+            arena_printf(arena, "the target cannot store %s in column \"%s\"",
+                         isnan(real_of(arena, cell)) ? "NaN" : "infinity", cell.def->name);
         reject.hint = hint_for(arena, cell, reject.value, fault);
         return reject;
     }

@@ -34,7 +34,7 @@ static void add_columns(struct row_hasher *self, const struct clause_plan *claus
 struct row_hasher row_hasher_of_clause(const struct clause_plan *clause, struct arena *arena)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    struct row_hasher self = { 0 };
+    struct row_hasher self = { .keeps_minus_zero = !clause->drops_nan };
 
     pthread_once(&once, choose_seed);
     add_columns(&self, clause, true, arena);
@@ -125,15 +125,22 @@ static inline void add_text(struct buffer *out, enum cell_tag tag, struct text t
         memcpy(at + sizeof text.length, text.bytes, text.length);
 }
 
+static double as_stored_real(const struct row_hasher *self, double real)
+{
+    if (isnan(real))
+        return NAN;
+    return real == 0 && !self->keeps_minus_zero ? 0 : real;
+}
+
 /* No two values give the same bytes, and none gives the start of another's. */
 __attribute__((always_inline)) static inline void
-add_cell(struct buffer *out, const struct column *column, size_t row, bool is_stored)
+add_cell(const struct row_hasher *self, struct buffer *out, const struct column *column, size_t row)
 {
     const enum layout layout = type_layout(column->type);
 
     if (column->verbatim && column->verbatim[row].bytes) {
         add_text(out, CELL_VERBATIM, column->verbatim[row]);
-    } else if (is_stored && column_fault(column, row)) {
+    } else if (column_fault(column, row) && self->scan.table) {
         buffer_add_char(out, CELL_UNREADABLE);
     } else if (!column->valid[row]) {
         buffer_add_char(out, CELL_NULL);
@@ -144,7 +151,7 @@ add_cell(struct buffer *out, const struct column *column, size_t row, bool is_st
     } else if (layout == LAYOUT_WIDE) {
         add_bytes(out, CELL_VALUE, &column->wides[row], sizeof(int128));
     } else if (layout == LAYOUT_REAL) {
-        const double real = isnan(column->reals[row]) ? NAN : column->reals[row];
+        const double real = as_stored_real(self, column->reals[row]);
 
         add_bytes(out, CELL_VALUE, &real, sizeof real);
     } else {
@@ -166,7 +173,6 @@ static struct hash hash_of(const struct buffer *bytes, bool matches_nothing)
 struct row_hash *row_hasher_run(const struct row_hasher *self, struct batch *batch)
 {
     const size_t count = self->columns.count;
-    const bool is_stored = self->scan.table != NULL;
     struct row_hash *hashes = arena_alloc(&batch->arena, batch->rows * sizeof *hashes);
     struct column *columns = ARENA_ARRAY(&batch->arena, struct column, count);
     struct buffer bytes = { 0 };
@@ -178,10 +184,10 @@ struct row_hash *row_hasher_run(const struct row_hasher *self, struct batch *bat
 
         bytes.length = 0;
         for (; i < self->key_count; i++)
-            add_cell(&bytes, &columns[i], row, is_stored);
+            add_cell(self, &bytes, &columns[i], row);
         hashes[row].row = hashes[row].key = hash_of(&bytes, false);
         for (; i < count; i++)
-            add_cell(&bytes, &columns[i], row, is_stored);
+            add_cell(self, &bytes, &columns[i], row);
         if (count > self->key_count)
             hashes[row].row = hash_of(&bytes, self->matches_nothing);
     }

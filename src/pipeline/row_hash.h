@@ -32,6 +32,7 @@ struct row_hasher {
         size_t count;
     } columns;
     size_t key_count;
+    bool keeps_minus_zero; /* the target does */
     const struct zone *zone;
     /* The rest is for stored rows. */
     struct scan_request scan; /* gives the batches that it takes */

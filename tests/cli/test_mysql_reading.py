@@ -141,6 +141,19 @@ def test_bytes_that_are_no_characters_do_not_become_question_marks(lade, my):
     assert my.sql("SELECT hex(s) FROM t") == ["6181", "623F"]
     assert lade.rows("SELECT * FROM t") == [(None,), ("b?",)]
     assert "filtered rows: 1 of 2" in lade.run("sync", my.url, "sqlite:copy.db").stderr
+    # The first of these is UTF-8 by chance.
+    my.sql("CREATE TABLE u (s varchar(9) CHARSET sjis)")
+    my.sql("INSERT u VALUES (_sjis 0xef80a1), (_sjis 0x5c815f8790)")
+    assert lade.rows("SELECT * FROM u") == [(None,), (None,)]
+
+
+def test_a_user_who_sees_only_some_columns_makes_no_short_copy(lade, my):
+    my.sql(
+        f"""CREATE TABLE t (k int PRIMARY KEY, v int); CREATE USER IF NOT EXISTS partial;
+        GRANT SELECT (v) ON {my.name}.t TO partial"""
+    )
+    done = lade.run("sync", my.server.url(my.name, "partial"), "sqlite:copy.db")
+    assert done.returncode == 1 and "Grant SELECT on all of that table" in done.stderr
 
 
 def test_conditions_mean_what_they_do_in_lade(lade, my):

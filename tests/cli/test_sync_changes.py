@@ -112,6 +112,11 @@ def test_two_keys_that_the_destination_takes_for_one_fail(lade, pg):
     assert pg.sql("SELECT v FROM t") == ["1"]
 
 
+def test_a_zero_that_loses_its_sign_is_not_written_again(lade, pg):
+    pg.sql("CREATE TABLE t (v float8); INSERT INTO t VALUES ('-0')")
+    assert changes(lade.load("SYNC TABLE t TO src.t; SYNC TABLE t TO src.t")) == (0, 0, 0, 1)
+
+
 def test_max_delete_ratio(lade):
     lade.sql("CREATE TABLE src.t (id INT NOT NULL, v STRING) UNIQUE KEY (id)")
     fill(lade, [(n, "a") for n in range(10)])

@@ -219,6 +219,20 @@ def test_the_copy_follows_each_change_that_loses_nothing(lade, src, new_mysql, k
     assert written(lade.load(DATABASE)) == 0
 
 
+def test_instants_become_times_only_in_a_full_sync(lade, src, pg):
+    later = "SYNC TABLE src.t TO later INCREMENTAL BY id"
+    src.sql(
+        """CREATE TABLE t (id int PRIMARY KEY, at timestamptz);
+        INSERT INTO t VALUES (1, '2026-01-31 12:00Z'); CREATE TABLE u AS TABLE t"""
+    )
+    lade.sql(f"{DATABASE}; {later}")
+    change = "ALTER TABLE {} ALTER at TYPE timestamp USING at AT TIME ZONE 'Europe/Oslo';"
+    src.sql(change.format("t") + change.format("u"))
+    assert "cannot follow" in lade.refused(later)
+    lade.sql(DATABASE)
+    assert pg.sql("TABLE t; TABLE u") == ["1|2026-01-31 13:00:00"] * 2
+
+
 def test_an_enum_grows_with_its_source(lade, src, pg):
     src.sql(f"{TYPES} CREATE TABLE a (m mood PRIMARY KEY); CREATE TABLE b (m moods)")
     lade.sql(DATABASE)
@@ -256,6 +270,21 @@ def test_a_lost_column_stays_and_is_named(lade, src):
         ]
     lade.sql("ALTER TABLE t DROP COLUMN a, DROP COLUMN b, DROP COLUMN surname")
     assert warnings(lade, DATABASE) == ""
+
+
+def test_a_lost_column_that_comes_back_takes_its_new_type(lade, src, pg):
+    src.sql("CREATE TABLE t (id int PRIMARY KEY, z int, w int); INSERT INTO t VALUES (1, 1, 1)")
+    lade.sql(DATABASE)
+    src.sql("ALTER TABLE t DROP z, DROP w")
+    lade.sql(f"{DATABASE}; {DATABASE}")
+    src.sql("ALTER TABLE t ADD z text DEFAULT '007'")
+    lade.sql(DATABASE)
+    alike(src, pg, "SELECT z FROM t")
+    src.sql("ALTER TABLE t ADD w int[]")
+    assert '"w" has changed from INT to ARRAY' in lade.refused(DATABASE)
+    lade.sql("ALTER TABLE t DROP COLUMN w")
+    src.sql("CREATE TABLE u ()")
+    assert "has no columns" in (said := lade.refused(DATABASE)) and "exclude_tables" in said
 
 
 def test_what_cannot_be_followed_is_refused_and_changes_nothing(lade, src, pg):

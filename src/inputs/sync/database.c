@@ -164,8 +164,11 @@ static bool note_uncarried_parts(const struct database_sync *self, const struct 
     const struct target_methods *methods = self->source->methods;
     struct arena *arena = self->planner->arena;
     struct names parts = { 0 };
+    /* Where DDL commits by itself, a run that failed may have made it. */
+    const bool is_new = sync->creates_destination ||
+                        (!sync->earlier_columns && table_was_copied(sync->destination.def));
 
-    if (!sync->creates_destination || !methods->list_uncarried)
+    if (!is_new || !methods->list_uncarried)
         return true;
     if (!methods->list_uncarried(self->source, sync->source.def, arena, &parts, err))
         return false;
@@ -192,6 +195,14 @@ static bool add_table(const struct database_sync *self, const char *name, struct
     if (!sync_plan_whole(&sync, self->load, err))
         return false;
     return note_uncarried_parts(self, &sync, err);
+}
+
+static bool blame_table(const char *name, struct lade_error *err)
+{
+    if (!err->hint[0] && err->code != ERROR_CANCELLED && !error_is_transient(err))
+        error_hint(err, "To copy the other tables, name this one in the property "
+                        "\"exclude_tables\".");
+    return error_add_place(err, "table \"%s\"", name);
 }
 
 /* No SYNC drops a table, so a copy whose source is gone would go stale unnoticed. */
@@ -282,7 +293,7 @@ bool plan_sync_database(const struct planner *session_planner, const struct stat
         const char *name = self.job->source_tables.items[i];
 
         if (!add_table(&self, name, err))
-            return error_add_place(err, "table \"%s\"", name);
+            return blame_table(name, err);
     }
     note_views(&self);
     return warn_of_orphaned_copies(&self, err);

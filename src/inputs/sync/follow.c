@@ -150,6 +150,14 @@ static void take_real_type(const struct sync *sync, struct column_def *column,
     column->as_stored = strcmp(real->declared, wanted->declared) == 0;
 }
 
+/* Nothing tells on which clock the source has read its instants, so every row must come again. */
+static bool can_follow(const struct following *self, const struct type *from, const struct type *to)
+{
+    if (self->sync->statement->sync.by.name && type_is_instant(from) && to->kind == TYPE_DATETIME)
+        return false;
+    return !self->table->foreign && type_can_follow(from, to);
+}
+
 static bool follow_column(struct following *self, const struct field *field,
                           struct column_def *column, const struct column_def *wanted,
                           const struct names *remarks, struct lade_error *err)
@@ -169,9 +177,12 @@ static bool follow_column(struct following *self, const struct field *field,
     const bool differs = is_own && !is_alike && !is_wider(sync, column, wanted);
     const bool had_not_null = self->is_all_own || sync_find_note(sync, NOTE_NOT_NULL, field->name);
     struct column_def after = *column;
+    const char *was = sync_earlier_type(sync, field->name);
 
-    if (differs && (self->table->foreign || !type_can_follow(column->type, wanted->type)))
-        return refuse_change(sync, field, sync_earlier_type(sync, field->name), err);
+    if (!was)
+        was = type_name(sync->planner->arena, column->type);
+    if (differs && !can_follow(self, column->type, wanted->type))
+        return refuse_change(sync, field, was, err);
     if (self->table->foreign)
         return true;
     const bool is_retyped = differs || (is_alike && wanted->native && wanted->native->is_pending);
@@ -228,6 +239,7 @@ static bool is_lost(const struct following *self, const struct column_def *colum
 static void release_column(struct following *self, const struct column_def *column)
 {
     struct sync *sync = self->sync;
+    const char *noted = sync_find_note(sync, NOTE_TYPE, column->name);
     struct column_def after = *column;
 
     warn(sync, arena_printf(sync->planner->arena,
@@ -235,6 +247,9 @@ static void release_column(struct following *self, const struct column_def *colu
                             "you drop it, but its values are no longer kept up to date",
                             column->name, self->table->name));
     sync_add_note(sync, NOTE_LOST, column->name, "");
+    /* A column of that name may come back, with a type that this one must then follow. */
+    if (noted)
+        sync_add_note(sync, NOTE_TYPE, column->name, noted);
     after.not_null = false;
     if (column->not_null && column->default_kind == DEFAULT_NONE && !column->auto_increment &&
         !self->table->foreign)

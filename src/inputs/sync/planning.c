@@ -1,8 +1,7 @@
 #include "inputs/sync/planning.h"
 
-#include <strings.h>
-
 #include "catalog/label.h"
+#include "inputs/sync/shape.h"
 #include "plan/mapping.h"
 
 static bool read_options(const struct planner *planner, const struct properties *all,
@@ -122,53 +121,33 @@ const struct ast_expr *sync_fails(const struct sync *sync, const struct ast_expr
     return sync_call(sync, "not", sync_call(sync, "istrue", condition, NULL), NULL);
 }
 
-/* Whether each of the source's columns is carried into the key, with no two values made one. */
-static bool key_includes(const struct sync *sync, const struct names *columns)
+/* Whether two values that the source tells apart in a key are still two in the copy. */
+static bool stays_distinct(const struct sync *sync, const struct column_def *origin,
+                           const struct type *to)
 {
-    size_t found = 0;
+    const struct type *from = origin->type;
 
-    for (size_t c = 0; c < columns->count; c++) {
-        for (size_t i = 0; i < sync->carried.count && found == c; i++) {
-            const struct column_def *origin = sync_origin(sync, i);
-            const char *name = sync->carried.items[i].name;
-
-            if (!origin || strcasecmp(origin->name, columns->items[c]) != 0 ||
-                names_find(&sync->destination.def->keys, name) == NOT_FOUND)
-                continue;
-            const struct type *from = origin->type, *to = sync_destination_type(sync, name);
-
-            found += type_equal(from, to) || retype_is_widening(from, to) ||
-                     (type_is_string(from) && type_is_string(to));
-        }
-    }
-    return found == columns->count;
-}
-
-static bool takes_null(const struct table_def *table, const struct names *columns)
-{
-    for (size_t i = 0; i < columns->count; i++) {
-        const size_t index = table_find_column(table, columns->items[i]);
-
-        if (index == NOT_FOUND || !table->columns.items[index].not_null)
-            return true;
-    }
-    return false;
+    /* Only lade takes NULL for a value of a key. */
+    if (sync->source.def->foreign && !origin->not_null)
+        return false;
+    return type_equal(from, to) || retype_is_widening(from, to) ||
+           (type_is_string(from) && type_is_string(to));
 }
 
 bool sync_keys_differ(const struct sync *sync)
 {
-    const struct table_def *source = sync->source.def, *real = sync->source.real;
+    const struct names *keys = &sync->destination.def->keys;
 
-    if (table_keys_differ(source) && key_includes(sync, &source->keys))
-        return true;
-    for (size_t i = 0; real && !real->has_heirs && i < real->indexes.count; i++) {
-        const struct plain_index *index = &real->indexes.items[i];
+    if (!shape_has_source_key(sync, sync->destination.def) || sync->source.def->has_heirs)
+        return false;
+    for (size_t i = 0; i < keys->count; i++) {
+        const size_t index = shape_find_carried(sync, keys->items[i]);
+        const struct column_def *origin = index == NOT_FOUND ? NULL : sync_origin(sync, index);
 
-        if (index->is_unique && !takes_null(source, &index->columns) &&
-            key_includes(sync, &index->columns))
-            return true;
+        if (origin && !stays_distinct(sync, origin, sync_destination_type(sync, keys->items[i])))
+            return false;
     }
-    return false;
+    return true;
 }
 
 bool plan_sync(const struct planner *planner, const struct statement *statement,

@@ -1,15 +1,11 @@
 /* The clauses of a full SYNC, and how they replace the destination's rows. */
-#include <strings.h>
-
 #include "catalog/table/define.h"
 #include "inputs/sync/planning.h"
+#include "inputs/sync/shape.h"
 
 static bool is_carried(const struct sync *sync, const char *name)
 {
-    for (size_t i = 0; i < sync->carried.count; i++)
-        if (strcasecmp(sync->carried.items[i].name, name) == 0)
-            return true;
-    return false;
+    return shape_find_carried(sync, name) != NOT_FOUND;
 }
 
 static bool has_uncarried_columns(const struct sync *sync)

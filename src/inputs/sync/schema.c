@@ -63,6 +63,8 @@ static bool plan_creation(struct sync *sync, struct lade_error *err)
         return false;
     if (methods->check_name && !methods->check_name(table->name, err))
         return false;
+    if (!sync->carried.count)
+        return error_set(err, ERROR_REFUSED, "the source's table has no columns");
     if (!shape_keys(sync, &table->keys, err))
         return false;
     table->comment = sync->statement->sync.is_database ? COPIED_TABLE_COMMENT : NULL;

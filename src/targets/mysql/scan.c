@@ -28,8 +28,8 @@ static bool is_unicode(const char *charset)
 
 /*
  * The server turns bytes that mean nothing in their character set into question marks. Such a value
- * is selected as the bytes that it has, so that a load rejects it. Each byte of latin1 has a
- * meaning.
+ * is selected as its bytes after one that no UTF-8 has, so that a load rejects it. Each byte of
+ * latin1 has a meaning.
  */
 static const char *output_of(const struct column_def *column, struct arena *arena)
 {
@@ -43,7 +43,7 @@ static const char *output_of(const struct column_def *column, struct arena *aren
 
     return arena_printf(arena,
                         "IF(CHAR_LENGTH(REPLACE(%s, '?', '')) = CHAR_LENGTH(REPLACE(%s, '?', '')),"
-                        " CAST(%s AS BINARY), CAST(%s AS BINARY))",
+                        " CAST(%s AS BINARY), CONCAT(x'FF', CAST(%s AS BINARY)))",
                         text, name, text, name);
 }
 
@@ -311,7 +311,10 @@ bool my_pass_statement(struct target *target, const char *sql, const struct canc
     return ok;
 }
 
-/* Having read from a table, the transaction keeps others from redefining or truncating it. */
+/*
+ * Having read from a table, the transaction keeps others from redefining or truncating it. The star
+ * fails if the user may read only some columns, since the others are then not even listed.
+ */
 bool my_begin_snapshot(struct target *target, const struct names *tables,
                        const struct cancel *cancel, struct lade_error *err)
 {
@@ -329,8 +332,12 @@ bool my_begin_snapshot(struct target *target, const struct names *tables,
 
         *LIST_PUSH(arena, &snapshot->tables) = name;
         ok = my_run(&snapshot->link,
-                    arena_printf(arena, "SELECT 1 FROM %s LIMIT 0", my_name(arena, name)), err);
+                    arena_printf(arena, "SELECT * FROM %s LIMIT 0", my_name(arena, name)), err);
     }
+    if (!ok && my_is_denied(&snapshot->link))
+        error_hint(
+            err,
+            "Grant SELECT on all of that table, or name it in the property \"exclude_tables\".");
     if (!ok)
         my_end_snapshot(target);
     return ok;

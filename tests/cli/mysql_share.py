@@ -11,7 +11,7 @@ from mysql import KINDS
 FIXTURES = ["any_target", "stranger", "once_target"]
 USUAL = [
     "test_a_table_matches_its_model?mariadb-sequenced-2]",
-    "test_a_table_matches_its_model?mysql-aggregate-1]",
+    "test_a_table_matches_its_model?mysql-aggregate-2]",
     "test_a_statement_changes_only_what_it_names?mysql-0]",
     "test_calls_of_a_load_to_mysql*kill-13-mariadb]",
     "test_eight_labels_racing_on_one_folder?mariadb]",

@@ -94,6 +94,28 @@ static void spare_stale_rows(struct load *load, struct reconciled_table *table)
     table->counts->deleted = 0;
 }
 
+static bool check_outranked(struct load *load, const struct reconciled_table *table,
+                            struct lade_error *err)
+{
+    const uint64_t count = table->difference.outranked;
+
+    if (!count)
+        return true;
+    const char *finding =
+        arena_printf(&load->arena,
+                     "the key of \"%s\" does not tell the source's rows apart: %" PRIu64
+                     " row%s would be replaced by a later one",
+                     name_of(table), count, plural(count));
+
+    if (!load->plan->keeps_every_row) {
+        account_note_warnings(&load->account, &(struct names){ &finding, 1 });
+        return true;
+    }
+    error_set(err, ERROR_DATA, "%s", finding);
+    return error_hint(err, "Nothing was changed. Give that table the key of the source's, with "
+                           "types that keep its values apart.");
+}
+
 static bool compare(struct reconciliation *self, struct reconciled_table *table,
                     struct lade_error *err)
 {
@@ -116,6 +138,8 @@ static bool compare(struct reconciliation *self, struct reconciled_table *table,
         return false;
 
     *table->counts = table->difference.counts;
+    if (!check_outranked(load, table, err))
+        return false;
     if (load->account.counts.filtered == filtered_before ||
         load->plan->options.max_filter_ratio.digits == 0)
         return true;
@@ -177,7 +201,7 @@ static bool may_be_in_the_way(const struct reconciliation *self,
     if (turn == BEFORE_WRITES)
         return true;
     /* The target itself sees to a key without an action. */
-    return plan->spares_referrers && referrer->action && child != table->index;
+    return plan->keeps_every_row && referrer->action && child != table->index;
 }
 
 static bool delete_stale(struct reconciliation *self, struct reconciled_table *table,
@@ -239,8 +263,8 @@ static bool refuse_merged_keys(const struct reconciled_table *table, uint64_t co
     error_set(err, ERROR_DATA,
               "table \"%s\" takes %" PRIu64 " new key%s for a different one that it has",
               name_of(table), count, plural(count));
-    return error_hint(err, "Nothing was changed. Its key may ignore case, accents or trailing "
-                           "spaces. Give the key a collation that tells them apart.");
+    return error_hint(err, "Nothing was changed. The key's type or collation there tells fewer "
+                           "values apart than the source does, as one that ignores case.");
 }
 
 static bool write_difference(struct reconciliation *self, struct reconciled_table *table,

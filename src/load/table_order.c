@@ -10,6 +10,7 @@ struct walk {
     struct table_order *order;
     enum visit *visits;
     size_t placed;
+    bool skips_deferrable;
 };
 
 size_t table_order_find(const struct load_plan *plan, const struct referrer *referrer)
@@ -36,6 +37,8 @@ static void place_after_children(struct walk *walk, size_t index)
     for (size_t i = 0; i < referrers->count; i++) {
         const size_t child = table_order_find(walk->plan, &referrers->items[i]);
 
+        if (walk->skips_deferrable && referrers->items[i].is_deferrable)
+            continue;
         if (child != NOT_FOUND && child != index)
             place_after_children(walk, child);
     }
@@ -43,12 +46,24 @@ static void place_after_children(struct walk *walk, size_t index)
     walk->order->children_first[walk->placed++] = index;
 }
 
+/* From the last, so that tables without foreign keys are written in the plan's order. */
+static void place_all(const struct load_plan *plan, bool skips_deferrable, struct arena *arena,
+                      struct table_order *order)
+{
+    const size_t count = plan->clauses.count;
+    struct walk walk = { plan, order, ARENA_ARRAY(arena, enum visit, count),
+                         .skips_deferrable = skips_deferrable };
+
+    for (size_t i = count; i-- > 0;)
+        place_after_children(&walk, i);
+    assert(walk.placed == count);
+}
+
 bool table_order_make(struct txn *txn, const struct load_plan *plan, struct arena *arena,
                       struct table_order *out, struct lade_error *err)
 {
     const size_t count = plan->clauses.count;
     struct target *target = txn->target;
-    struct walk walk = { plan, out, .visits = ARENA_ARRAY(arena, enum visit, count) };
 
     out->children_first = ARENA_ARRAY(arena, size_t, count);
     out->referrers = ARENA_ARRAY(arena, struct referrers, count);
@@ -59,11 +74,9 @@ bool table_order_make(struct txn *txn, const struct load_plan *plan, struct aren
                                              err))
             return false;
     }
-    /* From the last, so that tables without foreign keys are written in the plan's order. */
-    for (size_t i = count; i-- > 0;)
-        place_after_children(&walk, i);
-    assert(walk.placed == count);
+    place_all(plan, false, arena, out);
     if (!out->has_circle || !txn->methods->defer_foreign_keys)
         return true;
+    place_all(plan, true, arena, out);
     return txn->methods->defer_foreign_keys(txn, err);
 }

@@ -157,6 +157,7 @@ static bool add_to_group(struct comparison *self, struct key_group *group,
         group->stored++;
     } else if (self->has_keys) {
         /* Of several rows with one key, the last is the one that a write would leave. */
+        self->difference->outranked += group->has_new;
         group->has_new = true;
         group->last_new = *row;
     } else if (group->stored) {

@@ -9,6 +9,7 @@
 struct difference {
     struct change_counts counts;
     uint64_t stored_rows;
+    uint64_t outranked; /* by a later row with the same key; they are among the unchanged */
     struct spool *rows; /* those to insert or update, in their order; NULL if there are none */
     struct stale_rows stale;
 };

@@ -99,8 +99,9 @@ struct load_plan {
     /* Each clause has a table of its own, which ends up with the input's rows and no others. */
     bool reconciles;
     struct delete_limit delete_limit;
-    bool spares_referrers;  /* it fails rather than set off the ON DELETE of a foreign key */
-    struct names uncarried; /* what the input's source has, and the tables do not get */
+    /* It fails rather than let a row replace another of its own, or set off an ON DELETE action. */
+    bool keeps_every_row;
+    struct names uncarried;         /* what the input's source has, and the tables do not get */
     const struct spark_plan *spark; /* if it runs there */
     struct names warnings;
 };

@@ -68,7 +68,8 @@ struct referrer {
     bool may_be_deferred;
     /* For the target's own scan: which rows it refers to. NULL if lade may not find out. */
     const char *condition;
-    const char *whole; /* optional: the table beside it of which `table` is a partition */
+    const char *whole;  /* optional: the table beside it of which `table` is a partition */
+    bool is_deferrable; /* by defer_foreign_keys(), where that cannot defer them all */
 };
 
 struct referrers {

@@ -69,6 +69,8 @@ def test_tables_are_found_chosen_and_counted(lade, source, new_database):
     source.sql("DROP TABLE log")
     done = lade.run("sync", source.url, copy.url)
     assert 'no longer has the table "log"' in done.stderr and copy.sql("SELECT * FROM log")
+    source.sql("CREATE VIEW log AS SELECT 1")
+    assert 'and no table, named "log"' in lade.run("sync", source.url, copy.url).stderr
     assert "users: 0 inserted, 0 updated, 0 deleted, 3 unchanged" in done.stdout + done.stderr
 
 
@@ -128,7 +130,7 @@ def test_tables_that_refer_to_each_other_or_themselves(lade, new_database, kind)
         CREATE TABLE staff (id int PRIMARY KEY, store int NOT NULL, boss int{});"""
     late = " DEFERRABLE" if kind == "postgres" else ""
     of_store = f"FOREIGN KEY (manager) REFERENCES staff (id){late}"
-    of_staff = f""", FOREIGN KEY (store) REFERENCES store (id){late},
+    of_staff = """, FOREIGN KEY (store) REFERENCES store (id),
         FOREIGN KEY (boss) REFERENCES staff (id) ON DELETE CASCADE"""
     if kind == "sqlite":
         copy.sql(tables.format(f", {of_store}", of_staff))
@@ -145,6 +147,26 @@ def test_tables_that_refer_to_each_other_or_themselves(lade, new_database, kind)
     source.sql("UPDATE store SET manager = 9")
     assert "foreign key" in refused(lade, source, copy).lower()
     assert contents(copy, ["store", "staff"]) == before
+
+
+def test_a_destination_with_a_narrower_key_swallows_no_row(lade, source, new_database):
+    copy = new_database("sqlite")
+    copy.sql("CREATE TABLE items (ordered int, n int NOT NULL PRIMARY KEY)")
+    for options in [], ["--dry-run"]:
+        assert "2 rows would be replaced" in refused(lade, source, copy, *options)
+    lade.bind(source.url, name="a")
+    lade.bind(copy.url)
+    done = lade.attempt("SYNC TABLE a.items TO items")
+    assert "2 rows would be replaced" in done.stderr and copy.sql("SELECT * FROM items") == ["30|1"]
+
+
+@pytest.mark.parametrize("kind", ["mariadb", "mysql"])
+def test_more_than_a_socket_holds_passes_through_tls(lade, new_database, kind):
+    source, copy = new_database("sqlite"), new_database(kind)
+    source.sql("CREATE TABLE t (b blob); INSERT INTO t VALUES (randomblob(7000000))")
+    copy.url = copy.server.url(copy.name, query="ssl-mode=REQUIRED")
+    assert changes(sync(lade, source, copy)) == (1, 0, 0, 0)
+    assert changes(sync(lade, source, copy)) == (0, 0, 0, 1)
 
 
 def test_a_foreign_key_that_only_a_partition_has(lade, source, new_database):

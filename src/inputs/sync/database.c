@@ -202,7 +202,8 @@ static bool blame_table(const char *name, struct lade_error *err)
     if (!err->hint[0] && err->code != ERROR_CANCELLED && !error_is_transient(err))
         error_hint(err, "To copy the other tables, name this one in the property "
                         "\"exclude_tables\".");
-    return error_add_place(err, "table \"%s\"", name);
+    return !text_starts_with(text_of(err->place), TEXT("table ")) &&
+           error_add_place(err, "table \"%s\"", name);
 }
 
 /* No SYNC drops a table, so a copy whose source is gone would go stale unnoticed. */
@@ -217,17 +218,20 @@ static bool warn_of_orphaned_copies(const struct database_sync *self, struct lad
         const char *name = copies.items[i];
         struct sync_state state;
 
-        if (!is_chosen(self, name) || names_find(&self->tables, name) != NOT_FOUND ||
-            names_find(&self->views, name) != NOT_FOUND)
+        if (!is_chosen(self, name) || names_find(&self->tables, name) != NOT_FOUND)
             continue;
         if (!sync_state_read(self->destination, name, arena, &state, err))
             return false;
-        if (sync_state_find(&state, arena_printf(arena, SYNC_POSITIONS "%s.%s",
-                                                 self->job->source_database, name)))
-            warn(self, arena_printf(arena,
-                                    "the source no longer has the table \"%s\"; its copy stays as "
-                                    "it is",
-                                    name));
+        const char *source = self->job->source_database;
+
+        if (!sync_state_find(&state, arena_printf(arena, SYNC_POSITIONS "%s.%s", source, name)))
+            continue;
+        const char *cause = names_find(&self->views, name) == NOT_FOUND
+                                ? "no longer has the table"
+                                : "has a view, and no table, named";
+
+        warn(self,
+             arena_printf(arena, "the source %s \"%s\"; its copy stays as it is", cause, name));
     }
     return true;
 }
@@ -273,7 +277,7 @@ bool plan_sync_database(const struct planner *session_planner, const struct stat
     if (!sync_start_plan(&planner, statement, property_names, self.job, out, err))
         return false;
     self.load = *out;
-    self.load->spares_referrers = true;
+    self.load->keeps_every_row = true;
     if (!property_find(&statement->properties, "max_delete_ratio"))
         self.load->delete_limit = USUAL_DELETE_LIMIT;
     /* The source has taken the value, so its length is no sign of a broken file. */

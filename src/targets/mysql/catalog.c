@@ -312,8 +312,7 @@ static const struct lade_error *refusal_of(const struct table_def *table, const 
         error_set(refusal, ERROR_UNSUPPORTED,
                   "table \"%s\" has the engine %s, which cannot roll a load back", table->name,
                   engine ? engine : "of an unknown name");
-        error_hint(refusal, "Have its owner run ALTER TABLE %s ENGINE = InnoDB.",
-                   my_name(arena, table->name));
+        error_hint(refusal, "Have its owner change its engine to InnoDB.");
     }
     return refusal;
 }

@@ -31,19 +31,28 @@ static const struct cancel *token_of(const struct my_link *link)
     return link->in_transaction ? link->cancel : link->standing;
 }
 
-/* Stands in for the library's poll(). The call that waits fails unless the result is positive. */
+/*
+ * Stands in for the library's poll(). The call that waits fails unless the result is positive, and
+ * else tries its read or write again. Under TLS the library says `is_read` for a write too. So a
+ * socket that is full is also watched for room, and no wait is long, as it may have had room by
+ * now.
+ */
 static int await_socket(my_socket socket, my_bool is_read, int timeout)
 {
+    const bool is_full = poll(&(struct pollfd){ socket, .events = POLLOUT }, 1, 0) == 0;
     struct pollfd wanted = { socket, .events = is_read ? POLLIN : POLLOUT };
 
     (void)timeout;
-    while (calling && !calling->was_stopped) {
+    if (calling && !calling->was_stopped)
         calling->was_stopped = !cancel_check(token_of(calling), &calling->stop);
-        if (!calling->was_stopped && poll(&wanted, 1, CANCEL_POLL_MILLIS) > 0)
-            return 1;
+    if (!calling || calling->was_stopped) {
+        errno = ETIMEDOUT;
+        return 0;
     }
-    errno = ETIMEDOUT;
-    return 0;
+    if (is_full)
+        wanted.events |= POLLOUT;
+    poll(&wanted, 1, CANCEL_POLL_MILLIS);
+    return 1;
 }
 
 /* Between statements, a server speaks only to say that it has ended the session. */

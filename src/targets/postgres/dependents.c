@@ -198,7 +198,7 @@ static const char referrers_sql[] = WITH_TABLES_BELOW
     "theirs, ours, conrelid::regclass)"
     " ELSE format('EXISTS (SELECT FROM %s WHERE (%s) IS NOT NULL)', conrelid::regclass, ours) END,"
     " (SELECT relname FROM pg_class root WHERE root.oid = pg_partition_root(conrelid)"
-    "  AND root.relnamespace = own.relnamespace)"
+    "  AND root.relnamespace = own.relnamespace), condeferrable"
     " FROM pg_constraint c JOIN pg_class child ON child.oid = conrelid JOIN pg_class own ON "
     "own.oid = $1::regclass,"
     " LATERAL (SELECT string_agg(quote_ident(a.attname), ', ' ORDER BY place), "
@@ -227,7 +227,8 @@ bool postgres_list_referrers(struct target *target, const struct table_def *tabl
                                      .action = arena_string(arena, cell_string(rows, row, 1)),
                                      .may_be_deferred = cell_number(rows, row, 2),
                                      .condition = arena_string(arena, cell_string(rows, row, 3)),
-                                     .whole = arena_string(arena, cell_string(rows, row, 4)) };
+                                     .whole = arena_string(arena, cell_string(rows, row, 4)),
+                                     .is_deferrable = cell_number(rows, row, 5) };
 
         *LIST_PUSH(arena, out) = referrer;
         has_action |= referrer.action != NULL;

@@ -29,8 +29,7 @@ static bool is_of_others(const struct sync *sync, const struct column_def *real)
     return table->foreign || table_find_column(table, real->name) == NOT_FOUND;
 }
 
-/* Emptying such a table would lose values, or break or change the rows that refer to it. */
-static bool is_shared(const struct sync *sync, bool *out, struct lade_error *err)
+static bool has_referrers(const struct sync *sync, bool *out, struct lade_error *err)
 {
     const struct table_def *real = sync->destination.real;
     struct target *target = sync->target;
@@ -39,11 +38,20 @@ static bool is_shared(const struct sync *sync, bool *out, struct lade_error *err
     if (real && target->methods->list_referrers &&
         !target->methods->list_referrers(target, real, sync->planner->arena, &referrers, err))
         return false;
-    *out = sync->destination.def->foreign || has_uncarried_columns(sync) || referrers.count ||
-           (real && real->has_heirs);
-    for (size_t i = 0; real && i < real->columns.count; i++)
-        *out |= is_of_others(sync, &real->columns.items[i]);
+    *out = referrers.count > 0;
     return true;
+}
+
+/* Whether a row that is deleted and inserted again could lose values. */
+static bool is_shared(const struct sync *sync)
+{
+    const struct table_def *real = sync->destination.real;
+
+    for (size_t i = 0; real && i < real->columns.count; i++)
+        if (is_of_others(sync, &real->columns.items[i]))
+            return true;
+    return sync->destination.def->foreign || has_uncarried_columns(sync) ||
+           (real && real->has_heirs);
 }
 
 static bool has_value(const void *context, struct batch *batch, bool *found, struct lade_error *err)
@@ -108,7 +116,7 @@ static bool may_have_unique_values(const struct table_def *real)
 }
 
 /* Why the rows cannot be compared, and only those written that differ; or NULL. */
-static const char *reason_to_write_all(const struct sync *sync)
+static const char *reason_to_write_all(const struct sync *sync, bool is_referred_to)
 {
     const struct table_def *table = sync->destination.def;
 
@@ -116,6 +124,9 @@ static const char *reason_to_write_all(const struct sync *sync)
         return arena_printf(sync->planner->arena, "is in a %s target", sync->target->kind);
     if (table_sequence_column(table) != NOT_FOUND)
         return "has a sequence column";
+    /* An overwrite knows not to set off an ON DELETE action for a row that has only changed. */
+    if (is_referred_to && !sync_is_keyed(sync) && !sync->statement->sync.is_database)
+        return "has no key, and is referred to";
     return table->is_view ? "is a view" : NULL;
 }
 
@@ -172,14 +183,18 @@ static bool needs_the_keys(const struct sync *sync, const struct load_plan *load
 bool sync_plan_whole(const struct sync *sync, struct load_plan *load, struct lade_error *err)
 {
     const struct ast_expr *flag = sync->statement->sync.delete_on;
-    const char *reason = reason_to_write_all(sync);
     struct ast_select rows = sync->query;
-    bool updates = false;
+    bool is_referred_to;
 
     if (flag)
         rows.where = sync_both(sync, rows.where, sync_fails(sync, flag));
-    if (sync_is_keyed(sync) ? !is_shared(sync, &updates, err) : !check_overwrite(sync, load, err))
+    if (!has_referrers(sync, &is_referred_to, err))
         return false;
+    if (!sync_is_keyed(sync) && !check_overwrite(sync, load, err))
+        return false;
+    const bool updates = sync_is_keyed(sync) && (is_referred_to || is_shared(sync));
+    const char *reason = reason_to_write_all(sync, is_referred_to);
+
     if (reason || (updates && needs_the_keys(sync, load)))
         return write_all(sync, &rows, updates, reason, load, err);
     return write_differences(sync, &rows, updates, load, err);

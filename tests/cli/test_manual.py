@@ -199,7 +199,7 @@ def keys_in_the_sources():
 
 
 def test_every_property_is_in_the_reference():
-    names = ("properties", "statements", "databases", "delta", "spark")
+    names = ("properties", "statements", "databases", "mysql", "delta", "spark")
     pages = [ROOT / f"doc/{name}.md" for name in names]
     listed = set(re.findall(r'[`"]([\w.*-]+)(?=[`"])', " ".join(map(prose_of, pages))))
     keys = keys_in_the_sources() - {"RETAIN"}  # a keyword, which is read like a property

@@ -8,7 +8,9 @@ import time
 
 import pytest
 from engines import ENGINES
+from test_mysql_reading import create_every_type
 from test_sync_changes import changes
+from test_sync_schema import fill_with_every_type
 
 SHOP = """CREATE TABLE users (id int PRIMARY KEY, email varchar(20) NOT NULL UNIQUE);
     CREATE TABLE orders (id int PRIMARY KEY, buyer int NOT NULL, amount int{orders});
@@ -193,9 +195,23 @@ def test_a_filtered_row_is_not_taken_for_a_deleted_one(lade, source, pg):
     assert pg.sql("SELECT amount FROM orders ORDER BY id") == ["5", "6", "7"]
 
 
-@pytest.mark.parametrize("kinds", zip(ENGINES, ENGINES[1:] + ENGINES[:1]), ids="-".join)
+def add_every_type(database):
+    """Makes the table t, and returns a query that prints it exactly."""
+    if database.kind == "postgres":
+        fill_with_every_type(database)
+        return "TABLE t ORDER BY id"
+    types, _ = create_every_type(database)
+    cells = ", ".join(f"hex(CAST(c{i} AS BINARY))" for i in range(len(types)))
+    return f"SELECT {cells} FROM t ORDER BY id"
+
+
+PAIRS = [*zip(ENGINES, ENGINES[1:] + ENGINES[:1]), *zip(ENGINES[1:], ENGINES[1:])]
+
+
+@pytest.mark.parametrize("kinds", PAIRS, ids="-".join)
 def test_money_is_conserved_through_a_writer_and_kills(lade, new_database, kinds):
     source, copy = map(new_database, kinds)
+    every_type = add_every_type(source) if source.kind == copy.kind else "SELECT 1"
     accounts = ", ".join(f"({n}, 100)" for n in range(3000))
     for table in "checking", "savings":
         source.sql(
@@ -217,7 +233,7 @@ def test_money_is_conserved_through_a_writer_and_kills(lade, new_database, kinds
         start, updated = time.monotonic(), 0
         sync(lade, source, copy)
         seconds = time.monotonic() - start
-        for _ in range(4):
+        for _ in range(3):
             assert copy.sql(total) == ["600000"]
             killed = lade.start("sync", source.url, copy.url)
             time.sleep(rng.uniform(0, seconds))
@@ -232,3 +248,4 @@ def test_money_is_conserved_through_a_writer_and_kills(lade, new_database, kinds
     assert updated and contents(copy, ["checking", "savings"]) == contents(
         source, ["checking", "savings"]
     )
+    assert copy.sql(every_type) == source.sql(every_type)

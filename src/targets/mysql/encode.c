@@ -6,6 +6,7 @@
 /* What the server must make of a field's text to get the value. */
 struct decoder {
     const char *before, *after;
+    bool takes_bare_date; /* as 20260131, which it reads faster */
 };
 
 /* Bytes would not pass as UTF-8. As a string, "0" is the year 2000, and "1" the bits of a digit. */
@@ -15,10 +16,10 @@ static struct decoder decoder_of(const struct my_form *form, size_t i)
     const enum my_family family = form->columns[i]->type.family;
 
     if (type_is_binary(request->table->columns.items[request->columns[i].index].type))
-        return (struct decoder){ "UNHEX(", ")" };
+        return (struct decoder){ "UNHEX(", .after = ")" };
     if (family == MY_BIT || family == MY_YEAR)
-        return (struct decoder){ "CAST(", " AS UNSIGNED)" };
-    return (struct decoder){ 0 };
+        return (struct decoder){ "CAST(", .after = " AS UNSIGNED)" };
+    return (struct decoder){ .takes_bare_date = family == MY_DATE };
 }
 
 /* Both forms have the same escapes. */
@@ -87,6 +88,16 @@ const char *my_literal(const struct type *type, const struct value *value, struc
     return buffer_finish(&sql, arena).bytes;
 }
 
+static void add_bare_date(struct buffer *out, int64_t days)
+{
+    char *date = buffer_reserve(out, WRITE_ROOM);
+
+    write_date(date, days);
+    memmove(date + strlen("YYYY"), date + strlen("YYYY-"), 2);
+    memmove(date + strlen("YYYYMM"), date + strlen("YYYY-MM-"), 2);
+    out->length += strlen("YYYYMMDD");
+}
+
 static void add_field(const struct my_form *form, const struct column *column, size_t row,
                       struct decoder decoder, struct buffer *out, struct buffer *printed)
 {
@@ -104,6 +115,8 @@ static void add_field(const struct my_form *form, const struct column *column, s
     if (verbatim.bytes)
         add_value(out, type_is_binary(column->type) ? column->type : type_of(TYPE_STRING),
                   &(struct value){ .text = verbatim, .valid = true }, printed);
+    else if (decoder.takes_bare_date && column->type->kind == TYPE_DATE)
+        add_bare_date(out, value.integer);
     else
         add_value(out, column->type, &value, printed);
     if (!form->is_upload)
@@ -160,6 +173,37 @@ void my_encode_extras(const struct my_form *form, const uint64_t *numbers, size_
     end_row(form, out);
 }
 
+/*
+ * The server reads an upload faster as bytes, since it then need not find where each character
+ * ends. These columns take bytes as they would the same text. Others, such as UUID, do not.
+ */
+static bool takes_bytes(const struct my_form *form)
+{
+    for (size_t i = 0; i < form->request->column_count; i++) {
+        const struct my_type *type = &form->columns[i]->type;
+
+        switch (type->family) {
+        case MY_INTEGER:
+        case MY_DECIMAL:
+        case MY_FLOAT:
+        case MY_DOUBLE:
+        case MY_DATE:
+        case MY_DATETIME:
+        case MY_TIMESTAMP:
+            break;
+        case MY_CHAR:
+        case MY_VARCHAR:
+        case MY_TEXT:
+            if (type->charset && strcmp(type->charset, "utf8mb4") != 0)
+                return false;
+            break;
+        default:
+            return false;
+        }
+    }
+    return !form->has_extras;
+}
+
 const char *my_form_statement(const struct my_form *form, const char *table,
                               const struct names *names, struct arena *arena)
 {
@@ -183,7 +227,7 @@ const char *my_form_statement(const struct my_form *form, const char *table,
         *LIST_PUSH(arena, &fields) = field;
     }
     return arena_printf(
-        arena, "LOAD DATA LOCAL INFILE 'lade' INTO TABLE %s CHARACTER SET utf8mb4 (%s)%s%s", table,
-        sql_join(&fields, ", ", arena), decoded.count ? " SET " : "",
-        sql_join(&decoded, ", ", arena));
+        arena, "LOAD DATA LOCAL INFILE 'lade' INTO TABLE %s CHARACTER SET %s (%s)%s%s", table,
+        takes_bytes(form) ? "binary" : "utf8mb4", sql_join(&fields, ", ", arena),
+        decoded.count ? " SET " : "", sql_join(&decoded, ", ", arena));
 }

@@ -23,7 +23,7 @@ TEST(urls_resolve_or_are_refused_without_their_secrets)
 #endif
         { "delta:./a//lake", "delta:/jobs/a/lake/", NULL },
         { "delta:hdfs://h/lake", NULL, "a Delta target is a folder on this machine or in S3" },
-        { "mysql://u:secret@h/d", NULL, "the target's URL is of no known kind" },
+        { "oracle://u:secret@h/d", NULL, "the target's URL is of no known kind" },
     };
     struct arena arena = { 0 };
 

@@ -47,7 +47,7 @@ static struct text verbatim_of(struct arena *arena, sqlite3_value *stored)
 void verbatim_read(struct arena *arena, sqlite3_value *stored, enum storage storage,
                    struct column *column, size_t row)
 {
-    struct value value;
+    struct value value = { 0 };
     bool fits = value_of_stored(arena, stored, column->type, &value);
 
     if (fits && value.valid && type_is_string(column->type))

@@ -108,3 +108,16 @@ def test_tls_is_as_strict_as_it_was_asked_to_be(lade, new_mysql, kind):
     assert "Access denied" in fault(lade, url(f"ssl-ca={own}", user))
     proof = f"ssl-ca={own}&ssl-cert={own}&ssl-key={server.folder}/private.key"
     assert session_of(lade, url(proof, user)) == f"{user}@%"
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_database_is_created_only_where_that_was_meant(lade, mysql_servers, kind):
+    server = mysql_servers(kind)
+    bind = 'CREATE DATABASE `its own` PROPERTIES ("{}"="{}"); CREATE TABLE `its own`.t (k INT)'
+    lade.sql(bind.format("target", server.url("")), command="check")
+    lade.refused(bind.format("source", server.url("typo") + "&create-database=true"))
+    assert "create-database=true" in lade.refused(bind.format("target", server.url("typo")))
+    assert {"its own", "typo"} & set(server.sql("SHOW DATABASES")) == set()
+    lade.sql(bind.format("target", server.url("")) + "; INSERT INTO `its own`.t VALUES (1)")
+    lade.json("sync", "its own", server.url("made") + "&create-database=true")
+    assert server.sql("SELECT * FROM made.t; DROP DATABASE made; DROP DATABASE `its own`") == ["1"]

@@ -84,7 +84,9 @@ static bool explain(MYSQL *session, struct lade_error *err)
     error_set(err, is_transient ? ERROR_ABORTED : ERROR_REFUSED, "cannot connect to MySQL: %s",
               mysql_error(session));
     if (code == ER_BAD_DB_ERROR)
-        return error_hint(err, "Check the name, or create the database on the server first.");
+        return error_hint(
+            err,
+            "Check the name. To have lade create it, add \"create-database=true\" to the URL.");
     if (code == CR_SSL_CONNECTION_ERROR)
         return error_hint(err, "Check \"ssl-mode\", \"ssl-ca\" and the server's certificate.");
     return error_hint(err, is_transient ? "Check the address, and that the server is running."
@@ -115,8 +117,12 @@ static bool log_in(MYSQL *session, const struct my_login *login, struct lade_err
     set_options(session, login);
     if (!mysql_real_connect(session, login->host && !login->socket ? login->host : "localhost",
                             login->user, login->password, login->database, login->port,
-                            login->socket, 0))
-        return explain(session, err);
+                            login->socket, 0)) {
+        explain(session, err);
+        if (mysql_errno(session) == ER_BAD_DB_ERROR && login->creates_database)
+            err->code = ERROR_NOT_FOUND;
+        return false;
+    }
     /* The library goes on without TLS, unless it is to verify the server's name. */
     if (login->ssl_mode >= MY_SSL_REQUIRED && !mysql_get_ssl_cipher(session))
         return error_set(err, ERROR_REFUSED,

@@ -15,9 +15,9 @@
 
 /* The parameters of a URL, named as the options of MySQL's client. The paths come first. */
 static const char *parameters[] = {
-    "defaults-file", "socket",   "ssl-ca",          "ssl-capath", "ssl-cert",
-    "ssl-key",       "ssl-crl",  "ssl-mode",        "ssl-cipher", "tls-version",
-    "user",          "password", "connect-timeout",
+    "defaults-file", "socket",   "ssl-ca",          "ssl-capath",      "ssl-cert",
+    "ssl-key",       "ssl-crl",  "ssl-mode",        "ssl-cipher",      "tls-version",
+    "user",          "password", "connect-timeout", "create-database",
 };
 #define PATH_PARAMETERS 7
 
@@ -227,7 +227,13 @@ bool my_login_read(const char *address, struct arena *arena, struct my_login *ou
         (property_string(&url, "port") || (out->host && strcmp(out->host, "localhost") != 0)))
         out->socket = NULL;
     out->database = property_string(&url, "database");
-    return true;
+    return property_bool(&url, "create-database", &out->creates_database, err);
+}
+
+const char *my_server_address(const char *address, struct arena *arena)
+{
+    return arena_printf(arena, "%.*s%s", (int)strcspn(address, "/?"), address,
+                        address + strcspn(address, "?"));
 }
 
 /* The paths become absolute, since later commands run in other folders. */
@@ -243,8 +249,18 @@ bool my_resolve(const char *address, const struct target_binding *binding, struc
         return error_set(err, ERROR_REFUSED, "only a PostgreSQL target has a \"schema\"");
     if (!read_url(address, arena, &url, err) || !read_options(&url, &checked, err))
         return false;
-    buffer_add(&resolved, take_until(&query, '?'));
-    for (char mark = '?'; query.length; mark = '&') {
+    struct text path = take_until(&query, '?');
+    char mark = '?';
+
+    /* As a PostgreSQL target gets a schema of its name. */
+    if (binding->database && !property_find(&url, "database")) {
+        buffer_printf(&resolved, "%.*s/", (int)strcspn(address, "/?"), address);
+        buffer_add_percent_encoded(&resolved, text_of(binding->database), "._-");
+        path = TEXT("?create-database=true");
+        mark = '&';
+    }
+    buffer_add(&resolved, path);
+    for (; query.length; mark = '&') {
         struct text encoded = take_until(&query, '&');
         const char *name = my_option_name(take_until(&encoded, '='), arena);
         const char *value = url_decode(arena, encoded, '+');

@@ -16,14 +16,33 @@ static void close_target(struct target *target)
     free(self);
 }
 
-static bool connect_to(struct my_database *self, struct lade_error *err)
+static bool create_database(struct my_database *self, struct lade_error *err)
+{
+    struct arena *arena = &self->arena;
+    struct my_link link = { my_server_address(self->link.address, arena),
+                            .standing = self->link.standing };
+    const bool ok = my_run(
+        &link, arena_printf(arena, "CREATE DATABASE IF NOT EXISTS %s", my_name(arena, self->name)),
+        err);
+
+    my_close(&link);
+    return ok;
+}
+
+static bool connect_to(struct my_database *self, bool create, struct lade_error *err)
 {
     struct my_login login;
 
     if (!my_login_read(self->link.address, &self->arena, &login, err))
         return false;
     self->name = login.database;
-    return my_connect(&self->link, err) && my_look_for_records(self, err);
+    if (!my_connect(&self->link, err)) {
+        if (!create || !login.creates_database || err->code != ERROR_NOT_FOUND)
+            return false;
+        if (!create_database(self, err) || !my_connect(&self->link, err))
+            return false;
+    }
+    return my_look_for_records(self, err);
 }
 
 bool my_open(const char *address, bool create, const struct cancel *cancel, struct target **out,
@@ -66,15 +85,13 @@ bool my_open(const char *address, bool create, const struct cancel *cancel, stru
     };
     struct my_database *self = memory_new(sizeof *self);
 
-    /* A database that is only read needs nothing of lade's, so the first write creates that. */
-    (void)create;
     self->base.base.methods = &target_methods;
     self->base.base.records = &sql_record_methods;
     self->base.driver = &my_driver;
     self->txn = (struct txn){ &txn_methods, &self->base.base };
     self->link.standing = cancel;
     self->link.address = arena_string(&self->arena, address);
-    if (!connect_to(self, err)) {
+    if (!connect_to(self, create, err)) {
         close_target(&self->base.base);
         return false;
     }

@@ -278,3 +278,27 @@ def test_a_user_needs_only_the_rights_for_what_a_load_does(lade, my):
         my.sql(f"GRANT {right} ON {my.name}.* TO {user}")
     assert Outcome(lade, merge).summary["merged_keys"] == 1
     assert "needs the right DELETE." in refusal(lade, "DELETE FROM t WHERE id = 1")
+
+
+def test_rows_that_go_to_mariadb_in_binary(lade, new_mysql):
+    database = new_mysql("mariadb")
+    lade.bind(database.url)
+    lade.sql(
+        """CREATE TABLE t (k BIGINT, b BOOLEAN, n DECIMAL(38,2), r DOUBLE, d DATE, at DATETIME(6),
+        s VARCHAR(16000))"""
+    )
+    database.sql("ALTER TABLE t ADD CHECK (k != 7)")
+    low = f"{-2**63}|0|-{'9' * 36}.99|5e-324|0001-01-01|0001-01-01 00:00:00.000000|"
+    high = f"{2**63 - 1}|1|0.01|-1.5|9999-12-31|9999-12-31 23:59:59.999999|"
+    rows = [low, "7" + high[19:], "|".join(["\\N"] * 7)]
+    rows += [high + text for text in ["😀'\\ ", "a" * 250, "a" * 251, "é" * 8000] * 100]
+    lade.file("a.csv", "\n".join(rows))
+    prepared = "SHOW GLOBAL STATUS LIKE 'Com_stmt_execute'"
+    before = database.sql(prepared)
+    summary = lade.load(
+        """LOAD LABEL a (DATA INFILE ("a.csv") INTO TABLE t COLUMNS TERMINATED BY "|")
+        PROPERTIES ("max_filter_ratio"="1")"""
+    )
+    assert database.sql(prepared) != before
+    assert [reject["line"] for reject in lade.report(summary)["rejects"]] == [2]
+    assert database.sql("SELECT * FROM t") == [low, "|".join(["NULL"] * 7), *rows[3:]]

@@ -7,6 +7,7 @@ struct my_form {
     const struct write_request *request;
     const struct my_column *const *columns; /* the request's, as the server has them */
     bool is_upload;                         /* for LOAD DATA */
+    bool is_bulk;                           /* for bulk.h instead */
     bool has_extras; /* each row is left open, for my_encode_extras() to end */
 };
 

@@ -2,6 +2,7 @@
 
 #include <mysqld_error.h>
 
+#include "targets/mysql/bulk.h"
 #include "targets/mysql/inserter.h"
 #include "targets/mysql/refusal.h"
 
@@ -76,6 +77,9 @@ static bool insert(const struct my_loader *loader, struct text rows, struct my_r
     if (strlen(loader->statement) + rows.length + 1 >= loader->link->server.longest_packet)
         return my_blame_row(loader->link, ER_NET_PACKET_TOO_LARGE,
                             "it is longer than a statement may be", err);
+    if (loader->form->is_bulk)
+        return my_bulk_insert(loader->link, loader->form, loader->statement, rows, out, err) &&
+               my_check_warnings(loader->link, out->warnings, err);
     buffer_add_string(&sql, loader->statement);
     buffer_add(&sql, text_slice(rows, 0, rows.length - strlen(",")));
     const bool ok = my_change_rows(loader->link, buffer_text(&sql), out, err);

@@ -19,6 +19,7 @@ liblade_a_SOURCES += \
     %D%/tables.c \
     %D%/types.c %D%/types.h
 liblade_a_SOURCES += \
+    %D%/bulk.c %D%/bulk.h \
     %D%/delete.c \
     %D%/driver.c \
     %D%/encode.c %D%/encode.h \

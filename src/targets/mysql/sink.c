@@ -1,4 +1,5 @@
 /* Writes rows: straight into their table, or where they must be merged or ordered, into a stage. */
+#include "targets/mysql/bulk.h"
 #include "targets/mysql/layout.h"
 #include "targets/mysql/loader.h"
 #include "targets/mysql/merge.h"
@@ -16,7 +17,8 @@ struct writer {
 
 static void encode(const struct sink *sink, struct batch *batch)
 {
-    const struct my_rows rows = my_encode_rows(&((const struct writer *)sink)->form, batch);
+    const struct my_form *form = &((const struct writer *)sink)->form;
+    const struct my_rows rows = (form->is_bulk ? my_bulk_encode_rows : my_encode_rows)(form, batch);
 
     batch->encoded = arena_copy(&batch->arena, &rows, sizeof rows);
 }
@@ -161,6 +163,11 @@ static const char *loading_statement(struct writer *self)
         const char *name = my_name(arena, self->form.columns[i]->name);
 
         *LIST_PUSH(arena, &names) = name;
+    }
+    self->form.is_bulk = !staged->stage && my_suits_bulk(&self->form, &self->merge.database->link);
+    if (self->form.is_bulk) {
+        self->form.is_upload = false;
+        return my_bulk_statement(staged->table, &names, arena);
     }
     return my_form_statement(&self->form, staged->stage ? staged->stage : staged->table, &names,
                              arena);

@@ -226,6 +226,11 @@ static bool delete_stale(struct reconciliation *self, struct reconciled_table *t
         if (referrer->condition && !stale_rows_are_referenced(stale, self->txn, &keys, referrer,
                                                               &load->cancel, &is_referenced, err))
             return false;
+        /* The plan replaces rows only where it has found no referrer. */
+        if (is_referenced && table->clause->reconciling.replaces_rows)
+            return error_set(err, ERROR_UNAVAILABLE,
+                             "table \"%s\" has got a foreign key to \"%s\" while the load waited",
+                             referrer->table, name_of(table));
         if (is_referenced)
             return turn == BEFORE_WRITES || refuse_referrer(table, referrer, err);
     }

@@ -1,5 +1,6 @@
 """A Spark master on loopback, and workers of one core each."""
 
+import contextlib
 import json
 import os
 import signal
@@ -51,6 +52,12 @@ class Cluster:
     def state(self):
         return json.loads(request(self.web_port, "GET", "/json/").content)
 
+    def count_workers(self):
+        """While the master starts, it answers with a page that is no JSON."""
+        with contextlib.suppress(json.JSONDecodeError):
+            return self.state()["aliveworkers"]
+        return 0
+
     def have_two_workers(self):
         while sum(worker.process.poll() is None for worker in self.workers) < 2:
             place = self.folder / f"work{len(self.workers)}"
@@ -58,7 +65,7 @@ class Cluster:
             # Spark speculates only on another host, so each has a loopback address of its own.
             host = f"127.0.0.{len(self.workers) + 1}"
             self.workers.append(self.start("worker", host, *size, "-d", place, self.url))
-        self.master.wait_until(lambda: self.state()["aliveworkers"] == 2)
+        self.master.wait_until(lambda: self.count_workers() == 2)
 
     def resource(self, **more):
         settings = {

@@ -62,7 +62,7 @@ def test_passwords_come_from_the_url_or_a_file(lade, new_mysql, kind):
     assert session_of(lade, f"mysql://{user}:{quote(SECRET, '')}@{place}?{plain}") == f"{user}@%"
     assert "hush" not in str(lade.sql("SHOW CREATE DATABASE m"))
     assert "Access denied" in fault(lade, f"mysql://{user}:hush@{place}?{plain}")
-    assert "create the database" in fault(lade, f"mysql://root@{place}x?{plain}")
+    assert "create-database=true" in fault(lade, f"mysql://root@{place}x?{plain}")
 
     lade.file("secret.cnf", f'[client]\npassword = "{SECRET}" # remark\n[mysql]\npassword = no\n')
     lade.file(

@@ -7,6 +7,21 @@
 
 #define LONGEST_COMPARED 128
 
+struct names names_split(const char *list, struct arena *arena)
+{
+    struct names names = { 0 };
+
+    while (list && *list) {
+        const size_t length = strcspn(list, ",");
+        const struct text name = text_trim((struct text){ list, length });
+
+        if (name.length)
+            *LIST_PUSH(arena, &names) = arena_text(arena, name).bytes;
+        list += length + (list[length] == ',');
+    }
+    return names;
+}
+
 size_t names_find(const struct names *names, const char *name)
 {
     for (size_t i = 0; i < names->count; i++)

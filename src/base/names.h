@@ -3,6 +3,7 @@
 #define LADE_NAMES_H
 #include <stdint.h>
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -15,6 +16,8 @@ struct names {
 
 /* The index of the name, or NOT_FOUND. */
 size_t names_find(const struct names *names, const char *name);
+/* The names between the commas, trimmed, without the empty ones. NULL has none. */
+struct names names_split(const char *list, struct arena *arena);
 /* Bytewise. */
 void names_sort(struct names *names);
 

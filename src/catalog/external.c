@@ -29,21 +29,6 @@ static const char *const without_effect[] = {
     NULL,
 };
 
-static struct names split_list(const char *list, struct arena *arena)
-{
-    struct names names = { 0 };
-
-    while (list && *list) {
-        const size_t length = strcspn(list, ",");
-        const struct text name = text_trim((struct text){ list, length });
-
-        if (name.length)
-            *LIST_PUSH(arena, &names) = arena_text(arena, name).bytes;
-        list += length + (list[length] == ',');
-    }
-    return names;
-}
-
 static bool check_names_stay(const struct properties *properties, struct lade_error *err)
 {
     const char *mapping = property_string(properties, "meta_names_mapping");
@@ -70,8 +55,8 @@ bool external_read(const struct properties *properties, struct arena *arena,
         return error_hint(err, "Read files with S3(), HDFS() or LOCAL() in FROM.");
     }
     *out = (struct external_catalog){
-        .included = split_list(property_string(properties, "include_database_list"), arena),
-        .excluded = split_list(property_string(properties, "exclude_database_list"), arena),
+        .included = names_split(property_string(properties, "include_database_list"), arena),
+        .excluded = names_split(property_string(properties, "exclude_database_list"), arena),
         .tests_connection = true,
     };
     if (!properties_check_known(

@@ -16,6 +16,9 @@ struct terminal {
 struct terminal terminal_make(enum output_format format, bool quiet);
 void print_error(const struct lade_error *err);
 void print_warning(const char *warning);
-/* From now on, messages name the flags of load and infer, and not the clauses of a LOAD. */
+/*
+ * From now on, messages name the flags of the command, and not the clauses of a statement. With
+ * `of_files`, a hint may point to "lade infer".
+ */
 void print_with_flags(bool of_files);
 #endif

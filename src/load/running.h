@@ -61,9 +61,9 @@ void load_show_wait(void *load, const char *holder);
  * label. The steps below then pass over that.
  */
 bool load_commit_ddl(struct load *load, struct lade_error *err);
-/* After their rows. Where DDL commits by itself, the first does nothing, and the second its work.
- */
+/* Gives altered tables their new indexes, after the rows; unless DDL commits by itself. */
 bool load_add_indexes(struct load *load, struct txn *txn, struct lade_error *err);
+/* Where it does, this adds them once the load has committed. */
 void load_commit_indexes(struct load *load);
 /* What a load does to its tables before their rows, in this order. */
 bool load_create_tables(struct load *load, struct txn *txn, struct lade_error *err);

@@ -7,7 +7,6 @@
 #include "types/number.h"
 
 #define LONGEST_TIMEOUT INT32_MAX
-/* SQLite's limit on a row. */
 
 static const char *const strictness_names[] = { "false", "true", "all", NULL };
 static const char *const conflict_names[] = { "overwrite", "ignore", "reject", NULL };

@@ -11,7 +11,7 @@ enum strictness {
 };
 
 #define CONFLICT_BY_TABLE (-1)
-/* The most that "max_record_bytes" and "max_string_bytes" can be. */
+/* The most that "max_record_bytes" and "max_string_bytes" can be: SQLite's limit on a row. */
 #define LARGEST_RECORD 1000000000
 
 enum priority { PRIORITY_HIGH, PRIORITY_NORMAL, PRIORITY_LOW };

@@ -20,21 +20,6 @@ struct database_sync {
     struct load_plan *load;
 };
 
-static struct names read_patterns(const struct database_sync *self, const char *key)
-{
-    const struct property *property = property_find(&self->statement->properties, key);
-    struct arena *arena = self->planner->arena;
-    struct names patterns = { 0 };
-
-    for (const char *at = property ? property->value : ""; *(at += strspn(at, ", "));
-         at += strcspn(at, ",")) {
-        const struct text pattern = text_trim((struct text){ at, strcspn(at, ",") });
-
-        *LIST_PUSH(arena, &patterns) = arena_text(arena, pattern).bytes;
-    }
-    return patterns;
-}
-
 static bool matches(const char *pattern, const char *name)
 {
     return strcasecmp(pattern, name) == 0 || fnmatch(pattern, name, FNM_CASEFOLD) == 0;
@@ -284,8 +269,10 @@ bool plan_sync_database(const struct planner *session_planner, const struct stat
     if (!property_find(&statement->properties, "max_string_bytes"))
         self.load->options.max_string_bytes = LARGEST_RECORD;
     planner.environment = self.load->environment;
-    self.included = read_patterns(&self, "include_tables");
-    self.excluded = read_patterns(&self, "exclude_tables");
+    self.included =
+        names_split(property_string(&statement->properties, "include_tables"), planner.arena);
+    self.excluded =
+        names_split(property_string(&statement->properties, "exclude_tables"), planner.arena);
 
     if (!find_databases(&self, err))
         return false;

@@ -99,17 +99,12 @@ bool shape_has_source_key(const struct sync *sync, const struct table_def *table
 static bool read_keys(const struct sync *sync, const struct property *named, struct names *keys,
                       struct lade_error *err)
 {
-    struct arena *arena = sync->planner->arena;
-
-    for (const char *at = named->value; *(at += strspn(at, ", ")); at += strcspn(at, ",")) {
-        const char *name =
-            arena_text(arena, text_trim((struct text){ at, strcspn(at, ",") })).bytes;
-
-        if (shape_find_carried(sync, name) == NOT_FOUND)
+    *keys = names_split(named->value, sync->planner->arena);
+    for (size_t i = 0; i < keys->count; i++)
+        if (shape_find_carried(sync, keys->items[i]) == NOT_FOUND)
             return error_at(err, named->at,
-                            "the key \"%s\" is not among the columns that are carried", name);
-        *LIST_PUSH(arena, keys) = name;
-    }
+                            "the key \"%s\" is not among the columns that are carried",
+                            keys->items[i]);
     return true;
 }
 

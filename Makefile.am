@@ -52,6 +52,7 @@ include src/inputs/insert/local.mk
 include src/inputs/push/local.mk
 include src/inputs/kafka/local.mk
 include src/inputs/sync/local.mk
+include src/inputs/changes/local.mk
 include jobs/local.mk
 include jobs/spark/local.mk
 include src/session/local.mk

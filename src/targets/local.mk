@@ -1,4 +1,5 @@
 liblade_a_SOURCES += \
+    %D%/change_log.h \
     %D%/database_url.c %D%/database_url.h \
     %D%/deferred.h \
     %D%/dry_run.c %D%/dry_run.h \

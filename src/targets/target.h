@@ -211,7 +211,8 @@ struct delete_request {
 struct target {
     const struct target_methods *methods;
     const struct record_methods *records;
-    const char *kind; /* such as "SQLite" */
+    const struct log_methods *log; /* optional: see change_log.h */
+    const char *kind;              /* such as "SQLite" */
     unsigned abilities;
     native_text_reader *read_native_text; /* optional */
     const char *retention_property;       /* for ABILITY_VACUUM: what sets a table's retention */

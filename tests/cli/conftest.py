@@ -24,6 +24,7 @@ pytest_plugins = [
     "lake",
     "stranger",
     "engines",
+    "capturing",
 ]
 
 ROOT = Path(__file__).resolve().parents[2]

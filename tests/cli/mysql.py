@@ -25,7 +25,7 @@ AWKWARD += " --sql-mode=ANSI_QUOTES,NO_BACKSLASH_ESCAPES,PAD_CHAR_TO_FULL_LENGTH
 class Mysql(Server):
     """The user root has no password. TLS is there for those who ask."""
 
-    def __init__(self, kind, folder, client):
+    def __init__(self, kind, folder, client, more_options=""):
         self.kind, self.folder, self.numbers = kind, folder, itertools.count()
         (self.port,) = free_ports(1)
         self.certificate = make_certificate(folder)
@@ -45,9 +45,18 @@ class Mysql(Server):
             run([PROGRAMS[kind], *options, "--initialize-insecure"])
         options += [f"--bind-address={HOST}", f"--port={self.port}", f"--socket={folder}/socket"]
         options += [f"--pid-file={folder}/pid", "--innodb-flush-log-at-trx-commit=2"]
-        super().__init__([PROGRAMS[kind], *options, *AWKWARD.split()], folder / "log")
+        self.command = [PROGRAMS[kind], *options, *AWKWARD.split(), *more_options.split()]
+        self.start()
+
+    def start(self):
+        super().__init__(self.command, self.folder / "log")
         probe = [*self.client, "-e", "DO 1"]
         self.wait_until(lambda: subprocess.run(probe, capture_output=True).returncode == 0)
+
+    def restart(self):
+        """As after a crash."""
+        self.stop()
+        self.start()
 
     def url(self, database, user="root", query="ssl-mode=DISABLED"):
         """It keeps lade from the developer's own option file."""

@@ -78,8 +78,8 @@ class Pooler(Server):
 class Postgres:
     """The role "guarded" needs a password and TLS. Every other is trusted."""
 
-    def __init__(self, folder):
-        self.folder, self.numbers = folder, itertools.count()
+    def __init__(self, folder, programs=PROGRAMS, more_settings=""):
+        self.folder, self.programs, self.numbers = folder, programs, itertools.count()
         self.pooler = None
         (self.port,) = free_ports(1)
         self.certificate = make_certificate(folder)
@@ -91,14 +91,18 @@ class Postgres:
         settings = f"""listen_addresses = '{HOST}'\nport = {self.port}\nunix_socket_directories = ''
             fsync = off\nssl = on\nssl_cert_file = '../public.crt'\nssl_key_file = '../private.key'
             deadlock_timeout = '200ms'\nDateStyle = 'German'\ntimezone = 'Asia/Kathmandu'\n"""
-        (folder / "data/postgresql.auto.conf").write_text(settings)
+        (folder / "data/postgresql.auto.conf").write_text(settings + more_settings)
         self.control("start")
 
     def run(self, program, *args):
-        run([PROGRAMS / program, "-D", "data", *args], cwd=self.folder, user=OWNER)
+        run([self.programs / program, "-D", "data", *args], cwd=self.folder, user=OWNER)
 
     def control(self, *args):
         self.run("pg_ctl", "--log=log", "--wait", *args)
+
+    def restart(self):
+        """As after a crash."""
+        self.control("--mode=immediate", "restart")
 
     def url(self, database, user="postgres", port=None):
         port = port or (self.pooler or self).port

@@ -1,0 +1,2 @@
+liblade_a_SOURCES += \
+    %D%/capture.h

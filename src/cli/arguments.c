@@ -49,8 +49,11 @@ const char usage[] =
     "\n"
     "Options of sync (FROM and TO are each the name or the URL of a database):\n"
     "  --tables NAME,...     Only these; * stands for any text\n"
-    "  --property KEY=VALUE  Any property of SYNC DATABASE\n"
+    "  --property KEY=VALUE  Any property of SYNC DATABASE, or with --follow of a mirror\n"
     "  --dry-run             Count the rows that differ, but change nothing\n"
+    "  --follow              Then follow the log of FROM until stopped; it goes on where it was\n"
+    "  --recopy NAME,...     Have what follows it copy these tables anew; * stands for all\n"
+    "  --drop                Stop following for good, and remove what FROM keeps for that\n"
     "\n"
     "Options of serve (a PORT without a HOST is for this machine alone):\n"
     "  --http [HOST:]PORT      Take Stream Load, and show the status page\n"
@@ -84,6 +87,9 @@ static const struct option options[] = {
     { "resource", required_argument, NULL, 'r' },
     { "tables", required_argument, NULL, 'T' },
     { "dry-run", no_argument, NULL, 'n' },
+    { "follow", no_argument, NULL, 'F' },
+    { "recopy", required_argument, NULL, 'R' },
+    { "drop", no_argument, NULL, 'D' },
     { "http", required_argument, NULL, '1' },
     { "mysql", required_argument, NULL, '2' },
     { "tls-cert", required_argument, NULL, '3' },
@@ -110,7 +116,7 @@ static const struct command_form {
     [COMMAND_SUBMIT] = { "submit", "ek", 1, SIZE_MAX, SCRIPTS },
     [COMMAND_LOAD] = { "load", "icKpr", 1, SIZE_MAX, "the path or URL of a file" },
     [COMMAND_INFER] = { "infer", "iKpr", 1, SIZE_MAX, "the path or URL of a file" },
-    [COMMAND_SYNC] = { "sync", "Tpn", 2, 2, "a source and a target" },
+    [COMMAND_SYNC] = { "sync", "TpnFRD", 2, 2, "a source and a target" },
     [COMMAND_SERVE] = { "serve", "1234567", 0, 0, "no argument" },
     [COMMAND_TICK] = { "tick", "", 0, 0, "no argument" },
     [COMMAND_STATUS] = { "status", "w", 0, 1, "at most one label" },
@@ -254,6 +260,13 @@ static bool read_option(struct reading *reading, int option, const char *word,
         return add_tables(reading, optarg, err);
     case 'n':
         return out->dry_run = true;
+    case 'F':
+        return out->follow = true;
+    case 'R':
+        out->recopy = optarg;
+        return optarg[0] || error_set(err, ERROR_REFUSED, "--recopy needs a value");
+    case 'D':
+        return out->drop = true;
     case 'K':
         add_keys(reading, optarg);
         return true;
@@ -321,6 +334,10 @@ static bool check_fit(const struct reading *reading, struct lade_error *err)
         return error_set(err, ERROR_REFUSED, "load needs --into DATABASE.TABLE");
     if (reading->out->command == COMMAND_LOAD && reading->out->keys.count && !reading->out->create)
         return error_set(err, ERROR_REFUSED, "--key is for a new table, and needs --create");
+    if (reading->out->drop && reading->out->recopy)
+        return error_set(err, ERROR_REFUSED, "--drop takes no --recopy");
+    if (reading->out->dry_run && (reading->out->drop || reading->out->recopy))
+        return error_set(err, ERROR_REFUSED, "--dry-run takes neither --drop nor --recopy");
     if (reading->is_given['3'] != reading->is_given['4'])
         return error_set(err, ERROR_REFUSED, "--tls-cert and --tls-key need each other");
     if (reading->is_given['3'] && !reading->out->http && !reading->out->mysql)

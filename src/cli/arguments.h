@@ -35,10 +35,10 @@ struct operand {
 
 struct arguments {
     enum command_name command;
-    const char *home, *database, *output, *source, *into; /* or NULL */
+    const char *home, *database, *output, *source, *into, *recopy; /* or NULL */
     enum output_format format;
     unsigned threads;
-    bool quiet, skip_loaded, watch, create, dry_run;
+    bool quiet, skip_loaded, watch, create, dry_run, follow, drop;
     const char *http, *mysql, *certificate, *key; /* or NULL */
     int64_t most_connections, idle_seconds, most_body_bytes;
     struct properties variables, properties;

@@ -76,11 +76,17 @@ static bool take_files(struct invocation *call, struct lade_error *err)
 
 static bool sync_databases(struct invocation *call, struct lade_error *err)
 {
-    const struct sync_request request = { call->folder, operand(call, 0), operand(call, 1),
-                                          call->arguments->properties };
+    const struct arguments *arguments = call->arguments;
+    const struct sync_request request = { call->folder,
+                                          operand(call, 0),
+                                          operand(call, 1),
+                                          arguments->properties,
+                                          arguments->follow,
+                                          arguments->drop,
+                                          names_split(arguments->recopy, call->arena) };
 
     print_with_flags(false);
-    return open_session(call, call->arguments->dry_run ? HOME_DRY_RUN : HOME_CREATE, err) &&
+    return open_session(call, arguments->dry_run ? HOME_DRY_RUN : HOME_CREATE, err) &&
            session_sync(call->session, &request, err);
 }
 

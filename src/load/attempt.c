@@ -166,7 +166,9 @@ static bool start_in_home(struct home *home, void *context, struct lade_error *e
 
 bool load_start_attempt(struct load *load, struct lade_error *err)
 {
-    if (!load->summary.is_dry_run && !home_write_shared(load->home, start_in_home, load, err))
+    const bool is_listed = !load->summary.is_dry_run && !load->plan->is_unlisted;
+
+    if (is_listed && !home_write_shared(load->home, start_in_home, load, err))
         return false;
     load->cancel.from_outside = load->lease ? lease_cancellation(load->lease) : NULL;
     load->summary.entry = &load->entry;

@@ -27,7 +27,8 @@ struct input_methods {
      * that a wrong path fails without a wait.
      */
     bool (*open)(struct load *load, struct lade_error *err);
-    /* Sets a feed that open() has left out, once its turn has come. Only for `reconciles`. */
+    /* Sets a feed that open() has left out, once its turn has come. Only for `reconciles` and
+     * changes. */
     bool (*open_late)(struct load *load, size_t clause, struct lade_error *err);
     /* Whether nothing is new, so that no label is to be spent. Asked after open() and claim(). */
     bool (*is_empty)(const struct load *load);

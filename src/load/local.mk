@@ -1,5 +1,6 @@
 liblade_a_SOURCES += \
     %D%/attempt.c \
+    %D%/changes.c \
     %D%/commit.c %D%/commit.h \
     %D%/dangling.c %D%/dangling.h \
     %D%/deferred.c %D%/deferred.h \

@@ -34,7 +34,8 @@ struct reconciled_table {
 struct reconciliation {
     struct load *load;
     struct txn *txn;
-    struct reconciled_table *tables; /* one for each clause */
+    struct reconciled_table *tables; /* one for each clause but those of changes */
+    size_t count;
     struct table_order order;
     bool searches_culprits; /* of deferred constraints, as a load of one table does */
 };
@@ -193,7 +194,7 @@ static bool may_be_in_the_way(const struct reconciliation *self,
                               enum delete_turn turn)
 {
     const struct load_plan *plan = self->load->plan;
-    const size_t child = table_order_find(plan, referrer);
+    const size_t child = table_order_find(&self->order, referrer);
 
     /* A dry run does not see what it would have written. */
     if (self->load->summary.is_dry_run && child != NOT_FOUND)
@@ -226,11 +227,8 @@ static bool delete_stale(struct reconciliation *self, struct reconciled_table *t
         if (referrer->condition && !stale_rows_are_referenced(stale, self->txn, &keys, referrer,
                                                               &load->cancel, &is_referenced, err))
             return false;
-        /* The plan replaces rows only where it has found no referrer. */
         if (is_referenced && table->clause->reconciling.replaces_rows)
-            return error_set(err, ERROR_UNAVAILABLE,
-                             "table \"%s\" has got a foreign key to \"%s\" while the load waited",
-                             referrer->table, name_of(table));
+            return error_new_referrer(table->stored, referrer, err);
         if (is_referenced)
             return turn == BEFORE_WRITES || refuse_referrer(table, referrer, err);
     }
@@ -331,24 +329,21 @@ static bool write_table(struct reconciliation *self, struct reconciled_table *ta
 
 static bool check_constraints(const struct reconciliation *self, struct lade_error *err)
 {
-    struct txn *txn = self->txn;
     struct names changed = { 0 };
 
-    if (!self->order.has_circle || !txn->methods->check_foreign_keys)
-        return deferred_check(txn, err);
-    for (size_t i = 0; i < self->load->plan->clauses.count; i++) {
+    for (size_t i = 0; i < self->count; i++) {
         const struct change_counts *counts = self->tables[i].counts;
 
         if (counts->inserted || counts->updated || counts->deleted)
             *LIST_PUSH(&self->load->arena, &changed) = name_of(&self->tables[i]);
     }
-    return txn->methods->check_foreign_keys(txn, &changed, err);
+    return table_order_check(&self->order, self->txn, &changed, err);
 }
 
 static bool run(struct reconciliation *self, struct lade_error *err)
 {
     struct load *load = self->load;
-    const size_t count = load->plan->clauses.count;
+    const size_t count = self->count;
 
     if (count == 1 && !deferred_find(self->txn, &self->tables->write, 1, &load->arena,
                                      &self->searches_culprits, err))
@@ -366,7 +361,7 @@ static bool run(struct reconciliation *self, struct lade_error *err)
         if (!check_deletions(load, &self->tables[i], err))
             return false;
 
-    if (!table_order_make(self->txn, load->plan, &load->arena, &self->order, err))
+    if (!table_order_make(&self->order, self->txn, &load->arena, err))
         return false;
     const size_t *children_first = self->order.children_first;
 
@@ -391,8 +386,9 @@ static bool run(struct reconciliation *self, struct lade_error *err)
 
 bool load_reconcile(struct load *load, struct txn *txn, struct lade_error *err)
 {
-    const size_t count = load->plan->clauses.count;
-    struct reconciliation self = { load, txn, .tables = memory_new(count * sizeof *self.tables) };
+    const size_t count = load_plan_first_change(load->plan);
+    struct reconciliation self = { load, txn, memory_new(count * sizeof *self.tables),
+                                   .count = count };
     struct account *account = &load->account;
 
     /* Each table that differs keeps two files open. */
@@ -405,6 +401,7 @@ bool load_reconcile(struct load *load, struct txn *txn, struct lade_error *err)
         const bool awaits_alter = clause->alter && !load->has_committed_ddl;
 
         account->changes.items[i].table = clause->table.def->name;
+        *LIST_PUSH(&load->arena, &self.order.tables) = clause->table.def;
         self.tables[i] = (struct reconciled_table){
             i, clause, awaits_alter ? clause->alter->before.def : clause->table.def,
             .write.request = clause->write, .counts = &account->changes.items[i].counts
@@ -416,6 +413,7 @@ bool load_reconcile(struct load *load, struct txn *txn, struct lade_error *err)
     for (size_t i = 0; i < count; i++)
         difference_free(&self.tables[i].difference);
     free(self.tables);
-    load->table = NULL;
+    if (ok)
+        load->table = NULL;
     return ok;
 }

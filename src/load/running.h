@@ -19,7 +19,7 @@ struct load {
     _Atomic int64_t *shown_deadline;    /* NULL unless it is this load's */
     int64_t clock_at_start;
     struct history_entry entry;
-    struct lease *lease;  /* NULL in a dry run */
+    struct lease *lease;  /* NULL in a dry run, and if it is unlisted */
     struct feed **feeds;  /* one for each clause */
     uint64_t total_bytes; /* of their files; 0 if unknown */
     void *input_state;    /* of the current try, for the methods of its input */
@@ -42,7 +42,7 @@ struct load_commit {
 
 /* attempt.c: makes the entry of a new attempt. */
 void load_describe_attempt(struct load *load);
-/* Enters the load in the history and takes its lease, unless it is a dry run. */
+/* Enters the load in the history and takes its lease, unless it is a dry run or unlisted. */
 bool load_start_attempt(struct load *load, struct lade_error *err);
 /* Gives the history the outcome so far. */
 bool load_enter_outcome(struct load *load, struct lade_error *err);
@@ -91,6 +91,9 @@ bool load_settle_doubt(struct load *load);
 
 /* reconcile.c: in place of load_alter_tables() and all that follows it. */
 bool load_reconcile(struct load *load, struct txn *txn, struct lade_error *err);
+
+/* changes.c: writes the clauses of changes, after any others. */
+bool load_apply_changes(struct load *load, struct txn *txn, struct lade_error *err);
 
 /* grouped.c: like load_commit_alone(). It may fail only to set `retry_ungrouped`. */
 bool load_commit_grouped(struct load *load, struct lade_error *err);

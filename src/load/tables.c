@@ -30,14 +30,32 @@ static bool changes_table(const struct clause_plan *clause)
     return clause->creates_table || clause->alter;
 }
 
+static bool needs_table_alone(const struct load_plan *plan, const struct clause_plan *clause)
+{
+    if (clause->alter)
+        return true;
+    if (!clause->change)
+        return plan->options.overwrite || plan->reconciles;
+    return clause->overwritten ||
+           (clause->change == CHANGE_DELETES && clause->table.def->model != MODEL_UNIQUE);
+}
+
+static bool is_held_already(const struct load_plan *plan, size_t index)
+{
+    for (size_t i = index; plan->clauses.items[index].change && i-- > 0;)
+        if (plan->clauses.items[i].table.def == plan->clauses.items[index].table.def)
+            return true;
+    return false;
+}
+
 bool load_hold_tables(struct load *load, struct txn *txn, struct lade_error *err)
 {
     for (size_t i = 0; i < load->plan->clauses.count; i++) {
         const struct clause_plan *clause = &load->plan->clauses.items[i];
         const struct table_ref *table = clause->alter ? &clause->alter->before : &clause->table;
-        const bool alone = clause->alter || load->plan->options.overwrite || load->plan->reconciles;
+        const bool alone = needs_table_alone(load->plan, clause);
 
-        if (clause->creates_table && !load->has_committed_ddl)
+        if ((clause->creates_table && !load->has_committed_ddl) || is_held_already(load->plan, i))
             continue;
         if (!txn->methods->hold_table(txn, table->def, alone, err))
             return false;

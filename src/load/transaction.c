@@ -142,7 +142,10 @@ static bool run_clauses(struct load *load, struct txn *txn, struct spooled_write
     if (!load_hold_tables(load, txn, err))
         return false;
     if (load->plan->reconciles)
-        return load_reconcile(load, txn, err);
+        return load_reconcile(load, txn, err) && load_apply_changes(load, txn, err);
+    if (load->plan->clauses.items->change)
+        return load_alter_tables(load, txn, err) && load_add_indexes(load, txn, err) &&
+               load_apply_changes(load, txn, err);
     if (must_read_before_alter(load) && !spool_clauses(load, writes, err))
         return false;
     if (!load_alter_tables(load, txn, err))

@@ -40,6 +40,42 @@ bool stale_rows_add(struct stale_rows *self, struct hash key, uint64_t rows, str
     return scratch_append(self->file, (struct text){ (const char *)&entry, sizeof entry }, err);
 }
 
+struct collector {
+    struct sink base;
+    struct stale_rows *stale;
+    const struct row_hasher *hasher;
+};
+
+static void hash_rows(const struct sink *sink, struct batch *batch)
+{
+    batch->encoded = row_hasher_run(((const struct collector *)sink)->hasher, batch);
+}
+
+static bool collect_rows(struct sink *sink, const struct batch *batch, struct lade_error *err)
+{
+    const struct row_hash *hashes = batch->encoded;
+
+    for (size_t row = 0; row < batch->rows; row++)
+        if (!stale_rows_add(((struct collector *)sink)->stale, hashes[row].key, 1, err))
+            return false;
+    return true;
+}
+
+static void close_collector(struct sink *sink)
+{
+    free(sink);
+}
+
+struct sink *stale_rows_sink(struct stale_rows *stale, const struct row_hasher *hasher)
+{
+    static const struct sink_methods methods = { hash_rows, collect_rows,
+                                                 .close = close_collector };
+    struct collector *self = memory_new(sizeof *self);
+
+    *self = (struct collector){ { &methods }, stale, hasher };
+    return &self->base;
+}
+
 /* Slots ascend as the bytes of the hashes do, so keys that come sorted fill them in order. */
 static struct stale_key *find_slot(const struct picker *self, struct hash hash)
 {
@@ -70,8 +106,12 @@ static bool fill_slots(struct picker *self, const struct stale_rows *stale, stru
 
         if (!scratch_read(stale->file, first * sizeof *keys, keys, count * sizeof *keys, err))
             return false;
-        for (size_t i = 0; i < count; i++)
-            *find_slot(self, keys[i].hash) = keys[i];
+        for (size_t i = 0; i < count; i++) {
+            struct stale_key *slot = find_slot(self, keys[i].hash);
+
+            slot->hash = keys[i].hash;
+            slot->rows += keys[i].rows;
+        }
         pass_pages(self, count);
         if (!cancel_check(self->cancel, err))
             return false;

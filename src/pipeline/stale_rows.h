@@ -9,9 +9,11 @@ struct stale_rows {
     uint64_t keys, rows;
 };
 
-/* Each key comes once. Without keys a table may have equal rows, of which only some are stale. */
+/* Without keys a table may have equal rows, of which only some are stale. */
 bool stale_rows_add(struct stale_rows *stale, struct hash key, uint64_t rows,
                     struct lade_error *err);
+/* Adds each row that is written to it. `hasher` is that of the rows' clause, and outlives it. */
+struct sink *stale_rows_sink(struct stale_rows *stale, const struct row_hasher *hasher);
 /* Fails unless it finds them all. `hasher` reads the keys of the table, which is held alone. */
 bool stale_rows_delete(const struct stale_rows *stale, struct txn *txn,
                        const struct row_hasher *hasher, const struct cancel *cancel,

@@ -17,7 +17,7 @@
 struct alter_plan;
 struct input_methods;
 
-/* Has exactly one of `files`, `query` and `values`. */
+/* Has one of `files`, `query` and `values`, unless it is that of a clause of changes. */
 struct input_plan {
     struct fields fields;
     const struct file_set *files;
@@ -54,6 +54,13 @@ struct delete_limit {
     bool is_net; /* each row that it inserts makes up for one */
 };
 
+/*
+ * A clause of changes gives rows that have come to its table, or gone from it, and no key twice.
+ * Such clauses stand last, and those of one table together: one that overwrites, the deletes, the
+ * rest.
+ */
+enum clause_change { CHANGE_NONE, CHANGE_DELETES, CHANGE_WRITES };
+
 /* One input on its way to one table. */
 struct clause_plan {
     struct input_plan input;
@@ -78,6 +85,7 @@ struct clause_plan {
     const struct partition_map *overwritten_where_loaded; /* for PARTITION (*), else NULL */
     struct write_request write;                           /* its callbacks are left unset */
     struct reconciling reconciling;
+    enum clause_change change;
     struct names described; /* lines on the filters, for EXPLAIN */
 };
 
@@ -96,15 +104,26 @@ struct load_plan {
     } clauses;
     bool spares_added_columns; /* its overwrite keeps the values that another program's columns hold
                                 */
-    /* Each clause has a table of its own, which ends up with the input's rows and no others. */
+    /* Each clause but those of changes leaves a table of its own with its rows, and no others. */
     bool reconciles;
     struct delete_limit delete_limit;
     /* It fails rather than let a row replace another of its own, or set off an ON DELETE action. */
     bool keeps_every_row;
+    /* It is one of very many that a position accounts for, and gets no history and no report. */
+    bool is_unlisted;
     struct names uncarried;         /* what the input's source has, and the tables do not get */
     const struct spark_plan *spark; /* if it runs there */
     struct names warnings;
 };
+
+static inline size_t load_plan_first_change(const struct load_plan *plan)
+{
+    size_t first = 0;
+
+    while (first < plan->clauses.count && !plan->clauses.items[first].change)
+        first++;
+    return first;
+}
 
 /* Appends a line for each step. */
 void load_plan_describe(const struct load_plan *plan, struct buffer *out);

@@ -38,15 +38,25 @@ static struct source *watch_scan(const struct query_settings *settings, struct s
     return guard_scan(rows, demand);
 }
 
+static bool scan_table(const struct query_settings *settings, const struct step *step,
+                       struct source **out, struct lade_error *err)
+{
+    const struct scan_stand_in *stand_in = settings->stand_in;
+    struct target *target;
+
+    if (stand_in && stand_in->request == &step->scan.request)
+        return stand_in->open(stand_in->context, out, err);
+    if (!catalog_target(settings->catalog, step->scan.database, &target, err))
+        return false;
+    return target->methods->scan(target, &step->scan.request, settings->cancel, out, err);
+}
+
 static bool open_scan(const struct query_settings *settings, const struct step *step,
                       struct demand demand, struct source **out, struct lade_error *err)
 {
-    struct target *target;
     struct source *rows;
 
-    if (!catalog_target(settings->catalog, step->scan.database, &target, err))
-        return false;
-    if (!target->methods->scan(target, &step->scan.request, settings->cancel, &rows, err))
+    if (!scan_table(settings, step, &rows, err))
         return false;
     *out = watch_scan(settings, rows, demand);
     return true;

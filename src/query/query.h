@@ -7,11 +7,19 @@
 /* Where its rows go. */
 enum query_use { QUERY_IS_SHOWN, QUERY_IS_LOADED, QUERY_OVERWRITES };
 
+/* Gives the rows of one of a query's scans, in place of its table. */
+struct scan_stand_in {
+    const struct scan_request *request;
+    bool (*open)(void *context, struct source **out, struct lade_error *err);
+    void *context;
+};
+
 struct query_settings {
     struct catalog *catalog;
     const struct cancel *cancel;
     struct warnings *warnings; /* complete once the source is closed; status tables need none */
     enum query_use use;
+    const struct scan_stand_in *stand_in; /* optional */
 };
 
 /*

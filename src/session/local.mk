@@ -4,6 +4,7 @@ liblade_a_SOURCES += \
     %D%/databases.c \
     %D%/execute.c \
     %D%/extra_columns.c \
+    %D%/follow.c %D%/follow.h \
     %D%/functions.c \
     %D%/guard.c \
     %D%/held_inserts.c %D%/held_inserts.h \

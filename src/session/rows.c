@@ -237,7 +237,7 @@ bool command_show_query(const struct command *command, const struct ast_select *
     struct buffer lines = { 0 };
     struct warnings warnings = { 0 };
     struct query_settings settings = { command->session->catalog, planner->cancel, &warnings,
-                                       QUERY_IS_SHOWN };
+                                       .use = QUERY_IS_SHOWN };
     struct source *rows = NULL;
 
     if (!plan_select(planner, select, &plan, err) ||

@@ -166,6 +166,9 @@ struct sync_request {
     const char *folder;
     const char *source, *target; /* each a URL, or the name of a database */
     struct properties properties;
+    /* These are about the mirror from the one to the other. To drop it comes before all else. */
+    bool follows, drops;
+    struct names recopied;
 };
 
 bool session_sync(struct session *session, const struct sync_request *request,

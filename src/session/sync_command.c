@@ -4,7 +4,7 @@
 #include "grammar/parser.h"
 #include "grammar/print.h"
 #include "home/registry.h"
-#include "session/statements.h"
+#include "session/follow.h"
 #include "targets/database_url.h"
 
 struct side {
@@ -115,8 +115,11 @@ bool session_sync(struct session *session, const struct sync_request *request,
               read_side(&call.planner, request->source, &source, err) &&
               read_side(&call.planner, request->target, &target, err) &&
               make_statement(&source, &target, &request->properties, &call.arena, &script, err) &&
-              bind_sides(&call.planner, &source, &target, err) &&
-              session_run_statement(session, script.items, request->folder, err);
+              bind_sides(&call.planner, &source, &target, err);
 
+    if (ok && (request->follows || request->drops || request->recopied.count))
+        ok = command_follow(&call.command, request, script.items, err);
+    else if (ok)
+        ok = session_run_statement(session, script.items, request->folder, err);
     return call_end(&call, ok);
 }

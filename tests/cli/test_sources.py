@@ -139,7 +139,7 @@ def test_sync_refuses_before_it_creates_anything(lade):
         (f"postgresql://u:1/{SECRET}@127.0.0.1:1/a sqlite:new.db", "%2F"),
         (f"postgresql://u:a@{SECRET}@127.0.0.1:1/a sqlite:new.db", "%40"),
         (f"password={SECRET} sqlite:new.db", "connection string"),
-        ("sqlite:app.db db --follow", "unknown option --follow"),
+        ("sqlite:app.db db --follow", "has no log that lade can follow"),
         ("sqlite:app.db", "needs a source and a target"),
     ]:
         done = lade.run("sync", *words.split())

@@ -1,2 +1,11 @@
 liblade_a_SOURCES += \
-    %D%/capture.h
+    %D%/batch.c %D%/pass.c %D%/report.c %D%/run.c %D%/running.h \
+    %D%/capture.c %D%/capture.h \
+    %D%/cells.h \
+    %D%/change_set.c %D%/change_set.h \
+    %D%/fold.c %D%/fold.h \
+    %D%/gatherer.c %D%/gatherer.h \
+    %D%/mirror_load.c %D%/mirror_plan.c %D%/mirror.h \
+    %D%/options.c %D%/options.h \
+    %D%/state.c %D%/state.h \
+    %D%/stream_load.c %D%/stream_plan.c %D%/stream.h

@@ -8,10 +8,10 @@
 bool insert_open_query(struct load *load, const struct query_plan *query, struct source **out,
                        struct lade_error *err)
 {
-    const struct query_settings settings = { load->settings->catalog, &load->cancel,
-                                             &load->input_warnings,
-                                             load->plan->options.overwrite ? QUERY_OVERWRITES
-                                                                           : QUERY_IS_LOADED };
+    const struct query_settings settings = {
+        load->settings->catalog, &load->cancel, &load->input_warnings,
+        .use = load->plan->options.overwrite ? QUERY_OVERWRITES : QUERY_IS_LOADED
+    };
 
     return query_open(query, &settings, out, err);
 }

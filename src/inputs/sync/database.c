@@ -1,7 +1,5 @@
 /* SYNC DATABASE to a plan: one load, with the clause of a full SYNC TABLE for each table. */
-#include <fnmatch.h>
-#include <strings.h>
-
+#include "inputs/sync/choice.h"
 #include "inputs/sync/planning.h"
 #include "inputs/sync/schema.h"
 
@@ -14,107 +12,18 @@ struct database_sync {
     const struct planner *planner;
     const struct statement *statement;
     struct target *source, *destination;
-    struct names included, excluded; /* patterns */
-    struct names tables, views;      /* all that the source has */
+    struct table_choice choice;
     struct sync_job *job;
     struct load_plan *load;
 };
-
-static bool matches(const char *pattern, const char *name)
-{
-    return strcasecmp(pattern, name) == 0 || fnmatch(pattern, name, FNM_CASEFOLD) == 0;
-}
-
-static bool matches_any(const struct names *patterns, const char *name)
-{
-    for (size_t i = 0; i < patterns->count; i++)
-        if (matches(patterns->items[i], name))
-            return true;
-    return false;
-}
-
-static bool any_matches(const char *pattern, const struct names *names)
-{
-    for (size_t i = 0; i < names->count; i++)
-        if (matches(pattern, names->items[i]))
-            return true;
-    return false;
-}
-
-static bool is_chosen(const struct database_sync *self, const char *name)
-{
-    return (!self->included.count || matches_any(&self->included, name)) &&
-           !matches_any(&self->excluded, name);
-}
 
 static void warn(const struct database_sync *self, const char *warning)
 {
     *LIST_PUSH(self->planner->arena, &self->load->warnings) = warning;
 }
 
-/* A misspelt name would leave a table out, or copy one that was to stay behind. */
-static bool check_patterns(const struct database_sync *self, struct lade_error *err)
-{
-    const struct property *include = property_find(&self->statement->properties, "include_tables");
-
-    if (include && !self->included.count)
-        return error_at(err, include->at, "\"include_tables\" names no table");
-    for (size_t i = 0; i < self->included.count; i++) {
-        const char *pattern = self->included.items[i];
-
-        if (any_matches(pattern, &self->tables))
-            continue;
-        error_at(err, include->at, "no table of the source matches \"%s\"", pattern);
-        if (any_matches(pattern, &self->views))
-            return error_hint(err, "A view does. SYNC TABLE copies the rows of a view.");
-        return error_suggest_among(err, pattern, &self->tables);
-    }
-    for (size_t i = 0; i < self->excluded.count; i++) {
-        const char *pattern = self->excluded.items[i];
-
-        if (!any_matches(pattern, &self->tables) && !any_matches(pattern, &self->views))
-            warn(self, arena_printf(self->planner->arena,
-                                    "\"%s\" in \"exclude_tables\" matches no table of the source",
-                                    pattern));
-    }
-    return true;
-}
-
-static bool refuse_twins(const char *first, const char *second, struct lade_error *err)
-{
-    error_set(err, ERROR_REFUSED, "the names of the tables \"%s\" and \"%s\" differ only in case",
-              first, second);
-    return error_hint(err, "lade cannot tell them apart. Rename one, or leave both out with "
-                           "\"exclude_tables\".");
-}
-
-/* They are sorted, so that two SYNCs take their locks in the same order. */
-static bool choose_tables(struct database_sync *self, struct lade_error *err)
-{
-    struct names *chosen = &self->job->source_tables;
-
-    for (size_t i = 0; i < self->tables.count; i++) {
-        const char *name = self->tables.items[i];
-        const size_t twin = names_find(chosen, name);
-
-        if (!is_chosen(self, name))
-            continue;
-        if (twin != NOT_FOUND)
-            return refuse_twins(chosen->items[twin], name, err);
-        *LIST_PUSH(self->planner->arena, chosen) = name;
-    }
-    names_sort(chosen);
-    if (chosen->count)
-        return true;
-    if (self->tables.count)
-        return error_set(err, ERROR_REFUSED, "\"exclude_tables\" leaves no table to sync");
-    error_set(err, ERROR_NOT_FOUND, "the source \"%s\" has no tables", self->job->source_database);
-    return error_hint(err, "See whether it names the right database and schema, and whether its "
-                           "user may read them.");
-}
-
-static void note_uncarried(const struct database_sync *self, const char *subject,
-                           const struct names *things)
+static void note_uncarried(const char *subject, const struct names *things, struct arena *arena,
+                           struct load_plan *load)
 {
     struct buffer line = { 0 };
 
@@ -123,9 +32,9 @@ static void note_uncarried(const struct database_sync *self, const char *subject
     buffer_add_string(&line, subject);
     for (size_t i = 0; i < things->count; i++)
         buffer_printf(&line, "%s%s", i ? ", " : "", things->items[i]);
-    const char *finished = buffer_finish(&line, self->planner->arena).bytes;
+    const char *finished = buffer_finish(&line, arena).bytes;
 
-    *LIST_PUSH(self->planner->arena, &self->load->uncarried) = finished;
+    *LIST_PUSH(arena, &load->uncarried) = finished;
 }
 
 static void note_views(const struct database_sync *self)
@@ -133,21 +42,21 @@ static void note_views(const struct database_sync *self)
     struct arena *arena = self->planner->arena;
     struct names views = { 0 };
 
-    for (size_t i = 0; i < self->views.count; i++) {
-        const char *view = arena_printf(arena, "view \"%s\"", self->views.items[i]);
+    for (size_t i = 0; i < self->choice.views.count; i++) {
+        const char *view = arena_printf(arena, "view \"%s\"", self->choice.views.items[i]);
 
-        if (is_chosen(self, self->views.items[i]))
+        if (choice_includes(&self->choice, self->choice.views.items[i]))
             *LIST_PUSH(arena, &views) = view;
     }
-    note_uncarried(self, "", &views);
+    note_uncarried("", &views, arena, self->load);
 }
 
 /* It is said once, when the copy is made. */
-static bool note_uncarried_parts(const struct database_sync *self, const struct sync *sync,
-                                 struct lade_error *err)
+bool sync_note_uncarried(const struct sync *sync, struct target *source, struct load_plan *load,
+                         struct lade_error *err)
 {
-    const struct target_methods *methods = self->source->methods;
-    struct arena *arena = self->planner->arena;
+    const struct target_methods *methods = source->methods;
+    struct arena *arena = sync->planner->arena;
     struct names parts = { 0 };
     /* Where DDL commits by itself, a run that failed may have made it. */
     const bool is_new = sync->creates_destination ||
@@ -155,9 +64,10 @@ static bool note_uncarried_parts(const struct database_sync *self, const struct 
 
     if (!is_new || !methods->list_uncarried)
         return true;
-    if (!methods->list_uncarried(self->source, sync->source.def, arena, &parts, err))
+    if (!methods->list_uncarried(source, sync->source.def, arena, &parts, err))
         return false;
-    note_uncarried(self, arena_printf(arena, "of table \"%s\": ", sync->source.def->name), &parts);
+    note_uncarried(arena_printf(arena, "of table \"%s\": ", sync->source.def->name), &parts, arena,
+                   load);
     return true;
 }
 
@@ -179,10 +89,10 @@ static bool add_table(const struct database_sync *self, const char *name, struct
     sync_add_record(&sync, self->job, self->load);
     if (!sync_plan_whole(&sync, self->load, err))
         return false;
-    return note_uncarried_parts(self, &sync, err);
+    return sync_note_uncarried(&sync, self->source, self->load, err);
 }
 
-static bool blame_table(const char *name, struct lade_error *err)
+bool sync_blame_table(const char *name, struct lade_error *err)
 {
     if (!err->hint[0] && err->code != ERROR_CANCELLED && !error_is_transient(err))
         error_hint(err, "To copy the other tables, name this one in the property "
@@ -203,7 +113,8 @@ static bool warn_of_orphaned_copies(const struct database_sync *self, struct lad
         const char *name = copies.items[i];
         struct sync_state state;
 
-        if (!is_chosen(self, name) || names_find(&self->tables, name) != NOT_FOUND)
+        if (!choice_includes(&self->choice, name) ||
+            names_find(&self->choice.tables, name) != NOT_FOUND)
             continue;
         if (!sync_state_read(self->destination, name, arena, &state, err))
             return false;
@@ -211,7 +122,7 @@ static bool warn_of_orphaned_copies(const struct database_sync *self, struct lad
 
         if (!sync_state_find(&state, arena_printf(arena, SYNC_POSITIONS "%s.%s", source, name)))
             continue;
-        const char *cause = names_find(&self->views, name) == NOT_FOUND
+        const char *cause = names_find(&self->choice.views, name) == NOT_FOUND
                                 ? "no longer has the table"
                                 : "has a view, and no table, named";
 
@@ -252,39 +163,48 @@ static bool find_databases(struct database_sync *self, struct lade_error *err)
     return error_hint(err, "Copy each table with SYNC TABLE.");
 }
 
+bool sync_start_database_plan(const struct planner *planner, const struct statement *statement,
+                              struct sync_job *job, struct load_plan **out, struct lade_error *err)
+{
+    if (!sync_start_plan(planner, statement, property_names, job, out, err))
+        return false;
+    (*out)->keeps_every_row = true;
+    if (!property_find(&statement->properties, "max_delete_ratio"))
+        (*out)->delete_limit = USUAL_DELETE_LIMIT;
+    /* The source has taken the value, so its length is no sign of a broken file. */
+    if (!property_find(&statement->properties, "max_string_bytes"))
+        (*out)->options.max_string_bytes = LARGEST_RECORD;
+    return true;
+}
+
 bool plan_sync_database(const struct planner *session_planner, const struct statement *statement,
                         struct load_plan **out, struct lade_error *err)
 {
     struct planner planner = *session_planner;
     struct database_sync self = { &planner, statement,
+                                  .choice =
+                                      choice_of_properties(&statement->properties, planner.arena),
                                   .job = ARENA_NEW(planner.arena, struct sync_job) };
 
-    if (!sync_start_plan(&planner, statement, property_names, self.job, out, err))
+    if (!sync_start_database_plan(&planner, statement, self.job, out, err))
         return false;
     self.load = *out;
-    self.load->keeps_every_row = true;
-    if (!property_find(&statement->properties, "max_delete_ratio"))
-        self.load->delete_limit = USUAL_DELETE_LIMIT;
-    /* The source has taken the value, so its length is no sign of a broken file. */
-    if (!property_find(&statement->properties, "max_string_bytes"))
-        self.load->options.max_string_bytes = LARGEST_RECORD;
     planner.environment = self.load->environment;
-    self.included =
-        names_split(property_string(&statement->properties, "include_tables"), planner.arena);
-    self.excluded =
-        names_split(property_string(&statement->properties, "exclude_tables"), planner.arena);
 
     if (!find_databases(&self, err))
         return false;
-    if (!sync_list_tables(self.source, planner.arena, &self.tables, &self.views, err))
+    if (!sync_list_tables(self.source, planner.arena, &self.choice.tables, &self.choice.views, err))
         return false;
-    if (!check_patterns(&self, err) || !choose_tables(&self, err))
+    if (!choice_check(&self.choice, self.job->source_database, planner.arena, &self.load->warnings,
+                      err))
+        return false;
+    if (!choice_list(&self.choice, planner.arena, &self.job->source_tables, err))
         return false;
     for (size_t i = 0; i < self.job->source_tables.count; i++) {
         const char *name = self.job->source_tables.items[i];
 
         if (!add_table(&self, name, err))
-            return blame_table(name, err);
+            return sync_blame_table(name, err);
     }
     note_views(&self);
     return warn_of_orphaned_copies(&self, err);

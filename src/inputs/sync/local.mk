@@ -1,4 +1,5 @@
 liblade_a_SOURCES += \
+    %D%/choice.c %D%/choice.h \
     %D%/database.c \
     %D%/follow.c \
     %D%/increment.c \

@@ -37,6 +37,15 @@ bool sync_plan_whole(const struct sync *sync, struct load_plan *load, struct lad
 bool sync_plan_increment(const struct sync *sync, struct sync_record *record,
                          struct load_plan *load, struct lade_error *err);
 
+/* database.c: sync_start_plan() with the properties and the defaults of SYNC DATABASE. */
+bool sync_start_database_plan(const struct planner *planner, const struct statement *statement,
+                              struct sync_job *job, struct load_plan **out, struct lade_error *err);
+/* Adds to the plan what a new copy will lack. */
+bool sync_note_uncarried(const struct sync *sync, struct target *source, struct load_plan *load,
+                         struct lade_error *err);
+/* Gives the error that table as its place, and says how to do without it. Returns false. */
+bool sync_blame_table(const char *name, struct lade_error *err);
+
 /* table.c and database.c */
 bool plan_sync_table(const struct planner *planner, const struct statement *statement,
                      struct load_plan **out, struct lade_error *err);

@@ -115,6 +115,10 @@ bool shape_keys(const struct sync *sync, struct names *out, struct lade_error *e
     const struct names *own = &sync->source.def->keys;
 
     *out = (struct names){ 0 };
+    if (sync->keys) {
+        *out = *sync->keys;
+        return true;
+    }
     if (named)
         return read_keys(sync, named, out, err);
     if (has_key(sync) && !carried_names(sync, own, out)) {

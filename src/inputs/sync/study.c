@@ -122,11 +122,13 @@ static const struct column_def *find_in_destination(const struct sync *sync, con
     return index == NOT_FOUND ? NULL : &table->columns.items[index];
 }
 
-static bool is_computed_there(const struct sync *sync, const char *name)
+static bool is_carried_unasked(const struct sync *sync, const struct column_def *column)
 {
-    const struct column_def *column = find_in_destination(sync, name);
+    const struct column_def *copy = find_in_destination(sync, column->name);
 
-    return column && column->generated;
+    if (column->hidden || names_find(&sync->omitted.columns, column->name) != NOT_FOUND)
+        return false;
+    return copy ? !copy->generated : !(sync->omitted.new_columns && sync->destination.def);
 }
 
 /* A destination that keeps instants as DATETIME, or bytes as STRING, goes on doing so. */
@@ -206,7 +208,7 @@ static bool describe_columns(struct sync *sync, struct lade_error *err)
     for (size_t i = 0; i < written->columns.count; i++)
         carry(sync, written->columns.items[i], sync_column(sync, NULL, written->columns.items[i]));
     for (size_t i = 0; !written->columns.count && i < all->count; i++)
-        if (!all->items[i].hidden && !is_computed_there(sync, all->items[i].name))
+        if (is_carried_unasked(sync, &all->items[i]))
             carry(sync, all->items[i].name, sync_column(sync, NULL, all->items[i].name));
     for (size_t i = 0; i < written->set.count; i++)
         carry(sync, written->set.items[i].name, written->set.items[i].value);
@@ -276,7 +278,13 @@ static bool study_source(struct sync *sync, struct lade_error *err)
 bool sync_study(const struct planner *planner, const struct statement *statement, struct sync *out,
                 struct lade_error *err)
 {
-    *out = (struct sync){ planner, .statement = statement };
+    return sync_study_without(planner, statement, (struct omissions){ 0 }, out, err);
+}
+
+bool sync_study_without(const struct planner *planner, const struct statement *statement,
+                        struct omissions omitted, struct sync *out, struct lade_error *err)
+{
+    *out = (struct sync){ planner, statement, .omitted = omitted };
     if (!planner_find_table(planner, &statement->sync.source, &out->source, err) ||
         !rights_check(planner->rights, PRIVILEGE_SELECT, out->source.database,
                       out->source.def->name, err) ||

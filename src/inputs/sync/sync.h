@@ -5,9 +5,16 @@
 #include "inputs/sync/input.h"
 #include "inputs/sync/state.h"
 
+/* Columns of the source that are not carried. */
+struct omissions {
+    struct names columns;
+    bool new_columns; /* those that a destination which exists lacks */
+};
+
 struct sync {
     const struct planner *planner;
     const struct statement *statement;
+    struct omissions omitted;
     struct table_ref source; /* its `def` is this SYNC's own, and says how it is read */
     const char *source_kind;
     bool is_same_kind; /* as the destination's target */
@@ -16,6 +23,7 @@ struct sync {
     struct target *target;
     struct table_ref destination; /* its `def` is NULL if there is none yet */
     bool creates_destination;
+    const struct names *keys;       /* optional: those that a new destination gets */
     const struct alter_plan *alter; /* of the destination, or NULL */
     struct ast_select query;        /* with a named result for each column that is carried */
     struct fields carried;
@@ -40,6 +48,8 @@ bool sync_list_tables(struct target *target, struct arena *arena, struct names *
                       struct names *views, struct lade_error *err);
 bool sync_study(const struct planner *planner, const struct statement *statement, struct sync *out,
                 struct lade_error *err);
+bool sync_study_without(const struct planner *planner, const struct statement *statement,
+                        struct omissions omitted, struct sync *out, struct lade_error *err);
 /* The content of the destination's position of that name; NULL if it has none. */
 const char *sync_recall(const struct sync *sync, const char *name);
 /* Whether the last SYNC from this source wrote that position. */

@@ -78,13 +78,27 @@ static bool plan_native(const struct planner *planner, const struct ast_from *ca
     return true;
 }
 
+/* A streaming job puts a table in its place before it plans. */
+static bool refuse_stream(const struct planner *planner, const struct ast_from *call,
+                          const struct step **out, struct lade_error *err)
+{
+    (void)planner, (void)out;
+    error_at(err, call->at,
+             "only a streaming job can read cdc_stream(), as the first table in FROM");
+    return error_hint(
+        err,
+        "Write CREATE JOB name ON STREAMING DO INSERT INTO ... SELECT ... FROM cdc_stream(...).");
+}
+
 static const struct {
     const char *name;
     table_function *plan;
 } table_functions[] = {
-    { "s3", plan_files },          { "hdfs", plan_files },   { "local", plan_files },
-    { "http_stream", plan_files }, { "loads", plan_status }, { "stream_loads", plan_status },
-    { "jobs", plan_status },       { "tasks", plan_status }, { "query", plan_native },
+    { "s3", plan_files },     { "hdfs", plan_files },
+    { "local", plan_files },  { "http_stream", plan_files },
+    { "loads", plan_status }, { "stream_loads", plan_status },
+    { "jobs", plan_status },  { "tasks", plan_status },
+    { "query", plan_native }, { "cdc_stream", refuse_stream },
 };
 
 bool plan_table_function(const struct planner *planner, const struct ast_from *call,

@@ -1,0 +1,18 @@
+/* The plans of a mirror, for its two files. */
+#ifndef LADE_MIRROR_H
+#define LADE_MIRROR_H
+#include "inputs/changes/running.h"
+#include "inputs/sync/planning.h"
+
+/* Each table is planned as that of a SYNC DATABASE, and has the same index in all of these. */
+struct mirror_plans {
+    struct sync *syncs;
+    struct sync_job job;
+    struct load_plan *load; /* its clauses copy the tables */
+};
+
+/* mirror_plan.c. It changes whenever the table is synced, emptied or dropped by lade. */
+const char *mirror_stamp(const struct sync_state *state, struct arena *arena);
+/* mirror_load.c */
+bool mirror_plan_batch(struct capture_batch *batch, struct load_plan **out, struct lade_error *err);
+#endif

@@ -136,6 +136,7 @@ struct log_methods {
     /*
      * Changes nothing. Fails unless the server's settings and the user's rights allow these tables
      * to be followed, without harm to those who write to them. Fills in one of `traits` for each.
+     * The one exception: it takes a table out of the subscription if that has come to do such harm.
      */
     bool (*check)(struct target *target, const struct subscription *subscription,
                   const struct names *tables, struct arena *arena, struct log_traits *traits,

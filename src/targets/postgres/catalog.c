@@ -22,10 +22,7 @@ bool postgres_list_tables(struct target *target, struct arena *arena, struct nam
                           struct lade_error *err)
 {
     static const char list[] =
-        "SELECT relname FROM " TABLES " WHERE nspname = $1 AND NOT (relispartition"
-        " AND EXISTS (SELECT FROM pg_partition_ancestors(c.oid) JOIN pg_class a ON a.oid = relid"
-        " WHERE a.oid != c.oid AND a.relnamespace = n.oid))"
-        " AND lower(relname) NOT IN (" RECORD_TABLES ") ORDER BY relname";
+        "SELECT relname FROM " TABLES " WHERE nspname = $1 AND " IS_LISTED " ORDER BY relname";
     struct schema *schema = (struct schema *)target;
 
     *out = (struct names){ 0 };

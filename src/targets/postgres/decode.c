@@ -8,6 +8,7 @@
 
 #include "targets/postgres/text_forms.h"
 #include "types/calendar.h"
+#include "types/convert.h"
 #include "types/number.h"
 
 /* So many digits, and the three zeros that may fill up their last group, fit in an int128. */
@@ -26,6 +27,31 @@ struct numeric {
     int count, weight, sign, scale;
     const char *groups;
 };
+
+bool decoder_for_scan(const struct scan_request *request, const struct pg_columns *columns,
+                      struct arena *arena, struct decoder *out, struct lade_error *err)
+{
+    const struct table_def *table = request->table;
+
+    *out = (struct decoder){ .origin = arena_printf(arena, "\"%s\"", table->name),
+                             .columns =
+                                 ARENA_ARRAY(arena, struct decoded_column, request->column_count),
+                             .count = request->column_count,
+                             .takes_verbatim = request->takes_verbatim };
+    for (size_t i = 0; i < request->column_count; i++) {
+        const struct column_def *wanted = &table->columns.items[request->columns[i]];
+        const struct pg_column *column;
+
+        if (!find_column(columns, table, request->columns[i], &column, err))
+            return false;
+        out->columns[i] = (struct decoded_column){ { column->name, wanted->type },
+                                                   array_delimiter(column),
+                                                   .keeps_spelling = keeps_spelling(column) };
+        if (wanted->as_stored)
+            out->columns[i].keeps_spelling = column->base == PG_JSON || column->base == PG_NUMERIC;
+    }
+    return true;
+}
 
 static bool is_decoded_directly(Oid real, const struct type *type)
 {
@@ -292,13 +318,12 @@ static bool loses_spelling(const struct type *type, const struct value *value, s
            -value->number.exponent != text.bytes + text.length - point - 1;
 }
 
-static bool take_as_text(const struct decoder *self, struct batch *batch, size_t index, size_t row,
-                         struct text field, struct lade_error *err)
+static bool take_as_text(const struct decoder *self, size_t index, struct text text,
+                         struct arena *arena, struct column *column, size_t row,
+                         struct lade_error *err)
 {
     const struct decoded_column *decoded = &self->columns[index];
-    const struct cast_context context = { .arena = &batch->arena };
-    struct column *column = &batch->columns[index];
-    const struct text text = text_of_field(decoded->form, field, &batch->arena);
+    const struct cast_context context = { .arena = arena };
     const struct native_value read =
         read_server_text(NULL, column->type, decoded->delimiter, &context, text);
 
@@ -306,14 +331,13 @@ static bool take_as_text(const struct decoder *self, struct batch *batch, size_t
     if (!read.fault) {
         if (self->takes_verbatim && decoded->keeps_spelling &&
             loses_spelling(column->type, &read.value, text))
-            column_set_verbatim(&batch->arena, column, row, text);
+            column_set_verbatim(arena, column, row, text);
         return true;
     }
     if (!self->takes_verbatim)
-        return refuse_value(self, &decoded->field, text, &batch->arena, err);
-    column_mark(&batch->arena, column, row,
-                read.fault == FAULT_ROUNDED ? FAULT_ROUNDED : FAULT_RANGE);
-    column_set_verbatim(&batch->arena, column, row, text);
+        return refuse_value(self, &decoded->field, text, arena, err);
+    column_mark(arena, column, row, read.fault == FAULT_ROUNDED ? FAULT_ROUNDED : FAULT_RANGE);
+    column_set_verbatim(arena, column, row, text);
     return true;
 }
 
@@ -334,7 +358,9 @@ __attribute__((always_inline)) static inline bool decode_as(enum pg_type form,
             column_set(column, row, &(struct value){ 0 });
         else if (take_directly(form, field, column, row))
             column->valid[row] = true;
-        else if (!take_as_text(self, batch, index, row, field, err))
+        else if (!take_as_text(self, index,
+                               text_of_field(self->columns[index].form, field, &batch->arena),
+                               &batch->arena, column, row, err))
             return false;
     }
     return true;
@@ -371,6 +397,57 @@ bool decode_rows(const struct decoder *self, struct batch *batch, struct lade_er
     for (size_t i = 0; i < self->count; i++) {
         batch->columns[i] = column_new(&batch->arena, self->columns[i].field.type, batch->rows);
         if (!decode_column(self, batch, i, err))
+            return false;
+    }
+    return true;
+}
+
+/* With so few digits that it cannot overflow. */
+static inline bool take_short_integer(struct text text, const struct type *type, int64_t *out)
+{
+    const bool is_negative = take_sign(&text);
+    int64_t magnitude = 0;
+
+    if (!text.length || text.length > 18)
+        return false;
+    for (size_t i = 0; i < text.length; i++) {
+        if (!is_digit(text.bytes[i]))
+            return false;
+        magnitude = 10 * magnitude + (text.bytes[i] - '0');
+    }
+    *out = is_negative ? -magnitude : magnitude;
+    return magnitude <= largest_integer(type);
+}
+
+/* The commonest values need no general parser. False for the others. */
+static inline bool take_printed_directly(struct text text, struct column *column, size_t row)
+{
+    switch (column->type->kind) {
+    case TYPE_BOOLEAN:
+        column->integers[row] = text_equal(text, TEXT("t"));
+        return column->integers[row] || text_equal(text, TEXT("f"));
+    case TYPE_SMALLINT:
+    case TYPE_INT:
+    case TYPE_BIGINT:
+        return take_short_integer(text, column->type, &column->integers[row]);
+    case TYPE_STRING:
+        column->texts[row] = text;
+        return true;
+    default:
+        return false;
+    }
+}
+
+bool decode_printed(const struct decoder *self, size_t index, const struct text *texts,
+                    size_t count, struct arena *arena, struct column *out, struct lade_error *err)
+{
+    *out = column_new(arena, self->columns[index].field.type, count);
+    for (size_t row = 0; row < count; row++) {
+        if (!texts[row].bytes)
+            column_set(out, row, &(struct value){ 0 });
+        else if (take_printed_directly(texts[row], out, row))
+            out->valid[row] = true;
+        else if (!take_as_text(self, index, texts[row], arena, out, row, err))
             return false;
     }
     return true;

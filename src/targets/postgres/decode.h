@@ -1,4 +1,4 @@
-/* Makes a batch's columns from rows in the binary form of COPY. */
+/* Makes a batch's columns from rows in the binary form of COPY, or from the server's text. */
 #ifndef LADE_POSTGRES_DECODE_H
 #define LADE_POSTGRES_DECODE_H
 #include <endian.h>
@@ -21,6 +21,9 @@ struct decoder {
     bool takes_verbatim; /* as in a scan_request */
 };
 
+/* For a table with these columns. Each starts with the form PG_OTHER. */
+bool decoder_for_scan(const struct scan_request *request, const struct pg_columns *columns,
+                      struct arena *arena, struct decoder *out, struct lade_error *err);
 /*
  * Chooses the form of a column to which the server's description of a result gives the type `real`.
  * Returns what to select for it. `name` is SQL.
@@ -32,6 +35,9 @@ const char *decoder_choose_form(struct decoded_column *column, Oid real, const c
  * borrow from those. Fields past the decoder's columns are left there, for take_field().
  */
 bool decode_rows(const struct decoder *decoder, struct batch *batch, struct lade_error *err);
+/* Makes the same values of one column from what the server prints. They may borrow from that. */
+bool decode_printed(const struct decoder *decoder, size_t index, const struct text *texts,
+                    size_t count, struct arena *arena, struct column *out, struct lade_error *err);
 /* Removes a row's first field. `bytes` is NULL for a NULL. False if the row is too short. */
 bool take_field(struct text *row, struct text *out);
 

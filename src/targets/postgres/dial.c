@@ -11,6 +11,7 @@
 struct dialling {
     struct arena arena;
     const char *url;
+    bool is_replication;
     PGconn *server; /* NULL after a failure */
     struct lade_error failure;
 };
@@ -26,17 +27,15 @@ static void ignore_notice(void *context, const char *notice)
 }
 
 /* The URL and the PG variables come after these defaults, and so win. */
-static PGconn *connect_to(const char *url)
+static PGconn *connect_to(const char *url, bool is_replication)
 {
-    const char *keys[] = { "connect_timeout",
-                           "keepalives_idle",
-                           "keepalives_interval",
-                           "fallback_application_name",
-                           "dbname",
-                           "client_encoding",
-                           NULL };
+    const char *keys[] = {
+        "connect_timeout", "keepalives_idle", "keepalives_interval", "fallback_application_name",
+        "dbname",          "client_encoding", "replication",         NULL
+    };
     const char *values[] = {
-        getenv("PGCONNECT_TIMEOUT") ? NULL : "10", "60", "10", PACKAGE_NAME, url, "UTF8", NULL
+        getenv("PGCONNECT_TIMEOUT") ? NULL : "10", "60", "10", PACKAGE_NAME, url, "UTF8",
+        is_replication ? "database" : NULL,        NULL
     };
 
     return PQconnectdbParams(keys, values, true);
@@ -50,7 +49,7 @@ static bool may_pass(const char *url, const char *message)
     if (strstr(message, "FATAL"))
         return strstr(message, "database system is") || strstr(message, "too many") ||
                strstr(message, "slots") || strstr(message, "no more connections") ||
-               strstr(message, "server_login_retry");
+               strstr(message, "server_login_retry") || strstr(message, "max_wal_senders");
     return PQpingParams(keys, values, true) != PQPING_OK && !strstr(message, "SSL") &&
            !strstr(message, "certificate");
 }
@@ -77,7 +76,7 @@ static bool check_connection(const char *url, const PGconn *server, struct lade_
 static void make_connection(void *context)
 {
     struct dialling *self = context;
-    PGconn *server = connect_to(self->url);
+    PGconn *server = connect_to(self->url, self->is_replication);
 
     if (!check_connection(self->url, server, &self->failure)) {
         PQfinish(server);
@@ -97,10 +96,11 @@ static void discard_dialling(void *context)
     free(self);
 }
 
-bool dial_start(struct dial *dial, const char *url, struct lade_error *err)
+bool dial_start(struct dial *dial, const char *url, bool is_replication, struct lade_error *err)
 {
     dial->state = memory_new(sizeof *dial->state);
     dial->state->url = arena_string(&dial->state->arena, url);
+    dial->state->is_replication = is_replication;
     return blocking_call_start(make_connection, discard_dialling, dial->state, &dial->call, err);
 }
 

@@ -12,7 +12,7 @@ struct dial {
     struct dialling *state;
 };
 
-bool dial_start(struct dial *dial, const char *url, struct lade_error *err);
+bool dial_start(struct dial *dial, const char *url, bool is_replication, struct lade_error *err);
 /* Waits, and ends the dial. *out does not block, and is for the caller to end with hang_up(). */
 bool dial_finish(struct dial *dial, const struct cancel *cancel, PGconn **out,
                  struct lade_error *err);

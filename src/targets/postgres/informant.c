@@ -55,7 +55,7 @@ static bool take_step(struct informant *self)
     if (self->server)
         return ask(self);
     if (!self->dial.call)
-        return dial_start(&self->dial, self->url, &ignored);
+        return dial_start(&self->dial, self->url, false, &ignored);
     if (!blocking_call_is_done(self->dial.call))
         return true;
     return dial_finish(&self->dial, NULL, &self->server, &ignored) && ask(self);

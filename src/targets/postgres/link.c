@@ -30,11 +30,10 @@ static const char resets[] =
  * check of the connection stops the work for a process that was killed, on the systems that can.
  */
 static const char settings[] =
-    " SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex;"
-    " SET LOCAL jit = off; SET LOCAL tcp_keepalives_idle = 60;"
-    " SET LOCAL idle_in_transaction_session_timeout = 0;"
-    " SELECT set_config('client_connection_check_interval', '1s', true)"
-    " WHERE version() LIKE ANY ('{%linux%,%bsd%,%darwin%}');";
+    VALUE_STYLES("SET LOCAL") " SET LOCAL jit = off; SET LOCAL tcp_keepalives_idle = 60;"
+                              " SET LOCAL idle_in_transaction_session_timeout = 0;"
+                              " SELECT set_config('client_connection_check_interval', '1s', true)"
+                              " WHERE version() LIKE ANY ('{%linux%,%bsd%,%darwin%}');";
 
 static const struct cancel *token_of(const struct link *link)
 {
@@ -148,7 +147,8 @@ bool link_blames_row(const struct link *link)
 
 static bool starts_copy(const PGresult *result)
 {
-    return PQresultStatus(result) == PGRES_COPY_IN || PQresultStatus(result) == PGRES_COPY_OUT;
+    return PQresultStatus(result) == PGRES_COPY_IN || PQresultStatus(result) == PGRES_COPY_OUT ||
+           PQresultStatus(result) == PGRES_COPY_BOTH;
 }
 
 static bool collect(struct link *link, PGresult **out, struct lade_error *err)
@@ -212,7 +212,7 @@ static bool make_ready(struct link *link, struct lade_error *err)
         link_close(link);
     if (link->server)
         return true;
-    if (!dial_start(&dial, link->url, err))
+    if (!dial_start(&dial, link->url, link->is_replication, err))
         return false;
     if (!dial_finish(&dial, token_of(link), &link->server, err))
         return false;
@@ -323,26 +323,36 @@ bool link_copy_end(struct link *link, uint64_t *rows, struct lade_error *err)
     return collect_count(link, rows, err);
 }
 
+bool link_copy_take(struct link *link, struct copy_message *out, struct lade_error *err)
+{
+    *out = (struct copy_message){ 0 };
+    int length = PQgetCopyData(link->server, &out->bytes, true);
+
+    if (length == 0) {
+        if (!PQconsumeInput(link->server))
+            return refuse_loss(link, err);
+        length = PQgetCopyData(link->server, &out->bytes, true);
+    }
+    out->length = (size_t)MAX(length, 0);
+    out->is_end = length == -1;
+    if (out->is_end)
+        return collect_count(link, &out->rows, err);
+    return length >= 0 || refuse_loss(link, err);
+}
+
 bool link_copy_receive(struct link *link, struct copy_message *out, struct lade_error *err)
 {
-    int length;
-
-    *out = (struct copy_message){ 0 };
-    while ((length = PQgetCopyData(link->server, &out->bytes, true)) == 0) {
+    while (link_copy_take(link, out, err)) {
+        if (out->length || out->is_end)
+            return true;
         struct pollfd socket = { PQsocket(link->server), .events = POLLIN };
 
         if (!cancel_check(token_of(link), err))
             return false;
         if (poll(&socket, 1, CANCEL_POLL_MILLIS) <= 0)
             return true;
-        if (!PQconsumeInput(link->server))
-            return refuse_loss(link, err);
     }
-    out->length = (size_t)MAX(length, 0);
-    out->is_end = length == -1;
-    if (out->is_end)
-        return collect_count(link, &out->rows, err);
-    return length > 0 || refuse_loss(link, err);
+    return false;
 }
 
 /* For when the informant gets no session. It comes later, since its error names no blocker. */
@@ -387,8 +397,8 @@ bool link_begin(struct link *link, enum link_access access, const struct cancel 
     return settle_in(link, &sql, err);
 }
 
-/* The first SELECT takes the snapshot, so none may come before the locks. */
-bool link_begin_snapshot(struct link *link, const char *tables, const struct cancel *cancel,
+/* The first SELECT takes the snapshot, so the settings that need one come last. */
+bool link_begin_snapshot(struct link *link, const char *first, const struct cancel *cancel,
                          struct lade_error *err)
 {
     struct buffer sql = { 0 };
@@ -403,12 +413,11 @@ bool link_begin_snapshot(struct link *link, const char *tables, const struct can
                             " SET LOCAL statement_timeout = 0; SET LOCAL role TO DEFAULT;"
                             " SET LOCAL lock_timeout TO DEFAULT;"
                             " SET LOCAL idle_in_transaction_session_timeout = 0;");
-    if (*tables)
-        buffer_printf(&sql, " LOCK %s IN ACCESS SHARE MODE", tables);
-    bool is_locked = link_run(link, buffer_string(&sql), NONE, err);
+    buffer_add_string(&sql, first);
+    bool has_begun = link_run(link, buffer_string(&sql), NONE, err);
 
     buffer_free(&sql);
-    return is_locked && settle_in(link, &sql, err);
+    return has_begun && settle_in(link, &sql, err);
 }
 
 void link_end(struct link *link)

@@ -9,12 +9,19 @@
 #include "base/buffer.h"
 #include "base/cancel.h"
 
+/* The settings that decide how values are printed. `set` is "SET" or "SET LOCAL". */
+#define VALUE_STYLES(set)                                                                          \
+    " " set " DateStyle = ISO; " set " extra_float_digits = 3; " set " bytea_output = hex;"
+#define INTERVAL_STYLE(set) " " set " IntervalStyle = postgres;"
+#define INSTANT_STYLE(set) " " set " TimeZone = 'UTC';"
+
 /* It starts zeroed but for the first two, and connects when it is used. */
 struct link {
     const char *url;
     const struct cancel *standing; /* heeded between transactions */
     const struct cancel *cancel;   /* of the transaction */
     PGconn *server;
+    bool is_replication; /* it also takes the commands of replication, but no parameters */
     bool is_pooled;  /* each transaction may get another session, as other clients have left it */
     int64_t process; /* of the session; 0 until the server has told it */
     int64_t sent_at; /* the latest statement */
@@ -68,6 +75,8 @@ struct copy_message {
 };
 
 bool link_copy_receive(struct link *link, struct copy_message *out, struct lade_error *err);
+/* The same, but it takes only what has arrived, and does not wait for more. */
+bool link_copy_take(struct link *link, struct copy_message *out, struct lade_error *err);
 /* Whether the latest error is the fault of a row's values. */
 bool link_blames_row(const struct link *link);
 
@@ -76,8 +85,8 @@ enum link_access { LINK_READS, LINK_WRITES };
 /* Even one that fails to begin must be ended. */
 bool link_begin(struct link *link, enum link_access access, const struct cancel *cancel,
                 struct lade_error *err);
-/* The same for reading one state, which is that after `tables` are locked. They are SQL, or "". */
-bool link_begin_snapshot(struct link *link, const char *tables, const struct cancel *cancel,
+/* The same for reading one state. `first` is SQL that runs before that is fixed, or "". */
+bool link_begin_snapshot(struct link *link, const char *first, const struct cancel *cancel,
                          struct lade_error *err);
 /* Rolls back what is open, and stops what the server is still doing for it. */
 void link_end(struct link *link);

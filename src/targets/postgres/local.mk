@@ -1,3 +1,5 @@
+liblade_a_SOURCES += %D%/log/pgoutput.c %D%/log/pgoutput.h
+
 if WITH_LIBPQ
 liblade_a_SOURCES += \
     %D%/array_text.c %D%/array_text.h \
@@ -16,6 +18,14 @@ liblade_a_SOURCES += \
     %D%/dial.c %D%/dial.h \
     %D%/informant.c %D%/informant.h \
     %D%/link.c %D%/link.h \
+    %D%/log/log.c %D%/log/log.h \
+    %D%/log/check.c %D%/log/export.c %D%/log/reader.c %D%/log/versions.c \
+    %D%/log/position.c %D%/log/position.h \
+    %D%/log/publication.c %D%/log/publication.h \
+    %D%/log/relations.c %D%/log/relations.h \
+    %D%/log/slot.c %D%/log/slot.h \
+    %D%/log/survey.c %D%/log/survey.h \
+    %D%/log/walsender.c %D%/log/walsender.h \
     %D%/merge.c %D%/merge_statement.c %D%/self_reference.c %D%/suspects.c %D%/merge.h \
     %D%/native.c \
     %D%/postgres.c %D%/postgres.h \

@@ -4,6 +4,7 @@
 #include "targets/postgres/copier.h"
 #include "targets/postgres/custom_types.h"
 #include "targets/postgres/dependents.h"
+#include "targets/postgres/log/log.h"
 #include "targets/postgres/types.h"
 #include "targets/sql/records.h"
 
@@ -196,6 +197,7 @@ static bool open_schema(const char *address, bool is_source, const struct cancel
     self->is_source = is_source;
     self->base.base.methods = &target_methods;
     self->base.base.records = &sql_record_methods;
+    self->base.base.log = &postgres_log_methods;
     self->base.driver = &postgres_driver;
     self->txn = (struct txn){ &txn_methods, &self->base.base };
     self->name = decode_schema(mark + 1, &self->arena);
@@ -207,6 +209,7 @@ static bool open_schema(const char *address, bool is_source, const struct cancel
         close_target(&self->base.base);
         return false;
     }
+    self->database = arena_string(&self->arena, PQdb(self->link.server));
     *out = &self->base.base;
     return true;
 }

@@ -73,24 +73,13 @@ static bool prepare(struct scan *self, struct lade_error *err)
     self->table = schema_qualify(self->schema, table->name, arena);
     if (!choose_rows(self, err))
         return false;
-    self->decoder = (struct decoder){ .origin = arena_printf(arena, "\"%s\"", table->name),
-                                      .columns = ARENA_ARRAY(arena, struct decoded_column,
-                                                             request->column_count),
-                                      .count = request->column_count,
-                                      .takes_verbatim = request->takes_verbatim };
-    for (size_t i = 0; i < request->column_count; i++) {
-        if (!find_column(&columns, table, request->columns[i], &column, err))
-            return false;
-        const struct field field = { column->name, table->columns.items[request->columns[i]].type };
+    if (!decoder_for_scan(request, &columns, arena, &self->decoder, err))
+        return false;
+    for (size_t i = 0; i < self->decoder.count; i++) {
+        const struct field field = self->decoder.columns[i].field;
 
         *LIST_PUSH(arena, &self->base.columns) = field;
-        *LIST_PUSH(arena, &self->names) = quoted_name(arena, column->name);
-        self->decoder.columns[i] =
-            (struct decoded_column){ field, array_delimiter(column),
-                                     .keeps_spelling = keeps_spelling(column) };
-        if (table->columns.items[request->columns[i]].as_stored)
-            self->decoder.columns[i].keeps_spelling =
-                column->base == PG_JSON || column->base == PG_NUMERIC;
+        *LIST_PUSH(arena, &self->names) = quoted_name(arena, field.name);
     }
     for (size_t i = 0; i < request->condition_count; i++) {
         const struct scan_condition *condition = &request->conditions[i];
@@ -190,8 +179,8 @@ static bool choose_styles(struct scan *self, struct lade_error *err)
     if (!has_text || (is_view && self->extras))
         return true;
     return link_run(self->link,
-                    is_view ? "SET LOCAL IntervalStyle = postgres"
-                            : "SET LOCAL IntervalStyle = postgres; SET LOCAL TimeZone = 'UTC'",
+                    is_view ? INTERVAL_STYLE("SET LOCAL")
+                            : INTERVAL_STYLE("SET LOCAL") INSTANT_STYLE("SET LOCAL"),
                     NONE, err);
 }
 

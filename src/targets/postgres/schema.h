@@ -18,6 +18,7 @@ struct schema {
     struct txn txn;
     struct arena arena;
     const char *name, *quoted;
+    const char *database;
     struct link link;
     struct snapshot snapshot;
     bool is_source;         /* so lade's own tables count only if the role may read them */
@@ -47,6 +48,8 @@ bool schema_string(struct schema *schema, const char *sql, struct parameters par
 bool schema_strings(struct schema *schema, const char *sql, struct parameters parameters,
                     struct arena *arena, struct names *out, struct lade_error *err);
 const char *quoted_name(struct arena *arena, const char *name);
+/* A constant, for SQL that can have no parameters. */
+const char *quoted_string(struct arena *arena, const char *string);
 const char *schema_qualify(const struct schema *schema, const char *table, struct arena *arena);
 
 /* driver.c */
@@ -63,6 +66,11 @@ bool hint_grants(struct schema *schema, const char *table, struct lade_error *er
     "pg_class c JOIN pg_namespace n ON n.oid = relnamespace AND relkind IN ('r', 'p', 'v', 'm', "  \
     "'f')"
 #define THE_TABLE "(SELECT c.oid FROM " TABLES " WHERE nspname = $1 AND relname = $2)"
+/* Among TABLES: it is not one of lade's own, nor a partition of another in its schema. */
+#define IS_LISTED                                                                                  \
+    "NOT (relispartition AND EXISTS (SELECT FROM pg_partition_ancestors(c.oid) JOIN pg_class a"    \
+    " ON a.oid = relid WHERE a.oid != c.oid AND a.relnamespace = n.oid))"                          \
+    " AND lower(relname) NOT IN (" RECORD_TABLES ")"
 
 bool postgres_list_tables(struct target *target, struct arena *arena, struct names *out,
                           struct lade_error *err);
@@ -147,6 +155,13 @@ bool scan_in_transaction(struct schema *schema, const struct scan_request *reque
 /* snapshot.c */
 bool postgres_begin_snapshot(struct target *target, const struct names *tables,
                              const struct cancel *cancel, struct lade_error *err);
+/*
+ * The same in two steps, for a snapshot that another session has exported, and must keep until the
+ * first is done. Even after a failure it must be ended.
+ */
+bool snapshot_import(struct schema *schema, const struct names *tables, const char *exported,
+                     const struct cancel *cancel, struct lade_error *err);
+bool snapshot_lock_imported(struct schema *schema, struct lade_error *err);
 void postgres_end_snapshot(struct target *target);
 
 /* deferred.c: constraints that are INITIALLY DEFERRED. */

@@ -11,9 +11,12 @@ static const char lockable_sql[] =
     "'SELECT')"
     " AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $1)";
 
-/* pg_class is read as of the snapshot, but the cast and the function know the present. */
-static const char unchanged_sql[] = "SELECT FROM pg_class WHERE oid = $1::regclass"
-                                    " AND relfilenode IN (0, pg_relation_filenode(oid))";
+/* pg_class is read as of the snapshot, but the cast and the functions know the present. */
+static const char unchanged_sql[] =
+    "SELECT FROM pg_class WHERE oid = $1::regclass"
+    " AND relfilenode IN (0, pg_relation_filenode(oid))"
+    " AND NOT EXISTS (SELECT FROM pg_partition_tree($1::regclass) JOIN pg_class p ON p.oid = relid"
+    " WHERE p.relfilenode NOT IN (0, pg_relation_filenode(p.oid)))";
 
 /* Both lists get names as SQL. */
 static bool sort_by_lock(struct schema *schema, struct names *early, struct names *late,
@@ -82,7 +85,10 @@ static bool take_snapshot(struct schema *schema, const struct cancel *cancel,
 
     if (!sort_by_lock(schema, &early, &late, err))
         return false;
-    if (!link_begin_snapshot(&self->link, sql_join(&early, ", ", &self->arena), cancel, err))
+    const char *lock = arena_printf(&self->arena, "LOCK %s IN ACCESS SHARE MODE",
+                                    sql_join(&early, ", ", &self->arena));
+
+    if (!link_begin_snapshot(&self->link, early.count ? lock : "", cancel, err))
         return false;
     for (size_t i = 0; i < late.count; i++)
         if (!lock_late(self, late.items[i], err))
@@ -93,20 +99,50 @@ static bool take_snapshot(struct schema *schema, const struct cancel *cancel,
     return true;
 }
 
-bool postgres_begin_snapshot(struct target *target, const struct names *tables,
-                             const struct cancel *cancel, struct lade_error *err)
+static void choose_tables(struct schema *schema, const struct names *tables)
 {
-    struct schema *schema = (struct schema *)target;
     struct snapshot *self = &schema->snapshot;
 
     assert(!self->link.in_transaction);
     self->link.url = schema->link.url;
     for (size_t i = 0; i < tables->count; i++)
         *LIST_PUSH(&self->arena, &self->tables) = arena_string(&self->arena, tables->items[i]);
+}
+
+bool postgres_begin_snapshot(struct target *target, const struct names *tables,
+                             const struct cancel *cancel, struct lade_error *err)
+{
+    struct schema *schema = (struct schema *)target;
+
+    choose_tables(schema, tables);
     if (take_snapshot(schema, cancel, err))
         return true;
     postgres_end_snapshot(target);
     return false;
+}
+
+/* With row security off, a query from which a policy would hide rows fails. */
+bool snapshot_import(struct schema *schema, const struct names *tables, const char *exported,
+                     const struct cancel *cancel, struct lade_error *err)
+{
+    struct snapshot *self = &schema->snapshot;
+
+    choose_tables(schema, tables);
+    const char *import =
+        arena_printf(&self->arena, "SET TRANSACTION SNAPSHOT %s; SET LOCAL row_security = off",
+                     quoted_string(&self->arena, exported));
+
+    return link_begin_snapshot(&self->link, import, cancel, err);
+}
+
+bool snapshot_lock_imported(struct schema *schema, struct lade_error *err)
+{
+    struct snapshot *self = &schema->snapshot;
+
+    for (size_t i = 0; i < self->tables.count; i++)
+        if (!lock_late(self, schema_qualify(schema, self->tables.items[i], &self->arena), err))
+            return false;
+    return true;
 }
 
 void postgres_end_snapshot(struct target *target)

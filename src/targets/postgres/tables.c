@@ -8,6 +8,17 @@ const char *quoted_name(struct arena *arena, const char *name)
     return sql_quote(&postgres_dialect, name, arena);
 }
 
+/* With E, it means the same whatever standard_conforming_strings is. */
+const char *quoted_string(struct arena *arena, const char *string)
+{
+    struct buffer escaped = { 0 }, sql = { 0 };
+
+    buffer_add_escaped(&escaped, string, "\\");
+    buffer_add_char(&sql, 'E');
+    buffer_add_quoted(&sql, buffer_finish(&escaped, arena), '\'');
+    return buffer_finish(&sql, arena).bytes;
+}
+
 /* Neither lock keeps readers out. LOCK TABLE takes no foreign table, whose own server locks. */
 bool postgres_hold_table(struct txn *txn, const struct table_def *table, bool alone,
                          struct lade_error *err)

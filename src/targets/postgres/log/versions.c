@@ -1,0 +1,97 @@
+/*
+ * The log holds no DDL, so a change of a table is seen in the catalog. The xmin of a row there is
+ * the transaction that wrote it last, which also shows a change that was undone between two looks.
+ */
+#include "targets/postgres/log/survey.h"
+
+/* It takes the schema and the publication. It locks no table, so it never waits for DDL. */
+#define VERSIONS_SQL                                                                               \
+    "SET LOCAL jit = off; WITH RECURSIVE chosen AS (SELECT c.oid, relname, relnamespace,"          \
+    "  relispartition FROM " TABLES " WHERE nspname = %s AND relkind IN ('r', 'p') AND " IS_LISTED \
+    "),"                                                                                           \
+    " publication AS (SELECT oid, xmin FROM pg_publication WHERE pubname = %s), " FAMILY           \
+    ", " TABLE_VERSIONS ", " COLUMNS ", " TYPE_VERSIONS                                            \
+    " SELECT relname, 0, NULL, hashtextextended(concat(version, " MEMBERSHIP "), 0)::text"         \
+    " FROM chosen c JOIN table_versions ON root = c.oid UNION ALL"                                 \
+    " SELECT relname, attnum, attname, concat_ws('.', attnum, written, version)"                   \
+    " FROM columns LEFT JOIN type_versions ON top = atttypid ORDER BY 1, 2"
+
+/*
+ * The TRUNCATE of a partition is not logged, but gives it a new file. With FULL, the log would not
+ * show that the key's index was away for a time.
+ */
+#define TABLE_VERSIONS                                                                             \
+    "table_versions AS (SELECT root, string_agg(concat_ws(' ', id, attached, relpersistence,"      \
+    " relreplident, key, CASE WHEN id != root THEN relfilenode END,"                               \
+    " CASE relreplident WHEN 'f' THEN indexrelid END), ',' ORDER BY id) AS version"                \
+    " FROM family JOIN pg_class r ON r.oid = id " JOIN_KEY " GROUP BY root)"
+
+/* If a table is published by way of an ancestor, its changes come under that one's name. */
+#define MEMBERSHIP                                                                                 \
+    "(SELECT concat_ws(' ', '', p.oid, p.xmin,"                                                    \
+    " (SELECT oid FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = c.oid),"             \
+    " (SELECT oid FROM pg_publication_namespace WHERE pnpubid = p.oid AND pnnspid = "              \
+    "relnamespace),"                                                                               \
+    " CASE WHEN relispartition THEN ARRAY(SELECT m.oid FROM pg_partition_ancestors(c.oid)"         \
+    " JOIN pg_publication_rel m ON prpubid = p.oid AND prrelid = relid ORDER BY 1) END)"           \
+    " FROM publication p)"
+
+#define COLUMNS                                                                                    \
+    "columns AS (SELECT relname, attnum, attname, atttypid, a.xmin AS written FROM chosen c"       \
+    " JOIN pg_attribute a ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped)"
+
+/* The labels of an enum and the members of a composite are a part of the text of values. */
+#define TYPE_VERSIONS                                                                              \
+    "types (top, id) AS (SELECT atttypid, atttypid FROM columns WHERE atttypid "                   \
+    ">= " FIRST_CUSTOM_OID                                                                         \
+    " UNION SELECT top, part FROM types JOIN pg_type t ON t.oid = id, LATERAL (SELECT typbasetype" \
+    " UNION ALL SELECT typelem UNION ALL SELECT atttypid FROM pg_attribute WHERE attrelid = "      \
+    "typrelid"                                                                                     \
+    " UNION ALL SELECT rngsubtype FROM pg_range WHERE id IN (rngtypid, rngmultitypid)) parts "     \
+    "(part)"                                                                                       \
+    " WHERE part >= " FIRST_CUSTOM_OID "),"                                                        \
+    " type_versions AS (SELECT top, hashtextextended(string_agg(part, ',' ORDER BY part), 0) AS "  \
+    "version"                                                                                      \
+    " FROM types JOIN pg_type t ON t.oid = id, LATERAL (SELECT concat(e.oid, ' ', e.xmin)"         \
+    " FROM pg_enum e WHERE enumtypid = id UNION ALL SELECT concat(attnum, ' ', a.xmin)"            \
+    " FROM pg_attribute a WHERE attrelid = typrelid) parts (part) GROUP BY top)"
+
+/* Each table has a row without a column, and then one for each column. */
+static void read_row(const PGresult *result, int row, struct arena *arena,
+                     struct table_versions *out)
+{
+    const char *column = arena_string(arena, cell_string(result, row, 2));
+    const char *version = arena_string(arena, cell_string(result, row, 3));
+
+    if (column) {
+        struct properties *columns = &out->items[out->count - 1].columns;
+
+        *LIST_PUSH(arena, columns) = (struct property){ .key = column, .value = version };
+        return;
+    }
+    const char *name = arena_string(arena, cell_string(result, row, 0));
+
+    *LIST_PUSH(arena, out) = (struct table_version){ .name = name, .whole = version };
+}
+
+bool postgres_log_list_versions(struct target *target, const struct subscription *subscription,
+                                struct arena *arena, struct table_versions *out,
+                                struct lade_error *err)
+{
+    struct schema *schema = (struct schema *)target;
+    struct log_objects objects;
+    PGresult *result;
+
+    if (!log_objects_of(subscription, &objects, err))
+        return false;
+    const char *sql = arena_printf(arena, VERSIONS_SQL, quoted_string(arena, schema->name),
+                                   quoted_string(arena, objects.publication.name));
+
+    if (!link_query(&schema->link, sql, NONE, &result, err))
+        return false;
+    *out = (struct table_versions){ 0 };
+    for (int row = 0; row < PQntuples(result); row++)
+        read_row(result, row, arena, out);
+    PQclear(result);
+    return true;
+}

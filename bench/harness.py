@@ -17,6 +17,7 @@ from pathlib import Path
 from inputs import make_input
 
 HOST = "127.0.0.1"
+LOGGING = "logging"  # the name of a server whose log can be followed
 
 
 def free_port() -> int:
@@ -50,6 +51,7 @@ def postgres_port(server: str, fsync: bool) -> int:
     run("initdb", "--no-sync", "--auth=trust", "--username=postgres", "--encoding=UTF8")
     # Autovacuum would tidy one side's tables in the other's time.
     settings = f"-h {HOST} -p {port} -k '' -c autovacuum=off -c fsync={fsync}"
+    settings += " -c wal_level=logical" if server == LOGGING else ""
     run("pg_ctl", "--log=log", "--wait", "-o", settings, "start")
     atexit.register(run, "pg_ctl", "--mode=immediate", "stop")
     return port
@@ -64,8 +66,8 @@ def await_listening(server: subprocess.Popen, port: int, name: str) -> None:
 
 
 @functools.cache
-def mariadb_port() -> int:
-    """Starts a server that lasts until the program ends. Like most in use, it has a binary log."""
+def mariadb_port(name: str) -> int:
+    """The same for MariaDB. Like most in use, it has a binary log."""
     folder, port = tempfile.mkdtemp(), free_port()
     atexit.register(shutil.rmtree, folder)
     options = ["--no-defaults", f"--datadir={folder}/data"]
@@ -74,6 +76,8 @@ def mariadb_port() -> int:
     subprocess.run(setup, check=True, capture_output=True)
     options += [f"--bind-address={HOST}", f"--port={port}", f"--socket={folder}/socket"]
     options += ["--character-set-server=utf8mb4", "--log-bin=binlog", "--binlog-format=ROW"]
+    options += [f"--server-id={port}", f"--tmpdir={folder}"]
+    options += ["--binlog-row-metadata=FULL"] if name == LOGGING else []
     server = subprocess.Popen(["/usr/sbin/mariadbd", *options], stderr=subprocess.DEVNULL)
     atexit.register(server.wait)
     atexit.register(server.kill)
@@ -147,22 +151,28 @@ class Round:
         return json.loads(self.time_lade("check", "-e", statement).splitlines()[-1])["loaded_rows"]
 
     @contextmanager
-    def serving(self) -> Iterator[str]:
-        """Runs `lade serve`, and notes its peak memory. Gives its URL."""
-        port = free_port()
-        command = self.lade("serve", "--http", f"{HOST}:{port}", "--mysql", f"{HOST}:0")
-        with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL) as server:
+    def running(self, command: str, *words: str) -> Iterator[subprocess.Popen]:
+        """Runs lade in the background, and notes its peak memory."""
+        arguments = self.lade(command, *words)
+        with subprocess.Popen(arguments, cwd=self.folder, stdout=subprocess.DEVNULL) as process:
             try:
-                await_listening(server, port, "lade serve")
-                yield f"http://{HOST}:{port}"
-                if server.poll() is not None:
-                    raise RuntimeError("lade serve ended")
-                status = Path(f"/proc/{server.pid}/status").read_text()
+                yield process
+                if process.poll() is not None:
+                    raise RuntimeError(f"lade {command} ended")
+                status = Path(f"/proc/{process.pid}/status").read_text()
                 self.memory_mib = int(status.split("VmHWM:")[1].split()[0]) / 1024
-                server.terminate()
-                server.wait(10)
+                process.terminate()
+                process.wait(10)
             finally:
-                server.kill()
+                process.kill()
+
+    @contextmanager
+    def serving(self) -> Iterator[str]:
+        """Runs `lade serve`, and gives its URL."""
+        port = free_port()
+        with self.running("serve", "--http", f"{HOST}:{port}", "--mysql", f"{HOST}:0") as server:
+            await_listening(server, port, "lade serve")
+            yield f"http://{HOST}:{port}"
 
     def postgres(self, name: str, server: str = "target", fsync: bool = True) -> Database:
         """An empty database, which lasts as long as the round."""
@@ -175,11 +185,11 @@ class Round:
         self.cleanup.callback(admin.sql, f"DROP DATABASE {name} WITH (FORCE)")
         return database
 
-    def mariadb(self, name: str) -> Database:
+    def mariadb(self, name: str, server: str = "target") -> Database:
         """The same on MariaDB."""
-        port = mariadb_port()
+        port = mariadb_port(server)
         client = ["mariadb", "--no-defaults", f"-h{HOST}", f"-P{port}", "-uroot", "-NB"]
-        client += ["--default-character-set=utf8mb4", "--local-infile"]
+        client += ["--default-character-set=utf8mb4", "--local-infile", "--unbuffered"]
         self.output(*client, "-e", f"CREATE DATABASE {name}")
         self.cleanup.callback(self.output, *client, "-e", f"DROP DATABASE {name}")
         return Database(f"mysql://root@{HOST}:{port}/{name}", [*client, name], self.folder)

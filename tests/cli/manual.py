@@ -163,11 +163,15 @@ class Reader(contextlib.ExitStack):
             "namenode.example.com:9870": lambda: f"{HOST}:{self.fixture('hdfs').web_ports[0]}",
             "kafka.example.com:9092": lambda: self.fixture("kafka").address,
             "postgresql://loader@db.example.com/app": lambda: self.fixture("pg").url,
+            "postgresql://mirror@db.example.com/app": lambda: self.logging("postgres"),
             "mysql://loader@db.example.com/shop": lambda: self.fixture("new_mysql")("mariadb").url,
             "spark://spark.example.com:7077": self.spark_without_a_cluster,
             "8030": lambda: str(*free_ports(1)),
             "9030": lambda: str(*free_ports(1)),
         }
+
+    def logging(self, kind):
+        return self.fixture("new_source")(kind).url
 
     def spark_without_a_cluster(self):
         need = self.fixture("need")
@@ -227,7 +231,7 @@ class Reader(contextlib.ExitStack):
         assert select.select([self.shell.stdout], [], [], 120)[0], log.read_text()
         status = int(self.shell.stdout.readline())
         if command.endswith("&"):
-            eventually(lambda: re.search("serving|error", log.read_text()))
+            eventually(lambda: re.search("serving|FINISHED|error", log.read_text()))
         assert not self.trap.requests, "it called a host that it does not name"
         return status, self.as_printed(log.read_text())
 

@@ -9,3 +9,7 @@ liblade_a_SOURCES += \
     %D%/options.c %D%/options.h \
     %D%/state.c %D%/state.h \
     %D%/stream_load.c %D%/stream_plan.c %D%/stream.h
+
+check_PROGRAMS += tests/unit/fold_test
+tests_unit_fold_test_SOURCES = tests/unit/fold.c
+tests_unit_fold_test_LDADD = $(TEST_LIBS)

@@ -150,6 +150,9 @@ def test_a_copy_that_others_have_changed_is_made_equal_again(lade, new_mirror):
     target.sql("INSERT INTO orders VALUES (3, 0, 'stray'), (4, 0, 'stray')")
     source.sql("INSERT INTO orders VALUES (3, 30, 'c')")
     mirror.catches_up("orders")
+    target.sql("DROP TABLE orders")
+    source.sql("UPDATE orders SET total = 1 WHERE id = 1")
+    mirror.catches_up("orders")
 
     mirror.follower.stop()
     source.sql("INSERT INTO log VALUES (1)")
@@ -189,7 +192,9 @@ def test_a_drop_and_a_failed_start_leave_nothing_in_the_source(lade, new_mirror)
     assert lade.run(*sides, "--follow", "--dry-run").returncode == 0
     assert source.sql(LEFT_IN_SOURCE) == []
 
-    mirror.target.sql("CREATE TABLE orders (id int PRIMARY KEY, total CHECK (total < 15), note)")
+    mirror.target.sql(
+        "CREATE TABLE orders (id int PRIMARY KEY, total int CHECK (total < 15), note)"
+    )
     assert "CHECK" in mirror.follow(source, mirror.target).failure()
     assert source.sql(LEFT_IN_SOURCE) == []
 

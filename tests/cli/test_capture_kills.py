@@ -7,6 +7,7 @@ import contextlib
 import itertools
 import os
 import random
+import re
 import threading
 import time
 
@@ -14,6 +15,7 @@ import pytest
 from capturing import eventually
 
 SLOTS, BALANCE = 40, 1000
+GOOD_REASONS = "changed in the source|leaves out a large value|DDL|other columns"
 TOTAL = "SELECT (SELECT sum(balance) FROM checking) + (SELECT sum(balance) FROM savings)"
 
 
@@ -136,7 +138,7 @@ def test_a_mirror_survives_kills_and_restarts(
     source = new_source(source_kind)
     target = (new_database if target_kind == "sqlite" else new_source)(target_kind)
     application, chance = Application(source, seed=kills), random.Random(source_kind)
-    total, seen, moments = [str(2 * SLOTS * BALANCE)], [], set()
+    total, seen, moments, said = [str(2 * SLOTS * BALANCE)], [], set(), ""
 
     def look():
         seen.append(target.sql(TOTAL))
@@ -158,12 +160,15 @@ def test_a_mirror_survives_kills_and_restarts(
                     follower.awaits(lambda: len(moments) > known + 1)
                 assert follower.process.poll() is None, follower.said()
                 follower.kill()
+                said += follower.said()
                 follower = follow(source, target)
 
     tables = application.tables()
     follower.awaits(lambda: contents(target, tables), contents(source, tables))
     assert len(moments) > 4 and [sums for sums in seen if sums != total] == []
-    follower.stop()
+    # A copy would also mend what lade itself had got wrong.
+    reasons = set(re.findall(r"is copied anew: (.*)", said + follower.stop()))
+    assert [reason for reason in reasons if not re.search(GOOD_REASONS, reason)] == []
     if application.is_postgres:
         slots = "SELECT count(*) FROM pg_replication_slots WHERE database = current_database()"
         eventually(lambda: source.sql(slots), ["1"])

@@ -132,7 +132,9 @@ bool pass_subscribe(struct capture *self, bool is_new, struct lade_error *err)
 {
     struct pass *pass = &self->pass;
 
-    if (!self->state.id) {
+    /* This also waits for the first commit of a process that has just died, if that is under way.
+     */
+    if (is_new) {
         self->state.id = pass->subscription.id;
         if (!state_commit(&self->state, self->target, pass->planner.cancel, err))
             return false;

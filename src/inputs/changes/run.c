@@ -116,11 +116,14 @@ static bool recover(struct capture *self, const struct capture_batch *batch, str
         err->code == ERROR_QUALITY || err->code == ERROR_DATA || err->code == ERROR_REFUSED;
     bool has_marked = false;
 
-    if (is_stream(self) || !blames_rows || !batch->set->changes)
+    if (is_stream(self) || !batch->set->changes || error_is_transient(err))
         return false;
-    /* A new plan may be all that it takes. */
-    if (!self->has_just_failed)
+    /* A new plan may be all that it takes, as for a copy that somebody has altered. */
+    if (!self->has_just_failed &&
+        (blames_rows || err->code == ERROR_IO || err->code == ERROR_NOT_FOUND))
         return self->has_just_failed = true;
+    if (!blames_rows)
+        return false;
     for (size_t i = 0; i < self->pass.names.count; i++) {
         const struct changed_table *changed = &batch->set->tables[i];
         const bool is_suspect = batch->failed_table == NOT_FOUND

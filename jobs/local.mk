@@ -6,4 +6,5 @@ liblade_a_SOURCES += \
     %D%/outcome.c %D%/outcome.h \
     %D%/routine/filler.c %D%/routine/filler.h %D%/routine/runner.c %D%/routine/runner.h \
     %D%/schedule.c %D%/schedule.h \
-    %D%/scheduler.c %D%/scheduler.h
+    %D%/scheduler.c %D%/scheduler.h \
+    %D%/supervision.c %D%/supervision.h

@@ -5,9 +5,8 @@
 #include "base/clock.h"
 #include "catalog/label.h"
 #include "inputs/kafka/continuity.h"
-#include "jobs/notify.h"
 #include "jobs/routine/filler.h"
-#include "jobs/scheduler.h"
+#include "jobs/supervision.h"
 #include "types/number.h"
 
 /* How often it looks for new partitions, an outage and a dropped table. */
@@ -15,12 +14,6 @@
 #define FIRST_LOOK_MICROS (500 * MICROS_PER_MILLI)
 /* Every so many looks it compares the fingerprints of all partitions, also of idle ones. */
 #define LOOKS_PER_CHECK 5
-/* A runner that dies at once is not started faster than this. */
-#define RESTART_MICROS (250 * MICROS_PER_MILLI)
-#define FIRST_PAUSE_SECONDS 2
-#define LONGEST_PAUSE_SECONDS 300
-/* So many faults in a row take about ten minutes, and are then notified. */
-#define FAULTS_WORTH_TELLING 9
 #define BATCHES_IN_A_WINDOW 10
 
 struct runner {
@@ -44,55 +37,28 @@ struct runner {
     const struct lade_error *failure;
 };
 
-/* A pause that is longer than any means that the clock has gone back. */
-static bool pause_is_over(const struct routine *routine)
-{
-    int64_t left = routine->resumes_at - clock_now();
-
-    return routine->resumes_at && (left <= 0 || left > LONGEST_PAUSE_SECONDS * MICROS_PER_SECOND);
-}
-
-static bool should_run(const struct home *home, const struct routine *routine)
-{
-    bool is_due = routine->state == ROUTINE_NEED_SCHEDULE ||
-                  (routine->state == ROUTINE_RUNNING &&
-                   llabs(clock_now() - routine->changed_at) > RESTART_MICROS) ||
-                  (routine->state == ROUTINE_PAUSED && pause_is_over(routine));
-
-    return is_due && !(routine->attempt && lease_is_held(home, routine->attempt, NULL));
-}
-
-struct claim {
-    struct home *home;
-    const char *attempt;
-    struct lease *lease;
-};
-
 static bool take_turn(struct routine *routine, void *context, struct lade_error *err)
 {
-    struct claim *claim = context;
+    struct runner_claim *claim = context;
 
-    if (!should_run(claim->home, routine))
+    if (!runner_is_due(claim->home, &routine->status))
         return true;
-    if (routine->attempt)
-        lease_remove(claim->home, routine->attempt);
-    routine->attempt = claim->attempt;
-    routine->ends =
-        (struct properties){ 0 }; /* the lag is not known until the runner has fetched */
-    routine_enter_state(routine, ROUTINE_RUNNING, NULL);
-    return lease_take(claim->home, claim->attempt, &claim->lease, err);
+    /* The lag is not known until the runner has fetched. */
+    routine->ends = (struct properties){ 0 };
+    runner_enter_state(&routine->status, RUNNER_RUNNING, NULL);
+    return runner_take_lease(claim, &routine->status, err);
 }
 
 bool routine_claim(struct home *home, int64_t *id, struct lease **lease, struct lade_error *err)
 {
     struct arena arena = { 0 };
-    struct claim claim = { home, .attempt = label_generate(&arena, "") };
+    struct runner_claim claim = { home, .attempt = label_generate(&arena, "") };
     struct routines live;
     bool ok = home_list_routines(home, &(struct routine_search){ 0 }, &arena, &live, err);
 
     *id = 0;
     for (size_t i = 0; ok && !claim.lease && i < live.count; i++) {
-        ok = !should_run(home, live.items + i) ||
+        ok = !runner_is_due(home, &live.items[i].status) ||
              home_change_routine(home, live.items[i].id, take_turn, &claim, &arena, NULL, err);
         *id = ok && claim.lease ? live.items[i].id : 0;
     }
@@ -157,7 +123,7 @@ static bool store_progress(struct routine *stored, void *context, struct lade_er
 
 static bool store_health(struct routine *stored, void *context, struct lade_error *err)
 {
-    stored->faults = 0;
+    stored->status.faults = 0;
     return store_progress(stored, context, err);
 }
 
@@ -438,44 +404,31 @@ static bool store_end(struct routine *stored, void *context, struct lade_error *
         store_progress(stored, self, err);
     if (continuity_is_broken(failure))
         stored->ends = (struct properties){ 0 };
-    /* A user has had the last word. */
-    if (stored->state != ROUTINE_RUNNING || strcmp(stored->attempt, self->routine.attempt) != 0)
+    if (!runner_is_current(&stored->status, self->routine.status.attempt))
         return true;
     if (failure->code != ERROR_QUALITY && !cancel_check(&self->cancel, &stopped)) {
-        routine_enter_state(stored, ROUTINE_NEED_SCHEDULE, NULL);
+        runner_enter_state(&stored->status, RUNNER_PENDING, NULL);
         return true;
     }
-    routine_enter_state(stored, self->is_dropped ? ROUTINE_CANCELLED : ROUTINE_PAUSED, reason);
-    if (!self->is_dropped && (error_is_transient(failure) || failure->code == ERROR_IO)) {
-        stored->resumes_at = clock_now() + MIN(FIRST_PAUSE_SECONDS << MIN(stored->faults, 16),
-                                               LONGEST_PAUSE_SECONDS) *
-                                               MICROS_PER_SECOND;
-        stored->faults++;
+    if (self->is_dropped)
+        runner_enter_state(&stored->status, RUNNER_CANCELLED, reason);
+    else
+        runner_pause(&stored->status, failure, reason);
+    if (stored->status.resumes_at)
         stored->figures[FIGURE_ABORTED]++;
-    }
     return true;
-}
-
-/* A pause that only a user can end is a failure for good. A fault that lasts is told once. */
-static bool is_worth_telling(const struct routine *routine)
-{
-    return routine->state >= ROUTINE_PAUSED &&
-           (!routine->resumes_at || routine->faults == FAULTS_WORTH_TELLING);
 }
 
 static bool conclude(struct runner *self, struct lade_error *err)
 {
-    struct task task = { .job_name = self->routine.name, .label = "", .due_at = clock_now() };
-    struct home_settings settings;
     struct lade_error trouble;
     struct routine now;
 
     self->failure = err;
     if (!home_change_routine(self->home, self->routine.id, store_end, self, &self->arena, &now,
                              &trouble) ||
-        (err->code != ERROR_CANCELLED && is_worth_telling(&now) &&
-         !(home_read_settings(self->home, &self->arena, &settings, &trouble) &&
-           notify_failure(&settings, &task, err, self->loads->cancel, &trouble))))
+        !runner_notify(self->home, now.name, &(struct properties){ 0 }, &now.status, err,
+                       self->loads->cancel, &trouble))
         self->loads->on_failure(self->loads->context, &trouble);
     return err->code == ERROR_CANCELLED || error_add_place(err, "job \"%s\"", self->routine.name);
 }
@@ -486,16 +439,14 @@ bool routine_run(struct home *home, int64_t id, const struct load_settings *load
     struct runner self = { .home = home, .loads = loads, .cancel.parent = loads->cancel };
     struct lease *lease = NULL;
     struct routines found;
-    bool ok = home_list_routines(home, &(struct routine_search){ .id = id, .with_ended = true },
-                                 &self.arena, &found, err) &&
-              ((found.count && found.items->attempt) ||
-               error_set(err, ERROR_NOT_FOUND, "job %" PRId64 " is not to be run", id)) &&
-              lease_inherit(home, found.items->attempt, WORKER_LEASE_DESCRIPTOR, &lease, err);
+    bool ok =
+        home_list_routines(home, &(struct routine_search){ .id = id, .with_ended = true },
+                           &self.arena, &found, err) &&
+        (found.count || error_set(err, ERROR_NOT_FOUND, "job %" PRId64 " is not to be run", id)) &&
+        runner_inherit_lease(home, &found.items->status, &self.cancel, &lease, err);
 
-    if (ok && found.items->state == ROUTINE_RUNNING) {
+    if (ok && found.items->status.state == RUNNER_RUNNING) {
         self.routine = *found.items;
-        self.cancel.from_outside = lease_cancellation(lease);
-        self.cancel.shown_deadline = lease_deadline(lease);
         home_heed(home, &self.cancel);
         ok = (start(&self, err) && load_batches(&self, err)) || conclude(&self, err);
     }

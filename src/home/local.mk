@@ -7,6 +7,7 @@ liblade_a_SOURCES += \
     %D%/registry.c %D%/registry.h \
     %D%/rights.c %D%/rights.h \
     %D%/routines.c %D%/routines.h \
+    %D%/runner_status.c %D%/runner_status.h \
     %D%/settings.c %D%/settings.h \
     %D%/sharing.c %D%/sharing.h \
     %D%/state.h \

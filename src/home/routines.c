@@ -1,6 +1,5 @@
 #include "home/routines.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "home/state.h"
 
@@ -23,16 +22,9 @@ const char *const figure_names[FIGURES] = {
     "filtered_before_resume",
 };
 
-const char *routine_state_name(enum routine_state state)
+const char *routine_state_name(enum runner_state state)
 {
     return state_names[state];
-}
-
-enum routine_state routine_state_now(const struct home *home, const struct routine *routine)
-{
-    return routine->state == ROUTINE_RUNNING && !lease_is_held(home, routine->attempt, NULL)
-               ? ROUTINE_NEED_SCHEDULE
-               : routine->state;
 }
 
 int64_t routine_lag(const struct routine *routine, bool is_running, size_t index)
@@ -50,34 +42,22 @@ int64_t routine_count_rows(const struct routine *routine)
            routine->figures[FIGURE_UNSELECTED];
 }
 
-void routine_enter_state(struct routine *routine, enum routine_state state, const char *reason)
-{
-    routine->state = state;
-    routine->reason = reason;
-    routine->changed_at = clock_now();
-    routine->resumes_at = 0;
-}
-
 static bool read_routine(struct home *home, const char **cell, struct arena *arena,
                          struct routine *out, struct lade_error *err)
 {
+    const struct names states = { state_names, COUNT(state_names) };
+    const struct runner_status status = { .state = (enum runner_state)names_find(&states, cell[10]),
+                                          .reason = cell[11],
+                                          .changed_at = number_in(cell[12]),
+                                          .resumes_at = number_in(cell[13]),
+                                          .faults = number_in(cell[14]),
+                                          .attempt = cell[15] };
     struct properties figures = { 0 };
 
-    *out = (struct routine){ number_in(cell[0]),
-                             cell[1],
-                             cell[2],
-                             cell[3],
-                             cell[4],
-                             cell[5],
-                             cell[6],
-                             number_in(cell[7]),
-                             .state = (enum routine_state)names_find(
-                                 &(struct names){ state_names, COUNT(state_names) }, cell[10]),
-                             .reason = cell[11],
-                             .changed_at = number_in(cell[12]),
-                             .resumes_at = number_in(cell[13]),
-                             .faults = number_in(cell[14]),
-                             .attempt = cell[15] };
+    *out = (struct routine){
+        number_in(cell[0]), cell[1],         cell[2], cell[3], cell[4], cell[5], cell[6],
+        number_in(cell[7]), .status = status
+    };
     if (!state_decode(home, cell[8], arena, &out->properties, err) ||
         !state_decode(home, cell[9], arena, &out->source, err) ||
         !state_decode(home, cell[16], arena, &figures, err) ||
@@ -123,11 +103,11 @@ static bool store(struct home *home, const struct routine *routine, struct arena
             (struct property){ figure_names[i], .value = arena_digits(arena, routine->figures[i]) };
     return state_run(home,
                      SQL(update, state_encode(arena, &routine->properties),
-                         state_encode(arena, &routine->source), state_names[routine->state],
-                         routine->reason, cell_of(arena, routine->changed_at),
-                         cell_of(arena, routine->resumes_at), cell_of(arena, routine->faults),
-                         routine->attempt, state_encode(arena, &figures),
-                         state_encode(arena, &routine->offsets),
+                         state_encode(arena, &routine->source), state_names[routine->status.state],
+                         routine->status.reason, cell_of(arena, routine->status.changed_at),
+                         cell_of(arena, routine->status.resumes_at),
+                         cell_of(arena, routine->status.faults), routine->status.attempt,
+                         state_encode(arena, &figures), state_encode(arena, &routine->offsets),
                          state_encode(arena, &routine->ends), cell_of(arena, routine->id)),
                      err);
 }

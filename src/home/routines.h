@@ -1,17 +1,9 @@
-/* The jobs that CREATE ROUTINE LOAD has made. One that runs holds a lease named after its attempt.
- */
+/* The jobs that CREATE ROUTINE LOAD has made. */
 #ifndef LADE_HOME_ROUTINES_H
 #define LADE_HOME_ROUTINES_H
 #include "base/properties.h"
 #include "home/history.h"
-
-enum routine_state {
-    ROUTINE_NEED_SCHEDULE,
-    ROUTINE_RUNNING,
-    ROUTINE_PAUSED,
-    ROUTINE_STOPPED,
-    ROUTINE_CANCELLED
-};
+#include "home/runner_status.h"
 
 /* Sums since the job was created. */
 enum routine_figure {
@@ -38,11 +30,7 @@ struct routine {
     const char *definition; /* its CREATE statement without any properties */
     int64_t created_at;
     struct properties properties, source; /* those of the job, and of FROM KAFKA */
-    enum routine_state state;
-    const char *reason;
-    int64_t changed_at;
-    int64_t resumes_at, faults; /* of a pause that ends by itself, and how many came in a row */
-    const char *attempt;
+    struct runner_status status;
     /* Copies of what the target and Kafka know. The lists have a number for each partition. */
     int64_t figures[FIGURES];
     struct properties offsets, ends;
@@ -53,16 +41,13 @@ struct routines {
     size_t count;
 };
 
-const char *routine_state_name(enum routine_state state);
-/* One whose runner has died waits for another. */
-enum routine_state routine_state_now(const struct home *home, const struct routine *routine);
+const char *routine_state_name(enum runner_state state);
 /*
  * How many messages of the partition at this index are unread, or -1 if that is not known. Of a job
  * that does not run it is only known that they are at least as many as when it last did.
  */
 int64_t routine_lag(const struct routine *routine, bool is_running, size_t index);
 int64_t routine_count_rows(const struct routine *routine);
-void routine_enter_state(struct routine *routine, enum routine_state state, const char *reason);
 
 /* Members that are NULL or 0 do not narrow the search. */
 struct routine_search {

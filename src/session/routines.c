@@ -2,15 +2,13 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "base/clock.h"
 #include "catalog/label.h"
 #include "grammar/print.h"
 #include "inputs/kafka/offsets.h"
 #include "inputs/kafka/routine.h"
 #include "jobs/routine/runner.h"
+#include "jobs/supervision.h"
 #include "session/show/listing.h"
-
-#define PAUSE_MICROS (10 * MICROS_PER_MILLI)
 
 bool session_run_routine(const struct session_settings *settings, int64_t id,
                          struct lade_error *err)
@@ -193,11 +191,11 @@ bool run_create_routine(const struct command *command, struct lade_error *err)
            home_add_routine(command->session->home, &routine, err);
 }
 
-static bool refuse_state(const struct routine *routine, enum routine_state wanted,
+static bool refuse_state(const struct routine *routine, enum runner_state wanted,
                          struct lade_error *err)
 {
     return error_set(err, ERROR_REFUSED, "Could not transform %s to %s",
-                     routine_state_name(routine->state), routine_state_name(wanted));
+                     routine_state_name(routine->status.state), routine_state_name(wanted));
 }
 
 /* A job that is paused only until a fault has passed can still be paused for good. */
@@ -205,42 +203,32 @@ static bool steer(struct routine *routine, void *context, struct lade_error *err
 {
     const struct command *command = context;
     enum statement_kind kind = command->statement->kind;
-    enum routine_state wanted = kind == STATEMENT_PAUSE_ROUTINE  ? ROUTINE_PAUSED
-                                : kind == STATEMENT_STOP_ROUTINE ? ROUTINE_STOPPED
-                                                                 : ROUTINE_NEED_SCHEDULE;
-    bool is_paused = routine->state == ROUTINE_PAUSED;
+    enum runner_state wanted = kind == STATEMENT_PAUSE_ROUTINE  ? RUNNER_PAUSED
+                               : kind == STATEMENT_STOP_ROUTINE ? RUNNER_STOPPED
+                                                                : RUNNER_PENDING;
+    bool is_paused = routine->status.state == RUNNER_PAUSED;
 
-    if (routine->state > ROUTINE_PAUSED ||
-        (wanted == ROUTINE_PAUSED && is_paused && !routine->resumes_at) ||
-        (wanted == ROUTINE_NEED_SCHEDULE && !is_paused))
+    if (routine->status.state > RUNNER_PAUSED ||
+        (wanted == RUNNER_PAUSED && is_paused && !routine->status.resumes_at) ||
+        (wanted == RUNNER_PENDING && !is_paused))
         return command->statement->all || refuse_state(routine, wanted, err);
-    routine_enter_state(
-        routine, wanted,
-        wanted == ROUTINE_NEED_SCHEDULE
+    runner_enter_state(
+        &routine->status, wanted,
+        wanted == RUNNER_PENDING
             ? NULL
             : arena_printf(command->planner->arena, "User %s %s routine load job",
                            identity_name(command->planner->user, command->planner->arena),
-                           wanted == ROUTINE_PAUSED ? "pauses" : "stops"));
-    routine->faults = 0;
-    if (wanted == ROUTINE_NEED_SCHEDULE)
+                           wanted == RUNNER_PAUSED ? "pauses" : "stops"));
+    routine->status.faults = 0;
+    if (wanted == RUNNER_PENDING)
         routine->figures[FIGURE_FILTERED_BEFORE_RESUME] = routine->figures[FIGURE_FILTERED];
     return true;
 }
 
-/* Afterwards no more of its rows commit. */
 static bool stop_runner(const struct command *command, const struct routine *routine,
                         struct lade_error *err)
 {
-    struct home *home = command->session->home;
-    const struct cancel *cancel = command->planner->cancel;
-    bool ok = true;
-
-    for (int64_t since = clock_steady(); ok && routine->attempt && !is_dry_run(command) &&
-                                         lease_is_held(home, routine->attempt, NULL);)
-        ok = lease_cancel(home, routine->attempt, err) &&
-             cancel_check_wait(cancel, since, "the job's runner to stop", err) &&
-             cancel_sleep(cancel, PAUSE_MICROS, err);
-    return ok;
+    return runner_stop(command->session->home, &routine->status, command->planner->cancel, err);
 }
 
 bool run_steer_routines(const struct command *command, struct lade_error *err)
@@ -252,13 +240,13 @@ bool run_steer_routines(const struct command *command, struct lade_error *err)
     for (struct routine *routine = chosen.items; ok && chosen.count--; routine++)
         ok = home_change_routine(command->session->home, routine->id, steer, &context,
                                  command->planner->arena, routine, err) &&
-             (routine->state < ROUTINE_PAUSED || stop_runner(command, routine, err));
+             (routine->status.state < RUNNER_PAUSED || stop_runner(command, routine, err));
     return ok;
 }
 
 static bool check_paused(const struct routine *routine, struct lade_error *err)
 {
-    if (routine->state == ROUTINE_PAUSED && !routine->resumes_at)
+    if (routine->status.state == RUNNER_PAUSED && !routine->status.resumes_at)
         return true;
     error_set(err, ERROR_REFUSED, "Only supports modification of PAUSED jobs");
     return error_hint(

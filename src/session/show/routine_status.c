@@ -38,25 +38,26 @@ static bool add_routine(struct listing *listing, const struct routine *routine,
 {
     const struct command *command = listing->command;
     struct arena *arena = command->planner->arena;
-    enum routine_state state = routine_state_now(command->session->home, routine);
+    enum runner_state state = runner_state_now(command->session->home, &routine->status);
     struct routine_status status;
     const char *reports;
 
-    if (!routine_status_read(routine, state == ROUTINE_RUNNING, arena, &status, err) ||
+    if (!routine_status_read(routine, state == RUNNER_RUNNING, arena, &status, err) ||
         !list_reports(command, routine, &reports, err))
         return false;
     listing_add_row(
         listing, CELLS(arena_digits(arena, routine->id), routine->name,
                        time_cell(command, routine->created_at),
-                       time_cell(command, state == ROUTINE_PAUSED ? routine->changed_at : 0),
-                       time_cell(command, state > ROUTINE_PAUSED ? routine->changed_at : 0),
+                       time_cell(command, state == RUNNER_PAUSED ? routine->status.changed_at : 0),
+                       time_cell(command, state > RUNNER_PAUSED ? routine->status.changed_at : 0),
                        routine->database, routine->table, "false", routine_state_name(state),
-                       "KAFKA", state == ROUTINE_RUNNING ? "1" : "0", status.job, status.source,
+                       "KAFKA", state == RUNNER_RUNNING ? "1" : "0", status.job, status.source,
                        status.client, status.statistic, status.progress, status.lag,
-                       routine->reason ? routine->reason : "", reports,
-                       routine->resumes_at ? arena_printf(arena, "it resumes by itself at %s",
-                                                          time_cell(command, routine->resumes_at))
-                                           : "",
+                       routine->status.reason ? routine->status.reason : "", reports,
+                       routine->status.resumes_at
+                           ? arena_printf(arena, "it resumes by itself at %s",
+                                          time_cell(command, routine->status.resumes_at))
+                           : "",
                        identity_name(routine->user, arena), status.comment));
     return true;
 }
@@ -92,12 +93,12 @@ bool run_show_routine_task(const struct command *command, struct lade_error *err
         return false;
     const struct routine *routine = found.items;
 
-    if (routine->state == ROUTINE_RUNNING &&
-        lease_is_held(command->session->home, routine->attempt, &runner))
+    if (routine->status.state == RUNNER_RUNNING &&
+        lease_is_held(command->session->home, routine->status.attempt, &runner))
         listing_add_row(&listing,
-                        CELLS(routine->attempt, "-1", NULL, arena_digits(arena, routine->id),
-                              time_cell(command, routine->changed_at),
-                              time_cell(command, routine->changed_at), NULL,
+                        CELLS(routine->status.attempt, "-1", NULL, arena_digits(arena, routine->id),
+                              time_cell(command, routine->status.changed_at),
+                              time_cell(command, routine->status.changed_at), NULL,
                               arena_digits(arena, runner.process),
                               routine_print_offsets(routine, arena)));
     return listing_show(&listing, err);

@@ -172,12 +172,12 @@ static bool show_routines(const struct command *command, struct lade_error *err)
     if (!command_find_routines(command, false, &live, err))
         return false;
     for (const struct routine *routine = live.items; live.count--; routine++) {
-        enum routine_state state = routine_state_now(command->session->home, routine);
+        enum runner_state state = runner_state_now(command->session->home, &routine->status);
         int64_t lag = 0;
         bool is_known = true;
 
         for (size_t i = 0; i < routine->offsets.count; i++) {
-            const int64_t unread = routine_lag(routine, state == ROUTINE_RUNNING, i);
+            const int64_t unread = routine_lag(routine, state == RUNNER_RUNNING, i);
 
             is_known &= unread >= 0;
             lag += MAX(unread, 0);
@@ -189,8 +189,8 @@ static bool show_routines(const struct command *command, struct lade_error *err)
                               arena_digits(arena, routine->figures[FIGURE_LOADED]),
                               arena_digits(arena, routine->figures[FIGURE_FILTERED]),
                               lag || is_known ? arena_digits(arena, lag) : NULL,
-                              state == ROUTINE_NEED_SCHEDULE ? "it waits for lade serve"
-                                                             : or_blank(routine->reason)));
+                              state == RUNNER_PENDING ? "it waits for lade serve"
+                                                      : or_blank(routine->status.reason)));
     }
     return show_unless_empty(&listing, err);
 }

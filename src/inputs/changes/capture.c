@@ -153,9 +153,6 @@ static bool check(struct capture *self, struct lade_error *err)
     if (!check_apart(self, err) || !pass_plan(self, err))
         return false;
     capture_warn_of_all(self, &self->options.warnings);
-    if (self->state.position && self->spec->name)
-        capture_warn(self, "the target has the position of an earlier job of this name, and this "
-                           "one goes on from there");
     return true;
 }
 
@@ -172,6 +169,9 @@ static bool create(struct capture *self, struct lade_error *err)
 {
     if (!check(self, err))
         return false;
+    if (self->state.position && self->spec->name)
+        capture_warn(self, "the target has the position of an earlier job of this name, and this "
+                           "one goes on from there");
     if (self->state.position || capture_starts_with_copy(self) ||
         home_is_dry_run(catalog_home(self->planner->catalog)))
         return true;

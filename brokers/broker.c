@@ -228,6 +228,13 @@ const char *broker_query(const struct broker *broker)
     return broker->query;
 }
 
+const char *broker_key(const struct broker *broker, const char *url)
+{
+    const struct text root = text_of(broker->root ? broker->root : "");
+
+    return text_starts_with(text_of(url), root) ? url + root.length : url;
+}
+
 bool broker_would_match(struct broker *broker, const char *url)
 {
     struct lade_error met_when_listed;

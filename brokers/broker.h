@@ -61,6 +61,8 @@ int broker_compare_files(const struct broker *a, const struct file_entry *a_file
                          const struct broker *b, const struct file_entry *b_file);
 /* The query of its URL, or an empty string. It may be secret. */
 const char *broker_query(const struct broker *broker);
+/* What follows the bucket or the starting folder in one of its URLs. It borrows from the URL. */
+const char *broker_key(const struct broker *broker, const char *url);
 /* Whether the pattern would match a file with this URL, were there one. */
 bool broker_would_match(struct broker *broker, const char *url);
 /* Whether the file is seen to be open for writing, or to have changed since it was listed. */

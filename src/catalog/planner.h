@@ -7,6 +7,7 @@
 
 struct alter_plan;
 struct body;
+struct file_choice;
 
 struct planner {
     struct arena *arena; /* holds the plan */
@@ -18,6 +19,7 @@ struct planner {
     const char *folder;      /* absolute: where relative paths start */
     const char *label;       /* if set, it stands for the one that the statement has */
     const struct fields *file_fields; /* if set, the typed columns that another process has found */
+    const struct file_choice *file_choice; /* if set, the files of S3(), HDFS() or LOCAL() */
     /* Changes to the tables of a LOAD, which are to commit with it. */
     struct {
         const struct alter_plan **items;

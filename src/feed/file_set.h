@@ -18,7 +18,7 @@ struct original {
     const struct text *path_values;
 };
 
-/* Files that another process has listed, and given to this one. */
+/* Files that were listed before, perhaps by another process. */
 struct file_choice {
     struct chosen_file {
         struct file_entry entry;
@@ -26,6 +26,7 @@ struct file_choice {
     } * items;
     size_t count;
     struct file_share share; /* of its only file */
+    uint64_t *rows;          /* optional: a query adds here the rows that it reads from each */
 };
 
 struct file_set {

@@ -51,6 +51,14 @@ static bool report_missing(const struct file_source *self, struct lade_error *er
     return !self->overwrites;
 }
 
+static void count_rows(const struct file_source *self, const struct delivery *delivery)
+{
+    const struct file_choice *choice = self->table->files.choice;
+
+    if (choice && choice->rows)
+        choice->rows[delivery->input->file - self->feed->files->items] += delivery->batch->rows;
+}
+
 static bool next_rows(struct source *source, struct batch **out, struct lade_error *err)
 {
     struct file_source *self = (struct file_source *)source;
@@ -68,6 +76,7 @@ static bool next_rows(struct source *source, struct batch **out, struct lade_err
     /* Only now is it known that an archive has no such member, or that a pipe was empty. */
     if (!*out)
         return (self->has_input && self->feed->bytes_read) || report_missing(self, err);
+    count_rows(self, &delivery);
     feed_note_remarks(self->feed, delivery.input, *out);
     /* A line number means nothing to those who do not know its file. */
     (*out)->origins = NULL;

@@ -1,4 +1,6 @@
 liblade_a_SOURCES += \
+    %D%/arrivals.c %D%/arrivals.h \
+    %D%/batch.c %D%/batch.h \
     %D%/input.c %D%/input.h \
     %D%/intake.c %D%/intake.h \
     %D%/intake_record.c \

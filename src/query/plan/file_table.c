@@ -200,6 +200,7 @@ bool plan_file_table(const struct planner *planner, const struct ast_from *call,
                           err))
         return false;
     files->may_be_empty = true;
+    files->choice = planner->file_choice;
     files->path_columns = split(arena, text_of(path_keys ? path_keys : ""), ',');
     files->request = (struct read_request){ .at = call->at,
                                             .max_record_bytes = (size_t)max_record_bytes,

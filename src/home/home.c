@@ -91,6 +91,13 @@ static const char *const migrations[] = {
     " ended_at INTEGER, error TEXT, statistic TEXT) STRICT;"
     "CREATE INDEX open_tasks ON tasks (id) WHERE " TASK_IS_OPEN ";"
     "CREATE INDEX tasks_by_job ON tasks (job);",
+
+    "CREATE TABLE streaming_jobs (job INTEGER PRIMARY KEY, kind TEXT NOT NULL,"
+    " database TEXT NOT NULL, source_name TEXT NOT NULL, source_type TEXT, source TEXT NOT NULL,"
+    " target TEXT NOT NULL, start_after TEXT, is_created INTEGER, state TEXT NOT NULL, reason TEXT,"
+    " changed_at INTEGER, resumes_at INTEGER, faults INTEGER, attempt TEXT, measures_at INTEGER,"
+    " progress TEXT NOT NULL) STRICT;"
+    "ALTER TABLE tasks ADD COLUMN position TEXT;",
 };
 
 static int wait_while_busy(void *context, int pauses)
@@ -228,6 +235,21 @@ static bool read_format(struct home *home, size_t *format, struct lade_error *er
     return error_hint(err, "Upgrade lade.");
 }
 
+/* An upgrade would shut out the lade that uses the home, so a dry run upgrades a temporary copy. */
+static bool switch_to_copy(struct home *home, struct lade_error *err)
+{
+    sqlite3 *original = home->state;
+    sqlite3_backup *backup = NULL;
+
+    if (sqlite3_open("", &home->state) == SQLITE_OK)
+        backup = sqlite3_backup_init(home->state, "main", original, "main");
+    const bool is_copied = backup && sqlite3_backup_step(backup, -1) == SQLITE_DONE;
+
+    sqlite3_backup_finish(backup);
+    sqlite3_close(original);
+    return is_copied || state_failed(home, err);
+}
+
 static bool migrate(struct home *home, struct lade_error *err)
 {
     size_t format;
@@ -236,6 +258,8 @@ static bool migrate(struct home *home, struct lade_error *err)
         return false;
     if (format == COUNT(migrations))
         return true;
+    if (home->exists && home_is_dry_run(home) && !switch_to_copy(home, err))
+        return false;
     /* Read again under the lock, as another process may have been quicker. */
     bool ok = state_begin(home, err) && read_format(home, &format, err);
 
@@ -282,9 +306,9 @@ static bool open_state(struct home *home, struct lade_error *err)
 /* A temporary table hides the stored one of its name. */
 static bool shadow_tables(struct home *home, struct lade_error *err)
 {
-    static const char *const tables[] = { "databases", "resources", "functions", "settings",
-                                          "jobs",      "scripts",   "tasks",     "users",
-                                          "grants",    "routines" };
+    static const char *const tables[] = { "databases", "resources", "functions",     "settings",
+                                          "jobs",      "scripts",   "tasks",         "users",
+                                          "grants",    "routines",  "streaming_jobs" };
 
     for (size_t i = 0; i < COUNT(tables); i++)
         if (!run_script(home,

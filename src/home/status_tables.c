@@ -250,7 +250,8 @@ bool status_table_open(const struct status_request *request, struct source **out
     self->base = (struct source){ &methods, status_table_columns(request->table, &self->arena) };
     self->request = request;
     self->table = find_table(request->table);
-    if (!home_open(request->home, HOME_EXISTING, &self->home, err)) {
+    if (!home_open(request->home, request->is_dry_run ? HOME_DRY_RUN : HOME_EXISTING, &self->home,
+                   err)) {
         close_source(&self->base);
         return false;
     }

@@ -12,6 +12,7 @@ struct status_request {
     const struct zone *zone;
     const char *database, *label; /* optional, for loads */
     const struct rights *rights;  /* rows that are not theirs to see are left out */
+    bool is_dry_run;
 };
 
 /* Where the HTTP port serves the rejects of a Stream Load. */

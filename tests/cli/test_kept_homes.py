@@ -3,6 +3,7 @@
 tests/fixtures/make_home.py makes them, mostly from contents.sql beside it.
 """
 
+import json
 import re
 import shutil
 import sqlite3
@@ -207,6 +208,18 @@ def test_the_user_has_the_password_and_the_rights(old, old_server):
     assert "lake" in str(old.rows("SHOW GRANTS FOR etl"))
 
 
+def test_it_gets_todays_format_but_not_from_a_dry_run(old):
+    state, tasks = old.home / "state.db", "SELECT id, job, script, label, state FROM tasks"
+    content, kept = state.read_bytes(), query(state, tasks)
+    assert "yearly" in str(old.sql("SELECT * FROM jobs(); DROP JOB paused", command="check"))
+    assert state.read_bytes() == content
+
+    processes = [old.start("run", "-e", "SELECT * FROM tasks()") for _ in range(3)]
+    assert [process.communicate()[1] for process in processes] == [""] * 3
+    assert query(state, "PRAGMA user_version") == [(2,)]
+    assert query(state, tasks) == kept
+
+
 def go_back_to_its_making(old, need):
     """To before any timeout. The program faketime itself would pass no signal on to a server."""
     preload = [need("faketime"), "-m", "-f", "+0", "printenv", "LD_PRELOAD"]
@@ -232,6 +245,15 @@ def test_the_routine_load_goes_on_from_its_offsets(old, old_server, kafka):
         f"""ALTER ROUTINE LOAD FOR news FROM KAFKA ("kafka_broker_list" = "{kafka.address}");
         RESUME ROUTINE LOAD FOR news"""
     )
+    fingerprints = "SELECT * FROM lade_positions WHERE name LIKE '%fingerprint%'"
+    has_fingerprints = query(old.home / "data/db.sqlite", fingerprints)
     old_server.start()
+    # They cover the times of the messages, which those of this topic cannot have.
+    if has_fingerprints:
+        show = "SHOW ROUTINE LOAD FOR news"
+        eventually(lambda: old.records(show)[0]["State"] == "PAUSED")
+        assert json.loads(old.records(show)[0]["Progress"]) == {"0": "1", "1": "0"}
+        offsets = '"kafka_partitions" = "0,1", "kafka_offsets" = "2,1"'
+        old.sql(f"ALTER ROUTINE LOAD FOR news FROM KAFKA ({offsets}); RESUME ROUTINE LOAD FOR news")
     eventually(lambda: {("40",), ("50",)} <= set(rows(old, "news")))
     assert rows(old, "news") == [(f"{n}0",) for n in range(1, 6)]

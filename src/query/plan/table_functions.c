@@ -42,7 +42,8 @@ static bool plan_status(const struct planner *planner, const struct ast_from *ca
                                             planner->environment.zone,
                                             property_string(&call->arguments, "database"),
                                             property_string(&call->arguments, "label"),
-                                            planner->rights };
+                                            planner->rights,
+                                            home_is_dry_run(catalog_home(planner->catalog)) };
     *out = step;
     return properties_check_known(&call->arguments, known, err) &&
            property_choice(&call->arguments, "type", types, &type, err);

@@ -55,8 +55,10 @@ include src/inputs/sync/local.mk
 include src/inputs/changes/local.mk
 include jobs/local.mk
 include jobs/spark/local.mk
+include jobs/streaming/local.mk
 include src/session/local.mk
 include src/session/show/local.mk
+include src/session/streaming/local.mk
 include src/server/local.mk
 include src/cli/local.mk
 include tests/local.mk

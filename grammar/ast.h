@@ -224,6 +224,13 @@ struct ast_sync {
     bool is_database; /* SYNC DATABASE: both names are those of databases, in their `name` */
 };
 
+/* FROM type (source) TO DATABASE database (target) */
+struct ast_mirror {
+    const char *type;
+    struct properties source, target;
+    struct ast_name database;
+};
+
 /* Times are as written; CURRENT_TIMESTAMP is the empty string. */
 struct ast_job {
     struct location schedule_at;
@@ -234,6 +241,8 @@ struct ast_job {
     const struct statement *body;
     struct text written, shown; /* the body, with its variables as they are */
     int64_t task;               /* of CANCEL TASK */
+    bool is_streaming;          /* then it has no schedule, and a body or else a mirror */
+    struct ast_mirror mirror;
 };
 
 /* The statement's name is the user's. */
@@ -253,7 +262,7 @@ enum statement_kind {
     STATEMENT_DELETE,             /* name, partitions, where */
     STATEMENT_SELECT,             /* select, outfile */
     STATEMENT_CREATE_DATABASE,    /* name, optional, properties */
-    STATEMENT_DROP_DATABASE,      /* name, optional */
+    STATEMENT_DROP_DATABASE,      /* name, optional, force */
     STATEMENT_USE,                /* name */
     STATEMENT_CREATE_TABLE,       /* name, optional, and table, like, or select with table */
     STATEMENT_ALTER_TABLE,        /* name, alterations */
@@ -283,9 +292,10 @@ enum statement_kind {
     STATEMENT_MARK_FILES,         /* name, files, load.storage */
     STATEMENT_FORGET_FILES,       /* the same */
     STATEMENT_CREATE_JOB,         /* name, optional, job, properties, explain */
+    STATEMENT_ALTER_JOB,          /* name, job, properties */
     STATEMENT_PAUSE_JOB,          /* name */
     STATEMENT_RESUME_JOB,         /* name */
-    STATEMENT_DROP_JOB,           /* name, optional */
+    STATEMENT_DROP_JOB,           /* name, optional, force */
     STATEMENT_RUN_JOB,            /* name, job */
     STATEMENT_CANCEL_TASK,        /* name, job */
     STATEMENT_SHOW_STREAM_LOAD,   /* as SHOW LOAD */

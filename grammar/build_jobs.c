@@ -83,5 +83,6 @@ void finish_job(struct parser *parser, struct token first)
     job.shown = parser_rewrite(parser, job.written, REWRITE_MASK);
     body->at = first.at;
     body->shown = job.shown;
+    body->expanded = parser_rewrite(parser, job.written, REWRITE_EXPAND);
     parser->statement = (struct statement){ .at = parser->first.at, .job = job };
 }

@@ -295,7 +295,7 @@ static bool parse_to_semicolon(struct parser *parser)
 
 static bool may_be_part_of_job(enum statement_kind kind)
 {
-    return kind == STATEMENT_LOAD || kind == STATEMENT_CREATE_JOB ||
+    return kind == STATEMENT_LOAD || kind == STATEMENT_CREATE_JOB || kind == STATEMENT_ALTER_JOB ||
            kind == STATEMENT_CREATE_RESOURCE || kind == STATEMENT_CREATE_DATABASE ||
            kind == STATEMENT_CREATE_ROUTINE || kind == STATEMENT_ALTER_ROUTINE;
 }

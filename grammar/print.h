@@ -24,6 +24,9 @@ void print_load(struct buffer *out, const struct ast_load *load);
 /* CREATE ROUTINE LOAD. Both mask secrets. */
 void print_routine(struct buffer *out, const char *name, const struct ast_load *load);
 
+/* FROM ... TO DATABASE ..., as a streaming job has it, with secrets masked. */
+void print_mirror(struct buffer *out, const struct ast_mirror *mirror, struct arena *arena);
+
 /* As a column definition spells it; "" for MERGE_KEEP. */
 const char *merge_rule_name(enum merge_rule rule);
 /* What follows VALUES in the definition of a partition. */

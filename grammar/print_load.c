@@ -118,3 +118,27 @@ void print_routine(struct buffer *out, const char *name, const struct ast_load *
     print_properties(start_clause(&clauses, "FROM KAFKA "), &load->storage.properties);
     add_string(&clauses, "COMMENT ", load->comment);
 }
+
+/* A URL may hold a password too. */
+static void print_masked(struct buffer *out, const struct properties *properties,
+                         struct arena *arena)
+{
+    struct properties masked = { 0 };
+
+    properties_append(&masked, properties, arena);
+    for (size_t i = 0; i < masked.count; i++)
+        masked.items[i].value = mask_url(arena, masked.items[i].value);
+    buffer_add_char(out, ' ');
+    print_properties(out, &masked);
+}
+
+void print_mirror(struct buffer *out, const struct ast_mirror *mirror, struct arena *arena)
+{
+    buffer_add_string(out, "FROM ");
+    print_word(out, mirror->type);
+    print_masked(out, &mirror->source, arena);
+    buffer_add_string(out, " TO DATABASE ");
+    print_word(out, mirror->database.name);
+    if (mirror->target.count)
+        print_masked(out, &mirror->target, arena);
+}

@@ -144,6 +144,13 @@ static bool read_schedule(const struct ast_job *written, int64_t now, const stru
     return job->next_due || error_set(err, ERROR_REFUSED, "the job would never be due");
 }
 
+bool job_check_name(const struct ast_name *name, struct lade_error *err)
+{
+    if (*name->name && strncasecmp(name->name, "inner_", strlen("inner_")) != 0)
+        return true;
+    return error_at(err, name->at, "a job's name cannot be empty, or start with \"inner_\"");
+}
+
 bool job_define(const struct statement *statement, int64_t now, const struct zone *zone,
                 struct arena *arena, struct job *out, struct lade_error *err)
 {
@@ -158,9 +165,8 @@ bool job_define(const struct statement *statement, int64_t now, const struct zon
                          .shown_sql = arena_text(arena, written->shown).bytes,
                          .comment = written->comment,
                          .created_at = now };
-    if (!*out->name || strncasecmp(out->name, "inner_", strlen("inner_")) == 0)
-        return error_at(err, statement->name.at,
-                        "a job's name cannot be empty, or start with \"inner_\"");
+    if (!job_check_name(&statement->name, err))
+        return false;
     if (named && !(zone = zone_find(text_of(named))))
         return error_at(err, written->schedule_at, "\"%s\" is not a time zone", named);
     return properties_check_known(properties,

@@ -5,6 +5,7 @@
 #include "home/jobs.h"
 #include "types/zone.h"
 
+bool job_check_name(const struct ast_name *name, struct lade_error *err);
 /* Checks CREATE JOB, and fills in what it says of the job. Times are in `zone` unless it names one.
  */
 bool job_define(const struct statement *statement, int64_t now, const struct zone *zone,

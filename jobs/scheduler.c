@@ -10,6 +10,7 @@
 #include "jobs/outcome.h"
 #include "jobs/routine/runner.h"
 #include "jobs/schedule.h"
+#include "jobs/streaming/claim.h"
 #include "load/recovery.h"
 #include "load/two_phase.h"
 
@@ -45,6 +46,26 @@ static bool start_worker(struct scheduler *self, const char *work, struct lease 
 {
     return crew_start_worker(self->crew, arguments_for(&self->settings->worker, work, arena), lease,
                              err);
+}
+
+typedef bool job_claim(struct home *home, int64_t *id, struct lease **lease,
+                       struct lade_error *err);
+
+static bool start_runners(struct scheduler *self, job_claim *claim, const char *prefix,
+                          struct arena *arena, struct lade_error *err)
+{
+    while (crew_size(self->crew) < MOST_WORKERS) {
+        struct lease *lease = NULL;
+        int64_t id;
+
+        if (!claim(self->home, &id, &lease, err))
+            return false;
+        if (!id)
+            break;
+        if (!start_worker(self, arena_printf(arena, "%s%" PRId64, prefix, id), lease, arena, err))
+            return false;
+    }
+    return true;
 }
 
 /* Clients see the home that is at the path now, so its jobs are the ones to run. */
@@ -102,14 +123,9 @@ static bool play_round(struct scheduler *self, struct lade_error *err)
                          &lease, err) &&
              (!task || start_worker(self, arena_digits(&arena, task), lease, &arena, err));
     }
-    for (int64_t id = 1;
-         ok && id && self->settings->stays && crew_size(self->crew) < MOST_WORKERS;) {
-        struct lease *lease = NULL;
-
-        ok = routine_claim(self->home, &id, &lease, err) &&
-             (!id || start_worker(self, arena_printf(&arena, ROUTINE_WORK "%" PRId64, id), lease,
-                                  &arena, err));
-    }
+    if (ok && self->settings->stays)
+        ok = start_runners(self, routine_claim, ROUTINE_WORK, &arena, err) &&
+             start_runners(self, streaming_claim, STREAMING_WORK, &arena, err);
     arena_free(&arena);
     return ok && expire_transactions(self, err);
 }

@@ -6,14 +6,17 @@
 
 /* Where a worker finds its task's lease. */
 #define WORKER_LEASE_DESCRIPTOR 3
-/* Before the id of a Routine Load job, where a worker would be given that of a task. */
+/* Before the id of a Routine Load or streaming job, where a worker would be given that of a task.
+ */
 #define ROUTINE_WORK "routine:"
+#define STREAMING_WORK "streaming:"
 
 struct scheduler_settings {
     const char *home;
     /* The arguments that make this program a worker, but for the task's id, which comes last. */
     struct names worker;
-    /* Until it is cancelled, and with Routine Load. Otherwise it runs what was due at its start. */
+    /* Until it is cancelled, with the jobs that never end. Or else it runs what was due at its
+     * start. */
     bool stays;
     const struct cancel *cancel;
     void (*on_trouble)(const struct lade_error *trouble);

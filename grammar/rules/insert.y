@@ -1,7 +1,10 @@
 /* INSERT, DELETE and SYNC */
 
-explainable ::= INSERT insert_mode table_name(N) insert_partitions insert_label insert_columns. {
+%type insert { struct token }
+explainable ::= insert.
+insert(A) ::= INSERT(T) insert_mode table_name(N) insert_partitions insert_label insert_columns. {
     begin_statement(ps, STATEMENT_INSERT, N, false);
+    A = T;
 }
 insert_mode ::= INTO table_opt.
 insert_mode ::= OVERWRITE TABLE. { STATEMENT->insert.overwrite = true; }

@@ -1,4 +1,4 @@
-/* Scheduled jobs */
+/* Scheduled and streaming jobs */
 
 statement ::= create_job.
 statement ::= EXPLAIN create_job. { STATEMENT->explain = true; }
@@ -30,12 +30,38 @@ ends_opt ::= ENDS string(S).      { STATEMENT->job.ends = S.string; }
 moment(A) ::= string(S).          { A = S.string; }
 moment(A) ::= CURRENT_TIMESTAMP.  { A = ""; }
 
+statement ::= CREATE JOB if_not_exists(I) lone_name(N) on_streaming(P) comment_opt(C) stream. {
+    begin_statement(ps, STATEMENT_CREATE_JOB, N, I)->properties = P;
+    STATEMENT->job.comment = C;
+    STATEMENT->job.is_streaming = true;
+}
+%type on_streaming { struct properties }
+on_streaming(A) ::= ON STREAMING.                     { A = NO_PROPERTIES; }
+on_streaming(A) ::= PROPERTIES pairs(P) ON STREAMING. { A = P; }
+stream ::= DO streaming_insert.
+stream ::= mirror.
+streaming_insert ::= insert(T). { finish_job(ps, T); }
+mirror ::= FROM name(K) pairs_opt(S) TO DATABASE database_name(D) pairs_opt(T). {
+    STATEMENT->job.mirror = (struct ast_mirror){ K.string, S, T, D };
+    if (text_is(word_text(K), "oceanbase"))
+        parser_fail(ps, ERROR_UNSUPPORTED, K.at, "OCEANBASE is not supported as a source");
+}
+
+statement ::= ALTER JOB lone_name(N) properties_opt(P) altered_stream. {
+    begin_statement(ps, STATEMENT_ALTER_JOB, N, false)->properties = P;
+}
+altered_stream ::= .
+altered_stream ::= mirror.
+altered_stream ::= streaming_insert.
+
 %type job_name { struct ast_name }
 job_name(A) ::= WHERE JOBNAME EQ lone_name(N). { A = N; }
 job_name(A) ::= lone_name(A).
 statement ::= PAUSE JOB job_name(N).             { begin_statement(ps, STATEMENT_PAUSE_JOB, N, false); }
 statement ::= RESUME JOB job_name(N).            { begin_statement(ps, STATEMENT_RESUME_JOB, N, false); }
-statement ::= DROP JOB if_exists(I) job_name(N). { begin_statement(ps, STATEMENT_DROP_JOB, N, I); }
+statement ::= DROP JOB if_exists(I) job_name(N) force_opt. {
+    begin_statement(ps, STATEMENT_DROP_JOB, N, I);
+}
 statement ::= RUN JOB job_name(N) range_opt.     { begin_statement(ps, STATEMENT_RUN_JOB, N, false); }
 range_opt ::= .
 range_opt ::= FROM string(F) TO moment(T). {

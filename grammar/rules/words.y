@@ -61,9 +61,9 @@ if_not_exists(A) ::= .                { A = false; }
 if_not_exists(A) ::= IF NOT EXISTS.   { A = true; }
 comma_opt ::= .
 comma_opt ::= COMMA.
-/* There is no recycle bin to bypass. */
+/* There is no recycle bin to bypass, so it matters only where a streaming job is in the way. */
 force_opt ::= .
-force_opt ::= FORCE.
+force_opt ::= FORCE. { STATEMENT->force = true; }
 
 %type partitions { struct ast_partitions }
 %type partitions_opt { struct ast_partitions }

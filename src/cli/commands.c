@@ -140,16 +140,20 @@ static bool serve(struct invocation *call, struct lade_error *err)
 
 static bool work(struct invocation *call, struct lade_error *err)
 {
+    const char *job = operand(call, 0);
+    const bool is_routine = text_starts_with(text_of(job), TEXT(ROUTINE_WORK));
+
     catch_signals();
     /* Several workers share the terminal. */
     call->terminal.shows_progress = false;
-    if (text_starts_with(text_of(operand(call, 0)), TEXT(ROUTINE_WORK))) {
-        /* It would never end by itself. */
-        prctl(PR_SET_PDEATHSIG, SIGTERM);
-        return session_run_routine(&call->settings,
-                                   strtoll(operand(call, 0) + strlen(ROUTINE_WORK), NULL, 10), err);
-    }
-    return session_work(&call->settings, strtoll(operand(call, 0), NULL, 10), err);
+    if (!is_routine && !text_starts_with(text_of(job), TEXT(STREAMING_WORK)))
+        return session_work(&call->settings, strtoll(job, NULL, 10), err);
+
+    const int64_t id = strtoll(strchr(job, ':') + 1, NULL, 10);
+
+    /* It would never end by itself. */
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    return (is_routine ? session_run_routine : session_run_streaming_job)(&call->settings, id, err);
 }
 
 static bool show_status(struct invocation *call, struct lade_error *err)

@@ -8,8 +8,9 @@
     "SELECT id, script, name, (SELECT user FROM scripts WHERE id = script), state = "              \
     "'PAUSED', " IS_BUSY                                                                           \
     ", strategy, every, cron, zone, starts_at, ends_at, next_due, properties, shown_sql,"          \
-    " comment, created_at, succeeded, failed, cancelled FROM jobs "
-#define JOB_WIDTH 20
+    " comment, created_at, succeeded, failed, cancelled,"                                          \
+    " id IN (SELECT job FROM streaming_jobs) FROM jobs "
+#define JOB_WIDTH 21
 
 const char *job_status(const struct job *job)
 {
@@ -44,6 +45,7 @@ static bool read_jobs(struct home *home, const char *const *sql, struct arena *a
             .succeeded = number_in(cell[17]),
             .failed = number_in(cell[18]),
             .cancelled = number_in(cell[19]),
+            .is_streaming = number_in(cell[20]),
         };
         ok = state_decode(home, cell[13], arena, &job->properties, err);
     }
@@ -87,6 +89,9 @@ bool home_add_job(struct home *home, const struct job *job, const struct kept_sc
         " next_due, properties, shown_sql, comment, created_at) SELECT ?1, ?, 'RUNNING', ?, ?, ?, "
         "?,"
         " ?, ?, ?, ?, ?, ?, ? WHERE ?1 NOT IN (SELECT name FROM jobs)";
+    /* A dry run's table numbers no rows by itself. */
+    static const char number[] =
+        "UPDATE jobs SET id = (SELECT ifnull(max(id), 0) + 1 FROM jobs) WHERE id IS NULL";
     const struct schedule *schedule = &job->schedule;
     struct arena arena = { 0 };
     int64_t id;
@@ -100,7 +105,8 @@ bool home_add_job(struct home *home, const struct job *job, const struct kept_sc
                       job->shown_sql, job->comment, cell_of(&arena, job->created_at)),
                   err) &&
         (state_changed(home) ||
-         error_set(err, ERROR_EXISTS, "job \"%s\" already exists", job->name));
+         error_set(err, ERROR_EXISTS, "job \"%s\" already exists", job->name)) &&
+        (!home_is_dry_run(home) || state_run(home, SQL(number), err));
 
     arena_free(&arena);
     return state_end(home, ok, err);
@@ -154,9 +160,12 @@ bool home_reschedule_job(struct home *home, const struct job *job, int64_t store
 
 bool home_remove_job(struct home *home, const struct job *job, struct lade_error *err)
 {
-    static const char *const steps[] = { "DELETE FROM tasks WHERE script = ?1",
-                                         "DELETE FROM scripts WHERE id = ?1",
-                                         "DELETE FROM jobs WHERE script = ?1" };
+    static const char *const steps[] = {
+        "DELETE FROM streaming_jobs WHERE job IN (SELECT id FROM jobs WHERE script = ?1)",
+        "DELETE FROM tasks WHERE script = ?1",
+        "DELETE FROM scripts WHERE id = ?1",
+        "DELETE FROM jobs WHERE script = ?1",
+    };
     struct arena arena = { 0 };
     struct tasks open = { 0 };
     bool ok = state_begin(home, err) &&

@@ -14,6 +14,7 @@ struct job {
     int64_t id, script;
     const char *name, *user;
     bool is_paused, is_busy; /* busy: it has a task that waits or runs */
+    bool is_streaming;       /* then it has no schedule; see streaming_jobs.h */
     const char *strategy;    /* the schedule in words */
     struct schedule schedule;
     int64_t next_due; /* 0 once the schedule is over */

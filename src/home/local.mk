@@ -12,5 +12,6 @@ liblade_a_SOURCES += \
     %D%/sharing.c %D%/sharing.h \
     %D%/state.h \
     %D%/status_tables.c %D%/status_tables.h \
+    %D%/streaming_jobs.c %D%/streaming_jobs.h \
     %D%/totals.c %D%/totals.h \
     %D%/users.c %D%/users.h

@@ -4,10 +4,11 @@
 #include "base/memory.h"
 #include "home/state.h"
 
-#define TASK_WIDTH 17
+#define TASK_WIDTH 18
 #define TASKS_KEPT "100"
 
-static const char *state_names[] = { "PENDING", "RUNNING", "SUCCESS", "FAILED", "CANCELED" };
+static const char *state_names[] = { "PENDING", "RUNNING",  "SUCCESS",
+                                     "FAILED",  "CANCELED", "STREAMING" };
 
 const char *task_state_name(enum task_state state)
 {
@@ -72,6 +73,23 @@ bool script_find(struct home *home, int64_t id, struct arena *arena, struct kept
            state_decode(home, cell[9], arena, &out->parameters, err);
 }
 
+bool script_replace(struct home *home, int64_t id, const struct kept_script *script,
+                    struct lade_error *err)
+{
+    static const char update[] = "UPDATE scripts SET (sql, file, line, column, folder, database,"
+                                 " zone, variables) = (?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?";
+    struct arena arena = { 0 };
+    bool ok =
+        state_run(home,
+                  SQL(update, script->sql, script->at.file, arena_digits(&arena, script->at.line),
+                      arena_digits(&arena, script->at.column), script->folder, script->database,
+                      script->zone, state_encode(&arena, &script->variables), cell_of(&arena, id)),
+                  err);
+
+    arena_free(&arena);
+    return ok;
+}
+
 static struct task task_in(const char **cell)
 {
     return (struct task){
@@ -93,6 +111,7 @@ static struct task task_in(const char **cell)
         .ended_at = number_in(cell[14]),
         .error = cell[15],
         .statistic = cell[16],
+        .position = cell[17],
     };
 }
 
@@ -103,7 +122,8 @@ bool queue_list(struct home *home, const struct task_search *search, struct aren
         arena,
         "SELECT id, job, script, (SELECT name FROM jobs WHERE id = job), (SELECT user FROM scripts"
         " WHERE id = script), label, attempt, state, is_cancelled, failures, due_at, created_at,"
-        " not_before, started_at, ended_at, error, statistic FROM tasks WHERE %s%s%s ORDER BY id",
+        " not_before, started_at, ended_at, error, statistic, position FROM tasks"
+        " WHERE %s%s%s ORDER BY id",
         search->id ? "id = ?1 AND " : "", search->job ? "job = ?2 AND " : "",
         search->is_open ? TASK_IS_OPEN : "TRUE");
     struct names cells = { 0 };
@@ -231,6 +251,10 @@ bool queue_end_wait(struct home *home, const struct task *task, struct lade_erro
         err);
 }
 
+static const char count_task[] =
+    "UPDATE jobs SET succeeded = succeeded + (?2 = 'SUCCESS'), failed = failed + (?2 = 'FAILED'),"
+    " cancelled = cancelled + (?2 = 'CANCELED') WHERE id = (SELECT job FROM tasks WHERE id = ?1)";
+
 /* Each takes the task's id and state, the time, and the type and text of its error. */
 static const char *const closing_steps[] = {
     "DELETE FROM loads WHERE task = ?1 AND state = 'PENDING' AND ?2 = 'SUCCESS'",
@@ -240,8 +264,7 @@ static const char *const closing_steps[] = {
     "'LoadedRows', ifnull(sum(iif(state = 'FINISHED', loaded, 0)), 0), 'FilteredRows',"
     " ifnull(sum(filtered), 0), 'FileNumber', ifnull(sum(files), 0), 'LoadBytes',"
     " ifnull(sum(bytes), 0)) FROM loads WHERE task = ?1) WHERE id = ?1",
-    "UPDATE jobs SET succeeded = succeeded + (?2 = 'SUCCESS'), failed = failed + (?2 = 'FAILED'),"
-    " cancelled = cancelled + (?2 = 'CANCELED') WHERE id = (SELECT job FROM tasks WHERE id = ?1)",
+    count_task,
     "DELETE FROM tasks WHERE id IN (SELECT id FROM tasks WHERE job = (SELECT job FROM tasks WHERE"
     " id = ?1) AND NOT " TASK_IS_OPEN " ORDER BY id DESC LIMIT -1 OFFSET " TASKS_KEPT ")",
     /* A submitted statement may hold secrets. */
@@ -312,6 +335,46 @@ bool queue_cancel(struct home *home, int64_t id, struct lade_error *err)
     if (ok && attempt.count)
         ok = attempt.items[0] ? lease_cancel(home, attempt.items[0], err)
                               : close_cancelled(home, id, &arena, err);
+    arena_free(&arena);
+    return state_end(home, ok, err);
+}
+
+bool queue_begin_streaming(struct home *home, const struct task *task, struct lade_error *err)
+{
+    static const char add[] =
+        "INSERT INTO tasks (job, script, attempt, state, due_at, created_at, started_at)"
+        " VALUES (?1, ?2, ?3, 'STREAMING', ?4, ?4, ?4)";
+    static const char prune[] = "DELETE FROM tasks WHERE id IN (SELECT id FROM tasks WHERE job = ?1"
+                                " ORDER BY id DESC LIMIT -1 OFFSET " TASKS_KEPT ")";
+    struct arena arena = { 0 };
+    const char *job = cell_of(&arena, task->job);
+    bool ok = state_begin(home, err) &&
+              state_run(home,
+                        SQL(add, job, cell_of(&arena, task->script), task->attempt,
+                            cell_of(&arena, clock_now())),
+                        err) &&
+              state_run(home, SQL(prune, job), err);
+
+    arena_free(&arena);
+    return state_end(home, ok, err);
+}
+
+bool queue_end_streaming(struct home *home, const struct task *task, struct lade_error *err)
+{
+    static const char end[] =
+        "UPDATE tasks SET (state, ended_at, label, error, statistic, position) = (?, ?, ?, ?, ?, ?)"
+        " WHERE job = ? AND state = 'STREAMING' RETURNING id";
+    struct arena arena = { 0 };
+    int64_t id = 0;
+    bool ok =
+        state_begin(home, err) &&
+        query_number(home,
+                     SQL(end, state_names[task->state], cell_of(&arena, clock_now()), task->label,
+                         task->error, task->statistic, task->position, cell_of(&arena, task->job)),
+                     &id, err) &&
+        (!id ||
+         state_run(home, SQL(count_task, cell_of(&arena, id), state_names[task->state]), err));
+
     arena_free(&arena);
     return state_end(home, ok, err);
 }

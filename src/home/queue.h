@@ -19,7 +19,15 @@ struct kept_script {
     int64_t priority; /* the least goes first */
 };
 
-enum task_state { TASK_PENDING, TASK_RUNNING, TASK_SUCCESS, TASK_FAILED, TASK_CANCELED };
+enum task_state {
+    TASK_PENDING,
+    TASK_RUNNING,
+    TASK_SUCCESS,
+    TASK_FAILED,
+    TASK_CANCELED,
+    TASK_STREAMING, /* the present one of a streaming job. It is not open, so the queue leaves it
+                       alone */
+};
 
 struct task {
     int64_t id, job, script;
@@ -31,6 +39,7 @@ struct task {
     int64_t failures;
     int64_t due_at, created_at, not_before, started_at, ended_at;
     const char *error, *statistic;
+    const char *position; /* where that of a streaming job ended */
 };
 
 struct tasks {
@@ -44,6 +53,9 @@ bool script_keep(struct home *home, const struct kept_script *script, int64_t *i
                  struct lade_error *err);
 bool script_find(struct home *home, int64_t id, struct arena *arena, struct kept_script *out,
                  struct lade_error *err);
+/* Stores its SQL, place, folder, database, zone and variables anew. */
+bool script_replace(struct home *home, int64_t id, const struct kept_script *script,
+                    struct lade_error *err);
 
 /* Adds a task for the script, and the entry as its load. */
 bool queue_submit(struct home *home, const struct kept_script *script, struct history_entry *entry,
@@ -69,6 +81,11 @@ bool queue_end(struct home *home, const struct task *task, const char *error_typ
                bool *was_running, struct lade_error *err);
 /* Ends a task that waits, and asks one that runs to stop. */
 bool queue_cancel(struct home *home, int64_t id, struct lade_error *err);
+
+/* Needs the job, script and attempt. */
+bool queue_begin_streaming(struct home *home, const struct task *task, struct lade_error *err);
+/* Gives the job's present task, if it has one, this state, label, error, statistic and position. */
+bool queue_end_streaming(struct home *home, const struct task *task, struct lade_error *err);
 
 /* Members that are 0 do not narrow the search. */
 struct task_search {

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
-#include "home/jobs.h"
+#include "base/clock.h"
+#include "home/state.h"
+#include "home/streaming_jobs.h"
 
 #define LOADS_IN_A_BATCH 1000
 
@@ -131,31 +133,80 @@ static bool fill_loads(struct status_source *self, struct page *page, struct lad
     return true;
 }
 
+static const char *properties_cell(const struct page *page, const struct properties *properties)
+{
+    struct properties shown = { 0 };
+
+    for (size_t i = 0; i < properties->count; i++) {
+        const struct property *property = &properties->items[i];
+
+        *LIST_PUSH(page->arena, &shown) =
+            (struct property){ property->key, .value = property_shown(property) };
+    }
+    return state_encode(page->arena, &shown);
+}
+
+/* The cells from Id to Properties. */
+#define JOB_CELLS(page, job, type, strategy, status)                                               \
+    arena_digits((page)->arena, (job)->id), (job)->name, (job)->user, type, strategy, status,      \
+        (job)->shown_sql, time_cell(page, (job)->created_at),                                      \
+        arena_digits((page)->arena, (job)->succeeded), arena_digits((page)->arena, (job)->failed), \
+        arena_digits((page)->arena, (job)->cancelled), (job)->comment ? (job)->comment : "",       \
+        time_cell(page, (job)->is_paused ? 0 : (job)->next_due),                                   \
+        properties_cell(page, &(job)->properties)
+
+static void add_scheduled_job(struct page *page, const struct job *job)
+{
+    const char *type = job->schedule.every || job->schedule.cron ? "RECURRING" : "ONE_TIME";
+
+    ADD_ROW(page, JOB_CELLS(page, job, type, job->strategy, job_status(job)), NULL, NULL, NULL,
+            NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+}
+
+static void add_streaming_job(struct page *page, const struct streaming_job *job)
+{
+    const struct home *home = page->source->home;
+    const struct streaming_progress *progress = &job->progress;
+    const struct streaming_lag lag = streaming_job_lag(home, job);
+    const char *state = streaming_state_name(runner_state_now(home, &job->status));
+    struct arena *arena = page->arena;
+
+    ADD_ROW(
+        page, JOB_CELLS(page, &job->job, "STREAMING", NULL, state), progress->position,
+        progress->end, streaming_statistic(progress->rows, progress->bytes, progress->files, arena),
+        job->status.reason, streaming_job_activity(home, job, page->source->request->zone, arena),
+        arena_digits(arena, lag.bytes), cell_of(arena, progress->source_time / MICROS_PER_SECOND),
+        time_cell(page, progress->committed_at),
+        lag.seconds < 0 ? NULL : arena_digits(arena, lag.seconds),
+        lag.kept_bytes < 0 ? NULL : arena_digits(arena, lag.kept_bytes));
+}
+
 static bool fill_jobs(struct status_source *self, struct page *page, struct lade_error *err)
 {
-    struct arena *arena = page->arena;
+    struct streaming_job streaming;
     struct jobs jobs;
 
-    if (!home_list_jobs(self->home, 0, arena, &jobs, err))
+    if (!home_list_jobs(self->home, 0, page->arena, &jobs, err))
         return false;
-    for (const struct job *job = jobs.items; jobs.count--; job++)
-        if (rights_own(self->request->rights, job->user))
-            ADD_ROW(page, arena_digits(arena, job->id), job->name, job->user,
-                    job->schedule.every || job->schedule.cron ? "RECURRING" : "ONE_TIME",
-                    job->strategy, job_status(job), job->shown_sql,
-                    time_cell(page, job->created_at), arena_digits(arena, job->succeeded),
-                    arena_digits(arena, job->failed), arena_digits(arena, job->cancelled),
-                    job->comment ? job->comment : "",
-                    time_cell(page, job->is_paused ? 0 : job->next_due));
+    for (const struct job *job = jobs.items; jobs.count--; job++) {
+        if (!rights_own(self->request->rights, job->user))
+            continue;
+        if (!job->is_streaming)
+            add_scheduled_job(page, job);
+        else if (home_find_streaming_job(self->home, job->id, page->arena, &streaming, err))
+            add_streaming_job(page, &streaming);
+        else if (err->code != ERROR_NOT_FOUND)
+            return false;
+    }
     return self->is_done = true;
 }
 
 /* One whose process has died waits for a scheduler, which decides what becomes of it. */
 static enum task_state present_state(const struct home *home, const struct task *task)
 {
-    bool has_died = task->state == TASK_RUNNING && !lease_is_held(home, task->attempt, NULL);
-
-    return has_died ? TASK_PENDING : task->state;
+    if (task->state != TASK_RUNNING && task->state != TASK_STREAMING)
+        return task->state;
+    return lease_is_held(home, task->attempt, NULL) ? TASK_RUNNING : TASK_PENDING;
 }
 
 static bool fill_tasks(struct status_source *self, struct page *page, struct lade_error *err)
@@ -171,7 +222,7 @@ static bool fill_tasks(struct status_source *self, struct page *page, struct lad
                     task->job_name, task->label, task_state_name(present_state(self->home, task)),
                     task->error, time_cell(page, task->created_at),
                     time_cell(page, task->started_at), time_cell(page, task->ended_at), NULL,
-                    task->statistic, task->user, time_cell(page, task->due_at));
+                    task->statistic, task->user, time_cell(page, task->due_at), task->position);
     return self->is_done = true;
 }
 
@@ -189,14 +240,36 @@ static const struct status_table tables[] = {
                              "#LoadBytes", "StartTime", "FinishTime", "User", "Comment", NULL },
       fill_loads },
     { "jobs",
-      (const char *const[]){ "#Id", "Name", "Definer", "ExecuteType", "RecurringStrategy", "Status",
-                             "ExecuteSql", "CreateTime", "#SucceedTaskCount", "#FailedTaskCount",
-                             "#CanceledTaskCount", "Comment", "NextRunTime", NULL },
+      (const char *const[]){ "#Id",
+                             "Name",
+                             "Definer",
+                             "ExecuteType",
+                             "RecurringStrategy",
+                             "Status",
+                             "ExecuteSql",
+                             "CreateTime",
+                             "#SucceedTaskCount",
+                             "#FailedTaskCount",
+                             "#CanceledTaskCount",
+                             "Comment",
+                             "NextRunTime",
+                             "Properties",
+                             "CurrentOffset",
+                             "EndOffset",
+                             "LoadStatistic",
+                             "ErrorMsg",
+                             "JobRuntimeMsg",
+                             "#LagBytes",
+                             "#LastSourceEventTimestamp",
+                             "LastTaskSuccessTime",
+                             "#LagSeconds",
+                             "#RetainedLogBytes",
+                             NULL },
       fill_jobs },
     { "tasks",
       (const char *const[]){ "#TaskId", "#JobId", "JobName", "Label", "Status", "ErrorMsg",
                              "CreateTime", "StartTime", "FinishTime", "TrackingUrl",
-                             "LoadStatistic", "User", "DueTime", NULL },
+                             "LoadStatistic", "User", "DueTime", "RunningOffset", NULL },
       fill_tasks },
 };
 

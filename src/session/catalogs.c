@@ -72,7 +72,8 @@ bool run_drop_catalog(const struct command *command, struct lade_error *err)
 {
     const char *name = command->statement->name.name;
 
-    if (!home_remove_catalog(command->session->home, name, err))
+    if (!command_guard_captures(command, name, err) ||
+        !home_remove_catalog(command->session->home, name, err))
         return command_excuses(command, ERROR_NOT_FOUND, err);
     catalog_close_external(command->session->catalog, name);
     return true;

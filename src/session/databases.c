@@ -61,7 +61,8 @@ bool run_drop_database(const struct command *command, struct lade_error *err)
 {
     const char *name = command->statement->name.name;
 
-    if (!check_none_prepared(command->session->catalog, name, NULL, err) ||
+    if (!command_guard_captures(command, name, err) ||
+        !check_none_prepared(command->session->catalog, name, NULL, err) ||
         !catalog_drop_database(command->session->catalog, name, command->planner->cancel, err))
         return command_excuses(command, ERROR_NOT_FOUND, err);
     return history_forget(command->session->home, name, NULL, err);

@@ -1,4 +1,4 @@
-/* The statements that make and change scheduled jobs. */
+/* The statements that make and change jobs. Those for streaming jobs go on in streaming/. */
 #include <inttypes.h>
 
 #include "inputs/sync/input.h"
@@ -42,6 +42,15 @@ static bool keep_body(const struct command *command, struct kept_script *out,
     return is_planned && command_keep(command, plan, job->written, body->at, out, err);
 }
 
+bool command_check_notifying(const struct command *command, struct lade_error *err)
+{
+    const struct properties *properties = &command->statement->properties;
+
+    if (!property_find(properties, "notify_command") && !property_find(properties, "notify_url"))
+        return true;
+    return rights_check_admin(command->planner->rights, "name a command or a URL to notify", err);
+}
+
 bool run_create_job(const struct command *command, struct lade_error *err)
 {
     const struct statement *statement = command->statement;
@@ -50,14 +59,14 @@ bool run_create_job(const struct command *command, struct lade_error *err)
     struct kept_script script;
     struct job job;
 
-    if ((property_find(&statement->properties, "notify_command") ||
-         property_find(&statement->properties, "notify_url")) &&
-        !rights_check_admin(planner->rights, "name a command or a URL to notify", err))
+    if (!command_check_notifying(command, err))
         return false;
     /* By now its start may well have passed. */
     if (statement->optional && !statement->explain &&
         home_find_job(home, statement->name.name, planner->arena, &job, err))
         return true;
+    if (statement->job.is_streaming)
+        return command_create_streaming_job(command, err);
     if (!job_define(statement, planner->environment.now, planner->environment.zone, planner->arena,
                     &job, err))
         return false;
@@ -78,12 +87,26 @@ bool command_find_job(const struct command *command, struct job *out, struct lad
             rights_check_admin(command->planner->rights, "touch another user's job", err));
 }
 
+bool command_find_scheduled_job(const struct command *command, struct job *out,
+                                struct lade_error *err)
+{
+    if (!command_find_job(command, out, err))
+        return false;
+    if (!out->is_streaming)
+        return true;
+    error_set(err, ERROR_REFUSED, "job \"%s\" is a streaming job, which has no single runs",
+              out->name);
+    return error_hint(err, "\"lade serve\" runs it. PAUSE JOB stops it, and RESUME JOB goes on.");
+}
+
 bool run_pause_or_resume_job(const struct command *command, struct lade_error *err)
 {
     struct job job;
 
     if (!command_find_job(command, &job, err))
         return false;
+    if (job.is_streaming)
+        return command_steer_streaming_job(command, job.id, err);
     if (command->statement->kind == STATEMENT_PAUSE_JOB)
         job.is_paused = true;
     else
@@ -97,6 +120,8 @@ bool run_drop_job(const struct command *command, struct lade_error *err)
 
     if (!command_find_job(command, &job, err))
         return command_excuses(command, ERROR_NOT_FOUND, err);
+    if (job.is_streaming)
+        return command_drop_streaming_job(command, &job, err);
     return home_remove_job(command->session->home, &job, err);
 }
 
@@ -107,7 +132,7 @@ bool run_cancel_task(const struct command *command, struct lade_error *err)
     struct tasks found;
     struct job job;
 
-    if (!command_find_job(command, &job, err) ||
+    if (!command_find_scheduled_job(command, &job, err) ||
         !queue_list(home, &(struct task_search){ id, job.id, .is_open = true },
                     command->planner->arena, &found, err))
         return false;

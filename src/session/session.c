@@ -51,6 +51,7 @@ static const struct runner {
     [STATEMENT_MARK_FILES] = { run_edit_ledger, ON_TABLE, PRIVILEGE_LOAD },
     [STATEMENT_FORGET_FILES] = { run_edit_ledger, ON_TABLE, PRIVILEGE_LOAD },
     [STATEMENT_CREATE_JOB] = { run_create_job, .scope = AS_IT_RUNS },
+    [STATEMENT_ALTER_JOB] = { run_alter_job, .scope = AS_IT_RUNS },
     [STATEMENT_PAUSE_JOB] = { run_pause_or_resume_job, .scope = AS_IT_RUNS },
     [STATEMENT_RESUME_JOB] = { run_pause_or_resume_job, .scope = AS_IT_RUNS },
     [STATEMENT_DROP_JOB] = { run_drop_job, .scope = AS_IT_RUNS },

@@ -2,6 +2,7 @@
 #ifndef LADE_SESSION_H
 #define LADE_SESSION_H
 #include "grammar/script.h"
+#include "home/streaming_jobs.h"
 #include "home/totals.h"
 #include "load/load.h"
 
@@ -131,6 +132,9 @@ bool session_work(const struct session_settings *settings, int64_t task, struct 
 /* The same for a Routine Load job. */
 bool session_run_routine(const struct session_settings *settings, int64_t id,
                          struct lade_error *err);
+/* The same for a streaming job. */
+bool session_run_streaming_job(const struct session_settings *settings, int64_t id,
+                               struct lade_error *err);
 
 /* The commands that go from files to a table without a script. */
 /* What an inference has decided that the user may want otherwise. */
@@ -206,4 +210,7 @@ bool session_show_report(struct session *session, int64_t id, const char *label,
 /* Of the databases that the user may read. Those over all time count the open loads too. */
 bool session_list_totals(struct session *session, int64_t since, struct arena *arena,
                          struct totals *out, struct lade_error *err);
+/* The user's, and those into such databases. Each has its state and its lag as they are now. */
+bool session_list_streaming_jobs(struct session *session, struct arena *arena,
+                                 struct streaming_jobs *out, struct lade_error *err);
 #endif

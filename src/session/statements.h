@@ -75,6 +75,8 @@ statement_function run_show_load, run_show_load_warnings, run_show_create_load, 
 statement_function run_show_loaded_files, run_edit_ledger;
 /* jobs.c */
 statement_function run_create_job, run_pause_or_resume_job, run_drop_job, run_cancel_task;
+/* streaming/alter.c */
+statement_function run_alter_job;
 /* routines.c */
 statement_function run_create_routine, run_alter_routine, run_steer_routines;
 /* routine_status.c */
@@ -145,6 +147,22 @@ bool command_show_status(const struct command *command, const struct history_ent
                          struct lade_error *err);
 /* The one that the statement names, if it is the user's. */
 bool command_find_job(const struct command *command, struct job *out, struct lade_error *err);
+/* The same, for a statement that is about runs. It refuses a streaming job. */
+bool command_find_scheduled_job(const struct command *command, struct job *out,
+                                struct lade_error *err);
+/* Fails if the statement's properties name whom to notify, and its user may not. */
+bool command_check_notifying(const struct command *command, struct lade_error *err);
+/* CREATE, PAUSE or RESUME, and DROP of a streaming job. */
+bool command_create_streaming_job(const struct command *command, struct lade_error *err);
+bool command_steer_streaming_job(const struct command *command, int64_t id, struct lade_error *err);
+bool command_drop_streaming_job(const struct command *command, const struct job *job,
+                                struct lade_error *err);
+/*
+ * Before the DROP of the database, catalog or user identity of that name: warns of each job that
+ * captures changes and needs it. For a database it fails instead, unless the statement has FORCE.
+ */
+bool command_guard_captures(const struct command *command, const char *name,
+                            struct lade_error *err);
 bool command_show_query(const struct command *command, const struct ast_select *select,
                         struct lade_error *err);
 /* For loads whose summaries go to the session's client. It lacks the catalog. */

@@ -176,7 +176,7 @@ bool run_job(const struct command *command, struct lade_error *err)
     struct instants runs = { 0 };
     struct job job;
 
-    if (!command_find_job(command, &job, err))
+    if (!command_find_scheduled_job(command, &job, err))
         return false;
     if (!statement->job.starts)
         *LIST_PUSH(planner->arena, &runs) = now - now % MICROS_PER_SECOND;

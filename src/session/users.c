@@ -76,7 +76,8 @@ bool run_drop_user(const struct command *command, struct lade_error *err)
 
     if (!find_user(command, &user, err))
         return command_excuses(command, ERROR_NOT_FOUND, err);
-    return home_remove_user(command->session->home, user.name, err);
+    return command_guard_captures(command, user_identity(&user, command->planner->arena), err) &&
+           home_remove_user(command->session->home, user.name, err);
 }
 
 static bool check_fit(const struct grant *grant, struct lade_error *err)

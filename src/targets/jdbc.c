@@ -225,7 +225,7 @@ static const struct driver *find_driver(const char *url, struct lade_error *err)
         if (text_starts_with(text_of(url), text_of(drivers[i].prefix)))
             return &drivers[i];
     error_set(err, url ? ERROR_UNSUPPORTED : ERROR_REFUSED,
-              "a catalog needs a \"jdbc_url\" of MySQL, MariaDB or PostgreSQL");
+              "lade needs a \"jdbc_url\" of MySQL, MariaDB or PostgreSQL");
     error_hint(err, "Write jdbc:mysql://HOST:PORT, jdbc:mariadb://HOST:PORT or "
                     "jdbc:postgresql://HOST:PORT/DATABASE.");
     return NULL;

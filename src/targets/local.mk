@@ -4,6 +4,7 @@ liblade_a_SOURCES += \
     %D%/deferred.h \
     %D%/dry_run.c %D%/dry_run.h \
     %D%/jdbc.c %D%/jdbc.h \
+    %D%/jdbc_source.c %D%/jdbc_source.h \
     %D%/positions.c %D%/positions.h \
     %D%/read_only.c %D%/read_only.h \
     %D%/schema_change.c %D%/schema_change.h \

@@ -14,6 +14,7 @@ SIGHT = "ALTER_PRIV ON db.t"
 LOAD, SELECT = "LOAD_PRIV ON db.t", "SELECT_PRIV ON db.t"
 USAGE = "USAGE_PRIV ON RESOURCE 'r'"
 ALIAS = "ALIAS FUNCTION db.g(INT) WITH PARAMETER(x) AS x"
+FROM_STORE = "INSERT INTO db.t SELECT * FROM s3('uri'='{bucket}/b', 'format'='csv', 'resource'='r')"
 # Nothing connects to it.
 CATALOG = "'type'='jdbc', 'jdbc_url'='jdbc:postgresql://127.0.0.1:1/a', 'test_connection'='false'"
 
@@ -94,6 +95,10 @@ STATEMENTS = [
         "CREATE JOB own ON SCHEDULE EVERY 1 DAY DO INSERT INTO db.t VALUES (1, 'a')",
         LOAD,
     ),
+    ("CREATE_JOB", f"CREATE JOB new_files ON STREAMING DO {FROM_STORE}", LOAD, USAGE),
+    ("PAUSE_JOB", "PAUSE JOB new_files"),
+    ("ALTER_JOB", "ALTER JOB new_files PROPERTIES ('session.insert_timeout'='9')", LOAD, USAGE),
+    ("ALTER_JOB", "ALTER JOB new_files PROPERTIES ('notify_command'='true')", ADMIN),
     ("PAUSE_JOB", "PAUSE JOB other", ADMIN),
     ("RUN_JOB", "RUN JOB other", ADMIN),
     ("CANCEL_TASK", "CANCEL TASK WHERE jobName = 'other' AND taskId = 1000", ADMIN),

@@ -220,6 +220,22 @@ def test_it_gets_todays_format_but_not_from_a_dry_run(old):
     assert query(state, tasks) == kept
 
 
+def test_a_streaming_job_goes_on_or_can_be_added(old, old_server):
+    has_job = query(old.home / "state.db", "PRAGMA user_version") != [(1,)]
+    old.sql(
+        """CREATE TABLE IF NOT EXISTS arrivals (line STRING);
+        CREATE JOB IF NOT EXISTS arrivals ON STREAMING DO INSERT INTO arrivals
+        SELECT upper(c1) FROM LOCAL("file_path" = "drop/*.tsv", "format" = "csv")"""
+    )
+    status = old.rows("SELECT Status FROM jobs() WHERE Name = 'arrivals'")
+    assert status == [("PAUSED" if has_job else "PENDING",)]
+    old.deliver("drop/b.tsv", "four\n")
+    old.sql("RESUME JOB arrivals")
+    old_server.start()
+    eventually(lambda: ("FOUR",) in rows(old, "arrivals"))
+    assert rows(old, "arrivals") == [("1",), ("3",), ("FOUR",), ("TWO",)]
+
+
 def go_back_to_its_making(old, need):
     """To before any timeout. The program faketime itself would pass no signal on to a server."""
     preload = [need("faketime"), "-m", "-f", "+0", "printenv", "LD_PRELOAD"]

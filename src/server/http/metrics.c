@@ -8,12 +8,17 @@ static void add_family(struct buffer *out, const char *name, const char *type, c
     buffer_printf(out, "# HELP lade_%s %s\n# TYPE lade_%s %s\n", name, help, name, type);
 }
 
+static void add_label_value(struct buffer *out, const char *value)
+{
+    for (const char *c = value; *c; c++)
+        buffer_printf(out, "%s%c", strchr("\\\"\n", *c) ? "\\" : "", *c == '\n' ? 'n' : *c);
+}
+
 static void add_total(struct buffer *out, const char *name, const struct total *total,
                       const char *more_labels, uint64_t value)
 {
     buffer_printf(out, "lade_%s{database=\"", name);
-    for (const char *c = total->database; *c; c++)
-        buffer_printf(out, "%s%c", strchr("\\\"\n", *c) ? "\\" : "", *c == '\n' ? 'n' : *c);
+    add_label_value(out, total->database);
     buffer_printf(out, "\",state=\"%s\"%s} %" PRIu64 "\n", total->state, more_labels, value);
 }
 
@@ -45,6 +50,54 @@ static void add_loads(struct buffer *out, const struct totals *all, struct arena
         add_total(out, "read_bytes_total", ended.items + i, "", ended.items[i].bytes);
 }
 
+/* Prometheus has a label "job" of its own. A figure that is not known is left out. */
+static void add_figure(struct buffer *out, const char *name, const struct streaming_job *job,
+                       const char *more_labels, int64_t value)
+{
+    if (value < 0)
+        return;
+    buffer_printf(out, "lade_%s{name=\"", name);
+    add_label_value(out, job->job.name);
+    buffer_add_string(out, "\",database=\"");
+    add_label_value(out, job->database);
+    buffer_printf(out, "\"%s} %" PRId64 "\n", more_labels, value);
+}
+
+static void add_states(struct buffer *out, const struct streaming_job *job, struct arena *arena)
+{
+    static const enum runner_state states[] = { RUNNER_PENDING, RUNNER_RUNNING, RUNNER_PAUSED,
+                                                RUNNER_FINISHED };
+
+    for (size_t i = 0; i < COUNT(states); i++)
+        add_figure(out, "streaming_state", job,
+                   arena_printf(arena, ",state=\"%s\"", streaming_state_name(states[i])),
+                   job->status.state == states[i]);
+}
+
+static void add_streaming_jobs(struct buffer *out, const struct streaming_jobs *all,
+                               struct arena *arena)
+{
+    const struct streaming_job *jobs = all->items;
+
+    add_family(out, "streaming_state", "gauge", "1 for the state that a streaming job is in.");
+    for (size_t i = 0; i < all->count; i++)
+        add_states(out, &jobs[i], arena);
+    add_family(out, "streaming_lag_seconds", "gauge", "How long it is behind its source.");
+    for (size_t i = 0; i < all->count; i++)
+        add_figure(out, "streaming_lag_seconds", &jobs[i], "", jobs[i].progress.lag.seconds);
+    add_family(out, "streaming_lag_bytes", "gauge",
+               "The log or the files that it has yet to load.");
+    for (size_t i = 0; i < all->count; i++)
+        add_figure(out, "streaming_lag_bytes", &jobs[i], "", jobs[i].progress.lag.bytes);
+    add_family(out, "streaming_retained_log_bytes", "gauge", "The log that its source keeps.");
+    for (size_t i = 0; i < all->count; i++)
+        add_figure(out, "streaming_retained_log_bytes", &jobs[i], "",
+                   jobs[i].progress.lag.kept_bytes);
+    add_family(out, "streaming_rows_total", "counter", "The rows that it has read.");
+    for (size_t i = 0; i < all->count; i++)
+        add_figure(out, "streaming_rows_total", &jobs[i], "", jobs[i].progress.rows);
+}
+
 static void add_ports(struct buffer *out, const char *name, const char *help, uint64_t http,
                       uint64_t mysql)
 {
@@ -59,15 +112,18 @@ void show_metrics(struct exchange *exchange)
                              *mysql = &exchange->server->mysql_counts;
     struct buffer *out = &exchange->reply;
     struct lade_error err;
+    struct streaming_jobs jobs;
     struct totals totals;
 
-    if (!session_list_totals(exchange->session, 0, &exchange->arena, &totals, &err)) {
+    if (!session_list_totals(exchange->session, 0, &exchange->arena, &totals, &err) ||
+        !session_list_streaming_jobs(exchange->session, &exchange->arena, &jobs, &err)) {
         reply_error(exchange, &err);
         return;
     }
     exchange->status = MHD_HTTP_OK;
     exchange->type = "text/plain; version=0.0.4; charset=utf-8";
     add_loads(out, &totals, &exchange->arena);
+    add_streaming_jobs(out, &jobs, &exchange->arena);
     add_ports(out, "connections", "Open connections.", http->connections, mysql->connections);
     add_ports(out, "requests_total", "Requests and statements.", http->requests, mysql->requests);
     add_ports(out, "failed_requests_total", "Those that failed.", http->failures, mysql->failures);

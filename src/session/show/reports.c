@@ -187,3 +187,24 @@ bool session_list_totals(struct session *session, int64_t since, struct arena *a
             *LIST_PUSH(arena, out) = all.items[i];
     return true;
 }
+
+bool session_list_streaming_jobs(struct session *session, struct arena *arena,
+                                 struct streaming_jobs *out, struct lade_error *err)
+{
+    const struct rights *rights;
+    struct streaming_jobs all;
+
+    *out = (struct streaming_jobs){ 0 };
+    if (!rights_read(session->home, session->settings->user, arena, &rights, err) ||
+        !home_list_streaming_jobs(session->home, 0, arena, &all, err))
+        return false;
+    for (struct streaming_job *job = all.items; all.count--; job++) {
+        if (!rights_own(rights, job->job.user) &&
+            !rights_hold(rights, PRIVILEGE_SELECT | PRIVILEGE_LOAD, job->database, NULL))
+            continue;
+        job->progress.lag = streaming_job_lag(session->home, job);
+        job->status.state = runner_state_now(session->home, &job->status);
+        *LIST_PUSH(arena, out) = *job;
+    }
+    return true;
+}

@@ -156,9 +156,47 @@ static bool show_jobs(const struct command *command, struct lade_error *err)
     bool ok = home_list_jobs(command->session->home, 0, command->planner->arena, &jobs, err);
 
     for (size_t i = 0; ok && i < jobs.count; i++)
-        ok = !rights_own(command->planner->rights, jobs.items[i].user) ||
+        ok = jobs.items[i].is_streaming ||
+             !rights_own(command->planner->rights, jobs.items[i].user) ||
              add_job(&listing, &jobs.items[i], err);
     return ok && show_unless_empty(&listing, err);
+}
+
+static const char *figure_cell(const struct command *command, int64_t figure)
+{
+    return figure < 0 ? NULL : arena_digits(command->planner->arena, figure);
+}
+
+static void add_streaming_job(struct listing *listing, const struct streaming_job *job)
+{
+    const struct command *command = listing->command;
+    const struct home *home = command->session->home;
+    const struct streaming_lag lag = streaming_job_lag(home, job);
+    const char *activity = streaming_job_activity(home, job, command->planner->environment.zone,
+                                                  command->planner->arena);
+
+    listing_add_row(
+        listing, CELLS(job->job.name, job->database,
+                       streaming_state_name(runner_state_now(home, &job->status)),
+                       figure_cell(command, job->progress.rows), figure_cell(command, lag.seconds),
+                       figure_cell(command, lag.bytes), figure_cell(command, lag.kept_bytes),
+                       or_blank(activity), or_blank(job->status.reason)));
+}
+
+static bool show_streaming_jobs(const struct command *command, struct lade_error *err)
+{
+    struct listing listing =
+        section(command, "streaming jobs",
+                CELLS("job", "database", "state", "#rows", "#lag_seconds", "#lag_bytes",
+                      "#retained_log_bytes", "activity", "reason", NULL));
+    struct streaming_jobs jobs;
+
+    if (!home_list_streaming_jobs(command->session->home, 0, command->planner->arena, &jobs, err))
+        return false;
+    for (size_t i = 0; i < jobs.count; i++)
+        if (rights_own(command->planner->rights, jobs.items[i].job.user))
+            add_streaming_job(&listing, &jobs.items[i]);
+    return show_unless_empty(&listing, err);
 }
 
 static bool show_routines(const struct command *command, struct lade_error *err)
@@ -236,7 +274,8 @@ static bool show_overview(const struct command *command, struct lade_error *err)
     recover_orphans_briefly(command->planner->catalog, NULL, command->planner->cancel);
     /* The status page has the whole history below. */
     return (is_remote(command) || listing_show(&listing, err)) && show_running(command, err) &&
-           show_queue(command, err) && show_jobs(command, err) && show_routines(command, err) &&
+           show_queue(command, err) && show_jobs(command, err) &&
+           show_streaming_jobs(command, err) && show_routines(command, err) &&
            (is_remote(command) || show_ended(command, "latest loads", recent, err)) &&
            show_ended(command, "failures and rejects of the last 24 hours", troubled, err);
 }

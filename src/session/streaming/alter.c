@@ -1,0 +1,235 @@
+/* ALTER JOB */
+#include <strings.h>
+
+#include "brokers/options.h"
+#include "jobs/streaming/claim.h"
+#include "session/streaming/definition.h"
+
+/* They say which rows the job's position is about, and where those go. */
+static const char *const fixed_keys[] = {
+    "source",
+    "type",
+    "jdbc_url",
+    "database",
+    "schema",
+    "table",
+    "include_tables",
+    "exclude_tables",
+    "table.*",
+    "slot_name",
+    "publication_name",
+    "offset",
+    "uri",
+    "file_path",
+    NULL,
+};
+
+static bool is_fixed(const char *key)
+{
+    return keys_hold(fixed_keys, key) &&
+           !keys_hold((const char *[]){ "table.create.properties.*", NULL }, key);
+}
+
+/* The first that the other list has not, or has with another value; or NULL. */
+static const struct property *find_unmatched(const struct properties *list,
+                                             const struct properties *other, bool only_fixed)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        const struct property *property = property_find(list, list->items[i].key);
+        const char *value = property_string(other, property->key);
+
+        if ((!only_fixed || is_fixed(property->key)) &&
+            (!value || strcmp(value, property->value) != 0))
+            return property;
+    }
+    return NULL;
+}
+
+static const struct property *find_difference(const struct properties *before,
+                                              const struct properties *after, bool only_fixed)
+{
+    const struct property *added = find_unmatched(after, before, only_fixed);
+
+    return added ? added : find_unmatched(before, after, only_fixed);
+}
+
+static bool refuse_change(const char *what, struct lade_error *err)
+{
+    error_set(err, ERROR_REFUSED, "ALTER JOB cannot change the job's %s", what);
+    return error_hint(err, "Drop the job, and create another.");
+}
+
+static bool check_fixed(const struct streaming_plan *before, const struct streaming_plan *after,
+                        struct lade_error *err)
+{
+    const struct property *changed = find_difference(&before->arguments, &after->arguments, true);
+
+    if (before->options.is_one_time != after->options.is_one_time)
+        return refuse_change("\"s3.ingestion_mode\"", err);
+    if (!changed)
+        return true;
+    refuse_change(arena_printf(after->planner.arena, "\"%s\"", changed->key), err);
+    if (strcasecmp(changed->key, "offset") == 0)
+        error_hint(err, "To move the job, write ALTER JOB name PROPERTIES (\"offset\" = ...).");
+    return false;
+}
+
+static bool take_mirror(const struct command *command, struct streaming_definition *self,
+                        struct lade_error *err)
+{
+    const struct ast_mirror *mirror = &command->statement->job.mirror;
+
+    if (self->job.kind != STREAMING_MIRROR || strcasecmp(mirror->type, self->job.source_type) != 0)
+        return refuse_change("type of source", err);
+    if (strcmp(mirror->database.name, self->job.database) != 0)
+        return refuse_change("destination", err);
+    definition_take_mirror(command, self);
+    return true;
+}
+
+static bool take_insert(const struct command *command, const struct streaming_plan *before,
+                        struct streaming_definition *self, struct lade_error *err)
+{
+    const struct statement *insert = command->statement->job.body;
+    const struct ast_from *call;
+    enum streaming_kind kind;
+
+    if (!streaming_find_call(insert, &call, &kind, err))
+        return false;
+    if (!before->call || strcmp(call->function, before->call->function) != 0)
+        return refuse_change("type of source", err);
+    definition_take_insert(command, self);
+
+    const char *database = insert->name.database ? insert->name.database : self->script.database;
+
+    if (!database || strcmp(database, self->job.database) != 0 ||
+        strcmp(insert->name.name, before->insert->name.name) != 0)
+        return refuse_change("destination", err);
+    return true;
+}
+
+/* What the statement asks for. It must not move. */
+struct alteration_of_job {
+    struct streaming_definition old, new;
+    struct streaming_plan before, after;
+    struct streaming_orders orders;
+    bool changes_work; /* what it reads or writes, and not only when, or whom it tells */
+};
+
+static bool read_alteration(const struct command *command, struct alteration_of_job *self,
+                            struct lade_error *err)
+{
+    const struct ast_job *written = &command->statement->job;
+    struct streaming_definition *old = &self->old, *new = &self->new;
+
+    if (!script_find(command->session->home, old->job.job.script, command->planner->arena,
+                     &old->script, err))
+        return false;
+    if (!definition_plan(command, old, &self->before, err))
+        return false;
+    *new = *old;
+    if (!definition_take_properties(command, new, &self->orders, err))
+        return false;
+    if (written->mirror.type && !take_mirror(command, new, err))
+        return false;
+    if (written->body && !take_insert(command, &self->before, new, err))
+        return false;
+    if (!definition_plan(command, new, &self->after, err))
+        return false;
+    self->changes_work = strcmp(old->script.sql, new->script.sql) != 0 ||
+                         find_difference(&self->before.arguments, &self->after.arguments, false) ||
+                         find_difference(&old->script.variables, &new->script.variables, false);
+    return check_fixed(&self->before, &self->after, err);
+}
+
+static bool alter_files(const struct command *command, struct alteration_of_job *self,
+                        struct lade_error *err)
+{
+    const struct streaming_orders *orders = &self->orders;
+
+    if (orders->recopy) {
+        error_at(err, orders->recopy->at, "a job that reads files has no tables to copy");
+        return error_hint(err, "FORGET FILES has files loaded again.");
+    }
+    if (orders->offset && !file_offset_parse(orders->offset, command->planner->arena,
+                                             &self->new.job.start_after, err))
+        return false;
+    return !self->changes_work || definition_check_files(command, &self->after, err);
+}
+
+static bool alter_capture(const struct command *command, struct alteration_of_job *self,
+                          struct lade_error *err)
+{
+    const struct streaming_orders *orders = &self->orders;
+    struct streaming_plan *plan = &self->after;
+    const struct names tables =
+        names_split(orders->recopy ? orders->recopy->value : NULL, command->planner->arena);
+
+    if (orders->recopy && !tables.count)
+        return property_refuse(orders->recopy, "a list of the source's tables, or *", err);
+    if (!self->changes_work && !orders->offset && !orders->recopy)
+        return true;
+    if (!streaming_check_rights(plan, plan->planner.rights, err))
+        return false;
+    if (!streaming_open_source(plan, err))
+        return false;
+    if (self->changes_work &&
+        !capture_check(&plan->planner, &plan->capture, capture_client_for(command), err))
+        return false;
+    if (is_dry_run(command))
+        return true;
+    if (orders->offset && !capture_move(&plan->planner, &plan->capture, orders->offset->value, err))
+        return false;
+    return !orders->recopy || capture_recopy(&plan->planner, &plan->capture, &tables, err);
+}
+
+/* With `only_recopies` the job may be running, so nothing of it is stored. */
+static bool alter(const struct command *command, const struct streaming_job *job,
+                  bool only_recopies, struct lade_error *err)
+{
+    struct alteration_of_job self = { .old.job = *job };
+    const struct streaming_definition *new = &self.new;
+
+    if (!job->is_created || job->status.state == RUNNER_FINISHED) {
+        error_set(err, ERROR_REFUSED, "job \"%s\" will never run again", job->job.name);
+        return error_hint(err, "Drop it, and create another.");
+    }
+    if (!read_alteration(command, &self, err))
+        return false;
+    if (!self.changes_work && !self.orders.offset && !self.orders.recopy &&
+        !find_difference(&job->job.properties, &new->job.job.properties, false))
+        return error_set(err, ERROR_REFUSED, "the ALTER JOB changes nothing");
+    if (!(job->kind == STREAMING_FILES ? alter_files : alter_capture)(command, &self, err))
+        return false;
+    return only_recopies ||
+           home_redefine_streaming_job(command->session->home, &new->job, &new->script, err);
+}
+
+bool run_alter_job(const struct command *command, struct lade_error *err)
+{
+    const struct statement *statement = command->statement;
+    const struct planner *planner = command->planner;
+    const bool only_recopies = statement->properties.count == 1 && !statement->job.body &&
+                               !statement->job.mirror.type &&
+                               property_find(&statement->properties, "recopy_tables");
+    struct home *home = command->session->home;
+    struct streaming_job job;
+    struct lease *lease = NULL;
+
+    if (!command_find_job(command, &job.job, err))
+        return false;
+    if (!job.job.is_streaming) {
+        error_set(err, ERROR_REFUSED, "job \"%s\" has a schedule, and cannot be altered",
+                  job.job.name);
+        return error_hint(err,
+                          "ALTER JOB is for streaming jobs. Drop this one, and create it anew.");
+    }
+    if (only_recopies
+            ? !home_find_streaming_job(home, job.job.id, planner->arena, &job, err)
+            : !streaming_hold(home, &job, NULL, planner->cancel, planner->arena, &lease, err))
+        return false;
+    const bool ok = alter(command, &job, only_recopies, err);
+
+    lease_release(lease);
+    return ok;
+}

@@ -30,10 +30,10 @@ static const char resets[] =
  * check of the connection stops the work for a process that was killed, on the systems that can.
  */
 static const char settings[] =
-    VALUE_STYLES("SET LOCAL") " SET LOCAL jit = off; SET LOCAL tcp_keepalives_idle = 60;"
-                              " SET LOCAL idle_in_transaction_session_timeout = 0;"
-                              " SELECT set_config('client_connection_check_interval', '1s', true)"
-                              " WHERE version() LIKE ANY ('{%linux%,%bsd%,%darwin%}');";
+    " SET LOCAL jit = off; SET LOCAL tcp_keepalives_idle = 60;"
+    " SET LOCAL idle_in_transaction_session_timeout = 0;"
+    " SELECT set_config('client_connection_check_interval', '1s', true)"
+    " WHERE version() LIKE ANY ('{%linux%,%bsd%,%darwin%}');" VALUE_STYLES("SET LOCAL");
 
 static const struct cancel *token_of(const struct link *link)
 {

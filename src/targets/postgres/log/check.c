@@ -234,8 +234,6 @@ static const char *find_flaw_of_identity(const struct surveyed_relation *relatio
         return "has REPLICA IDENTITY NOTHING";
     if (!relation->keys.count)
         return "has no replica identity, such as a primary key that is not deferrable";
-    if (find_first(&relation->keys, &relation->generated, true))
-        return "has a generated column in its replica identity";
     if (table->identity == IDENTITY_FULL || !table->keys.count ||
         find_first(&table->keys, &relation->keys, false))
         return "has another replica identity than its table";
@@ -263,6 +261,8 @@ static void check_relation(struct check *self, const struct surveyed_relation *r
              "%s has a virtual generated column, so its replica identity must be a key, and not "
              "FULL",
              what);
+    } else if (find_first(&relation->keys, &relation->generated, true)) {
+        LACK(self, "%s has a generated column in its key, and the log leaves those out", what);
     } else if (flaw) {
         LACK(self, "%s %s", what, flaw);
         REMEDY(self, "ALTER TABLE %s REPLICA IDENTITY FULL;", relation->sql);

@@ -4,57 +4,64 @@
  */
 #include "targets/postgres/log/survey.h"
 
-/* It takes the schema and the publication. It locks no table, so it never waits for DDL. */
-#define VERSIONS_SQL                                                                               \
-    "SET LOCAL jit = off; WITH RECURSIVE chosen AS (SELECT c.oid, relname, relnamespace,"          \
-    "  relispartition FROM " TABLES " WHERE nspname = %s AND relkind IN ('r', 'p') AND " IS_LISTED \
-    "),"                                                                                           \
-    " publication AS (SELECT oid, xmin FROM pg_publication WHERE pubname = %s), " FAMILY           \
-    ", " TABLE_VERSIONS ", " COLUMNS ", " TYPE_VERSIONS                                            \
-    " SELECT relname, 0, NULL, hashtextextended(concat(version, " MEMBERSHIP "), 0)::text"         \
-    " FROM chosen c JOIN table_versions ON root = c.oid UNION ALL"                                 \
-    " SELECT relname, attnum, attname, concat_ws('.', attnum, written, version)"                   \
-    " FROM columns LEFT JOIN type_versions ON top = atttypid ORDER BY 1, 2"
+/* The members of the query's WITH. It locks no table, so it never waits for DDL. */
+static const char chosen_sql[] =
+    "chosen AS (SELECT c.oid, relname, relnamespace, relispartition FROM " TABLES
+    " WHERE relkind IN ('r', 'p') AND " IS_LISTED " AND nspname = (SELECT schema FROM names)),"
+    " publication AS (SELECT oid, xmin FROM pg_publication, names WHERE pubname = publication),"
+    " columns AS (SELECT relname, attnum, attname, atttypid, a.xmin AS written FROM chosen c"
+    " JOIN pg_attribute a ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped)";
 
 /*
  * The TRUNCATE of a partition is not logged, but gives it a new file. With FULL, the log would not
  * show that the key's index was away for a time.
  */
-#define TABLE_VERSIONS                                                                             \
-    "table_versions AS (SELECT root, string_agg(concat_ws(' ', id, attached, relpersistence,"      \
-    " relreplident, key, CASE WHEN id != root THEN relfilenode END,"                               \
-    " CASE relreplident WHEN 'f' THEN indexrelid END), ',' ORDER BY id) AS version"                \
-    " FROM family JOIN pg_class r ON r.oid = id " JOIN_KEY " GROUP BY root)"
+static const char table_versions_sql[] =
+    "table_versions AS (SELECT root, string_agg(concat_ws(' ', id, attached, relpersistence,"
+    " relreplident, key, CASE WHEN id != root THEN relfilenode END,"
+    " CASE relreplident WHEN 'f' THEN indexrelid END), ',' ORDER BY id) AS version"
+    " FROM family JOIN pg_class r ON r.oid = id " JOIN_KEY " GROUP BY root)";
 
 /* If a table is published by way of an ancestor, its changes come under that one's name. */
-#define MEMBERSHIP                                                                                 \
-    "(SELECT concat_ws(' ', '', p.oid, p.xmin,"                                                    \
-    " (SELECT oid FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = c.oid),"             \
-    " (SELECT oid FROM pg_publication_namespace WHERE pnpubid = p.oid AND pnnspid = "              \
-    "relnamespace),"                                                                               \
-    " CASE WHEN relispartition THEN ARRAY(SELECT m.oid FROM pg_partition_ancestors(c.oid)"         \
-    " JOIN pg_publication_rel m ON prpubid = p.oid AND prrelid = relid ORDER BY 1) END)"           \
-    " FROM publication p)"
-
-#define COLUMNS                                                                                    \
-    "columns AS (SELECT relname, attnum, attname, atttypid, a.xmin AS written FROM chosen c"       \
-    " JOIN pg_attribute a ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped)"
+static const char memberships_sql[] =
+    "memberships AS (SELECT c.oid AS member, concat_ws(' ', p.oid, p.xmin,"
+    " (SELECT oid FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = c.oid),"
+    " (SELECT oid FROM pg_publication_namespace WHERE pnpubid = p.oid AND pnnspid = relnamespace),"
+    " CASE WHEN relispartition THEN ARRAY(SELECT m.oid FROM pg_partition_ancestors(c.oid)"
+    " JOIN pg_publication_rel m ON prpubid = p.oid AND prrelid = relid ORDER BY 1) END)"
+    " AS membership, relname FROM chosen c LEFT JOIN publication p ON true)";
 
 /* The labels of an enum and the members of a composite are a part of the text of values. */
-#define TYPE_VERSIONS                                                                              \
-    "types (top, id) AS (SELECT atttypid, atttypid FROM columns WHERE atttypid "                   \
-    ">= " FIRST_CUSTOM_OID                                                                         \
-    " UNION SELECT top, part FROM types JOIN pg_type t ON t.oid = id, LATERAL (SELECT typbasetype" \
-    " UNION ALL SELECT typelem UNION ALL SELECT atttypid FROM pg_attribute WHERE attrelid = "      \
-    "typrelid"                                                                                     \
-    " UNION ALL SELECT rngsubtype FROM pg_range WHERE id IN (rngtypid, rngmultitypid)) parts "     \
-    "(part)"                                                                                       \
-    " WHERE part >= " FIRST_CUSTOM_OID "),"                                                        \
-    " type_versions AS (SELECT top, hashtextextended(string_agg(part, ',' ORDER BY part), 0) AS "  \
-    "version"                                                                                      \
-    " FROM types JOIN pg_type t ON t.oid = id, LATERAL (SELECT concat(e.oid, ' ', e.xmin)"         \
-    " FROM pg_enum e WHERE enumtypid = id UNION ALL SELECT concat(attnum, ' ', a.xmin)"            \
-    " FROM pg_attribute a WHERE attrelid = typrelid) parts (part) GROUP BY top)"
+static const char type_versions_sql[] =
+    "types (top, id) AS (SELECT atttypid, atttypid FROM columns"
+    " WHERE atttypid >= " FIRST_CUSTOM_OID
+    " UNION SELECT top, part FROM types JOIN pg_type t ON t.oid = id,"
+    " LATERAL (SELECT typbasetype UNION ALL SELECT typelem"
+    " UNION ALL SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid"
+    " UNION ALL SELECT rngsubtype FROM pg_range WHERE id IN (rngtypid, rngmultitypid)) p (part)"
+    " WHERE part >= " FIRST_CUSTOM_OID "),"
+    " type_versions (top, version) AS (SELECT top,"
+    " hashtextextended(string_agg(part, ',' ORDER BY part), 0)"
+    " FROM types JOIN pg_type t ON t.oid = id,"
+    " LATERAL (SELECT concat(e.oid, ' ', e.xmin) FROM pg_enum e WHERE enumtypid = id UNION ALL"
+    " SELECT concat(attnum, ' ', a.xmin) FROM pg_attribute a WHERE attrelid = typrelid) p (part)"
+    " GROUP BY top)";
+
+static const char select_sql[] =
+    "SELECT relname, 0, NULL, hashtextextended(version || '/' || membership, 0)::text"
+    " FROM memberships JOIN table_versions ON root = member UNION ALL"
+    " SELECT relname, attnum, attname, concat_ws('.', attnum, written, version)"
+    " FROM columns LEFT JOIN type_versions ON top = atttypid ORDER BY 1, 2";
+
+/* Without parameters, so that it can turn off the compiler, which takes longer than the query. */
+static const char *versions_sql(const char *schema, const char *publication, struct arena *arena)
+{
+    return arena_printf(arena,
+                        "SET LOCAL jit = off; WITH RECURSIVE names (schema, publication) AS"
+                        " NOT MATERIALIZED (SELECT %s::name, %s::name), %s, %s, %s, %s, %s %s",
+                        quoted_string(arena, schema), quoted_string(arena, publication), chosen_sql,
+                        FAMILY, table_versions_sql, memberships_sql, type_versions_sql, select_sql);
+}
 
 /* Each table has a row without a column, and then one for each column. */
 static void read_row(const PGresult *result, int row, struct arena *arena,
@@ -84,8 +91,7 @@ bool postgres_log_list_versions(struct target *target, const struct subscription
 
     if (!log_objects_of(subscription, &objects, err))
         return false;
-    const char *sql = arena_printf(arena, VERSIONS_SQL, quoted_string(arena, schema->name),
-                                   quoted_string(arena, objects.publication.name));
+    const char *sql = versions_sql(schema->name, objects.publication.name, arena);
 
     if (!link_query(&schema->link, sql, NONE, &result, err))
         return false;

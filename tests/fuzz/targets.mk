@@ -8,6 +8,7 @@ needs.glob = brokers/glob.o brokers/braces.o
 needs.image = src/targets/sqlite/image.o src/targets/sqlite/cell.o src/targets/sql/merge_rules.o
 needs.json_path =
 needs.mysql = src/server/mysql/packets.o
+needs.pgoutput = src/targets/postgres/log/pgoutput.o
 needs.sql = grammar/%
 
 # An archive of just those, since the whole program would take minutes to build.

@@ -85,6 +85,14 @@ struct source *my_scan_for_update(struct my_database *database, const struct sca
                                   const char *extra, bool in_stored_order);
 bool my_begin_snapshot(struct target *target, const struct names *tables,
                        const struct cancel *cancel, struct lade_error *err);
+/* That in two steps. Even after a failure the snapshot must be ended. */
+bool my_start_snapshot(struct my_database *database, const struct cancel *cancel,
+                       struct lade_error *err);
+bool my_hold_in_snapshot(struct my_database *database, const struct names *tables,
+                         struct lade_error *err);
+/* Reads no row of it, and fails unless the user may read all its columns. */
+bool my_touch_table(struct my_link *link, const char *table, struct arena *arena,
+                    struct lade_error *err);
 void my_end_snapshot(struct target *target);
 bool my_pass_query(struct target *target, const char *sql, const struct cancel *cancel,
                    struct source **out, struct lade_error *err);

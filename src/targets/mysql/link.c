@@ -51,7 +51,10 @@ static int await_socket(my_socket socket, my_bool is_read, int timeout)
     }
     if (is_full)
         wanted.events |= POLLOUT;
-    poll(&wanted, 1, CANCEL_POLL_MILLIS);
+    if (poll(&wanted, 1, CANCEL_POLL_MILLIS) == 0)
+        calling->quiet_millis += CANCEL_POLL_MILLIS;
+    else
+        calling->quiet_millis = 0;
     return 1;
 }
 

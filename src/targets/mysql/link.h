@@ -14,6 +14,7 @@ struct my_link {
     struct my_server server; /* once it has connected */
     bool in_transaction;     /* then a connection that is lost stays lost */
     int64_t sent_at;         /* the latest statement */
+    int64_t quiet_millis;    /* waited in vain since the server last sent anything */
     /* Of the latest statement: the server's number for its error, or 0. */
     unsigned code;
     bool blames_row;  /* that error is the fault of a row's values */

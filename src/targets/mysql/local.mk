@@ -35,6 +35,34 @@ liblade_a_SOURCES += \
     %D%/suspects.c \
     %D%/transaction.c \
     %D%/writing.h
+liblade_a_SOURCES += \
+    %D%/binlog/binary_json.c %D%/binlog/binary_json.h \
+    %D%/binlog/binding.c %D%/binlog/binding.h \
+    %D%/binlog/cascades.c %D%/binlog/cascades.h \
+    %D%/binlog/charsets.c %D%/binlog/charsets.h \
+    %D%/binlog/check.c \
+    %D%/binlog/compression.c %D%/binlog/compression.h \
+    %D%/binlog/cursor.h \
+    %D%/binlog/dump.c %D%/binlog/dump.h \
+    %D%/binlog/event.c %D%/binlog/event.h \
+    %D%/binlog/followed.c %D%/binlog/followed.h \
+    %D%/binlog/gtids.c %D%/binlog/gtids.h \
+    %D%/binlog/lexer.c %D%/binlog/lexer.h \
+    %D%/binlog/log.c %D%/binlog/log.h \
+    %D%/binlog/packed.c %D%/binlog/packed.h \
+    %D%/binlog/position.c %D%/binlog/position.h \
+    %D%/binlog/progress.c %D%/binlog/progress.h \
+    %D%/binlog/queries.c \
+    %D%/binlog/reader.c %D%/binlog/reader.h \
+    %D%/binlog/row_image.c %D%/binlog/row_image.h \
+    %D%/binlog/rows.c \
+    %D%/binlog/server.c %D%/binlog/server.h \
+    %D%/binlog/snapshot.c \
+    %D%/binlog/start.c %D%/binlog/start.h \
+    %D%/binlog/statement.c %D%/binlog/statement.h \
+    %D%/binlog/table_map.c %D%/binlog/table_map.h \
+    %D%/binlog/values.c \
+    %D%/binlog/versions.c
 else
 liblade_a_SOURCES += %D%/left_out.c
 tests_unit_targets_test_CPPFLAGS += -DWITHOUT_LIBMARIADB

@@ -1,5 +1,6 @@
 #include "targets/mysql/mysql.h"
 
+#include "targets/mysql/binlog/log.h"
 #include "targets/mysql/database.h"
 #include "targets/mysql/login.h"
 #include "targets/mysql/types.h"
@@ -87,6 +88,7 @@ bool my_open(const char *address, bool create, const struct cancel *cancel, stru
 
     self->base.base.methods = &target_methods;
     self->base.base.records = &sql_record_methods;
+    self->base.base.log = &binlog_methods;
     self->base.driver = &my_driver;
     self->txn = (struct txn){ &txn_methods, &self->base.base };
     self->link.standing = cancel;

@@ -290,11 +290,9 @@ static void keep_spellings(const struct column *read, struct arena *arena, struc
 
 /* Another program may have stored what the type of lade's definition cannot hold. */
 static bool cast_column(const struct my_shape *shape, size_t index, struct column read,
-                        struct batch *batch, struct lade_error *err)
+                        struct arena *arena, struct column *cast, struct lade_error *err)
 {
     const struct type *type = shape->columns->items[index].type;
-    struct column *cast = &batch->columns[index];
-    struct arena *arena = &batch->arena;
 
     /* Strings are taken byte for byte. So are those that were selected as bytes. */
     if (type_is_string(type) && type_layout(read.type) == LAYOUT_TEXT)
@@ -364,6 +362,18 @@ static void keep_zero_dates(const struct column *cells, struct arena *arena, str
     }
 }
 
+bool my_decode_column(const struct my_shape *shape, size_t index, struct column cells,
+                      struct arena *arena, struct column *out, struct lade_error *err)
+{
+    const struct my_field *field = &shape->fields[index];
+
+    if (!cast_column(shape, index, read_column(field, cells, arena), arena, out, err))
+        return false;
+    if (my_is_date(&field->own) && is_read_as_stored(shape, index))
+        keep_zero_dates(&cells, arena, out);
+    return true;
+}
+
 bool my_decode_rows(const struct my_shape *shape, struct batch *batch, struct lade_error *err)
 {
     const size_t count = shape->columns->count;
@@ -383,13 +393,8 @@ bool my_decode_rows(const struct my_shape *shape, struct batch *batch, struct la
             return error_set(err, ERROR_IO, "MySQL has sent a row that lacks a column");
         at = packet.bytes + packet.length;
     }
-    for (size_t i = 0; i < count; i++) {
-        const struct column raw = cells[i];
-
-        if (!cast_column(shape, i, read_column(&shape->fields[i], raw, &batch->arena), batch, err))
+    for (size_t i = 0; i < count; i++)
+        if (!my_decode_column(shape, i, cells[i], &batch->arena, &batch->columns[i], err))
             return false;
-        if (my_is_date(&shape->fields[i].own) && is_read_as_stored(shape, i))
-            keep_zero_dates(&raw, &batch->arena, &batch->columns[i]);
-    }
     return true;
 }

@@ -25,4 +25,10 @@ struct my_field my_field_of(const MYSQL_FIELD *field, struct arena *arena);
  * size_t. Their texts point into the block.
  */
 bool my_decode_rows(const struct my_shape *shape, struct batch *batch, struct lade_error *err);
+/*
+ * One of those columns, from its values as the protocol has them, without their lengths. Numbers
+ * and times are followed by BLOCK_PADDING bytes. The result may borrow from `cells`.
+ */
+bool my_decode_column(const struct my_shape *shape, size_t index, struct column cells,
+                      struct arena *arena, struct column *out, struct lade_error *err);
 #endif

@@ -311,36 +311,55 @@ bool my_pass_statement(struct target *target, const char *sql, const struct canc
     return ok;
 }
 
-/*
- * Having read from a table, the transaction keeps others from redefining or truncating it. The star
- * fails if the user may read only some columns, since the others are then not even listed.
- */
-bool my_begin_snapshot(struct target *target, const struct names *tables,
-                       const struct cancel *cancel, struct lade_error *err)
+bool my_start_snapshot(struct my_database *database, const struct cancel *cancel,
+                       struct lade_error *err)
 {
-    struct my_database *database = (struct my_database *)target;
     struct my_snapshot *snapshot = &database->snapshot;
-    struct arena *arena = &snapshot->arena;
 
     assert(!snapshot->link.in_transaction);
     snapshot->link.address = database->link.address;
     snapshot->cancel = cancel;
-    bool ok = begin_reading_tables(&snapshot->link, cancel, err);
+    return begin_reading_tables(&snapshot->link, cancel, err);
+}
+
+/* The star fails if the user may read only some columns, since the others are then not listed. */
+bool my_touch_table(struct my_link *link, const char *table, struct arena *arena,
+                    struct lade_error *err)
+{
+    return my_run(link, arena_printf(arena, "SELECT * FROM %s LIMIT 0", my_name(arena, table)),
+                  err);
+}
+
+/* Having read from a table, the transaction keeps others from redefining or truncating it. */
+bool my_hold_in_snapshot(struct my_database *database, const struct names *tables,
+                         struct lade_error *err)
+{
+    struct my_snapshot *snapshot = &database->snapshot;
+    struct arena *arena = &snapshot->arena;
+    bool ok = true;
 
     for (size_t i = 0; ok && i < tables->count; i++) {
         const char *name = arena_string(arena, tables->items[i]);
 
         *LIST_PUSH(arena, &snapshot->tables) = name;
-        ok = my_run(&snapshot->link,
-                    arena_printf(arena, "SELECT * FROM %s LIMIT 0", my_name(arena, name)), err);
+        ok = my_touch_table(&snapshot->link, name, arena, err);
     }
     if (!ok && my_is_denied(&snapshot->link))
         error_hint(
             err,
             "Grant SELECT on all of that table, or name it in the property \"exclude_tables\".");
-    if (!ok)
-        my_end_snapshot(target);
     return ok;
+}
+
+bool my_begin_snapshot(struct target *target, const struct names *tables,
+                       const struct cancel *cancel, struct lade_error *err)
+{
+    struct my_database *database = (struct my_database *)target;
+
+    if (my_start_snapshot(database, cancel, err) && my_hold_in_snapshot(database, tables, err))
+        return true;
+    my_end_snapshot(target);
+    return false;
 }
 
 void my_end_snapshot(struct target *target)

@@ -323,16 +323,16 @@ bool link_copy_end(struct link *link, uint64_t *rows, struct lade_error *err)
     return collect_count(link, rows, err);
 }
 
+bool link_copy_read(struct link *link, struct lade_error *err)
+{
+    return PQconsumeInput(link->server) || refuse_loss(link, err);
+}
+
 bool link_copy_take(struct link *link, struct copy_message *out, struct lade_error *err)
 {
     *out = (struct copy_message){ 0 };
-    int length = PQgetCopyData(link->server, &out->bytes, true);
+    const int length = PQgetCopyData(link->server, &out->bytes, true);
 
-    if (length == 0) {
-        if (!PQconsumeInput(link->server))
-            return refuse_loss(link, err);
-        length = PQgetCopyData(link->server, &out->bytes, true);
-    }
     out->length = (size_t)MAX(length, 0);
     out->is_end = length == -1;
     if (out->is_end)
@@ -351,6 +351,8 @@ bool link_copy_receive(struct link *link, struct copy_message *out, struct lade_
             return false;
         if (poll(&socket, 1, CANCEL_POLL_MILLIS) <= 0)
             return true;
+        if (!link_copy_read(link, err))
+            return false;
     }
     return false;
 }

@@ -75,8 +75,10 @@ struct copy_message {
 };
 
 bool link_copy_receive(struct link *link, struct copy_message *out, struct lade_error *err);
-/* The same, but it takes only what has arrived, and does not wait for more. */
+/* The same, but it takes only what has been read already. */
 bool link_copy_take(struct link *link, struct copy_message *out, struct lade_error *err);
+/* Reads what the socket has, without a wait. */
+bool link_copy_read(struct link *link, struct lade_error *err);
 /* Whether the latest error is the fault of a row's values. */
 bool link_blames_row(const struct link *link);
 

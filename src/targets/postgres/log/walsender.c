@@ -2,6 +2,8 @@
 
 #include <endian.h>
 #include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -13,7 +15,10 @@
 #define PING_MICROS (5 * MICROS_PER_SECOND)
 #define LEAST_SILENCE_MICROS (60 * MICROS_PER_SECOND)
 #define MESSAGES_BETWEEN_CHORES 32
-#define NAP_MILLIS 1
+#define SMALL_READ_BYTES 2048
+#define SMALL_READS_BEFORE_NAP 4
+#define NAP_MILLIS 20
+#define LOOPBACK_WINDOW_BYTES 65536
 
 /* The session waits for other transactions, and holds one open while it exports a snapshot. */
 static const char settings[] =
@@ -71,6 +76,16 @@ static bool set_pace(struct walsender *self, struct lade_error *err)
     return true;
 }
 
+/* So that it closes during a nap. Over a network, a small window would limit the speed. */
+static void narrow_window(const struct walsender *self)
+{
+    const struct text address = text_of(PQhostaddr(self->link.server));
+    const int bytes = LOOPBACK_WINDOW_BYTES;
+
+    if (text_starts_with(address, TEXT("127.")) || text_equal(address, TEXT("::1")))
+        setsockopt(PQsocket(self->link.server), SOL_SOCKET, SO_RCVBUF, &bytes, sizeof bytes);
+}
+
 bool walsender_start(struct walsender *self, const struct log_objects *objects, uint64_t lsn,
                      struct lade_error *err)
 {
@@ -78,6 +93,7 @@ bool walsender_start(struct walsender *self, const struct log_objects *objects, 
 
     if (!set_pace(self, err))
         return false;
+    narrow_window(self);
     self->received = lsn;
     buffer_printf(&command,
                   "START_REPLICATION SLOT \"%s\" LOGICAL " LSN_FORMAT
@@ -145,17 +161,24 @@ bool walsender_keep_alive(struct walsender *self, struct lade_error *err)
 }
 
 /*
- * The server sends each message by itself, and waking a reader for it takes longer than to decode
- * it. So the first wait is a nap, in which a backlog piles up. False after a silence.
+ * The server sends each message by itself, which takes it longer than to decode it. Only while the
+ * window is closed does it gather them into large packets. So a reader that gets only a trickle
+ * takes a nap. False after a silence.
  */
 static bool await_bytes(struct walsender *self)
 {
     struct pollfd socket = { PQsocket(self->link.server), .events = POLLIN };
+    int waiting = 0;
 
-    if (poll(&socket, 1, 0) > 0)
-        return true;
-    poll(NULL, 0, NAP_MILLIS);
-    return poll(&socket, 1, LOG_SILENCE_MILLIS - NAP_MILLIS) > 0;
+    if (self->small_reads >= SMALL_READS_BEFORE_NAP) {
+        self->small_reads = 0;
+        poll(NULL, 0, NAP_MILLIS);
+    }
+    if (poll(&socket, 1, LOG_SILENCE_MILLIS) <= 0)
+        return false;
+    ioctl(socket.fd, FIONREAD, &waiting);
+    self->small_reads = waiting < SMALL_READ_BYTES ? self->small_reads + 1 : 0;
+    return true;
 }
 
 bool walsender_receive(struct walsender *self, struct text *out, struct lade_error *err)
@@ -176,6 +199,8 @@ bool walsender_receive(struct walsender *self, struct text *out, struct lade_err
             return false;
         if (!await_bytes(self))
             return true;
+        if (!link_copy_read(&self->link, err))
+            return false;
         self->has_heard = true;
     }
     self->message = taken.bytes;

@@ -14,7 +14,8 @@ struct walsender {
     uint64_t received, acknowledged;
     char *message; /* the latest */
     unsigned messages;
-    bool has_heard; /* since `heard_at` */
+    unsigned small_reads; /* in a row */
+    bool has_heard;       /* since `heard_at` */
     int64_t heard_at, reported_at;
     int64_t report_micros, silence_micros;
 };

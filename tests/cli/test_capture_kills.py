@@ -15,7 +15,7 @@ import pytest
 from capturing import eventually
 
 SLOTS, BALANCE = 40, 1000
-GOOD_REASONS = "changed in the source|leaves out a large value|DDL|other columns"
+GOOD_REASONS = "changed in the source|leaves out a large value|has redefined it"
 TOTAL = "SELECT (SELECT sum(balance) FROM checking) + (SELECT sum(balance) FROM savings)"
 
 

@@ -158,7 +158,8 @@ static bool apply(struct capture *self, const struct change_set *set, bool *goes
     if (!batch_commit(&batch, err))
         return recover(self, &batch, err);
     gatherer_acknowledge(pass->gatherer, self->state.position);
-    self->has_just_failed = false;
+    if (set->changes)
+        self->has_just_failed = false;
     self->has_just_copied = pass->has_snapshot;
     *goes_on = !pass->has_snapshot;
     return true;

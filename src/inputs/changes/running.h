@@ -50,7 +50,7 @@ struct capture {
     int64_t behind_since; /* the source's time of the batch that is being written, or 0 */
     bool has_followed;    /* the log, in this run */
     bool has_just_copied; /* in the pass before */
-    bool has_just_failed; /* to write a batch, and has committed none since */
+    bool has_just_failed; /* to write changes, and has committed none since */
 };
 
 /* One commit, and the input_data of its load. */

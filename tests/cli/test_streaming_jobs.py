@@ -1,10 +1,12 @@
 """CREATE JOB ... ON STREAMING: its statements, its runner and its status."""
 
+import io
 import json
 import os
 import signal
 import sqlite3
 import time
+import zipfile
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -95,6 +97,14 @@ def metrics(server, user="admin"):
 def status(lade):
     (section,) = [part for part in lade.json("status") if part.get("title") == "streaming jobs"]
     return dict(zip(section["columns"], section["rows"][0]))
+
+
+def zipped(members):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return content.getvalue()
 
 
 def in_home(lade, sql):
@@ -193,6 +203,18 @@ def test_kills_and_a_second_job_neither_lose_nor_double_a_file(lade, any_target,
     assert lade.rows("SELECT Status FROM jobs()") == [("RUNNING",)] * 2
 
 
+def test_an_empty_file_an_archive_and_a_join(lade, server):
+    lade.deliver("in/a.zip", zipped({"1.json": '{"k": 1}', "2.json": '{"k": 2}\n{"k": 3}'}))
+    lade.deliver("in/b.zip", zipped({"empty.json": ""}))
+    lade.sql("CREATE TABLE names (k INT, v STRING); INSERT INTO names VALUES (1, 'a'), (3, 'c')")
+    insert = """INSERT INTO t SELECT k, v FROM names JOIN
+        LOCAL("file_path" = "in/*.zip!/*.json", "format" = "json") f USING (k)"""
+    lade.sql(create(insert, {"s3.max_batch_files": 1, "s3.ingestion_mode": "ONE_TIME"}))
+    await_job(lade, Status="FINISHED")
+    await_rows(lade, [("1", "a"), ("3", "c")])
+    assert [entry["Rows"] for entry in lade.records("SHOW LOADED FILES FROM t")] == ["3", "0"]
+
+
 def test_only_the_latest_hundred_tasks_are_kept(lade, server):
     for number in range(103):
         lade.deliver(f"in/{number:03}", f"{number}\tx\n")
@@ -262,7 +284,8 @@ def test_the_statements_of_both_kinds_of_job(lade):
     lade.sql(f"{life}; DROP JOB j; {life}", command="check")
     assert lade.rows("SELECT Name FROM jobs()") == [("daily",)]
 
-    lade.sql(create(FROM_FOLDER, {"compute_group": "a", "session.query_timeout": 5}))
+    done = lade.attempt(create(FROM_FOLDER, {"compute_group": "a", "session.query_timeout": 5}))
+    assert done.returncode == 0 and "no file with rows matches" in done.stderr
     lade.sql(f"CREATE JOB IF NOT EXISTS j ON STREAMING COMMENT 'other' DO {FROM_FOLDER}")
     assert (job(lade)["Status"], job(lade)["Comment"]) == ("PENDING", "")
     assert lade.json("tick") == [] and tasks(lade) == []
@@ -369,6 +392,26 @@ def test_a_paused_jobs_log_is_measured_and_old_figures_are_unknown(lade, new_sou
     in_home(lade, "UPDATE streaming_jobs SET progress = json_set(progress, '$.measured_at', '1')")
     shown = job(lade, name)
     assert (shown["LagBytes"], shown["LagSeconds"], shown["RetainedLogBytes"]) == ("-1", None, None)
+
+
+def test_a_lost_connection_passes_and_a_lost_slot_does_not(lade, new_source, server):
+    source, told = bind_source(lade, new_source("postgres")), lade.work / "told"
+    mine = "FROM pg_replication_slots WHERE database = current_database()"
+    lade.sql(create(mirror(), {"notify_command": f"cat >> {told}"}))
+    await_job(lade, LagSeconds="0", JobRuntimeMsg=None)
+    source.sql(f"SELECT pg_terminate_backend(active_pid) {mine}; {MORE}")
+    assert "resumes by itself" in await_job(lade, Status="PAUSED")["JobRuntimeMsg"]
+    await_rows(lade, [("2", "oak"), ("3", "elm")], "orders")
+
+    lade.sql("PAUSE JOB j")
+    assert not told.exists()
+    eventually(lambda: source.sql(f"SELECT pg_drop_replication_slot(slot_name) {mine}"), [""])
+    source.sql("DELETE FROM orders WHERE id = 2")
+    lade.sql("RESUME JOB j")
+    eventually(lambda: json.loads(told.read_text())["job"], "j")
+    assert "recopy_tables" in await_job(lade, Status="PAUSED", JobRuntimeMsg=None)["ErrorMsg"]
+    lade.sql(alter(recopy_tables="*") + "; RESUME JOB j")
+    await_rows(lade, [("3", "elm")], "orders")
 
 
 def test_a_slot_is_never_forgotten_silently(lade, new_source):

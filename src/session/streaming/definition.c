@@ -105,6 +105,8 @@ bool definition_check_files(const struct command *command, const struct streamin
 
     if (!plan_insert(&plan->planner, plan->insert, &load, err))
         return false;
+    query_plan_list_warnings(load->clauses.items->input.query, plan->planner.arena,
+                             &load->warnings);
     command_show_warnings(command, &load->warnings);
     return command_keep(command, load, TEXT(""), plan->insert->at, &only_checked, err);
 }

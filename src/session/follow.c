@@ -8,16 +8,14 @@
 #define FIRST_PAUSE_MICROS (100 * MICROS_PER_MILLI)
 #define LONGEST_PAUSE_MICROS (3 * MICROS_PER_SECOND)
 
-struct follower {
-    struct client *client;
-    int64_t started_at;
-    int64_t pause;             /* before the next try */
-    struct lade_error trouble; /* the latest that was shown; its code is 0 while all is well */
-};
+struct follower follower_new(const struct command *command)
+{
+    return (struct follower){ command, clock_steady(), .pause = FIRST_PAUSE_MICROS };
+}
 
 static void show_warning(void *context, const char *warning)
 {
-    struct client *client = ((struct follower *)context)->client;
+    struct client *client = client_of(((struct follower *)context)->command);
 
     client->methods->show_warning(client, warning);
 }
@@ -25,6 +23,7 @@ static void show_warning(void *context, const char *warning)
 static bool show_status(void *context, const struct capture_status *status, struct lade_error *err)
 {
     struct follower *self = context;
+    struct client *client = client_of(self->command);
     struct arena arena = { 0 };
 
     (void)err;
@@ -39,40 +38,32 @@ static bool show_status(void *context, const struct capture_status *status, stru
         .rows = (uint64_t)status->rows, .elapsed = clock_steady() - self->started_at
     };
 
-    self->client->methods->show_progress(self->client, &progress);
+    client->methods->show_progress(client, &progress);
     arena_free(&arena);
     return true;
 }
 
-static void show_trouble(struct follower *self, const struct lade_error *err)
+bool follower_is_stopped(const struct follower *self)
 {
+    struct lade_error stop;
+
+    return !cancel_check(self->command->planner->cancel, &stop);
+}
+
+bool follower_awaits_retry(struct follower *self, const struct lade_error *failure)
+{
+    const int64_t pause = self->pause;
     struct arena arena = { 0 };
+    struct lade_error stop;
 
-    if (!self->trouble.code || strcmp(self->trouble.cause, err->cause) != 0)
-        show_warning(self, arena_printf(&arena, "%s; lade keeps trying", err->cause));
-    self->trouble = *err;
+    if (!error_is_transient(failure) || follower_is_stopped(self))
+        return false;
+    if (!self->trouble.code || strcmp(self->trouble.cause, failure->cause) != 0)
+        show_warning(self, arena_printf(&arena, "%s; lade keeps trying", failure->cause));
     arena_free(&arena);
-}
-
-/* To be stopped is how it ends, and no failure. */
-static bool follow(const struct planner *planner, const struct capture_spec *spec,
-                   const struct capture_client *client, struct lade_error *err)
-{
-    struct follower *self = client->context;
-
-    while (!capture_run(planner, spec, client, err)) {
-        struct lade_error stop;
-
-        if (!cancel_check(planner->cancel, &stop))
-            return true;
-        if (!error_is_transient(err))
-            return false;
-        show_trouble(self, err);
-        if (!cancel_sleep(planner->cancel, self->pause, &stop))
-            return true;
-        self->pause = MIN(2 * self->pause, LONGEST_PAUSE_MICROS);
-    }
-    return true;
+    self->trouble = *failure;
+    self->pause = MIN(2 * pause, LONGEST_PAUSE_MICROS);
+    return cancel_sleep(self->command->planner->cancel, pause, &stop);
 }
 
 static bool drop(const struct planner *planner, const struct capture_spec *spec,
@@ -87,13 +78,13 @@ static bool drop(const struct planner *planner, const struct capture_spec *spec,
     return true;
 }
 
-bool command_follow(const struct command *command, const struct sync_request *request,
-                    const struct statement *sync, struct lade_error *err)
+bool follower_run(struct follower *self, const struct sync_request *request,
+                  const struct statement *sync, struct lade_error *err)
 {
+    const struct command *command = self->command;
     const struct planner *planner = command->planner;
     const struct load_settings loads = load_settings_for(command->session->settings);
-    struct follower self = { client_of(command), clock_steady(), .pause = FIRST_PAUSE_MICROS };
-    const struct capture_client client = { &loads, show_status, show_warning, &self };
+    const struct capture_client client = { &loads, show_status, show_warning, self };
     struct capture_spec spec = { .source = sync->sync.source.name,
                                  .database = sync->name.name,
                                  .max_interval = 1,
@@ -108,10 +99,13 @@ bool command_follow(const struct command *command, const struct sync_request *re
                        planner->arena);
 
     if (request->drops)
-        return drop(planner, &spec, &self, err);
+        return drop(planner, &spec, self, err);
     if (is_dry_run(command))
         return capture_check(planner, &spec, &client, err);
     if (request->recopied.count && !capture_recopy(planner, &spec, &request->recopied, err))
         return false;
-    return !request->follows || follow(planner, &spec, &client, err);
+    while (request->follows && !capture_run(planner, &spec, &client, err))
+        if (!follower_awaits_retry(self, err))
+            return follower_is_stopped(self);
+    return true;
 }

@@ -3,7 +3,19 @@
 #define LADE_SESSION_FOLLOW_H
 #include "session/statements.h"
 
+struct follower {
+    const struct command *command;
+    int64_t started_at;
+    int64_t pause;             /* before the next try */
+    struct lade_error trouble; /* the latest that was shown; its code is 0 while all is well */
+};
+
+struct follower follower_new(const struct command *command);
+/* Warns of a failure that may pass, and pauses. False for any other, or once it is stopped. */
+bool follower_awaits_retry(struct follower *follower, const struct lade_error *failure);
+/* That is how it ends, and no failure. */
+bool follower_is_stopped(const struct follower *follower);
 /* `sync` is the SYNC DATABASE of the same databases and properties. */
-bool command_follow(const struct command *command, const struct sync_request *request,
-                    const struct statement *sync, struct lade_error *err);
+bool follower_run(struct follower *follower, const struct sync_request *request,
+                  const struct statement *sync, struct lade_error *err);
 #endif

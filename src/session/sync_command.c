@@ -105,21 +105,53 @@ static bool make_statement(const struct side *source, const struct side *target,
     return parse_script(arena, NULL, buffer_finish(&sql, arena), NULL, out, err);
 }
 
+static bool prepare(const struct planner *planner, const struct sync_request *request,
+                    struct side *target, struct script *script, struct lade_error *err)
+{
+    struct side source;
+
+    return read_side(planner, request->source, &source, err) &&
+           read_side(planner, request->target, target, err) &&
+           make_statement(&source, target, &request->properties, planner->arena, script, err) &&
+           bind_sides(planner, &source, target, err);
+}
+
+/* A mirror that has run before waits for its servers. A first one had better fail at a typing
+ * error. */
+static bool has_run_before(const struct planner *planner, const char *target)
+{
+    struct lade_error unknown;
+    const char *url;
+
+    return home_find_database(catalog_home(planner->catalog), target, planner->arena, &url,
+                              &unknown);
+}
+
+static bool run_request(const struct command *command, const struct sync_request *request,
+                        struct lade_error *err)
+{
+    const struct planner *planner = command->planner;
+    struct follower follower = follower_new(command);
+    struct side target = { .name = request->target };
+    struct script script;
+
+    while (!prepare(planner, request, &target, &script, err)) {
+        if (!request->follows || request->drops || !has_run_before(planner, target.name))
+            return false;
+        if (!follower_awaits_retry(&follower, err))
+            return follower_is_stopped(&follower);
+    }
+    if (request->follows || request->drops || request->recopied.count)
+        return follower_run(&follower, request, script.items, err);
+    return session_run_statement(command->session, script.items, request->folder, err);
+}
+
 bool session_sync(struct session *session, const struct sync_request *request,
                   struct lade_error *err)
 {
-    struct side source, target;
-    struct script script;
     struct call call;
     bool ok = call_start(&call, session, NULL, request->folder, err) &&
-              read_side(&call.planner, request->source, &source, err) &&
-              read_side(&call.planner, request->target, &target, err) &&
-              make_statement(&source, &target, &request->properties, &call.arena, &script, err) &&
-              bind_sides(&call.planner, &source, &target, err);
+              run_request(&call.command, request, err);
 
-    if (ok && (request->follows || request->drops || request->recopied.count))
-        ok = command_follow(&call.command, request, script.items, err);
-    else if (ok)
-        ok = session_run_statement(session, script.items, request->folder, err);
     return call_end(&call, ok);
 }

@@ -5,6 +5,7 @@ import time
 
 import pytest
 from capturing import eventually
+from servers import HOST, free_ports
 
 ORDERS = """CREATE TABLE orders (id int PRIMARY KEY, total int, note varchar(20));
     INSERT INTO orders VALUES (1, 10, 'a'), (2, 20, 'b');"""
@@ -136,7 +137,8 @@ def test_a_value_that_the_target_refuses_stops_it_until_the_source_corrects_it(n
     mirror.start()
     mirror.source.sql("UPDATE orders SET note = concat('a', char(0)), total = 11 WHERE id = 1")
     said = mirror.follower.failure()
-    assert "note" in said and "correct them in the source" in said
+    assert 'the row of "orders" with id = 1' in said.split("error: ")[1]
+    assert "correct them in the source" in said
     assert rows(mirror.target) == ["1|10|a", "2|20|b"]
     mirror.source.sql("UPDATE orders SET note = 'mended' WHERE id = 1")
     mirror.start()
@@ -318,3 +320,14 @@ def test_two_processes_never_apply_a_change_twice(new_mirror):
     other.stop()
     mirror.follower.stop()
     assert len(rows(mirror.target)) == 20
+
+
+def test_only_a_mirror_that_has_run_waits_for_its_servers(new_mirror):
+    closed = f"postgresql://postgres@{HOST}:{free_ports(1)[0]}/app"
+    mirror = new_mirror()
+    assert "cannot connect" in mirror.follow(closed, mirror.target).failure()
+    mirror.start()
+    mirror.follower.stop()
+    waiting = mirror.follow(closed, mirror.target)
+    waiting.awaits(lambda: "lade keeps trying" in waiting.said())
+    waiting.stop()

@@ -16,6 +16,16 @@ struct clause_origins {
     size_t count;
 };
 
+struct mirror_run {
+    struct watermark *watermarks; /* one for each clause */
+    size_t clause;                /* that is being written */
+};
+
+static struct mirror_run *run_of(const struct load *load)
+{
+    return load->input_state;
+}
+
 static const struct mirror_plans *plans_of(const struct capture_batch *batch)
 {
     return batch->capture->pass.plans;
@@ -33,12 +43,64 @@ static bool is_first_of_table(const struct clause_origins *origins, size_t index
 
 /* The input */
 
+/* The first of the part's rows is 1. */
+static void print_key(const struct load *load, size_t index, uint64_t line, struct buffer *out)
+{
+    const struct capture_batch *batch = batch_of(load->plan);
+    const struct clause_plan *clause = &load->plan->clauses.items[index];
+    const struct fields *fields = &clause->input.fields;
+    struct source *rows = change_set_read(batch->set, origins_of(load)->items[index].part,
+                                          gatherer_reader(batch->capture->pass.gatherer), fields);
+    struct batch *chunk = NULL;
+    struct lade_error unread;
+
+    while (rows->methods->next(rows, &chunk, &unread) && chunk && line > chunk->rows) {
+        line -= chunk->rows;
+        batch_free(chunk);
+        chunk = NULL;
+    }
+    for (size_t i = 0; chunk && i < fields->count; i++) {
+        const struct value value = column_get(&chunk->columns[i], line - 1);
+
+        if (names_find(&clause->table.def->keys, fields->items[i].name) == NOT_FOUND)
+            continue;
+        buffer_printf(out, "%s%s = ", out->length ? " and " : "", fields->items[i].name);
+        value_print(out, fields->items[i].type, &value);
+    }
+    batch_free(chunk);
+    source_close(rows);
+}
+
+/* Nobody could find a row in the source by its number among the changes. */
+static void name_refused_row(void *context, const struct input_account *input,
+                             const struct reject *reject)
+{
+    const struct load *load = context;
+    struct capture *capture = batch_of(load->plan)->capture;
+    struct buffer key = { 0 };
+
+    if (capture->refused[0] || !reject->origin.line)
+        return;
+    print_key(load, run_of(load)->clause, reject->origin.line, &key);
+    if (key.length)
+        snprintf(capture->refused, sizeof capture->refused, "%s%s%sthe row of \"%s\" with %s",
+                 reject->column ? "column \"" : "", reject->column ? reject->column : "",
+                 reject->column ? "\" of " : "", input->table,
+                 text_preview(buffer_text(&key)).string);
+    buffer_free(&key);
+}
+
 static bool open_batch(struct load *load, struct lade_error *err)
 {
-    const size_t count = load->plan->clauses.count;
+    struct mirror_run *run = load->input_state = ARENA_NEW(&load->arena, struct mirror_run);
 
     (void)err;
-    load->input_state = ARENA_ARRAY(&load->arena, struct watermark, count);
+    run->watermarks = ARENA_ARRAY(&load->arena, struct watermark, load->plan->clauses.count);
+    if (load->plan->is_unlisted) {
+        batch_of(load->plan)->capture->refused[0] = '\0';
+        load->account.on_reject = name_refused_row;
+        load->account.context = load;
+    }
     return true;
 }
 
@@ -53,6 +115,7 @@ static bool open_clause(struct load *load, size_t index, struct lade_error *err)
                      pass->names.items[origin->table]);
     struct source *rows;
 
+    run_of(load)->clause = index;
     if (clause->change)
         rows = change_set_read(batch->set, origin->part,
                                origin->part ? gatherer_reader(pass->gatherer) : NULL,
@@ -69,7 +132,7 @@ static bool claim_table(struct load *load, struct txn *txn, size_t index, struct
     struct capture_batch *batch = batch_of(load->plan);
     const size_t place = origins_of(load)->items[index].table;
     const struct followed_table *table = &batch->capture->pass.tables[place];
-    struct watermark *watermark = (struct watermark *)load->input_state + index;
+    struct watermark *watermark = run_of(load)->watermarks + index;
 
     watermark->plan = load->plan;
     watermark->record = &plans_of(batch)->job.records.items[place];
@@ -96,7 +159,7 @@ static bool record_table(struct load *load, struct txn *txn, size_t index, uint6
                          struct lade_error *err)
 {
     struct pass *pass = &batch_of(load->plan)->capture->pass;
-    struct watermark *watermark = (struct watermark *)load->input_state + index;
+    struct watermark *watermark = run_of(load)->watermarks + index;
     struct sync_state state;
 
     if (!watermark_record(watermark, txn, rows, err))
@@ -133,7 +196,7 @@ static void close_batch(struct load *load)
     for (size_t i = 0; i < load->plan->clauses.count; i++) {
         if (load->table == load->plan->clauses.items[i].table.def->name)
             batch_of(load->plan)->failed_table = origins_of(load)->items[i].table;
-        watermark_free((struct watermark *)load->input_state + i);
+        watermark_free(run_of(load)->watermarks + i);
     }
 }
 

@@ -114,8 +114,13 @@ static bool recover(struct capture *self, const struct capture_batch *batch, str
 {
     const bool blames_rows =
         err->code == ERROR_QUALITY || err->code == ERROR_DATA || err->code == ERROR_REFUSED;
+    const char *reason =
+        self->refused[0] ? arena_printf(&self->pass.arena, "%s, in %s", err->cause, self->refused)
+                         : err->cause;
     bool has_marked = false;
 
+    if (batch->stale && self->refused[0])
+        error_add_place(err, "after the target had refused %s", self->refused);
     if (is_stream(self) || !batch->set->changes || error_is_transient(err))
         return false;
     /* A new plan may be all that it takes, as for a copy that somebody has altered. */
@@ -132,7 +137,7 @@ static bool recover(struct capture *self, const struct capture_batch *batch, str
 
         if (!is_suspect || self->pass.tables[i].is_stale)
             continue;
-        mark_stale(self, i, err->cause);
+        mark_stale(self, i, reason);
         has_marked = true;
     }
     return has_marked && store_staleness(self, err);
@@ -160,6 +165,7 @@ static bool apply(struct capture *self, const struct change_set *set, bool *goes
     gatherer_acknowledge(pass->gatherer, self->state.position);
     if (set->changes)
         self->has_just_failed = false;
+    self->refused[0] = '\0';
     self->has_just_copied = pass->has_snapshot;
     *goes_on = !pass->has_snapshot;
     return true;

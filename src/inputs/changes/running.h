@@ -46,6 +46,7 @@ struct capture {
     struct capture_state state;
     struct pass pass;
     struct names warned;
+    char refused[256];    /* names the first row of the batch that has just failed, or is empty */
     int64_t reported_at;  /* on the steady clock */
     int64_t behind_since; /* the source's time of the batch that is being written, or 0 */
     bool has_followed;    /* the log, in this run */

@@ -51,7 +51,6 @@ static bool read_position(const struct properties *members, struct binlog_positi
 
     if (!property_integer(members, "pos", FIRST_EVENT_OFFSET, INT64_MAX, &offset, err) ||
         !read_uint32(members, "ts_sec", &out->seconds, err) ||
-        !read_uint32(members, "file_ts_sec", &out->at.file_created, err) ||
         !read_uint32(members, "server_id", &out->server.id, err))
         return false;
     if (!file != !offset || (!file && !gtids))
@@ -63,7 +62,7 @@ static bool read_position(const struct properties *members, struct binlog_positi
     out->at.offset = (uint64_t)offset;
     out->has_gtids = gtids != NULL;
     snprintf(out->server.uuid, sizeof out->server.uuid, "%s", uuid ? uuid : "");
-    return true;
+    return read_uint32(members, "file_ts_sec", &out->at.file_created, err);
 }
 
 bool binlog_position_parse(const char *json, struct binlog_position *out, struct lade_error *err)

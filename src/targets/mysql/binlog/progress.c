@@ -93,7 +93,8 @@ bool progress_is_in_snapshot(const struct progress *self, const struct gtid_even
     if (binlog_compare_files(self->read.file, from->at.file) < 0)
         return true;
     if (gtid->kind == GTID_OF_MARIADB)
-        return gtids_find_domain(&self->awaited, gtid->in_domain.domain) != NULL;
+        return gtids_find_domain(&self->awaited, gtid->in_domain.domain) &&
+               !binlog_is_before(&from->at, &self->read);
     if (gtid->kind == GTID_OF_MYSQL && from->has_gtids)
         return gtids_have_range(&from->gtids, &gtid->range);
     return strcmp(self->read.file, from->at.file) == 0 && self->read.offset <= from->at.offset;
@@ -104,8 +105,8 @@ bool progress_ends_snapshot(const struct progress *self)
 {
     if (!self->awaits_snapshot_end || !self->read.file_created)
         return false;
-    if (!self->from.server.uuid[0])
-        return gtids_are_empty(&self->awaited);
+    if (self->from.gtids.domains.count && gtids_are_empty(&self->awaited))
+        return true;
     struct binlog_coordinates reached = self->read;
 
     reached.offset = MAX(reached.offset, self->heard_offset);

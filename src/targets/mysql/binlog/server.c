@@ -60,23 +60,10 @@ bool binlog_add_gtids(struct my_link *link, const char *expression, struct gtids
     bool ok = my_query(link, arena_printf(&arena, "SELECT %s", expression), &arena, &row, err);
 
     if (ok && !my_cell(&row, 0, 0))
-        ok = error_set(err, ERROR_NOT_FOUND, "the binary log has no event at that position");
+        ok = error_set(err, ERROR_NOT_FOUND, "the server gives no GTIDs for %s", expression);
     ok = ok && parse_gtids(my_cell(&row, 0, 0), gtids, err);
     arena_free(&arena);
     return ok;
-}
-
-bool binlog_find_gtids(struct my_link *link, struct binlog_position *position,
-                       struct lade_error *err)
-{
-    struct arena arena = { 0 };
-    const char *call = arena_printf(&arena, "BINLOG_GTID_POS(%s, %" PRIu64 ")",
-                                    my_string(&arena, position->at.file), position->at.offset);
-
-    gtids_free(&position->gtids);
-    position->has_gtids = binlog_add_gtids(link, call, &position->gtids, err);
-    arena_free(&arena);
-    return position->has_gtids;
 }
 
 bool binlog_identify(struct my_link *link, struct binlog_position *out, struct lade_error *err)

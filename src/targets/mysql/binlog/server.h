@@ -25,7 +25,10 @@ bool binlog_show_status(struct my_link *link, struct arena *arena, struct my_res
                         struct lade_error *err);
 /* Sets `server`, and `has_gtids` if it gives every transaction one. */
 bool binlog_identify(struct my_link *link, struct binlog_position *out, struct lade_error *err);
-/* Its coordinates are after all that has committed, and perhaps after some that is about to. */
+/*
+ * Its coordinates are after all that has committed, and perhaps after some that is about to.
+ * MariaDB's GTIDs are read after them, so they may be later still.
+ */
 bool binlog_read_end(struct my_link *link, struct binlog_position *out, struct lade_error *err);
 /*
  * Of MySQL: the latest position before which all has committed. If *is_exact, it is the end of the
@@ -36,9 +39,6 @@ bool binlog_read_committed(struct my_link *link, struct binlog_position *out, bo
 /* Adds those that the SQL expression gives. */
 bool binlog_add_gtids(struct my_link *link, const char *expression, struct gtids *gtids,
                       struct lade_error *err);
-/* Of MariaDB: sets the GTIDs by the coordinates. */
-bool binlog_find_gtids(struct my_link *link, struct binlog_position *position,
-                       struct lade_error *err);
 /* The session's account, as GRANT takes it. */
 bool binlog_name_account(struct my_link *link, struct arena *arena, const char **out,
                          struct lade_error *err);

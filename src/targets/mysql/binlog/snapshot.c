@@ -24,33 +24,64 @@ struct attempt {
     enum { LOCK_TABLES, LOCK_SERVER, LOCK_DENIED } lock;
 };
 
-static bool start_in_mariadb(struct attempt *self, struct lade_error *err)
+/* Ends an earlier attempt. The looks at the log go to the very server that takes the snapshot. */
+static struct my_link *renew_link(struct attempt *self)
+{
+    struct my_link *link = &self->database->snapshot.link;
+
+    my_end_snapshot(&self->database->base.base);
+    *link = (struct my_link){ self->database->link.address, .standing = self->cancel };
+    return link;
+}
+
+static bool read_snapshot_place(struct attempt *self, struct binlog_coordinates *out,
+                                struct lade_error *err)
 {
     static const char sql[] = "SHOW SESSION STATUS WHERE variable_name IN"
                               " ('Binlog_snapshot_file', 'Binlog_snapshot_position')";
-    struct my_link *link = &self->database->snapshot.link;
     struct my_result rows;
 
-    if (!my_start_snapshot(self->database, self->cancel, err) ||
-        !my_query(link, sql, self->arena, &rows, err))
+    if (!my_query(&self->database->snapshot.link, sql, self->arena, &rows, err))
         return false;
     for (size_t row = 0; row < rows.rows; row++) {
         if (text_is(text_of(my_cell(&rows, row, 0)), "Binlog_snapshot_file"))
-            binlog_set_file(&self->from.at, text_of(my_cell(&rows, row, 1)));
+            binlog_set_file(out, text_of(my_cell(&rows, row, 1)));
         else
-            self->from.at.offset = (uint64_t)my_cell_number(&rows, row, 1);
+            out->offset = (uint64_t)my_cell_number(&rows, row, 1);
     }
-    return binlog_identify(link, &self->from, err) && binlog_find_gtids(link, &self->from, err);
+    return true;
+}
+
+/* The server tells the snapshot's coordinates. Its GTIDs follow from some that were read before. */
+static bool start_in_mariadb(struct attempt *self, struct lade_error *err)
+{
+    const int64_t deadline = clock_steady() + PATIENCE_MICROS;
+    struct my_link *link = renew_link(self);
+    struct binlog_coordinates place = { 0 };
+
+    if (!binlog_read_end(link, &self->from, err) || !binlog_read_end(link, &self->until, err))
+        return false;
+    for (;;) {
+        if (!my_start_snapshot(self->database, self->cancel, err) ||
+            !read_snapshot_place(self, &place, err))
+            return false;
+        if (!binlog_is_before(&place, &self->until.at))
+            return binlog_advance(link->address, self->cancel, &self->from, &place, err);
+        my_end(link);
+        if (clock_steady() > deadline)
+            return error_set(err, ERROR_UNAVAILABLE,
+                             "a transaction that the source has logged does not commit");
+        if (!cancel_sleep(self->cancel, PAUSE_MICROS, err))
+            return false;
+    }
 }
 
 /* *will_do tells whether the span is good enough even if the tables were not locked. */
 static bool start_between_looks(struct attempt *self, bool *will_do, struct lade_error *err)
 {
-    struct my_link *link = &self->database->snapshot.link;
+    struct my_link *link = renew_link(self);
     bool is_at_end;
 
-    my_end_snapshot(&self->database->base.base);
-    *link = (struct my_link){ self->database->link.address, .standing = self->cancel };
     if (!binlog_read_committed(link, &self->from, &is_at_end, err))
         return false;
     if (!my_start_snapshot(self->database, self->cancel, err))

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "targets/mysql/binlog/progress.h"
 #include "targets/mysql/binlog/server.h"
 
 static bool await_format(struct dump *dump, struct event *out, struct lade_error *err)
@@ -29,6 +30,46 @@ bool binlog_date_file(const char *address, const struct cancel *cancel,
         at->file_created = format.seconds;
     dump_close(dump);
     return ok;
+}
+
+bool binlog_advance(const char *address, const struct cancel *cancel,
+                    struct binlog_position *position, const struct binlog_coordinates *to,
+                    struct lade_error *err)
+{
+    struct dump *dump = dump_new(address, cancel);
+    struct progress progress = { .read = position->at };
+    bool ok = !binlog_is_before(&progress.read, to) ||
+              dump_start(dump, &(struct dump_request){ .start = position }, err);
+
+    progress.read.file_created = 0;
+    while (ok && binlog_is_before(&progress.read, to)) {
+        struct event event;
+        struct gtid_event gtid;
+
+        ok = dump_await(dump, &event, err) && progress_pass(&progress, &event, err);
+        if (ok && event.type == EVENT_DOMAIN_GTID && event_parse_gtid(&event, &gtid))
+            gtids_set_domain(&position->gtids, &gtid.in_domain);
+    }
+    position->at = *to;
+    progress_free(&progress);
+    dump_close(dump);
+    return ok;
+}
+
+/* Of MariaDB: sets the GTIDs by the coordinates. */
+static bool find_gtids(struct my_link *link, struct binlog_position *position,
+                       struct lade_error *err)
+{
+    const struct binlog_coordinates wanted = position->at;
+    struct arena arena = { 0 };
+    const char *call = arena_printf(&arena, "BINLOG_GTID_POS(%s, %d)",
+                                    my_string(&arena, wanted.file), FIRST_EVENT_OFFSET);
+
+    position->at.offset = FIRST_EVENT_OFFSET;
+    position->has_gtids = binlog_add_gtids(link, call, &position->gtids, err) &&
+                          binlog_advance(link->address, link->standing, position, &wanted, err);
+    arena_free(&arena);
+    return position->has_gtids;
 }
 
 static bool refuse_reset(const struct binlog_position *start, struct lade_error *err)
@@ -146,11 +187,16 @@ static bool try_start(struct my_link *link, struct binlog_position *start, bool 
 
 static bool find_latest(struct my_link *link, struct binlog_position *out, struct lade_error *err)
 {
+    struct binlog_position later = { 0 };
     bool is_exact;
 
     if (!link->server.is_mariadb)
         return binlog_read_committed(link, out, &is_exact, err);
-    return binlog_read_end(link, out, err) && binlog_find_gtids(link, out, err);
+    const bool ok = binlog_read_end(link, out, err) && binlog_read_end(link, &later, err) &&
+                    binlog_advance(link->address, link->standing, out, &later.at, err);
+
+    gtids_free(&later.gtids);
+    return ok;
 }
 
 static bool find_earliest(struct my_link *link, struct arena *arena, struct binlog_position *out,
@@ -163,7 +209,7 @@ static bool find_earliest(struct my_link *link, struct arena *arena, struct binl
     binlog_set_file(&out->at, text_of(files.items[0].name));
     out->at.offset = FIRST_EVENT_OFFSET;
     if (link->server.is_mariadb)
-        return binlog_find_gtids(link, out, err);
+        return find_gtids(link, out, err);
     return binlog_add_gtids(link, "@@global.gtid_purged", &out->gtids, err);
 }
 
@@ -181,7 +227,7 @@ static bool find_given(struct my_link *link, const char *json, struct binlog_pos
         out->server = end.server;
     if (!try_start(link, out, !out->has_gtids && binlog_is_before(&out->at, &end.at), err))
         return false;
-    return out->has_gtids || !link->server.is_mariadb || binlog_find_gtids(link, out, err);
+    return out->has_gtids || !link->server.is_mariadb || find_gtids(link, out, err);
 }
 
 bool binlog_find_start(struct my_link *link, const char *offset, struct binlog_position *out,

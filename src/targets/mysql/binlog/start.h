@@ -7,6 +7,14 @@
 bool binlog_date_file(const char *address, const struct cancel *cancel,
                       struct binlog_coordinates *at, struct lade_error *err);
 /*
+ * Of MariaDB: moves a position forward to `to`, by reading the GTIDs in between. Its own may be
+ * those of any place on the way. The server's BINLOG_GTID_POS() would read the whole file, and
+ * fails at an event that is larger than max_allowed_packet.
+ */
+bool binlog_advance(const char *address, const struct cancel *cancel,
+                    struct binlog_position *position, const struct binlog_coordinates *to,
+                    struct lade_error *err);
+/*
  * Starts a dump that has given nothing yet, or fails with ERROR_NOT_FOUND. *start becomes a
  * position of the server that was reached: it loses coordinates that mean nothing there.
  */

@@ -17,7 +17,8 @@ RECOPY = "--recopy '*'"
 STATUS = {"mariadb": "SHOW MASTER STATUS", "mysql": "SHOW BINARY LOG STATUS"}
 RESET = {"mariadb": "RESET MASTER", "mysql": "RESET BINARY LOGS AND GTIDS"}
 GTIDS = {"mariadb": "@@gtid_binlog_pos", "mysql": "REPLACE(@@gtid_executed, '\\n', '')"}
-DUMPS = "FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%' AND db = DATABASE()"
+ALL_DUMPS = "FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'"
+DUMPS = f"{ALL_DUMPS} AND db = DATABASE()"
 GTID_MODES = ["OFF", "OFF_PERMISSIVE", "ON_PERMISSIVE", "ON"]
 
 both = pytest.mark.parametrize("kind", ["mariadb", "mysql"])
@@ -73,7 +74,7 @@ class Mirror:
         eventually(lambda: len(self.sql(f"FLUSH ENGINE LOGS; {purge}")), 1)
 
     def disconnect(self):
-        for dump in self.server.sql(f"SELECT id {DUMPS.split(' AND ')[0]}"):
+        for dump in self.server.sql(f"SELECT id {ALL_DUMPS}"):
             subprocess.run([*self.server.client, "-e", f"KILL {dump}"], capture_output=True)
 
 
@@ -126,14 +127,14 @@ def doubles():
     return ", ".join([*usual, *any_size, "0e0", "-0.0", "5e-324", "1.7976931348623157e308"])
 
 
-def times(scale):
+def times():
     spans = ["838:59:58.999999", "00:00:00.000001", "00:00:00.5", "25:01:02.123456", "00:00:01"]
     return [f"'{sign}{span}'" for span in spans for sign in ("", "-")] + ["'-838:59:59'"]
 
 
 MOMENTS = ["'2026-01-31 23:59:58.123456'", "'1970-01-01 00:00:01'", "'2038-01-19 03:14:07'", "0"]
 ODD_DAYS = ["'9999-12-31'", "'1000-01-01'", "'2026-00-00'", "'2026-05-00'"]
-MANY_LABELS = ", ".join(f"'l{n}'" for n in range(300))
+LABELS = [f"'l{n}'" for n in range(300)]
 WORDS = ["''", "' a  '", "'é€'", "REPEAT('x', 90)"]
 TYPES = {
     "tinyint": ["-128", "127", "0"],
@@ -162,15 +163,15 @@ TYPES = {
     "date": [*MOMENTS, *ODD_DAYS],
     **{f"datetime({scale})": [*MOMENTS, *ODD_DAYS] for scale in (0, 1, 4, 6)},
     **{f"timestamp({scale}) NULL": MOMENTS for scale in (0, 2, 3, 6)},
-    **{f"time({scale})": times(scale) for scale in (0, 1, 2, 3, 6)},
+    **{f"time({scale})": times() for scale in (0, 1, 2, 3, 6)},
     "point": ["POINT(1, 2)"],
     "geometry": ["ST_GeomFromText('LINESTRING(0 0, 1 1)', 4326)"],
     "enum('a', 'é€', '') CHARSET latin1": ["1", "2", "3", "'none'"],
-    f"enum({MANY_LABELS}) CHARSET utf8mb4": ["300"],
+    f"enum({', '.join(LABELS)}) CHARSET utf8mb4": ["300"],
     "enum('é', 'b') CHARSET utf16": ["1"],
     "set('a', 'é', 'c') CHARSET cp1250": ["0", "2", "7"],
     "set('', 'b') CHARSET ucs2": ["1", "3"],
-    f"set({MANY_LABELS.split(', ' + repr('l64'))[0]})": ["18446744073709551615", "1 << 63"],
+    f"set({', '.join(LABELS[:64])})": ["18446744073709551615", "1 << 63"],
     "char(90) CHARSET utf8mb4": [*WORDS, "'😀'"],
     "char(90) CHARSET latin1": WORDS,
     "char(90) CHARSET utf32": [*WORDS, "'😀'"],
@@ -341,7 +342,6 @@ def test_truncate_is_recognised_however_it_is_written(new_mirror, new_source, ki
     name = 'é "x'
     mirror = new_mirror(kind, f"{TABLE} CREATE TABLE `{name}` LIKE t")
     other, own = new_source(kind), mirror.source.name
-    mirror.server.client.append("--comments")
     mirror.run("t")
     statements = [
         f"USE {other.name}; /* t */ truncate /*!50000 TABLE `{own}` . */ -- x\n `{name}`",
@@ -350,11 +350,10 @@ def test_truncate_is_recognised_however_it_is_written(new_mirror, new_source, ki
         f"SET NAMES latin1; SET @s = _latin1 x'{f'TRUNCATE `{name}`'.encode('latin1').hex()}';"
         "PREPARE s FROM @s; EXECUTE s",
     ]
-    commented = type(mirror.source)(mirror.server, own)
-    mirror.server.client.pop()
+    mirror.source.client.insert(-1, "--comments")
     for number, statement in enumerate(statements):
         fill = f"INSERT INTO `{name}` VALUES ({number}, 'x');"
-        commented.sql(fill + statement)
+        mirror.sql(fill + statement)
         mirror.does(f"INSERT INTO `{name}` VALUES (9, '{number}')", name)
     other.sql(f"{TABLE} TRUNCATE t; ALTER TABLE t ADD w int COMMENT '{own}.t'; DROP TABLE t")
     mirror.does(
@@ -487,18 +486,17 @@ def test_cascades_have_the_children_copied_for_a_user_who_only_reads(new_mirror,
     assert rows(mirror.target, "t") == ["1|9", "2|", "3|9"]
 
 
+WORK = """CREATE TABLE u (n int); CREATE TABLE done (n int);
+DELIMITER //
+CREATE PROCEDURE work() WHILE NOT EXISTS (SELECT * FROM done) DO
+    SET @n = COALESCE(@n, 1) + 1; INSERT INTO t VALUES (@n, 'new'); INSERT INTO u VALUES (@n);
+    UPDATE t SET id = -id WHERE id = @n - 1; DELETE FROM t WHERE id = 9 - @n;
+END WHILE //"""
+
+
 def copies_under_load(mirror, tables):
     """Has the tables copied twice while a session writes, and holds them equal at the end."""
-    mirror.sql(
-        """CREATE TABLE IF NOT EXISTS u (n int); CREATE TABLE done (n int);
-        DELIMITER //
-        CREATE PROCEDURE work() WHILE NOT EXISTS (SELECT * FROM done) DO
-            SET @n = COALESCE(@n, 1) + 1; INSERT INTO t VALUES (@n, 'new'); INSERT INTO u VALUES (@n);
-            UPDATE t SET id = -id WHERE id = @n - 1; DELETE FROM t WHERE id = 9 - @n;
-        END WHILE //""".replace(
-            "        DELIMITER", "DELIMITER"
-        )
-    )
+    mirror.sql(WORK)
     writer = subprocess.Popen([*mirror.source.client, "-e", "CALL work()"], env={})
     try:
         for options in [], ["--recopy", "t"]:
@@ -520,6 +518,31 @@ def test_the_hand_over_loses_and_doubles_nothing(new_mirror, kind, tables):
         mirror.sql(f"GRANT LOCK TABLES ON {mirror.source.name}.* TO {user}")
     mirror.url = mirror.server.url(mirror.source.name, user)
     assert copies_under_load(mirror, list(tables)) == []
+
+
+def test_only_a_table_without_a_key_needs_a_lock_and_writers_do_not_wait_for_it(new_mirror):
+    mirror = new_mirror("mysql", f"{TABLE} CREATE TABLE u (n int); INSERT INTO u VALUES (1)")
+    name, user = mirror.source.name, new_user(mirror.source)
+    mirror.url = mirror.server.url(name, user)
+    # To lade a session that owns a GTID looks like one that is committing, so there is no lull.
+    owner = "SET gtid_next = 'bbbbbbbb-0000-0000-0000-000000000000:1'"
+    with mirror.source.session(f"{owner}; BEGIN; INSERT INTO u VALUES (2)") as busy:
+        mirror.run(include_tables="t")
+        mirror.does("INSERT INTO t VALUES (2, 'b')")
+        mirror.follower.stop()
+        assert f"GRANT LOCK TABLES ON `{name}`.* TO '{user}'@'%';" in mirror.start().failure()
+        mirror.sql(f"GRANT LOCK TABLES ON {name}.* TO {user}")
+        mirror.start()
+        waits = "SELECT count(*) FROM information_schema.processlist WHERE info LIKE 'LOCK TABLES%'"
+        mirror.follower.awaits(lambda: mirror.sql(waits), ["1"])
+        mirror.sql("SET lock_wait_timeout = 2; INSERT INTO u VALUES (3)")
+        busy.stdin.write(f"ROLLBACK; {owner};\n")
+        mirror.awaits_equal("u")
+        mirror.follower.stop()
+        mirror.sql(f"REVOKE LOCK TABLES ON {name}.* FROM {user}; GRANT RELOAD ON *.* TO {user}")
+        mirror.sql("SET sql_log_bin = 0; INSERT INTO u VALUES (4)")
+        mirror.start("--recopy", "u")
+        mirror.shows(["1", "3", "4"], "u")
 
 
 def test_the_hand_over_without_gtids(without_gtids, new_mirror):
@@ -611,7 +634,7 @@ def test_it_starts_at_a_given_offset(new_mirror, new_database, kind):
 
 
 def change_log(mirror, script, change):
-    """Has MariaDB log a transaction, and hands the events of that, from its GTID on, to change()."""
+    """Has MariaDB log the script, and lets change() edit its events in the file."""
     mirror.follower.stop()
     start = mirror.coordinates()
     mirror.sql(f"{script}; FLUSH BINARY LOGS")

@@ -11,7 +11,7 @@
 #define PAUSE_MICROS (20 * MICROS_PER_MILLI)
 /* Those who queued behind a lock that was not granted get this long to catch up. */
 #define PAUSE_AFTER_LOCK_MICROS MICROS_PER_SECOND
-#define PATIENCE_MICROS (15 * MICROS_PER_SECOND)
+#define PATIENCE_MICROS (4 * MICROS_PER_SECOND)
 
 struct attempt {
     struct my_database *database;

@@ -1,6 +1,11 @@
 # Read after the Makefile of a build that scripts/fuzz has configured.
 # A row for each target: NAME.c, and the sources that it needs beyond src/base and src/types.
 # Its seeds are the lines of NAME.seeds, with the escapes of printf.
+binlog = $(1:%=src/targets/mysql/binlog/%.o)
+needs.binlog_event = $(call binlog,compression event gtids)
+needs.binlog_json = $(call binlog,binary_json packed)
+needs.binlog_rows = $(call binlog,binary_json compression event gtids packed row_image table_map)
+needs.binlog_statement = $(call binlog,lexer statement)
 needs.conversion = grammar/%
 needs.cron = jobs/cron.o
 needs.csv = src/formats/%

@@ -21,6 +21,8 @@ struct table_version {
     const char *name;
     const char *whole;         /* for all that is not about one column */
     struct properties columns; /* one for each, by name */
+    /* Optional, by name too. An id never changes, and no other column of any table ever has it. */
+    struct properties column_ids;
 };
 
 struct table_versions {

@@ -118,6 +118,37 @@ def test_columns_types_and_tables_are_followed(any_mirror):
     assert rows(any_mirror.target, "items") == ["1"]
 
 
+@pytest.mark.parametrize("kind", ["sqlite", "postgres", "mariadb"])
+def test_a_renamed_column_is_told_from_one_that_was_dropped_and_added(new_mirror, kind):
+    mirror = new_mirror(
+        target_kind=kind, script=ORDERS + "ALTER TABLE orders ALTER total SET NOT NULL"
+    )
+    mirror.start()
+    mirror.source.sql(
+        """BEGIN; UPDATE orders SET total = 11 WHERE id = 1; ALTER TABLE orders RENAME id TO number;
+        ALTER TABLE orders RENAME total TO amount;
+        ALTER TABLE orders ALTER amount TYPE bigint, ALTER amount DROP NOT NULL;
+        INSERT INTO orders VALUES (3, 9000000000, 'c'), (4, NULL, 'd'); COMMIT"""
+    )
+    mirror.catches_up("orders")
+    mirror.source.sql("ALTER TABLE orders DROP note, ADD remark varchar(20) DEFAULT 'new'")
+    mirror.shows("orders", ["1|11|a|new", "2|20|b|new", "3|9000000000|c|new", "4||d|new"])
+    assert rows(mirror.target, columns="min(number), min(amount), min(note)") == ["1|11|a"]
+    assert 'column "id" of "orders" is renamed to "number"' in mirror.follower.stop()
+
+
+def test_an_excluded_column_is_not_copied_under_a_new_name(new_mirror):
+    mirror = new_mirror("mariadb")
+    exclude = ("--property", "table.orders.exclude_columns=note")
+    mirror.start(*exclude, tables=())
+    mirror.shows("orders", ["1|10", "2|20"])
+    mirror.source.sql("ALTER TABLE orders RENAME COLUMN note TO remark")
+    assert 'Give its new name in "exclude_columns"' in mirror.follower.failure()
+    mirror.source.sql("ALTER TABLE orders DROP remark; DELETE FROM orders WHERE id = 1")
+    mirror.start(*exclude, tables=())
+    mirror.shows("orders", ["2|20"])
+
+
 def test_a_huge_transaction_is_folded_on_disk(new_mirror):
     mirror = new_mirror()
     mirror.start()

@@ -2,8 +2,10 @@
 #include <strings.h>
 
 #include "catalog/label.h"
+#include "ddl/change.h"
 #include "grammar/print.h"
 #include "inputs/changes/mirror.h"
+#include "inputs/sync/renames.h"
 #include "inputs/sync/schema.h"
 #include "load/table_order.h"
 
@@ -136,31 +138,96 @@ static struct scan_request scan_of(const struct sync *sync)
                                   .takes_verbatim = true };
 }
 
-/* A misspelt name would copy a column that was to stay behind. */
-static bool study(struct capture *self, size_t index, const struct statement *statement,
-                  struct sync *out, struct lade_error *err)
+static struct sync_wishes wishes_for(struct capture *self, size_t index)
 {
     struct pass *pass = &self->pass;
     const char *name = pass->names.items[index];
-    const struct table_options *options = capture_options_of_table(&self->options, name);
-    const struct names *unsent = &pass->traits[index].unsent,
-                       *excluded = &options->excluded_columns;
-    struct omissions omitted = { .new_columns = self->options.ignores_new_columns };
+    const struct names *unsent = &pass->traits[index].unsent;
+    const struct names *excluded =
+        &capture_options_of_table(&self->options, name)->excluded_columns;
+    struct sync_wishes wishes = { .omits_new_columns = self->options.ignores_new_columns };
 
     for (size_t i = 0; i < excluded->count; i++)
-        *LIST_PUSH(&pass->arena, &omitted.columns) = excluded->items[i];
+        *LIST_PUSH(&pass->arena, &wishes.omitted_columns) = excluded->items[i];
     for (size_t i = 0; i < unsent->count; i++) {
-        *LIST_PUSH(&pass->arena, &omitted.columns) = unsent->items[i];
+        *LIST_PUSH(&pass->arena, &wishes.omitted_columns) = unsent->items[i];
         capture_warn(self, "column \"%s\" of \"%s\" is not copied, as the log leaves it out",
                      unsent->items[i], name);
     }
-    if (!sync_study_without(&pass->planner, statement, omitted, out, err))
+    for (size_t i = 0; i < pass->versions.count; i++)
+        if (strcmp(pass->versions.items[i].name, name) == 0)
+            wishes.column_ids = pass->versions.items[i].column_ids;
+    return wishes;
+}
+
+static bool carries_new_column(const struct sync *sync)
+{
+    const struct table_def *copy = sync->destination.def;
+
+    for (size_t i = 0; copy && i < sync->carried.count; i++)
+        if (table_find_column(copy, sync->carried.items[i].name) == NOT_FOUND)
+            return true;
+    return !copy;
+}
+
+/* If it is misspelt, or has been renamed, a column would be copied that was to stay behind. */
+static bool check_excluded(const struct capture *self, const struct sync *sync,
+                           struct lade_error *err)
+{
+    const struct table_def *source = sync->source.def;
+    const struct table_options *options = capture_options_of_table(&self->options, source->name);
+    const struct names *excluded = &options->excluded_columns;
+
+    if (self->state.position && !carries_new_column(sync))
+        return true;
+    for (size_t i = 0; i < excluded->count; i++) {
+        if (table_find_column(source, excluded->items[i]) != NOT_FOUND)
+            continue;
+        table_refuse_column(source, excluded->items[i], options->first->at, err);
+        if (self->state.position)
+            error_hint(err, "Give its new name in \"exclude_columns\", or take it out there if it "
+                            "has been dropped.");
         return false;
-    for (size_t i = 0; !self->state.position && i < excluded->count; i++)
-        if (table_find_column(out->source.def, excluded->items[i]) == NOT_FOUND)
-            return table_refuse_column(out->source.def, excluded->items[i], options->first->at,
-                                       err);
+    }
     return true;
+}
+
+/* It commits by itself, which is safe: the rows stay true of the position under either name. */
+static bool rename_columns(struct capture *self, const struct sync *sync,
+                           const struct ast_alterations *renames, struct lade_error *err)
+{
+    struct change_outcome outcome;
+    struct alter_plan *alter;
+
+    if (!plan_alter(sync->planner, &sync->destination, renames, ALTER_BY_SYNC, &alter, err))
+        return false;
+    const struct table_change change = { TABLE_ALTER, sync->destination, .alter = alter };
+
+    if (!table_change_commit(sync->planner, &change, &outcome, err))
+        return false;
+    for (size_t i = 0; i < renames->count; i++)
+        capture_warn(self, "column \"%s\" of \"%s\" is renamed to \"%s\", as in the source",
+                     renames->items[i].name, sync->destination.def->name,
+                     renames->items[i].new_name);
+    return true;
+}
+
+static bool study(struct capture *self, size_t index, const struct statement *statement,
+                  struct sync *out, struct lade_error *err)
+{
+    const struct sync_wishes wishes = wishes_for(self, index);
+
+    if (!sync_study_with(&self->pass.planner, statement, wishes, out, err))
+        return false;
+    if (!check_excluded(self, out, err))
+        return false;
+    const struct ast_alterations renames = renames_list(out);
+
+    if (!renames.count)
+        return true;
+    if (!rename_columns(self, out, &renames, err))
+        return false;
+    return sync_study_with(&self->pass.planner, statement, wishes, out, err);
 }
 
 static bool plan_table(struct capture *self, size_t index, struct statement statement,

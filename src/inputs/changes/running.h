@@ -97,7 +97,7 @@ bool capture_starts_with_copy(const struct capture *capture);
 
 /* pass.c: ends the pass before, and reads the state. */
 bool pass_begin(struct capture *capture, struct lade_error *err);
-/* Chooses, checks and plans the tables. It changes nothing. */
+/* Chooses, checks and plans the tables. It changes nothing but the names of copies' columns. */
 bool pass_plan(struct capture *capture, struct lade_error *err);
 /* `is_new` is as for a log's subscribe(). */
 bool pass_subscribe(struct capture *capture, bool is_new, struct lade_error *err);

@@ -8,6 +8,7 @@ liblade_a_SOURCES += \
     %D%/planning.c %D%/planning.h \
     %D%/notes.c %D%/notes.h \
     %D%/recall.c \
+    %D%/renames.c %D%/renames.h \
     %D%/replacing.c \
     %D%/removals.c \
     %D%/table.c \

@@ -10,6 +10,7 @@
 #define NOTE_TYPE "="     /* the column has the type that a SYNC gave it, which follows */
 #define NOTE_NOT_NULL "!" /* because the source's is */
 #define NOTE_LOST "-"     /* the source no longer has the column */
+#define NOTE_ID "@"       /* here the id of a column comes first, and then its name */
 #define NOTE_KEY "+key"   /* the destination has the source's key */
 #define NOTE_INDEX "+index"
 #define NOTE_UNIQUE "+unique"

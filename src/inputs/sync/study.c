@@ -2,7 +2,7 @@
 #include <strings.h>
 
 #include "grammar/print.h"
-#include "inputs/sync/sync.h"
+#include "inputs/sync/renames.h"
 
 /*
  * The lines of the columns are followed by this one, and then by "#name TYPE" for each that is
@@ -82,7 +82,9 @@ void sync_add_note(struct sync *sync, const char *sign, const char *name, const 
 const char *sync_find_note(const struct sync *sync, const char *sign, const char *name)
 {
     struct arena *arena = sync->planner->arena;
-    const char *start = start_of_line(arena, sign, name), *lines = sync->earlier_columns;
+    const char *former = property_string(&sync->former_names, name);
+    const char *start = start_of_line(arena, sign, former ? former : name);
+    const char *lines = sync->earlier_columns;
     const size_t length = strlen(start);
 
     if (!lines)
@@ -126,9 +128,9 @@ static bool is_carried_unasked(const struct sync *sync, const struct column_def 
 {
     const struct column_def *copy = find_in_destination(sync, column->name);
 
-    if (column->hidden || names_find(&sync->omitted.columns, column->name) != NOT_FOUND)
+    if (column->hidden || names_find(&sync->wishes.omitted_columns, column->name) != NOT_FOUND)
         return false;
-    return copy ? !copy->generated : !(sync->omitted.new_columns && sync->destination.def);
+    return copy ? !copy->generated : !(sync->wishes.omits_new_columns && sync->destination.def);
 }
 
 /* A destination that keeps instants as DATETIME, or bytes as STRING, goes on doing so. */
@@ -278,13 +280,13 @@ static bool study_source(struct sync *sync, struct lade_error *err)
 bool sync_study(const struct planner *planner, const struct statement *statement, struct sync *out,
                 struct lade_error *err)
 {
-    return sync_study_without(planner, statement, (struct omissions){ 0 }, out, err);
+    return sync_study_with(planner, statement, (struct sync_wishes){ 0 }, out, err);
 }
 
-bool sync_study_without(const struct planner *planner, const struct statement *statement,
-                        struct omissions omitted, struct sync *out, struct lade_error *err)
+bool sync_study_with(const struct planner *planner, const struct statement *statement,
+                     struct sync_wishes wishes, struct sync *out, struct lade_error *err)
 {
-    *out = (struct sync){ planner, statement, .omitted = omitted };
+    *out = (struct sync){ planner, statement, .wishes = wishes };
     if (!planner_find_table(planner, &statement->sync.source, &out->source, err) ||
         !rights_check(planner->rights, PRIVILEGE_SELECT, out->source.database,
                       out->source.def->name, err) ||
@@ -307,5 +309,9 @@ bool sync_study_without(const struct planner *planner, const struct statement *s
         !sync_state_read(out->target, destination->name, planner->arena, &out->state, err))
         return false;
     out->earlier_columns = sync_recall(out, out->source_url);
-    return study_source(out, err) && describe_columns(out, err);
+    renames_recall(out);
+    if (!study_source(out, err) || !describe_columns(out, err))
+        return false;
+    renames_note_ids(out);
+    return true;
 }

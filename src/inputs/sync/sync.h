@@ -5,16 +5,17 @@
 #include "inputs/sync/input.h"
 #include "inputs/sync/state.h"
 
-/* Columns of the source that are not carried. */
-struct omissions {
-    struct names columns;
-    bool new_columns; /* those that a destination which exists lacks */
+/* What a mirror knows or wants, and no statement can say. */
+struct sync_wishes {
+    struct names omitted_columns;
+    bool omits_new_columns;       /* those that a destination which exists lacks */
+    struct properties column_ids; /* of the source's columns, by name; a rename keeps them */
 };
 
 struct sync {
     const struct planner *planner;
     const struct statement *statement;
-    struct omissions omitted;
+    struct sync_wishes wishes;
     struct table_ref source; /* its `def` is this SYNC's own, and says how it is read */
     const char *source_kind;
     bool is_same_kind; /* as the destination's target */
@@ -30,6 +31,7 @@ struct sync {
     struct sync_state state; /* of the destination, as the plan found it */
     const char *source_url;
     const char *columns, *earlier_columns; /* a line for each; NULL before the first sync */
+    struct properties former_names;        /* in `earlier_columns`, by the names of today */
     struct names notes;                    /* which sync_plan_schema() adds to `columns` */
     struct names warnings;                 /* of what becomes of the destination's columns */
 };
@@ -48,8 +50,8 @@ bool sync_list_tables(struct target *target, struct arena *arena, struct names *
                       struct names *views, struct lade_error *err);
 bool sync_study(const struct planner *planner, const struct statement *statement, struct sync *out,
                 struct lade_error *err);
-bool sync_study_without(const struct planner *planner, const struct statement *statement,
-                        struct omissions omitted, struct sync *out, struct lade_error *err);
+bool sync_study_with(const struct planner *planner, const struct statement *statement,
+                     struct sync_wishes wishes, struct sync *out, struct lade_error *err);
 /* The content of the destination's position of that name; NULL if it has none. */
 const char *sync_recall(const struct sync *sync, const char *name);
 /* Whether the last SYNC from this source wrote that position. */

@@ -9,8 +9,8 @@ static const char chosen_sql[] =
     "chosen AS (SELECT c.oid, relname, relnamespace, relispartition FROM " TABLES
     " WHERE relkind IN ('r', 'p') AND " IS_LISTED " AND nspname = (SELECT schema FROM names)),"
     " publication AS (SELECT oid, xmin FROM pg_publication, names WHERE pubname = publication),"
-    " columns AS (SELECT relname, attnum, attname, atttypid, a.xmin AS written FROM chosen c"
-    " JOIN pg_attribute a ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped)";
+    " columns AS (SELECT attrelid, relname, attnum, attname, atttypid, a.xmin AS written"
+    " FROM chosen c JOIN pg_attribute a ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped)";
 
 /*
  * The TRUNCATE of a partition is not logged, but gives it a new file. With FULL, the log would not
@@ -48,9 +48,10 @@ static const char type_versions_sql[] =
     " GROUP BY top)";
 
 static const char select_sql[] =
-    "SELECT relname, 0, NULL, hashtextextended(version || '/' || membership, 0)::text"
+    "SELECT relname, 0, NULL, hashtextextended(version || '/' || membership, 0)::text, NULL"
     " FROM memberships JOIN table_versions ON root = member UNION ALL"
-    " SELECT relname, attnum, attname, concat_ws('.', attnum, written, version)"
+    " SELECT relname, attnum, attname, concat_ws('.', attnum, written, version),"
+    " attrelid || '.' || attnum"
     " FROM columns LEFT JOIN type_versions ON top = atttypid ORDER BY 1, 2";
 
 /* Without parameters, so that it can turn off the compiler, which takes longer than the query. */
@@ -71,9 +72,11 @@ static void read_row(const PGresult *result, int row, struct arena *arena,
     const char *version = arena_string(arena, cell_string(result, row, 3));
 
     if (column) {
-        struct properties *columns = &out->items[out->count - 1].columns;
+        struct table_version *table = &out->items[out->count - 1];
+        const char *id = arena_string(arena, cell_string(result, row, 4));
 
-        *LIST_PUSH(arena, columns) = (struct property){ .key = column, .value = version };
+        *LIST_PUSH(arena, &table->columns) = (struct property){ .key = column, .value = version };
+        *LIST_PUSH(arena, &table->column_ids) = (struct property){ .key = column, .value = id };
         return;
     }
     const char *name = arena_string(arena, cell_string(result, row, 0));

@@ -153,13 +153,13 @@ static bool apply(struct capture *self, const struct change_set *set, bool *goes
     bool is_outdated;
 
     *goes_on = false;
-    if (set->has_gaps)
-        return mark_gaps(self, set, err);
     /* Rows may have changed without events, before the transactions that are at hand. */
     if (!pass_is_outdated(self, &is_outdated, err))
         return false;
     if (is_outdated)
         return true;
+    if (set->has_gaps)
+        return mark_gaps(self, set, err);
     if (!batch_commit(&batch, err))
         return recover(self, &batch, err);
     gatherer_acknowledge(pass->gatherer, self->state.position);

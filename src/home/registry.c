@@ -170,6 +170,30 @@ bool home_list_catalogs(struct home *home, struct arena *arena, struct names *ou
     return state_query(home, SQL(list), arena, out, err);
 }
 
+#define THIS_SUBSCRIPTION "settings WHERE name = 'subscription:' || ?1"
+
+bool home_put_subscription(struct home *home, const char *capture, const char *id,
+                           struct lade_error *err)
+{
+    static const char put[] = "REPLACE INTO settings VALUES ('subscription:' || ?1, ?2)";
+
+    if (id)
+        return state_run(home, SQL(put, capture, id), err);
+    return state_run(home, SQL("DELETE FROM " THIS_SUBSCRIPTION, capture), err);
+}
+
+bool home_find_subscription(struct home *home, const char *capture, struct arena *arena,
+                            const char **id, struct lade_error *err)
+{
+    struct names found = { 0 };
+
+    if (!state_query(home, SQL("SELECT value FROM " THIS_SUBSCRIPTION, capture), arena, &found,
+                     err))
+        return false;
+    *id = found.count ? found.items[0] : NULL;
+    return true;
+}
+
 #define THIS_FUNCTION "functions WHERE database = ?1 AND name = ?2 AND signature = ?3"
 
 bool home_add_function(struct home *home, const struct stored_function *function,

@@ -37,6 +37,12 @@ bool home_remove_catalog(struct home *home, const char *name, struct lade_error 
 bool home_list_catalogs(struct home *home, struct arena *arena, struct names *out,
                         struct lade_error *err);
 
+/* The id of the subscription that a capture has in its source. NULL is none. */
+bool home_put_subscription(struct home *home, const char *capture, const char *id,
+                           struct lade_error *err);
+bool home_find_subscription(struct home *home, const char *capture, struct arena *arena,
+                            const char **id, struct lade_error *err);
+
 #define GLOBAL_FUNCTIONS ""
 
 struct stored_function {

@@ -75,6 +75,22 @@ static bool is_first_with_alter(const struct load_plan *plan, size_t index)
     return plan->clauses.items[index].alter != NULL;
 }
 
+/* The stored rows are about to be replaced, so to correct the source would not help. */
+static bool blame_copy(const struct alter_plan *alter, struct lade_error *err)
+{
+    const char *table = alter->before.def->name;
+
+    if (err->code != ERROR_DATA && err->code != ERROR_IO)
+        return false;
+    if (!err->place[0])
+        error_add_place(err, "table \"%s\"", table);
+    return error_hint(err,
+                      "The copy cannot follow a change in the source. If its old values are at "
+                      "fault, rename \"%s\" with the target's own tools, so that it keeps its rows "
+                      "and lade makes a new one.",
+                      table);
+}
+
 bool load_alter_tables(struct load *load, struct txn *txn, struct lade_error *err)
 {
     if (load->has_committed_ddl)
@@ -89,7 +105,7 @@ bool load_alter_tables(struct load *load, struct txn *txn, struct lade_error *er
                                  alter->before.def->name, err))
             return false;
         if (!txn_alter_table(txn, alter, &load->cancel, &load->altered, err))
-            return false;
+            return load->plan->reconciles && blame_copy(alter, err);
     }
     return true;
 }

@@ -27,6 +27,7 @@ static bool show_status(void *context, const struct capture_status *status, stru
     struct arena arena = { 0 };
 
     (void)err;
+    self->has_had_position |= status->position != NULL;
     if (status->activity || status->lag_seconds < 0)
         return true;
     if (self->trouble.code)
@@ -104,8 +105,10 @@ bool follower_run(struct follower *self, const struct sync_request *request,
         return capture_check(planner, &spec, &client, err);
     if (request->recopied.count && !capture_recopy(planner, &spec, &request->recopied, err))
         return false;
-    while (request->follows && !capture_run(planner, &spec, &client, err))
+    while (request->follows && !capture_run(planner, &spec, &client, err)) {
         if (!follower_awaits_retry(self, err))
             return follower_is_stopped(self);
+        spec.must_exist = self->has_had_position;
+    }
     return true;
 }

@@ -8,6 +8,7 @@ struct follower {
     int64_t started_at;
     int64_t pause;             /* before the next try */
     struct lade_error trouble; /* the latest that was shown; its code is 0 while all is well */
+    bool has_had_position;
 };
 
 struct follower follower_new(const struct command *command);

@@ -240,6 +240,64 @@ def test_a_drop_and_a_failed_start_leave_nothing_in_the_source(lade, new_mirror)
     assert "nothing was dropped" in lade.run(*sides, "--drop").stderr
 
 
+def test_a_copy_that_is_deleted_leaves_no_slot_behind(lade, new_mirror, tmp_path):
+    mirror = new_mirror()
+    source, file = mirror.source, tmp_path / "deleted.sqlite"
+    slots = "SELECT slot_name FROM pg_replication_slots WHERE database = current_database()"
+    seen = []
+    for _ in range(2):
+        follower = mirror.follow(source, f"sqlite:{file}")
+        follower.awaits(lambda: "FINISHED" in follower.said())
+        said = follower.stop()
+        seen += source.sql(slots)
+        for part in tmp_path.glob("deleted.sqlite*"):
+            part.unlink()
+    assert len(set(seen)) == len(seen) == 2 and "that earlier copy" in said
+    assert "nothing" not in lade.run("sync", source.url, f"sqlite:{file}", "--drop").stderr
+    assert source.sql(LEFT_IN_SOURCE) == []
+
+
+def test_a_drop_ends_a_mirror_that_runs(lade, new_mirror):
+    mirror = new_mirror()
+    mirror.start()
+    mirror.source.sql("DELETE FROM orders WHERE id = 1")
+    mirror.catches_up("orders")
+    drop = ["sync", mirror.source.url, mirror.target.url, "--drop"]
+    eventually(lambda: lade.run(*drop).returncode, 0)
+    mirror.follower.failure()
+    assert mirror.source.sql(LEFT_IN_SOURCE) == []
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgres", "mariadb"])
+def test_a_table_has_one_mirror_at_a_time(lade, new_mirror, kind):
+    first, second = new_mirror(target_kind=kind), new_mirror()
+    second.target = first.target
+    second.source.sql("UPDATE orders SET id = id + 100")
+    first.start()
+    assert "another mirror" in second.follow(second.source, second.target).failure()
+    assert second.source.sql(LEFT_IN_SOURCE) == []
+    first.follower.stop()
+    assert rows(first.target) == rows(first.source)
+    assert lade.run("sync", first.source.url, first.target.url, "--drop").returncode == 0
+    second.start()
+
+
+def test_old_values_that_a_new_type_refuses_are_blamed_on_the_copy(new_mirror):
+    mirror = new_mirror()
+    mirror.start()
+    mirror.source.sql("ALTER TABLE orders ALTER note TYPE int USING length(note)")
+    assert 'rename "orders" with the target' in mirror.follower.failure()
+    mirror.target.sql("ALTER TABLE orders RENAME TO old_orders")
+    mirror.start()
+
+
+def test_rows_may_swap_their_unique_values(any_mirror):
+    any_mirror.source.sql("CREATE UNIQUE INDEX by_total ON orders (total)")
+    any_mirror.start()
+    swap = "UPDATE orders SET total = {} WHERE id = {};"
+    any_mirror.in_one_batch(swap.format(0, 1) + swap.format(10, 2) + swap.format(20, 1))
+
+
 def test_a_lost_log_stops_it_and_a_new_copy_removes_the_deleted_rows(new_mirror):
     mirror = new_mirror()
     mirror.start()

@@ -444,14 +444,51 @@ def test_all_rights_that_are_missing_are_named_with_the_sql_that_gives_them(new_
     role = new_role(mirror.source)
     mirror.sql(f"CREATE ROLE {role}_owner; ALTER TABLE t OWNER TO {role}_owner")
     said = mirror.start(user=role).failure()
-    lacks = ["lacks REPLICATION", "may not create a publication", 'may not read table "t"']
+    lacks = ["lacks REPLICATION", 'may not read table "t"']
     lacks += ["row security may hide rows", "only its owner may publish"]
     assert [lack for lack in lacks if lack not in said] == []
     assert mirror.sql(LEFT_BEHIND) == []
 
     mirror.sql(sql_of(said))
-    mirror.run(user=role)
+    mirror.run(user=role, publication_name="lade")
     assert "max_slot_wal_keep_size sets no limit" in mirror.follower.said()
+    assert mirror.sql(f"SELECT pg_has_role('{role}', '{role}_owner', 'MEMBER')") == ["f"]
+
+
+def test_an_owner_needs_only_the_right_to_create_a_publication(new_mirror):
+    mirror = new_mirror()
+    role = new_role(mirror.source, "REPLICATION")
+    mirror.sql(f"ALTER TABLE t OWNER TO {role}")
+    said = mirror.start(user=role).failure()
+    assert "may not create a publication" in said
+    mirror.sql(sql_of(said))
+    mirror.run(user=role)
+
+    mirror.sql(f"{PLAIN.format('theirs')} GRANT SELECT ON theirs TO {role}")
+    mirror.sql(sql_of(mirror.follower.failure()))
+    mirror.run("theirs", user=role)
+
+
+def test_a_snapshot_names_the_transaction_that_it_waits_for(new_mirror):
+    mirror = new_mirror()
+    mirror.run()
+    writer = mirror.source.session("BEGIN; SELECT txid_current()")
+    mirror.sql("ALTER TABLE t ADD n int DEFAULT 1")
+    mirror.follower.awaits(lambda: "is waiting for PostgreSQL session" in mirror.follower.said())
+    writer.communicate("COMMIT;")
+    mirror.awaits_equal()
+
+
+def test_invalid_text_in_the_log_says_how_to_go_on(new_source, new_mirror):
+    source = new_source("postgres")
+    create = f"DROP DATABASE {source.name}; CREATE DATABASE {source.name}"
+    Database(source.server, "postgres").sql(f"{create} ENCODING SQL_ASCII TEMPLATE template0")
+    mirror = new_mirror(source=source)
+    mirror.run()
+    mirror.sql("UPDATE t SET v = convert_from('\\xe9', 'SQL_ASCII'); UPDATE t SET v = 'mended'")
+    assert RECOPY in mirror.follower.failure()
+    mirror.start("--recopy", "*")
+    mirror.awaits_equal()
 
 
 def test_a_server_without_a_logical_log_is_refused(pg, new_mirror):

@@ -430,7 +430,8 @@ def test_a_slot_is_never_forgotten_silently(lade, new_source):
     in_home(lade, rebind.format(source.server.port, closed))
     assert "DROP JOB ... FORCE" in lade.refused("DROP JOB IF EXISTS j")
     assert "DROP JOB failed" in await_job(lade, Status="PAUSED")["ErrorMsg"]
-    assert "replication slot" in lade.attempt("DROP JOB j FORCE").stderr
+    (slot,) = source.sql(SLOTS.replace("count(*)", "slot_name"))
+    assert slot in lade.attempt("DROP JOB j FORCE").stderr
     assert source.sql(SLOTS) == ["1"] and lade.rows("SELECT Name FROM jobs()") == [("taken",)]
 
     in_home(lade, rebind.format(closed, source.server.port))
@@ -438,6 +439,31 @@ def test_a_slot_is_never_forgotten_silently(lade, new_source):
     assert "may keep its log" in lade.attempt("DROP DATABASE app FORCE").stderr
     lade.sql(f'CREATE DATABASE app PROPERTIES ("source" = "{source.url}"); DROP JOB j')
     assert source.sql(f"{SLOTS}; {PUBLICATIONS}") == ["0", "0"]
+
+
+def test_a_job_whose_target_is_new_still_removes_its_slot(lade, new_source):
+    source = bind_source(lade, new_source("postgres"))
+    lade.sql(create(mirror(offset="latest")))
+    lade.sql('DROP DATABASE db FORCE; CREATE DATABASE db PROPERTIES ("target" = "sqlite:new.db")')
+    lade.sql("DROP JOB j")
+    assert source.sql(f"{SLOTS}; {PUBLICATIONS}") == ["0", "0"]
+
+
+def test_a_table_that_cannot_be_followed_is_left_out_with_no_change_lost(lade, new_source, server):
+    source = bind_source(lade, new_source("postgres"))
+    lade.sql(create(mirror(offset="latest")))
+    source.sql(f"CREATE TABLE backup AS TABLE orders; {MORE}")
+    assert "exclude_tables" in await_job(lade, Status="PAUSED")["ErrorMsg"]
+    lade.sql(f"ALTER JOB j {mirror(offset='latest', exclude_tables='backup')}; RESUME JOB j")
+    await_rows(lade, [("3", "elm")], "orders")
+
+
+def test_a_paused_job_stops_publishing_a_table_that_has_lost_its_key(lade, new_source, server):
+    source = bind_source(lade, new_source("postgres"))
+    lade.sql(f"{create(mirror(offset='latest'))}; PAUSE JOB j")
+    source.sql("ALTER TABLE orders DROP CONSTRAINT orders_pkey")
+    eventually(lambda: source.sql("SELECT count(*) FROM pg_publication_tables"), ["0"])
+    source.sql("UPDATE orders SET item = 'fir'")
 
 
 def test_tls_and_the_other_ways_to_name_a_source(lade, sealed, new_source, tmp_path):

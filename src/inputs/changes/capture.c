@@ -3,9 +3,6 @@
 #include "catalog/label.h"
 #include "inputs/changes/running.h"
 
-/* To clean up may take so long after the work has been stopped. */
-#define ABANDON_MICROS (700 * MICROS_PER_MILLI)
-
 static bool open_databases(struct capture *self, struct lade_error *err)
 {
     struct catalog *catalog = self->planner->catalog;
@@ -67,51 +64,6 @@ bool capture_starts_with_copy(const struct capture *self)
     return self->state.wants_copy || offset_kind_of(self->options.offset) != OFFSET_IN_LOG;
 }
 
-static bool unsubscribe(struct capture *self, struct lade_error *err)
-{
-    const struct log_methods *log = self->source->log;
-
-    return !log->unsubscribe || log->unsubscribe(self->source, &self->pass.subscription, err);
-}
-
-/* The first commit keeps a process that shares the subscription from committing a position. */
-static bool remove_subscription(struct capture *self, const struct cancel *cancel, bool keeps_state,
-                                struct lade_error *err)
-{
-    struct capture_state *state = &self->state;
-
-    state->edits++;
-    if (!state_commit(state, self->target, cancel, err))
-        return false;
-    if (!unsubscribe(self, err))
-        return false;
-    if (keeps_state)
-        return true;
-    state->id = NULL;
-    return state_commit(state, self->target, cancel, err);
-}
-
-void capture_abandon(struct capture *self)
-{
-    struct home *home = catalog_home(self->planner->catalog);
-    struct grace grace;
-    const struct cancel *limit = grace_start(&grace, self->planner->cancel, ABANDON_MICROS);
-    const struct cancel *heeded = home_heed(home, limit);
-    const bool is_bare = self->state.id && !self->state.position;
-    struct lade_error trouble;
-
-    /* Only the target knows whether a commit that has failed has happened. */
-    bool ok = !is_bare || pass_begin(self, &trouble);
-
-    if (ok && is_bare && self->state.id && !self->state.position)
-        ok = remove_subscription(self, limit, self->state.wants_copy, &trouble);
-    if (!ok && self->source->log->unsubscribe)
-        capture_warn(self,
-                     "the source may keep its log for lade until this is run again or dropped: %s",
-                     trouble.cause);
-    home_heed(home, heeded);
-}
-
 /* To subscribe may change the versions, and the position must come after those that are stored. */
 bool capture_start_in_log(struct capture *self, const char *offset, struct lade_error *err)
 {
@@ -122,7 +74,7 @@ bool capture_start_in_log(struct capture *self, const char *offset, struct lade_
     for (bool is_outdated = true; is_outdated;) {
         if (!pass_begin(self, err) || !pass_plan(self, err))
             return false;
-        if (!pass_subscribe(self, is_new, err))
+        if (!subscription_make(self, is_new, err))
             return false;
         if (!pass_is_outdated(self, &is_outdated, err))
             return false;
@@ -177,7 +129,7 @@ static bool create(struct capture *self, struct lade_error *err)
         return true;
     if (capture_start_in_log(self, self->options.offset, err))
         return true;
-    capture_abandon(self);
+    subscription_abandon(self);
     return false;
 }
 
@@ -194,9 +146,13 @@ bool capture_measure(const struct planner *planner, const struct capture_spec *s
                      struct capture_status *out, struct lade_error *err)
 {
     struct capture self;
+    struct lade_error is_for_a_run;
     bool ok = capture_open(&self, planner, spec, NULL, err) &&
               capture_describe(&self, planner->arena, out, err);
 
+    /* The check stops publishing a table if that has come to harm the application. */
+    if (ok && self.state.position && self.source->log->subscribe)
+        pass_check(&self, &is_for_a_run);
     return capture_close(&self, ok);
 }
 
@@ -273,7 +229,7 @@ static bool move(struct capture *self, const char *offset, struct lade_error *er
         return recopy(self, &(struct names){ &all, 1 }, err);
     if (capture_start_in_log(self, offset, err))
         return true;
-    capture_abandon(self);
+    subscription_abandon(self);
     return false;
 }
 
@@ -290,10 +246,8 @@ bool capture_drop(const struct planner *planner, const struct capture_spec *spec
                   struct lade_error *err)
 {
     struct capture self;
-    bool ok = capture_open(&self, planner, spec, NULL, err);
+    bool ok =
+        capture_open(&self, planner, spec, NULL, err) && subscription_remove(&self, was_there, err);
 
-    *was_there = ok && self.state.id;
-    if (*was_there)
-        ok = remove_subscription(&self, planner->cancel, false, err);
     return capture_close(&self, ok);
 }

@@ -22,8 +22,9 @@ struct capture_spec {
      */
     struct properties properties;
     const struct statement *insert; /* of a stream; NULL for a mirror */
-    int64_t max_interval;           /* the seconds between two looks at an idle source */
-    const char *statement;          /* for the history, without secrets */
+    int64_t max_interval;  /* the seconds between two commits of an idle source, or of a stream */
+    const char *statement; /* for the history, without secrets */
+    bool must_exist;       /* this process has run it, so without a state it has been dropped */
 };
 
 /* A number is -1, and a string NULL, if it is not known. */
@@ -71,6 +72,8 @@ bool capture_recopy(const struct planner *planner, const struct capture_spec *sp
 /* Moves one that does not run to this "offset". For "initial" that is a copy of all tables. */
 bool capture_move(const struct planner *planner, const struct capture_spec *spec,
                   const char *offset, struct lade_error *err);
+/* Under which the home has the id of that job's subscription. */
+const char *capture_key_of_job(const char *job, struct arena *arena);
 /* Removes its subscription and its position, if there are any. Its tables stay. */
 bool capture_drop(const struct planner *planner, const struct capture_spec *spec, bool *was_there,
                   struct lade_error *err);

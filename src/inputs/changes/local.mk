@@ -7,7 +7,9 @@ liblade_a_SOURCES += \
     %D%/gatherer.c %D%/gatherer.h \
     %D%/mirror_load.c %D%/mirror_plan.c %D%/mirror.h \
     %D%/options.c %D%/options.h \
+    %D%/ownership.c \
     %D%/state.c %D%/state.h \
+    %D%/subscription.c \
     %D%/stream_load.c %D%/stream_plan.c %D%/stream.h
 
 check_PROGRAMS += tests/unit/fold_test

@@ -83,10 +83,10 @@ static void name_refused_row(void *context, const struct input_account *input,
         return;
     print_key(load, run_of(load)->clause, reject->origin.line, &key);
     if (key.length)
-        snprintf(capture->refused, sizeof capture->refused, "%s%s%sthe row of \"%s\" with %s",
+        snprintf(capture->refused, sizeof capture->refused, "%s%s%sthe row of \"%s\" with %s (%s)",
                  reject->column ? "column \"" : "", reject->column ? reject->column : "",
                  reject->column ? "\" of " : "", input->table,
-                 text_preview(buffer_text(&key)).string);
+                 text_preview(buffer_text(&key)).string, reject->reason);
     buffer_free(&key);
 }
 
@@ -158,7 +158,8 @@ static bool claim_batch(struct load *load, struct txn *txn, struct lade_error *e
 static bool record_table(struct load *load, struct txn *txn, size_t index, uint64_t rows,
                          struct lade_error *err)
 {
-    struct pass *pass = &batch_of(load->plan)->capture->pass;
+    struct capture *capture = batch_of(load->plan)->capture;
+    struct followed_table *table = &capture->pass.tables[origins_of(load)->items[index].table];
     struct watermark *watermark = run_of(load)->watermarks + index;
     struct sync_state state;
 
@@ -166,8 +167,8 @@ static bool record_table(struct load *load, struct txn *txn, size_t index, uint6
         return false;
     if (!sync_state_read(txn->target, watermark->record->table, &load->arena, &state, err))
         return false;
-    pass->tables[origins_of(load)->items[index].table].stamp = mirror_stamp(&state, &pass->arena);
-    return true;
+    table->stamp = mirror_stamp(&state, &capture->pass.arena);
+    return mirror_own_table(capture, txn, table->name, watermark->record->table, err);
 }
 
 static bool record_batch(struct load *load, struct txn *txn, struct label_record *label,
@@ -203,7 +204,8 @@ static void close_batch(struct load *load)
 static const struct input_methods mirror_input = {
     .history_kind = "INSERT",
     .timeout_setting = "the property \"timeout\"",
-    .filter_setting = "leave out their table or column; or correct them in the source, and go on",
+    .filter_setting = "leave out their table or column; or correct them in the source, or drop "
+                      "the copy's constraint that refuses them, and go on",
     .open = open_batch,
     .open_late = open_clause,
     .claim = claim_batch,

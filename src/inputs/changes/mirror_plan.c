@@ -244,6 +244,8 @@ static bool plan_table(struct capture *self, size_t index, struct statement stat
         (struct ast_name){ self->spec->database, .name = name_of_copy(self, table->name) };
     if (!study(self, index, arena_copy(&pass->arena, &statement, sizeof statement), sync, err))
         return false;
+    if (sync->destination.def && !mirror_check_owner(self, sync->destination.def->name, err))
+        return false;
     sync->keys = traits->has_whole_old_rows ? NULL : &traits->keys;
     if (!sync_plan_schema(sync, err))
         return false;

@@ -98,7 +98,7 @@ static bool check_source(struct capture *self, struct lade_error *err)
     return true;
 }
 
-bool pass_plan(struct capture *self, struct lade_error *err)
+bool pass_check(struct capture *self, struct lade_error *err)
 {
     struct pass *pass = &self->pass;
     struct arena *arena = &pass->arena;
@@ -118,30 +118,19 @@ bool pass_plan(struct capture *self, struct lade_error *err)
         pass->tables[i] = (struct followed_table){ pass->names.items[i], .stamp = "" };
         pass->logged[i].traits = &pass->traits[i];
     }
-    if (!check_source(self, err))
+    return check_source(self, err);
+}
+
+bool pass_plan(struct capture *self, struct lade_error *err)
+{
+    struct pass *pass = &self->pass;
+    struct arena *arena = &pass->arena;
+
+    if (!pass_check(self, err) || !self->kind->plan(self, err))
         return false;
-    if (!self->kind->plan(self, err))
-        return false;
-    for (struct followed_table *table = pass->tables; table < pass->tables + count; table++)
+    for (struct followed_table *table = pass->tables; table < pass->tables + pass->names.count;
+         table++)
         table->version =
             label_hash(arena, print_versions(self, &pass->versions, table->name, arena).bytes);
     return true;
-}
-
-bool pass_subscribe(struct capture *self, bool is_new, struct lade_error *err)
-{
-    struct pass *pass = &self->pass;
-
-    /* This also waits for the first commit of a process that has just died, if that is under way.
-     */
-    if (is_new) {
-        self->state.id = pass->subscription.id;
-        if (!state_commit(&self->state, self->target, pass->planner.cancel, err))
-            return false;
-    }
-    if (!self->source->log->subscribe || offset_kind_of(self->options.offset) == OFFSET_SNAPSHOT)
-        return true;
-    if (self->source->log->subscribe(self->source, &pass->subscription, &pass->names, is_new, err))
-        return true;
-    return err->code == ERROR_NOT_FOUND && !is_new && capture_hint_recopy(self, err);
 }

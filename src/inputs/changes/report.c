@@ -63,6 +63,8 @@ static int64_t measure_lag(const struct capture *self)
 {
     int64_t since = self->behind_since;
 
+    if (self->pass.held_since)
+        since = since > 0 ? MIN(since, self->pass.held_since) : self->pass.held_since;
     if (!since && (self->pass.has_snapshot || !self->pass.gatherer))
         return -1;
     if (!since)

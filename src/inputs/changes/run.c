@@ -6,11 +6,14 @@
  * tables of the target always show the source at one position.
  */
 #include <assert.h>
+#include <stdio.h>
 
 #include "base/clock.h"
 #include "inputs/changes/running.h"
 
 #define MIRROR_SPACING_MICROS (200 * MICROS_PER_MILLI)
+/* An idle source is looked at often, since its check may have to protect the application. */
+#define LOOK_MICROS MICROS_PER_SECOND
 /* A migration may make a table in several steps, of which only the last can be followed. */
 #define MIGRATION_MICROS MICROS_PER_SECOND
 /* The position of a capture that has only taken a snapshot. */
@@ -114,9 +117,9 @@ static bool recover(struct capture *self, const struct capture_batch *batch, str
 {
     const bool blames_rows =
         err->code == ERROR_QUALITY || err->code == ERROR_DATA || err->code == ERROR_REFUSED;
-    const char *reason =
-        self->refused[0] ? arena_printf(&self->pass.arena, "%s, in %s", err->cause, self->refused)
-                         : err->cause;
+    const char *reason = self->refused[0] ? arena_printf(&self->pass.arena,
+                                                         "the target has refused %s", self->refused)
+                                          : err->cause;
     bool has_marked = false;
 
     if (batch->stale && self->refused[0])
@@ -167,6 +170,8 @@ static bool apply(struct capture *self, const struct change_set *set, bool *goes
         self->has_just_failed = false;
     self->refused[0] = '\0';
     self->has_just_copied = pass->has_snapshot;
+    if (self->has_just_copied)
+        self->reported_at = 0;
     *goes_on = !pass->has_snapshot;
     return true;
 }
@@ -213,7 +218,6 @@ static bool explain_log(const struct capture *self, struct lade_error *err)
 static bool follow_log(struct capture *self, const struct log_span *snapshot,
                        struct lade_error *err)
 {
-    const int64_t interval = self->spec->max_interval * MICROS_PER_SECOND;
     int64_t looked_at = clock_steady();
 
     if (!start_gatherer(self, snapshot, err))
@@ -226,7 +230,7 @@ static bool follow_log(struct capture *self, const struct log_span *snapshot,
             return false;
         if (!gatherer_take(self->pass.gatherer, &set, err))
             return explain_log(self, err);
-        if (!set && clock_steady() - looked_at < interval)
+        if (!set && clock_steady() - looked_at < LOOK_MICROS)
             continue;
         const bool ok = set ? apply(self, set, &goes_on, err) : look_around(self, &goes_on, err);
 
@@ -247,24 +251,48 @@ static bool needs_exact_snapshot(const struct capture *self)
     return false;
 }
 
-static bool copy(struct capture *self, const struct names *stale, struct lade_error *err)
+static void show_wait(void *context, const char *holder)
+{
+    struct capture *self = context;
+    struct lade_error seen_after_the_wait;
+    char activity[320];
+
+    snprintf(activity, sizeof activity, "waiting for %s", holder);
+    capture_warn(self, "a snapshot of the source is %s", activity);
+    capture_report(self, activity, &seen_after_the_wait);
+}
+
+static bool take_snapshot(struct capture *self, const struct names *stale, struct log_span *span,
+                          struct lade_error *err)
 {
     struct pass *pass = &self->pass;
     struct target *source = self->source;
-    struct log_span *span = ARENA_NEW(&pass->arena, struct log_span);
+    struct cancel *watched = ARENA_NEW(&pass->arena, struct cancel);
+
+    *watched =
+        (struct cancel){ .parent = pass->planner.cancel, .on_wait = show_wait, .context = self };
+    if (self->state.position)
+        pass->held_since = clock_now();
+    if (!capture_report(self, "taking a snapshot", err))
+        return false;
+    if (offset_kind_of(self->options.offset) == OFFSET_SNAPSHOT)
+        pass->has_snapshot = source->methods->begin_snapshot(source, stale, watched, err);
+    else
+        pass->has_snapshot = source->log->begin_snapshot(source, &pass->subscription, stale,
+                                                         needs_exact_snapshot(self), watched,
+                                                         &pass->arena, span, err);
+    /* Other threads scan the snapshot, and only this one may report. */
+    watched->on_wait = NULL;
+    return pass->has_snapshot;
+}
+
+static bool copy(struct capture *self, const struct names *stale, struct lade_error *err)
+{
+    struct log_span *span = ARENA_NEW(&self->pass.arena, struct log_span);
     const bool is_last = offset_kind_of(self->options.offset) == OFFSET_SNAPSHOT;
     bool is_outdated;
 
-    if (!capture_report(self, "taking a snapshot", err))
-        return false;
-    if (is_last)
-        pass->has_snapshot =
-            source->methods->begin_snapshot(source, stale, pass->planner.cancel, err);
-    else
-        pass->has_snapshot = source->log->begin_snapshot(
-            source, &pass->subscription, stale, needs_exact_snapshot(self), pass->planner.cancel,
-            &pass->arena, span, err);
-    if (!pass->has_snapshot)
+    if (!take_snapshot(self, stale, span, err))
         return false;
     if (!pass_is_outdated(self, &is_outdated, err))
         return false;
@@ -279,15 +307,23 @@ static bool copy(struct capture *self, const struct names *stale, struct lade_er
     return batch_commit(&batch, err);
 }
 
+static bool refuse_dropped(struct lade_error *err)
+{
+    error_set(err, ERROR_NOT_FOUND, "the mirror has been dropped, or its target replaced");
+    return error_hint(err, "To start it anew, run this again.");
+}
+
 static bool run_pass(struct capture *self, struct lade_error *err)
 {
     bool is_outdated;
 
+    if (self->spec->must_exist && !self->state.id)
+        return refuse_dropped(err);
     if (!self->state.position && !capture_starts_with_copy(self))
         return capture_start_in_log(self, self->options.offset, err);
     if (!pass_plan(self, err))
         return false;
-    if (!pass_subscribe(self, !self->state.position, err))
+    if (!subscription_make(self, !self->state.position, err))
         return false;
     if (!pass_is_outdated(self, &is_outdated, err))
         return false;
@@ -335,6 +371,6 @@ bool capture_run(const struct planner *planner, const struct capture_spec *spec,
         return capture_close(&self, false);
     if (run_passes(&self, err))
         return capture_close(&self, true);
-    capture_abandon(&self);
+    subscription_abandon(&self);
     return capture_close(&self, false);
 }

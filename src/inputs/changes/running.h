@@ -32,6 +32,7 @@ struct pass {
     void *plans; /* the kind's */
     struct gatherer *gatherer;
     bool has_snapshot;
+    int64_t held_since; /* when a copy began that holds up the log; or 0 */
 };
 
 struct capture {
@@ -46,7 +47,7 @@ struct capture {
     struct capture_state state;
     struct pass pass;
     struct names warned;
-    char refused[256];    /* names the first row of the batch that has just failed, or is empty */
+    char refused[512];    /* names the first row of the batch that has just failed, or is empty */
     int64_t reported_at;  /* on the steady clock */
     int64_t behind_since; /* the source's time of the batch that is being written, or 0 */
     bool has_followed;    /* the log, in this run */
@@ -90,22 +91,27 @@ bool capture_open(struct capture *capture, const struct planner *planner,
 bool capture_close(struct capture *capture, bool ok);
 /* Takes the tables as they are, without their rows, and commits the position of that offset. */
 bool capture_start_in_log(struct capture *capture, const char *offset, struct lade_error *err);
-/* After a failure: removes a subscription from which nothing has been committed. */
-void capture_abandon(struct capture *capture);
 /* Whether a start without a position copies the tables. */
 bool capture_starts_with_copy(const struct capture *capture);
 
 /* pass.c: ends the pass before, and reads the state. */
 bool pass_begin(struct capture *capture, struct lade_error *err);
-/* Chooses, checks and plans the tables. It changes nothing but the names of copies' columns. */
+/* Chooses and checks the tables. */
+bool pass_check(struct capture *capture, struct lade_error *err);
+/* The same, and plans them. It changes nothing but the names of copies' columns. */
 bool pass_plan(struct capture *capture, struct lade_error *err);
-/* `is_new` is as for a log's subscribe(). */
-bool pass_subscribe(struct capture *capture, bool is_new, struct lade_error *err);
 /* Whether the source's tables are no longer as the pass has found them. */
 bool pass_is_outdated(struct capture *capture, bool *out, struct lade_error *err);
 void pass_end(struct capture *capture);
 /* What the state has for a table that is not stale. */
 const char *followed_table_print(const struct followed_table *table, struct arena *arena);
+
+/* subscription.c: `is_new` is as for a log's subscribe(). */
+bool subscription_make(struct capture *capture, bool is_new, struct lade_error *err);
+/* With the state, and also one that only the home knows of. */
+bool subscription_remove(struct capture *capture, bool *was_there, struct lade_error *err);
+/* After a failure: removes one from which nothing has been committed. */
+void subscription_abandon(struct capture *capture);
 
 /* batch.c: `batch` needs only its capture, position, set and stale. */
 bool batch_commit(struct capture_batch *batch, struct lade_error *err);

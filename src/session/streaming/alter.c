@@ -7,25 +7,15 @@
 
 /* They say which rows the job's position is about, and where those go. */
 static const char *const fixed_keys[] = {
-    "source",
-    "type",
-    "jdbc_url",
-    "database",
-    "schema",
-    "table",
-    "include_tables",
-    "exclude_tables",
-    "table.*",
-    "slot_name",
-    "publication_name",
-    "offset",
-    "uri",
-    "file_path",
-    NULL,
+    "source",  "type",      "jdbc_url",         "database", "schema", "table",     "include_tables",
+    "table.*", "slot_name", "publication_name", "offset",   "uri",    "file_path", NULL,
 };
 
+/* To leave something out is the way past what cannot be followed. */
 static bool is_fixed(const char *key)
 {
+    if (text_ends_with(text_of(key), TEXT(".exclude_columns")))
+        return false;
     return keys_hold(fixed_keys, key) &&
            !keys_hold((const char *[]){ "table.create.properties.*", NULL }, key);
 }
@@ -56,7 +46,9 @@ static const struct property *find_difference(const struct properties *before,
 static bool refuse_change(const char *what, struct lade_error *err)
 {
     error_set(err, ERROR_REFUSED, "ALTER JOB cannot change the job's %s", what);
-    return error_hint(err, "Drop the job, and create another.");
+    return error_hint(err,
+                      "Drop the job, and create another. Changes that it has not applied are "
+                      "then lost, unless a new one from a database has \"offset\" = \"initial\".");
 }
 
 static bool check_fixed(const struct streaming_plan *before, const struct streaming_plan *after,

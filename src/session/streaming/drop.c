@@ -1,5 +1,6 @@
 /* Dropping a streaming job, or what it needs. A subscription must never be forgotten silently. */
 #include "catalog/external.h"
+#include "home/registry.h"
 #include "jobs/streaming/claim.h"
 #include "session/streaming/definition.h"
 
@@ -31,19 +32,28 @@ static bool unsubscribe(const struct command *command, struct streaming_definiti
 static bool leave_subscription(const struct command *command, const struct streaming_job *job,
                                struct lade_error *err)
 {
-    const char *warning = arena_printf(
-        command->planner->arena,
-        "the job is dropped, but database \"%s\" may still have its position, and the source "
-        "\"%s\" "
-        "its publication and its replication slot, named lade_ and 16 digits. A slot keeps the log "
-        "for ever: remove it there, or create this job again and drop it. The cause: %s",
-        job->database, job->source_name, err->cause);
+    struct arena *arena = command->planner->arena;
+    const char *cause = arena_string(arena, err->cause), *id;
 
     if (err->code == ERROR_CANCELLED)
         return false;
     if (!rights_check_admin(command->planner->rights, "leave a job's slot in its source", err))
         return false;
-    warn(command, warning);
+    if (!home_find_subscription(command->session->home, capture_key_of_job(job->job.name, arena),
+                                arena, &id, err))
+        return false;
+    warn(command,
+         arena_printf(arena,
+                      "the job is dropped, but database \"%s\" may still have its position: %s",
+                      job->database, cause));
+    if (id)
+        warn(command,
+             arena_printf(
+                 arena,
+                 "the source \"%s\" may still have the replication slot and the publication "
+                 "lade_%s. A slot keeps the log for ever: remove it there, or create this "
+                 "job again and drop it",
+                 job->source_name, id));
     return true;
 }
 

@@ -192,8 +192,9 @@ static void check_membership(struct check *self, const struct surveyed_table *ta
     } else {
         LACK(self, "publication \"%s\" lacks table \"%s\"", publication, name);
     }
-    REMEDY(self, "ALTER PUBLICATION %s ADD TABLE ONLY %s;", self->quoted_publication,
-           table->own.sql);
+    if (!publishing_breaks_writes(table))
+        REMEDY(self, "ALTER PUBLICATION %s ADD TABLE ONLY %s;", self->quoted_publication,
+               table->own.sql);
 }
 
 static void check_rights(struct check *self, const struct surveyed_table *table)
@@ -208,11 +209,36 @@ static void check_rights(struct check *self, const struct surveyed_table *table)
         LACK(self, "row security may hide rows of table \"%s\"", name);
         REMEDY(self, "ALTER ROLE %s BYPASSRLS;", self->quoted_role);
     }
-    if (self->objects.publication.is_own && !table->is_listed && !table->is_owned) {
-        LACK(self, "only its owner may publish table \"%s\"", name);
-        REMEDY(self, "GRANT %s TO %s; -- or give \"publication_name\"", table->owner,
-               self->quoted_role);
+}
+
+static bool is_for_owner_to_publish(const struct surveyed_table *table)
+{
+    return !table->is_listed && !table->is_owned;
+}
+
+/* To join the owner's role would do too, but that gives all of its rights. */
+static void check_publishing(struct check *self, const struct surveyed_table *tables, size_t count)
+{
+    const bool exists = fact(self, HAS_PUBLICATION);
+    bool needs_owner = false;
+
+    for (size_t i = 0; i < count; i++) {
+        if (is_for_owner_to_publish(&tables[i]))
+            LACK(self, "only its owner may publish table \"%s\"", tables[i].own.name);
+        needs_owner |= is_for_owner_to_publish(&tables[i]);
     }
+    if (!needs_owner) {
+        check_own_publication(self);
+        return;
+    }
+    if (!exists)
+        REMEDY(self, "CREATE PUBLICATION lade WITH (publish_via_partition_root = true);"
+                     " -- and give lade \"publication_name\" = \"lade\"");
+    for (size_t i = 0; i < count; i++)
+        if ((!exists || is_for_owner_to_publish(&tables[i])) &&
+            !publishing_breaks_writes(&tables[i]))
+            REMEDY(self, "ALTER PUBLICATION %s ADD TABLE ONLY %s;",
+                   exists ? self->quoted_publication : "lade", tables[i].own.sql);
 }
 
 /* The first of the names that is, or is not, among the others; or NULL. */
@@ -307,6 +333,8 @@ static bool check_tables(struct check *self, const struct names *names, struct l
                                          .has_whole_old_rows = table->own.identity == IDENTITY_FULL,
                                          .unsent = table->own.generated };
     }
+    if (self->objects.publication.is_own)
+        check_publishing(self, tables, names->count);
     return true;
 }
 
@@ -354,9 +382,7 @@ static bool check_all(struct check *self, const struct names *tables, struct log
     self->quoted_publication = quoted_name(self->arena, self->objects.publication.name);
     check_settings(self);
     check_role(self);
-    if (self->objects.publication.is_own)
-        check_own_publication(self);
-    else if (!check_named_publication(self, err))
+    if (!self->objects.publication.is_own && !check_named_publication(self, err))
         return false;
     if (!check_tables(self, tables, traits, err))
         return false;

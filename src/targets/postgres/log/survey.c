@@ -14,8 +14,7 @@ static const char survey_sql[] =
     "  AND NOT attisdropped ORDER BY attnum),"
     " EXISTS (SELECT FROM pg_attribute WHERE attrelid = id AND attgenerated = 'v'),"
     " has_any_column_privilege(id, 'SELECT'), pg_has_role(relowner, 'USAGE'),"
-    " row_security_active(id), prrelid IS NOT NULL, prqual IS NOT NULL OR prattrs IS NOT NULL,"
-    " relowner::regrole"
+    " row_security_active(id), prrelid IS NOT NULL, prqual IS NOT NULL OR prattrs IS NOT NULL"
     " FROM family JOIN chosen ON chosen.oid = root JOIN pg_class r ON r.oid = id"
     " JOIN pg_namespace n ON n.oid = relnamespace " JOIN_KEY
     " LEFT JOIN pg_publication_rel ON prrelid = id"
@@ -39,7 +38,6 @@ enum {
     HAS_ROW_SECURITY,
     IS_IN_PUBLICATION,
     IS_FILTERED,
-    OWNER,
 };
 
 static struct names cell_names(const PGresult *result, int row, int column, struct arena *arena)
@@ -76,7 +74,6 @@ static void read_row(const PGresult *result, int row, struct arena *arena,
         return;
     }
     table->own = relation;
-    table->owner = arena_string(arena, cell_string(result, row, OWNER));
     table->may_select = cell_number(result, row, MAY_SELECT);
     table->is_owned = cell_number(result, row, IS_OWNED);
     table->has_row_security = cell_number(result, row, HAS_ROW_SECURITY);

@@ -44,7 +44,6 @@ struct surveyed_table {
         struct surveyed_relation *items; /* those that hold rows */
         size_t count;
     } partitions;
-    const char *owner;                           /* SQL */
     bool may_select, is_owned, has_row_security; /* for this role */
     bool is_listed;                              /* by name, in the publication */
     bool is_filtered;                            /* there, by rows or columns */

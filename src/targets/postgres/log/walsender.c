@@ -46,10 +46,17 @@ static bool classify(const struct walsender *self, struct lade_error *err)
 {
     /* The slot or the publication is gone, the slot is invalid, or a file of the log is gone. */
     static const char *const lost[] = { "42704", "55000", "58P01" };
-    static const char object_in_use[] = "55006";
+    static const char object_in_use[] = "55006", invalid_text[] = "22021",
+                      unmappable_text[] = "22P05";
 
     if (strcmp(self->link.state, object_in_use) == 0)
         err->code = ERROR_UNAVAILABLE;
+    /* It stays in the log, whatever becomes of its row. */
+    if (strcmp(self->link.state, invalid_text) == 0 ||
+        strcmp(self->link.state, unmappable_text) == 0) {
+        err->code = ERROR_NOT_FOUND;
+        error_add_place(err, "a value in the log, which must first be corrected in its table");
+    }
     for (size_t i = 0; i < COUNT(lost); i++) {
         if (strcmp(self->link.state, lost[i]) == 0) {
             err->code = ERROR_NOT_FOUND;

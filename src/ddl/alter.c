@@ -149,7 +149,7 @@ bool txn_alter_table(struct txn *txn, const struct alter_plan *plan, const struc
 
     if (plan->deletion && !txn_clear(txn, plan->deletion, REMOVE_FOR_TRUNCATE, NULL, cancel, err))
         return false;
-    if (!try_conversions(txn->target, plan, cancel, outcome, err))
+    if (!plan->skips_trial && !try_conversions(txn->target, plan, cancel, outcome, err))
         return false;
     if (!ledger_follow_columns(txn, change, err))
         return false;

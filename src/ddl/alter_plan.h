@@ -15,6 +15,8 @@ struct alter_plan {
     struct plain_indexes new_indexes;   /* for txn_add_indexes() */
     /* A change of type that MODIFY COLUMN would not make fails if it alters a stored value. */
     bool must_keep_values;
+    /* The transaction has deleted the rows that might not convert, which a scan would still see. */
+    bool skips_trial;
     struct names warnings;
 };
 

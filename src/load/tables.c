@@ -97,15 +97,19 @@ bool load_alter_tables(struct load *load, struct txn *txn, struct lade_error *er
         return true;
     load->altered = (struct alter_outcome){ .arena = &load->arena };
     for (size_t i = 0; i < load->plan->clauses.count; i++) {
-        const struct alter_plan *alter = load->plan->clauses.items[i].alter;
+        const struct clause_plan *clause = &load->plan->clauses.items[i];
 
         if (!is_first_with_alter(load->plan, i))
             continue;
-        if (!check_none_prepared(load->settings->catalog, alter->before.database,
-                                 alter->before.def->name, err))
+        struct alter_plan alter = *clause->alter;
+
+        alter.skips_trial = load->plan->reconciles && clause->reconciling.replaces_rows &&
+                            txn->target->abilities & ABILITY_TRANSACTIONAL_DDL;
+        if (!check_none_prepared(load->settings->catalog, alter.before.database,
+                                 alter.before.def->name, err))
             return false;
-        if (!txn_alter_table(txn, alter, &load->cancel, &load->altered, err))
-            return load->plan->reconciles && blame_copy(alter, err);
+        if (!txn_alter_table(txn, &alter, &load->cancel, &load->altered, err))
+            return load->plan->reconciles && blame_copy(&alter, err);
     }
     return true;
 }

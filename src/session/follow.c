@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "inputs/changes/capture.h"
 
+#define USUAL_INTERVAL_SECONDS 10
 #define FIRST_PAUSE_MICROS (100 * MICROS_PER_MILLI)
 #define LONGEST_PAUSE_MICROS (3 * MICROS_PER_SECOND)
 
@@ -88,13 +89,15 @@ bool follower_run(struct follower *self, const struct sync_request *request,
     const struct capture_client client = { &loads, show_status, show_warning, self };
     struct capture_spec spec = { .source = sync->sync.source.name,
                                  .database = sync->name.name,
-                                 .max_interval = 1,
+                                 .max_interval = USUAL_INTERVAL_SECONDS,
                                  .statement = arena_text(planner->arena, sync->shown).bytes };
 
     properties_append(&spec.properties, &request->properties, planner->arena);
     if (!property_integer(&spec.properties, "max_interval", 1, INT32_MAX, &spec.max_interval, err))
         return false;
-    properties_set(&spec.properties, (struct property){ .key = "max_interval" }, planner->arena);
+    while (property_find(&spec.properties, "max_interval"))
+        properties_set(&spec.properties, (struct property){ .key = "max_interval" },
+                       planner->arena);
     if (!property_find(&spec.properties, "offset"))
         properties_set(&spec.properties, (struct property){ "offset", .value = "initial" },
                        planner->arena);

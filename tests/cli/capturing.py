@@ -97,7 +97,8 @@ class Follower:
     def __init__(self, lade, log, arguments):
         self.log = log
         with open(log, "w") as out:
-            self.process = lade.start("sync", *arguments, "--follow", stdout=out, stderr=out)
+            options = ["--follow", "--property", "max_interval=1"]
+            self.process = lade.start("sync", *options, *arguments, stdout=out, stderr=out)
 
     def said(self):
         return self.log.read_text()

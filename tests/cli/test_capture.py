@@ -282,13 +282,33 @@ def test_a_table_has_one_mirror_at_a_time(lade, new_mirror, kind):
     second.start()
 
 
-def test_old_values_that_a_new_type_refuses_are_blamed_on_the_copy(new_mirror):
-    mirror = new_mirror()
+@pytest.mark.parametrize("kind", ["sqlite", "postgres", "mariadb"])
+def test_values_are_cleaned_and_then_their_type_is_narrowed(new_mirror, kind):
+    mirror = new_mirror(target_kind=kind)
     mirror.start()
-    mirror.source.sql("ALTER TABLE orders ALTER note TYPE int USING length(note)")
-    assert 'rename "orders" with the target' in mirror.follower.failure()
-    mirror.target.sql("ALTER TABLE orders RENAME TO old_orders")
+    mirror.source.sql(
+        """BEGIN; UPDATE orders SET note = nullif(id, 2);
+        ALTER TABLE orders ALTER note TYPE int USING note::int; COMMIT"""
+    )
+    # Its ALTER commits before any row has changed.
+    if kind == "mariadb":
+        assert 'rename "orders" with the target' in mirror.follower.failure()
+        mirror.target.sql("ALTER TABLE orders RENAME TO old_orders")
+        mirror.start()
+    mirror.shows("orders", ["1|10|1", "2|20|"])
+
+
+def test_a_reader_of_the_copy_does_not_hold_up_the_source(new_mirror):
+    mirror = new_mirror("mariadb", "postgres")
     mirror.start()
+    report = mirror.target.session("BEGIN; SELECT count(*) FROM orders")
+    mirror.source.sql("ALTER TABLE orders ADD a int DEFAULT 1")
+    waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted"
+    mirror.follower.awaits(lambda: mirror.target.sql(waiting), ["1"])
+    mirror.source.sql("SET lock_wait_timeout = 20; ALTER TABLE orders ADD b int DEFAULT 2")
+    report.communicate("COMMIT;")
+    mirror.catches_up("orders")
+    assert "for PostgreSQL session" in mirror.follower.said()
 
 
 def test_rows_may_swap_their_unique_values(any_mirror):

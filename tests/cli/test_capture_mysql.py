@@ -486,6 +486,40 @@ def test_cascades_have_the_children_copied_for_a_user_who_only_reads(new_mirror,
     assert rows(mirror.target, "t") == ["1|9", "2|", "3|9"]
 
 
+def test_the_copy_does_not_cascade_where_the_source_has_not(new_source, follow):
+    schema = """CREATE TABLE top (id int PRIMARY KEY);
+        CREATE TABLE t (id int PRIMARY KEY, up int, FOREIGN KEY (up) REFERENCES top (id)
+            ON DELETE CASCADE);"""
+    mirror = Mirror(follow, new_source("mariadb"), new_source("mariadb"))
+    mirror.sql(f"{schema} INSERT INTO top VALUES (1); INSERT INTO t VALUES (1, 1)")
+    mirror.target.sql(schema)
+    mirror.run()
+    mirror.sql("SET foreign_key_checks = 0; DELETE FROM top")
+    assert "ON DELETE CASCADE" in mirror.follower.failure()
+    assert rows(mirror.target, "t") == ["1|1"]
+
+
+@both
+def test_a_table_is_followed_again_once_its_rights_are_back(new_mirror, kind):
+    mirror = new_mirror(kind, f"{TABLE} CREATE TABLE hidden (id int PRIMARY KEY)")
+    user, name = new_user(mirror.source), mirror.source.name
+    mirror.url = mirror.server.url(name, user)
+    mirror.sql(f"REVOKE SELECT ON {name}.* FROM {user}; GRANT SELECT ON {name}.t TO {user}")
+    mirror.run()
+    mirror.sql(f"INSERT INTO hidden VALUES (1); GRANT SELECT ON {name}.* TO {user}")
+    mirror.follower.awaits(lambda: rows(mirror.target, "hidden"), ["1"], 20)
+
+
+@both
+def test_a_binary_enum_needs_no_new_copy(new_mirror, kind):
+    labels = "('x', 'é') CHARSET binary"
+    mirror = new_mirror(kind, f"CREATE TABLE t (id int PRIMARY KEY, e enum{labels}, s set{labels})")
+    mirror.sql("INSERT INTO t VALUES (1, 'é', 'x,é')")
+    mirror.run()
+    mirror.does("INSERT INTO t VALUES (2, 'é', 'x,é')")
+    assert mirror.recopied() == []
+
+
 WORK = """CREATE TABLE u (n int); CREATE TABLE done (n int);
 DELIMITER //
 CREATE PROCEDURE work() WHILE NOT EXISTS (SELECT * FROM done) DO

@@ -5,6 +5,11 @@
 #include "catalog/label.h"
 #include "inputs/changes/running.h"
 
+/* A longer wait for the target fails, and is tried again, so that it shows in the job's state. */
+#define PATIENCE_MICROS (10 * MICROS_PER_SECOND)
+/* A snapshot keeps DDL waiting in the source, and the application's writes queue behind that. */
+#define PATIENCE_WITH_SNAPSHOT_MICROS (2 * MICROS_PER_SECOND)
+
 /* A plan never changes, but its batch learns how the load has gone. */
 struct attachment {
     struct capture_batch *batch;
@@ -113,6 +118,13 @@ static void pass_summary(void *context, const struct load_summary *summary)
                      column->altered.subject, column->table, column->altered.reason);
 }
 
+static int64_t patience_for(const struct capture *capture)
+{
+    if (!capture->state.position)
+        return 0;
+    return capture->pass.has_snapshot ? PATIENCE_WITH_SNAPSHOT_MICROS : PATIENCE_MICROS;
+}
+
 static bool commit(struct capture_batch *self, struct lade_error *err)
 {
     struct capture *capture = self->capture;
@@ -142,9 +154,12 @@ static bool commit(struct capture_batch *self, struct lade_error *err)
 bool batch_commit(struct capture_batch *self, struct lade_error *err)
 {
     struct capture *capture = self->capture;
+    const struct cancel impatient = { .parent = capture->pass.planner.cancel,
+                                      .patience = patience_for(capture) };
     struct arena arena = { 0 };
 
     self->planner = capture->pass.planner;
+    self->planner.cancel = &impatient;
     self->planner.arena = &arena;
     self->planner.environment.now = clock_now();
     self->planner.label = label_for_now(&arena, capture->stem, self->planner.environment.now);
@@ -152,6 +167,9 @@ bool batch_commit(struct capture_batch *self, struct lade_error *err)
     capture->behind_since = self->set ? self->set->first_time : 0;
     bool ok = commit(self, err);
 
+    /* The hint would name a setting that does not apply. */
+    if (!ok && impatient.patience && err->code == ERROR_UNAVAILABLE)
+        err->hint[0] = '\0';
     capture->behind_since = 0;
     arena_free(&arena);
     return ok;

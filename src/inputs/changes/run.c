@@ -36,7 +36,9 @@ static void mark_stale(struct capture *self, size_t index, const char *reason)
     struct followed_table *table = &self->pass.tables[index];
 
     table->is_stale = true;
-    capture_warn(self, "table \"%s\" is copied anew: %s", table->name, reason);
+    self->client->on_warning(
+        self->client->context,
+        arena_printf(&self->pass.arena, "table \"%s\" is copied anew: %s", table->name, reason));
 }
 
 /* Has the state list only the tables that are true, before any other is touched. */
@@ -92,7 +94,9 @@ static bool find_stale(struct capture *self, struct lade_error *err)
     }
     for (size_t i = 0; i < stored->count; i++)
         if (names_find(&pass->names, stored->items[i].key) == NOT_FOUND)
-            capture_warn(self, "table \"%s\" is no longer followed; its copy stays as it is",
+            capture_warn(self,
+                         "table \"%s\" is no longer followed: it is gone, left out, or hidden from "
+                         "the user. Its copy stays as it is",
                          stored->items[i].key);
     if (self->kind->spread_staleness && !self->kind->spread_staleness(self, err))
         return false;
@@ -166,7 +170,7 @@ static bool apply(struct capture *self, const struct change_set *set, bool *goes
     if (!batch_commit(&batch, err))
         return recover(self, &batch, err);
     gatherer_acknowledge(pass->gatherer, self->state.position);
-    if (set->changes)
+    if (set->changes || pass->has_snapshot)
         self->has_just_failed = false;
     self->refused[0] = '\0';
     self->has_just_copied = pass->has_snapshot;

@@ -115,6 +115,17 @@ static bool may_have_unique_values(const struct table_def *real)
     return real && real->target_constraints.count;
 }
 
+/* Rows are deleted before an ALTER, so old values that the new type refuses are then gone. */
+static bool converts_values(const struct sync *sync)
+{
+    const struct alter_plan *alter = sync->statement->sync.is_database ? sync->alter : NULL;
+
+    for (size_t i = 0; alter && i < alter->change.steps.count; i++)
+        if (retype_converts(&alter->change.steps.items[i]))
+            return true;
+    return false;
+}
+
 /* Why the rows cannot be compared, and only those written that differ; or NULL. */
 static const char *reason_to_write_all(const struct sync *sync, bool is_referred_to)
 {
@@ -166,7 +177,8 @@ static bool write_differences(const struct sync *sync, const struct ast_select *
     load->clauses.items[load->clauses.count - 1].reconciling = (struct reconciling){
         .keys_differ = is_keyed && sync_keys_differ(sync),
         .is_shared = updates,
-        .replaces_rows = is_keyed && !updates && may_have_unique_values(sync->destination.real),
+        .replaces_rows = is_keyed && !updates &&
+                         (may_have_unique_values(sync->destination.real) || converts_values(sync)),
     };
     return true;
 }

@@ -84,9 +84,8 @@ static bool explain(MYSQL *session, struct lade_error *err)
     error_set(err, is_transient ? ERROR_ABORTED : ERROR_REFUSED, "cannot connect to MySQL: %s",
               mysql_error(session));
     if (code == ER_BAD_DB_ERROR)
-        return error_hint(
-            err,
-            "Check the name. To have lade create it, add \"create-database=true\" to the URL.");
+        return error_hint(err, "Check the name. To have lade create a target, add "
+                               "\"create-database=true\" to the URL.");
     if (code == CR_SSL_CONNECTION_ERROR)
         return error_hint(err, "Check \"ssl-mode\", \"ssl-ca\" and the server's certificate.");
     return error_hint(err, is_transient ? "Check the address, and that the server is running."

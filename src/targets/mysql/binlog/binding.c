@@ -67,6 +67,9 @@ static bool has_charset(const struct followed *followed, const struct logged_col
         return !field->charset;
     const char *name = charsets_name_of(&followed->charsets, logged->collation);
 
+    /* MySQL's catalog gives a binary ENUM or SET no character set. */
+    if (name && logged->labels.count && !field->real->type.charset)
+        return strcmp(name, "binary") == 0;
     return name && strcmp(name, field->charset ? field->charset->name : "binary") == 0;
 }
 

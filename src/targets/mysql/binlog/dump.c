@@ -99,7 +99,8 @@ static bool explain_failure(struct dump *self, struct lade_error *err)
     }
     if (code == MARIADB_SAME_REPLICA_ID || strstr(message, "same server_uuid/server_id")) {
         error_set(err, ERROR_EXISTS, "another reader of the binary log has taken this server id");
-        return error_hint(err, "Give each capture and each replica a \"server_id\" of its own.");
+        return error_hint(err, "This mirror may have been started twice. Otherwise give each "
+                               "capture and each replica a \"server_id\" of its own.");
     }
     if (code == ER_MASTER_FATAL_ERROR_READING_BINLOG)
         return error_set(err, ERROR_NOT_FOUND,

@@ -236,7 +236,6 @@ bool event_has_rows(const struct event *event)
 
 bool event_parse_rows(const struct event *event, struct rows_event *out)
 {
-    enum { NO_FOREIGN_KEY_CHECKS = 0x02 };
     const bool is_partial = event->type == EVENT_PARTIAL_UPDATE_ROWS;
     const uint8_t type = is_partial ? EVENT_UPDATE_ROWS : event->type;
     const uint8_t form = first_type_of_form(type);
@@ -246,7 +245,7 @@ bool event_parse_rows(const struct event *event, struct rows_event *out)
     out->is_compressed = form >= EVENT_WRITE_ROWS_COMPRESSED_V1;
     out->has_partial_json = is_partial;
     cursor_take(&in, TABLE_ID_BYTES);
-    out->skips_foreign_keys = cursor_integer(&in, 2) & NO_FOREIGN_KEY_CHECKS;
+    cursor_integer(&in, 2); /* its flags */
     /* The length of the extra data counts its own two bytes. */
     if (form == EVENT_WRITE_ROWS || form == EVENT_WRITE_ROWS_COMPRESSED)
         cursor_take(&in, cursor_integer(&in, 2) - 2);

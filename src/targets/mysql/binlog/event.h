@@ -110,7 +110,7 @@ uint64_t event_table_id(const struct event *event);
 
 struct rows_event {
     enum { ROWS_WRITTEN, ROWS_UPDATED, ROWS_DELETED } kind;
-    bool is_compressed, has_partial_json, skips_foreign_keys;
+    bool is_compressed, has_partial_json;
     size_t column_count;
     struct text old_columns, new_columns; /* bitmaps of those that the images have */
     struct text images;

@@ -137,8 +137,8 @@ bool rows_start(struct binlog_reader *reader, const struct event *event, struct 
     if (!binding || (binding->is_readable && binding->map.column_count != self->event.column_count))
         return reader_refuse_damaged(event, err);
     self->binding = binding;
-    if (binding->cascades.count && self->event.kind != ROWS_WRITTEN &&
-        !self->event.skips_foreign_keys && !follow_cascades(reader))
+    /* Also without foreign_key_checks, since a copy with the same keys would cascade. */
+    if (binding->cascades.count && self->event.kind != ROWS_WRITTEN && !follow_cascades(reader))
         return refuse_damaged(self, err);
     if (binding->table == NOT_FOUND || !reader_note_change(reader, binding->table))
         return true;

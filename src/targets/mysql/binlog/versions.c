@@ -51,6 +51,10 @@ bool binlog_list_versions(struct target *target, const struct subscription *subs
     (void)subscription;
     if (!database->name)
         return my_refuse_without_database(err);
+    /* Only USE has a session read its rights on the database again. */
+    if (!my_run(&database->link, arena_printf(arena, "USE %s", my_name(arena, database->name)),
+                err))
+        return false;
     if (!my_query(&database->link, tables_sql, arena, &tables, err) ||
         !my_query(&database->link, columns_sql, arena, &columns, err))
         return false;

@@ -189,6 +189,8 @@ struct write_request {
      * are. If that is untrue, a row is rejected, or the write or index_table() fails.
      */
     bool keys_are_new;
+    /* No two rows have one key, and `conflicts` need not count those that meet a stored one. */
+    bool keys_differ;
     /* If set, a row for a new key is rejected for this reason. */
     const char *new_key_reason;
     /* The target may reject rows until the sink has finished. It calls on the writer's thread. */

@@ -311,6 +311,20 @@ def test_a_reader_of_the_copy_does_not_hold_up_the_source(new_mirror):
     assert "for PostgreSQL session" in mirror.follower.said()
 
 
+@pytest.mark.parametrize("kind", ["mariadb", "mysql"])
+def test_a_unique_index_that_the_copy_gains_never_updates_another_row(new_mirror, kind):
+    mirror = new_mirror(target_kind=kind)
+    mirror.start()
+    mirror.source.sql("UPDATE orders SET total = 11 WHERE id = 1")
+    mirror.catches_up("orders")
+    mirror.target.sql(
+        "CREATE UNIQUE INDEX theirs ON orders (total); DELETE FROM orders WHERE id = 1"
+    )
+    mirror.source.sql("UPDATE orders SET total = 20 WHERE id = 1")
+    mirror.follower.failure()
+    assert rows(mirror.target) == ["2|20|b"]
+
+
 def test_rows_may_swap_their_unique_values(any_mirror):
     any_mirror.source.sql("CREATE UNIQUE INDEX by_total ON orders (total)")
     any_mirror.start()

@@ -231,7 +231,8 @@ static bool add_changes(struct capture_batch *batch, struct load_plan *load, siz
 {
     const struct pass *pass = &batch->capture->pass;
     const struct sync *sync = &plans_of(batch)->syncs[table];
-    const struct fields *fields = &plans_of(batch)->load->clauses.items[table].input.fields;
+    const struct clause_plan *copy = &plans_of(batch)->load->clauses.items[table];
+    const struct fields *fields = &copy->input.fields;
     const enum part_kind kind = part ? part->kind : PART_INSERTS;
     const bool is_keyed = sync_is_keyed(sync);
     const struct ast_data rules = { .mode = kind == PART_DELETES && is_keyed ? LOAD_DELETE
@@ -254,6 +255,7 @@ static bool add_changes(struct capture_batch *batch, struct load_plan *load, siz
     if (!plan_mapping(&batch->planner, &rules, &as_mapped, clause, err))
         return false;
     clause->write.keys_are_new = is_keyed && kind == PART_INSERTS;
+    clause->write.keys_differ = kind == PART_UPSERTS && !copy->reconciling.is_shared;
     if (kind == PART_PATCHES)
         clause->write.new_key_reason = "the copy lacks the row, and the log some of its values";
     return true;

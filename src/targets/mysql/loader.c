@@ -72,17 +72,21 @@ static bool upload(const struct my_loader *loader, struct text rows, struct my_r
 static bool insert(const struct my_loader *loader, struct text rows, struct my_result *out,
                    struct lade_error *err)
 {
+    const char *tail = loader->upsert ? loader->upsert : "";
+    struct my_link *link = loader->link;
     struct buffer sql = { 0 };
 
-    if (strlen(loader->statement) + rows.length + 1 >= loader->link->server.longest_packet)
-        return my_blame_row(loader->link, ER_NET_PACKET_TOO_LARGE,
-                            "it is longer than a statement may be", err);
-    if (loader->form->is_bulk)
-        return my_bulk_insert(loader->link, loader->form, loader->statement, rows, out, err) &&
-               my_check_warnings(loader->link, out->warnings, err);
+    if (strlen(loader->statement) + rows.length + strlen(tail) + 1 >= link->server.longest_packet)
+        return my_blame_row(link, ER_NET_PACKET_TOO_LARGE, "it is longer than a statement may be",
+                            err);
     buffer_add_string(&sql, loader->statement);
-    buffer_add(&sql, text_slice(rows, 0, rows.length - strlen(",")));
-    const bool ok = my_change_rows(loader->link, buffer_text(&sql), out, err);
+    if (!loader->form->is_bulk)
+        buffer_add(&sql, text_slice(rows, 0, rows.length - strlen(",")));
+    buffer_add_string(&sql, tail);
+    const bool ok = loader->form->is_bulk
+                        ? my_bulk_insert(link, loader->form, buffer_string(&sql), rows, out, err) &&
+                              my_check_warnings(link, out->warnings, err)
+                        : my_change_rows(link, buffer_text(&sql), out, err);
 
     buffer_free(&sql);
     return ok;
@@ -96,7 +100,9 @@ static bool send_range(void *context, uint64_t first, uint64_t end, struct effec
     struct my_result result = { 0 };
     const bool ok = (loader->form->is_upload ? upload : insert)(loader, rows, &result, err);
 
-    *effect = (struct effect){ .expected = end - first, .counted = result.affected };
+    /* An upsert counts a row twice if it has changed it, and not at all if it was equal. */
+    *effect = (struct effect){ .expected = end - first,
+                               .counted = loader->upsert ? end - first : result.affected };
     return ok;
 }
 

@@ -7,11 +7,12 @@
 #include "targets/mysql/encode.h"
 #include "targets/sql/held_rows.h"
 
-/* It starts zeroed but for the first three. */
+/* It starts zeroed but for the first four. */
 struct my_loader {
     struct my_link *link;
     const struct my_form *form;
     const char *statement; /* from my_form_statement() */
+    const char *upsert;    /* optional: from my_plan_upsert() */
     struct held_rows held;
 };
 

@@ -33,6 +33,7 @@ liblade_a_SOURCES += \
     %D%/self_reference.c \
     %D%/sink.c \
     %D%/suspects.c \
+    %D%/upsert.c %D%/upsert.h \
     %D%/transaction.c \
     %D%/writing.h
 liblade_a_SOURCES += \

@@ -3,6 +3,7 @@
 #include "targets/mysql/layout.h"
 #include "targets/mysql/loader.h"
 #include "targets/mysql/merge.h"
+#include "targets/mysql/upsert.h"
 #include "targets/mysql/writing.h"
 
 struct writer {
@@ -12,6 +13,7 @@ struct writer {
     struct my_form form;
     struct my_loader loader;
     struct my_merge merge; /* its stage is NULL if rows go straight in */
+    const char *upsert;    /* what then follows them, if they may meet stored keys */
     bool *has_nulls;
 };
 
@@ -144,6 +146,13 @@ static bool stage_if_needed(struct writer *self, struct my_database *database,
     };
     if (merge->base.only_inserts && !merge->base.refers_to_itself)
         return true;
+    if (!merge->base.refers_to_itself &&
+        !my_plan_upsert(database, &self->form, &self->arena, &self->upsert, err))
+        return false;
+    if (self->upsert) {
+        self->form.is_upload = false;
+        return true;
+    }
     if (my_create_stage(merge, err))
         return true;
     merge->base.stage = NULL;
@@ -190,7 +199,8 @@ bool my_write(struct txn *txn, const struct write_request *request, struct sink 
         return false;
     }
     self->loader =
-        (struct my_loader){ &database->link, &self->form, .statement = loading_statement(self) };
+        (struct my_loader){ &database->link, &self->form, .statement = loading_statement(self),
+                            .upsert = self->upsert };
     *out = &self->base;
     return true;
 }

@@ -2,8 +2,10 @@
 
 LADE_TEST_TARGET adds a target URL for the tests that take one; {dir} in it is a scratch folder.
 Of those tests, only a part runs on MariaDB and MySQL, unless LADE_TEST_MYSQL is set.
+LADE_TEST_HALF is a seed, which chooses about half of the tests.
 """
 
+import hashlib
 import json
 import os
 import shutil
@@ -29,6 +31,13 @@ pytest_plugins = [
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = str(Path(os.environ.get("LADE", ROOT / "lade")).resolve())
+
+
+def pytest_collection_modifyitems(items):
+    if seed := os.getenv("LADE_TEST_HALF"):
+        items[:] = [
+            i for i in items if hashlib.sha256(f"{seed}{i.nodeid}".encode()).digest()[0] % 2
+        ]
 
 
 class Lade:

@@ -1,5 +1,4 @@
-/* Rows whose keys differ need no stage: INSERT ... ON DUPLICATE KEY UPDATE takes a third of the
- * time. */
+/* Rows whose keys differ need no stage, and go in by INSERT ... ON DUPLICATE KEY UPDATE. */
 #ifndef LADE_MYSQL_UPSERT_H
 #define LADE_MYSQL_UPSERT_H
 #include "targets/mysql/database.h"

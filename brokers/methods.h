@@ -65,6 +65,16 @@ struct broker_methods {
     /* Optional. */
     bool (*create)(struct broker *broker, bool only_if_absent, struct output **out,
                    struct lade_error *err);
+    /*
+     * Optional, both or neither. They touch a listed file only if it is still that version, and
+     * else fail by error_file_changed(), or with ERROR_NOT_FOUND if it is gone. `to` is a plain URL
+     * that starts with the root, whose folders are made. If a file is there, the move fails with
+     * ERROR_EXISTS. A move that is cut short may leave both files, but never neither.
+     */
+    bool (*remove_version)(struct broker *broker, const struct file_entry *file,
+                           struct lade_error *err);
+    bool (*move_version)(struct broker *broker, const struct file_entry *file, const char *to,
+                         struct lade_error *err);
     /* Only a store that can hold tables has the first two. The third is optional. */
     bool (*list_folders)(struct broker *broker, struct arena *arena, struct names *out,
                          struct lade_error *err);

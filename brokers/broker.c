@@ -12,10 +12,8 @@
 #define MAX_LISTING_BYTES (512 * MiB)
 
 static const struct broker_methods *const brokers[] = {
-    &local_broker,
-    &s3_broker,
-    &hdfs_broker,
-    &http_broker,
+    &local_broker, &azure_broker, /* before S3, whose URLs and keys Doris also uses for Azure */
+    &s3_broker,    &hdfs_broker,  &http_broker,
 };
 
 /* NULL for a scheme that no broker serves. */
@@ -132,7 +130,8 @@ bool broker_open(const char *pattern, const struct broker_settings *settings, st
     if (!methods) {
         error_set(err, ERROR_UNSUPPORTED, "the URL scheme \"%s\" is not supported",
                   text_preview(url.scheme).string);
-        return error_hint(err, "Use a local path, or a URL such as s3://, hdfs:// or https://.");
+        return error_hint(err,
+                          "Use a local path, or a URL such as s3://, az://, hdfs:// or https://.");
     }
     struct broker *broker = memory_new(methods->size);
 
@@ -301,7 +300,7 @@ bool broker_create(struct broker *broker, bool only_if_absent, struct output **o
         return broker->methods->create(broker, only_if_absent, out, err);
     error_set(err, ERROR_UNSUPPORTED, "writing to \"%s\" is not supported",
               broker_shown_url(&broker->arena, broker->pattern));
-    return error_hint(err, "Write to a local path or to S3.");
+    return error_hint(err, "Write to a local path, to S3 or to Azure.");
 }
 
 void broker_aim(struct broker *broker, const char *pattern)
@@ -349,6 +348,10 @@ const char *broker_shown_url(struct arena *arena, const char *url)
 
     if (!parts.scheme.length)
         return arena_string(arena, url);
+    const struct broker_methods *methods = find_scheme(parts.scheme);
+
+    if (methods && methods->shown_url)
+        return methods->shown_url(arena, &parts);
     return arena_printf(arena, "%.*s://%.*s%.*s", TEXT_ARG(parts.scheme), TEXT_ARG(parts.host),
                         TEXT_ARG(parts.path));
 }
@@ -357,6 +360,11 @@ bool error_file_changed(struct lade_error *err, const char *url)
 {
     error_set(err, ERROR_DATA, "file \"%s\" changed while it was being loaded", url);
     return error_hint(err, "Run the load again once the file is complete.");
+}
+
+bool error_file_gone(struct lade_error *err, const char *url)
+{
+    return error_set(err, ERROR_NOT_FOUND, "file \"%s\" is no longer there", url);
 }
 
 bool error_file_exists(struct lade_error *err, const char *url)

@@ -72,8 +72,8 @@ bool broker_create(struct broker *broker, bool only_if_absent, struct output **o
                    struct lade_error *err);
 
 /*
- * The rest is for a store that lade keeps tables in, on this machine or in S3. This gives the
- * broker another pattern, a URL in the same bucket. What it has open goes on as before.
+ * The rest is for a store that lade keeps tables in, on this machine, in S3 or in Azure. This gives
+ * the broker another pattern, a URL in the same bucket. What it has open goes on as before.
  */
 void broker_aim(struct broker *broker, const char *pattern);
 /* Takes the pattern as a folder, with its last slash. Appends the folders in it, in any order. */

@@ -1,4 +1,6 @@
 liblade_a_SOURCES += \
+    %D%/azure/azure.c %D%/azure/azure.h %D%/azure/call.c %D%/azure/list.c \
+    %D%/azure/options.c %D%/azure/sign.c %D%/azure/upload.c \
     %D%/body.c %D%/body.h \
     %D%/braces.c %D%/braces.h \
     %D%/broker.c %D%/broker.h %D%/methods.h \
@@ -7,6 +9,8 @@ liblade_a_SOURCES += \
     %D%/http/copies.c %D%/http/copies.h \
     %D%/kafka/kafka.h \
     %D%/local.c %D%/local_file.c %D%/local_file.h \
+    %D%/objects/objects.h %D%/objects/list.c %D%/objects/move.c \
+    %D%/objects/upload.c %D%/objects/upload.h \
     %D%/options.c %D%/options.h \
     %D%/spill_buffer.c %D%/spill_buffer.h \
     %D%/url.c %D%/url.h \
@@ -14,7 +18,7 @@ liblade_a_SOURCES += \
     %D%/hdfs/hdfs.c %D%/hdfs/hdfs.h %D%/hdfs/options.c %D%/hdfs/kerberos.h \
     %D%/s3/s3.c %D%/s3/s3.h %D%/s3/call.c %D%/s3/list.c %D%/s3/options.c %D%/s3/upload.c \
     %D%/s3/credentials.c %D%/s3/credentials.h %D%/s3/profile.c %D%/s3/roles.c \
-    %D%/s3/config.c %D%/s3/config.h %D%/s3/sts.c \
+    %D%/s3/config.c %D%/s3/config.h %D%/s3/sts.c %D%/s3/sign_copy.c \
     %D%/web/attempt.c %D%/web/attempt.h \
     %D%/web/client.c %D%/web/client.h \
     %D%/web/connection.c %D%/web/connection.h \
@@ -50,3 +54,7 @@ endif
 check_PROGRAMS += tests/unit/s3_options_test
 tests_unit_s3_options_test_SOURCES = tests/unit/s3_options.c
 tests_unit_s3_options_test_LDADD = $(TEST_LIBS)
+
+check_PROGRAMS += tests/unit/azure_options_test
+tests_unit_azure_options_test_SOURCES = tests/unit/azure_options.c
+tests_unit_azure_options_test_LDADD = $(TEST_LIBS)

@@ -50,9 +50,12 @@ struct broker_methods {
     bool (*claims)(const struct url *url, const struct properties *properties);
     /* NULL if only administrators may use it. */
     const struct broker_resource *resource;
-    bool is_local;    /* its files are this machine's own */
-    bool has_queries; /* the query of a URL helps to say which file is meant */
-    size_t size;      /* of its struct, which starts zeroed */
+    const struct object_methods *objects; /* of a store that builds on brokers/objects */
+    bool is_local;                        /* its files are this machine's own */
+    bool has_queries;                     /* the query of a URL helps to say which file is meant */
+    size_t size;                          /* of its struct, which starts zeroed */
+    /* Optional: broker_shown_url() for its own schemes, if that is not just host and path. */
+    const char *(*shown_url)(struct arena *arena, const struct url *url);
     bool (*open)(struct broker *broker, struct lade_error *err);
     /* Finding nothing is no failure here. It may find a file twice. */
     bool (*list)(struct broker *broker, struct broker_listing *listing, struct lade_error *err);
@@ -69,7 +72,8 @@ struct broker_methods {
      * Optional, both or neither. They touch a listed file only if it is still that version, and
      * else fail by error_file_changed(), or with ERROR_NOT_FOUND if it is gone. `to` is a plain URL
      * that starts with the root, whose folders are made. If a file is there, the move fails with
-     * ERROR_EXISTS. A move that is cut short may leave both files, but never neither.
+     * ERROR_EXISTS. A move that is cut short may leave both files, but never neither. S3 and Azure
+     * know their own copy again, so there the same move can be run once more to finish.
      */
     bool (*remove_version)(struct broker *broker, const struct file_entry *file,
                            struct lade_error *err);
@@ -85,6 +89,7 @@ struct broker_methods {
 };
 
 extern const struct broker_methods local_broker, s3_broker, hdfs_broker, http_broker;
+extern const struct broker_methods azure_broker;
 
 bool broker_scheme_is_for(struct text scheme, const struct broker_methods *methods);
 /* The absolute form of a local path that a property names. NULL stays NULL. */
@@ -95,7 +100,8 @@ bool broker_listing_add(struct broker_listing *listing, struct file_entry file,
                         struct lade_error *err);
 /* Fails once a store has filled that much memory with names, as one that pages for ever does. */
 bool broker_check_listing_size(size_t bytes, struct lade_error *err);
-/* Both return false. */
+/* These return false. */
 bool error_file_changed(struct lade_error *err, const char *url);
+bool error_file_gone(struct lade_error *err, const char *url);
 bool error_file_exists(struct lade_error *err, const char *url);
 #endif

@@ -41,6 +41,22 @@ bool error_unknown_key(struct lade_error *err, const struct property *property,
     return error_suggest(err, &suggestion);
 }
 
+bool keys_read(const struct key_table *table, const struct properties *given, struct arena *arena,
+               struct properties *out, struct lade_error *err)
+{
+    for (size_t i = 0; i < given->count; i++) {
+        struct property property = given->items[i];
+
+        property.key = table->own_name(arena, property.key);
+        if (!keys_hold(table->keys, property.key) && !keys_hold(broker_login_keys, property.key))
+            return error_unknown_key(err, &given->items[i], table->keys, table->aliases);
+        /* An empty value is as good as none: templates leave them behind. */
+        if (*property.value)
+            *LIST_PUSH(arena, out) = property;
+    }
+    return true;
+}
+
 const char *environment(const char *name)
 {
     const char *value = getenv(name);

@@ -20,6 +20,17 @@ bool keys_hold(const char *const *keys, const char *key);
 bool error_unknown_key(struct lade_error *err, const struct property *property,
                        const char *const *keys, const struct alias *aliases);
 
+/* The keys of a store that has many spellings for them. */
+struct key_table {
+    const char *const *keys;
+    const struct alias *aliases;
+    const char *(*own_name)(struct arena *arena, const char *key);
+};
+
+/* Appends the given properties under their own names, and refuses one that is unknown. */
+bool keys_read(const struct key_table *table, const struct properties *given, struct arena *arena,
+               struct properties *out, struct lade_error *err);
+
 /* NULL for a variable that is unset or empty. */
 const char *environment(const char *name);
 const char *environment_either(const char *name, const char *other);

@@ -18,6 +18,14 @@ struct text url_host_name(struct text host)
                : host;
 }
 
+bool url_host_is_bare(struct text host)
+{
+    size_t length = url_host_name(host).length;
+
+    return host.bytes[0] == '[' || !memchr(host.bytes, '.', length) ||
+           strspn(host.bytes, "0123456789.") >= length;
+}
+
 static bool is_host(struct text host)
 {
     struct text name = url_host_name(host);
@@ -54,6 +62,12 @@ const char *url_decode(struct arena *arena, struct text text, char plus)
         }
     }
     return decoded;
+}
+
+void url_add_parameter(struct buffer *query, const char *name, struct text value)
+{
+    buffer_printf(query, "%s%s=", query->length ? "&" : "", name);
+    buffer_add_percent_encoded(query, value, "-._~");
 }
 
 /* Passwords hold slashes and worse. Where the start is no host, all up to an @ is the login. */

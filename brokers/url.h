@@ -1,7 +1,7 @@
 /* The parts of a URL, as views into it. Nothing is decoded. */
 #ifndef LADE_URL_H
 #define LADE_URL_H
-#include "base/arena.h"
+#include "base/buffer.h"
 #include "base/error.h"
 
 /* What a path or query may hold as it is. A URL that is encoded already stays so. */
@@ -19,8 +19,12 @@ struct url url_split(const char *url);
 bool url_is_http(const struct url *url);
 /* A host without its port. */
 struct text url_host_name(struct text host);
+/* Whether it is an address or a name without dots, and so has no names below it. */
+bool url_host_is_bare(struct text host);
 /* Refuses what is not a name or address, with or without a port. */
 bool url_check_host(struct text host, struct lade_error *err);
 /* `plus` is what a plus sign stands for. */
 const char *url_decode(struct arena *arena, struct text text, char plus);
+/* Appends name=value to a query, in the one spelling that signatures agree on. */
+void url_add_parameter(struct buffer *query, const char *name, struct text value);
 #endif

@@ -91,6 +91,8 @@ static void hide_url_secrets(struct window *window, size_t at)
         in_query &= !is_among(window, at, "\"'");
         window->hidden[at] |= in_query;
         in_query |= is_web && window->text.bytes[at] == '?';
+        /* The signature of an Azure SAS is secret after any scheme. */
+        in_query |= text_ends_with(text_slice(window->text, 0, at + 1), TEXT("sig="));
         if (window->text.bytes[at] == '@')
             memset(window->hidden + login, true, at - login);
     }

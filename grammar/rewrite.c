@@ -48,6 +48,15 @@ static const char *end_of_login(const char *host)
     return at || !colon || has_port || *host == '[' ? at : strrchr(host, '@');
 }
 
+/* In abfss://container@account/path and its like, what looks like a login is none. */
+static bool names_container(struct text scheme, struct text login)
+{
+    bool is_azure = text_is(scheme, "abfs") || text_is(scheme, "abfss") ||
+                    text_is(scheme, "wasb") || text_is(scheme, "wasbs");
+
+    return is_azure && !memchr(login.bytes, ':', login.length);
+}
+
 /* A login may be a token, and a query a signature. In a store's URL, "?" may be a wildcard. */
 const char *mask_url(struct arena *arena, const char *url)
 {
@@ -59,6 +68,8 @@ const char *mask_url(struct arena *arena, const char *url)
     struct text scheme = { url, (size_t)(mark - url) };
     const char *host = mark + strlen("://"), *at = end_of_login(host);
 
+    if (at && names_container(scheme, (struct text){ host, (size_t)(at - host) }))
+        at = NULL;
     host = at ? at : host;
     const char *query = strchr(host, '?');
     bool has_query =

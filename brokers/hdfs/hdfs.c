@@ -12,9 +12,14 @@ struct hdfs_call {
     struct web_call base;
     struct hdfs *hdfs;
     const char *url, *operation;
+    const char *method;               /* NULL for GET */
+    const struct file_entry *guarded; /* before each attempt, it must still be that version */
     size_t first_node;
     const struct node *answer;
 };
+
+static bool check_version(struct hdfs *hdfs, const struct file_entry *file,
+                          const struct cancel *cancel, struct lade_error *err);
 
 static size_t node_of(const struct hdfs_call *call)
 {
@@ -28,6 +33,10 @@ static bool prepare(struct web_call *base, struct lade_error *err)
     const struct download *download = base->download;
     struct buffer url = { 0 };
 
+    if (call->guarded && !check_version(call->hdfs, call->guarded, base->cancel, err))
+        return false;
+    base->request.is_sent_once = call->guarded != NULL;
+    base->request.method = call->method;
     buffer_printf(&url, "%s/webhdfs/v1/%s?op=%s", hdfs->name_nodes.items[node_of(call)],
                   web_encode(&base->arena, call->url + strlen(hdfs->base.root), "/"),
                   call->operation);
@@ -100,7 +109,8 @@ static void explain_exception(struct hdfs_call *call, const struct node *remote,
     if (is_standby)
         error_hint(err, "No name node is active. List them all in \"dfs.ha.namenodes.NAME\".");
     else if (!strcmp(name, "AccessControlException") && call->hdfs->user)
-        error_hint(err, "Set \"hadoop.username\" to a user who may read it.");
+        error_hint(err, "Set \"hadoop.username\" to a user who may %s it.",
+                   call->method ? "move or remove" : "read");
 }
 
 static void explain(struct web_call *base, struct lade_error *err)
@@ -268,19 +278,29 @@ static void hint_hdfs(struct broker *broker, struct lade_error *err)
     tree_hint(&tree, broker->path, err);
 }
 
+static bool check_version(struct hdfs *hdfs, const struct file_entry *file,
+                          const struct cancel *cancel, struct lade_error *err)
+{
+    struct hdfs_call call = call_for(hdfs, file->url, "GETFILESTATUS");
+    struct folder_entry now;
+
+    call.base.cancel = cancel;
+    bool ok = get_status(&call, &now, err);
+
+    if (ok && !now.version)
+        ok = error_file_gone(err, file->url);
+    else if (ok && strcmp(now.version, file->version) != 0)
+        ok = error_file_changed(err, file->url);
+    arena_free(&call.base.arena);
+    return ok;
+}
+
 static bool check_unchanged(struct hdfs *hdfs, const struct download *download,
                             struct lade_error *err)
 {
-    struct hdfs_call call = call_for(hdfs, download->file->url, "GETFILESTATUS");
-    struct folder_entry now;
-
-    call.base.cancel = download->cancel;
-    bool ok = get_status(&call, &now, err) &&
-              ((now.version && !strcmp(now.version, download->file->version)) ||
-               error_file_changed(err, download->file->url));
-
-    arena_free(&call.base.arena);
-    return ok;
+    if (check_version(hdfs, download->file, download->cancel, err))
+        return true;
+    return err->code == ERROR_NOT_FOUND && error_file_changed(err, download->file->url);
 }
 
 /* A read cannot be tied to a version, so each range is vouched for afterwards. */
@@ -309,6 +329,102 @@ static bool read_hdfs(struct broker *broker, const struct file_entry *file, stru
                                     .has_ranges = true };
 
     return read_ahead_open(&reader, file, out, err);
+}
+
+/*
+ * Runs an operation that answers true or false. WebHDFS has no conditions, so `guarded` is checked
+ * just before each attempt.
+ */
+static bool change(struct hdfs *hdfs, const char *method, const char *url, const char *operation,
+                   const struct file_entry *guarded, bool *was_retried, struct lade_error *err)
+{
+    struct hdfs_call call = call_for(hdfs, url, operation);
+
+    call.method = method;
+    call.guarded = guarded;
+    bool ok = web_call_run(&call.base, err);
+
+    if (ok && !node_is(call.answer, "boolean", "true"))
+        ok = error_set(err, ERROR_IO, "HDFS declined the %.*s of \"%s\"",
+                       (int)strcspn(operation, "&"), operation, url);
+    if (was_retried)
+        *was_retried = web_call_was_repeated(&call.base);
+    arena_free(&call.base.arena);
+    return ok;
+}
+
+static bool remove_version(struct broker *broker, const struct file_entry *file,
+                           struct lade_error *err)
+{
+    bool was_retried;
+
+    if (change((struct hdfs *)broker, "DELETE", file->url, "DELETE", file, &was_retried, err))
+        return true;
+    /* An attempt whose answer was lost has then removed it. */
+    return was_retried && err->code == ERROR_NOT_FOUND;
+}
+
+static bool check_absent(struct hdfs *hdfs, const char *url, struct lade_error *err)
+{
+    struct hdfs_call call = call_for(hdfs, url, "GETFILESTATUS");
+    struct folder_entry entry;
+    bool ok = get_status(&call, &entry, err) && (!entry.version || error_file_exists(err, url));
+
+    arena_free(&call.base.arena);
+    return ok;
+}
+
+/* RENAME never replaces a file, but it moves into a folder of that name. */
+static const char *rename_to(const struct hdfs *hdfs, const char *url, struct arena *arena)
+{
+    return arena_printf(arena, "RENAME&destination=/%s",
+                        web_encode(arena, broker_key(&hdfs->base, url), "/"));
+}
+
+/* For a file that was replaced between the check and the rename. Returns false. */
+static bool move_back(struct hdfs *hdfs, const char *from, const char *to, struct arena *arena,
+                      struct lade_error *err)
+{
+    if (change(hdfs, "PUT", to, rename_to(hdfs, from, arena), NULL, NULL, err))
+        return error_file_changed(err, from);
+    error_set(err, ERROR_IO, "file \"%s\" changed as it was moved to \"%s\"", from, to);
+    return error_hint(err, "What is there now was not loaded. Move it back.");
+}
+
+static bool rename_version(struct hdfs *hdfs, const struct file_entry *file, const char *to,
+                           struct arena *arena, struct lade_error *err)
+{
+    struct file_entry moved = { to, file->size, .version = file->version };
+    struct lade_error check;
+    bool is_renamed = change(hdfs, "PUT", file->url, rename_to(hdfs, to, arena), file, NULL, err);
+
+    /* A file keeps its version, so this also finds the work of an attempt whose answer was lost. */
+    if (check_version(hdfs, &moved, hdfs->base.settings->cancel, &check))
+        return true;
+    bool is_another_file = check.code == ERROR_DATA;
+
+    if (is_renamed && is_another_file)
+        return move_back(hdfs, file->url, to, arena, err);
+    if (is_renamed)
+        *err = check;
+    else if (is_another_file && err->code == ERROR_IO)
+        error_file_exists(err, to);
+    return false;
+}
+
+static bool move_version(struct broker *broker, const struct file_entry *file, const char *to,
+                         struct lade_error *err)
+{
+    struct hdfs *hdfs = (struct hdfs *)broker;
+    struct arena arena = { 0 };
+    const char *folder = arena_printf(&arena, "%.*s", (int)(strrchr(to, '/') + 1 - to), to);
+    bool ok = check_version(hdfs, file, broker->settings->cancel, err) &&
+              check_absent(hdfs, to, err) &&
+              change(hdfs, "PUT", folder, "MKDIRS", NULL, NULL, err) &&
+              rename_version(hdfs, file, to, &arena, err);
+
+    arena_free(&arena);
+    return ok;
 }
 
 static bool open_hdfs(struct broker *broker, struct lade_error *err)
@@ -360,5 +476,7 @@ const struct broker_methods hdfs_broker = {
     .list = list_hdfs,
     .hint = hint_hdfs,
     .read = read_hdfs,
+    .remove_version = remove_version,
+    .move_version = move_version,
     .close = close_hdfs,
 };

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "brokers/s3/s3.h"
 
-static const char *sha256_in_hex(struct arena *arena, struct text bytes)
+const char *s3_sha256_in_hex(struct arena *arena, struct text bytes)
 {
     unsigned char digest[SHA256_DIGEST_LENGTH];
     struct buffer hex = { 0 };
@@ -20,11 +20,14 @@ static bool sign_v4(struct s3_call *call, struct lade_error *err)
     const char *digest;
 
     if (!call->long_body)
-        digest = sha256_in_hex(&base->arena, call->body);
+        digest = s3_sha256_in_hex(&base->arena, call->body);
     else if (!spill_buffer_sha256(call->long_body, 0, base->cancel, &base->arena, &digest, err))
         return false;
     web_add_header(base, "x-amz-content-sha256", digest);
-    s3_keys_sign(&call->keys, call->s3->region, "s3", base);
+    if (call->is_copy)
+        s3_sign_copy(call, digest);
+    else
+        s3_keys_sign(&call->keys, call->s3->region, "s3", base);
     return true;
 }
 
@@ -34,8 +37,11 @@ static bool prepare(struct web_call *base, struct lade_error *err)
     struct arena *arena = &base->arena;
 
     call->answer = NULL;
+    if (call->guarded && !objects_check_version(&call->s3->base, call->guarded, err))
+        return false;
     if (!s3_credentials_get(&call->s3->credentials, base->cancel, arena, &call->keys, err))
         return false;
+    base->request.is_sent_once = call->guarded != NULL;
     base->request.method = call->method;
     base->request.body = call->body;
     base->request.long_body = call->long_body;
@@ -43,7 +49,7 @@ static bool prepare(struct web_call *base, struct lade_error *err)
         arena_printf(arena, "%s%s%s%s", call->s3->bucket_url, web_encode(arena, call->key, "/"),
                      call->query ? "?" : "", call->query ? call->query : "");
     properties_append(&base->request.headers, &call->headers, arena);
-    if (call->body.bytes || call->long_body)
+    if ((call->body.bytes || call->long_body) && !property_find(&call->headers, "Content-Type"))
         web_add_header(base, "Content-Type", "application/octet-stream");
     if (call->s3->requester_pays)
         web_add_header(base, "x-amz-request-payer", "requester");

@@ -101,36 +101,9 @@ bool s3_is_addressed_by(const struct properties *properties)
     return found;
 }
 
-/* An empty value is as good as none: templates leave them behind. */
-static bool read_properties(struct s3 *s3, struct lade_error *err)
-{
-    const struct properties *given = &s3->base.settings->properties;
-    struct arena *arena = &s3->base.arena;
-
-    for (size_t i = 0; i < given->count; i++) {
-        struct property property = given->items[i];
-
-        property.key = own_name(arena, property.key);
-        if (!keys_hold(own_keys, property.key) && !keys_hold(broker_login_keys, property.key))
-            return error_unknown_key(err, &given->items[i], own_keys, aliases);
-        if (*property.value)
-            *LIST_PUSH(arena, &s3->properties) = property;
-    }
-    return true;
-}
-
 static bool is_made_of(const char *string, const char *characters)
 {
     return *string && !string[strspn(string, characters)];
-}
-
-/* Such a host has no names below it, so the bucket must go in the path. */
-static bool is_bare_host(struct text host)
-{
-    size_t length = url_host_name(host).length;
-
-    return host.bytes[0] == '[' || !memchr(host.bytes, '.', length) ||
-           strspn(host.bytes, "0123456789.") >= length;
 }
 
 /* Doris takes an endpoint without a scheme as http. lade does so only at an unusual port. */
@@ -171,7 +144,7 @@ static void split_standard_url(struct s3 *s3, const struct url *url, struct addr
     bool is_service =
         text_starts_with(host, TEXT("s3.")) || text_starts_with(host, TEXT(PRIVATELINK));
 
-    address->is_path_style = address->is_path_style || is_bare_host(host) ||
+    address->is_path_style = address->is_path_style || url_host_is_bare(host) ||
                              text_equal(host, address->host) ||
                              (is_service && !address->host.length);
     if (address->is_path_style) {
@@ -322,7 +295,7 @@ static void set_bucket_url(struct s3 *s3, const struct address *address)
     /* A wildcard certificate covers one label, and host names have no case or underscore. */
     bool fits_host = is_made_of(s3->bucket, "abcdefghijklmnopqrstuvwxyz0123456789-");
 
-    if (address->is_path_style || is_bare_host(address->host) || !fits_host)
+    if (address->is_path_style || url_host_is_bare(address->host) || !fits_host)
         s3->bucket_url = arena_printf(&s3->base.arena, "%s://%.*s/%s/", scheme,
                                       TEXT_ARG(address->host), s3->bucket);
     else
@@ -402,10 +375,11 @@ bool s3_read_options(struct s3 *s3, struct lade_error *err)
     static const char *const providers[] = { "S3",  "OSS", "COS",   "OBS", "BOS",
                                              "GCP", "TOS", "MINIO", NULL };
     static const char *const versions[] = { "4", "2", NULL };
+    static const struct key_table table = { own_keys, aliases, own_name };
     int provider = 0, version = 0;
 
     s3->part_size = DEFAULT_PART_BYTES;
-    if (!read_properties(s3, err) ||
+    if (!keys_read(&table, &s3->base.settings->properties, &s3->base.arena, &s3->properties, err) ||
         !property_bool(&s3->properties, "s3.requester_pays", &s3->requester_pays, err) ||
         !property_integer(&s3->properties, "s3.part_size", MIN_PART_BYTES, MAX_PART_BYTES,
                           &s3->part_size, err) ||

@@ -39,6 +39,45 @@ static bool remove_s3(struct broker *broker, struct lade_error *err)
     return ok;
 }
 
+static bool delete_version(struct s3 *s3, const struct file_entry *file, bool is_conditional,
+                           bool *lacks_conditions, struct lade_error *err)
+{
+    struct s3_call call = s3_call_for(s3, broker_key(&s3->base, file->url));
+    struct arena arena = { 0 };
+    struct property condition = { "If-Match", .value = object_tag(&arena, file->version) };
+
+    call.method = "DELETE";
+    call.headers = (struct properties){ &condition, is_conditional };
+    /* Some stores ignore or refuse the condition. They get this lesser guard. */
+    call.guarded = file;
+    bool ok = web_call_run(&call.base, err);
+
+    if (!ok && call.base.response.status == 412)
+        error_file_changed(err, file->url);
+    if (!ok && node_is(call.answer, "Code", "NoSuchKey"))
+        error_file_gone(err, file->url);
+    /* An attempt whose answer was lost has then removed it. */
+    if (!ok && err->code == ERROR_NOT_FOUND && web_call_was_repeated(&call.base))
+        ok = true;
+    *lacks_conditions = s3_is_not_implemented(&call);
+    s3_call_end(&call);
+    arena_free(&arena);
+    return ok;
+}
+
+static bool remove_version(struct broker *broker, const struct file_entry *file,
+                           struct lade_error *err)
+{
+    struct s3 *s3 = (struct s3 *)broker;
+    bool lacks_conditions;
+
+    if (!s3_check_writable(s3, err))
+        return false;
+    if (delete_version(s3, file, true, &lacks_conditions, err))
+        return true;
+    return lacks_conditions && delete_version(s3, file, false, &lacks_conditions, err);
+}
+
 static void close_s3(struct broker *broker)
 {
     s3_credentials_close(&((struct s3 *)broker)->credentials);
@@ -75,13 +114,16 @@ const struct broker_methods s3_broker = {
         (const char *const[]){ "s3", "s3a", "s3n", "bos", "oss", "cos", "cosn", "obs", "gs", NULL },
     .claims = claims_url,
     .resource = &s3_resource,
+    .objects = &(const struct object_methods){ s3_list_page, s3_find, s3_copy },
     .size = sizeof(struct s3),
     .open = open_s3,
-    .list = s3_list,
-    .hint = s3_hint,
+    .list = objects_list,
+    .hint = objects_hint,
     .read = read_s3,
     .create = s3_create,
-    .list_folders = s3_list_folders,
+    .remove_version = remove_version,
+    .move_version = objects_move_version,
+    .list_folders = objects_list_folders,
     .remove = remove_s3,
     .check_exclusive = s3_check_exclusive,
     .close = close_s3,

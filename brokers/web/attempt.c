@@ -19,7 +19,7 @@ struct transfer {
     struct buffer body;
     size_t header_bytes;
     uint64_t sent_bytes; /* of a long body */
-    bool has_all_headers;
+    bool has_all_headers, refused_repeat;
     enum { AWAITING_BODY, TAKING_BODY, SATISFIED, FAILED } state;
     struct lade_error *err;
     char reason[CURL_ERROR_SIZE];
@@ -127,6 +127,19 @@ static int on_seek(void *context, curl_off_t offset, int origin)
     return origin == SEEK_SET ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_FAIL;
 }
 
+static int on_sending(void *context, char *address, char *own_address, int port, int own_port)
+{
+    struct transfer *transfer = context;
+    struct web_call *call = transfer->call;
+
+    (void)address, (void)own_address, (void)port, (void)own_port;
+    transfer->refused_repeat = call->sendings > 0 && call->request.is_sent_once;
+    if (transfer->refused_repeat)
+        return CURL_PREREQFUNC_ABORT;
+    call->sendings++;
+    return CURL_PREREQFUNC_OK;
+}
+
 static void set_long_body(CURL *easy, struct transfer *transfer)
 {
     curl_easy_setopt(easy, CURLOPT_POST, 1L);
@@ -173,6 +186,8 @@ static void set_request(CURL *easy, const struct web_request *request)
     curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, request->follows_redirects ? 0L : 1L);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, PACKAGE_NAME "/" PACKAGE_VERSION);
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
+    if (request->method && !strcmp(request->method, "HEAD"))
+        curl_easy_setopt(easy, CURLOPT_NOBODY, 1L);
     if (request->body.bytes) {
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.length);
         curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body.bytes);
@@ -259,6 +274,8 @@ static CURLcode perform(struct transfer *transfer)
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_sending);
+    curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
     curl_multi_add_handle(connection->multi, easy);
     CURLcode code = drive(transfer);
 
@@ -324,6 +341,7 @@ bool web_attempt(struct web_call *call, struct lade_error *err)
     call->request = (struct web_request){ 0 };
     call->response = (struct web_response){ 0 };
     call->may_retry = false;
+    call->sendings = 0;
     if (!cancel_check(call->cancel, err) || !call->methods->prepare(call, err) ||
         !check_headers(&call->request.headers, err))
         return false;
@@ -331,6 +349,10 @@ bool web_attempt(struct web_call *call, struct lade_error *err)
 
     if (transfer.state == FAILED)
         return false;
+    if (transfer.refused_repeat) {
+        code = CURLE_GOT_NOTHING;
+        *transfer.reason = '\0';
+    }
     /* libcurl takes an answer that is cut within its headers for one without a body. */
     if (code == CURLE_OK && !transfer.has_all_headers)
         code = CURLE_PARTIAL_FILE;

@@ -1,5 +1,6 @@
 #include "brokers/web/client.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 #include "base/clock.h"
@@ -51,6 +52,11 @@ bool web_client_open(struct web_client *client, const char *family, struct broke
     return ok;
 }
 
+bool web_call_was_repeated(const struct web_call *call)
+{
+    return call->attempt > 0 || call->sendings > 1;
+}
+
 void web_add_header(struct web_call *call, const char *name, const char *value)
 {
     *LIST_PUSH(&call->arena, &call->request.headers) =
@@ -68,6 +74,15 @@ const char *web_encode(struct arena *arena, const char *string, const char *spar
 
     buffer_add_percent_encoded(&encoded, text_of(string), arena_printf(arena, "-._~%s", spared));
     return buffer_finish(&encoded, arena).bytes;
+}
+
+const char *web_lower_case(struct arena *arena, const char *name)
+{
+    char *lower = arena_copy(arena, name, strlen(name) + 1);
+
+    for (char *at = lower; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return lower;
 }
 
 /* Random within its upper half, so that clients throttled together do not return together. */

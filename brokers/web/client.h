@@ -35,6 +35,8 @@ struct web_request {
     bool negotiates;
     bool follows_redirects; /* `user` and `password` stay with the first host; headers do not */
     bool avoids_proxy;
+    bool is_sent_once; /* libcurl may not repeat it by itself, so prepare() runs before each sending
+                        */
 };
 
 struct web_response {
@@ -55,7 +57,8 @@ struct web_call {
 
     /* Of the latest attempt. Their memory is the arena's, which the caller frees. */
     struct arena arena;
-    unsigned attempt; /* from 0 */
+    unsigned attempt;  /* from 0 */
+    unsigned sendings; /* libcurl sends again if a connection that it had kept closes unanswered */
     struct web_request request;
     struct web_response response;
     bool may_retry;
@@ -74,9 +77,14 @@ struct web_client web_client_with_defaults(const char *family);
 /* Succeeds once a response of status 2xx has come whole. A file must have 200, 203 or 206. */
 bool web_call_run(struct web_call *call, struct lade_error *err);
 
+/* Whether an earlier sending, whose answer was lost, may have had its effect. */
+bool web_call_was_repeated(const struct web_call *call);
+
 void web_add_header(struct web_call *call, const char *name, const char *value);
 /* Of the response; NULL if it has none such. */
 const char *web_header(const struct web_call *call, const char *name);
 /* For a path or a query's value, in the one spelling that signatures agree on. */
 const char *web_encode(struct arena *arena, const char *string, const char *spared);
+/* A header's name as signatures have it. */
+const char *web_lower_case(struct arena *arena, const char *name);
 #endif

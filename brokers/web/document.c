@@ -16,11 +16,23 @@ struct builder {
     struct node **link; /* where the next element hangs */
 };
 
+static void add_attribute(struct arena *arena, struct node *element, const char *name,
+                          const char *value)
+{
+    struct node *attribute = ARENA_NEW(arena, struct node);
+
+    if (!element->attributes)
+        element->attributes = ARENA_NEW(arena, struct node);
+    attribute->name = arena_string(arena, name);
+    attribute->text = arena_string(arena, value);
+    attribute->next = element->attributes->first;
+    element->attributes->first = attribute;
+}
+
 static void on_start(void *context, const char *name, const char **attributes)
 {
     struct builder *builder = context;
 
-    (void)attributes;
     if (builder->depth == MAX_DEPTH || ++builder->nodes > MAX_DOCUMENT_NODES) {
         XML_StopParser(builder->parser, XML_FALSE);
         return;
@@ -28,6 +40,8 @@ static void on_start(void *context, const char *name, const char **attributes)
     struct node *node = ARENA_NEW(builder->arena, struct node);
 
     node->name = arena_string(builder->arena, name);
+    for (; *attributes && ++builder->nodes <= MAX_DOCUMENT_NODES; attributes += 2)
+        add_attribute(builder->arena, node, attributes[0], attributes[1]);
     builder->open[builder->depth++] = *builder->link = node;
     builder->link = &node->first;
     builder->text.length = 0;

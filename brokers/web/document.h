@@ -11,6 +11,7 @@ struct node {
     const char *name; /* empty for the root of JSON, and in an array */
     const char *text; /* of a leaf */
     struct node *first, *next;
+    struct node *attributes; /* of XML: a node whose children they are, or NULL */
 };
 
 /* Both give NULL for a document that is malformed, or has too many nodes. */

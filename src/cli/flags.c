@@ -60,8 +60,8 @@ static const char *const bare_keys[] = {
     "max_filter_ratio", "column_separator", "thousands_separator", "decimal_separator",
     "date_format",      "jsonpaths",        "json_root",           "use_path_style",
 };
-static const char *const store_prefixes[] = { "s3.",   "hadoop.",  "dfs.",    "fs.",
-                                              "http.", "username", "password" };
+static const char *const store_prefixes[] = { "s3.",   "hadoop.", "dfs.",     "fs.",
+                                              "http.", "azure.",  "username", "password" };
 /* A column or a file may have such a prefix too, but follows none of these. */
 static const char *const store_verbs[] = { "Check ",    "Correct ", "Give ",          "give ",
                                            "Set ",      "set ",     "raise ",         "=VALUE and ",

@@ -153,7 +153,8 @@ bool target_check_without_url(const struct target_binding *binding, struct lade_
 
 bool target_is_in_a_store(const char *url)
 {
-    return text_starts_with(text_of(url), TEXT("delta:s3://"));
+    return text_starts_with(text_of(url), TEXT("delta:")) &&
+           store_is_remote(url + strlen("delta:"));
 }
 
 const char *target_url_in_home(const char *path, bool is_absent, struct arena *arena)

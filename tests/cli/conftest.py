@@ -19,6 +19,7 @@ pytest_plugins = [
     "servers",
     "serving",
     "mocks",
+    "azurite",
     "hadoop",
     "postgres",
     "mysql",

@@ -5,7 +5,7 @@ import pickle
 import subprocess
 
 import pytest
-from servers import ACCESS_KEY, CACHE, REGION, SECRET_KEY
+from servers import CACHE
 
 # Runs each piece of code that it is sent, and answers with the value of its last line.
 EVALUATOR = """
@@ -67,13 +67,7 @@ class Lake:
         self.url, self.properties = str(lade.work / "lake"), ""
         if bucket:
             self.url, self.properties = f"{bucket.url}/lake", f", {bucket.login()}"
-            self.options = {
-                "AWS_ENDPOINT_URL": bucket.store.endpoint,
-                "AWS_ACCESS_KEY_ID": ACCESS_KEY,
-                "AWS_SECRET_ACCESS_KEY": SECRET_KEY,
-                "AWS_REGION": REGION,
-                "AWS_ALLOW_HTTP": "true",
-            }
+            self.options = bucket.delta_options
         self.bind(lade)
 
     def bind(self, lade):
@@ -81,10 +75,14 @@ class Lake:
         lade.sql(f"DROP DATABASE db; CREATE DATABASE db PROPERTIES ({properties})")
         return lade
 
+    def url_of(self, table):
+        """deltalake would drop the first folder of an az:// URL."""
+        return f"{self.url}/{table}".replace("az://", "abfs://")
+
     def ask(self, code, table="t"):
         """Runs code in which `t` is the table."""
         start = "t = dl.DeltaTable(url, storage_options=options)"
-        return self.py(f"{start}; {code}", url=f"{self.url}/{table}", options=self.options)
+        return self.py(f"{start}; {code}", url=self.url_of(table), options=self.options)
 
     def rows(self, table="t", **filters):
         rows = self.ask(f"t.to_pyarrow_table(**{filters}).to_pylist()", table)
@@ -94,4 +92,4 @@ class Lake:
 
     def write(self, columns, table="t", **options):
         code = f"dl.write_deltalake(url, pa.table({columns}), storage_options=options, **{options})"
-        self.py(code, url=f"{self.url}/{table}", options=self.options)
+        self.py(code, url=self.url_of(table), options=self.options)

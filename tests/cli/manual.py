@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from shutil import copytree
 
+from azurite import sas
 from conftest import PROGRAM, ROOT
 from mocks import Mock, answer
 from servers import ACCESS_KEY, CACHE, HOST, SECRET_KEY, free_ports
@@ -62,7 +63,7 @@ def commands_of(block):
 
 
 ADDRESSES = [
-    r"\b(?!s3[an]?:|file:)[a-z][a-z0-9]*://(?:[^/\s\"']*@)?([^/?\s\"']*)",
+    r"\b(?!s3[an]?:|az:|file:)[a-z][a-z0-9]*://(?:[^/\s\"']*@)?([^/?\s\"']*)",
     r"([\w.-]+:\d{4,5})\b(?![-:.])",
     r"((?:[\w-]+\.)+(?:com|org|net|io|example|internal|local)(?::\d+)?)(?![\w.])",
     r"\b(\d+\.\d+\.\d+\.\d+(?::\d+)?)",
@@ -137,7 +138,7 @@ class Reader(contextlib.ExitStack):
         env.update(HOME=self.work, PATH=f"{self.folder}/bin:{env['PATH']}", LC_ALL="C.UTF-8")
         env.update(http_proxy=self.trap.url, https_proxy=self.trap.url, no_proxy=HOST)
         env.update(PGHOST=self.folder, MYSQL_UNIX_PORT=self.folder / "none")
-        env.update(S3_ACCESS_KEY=ACCESS_KEY, S3_SECRET_KEY=SECRET_KEY)
+        env.update(S3_ACCESS_KEY=ACCESS_KEY, S3_SECRET_KEY=SECRET_KEY, AZURE_SAS=sas())
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
         command = ["bash", "-o", "pipefail"]
         self.shell = subprocess.Popen(
@@ -157,6 +158,8 @@ class Reader(contextlib.ExitStack):
         return {
             "https://minio.example.com": lambda: self.fixture("minio").endpoint,
             "s3://lake": lambda: self.fixture("bucket").url,
+            "https://blobs.example.com": lambda: self.fixture("azurite").endpoint,
+            "az://drop": lambda: self.fixture("container").url,
             "https://files.example.com": lambda: self.fixture("site").url,
             "https://hooks.example.com": lambda: self.fixture("site").url,
             "namenode.example.com:8020": lambda: f"{HOST}:{self.fixture('hdfs').rpc_ports[0]}",
@@ -205,6 +208,8 @@ class Reader(contextlib.ExitStack):
         path = rest.partition("/")[2]
         if scheme == "s3":
             self.fixture("bucket").put(path, text)
+        elif scheme == "az":
+            self.fixture("container").put(path, text)
         elif scheme == "hdfs":
             self.fixture("hdfs").put(f"/{path}", text)
         elif scheme == "https":

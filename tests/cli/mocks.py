@@ -78,7 +78,11 @@ def forward(asked):
     response = request(url.port, asked.method, target, asked.body or None, asked.headers)
     framing = ("content-length", "transfer-encoding", "connection")
     headers = {k: v for k, v in response.getheaders() if k.lower() not in framing}
-    return answer(response.status, response.content, headers)
+    reply = answer(response.status, response.content, headers)
+    if asked.method == "HEAD":
+        length = f"Content-Length: {response.getheader('Content-Length', 0)}"
+        return reply.replace(b"Content-Length: 0", length.encode())
+    return reply
 
 
 @pytest.fixture

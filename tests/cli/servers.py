@@ -131,6 +131,13 @@ class Bucket:
             "s3.access_key": ACCESS_KEY,
             "s3.secret_key": SECRET_KEY,
         }
+        self.delta_options = {
+            "AWS_ENDPOINT_URL": store.endpoint,
+            "AWS_ACCESS_KEY_ID": ACCESS_KEY,
+            "AWS_SECRET_ACCESS_KEY": SECRET_KEY,
+            "AWS_REGION": REGION,
+            "AWS_ALLOW_HTTP": "true",
+        }
 
     def put(self, key, content, **query):
         body = content.encode() if isinstance(content, str) else content

@@ -173,6 +173,18 @@ def test_the_ratio_is_that_of_the_whole_and_secrets_stay_hidden(lade, py, cluste
     assert list((lade.home / "spark").iterdir()) == []
 
 
+def test_tasks_read_and_write_azure(lade, py, cluster, container):
+    container.put("in/a.csv", "1\n")
+    container.put("in/b.csv", "2\n")
+    lake = Lake(lade, py, container)
+    lade.sql(
+        f"""CREATE TABLE t (n INT); {cluster.resource()};
+        LOAD LABEL l (DATA INFILE("{container.url}/in/*") INTO TABLE t)
+        WITH RESOURCE spark ({container.login()})"""
+    )
+    assert lake.rows() == [(1,), (2,)]
+
+
 @pytest.mark.parametrize("ending", ["cancel", "damage", "kill"])
 def test_a_load_that_ends_early_takes_its_job_along(lade, py, cluster, program, ending):
     lake = Lake(lade, py)

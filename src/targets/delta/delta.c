@@ -34,19 +34,22 @@ static const char *plain_path(const char *path, struct arena *arena)
 bool delta_resolve(const char *place, const struct target_binding *binding, struct arena *arena,
                    const char **out, struct lade_error *err)
 {
-    bool is_in_s3 = text_starts_with(text_of(place), TEXT("s3://"));
+    bool is_remote = store_is_remote(place);
 
     if (binding->schema)
         return error_set(err, ERROR_REFUSED, "only a PostgreSQL target has a \"schema\"");
-    if (!*place || (is_in_s3 ? strchr(place, '?') : strstr(place, "://"))) {
-        error_set(err, ERROR_REFUSED, "a Delta target is a folder on this machine or in S3");
-        return error_hint(err, "Write \"delta:PATH\" or \"delta:s3://BUCKET/PATH\".");
+    if (!*place || (is_remote ? strchr(place, '?') : strstr(place, "://"))) {
+        error_set(err, ERROR_REFUSED,
+                  "a Delta target is a folder on this machine, in S3 or in Azure");
+        return error_hint(
+            err,
+            "Write \"delta:PATH\", \"delta:s3://BUCKET/PATH\" or \"delta:az://CONTAINER/PATH\".");
     }
     if (property_find(&binding->storage, "resource") && binding->storage.count > 1)
         return error_set(err, ERROR_REFUSED,
                          "a target with a \"resource\" takes no other properties of the store");
-    *out = is_in_s3 ? store_address(place, &binding->storage, arena)
-                    : plain_path(path_within(arena, binding->folder, place), arena);
+    *out = is_remote ? store_address(place, &binding->storage, arena)
+                     : plain_path(path_within(arena, binding->folder, place), arena);
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* The Delta Lake target: a folder of tables, on disk or in S3. */
+/* The Delta Lake target: a folder of tables, on disk, in S3 or in Azure. */
 #ifndef LADE_DELTA_H
 #define LADE_DELTA_H
 #include "targets/target.h"

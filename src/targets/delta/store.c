@@ -3,7 +3,15 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "brokers/glob.h"
+#include "brokers/methods.h"
 #include "brokers/url.h"
+
+bool store_is_remote(const char *place)
+{
+    struct text scheme = url_split(place).scheme;
+
+    return text_equal(scheme, TEXT("s3")) || broker_scheme_is_for(scheme, &azure_broker);
+}
 
 const char *store_address(const char *place, const struct properties *properties,
                           struct arena *arena)

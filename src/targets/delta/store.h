@@ -1,4 +1,4 @@
-/* The folder of a Delta database, on disk or in S3. Paths are within it. One thread uses it. */
+/* The folder of a Delta database, on disk or remote. Paths are within it. One thread uses it. */
 #ifndef LADE_DELTA_STORE_H
 #define LADE_DELTA_STORE_H
 #include "brokers/broker.h"
@@ -12,7 +12,9 @@ struct store {
     struct broker *broker;
 };
 
-/* An absolute path, or an S3 URL with the store's properties. */
+/* Whether it is a URL of S3 or Azure. */
+bool store_is_remote(const char *place);
+/* An absolute path, or such a URL with the store's properties. */
 const char *store_address(const char *place, const struct properties *properties,
                           struct arena *arena);
 /* Touches no network. The store must not move, and must be closed even after a failure. */

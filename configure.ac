@@ -66,6 +66,7 @@ LADE_OPTIONAL([libmicrohttpd], [The HTTP port], [libmicrohttpd-dev], [libmicroht
               [microhttpd.h], [microhttpd])
 LADE_OPTIONAL([librdkafka], [Routine Load from Kafka], [librdkafka-dev], [rdkafka],
               [librdkafka/rdkafka.h], [rdkafka])
+LADE_OPTIONAL([libssh], [SFTP], [libssh-dev], [libssh], [libssh/libssh.h], [ssh])
 LADE_OPTIONAL([libs3], [S3 signature version 2], [libs3-dev], [libs3], [libs3.h], [s3])
 LADE_OPTIONAL([kerberos], [Kerberos keytabs for HDFS], [libkrb5-dev], [mit-krb5-gssapi],
               [gssapi/gssapi_ext.h], [gssapi_krb5])

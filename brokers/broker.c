@@ -13,7 +13,7 @@
 
 static const struct broker_methods *const brokers[] = {
     &local_broker, &azure_broker, /* before S3, whose URLs and keys Doris also uses for Azure */
-    &s3_broker,    &hdfs_broker,  &http_broker,
+    &s3_broker,    &hdfs_broker,  &http_broker, &sftp_broker,
 };
 
 /* NULL for a scheme that no broker serves. */
@@ -130,8 +130,8 @@ bool broker_open(const char *pattern, const struct broker_settings *settings, st
     if (!methods) {
         error_set(err, ERROR_UNSUPPORTED, "the URL scheme \"%s\" is not supported",
                   text_preview(url.scheme).string);
-        return error_hint(err,
-                          "Use a local path, or a URL such as s3://, az://, hdfs:// or https://.");
+        return error_hint(
+            err, "Use a local path, or a URL such as s3://, az://, hdfs://, sftp:// or https://.");
     }
     struct broker *broker = memory_new(methods->size);
 
@@ -248,7 +248,7 @@ bool broker_would_match(struct broker *broker, const char *url)
 
 bool broker_sees_writing(struct broker *broker, const struct file_entry *file)
 {
-    return broker->methods->sees_writing && broker->methods->sees_writing(file);
+    return broker->methods->sees_writing && broker->methods->sees_writing(broker, file);
 }
 
 /* With a NULL url, a free slot. */
@@ -293,14 +293,20 @@ bool broker_read(struct broker *broker, const struct file_entry *file, struct st
     return true;
 }
 
-bool broker_create(struct broker *broker, bool only_if_absent, struct output **out,
-                   struct lade_error *err)
+bool broker_check_writable(struct broker *broker, struct lade_error *err)
 {
     if (broker->methods->create)
-        return broker->methods->create(broker, only_if_absent, out, err);
+        return true;
     error_set(err, ERROR_UNSUPPORTED, "writing to \"%s\" is not supported",
               broker_shown_url(&broker->arena, broker->pattern));
     return error_hint(err, "Write to a local path, to S3 or to Azure.");
+}
+
+bool broker_create(struct broker *broker, bool only_if_absent, struct output **out,
+                   struct lade_error *err)
+{
+    return broker_check_writable(broker, err) &&
+           broker->methods->create(broker, only_if_absent, out, err);
 }
 
 void broker_aim(struct broker *broker, const char *pattern)

@@ -67,6 +67,8 @@ const char *broker_key(const struct broker *broker, const char *url);
 bool broker_would_match(struct broker *broker, const char *url);
 /* Whether the file is seen to be open for writing, or to have changed since it was listed. */
 bool broker_sees_writing(struct broker *broker, const struct file_entry *file);
+/* Fails for a store that lade only reads. */
+bool broker_check_writable(struct broker *broker, struct lade_error *err);
 /* Takes the pattern as a plain name. With `only_if_absent`, the commit may give ERROR_EXISTS. */
 bool broker_create(struct broker *broker, bool only_if_absent, struct output **out,
                    struct lade_error *err);

@@ -200,6 +200,12 @@ static bool read_local(struct broker *broker, const struct file_entry *file, str
     return local_file_read(file, broker->settings->cancel, out, err);
 }
 
+static bool sees_local_writing(struct broker *broker, const struct file_entry *file)
+{
+    (void)broker;
+    return local_file_is_being_written(file);
+}
+
 static bool create_local(struct broker *broker, bool only_if_absent, struct output **out,
                          struct lade_error *err)
 {
@@ -240,7 +246,7 @@ const struct broker_methods local_broker = {
     .list = list_local,
     .hint = hint_local,
     .read = read_local,
-    .sees_writing = local_file_is_being_written,
+    .sees_writing = sees_local_writing,
     .create = create_local,
     .list_folders = list_local_folders,
     .remove = remove_local,

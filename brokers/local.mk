@@ -12,6 +12,9 @@ liblade_a_SOURCES += \
     %D%/objects/objects.h %D%/objects/list.c %D%/objects/move.c \
     %D%/objects/upload.c %D%/objects/upload.h \
     %D%/options.c %D%/options.h \
+    %D%/sftp/sftp.c %D%/sftp/sftp.h %D%/sftp/attempt.c %D%/sftp/list.c %D%/sftp/move.c \
+    %D%/sftp/options.c %D%/sftp/read.c %D%/sftp/transport.h \
+    %D%/sftp/connection.c %D%/sftp/connection.h %D%/sftp/packet.c %D%/sftp/packet.h \
     %D%/spill_buffer.c %D%/spill_buffer.h \
     %D%/url.c %D%/url.h \
     %D%/walk.c %D%/walk.h \
@@ -43,6 +46,12 @@ if WITH_KERBEROS
 liblade_a_SOURCES += %D%/hdfs/kerberos.c
 else
 liblade_a_SOURCES += %D%/hdfs/kerberos_left_out.c
+endif
+
+if WITH_LIBSSH
+liblade_a_SOURCES += %D%/sftp/transport.c %D%/sftp/identity.h %D%/sftp/host_key.c %D%/sftp/login.c
+else
+liblade_a_SOURCES += %D%/sftp/transport_left_out.c
 endif
 
 if WITH_LIBS3

@@ -64,7 +64,7 @@ struct broker_methods {
     bool (*read)(struct broker *broker, const struct file_entry *file, struct stream **out,
                  struct lade_error *err);
     /* Optional. */
-    bool (*sees_writing)(const struct file_entry *file);
+    bool (*sees_writing)(struct broker *broker, const struct file_entry *file);
     /* Optional. */
     bool (*create)(struct broker *broker, bool only_if_absent, struct output **out,
                    struct lade_error *err);
@@ -89,7 +89,7 @@ struct broker_methods {
 };
 
 extern const struct broker_methods local_broker, s3_broker, hdfs_broker, http_broker;
-extern const struct broker_methods azure_broker;
+extern const struct broker_methods azure_broker, sftp_broker;
 
 bool broker_scheme_is_for(struct text scheme, const struct broker_methods *methods);
 /* The absolute form of a local path that a property names. NULL stays NULL. */

@@ -7,6 +7,13 @@ bool url_is_http(const struct url *url)
     return text_is(url->scheme, "http") || text_is(url->scheme, "https");
 }
 
+struct text url_user(struct text login)
+{
+    const char *colon = memchr(login.bytes, ':', login.length);
+
+    return colon ? text_slice(login, 0, (size_t)(colon - login.bytes)) : login;
+}
+
 struct text url_host_name(struct text host)
 {
     size_t length = host.length;

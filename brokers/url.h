@@ -17,6 +17,8 @@ struct url {
 
 struct url url_split(const char *url);
 bool url_is_http(const struct url *url);
+/* A login without its password. */
+struct text url_user(struct text login);
 /* A host without its port. */
 struct text url_host_name(struct text host);
 /* Whether it is an address or a name without dots, and so has no names below it. */

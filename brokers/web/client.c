@@ -86,15 +86,20 @@ const char *web_lower_case(struct arena *arena, const char *name)
 }
 
 /* Random within its upper half, so that clients throttled together do not return together. */
+int64_t web_retry_pause(unsigned failures)
+{
+    int64_t millis = (int64_t)FIRST_PAUSE_MILLIS << MIN(failures - 1, 20);
+    int64_t half = MIN(millis, LONGEST_PAUSE_MILLIS) * MICROS_PER_MILLI / 2;
+
+    return half + clock_steady() % 1000 * half / 1000;
+}
+
 static int64_t pause_micros(const struct web_call *call, unsigned failures)
 {
     const char *asked = web_header(call, "Retry-After");
-    int64_t millis = (int64_t)FIRST_PAUSE_MILLIS << MIN(failures - 1, 20);
-    int64_t half = MIN(millis, LONGEST_PAUSE_MILLIS) * MICROS_PER_MILLI / 2;
     int64_t seconds = asked ? strtoll(asked, NULL, 10) : 0;
 
-    return half + clock_steady() % 1000 * half / 1000 +
-           MIN(MAX(seconds, 0), 60) * MICROS_PER_SECOND;
+    return web_retry_pause(failures) + MIN(MAX(seconds, 0), 60) * MICROS_PER_SECOND;
 }
 
 bool web_call_run(struct web_call *call, struct lade_error *err)
@@ -117,6 +122,11 @@ bool web_call_run(struct web_call *call, struct lade_error *err)
             !cancel_sleep(call->cancel, pause_micros(call, failures - call->spare_attempts), err))
             return false;
     }
+    return error_out_of_retries(err, failures);
+}
+
+bool error_out_of_retries(struct lade_error *err, unsigned failures)
+{
     size_t length = strlen(err->cause);
 
     err->code = ERROR_UNAVAILABLE;

@@ -76,6 +76,10 @@ struct web_call_methods {
 struct web_client web_client_with_defaults(const char *family);
 /* Succeeds once a response of status 2xx has come whole. A file must have 200, 203 or 206. */
 bool web_call_run(struct web_call *call, struct lade_error *err);
+/* In microseconds, after so many failures in a row. */
+int64_t web_retry_pause(unsigned failures);
+/* Makes the last failure an ERROR_UNAVAILABLE that says how many there were. Returns false. */
+bool error_out_of_retries(struct lade_error *err, unsigned failures);
 
 /* Whether an earlier sending, whose answer was lost, may have had its effect. */
 bool web_call_was_repeated(const struct web_call *call);

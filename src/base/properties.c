@@ -164,7 +164,7 @@ const char *property_shown(const struct property *property)
                                          "access.key",     "authorization", "notify_",
                                          "key.pem",        "jaas.config",   "oauthbearer.config",
                                          "passwd",         "private_key",   "account_key",
-                                         "account.key",    "api_key" };
+                                         "account.key",    "api_key",       "passphrase" };
 
     for (size_t i = 0; i < COUNT(marks); i++)
         if (*property->value && strcasestr(property->key, marks[i]))

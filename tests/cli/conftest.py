@@ -21,6 +21,7 @@ pytest_plugins = [
     "mocks",
     "azurite",
     "hadoop",
+    "openssh",
     "postgres",
     "mysql",
     "mysql_share",

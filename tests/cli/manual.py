@@ -164,6 +164,7 @@ class Reader(contextlib.ExitStack):
             "https://hooks.example.com": lambda: self.fixture("site").url,
             "namenode.example.com:8020": lambda: f"{HOST}:{self.fixture('hdfs').rpc_ports[0]}",
             "namenode.example.com:9870": lambda: f"{HOST}:{self.fixture('hdfs').web_ports[0]}",
+            "acme@sftp.example.com": self.sftp_account,
             "kafka.example.com:9092": lambda: self.fixture("kafka").address,
             "postgresql://loader@db.example.com/app": lambda: self.fixture("pg").url,
             "postgresql://mirror@db.example.com/app": lambda: self.logging("postgres"),
@@ -175,6 +176,12 @@ class Reader(contextlib.ExitStack):
 
     def logging(self, kind):
         return self.fixture("new_source")(kind).url
+
+    def sftp_account(self):
+        drop = self.fixture("sftp")
+        for name, key in (("SFTP_KEY_FILE", "sftp.key_file"), ("SFTP_HOST_KEY", "sftp.host_key")):
+            print(f"export {name}={shlex.quote(str(drop.properties[key]))}", file=self.shell.stdin)
+        return drop.url.removeprefix("sftp://")
 
     def spark_without_a_cluster(self):
         need = self.fixture("need")
@@ -212,6 +219,8 @@ class Reader(contextlib.ExitStack):
             self.fixture("container").put(path, text)
         elif scheme == "hdfs":
             self.fixture("hdfs").put(f"/{path}", text)
+        elif scheme == "sftp":
+            self.fixture("sftp").put(path, text)
         elif scheme == "https":
             site = self.fixture("site")
             others = site.respond

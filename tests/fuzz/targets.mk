@@ -14,6 +14,7 @@ needs.image = src/targets/sqlite/image.o src/targets/sqlite/cell.o src/targets/s
 needs.json_path =
 needs.mysql = src/server/mysql/packets.o
 needs.pgoutput = src/targets/postgres/log/pgoutput.o
+needs.sftp = brokers/sftp/packet.o
 needs.sql = grammar/%
 
 # An archive of just those, since the whole program would take minutes to build.

@@ -122,8 +122,10 @@ static bool check_broker(const struct ast_outfile *clause, const struct outfile 
     }
     if (!broker_open(clause->path, &outfile->storage, &broker, err))
         return false;
+    const bool ok = broker_check_writable(broker, err);
+
     broker_close(broker);
-    return true;
+    return ok;
 }
 
 bool plan_outfile(const struct planner *planner, const struct ast_outfile *clause,

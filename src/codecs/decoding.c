@@ -2,6 +2,7 @@
  */
 #include "codecs/decoding.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stddef.h>
 
@@ -37,6 +38,10 @@ struct decoder {
     struct lade_error failure;
 
     size_t offset; /* the reader's, in the slot that it empties */
+
+    /* Of decode_in_memory(), which has no thread, stream or slots. */
+    struct buffer *whole;
+    size_t most_bytes;
 };
 
 static struct decoder *decoder_of(struct decoding *decoding)
@@ -69,10 +74,29 @@ static bool await_free_slot(struct decoder *self)
     return is_wanted;
 }
 
+static bool check_length(const struct decoder *self)
+{
+    return self->bytes_made <= self->most_bytes ||
+           error_set(self->decoding.err, ERROR_LIMIT, "the %s data expands past %zu bytes",
+                     self->codec->name, self->most_bytes);
+}
+
+static bool grow_whole(struct decoder *self)
+{
+    if (!cancel_check(self->cancel, self->decoding.err) || !check_length(self))
+        return false;
+    self->whole->length = self->bytes_made;
+    self->decoding.out = (unsigned char *)buffer_reserve(self->whole, SLOT_BYTES);
+    self->decoding.out_left = SLOT_BYTES;
+    return true;
+}
+
 static bool make_room(struct decoder *self)
 {
     if (self->decoding.out_left)
         return true;
+    if (self->whole)
+        return grow_whole(self);
     publish_slot(self);
     if (!await_free_slot(self))
         return false;
@@ -199,6 +223,31 @@ static bool decode_frames(struct decoder *self)
             return skip_padding(self);
     }
     return true;
+}
+
+bool decode_in_memory(const struct codec *codec, struct text *in, size_t most_bytes,
+                      const struct cancel *cancel, struct buffer *out, struct lade_error *err)
+{
+    struct decoder self = {
+        .codec = codec,
+        .cancel = cancel,
+        /* The libraries only read their input, though not all of them declare so. */
+        .decoding = { .in = (unsigned char *)(uintptr_t)in->bytes,
+                      .in_left = in->length,
+                      .is_final = true,
+                      .err = err },
+        .bytes_read = in->length,
+        .bytes_made = out->length,
+        .whole = out,
+        .most_bytes = most_bytes,
+    };
+
+    assert(in->length <= UINT32_MAX);
+    bool ok = codec->decode_frame(&self.decoding) && check_length(&self);
+
+    out->length = self.bytes_made;
+    *in = text_slice(*in, in->length - self.decoding.in_left, in->length);
+    return ok;
 }
 
 static void *run_decoder(void *argument)

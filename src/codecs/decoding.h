@@ -1,6 +1,7 @@
 /* What a codec sees of its thread: compressed bytes to take, and room to fill. */
 #ifndef LADE_DECODING_H
 #define LADE_DECODING_H
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "codecs/codec.h"
 
@@ -24,6 +25,13 @@ struct codec {
 /* Refuses a codec without `decode_frame`. */
 bool codec_check_supported(const struct codec *codec, struct lade_error *err);
 
+/*
+ * For a format that compresses its own blocks. On the caller's thread, it takes one frame off `in`
+ * and appends its content to `out`. Fails with ERROR_LIMIT once `out` is longer than `most_bytes`.
+ */
+bool decode_in_memory(const struct codec *codec, struct text *in, size_t most_bytes,
+                      const struct cancel *cancel, struct buffer *out, struct lade_error *err);
+
 /* Makes room for output, and brings input unless it has ended. */
 bool decoding_prepare(struct decoding *decoding);
 /* Records a step. One that achieves nothing shows that the input is cut short. */
@@ -38,6 +46,7 @@ bool decoding_damaged(struct decoding *decoding, const char *detail);
 bool decoding_window_too_large(struct decoding *decoding);
 
 bool decode_gzip(struct decoding *decoding);
+bool decode_raw_deflate(struct decoding *decoding);
 bool decode_zlib(struct decoding *decoding);
 bool decode_bzip2(struct decoding *decoding);
 bool decode_xz(struct decoding *decoding);

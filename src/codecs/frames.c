@@ -54,26 +54,38 @@ static bool read_gzip_header(struct decoding *decoding, struct inflate_state *st
     return true;
 }
 
-bool decode_gzip(struct decoding *decoding)
+static bool inflate_frame(struct decoding *decoding, bool is_gzip)
 {
     struct inflate_state *state = memory_resize(NULL, sizeof *state);
 
     isal_inflate_init(state);
-    state->crc_flag = ISAL_GZIP_NO_HDR_VER;
+    state->crc_flag = is_gzip ? ISAL_GZIP_NO_HDR_VER : ISAL_DEFLATE;
 
-    bool ok = read_gzip_header(decoding, state), is_done = false;
+    bool ok = !is_gzip || read_gzip_header(decoding, state), is_done = false;
 
     while (ok && !is_done && (ok = prepare_gzip(decoding, state))) {
         int status = isal_inflate(state);
 
         is_done = state->block_state == ISAL_BLOCK_FINISH;
-        ok = advance_to(decoding, state->avail_in, state->avail_out, is_done || status);
+        /* After an error, its count of the input may have wrapped around. */
+        ok = advance_to(decoding, status ? decoding->in_left : state->avail_in, state->avail_out,
+                        is_done || status);
         if (status != ISAL_DECOMP_OK)
             ok = decoding_damaged(decoding,
                                   status == ISAL_INCORRECT_CHECKSUM ? wrong_checksum : wrong_block);
     }
     free(state);
     return ok;
+}
+
+bool decode_gzip(struct decoding *decoding)
+{
+    return inflate_frame(decoding, true);
+}
+
+bool decode_raw_deflate(struct decoding *decoding)
+{
+    return inflate_frame(decoding, false);
 }
 
 bool decode_zlib(struct decoding *decoding)

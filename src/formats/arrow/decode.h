@@ -8,8 +8,8 @@
 #define FAULT_NOT_UTF8 FAULT_INVALID_ARGUMENT
 
 /*
- * Text points into the array's message, which must be a block. What lade's types cannot hold, such
- * as NaN or the year 10000, is NULL with a fault.
+ * Text points into the array's data, which must be padded like a block. What lade's types cannot
+ * hold, such as NaN or the year 10000, is NULL with a fault.
  */
 struct column arrow_decode(const struct shape *shape, const struct arrow_array *array,
                            struct arena *arena);

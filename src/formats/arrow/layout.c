@@ -61,6 +61,16 @@ static bool error_unlike(struct arena *arena, const struct field *field, const s
                            "types differ in a statement of their own.");
 }
 
+static bool shape_column(const struct arrow_field *column, const char *name,
+                         const struct type *goal, struct arena *arena, struct shape *out,
+                         struct lade_error *err)
+{
+    if (shape_of_field(column, goal, arena, out, err))
+        return true;
+    error_add_place(err, "column \"%s\"", name);
+    return error_hint(err, "Leave it out, by naming the others in a column list.");
+}
+
 static bool lay_out_field(struct file_layout *layout, size_t index, bool is_table_data,
                           const struct arrow_field *columns, struct lade_error *err)
 {
@@ -71,11 +81,9 @@ static bool lay_out_field(struct file_layout *layout, size_t index, bool is_tabl
 
     if (!check_unambiguous(columns, found->column, field->name, err))
         return false;
-    if (!shape_of_field(&columns->children.items[found->column], goal, &layout->arena,
-                        &found->shape, err)) {
-        error_add_place(err, "column \"%s\"", field->name);
-        return error_hint(err, "Leave it out, by naming the others in a column list.");
-    }
+    if (!shape_column(&columns->children.items[found->column], field->name, goal, &layout->arena,
+                      &found->shape, err))
+        return false;
     durations_apply_unit(&layout->request->properties, field->name, &found->shape);
     const struct type *stored = found->shape.type;
 
@@ -187,6 +195,18 @@ bool file_layout_make(const struct read_request *request, bool is_table_data,
     return true;
 }
 
+bool file_layout_shape_whole(struct file_layout *layout, const struct arrow_field *column,
+                             struct shape *out, struct lade_error *err)
+{
+    return shape_column(column, column->name, NULL, &layout->arena, out, err);
+}
+
+struct file_layout *file_layout_hold(struct file_layout *layout)
+{
+    layout->holders++;
+    return layout;
+}
+
 void file_layout_release(struct file_layout *layout)
 {
     if (!layout || atomic_fetch_sub(&layout->holders, 1) > 1)
@@ -236,6 +256,12 @@ static size_t size_of_value(const struct type *type, const struct value *value)
     return size;
 }
 
+bool error_long_row(size_t limit, struct lade_error *err)
+{
+    error_set(err, ERROR_LIMIT, "a row is longer than the limit of %zu bytes", limit);
+    return error_hint(err, "The property \"max_record_bytes\" raises it.");
+}
+
 static bool check_sizes(const struct batch *batch, size_t limit, struct lade_error *err)
 {
     for (size_t row = 0; batch->block->size > limit && row < batch->rows; row++) {
@@ -248,9 +274,8 @@ static bool check_sizes(const struct batch *batch, size_t limit, struct lade_err
             size += value.valid ? size_of_value(c->type, &value) : 0;
         }
         if (size > limit) {
-            error_set(err, ERROR_LIMIT, "a row is longer than the limit of %zu bytes", limit);
-            error_add_place(err, "row %" PRIu64, batch->origins[row].line);
-            return error_hint(err, "The property \"max_record_bytes\" raises it.");
+            error_long_row(limit, err);
+            return error_add_place(err, "row %" PRIu64, batch->origins[row].line);
         }
     }
     return true;
@@ -279,15 +304,12 @@ static void reject_bad_text(const struct fields *fields, struct batch *batch)
     batch_keep(batch, keep);
 }
 
-static bool decode_rows(const struct file_layout *layout, struct batch *batch,
-                        struct lade_error *err)
+bool file_layout_decode(const struct file_layout *layout, const struct arrow_array *all,
+                        uint64_t rows_before, struct batch *batch, struct lade_error *err)
 {
     const struct read_request *request = layout->request;
-    const char *at = batch->block->bytes;
-    uint64_t rows_before = wire_take_word(&at);
-    struct arrow_array all = wire_take_array(&at, &layout->read, &batch->arena);
 
-    batch->rows = all.length;
+    batch->rows = all->length;
     batch->origins = arena_alloc(&batch->arena, batch->rows * sizeof *batch->origins);
     for (size_t row = 0; row < batch->rows; row++)
         batch->origins[row] = (struct origin){ .line = rows_before + row + 1 };
@@ -299,14 +321,14 @@ static bool decode_rows(const struct file_layout *layout, struct batch *batch,
             *column = absent_column(request, i, batch);
             continue;
         }
-        *column = arrow_decode(&field->shape, &all.children[field->column], &batch->arena);
+        *column = arrow_decode(&field->shape, &all->children[field->column], &batch->arena);
         /* The batch outlives the layout. */
         if (need_of(request, i).destination)
             column->type = type_copy(column->type, &batch->arena);
         else if (!conform(&request->fields.items[i], column, batch, err))
             return false;
     }
-    if (!check_sizes(batch, request->max_record_bytes, err))
+    if (batch->block && !check_sizes(batch, request->max_record_bytes, err))
         return false;
     reject_bad_text(&request->fields, batch);
     return true;
@@ -320,10 +342,13 @@ static bool next_batch(struct source *source, struct batch **out, struct lade_er
     if (!self->rows)
         return true;
     struct batch *batch = batch_new(source->columns.count);
+    const char *at = self->rows->bytes;
+    const uint64_t rows_before = wire_take_word(&at);
+    const struct arrow_array all = wire_take_array(&at, &self->layout->read, &batch->arena);
 
     batch->block = self->rows;
     self->rows = NULL;
-    if (decode_rows(self->layout, batch, err))
+    if (file_layout_decode(self->layout, &all, rows_before, batch, err))
         *out = batch;
     else
         batch_free(batch);
@@ -344,7 +369,8 @@ struct source *file_layout_piece(struct file_layout *layout, struct block *rows)
     static const struct source_methods methods = { .next = next_batch, .close = close_piece };
     struct rows_piece *self = memory_new(sizeof *self);
 
-    layout->holders++;
-    *self = (struct rows_piece){ { &methods, layout->request->fields }, layout, rows };
+    *self = (struct rows_piece){ { &methods, layout->request->fields },
+                                 file_layout_hold(layout),
+                                 rows };
     return &self->base;
 }

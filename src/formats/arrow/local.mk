@@ -9,6 +9,7 @@ liblade_a_SOURCES += \
     %D%/protocol.h \
     %D%/reader.c %D%/reader.h \
     %D%/shape.c %D%/shape.h \
+    %D%/typed_format.c %D%/typed_format.h \
     %D%/wire.c %D%/wire.h
 
 if HAVE_ARROW

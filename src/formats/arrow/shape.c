@@ -68,6 +68,8 @@ static bool shape_leaf(const char *format, const struct type *goal, struct arena
     int precision = 20, scale = 0, bits = 128;
     bool is_unsigned_long = strcmp(format, "L") == 0;
 
+    if (text_starts_with(text_of(format), TEXT(ARROW_FORMAT_REFUSED)))
+        return error_set(err, ERROR_UNSUPPORTED, "%s", format + strlen(ARROW_FORMAT_REFUSED));
     if (text_starts_with(text_of(format), TEXT("ts"))) {
         shape_timestamp(format, goal, out);
     } else if (text_starts_with(text_of(format), TEXT("tD"))) {

@@ -6,6 +6,8 @@
 #include "types/type.h"
 
 #define DIGITS_PER_UNIT 3
+/* Starts the format of a field that cannot be read. The reason follows, worded as a cause. */
+#define ARROW_FORMAT_REFUSED "!"
 
 enum storage {
     STORED_NOWHERE, /* all NULL */

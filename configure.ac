@@ -22,7 +22,7 @@ dnl So that a tarball whose grammar was changed says which program it lacks.
 
 PKG_CHECK_MODULES([LIBRARIES],
                   [sqlite3 >= 3.37 libpcre2-8 libcrypto libcurl >= 7.87 expat zlib libisal libarchive
-                   simdjson liblzma libzstd liblz4 libssl libxxhash >= 0.8], [],
+                   simdjson liblzma libzstd liblz4 libssl libxxhash >= 0.8 snappy], [],
                   [AC_MSG_ERROR([$LIBRARIES_PKG_ERRORS
 scripts/install-packages installs what is missing])])
 AC_CHECK_LIB([sqlite3], [sqlite3_preupdate_hook], [:],

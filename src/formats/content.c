@@ -6,8 +6,8 @@
 #include "types/json/scan.h"
 
 #define SAVE_SHEET "Save each sheet as CSV."
-#define CONVERT "Convert it to CSV, JSON, Parquet, ORC or Arrow."
-#define CHECK_PATH "Check the path. lade reads CSV, JSON, Parquet, ORC and Arrow."
+#define CONVERT "Convert it to CSV, JSON, Parquet, ORC, Arrow or Avro."
+#define CHECK_PATH "Check the path. lade reads CSV, JSON, Parquet, ORC, Arrow and Avro."
 #define FETCH_AGAIN                                                                                \
     "It may be an error or a login page that came in place of the data. Look at it, and fetch "    \
     "the file again."
@@ -58,7 +58,7 @@ static const struct signature {
       .content = { "an Office file such as xls", .advice = SAVE_SHEET } },
     { BYTES("7z\xBC\xAF"), .content = { "a 7z archive", .advice = UNPACK } },
     { BYTES("Rar!\x1A"), .content = { "a RAR archive", .advice = UNPACK } },
-    { BYTES("Obj\x01"), .content = { "Avro", .advice = CONVERT } },
+    { BYTES("Obj\x01"), .content = { "Avro", .format = "avro" } },
     { BYTES("SQLite format 3\0"),
       .content = { "a SQLite database",
                    .advice = "Bind a database to it and copy its tables with SYNC TABLE, both "

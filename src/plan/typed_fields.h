@@ -1,5 +1,5 @@
 /*
- * The fields of Parquet, ORC and Arrow files. One that only feeds a column is cast from whatever
+ * The fields of typed files, such as Parquet. One that only feeds a column is cast from whatever
  * type each file gives it, so a folder may hold several versions of a schema. One that an
  * expression reads needs a type beforehand, and takes that of the first file.
  */

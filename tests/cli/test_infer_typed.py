@@ -229,7 +229,7 @@ FOREIGN = [
     ("a.xls", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), "xls"),
     ("a.csv", zipped("a.csv"), "zip archive"),
     ("a.csv.gz", gzip.compress(tarred()), "tar archive"),
-    ("a.avro.bz2", bz2.compress(b"Obj\x01\x04\x16avro.schema"), "Avro"),
+    ("a.csv.bz2", bz2.compress(b"Obj\x01\x04\x16avro.schema"), "Avro"),
     ("a.csv", b"%PDF-1.4\n1 0 obj\n", "PDF"),
     ("a.csv", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "PNG"),
     ("a.json", b"\xff\xd8\xff\xe0\0\x10JFIF\0", "JPEG"),

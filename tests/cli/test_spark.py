@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from avro_files import record, write
 from lake import Lake
 from servers import CACHE, SECRET_KEY
 from spark_cluster import Cluster
@@ -81,12 +82,14 @@ def test_many_files_load_as_on_one_machine_though_a_worker_is_killed(lade, py, c
     os.utime(lade.work / "more.zip", (0, 0))
     py("pq.write_table(pa.table({'n': range(30000, 34000)}), 'a.parquet', row_group_size=500)")
     os.utime(lade.work / "a.parquet", (0, 0))
+    lade.deliver("a.avro", write(record(n="int"), [{"n": n} for n in range(90000, 94000)]))
     load = """LOAD LABEL {0} (
         DATA INFILE("in/*/*") INTO TABLE {0} COLUMNS TERMINATED BY "," FORMAT AS "csv_with_names"
             (id, price, day) COLUMNS FROM PATH AS (zone) SET (file = __FILE__, at = now())
             WHERE tenth(id) != 3,
         DATA INFILE("more.zip!/**") INTO TABLE {0} FORMAT AS "json" (id, price)
             COLUMNS FROM PATH AS (zone),
+        DATA INFILE("a.avro") INTO TABLE {0} SET (id = n + __LINE__, zone = "avro"),
         DATA INFILE("a.parquet") INTO TABLE {0} SET (id = n + __LINE__, zone = "typed")
     ) {1} PROPERTIES ("max_filter_ratio"="0.05", "skip_loaded_files"="true")"""
     # The fourth task to end has written its files, but never answers.

@@ -1,7 +1,8 @@
 # Read after the Makefile of a build that scripts/fuzz has configured.
-# A row for each target: NAME.c, and the sources that it needs beyond src/base and src/types.
+# A row for each target: NAME.c, and the sources that it needs beyond base, types and codecs.
 # Its seeds are the lines of NAME.seeds, with the escapes of printf.
 binlog = $(1:%=src/targets/mysql/binlog/%.o)
+needs.avro = src/formats/%
 needs.binlog_event = $(call binlog,compression event gtids)
 needs.binlog_json = $(call binlog,binary_json packed)
 needs.binlog_rows = $(call binlog,binary_json compression event gtids packed row_image table_map)
@@ -20,7 +21,7 @@ needs.sql = grammar/%
 # An archive of just those, since the whole program would take minutes to build.
 .SECONDEXPANSION:
 .SECONDARY:
-objects_for = $(filter src/base/% src/types/% $(needs.$1),$(liblade_a_OBJECTS))
+objects_for = $(filter src/base/% src/types/% src/codecs/% $(needs.$1),$(liblade_a_OBJECTS))
 
 fuzz-%.a: $$(call objects_for,$$*)
 	$(RM) $@ && $(AR) rcs $@ $^

@@ -30,6 +30,7 @@ include src/codecs/local.mk
 include src/formats/local.mk
 include src/formats/arrow/local.mk
 include src/formats/avro/local.mk
+include src/formats/fixed/local.mk
 include src/formats/json/local.mk
 include src/formats/write/local.mk
 include src/targets/local.mk

@@ -106,6 +106,8 @@ struct format {
     bool reads_shares;
     /* Its header tells where each field is, and nothing in its text is guessed at. */
     bool goes_by_name;
+    /* The statement tells where each field is, and the files have no names for them. */
+    bool has_stated_layout;
     /* A record is a JSON value, which has keys, nulls and numbers of its own. */
     bool has_json_records;
     /* Optional, if its files have no header: the same format with one, which inference prefers. */

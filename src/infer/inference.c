@@ -56,6 +56,8 @@ static bool choose_format(const struct inference *inference, const struct format
     const char *pattern = inference->files.patterns.items[0], *members;
     struct arena *arena = inference->planner->arena;
 
+    if (!named && property_find(&inference->request->properties, "widths"))
+        named = "fixed";
     if (named)
         return format_find(named, out, err);
     file_pattern_split(arena, pattern, &members);
@@ -161,6 +163,8 @@ bool inference_run(struct inference *inference, const struct table_def *table,
         return false;
     if (!table || is_later)
         typing_choose(inference);
+    if (!table)
+        json_rows_note_nesting(inference);
     if (is_later && !misfits_find_narrow(inference, err))
         return false;
     if (!abilities_adapt(inference, err))

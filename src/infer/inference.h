@@ -4,6 +4,7 @@
  */
 #ifndef LADE_INFERENCE_H
 #define LADE_INFERENCE_H
+#include "formats/json/flatten.h"
 #include "infer/json_rows.h"
 #include "infer/key_times.h"
 
@@ -42,6 +43,8 @@ struct inferred_column {
     struct misfit misfit;
     bool is_key;
     struct evidence evidence;
+    struct flat_sighting flat;
+    bool is_index; /* it counts the items of "explode", and its name is made up */
     struct key_times key_times;
     const struct spelling *stated; /* by the user, or NULL */
     struct reading reading;

@@ -8,6 +8,7 @@
 #include "formats/json/options.h"
 #include "infer/fit.h"
 #include "infer/heads.h"
+#include "infer/naming.h"
 #include "types/json/scan.h"
 
 /* An array that is longer is taken for a list of rows, and not for one row. */
@@ -24,10 +25,15 @@ static struct text from_first_token(struct text text, size_t start)
     return text_slice(text, json_skip_blanks(text, start), text.length);
 }
 
+static const struct json_options *stated_options(const struct inference *inference)
+{
+    return inference->files.options;
+}
+
 /* Whether each of the paths that the user has stated is like $[0]. */
 static bool has_positional_paths(const struct inference *inference)
 {
-    const struct json_options *options = inference->files.options;
+    const struct json_options *options = stated_options(inference);
 
     for (size_t i = 0; i < options->paths.count; i++)
         if (options->paths.items[i].count != 1 ||
@@ -86,6 +92,8 @@ static bool strips_array(const struct inference *inference)
 
 bool json_rows_take_kind(struct inference *inference, const struct lade_error *err)
 {
+    if (json_explodes(&inference->files.request.properties))
+        return false;
     if (strcmp(err->cause, ROW_IS_ARRAY) == 0)
         inference->json_rows.kind = ROWS_ARE_ARRAYS;
     else if (text_ends_with(text_of(err->cause), TEXT(NOT_AN_OBJECT)) &&
@@ -127,6 +135,8 @@ struct json_members json_rows_split(const struct inference *inference, struct ba
         reject_other_kind(inference, batch, row);
         return cells;
     }
+    if (!is_array && stated_options(inference)->flattens)
+        return json_split_flat(arena, json);
     cells = json_split(arena, json);
     for (size_t i = 0; is_array && i < MIN(cells.count, MAX_COLUMNS + 1); i++)
         cells.items[i].key = text_of(arena_printf(arena, "c%zu", i + 1));
@@ -234,7 +244,8 @@ static bool starts_with_names(struct batch *batch)
 
 void json_rows_gather(struct inference *inference, struct batch *batch)
 {
-    if (!batch->rows || inference_states(inference, "jsonpaths"))
+    if (!batch->rows || inference_states(inference, "jsonpaths") ||
+        stated_options(inference)->explode.count)
         return;
     if (inference->json_rows.kind == ROWS_ARE_ARRAYS && !inference->rows)
         inference->json_rows.may_have_header = starts_with_names(batch);
@@ -312,6 +323,112 @@ bool json_rows_settle(struct inference *inference)
     }
     return rows.envelope.path && inference->rows == inference->list->count &&
            settle_envelope(inference, rows.envelope);
+}
+
+/* Whether a column of the table takes an object that the field lies within. */
+static bool is_taken_whole(const struct inference *inference, const char *field)
+{
+    for (size_t i = 0; i < inference->columns.count; i++) {
+        const struct inferred_column *outer = &inference->columns.items[i];
+
+        if (outer->flat.has_members && flat_name_is_within(text_of(field), text_of(outer->field)) &&
+            fit_find_column(inference, outer->name))
+            return true;
+    }
+    return false;
+}
+
+static bool needs_flat_column(const struct inference *inference,
+                              const struct inferred_column *column)
+{
+    if (!inference->table)
+        return flat_sighting_needs_column(column->flat);
+    if (fit_find_column(inference, column->name))
+        return true;
+    /* A null may stand for an object whose members the table has. */
+    return column->flat.has_value &&
+           (fit_adds_columns(inference) || !is_taken_whole(inference, column->field));
+}
+
+void json_rows_drop_branches(struct inference *inference)
+{
+    const size_t count = inference->columns.count;
+    struct inferred_column *columns = inference->columns.items;
+
+    if (!stated_options(inference)->flattens || inference->json_rows.kind != ROWS_ARE_OBJECTS)
+        return;
+
+    bool *is_needed = ARENA_ARRAY(inference->planner->arena, bool, count);
+
+    for (size_t i = 0; i < count; i++)
+        is_needed[i] = needs_flat_column(inference, &columns[i]);
+    inference->columns.count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (is_needed[i])
+            columns[inference->columns.count++] = columns[i];
+        else
+            key_times_free(&columns[i].key_times);
+}
+
+static bool has_column(const struct inference *inference, const char *name)
+{
+    for (size_t i = 0; i < inference->columns.count; i++)
+        if (strcmp(inference->columns.items[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* After the array's key, as in items_index, unless the files have that name. */
+static const char *name_index(const struct inference *inference)
+{
+    const struct json_path *path = &stated_options(inference)->explode;
+    struct arena *arena = inference->planner->arena;
+    const char *stem = arena_printf(arena, "%s_index", path->items[path->count - 1].key.bytes);
+    const char *own = heading_key(arena, TEXT(INDEX_FIELD));
+    const char *name = naming_column_of(inference, stem, arena);
+
+    if (inference->table && fit_find_column(inference, own))
+        return own;
+    for (size_t n = 2; has_column(inference, name); n++)
+        name = naming_column_of(inference, arena_printf(arena, "%s_%zu", stem, n), arena);
+    return name;
+}
+
+void json_rows_add_index(struct inference *inference)
+{
+    if (!json_explodes(&inference->files.request.properties) || !inference->columns.count)
+        return;
+
+    const struct inferred_column column = { name_index(inference), INDEX_FIELD,
+                                            type_of(TYPE_BIGINT), .is_index = true };
+
+    if (!inference->table || fit_find_column(inference, column.name))
+        *LIST_PUSH(inference->planner->arena, &inference->columns) = column;
+}
+
+void json_rows_note_nesting(struct inference *inference)
+{
+    struct arena *arena = inference->planner->arena;
+
+    if (!inference_is_json(inference) || inference_states(inference, "jsonpaths"))
+        return;
+
+    const struct json_options *options = stated_options(inference);
+
+    for (size_t i = 0; i < inference->columns.count; i++) {
+        struct inferred_column *column = &inference->columns.items[i];
+        const struct text first = column->evidence.seen[SEEN_NESTED].first.value;
+
+        if (column->note || !evidence_is_all(&column->evidence, SEEN_NESTED))
+            continue;
+        if (column->flat.has_members && !options->flattens)
+            column->note = "with the property flatten=true, each of its keys is a column";
+        else if (text_starts_with(first, TEXT("[{")) && !options->flattens &&
+                 !options->explode.count)
+            column->note =
+                arena_printf(arena, "with the property explode=%s, each of its items is a row",
+                             path_with_key(arena, "$", text_of(column->field)));
+    }
 }
 
 void json_rows_drop_adding(struct inference *inference)

@@ -28,6 +28,12 @@ struct json_members json_rows_split(const struct inference *inference, struct ba
 void json_rows_gather(struct inference *inference, struct batch *batch);
 /* After the last. True if the rows lie in an envelope, so that the files must be studied anew. */
 bool json_rows_settle(struct inference *inference);
+/* With "flatten", an object whose members have columns needs none itself. */
+void json_rows_drop_branches(struct inference *inference);
+/* With "explode", the last of the files' columns counts the items. */
+void json_rows_add_index(struct inference *inference);
+/* Once the types are chosen: tells of those two properties beside the columns that they suit. */
+void json_rows_note_nesting(struct inference *inference);
 /* Last of all: paths that lade has written list every column, so a LOAD has none to look for. */
 void json_rows_drop_adding(struct inference *inference);
 #endif

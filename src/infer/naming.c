@@ -4,6 +4,7 @@
 #include "brokers/options.h"
 #include "catalog/label.h"
 #include "formats/heading.h"
+#include "formats/json/options.h"
 #include "infer/fit.h"
 #include "targets/name_rules.h"
 
@@ -21,12 +22,18 @@ static const char *cut(const char *name, size_t longest, struct arena *arena)
                         label_hash(arena, name));
 }
 
+bool naming_is_reserved(const struct inference *inference, const char *name)
+{
+    return heading_is_reserved(name) || (json_explodes(&inference->files.request.properties) &&
+                                         text_is(text_of(name), INDEX_FIELD));
+}
+
 static const char *suit_target(const struct inference *inference, const char *name,
                                struct arena *arena)
 {
     const struct name_rules *rules = target_name_rules(inference->target);
 
-    if (heading_is_reserved(name))
+    if (naming_is_reserved(inference, name))
         name = arena_printf(arena, "c%s", name);
     if (rules && keys_hold(rules->reserved, name))
         return arena_printf(arena, "%s_", name);
@@ -121,7 +128,8 @@ void naming_settle(struct inference *inference)
     for (size_t i = 0; i < inference->columns.count; i++) {
         const struct inferred_column *column = &inference->columns.items[i];
 
-        if (strcmp(column->name, heading_key(arena, text_of(column->field))) != 0)
+        if (!column->is_index &&
+            strcmp(column->name, heading_key(arena, text_of(column->field))) != 0)
             *LIST_PUSH(arena, &renamed) = column->name;
     }
     naming_note(inference, "names that the table cannot take became", &renamed);

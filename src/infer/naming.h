@@ -17,4 +17,6 @@ void naming_pin_keys(struct inference *inference);
 void naming_list(struct inference *inference, const char *reason, const struct names *names);
 /* The same, but only for a new table. */
 void naming_note(struct inference *inference, const char *reason, const struct names *names);
+/* Whether the load would give a field of this name a meaning of its own. */
+bool naming_is_reserved(const struct inference *inference, const char *name);
 #endif

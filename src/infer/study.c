@@ -5,7 +5,6 @@
 #include "base/limits.h"
 #include "feed/workers.h"
 #include "formats/column_properties.h"
-#include "formats/heading.h"
 #include "formats/json/options.h"
 #include "infer/fit.h"
 #include "infer/folders.h"
@@ -18,6 +17,7 @@ struct finding {
     struct text field;
     size_t latest_row; /* from 1 */
     struct evidence evidence;
+    struct flat_sighting flat;
     struct witness witness;
     struct null_words null_words; /* that the user has stated for it */
 };
@@ -57,6 +57,25 @@ static bool blames_outer_array(const struct lade_error *err)
     return strcmp(err->hint, STRIP_HINT) == 0 || strstr(err->cause, ", path $[");
 }
 
+/* In a table that inference has named, the keys have moved to the front, so the numbers count. */
+static bool goes_by_table_order(const struct inference *inference)
+{
+    const struct format *format = inference->files.format;
+
+    return format->with_header || (format->has_stated_layout && !fit_find_column(inference, "c1"));
+}
+
+static void note_positions(struct inference *inference)
+{
+    const bool skips =
+        inference_states(inference, "skip_lines") || inference_states(inference, "skip_header");
+
+    if (!inference->table && inference->files.format->has_stated_layout && !skips)
+        *LIST_PUSH(inference->planner->arena, &inference->notes) =
+            "the columns are named from \"c1\" on, and line 1 is a row; the property "
+            "\"skip_lines\"=\"1\" would pass over a header";
+}
+
 /* The files' columns. A format that knows their types gives those; for any other they are NULL. */
 static bool list_fields(struct inference *inference, struct fields *out, struct lade_error *err)
 {
@@ -65,7 +84,7 @@ static bool list_fields(struct inference *inference, struct fields *out, struct 
 
     if (inference->files.format->is_typed)
         return schemas_list_fields(inference, out, err);
-    if (inference->table && inference->files.format->with_header)
+    if (inference->table && goes_by_table_order(inference))
         return fit_list_fields(inference, out);
     if (inference->files.format->goes_by_name && !shape_settle(inference, &names, err))
         return false;
@@ -176,6 +195,7 @@ static void study_object(const struct inference *inference, const struct input *
         else if (!finding->null_words.count ||
                  !null_words_hold(&finding->null_words, json_unquote(&batch->arena, member->json)))
             evidence_add_json(&finding->evidence, &finding->witness, member->json);
+        flat_sighting_add(&finding->flat, member->json);
         finding->latest_row = row + 1;
     }
 }
@@ -221,6 +241,8 @@ static bool gather(struct inference *inference, const struct delivery *delivery,
         struct inferred_column *column = find_column(inference, finding->field, i);
 
         evidence_merge(&column->evidence, &finding->evidence, inference->planner->arena);
+        column->flat.has_members |= finding->flat.has_members;
+        column->flat.has_value |= finding->flat.has_value;
         if (finding->witness.times &&
             !key_times_add(&column->key_times, finding->witness.times, err))
             return false;
@@ -274,7 +296,10 @@ static bool read_objects(struct inference *inference, struct lade_error *err)
         (struct property){ "jsonpaths", .value = "[\"$\"]" };
     *LIST_PUSH(arena, &files->request.properties) =
         (struct property){ "extra_columns", .value = "ignore" };
-    return read_rows(inference, files, study_objects, err);
+    if (!read_rows(inference, files, study_objects, err))
+        return false;
+    json_rows_drop_branches(inference);
+    return true;
 }
 
 static bool read_cells(struct inference *inference, const struct fields *fields,
@@ -327,8 +352,9 @@ static bool study_keys(struct inference *inference, struct lade_error *err)
         return list_fields(inference, &(struct fields){ 0 }, err) && study_keys(inference, err);
     }
     for (size_t i = 0; i < inference->columns.count; i++)
-        inference->needs_exact_keys |= !*inference->columns.items[i].name ||
-                                       heading_is_reserved(inference->columns.items[i].field);
+        inference->needs_exact_keys |=
+            !*inference->columns.items[i].name ||
+            naming_is_reserved(inference, inference->columns.items[i].field);
     if (!inference->needs_exact_keys)
         return true;
     forget_rows(inference);
@@ -351,6 +377,18 @@ static bool study_fields(struct inference *inference, const struct fields *field
     return true;
 }
 
+/* Records without items show no columns, but for a table that exists they are no fault. */
+static void allow_no_items(struct inference *inference)
+{
+    struct fields fields = { 0 };
+
+    if (inference->table && !inference->columns.count &&
+        json_explodes(&inference->files.request.properties))
+        fit_list_fields(inference, &fields);
+    for (size_t i = 0; i < fields.count; i++)
+        add_column(inference, fields.items[i]);
+}
+
 static bool states_semicolons(const struct inference *inference)
 {
     const char *separator =
@@ -369,8 +407,16 @@ bool study_files(struct inference *inference, struct lade_error *err)
     if (!list_fields(inference, &fields, err) ||
         !(has_keys ? study_keys(inference, err) : study_fields(inference, &fields, err)))
         return false;
+    note_positions(inference);
+    json_rows_add_index(inference);
+    allow_no_items(inference);
     inference->has_semicolons |= states_semicolons(inference);
     naming_settle(inference);
+    if (!inference->columns.count && json_explodes(&inference->files.request.properties)) {
+        error_set(err, ERROR_DATA, "no record has an item at %s, so there are no columns",
+                  property_string(&inference->files.request.properties, "explode"));
+        return error_hint(err, "The path starts at the row, and must match in case too.");
+    }
     if (!inference->columns.count) {
         error_set(err, ERROR_DATA, "the files are empty, so they have no columns");
         return error_hint(err, "Check what delivers them.");

@@ -5,6 +5,7 @@
 #include "catalog/table/define.h"
 #include "catalog/table/drift.h"
 #include "expr/library.h"
+#include "formats/json/options.h"
 #include "grammar/parser.h"
 #include "grammar/print.h"
 #include "plan/destination.h"
@@ -70,6 +71,14 @@ static bool refuse_name(struct mapper *mapper, const struct ast_expr *node, stru
     return error_suggest(err, &near);
 }
 
+/* WHERE sees no other field. But an item's index is in no file, and is seldom worth a column. */
+static bool names_index(const struct mapper *mapper, const char *name)
+{
+    const struct file_set *files = mapper->clause->input.files;
+
+    return files && json_explodes(&files->request.properties) && strcasecmp(name, INDEX_FIELD) == 0;
+}
+
 static bool resolve_name(struct binder *binder, const struct ast_expr *node,
                          const struct expr **out, struct lade_error *err)
 {
@@ -90,8 +99,8 @@ static bool resolve_name(struct binder *binder, const struct ast_expr *node,
             return true;
         }
     }
-    const struct variable *variable =
-        mapper->sees & SEES_VARIABLES ? use_variable(mapper, node->name) : NULL;
+    const bool may_be_variable = mapper->sees & SEES_VARIABLES || names_index(mapper, node->name);
+    const struct variable *variable = may_be_variable ? use_variable(mapper, node->name) : NULL;
 
     if (!variable)
         return refuse_name(mapper, node, err);
@@ -459,7 +468,8 @@ static void warn_of_unused_names(struct mapper *mapper)
         const struct variable *variable = &mapper->variables.items[i];
         struct suggestion near = { .typed = variable->name };
 
-        if (variable->used || table_find_column(mapper->table, variable->name) != NOT_FOUND)
+        if (variable->used || table_find_column(mapper->table, variable->name) != NOT_FOUND ||
+            names_index(mapper, variable->name))
             continue;
         for (size_t c = 0; c < mapper->table->columns.count; c++)
             if (!mapper->clause->columns[c].fed)
@@ -484,6 +494,8 @@ static void mark_fields_used(struct arena *arena, struct clause_plan *clause)
     for (size_t i = 0; i < clause->table.def->columns.count; i++)
         if (clause->columns[i].slot != NOT_FOUND)
             used[clause->columns[i].slot] = used[clause->columns[i].raw_slot] = true;
+    if (clause->where)
+        expr_mark_inputs(clause->where, used);
     if (clause->delete_on)
         expr_mark_inputs(clause->delete_on, used);
     clause->fields_used = used;

@@ -152,6 +152,9 @@ CASES = [
         "a.json",
         """--property 'jsonpaths=["$[0]"]'""",
     ),
+    Case("record_length", "1a2b", TWO, flags="--property widths=1,1"),
+    Case("pad_short_rows", "1a\n2\n", [*ONE, ("2", None)], flags="--property widths=1,1"),
+    Case("line_delimiter", "1a\x852b\x85", TWO, flags="--property widths=1,1"),
     Case("allow_empty", "k,v\n", [], flags="--property overwrite=true", columns=PAIRS),
 ]
 TYPED_KEYS = {"format", "strict_mode"}

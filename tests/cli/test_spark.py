@@ -77,6 +77,9 @@ def test_many_files_load_as_on_one_machine_though_a_worker_is_killed(lade, py, c
     lade.deliver("in/zone=big/a.csv", "\ufeffid,price,day\r\n" + lines(5000, 1500)[:-1])
     lade.deliver("in/zone=big/b.csv.gz", gzip.compress(f"id\n{lines(9000, 900)}".encode()))
     lade.deliver("in/zone=none/empty.csv", "")
+    fixed = "".join(f"{n:6}{'é' * (n % 5):4}\n"[n % 499 == 0 :] for n in range(40000, 42000))
+    lade.deliver("fixed.txt", f"ID    ZONE\n{fixed}\x1a")
+    lade.deliver("nested.json", '{"a": [{"id": 50001}, {"id": null}, {"id": 50003}]}')
     with zipfile.ZipFile(lade.work / "more.zip", "w") as archive:
         archive.writestr("zone=zip/a.json", '{"id": 20001, "price": 1.005}\n{"id": null}\n')
     os.utime(lade.work / "more.zip", (0, 0))
@@ -90,6 +93,11 @@ def test_many_files_load_as_on_one_machine_though_a_worker_is_killed(lade, py, c
         DATA INFILE("more.zip!/**") INTO TABLE {0} FORMAT AS "json" (id, price)
             COLUMNS FROM PATH AS (zone),
         DATA INFILE("a.avro") INTO TABLE {0} SET (id = n + __LINE__, zone = "avro"),
+        DATA INFILE("fixed.txt") INTO TABLE {0} FORMAT AS "fixed" (id, file) SET (zone = "fixed")
+            PROPERTIES ("widths"="6,4", "skip_lines"="1"),
+        DATA INFILE("nested.json") INTO TABLE {0} (a_id)
+            SET (id = a_id, price = __INDEX__, zone = "nested")
+            PROPERTIES ("explode"="$.a", "flatten"="true"),
         DATA INFILE("a.parquet") INTO TABLE {0} SET (id = n + __LINE__, zone = "typed")
     ) {1} PROPERTIES ("max_filter_ratio"="0.05", "skip_loaded_files"="true")"""
     # The fourth task to end has written its files, but never answers.

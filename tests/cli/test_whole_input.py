@@ -98,8 +98,17 @@ def test_every_format_and_codec_is_tested_here(lade):
         return set(hint[1].split(", "))
 
     lade.file("a", "")
-    assert listed('FORMAT AS "?????????"') == {*HEADERS, "json", *TYPED.values()}
+    assert listed('FORMAT AS "?????????"') == {*HEADERS, "json", "fixed", *TYPED.values()}
     assert listed('COMPRESS_TYPE AS "?????????"') == {"plain", *CODECS}
+
+
+def test_a_fixed_width_file_that_is_cut_loads_no_part_of_a_row(lade):
+    for end, more in ("\n", ""), ("", ', "record_length"="7"'):
+        whole = "".join(f"{k}{v}{end}" for k, v in FIRST).encode()
+        data = f'PROPERTIES ("widths"="3,4"{more})'
+        contents = [whole[:size] for size in cuts(whole)]
+        found = outcomes(lade, contents, form="fixed", properties="", data=data)
+        assert None in found and all(rows == FIRST[: len(rows)] for rows in found if rows)
 
 
 @pytest.mark.parametrize("codec", CODECS)

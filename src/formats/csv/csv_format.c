@@ -83,7 +83,7 @@ static bool next_batch(struct source *source, struct batch **out, struct lade_er
     if (!self->is_settled && !settle(self, err))
         return false;
     if (self->rows.rest.length)
-        *out = csv_take_batch(&self->rows);
+        *out = self->dialect->take_batch(&self->rows);
     else if (survey->is_spoilt)
         return csv_fail(self->dialect, survey->ending, &survey->record, self->rows.line, err);
     if (*out && self->layout)

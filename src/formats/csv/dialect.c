@@ -4,20 +4,16 @@
 
 #include "base/limits.h"
 #include "base/utf8.h"
-#include "formats/column_properties.h"
+#include "formats/csv/rows.h"
 #include "formats/csv/scanner.h"
 #include "formats/encoding.h"
 #include "formats/heading.h"
 #include "formats/separator.h"
 
-/* skip_header and trim_space are StarRocks's names. Those from date_format on are read by the feed.
- */
+/* trim_space is StarRocks's name. */
 #define COMMON_PROPERTIES                                                                          \
-    "column_separator", "line_delimiter", "enclose", "escape", "trim", "trim_space",               \
-        "trim_double_quotes", "empty_field_as_null", "null_format", "pad_short_rows",              \
-        "skip_lines", "skip_header", "skip_footer", "encoding", "date_format",                     \
-        "decimal_separator", "thousands_separator", "unquote_excel_text", COLUMN_TEXT_PROPERTIES,  \
-        COLUMN_NUMBER_PROPERTIES
+    "column_separator", "enclose", "escape", "trim", "trim_space", "trim_double_quotes",           \
+        CSV_LINE_PROPERTIES
 
 const char *const csv_property_names[] = { COMMON_PROPERTIES, NULL };
 const char *const csv_by_name_property_names[] = {
@@ -133,6 +129,7 @@ static bool configure(const struct read_request *request, uint64_t named_lines, 
         request->max_record_bytes ? request->max_record_bytes : DEFAULT_MAX_RECORD_BYTES;
     dialect->chunk_bytes = request->chunk_bytes;
     dialect->scanner = csv_scanner(0);
+    dialect->take_batch = csv_take_batch;
     if (!read_separator(request, request->column_separator, "column_separator", "column separator",
                         arena, &dialect->separator, err) ||
         !read_separator(request, request->line_delimiter, "line_delimiter", "line delimiter", arena,
@@ -159,6 +156,17 @@ bool csv_configure(const struct read_request *request, uint64_t named_lines, str
     dialect->pads_rows = dialect->cuts_rows = request->ragged;
     *options = dialect;
     return configure(request, named_lines, arena, dialect, err);
+}
+
+bool csv_configure_lines(const struct read_request *request, struct arena *arena,
+                         struct csv_dialect *dialect, struct lade_error *err)
+{
+    dialect->separator = TEXT("\n");
+    if (!configure(request, 0, arena, dialect, err))
+        return false;
+    /* Where both match, the line's end wins. */
+    dialect->separator = dialect->delimiter;
+    return true;
 }
 
 static bool check_names_differ(const struct read_request *request, struct arena *arena,
@@ -277,6 +285,20 @@ static void describe_shape(const struct csv_dialect *dialect, struct buffer *out
         buffer_printf(out, ", unnamed_fields %" PRId64, naming->unnamed_fields);
 }
 
+void csv_describe_lines(const struct csv_dialect *dialect, const char *encoding, struct buffer *out)
+{
+    if (dialect->empty_is_null)
+        buffer_add_string(out, ", empty_field_as_null");
+    if (!text_equal(dialect->null_text, TEXT("\\N")))
+        buffer_printf(out, ", null_format \"%s\"", text_preview(dialect->null_text).string);
+    if (dialect->pads_rows)
+        buffer_add_string(out, ", pad_short_rows");
+    if (dialect->footer_lines > 0)
+        buffer_printf(out, ", skip_footer %" PRId64, dialect->footer_lines);
+    if (encoding)
+        buffer_printf(out, ", encoding %s", encoding);
+}
+
 void csv_describe(const void *options, struct buffer *out)
 {
     const struct csv_dialect *dialect = options;
@@ -290,18 +312,10 @@ void csv_describe(const void *options, struct buffer *out)
     separator_print(out, dialect->delimiter);
     describe_mark(out, "enclose", dialect->has_enclose, dialect->enclose);
     describe_mark(out, "escape", dialect->has_escape, dialect->escape);
-    buffer_printf(out, ", skip_lines %" PRIu64 "%s%s%s", dialect->header_lines,
+    buffer_printf(out, ", skip_lines %" PRIu64 "%s%s", dialect->header_lines,
                   dialect->trims_quotes ? ", trim_double_quotes" : "",
-                  dialect->trims_spaces ? ", trim_space" : "",
-                  dialect->empty_is_null ? ", empty_field_as_null" : "");
-    if (!text_equal(dialect->null_text, TEXT("\\N")))
-        buffer_printf(out, ", null_format \"%s\"", text_preview(dialect->null_text).string);
-    if (dialect->pads_rows)
-        buffer_add_string(out, ", pad_short_rows");
-    if (dialect->footer_lines > 0)
-        buffer_printf(out, ", skip_footer %" PRId64, dialect->footer_lines);
-    if (dialect->encoding)
-        buffer_printf(out, ", encoding %s", dialect->encoding);
+                  dialect->trims_spaces ? ", trim_space" : "");
+    csv_describe_lines(dialect, dialect->encoding, out);
     describe_shape(dialect, out);
     if (dialect->naming.is_on)
         buffer_printf(out, ", extra_columns %s", extra_columns_name(dialect->naming.extra));

@@ -1,9 +1,22 @@
 /* How one statement's CSV files are written. */
 #ifndef LADE_CSV_DIALECT_H
 #define LADE_CSV_DIALECT_H
+#include "formats/column_properties.h"
 #include "formats/extra_columns.h"
 
 #define FOOTER_UNSTATED (-1)
+
+/*
+ * Those that hold however a line is cut into fields. skip_header is StarRocks's name. Those from
+ * date_format on are read by the feed.
+ */
+#define CSV_LINE_PROPERTIES                                                                        \
+    "line_delimiter", "empty_field_as_null", "null_format", "pad_short_rows", "skip_lines",        \
+        "skip_header", "skip_footer", "encoding", "date_format", "decimal_separator",              \
+        "thousands_separator", "unquote_excel_text", COLUMN_TEXT_PROPERTIES,                       \
+        COLUMN_NUMBER_PROPERTIES
+
+struct csv_rows;
 
 /* What csv_by_name leaves to each file's header, unless the statement has settled it. */
 struct csv_naming {
@@ -39,7 +52,8 @@ struct csv_dialect {
     /* No separator or mark can split a character, so a valid line has only valid fields. */
     bool is_utf8;
     size_t max_record_bytes, chunk_bytes;
-    const struct csv_scanner *scanner; /* the fastest that this processor runs */
+    const struct csv_scanner *scanner;                  /* the fastest that this processor runs */
+    struct batch *(*take_batch)(struct csv_rows *rows); /* cuts the records into fields */
 };
 
 extern const char *const csv_property_names[], *const csv_by_name_property_names[];
@@ -49,5 +63,11 @@ bool csv_configure(const struct read_request *request, uint64_t named_lines, str
                    const void **options, struct lade_error *err);
 bool csv_configure_by_name(const struct read_request *request, struct arena *arena,
                            const void **options, struct lade_error *err);
+/* For a format that has only CSV_LINE_PROPERTIES. A line is then a record of one field. */
+bool csv_configure_lines(const struct read_request *request, struct arena *arena,
+                         struct csv_dialect *dialect, struct lade_error *err);
 void csv_describe(const void *options, struct buffer *out);
+/* Appends those of CSV_LINE_PROPERTIES that are shown only if they are set. */
+void csv_describe_lines(const struct csv_dialect *dialect, const char *encoding,
+                        struct buffer *out);
 #endif

@@ -10,8 +10,6 @@
 #define SAMPLE_BYTES (64 * KiB)
 #define UTF16_SAMPLE_BYTES 16
 
-static const char undivided_reason[] = "the file has line breaks, but never the line delimiter";
-
 static bool holds(struct text text, struct text part)
 {
     return memmem(text.bytes, text.length, part.bytes, part.length);
@@ -228,7 +226,7 @@ void csv_reject_malformed(const struct csv_dialect *dialect, const struct csv_re
         reject->reason = arena_printf(arena, "expected %zu field%s, but found %zu", wanted,
                                       plural(wanted), record->field_count);
     else
-        reject->reason = undivided_reason;
+        reject->reason = UNDIVIDED_CAUSE;
 }
 
 void csv_reject_encoding(struct origin origin, const char *column, struct text value,
@@ -289,7 +287,7 @@ bool csv_fail(const struct csv_dialect *dialect, enum csv_ending ending,
         if (record->is_open || !hint_line_delimiter(dialect, record, &hint))
             hint_too_long(record, line, &hint);
     } else {
-        error_set(err, ERROR_DATA, "%s", undivided_reason);
+        error_set(err, ERROR_DATA, "%s", UNDIVIDED_CAUSE);
         hint_line_delimiter(dialect, record, &hint);
     }
     error_hint(err, "%s", buffer_string(&hint));

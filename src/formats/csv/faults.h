@@ -3,6 +3,8 @@
 #define LADE_CSV_FAULTS_H
 #include "formats/csv/record.h"
 
+#define UNDIVIDED_CAUSE "the file has line breaks, but never the line delimiter"
+
 /*
  * Whether the record is a whole file whose lines end in something other than the delimiter. As a
  * header, or a single field, it would pass every other check.

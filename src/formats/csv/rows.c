@@ -266,22 +266,33 @@ static void take_indexed_records(struct builder *builder)
     advance(input, start, before.lines);
 }
 
+struct batch *csv_start_batch(const struct csv_rows *input, size_t *room)
+{
+    const struct fields *fields = &input->dialect->fields;
+
+    *room = MIN(batch_capacity(fields->count), input->last_line - input->line + 1);
+
+    struct batch *batch = batch_new_typed(fields, *room);
+
+    batch->block = block_hold(input->block);
+    batch->origins = arena_alloc(&batch->arena, *room * sizeof *batch->origins);
+    for (size_t i = 0; i < fields->count; i++)
+        batch->columns[i].padded = true;
+    return batch;
+}
+
 struct batch *csv_take_batch(struct csv_rows *input)
 {
     const struct csv_dialect *dialect = input->dialect;
     size_t width = dialect->fields.count;
-    size_t capacity = MIN(batch_capacity(width), input->last_line - input->line + 1);
-    struct batch *batch = batch_new_typed(&dialect->fields, capacity);
     struct builder builder; /* too large to be zeroed for each batch */
+    struct batch *batch = csv_start_batch(input, &builder.room);
 
     builder.input = input;
     builder.dialect = dialect;
     builder.batch = batch;
     builder.row_count = builder.run.count = builder.doubling_count = 0;
-    builder.room = capacity;
     builder.fields = arena_alloc(&batch->arena, width * sizeof *builder.fields);
-    batch->block = block_hold(input->block);
-    batch->origins = arena_alloc(&batch->arena, capacity * sizeof *batch->origins);
     while (input->rest.length && builder.room) {
         builder.index.record_count = 0;
         if (!dialect->merges_separators)
@@ -292,7 +303,5 @@ struct batch *csv_take_batch(struct csv_rows *input)
             take_irregular_record(&builder);
     }
     batch_set_rows(batch, builder.row_count);
-    for (size_t i = 0; i < width; i++)
-        batch->columns[i].padded = true;
     return batch;
 }

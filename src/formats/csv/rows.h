@@ -12,6 +12,8 @@ struct csv_rows {
     bool is_utf8;        /* every field is known to be valid */
 };
 
+/* An empty batch for the next of them. *room is for its rows and rejects together. */
+struct batch *csv_start_batch(const struct csv_rows *rows, size_t *room);
 /* Takes a batch's worth of records from `rest`, which must not be empty. */
 struct batch *csv_take_batch(struct csv_rows *rows);
 #endif

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "formats/json/flatten.h"
 #include "formats/json/json_format.h"
 #include "formats/json/options.h"
 
@@ -14,6 +15,8 @@ struct sample {
     struct names *names;
     size_t rows_left;
     const struct cancel *cancel;
+    bool flattens;
+    struct flat_sighting *sightings; /* for each name */
 };
 
 static void name_paths(const struct json_options *options, struct arena *arena, struct names *out)
@@ -60,21 +63,52 @@ static bool add_key(struct sample *sample, struct text key, struct lade_error *e
     return true;
 }
 
+/* Of a key that is among the names, perhaps in another case. */
+static size_t find_key(const struct names *names, struct text key)
+{
+    size_t found = 0;
+
+    for (size_t i = 0; i < names->count; i++) {
+        if (text_equal(key, text_of(names->items[i])))
+            return i;
+        if (text_is(key, names->items[i]))
+            found = i;
+    }
+    return found;
+}
+
+/* A table gets no column for a null, which may stand for an object whose members it has. */
+static void drop_branches(const struct sample *sample, bool adds_columns)
+{
+    struct names *names = sample->names;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < names->count; i++)
+        if (adds_columns ? sample->sightings[i].has_value
+                         : flat_sighting_needs_column(sample->sightings[i]))
+            names->items[kept++] = names->items[i];
+    names->count = kept;
+}
+
 static bool sample_row(struct sample *sample, struct batch *batch, size_t row,
                        struct lade_error *err)
 {
-    struct json_members members = json_split(&batch->arena, batch->columns[0].texts[row]);
+    const struct text json = batch->columns[0].texts[row];
+    const struct json_members members =
+        sample->flattens ? json_split_flat(&batch->arena, json) : json_split(&batch->arena, json);
     const struct names *names = sample->names;
 
     for (size_t i = 0; i < members.count; i++) {
         struct text key = members.items[i].key;
+        const bool is_in_place = i < names->count && text_equal(key, text_of(names->items[i]));
 
-        if (i < names->count && text_equal(key, text_of(names->items[i])))
-            continue;
-        if (is_new_key(names, &members, key) && !add_key(sample, key, err)) {
+        if (!is_in_place && is_new_key(names, &members, key) && !add_key(sample, key, err)) {
             error_hint(err, "Pick the columns with \"jsonpaths\".");
             return error_add_place(err, "line %" PRIu64, batch->origins[row].line);
         }
+        if (sample->flattens)
+            flat_sighting_add(&sample->sightings[is_in_place ? i : find_key(names, key)],
+                              members.items[i].json);
     }
     return true;
 }
@@ -140,11 +174,19 @@ bool json_inspect(const void *configured, struct stream *stream, const struct ca
     request.fields = (struct fields){ &(struct field){ "row", type_of(TYPE_STRING) }, 1 };
     options.request = &request;
     options.fields = &(struct json_field){ .key = NOT_FOUND };
+    options.index_field = NOT_FOUND;
 
     /* A column is added for a key in any row. */
-    struct sample sample = { arena, out, options.extra == EXTRA_ADD ? SIZE_MAX : SAMPLED_ROWS,
-                             cancel };
+    const bool adds_columns = options.extra == EXTRA_ADD;
+    struct flat_sighting sightings[MAX_COLUMNS] = { 0 };
+    struct sample sample = {
+        arena, out, adds_columns ? SIZE_MAX : SAMPLED_ROWS, cancel, options.flattens, sightings
+    };
 
     options.extra = EXTRA_IGNORE;
-    return sample_stream(&sample, &options, stream, err);
+    if (!sample_stream(&sample, &options, stream, err))
+        return false;
+    if (options.flattens)
+        drop_branches(&sample, adds_columns);
+    return true;
 }

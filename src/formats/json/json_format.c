@@ -4,9 +4,17 @@
 
 #include "formats/chunks.h"
 #include "formats/encoding.h"
+#include "formats/json/explode.h"
 #include "formats/json/inspect.h"
 #include "formats/json/lines.h"
 #include "formats/json/rows.h"
+
+/* What the pieces of a file have found at the path of "explode". The last to end looks at it. */
+struct path_watch {
+    atomic_size_t holders;
+    atomic_size_t unfinished; /* pieces, and one more until the last is cut */
+    atomic_bool is_missed, is_met;
+};
 
 struct json_reader {
     struct reader base;
@@ -14,6 +22,7 @@ struct json_reader {
     const struct cancel *cancel;
     struct stream *decoded; /* or NULL */
     struct chunker *chunker;
+    struct path_watch *watch; /* only with "explode" */
 };
 
 struct json_piece {
@@ -22,6 +31,9 @@ struct json_piece {
     struct framer framer;
     struct row_maker *maker; /* NULL until the chunk is framed */
     size_t records_done;
+    /* Only with "explode". The first stands for the maker, and the second is NULL at the end. */
+    struct exploder *exploder;
+    struct path_watch *watch;
 };
 
 /* After the last `separator` that stands between a closing bracket and an opening one, or 0. */
@@ -106,13 +118,42 @@ static bool frame(struct json_piece *piece, struct lade_error *err)
         return false;
     if (grew || chunk->start.mode != guess.bits)
         framer_run(framer, chunk->bytes, chunk->is_last, (union framer_mode){ chunk->start.mode });
-    if (!accept_records(piece, err))
+    return accept_records(piece, err);
+}
+
+static bool start_rows(struct json_piece *piece, struct lade_error *err)
+{
+    const struct framer *framer = &piece->framer;
+
+    if (!frame(piece, err))
         return false;
 
-    size_t length = framer->is_paused ? chunk->bytes.length : framer->at;
+    const struct text bytes = piece->chunk->bytes;
+    size_t length = framer->is_paused ? bytes.length : framer->at;
 
-    piece->maker = row_maker_new(framer->options, text_slice(chunk->bytes, 0, length));
+    piece->maker = row_maker_new(framer->options, text_slice(bytes, 0, length));
     return true;
+}
+
+static bool resume_if_done(struct json_piece *piece, struct lade_error *err)
+{
+    if (!piece->framer.is_paused || piece->records_done < piece->framer.records.count)
+        return true;
+    framer_resume(&piece->framer);
+    return accept_records(piece, err);
+}
+
+static struct origin origin_of(const struct json_piece *piece, const struct json_record *record)
+{
+    return (struct origin){ piece->chunk->start.lines + record->line_breaks + 1, record->raw };
+}
+
+/* For a record that is not valid. */
+static bool check_damage(struct json_piece *piece, const struct json_record *record,
+                         struct lade_error *err)
+{
+    return record->kind == RECORD_DOCUMENT || framer_vet_element(&piece->framer, record->raw) ||
+           report_failure(piece, err);
 }
 
 static bool fill_batch(struct json_piece *piece, struct batch *batch, size_t count,
@@ -125,11 +166,11 @@ static bool fill_batch(struct json_piece *piece, struct batch *batch, size_t cou
 
     while (count--) {
         const struct json_record *record = &piece->framer.records.items[piece->records_done++];
-        struct origin origin = { piece->chunk->start.lines + record->line_breaks + 1, record->raw };
+        struct origin origin = origin_of(piece, record);
 
         if (!row_maker_add(piece->maker, batch, &origin, record->kind) &&
-            record->kind != RECORD_DOCUMENT && !framer_vet_element(&piece->framer, record->raw))
-            return report_failure(piece, err);
+            !check_damage(piece, record, err))
+            return false;
     }
     batch_set_rows(batch, batch->rows);
     return row_maker_check_extras(piece->maker, err);
@@ -140,13 +181,10 @@ static bool piece_next(struct source *source, struct batch **out, struct lade_er
     struct json_piece *piece = (struct json_piece *)source;
 
     *out = NULL;
-    if (!piece->maker && !frame(piece, err))
+    if (!piece->maker && !start_rows(piece, err))
         return false;
-    if (piece->framer.is_paused && piece->records_done == piece->framer.records.count) {
-        framer_resume(&piece->framer);
-        if (!accept_records(piece, err))
-            return false;
-    }
+    if (!resume_if_done(piece, err))
+        return false;
 
     size_t left = piece->framer.records.count - piece->records_done;
     size_t count = MIN(left, batch_capacity(source->columns.count));
@@ -162,11 +200,86 @@ static bool piece_next(struct source *source, struct batch **out, struct lade_er
     return true;
 }
 
+static void watch_release(struct path_watch *watch)
+{
+    if (watch && atomic_fetch_sub(&watch->holders, 1) == 1)
+        free(watch);
+}
+
+/* A misspelt path would load nothing without a word. Returns a batch with that warning, or NULL. */
+static struct batch *end_watch(struct json_piece *piece)
+{
+    const struct explode_tally tally = exploder_tally(piece->exploder);
+    struct path_watch *watch = piece->watch;
+
+    if (tally.is_missed)
+        watch->is_missed = true;
+    if (tally.is_met)
+        watch->is_met = true;
+
+    const bool is_last = atomic_fetch_sub(&watch->unfinished, 1) == 1;
+    const bool warns = is_last && watch->is_missed && !watch->is_met;
+
+    watch_release(watch);
+    piece->watch = NULL;
+    if (!warns)
+        return NULL;
+
+    struct batch *batch = batch_new_typed(&piece->base.columns, 1);
+    const char *warning = arena_printf(&batch->arena, "no record has %s, so there are no rows",
+                                       piece->framer.options->explode_text);
+
+    batch->origins = ARENA_NEW(&batch->arena, struct origin);
+    LIST_PUSH(&batch->arena, &batch->remarks)->text = warning;
+    batch_set_rows(batch, 0);
+    return batch;
+}
+
+/* Until the batch is full, or the piece has no more records. */
+static bool explode_records(struct json_piece *piece, struct lade_error *err)
+{
+    struct framer *framer = &piece->framer;
+
+    while (exploder_fill(piece->exploder)) {
+        if (!resume_if_done(piece, err))
+            return false;
+        if (piece->records_done == framer->records.count)
+            break;
+
+        const struct json_record *record = &framer->records.items[piece->records_done++];
+        const struct origin origin = origin_of(piece, record);
+
+        if (!exploder_take(piece->exploder, &origin, record->kind) &&
+            !check_damage(piece, record, err))
+            return false;
+    }
+    return true;
+}
+
+static bool piece_next_items(struct source *source, struct batch **out, struct lade_error *err)
+{
+    struct json_piece *piece = (struct json_piece *)source;
+
+    *out = NULL;
+    if (!piece->exploder) {
+        if (!frame(piece, err))
+            return false;
+        piece->exploder = exploder_new(piece->framer.options);
+    }
+    if (!explode_records(piece, err) || !exploder_finish(piece->exploder, out, err))
+        return false;
+    if (!*out && piece->watch)
+        *out = end_watch(piece);
+    return true;
+}
+
 static void piece_close(struct source *source)
 {
     struct json_piece *piece = (struct json_piece *)source;
 
     row_maker_free(piece->maker);
+    exploder_free(piece->exploder);
+    watch_release(piece->watch);
     free(piece->framer.records.items);
     chunk_close(piece->chunk);
     free(piece);
@@ -175,6 +288,8 @@ static void piece_close(struct source *source)
 static bool next_piece(struct reader *reader, struct source **out, struct lade_error *err)
 {
     static const struct source_methods methods = { .next = piece_next, .close = piece_close };
+    static const struct source_methods exploding = { .next = piece_next_items,
+                                                     .close = piece_close };
     struct json_reader *self = (struct json_reader *)reader;
     struct chunk *chunk;
 
@@ -190,6 +305,12 @@ static bool next_piece(struct reader *reader, struct source **out, struct lade_e
     piece->chunk = chunk;
     piece->framer.options = self->options;
     piece->framer.cancel = self->cancel;
+    if (self->watch) {
+        piece->base.methods = &exploding;
+        piece->watch = self->watch;
+        piece->watch->holders++;
+        piece->watch->unfinished += !chunk->is_last;
+    }
     *out = &piece->base;
     return true;
 }
@@ -198,6 +319,7 @@ static void close_reader(struct reader *reader)
 {
     chunker_close(((struct json_reader *)reader)->chunker);
     stream_close(((struct json_reader *)reader)->decoded);
+    watch_release(((struct json_reader *)reader)->watch);
     free(reader);
 }
 
@@ -219,6 +341,10 @@ static bool open_reader(const void *options, struct stream *stream, const struct
     self->decoded = decoded;
     self->chunker =
         chunker_open(decoded ? decoded : stream, json->request->chunk_bytes, guess_end, json);
+    if (json->explode.count) {
+        self->watch = memory_new(sizeof *self->watch);
+        self->watch->holders = self->watch->unfinished = 1;
+    }
     *out = &self->base;
     return true;
 }
@@ -234,6 +360,8 @@ static bool holds_root(const struct json_options *options, struct text raw)
     const struct json_step *first = options->root.items;
     struct buffer key = { 0 };
 
+    if (explode_is_origin(options, raw))
+        return explode_origin_has_root(options, raw);
     if (first->kind != JSON_STEP_KEY)
         return text_starts_with(raw, TEXT("["));
     buffer_add_json(&key, first->key);

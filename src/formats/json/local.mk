@@ -1,10 +1,13 @@
 liblade_a_SOURCES += \
     %D%/diagnosis.c %D%/diagnosis.h \
+    %D%/explode.c %D%/explode.h \
+    %D%/flatten.c %D%/flatten.h \
     %D%/framer.c %D%/framer.h \
     %D%/inspect.c %D%/inspect.h \
     %D%/json_format.c %D%/json_format.h \
     %D%/lines.c %D%/lines.h \
     %D%/options.c %D%/options.h \
+    %D%/parent.c %D%/parent.h \
     %D%/rows.c %D%/rows.h \
     %D%/shape.c %D%/shape.h
 

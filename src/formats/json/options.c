@@ -1,15 +1,17 @@
 #include "formats/json/options.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 #include "base/limits.h"
 #include "formats/column_properties.h"
 #include "formats/encoding.h"
 
 const char *const json_property_names[] = {
-    "jsonpaths",     "json_root",         "strip_outer_array",    "absent_key", "read_json_by_line",
-    "num_as_string", "fuzzy_parse",       "line_delimiter",       "encoding",   "date_format",
-    "extra_columns", "boolean_as_string", COLUMN_TEXT_PROPERTIES, NULL,
+    "jsonpaths",         "json_root",     "strip_outer_array",    "absent_key",
+    "read_json_by_line", "num_as_string", "fuzzy_parse",          "line_delimiter",
+    "encoding",          "date_format",   "extra_columns",        "boolean_as_string",
+    "explode",           "flatten",       COLUMN_TEXT_PROPERTIES, NULL,
 };
 
 static int compare_ignoring_case(const void *left, const void *right)
@@ -95,11 +97,55 @@ static void index_keys(struct json_options *options, struct arena *arena)
 }
 
 /* Tools that generate statements write "" for a path that is not wanted. */
-static const struct property *find_filled(const struct json_options *options, const char *key)
+static const struct property *find_filled(const struct properties *properties, const char *key)
 {
-    const struct property *property = property_find(&options->request->properties, key);
+    const struct property *property = property_find(properties, key);
 
     return property && text_trim(text_of(property->value)).length ? property : NULL;
+}
+
+bool json_explodes(const struct properties *properties)
+{
+    return find_filled(properties, "explode");
+}
+
+/* How many paths "jsonpaths" lists. What is wrong with it is reported later. */
+static size_t count_paths(const struct properties *properties)
+{
+    const struct property *paths = find_filled(properties, "jsonpaths");
+    struct arena scratch = { 0 };
+    struct text list;
+    size_t count = 0;
+
+    if (paths && json_compact(&scratch, text_of(paths->value), &list))
+        count = json_split(&scratch, list).count;
+    arena_free(&scratch);
+    return count;
+}
+
+/* A field that a path fills is the user's own, whatever its name. */
+bool json_is_index_field(const struct read_request *request, size_t field)
+{
+    return field < request->fields.count &&
+           strcasecmp(request->fields.items[field].name, INDEX_FIELD) == 0 &&
+           json_explodes(&request->properties) &&
+           (request->fields.items[field].type->kind == TYPE_BIGINT ||
+            field >= count_paths(&request->properties));
+}
+
+void json_request_index(struct read_request *request, struct arena *arena)
+{
+    struct fields *fields = &request->fields;
+
+    if (!json_explodes(&request->properties))
+        return;
+    for (size_t i = 0; i < fields->count; i++) {
+        if (json_is_index_field(request, i))
+            fields->items[i].type = type_of(TYPE_BIGINT);
+        if (strcasecmp(fields->items[i].name, INDEX_FIELD) == 0)
+            return;
+    }
+    *LIST_PUSH(arena, fields) = (struct field){ INDEX_FIELD, type_of(TYPE_BIGINT) };
 }
 
 static bool parse_path(const struct property *property, struct text text, struct arena *arena,
@@ -149,7 +195,7 @@ static bool take_paths(struct json_options *options, const struct property *prop
 static bool take_fields(struct json_options *options, struct arena *arena, struct lade_error *err)
 {
     const struct fields *fields = &options->request->fields;
-    const struct property *paths = find_filled(options, "jsonpaths");
+    const struct property *paths = find_filled(&options->request->properties, "jsonpaths");
 
     options->fields = ARENA_ARRAY(arena, struct json_field, fields->count);
     if (paths && !take_paths(options, paths, arena, err))
@@ -157,12 +203,14 @@ static bool take_fields(struct json_options *options, struct arena *arena, struc
     for (size_t i = 0; i < fields->count; i++) {
         struct json_field *field = &options->fields[i];
 
-        if (!paths)
-            LIST_PUSH(arena, &field->path)->key = text_of(fields->items[i].name);
-        else if (i < options->paths.count)
+        if (json_is_index_field(options->request, i))
+            options->index_field = i;
+        if (i == options->index_field || (paths && i >= options->paths.count))
+            field->is_absent = true;
+        else if (paths)
             field->path = options->paths.items[i];
         else
-            field->is_absent = true;
+            LIST_PUSH(arena, &field->path)->key = text_of(fields->items[i].name);
     }
     index_keys(options, arena);
     return true;
@@ -170,7 +218,7 @@ static bool take_fields(struct json_options *options, struct arena *arena, struc
 
 static bool take_root(struct json_options *options, struct arena *arena, struct lade_error *err)
 {
-    const struct property *property = find_filled(options, "json_root");
+    const struct property *property = find_filled(&options->request->properties, "json_root");
     struct json_path *root = &options->root;
 
     if (!property)
@@ -184,6 +232,28 @@ static bool take_root(struct json_options *options, struct arena *arena, struct 
     options->root_text = property->value;
     options->root_has_index = count_steps(root, JSON_STEP_INDEX) > 0;
     options->objects_hold_rows = options->strips_array && root->count && !options->root_has_index;
+    return true;
+}
+
+static bool take_explode(struct json_options *options, struct arena *arena, struct lade_error *err)
+{
+    const struct property *property = find_filled(&options->request->properties, "explode");
+    struct json_path *path = &options->explode;
+
+    if (!property)
+        return true;
+    if (!parse_path(property, text_of(property->value), arena, path, err))
+        return false;
+    if (count_steps(path, JSON_STEP_EVERY)) {
+        error_at(err, property->at, "[*] is not supported in \"explode\"");
+        return error_hint(err, "End the path at the key of one array, as in $.items.");
+    }
+    if (!path->count || path->items[path->count - 1].kind != JSON_STEP_KEY) {
+        error_at(err, property->at, "the path of \"explode\" does not end in a key");
+        return error_hint(err, "Write it like $.items. Or is the document the array? " STRIP_HINT);
+    }
+    options->explode_text = property->value;
+    options->rows_are_objects = starts_with_key(path);
     return true;
 }
 
@@ -243,17 +313,19 @@ bool json_configure(const struct read_request *request, struct arena *arena, con
     int absent_key = 0;
 
     options->request = request;
+    options->index_field = NOT_FOUND;
     if (!check_options_always_on(request, err) ||
         !encoding_of_properties(&request->properties, &options->encoding, err) ||
         !property_bool(&request->properties, "strip_outer_array", &options->strips_array, err) ||
         !property_bool(&request->properties, "boolean_as_string", &options->keeps_boolean_words,
                        err) ||
+        !property_bool(&request->properties, "flatten", &options->flattens, err) ||
         !property_choice(&request->properties, "absent_key", absent_key_choices, &absent_key, err))
         return false;
     options->defaults_absent_keys = absent_key == 1;
     if (!take_root(options, arena, err) || !take_fields(options, arena, err))
         return false;
-    if (!take_extra_rule(options, err))
+    if (!take_explode(options, arena, err) || !take_extra_rule(options, err))
         return false;
     options->documents_are_objects =
         options->root.count ? starts_with_key(&options->root) : options->rows_are_objects;
@@ -264,6 +336,7 @@ bool json_configure(const struct read_request *request, struct arena *arena, con
 void json_describe(const void *configured, struct buffer *out)
 {
     const struct json_options *options = configured;
+    const size_t with_paths = MIN(options->request->fields.count, options->index_field);
 
     buffer_printf(out, "strip_outer_array=%s, absent_key=%s",
                   options->strips_array ? "true" : "false",
@@ -276,8 +349,12 @@ void json_describe(const void *configured, struct buffer *out)
         buffer_printf(out, ", encoding=%s", options->encoding);
     if (options->root_text)
         buffer_printf(out, ", json_root=%s", options->root_text);
+    if (options->explode_text)
+        buffer_printf(out, ", explode=%s", options->explode_text);
+    if (options->flattens)
+        buffer_add_string(out, ", flatten=true");
     if (options->paths_text)
         buffer_printf(out, ", jsonpaths=%s", options->paths_text);
-    if (options->paths.count > options->request->fields.count)
-        buffer_printf(out, " (only the first %zu fill a field)", options->request->fields.count);
+    if (options->paths.count > with_paths)
+        buffer_printf(out, " (only the first %zu fill a field)", with_paths);
 }

@@ -10,6 +10,11 @@
 #define NOT_AN_OBJECT ", not an object"
 #define ROW_IS_ARRAY "the row is a JSON array" NOT_AN_OBJECT
 
+/* With "explode", the field that counts the items of a record from 1. */
+#define INDEX_FIELD "__INDEX__"
+/* Beside the array, it says where that count starts. The rejects of items have it. */
+#define FIRST_INDEX_KEY "__FIRST_INDEX__"
+
 /* Where a row holds the value of a field. */
 struct json_field {
     size_t key;            /* among the options' keys; NOT_FOUND if the path starts at the row */
@@ -19,15 +24,17 @@ struct json_field {
 
 struct json_options {
     const struct read_request *request;
-    const char *paths_text, *root_text; /* NULL if left out */
-    const char *encoding;               /* NULL for UTF-8 */
+    const char *paths_text, *root_text, *explode_text; /* NULL if left out */
+    const char *encoding;                              /* NULL for UTF-8 */
     struct json_path root;
+    struct json_path explode; /* from the row; it ends in a key, or has no steps if left out */
+    size_t index_field;       /* or NOT_FOUND */
     struct {
         struct json_path *items;
         size_t count;
     } paths;                  /* as jsonpaths lists them; those past the last field fill nothing */
     enum extra_columns extra; /* EXTRA_IGNORE if a field takes the whole row */
-    bool strips_array, defaults_absent_keys, keeps_boolean_words;
+    bool strips_array, defaults_absent_keys, keeps_boolean_words, flattens;
     bool rows_are_objects;      /* no path can match anything else */
     bool documents_are_objects; /* nor can the root lead from anything else to a row */
     bool objects_hold_rows; /* the root leads through keys alone to the array that is stripped */
@@ -41,6 +48,12 @@ struct json_options {
 };
 
 extern const char *const json_property_names[];
+
+bool json_explodes(const struct properties *properties);
+/* Before configure(): if the request explodes, it gets the field INDEX_FIELD as a BIGINT. */
+void json_request_index(struct read_request *request, struct arena *arena);
+/* Whether the reader fills that field of the request with the index. */
+bool json_is_index_field(const struct read_request *request, size_t field);
 
 /* As struct format has them. */
 bool json_configure(const struct read_request *request, struct arena *arena, const void **out,

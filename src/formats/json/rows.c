@@ -5,6 +5,7 @@
 #include "base/utf8.h"
 #include "base/warnings.h"
 #include "formats/json/diagnosis.h"
+#include "formats/json/flatten.h"
 #include "formats/json/shape.h"
 #include "types/json/scan.h"
 
@@ -29,8 +30,10 @@ struct row_maker {
     bool is_utf8;
     struct shape shape;
     struct json_outline wrapper; /* of a document that holds its row at json_root */
-    /* The first keys that no field takes, as written; one more than a load shows. */
+    /* The first keys that no field takes, as written or as flat names; one more than a load shows.
+     */
     struct text extras[MOST_DISTINCT_WARNINGS + 1];
+    struct arena arena; /* holds those */
     size_t extra_count, extras_told;
     uint64_t first_extra_line;
     struct known_key known[KNOWN_KEYS];
@@ -53,6 +56,7 @@ void row_maker_free(struct row_maker *maker)
         return;
     shape_free(&maker->shape);
     free(maker->wrapper.members);
+    arena_free(&maker->arena);
     free(maker);
 }
 
@@ -83,7 +87,7 @@ static void note_extra(struct row_maker *maker, struct text spelling)
     for (size_t i = 0; i < maker->extra_count; i++)
         if (text_equal(maker->extras[i], spelling))
             return;
-    maker->extras[maker->extra_count++] = spelling;
+    maker->extras[maker->extra_count++] = arena_text(&maker->arena, spelling);
 }
 
 /* The place that the key's value should take, or NULL if it has none or a better one is there. */
@@ -125,8 +129,41 @@ static bool parse_row(struct row_maker *maker, struct text row)
         return true;
     if (!shape_learn(&maker->shape, row))
         return false;
-    place_keys(maker, row);
+    if (!maker->options->flattens)
+        place_keys(maker, row);
     return true;
+}
+
+/* An object has its members to speak for it. A null may stand where other rows have an object. */
+static bool is_flat_value(const struct flat_member *member)
+{
+    return json_kind_of(member->json) != JSON_OBJECT && json_kind_of(member->json) != JSON_NULL;
+}
+
+static void place_flat_members(struct row_maker *maker, const struct flat_row *flat)
+{
+    const struct json_options *options = maker->options;
+    size_t taken_until = 0;
+
+    memset(maker->places, 0, options->keys.count * sizeof *maker->places);
+    for (size_t i = 0; i < flat->count; i++) {
+        const struct flat_member *member = &flat->items[i];
+        size_t key = 0;
+        const enum key_match match =
+            member->is_hidden ? MATCH_NONE : json_key_find(options, member->name, &key);
+
+        if (match) {
+            struct key_place *place = &maker->places[key];
+
+            if (match > place->match)
+                *place = (struct key_place){ &place->own, member->json, match };
+            taken_until = MAX(taken_until, member->end);
+        } else if (options->extra != EXTRA_IGNORE && i >= taken_until && is_flat_value(member)) {
+            note_extra(maker, member->name);
+        }
+    }
+    /* The shape does not tell of the strings within nested values. */
+    maker->shape.outline.has_escapes = true;
 }
 
 /* The text of a value that is neither a number nor a string without escapes. */
@@ -258,9 +295,12 @@ static void reject_unmatched(const struct json_options *options, struct batch *b
                "\"json_root\".");
 }
 
-static const char *quoted_key(struct arena *arena, struct text spelling)
+static const char *quoted_extra(const struct row_maker *maker, size_t index, struct arena *arena)
 {
-    return arena_printf(arena, "\"%s\"", text_preview(json_unescape(arena, spelling)).string);
+    const struct text kept = maker->extras[index];
+    const struct text key = maker->options->flattens ? kept : json_unescape(arena, kept);
+
+    return arena_printf(arena, "\"%s\"", text_preview(key).string);
 }
 
 /* Keys are looked at only when a row's shape changes, so a row like the last costs nothing. */
@@ -269,7 +309,7 @@ static void tell_of_extras(struct row_maker *maker, struct batch *batch, uint64_
     if (!maker->extras_told)
         maker->first_extra_line = line;
     while (maker->extras_told < maker->extra_count) {
-        const char *key = quoted_key(&batch->arena, maker->extras[maker->extras_told++]);
+        const char *key = quoted_extra(maker, maker->extras_told++, &batch->arena);
         struct buffer warning = { 0 };
 
         extra_columns_warn(&warning, "key", key, 1);
@@ -286,16 +326,38 @@ bool row_maker_check_extras(const struct row_maker *maker, struct lade_error *er
 
     if (maker->options->extra != EXTRA_FAIL || !maker->extra_count)
         return true;
-    extra_columns_refuse("the row", "key", quoted_key(&arena, maker->extras[0]), 1, err);
+    extra_columns_refuse("the row", "key", quoted_extra(maker, 0, &arena), 1, err);
     arena_free(&arena);
     return error_add_place(err, "line %" PRIu64, maker->first_extra_line);
 }
 
-static void add_row(struct row_maker *maker, struct batch *batch, const struct origin *origin,
-                    struct text row)
+/* False if it has rejected the row. Inlined, it would slow the rows that are not flattened. */
+__attribute__((noinline)) static bool flatten_row(struct row_maker *maker, struct batch *batch,
+                                                  const struct origin *origin, struct text row)
+{
+    struct arena scratch = { 0 };
+    struct flat_row flat = { 0 };
+
+    if (json_kind_of(row) == JSON_OBJECT)
+        flat = json_flatten(&scratch, row);
+
+    const char *fault = flat_row_fault(&flat, &batch->arena);
+
+    if (fault)
+        reject(batch, origin, fault, "Do not flatten, and pick the values with \"jsonpaths\".");
+    else
+        place_flat_members(maker, &flat);
+    arena_free(&scratch);
+    return !fault;
+}
+
+static inline void add_row(struct row_maker *maker, struct batch *batch,
+                           const struct origin *origin, struct text row)
 {
     const struct json_options *options = maker->options;
 
+    if (options->flattens && !flatten_row(maker, batch, origin, row))
+        return;
     if (maker->extras_told < maker->extra_count)
         tell_of_extras(maker, batch, origin->line);
     if (options->rows_are_objects && row.bytes[0] != '{')
@@ -314,6 +376,15 @@ static void add_root(struct row_maker *maker, struct batch *batch, const struct 
         add_row(maker, batch, origin, row);
     else
         reject_without_root(maker->options, batch, origin);
+}
+
+void row_maker_add_row(struct row_maker *maker, struct batch *batch, const struct origin *origin,
+                       struct text row)
+{
+    if (parse_row(maker, row))
+        add_row(maker, batch, origin, row);
+    else
+        reject_invalid(batch, origin);
 }
 
 bool row_maker_add(struct row_maker *maker, struct batch *batch, const struct origin *origin,

@@ -13,6 +13,9 @@ struct row_maker *row_maker_new(const struct json_options *options, struct text 
  */
 bool row_maker_add(struct row_maker *maker, struct batch *batch, const struct origin *origin,
                    enum record_kind kind);
+/* Likewise for a valid, padded row that is not the text of its origin. */
+void row_maker_add_row(struct row_maker *maker, struct batch *batch, const struct origin *origin,
+                       struct text row);
 /* Fails once a row has had a key that no field takes, if the options say so. */
 bool row_maker_check_extras(const struct row_maker *maker, struct lade_error *err);
 void row_maker_free(struct row_maker *maker);

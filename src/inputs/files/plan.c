@@ -8,6 +8,7 @@
 #include "catalog/table/define.h"
 #include "ddl/alter_plan.h"
 #include "feed/field_rules.h"
+#include "formats/json/options.h"
 #include "grammar/print.h"
 #include "inputs/files/input.h"
 #include "plan/load_plan.h"
@@ -170,6 +171,7 @@ static bool plan_clause(const struct planner *planner, const struct ast_data *da
         named_fields_complete(data, table, planner->arena, &files->request);
     else
         named_fields_take_added(data, table, planner->arena, &files->request.fields);
+    json_request_index(&files->request, planner->arena);
     return list_defaults(planner, table, &files->request, err) &&
            file_set_choose_storage(planner, storage, files, err) &&
            file_set_complete(planner, files, data->format, data->compression, NULL, err) &&

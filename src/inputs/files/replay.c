@@ -11,7 +11,7 @@ static struct properties without_spent(const struct properties *properties, stru
     static const char *spent[] = { "overwrite",       "allow_empty",     "skip_loaded_files",
                                    "commit_per_file", "on_changed_file", "expect_new_within",
                                    "min_file_age",    "compress_type",   "encoding",
-                                   "skip_footer" };
+                                   "skip_footer",     "record_length" };
     struct properties kept = { 0 };
 
     for (size_t i = 0; i < properties->count; i++)

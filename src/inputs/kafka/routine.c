@@ -37,9 +37,11 @@ static const char *const csv_names[] = { "column_separator",
                                          COLUMN_NUMBER_PROPERTIES,
                                          NULL };
 static const char *const any_format_names[] = { COLUMN_TEXT_PROPERTIES, NULL };
-static const char *const json_names[] = { "jsonpaths",     "json_root",         "strip_outer_array",
-                                          "num_as_string", "boolean_as_string", "fuzzy_parse",
-                                          "absent_key",    "extra_columns",     NULL };
+static const char *const json_names[] = {
+    "jsonpaths",   "json_root",  "strip_outer_array", "num_as_string", "boolean_as_string",
+    "fuzzy_parse", "absent_key", "extra_columns",     "explode",       "flatten",
+    NULL
+};
 /* These steer a Doris cluster and never change the rows. */
 static const char *const tuning_names[] = {
     "desired_concurrent_number", "exec_mem_limit", "send_batch_parallelism",

@@ -6,6 +6,7 @@
 #include "feed/field_rules.h"
 #include "feed/path_columns.h"
 #include "feed/storage.h"
+#include "formats/json/options.h"
 #include "grammar/parser.h"
 
 static const char *const own_keys[] = {
@@ -125,6 +126,20 @@ static bool states_spelling(const struct properties *properties)
     return false;
 }
 
+/* A type that the schema gives it stays. */
+static void add_index_column(struct file_table *table, bool has_schema, struct arena *arena)
+{
+    struct read_request *request = &table->files.request;
+
+    json_request_index(request, arena);
+    for (size_t i = 0; !has_schema && i < table->columns.count; i++)
+        table->columns.items[i].type = request->fields.items[i].type;
+    if (request->fields.count > table->columns.count) {
+        table->hidden_column = INDEX_FIELD;
+        *LIST_PUSH(arena, &table->columns) = request->fields.items[request->fields.count - 1];
+    }
+}
+
 static bool find_columns(const struct planner *planner, const struct properties *arguments,
                          struct file_table *table, struct lade_error *err)
 {
@@ -155,6 +170,7 @@ static bool find_columns(const struct planner *planner, const struct properties 
                 : (struct field){ table->columns.items[i].name, type_of(TYPE_STRING) };
     if (!table->columns.count)
         return true;
+    add_index_column(table, schema != NULL, arena);
     for (size_t i = 0; i < files->path_columns.count; i++)
         *LIST_PUSH(arena, &table->columns) =
             (struct field){ files->path_columns.items[i], type_of(TYPE_STRING) };

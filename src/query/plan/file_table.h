@@ -7,6 +7,7 @@ struct file_table {
     struct file_set files;
     /* The files' own, then the path columns. None if no file matches and no schema is given. */
     struct fields columns;
+    const char *hidden_column; /* optional: one of them that * leaves out */
     const struct zone *zone;
     unsigned threads;
 };

@@ -1,5 +1,6 @@
 #include "query/plan/from.h"
 
+#include "query/plan/file_table.h"
 #include <strings.h>
 
 #include "catalog/table/partitions.h"
@@ -24,9 +25,12 @@ static void add_column(struct scope *scope, struct field field, bool hidden)
 
 static void take_rows(struct scope *scope, const struct step *rows)
 {
+    const char *hidden = rows->kind == STEP_FILES ? rows->files->hidden_column : NULL;
+
     last_relation(scope)->rows = rows;
     for (size_t i = 0; i < rows->columns.count; i++)
-        add_column(scope, rows->columns.items[i], false);
+        add_column(scope, rows->columns.items[i],
+                   hidden && strcmp(rows->columns.items[i].name, hidden) == 0);
 }
 
 static bool read_table(struct scope *scope, const struct ast_from *from, struct lade_error *err)

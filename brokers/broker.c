@@ -357,6 +357,7 @@ const char *broker_shown_url(struct arena *arena, const char *url)
     const struct broker_methods *methods = find_scheme(parts.scheme);
 
     if (methods && methods->shown_url)
+        /* cppcheck-suppress returnDanglingLifetime ; the result is in the arena */
         return methods->shown_url(arena, &parts);
     return arena_printf(arena, "%.*s://%.*s%.*s", TEXT_ARG(parts.scheme), TEXT_ARG(parts.host),
                         TEXT_ARG(parts.path));

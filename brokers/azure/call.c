@@ -144,8 +144,9 @@ static void explain_denial(struct azure_call *call, const char *url, struct lade
         return;
     error_set(err, ERROR_REFUSED, "access to \"%s\" is denied (%s)", url, status_of(call));
     if (is_anonymous(call->azure))
-        error_hint(err,
-                   "No credentials were used. Give \"azure.account_key\" or \"azure.sas_token\".");
+        error_hint(
+            err,
+            "No credentials were used. Give \"azure.account_key\", or set \"azure.sas_token\".");
     else if (has_code(call, "KeyBasedAuthenticationNotPermitted"))
         error_hint(err,
                    "The account allows no keys. Give \"azure.sas_token\" a user delegation SAS.");

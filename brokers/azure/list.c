@@ -142,15 +142,15 @@ bool azure_list_page(struct broker *broker, const struct page_query *page, struc
 /* An upload names the headers of the content otherwise than an answer does. */
 static void keep_headers(struct web_call *call, struct properties *out)
 {
-    static const char *const of_content[] = { CONTENT_HEADERS, NULL };
-    static const char *const of_metadata[] = { "x-ms-meta-*", NULL };
+    static const char *const content_headers[] = { CONTENT_HEADERS, NULL };
+    static const char *const metadata_headers[] = { "x-ms-meta-*", NULL };
 
     for (size_t i = 0; i < call->response.headers.count; i++) {
         struct property header = call->response.headers.items[i];
 
-        if (keys_hold(of_content, header.key))
+        if (keys_hold(content_headers, header.key))
             header.key = arena_printf(&call->arena, "x-ms-blob-%s", header.key);
-        else if (!keys_hold(of_metadata, header.key))
+        else if (!keys_hold(metadata_headers, header.key))
             continue;
         if (*header.value)
             *LIST_PUSH(&call->arena, out) = header;

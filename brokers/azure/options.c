@@ -105,9 +105,14 @@ static bool read_url(struct azure *azure, struct place *out, struct lade_error *
     if (find_sas(azure->base.pattern) || url.query.length ||
         memchr(url.login.bytes, ':', url.login.length)) {
         error_set(err, ERROR_REFUSED, "an Azure URL cannot hold credentials or a query");
-        return error_hint(err, "Give them as \"azure.sas_token\" or \"azure.account_key\".");
+        return error_hint(err, "Set \"azure.sas_token\" for a SAS, or set \"azure.account_key\".");
     }
     *out = (struct place){ url.host, url.login, url.path.bytes + !!url.path.length };
+    /* The access rule of an S3 resource relies on it that such a URL names no host. */
+    if (text_is(url.scheme, "s3")) {
+        *out = (struct place){ TEXT(""), url.login.length ? TEXT("") : url.host, out->path };
+        return true;
+    }
     if (url.login.length)
         return url_check_host(url.host, err);
     /* The name of a container has no dot. */

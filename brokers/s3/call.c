@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "brokers/s3/s3.h"
 
+#define TYPE_HEADER "Content-Type"
+
 const char *s3_sha256_in_hex(struct arena *arena, struct text bytes)
 {
     unsigned char digest[SHA256_DIGEST_LENGTH];
@@ -49,8 +51,8 @@ static bool prepare(struct web_call *base, struct lade_error *err)
         arena_printf(arena, "%s%s%s%s", call->s3->bucket_url, web_encode(arena, call->key, "/"),
                      call->query ? "?" : "", call->query ? call->query : "");
     properties_append(&base->request.headers, &call->headers, arena);
-    if ((call->body.bytes || call->long_body) && !property_find(&call->headers, "Content-Type"))
-        web_add_header(base, "Content-Type", "application/octet-stream");
+    if ((call->body.bytes || call->long_body) && !property_find(&call->headers, TYPE_HEADER))
+        web_add_header(base, TYPE_HEADER, "application/octet-stream");
     if (call->s3->requester_pays)
         web_add_header(base, "x-amz-request-payer", "requester");
     if (call->asks_for_gzip)

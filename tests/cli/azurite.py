@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import pytest
 from servers import CACHE, HOST, Server, free_ports, pairs, request
 
-ACCOUNT = "ladetests"
+ACCOUNT = "supplier"
 ACCOUNT_KEY = base64.b64encode(b"hush, this is the key of the tests' own account\xfb\xff").decode()
 SAS_VERSION = "2020-12-06"
 

@@ -158,7 +158,7 @@ class Reader(contextlib.ExitStack):
         return {
             "https://minio.example.com": lambda: self.fixture("minio").endpoint,
             "s3://lake": lambda: self.fixture("bucket").url,
-            "https://blobs.example.com": lambda: self.fixture("azurite").endpoint,
+            "https://blobs.example.com": lambda: f"http://{HOST}:{self.fixture('azurite').port}",
             "az://drop": lambda: self.fixture("container").url,
             "https://files.example.com": lambda: self.fixture("site").url,
             "https://hooks.example.com": lambda: self.fixture("site").url,

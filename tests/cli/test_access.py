@@ -312,6 +312,21 @@ def test_a_resource_cannot_be_turned_elsewhere(lade, server, clauses):
     )
 
 
+def test_a_resource_of_azure_keeps_to_its_account(lade, server):
+    """EXPLAIN calls no server. Doris reaches Azure by a resource of S3 too."""
+    login = '"provider"="AZURE", "s3.endpoint"="http://127.0.0.1:1/own"'
+    lade.sql(
+        f"""CREATE RESOURCE blobs PROPERTIES ("type"="azure", {login});
+        CREATE RESOURCE as_s3 PROPERTIES ("type"="s3", {login})"""
+    )
+    recreate_user(server, LOAD, "USAGE_PRIV ON RESOURCE '%'")
+    load = "EXPLAIN LOAD LABEL db.l (DATA INFILE ('{}') INTO TABLE t) WITH RESOURCE {}".format
+    assert failure_of(server, load("az://c/k", "blobs")) == ""
+    assert failure_of(server, load("s3://c/k", "as_s3")) == ""
+    for url in ("az://127.0.0.1:12/other/c/k", "hdfs://127.0.0.1:12/k", "/etc/hostname"):
+        assert "Access denied" in failure_of(server, load(url, "blobs"))
+
+
 def test_a_job_runs_with_its_owners_rights(lade, server):
     recreate_user(server, LOAD)
     job = "CREATE JOB j ON SCHEDULE EVERY 1 DAY {} DO INSERT INTO db.t VALUES (1, '{}')"

@@ -1,8 +1,10 @@
 """Azure Blob Storage: against Azurite, and through a proxy for what only the real service does."""
 
 import gzip
+import io
 import itertools
 import re
+import zipfile
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import pytest
@@ -197,6 +199,26 @@ def test_the_ledger_knows_a_blob_by_its_etag(lade, container):
     assert "changed" in lade.refused(load("*"))
 
 
+def test_a_blob_that_can_grow_waits_for_its_age(lade, container):
+    container.put("whole.csv", "a\n")
+    container.put("log.csv", "", {"x-ms-blob-type": "AppendBlob"})
+    container.call("PUT", "log.csv", {"comp": "appendblock"}, "half a li")
+    load = statement(f"{container.url}/*", container.properties)
+    load += ' PROPERTIES ("skip_loaded_files"="true", "min_file_age"="1h")'
+    assert lade.rows(f"{load}; SELECT line FROM t") == [("a",)]
+
+
+def test_a_zip_is_read_by_seeking(lade, container, proxy):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("padding.bin", bytes(30 << 20))
+        archive.writestr("a.csv", "a\n")
+    container.put("drop.zip", content.getvalue())
+    assert loaded(lade, f"{container.url}/*.zip!/a.csv", container.properties) == ["a"]
+    ranges = [asked.headers["Range"] for asked in proxy.requests if "Range" in asked.headers]
+    spans = [[int(end) for end in re.findall(r"\d+", text)] for text in ranges]
+    assert sum(last - first for first, last in spans) < 25 << 20
+
+
 def test_refusals_name_their_cause_and_no_secret(lade, container, proxy):
     container.put("a.csv", "a\n")
     url, key = f"{container.url}/*", container.properties
@@ -209,6 +231,7 @@ def test_refusals_name_their_cause_and_no_secret(lade, container, proxy):
         ('container "nowhere" does not exist', "az://nowhere/*", key),
         ('container "nowhere" does not exist', "az://nowhere/a.csv", container.with_sas()),
         ("cannot hold credentials", f"{container.url}/a.csv?{sas()}", key),
+        ("cannot hold credentials", f"s3://{container.name}/a.csv?{sas()}", key),
         ("not in base64", url, {**key, "azure.account_key": f"AccountKey={ACCOUNT_KEY};"}),
         ("two storage accounts", f"abfss://{container.name}@other.dfs.core.windows.net/*", key),
     ]

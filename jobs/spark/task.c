@@ -96,7 +96,7 @@ static void keep_reject(void *context, const struct input_account *input,
           arena_string(arena, reject->column),
           kept_text(arena, reject->value),
           arena_string(arena, reject->reason),
-          arena_string(arena, reject->hint) },
+          .hint = arena_string(arena, reject->hint) },
     };
 
     *LIST_PUSH(arena, &run->result.rejects) = kept;

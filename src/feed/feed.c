@@ -31,18 +31,42 @@ bool error_add_origin(struct lade_error *err, const struct input *input, uint64_
         return error_add_place(err, line ? "%s, offset %" PRIu64 : "%s", input->name, line);
     if (!input->file)
         return line && error_add_place(err, "row %" PRIu64 " of %s", line, input->name);
+    if (input->sheet.name)
+        return error_add_place(
+            err, line ? "file \"%s\", sheet \"%s\", row %" PRIu64 : "file \"%s\", sheet \"%s\"",
+            input->name, input->sheet.name, line);
     if (line)
         return error_add_place(err, "file \"%s\", line %" PRIu64, input->name, line);
     return error_add_place(err, "file \"%s\"", input->name);
 }
 
+const char *reject_name_cell(const struct input *input, const struct reject *reject,
+                             struct arena *arena)
+{
+    const struct sheet_place *sheet = &input->sheet;
+
+    if (!sheet->name)
+        return NULL;
+    for (size_t i = 0; reject->field && sheet->column_letters && i < input->fields->count; i++)
+        if (sheet->column_letters[i] && strcmp(input->fields->items[i].name, reject->field) == 0)
+            return arena_printf(arena, "sheet \"%s\", cell %s%" PRIu64, sheet->name,
+                                sheet->column_letters[i], reject->origin.line);
+    return arena_printf(arena, "sheet \"%s\", row %" PRIu64, sheet->name, reject->origin.line);
+}
+
 bool error_of_reject(struct lade_error *err, const struct input *input, const struct reject *reject)
 {
+    struct arena scratch = { 0 };
+    const char *cell = reject_name_cell(input, reject, &scratch);
+
     error_set(err, ERROR_DATA, "%s", reject->reason);
     if (is_partition(input))
         error_add_place(err, "%s, offset %" PRIu64, input->name, reject->origin.line);
+    else if (cell)
+        error_add_place(err, "file \"%s\", %s", input->name, cell);
     else
         error_add_origin(err, input, reject->origin.line);
+    arena_free(&scratch);
     return reject->hint && error_hint(err, "%s", reject->hint);
 }
 

@@ -13,7 +13,10 @@ struct input {
     struct original origin;         /* where its rows count as coming from */
     const struct format *format;
     const void *options;
-    struct text head; /* as its reader gave it */
+    /* As its reader gave them. */
+    struct text head;
+    struct sheet_place sheet;
+    const struct fields *fields; /* that the sheet's columns are for */
 };
 
 /* Every input has at least one piece, so that an empty one is accounted for too. */
@@ -82,6 +85,9 @@ void batch_add_origin_columns(struct batch *batch, const struct file_set *files,
 
 /* Adds 'file "x", line 7' or 'row 7 of the query'; 0 stands for no line. Returns false. */
 bool error_add_origin(struct lade_error *err, const struct input *input, uint64_t line);
+/* Like 'sheet "May", cell C7' for a reject from a workbook, and else NULL. */
+const char *reject_name_cell(const struct input *input, const struct reject *reject,
+                             struct arena *arena);
 /* Fails with the reject's reason, place and hint. */
 bool error_of_reject(struct lade_error *err, const struct input *input,
                      const struct reject *reject);

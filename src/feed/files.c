@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "feed/opening.h"
 #include "feed/share.h"
+#include "formats/csv/csv_format.h"
 
 struct file_feed {
     struct feed base;
@@ -60,6 +61,34 @@ static bool list_current_fields(struct file_feed *self, struct arena *arena, str
            self->format->list_fields(self->options, &stored, arena, out, err);
 }
 
+static bool open_reader(struct file_feed *self, const struct stored_file *file,
+                        struct lade_error *err)
+{
+    const struct format *format = self->format;
+
+    if (format->is_typed)
+        return format->open_typed(self->options, file, &self->reader, err);
+    if (format->open_sheet)
+        return format->open_sheet(self->options, file, &self->reader, err);
+    return format->open(self->options, file->stream, file->cancel, &self->reader, err);
+}
+
+static void keep_sheet_place(struct file_feed *self, struct input *input)
+{
+    const struct sheet_place *place = &self->reader->sheet;
+    const struct fields *fields = input->fields = &self->set->request.fields;
+
+    if (place->name)
+        input->sheet.name = arena_string(&self->arena, text_preview(text_of(place->name)).string);
+    if (!place->column_letters)
+        return;
+    const char **letters = ARENA_ARRAY(&self->arena, const char *, fields->count);
+
+    for (size_t i = 0; i < fields->count; i++)
+        letters[i] = arena_string(&self->arena, place->column_letters[i]);
+    input->sheet.column_letters = letters;
+}
+
 static bool first_piece(struct file_feed *self, struct source **piece, struct lade_error *err)
 {
     struct stored_file stored;
@@ -73,10 +102,9 @@ static bool first_piece(struct file_feed *self, struct source **piece, struct la
             return false;
         stored.stream = self->share;
     }
-    if (self->format->is_typed
-            ? !self->format->open_typed(self->options, &stored, &self->reader, err)
-            : !self->format->open(self->options, stored.stream, stored.cancel, &self->reader, err))
+    if (!open_reader(self, &stored, err))
         return false;
+    keep_sheet_place(self, self->current.input);
     if (!text_equal(self->head, buffer_text(&self->reader->head)))
         self->head = arena_text(&self->arena, buffer_text(&self->reader->head));
     self->current.input->head = self->head;
@@ -173,19 +201,56 @@ static bool check_no_pipe(const struct file_feed *self, struct lade_error *err)
     return true;
 }
 
-static bool inspect_current(const struct file_feed *self, struct arena *arena, struct names *out,
+/* A sheet is seen as the text of its head. */
+static bool visit_current(struct file_feed *self, file_visitor *visit, void *context,
+                          struct lade_error *err)
+{
+    struct buffer head = { 0 };
+    struct stream *text = NULL;
+    struct stored_file stored;
+    const void *options;
+
+    if (!self->format->print_head)
+        return visit(context, self->options, self->current.stream, err);
+    const bool ok = get_stored_file(self, &stored, err) &&
+                    self->format->print_head(self->options, &stored, &head, &options, err) &&
+                    visit(context, options, text = stream_of_text(buffer_text(&head)), err);
+
+    stream_close(text);
+    buffer_free(&head);
+    return ok;
+}
+
+struct inspection {
+    const struct format *format;
+    const struct cancel *cancel;
+    struct arena *arena;
+    struct names *out;
+};
+
+static bool inspect_text(void *context, const void *options, struct stream *stream,
+                         struct lade_error *err)
+{
+    const struct inspection *self = context;
+
+    return self->format->inspect(options, stream, self->cancel, self->arena, self->out, err);
+}
+
+static bool inspect_current(struct file_feed *self, struct arena *arena, struct names *out,
                             struct lade_error *err)
 {
-    if (self->format->inspect)
-        return self->format->inspect(self->options, self->current.stream, &self->base.stop, arena,
-                                     out, err);
+    struct inspection inspection = { self->format->print_head ? &csv_by_name_format : self->format,
+                                     &self->base.stop, arena, out };
+
+    if (inspection.format->inspect)
+        return visit_current(self, inspect_text, &inspection, err);
     error_set(err, ERROR_UNSUPPORTED, "the columns of format \"%s\" must be named",
               self->format->name);
     return error_hint(err, "Add a property like \"csv_schema\"=\"id:int;name:string\".");
 }
 
 /* Copies only the new names, since a million files would otherwise leave a million headers. */
-static bool add_names(const struct file_feed *self, struct arena *arena, struct names *all,
+static bool add_names(struct file_feed *self, struct arena *arena, struct names *all,
                       struct lade_error *err)
 {
     struct arena scratch = { 0 };
@@ -291,7 +356,7 @@ bool visit_files(const struct file_set *files, const struct cancel *cancel, file
 
     while (ok && (ok = next_input(self, err)) && self->current.input)
         if (self->format == files->format)
-            ok = visit(context, self->options, self->current.stream, err);
+            ok = visit_current(self, visit, context, err);
     if (!ok && self->current.input)
         error_add_origin(err, self->current.input, 0);
     feed_free(feed);

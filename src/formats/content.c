@@ -5,9 +5,8 @@
 #include "base/memory.h"
 #include "types/json/scan.h"
 
-#define SAVE_SHEET "Save each sheet as CSV."
-#define CONVERT "Convert it to CSV, JSON, Parquet, ORC, Arrow or Avro."
-#define CHECK_PATH "Check the path. lade reads CSV, JSON, Parquet, ORC, Arrow and Avro."
+#define CONVERT "Convert it to CSV, JSON, xlsx, Parquet, ORC, Arrow or Avro."
+#define CHECK_PATH "Check the path. lade reads CSV, JSON, xlsx, Parquet, ORC, Arrow and Avro."
 #define FETCH_AGAIN                                                                                \
     "It may be an error or a login page that came in place of the data. Look at it, and fetch "    \
     "the file again."
@@ -37,16 +36,22 @@ static const struct signature {
     { BYTES("\x04\x22\x4D\x18"), .content = { "compressed with LZ4", .codec = "lz4" } },
     { BYTES("\x89LZO"), .content = { "compressed with lzop", .codec = "lzo" } },
     { ZIP_MAGIC,
-      { "an OpenDocument workbook (ods)", .advice = SAVE_SHEET },
+      { "an OpenDocument workbook (ods)", .advice = SAVE_AS_XLSX, .is_workbook = true },
       .inside = "opendocument.spreadsheet" },
     { ZIP_MAGIC, { "an OpenDocument file", .advice = CHECK_PATH }, .inside = "oasis.opendocument" },
     { ZIP_MAGIC, { "a Word document (docx)", .advice = CHECK_PATH }, .inside = "word/document" },
-    { ZIP_MAGIC, { "an Excel workbook (xlsx)", .advice = SAVE_SHEET }, .inside = "xl/work" },
     { ZIP_MAGIC,
-      { "an Office file such as xlsx", .advice = SAVE_SHEET },
+      { "an Excel workbook (xlsx)", .format = "xlsx", .is_workbook = true },
+      .inside = "xl/work" },
+    { ZIP_MAGIC,
+      { "an Office file such as xlsx", .format = "xlsx", .is_workbook = true },
       .inside = "[Content_Types].xml" },
-    { ZIP_MAGIC, { "an Office file such as xlsx", .advice = SAVE_SHEET }, .inside = "docProps/" },
-    { ZIP_MAGIC, { "an Office file such as xlsx", .advice = SAVE_SHEET }, .inside = "_rels/" },
+    { ZIP_MAGIC,
+      { "an Office file such as xlsx", .format = "xlsx", .is_workbook = true },
+      .inside = "docProps/" },
+    { ZIP_MAGIC,
+      { "an Office file such as xlsx", .format = "xlsx", .is_workbook = true },
+      .inside = "_rels/" },
     { ZIP_MAGIC, .content = { "a zip archive", .advice = "Rename it to end in .zip, and name its "
                                                          "members, as in 'drop.zip!/*.csv'." } },
     { BYTES("ustar"),
@@ -55,7 +60,9 @@ static const struct signature {
                   "name its members, as in 'drop.tar!/*.csv'." },
       .offset = 257 },
     { BYTES("\xD0\xCF\x11\xE0\xA1\xB1"),
-      .content = { "an Office file such as xls", .advice = SAVE_SHEET } },
+      .content = { "an old Excel file (xls) or an encrypted one",
+                   .advice = "Open it in a spreadsheet, and save it as xlsx without a password.",
+                   .is_workbook = true } },
     { BYTES("7z\xBC\xAF"), .content = { "a 7z archive", .advice = UNPACK } },
     { BYTES("Rar!\x1A"), .content = { "a RAR archive", .advice = UNPACK } },
     { BYTES("Obj\x01"), .content = { "Avro", .format = "avro" } },
@@ -140,14 +147,14 @@ static bool starts_with_tagged_cell(struct text text)
 
 static bool starts_with_html_tag(struct text text)
 {
-    static const char *const names[] = { "html", "head", "body", "title", "meta", "script", "h1",
-                                         "h2",   "p",    "div",  "table", "br",   "pre" };
+    static const char *const tags[] = { "html", "head", "body", "title", "meta", "script", "h1",
+                                        "h2",   "p",    "div",  "table", "br",   "pre" };
     size_t end = 1;
 
     while (end < text.length && isalnum((unsigned char)text.bytes[end]))
         end++;
-    for (size_t i = 0; end < text.length && i < COUNT(names); i++)
-        if (text_is(text_slice(text, 1, end), names[i]))
+    for (size_t i = 0; end < text.length && i < COUNT(tags); i++)
+        if (text_is(text_slice(text, 1, end), tags[i]))
             return text.bytes[end] == '>' || text.bytes[end] == ' ';
     return false;
 }
@@ -229,4 +236,24 @@ const struct content *content_identify(struct text head)
     if (text_starts_with(text, TEXT("<")))
         return identify_markup(text);
     return text.length && json_is_opener(text.bytes[0]) && starts_with_json(text) ? &json : NULL;
+}
+
+bool content_hint(const struct content *content, struct lade_error *err)
+{
+    if (content->codec)
+        return error_hint(err, "Add the property \"compress_type\"=\"%s\".", content->codec);
+    if (content->format)
+        return error_hint(err, "Read it with the format \"%s\".", content->format);
+    return error_hint(err, "%s", content->advice);
+}
+
+bool content_check_no_workbook(struct text head, struct lade_error *err)
+{
+    const struct content *content =
+        identify_binary(text_slice(head, 0, MIN(head.length, CONTENT_HEAD_BYTES)));
+
+    if (!content || !content->is_workbook)
+        return true;
+    error_set(err, ERROR_DATA, "the file is %s, and not text", content->name);
+    return content_hint(content, err);
 }

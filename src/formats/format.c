@@ -7,13 +7,14 @@
 #include "formats/csv/csv_format.h"
 #include "formats/fixed/fixed_format.h"
 #include "formats/json/json_format.h"
+#include "formats/xlsx/xlsx_format.h"
 #include "types/cast.h"
 
 static const struct format *const formats[] = {
     &csv_format,         &csv_with_names_format, &csv_with_names_and_types_format,
     &csv_by_name_format, &json_format,           &parquet_format,
     &orc_format,         &arrow_format,          &avro_format,
-    &fixed_format,
+    &fixed_format,       &xlsx_format,
 };
 
 const char *const time_unit_names[] = { "s", "ms", "us", "ns", NULL };

@@ -60,6 +60,12 @@ struct read_request {
     size_t chunk_bytes; /* 0 for the usual size; the rows never depend on it */
 };
 
+/* Where in a workbook the rows are, so that messages can name a cell. */
+struct sheet_place {
+    const char *name;                  /* NULL in any other file */
+    const char *const *column_letters; /* optional: for each field, or NULL for one that it lacks */
+};
+
 /*
  * First member of each kind of reader. A reader cuts one stream into pieces, and each piece is a
  * source that another thread may drain, so that cutting is all that is serial. A piece's first
@@ -71,6 +77,7 @@ struct reader {
     const struct reader_methods *methods;
     struct buffer warning; /* optional: why the rows may not be what was meant, a line each */
     struct buffer head;    /* optional: stands for frame_file(), where each file has its own */
+    struct sheet_place sheet;
 };
 
 struct reader_methods {
@@ -99,8 +106,7 @@ struct format {
     const char *const *property_names; /* ends with NULL */
     /* Its files give each column a name and a type. It has open_typed() and list_fields(). */
     bool is_typed;
-    /* Of a typed one: it reads out of order, so it gets a copy on disk of a stream that cannot
-     * seek. */
+    /* Typed or of sheets, it reads out of order. It gets a copy of a stream that cannot seek. */
     bool needs_seeking;
     /* open_typed() can read one share of a file, such as some of its row groups. */
     bool reads_shares;
@@ -147,6 +153,14 @@ struct format {
                        struct lade_error *err);
     bool (*list_fields)(const void *options, const struct stored_file *file, struct arena *arena,
                         struct fields *out, struct lade_error *err);
+    /*
+     * A format of sheets has these in their place. The second appends the top of the sheet as
+     * csv_by_name reads it with *text_options, for whoever wants to find its columns.
+     */
+    bool (*open_sheet)(const void *options, const struct stored_file *file, struct reader **out,
+                       struct lade_error *err);
+    bool (*print_head)(const void *options, const struct stored_file *file, struct buffer *text,
+                       const void **text_options, struct lade_error *err);
 };
 
 /* By a name that FORMAT AS takes. NULL gives the default, CSV. */

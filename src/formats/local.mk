@@ -28,6 +28,22 @@ liblade_a_SOURCES += \
     %D%/csv/survey.c %D%/csv/survey.h \
     %D%/csv/widths.c %D%/csv/widths.h
 
+liblade_a_SOURCES += \
+    %D%/xlsx/cells.c %D%/xlsx/cells.h \
+    %D%/xlsx/footer.c %D%/xlsx/footer.h \
+    %D%/xlsx/head.c %D%/xlsx/head.h \
+    %D%/xlsx/options.c %D%/xlsx/options.h \
+    %D%/xlsx/package.c %D%/xlsx/package.h \
+    %D%/xlsx/range.c %D%/xlsx/range.h \
+    %D%/xlsx/rows.c %D%/xlsx/rows.h \
+    %D%/xlsx/scan.c %D%/xlsx/scan.h \
+    %D%/xlsx/strings.c %D%/xlsx/strings.h \
+    %D%/xlsx/styles.c %D%/xlsx/styles.h \
+    %D%/xlsx/values.c %D%/xlsx/values.h \
+    %D%/xlsx/workbook.c %D%/xlsx/workbook.h \
+    %D%/xlsx/xlsx_format.c %D%/xlsx/xlsx_format.h \
+    %D%/xlsx/xml.c %D%/xlsx/xml.h
+
 check_PROGRAMS += tests/unit/csv_test
 tests_unit_csv_test_SOURCES = tests/unit/csv.c
 tests_unit_csv_test_LDADD = $(TEST_LIBS)

@@ -181,10 +181,12 @@ static bool check_heads(const struct inference *inference, bool has_failed, bool
 
 bool heads_check(const struct inference *inference, struct lade_error *err)
 {
+    const struct format *format = inference->files.format;
     bool is_refused;
 
-    /* The reader of a typed format takes nothing else for its own. */
-    return inference->files.format->is_typed || check_heads(inference, false, &is_refused, err);
+    /* The reader of a typed format, or of sheets, takes nothing else for its own. */
+    return format->is_typed || format->open_sheet ||
+           check_heads(inference, false, &is_refused, err);
 }
 
 void heads_explain(const struct inference *inference, struct lade_error *err)
@@ -192,8 +194,8 @@ void heads_explain(const struct inference *inference, struct lade_error *err)
     struct lade_error better;
     bool is_refused = false;
 
-    if (err->code == ERROR_DATA && !check_heads(inference, true, &is_refused, &better) &&
-        is_refused)
+    if (err->code == ERROR_DATA && !inference->files.format->open_sheet &&
+        !check_heads(inference, true, &is_refused, &better) && is_refused)
         *err = better;
 }
 

@@ -217,6 +217,26 @@ static const char *spell_separator(struct arena *arena, struct text separator)
     return separator.bytes;
 }
 
+/* A sheet has cells, and so no need of these. */
+static void state_marks(const struct heads *heads)
+{
+    struct inference *inference = heads->inference;
+    const struct csv_dialect *dialect = &heads->shape.first.dialect;
+
+    if (dialect->naming.lacks_header || heads->shape.has_other_separator)
+        inference_settle(inference, "column_separator",
+                         spell_separator(heads->arena, dialect->separator));
+    if (dialect->merges_separators)
+        inference_settle(inference, "merge_separators", "true");
+    if (dialect->naming.lacks_header || !dialect->has_enclose)
+        inference_settle(inference, "enclose", dialect->has_enclose ? "\"" : "");
+}
+
+static bool reads_sheets(const struct inference *inference)
+{
+    return inference->files.format->open_sheet != NULL;
+}
+
 static void state_shape(const struct heads *heads)
 {
     struct inference *inference = heads->inference;
@@ -228,13 +248,8 @@ static void state_shape(const struct heads *heads)
 
     if (naming->lacks_header)
         inference_settle(inference, "header", "false");
-    if (naming->lacks_header || shape->has_other_separator)
-        inference_settle(inference, "column_separator",
-                         spell_separator(heads->arena, dialect->separator));
-    if (dialect->merges_separators)
-        inference_settle(inference, "merge_separators", "true");
-    if (naming->lacks_header || !dialect->has_enclose)
-        inference_settle(inference, "enclose", dialect->has_enclose ? "\"" : "");
+    if (!reads_sheets(inference))
+        state_marks(heads);
     /* It holds for all files, and must cut no row from any. */
     if (naming->lacks_header && heads->earliest_row > 1 && !naming->has_skip_lines)
         inference_settle(inference, "skip_lines",
@@ -253,6 +268,12 @@ static void state_shape(const struct heads *heads)
 static const struct property every_line[] = { { "header", .value = "false" },
                                               { "skip_lines", .value = "0" },
                                               { "pad_short_rows", .value = "true" } };
+
+/* A sheet's rows are never short. */
+static size_t count_every_line(const struct inference *inference)
+{
+    return COUNT(every_line) - reads_sheets(inference);
+}
 
 static void add_way_to_note(struct inference *inference, size_t note, const char *assumption,
                             const struct property *way, size_t count)
@@ -274,7 +295,8 @@ static void make_room(struct inference *inference)
 
     if (!other->assumption || other->key)
         return;
-    add_way_to_note(inference, other->note, other->assumption, every_line, COUNT(every_line));
+    add_way_to_note(inference, other->note, other->assumption, every_line,
+                    count_every_line(inference));
     *other = (struct other_shape){ 0 };
 }
 
@@ -321,7 +343,7 @@ static void doubt_preamble(const struct heads *heads, size_t note)
     if (!heads->shape.may_pass_over_data || heads->shape.may_be_one_column)
         return;
     if (inference->other_shape.assumption)
-        add_way_to_note(inference, note, assumption, every_line, COUNT(every_line));
+        add_way_to_note(inference, note, assumption, every_line, count_every_line(inference));
     else
         inference->other_shape = (struct other_shape){ assumption, .note = note };
 }
@@ -419,7 +441,8 @@ static void allow_gaps(const struct heads *heads)
         (heads->short_rows == heads->short_rows_at_end &&
          inference_states(inference, "skip_footer")))
         return;
-    inference_settle(inference, "pad_short_rows", "true");
+    if (!reads_sheets(inference))
+        inference_settle(inference, "pad_short_rows", "true");
 
     const char *note = arena_printf(arena, "short rows, from line %" PRIu64 " on, are padded",
                                     heads->first_short_line);
@@ -570,7 +593,8 @@ bool shape_settle(struct inference *inference, struct names *out, struct lade_er
     state_shape(&heads);
     if (inference->holds_to_rules)
         allow_gaps(&heads);
-    if (inference->holds_to_rules && !inference_states(inference, "skip_blank_rows"))
+    if (inference->holds_to_rules && !inference_states(inference, "skip_blank_rows") &&
+        !reads_sheets(inference))
         inference->blank_dialect =
             arena_copy(heads.arena, &heads.shape.first.dialect, sizeof heads.shape.first.dialect);
     *out = heads.names;
@@ -632,7 +656,7 @@ void shape_offer(struct inference *inference)
     const struct other_shape *other = &inference->other_shape;
     const struct property one = { other->key, .value = other->value };
     const struct property *way = other->key ? &one : every_line;
-    const size_t count = other->key ? 1 : COUNT(every_line);
+    const size_t count = other->key ? 1 : count_every_line(inference);
 
     /* Rows that have joined others cannot be loaded again in another way. */
     if (!other->assumption || inference->table)

@@ -203,9 +203,11 @@ static bool read_row(FILE *file, struct arena *arena, struct arena *scratch,
         return (row->input = read_input(file, arena)) && read_row(file, arena, scratch, row);
     if (!row->input || !read_fields(file, scratch, field, ROW_FIELDS))
         return false;
-    row->reject = (struct reject){
-        { number_of(field[0]), field[1] }, field[2].bytes, field[3], field[4].bytes, field[5].bytes
-    };
+    row->reject = (struct reject){ { number_of(field[0]), field[1] },
+                                   field[2].bytes,
+                                   field[3],
+                                   field[4].bytes,
+                                   .hint = field[5].bytes };
     row->before = field[6];
     row->after = field[7];
     return true;

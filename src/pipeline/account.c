@@ -12,10 +12,21 @@ size_t account_enter(struct account *account, const struct input *input, const c
 
 void account_note_reject(struct account *account, size_t input, const struct reject *reject)
 {
+    const struct input_account *from = &account->inputs.items[input];
+    struct reject kept = *reject;
+    struct arena scratch = { 0 };
+
     if (!account->first_reject.code)
-        error_of_reject(&account->first_reject, account->inputs.items[input].input, reject);
-    if (account->on_reject)
-        account->on_reject(account->context, &account->inputs.items[input], reject);
+        error_of_reject(&account->first_reject, from->input, reject);
+    if (!account->on_reject)
+        return;
+    /* Of its place, a kept reject has only the file and the line. */
+    const char *cell = reject_name_cell(from->input, reject, &scratch);
+
+    if (cell)
+        kept.reason = arena_printf(&scratch, "%s (%s)", reject->reason, cell);
+    account->on_reject(account->context, from, &kept);
+    arena_free(&scratch);
 }
 
 static void add_reject(struct account *account, size_t input, const struct reject *reject)

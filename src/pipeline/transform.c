@@ -32,6 +32,13 @@ static void reject_row(struct work *work, size_t row, struct reject reject)
     work->alive[row] = false;
 }
 
+static void reject_value(struct work *work, const struct column_plan *column, size_t row,
+                         struct reject reject)
+{
+    reject.field = column->field;
+    reject_row(work, row, reject);
+}
+
 static struct cell cell_at(const struct work *work, const struct column_plan *column, size_t row)
 {
     return (struct cell){ column->def,
@@ -171,13 +178,15 @@ static void check_conversions(struct work *work, const struct column_plan *colum
         if (work->alive[row] && costs_the_row(work, column, stored_fault(column, values, row)) &&
             !is_allowed_nan(work, column, row) &&
             !is_zero_date(&work->slots[column->raw_slot], row))
-            reject_row(work, row, reason_of_fault(work->arena, cell_at(work, column, row)));
+            reject_value(work, column, row,
+                         reason_of_fault(work->arena, cell_at(work, column, row)));
     if (takes_null(column->def) || !memchr(values->valid, 0, values->rows))
         return;
     for (size_t row = 0; row < values->rows; row++)
         if (work->alive[row] && !values->valid[row] &&
             !is_written_verbatim(column->def, values, row))
-            reject_row(work, row, reason_of_null(work->arena, cell_at(work, column, row)));
+            reject_value(work, column, row,
+                         reason_of_null(work->arena, cell_at(work, column, row)));
 }
 
 /* Only a field as it was read has a spelling. What SET makes of it is the user's wish. */
@@ -212,7 +221,8 @@ static void check_spelling(struct work *work, const struct column_plan *column)
         const struct value read = column_get(raw, row), stored = column_get(values, row);
 
         if (work->alive[row] && !value_prints_back(raw->type, &read, type, &stored, is_key))
-            reject_row(work, row, reason_of_spelling(work->arena, cell_at(work, column, row)));
+            reject_value(work, column, row,
+                         reason_of_spelling(work->arena, cell_at(work, column, row)));
     }
 }
 
@@ -286,7 +296,8 @@ static void check_lengths(struct work *work, const struct column_plan *column)
         struct value value = column_get(values, row);
 
         if (work->alive[row] && !value_fits_length(values->type, &value, most))
-            reject_row(work, row, reason_of_length(work->arena, cell_at(work, column, row), most));
+            reject_value(work, column, row,
+                         reason_of_length(work->arena, cell_at(work, column, row), most));
     }
 }
 
@@ -305,7 +316,8 @@ static void check_partitions(struct work *work)
     partition_set_test(work->clause->partitions, columns, work->batch->rows, inside);
     for (size_t row = 0; row < work->batch->rows; row++)
         if (work->alive[row] && !inside[row])
-            reject_row(work, row, reason_of_partition(work->arena, cell_at(work, first, row)));
+            reject_value(work, first, row,
+                         reason_of_partition(work->arena, cell_at(work, first, row)));
 }
 
 static void count_altered(struct work *work, const struct column_plan *column)

@@ -10,12 +10,20 @@ struct naming {
     struct names assigned, read;
 };
 
-bool clause_goes_by_name(const struct ast_data *data)
+const struct format *clause_format(const struct ast_data *data)
 {
     const struct format *format;
+    struct arena scratch = { 0 };
+    struct lade_error told_by_the_plan;
+    struct text stem;
 
-    return data->format && format_find(data->format, &format, &(struct lade_error){ 0 }) &&
-           format->goes_by_name;
+    if (data->format && format_find(data->format, &format, &told_by_the_plan))
+        return format;
+    codec_for_path(text_of(data->format ? "" : broker_shown_url(&scratch, data->paths.items[0])),
+                   &stem);
+    format = format_for_path(stem);
+    arena_free(&scratch);
+    return format;
 }
 
 bool clause_adds_columns(const struct ast_data *data)

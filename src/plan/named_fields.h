@@ -8,7 +8,8 @@
 #define ADDED_COLUMN_COMMENT "added by extra_columns"
 
 bool column_was_added(const struct column_def *column);
-bool clause_goes_by_name(const struct ast_data *data);
+/* The one that it names, or else that of its first path. An unknown name gives the default. */
+const struct format *clause_format(const struct ast_data *data);
 bool clause_adds_columns(const struct ast_data *data);
 /*
  * Completes the request's fields, and tells their uses. Without a column list, a column that SET

@@ -3,17 +3,6 @@
 
 #include <strings.h>
 
-bool clause_is_typed(struct arena *arena, const struct ast_data *data)
-{
-    const struct format *format;
-    struct text stem;
-
-    if (data->format)
-        return format_find(data->format, &format, &(struct lade_error){ 0 }) && format->is_typed;
-    codec_for_path(text_of(broker_shown_url(arena, data->paths.items[0])), &stem);
-    return format_for_path(stem)->is_typed;
-}
-
 bool clause_may_type_field(const struct clause_plan *clause, size_t slot)
 {
     const struct file_set *files = clause->input.files;

@@ -7,8 +7,6 @@
 #define LADE_TYPED_FIELDS_H
 #include "plan/load_plan.h"
 
-/* By FORMAT AS, or else by the suffix of its first path. */
-bool clause_is_typed(struct arena *arena, const struct ast_data *data);
 /* Whether the slot is a field that some file may fill with values other than text. */
 bool clause_may_type_field(const struct clause_plan *clause, size_t slot);
 

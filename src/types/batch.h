@@ -18,6 +18,7 @@ struct reject {
     struct text value;  /* of that column; `bytes` is NULL for none */
     const char *reason; /* worded like an error's cause */
     const char *hint;   /* optional */
+    const char *field;  /* optional: the one field of a file that the value came from */
 };
 
 /* A warning about a record that was read all the same. */

@@ -169,13 +169,15 @@ bool point_may_part_thousands(struct text text)
            text.bytes[whole] == '.' && text_count_digits(text, whole + 1) == 3;
 }
 
+bool type_lacks_thousandths(const struct type *type)
+{
+    return type_is_integer(type) || (type->kind == TYPE_DECIMAL && type->scale < 3);
+}
+
 bool spelling_read_number(const struct spelling *spelling, const struct type *to,
                           struct arena *arena, struct text *text)
 {
-    /* Three digits after a point are a fraction where the column has room for them. */
-    bool lacks_room = type_is_integer(to) || (to->kind == TYPE_DECIMAL && to->scale < 3);
-
-    if (spelling->never_guesses && !spelling->numbers.decimal && lacks_room &&
+    if (spelling->never_guesses && !spelling->numbers.decimal && type_lacks_thousandths(to) &&
         point_may_part_thousands(*text))
         return false;
     return number_respell(spelling->numbers, arena, text);

@@ -34,6 +34,8 @@ bool number_respell(struct number_style style, struct arena *arena, struct text 
 /* The same on the way to a numeric type, and false too for what would be a guess. */
 bool spelling_read_number(const struct spelling *spelling, const struct type *to,
                           struct arena *arena, struct text *text);
+/* Three digits after a point are a fraction only where the column has room for them. */
+bool type_lacks_thousandths(const struct type *type);
 /* Like 1.204, which in much of the world is a thousand and more. */
 bool point_may_part_thousands(struct text text);
 

@@ -1,6 +1,7 @@
 """Reads a page of the manual, and does what it shows. doc/architecture.md has the conventions."""
 
 import contextlib
+import csv
 import os
 import re
 import select
@@ -19,6 +20,7 @@ from mocks import Mock, answer
 from servers import ACCESS_KEY, CACHE, HOST, SECRET_KEY, free_ports
 from serving import eventually
 from spark_cluster import environment
+from workbooks import workbook
 
 FENCE = re.compile(r"^ *```([^\n]*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 # A command starts with one of these, so that no page can install or build by accident.
@@ -232,6 +234,8 @@ class Reader(contextlib.ExitStack):
             file = self.work / self.localize(name)
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(self.localize(text))
+            if name.endswith(".xlsx"):
+                file.write_bytes(workbook(csv.reader(text.splitlines())))
             os.utime(file, (0, time.time() - 60))  # or lade waits to see whether it grows
 
     def run(self, command):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from servers import CACHE, HOST, make_certificate, run_minio
+from workbooks import book_of, saved
 
 SOURCES = Path(__file__).resolve().parents[2] / "src"
 FLAG = re.compile(r"--property (?:\\.|'[^']*'|\S)+")
@@ -63,6 +64,12 @@ def follow(lade, program, case):
         keys |= {re.match(r"--property '?(\w+)", flag)[1] for flag in flags}
         command += " " + " ".join(flags)
     pytest.fail(f"the hints lead nowhere: {command}\n{done.stderr}")
+
+
+def two_sheets():
+    book = book_of([["k", "v"], [1, "a"]], title="It's May")
+    book.create_sheet().append(["A note"])
+    return saved(book)
 
 
 CSV = "--property format=csv"
@@ -155,6 +162,7 @@ CASES = [
     Case("record_length", "1a2b", TWO, flags="--property widths=1,1"),
     Case("pad_short_rows", "1a\n2\n", [*ONE, ("2", None)], flags="--property widths=1,1"),
     Case("line_delimiter", "1a\x852b\x85", TWO, flags="--property widths=1,1"),
+    Case("sheet", two_sheets(), ONE, name="a.xlsx"),
     Case("allow_empty", "k,v\n", [], flags="--property overwrite=true", columns=PAIRS),
 ]
 TYPED_KEYS = {"format", "strict_mode"}

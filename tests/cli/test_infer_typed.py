@@ -224,7 +224,7 @@ FOREIGN = [
     ("a.xml", b'\xef\xbb\xbf<?xml version="1.0"?>\n<rows>\n<row k="1"/>\n</rows>\n', "XML"),
     ("a.csv", b"<Error><Code>AccessDenied</Code></Error>", "XML"),
     ("a.txt", "<rows>\n<row>1</row>\n</rows>\n".encode("utf-16"), "XML"),
-    ("a.xlsx", zipped("[Content_Types].xml", "xl/workbook.xml"), "xlsx"),
+    ("a.csv", zipped("[Content_Types].xml", "xl/workbook.xml"), "xlsx"),
     ("a.csv", zipped("mimetype", "content.xml"), "ods"),
     ("a.xls", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), "xls"),
     ("a.csv", zipped("a.csv"), "zip archive"),

@@ -6,6 +6,7 @@
 #include "formats/csv/csv_format.h"
 
 #include "base/utf8.h"
+#include "formats/content.h"
 #include "formats/csv/faults.h"
 #include "formats/csv/header.h"
 #include "formats/csv/input.h"
@@ -109,6 +110,10 @@ static bool next_piece(struct reader *reader, struct source **piece, struct lade
         return false;
     if (!chunk)
         return true;
+    if (chunk->is_first && !self->layout && !content_check_no_workbook(chunk->bytes, err)) {
+        chunk_close(chunk);
+        return false;
+    }
     if (chunk->is_first && !self->layout)
         csv_review_header(self->dialect, chunk->bytes, chunk->is_last, &reader->warning);
 

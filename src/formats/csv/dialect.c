@@ -299,6 +299,16 @@ void csv_describe_lines(const struct csv_dialect *dialect, const char *encoding,
         buffer_printf(out, ", encoding %s", encoding);
 }
 
+void csv_describe_rows(const struct csv_dialect *dialect, struct buffer *out)
+{
+    buffer_printf(out, "%s%s", dialect->trims_quotes ? ", trim_double_quotes" : "",
+                  dialect->trims_spaces ? ", trim_space" : "");
+    csv_describe_lines(dialect, dialect->encoding, out);
+    describe_shape(dialect, out);
+    if (dialect->naming.is_on)
+        buffer_printf(out, ", extra_columns %s", extra_columns_name(dialect->naming.extra));
+}
+
 void csv_describe(const void *options, struct buffer *out)
 {
     const struct csv_dialect *dialect = options;
@@ -312,11 +322,6 @@ void csv_describe(const void *options, struct buffer *out)
     separator_print(out, dialect->delimiter);
     describe_mark(out, "enclose", dialect->has_enclose, dialect->enclose);
     describe_mark(out, "escape", dialect->has_escape, dialect->escape);
-    buffer_printf(out, ", skip_lines %" PRIu64 "%s%s", dialect->header_lines,
-                  dialect->trims_quotes ? ", trim_double_quotes" : "",
-                  dialect->trims_spaces ? ", trim_space" : "");
-    csv_describe_lines(dialect, dialect->encoding, out);
-    describe_shape(dialect, out);
-    if (dialect->naming.is_on)
-        buffer_printf(out, ", extra_columns %s", extra_columns_name(dialect->naming.extra));
+    buffer_printf(out, ", skip_lines %" PRIu64, dialect->header_lines);
+    csv_describe_rows(dialect, out);
 }

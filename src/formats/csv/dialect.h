@@ -66,6 +66,8 @@ bool csv_configure_by_name(const struct read_request *request, struct arena *are
 /* For a format that has only CSV_LINE_PROPERTIES. A line is then a record of one field. */
 bool csv_configure_lines(const struct read_request *request, struct arena *arena,
                          struct csv_dialect *dialect, struct lade_error *err);
+/* Each after a comma: the options that say nothing of separators and marks. */
+void csv_describe_rows(const struct csv_dialect *dialect, struct buffer *out);
 void csv_describe(const void *options, struct buffer *out);
 /* Appends those of CSV_LINE_PROPERTIES that are shown only if they are set. */
 void csv_describe_lines(const struct csv_dialect *dialect, const char *encoding,

@@ -236,7 +236,7 @@ void csv_reject_encoding(struct origin origin, const char *column, struct text v
     struct buffer hint = { 0 };
 
     *reject = (struct reject){ origin, arena_string(&batch->arena, column), value,
-                               "the text is not valid UTF-8", NULL };
+                               .reason = "the text is not valid UTF-8" };
     if (hint_binary_file(origin.raw, &hint))
         reject->hint = buffer_finish(&hint, &batch->arena).bytes;
     else

@@ -110,23 +110,39 @@ static bool read_rows(struct stream *stream, void *bytes, size_t capacity, size_
     return true;
 }
 
-static bool names_totals(const struct csv_dialect *dialect, struct text line)
+bool is_word_for_totals(struct text cell)
 {
     static const char *words[] = { "total",        "total:",   "totals", "totals:", "grand_total",
                                    "grand_total:", "subtotal", "sum",    "summe",   "gesamt" };
-    struct text cells[8];
+    struct arena arena = { 0 };
+    const bool is_total =
+        names_find(&(struct names){ words, COUNT(words) }, heading_key(&arena, cell)) != NOT_FOUND;
+
+    arena_free(&arena);
+    return is_total;
+}
+
+bool error_totals(struct lade_error *err, struct text line)
+{
+    error_set(err, ERROR_DATA, TOTALS_CAUSE ": \"%s\"", text_preview(line).string);
+    return error_hint(err, "The data property \"skip_footer\"=\"1\" passes over it; with "
+                           "\"skip_footer\"=\"0\" it is a row.");
+}
+
+static bool names_totals(const struct csv_dialect *dialect, struct text line)
+{
+    struct text cells[8], first = TEXT("");
     struct csv_record record;
     struct arena arena = { 0 };
-    const char *first = "";
 
     if (csv_read_record(dialect, line, true, cells, COUNT(cells), &record) != CSV_ENDED ||
         record.stray_field || record.field_count < 2)
         return false;
-    for (size_t i = 0; !*first && i < MIN(record.field_count, COUNT(cells)); i++)
+    for (size_t i = 0; !first.length && i < MIN(record.field_count, COUNT(cells)); i++)
         if (csv_decode_field(dialect, &cells[i], &arena))
-            first = heading_key(&arena, cells[i]);
+            first = text_trim(cells[i]);
 
-    bool is_total = names_find(&(struct names){ words, COUNT(words) }, first) != NOT_FOUND;
+    const bool is_total = is_word_for_totals(first);
 
     arena_free(&arena);
     return is_total;
@@ -138,11 +154,7 @@ static bool check_last_line(const struct footer *self, struct lade_error *err)
 
     if (!take_last_filled_line(self, &tail, &line, err))
         return false;
-    if (!names_totals(self->dialect, line))
-        return true;
-    error_set(err, ERROR_DATA, TOTALS_CAUSE ": \"%s\"", text_preview(line).string);
-    return error_hint(err, "The data property \"skip_footer\"=\"1\" passes over it; with "
-                           "\"skip_footer\"=\"0\" it is a row.");
+    return !names_totals(self->dialect, line) || error_totals(err, line);
 }
 
 /* Passes all on at once, and keeps a copy of the latest bytes. */

@@ -2,11 +2,11 @@
 
 #include "base/limits.h"
 #include "base/utf8.h"
+#include "formats/content.h"
 #include "formats/csv/faults.h"
 #include "formats/encoding.h"
 #include "formats/heading.h"
 
-#define HEAD_BYTES MiB
 /* No name of a column is longer, and a title need not be looked at further. */
 #define LONGEST_HEADING KiB
 
@@ -35,12 +35,12 @@ bool csv_head_open(struct stream *stream, struct csv_head **out, struct lade_err
     static const struct stream_methods methods = { .read = read_on, .close = close_head };
     struct csv_head *head = *out = memory_new(sizeof *head);
 
-    *head = (struct csv_head){ { &methods }, stream, .block = block_new(HEAD_BYTES) };
+    *head = (struct csv_head){ { &methods }, stream, .block = block_new(CSV_HEAD_BYTES) };
     head->text.bytes = head->block->bytes;
-    if (!stream_fill(stream, head->block->bytes, HEAD_BYTES, &head->text.length, err))
+    if (!stream_fill(stream, head->block->bytes, CSV_HEAD_BYTES, &head->text.length, err))
         return false;
-    head->is_whole = head->text.length < HEAD_BYTES;
-    return strip_byte_order_mark(&head->text, err);
+    head->is_whole = head->text.length < CSV_HEAD_BYTES;
+    return content_check_no_workbook(head->text, err) && strip_byte_order_mark(&head->text, err);
 }
 
 size_t csv_separator_count(const struct csv_dialect *dialect)
@@ -59,7 +59,7 @@ struct csv_header csv_header_start(const struct csv_head *head, const struct csv
     struct csv_header header = { *dialect, .line = 1 };
 
     header.dialect.trims_spaces = true;
-    header.dialect.max_record_bytes = HEAD_BYTES;
+    header.dialect.max_record_bytes = CSV_HEAD_BYTES;
     if (!dialect->naming.has_separator)
         header.dialect.separator = (struct text){ separators + separator, 1 };
     while (header.line <= dialect->header_lines && header.start < head->text.length)

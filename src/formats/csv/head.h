@@ -4,6 +4,7 @@
 #include "formats/csv/record.h"
 
 #define CSV_HEAD_LINES 1000
+#define CSV_HEAD_BYTES MiB
 
 /* As a stream it gives its text from `offset` on, and then the rest of the file. */
 struct csv_head {

@@ -134,9 +134,11 @@ static bool refuse_missing(const struct search *search, const struct csv_header 
     if (!match.found) {
         error_set(err, ERROR_DATA, "no line at the start of the file names the columns %s",
                   buffer_string(&missing));
-        error_hint(err, "If the file has no header, add the property \"header\"=\"false\". If "
-                        "it has one, but a separator other than comma, semicolon, tab or bar, add "
-                        "the property \"column_separator\".");
+        error_hint(err, "If the file has no header, add the property \"header\"=\"false\".%s",
+                   search->dialect->naming.has_separator
+                       ? ""
+                       : " If it has one, but a separator other than comma, semicolon, tab or "
+                         "bar, add the property \"column_separator\".");
     } else {
         error_set(err, ERROR_DATA, "the header lacks the column%s %s", plural(match.missing),
                   buffer_string(&missing));

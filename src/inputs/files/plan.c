@@ -28,6 +28,13 @@ static bool add_field(struct arena *arena, struct fields *fields, const char *na
     return true;
 }
 
+static bool files_name_fields(const struct ast_data *data)
+{
+    const struct format *format = clause_format(data);
+
+    return format->goes_by_name || format->is_typed;
+}
+
 /* The fields that the files hold: those of the column list, else the table's columns. */
 static bool list_file_fields(struct arena *arena, const struct ast_data *data,
                              const struct table_def *table, const char *source_column,
@@ -41,7 +48,7 @@ static bool list_file_fields(struct arena *arena, const struct ast_data *data,
     }
     if (out->count)
         return true;
-    if (data->path_columns.count && !clause_goes_by_name(data) && !clause_is_typed(arena, data)) {
+    if (data->path_columns.count && !files_name_fields(data)) {
         error_at(err, data->at, "COLUMNS FROM PATH needs a column list");
         return error_hint(err,
                           "Name the file's own fields before it: (a, b) COLUMNS FROM PATH ...");
@@ -167,7 +174,7 @@ static bool plan_clause(const struct planner *planner, const struct ast_data *da
     if ((source_column && !assign_source(planner->arena, source_column, table, &rules, err)) ||
         !list_file_fields(planner->arena, data, table, source_column, &files->request.fields, err))
         return false;
-    if (clause_goes_by_name(data) || clause_is_typed(planner->arena, data))
+    if (files_name_fields(data))
         named_fields_complete(data, table, planner->arena, &files->request);
     else
         named_fields_take_added(data, table, planner->arena, &files->request.fields);
@@ -191,6 +198,8 @@ static bool part_properties(struct arena *arena, struct ast_load *load, struct l
 
     if (!format_find(data->format, &format, err))
         return false;
+    if (clause_format(data)->open_sheet)
+        format = clause_format(data);
     properties_append(&all, &data->properties, arena);
     properties_append(&all, &load->properties, arena);
     load->data.items = data;
@@ -250,7 +259,7 @@ bool plan_load(const struct planner *session_planner, const struct statement *st
         !load_options_of_properties(&ast.properties, planner.environment.zone, &load->options, err))
         return false;
     for (size_t i = 0; i < ast.data.count; i++)
-        if (clause_goes_by_name(&ast.data.items[i]) &&
+        if (clause_format(&ast.data.items[i])->goes_by_name &&
             !property_find(&ast.properties, "strict_mode"))
             load->options.strictness = STRICT_ALL;
     if (planner.label)

@@ -8,10 +8,20 @@
 /* They are about the original files, or about the rows that the table held before those. */
 static struct properties without_spent(const struct properties *properties, struct arena *arena)
 {
-    static const char *spent[] = { "overwrite",       "allow_empty",     "skip_loaded_files",
-                                   "commit_per_file", "on_changed_file", "expect_new_within",
-                                   "min_file_age",    "compress_type",   "encoding",
-                                   "skip_footer",     "record_length" };
+    static const char *spent[] = { "overwrite",
+                                   "allow_empty",
+                                   "skip_loaded_files",
+                                   "commit_per_file",
+                                   "on_changed_file",
+                                   "expect_new_within",
+                                   "min_file_age",
+                                   "compress_type",
+                                   "encoding",
+                                   "skip_footer",
+                                   "record_length",
+                                   "after_load",
+                                   "sheet",
+                                   "range" };
     struct properties kept = { 0 };
 
     for (size_t i = 0; i < properties->count; i++)

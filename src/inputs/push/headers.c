@@ -123,7 +123,8 @@ bool stream_load_needs_body(const struct properties *headers)
     const struct format *format;
     struct lade_error told_by_the_plan;
 
-    return format_find(name, &format, &told_by_the_plan) && format->is_typed;
+    return format_find(name, &format, &told_by_the_plan) &&
+           (format->is_typed || format->needs_seeking);
 }
 
 bool plan_stream_load(const struct planner *planner, const struct ast_name *table,

@@ -114,8 +114,9 @@ static const char *home_folder(struct arena *arena)
 
     if (environment("HOME"))
         return environment("HOME");
-    getpwuid_r(geteuid(), &entry, strings, sizeof strings, &found);
-    return found ? arena_string(arena, found->pw_dir) : "/nonexistent";
+    if (getpwuid_r(geteuid(), &entry, strings, sizeof strings, &found) == 0 && found)
+        return arena_string(arena, found->pw_dir);
+    return "/nonexistent";
 }
 
 /* People know these files by names that start with "~/". */

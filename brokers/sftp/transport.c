@@ -13,7 +13,9 @@
 #include "base/memory.h"
 #include "brokers/sftp/identity.h"
 
-#define RECEIVED_AT_ONCE (256 * KiB)
+/* What the server may send unacknowledged, and after how much of it that is renewed. */
+#define WINDOW_BYTES (4 * MiB)
+#define RENEWAL_BYTES (256 * KiB)
 
 /* OpenSSH leaves the second half of each list off by default too. */
 #define LEGACY_KEY_EXCHANGES                                                                       \
@@ -43,6 +45,7 @@ struct transport {
     const struct sftp_login *login;
     ssh_session session;
     ssh_channel channel;
+    size_t since_renewal;
     pthread_mutex_t mutex; /* guards the two below against transport_interrupt() */
     int socket;            /* libssh has a duplicate, which it closes when it likes */
     bool is_interrupted;
@@ -86,6 +89,16 @@ static bool replace_socket(struct transport *self, int family)
     return self->socket >= 0;
 }
 
+/* An interruption does nothing to a socket that has not begun to connect. */
+static bool was_interrupted(struct transport *self)
+{
+    pthread_mutex_lock(&self->mutex);
+    const bool is_interrupted = self->is_interrupted;
+
+    pthread_mutex_unlock(&self->mutex);
+    return is_interrupted;
+}
+
 static bool connect_to(struct transport *self, const struct addrinfo *address, int64_t millis)
 {
     const struct timeval limit = { millis / 1000, millis % 1000 * 1000 };
@@ -95,7 +108,7 @@ static bool connect_to(struct transport *self, const struct addrinfo *address, i
     setsockopt(self->socket, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
     setsockopt(self->socket, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
     if (connect(self->socket, address->ai_addr, address->ai_addrlen) == 0)
-        return fcntl(self->socket, F_SETFL, O_NONBLOCK) == 0;
+        return !was_interrupted(self) && fcntl(self->socket, F_SETFL, O_NONBLOCK) == 0;
     errno = errno == EINPROGRESS ? ETIMEDOUT : errno;
     return false;
 }
@@ -177,9 +190,9 @@ static bool configure(struct transport *self, unsigned passed_over)
     const long seconds = (long)(login->connect_millis / 1000 + 1);
     bool ok =
         set(self, SSH_OPTIONS_PROCESS_CONFIG, &(bool){ false }) &&
-        set(self, SSH_OPTIONS_SSH_DIR, "/dev/null") && set(self, SSH_OPTIONS_HOST, login->host) &&
-        set(self, SSH_OPTIONS_PORT, &login->port) && set(self, SSH_OPTIONS_USER, login->user) &&
-        set(self, SSH_OPTIONS_TIMEOUT, &seconds) && set(self, SSH_OPTIONS_KNOWNHOSTS, known) &&
+        set(self, SSH_OPTIONS_SSH_DIR, "/dev/null") && set(self, SSH_OPTIONS_PORT, &login->port) &&
+        set(self, SSH_OPTIONS_USER, login->user) && set(self, SSH_OPTIONS_TIMEOUT, &seconds) &&
+        set(self, SSH_OPTIONS_KNOWNHOSTS, known) &&
         set(self, SSH_OPTIONS_GLOBAL_KNOWNHOSTS, "/dev/null") &&
         set(self, SSH_OPTIONS_HOSTKEYS, signatures_of(&arena, passed_over, login->allows_legacy)) &&
         set(self, SSH_OPTIONS_PUBLICKEY_ACCEPTED_TYPES,
@@ -199,6 +212,11 @@ static bool exchange_keys(struct transport *self, unsigned passed_over, struct l
     self->session = ssh_new();
     if (!self->session || !configure(self, passed_over))
         return error_set(err, ERROR_REFUSED, "libssh cannot be set up for %s", login->address);
+    /* libssh needs the name only for known_hosts, and refuses one with an underscore. */
+    if (!set(self, SSH_OPTIONS_HOST, *login->host_keys ? "host" : login->host)) {
+        error_set(err, ERROR_REFUSED, "libssh cannot look up \"%s\" in known_hosts", login->host);
+        return error_hint(err, "Set \"sftp.host_key\".");
+    }
     if (!open_socket(self, err))
         return false;
     const int duplicate = fcntl(self->socket, F_DUPFD_CLOEXEC, 0);
@@ -282,17 +300,26 @@ bool transport_connect(struct transport *self, struct lade_error *err)
     return ok;
 }
 
-/* What the server's program writes to its standard error would pile up in libssh. */
 static int receive(struct transport *self, struct buffer *in)
 {
-    char *room = buffer_reserve(in, RECEIVED_AT_ONCE);
+    char *room = buffer_reserve(in, WINDOW_BYTES);
+    int got;
 
+    /* What the server's program writes to its standard error would pile up in libssh. */
     if (ssh_channel_poll(self->channel, true) > 0)
-        ssh_channel_read_nonblocking(self->channel, room, RECEIVED_AT_ONCE, true);
-    const int got = ssh_channel_read_nonblocking(self->channel, room, RECEIVED_AT_ONCE, false);
-
-    in->length += (size_t)MAX(got, 0);
-    return got == SSH_AGAIN ? 0 : got;
+        ssh_channel_read_nonblocking(self->channel, room, WINDOW_BYTES, true);
+    /* Only this call widens the window. libssh's own halves the speed from a distant server. */
+    if (self->since_renewal >= RENEWAL_BYTES) {
+        self->since_renewal = 0;
+        got = ssh_channel_read_timeout(self->channel, room, WINDOW_BYTES, false, 0);
+    } else {
+        got = ssh_channel_read_nonblocking(self->channel, room, WINDOW_BYTES, false);
+    }
+    if (got <= 0)
+        return got == SSH_AGAIN ? 0 : got;
+    in->length += (size_t)got;
+    self->since_renewal += (size_t)got;
+    return got;
 }
 
 bool transport_exchange(struct transport *self, struct buffer *out, struct buffer *in, int wake,

@@ -95,7 +95,7 @@ class Sshd:
         rest = "account required pam_permit.so\nsession required pam_permit.so\n"
         (services / "sshd").write_text(f"auth {check}" * count + rest)
         env = {"LD_PRELOAD": "libnss_wrapper.so libpam_wrapper.so", "PAM_WRAPPER": "1"}
-        env.update(PAM_WRAPPER_SERVICE_DIR=services, TMPDIR=self.folder)
+        env.update(PAM_WRAPPER_SERVICE_DIR=services)
         options = ["UsePAM yes", "KbdInteractiveAuthentication yes", "PasswordAuthentication no"]
         return self.serve(*options, env=env)
 
@@ -228,6 +228,11 @@ def sshd(need):
             yield server
     finally:
         shutil.rmtree(folder)
+        # pam_wrapper copies its services to /tmp, and a killed server leaves them there.
+        for service in Path("/tmp").glob("pam.?/sshd"):
+            with contextlib.suppress(OSError):
+                if str(folder) in service.read_text():
+                    shutil.rmtree(service.parent)
 
 
 @pytest.fixture

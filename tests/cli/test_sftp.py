@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 import pymysql
 import pytest
+from capturing import eventually
 from openssh import PASSWORD, USER
 from servers import HOST, pairs, run
 from stores import AWKWARD_NAMES, assert_never_shown, failure, loaded, matched, statement
@@ -292,3 +293,40 @@ def test_a_granted_resource_reaches_only_its_account(lade, sftp, server):
             connection.cursor().execute(load.format(number, f"sftp://{start}{path}", "RESOURCE r"))
             lade.await_status(f"db.l{number}", state="FINISHED")
     assert lade.rows("SELECT count(*) FROM s") == [("3",)]
+
+
+def test_only_the_needed_ranges_of_parquet_are_fetched(lade, sftp, sftp_proxy, py):
+    noise = "[__import__('random').Random(n).randbytes(8000) for n in range(1000)]"
+    py(f"pq.write_table(pa.table({{'noise': {noise}, 'n': range(1000)}}), 'a.parquet')")
+    size = sftp.put("a.parquet", (lade.work / "a.parquet").read_bytes()).stat().st_size
+    data = f'DATA INFILE ("{sftp_proxy.url}/a.parquet") INTO TABLE t'
+    load = f"CREATE TABLE t (n INT); LOAD LABEL l ({data}) WITH BROKER ({sftp.login()})"
+    assert lade.rows(f"{load}; SELECT sum(n) FROM t") == [("499500",)]
+    assert sftp_proxy.forwarded < size / 2
+
+
+def test_each_file_commits_by_itself_and_rejects_are_replayed(lade, sftp, sftp_proxy):
+    for name, content in {"a": "1\n", "b": "2\n", "c": "3\nx\n"}.items():
+        sftp.put(f"{name}.csv", content)
+    url = sftp.url_at(sftp_proxy.port, f"{USER}:{quote(PASSWORD, safe='')}")
+    options = {"skip_loaded_files": "true", "commit_per_file": "true", "strict_mode": "true"}
+    load = f"""LOAD LABEL l (DATA INFILE ("{url}/*.csv") INTO TABLE t)
+        WITH BROKER ({sftp.login({"sftp.key_file": None})})
+        PROPERTIES ({pairs(options)}, "max_filter_ratio" = "1")"""
+    label = lade.load(f"CREATE TABLE t (n INT); {load}")["label"]
+    assert sftp_proxy.connections == 1
+    lade.json("replay", f"db.{label}", lade.file("fix.csv", "4\n"))
+    assert lade.rows(f"{load}; SELECT n FROM t") == [("1",), ("2",), ("3",), ("4",)]
+    assert_never_shown(lade, "hush")
+
+
+def test_a_streaming_job_takes_files_as_they_come(lade, sftp, server):
+    call = f'S3("uri" = "{sftp.url}/*.csv", "format" = "csv", {sftp.login()})'
+    sftp.put("b.csv", "1\n")
+    lade.sql(
+        f"""CREATE TABLE s (n INT); CREATE JOB j PROPERTIES ("max_interval" = "1") ON STREAMING
+        DO INSERT INTO s SELECT c1 FROM {call}"""
+    )
+    eventually(lambda: lade.rows("SELECT n FROM s"), [("1",)])
+    sftp.put(".a.csv", "2\n").rename(sftp.path / "a.csv")
+    eventually(lambda: lade.rows("SELECT n FROM s"), [("1",), ("2",)])

@@ -73,6 +73,19 @@ bool broker_check_writable(struct broker *broker, struct lade_error *err);
 bool broker_create(struct broker *broker, bool only_if_absent, struct output **out,
                    struct lade_error *err);
 
+/* What each URL that it lists starts with, up to the last slash before a wildcard. */
+struct text broker_fixed_folder(const struct broker *broker, struct arena *arena);
+/* Fails for a store whose files cannot be moved or removed. */
+bool broker_check_can_put_away(struct broker *broker, struct lade_error *err);
+/* A folder in its own store, spelt as its listed URLs are, with a slash at the end. */
+bool broker_find_folder(struct broker *broker, const char *folder, struct arena *arena,
+                        const char **out, struct lade_error *err);
+/* As the methods of these names in brokers/methods.h. */
+bool broker_remove_version(struct broker *broker, const struct file_entry *file,
+                           struct lade_error *err);
+bool broker_move_version(struct broker *broker, const struct file_entry *file, const char *to,
+                         struct lade_error *err);
+
 /*
  * The rest is for a store that lade keeps tables in, on this machine, in S3 or in Azure. This gives
  * the broker another pattern, a URL in the same bucket. What it has open goes on as before.

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/limits.h"
 #include "brokers/local_file.h"
+#include "brokers/local_move.h"
 #include "brokers/url.h"
 #include "brokers/walk.h"
 
@@ -248,6 +249,8 @@ const struct broker_methods local_broker = {
     .read = read_local,
     .sees_writing = sees_local_writing,
     .create = create_local,
+    .remove_version = local_remove_version,
+    .move_version = local_move_version,
     .list_folders = list_local_folders,
     .remove = remove_local,
 };

@@ -9,6 +9,7 @@ liblade_a_SOURCES += \
     %D%/http/copies.c %D%/http/copies.h \
     %D%/kafka/kafka.h \
     %D%/local.c %D%/local_file.c %D%/local_file.h \
+    %D%/local_move.c %D%/local_move.h \
     %D%/objects/objects.h %D%/objects/list.c %D%/objects/move.c \
     %D%/objects/upload.c %D%/objects/upload.h \
     %D%/options.c %D%/options.h \

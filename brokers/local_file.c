@@ -286,6 +286,15 @@ static bool make_folder(struct arena *arena, const char *folder, struct lade_err
     return sync_folder(parent, err);
 }
 
+bool local_make_parent(const char *path, struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    const bool ok = make_folder(&arena, parent_of(&arena, path), err);
+
+    arena_free(&arena);
+    return ok;
+}
+
 static bool open_temporary(struct local_output *self, struct lade_error *err)
 {
     /* The dot hides it from wildcards. */
@@ -315,7 +324,7 @@ bool local_file_create(const char *path, bool only_if_absent, struct output **ou
     self->only_if_absent = only_if_absent;
     self->path = arena_string(&self->arena, path);
     self->folder = parent_of(&self->arena, path);
-    if (!make_folder(&self->arena, self->folder, err) || !open_temporary(self, err)) {
+    if (!local_make_parent(path, err) || !open_temporary(self, err)) {
         close_output(&self->base);
         return false;
     }

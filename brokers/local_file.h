@@ -21,4 +21,6 @@ struct stream *local_pipe_read(int descriptor, const char *name, const struct ca
 bool local_file_create(const char *path, bool only_if_absent, struct output **out,
                        struct lade_error *err);
 bool local_file_is_being_written(const struct file_entry *file);
+/* Makes the folder that the path is in, and those above it. */
+bool local_make_parent(const char *path, struct lade_error *err);
 #endif

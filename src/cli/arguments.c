@@ -16,7 +16,7 @@ const char usage[] =
     "Runs Apache Doris's load SQL and commits the rows to an ordinary database.\n"
     "\n"
     "Commands (SCRIPT is FILE.sql, - for standard input, or -e SQL):\n"
-    "  load PATH...       Load CSV, JSON, Parquet or ORC --into DB.TABLE, once; --create makes it\n"
+    "  load PATH...       Load CSV, JSON, xlsx or others --into DB.TABLE, once; --create makes it\n"
     "  infer PATH...      Print a CREATE TABLE and a LOAD for them, to keep as a script\n"
     "  sync FROM TO       Make the tables of one database equal to those of another\n"
     "  run SCRIPT...      Run the statements in order, and stop at the first failure\n"

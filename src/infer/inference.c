@@ -35,6 +35,7 @@ static const char *const load_keys[] = {
     "max_string_bytes",
     "max_reject_bytes",
     "source_column",
+    "after_load",
     "nan_as_null",
     "strict_spelling",
     "strict_spelling_except",

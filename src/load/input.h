@@ -44,6 +44,12 @@ struct input_methods {
     /* After the rows: stores how far it has come, to commit with them. */
     bool (*record)(struct load *load, struct txn *txn, struct label_record *label,
                    struct lade_error *err);
+    /*
+     * Tells the source what the target has committed, now or under an earlier run. It is also
+     * called if nothing was new, if the label was used, and if only some parts failed; never in a
+     * dry run.
+     */
+    void (*committed)(struct load *load);
 
     /* Whether open() would give the same rows to another try. NULL stands for yes. */
     bool (*can_read_again)(const struct load *load);

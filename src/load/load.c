@@ -104,6 +104,12 @@ static bool try_until_settled(struct load *load, struct lade_error *err)
     return true;
 }
 
+static void tell_input(struct load *load)
+{
+    if (load->plan->input->committed && !load->summary.is_dry_run)
+        load->plan->input->committed(load);
+}
+
 static bool enqueue(struct load *load, struct lade_error *err)
 {
     if (!queue_submit(load->home, load->settings->queue_as, &load->entry, err))
@@ -130,6 +136,8 @@ static bool refuse_label(const struct label_record *record, const struct zone *z
 static bool meet_used_label(struct load *load, const struct label_record *record,
                             struct lade_error *err)
 {
+    /* The run that used it may have died right after its commit. */
+    tell_input(load);
     refuse_label(record, load->plan->environment.zone, err);
     if (!load->settings->skip_loaded || label_is_reserved(record))
         return false;
@@ -218,7 +226,11 @@ static bool run(struct load *load, struct lade_error *err)
         return enqueue(load, err);
     if (!load_start_attempt(load, err))
         return false;
-    return load_end_attempt(load, try_until_settled(load, err), err);
+    const bool ok = try_until_settled(load, err);
+
+    if (ok || load->summary.is_split)
+        tell_input(load);
+    return load_end_attempt(load, ok, err);
 }
 
 static bool check_phases(const struct load *load, struct lade_error *err)

@@ -71,21 +71,18 @@ static bool read_shared(const struct properties *properties, struct load_options
     return ok;
 }
 
-/* All but the first two need the first. */
-static const char *const ledger_names[] = { "skip_loaded_files",
-                                            "source_column",
-                                            "commit_per_file",
-                                            "on_changed_file",
-                                            "expect_new_within",
-                                            "min_file_age",
-                                            NULL };
+/* All but the first three need the first. */
+static const char *const ledger_names[] = { "skip_loaded_files", "source_column",
+                                            "after_load",        "commit_per_file",
+                                            "on_changed_file",   "expect_new_within",
+                                            "min_file_age",      NULL };
 
 static bool check_ledger(const struct properties *properties, const struct load_options *options,
                          struct lade_error *err)
 {
     const struct ledger_options *ledger = &options->ledger;
 
-    for (const char *const *name = ledger_names + 2; *name && !ledger->skips_loaded; name++)
+    for (const char *const *name = ledger_names + 3; *name && !ledger->skips_loaded; name++)
         if (property_find(properties, *name))
             return error_at(err, property_find(properties, *name)->at,
                             "\"%s\" needs \"skip_loaded_files\"=\"true\"", *name);
@@ -98,6 +95,26 @@ static bool check_ledger(const struct properties *properties, const struct load_
              "a file's rows cannot be replaced, since nothing tells which rows are its own");
     return error_hint(err, "Give the table a STRING column for each row's file, and name it in the "
                            "property \"source_column\".");
+}
+
+static bool read_after_load(const struct properties *properties, struct ledger_options *out,
+                            struct lade_error *err)
+{
+    const struct property *property = property_find(properties, "after_load");
+    const size_t verb = strlen("move:");
+
+    if (!property)
+        return true;
+    if (text_is(text_of(property->value), "delete")) {
+        out->after_load = AFTER_LOAD_DELETE;
+        return true;
+    }
+    if (strncasecmp(property->value, "move:", verb) != 0 || !property->value[verb] ||
+        is_blank(property->value[verb]))
+        return property_refuse(property, "\"delete\", or \"move:\" and a folder", err);
+    out->after_load = AFTER_LOAD_MOVE;
+    out->move_to = property->value + verb;
+    return true;
 }
 
 static bool read_ledger(const struct properties *properties, struct load_options *out,
@@ -113,7 +130,8 @@ static bool read_ledger(const struct properties *properties, struct load_options
 
     ledger->on_changed = (enum on_changed)on_changed;
     ledger->source_column = property_string(properties, "source_column");
-    return ok && check_ledger(properties, out, err);
+    ledger->states_on_changed = property_find(properties, "on_changed_file");
+    return ok && read_after_load(properties, ledger, err) && check_ledger(properties, out, err);
 }
 
 static bool read_spelling(const struct properties *properties, struct load_options *out,
@@ -280,4 +298,6 @@ void load_options_print(struct buffer *out, const struct load_options *options)
         buffer_printf(out, ", skip_loaded_files, on_changed_file %s%s",
                       changed_names[options->ledger.on_changed],
                       options->ledger.commits_per_file ? ", commit_per_file" : "");
+    if (options->ledger.after_load)
+        buffer_printf(out, ", after_load %s", options->ledger.move_to ? "move" : "delete");
 }

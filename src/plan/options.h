@@ -22,6 +22,9 @@ struct ledger_options {
     enum on_changed { CHANGED_FAIL, CHANGED_SKIP, CHANGED_APPEND, CHANGED_REPLACE } on_changed;
     int64_t expect_new_within, min_file_age;
     const char *source_column; /* or NULL */
+    bool states_on_changed;
+    enum after_load { AFTER_LOAD_KEEP, AFTER_LOAD_DELETE, AFTER_LOAD_MOVE } after_load;
+    const char *move_to; /* the folder of AFTER_LOAD_MOVE, as it was written; else NULL */
 };
 
 struct load_options {

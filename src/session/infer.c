@@ -134,7 +134,7 @@ static bool find_precedent(struct files_command *self, struct precedent *out,
                          err))
             return false;
         out->known += entry.url != NULL;
-        if (entry.url && strcmp(entry.version, file->version ? file->version : "") == 0) {
+        if (entry.url && ledger_has_version(&entry, file->version)) {
             out->unchanged++;
             out->label = entry.label ? entry.label : out->label;
         }

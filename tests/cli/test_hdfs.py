@@ -4,11 +4,12 @@ import base64
 import threading
 import unicodedata
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from hadoop import REALM
 from mocks import Cut, answer, forward
-from servers import HOST, free_ports
+from servers import HOST, free_ports, pairs
 from stores import (
     AWKWARD_NAMES,
     assert_never_shown,
@@ -17,6 +18,7 @@ from stores import (
     numbered_lines,
     text_of,
 )
+from test_after_load import check_moves_and_deletes
 
 pytestmark = pytest.mark.usefixtures("sealed")
 
@@ -229,3 +231,12 @@ def test_a_kdc_that_is_down_is_tried_again(lade, kerberized, guarded, login):
     lade.env["KRB5_CONFIG"] = str(lade.file("krb5.conf", settings))
     message = failure(lade, guarded, {**login("alice", "alice"), "hdfs.max_retries": 1})
     assert "Cannot contact any KDC" in message and "tried 2 times" in message
+
+
+def test_loaded_files_are_moved_and_deleted(lade, hdfs):
+    folder = SimpleNamespace(
+        url="hdfs://ns/drop",
+        put=lambda name, text: hdfs.put(f"/drop/{name}", text),
+        login=lambda: pairs({**hdfs.properties, "hadoop.username": "hdfs"}),
+    )
+    check_moves_and_deletes(lade, folder, ["a b", "a=b&c", "100%"])

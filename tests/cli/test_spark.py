@@ -13,6 +13,7 @@ from avro_files import record, write
 from lake import Lake
 from servers import CACHE, SECRET_KEY
 from spark_cluster import Cluster
+from workbooks import workbook
 
 TABLE = """(id INT NOT NULL, price DECIMAL(9,2), day DATE, zone VARCHAR(9), file STRING,
     at DATETIME(6)) AUTO PARTITION BY LIST (zone) ()"""
@@ -86,6 +87,7 @@ def test_many_files_load_as_on_one_machine_though_a_worker_is_killed(lade, py, c
     py("pq.write_table(pa.table({'n': range(30000, 34000)}), 'a.parquet', row_group_size=500)")
     os.utime(lade.work / "a.parquet", (0, 0))
     lade.deliver("a.avro", write(record(n="int"), [{"n": n} for n in range(90000, 94000)]))
+    lade.deliver("a.xlsx", workbook([["n"], *([n] for n in range(60000, 60300)), ["#N/A"]]))
     load = """LOAD LABEL {0} (
         DATA INFILE("in/*/*") INTO TABLE {0} COLUMNS TERMINATED BY "," FORMAT AS "csv_with_names"
             (id, price, day) COLUMNS FROM PATH AS (zone) SET (file = __FILE__, at = now())
@@ -98,8 +100,9 @@ def test_many_files_load_as_on_one_machine_though_a_worker_is_killed(lade, py, c
         DATA INFILE("nested.json") INTO TABLE {0} (a_id)
             SET (id = a_id, price = __INDEX__, zone = "nested")
             PROPERTIES ("explode"="$.a", "flatten"="true"),
+        DATA INFILE("a.xlsx") INTO TABLE {0} SET (id = n + __LINE__, zone = "sheet"),
         DATA INFILE("a.parquet") INTO TABLE {0} SET (id = n + __LINE__, zone = "typed")
-    ) {1} PROPERTIES ("max_filter_ratio"="0.05", "skip_loaded_files"="true")"""
+    ) {1} PROPERTIES ("max_filter_ratio"="0.05", "strict_mode"="false", "skip_loaded_files"="true")"""
     # The fourth task to end has written its files, but never answers.
     stall = """out=$(mktemp -p .); "$lade" "$@" >"$out" || exit
         if [ "$(ls tmp.* | wc -l)" -ge 4 ] && mkdir stalled 2>/dev/null; then
@@ -184,16 +187,22 @@ def test_the_ratio_is_that_of_the_whole_and_secrets_stay_hidden(lade, py, cluste
     assert list((lade.home / "spark").iterdir()) == []
 
 
-def test_tasks_read_and_write_azure(lade, py, cluster, container):
+def test_tasks_reach_azure_and_sftp_whose_files_then_go(lade, py, cluster, container, sftp):
     container.put("in/a.csv", "1\n")
+    dropped = sftp.put("c.xlsx", workbook([["n"], [3]]))
     container.put("in/b.csv", "2\n")
     lake = Lake(lade, py, container)
     lade.sql(
         f"""CREATE TABLE t (n INT); {cluster.resource()};
         LOAD LABEL l (DATA INFILE("{container.url}/in/*") INTO TABLE t)
-        WITH RESOURCE spark ({container.login()})"""
+        WITH RESOURCE spark ({container.login()}) PROPERTIES ("after_load" = "move:/done");
+        LOAD LABEL m (DATA INFILE("{sftp.url}/*") INTO TABLE t)
+        WITH RESOURCE spark ({sftp.login()}) PROPERTIES ("after_load" = "delete")"""
     )
-    assert lake.rows() == [(1,), (2,)]
+    assert lake.rows() == [(1,), (2,), (3,)]
+    assert container.get("done/a.csv") == b"1\n" and "in/a.csv" not in container.keys()
+    assert not dropped.exists()
+    assert all("(after_load done)" in row[-1] for row in lade.rows("SHOW LOADED FILES FROM t"))
 
 
 @pytest.mark.parametrize("ending", ["cancel", "damage", "kill"])

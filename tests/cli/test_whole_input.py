@@ -9,10 +9,12 @@ import struct
 import threading
 import zipfile
 
+import avro_files
 import pytest
 from stores import LABELS
 from test_compression import ARCHIVES, CODECS, archive, pack  # noqa: F401
 from test_parquet import write
+from workbooks import workbook
 
 # Two files that differ only in their values, so that the footer of one fits the data of the other.
 FIRST, SECOND = ([(k, f"v{k}") for k in range(start, start + 40)] for start in (100, 200))
@@ -98,7 +100,8 @@ def test_every_format_and_codec_is_tested_here(lade):
         return set(hint[1].split(", "))
 
     lade.file("a", "")
-    assert listed('FORMAT AS "?????????"') == {*HEADERS, "json", "fixed", *TYPED.values()}
+    formats = {*HEADERS, "json", "fixed", "xlsx", "avro", *TYPED.values()}
+    assert listed('FORMAT AS "?????????"') == formats
     assert listed('COMPRESS_TYPE AS "?????????"') == {"plain", *CODECS}
 
 
@@ -127,6 +130,21 @@ def test_an_archive(lade, archive, kind):  # noqa: F811
 
     how = {"suffix": f".{kind}", "members": "!/*"}
     assert check_all_or_nothing(lade, make(FIRST), make(SECOND), **how) is None
+
+
+def test_a_workbook(lade):
+    first, second = (workbook([("k", "v"), *rows]) for rows in (FIRST, SECOND))
+    assert check_all_or_nothing(lade, first, second, form="xlsx") is None
+
+
+def test_an_avro_file(lade):
+    first, second = (
+        avro_files.write(
+            avro_files.record(k="int", v="string"), [{"k": k, "v": v} for k, v in rows]
+        )
+        for rows in (FIRST, SECOND)
+    )
+    assert check_all_or_nothing(lade, first, second, form="avro") in (None, FIRST + SECOND)
 
 
 def typed(lade, py, suffix, rows):

@@ -19,6 +19,7 @@ needs.mysql = src/server/mysql/packets.o
 needs.pgoutput = src/targets/postgres/log/pgoutput.o
 needs.sftp = brokers/sftp/packet.o
 needs.sql = grammar/%
+needs.xlsx = src/formats/%
 
 # An archive of just those, since the whole program would take minutes to build.
 .SECONDEXPANSION:

@@ -1,4 +1,4 @@
-/* For the targets that read one file of text in several ways, and compare the results. */
+/* For the targets that read one file in several ways, and compare the results. */
 #ifndef LADE_FUZZ_TRANSCRIPT_H
 #define LADE_FUZZ_TRANSCRIPT_H
 #include <inttypes.h>
@@ -58,7 +58,11 @@ static inline struct transcript transcript_take(const struct format *format, con
     struct source *piece;
     struct batch *batch;
 
-    out.ok = format->open(options, stream, NULL, &reader, &err);
+    if (format->open_sheet)
+        out.ok = format->open_sheet(options, &(struct stored_file){ stream, .size = file.length },
+                                    &reader, &err);
+    else
+        out.ok = format->open(options, stream, NULL, &reader, &err);
     while (out.ok && (out.ok = reader->methods->next_piece(reader, &piece, &err)) && piece) {
         while ((out.ok = piece->methods->next(piece, &batch, &err)) && batch) {
             transcript_add(&out, batch);

@@ -1,6 +1,7 @@
 #include "inputs/files/input.h"
 
 #include "catalog/label.h"
+#include "inputs/files/after_load.h"
 #include "inputs/files/intake.h"
 
 static bool open_feeds(struct load *load, struct lade_error *err)
@@ -36,6 +37,8 @@ static bool open_files(struct load *load, struct lade_error *err)
         return false;
     if (intake_is_empty(intake))
         return intake_check_silence(intake, err);
+    if (load->plan->options.ledger.after_load && !after_load_check_files(load, err))
+        return false;
     load->summary.is_split = load->plan->options.ledger.commits_per_file;
     return true;
 }
@@ -104,7 +107,15 @@ static bool claim_files(struct load *load, struct txn *txn, struct lade_error *e
 static bool record_files(struct load *load, struct txn *txn, struct label_record *label,
                          struct lade_error *err)
 {
-    return intake_record(load->input_state, txn, &load->account, &label->files, err);
+    return after_load_check_rejects(load, err) &&
+           intake_record(load->input_state, txn, &load->account, &label->files, err);
+}
+
+/* For a part of "commit_per_file", the load that it belongs to does this. */
+static void put_files_away(struct load *load)
+{
+    if (load->plan->options.ledger.after_load && !load->plan->input_data)
+        after_load_run(load);
 }
 
 bool files_can_read_again(const struct load *load)
@@ -138,6 +149,7 @@ const struct input_methods files_input = {
     .load_parts = load_each_file,
     .claim = claim_files,
     .record = record_files,
+    .committed = put_files_away,
     .can_read_again = files_can_read_again,
     .warning = warn_of_unfinished,
 };

@@ -24,6 +24,13 @@ struct clause_files {
 
 /* As a file's earlier entry, it says that the table has this very version. */
 static const struct ledger_entry unchanged;
+/* The same, and that "after_load" took that version away. */
+static const struct ledger_entry returned;
+
+static const struct ledger_options *options_of(const struct intake *intake)
+{
+    return &intake->plan->options.ledger;
+}
 
 static struct clause_files files_of_clause(struct intake *intake, size_t index)
 {
@@ -57,9 +64,13 @@ static void note_entry(void *context, const struct ledger_entry *entry)
         return;
     files->place = (size_t)(file - list->items) + 1;
     paged_pass(1);
-    if (files->intake->plan->options.ledger.skips_loaded &&
-        strcmp(entry->version, intake_version_of(file)) == 0) {
-        file->earlier = &unchanged;
+    const struct ledger_options *options = options_of(files->intake);
+    const enum file_fate fate = options->after_load ? ledger_fate_of(entry) : FILE_STAYS;
+
+    /* A file that a crash left pending must not load twice, whatever the label. */
+    if ((options->skips_loaded || fate != FILE_STAYS) &&
+        ledger_has_version(entry, file->entry.version)) {
+        file->earlier = fate == FILE_GONE ? &returned : &unchanged;
     } else {
         struct ledger_entry copy = ledger_entry_copy(entry, &list->arena);
 
@@ -120,7 +131,11 @@ static bool compare_with_ledger(struct clause_files *files, struct lade_error *e
         if (file->earlier == &unchanged) {
             if (!pass_over(files, file, err))
                 return false;
-        } else if (file->earlier && intake->plan->options.ledger.on_changed == CHANGED_SKIP)
+        } else if (file->earlier == &returned)
+            warn(intake, file->entry.url,
+                 "is back as it was when it was loaded, so it is neither loaded nor touched; to "
+                 "load it again, use FORGET FILES");
+        else if (file->earlier && options_of(intake)->on_changed == CHANGED_SKIP)
             warn(intake, file->entry.url, "has changed since it was loaded, and is skipped");
         else
             list->items[kept++] = *file;
@@ -139,8 +154,9 @@ static bool check_identifiable(const struct clause_files *files, struct lade_err
             error_set(err, ERROR_REFUSED,
                       "the ledger cannot tell \"%s\" from what came under that name before",
                       file->entry.url);
-            return error_hint(err,
-                              "\"skip_loaded_files\" takes no pipes, and ignores a URL's query.");
+            return error_hint(err, "\"%s\" takes no pipes, and ignores a URL's query.",
+                              options_of(files->intake)->skips_loaded ? "skip_loaded_files"
+                                                                      : "after_load");
         }
     }
     return true;
@@ -171,7 +187,7 @@ static bool drop_unfinished(struct clause_files *files, struct lade_error *err)
 {
     struct intake *intake = files->intake;
     struct file_list *list = files->list;
-    int64_t least_age = intake->plan->options.ledger.min_file_age * MICROS_PER_SECOND;
+    int64_t least_age = options_of(intake)->min_file_age * MICROS_PER_SECOND;
     int64_t now = clock_now(), pause = 0;
     size_t kept = 0;
 
@@ -194,7 +210,7 @@ static bool drop_unfinished(struct clause_files *files, struct lade_error *err)
 
 bool intake_filter(struct intake *intake, struct lade_error *err)
 {
-    if (!intake->plan->options.ledger.skips_loaded)
+    if (!options_of(intake)->skips_loaded && !options_of(intake)->after_load)
         return true;
     for (size_t i = 0; i < intake->plan->clauses.count; i++) {
         struct clause_files files = files_of_clause(intake, i);
@@ -264,26 +280,39 @@ static bool refuse_change(const struct clause_files *files, const struct listed_
                           "Its rows cannot be replaced, since they do not name it in \"%s\". "
                           "Delete them, and then use FORGET FILES.",
                           plan->options.ledger.source_column);
+    if (ledger_fate_of(earlier) == FILE_PENDING)
+        return error_hint(err, "\"after_load\" had not been seen to take the earlier one away. If "
+                               "all the rows of this one are new, use FORGET FILES.");
     return error_hint(err, "Set \"on_changed_file\" to skip, append or replace; or accept the "
                            "change with MARK FILES ... LOADED.");
+}
+
+/* Once "after_load" has taken a file away, one of the same name is the next delivery. */
+static bool counts_as_change(const struct ledger_options *options, const struct ledger_entry *entry)
+{
+    const enum file_fate fate = ledger_fate_of(entry);
+
+    if (fate == FILE_GONE)
+        return options->states_on_changed && options->on_changed != CHANGED_APPEND;
+    return options->skips_loaded || (options->after_load && fate == FILE_PENDING);
 }
 
 static bool settle_changes(const struct clause_files *files, struct txn *txn,
                            struct lade_error *err)
 {
     struct intake *intake = files->intake;
-    const struct ledger_options *options = &intake->plan->options.ledger;
+    const struct ledger_options *options = options_of(intake);
     bool replaces = options->on_changed == CHANGED_REPLACE;
     struct rows_of_files changed = { files->clause->table.def, options->source_column,
                                      .are_replaced = true };
     uint64_t deleted = 0;
 
-    for (size_t i = 0; options->skips_loaded && i < files->list->count; i++, paged_pass(1)) {
+    for (size_t i = 0; i < files->list->count; i++, paged_pass(1)) {
         const struct listed_file *file = &files->list->items[i];
 
-        if (!file->earlier)
+        if (!file->earlier || !counts_as_change(options, file->earlier))
             continue;
-        if (options->on_changed == CHANGED_FAIL ||
+        if ((options->skips_loaded && options->on_changed == CHANGED_FAIL) ||
             (replaces && !ledger_rows_name_file(file->earlier, options->source_column)))
             return refuse_change(files, file, err);
         warn(intake, file->entry.url,
@@ -304,9 +333,9 @@ static bool settle_changes(const struct clause_files *files, struct txn *txn,
 
 bool intake_claim(struct intake *intake, struct txn *txn, struct lade_error *err)
 {
-    const struct ledger_options *options = &intake->plan->options.ledger;
+    const struct ledger_options *options = options_of(intake);
 
-    if (!options->skips_loaded && !options->source_column)
+    if (!options->skips_loaded && !options->source_column && !options->after_load)
         return true;
     for (size_t i = 0; i < intake->plan->clauses.count; i++) {
         struct clause_files files = files_of_clause(intake, i);

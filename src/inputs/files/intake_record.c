@@ -4,8 +4,6 @@
 #include "inputs/files/ledger.h"
 #include "inputs/files/queries.h"
 
-#define ENTRIES_AT_ONCE 2000
-
 static bool only_appends(const struct load_plan *plan, const struct clause_plan *clause)
 {
     const struct table_def *table = clause->table.def;
@@ -64,7 +62,7 @@ static bool credit_original(const struct intake *intake, struct txn *txn, uint64
     if (!ledger_find(intake->target, clause->table.def->name, original->url, intake->arena, &entry,
                      err))
         return false;
-    if (!entry.url || strcmp(entry.version, original->version) != 0) {
+    if (!entry.url || !ledger_has_version(&entry, original->version)) {
         error_set(err, ERROR_REFUSED,
                   "the table no longer holds the version of \"%s\" that these rows were in",
                   original->url);
@@ -90,6 +88,8 @@ static void gather_entries(struct intake *intake, const struct account *account,
 
             for (; inputs_left && input->input->file == file; inputs_left--)
                 entry.rows += input++->counts.loaded;
+            if (intake->plan->options.ledger.after_load)
+                ledger_set_fate(&entry, FILE_PENDING, intake->arena);
             if (!intake_is_pipe(clause, file))
                 entries->items[entries->count++] = entry;
         }
@@ -119,7 +119,6 @@ bool intake_record(struct intake *intake, struct txn *txn, const struct account 
     const struct load_plan *plan = intake->plan;
     struct paged *room;
     size_t files = 0;
-    bool ok = true;
 
     if (plan->clauses.items->input.files->original)
         return credit_original(intake, txn, account->counts.loaded, err);
@@ -130,10 +129,8 @@ bool intake_record(struct intake *intake, struct txn *txn, const struct account 
     struct ledger_entries entries = { .items = room->bytes };
 
     gather_entries(intake, account, &entries);
-    for (size_t at = 0; ok && at < entries.count;
-         at += ENTRIES_AT_ONCE, paged_pass(ENTRIES_AT_ONCE))
-        ok = txn->target->records->record_files(txn, entries.items + at,
-                                                MIN(entries.count - at, ENTRIES_AT_ONCE), err);
+    const bool ok = ledger_record(txn, &entries, err);
+
     *count = entries.count;
     paged_close(room);
     return ok && record_queries(intake, txn, err);

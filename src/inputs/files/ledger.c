@@ -7,6 +7,50 @@
 #include "feed/file_list.h"
 #include "inputs/sync/state.h"
 
+#define ENTRIES_AT_ONCE 2000
+
+static const char *const fate_notes[] = {
+    [FILE_STAYS] = "",
+    [FILE_PENDING] = " (after_load pending)",
+    [FILE_GONE] = " (after_load done)",
+};
+
+enum file_fate ledger_fate_of(const struct ledger_entry *entry)
+{
+    enum file_fate fate = FILE_GONE;
+
+    while (!text_ends_with(text_of(entry->version), text_of(fate_notes[fate])))
+        fate--;
+    return fate;
+}
+
+struct text ledger_version_of(const struct ledger_entry *entry)
+{
+    return (struct text){ entry->version,
+                          strlen(entry->version) - strlen(fate_notes[ledger_fate_of(entry)]) };
+}
+
+void ledger_set_fate(struct ledger_entry *entry, enum file_fate fate, struct arena *arena)
+{
+    const struct text version = ledger_version_of(entry);
+
+    entry->version = arena_printf(arena, "%.*s%s", TEXT_ARG(version), fate_notes[fate]);
+}
+
+bool ledger_has_version(const struct ledger_entry *entry, const char *version)
+{
+    return text_equal(ledger_version_of(entry), text_of(version ? version : ""));
+}
+
+bool ledger_record(struct txn *txn, const struct ledger_entries *entries, struct lade_error *err)
+{
+    for (size_t at = 0; at < entries->count; at += ENTRIES_AT_ONCE, paged_pass(ENTRIES_AT_ONCE))
+        if (!txn->target->records->record_files(txn, entries->items + at,
+                                                MIN(entries->count - at, ENTRIES_AT_ONCE), err))
+            return false;
+    return true;
+}
+
 struct gathering {
     struct arena *arena;
     struct ledger_entries *entries;
@@ -181,7 +225,7 @@ static void mark_file(const struct ledger_entries *known, const char *table,
         mark = *earlier;
     mark.version = file->version ? file->version : "";
     mark.size = file->size == SIZE_UNKNOWN ? 0 : file->size;
-    if ((!earlier || strcmp(earlier->version, mark.version) != 0) &&
+    if ((!earlier || !ledger_has_version(earlier, mark.version)) &&
         !(marks->count && strcmp(marks->items[marks->count - 1].url, mark.url) == 0))
         *LIST_PUSH(arena, marks) = mark;
 }

@@ -8,6 +8,22 @@ struct ledger_entries {
     size_t count;
 };
 
+/* What "after_load" has made of a file. Its entry has that as a note after the version. */
+enum file_fate {
+    FILE_STAYS,
+    FILE_PENDING, /* its rows are committed, and it is yet to be moved or deleted */
+    FILE_GONE,
+};
+
+enum file_fate ledger_fate_of(const struct ledger_entry *entry);
+void ledger_set_fate(struct ledger_entry *entry, enum file_fate fate, struct arena *arena);
+/* As the store gave it. */
+struct text ledger_version_of(const struct ledger_entry *entry);
+/* A NULL version is that of a store which gives none. */
+bool ledger_has_version(const struct ledger_entry *entry, const char *version);
+/* Adds or replaces them, a few thousand at a time. */
+bool ledger_record(struct txn *txn, const struct ledger_entries *entries, struct lade_error *err);
+
 /* By table and URL. */
 void ledger_sort(struct ledger_entries *entries);
 /* What the scan finds, sorted. Its visitor is not used. */

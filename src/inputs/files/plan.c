@@ -10,6 +10,7 @@
 #include "feed/field_rules.h"
 #include "formats/json/options.h"
 #include "grammar/print.h"
+#include "inputs/files/after_load.h"
 #include "inputs/files/input.h"
 #include "plan/load_plan.h"
 #include "plan/mapping.h"
@@ -274,5 +275,7 @@ bool plan_load(const struct planner *session_planner, const struct statement *st
     for (size_t i = 0; i < ast.data.count; i++)
         if (!plan_clause(&planner, &ast.data.items[i], &ast.storage, load, err))
             return false;
+    if (load->options.ledger.after_load && !after_load_check_plan(load, err))
+        return false;
     return !load->spark || spark_check_load(load, target, err);
 }

@@ -229,7 +229,7 @@ static bool read_address(struct azure *azure, struct lade_error *err)
     const char *account = property_string(&azure->properties, "azure.account_name");
     const char *pattern = azure->base.pattern;
     struct arena *arena = &azure->base.arena;
-    struct place place;
+    struct place place = { 0 };
 
     if (!read_url(azure, &place, err))
         return false;

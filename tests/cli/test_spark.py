@@ -102,7 +102,8 @@ def test_many_files_load_as_on_one_machine_though_a_worker_is_killed(lade, py, c
             PROPERTIES ("explode"="$.a", "flatten"="true"),
         DATA INFILE("a.xlsx") INTO TABLE {0} SET (id = n + __LINE__, zone = "sheet"),
         DATA INFILE("a.parquet") INTO TABLE {0} SET (id = n + __LINE__, zone = "typed")
-    ) {1} PROPERTIES ("max_filter_ratio"="0.05", "strict_mode"="false", "skip_loaded_files"="true")"""
+    ) {1} PROPERTIES ("max_filter_ratio"="0.05", "strict_mode"="false",
+                      "skip_loaded_files"="true")"""
     # The fourth task to end has written its files, but never answers.
     stall = """out=$(mktemp -p .); "$lade" "$@" >"$out" || exit
         if [ "$(ls tmp.* | wc -l)" -ge 4 ] && mkdir stalled 2>/dev/null; then

@@ -1,5 +1,6 @@
 """The files that the workloads load. Each is made once from lineitem.c, and kept."""
 
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -41,6 +42,7 @@ RECIPES = {
     "plain.csv.gz": "./lineitem $ROWS | gzip -1 > $OUT",
     "lines.json": "./lineitem $ROWS json > $OUT",
     "array.json": "./lineitem $ROWS json | sed '1s/^/[/; $!s/$/,/; $s/$/]/' > $OUT",
+    "lines.xlsx": './lineitem $ROWS | /usr/bin/python3 -B "$BENCH"/workbook.py $OUT',
     "halves": "mkdir $OUT; ./lineitem $ROWS | split -l $(((ROWS + 1) / 2)) -d -a 1 - $OUT/",
     "parts": "mkdir $OUT; ./lineitem $ROWS | split -l1000 -d -a6 --additional-suffix .csv - $OUT/",
     "plain.parquet": f"""./lineitem $ROWS | duckdb -c "COPY (
@@ -59,5 +61,6 @@ def make_input(folder: Path, name: str, rows: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     generator = Path(__file__).resolve().with_name("lineitem.c")
     subprocess.run(["cc", "-O2", "-o", "lineitem", generator], cwd=folder, check=True)
-    script = f"ROWS={rows} OUT=partial; rm -rf $OUT; {RECIPES[name]}; mv $OUT {name}"
+    settings = f"ROWS={rows} OUT=partial BENCH={shlex.quote(str(generator.parent))}"
+    script = f"{settings}; rm -rf $OUT; {RECIPES[name]}; mv $OUT {name}"
     subprocess.run(shell(script), cwd=folder, check=True)

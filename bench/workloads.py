@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from harness import Database, Round
+from harness import CACHE, Database, Round
 from inputs import COLUMNS, shell
 
 DDL = ", ".join(f"{name} {kind}" for name, kind in COLUMNS.items())
@@ -176,6 +176,20 @@ def parquet(this: Round) -> None:
     """The hash keeps DuckDB from answering out of the file's statistics."""
     file = this.input("plain.parquet")
     compare_reading(this, file, 'FORMAT AS "parquet"', f"'{file}'", "hash(COLUMNS(*))")
+
+
+FASTEXCEL = """import fastexcel, sys
+sheet = fastexcel.read_excel(sys.argv[1]).load_sheet(0)
+sheet.__arrow_c_array__()
+print(sheet.height)"""
+
+
+@workload("fastexcel", floor=1.1, goal=1.9, rows=1_000_000)
+def xlsx(this: Round) -> None:
+    file = this.input("lines.xlsx")
+    height = this.time_peer(f"{CACHE}/peers/bin/python", "-c", FASTEXCEL, file)
+    this.sql(f"CREATE DATABASE d; CREATE TABLE d.t ({DDL})")
+    require_same(this.time_check(load(file, "")), int(height))
 
 
 @workload("duckdb", floor=1.5, goal=2.5, rows=1_000_000)

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from inputs import make_input
 
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lade"
 HOST = "127.0.0.1"
 LOGGING = "logging"  # the name of a server whose log can be followed
 

@@ -38,6 +38,7 @@ LOAD LABEL b (DATA INFILE ("http://{host}/a.csv?t=hush") INTO TABLE t)
 LOAD LABEL c (DATA INFILE ("http://{host}hush/x@{host}/a.csv") INTO TABLE t)
 LOAD LABEL d (DATA INFILE ("sftp://u:hush@{host}/a.csv") INTO TABLE t)
 LOAD DATA INFILE "sftp://u:hush@{host}/a.csv" INTO TABLE t
+LOAD DATA INFILE "a" INTO TABLE t PROPERTIES ("after_load"="move:sftp://u:hush@{host}/done")
 SELECT * FROM s3("uri"="http://{host}/b/a.csv?t=hush", "s3.secret_key"="hush", {s3})
 SELECT 1 INTO OUTFILE "http://u:hush@{host}/out"
 MARK FILES ("http://u:hush@{host}/*.csv") LOADED INTO TABLE t

@@ -40,6 +40,11 @@ static const struct broker_methods *choose(const struct url *url,
     return url->scheme.length ? find_scheme(url->scheme) : &local_broker;
 }
 
+bool broker_would_open(const struct broker *broker, const struct url *url)
+{
+    return choose(url, &broker->settings->properties) == broker->methods;
+}
+
 bool broker_is_local(const char *pattern, const struct properties *properties)
 {
     struct url url = url_split(pattern);
@@ -307,70 +312,6 @@ bool broker_create(struct broker *broker, bool only_if_absent, struct output **o
 {
     return broker_check_writable(broker, err) &&
            broker->methods->create(broker, only_if_absent, out, err);
-}
-
-struct text broker_fixed_folder(const struct broker *broker, struct arena *arena)
-{
-    size_t length = strcspn(broker->path, "*?[{\\");
-
-    while (length && broker->path[length - 1] != '/')
-        length--;
-    return text_of(arena_printf(arena, "%s%.*s", broker->root, (int)length, broker->path));
-}
-
-bool broker_check_can_put_away(struct broker *broker, struct lade_error *err)
-{
-    if (broker->methods->move_version)
-        return true;
-    return error_set(err, ERROR_UNSUPPORTED, "\"%s\" cannot be moved or deleted",
-                     broker_shown_url(&broker->arena, broker->pattern));
-}
-
-static bool refuse_folder(const struct broker *broker, const char *folder, struct arena *arena,
-                          struct lade_error *err)
-{
-    error_set(err, ERROR_REFUSED, "the folder \"%s\" is not in the store of \"%s\"",
-              broker_shown_url(arena, folder), broker_shown_url(arena, broker->pattern));
-    return error_hint(err, "A file moves only within its store, such as to \"%sdone\".",
-                      broker->methods->is_local ? "" : broker->root);
-}
-
-bool broker_find_folder(struct broker *broker, const char *folder, struct arena *arena,
-                        const char **out, struct lade_error *err)
-{
-    const char *slash = text_ends_with(text_of(folder), TEXT("/")) ? "" : "/";
-    const struct url url = url_split(folder);
-    const bool is_local = broker->methods->is_local;
-    struct broker *other;
-
-    if (!is_local && *folder == '/') {
-        *out = arena_printf(arena, "%s%s%s", broker->root, folder + 1, slash);
-        return true;
-    }
-    if (choose(&url, &broker->settings->properties) != broker->methods ||
-        (!is_local && !url.scheme.length))
-        return refuse_folder(broker, folder, arena, err);
-    if (!broker_open(arena_printf(arena, "%s%s", folder, slash), broker->settings, &other, err))
-        return false;
-    const bool is_same_store = is_local || strcmp(other->root, broker->root) == 0;
-
-    *out = arena_printf(arena, "%s%s", other->root, other->path);
-    broker_close(other);
-    return is_same_store || refuse_folder(broker, folder, arena, err);
-}
-
-bool broker_remove_version(struct broker *broker, const struct file_entry *file,
-                           struct lade_error *err)
-{
-    assert(file->version);
-    return broker->methods->remove_version(broker, file, err);
-}
-
-bool broker_move_version(struct broker *broker, const struct file_entry *file, const char *to,
-                         struct lade_error *err)
-{
-    assert(file->version);
-    return broker->methods->move_version(broker, file, to, err);
 }
 
 void broker_aim(struct broker *broker, const char *pattern)

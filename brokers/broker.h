@@ -15,6 +15,8 @@ struct file_entry {
     uint64_t size;       /* or SIZE_UNKNOWN */
     const char *version; /* changes when the file does; NULL if the store cannot tell */
     int64_t written_at;  /* when it was last written to; 0 in a store where files appear whole */
+    int64_t
+        touched_at; /* a time of change that no writer can set back, as it can the version; or 0 */
 };
 
 struct file_entries {
@@ -80,6 +82,8 @@ bool broker_check_can_put_away(struct broker *broker, struct lade_error *err);
 /* A folder in its own store, spelt as its listed URLs are, with a slash at the end. */
 bool broker_find_folder(struct broker *broker, const char *folder, struct arena *arena,
                         const char **out, struct lade_error *err);
+/* Whether its store has that version at a plain URL that starts with its root. */
+bool broker_finds_version(struct broker *broker, const char *url, const char *version);
 /* As the methods of these names in brokers/methods.h. */
 bool broker_remove_version(struct broker *broker, const struct file_entry *file,
                            struct lade_error *err);

@@ -117,6 +117,7 @@ static bool add_file(struct broker *broker, const char *path, const struct folde
         file.size = (uint64_t)status.st_size;
         file.version = version.string;
         file.written_at = status.st_mtim.tv_sec * MICROS_PER_SECOND + status.st_mtim.tv_nsec / 1000;
+        file.touched_at = local_touched_at(&status);
     }
     return broker_listing_add(listing, file, err) && (listing->files->count != FILES_BEFORE_COUNT ||
                                                       check_count((struct local *)broker, err));

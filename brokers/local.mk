@@ -16,6 +16,7 @@ liblade_a_SOURCES += \
     %D%/sftp/sftp.c %D%/sftp/sftp.h %D%/sftp/attempt.c %D%/sftp/list.c %D%/sftp/move.c \
     %D%/sftp/options.c %D%/sftp/read.c %D%/sftp/transport.h \
     %D%/sftp/connection.c %D%/sftp/connection.h %D%/sftp/packet.c %D%/sftp/packet.h \
+    %D%/put_away.c \
     %D%/spill_buffer.c %D%/spill_buffer.h \
     %D%/url.c %D%/url.h \
     %D%/walk.c %D%/walk.h \

@@ -43,6 +43,11 @@ struct local_version local_version_of(const struct stat *status)
     return version;
 }
 
+int64_t local_touched_at(const struct stat *status)
+{
+    return status->st_ctim.tv_sec * MICROS_PER_SECOND + status->st_ctim.tv_nsec / 1000;
+}
+
 static bool exists_with(struct text stem, const char *suffix)
 {
     char path[PATH_MAX + 16];

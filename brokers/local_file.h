@@ -12,6 +12,7 @@ struct local_version {
 };
 
 struct local_version local_version_of(const struct stat *status);
+int64_t local_touched_at(const struct stat *status);
 /* An entry without a version is read as a pipe. */
 bool local_file_read(const struct file_entry *file, const struct cancel *cancel,
                      struct stream **out, struct lade_error *err);

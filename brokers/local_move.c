@@ -26,9 +26,13 @@ static bool has_version(const char *path, const char *version)
 
 static bool check_at_rest(const struct file_entry *file, struct lade_error *err)
 {
-    if (access(file->url, F_OK) != 0)
+    struct stat status;
+
+    if (stat(file->url, &status) != 0)
         return errno == ENOENT ? error_file_gone(err, file->url)
                                : error_errno(err, "cannot read \"%s\"", file->url);
+    if (local_touched_at(&status) != file->touched_at)
+        return error_file_changed(err, file->url);
     return !local_file_is_being_written(file) || error_file_changed(err, file->url);
 }
 

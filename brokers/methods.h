@@ -92,6 +92,8 @@ extern const struct broker_methods local_broker, s3_broker, hdfs_broker, http_br
 extern const struct broker_methods azure_broker, sftp_broker;
 
 bool broker_scheme_is_for(struct text scheme, const struct broker_methods *methods);
+/* Whether a broker of the same kind would open the URL, with the same properties. */
+bool broker_would_open(const struct broker *broker, const struct url *url);
 /* The absolute form of a local path that a property names. NULL stays NULL. */
 const char *broker_local_path(struct broker *broker, const char *path);
 

@@ -254,7 +254,9 @@ static bool add_file(struct broker *broker, const char *url, const struct folder
 
     if (ok && entry.version && entry.kind == ENTRY_FILE)
         ok = broker_listing_add(
-            listing, (struct file_entry){ url, entry.size, entry.version, entry.written_at }, err);
+            listing,
+            (struct file_entry){ url, entry.size, entry.version, .written_at = entry.written_at },
+            err);
     arena_free(&call.base.arena);
     return ok;
 }

@@ -98,7 +98,7 @@ static bool turn_page(struct pager *pager, struct lade_error *err)
 static bool add_object(struct search *search, const struct object *object, struct arena *arena)
 {
     struct file_entry file = { object_url(search->broker, object->key, arena), object->size,
-                               object->version, object->written_at };
+                               object->version, .written_at = object->written_at };
 
     if (object->state == OBJECT_ARRIVING)
         warnings_add(

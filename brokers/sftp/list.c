@@ -141,7 +141,9 @@ static bool add_entry(const char *url, const struct folder_entry *entry,
                       struct broker_listing *listing, struct lade_error *err)
 {
     return broker_listing_add(
-        listing, (struct file_entry){ url, entry->size, entry->version, entry->written_at }, err);
+        listing,
+        (struct file_entry){ url, entry->size, entry->version, .written_at = entry->written_at },
+        err);
 }
 
 static bool add_file(struct broker *broker, const char *url, const struct folder_entry *listed,

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -30,6 +31,17 @@ bool make_folders(const char *path, struct lade_error *err)
 const char *path_within(struct arena *arena, const char *folder, const char *path)
 {
     return path[0] == '/' ? arena_string(arena, path) : arena_printf(arena, "%s/%s", folder, path);
+}
+
+const char *path_resolve(struct arena *arena, const char *folder)
+{
+    char real[PATH_MAX];
+
+    for (size_t length = strlen(folder); length; length--)
+        if (folder[length - 1] == '/' &&
+            realpath(arena_text(arena, (struct text){ folder, length }).bytes, real))
+            return arena_printf(arena, "%s/%s", real[1] ? real : "", folder + length);
+    return folder;
 }
 
 bool open_scratch_file(const char *folder, int *descriptor, struct lade_error *err)

@@ -11,6 +11,9 @@
 bool make_folders(const char *path, struct lade_error *err);
 /* `path` if it is absolute, else `path` within `folder`. */
 const char *path_within(struct arena *arena, const char *folder, const char *path);
+/* An absolute folder without links, as far as it exists. It ends in a slash, as it must at first.
+ */
+const char *path_resolve(struct arena *arena, const char *folder);
 /* Opens a file with no name, for reading and writing. NULL is the system's folder for large ones.
  */
 bool open_scratch_file(const char *folder, int *descriptor, struct lade_error *err);

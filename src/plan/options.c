@@ -71,7 +71,7 @@ static bool read_shared(const struct properties *properties, struct load_options
     return ok;
 }
 
-/* All but the first three need the first. */
+/* All but the first three need the first. The last can do with "after_load". */
 static const char *const ledger_names[] = { "skip_loaded_files", "source_column",
                                             "after_load",        "commit_per_file",
                                             "on_changed_file",   "expect_new_within",
@@ -83,7 +83,8 @@ static bool check_ledger(const struct properties *properties, const struct load_
     const struct ledger_options *ledger = &options->ledger;
 
     for (const char *const *name = ledger_names + 3; *name && !ledger->skips_loaded; name++)
-        if (property_find(properties, *name))
+        if (property_find(properties, *name) &&
+            !(ledger->after_load && !strcmp(*name, "min_file_age")))
             return error_at(err, property_find(properties, *name)->at,
                             "\"%s\" needs \"skip_loaded_files\"=\"true\"", *name);
     if (ledger->commits_per_file && options->overwrite)

@@ -117,6 +117,7 @@ static bool find_label(struct files_command *self, const char *label, struct lab
 /* What the table's ledger says of the files. */
 struct precedent {
     size_t known, unchanged;
+    size_t unfinished; /* of those: "after_load" has yet to take them away */
     const char *label; /* of a load that took one of them as it is */
 };
 
@@ -136,6 +137,7 @@ static bool find_precedent(struct files_command *self, struct precedent *out,
         out->known += entry.url != NULL;
         if (entry.url && ledger_has_version(&entry, file->version)) {
             out->unchanged++;
+            out->unfinished += ledger_fate_of(&entry) != FILE_STAYS;
             out->label = entry.label ? entry.label : out->label;
         }
     }
@@ -262,7 +264,9 @@ static bool load_once(struct files_command *self, struct lade_error *err)
         !find_label(self, precedent.label && !has_members ? precedent.label : self->form.label,
                     &record, err))
         return false;
-    if (precedent.unchanged == inference->list->count && record.label) {
+    const bool has_work = precedent.unfinished && inference_states(inference, "after_load");
+
+    if (precedent.unchanged == inference->list->count && record.label && !has_work) {
         show_skipped(self, &record);
         return true;
     }

@@ -4,13 +4,15 @@ import itertools
 import os
 import random
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
 from mocks import Cut, answer, forward
-from servers import pairs
+from servers import HOST, pairs
 from stores import AWKWARD_NAMES
 from test_crashes import faults, strike  # noqa: F401
+from workbooks import zipped
 
 REMOVE, RENAME = 13, 18  # of SFTP
 LABELS = itertools.count()
@@ -95,15 +97,46 @@ def test_rejects_replay_once_their_file_is_gone(lade):
     lade.deliver("in/a", "a\nb\tc\n")
     run(lade, "delete", label="first", max_filter_ratio=1)
     fix = lade.deliver("fix.csv", "b\n")
+    lade.deliver("in/a", "d\n")
+    run(lade, "delete")
     lade.json("replay", "db.first", fix)
-    assert loaded(lade) == ["a", "b"] and fix.exists()
+    assert loaded(lade) == ["a", "b", "d"] and fix.exists()
+
+
+def test_earlier_deliveries_under_a_name_are_never_replaced(lade):
+    lade.sql("CREATE TABLE t (v STRING, file STRING)")
+    each = {"skip_loaded_files": "true", "source_column": "file"}
+    for day in "ab":
+        lade.deliver("in/a", f"{day}\n")
+        run(lade, "delete", **each)
+    lade.deliver("in/a", "corrected\n")
+    assert "other deliveries" in lade.refused(load("delete", on_changed_file="replace", **each))
+    assert loaded(lade) == ["a", "b"]
+
+
+def test_a_file_in_which_nothing_was_found_stays(lade):
+    archive = lade.deliver("in/a.zip", zipped({"A.CSV": "a\n"}))
+    nested = lade.deliver("in/b.json", '{"Items": ["b"]}')
+    empty = lade.deliver("in/c.csv", "")
+    explode = 'PROPERTIES ("explode" = "$.{0}", "jsonpaths" = \'["$.{0}"]\')'
+    new = {"skip_loaded_files": "true"}
+    assert "no row or member" in run(lade, "delete", "in/*.zip!/*.csv", **new)
+    assert "no row or member" in run(lade, "delete", nested, clauses=explode.format("items"), **new)
+    assert archive.exists() and nested.exists()
+    assert run(lade, "delete", "in/*.zip!/*.CSV", **new) == ""
+    assert run(lade, "delete", nested, clauses=explode.format("Items"), **new) == ""
+    assert run(lade, "delete", empty, **new) == ""
+    assert files_in(lade.work / "in") == {} and loaded(lade) == ["a", "b"]
 
 
 def test_a_file_that_is_still_being_written_waits(lade):
     lade.deliver("in/a.part", "a\n")
     with open(lade.deliver("in/b", "b\n"), "a"):
         assert "2 files are still being written" in run(lade, "delete")
-    assert loaded(lade) == [] and len(files_in(lade.work / "in")) == 2
+        lade.deliver("in/c", "c\n")
+        assert "all its files" in lade.refused(load("delete", overwrite="true"))
+        assert "3 files are still being written" in run(lade, "delete", min_file_age="1h")
+    assert loaded(lade) == [] and len(files_in(lade.work / "in")) == 3
 
 
 @pytest.fixture
@@ -130,10 +163,36 @@ def test_the_next_run_makes_up_under_the_used_label(lade, pending):
 def test_a_file_that_has_changed_stays(lade, pending):
     lade.deliver("in/a", "a\nb\n")
     assert "has changed" in run(lade, "delete", skip_loaded_files="true", on_changed_file="skip")
-    assert "FORGET FILES" in lade.refused(load("delete", skip_loaded_files="true"))
+    assert "has changed" in lade.refused(load("delete", skip_loaded_files="true"))
     lade.sql('MARK FILES ("in/a") LOADED INTO TABLE t')
     assert run(lade, "delete", skip_loaded_files="true") == ""
     assert pending.read_text() == "a\nb\n" and loaded(lade) == ["a"]
+
+
+def test_other_bytes_under_the_same_size_and_time_stay(lade, pending):
+    before = pending.stat()
+    time.sleep(0.02)  # a tick of the kernel's clock
+    pending.write_text("b\n")
+    os.utime(pending, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert "has changed since it was read" in run(lade, "delete")
+    assert pending.read_text() == "b\n"
+
+
+def test_the_next_delivery_may_come_before_a_move_is_entered(lade, pending):
+    (lade.work / "done").mkdir()
+    pending.rename(lade.work / "done/a")
+    lade.deliver("in/a", "b\n")
+    assert run(lade, "move:done", skip_loaded_files="true") == ""
+    assert loaded(lade) == ["a", "b"] and len(files_in(lade.work / "done")) == 2
+
+
+def test_lade_load_makes_up_too(lade):
+    lade.file("blocked", "")
+    path = lade.deliver("in/a.csv", "v\na\n")
+    for folder in ("blocked", "done"):
+        flags = ["--create", "--property", f"after_load=move:{folder}"]
+        assert path.exists() and lade.json("load", "in/*.csv", "--into", "db.t", *flags)
+    assert not path.exists() and loaded(lade) == ["a"]
 
 
 def test_a_version_that_comes_back_is_left_alone(lade):
@@ -165,8 +224,13 @@ def test_what_cannot_work_is_refused_before_any_row(lade, site):
     store = pairs({"s3.endpoint": site.url, "s3.access_key": "k", "s3.secret_key": "s"})
     each = {"skip_loaded_files": "true", "commit_per_file": "true"}
     twice = ', DATA INFILE ("in/*") INTO TABLE t'
+    (lade.work / "link").symlink_to("in")
+    server = pairs({"password": "p", "sftp.host_key": f"SHA256:{'A' * 43}"})
+    remote = f"sftp://u@{HOST}:{site.port}/in/**"
     cases = {
-        "find it again": [load("move:in/done", "in/**"), load("move:./in/../in", "in/a")],
+        "has a step": [load(f"move:{to}", remote, server) for to in ("//in/a", "/a/../in/b")],
+        "find it again": [load("move:link/new/done", "in/**")]
+        + [load("move:in/done", "in/**"), load("move:./in/../in", "in/a")],
         '"after_load"': [load("move"), load("move:"), load("archive")],
         "cannot be moved": [load("delete", f"{site.url}/a")],
         "no pipes": [load("delete", "/dev/null")],

@@ -17,4 +17,15 @@ bool after_load_check_files(const struct load *load, struct lade_error *err);
 bool after_load_check_rejects(const struct load *load, struct lade_error *err);
 /* Puts the pending files away. The rows are committed by now, so each failure is only a warning. */
 void after_load_run(struct load *load);
+/* The same for what earlier runs have left. It leaves the warnings to after_load_run(). */
+void after_load_catch_up(struct load *load);
+
+/* For its own files. These are the brokers of a clause's patterns; nothing is listed. */
+bool after_load_open_brokers(const struct clause_plan *clause, const struct cancel *cancel,
+                             struct file_list **out, struct lade_error *err);
+/* Below the folder, a file keeps the folders that the pattern's wildcards found it in. */
+const char *after_load_destination(const char *folder, struct broker *broker, const char *url,
+                                   struct arena *arena);
+/* Returns false. */
+bool after_load_refuse_destination(const char *url, const char *to, struct lade_error *err);
 #endif

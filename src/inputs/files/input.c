@@ -28,11 +28,16 @@ static bool open_files(struct load *load, struct lade_error *err)
                                .cancel = &load->cancel,
                                .arena = &load->arena,
                                .warnings = &load->summary.warnings };
-    if (!open_feeds(load, err))
-        return false;
+    const bool is_listed = open_feeds(load, err);
+
     /* The load that it is a part of has chosen it. */
     if (load->plan->input_data)
-        return true;
+        return is_listed;
+    /* After the listing, which must find those files, but whatever becomes of this load. */
+    if (load->plan->options.ledger.after_load && !load->summary.is_dry_run)
+        after_load_catch_up(load);
+    if (!is_listed)
+        return false;
     if (!intake_filter(intake, err))
         return false;
     if (intake_is_empty(intake))

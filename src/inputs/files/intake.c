@@ -68,7 +68,7 @@ static void note_entry(void *context, const struct ledger_entry *entry)
     const enum file_fate fate = options->after_load ? ledger_fate_of(entry) : FILE_STAYS;
 
     /* A file that a crash left pending must not load twice, whatever the label. */
-    if ((options->skips_loaded || fate != FILE_STAYS) &&
+    if ((options->skips_loaded || fate != FILE_STAYS) && fate != FILE_UNREAD &&
         ledger_has_version(entry, file->entry.version)) {
         file->earlier = fate == FILE_GONE ? &returned : &unchanged;
     } else {
@@ -102,6 +102,22 @@ static bool pass_over(const struct clause_files *files, const struct listed_file
     return true;
 }
 
+/* It may rather have been taken away since it was listed. */
+static void warn_if_back(struct intake *intake, const struct listed_file *file)
+{
+    struct stream *stream = NULL;
+    struct lade_error means_gone;
+    size_t got;
+    char byte;
+
+    if (broker_read(file->broker, &file->entry, &stream, &means_gone) &&
+        stream_fill(stream, &byte, 1, &got, &means_gone))
+        warn(intake, file->entry.url,
+             "is back as it was when it was loaded, so it is neither loaded nor touched; to load "
+             "it again, use FORGET FILES");
+    stream_close(stream);
+}
+
 /* Sets each file's earlier entry, and drops those that need no loading. */
 static bool compare_with_ledger(struct clause_files *files, struct lade_error *err)
 {
@@ -132,10 +148,9 @@ static bool compare_with_ledger(struct clause_files *files, struct lade_error *e
             if (!pass_over(files, file, err))
                 return false;
         } else if (file->earlier == &returned)
-            warn(intake, file->entry.url,
-                 "is back as it was when it was loaded, so it is neither loaded nor touched; to "
-                 "load it again, use FORGET FILES");
-        else if (file->earlier && options_of(intake)->on_changed == CHANGED_SKIP)
+            warn_if_back(intake, file);
+        else if (file->earlier && options_of(intake)->on_changed == CHANGED_SKIP &&
+                 ledger_fate_of(file->earlier) != FILE_UNREAD)
             warn(intake, file->entry.url, "has changed since it was loaded, and is skipped");
         else
             list->items[kept++] = *file;
@@ -222,7 +237,11 @@ bool intake_filter(struct intake *intake, struct lade_error *err)
         if (!drop_unfinished(&files, err))
             return false;
     }
-    return true;
+    if (!intake->unfinished || !intake->plan->options.overwrite || !options_of(intake)->after_load)
+        return true;
+    error_set(err, ERROR_UNAVAILABLE,
+              "a file is still being written, and an overwrite needs all its files at once");
+    return error_hint(err, "Run the load again once they are complete.");
 }
 
 bool intake_is_empty(const struct intake *intake)
@@ -275,14 +294,20 @@ static bool refuse_change(const struct clause_files *files, const struct listed_
     error_set(err, ERROR_DATA, "file \"%s\" has changed since it was %s at %s", file->entry.url,
               earlier->label ? "loaded" : "marked as loaded",
               zone_print(plan->environment.zone, earlier->loaded_at, files->intake->arena));
+    if (plan->options.ledger.on_changed == CHANGED_REPLACE && ledger_fate_of(earlier) != FILE_STAYS)
+        return error_hint(err, "Its rows cannot be told from those of other deliveries under that "
+                               "name. Delete the right ones by another column, and then run this "
+                               "with \"on_changed_file\" set to append.");
     if (plan->options.ledger.on_changed == CHANGED_REPLACE)
         return error_hint(err,
                           "Its rows cannot be replaced, since they do not name it in \"%s\". "
                           "Delete them, and then use FORGET FILES.",
                           plan->options.ledger.source_column);
     if (ledger_fate_of(earlier) == FILE_PENDING)
-        return error_hint(err, "\"after_load\" had not been seen to take the earlier one away. If "
-                               "all the rows of this one are new, use FORGET FILES.");
+        return error_hint(err,
+                          "\"after_load\" was not seen to take the earlier one away. If all the "
+                          "rows of this one are new, run this once with \"on_changed_file\" "
+                          "set to append.");
     return error_hint(err, "Set \"on_changed_file\" to skip, append or replace; or accept the "
                            "change with MARK FILES ... LOADED.");
 }
@@ -292,6 +317,8 @@ static bool counts_as_change(const struct ledger_options *options, const struct 
 {
     const enum file_fate fate = ledger_fate_of(entry);
 
+    if (fate == FILE_UNREAD)
+        return options->on_changed == CHANGED_REPLACE;
     if (fate == FILE_GONE)
         return options->states_on_changed && options->on_changed != CHANGED_APPEND;
     return options->skips_loaded || (options->after_load && fate == FILE_PENDING);

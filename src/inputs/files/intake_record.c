@@ -13,11 +13,23 @@ static bool only_appends(const struct load_plan *plan, const struct clause_plan 
            !clause->write.deletes;
 }
 
+/* Whether it has the name of a file that "after_load" took away, whose rows stay. */
+static bool follows_delivery(const struct ledger_options *options, const struct listed_file *file)
+{
+    return file->earlier && ledger_fate_of(file->earlier) == FILE_GONE &&
+           options->on_changed != CHANGED_REPLACE;
+}
+
 static struct ledger_entry entry_for(const struct load_plan *plan, const struct clause_plan *clause,
                                      const struct listed_file *file)
 {
     const struct ledger_options *options = &plan->options.ledger;
     bool names_all = !file->earlier || ledger_rows_name_file(file->earlier, options->source_column);
+
+    /* The rows of earlier deliveries name the same file, and must never be replaced with its own.
+     */
+    if (follows_delivery(options, file))
+        names_all = false;
 
     return (struct ledger_entry){
         .table = clause->table.def->name,
@@ -44,6 +56,8 @@ static void merge_repeats(struct ledger_entries *entries)
         } else {
             items[kept - 1].rows += items[i].rows;
             items[kept - 1].is_undoable &= items[i].is_undoable;
+            if (ledger_fate_of(&items[i]) == FILE_PENDING)
+                items[kept - 1].version = items[i].version;
         }
     }
     entries->count = kept;
@@ -62,7 +76,13 @@ static bool credit_original(const struct intake *intake, struct txn *txn, uint64
     if (!ledger_find(intake->target, clause->table.def->name, original->url, intake->arena, &entry,
                      err))
         return false;
-    if (!entry.url || !ledger_has_version(&entry, original->version)) {
+    if (!(entry.url && ledger_has_version(&entry, original->version)) &&
+        !ledger_find(
+            intake->target, clause->table.def->name,
+            ledger_key_of_delivery(original->url, text_of(original->version), intake->arena),
+            intake->arena, &entry, err))
+        return false;
+    if (!entry.url) {
         error_set(err, ERROR_REFUSED,
                   "the table no longer holds the version of \"%s\" that these rows were in",
                   original->url);
@@ -86,10 +106,20 @@ static void gather_entries(struct intake *intake, const struct account *account,
             const struct listed_file *file = &list->items[f];
             struct ledger_entry entry = entry_for(intake->plan, clause, file);
 
-            for (; inputs_left && input->input->file == file; inputs_left--)
-                entry.rows += input++->counts.loaded;
+            const struct input_account *first = input;
+            uint64_t read = 0;
+
+            for (; inputs_left && input->input->file == file; inputs_left--, input++) {
+                entry.rows += input->counts.loaded;
+                read += input->counts.loaded + input->counts.filtered + input->counts.unselected;
+            }
+            /* No member has matched, or a warning may tell why there are no rows. */
+            const bool is_unread =
+                input == first || (!read && intake->feeds[i]->warnings.lines.count);
+
             if (intake->plan->options.ledger.after_load)
-                ledger_set_fate(&entry, FILE_PENDING, intake->arena);
+                ledger_set_fate(&entry, is_unread ? FILE_UNREAD : FILE_PENDING,
+                                file->entry.touched_at, intake->arena);
             if (!intake_is_pipe(clause, file))
                 entries->items[entries->count++] = entry;
         }
@@ -98,6 +128,31 @@ static void gather_entries(struct intake *intake, const struct account *account,
         ledger_sort(entries);
     if (entries->count)
         merge_repeats(entries);
+}
+
+/* The entry of each earlier delivery stays, so that its rejects can still be replayed. */
+static bool record_deliveries(const struct intake *intake, struct txn *txn, struct lade_error *err)
+{
+    struct ledger_entries entries = { 0 };
+
+    for (size_t i = 0; i < intake->plan->clauses.count; i++) {
+        const struct file_list *list = intake->feeds[i]->files;
+
+        for (size_t f = 0; f < list->count; f++, paged_pass(1)) {
+            if (!follows_delivery(&intake->plan->options.ledger, &list->items[f]))
+                continue;
+            struct ledger_entry entry = *list->items[f].earlier;
+
+            entry.url = ledger_key_of_delivery(entry.url, ledger_version_of(&entry), intake->arena);
+            entry.source_column = NULL;
+            entry.is_undoable = false;
+            *LIST_PUSH(intake->arena, &entries) = entry;
+        }
+        if (!ledger_record(txn, &entries, err))
+            return false;
+        entries = (struct ledger_entries){ 0 };
+    }
+    return true;
 }
 
 static bool record_queries(const struct intake *intake, struct txn *txn, struct lade_error *err)
@@ -133,5 +188,5 @@ bool intake_record(struct intake *intake, struct txn *txn, const struct account 
 
     *count = entries.count;
     paged_close(room);
-    return ok && record_queries(intake, txn, err);
+    return ok && record_deliveries(intake, txn, err) && record_queries(intake, txn, err);
 }

@@ -1,5 +1,8 @@
 #include "inputs/files/ledger.h"
 
+#include <assert.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <strings.h>
 
 #include "base/clock.h"
@@ -9,32 +12,57 @@
 
 #define ENTRIES_AT_ONCE 2000
 
-static const char *const fate_notes[] = {
-    [FILE_STAYS] = "",
-    [FILE_PENDING] = " (after_load pending)",
-    [FILE_GONE] = " (after_load done)",
+#define FATE_NOTE " (after_load "
+
+static const char *const fate_names[] = {
+    [FILE_UNREAD] = "found nothing",
+    [FILE_PENDING] = "pending",
+    [FILE_GONE] = "done",
 };
-
-enum file_fate ledger_fate_of(const struct ledger_entry *entry)
-{
-    enum file_fate fate = FILE_GONE;
-
-    while (!text_ends_with(text_of(entry->version), text_of(fate_notes[fate])))
-        fate--;
-    return fate;
-}
 
 struct text ledger_version_of(const struct ledger_entry *entry)
 {
-    return (struct text){ entry->version,
-                          strlen(entry->version) - strlen(fate_notes[ledger_fate_of(entry)]) };
+    const char *note = strstr(entry->version, FATE_NOTE);
+
+    return note ? (struct text){ entry->version, (size_t)(note - entry->version) }
+                : text_of(entry->version);
 }
 
-void ledger_set_fate(struct ledger_entry *entry, enum file_fate fate, struct arena *arena)
+enum file_fate ledger_fate_of(const struct ledger_entry *entry)
+{
+    const char *note = strstr(entry->version, FATE_NOTE);
+
+    for (enum file_fate fate = FILE_UNREAD; note && fate <= FILE_GONE; fate++)
+        if (text_starts_with(text_of(note + strlen(FATE_NOTE)), text_of(fate_names[fate])))
+            return fate;
+    return FILE_STAYS;
+}
+
+void ledger_set_fate(struct ledger_entry *entry, enum file_fate fate, int64_t touched_at,
+                     struct arena *arena)
 {
     const struct text version = ledger_version_of(entry);
+    char stamp[24] = "";
 
-    entry->version = arena_printf(arena, "%.*s%s", TEXT_ARG(version), fate_notes[fate]);
+    assert(fate != FILE_STAYS);
+    if (touched_at)
+        snprintf(stamp, sizeof stamp, " %" PRId64, touched_at);
+    entry->version =
+        arena_printf(arena, "%.*s" FATE_NOTE "%s%s)", TEXT_ARG(version), fate_names[fate], stamp);
+}
+
+struct file_entry ledger_file_of(const struct ledger_entry *entry, struct arena *arena)
+{
+    const struct text version = ledger_version_of(entry);
+    const char *stamp = strrchr(entry->version + version.length, ' ');
+
+    return (struct file_entry){ entry->url, entry->size, arena_text(arena, version).bytes,
+                                .touched_at = stamp ? strtoll(stamp, NULL, 10) : 0 };
+}
+
+const char *ledger_key_of_delivery(const char *url, struct text version, struct arena *arena)
+{
+    return arena_printf(arena, "%s (%.*s)", url, TEXT_ARG(version));
 }
 
 bool ledger_has_version(const struct ledger_entry *entry, const char *version)

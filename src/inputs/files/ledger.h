@@ -11,12 +11,19 @@ struct ledger_entries {
 /* What "after_load" has made of a file. Its entry has that as a note after the version. */
 enum file_fate {
     FILE_STAYS,
+    FILE_UNREAD, /* the load found nothing in it, perhaps by mistake, and so the next tries again */
     FILE_PENDING, /* its rows are committed, and it is yet to be moved or deleted */
     FILE_GONE,
 };
 
 enum file_fate ledger_fate_of(const struct ledger_entry *entry);
-void ledger_set_fate(struct ledger_entry *entry, enum file_fate fate, struct arena *arena);
+/* `touched_at` is that of the file_entry, or 0. */
+void ledger_set_fate(struct ledger_entry *entry, enum file_fate fate, int64_t touched_at,
+                     struct arena *arena);
+/* The file as it was listed. */
+struct file_entry ledger_file_of(const struct ledger_entry *entry, struct arena *arena);
+/* The key that the entry of a file that is gone moves to, once another file takes its name. */
+const char *ledger_key_of_delivery(const char *url, struct text version, struct arena *arena);
 /* As the store gave it. */
 struct text ledger_version_of(const struct ledger_entry *entry);
 /* A NULL version is that of a store which gives none. */

@@ -1,5 +1,5 @@
 liblade_a_SOURCES += \
-    %D%/after_load.c %D%/after_load.h \
+    %D%/after_load.c %D%/after_load.h %D%/after_load_sweep.c \
     %D%/arrivals.c %D%/arrivals.h \
     %D%/batch.c %D%/batch.h \
     %D%/input.c %D%/input.h \

@@ -33,6 +33,12 @@ static bool check_undoable(const struct label_record *record, const struct ledge
         return refuse(err, record->label, "some of its files have been loaded again, or forgotten");
     for (const struct ledger_entry *entry = entries->items; entry < entries->items + entries->count;
          entry++) {
+        if (!entry->is_undoable && ledger_fate_of(entry) != FILE_STAYS)
+            return refuse(err, record->label, "the rows of \"%s\" cannot be told from others",
+                          entry->url) ||
+                   error_hint(err,
+                              "Remove them with DELETE. Other deliveries may have had the same "
+                              "name, so the file's name alone may not pick them.");
         if (!entry->source_column)
             return refuse(err, record->label,
                           "no \"source_column\" tells which rows came from \"%s\"", entry->url);

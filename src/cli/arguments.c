@@ -26,7 +26,7 @@ const char usage[] =
     "  tick               Run what is queued or due, then exit\n"
     "  status [LABEL]     Show jobs and loads at a glance, or one load; --watch keeps it fresh\n"
     "  rejects LABEL      Show rejected rows by cause; --output FILE writes them out instead\n"
-    "  replay LABEL FILE  Load those rows, once corrected; --source NAME picks one file's\n"
+    "  replay LABEL FILE  Load those rows, once corrected\n"
     "  undo LABEL         Take an append back\n"
     "  shell              Type SQL\n"
     "\n"
@@ -46,6 +46,10 @@ const char usage[] =
     "  --key COLUMN,...      Make a new table's rows unique by these\n"
     "  --property KEY=VALUE  Any property of the files, their store or the load\n"
     "  --resource NAME       Reach the store with these kept credentials\n"
+    "\n"
+    "Options of rejects and replay:\n"
+    "  --source NAME         Only the rows from this file\n"
+    "  --clause N            Only the rows of the load's Nth DATA INFILE\n"
     "\n"
     "Options of sync (FROM and TO are each the name or the URL of a database):\n"
     "  --tables NAME,...     Only these; * stands for any text\n"
@@ -79,6 +83,7 @@ static const struct option options[] = {
     { "version", no_argument, NULL, 'V' },
     { "output", required_argument, NULL, 'o' },
     { "source", required_argument, NULL, 'S' },
+    { "clause", required_argument, NULL, 'C' },
     { "watch", no_argument, NULL, 'w' },
     { "into", required_argument, NULL, 'i' },
     { "create", no_argument, NULL, 'c' },
@@ -120,8 +125,8 @@ static const struct command_form {
     [COMMAND_SERVE] = { "serve", "1234567", 0, 0, "no argument" },
     [COMMAND_TICK] = { "tick", "", 0, 0, "no argument" },
     [COMMAND_STATUS] = { "status", "w", 0, 1, "at most one label" },
-    [COMMAND_REJECTS] = { "rejects", "oS", 1, 1, "one label" },
-    [COMMAND_REPLAY] = { "replay", "S", 2, 2, "a label and a file" },
+    [COMMAND_REJECTS] = { "rejects", "oSC", 1, 1, "one label" },
+    [COMMAND_REPLAY] = { "replay", "SC", 2, 2, "a label and a file" },
     [COMMAND_UNDO] = { "undo", "", 1, 1, "one label" },
     [COMMAND_SHELL] = { "shell", "k", 0, 0, "no argument" },
     [COMMAND_WORK] = { "work", "", 1, 1, "a task, from a scheduler" },
@@ -244,6 +249,8 @@ static bool read_option(struct reading *reading, int option, const char *word,
         return (out->output = optarg);
     case 'S':
         return (out->source = optarg);
+    case 'C':
+        return (out->clause = optarg);
     case 'w':
         return out->watch = true;
     case 'f':

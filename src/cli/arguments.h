@@ -35,7 +35,7 @@ struct operand {
 
 struct arguments {
     enum command_name command;
-    const char *home, *database, *output, *source, *into, *recopy; /* or NULL */
+    const char *home, *database, *output, *source, *clause, *into, *recopy; /* or NULL */
     enum output_format format;
     unsigned threads;
     bool quiet, skip_loaded, watch, create, dry_run, follow, drop;

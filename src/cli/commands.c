@@ -180,7 +180,7 @@ bool invoke(struct invocation *call, struct lade_error *err)
     struct load_request request = { operand(call, 0), call->folder,
                                     call->arguments->output ? call->arguments->output
                                                             : operand(call, 1),
-                                    call->arguments->source };
+                                    call->arguments->source, call->arguments->clause };
 
     switch (call->arguments->command) {
     case COMMAND_LOAD:

@@ -26,6 +26,13 @@ struct job {
     enum secrets secrets;
 };
 
+static const char *property_or_empty(const struct inference *inference, const char *key)
+{
+    const char *value = property_string(&inference->files.request.properties, key);
+
+    return value ? value : "";
+}
+
 const char *job_label(const struct inference *inference, const char *table)
 {
     struct arena *arena = inference->planner->arena;
@@ -43,6 +50,8 @@ const char *job_label(const struct inference *inference, const char *table)
         file_pattern_split(arena, inference->files.patterns.items[i], &members);
         buffer_add_string(&identity, members ? members : "");
     }
+    buffer_add_string(&identity, property_or_empty(inference, "sheet"));
+    buffer_add_string(&identity, property_or_empty(inference, "range"));
 
     const char *hash = label_hash(arena, buffer_string(&identity));
 

@@ -330,6 +330,8 @@ static bool note_preamble(const struct heads *heads)
     if (others)
         buffer_printf(&note, ", as are lines at the top of %zu more file%s", others,
                       plural(others));
+    if (reads_sheets(heads->inference))
+        buffer_add_string(&note, " (the property \"range\" says where else the table is)");
     add_note(heads->inference, buffer_finish(&note, heads->arena).bytes);
     return true;
 }

@@ -5,6 +5,7 @@
 #include "infer/misfits.h"
 #include "infer/naming.h"
 #include "inputs/files/ledger.h"
+#include "inputs/files/sheets.h"
 #include "session/statements.h"
 
 struct files_command {
@@ -117,8 +118,10 @@ static bool find_label(struct files_command *self, const char *label, struct lab
 /* What the table's ledger says of the files. */
 struct precedent {
     size_t known, unchanged;
-    size_t unfinished; /* of those: "after_load" has yet to take them away */
-    const char *label; /* of a load that took one of them as it is */
+    size_t other_sheets,
+        unclear_sheets; /* of the unchanged: workbooks of which it has had another part */
+    size_t unfinished;  /* of those: "after_load" has yet to take them away */
+    const char *label;  /* of a load that took one of them as it is */
 };
 
 static bool find_precedent(struct files_command *self, struct precedent *out,
@@ -136,7 +139,14 @@ static bool find_precedent(struct files_command *self, struct precedent *out,
             return false;
         out->known += entry.url != NULL;
         if (entry.url && ledger_has_version(&entry, file->version)) {
+            enum sheet_history sheet;
+
+            if (!sheets_recall(self->target, self->table.def->name, &self->inference.files,
+                               file->url, &sheet, err))
+                return false;
             out->unchanged++;
+            out->other_sheets += sheet == SHEET_OTHER;
+            out->unclear_sheets += sheet == SHEET_UNCLEAR;
             out->unfinished += ledger_fate_of(&entry) != FILE_STAYS;
             out->label = entry.label ? entry.label : out->label;
         }
@@ -264,13 +274,22 @@ static bool load_once(struct files_command *self, struct lade_error *err)
         !find_label(self, precedent.label && !has_members ? precedent.label : self->form.label,
                     &record, err))
         return false;
-    const bool has_work = precedent.unfinished && inference_states(inference, "after_load");
+    const bool is_other_sheet =
+        precedent.other_sheets && precedent.other_sheets == precedent.unchanged;
+    /* The load itself takes such files away, or says why it skips them. */
+    const bool needs_load = precedent.other_sheets || (precedent.unclear_sheets && !has_members) ||
+                            (precedent.unfinished && inference_states(inference, "after_load"));
 
-    if (precedent.unchanged == inference->list->count && record.label && !has_work) {
+    if (precedent.unchanged == inference->list->count && record.label && !needs_load) {
         show_skipped(self, &record);
         return true;
     }
-    if (precedent.known && !has_members && !inference_states(inference, "overwrite"))
+    if (is_other_sheet && !inference_states(inference, "overwrite"))
+        client_of(&self->call.command)
+            ->methods->show_warning(
+                client_of(&self->call.command),
+                "the table has had another sheet or range of the same workbook, whose rows stay");
+    else if (precedent.known && !has_members && !inference_states(inference, "overwrite"))
         inference_take_new_files(inference);
     return choose_free_label(self, err) && inference_run(inference, self->table.def, err) &&
            run_script(self, err);

@@ -20,6 +20,7 @@ struct survey {
     struct arena *arena;
     struct history_entry load;
     const char *path; /* of its reject log */
+    int64_t clause;   /* from 1, or 0 for any */
     uint64_t kept, chosen;
     const struct kept_input *first, *unlike; /* the second cannot share a file with the first */
     struct {
@@ -35,6 +36,8 @@ static bool is_chosen(const struct survey *survey, const struct kept_input *inpu
     const char *source = survey->request->source;
     struct text name = text_of(input->name);
 
+    if (survey->clause && input->clause + 1 != (size_t)survey->clause)
+        return false;
     return !source ||
            (text_ends_with(name, text_of(source)) &&
             (name.length == strlen(source) || name.bytes[name.length - strlen(source) - 1] == '/'));
@@ -101,6 +104,11 @@ static bool take_survey(const struct command *command, const struct load_request
     struct arena *arena = command->planner->arena;
 
     *survey = (struct survey){ .request = request, .arena = arena };
+    if (request->clause &&
+        !property_integer(
+            &(struct properties){ &(struct property){ "--clause", .value = request->clause }, 1 },
+            "--clause", 1, INT32_MAX, &survey->clause, err))
+        return false;
     if (!command_find_load(command, request->label, &survey->load, err))
         return false;
     if (survey->load.state <= LOAD_LOADING)
@@ -146,13 +154,25 @@ static bool check_one_file(const struct survey *survey, struct lade_error *err)
     if (!survey->chosen)
         return error_set(err, ERROR_NOT_FOUND, "load \"%s\" has no rejected rows%s",
                          survey->load.label,
-                         survey->request->source ? " from a file of that name" : "");
+                         survey->request->source ? " from a file of that name"
+                         : survey->clause        ? " from that clause"
+                                                 : "");
     if (!survey->first->format)
         return error_set(err, ERROR_REFUSED,
                          "these rows came from %s, and not from a file that could be corrected",
                          survey->first->name);
     if (!survey->unlike)
         return true;
+    if (survey->first->clause != survey->unlike->clause) {
+        error_set(err, ERROR_REFUSED,
+                  "the rejects of data clause %zu (\"%s\") and of clause %zu (\"%s\") cannot share "
+                  "a file",
+                  survey->first->clause + 1, survey->first->name, survey->unlike->clause + 1,
+                  survey->unlike->name);
+        return error_hint(err,
+                          "Take one at a time, as with --clause %zu, here and in \"lade replay\".",
+                          survey->first->clause + 1);
+    }
     error_set(err, ERROR_REFUSED,
               "the rejects of \"%s\" and \"%s\" cannot share a file, since the load takes values "
               "from their paths, or reads them differently",

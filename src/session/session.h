@@ -183,6 +183,7 @@ struct load_request {
     const char *label;
     const char *folder, *path; /* of the file to write or replay */
     const char *source;        /* optional: only the rejects that came from this file */
+    const char *clause; /* optional: only those of the data clause with this number, from 1 */
 };
 
 /* Of the whole home if there is no label. *is_open says whether that load may still change. */

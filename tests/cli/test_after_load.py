@@ -116,7 +116,7 @@ def test_earlier_deliveries_under_a_name_are_never_replaced(lade):
 
 def test_a_file_in_which_nothing_was_found_stays(lade):
     archive = lade.deliver("in/a.zip", zipped({"A.CSV": "a\n"}))
-    nested = lade.deliver("in/b.json", '{"Items": ["b"]}')
+    nested = lade.deliver("in/b.json", '{"lines": ["b"]}')
     empty = lade.deliver("in/c.csv", "")
     explode = 'PROPERTIES ("explode" = "$.{0}", "jsonpaths" = \'["$.{0}"]\')'
     new = {"skip_loaded_files": "true"}
@@ -124,7 +124,7 @@ def test_a_file_in_which_nothing_was_found_stays(lade):
     assert "no row or member" in run(lade, "delete", nested, clauses=explode.format("items"), **new)
     assert archive.exists() and nested.exists()
     assert run(lade, "delete", "in/*.zip!/*.CSV", **new) == ""
-    assert run(lade, "delete", nested, clauses=explode.format("Items"), **new) == ""
+    assert run(lade, "delete", nested, clauses=explode.format("lines"), **new) == ""
     assert run(lade, "delete", empty, **new) == ""
     assert files_in(lade.work / "in") == {} and loaded(lade) == ["a", "b"]
 

@@ -70,6 +70,7 @@ def test_each_reject_names_its_cause(lade):
         (good + "  2ab", {}, "is short", "cut short"),
         ("Title\n" + good, {}, "is short", "skip_lines"),
         (good + "  2Zoë    1\n", {}, "is short", "widths count characters"),
+        (good + "  2Zoë    1\n", {"pad_short_rows": "true"}, "is short", "count characters"),
         (good + "  2a\t1\n", {"pad_short_rows": "true"}, "is short", "tab"),
         (good + LINES[1] + "  x\n", {}, "text past its last field", "a width and a name"),
         (RECORDS, {}, "text past its last field", '"record_length"="12"'),
@@ -165,7 +166,8 @@ def test_table_functions_inference_and_stream_load(lade, server):
 def model(line, widths, pads):
     """The fields of a line that is not blank, or None if it is filtered."""
     total = sum(widths)
-    if line[total:].strip(" ") or (len(line) < total and (not pads or "\t" in line)):
+    may_pad = pads and "\t" not in line and len(line.encode()) != total
+    if line[total:].strip(" ") or (len(line) < total and not may_pad):
         return None
     starts = [sum(widths[:i]) for i in range(len(widths))]
     return tuple(line[at : at + width].strip(" ") or None for at, width in zip(starts, widths))

@@ -127,7 +127,10 @@ def test_what_is_no_array_is_filtered_and_a_path_that_no_record_has_warns(lade):
         "invalid JSON at offset 20",
         "the row is a JSON array",
     ]
-    lade.file("a.json", '{"id": 1, "Items": [1]}\n' * 30_000)
+    lade.file("a.json", '{"id": 1, "items": [{}]}\n{"id": 1, "Items": [{}]}\n')
+    (found,) = reasons(lade, lade.load(statement("k", **BY_PATH)))
+    assert "in another case" in found[1]
+    lade.file("a.json", '{"id": 1, "lines": [1]}\n' * 30_000)
     assert "no record has $.items" in lade.attempt(statement("m", **BY_PATH)).stderr
     lade.file("b.json", '{"id": 1, "items": null}\n' + '{"id": 1}\n' * 60_000)
     assert lade.attempt(statement("n", file="b.json", **BY_PATH)).stderr == ""

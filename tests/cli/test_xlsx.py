@@ -276,6 +276,70 @@ def test_sheet_and_range_choose_the_table(lade):
     assert "no effect on a workbook" in lade.refused(terminated)
 
 
+def two_months(january, february):
+    book = book_of([["k", "v"], *january], title="Jan")
+    sheet = book.create_sheet("Feb")
+    for row in [["k", "v"], *february]:
+        sheet.append(row)
+    return book
+
+
+def test_a_number_is_no_place_where_sheets_have_numbers(lade):
+    book = two_months([], [])
+    book["Jan"].title, book["Feb"].title = "1", "3"
+    book["1"].sheet_state, book.active = "hidden", 1
+    assert 'no sheet "2"' in refused(lade, saved(book), sheet="2")
+    assert '"sheet"="3"' in refused(lade, saved(book))
+
+
+def test_another_sheet_is_never_skipped_unsaid(lade, any_target):
+    lade.deliver("a.xlsx", saved(two_months([[1, "a"]], [[2, "b"]])))
+    for sheet, count in [("Jan", 1), ("Feb", 2), ("jan", 2), ("Feb", 2)]:
+        lade.json("load", "a.xlsx", "--into", "db.t", "--create", "--property", f"sheet={sheet}")
+        assert lade.rows("SELECT count(*) FROM t") == [(str(count),)]
+    job = """LOAD LABEL l (DATA INFILE ("a.xlsx") INTO TABLE t PROPERTIES ("sheet" = "{}"))
+        PROPERTIES ("skip_loaded_files" = "true")"""
+    assert lade.attempt(job.format("Jan")).stderr == ""
+    lade.sql(f'FORGET FILES ("a.xlsx") FROM TABLE t; {job.format("Feb")}')
+    assert "another sheet or range" in lade.attempt(job.format("Jan")).stderr
+
+
+def test_the_rejects_of_two_sheets_replay_by_clause(lade):
+    lade.file("a.xlsx", saved(two_months([["x", "a"]], [["x", "b"]])))
+    clause = 'DATA INFILE ("a.xlsx") INTO TABLE t PROPERTIES ("sheet" = "{}")'
+    lade.sql(
+        f"""CREATE TABLE t (k INT, v STRING); LOAD LABEL l ({clause.format(1)}, {clause.format(2)})
+        PROPERTIES ("max_filter_ratio" = "1")"""
+    )
+    assert "--clause 1" in lade.run("rejects", "db.l", "--output", "all.csv").stderr
+    assert "--clause" in lade.run("rejects", "db.l", "--clause", "0").stderr
+    for number in "12":
+        lade.json("rejects", "db.l", "--clause", number, "--output", number)
+        lade.file(number, (lade.work / number).read_text().replace("x", number))
+        lade.json("replay", "db.l", number, "--clause", number)
+    assert lade.rows("SELECT * FROM t") == [("1", "a"), ("2", "b")]
+
+
+def test_a_formula_shows_a_row_of_totals(lade):
+    def cell(formula):
+        return f"<c><f>{formula}</f><v>6</v></c>"
+
+    table = "CREATE TABLE t (n INT, v INT);"
+    for formula in ("SUM($B$2:B2)", "SUBTOTAL(109,Orders[v])"):
+        assert "totals" in refused(lade, column_of([cell(1), cell(formula)]), table=table)
+        lade.file("a.xlsx", column_of([cell(1), cell(formula), cell(1)]))
+        assert "adds up other rows" in lade.attempt(load(table=table)).stderr
+    lade.file("a.xlsx", column_of([cell("SUM(A2:A2)"), cell("SUM(B2:B2)+A3"), cell("SUM(A4:C4)")]))
+    done = lade.attempt(load(table=table))
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_lone_column_beside_a_margin_loses_no_value(lade):
+    lade.deliver("a.xlsx", workbook([["a"], ["a"], ["a"], ["b"]], top=2, left=2))
+    lade.json("load", "a.xlsx", "--into", "db.t", "--create")
+    assert [row[-1] for row in lade.rows("SELECT * FROM t")] == list("aaab")
+
+
 def test_no_value_is_left_out_unsaid(lade):
     beside = workbook([HEADER, ROWS[0], [*ROWS[1], None, "check this"], ROWS[2]])
     assert "cell F3 has a value" in refused(lade, beside)

@@ -40,10 +40,11 @@ static struct text cut_fields(const struct fixed_options *options, struct text l
     return line;
 }
 
-/* A tab stands for an unknown number of spaces, so the fields after it would be shifted. */
+/* A tab would shift the fields after it, and so would padding that was counted in bytes. */
 static bool may_be_padded(const struct fixed_options *options, struct text line)
 {
-    return options->lines.pads_rows && !memchr(line.bytes, '\t', line.length);
+    return options->lines.pads_rows && !memchr(line.bytes, '\t', line.length) &&
+           line.length != options->width;
 }
 
 static enum fixed_fault read_line(const struct csv_rows *input, const struct csv_record *record,

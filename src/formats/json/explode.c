@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <strings.h>
 
 #include "formats/json/flatten.h"
 #include "formats/json/parent.h"
@@ -21,7 +22,14 @@
 #define INDEX_MEMBER "],\"" FIRST_INDEX_KEY "\":"
 
 /* What a record gives in place of items. */
-enum flaw { FLAW_NONE, FLAW_UNREADABLE, FLAW_WRONG_ROW, FLAW_NO_ARRAY, FLAW_BAD_INDEX };
+enum flaw {
+    FLAW_NONE,
+    FLAW_UNREADABLE,
+    FLAW_WRONG_ROW,
+    FLAW_NO_ARRAY,
+    FLAW_OTHER_CASE,
+    FLAW_BAD_INDEX
+};
 
 struct exploder {
     const struct json_options *options;
@@ -70,17 +78,21 @@ struct explode_tally exploder_tally(const struct exploder *self)
 
 /* Taking a record */
 
-/* Sets the array and the first index, as far as the row has them. Of equal keys the first wins. */
-static void find_array(const struct json_options *options, struct nest *nest, struct arena *scratch)
+/*
+ * Sets the array and the first index, as far as the row has them. Of equal keys the first wins.
+ * Returns whether a key differs from the array's only in its case.
+ */
+static bool find_array(const struct json_options *options, struct nest *nest, struct arena *scratch)
 {
     const struct json_path to_holder = { options->explode.items, options->explode.count - 1 };
     const struct text wanted = options->explode.items[to_holder.count].key;
     struct json_cursor cursor = { 0 };
     struct json_member member;
+    bool has_other_case = false;
 
     if (!json_find(scratch, nest->row, &to_holder, &cursor.json) ||
         json_kind_of(cursor.json) != JSON_OBJECT)
-        return;
+        return false;
     while (json_next_member(&cursor, &member)) {
         const struct text key = json_unescape(scratch, member.key);
 
@@ -88,7 +100,10 @@ static void find_array(const struct json_options *options, struct nest *nest, st
             nest->array = member.json;
         else if (!nest->first_index.bytes && text_equal(key, TEXT(FIRST_INDEX_KEY)))
             nest->first_index = member.json;
+        else if (key.length == wanted.length)
+            has_other_case |= strncasecmp(key.bytes, wanted.bytes, key.length) == 0;
     }
+    return has_other_case;
 }
 
 static bool read_first_index(struct text json, int64_t *out)
@@ -121,7 +136,8 @@ static enum flaw open_array(struct exploder *self, struct arena *scratch)
         return FLAW_UNREADABLE;
     if (json_kind_of(nest->row) != (starts_with_key ? JSON_OBJECT : JSON_ARRAY))
         return FLAW_WRONG_ROW;
-    find_array(options, nest, scratch);
+    if (find_array(options, nest, scratch) && !nest->array.bytes)
+        return FLAW_OTHER_CASE;
     self->tally.is_missed |= !nest->array.bytes;
     self->tally.is_met |= nest->array.bytes != NULL;
     if (!nest->array.bytes || json_kind_of(nest->array) == JSON_NULL)
@@ -219,6 +235,10 @@ static void reject_flawed(struct exploder *self, const struct origin *origin)
         reject.reason = arena_printf(&batch->arena, "the value at %s is %s, not an array",
                                      options->explode_text, name_kind(self->nest.array));
         reject.hint = "Even a single item must stand in brackets.";
+    } else if (self->flaw == FLAW_OTHER_CASE) {
+        reject.reason = arena_printf(&batch->arena, "the record has the key of %s in another case",
+                                     options->explode_text);
+        reject.hint = "A path matches keys exactly.";
     } else if (self->flaw == FLAW_BAD_INDEX) {
         reject.reason = "the key \"" FIRST_INDEX_KEY "\" does not hold a whole number from 1";
     } else {

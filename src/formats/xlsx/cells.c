@@ -85,6 +85,28 @@ static void start_cell(struct sheet_reader *self, const char **attributes)
     self->is_in_cell = true;
 }
 
+/* Like SUM(B2:B40) in column B, or SUBTOTAL(109,Orders[Amount]), as a table's last row has it. */
+static bool adds_up_column(struct text formula, uint32_t column)
+{
+    const bool is_subtotal = text_starts_with(formula, TEXT("SUBTOTAL("));
+    struct range range;
+
+    if (!(is_subtotal || text_starts_with(formula, TEXT("SUM("))) ||
+        !text_ends_with(formula, TEXT(")")))
+        return false;
+    const char *mark = memchr(formula.bytes, is_subtotal ? ',' : '(', formula.length);
+
+    if (!mark)
+        return false;
+    const struct text cells =
+        text_slice(formula, (size_t)(mark - formula.bytes) + 1, formula.length - 1);
+
+    if (is_subtotal && text_ends_with(cells, TEXT("]")))
+        return !memchr(cells.bytes, '@', cells.length) && !memchr(cells.bytes, '#', cells.length);
+    return range_parse(cells, &range) && range.first_column == column &&
+           range.last_column == column;
+}
+
 static void end_cell(struct sheet_reader *self)
 {
     struct stored_cell *cell = &self->cell;
@@ -99,6 +121,7 @@ static void end_cell(struct sheet_reader *self)
         cell->type = STORED_FORMULA;
         text = buffer_text(&self->formula);
     }
+    cell->is_total = cell->is_computed && adds_up_column(buffer_text(&self->formula), cell->column);
     cell->text = arena_text(&self->out->arena, text);
     buffer_add(&self->cells, (struct text){ (const char *)cell, sizeof *cell });
 }

@@ -20,7 +20,8 @@ struct stored_cell {
     uint32_t style;
     uint16_t column;
     uint8_t type; /* enum stored_type */
-    bool is_computed;
+    bool is_computed : 1;
+    bool is_total : 1; /* its formula adds up its own column */
 };
 
 /* Its cells go from left to right. Those that have only a style are left out. */

@@ -39,15 +39,18 @@ bool footer_check_totals(const struct xlsx_options *options, struct value_printe
                          const struct stored_row *last, struct lade_error *err)
 {
     struct text first = { 0 };
+    bool adds_up = false;
 
-    for (size_t i = 0; !first.length && i < last->count; i++) {
+    for (size_t i = 0; i < last->count; i++) {
         if (!range_has_column(&options->range, last->cells[i].column))
             continue;
-        if (!cell_print(printer, &last->cells[i], (struct value_spelling){ 0 }, &first, err))
+        adds_up |= last->cells[i].is_total;
+        if (!first.length &&
+            !cell_print(printer, &last->cells[i], (struct value_spelling){ 0 }, &first, err))
             return false;
         first = text_trim(first);
     }
-    if (!is_word_for_totals(first))
+    if (!adds_up && !is_word_for_totals(first))
         return true;
     error_totals(err, first);
     return error_add_place(err, "row %" PRIu32, last->number);

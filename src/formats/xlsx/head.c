@@ -207,6 +207,7 @@ bool sheet_head_read(struct package *package, const struct workbook *workbook,
                                      gather_rows, &gathering, err);
 
     value_printer_free(&gathering.printer);
+    out->dialect = dialect;
     if (!ok || gathering.has_failed)
         return false;
     if (!gathering.rows.count)
@@ -221,6 +222,9 @@ bool sheet_head_read(struct package *package, const struct workbook *workbook,
     }
     choose_all_columns(&gathering.rows, &options->range, out);
     print_rows(&gathering);
+    /* With its margins the table may look otherwise, but the first guess must stand. */
+    if (!dialect->naming.lacks_header && !seems_to_lack_header(out, dialect))
+        out->dialect = &options->csv_without_header;
     return true;
 }
 

@@ -15,7 +15,8 @@ struct sheet_head {
         uint32_t *items;
         size_t count;
     } columns;
-    struct text open_tags; /* between two rows of the XML, if it has many */
+    const struct csv_dialect *dialect; /* of `csv`, for whoever guesses at its shape */
+    struct text open_tags;             /* between two rows of the XML, if it has many */
 };
 
 /* The caller frees the head in any case. */

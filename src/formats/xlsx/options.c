@@ -92,6 +92,9 @@ bool xlsx_configure(const struct read_request *request, struct arena *arena, con
     /* Whoever names the last row has looked at it. */
     if (options->range.last_row != NO_LAST_ROW)
         options->csv.footer_lines = MAX(options->csv.footer_lines, 0);
+    options->csv_without_header = options->csv;
+    options->csv_without_header.naming.states_header = true;
+    options->csv_without_header.naming.lacks_header = true;
     *out = options;
     return true;
 }

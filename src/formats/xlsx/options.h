@@ -14,6 +14,7 @@ struct xlsx_field {
 struct xlsx_options {
     /* Of the sheet written as CSV, in which form its header is found and its rejects are kept. */
     struct csv_dialect csv;
+    struct csv_dialect csv_without_header;
     const char *sheet; /* or NULL */
     const char *range_text;
     struct range range;

@@ -138,19 +138,28 @@ static void note_fault(struct builder *self, const struct stored_cell *cell, siz
                      column_property_quote(arena, "null_format", name, shown.string));
 }
 
-/* A library that cannot compute, such as XlsxWriter, stores 0 for each formula. */
-static void doubt_zero(struct builder *self, const struct stored_cell *cell)
+static void remark_once(struct builder *self, const char *text)
 {
     struct batch *batch = self->batch;
 
-    if (!self->printer->workbook->asks_for_computing || batch->remarks.count ||
-        cell->type != STORED_NUMBER || !text_equal(cell->text, TEXT("0")))
-        return;
-    *LIST_PUSH(&batch->arena, &batch->remarks) =
-        (struct remark){ self->number,
-                         "a formula is loaded as its stored value 0, but the workbook's writer may "
-                         "not have computed it; to be sure, open it in a spreadsheet, recalculate "
-                         "and save it" };
+    for (size_t i = 0; i < batch->remarks.count; i++)
+        if (batch->remarks.items[i].text == text)
+            return;
+    *LIST_PUSH(&batch->arena, &batch->remarks) = (struct remark){ self->number, text };
+}
+
+static void review_formula(struct builder *self, const struct stored_cell *cell)
+{
+    if (cell->is_total)
+        remark_once(self, "a row that adds up other rows is read like them; WHERE, or the "
+                          "property \"range\" or \"skip_footer\", leaves it out");
+    /* A library that cannot compute, such as XlsxWriter, stores 0 for each formula. */
+    if (self->printer->workbook->asks_for_computing && cell->type == STORED_NUMBER &&
+        text_equal(cell->text, TEXT("0")))
+        remark_once(self,
+                    "a formula is loaded as its stored value 0, but the workbook's writer may "
+                    "not have computed it; to be sure, open it in a spreadsheet, recalculate "
+                    "and save it");
 }
 
 static bool is_null(const struct builder *self, struct text text)
@@ -185,7 +194,7 @@ static bool add_cell(struct builder *self, const struct stored_cell *cell, struc
     if (field != NOT_FOUND && (cell->type == STORED_ERROR || cell->type == STORED_FORMULA))
         note_fault(self, cell, field, text);
     else if (field != NOT_FOUND && cell->is_computed)
-        doubt_zero(self, cell);
+        review_formula(self, cell);
     return true;
 }
 

@@ -125,13 +125,25 @@ static const struct sheet *find_by_name(const struct sheets *sheets, const char 
     return NULL;
 }
 
+/* Where sheets are called by their day, a missing "2" must not mean the second. */
+static bool are_named_by_numbers(const struct sheets *sheets)
+{
+    uint32_t number;
+
+    for (size_t i = 0; i < sheets->count; i++)
+        if (xml_read_count(text_trim(text_of(sheets->items[i].name)), &number))
+            return true;
+    return false;
+}
+
 static bool find_named_sheet(const struct sheets *sheets, const char *name, struct arena *arena,
                              struct sheet *out, struct lade_error *err)
 {
     const struct sheet *found = find_by_name(sheets, name, arena);
     uint32_t number;
 
-    if (!found && xml_read_count(text_of(name), &number) && number && number <= sheets->count)
+    if (!found && !are_named_by_numbers(sheets) && xml_read_count(text_of(name), &number) &&
+        number && number <= sheets->count)
         found = &sheets->items[number - 1];
     if (found && found->part) {
         *out = *found;
@@ -181,7 +193,11 @@ static bool find_only_sheet(struct package *package, const struct sheets *sheets
         return true;
     error_set(err, ERROR_DATA, "%zu sheets of the workbook hold data: %s", with_data.count,
               list_sheets(&with_data, arena));
-    return error_hint(err, "To take the first, add the property \"sheet\"=\"%s\".",
+    while (with_data.count > 1 && with_data.items->is_hidden) {
+        with_data.items++;
+        with_data.count--;
+    }
+    return error_hint(err, "Choose one, as with the property \"sheet\"=\"%s\".",
                       text_preview(text_of(with_data.items->name)).string);
 }
 

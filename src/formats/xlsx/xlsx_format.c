@@ -285,7 +285,7 @@ static bool print_head(const void *context, const struct stored_file *file, stru
     const bool ok = read_head(options, file, &self, err);
 
     buffer_add(text, buffer_text(&self->sheet->head.csv));
-    *text_options = &options->csv;
+    *text_options = self->sheet->head.dialect;
     reader_close(&self->base);
     return ok;
 }

@@ -8,6 +8,7 @@
 #include "catalog/table/drift.h"
 #include "inputs/files/ledger.h"
 #include "inputs/files/queries.h"
+#include "inputs/files/sheets.h"
 #include "types/calendar.h"
 
 /* A file that was written to more lately is watched until it is this old. */
@@ -89,8 +90,17 @@ static bool pass_over(const struct clause_files *files, const struct listed_file
                       struct lade_error *err)
 {
     struct intake *intake = files->intake;
+    enum sheet_history sheet;
     bool differs;
 
+    if (!sheets_recall(intake->target, files->clause->table.def->name, files->clause->input.files,
+                       file->entry.url, &sheet, err))
+        return false;
+    if (sheet != SHEET_HAD)
+        warn(
+            intake, file->entry.url,
+            "is skipped as loaded, though another sheet or range of it was read then. To add these "
+            "rows too, load them without \"skip_loaded_files\"");
     if (!query_differs(intake->target, files->clause->table.def->name, file, &differs, err))
         return false;
     if (differs)

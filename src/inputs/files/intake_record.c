@@ -3,6 +3,7 @@
 #include "inputs/files/intake.h"
 #include "inputs/files/ledger.h"
 #include "inputs/files/queries.h"
+#include "inputs/files/sheets.h"
 
 static bool only_appends(const struct load_plan *plan, const struct clause_plan *clause)
 {
@@ -155,14 +156,16 @@ static bool record_deliveries(const struct intake *intake, struct txn *txn, stru
     return true;
 }
 
-static bool record_queries(const struct intake *intake, struct txn *txn, struct lade_error *err)
+/* What the ledger's key leaves out. */
+static bool record_parts(const struct intake *intake, struct txn *txn, struct lade_error *err)
 {
     for (size_t i = 0; i < intake->plan->clauses.count; i++) {
-        const char *table = intake->plan->clauses.items[i].table.def->name;
+        const struct clause_plan *clause = &intake->plan->clauses.items[i];
         const struct file_list *list = intake->feeds[i]->files;
 
         for (size_t f = 0; f < list->count; f++, paged_pass(1))
-            if (!query_record(txn, table, &list->items[f], err))
+            if (!query_record(txn, clause->table.def->name, &list->items[f], err) ||
+                !sheets_record(txn, intake->plan, clause, &list->items[f].entry, err))
                 return false;
     }
     return true;
@@ -177,6 +180,8 @@ bool intake_record(struct intake *intake, struct txn *txn, const struct account 
 
     if (plan->clauses.items->input.files->original)
         return credit_original(intake, txn, account->counts.loaded, err);
+    if (!record_parts(intake, txn, err))
+        return false;
     for (size_t i = 0; i < plan->clauses.count; i++)
         files += intake->feeds[i]->files->count;
     if (!paged_open(files * sizeof(struct ledger_entry), &room, err))
@@ -188,5 +193,5 @@ bool intake_record(struct intake *intake, struct txn *txn, const struct account 
 
     *count = entries.count;
     paged_close(room);
-    return ok && record_deliveries(intake, txn, err) && record_queries(intake, txn, err);
+    return ok && record_deliveries(intake, txn, err);
 }

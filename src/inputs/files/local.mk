@@ -9,4 +9,5 @@ liblade_a_SOURCES += \
     %D%/plan.c \
     %D%/queries.c %D%/queries.h \
     %D%/replay.c %D%/replay.h \
+    %D%/sheets.c %D%/sheets.h \
     %D%/undo.c %D%/undo.h

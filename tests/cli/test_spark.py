@@ -100,7 +100,7 @@ def test_many_files_load_as_on_one_machine_though_a_worker_is_killed(lade, py, c
         DATA INFILE("nested.json") INTO TABLE {0} (a_id)
             SET (id = a_id, price = __INDEX__, zone = "nested")
             PROPERTIES ("explode"="$.a", "flatten"="true"),
-        DATA INFILE("a.xlsx") INTO TABLE {0} SET (id = n + __LINE__, zone = "sheet"),
+        DATA INFILE("a.xlsx") INTO TABLE {0} (n) SET (id = n + __LINE__, zone = "sheet"),
         DATA INFILE("a.parquet") INTO TABLE {0} SET (id = n + __LINE__, zone = "typed")
     ) {1} PROPERTIES ("max_filter_ratio"="0.05", "strict_mode"="false",
                       "skip_loaded_files"="true")"""

@@ -317,6 +317,16 @@ static bool refuse_dropped(struct lade_error *err)
     return error_hint(err, "To start it anew, run this again.");
 }
 
+/* Somebody may have dropped a copy between two of the plan's questions about it. */
+static bool may_plan_again(struct capture *self, const struct lade_error *failure)
+{
+    const bool is_first = !self->has_failed_to_plan;
+
+    self->has_failed_to_plan = true;
+    return is_first && self->state.position &&
+           (failure->code == ERROR_IO || failure->code == ERROR_NOT_FOUND);
+}
+
 static bool run_pass(struct capture *self, struct lade_error *err)
 {
     bool is_outdated;
@@ -326,7 +336,8 @@ static bool run_pass(struct capture *self, struct lade_error *err)
     if (!self->state.position && !capture_starts_with_copy(self))
         return capture_start_in_log(self, self->options.offset, err);
     if (!pass_plan(self, err))
-        return false;
+        return may_plan_again(self, err);
+    self->has_failed_to_plan = false;
     if (!subscription_make(self, !self->state.position, err))
         return false;
     if (!pass_is_outdated(self, &is_outdated, err))

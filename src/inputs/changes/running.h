@@ -53,6 +53,7 @@ struct capture {
     bool has_followed;    /* the log, in this run */
     bool has_just_copied; /* in the pass before */
     bool has_just_failed; /* to write changes, and has committed none since */
+    bool has_failed_to_plan; /* in the latest pass */
 };
 
 /* One commit, and the input_data of its load. */

@@ -320,6 +320,18 @@ def test_an_sftp_server_that_fails_or_changes_loses_no_file(lade, sftp, sftp_scr
     assert files_in(sftp.path) == {} and loaded(lade) == ["1", "22"] and not lost_replies
 
 
+def test_a_file_that_is_renamed_once_it_is_read_gets_a_warning(lade, container, proxy):
+    def remove_once_read(asked):
+        reply = forward(asked)
+        if asked.method == "GET" and "/in/a" in asked.target:
+            container.call("DELETE", "in/a")
+        return reply
+
+    container.put("in/a", "1\n")
+    proxy.respond = remove_once_read
+    assert "was gone before" in run(lade, "delete", f"{container.url}/in/*", container.login())
+
+
 @pytest.mark.parametrize("kind", ["bucket", "container"])
 def test_a_store_that_fails_or_changes_loses_no_object(lade, request, proxy, kind):
     store = request.getfixturevalue(kind)

@@ -151,8 +151,8 @@ static void remark_once(struct builder *self, const char *text)
 static void review_formula(struct builder *self, const struct stored_cell *cell)
 {
     if (cell->is_total)
-        remark_once(self, "a row that adds up other rows is read like them; WHERE, or the "
-                          "property \"range\" or \"skip_footer\", leaves it out");
+        remark_once(self, "a row that adds up other rows is read like them; WHERE leaves it out, "
+                          "or else the property \"range\"");
     /* A library that cannot compute, such as XlsxWriter, stores 0 for each formula. */
     if (self->printer->workbook->asks_for_computing && cell->type == STORED_NUMBER &&
         text_equal(cell->text, TEXT("0")))

@@ -233,6 +233,7 @@ def test_what_cannot_work_is_refused_before_any_row(lade, site):
         + [load("move:in/done", "in/**"), load("move:./in/../in", "in/a")],
         '"after_load"': [load("move"), load("move:"), load("archive")],
         "cannot be moved": [load("delete", f"{site.url}/a")],
+        "detours": [load("delete", "{in/../in,out}/a")],
         "no pipes": [load("delete", "/dev/null")],
         "not in the store": [load("move:s3://b/done"), load("move:done", "s3://b/a", store)]
         + [load("move:s3://c/done", "s3://b/a", store)],

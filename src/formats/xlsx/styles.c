@@ -76,7 +76,7 @@ struct number_format number_format_of_code(const char *code)
 {
     const size_t zeros = strspn(code, "0");
 
-    if (!code[zeros] && zeros <= MOST_PADDED_DIGITS)
+    if (zeros == strlen(code) && zeros <= MOST_PADDED_DIGITS)
         return (struct number_format){ SHOWS_NUMBER, (uint8_t)zeros };
     return (struct number_format){ .kind = (uint8_t)kind_of_code(code) };
 }

@@ -29,7 +29,7 @@ static void add_plain(struct buffer *out, const char *scientific)
 {
     const char *mark = strchr(scientific, 'e');
     const int exponent = atoi(mark + 1);
-    char digits[REAL_ROOM];
+    char digits[REAL_ROOM] = "0";
     int count = 0;
 
     for (const char *at = scientific; at < mark; at++)

@@ -100,6 +100,22 @@ static bool check_destination(const struct load *load, const struct listed_file 
     return true;
 }
 
+/* After the commit, all that is known of a file is its entry in the ledger. */
+static bool check_found_again(const struct file_list *list, const struct listed_file *file,
+                              struct lade_error *err)
+{
+    if (!file->entry.version)
+        return error_set(
+            err, ERROR_REFUSED,
+            "\"%s\" has no version, so \"after_load\" could not tell it from a newer file",
+            file->entry.url);
+    if (file_list_would_match(list, file->entry.url))
+        return true;
+    error_set(err, ERROR_REFUSED, "\"after_load\" cannot tell by its name that \"%s\" is a match",
+              file->entry.url);
+    return error_hint(err, "Write the pattern without \"..\" and other detours.");
+}
+
 bool after_load_check_files(const struct load *load, struct lade_error *err)
 {
     for (size_t i = 0; i < load->plan->clauses.count; i++) {
@@ -109,13 +125,9 @@ bool after_load_check_files(const struct load *load, struct lade_error *err)
             const struct listed_file *file = &list->items[f];
             struct arena scratch = { 0 };
 
-            if (!file->entry.version)
-                return error_set(err, ERROR_REFUSED,
-                                 "\"%s\" has no version, so \"after_load\" could not tell it from "
-                                 "a newer file",
-                                 file->entry.url);
             const bool ok =
-                !options_of(load->plan)->move_to || check_destination(load, file, &scratch, err);
+                check_found_again(list, file, err) &&
+                (!options_of(load->plan)->move_to || check_destination(load, file, &scratch, err));
 
             arena_free(&scratch);
             if (!ok)

@@ -301,7 +301,7 @@ static bool record_gone(struct sweep *sweep, struct lade_error *err)
     for (size_t i = 0; ok && i < sweep->load->plan->clauses.count; i++) {
         struct clause_sweep *clause = &sweep->clauses[i];
 
-        if (!clause->pending.count || !memchr(clause->is_gone, true, clause->pending.count))
+        if (!clause->pending.count || !memchr(clause->is_gone, 1, clause->pending.count))
             continue;
         ok = (txn || target->methods->begin(target, &sweep->load->cancel, &txn, err)) &&
              target->records->hold_records(txn, clause->table, err) &&

@@ -22,7 +22,8 @@ TEST(urls_resolve_or_are_refused_without_their_secrets)
         { "postgresql://u:secret@h/d?no=1", NULL, "the target's URL is not one that libpq takes" },
 #endif
         { "delta:./a//lake", "delta:/jobs/a/lake/", NULL },
-        { "delta:hdfs://h/lake", NULL, "a Delta target is a folder on this machine or in S3" },
+        { "delta:hdfs://h/lake", NULL,
+          "a Delta target is a folder on this machine, in S3 or in Azure" },
         { "oracle://u:secret@h/d", NULL, "the target's URL is of no known kind" },
     };
     struct arena arena = { 0 };

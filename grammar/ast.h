@@ -338,6 +338,7 @@ struct statement {
     struct text expanded, shown;
     bool explain;
     bool optional; /* IF EXISTS or IF NOT EXISTS */
+    bool replaces; /* OR REPLACE */
     bool builtin, global, force, all;
     struct ast_name name, like;
     const char *pattern;           /* of LIKE */

@@ -28,6 +28,13 @@ enum ast_kind {
     AST_CASE,     /* [subject,] then WHEN and THEN in pairs, then the ELSE, AST_NULL if left out */
     AST_INTERVAL, /* args[0] of the unit `name`, in lower case */
     AST_VARIABLE, /* name: in lower case, "@@x" or a call about the session, such as "user()" */
+    /*
+     * These three have a `select`. Its text, in parentheses and on one line, is their `text`, and
+     * without secrets their `name`.
+     */
+    AST_SUBQUERY,
+    AST_EXISTS,
+    AST_IN_SUBQUERY, /* args[0] IN (SELECT ...) */
 };
 
 struct ast_exprs {
@@ -45,6 +52,7 @@ struct ast_expr {
     const struct type *type;
     bool distinct;    /* count(DISTINCT x) */
     bool has_subject; /* CASE x WHEN */
+    const struct ast_select *select;
 };
 
 /* [database.]name. A database of a catalog is called "catalog.database". */
@@ -71,6 +79,13 @@ struct ast_partitions {
     bool automatic; /* PARTITION (*) */
 };
 
+/* ASSERT condition [COMMENT 'text'] */
+struct ast_assertion {
+    const struct ast_expr *condition;
+    const char *comment;
+    struct location at;
+};
+
 /* One DATA INFILE clause. */
 struct ast_data {
     struct location at;
@@ -85,6 +100,11 @@ struct ast_data {
     struct names path_columns;
     struct ast_assignments set;
     const struct ast_expr *preceding_filter, *where, *delete_on;
+    struct ast_exprs checks;
+    struct {
+        struct ast_assertion *items;
+        size_t count;
+    } assertions;
     const char *order_by;
     struct properties properties; /* with those of FORMAT AS "csv" (...), as they were spelt */
 };
@@ -328,6 +348,7 @@ enum statement_kind {
     STATEMENT_SHOW_CATALOGS,        /* pattern */
     STATEMENT_SHOW_CREATE_CATALOG,  /* name */
     STATEMENT_CALL,                 /* name, native_sql: of EXECUTE_STMT */
+    STATEMENT_ASSERT,               /* assertion */
 };
 
 /* In CREATE TABLE (a, b) AS SELECT, the columns of `table` have only names. */
@@ -360,6 +381,7 @@ struct statement {
     struct ast_account account;
     int64_t connection;
     const char *native_sql;
+    struct ast_assertion assertion;
 };
 
 struct script {

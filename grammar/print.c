@@ -119,6 +119,8 @@ static enum binding binding_of(const struct ast_expr *expr)
 
     if (expr->kind == AST_NUMBER && text_starts_with(expr->text, TEXT("-")))
         return BINDS_SIGN;
+    if (expr->kind == AST_IN_SUBQUERY)
+        return BINDS_TEST;
     return notation ? notation->binding : BINDS_WHOLE;
 }
 
@@ -242,7 +244,15 @@ void print_expression(struct buffer *out, const struct ast_expr *expr)
             print_name(out, expr->name);
         break;
     case AST_VARIABLE:
+    case AST_SUBQUERY:
         buffer_add_string(out, expr->name);
+        break;
+    case AST_EXISTS:
+        buffer_printf(out, "EXISTS %s", expr->name);
+        break;
+    case AST_IN_SUBQUERY:
+        print_operand(out, expr->args.items[0], BINDS_TEST);
+        buffer_printf(out, " IN %s", expr->name);
         break;
     case AST_CALL:
         print_call(out, expr);

@@ -114,3 +114,12 @@ local_opt ::= LOCAL. { STATEMENT->load.is_local = true; }
 set_opt ::= .
 set_opt ::= SET LP assignments(S) RP. { ps->data->set = S; }
 set_opt ::= SET assignments(S).       { ps->data->set = S; }
+
+/* ASSERT, as a statement and in a data clause */
+%type assertion { struct ast_assertion }
+assertion(A) ::= ASSERT(T) expr(E) comment_opt(C). { A = (struct ast_assertion){ E, C, T.at }; }
+statement ::= assert_statement.
+assert_statement ::= assertion(A). {
+    STATEMENT->kind = STATEMENT_ASSERT;
+    STATEMENT->assertion = A;
+}

@@ -1,4 +1,5 @@
 liblade_a_SOURCES += \
+    %D%/assert.c \
     %D%/catalogs.c \
     %D%/client_variables.c %D%/client_variables.h \
     %D%/databases.c \

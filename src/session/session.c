@@ -87,6 +87,7 @@ static const struct runner {
     [STATEMENT_SHOW_CATALOGS] = { run_show_catalogs, .scope = AS_IT_RUNS },
     [STATEMENT_SHOW_CREATE_CATALOG] = { run_show_create_catalog, .scope = AS_IT_RUNS },
     [STATEMENT_CALL] = { run_execute, .scope = AS_IT_RUNS },
+    [STATEMENT_ASSERT] = { run_assert, .scope = AS_IT_RUNS },
 };
 
 bool session_open(const struct session_settings *settings, struct session **out,

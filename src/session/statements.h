@@ -54,6 +54,11 @@ statement_function run_create_catalog, run_drop_catalog, run_refresh_catalog, ru
     run_show_create_catalog;
 /* execute.c */
 statement_function run_execute;
+/* assert.c */
+statement_function run_assert;
+/* Fails if the ASSERT could not run. It runs nothing. */
+bool command_plan_assert(const struct command *command, const struct statement *statement,
+                         struct lade_error *err);
 /* tables.c */
 statement_function run_create_table, run_alter_table, run_drop_table, run_delete;
 /* vacuum.c */

@@ -30,7 +30,7 @@ enum ast_kind {
     AST_VARIABLE, /* name: in lower case, "@@x" or a call about the session, such as "user()" */
     /*
      * These three have a `select`. Its text, in parentheses and on one line, is their `text`, and
-     * without secrets their `name`.
+     * without secrets their `name`. Unless it has a secret, those are the same bytes.
      */
     AST_SUBQUERY,
     AST_EXISTS,
@@ -79,11 +79,17 @@ struct ast_partitions {
     bool automatic; /* PARTITION (*) */
 };
 
-/* ASSERT condition [COMMENT 'text'] */
+/* CHECK condition, or ASSERT condition [COMMENT 'text'] */
 struct ast_assertion {
     const struct ast_expr *condition;
+    const char *shown; /* the condition as it was written, on one line and without secrets */
     const char *comment;
     struct location at;
+};
+
+struct ast_assertions {
+    struct ast_assertion *items;
+    size_t count;
 };
 
 /* One DATA INFILE clause. */
@@ -100,11 +106,7 @@ struct ast_data {
     struct names path_columns;
     struct ast_assignments set;
     const struct ast_expr *preceding_filter, *where, *delete_on;
-    struct ast_exprs checks;
-    struct {
-        struct ast_assertion *items;
-        size_t count;
-    } assertions;
+    struct ast_assertions checks, assertions;
     const char *order_by;
     struct properties properties; /* with those of FORMAT AS "csv" (...), as they were spelt */
 };

@@ -65,6 +65,16 @@ struct ast_exprs exprs_add(struct parser *parser, struct ast_exprs list, node it
 /* A list of one, or of two. */
 struct ast_exprs exprs_of(struct parser *parser, node first, node second);
 
+/* build_subquery.c: each is called once the last token of what it builds has been read. */
+/* `open` is its parenthesis. */
+node build_subquery(struct parser *parser, enum ast_kind kind, struct token open,
+                    const struct ast_select *select);
+/* `left` [NOT] IN (`items`), where one item that is a subquery stands for all its rows. */
+node build_in(struct parser *parser, bool negated, struct token symbol, node left,
+              struct ast_exprs items);
+/* The condition that follows CHECK or ASSERT. */
+struct ast_assertion build_assertion(struct parser *parser, struct token keyword, node condition);
+
 /* build_type.c */
 struct nested_type {
     const struct type *type;

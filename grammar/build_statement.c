@@ -104,6 +104,8 @@ void set_storage(struct parser *parser, unsigned kind, const char *name,
 
 void add_result(struct parser *parser, struct ast_select *select, struct ast_result result)
 {
+    /* It may name the column, and a subquery in it may hold a secret. */
+    result.written = parser_rewrite(parser, result.written, REWRITE_MASK);
     *LIST_PUSH(parser->arena, &select->results) = result;
     limit_columns(parser, select->results.count);
 }

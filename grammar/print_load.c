@@ -73,6 +73,8 @@ static void add_rules(struct clauses *clauses, const struct ast_data *data,
     add_condition(clauses, "PRECEDING FILTER ", data->preceding_filter);
     add_list(clauses, "SET (", &data->set);
     add_condition(clauses, "WHERE ", data->where);
+    for (size_t i = 0; i < data->checks.count; i++)
+        buffer_add_string(start_clause(clauses, "CHECK "), data->checks.items[i].shown);
     add_condition(clauses, "DELETE ON ", data->delete_on);
     if (data->order_by)
         print_name(start_clause(clauses, "ORDER BY "), data->order_by);

@@ -72,7 +72,6 @@ static const struct lack constructs[] = {
     { "INTERSECT", .hint = "Use a join." },
     { "EXCEPT", .hint = NULL },
     { "MINUS", .hint = NULL },
-    { "( SELECT", .name = "a subquery in an expression", .hint = "Join it in FROM instead." },
     { "OVER (", .name = "a window function (OVER)" },
     { "QUALIFY", .hint = NULL },
     { "WITH ROLLUP", .hint = run_one_at_a_time },

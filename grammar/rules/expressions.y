@@ -1,5 +1,10 @@
 /* Expressions: logic on tests on values. The three levels keep the AND of BETWEEN apart. */
 
+/*
+ * In ((SELECT ...)) the inner parentheses could be a query's or a value's, which comes to the same.
+ * The query's rule has the precedence of RP, and the value's is given a higher one.
+ */
+%left RP.
 %left BARS.
 %left OR.
 %left XOR.
@@ -26,7 +31,8 @@ expr(A) ::= NOT(O) expr(E).                    { A = build_operator(ps, O, E, NU
 test(A) ::= value(A).
 test(A) ::= test(A) EQ|LT|GT|COMPARISON(O) value(R). { A = build_operator(ps, O, A, R); }
 test(A) ::= test(A) IS not_opt(N) NULL|TRUE|FALSE(O). { A = build_test(ps, N, O, A, NO_EXPRS); }
-test(A) ::= test(A) not_opt(N) IN(O) LP expr_list(L) RP. { A = build_test(ps, N, O, A, L); }
+test(A) ::= test(A) not_opt(N) IN(O) LP expr_list(L) RP. { A = build_in(ps, N, O, A, L); }
+test(A) ::= test(A) not_opt(N) IN(O) subquery(S).        { A = build_in(ps, N, O, A, exprs_of(ps, S, NULL)); }
 test(A) ::= test(A) not_opt(N) LIKE|REGEXP|RLIKE(O) value(R). {
     A = build_test(ps, N, O, A, exprs_of(ps, R, NULL));
 }
@@ -48,6 +54,8 @@ value(A) ::= value(A) LBRACKET(O) expr(I) RBRACKET. {
     A = build_builtin(ps, "element_at", exprs_of(ps, A, I), O.at);
 }
 value(A) ::= LP expr(E) RP.     { A = E; }
+value(A) ::= subquery(A).
+value(A) ::= EXISTS LP(T) query(Q) RP. { A = build_subquery(ps, AST_EXISTS, T, Q); }
 value(A) ::= NULL(T).           { A = build_leaf(ps, AST_NULL, TEXT(""), T.at); }
 value(A) ::= TRUE(T).           { A = build_leaf(ps, AST_BOOLEAN, TEXT("1"), T.at); }
 value(A) ::= FALSE(T).          { A = build_leaf(ps, AST_BOOLEAN, TEXT("0"), T.at); }
@@ -75,6 +83,9 @@ value(A) ::= EXTRACT(T) LP name(U) FROM expr(E) RP. {
     A = build_builtin(ps, lower_case(ps, U.string), exprs_of(ps, E, NULL), T.at);
 }
 value(A) ::= CASE(T) expr_opt(S) branches(B) else_opt(E) END. { A = build_case(ps, S, B, E, T.at); }
+
+%type subquery { node }
+subquery(A) ::= LP(T) query(Q) RP. [BARS] { A = build_subquery(ps, AST_SUBQUERY, T, Q); }
 
 %type quoted { node }
 %type call { node }

@@ -76,7 +76,9 @@ rule_clause ::= PRECEDING FILTER expr(E). { once(ps, "PRECEDING FILTER"); ps->da
 rule_clause ::= WHERE expr(E).            { once(ps, "WHERE"); ps->data->where = E; }
 rule_clause ::= DELETE ON expr(E).        { once(ps, "DELETE ON"); ps->data->delete_on = E; }
 rule_clause ::= ORDER BY name(N).         { once(ps, "ORDER BY"); ps->data->order_by = N.string; }
+rule_clause ::= CHECK(T) expr(E).         { *LIST_PUSH(ps->arena, &ps->data->checks) = build_assertion(ps, T, E); }
 row_clause ::= rule_clause.
+row_clause ::= assertion(A).              { *LIST_PUSH(ps->arena, &ps->data->assertions) = A; }
 row_clause ::= PROPERTIES pairs(P). { once(ps, "PROPERTIES"); add_data_properties(ps, P); }
 
 %type field { struct ast_assignment }
@@ -117,7 +119,9 @@ set_opt ::= SET assignments(S).       { ps->data->set = S; }
 
 /* ASSERT, as a statement and in a data clause */
 %type assertion { struct ast_assertion }
-assertion(A) ::= ASSERT(T) expr(E) comment_opt(C). { A = (struct ast_assertion){ E, C, T.at }; }
+%type asserted { struct ast_assertion }
+asserted(A) ::= ASSERT(T) expr(E).           { A = build_assertion(ps, T, E); }
+assertion(A) ::= asserted(A) comment_opt(C). { A.comment = C; }
 statement ::= assert_statement.
 assert_statement ::= assertion(A). {
     STATEMENT->kind = STATEMENT_ASSERT;

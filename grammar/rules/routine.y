@@ -25,6 +25,11 @@ routine_clauses ::= .
 routine_clauses ::= routine_clauses routine_clause comma_opt.
 routine_clause ::= separator_clause.
 routine_clause ::= rule_clause.
+routine_clause ::= assertion(A). {
+    if (parser_fail(ps, ERROR_UNSUPPORTED, A.at, "ASSERT is not supported in a Routine Load"))
+        error_hint(ps->err, "Its batches end by time and size. Test each row with CHECK, or the table "
+                            "with an ASSERT statement in a scheduled job.");
+}
 routine_clause ::= partitions(P).           { once(ps, "PARTITION"); ps->data->partitions = P; }
 routine_clause ::= COLUMNS LP fields(F) RP. { once(ps, "COLUMNS"); ps->data->columns = F; }
 routine_properties ::= properties_opt(P).   { STATEMENT->load.properties = P; }

@@ -127,6 +127,10 @@ static void add_data(struct buffer *out, const struct ast_data *data, struct are
     add_assignments(out, "set", &data->set);
     add_expression(out, "preceding", data->preceding_filter);
     add_expression(out, "where", data->where);
+    for (size_t i = 0; i < data->checks.count; i++)
+        add_expression(out, "check", data->checks.items[i].condition);
+    for (size_t i = 0; i < data->assertions.count; i++)
+        add_expression(out, "assert", data->assertions.items[i].condition);
     add_expression(out, "delete", data->delete_on);
     add_string(out, "order", data->order_by);
     for (size_t i = 0; i < data->properties.count; i++)

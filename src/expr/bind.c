@@ -245,6 +245,10 @@ static bool bind_node(struct binder *binder, const struct ast_expr *tree, const 
         return error_at(err, tree->at, "column \"%s\" cannot be named here", tree->name);
     case AST_INTERVAL:
         return error_at(err, tree->at, "an INTERVAL can only be added to a time or taken from one");
+    case AST_SUBQUERY:
+    case AST_EXISTS:
+    case AST_IN_SUBQUERY:
+        return error_at(err, tree->at, "a subquery cannot be used here");
     case AST_STAR:
         return error_at(err, tree->at, "\"*\" is not a value");
     default:

@@ -516,6 +516,8 @@ bool plan_mapping(const struct planner *planner, const struct ast_data *rules,
     for (size_t i = 0; i < table->columns.count; i++)
         clause->columns[i] = (struct column_plan){ .def = &table->columns.items[i], NOT_FOUND };
     declare_fields(&mapper);
+    if (rules->checks.count || rules->assertions.count)
+        return error_at(err, rules->at, "CHECK and ASSERT are not supported");
     if (!destination_check(planner, load, clause, err) ||
         !merge_check_request(rules, &load->options, table, err) ||
         !bind_filter(&mapper, "preceding filter ", rules->preceding_filter, SEES_VARIABLES,

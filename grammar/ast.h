@@ -131,6 +131,12 @@ struct ast_load {
     bool is_local; /* LOAD DATA LOCAL */
 };
 
+/* LATERAL VIEW call alias AS column */
+struct ast_lateral_view {
+    const struct ast_expr *call;
+    const char *alias, *column;
+};
+
 /* A table, a table function or a subquery, and how it joins the ones before it. */
 struct ast_from {
     struct ast_name table;
@@ -142,6 +148,10 @@ struct ast_from {
     enum join_kind { JOIN_CROSS, JOIN_INNER, JOIN_LEFT, JOIN_RIGHT, JOIN_FULL } join;
     const struct ast_expr *on;
     struct names using_columns;
+    struct {
+        struct ast_lateral_view *items;
+        size_t count;
+    } views;
     struct location at;
     const struct table_def *read_as; /* optional, and never parsed: stands for the table's own */
 };
@@ -158,6 +168,27 @@ struct ast_order {
     bool nulls_first; /* as written, else true exactly when ascending */
 };
 
+/* name (columns) AS (query), in a WITH. */
+struct ast_named_query {
+    const char *name;
+    struct names columns;
+    const struct ast_select *query;
+    struct location at;
+};
+
+struct ast_with {
+    struct ast_named_query *items;
+    size_t count;
+};
+
+/* A query, and how it combines with the result of all operands before it. */
+struct ast_operand {
+    const struct ast_select *query;
+    enum set_operator { SET_UNION_ALL, SET_UNION, SET_EXCEPT, SET_INTERSECT } how;
+    struct location at;
+};
+
+/* A compound query has `operands` in the place of FROM, and selects `*` from them. */
 struct ast_select {
     struct location at;
     bool distinct;
@@ -178,6 +209,11 @@ struct ast_select {
     } order_by;
     bool has_limit;
     uint64_t limit, offset;
+    struct ast_with with;
+    struct {
+        struct ast_operand *items;
+        size_t count;
+    } operands;
 };
 
 /* INTO OUTFILE "path" FORMAT AS csv PROPERTIES (...) */

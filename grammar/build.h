@@ -150,6 +150,15 @@ void set_granted_level(struct parser *parser, struct names parts);
 /* The LIKE pattern that matches only this. */
 const char *pattern_of_name(struct parser *parser, struct word name);
 
+/* build_query.c: each returns the query that it was given, or a new one around that. */
+struct ast_select *add_operand(struct parser *parser, struct ast_select *left, struct token symbol,
+                               bool all, const struct ast_select *right);
+struct ast_select *begin_order(struct parser *parser, struct ast_select *query,
+                               struct ast_order first);
+struct ast_select *add_limit(struct parser *parser, struct ast_select *query, int64_t limit,
+                             int64_t offset);
+struct ast_select *add_with(struct parser *parser, struct ast_with with, struct ast_select *query);
+
 /* rows.c */
 void begin_rows(struct parser *parser);
 void add_row(struct parser *parser, struct ast_exprs cells);

@@ -1,7 +1,7 @@
 liblade_a_SOURCES += \
     %D%/ast.h \
     %D%/build.h %D%/build_expr.c %D%/build_jobs.c %D%/build_statement.c %D%/build_table.c \
-    %D%/build_subquery.c %D%/build_type.c \
+    %D%/build_query.c %D%/build_subquery.c %D%/build_type.c \
     %D%/excerpt.c %D%/excerpt.h \
     %D%/lexer.h \
     %D%/literals.c \

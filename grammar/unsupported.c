@@ -14,7 +14,9 @@ struct lack {
     const char *hint;
 };
 
-static const char run_one_at_a_time[] = "Run each query by itself, into one table if need be.";
+static const char use_union[] = "Write a query for each level, with UNION ALL between them.";
+static const char use_query[] =
+    "Have the database run it: SELECT * FROM query(\"catalog\" = \"db\", \"query\" = \"...\").";
 
 static const struct lack statements[] = {
     { "UPDATE", .hint = "Load or insert the new rows into a UNIQUE KEY table." },
@@ -68,20 +70,17 @@ static const char *const other_statements[] = {
 
 /* These start at the token that failed, or at the one before it. */
 static const struct lack constructs[] = {
-    { "UNION", .hint = run_one_at_a_time },
-    { "INTERSECT", .hint = "Use a join." },
-    { "EXCEPT", .hint = NULL },
-    { "MINUS", .hint = NULL },
-    { "OVER (", .name = "a window function (OVER)" },
-    { "QUALIFY", .hint = NULL },
-    { "WITH ROLLUP", .hint = run_one_at_a_time },
-    { "GROUPING SETS", .hint = run_one_at_a_time },
+    { "OVER (", .name = "a window function (OVER)", .hint = use_query },
+    { "QUALIFY", .hint = use_query },
+    { "WITH ROLLUP", .hint = use_union },
+    { "GROUPING SETS", .hint = use_union },
     { "NATURAL", .name = "NATURAL JOIN", .hint = "Name the columns with USING (...)." },
-    { "SEMI JOIN", .hint = NULL },
-    { "ANTI JOIN", .hint = NULL },
-    { "ASOF", .name = "ASOF JOIN" },
-    { "LATERAL VIEW", .hint = NULL },
-    { "TABLESAMPLE", .hint = NULL },
+    { "SEMI JOIN", .hint = use_query },
+    { "ANTI JOIN", .hint = use_query },
+    { "ASOF", .name = "ASOF JOIN", .hint = use_query },
+    { "LATERAL VIEW", .name = "LATERAL VIEW in this place",
+      .hint = "Put it right after its table, before any ON." },
+    { "TABLESAMPLE", .hint = use_query },
     { "COLLATE", .hint = "Text is compared byte by byte." },
     { "- >", .name = "the operator ->", .hint = "For JSON, use json_extract()." },
     { "FROM TABLE", .name = "DATA FROM TABLE", .hint = "Use INSERT ... SELECT." },
@@ -140,8 +139,9 @@ static bool refuse_in_context(struct parser *parser)
     struct probe probe = probe_start(parser);
     struct token next = parser->next;
 
-    if (probe_allows(probe, TK_SELECT))
-        return refuse(parser, next, (struct lack){ "WITH", .hint = "Use a subquery in FROM." });
+    if (probe_allows(probe, TK_AS) && probe_allows(probe, TK_LP) &&
+        refuse(parser, parser->previous, (struct lack){ "RECURSIVE", "WITH RECURSIVE", use_query }))
+        return true;
     if (probe_allows(probe, TK_CARET))
         return refuse(parser, next,
                       (struct lack){ "ESCAPE", .name = "LIKE ... ESCAPE",

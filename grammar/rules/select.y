@@ -18,9 +18,6 @@ format_opt(A) ::= FORMAT AS word(F). { A = F.string; }
 %type joins { struct ast_select * }
 %type from { struct ast_select * }
 %type filtered { struct ast_select * }
-%type orders { struct ast_select * }
-%type ordered { struct ast_select * }
-%type query { struct ast_select * }
 
 select(A) ::= SELECT(T) distinct_opt(D). {
     A = ARENA_NEW(ps->arena, struct ast_select);
@@ -46,15 +43,47 @@ filtered(A) ::= from(A) where_opt(W) group_opt(G) having_opt(H). {
     A->group_by = G;
     A->having = H;
 }
-orders(A) ::= filtered(A) ORDER BY order(O). { *LIST_PUSH(ps->arena, &A->order_by) = O; }
-orders(A) ::= orders(A) COMMA order(O).      { *LIST_PUSH(ps->arena, &A->order_by) = O; }
-ordered(A) ::= filtered(A).
+
+/* Set operators bind tighter than ORDER BY and LIMIT, and those tighter than WITH. */
+%type operand { struct ast_select * }
+%type orders { struct ast_select * }
+%type ordered { struct ast_select * }
+%type query_body { struct ast_select * }
+%type query { struct ast_select * }
+%left UNION EXCEPT MINUS.
+%left INTERSECT.
+operand(A) ::= filtered(A).
+operand(A) ::= LP query(Q) RP. { A = Q; }
+operand(A) ::= operand(A) UNION|EXCEPT|MINUS(O) all_opt(L) operand(R). [UNION] {
+    A = add_operand(ps, A, O, L, R);
+}
+operand(A) ::= operand(A) INTERSECT(O) all_opt(L) operand(R). { A = add_operand(ps, A, O, L, R); }
+orders(A) ::= operand(A) ORDER BY order(O). { A = begin_order(ps, A, O); }
+orders(A) ::= orders(A) COMMA order(O).     { *LIST_PUSH(ps->arena, &A->order_by) = O; }
+ordered(A) ::= operand(A).
 ordered(A) ::= orders(A).
-query(A) ::= ordered(A).
-query(A) ::= ordered(A) LIMIT count(N).                 { set_limit(A, N, 0); }
-query(A) ::= ordered(A) LIMIT count(N) OFFSET count(O). { set_limit(A, N, O); }
-query(A) ::= ordered(A) LIMIT count(O) COMMA count(N).  { set_limit(A, N, O); }
-query(A) ::= LP query(Q) RP.                            { A = Q; }
+query_body(A) ::= ordered(A).
+query_body(A) ::= ordered(A) LIMIT count(N).                 { A = add_limit(ps, A, N, 0); }
+query_body(A) ::= ordered(A) LIMIT count(N) OFFSET count(O). { A = add_limit(ps, A, N, O); }
+query_body(A) ::= ordered(A) LIMIT count(O) COMMA count(N).  { A = add_limit(ps, A, N, O); }
+query(A) ::= query_body(A).
+query(A) ::= with(W) query_body(Q). { A = add_with(ps, W, Q); }
+
+%type all_opt { bool }
+all_opt(A) ::= .         { A = false; }
+all_opt(A) ::= DISTINCT. { A = false; }
+all_opt(A) ::= ALL.      { A = true; }
+
+%type with { struct ast_with }
+%type named_query { struct ast_named_query }
+with(A) ::= WITH named_query(N).          { A = (struct ast_with){ 0 }; *LIST_PUSH(ps->arena, &A) = N; }
+with(A) ::= with(A) COMMA named_query(N). { *LIST_PUSH(ps->arena, &A) = N; }
+named_query(A) ::= name(N) AS LP query(Q) RP. {
+    A = (struct ast_named_query){ N.string, NO_NAMES, Q, N.at };
+}
+named_query(A) ::= name(N) names(C) AS LP query(Q) RP. {
+    A = (struct ast_named_query){ N.string, C, Q, N.at };
+}
 
 %type distinct_opt { bool }
 %type count { int64_t }
@@ -89,6 +118,9 @@ source(A) ::= name(N) pairs(P) alias_opt(L). {
 }
 source(A) ::= LP(T) query(Q) RP alias_opt(L). {
     A = new_from(ps, (struct ast_from){ .subquery = Q, .alias = L, .at = T.at });
+}
+source(A) ::= source(A) LATERAL VIEW call(C) name(T) AS name(N). {
+    *LIST_PUSH(ps->arena, &A->views) = (struct ast_lateral_view){ C, T.string, N.string };
 }
 joined(A) ::= source(A).
 joined(A) ::= source(A) ON expr(E).     { A->on = E; }

@@ -13,18 +13,26 @@ static const char *const own_keys[] = { "source", "type", "driver_url", "driver_
 struct calls {
     const struct ast_from *last;
     size_t count;
+    bool is_indirect; /* one is in a WITH query or an operand */
 };
 
 static void find_calls(const struct ast_select *select, const char *const *functions,
                        struct calls *found)
 {
+    const size_t before = found->count;
+
+    for (size_t i = 0; i < select->with.count; i++)
+        find_calls(select->with.items[i].query, functions, found);
+    for (size_t i = 0; i < select->operands.count; i++)
+        find_calls(select->operands.items[i].query, functions, found);
+    found->is_indirect |= found->count > before;
     for (size_t i = 0; i < select->from.count; i++) {
         const struct ast_from *from = &select->from.items[i];
 
         if (from->subquery)
             find_calls(from->subquery, functions, found);
         else if (from->function && keys_hold(functions, from->function))
-            *found = (struct calls){ from, found->count + 1 };
+            *found = (struct calls){ from, found->count + 1, found->is_indirect };
     }
 }
 
@@ -44,6 +52,13 @@ bool streaming_find_call(const struct statement *insert, const struct ast_from *
     if (query && !found.count)
         find_calls(query, (const char *[]){ "s3", "hdfs", "local", NULL }, &found);
     *call = found.last;
+    /* Each batch is a query of its own, which would bring the other operands' rows again. */
+    if (found.count == 1 && found.is_indirect) {
+        error_at(err, found.last->at,
+                 "a streaming job cannot read %s() inside WITH, UNION, EXCEPT or INTERSECT",
+                 found.last->function);
+        return error_hint(err, "Name it in FROM, or in a subquery there.");
+    }
     if (found.count == 1)
         return true;
     error_at(err, insert->at,

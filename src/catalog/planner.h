@@ -8,6 +8,7 @@
 struct alter_plan;
 struct body;
 struct file_choice;
+struct named_query;
 
 struct planner {
     struct arena *arena; /* holds the plan */
@@ -19,7 +20,8 @@ struct planner {
     const char *folder;      /* absolute: where relative paths start */
     const char *label;       /* if set, it stands for the one that the statement has */
     const struct fields *file_fields; /* if set, the typed columns that another process has found */
-    const struct file_choice *file_choice; /* if set, the files of S3(), HDFS() or LOCAL() */
+    const struct file_choice *file_choice;   /* if set, the files of S3(), HDFS() or LOCAL() */
+    const struct named_query *named_queries; /* those of each WITH around the query at hand */
     /* Changes to the tables of a LOAD, which are to commit with it. */
     struct {
         const struct alter_plan **items;

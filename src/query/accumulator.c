@@ -20,6 +20,27 @@ static bool refuse_overflow(const struct aggregate *aggregate, struct lade_error
     return false;
 }
 
+struct column accumulator_pair(const struct aggregate *aggregate, const struct column *rank,
+                               const struct column *argument, struct arena *arena)
+{
+    struct column pairs = column_new(arena, aggregate->gathered, rank->rows);
+    struct value *items = ARENA_ARRAY(arena, struct value, 2 * rank->rows);
+
+    for (size_t row = 0; row < rank->rows; row++, items += 2) {
+        items[0] = column_get(rank, row);
+        items[1] = column_get(argument, row);
+
+        const struct value pair = { .list = { items, 2 },
+                                    .valid = items[0].valid && items[1].valid };
+
+        column_set(&pairs, row, &pair);
+        if (column_fault(rank, row) > FAULT_ROUNDED)
+            column_mark(arena, &pairs, row, column_fault(rank, row));
+    }
+    column_inherit_faults(arena, &pairs, argument);
+    return pairs;
+}
+
 struct accumulator accumulator_of_row(const struct aggregate *aggregate,
                                       const struct column *argument, size_t row)
 {
@@ -84,16 +105,20 @@ static bool concatenate(const struct aggregate *aggregate, struct accumulator *l
     return true;
 }
 
-/* For min(), max() and any_value(). */
+/* For the aggregates that choose one of their values. */
 static bool replaces(const struct aggregate *aggregate, const struct value *later,
                      const struct value *held)
 {
     if (!held->valid || aggregate->kind == AGGREGATE_ANY_VALUE)
         return !held->valid;
 
-    int order = value_compare(aggregate->gathered, later, held);
+    const bool wants_least =
+        aggregate->kind == AGGREGATE_MIN || aggregate->kind == AGGREGATE_MIN_BY;
+    const int order = aggregate->rank.expr ? value_compare(expr_type(aggregate->rank.expr),
+                                                           later->list.items, held->list.items)
+                                           : value_compare(aggregate->gathered, later, held);
 
-    return aggregate->kind == AGGREGATE_MIN ? order < 0 : order > 0;
+    return wants_least ? order < 0 : order > 0;
 }
 
 static void take_value(const struct aggregate *aggregate, struct accumulator *accumulator,
@@ -206,6 +231,8 @@ bool accumulator_finish(const struct aggregate *aggregate, struct accumulator *a
         accumulator->value = (struct value){ .integer = accumulator->count, .valid = true };
     if (aggregate->kind == AGGREGATE_COUNT && accumulator->fault == FAULT_ROUNDED)
         accumulator->fault = FAULT_NONE;
+    if (aggregate->rank.expr && accumulator->value.valid)
+        accumulator->value = accumulator->value.list.items[1];
     if (!is_total(aggregate) || !accumulator->count)
         return true;
     return (aggregate->kind == AGGREGATE_SUM ? finish_sum(aggregate, accumulator)

@@ -13,6 +13,9 @@ struct accumulator {
     enum fault fault; /* the gravest among the rows */
 };
 
+/* What min_by() and max_by() gather: both values of each row, or NULL if either is. */
+struct column accumulator_pair(const struct aggregate *aggregate, const struct column *rank,
+                               const struct column *argument, struct arena *arena);
 /* What has seen one row. It borrows from the argument, which count(*) does not read. */
 struct accumulator accumulator_of_row(const struct aggregate *aggregate,
                                       const struct column *argument, size_t row);

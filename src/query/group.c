@@ -135,6 +135,21 @@ static bool take_row(struct group *group, const struct column *arguments, size_t
     return group->table.size < MAX_TABLE_BYTES || empty_table(group, err);
 }
 
+static bool compute_argument(const struct aggregate *aggregate, struct batch *slice,
+                             struct column *out, struct lade_error *err)
+{
+    struct column rank;
+
+    if (!term_evaluate(&aggregate->argument, slice, out, err))
+        return false;
+    if (!aggregate->rank.expr)
+        return true;
+    if (!term_evaluate(&aggregate->rank, slice, &rank, err))
+        return false;
+    *out = accumulator_pair(aggregate, &rank, out, &slice->arena);
+    return true;
+}
+
 static bool compute_arguments(void *context, struct batch *slice, size_t first,
                               struct lade_error *err)
 {
@@ -145,11 +160,9 @@ static bool compute_arguments(void *context, struct batch *slice, size_t first,
     (void)first;
     group->arguments = ARENA_ARRAY(&slice->arena, struct column, aggregates->count);
     for (size_t i = 0; i < aggregates->count; i++) {
-        const struct term *argument = &aggregates->items[i].argument;
-
-        if (!argument->expr)
+        if (!aggregates->items[i].argument.expr)
             continue;
-        if (!term_evaluate(argument, slice, &group->arguments[i], err))
+        if (!compute_argument(&aggregates->items[i], slice, &group->arguments[i], err))
             return false;
         size += column_values_size(&group->arguments[i]);
     }

@@ -3,12 +3,15 @@
 #include "query/file_table.h"
 #include "query/lost_values.h"
 #include "query/runner.h"
+#include "query/shared_rows.h"
 #include "targets/native.h"
 
 static const struct runner_kind *const runner_kinds[] = {
-    [STEP_ROWS] = &rows_runner,   [STEP_FILTER] = &filter_runner, [STEP_PROJECT] = &project_runner,
-    [STEP_JOIN] = &join_runner,   [STEP_GROUP] = &group_runner,   [STEP_SORT] = &sort_runner,
-    [STEP_LIMIT] = &limit_runner,
+    [STEP_ROWS] = &rows_runner,       [STEP_FILTER] = &filter_runner,
+    [STEP_PROJECT] = &project_runner, [STEP_JOIN] = &join_runner,
+    [STEP_GROUP] = &group_runner,     [STEP_SORT] = &sort_runner,
+    [STEP_LIMIT] = &limit_runner,     [STEP_NUMBERS] = &numbers_runner,
+    [STEP_EXPLODE] = &explode_runner, [STEP_SET] = &set_runner,
 };
 
 /* What the steps above one do with its rows. */
@@ -17,8 +20,24 @@ struct demand {
     bool is_selective;          /* a later step may drop or join rows by any of their values */
 };
 
-static bool open_step(const struct query_settings *settings, const struct step *step,
-                      struct demand demand, struct source **out, struct lade_error *err);
+/* The first reader of a WITH query that has several. */
+struct first_reader {
+    const struct step *step;
+    struct source *rows;
+};
+
+/* A query while its steps are being opened. */
+struct opening {
+    const struct query_settings *settings;
+    struct arena arena;
+    struct {
+        struct first_reader *items;
+        size_t count;
+    } shared;
+};
+
+static bool open_step(struct opening *opening, const struct step *step, struct demand demand,
+                      struct source **out, struct lade_error *err);
 
 static struct source *guard_scan(struct source *rows, struct demand demand)
 {
@@ -102,26 +121,44 @@ static bool open_files(const struct query_settings *settings, const struct step 
 
 static struct demand demand_of(const struct step *step, struct demand above)
 {
-    bool combines = step->kind == STEP_JOIN || step->kind == STEP_GROUP;
+    bool combines = step->kind == STEP_JOIN || step->kind == STEP_GROUP ||
+                    step->kind == STEP_EXPLODE || (step->kind == STEP_SET && step->set.compared);
 
     return (struct demand){ step->kind == STEP_FILTER ? &step->terms : NULL,
                             above.is_selective || above.filter || combines ||
                                 step->kind == STEP_LIMIT };
 }
 
-static bool open_runner(const struct query_settings *settings, const struct step *step,
-                        struct demand above, struct source **out, struct lade_error *err)
+static bool open_inputs(struct opening *opening, struct runner *runner, struct demand demand,
+                        struct lade_error *err)
 {
-    struct demand demand = demand_of(step, above);
+    const struct step *step = runner->step;
+
+    if (step->input && !open_step(opening, step->input, demand, &runner->input, err))
+        return false;
+    if (step->kind == STEP_JOIN)
+        return open_step(opening, step->join.right, demand, &runner->right, err);
+    if (step->kind != STEP_SET)
+        return true;
+    runner->operands = memory_new(step->set.operands.count * sizeof(struct source *));
+    for (size_t i = 0; i < step->set.operands.count; i++)
+        if (!open_step(opening, step_child(step, i), demand, &runner->operands[i], err))
+            return false;
+    return true;
+}
+
+static bool open_runner(struct opening *opening, const struct step *step, struct demand above,
+                        struct source **out, struct lade_error *err)
+{
+    const struct query_settings *settings = opening->settings;
     const struct runner_kind *kind = runner_kinds[step->kind];
     struct runner *runner = memory_new(kind->size);
 
     runner->source = (struct source){ &kind->methods, step->columns };
     runner->step = step;
     runner->cancel = settings->cancel;
-    if ((step->input && !open_step(settings, step->input, demand, &runner->input, err)) ||
-        (step->kind == STEP_JOIN &&
-         !open_step(settings, step->join.right, demand, &runner->right, err)) ||
+    runner->warnings = settings->warnings;
+    if (!open_inputs(opening, runner, demand_of(step, above), err) ||
         (kind->spills && !spill_open(settings->cancel, &runner->spill, err))) {
         source_close(&runner->source);
         return false;
@@ -132,9 +169,30 @@ static bool open_runner(const struct query_settings *settings, const struct step
     return true;
 }
 
-static bool open_step(const struct query_settings *settings, const struct step *step,
-                      struct demand demand, struct source **out, struct lade_error *err)
+/* Any of the readers may select among the rows. */
+static bool open_shared(struct opening *opening, const struct step *step, struct source **out,
+                        struct lade_error *err)
 {
+    struct source *rows;
+
+    for (size_t i = 0; i < opening->shared.count; i++) {
+        if (opening->shared.items[i].step == step) {
+            *out = shared_rows_reopen(opening->shared.items[i].rows);
+            return true;
+        }
+    }
+    if (!open_step(opening, step->input, (struct demand){ .is_selective = true }, &rows, err))
+        return false;
+    *out = shared_rows_open(rows, step->columns, opening->settings->cancel);
+    *LIST_PUSH(&opening->arena, &opening->shared) = (struct first_reader){ step, *out };
+    return true;
+}
+
+static bool open_step(struct opening *opening, const struct step *step, struct demand demand,
+                      struct source **out, struct lade_error *err)
+{
+    const struct query_settings *settings = opening->settings;
+
     if (settings->use == QUERY_OVERWRITES && step->kind == STEP_ROWS && step->rows.missing_files)
         return error_nothing_to_overwrite_with(step->rows.missing_files, err);
     switch (step->kind) {
@@ -146,13 +204,21 @@ static bool open_step(const struct query_settings *settings, const struct step *
         return status_table_open(&step->status, out, err);
     case STEP_FILES:
         return open_files(settings, step, out, err);
+    case STEP_WITH:
+        if (step->with.readers > 1)
+            return open_shared(opening, step, out, err);
+        return open_step(opening, step->input, demand, out, err);
     default:
-        return open_runner(settings, step, demand, out, err);
+        return open_runner(opening, step, demand, out, err);
     }
 }
 
 bool query_open(const struct query_plan *plan, const struct query_settings *settings,
                 struct source **out, struct lade_error *err)
 {
-    return open_step(settings, plan->last, (struct demand){ 0 }, out, err);
+    struct opening opening = { .settings = settings };
+    const bool ok = open_step(&opening, plan->last, (struct demand){ 0 }, out, err);
+
+    arena_free(&opening.arena);
+    return ok;
 }

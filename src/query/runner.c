@@ -40,6 +40,9 @@ void runner_close(struct source *source)
     slicer_clear(&runner->slicer);
     source_close(runner->input);
     source_close(runner->right);
+    for (size_t i = 0; runner->operands && i < runner->step->set.operands.count; i++)
+        source_close(runner->operands[i]);
+    free(runner->operands);
     spill_close(runner->spill);
     buffer_free(&runner->key);
     buffer_free(&runner->row);
@@ -54,6 +57,18 @@ bool term_refuse(const struct term *term, const char *what, struct lade_error *e
     error_set(err, ERROR_DATA, "a value of %s %s", text_preview(buffer_text(&sql)).string, what);
     buffer_free(&sql);
     return error_locate(err, term->tree->at);
+}
+
+bool runner_lose_row(const struct runner *runner, const struct term *term, enum fault fault,
+                     struct lade_error *err)
+{
+    struct buffer warning = { 0 };
+
+    term_refuse(term, fault_describe(fault), err);
+    buffer_printf(&warning, "%s; each such row is left out", err->cause);
+    warnings_add(runner->warnings, NULL, buffer_string(&warning));
+    buffer_free(&warning);
+    return true;
 }
 
 /* Looks at all rows, or only at those that are `wanted`. */

@@ -1,6 +1,7 @@
 /* A runner is the source that carries out one step of a plan. This is what they share. */
 #ifndef LADE_RUNNER_H
 #define LADE_RUNNER_H
+#include "base/warnings.h"
 #include "query/plan/steps.h"
 #include "query/spill.h"
 #include "types/slicer.h"
@@ -10,10 +11,11 @@ struct runner {
     struct source source;
     const struct step *step;
     const struct cancel *cancel;
-    struct source *input, *right; /* those that the step has */
-    struct spill *spill;          /* if its kind spills */
-    struct slicer slicer;         /* for the batches that it computes on */
-    struct buffer key, row;       /* to pack into */
+    struct warnings *warnings;
+    struct source *input, *right, **operands; /* those that the step has */
+    struct spill *spill;                      /* if its kind spills */
+    struct slicer slicer;                     /* for the batches that it computes on */
+    struct buffer key, row;                   /* to pack into */
 };
 
 /* A runner starts as `size` zeroed bytes, with its first member filled in. */
@@ -25,8 +27,8 @@ struct runner_kind {
     bool spills;
 };
 
-extern const struct runner_kind rows_runner, filter_runner, project_runner, limit_runner,
-    join_runner, group_runner, sort_runner;
+extern const struct runner_kind rows_runner, numbers_runner, filter_runner, project_runner,
+    limit_runner, join_runner, group_runner, sort_runner, explode_runner, set_runner;
 
 /*
  * The next batch of one of its sources, unless the query is cancelled. If there is a compute(),
@@ -43,6 +45,9 @@ void runner_close(struct source *source);
 
 /* Fails the query: the term's value `what`, as in "is out of range". */
 bool term_refuse(const struct term *term, const char *what, struct lade_error *err);
+/* Warns that a row gives no result, since the term's value has this fault. */
+bool runner_lose_row(const struct runner *runner, const struct term *term, enum fault fault,
+                     struct lade_error *err);
 /* For a slice_function. The column lives in the batch's arena. A fatal fault fails. */
 bool term_evaluate(const struct term *term, struct batch *batch, struct column *out,
                    struct lade_error *err);

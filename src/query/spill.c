@@ -16,7 +16,16 @@ static const char setup[] = "PRAGMA cache_size = -4096;"
                             "CREATE TABLE spilled (key BLOB, row BLOB);"
                             "CREATE TABLE marks (number INTEGER PRIMARY KEY);";
 
-enum command { ADD, MARK, SEEK_SORTED, SEEK_KEY, SEEK_UNMARKED, SEEK_RANK, COMMAND_COUNT };
+enum command {
+    ADD,
+    MARK,
+    SEEK_SORTED,
+    SEEK_KEY,
+    SEEK_UNMARKED,
+    SEEK_RANK,
+    SEEK_AFTER,
+    COMMAND_COUNT
+};
 
 static const char *const commands[COMMAND_COUNT] = {
     [ADD] = "INSERT INTO spilled VALUES (?, ?)",
@@ -25,6 +34,7 @@ static const char *const commands[COMMAND_COUNT] = {
     [SEEK_KEY] = "SELECT rowid, NULL, row FROM spilled WHERE key = ? ORDER BY rowid",
     [SEEK_UNMARKED] = "SELECT rowid, NULL, row FROM spilled WHERE rowid NOT IN marks",
     [SEEK_RANK] = "SELECT 0, key, NULL FROM spilled ORDER BY key LIMIT 1 OFFSET ? - 1",
+    [SEEK_AFTER] = "SELECT rowid, NULL, row FROM spilled WHERE rowid > ? ORDER BY rowid",
 };
 
 struct spill {
@@ -151,6 +161,12 @@ bool spill_seek_rank(struct spill *spill, int64_t rank, struct lade_error *err)
 {
     return seek(spill, SEEK_RANK, err) &&
            (sqlite3_bind_int64(spill->reading, 1, rank) == SQLITE_OK || fail(spill, err));
+}
+
+bool spill_seek_after(struct spill *spill, int64_t number, struct lade_error *err)
+{
+    return seek(spill, SEEK_AFTER, err) &&
+           (sqlite3_bind_int64(spill->reading, 1, number) == SQLITE_OK || fail(spill, err));
 }
 
 static struct text column_bytes(sqlite3_stmt *statement, int index)

@@ -25,6 +25,8 @@ bool spill_mark(struct spill *spill, int64_t number, struct lade_error *err);
 bool spill_seek_sorted(struct spill *spill, struct lade_error *err);
 bool spill_seek_key(struct spill *spill, struct text key, struct lade_error *err);
 bool spill_seek_unmarked(struct spill *spill, struct lade_error *err);
+/* Rows are numbered from 1 as they are added. */
+bool spill_seek_after(struct spill *spill, int64_t number, struct lade_error *err);
 /* The key of the row that sorts at `rank`, from 1, and nothing else of it. */
 bool spill_seek_rank(struct spill *spill, int64_t rank, struct lade_error *err);
 

@@ -23,6 +23,17 @@ static bool rows_next(struct source *source, struct batch **out, struct lade_err
     return filling_finish(&filling, true, out);
 }
 
+static bool numbers_next(struct source *source, struct batch **out, struct lade_error *err)
+{
+    struct counter *counter = (struct counter *)source;
+    struct filling filling = filling_start(&source->columns);
+
+    while (counter->given < counter->runner.step->rows.count && filling_has_room(&filling))
+        column_set(filling.batch->columns, filling.rows++,
+                   &(struct value){ .integer = (int64_t)counter->given++, .valid = true });
+    return filling_finish(&filling, cancel_check(counter->runner.cancel, err), out);
+}
+
 static bool next_raw_of_input(struct source *source, struct batch **out, struct lade_error *err)
 {
     struct runner *runner = (struct runner *)source;
@@ -123,6 +134,11 @@ static bool limit_next(struct source *source, struct batch **out, struct lade_er
 
 const struct runner_kind rows_runner = {
     .methods = { .next = rows_next, .close = runner_close },
+    .size = sizeof(struct counter),
+};
+
+const struct runner_kind numbers_runner = {
+    .methods = { .next = numbers_next, .close = runner_close },
     .size = sizeof(struct counter),
 };
 

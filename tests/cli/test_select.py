@@ -307,13 +307,11 @@ REFUSALS = {
     "SELECT * FROM t a JOIN (SELECT 1 z) b USING (k)": "must be on both sides",
     "SELECT *": "needs a FROM clause",
     "SELECT sum(big) FROM t": "out of range",
-    "SELECT * FROM numbers('number'='3')": "there is no table function numbers()",
-    "SELECT 1 UNION SELECT 2": "UNION is not supported",
+    "SELECT * FROM backends()": "there is no table function backends()",
     "SELECT k FROM t WHERE k IN (SELECT 1)": "a subquery in an expression is not supported",
     "SELECT sum(k) OVER () FROM t": "window function",
     "SELECT /*+ SET_VAR(TIME_ZONE='+08:00') */ now()": "in a hint is not supported",
     "SELECT count(*), stddev(k) FROM t": 'unknown function "stddev"',
-    "WITH x AS (SELECT 1) SELECT * FROM x": "WITH is not supported",
 }
 
 

@@ -1,7 +1,9 @@
 /* A query's plan as EXPLAIN shows it: a line for each step, above the steps that feed it. */
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "grammar/print.h"
+#include "query/plan/compound.h"
 #include "query/plan/file_table.h"
 #include "query/plan/steps.h"
 
@@ -95,12 +97,42 @@ static void describe_sort(struct buffer *out, const struct step *step)
     }
 }
 
-static void describe_step(struct buffer *out, const struct step *step, int depth)
+/* A run of one operator is named once. */
+static void describe_set(struct buffer *out, const struct step *step)
 {
+    const struct set_operand *operands = step->set.operands.items;
+
+    for (size_t i = 1; i < step->set.operands.count; i++) {
+        if (i > 1 && operands[i].how == operands[i - 1].how)
+            continue;
+        if (i > 1)
+            buffer_printf(out, ", from operand %zu ", i + 1);
+        for (const char *name = set_operator_name(operands[i].how); *name; name++)
+            buffer_add_char(out, (char)tolower(*name));
+    }
+}
+
+static void describe_step(void *context, const struct step *step, int depth)
+{
+    struct buffer *out = context;
+
     buffer_printf(out, "%*s", 2 * depth, "");
     switch (step->kind) {
     case STEP_ROWS:
         buffer_printf(out, "%zu row%s", step->rows.count, plural(step->rows.count));
+        break;
+    case STEP_NUMBERS:
+        buffer_printf(out, "numbers below %zu", step->rows.count);
+        break;
+    case STEP_EXPLODE:
+        print_terms(out, &step->terms, "explode ", "");
+        break;
+    case STEP_SET:
+        describe_set(out, step);
+        break;
+    case STEP_WITH:
+        buffer_printf(out, "with %s%s", step->with.name,
+                      step->with.readers > 1 ? ", computed once" : "");
         break;
     case STEP_STATUS:
         buffer_printf(out, "%s of the home", step->status.table);
@@ -136,44 +168,86 @@ static void describe_step(struct buffer *out, const struct step *step, int depth
         break;
     }
     buffer_add_char(out, '\n');
-    if (step->input)
-        describe_step(out, step->input, depth + 1);
-    if (step->kind == STEP_JOIN)
-        describe_step(out, step->join.right, depth + 1);
+}
+
+typedef void step_visitor(void *context, const struct step *step, int depth);
+
+struct walk {
+    step_visitor *visit;
+    void *context;
+    struct arena arena;
+    struct {
+        const struct step **items;
+        size_t count;
+    } entered; /* the steps of WITH queries */
+};
+
+/* The steps of a WITH query are visited below its first reader only. */
+static bool may_enter(struct walk *walk, const struct step *step)
+{
+    if (step->kind != STEP_WITH)
+        return true;
+    for (size_t i = 0; i < walk->entered.count; i++)
+        if (walk->entered.items[i] == step)
+            return false;
+    *LIST_PUSH(&walk->arena, &walk->entered) = step;
+    return true;
+}
+
+static void walk_step(struct walk *walk, const struct step *step, int depth)
+{
+    const struct step *child;
+
+    walk->visit(walk->context, step, depth);
+    if (!may_enter(walk, step))
+        return;
+    for (size_t i = 0; (child = step_child(step, i)); i++)
+        walk_step(walk, child, depth + 1);
+}
+
+static void walk_plan(const struct query_plan *plan, step_visitor *visit, void *context)
+{
+    struct walk walk = { .visit = visit, .context = context };
+
+    walk_step(&walk, plan->last, 0);
+    arena_free(&walk.arena);
 }
 
 void query_plan_describe(const struct query_plan *plan, struct buffer *out)
 {
-    describe_step(out, plan->last, 0);
+    walk_plan(plan, describe_step, out);
 }
 
-static void list_warnings(const struct step *step, struct arena *arena, struct names *out)
+struct findings {
+    struct arena *arena;
+    struct names *names;
+};
+
+static void list_warning(void *context, const struct step *step, int depth)
 {
+    const struct findings *found = context;
+
+    (void)depth;
     if (step->kind == STEP_ROWS && step->rows.missing_files)
-        *LIST_PUSH(arena, out) = step->rows.missing_files;
-    if (step->input)
-        list_warnings(step->input, arena, out);
-    if (step->kind == STEP_JOIN)
-        list_warnings(step->join.right, arena, out);
+        *LIST_PUSH(found->arena, found->names) = step->rows.missing_files;
 }
 
 void query_plan_list_warnings(const struct query_plan *plan, struct arena *arena, struct names *out)
 {
-    list_warnings(plan->last, arena, out);
+    walk_plan(plan, list_warning, &(struct findings){ arena, out });
 }
 
-static void list_histories(const struct step *step, struct arena *arena, struct names *out)
+static void list_history(void *context, const struct step *step, int depth)
 {
+    const struct findings *found = context;
+
+    (void)depth;
     if (step->kind == STEP_STATUS && strstr(step->status.table, "loads"))
-        *LIST_PUSH(arena, out) = step->status.database;
-    if (step->input)
-        list_histories(step->input, arena, out);
-    if (step->kind == STEP_JOIN)
-        list_histories(step->join.right, arena, out);
+        *LIST_PUSH(found->arena, found->names) = step->status.database;
 }
 
 void query_plan_list_histories(const struct query_plan *plan, struct arena *arena,
                                struct names *out)
 {
-    list_histories(plan->last, arena, out);
+    walk_plan(plan, list_history, &(struct findings){ arena, out });
 }

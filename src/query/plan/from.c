@@ -1,11 +1,14 @@
 #include "query/plan/from.h"
 
-#include "query/plan/file_table.h"
+#include <assert.h>
 #include <strings.h>
 
 #include "catalog/table/partitions.h"
+#include "query/plan/file_table.h"
 #include "query/plan/information_schema.h"
+#include "query/plan/lateral.h"
 #include "query/plan/table_functions.h"
+#include "query/plan/with.h"
 
 static struct relation *last_relation(const struct scope *scope)
 {
@@ -36,8 +39,13 @@ static void take_rows(struct scope *scope, const struct step *rows)
 static bool read_table(struct scope *scope, const struct ast_from *from, struct lade_error *err)
 {
     struct relation *relation = last_relation(scope);
-    const struct step *rows;
+    const struct step *rows = with_read(scope->planner, &from->table);
 
+    if (rows) {
+        relation->name = from->alias ? from->alias : from->table.name;
+        take_rows(scope, rows);
+        return true;
+    }
     if (is_information_schema(&from->table)) {
         relation->name = from->alias ? from->alias : from->table.name;
         if (!plan_information_schema(scope->planner, &from->table, &rows, err))
@@ -216,7 +224,7 @@ static struct ast_exprs *place_where(const struct scope *scope, relation_set nee
 
     struct relation *relation = &scope->relations.items[level];
 
-    if (join_keeps_left(relation->join))
+    if (join_keeps_left(relation->join) || relation->exploded)
         return &relation->after;
     if (needed == (relation_set)1 << level)
         return &relation->before;
@@ -242,16 +250,53 @@ static struct meanings own_columns(struct scope *scope, struct location at)
     return own;
 }
 
-bool from_add(struct scope *scope, const struct ast_from *from, struct lade_error *err)
+static bool begin_relation(struct scope *scope, struct relation relation, struct location at,
+                           struct lade_error *err)
 {
-    const struct ast_expr *on;
-
     if (scope->relations.count == MAX_RELATIONS) {
         error_set(err, ERROR_LIMIT, "FROM has more than the limit of %d tables", MAX_RELATIONS);
-        return error_locate(err, from->at);
+        return error_locate(err, at);
     }
-    *LIST_PUSH(scope->planner->arena, &scope->relations) =
-        (struct relation){ .name = from->alias, .join = from->join };
+    *LIST_PUSH(scope->planner->arena, &scope->relations) = relation;
+    return true;
+}
+
+static bool add_view(struct scope *scope, const struct ast_lateral_view *view,
+                     struct lade_error *err)
+{
+    const struct location at = view->call->at;
+    struct relation relation = { .name = view->alias, .join = JOIN_CROSS };
+    struct field item = { view->column, NULL };
+
+    if (!lateral_resolve(scope, view, &relation.exploded, &item.type, err))
+        return false;
+    if (!begin_relation(scope, relation, at, err) || !check_name_is_new(scope, at, err))
+        return false;
+    add_column(scope, item, false);
+    *LIST_PUSH(scope->planner->arena, &scope->columns) = own_columns(scope, at).items[0];
+    return true;
+}
+
+/* A view is applied after its table's join, which comes to the same only for an inner one. */
+static bool add_views(struct scope *scope, const struct ast_from *from, struct lade_error *err)
+{
+    if (from->views.count && (join_keeps_left(from->join) || join_keeps_right(from->join))) {
+        error_at(err, from->at, "LATERAL VIEW on the right of an outer join is not supported");
+        return error_hint(err, "Put the table and its view in a subquery, and join that.");
+    }
+    for (size_t i = 0; i < from->views.count; i++)
+        if (!add_view(scope, &from->views.items[i], err))
+            return false;
+    return true;
+}
+
+bool from_add(struct scope *scope, const struct ast_from *from, struct lade_error *err)
+{
+    const struct relation relation = { .name = from->alias, .join = from->join };
+    const struct ast_expr *on;
+
+    if (!begin_relation(scope, relation, from->at, err))
+        return false;
 
     bool found = from->subquery   ? read_subquery(scope, from, err)
                  : from->function ? read_function(scope, from, err)
@@ -264,10 +309,20 @@ bool from_add(struct scope *scope, const struct ast_from *from, struct lade_erro
 
     if (!choose_partitions(scope, from, own, err) || !merge_columns(scope, from, own, err))
         return false;
+    if (!add_views(scope, from, err))
+        return false;
     if (!from->on)
         return true;
     if (!scope_resolve(scope, from->on, ALIASES_UNSEEN, &on, err))
         return false;
-    place_parts(scope, on, place_on);
+    place_parts(scope, on, from->views.count ? place_where : place_on);
     return true;
+}
+
+void from_set_rows(struct scope *scope, const struct step *rows, struct location at)
+{
+    assert(!scope->relations.count);
+    (void)LIST_PUSH(scope->planner->arena, &scope->relations);
+    take_rows(scope, rows);
+    scope->columns = own_columns(scope, at);
 }

@@ -10,6 +10,8 @@ static const char *const aggregate_names[] = {
     [AGGREGATE_AVG] = "avg",
     [AGGREGATE_MIN] = "min",
     [AGGREGATE_MAX] = "max",
+    [AGGREGATE_MIN_BY] = "min_by",
+    [AGGREGATE_MAX_BY] = "max_by",
     [AGGREGATE_ANY_VALUE] = "any_value",
     [AGGREGATE_GROUP_CONCAT] = "group_concat",
 };
@@ -133,6 +135,32 @@ static bool type_aggregate(struct grouping *grouping, struct aggregate *aggregat
     }
 }
 
+/* For min_by() and max_by(). */
+static bool bind_ranked(struct grouping *grouping, struct aggregate *aggregate,
+                        struct lade_error *err)
+{
+    struct arena *arena = grouping->binder.arena;
+    const struct ast_expr *call = aggregate->argument.tree;
+    struct type *pair = ARENA_NEW(arena, struct type);
+    struct term argument;
+
+    if (call->args.count != 2)
+        return error_at(err, call->at, "%s() takes 2 arguments, not %zu", call->name,
+                        call->args.count);
+    if (!scope_bind(grouping->scope, 0, call->args.items[0], &argument, err))
+        return false;
+    if (!scope_bind(grouping->scope, 0, call->args.items[1], &aggregate->rank, err))
+        return false;
+    aggregate->distinct = false;
+    aggregate->argument.expr = argument.expr;
+    aggregate->result = expr_type(argument.expr);
+    pair->kind = TYPE_STRUCT;
+    *LIST_PUSH(arena, &pair->members) = (struct field){ "rank", expr_type(aggregate->rank.expr) };
+    *LIST_PUSH(arena, &pair->members) = (struct field){ "argument", aggregate->result };
+    aggregate->gathered = pair;
+    return true;
+}
+
 static bool bind_aggregate(struct grouping *grouping, const struct ast_expr *call,
                            struct aggregate *out, struct lade_error *err)
 {
@@ -147,6 +175,8 @@ static bool bind_aggregate(struct grouping *grouping, const struct ast_expr *cal
         .gathered = type_of(TYPE_NULL),
         .result = type_of(TYPE_BIGINT),
     };
+    if (kind == AGGREGATE_MIN_BY || kind == AGGREGATE_MAX_BY)
+        return bind_ranked(grouping, out, err);
     if (call->args.count < 1 || call->args.count > most)
         return error_at(err, call->at, "%s() takes %s, not %zu", call->name,
                         most == 1 ? "1 argument" : "1 or 2 arguments", call->args.count);

@@ -1,6 +1,7 @@
 #include "query/plan/joins.h"
 
 #include "query/plan/hints.h"
+#include "query/plan/lateral.h"
 
 static void number_columns(struct scope *scope)
 {
@@ -11,7 +12,7 @@ static void number_columns(struct scope *scope)
 
         relation->first_position = position;
         for (size_t c = 0; c < relation->columns.count; c++)
-            if (relation->columns.items[c].used)
+            if (relation->columns.items[c].uses)
                 relation->columns.items[c].position = position++;
     }
 }
@@ -23,7 +24,7 @@ static const struct step *scan_table(const struct scope *scope, const struct rel
     size_t *chosen = ARENA_ARRAY(arena, size_t, relation->columns.count);
 
     for (size_t i = 0; i < relation->columns.count; i++) {
-        if (relation->columns.items[i].used) {
+        if (relation->columns.items[i].uses) {
             chosen[step->columns.count] = i;
             *LIST_PUSH(arena, &step->columns) = relation->columns.items[i].field;
         }
@@ -45,7 +46,7 @@ static const struct step *drop_unused(const struct scope *scope, const struct re
     struct terms used = { 0 };
 
     for (size_t i = 0; i < relation->columns.count; i++)
-        if (relation->columns.items[i].used)
+        if (relation->columns.items[i].uses)
             *LIST_PUSH(binder.arena, &used) = step_column(&binder, relation->rows, i);
     if (used.count == relation->columns.count)
         return relation->rows;
@@ -129,19 +130,29 @@ static bool add_join(const struct scope *scope, size_t level, const struct step 
     return true;
 }
 
+static bool add_relation(const struct scope *scope, size_t level, const struct step **step,
+                         struct lade_error *err)
+{
+    const struct relation *relation = &scope->relations.items[level];
+    const struct step *rows =
+        relation->table.def ? scan_table(scope, relation) : drop_unused(scope, relation);
+
+    if (!add_filter(scope, relation->first_position, &relation->before, &rows, err))
+        return false;
+    if (level)
+        return add_join(scope, level, rows, step, err);
+    *step = rows;
+    return true;
+}
+
 bool joins_plan(struct scope *scope, const struct step **out, struct lade_error *err)
 {
     number_columns(scope);
     for (size_t level = 0; level < scope->relations.count; level++) {
         const struct relation *relation = &scope->relations.items[level];
-        const struct step *rows =
-            relation->table.def ? scan_table(scope, relation) : drop_unused(scope, relation);
 
-        if (!add_filter(scope, relation->first_position, &relation->before, &rows, err))
-            return false;
-        if (level == 0)
-            *out = rows;
-        else if (!add_join(scope, level, rows, out, err))
+        if (relation->exploded ? !lateral_plan(scope, relation, out, err)
+                               : !add_relation(scope, level, out, err))
             return false;
         if (!add_filter(scope, 0, &relation->after, out, err))
             return false;

@@ -201,7 +201,7 @@ static void mark_used(const struct ast_expr *tree)
     struct relation_column *column = tree_column(tree);
 
     if (column)
-        column->used = true;
+        column->uses++;
     for (size_t i = 0; i < tree->args.count; i++)
         mark_used(tree->args.items[i]);
 }

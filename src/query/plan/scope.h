@@ -15,7 +15,8 @@ typedef uint64_t relation_set;
 struct relation_column {
     struct field field;
     size_t relation;
-    bool hidden, used;
+    bool hidden;
+    size_t uses;     /* how often the query names it */
     size_t position; /* among the used columns of all relations */
 };
 
@@ -26,8 +27,9 @@ struct relation {
         struct relation_column *items;
         size_t count;
     } columns;
-    struct table_ref table;  /* of a table */
-    const struct step *rows; /* of anything else */
+    struct table_ref table;          /* of a table */
+    const struct ast_expr *exploded; /* of a lateral view: its array */
+    const struct step *rows;         /* of anything else */
     size_t first_position;
     enum join_kind join;
     struct ast_exprs before; /* conditions on its own rows */

@@ -1,9 +1,11 @@
 #include "query/plan/select.h"
 
 #include "base/limits.h"
+#include "query/plan/compound.h"
 #include "query/plan/from.h"
 #include "query/plan/grouping.h"
 #include "query/plan/joins.h"
+#include "query/plan/with.h"
 
 /* A SELECT on its way to a plan. Its trees are resolved. */
 struct draft {
@@ -17,15 +19,27 @@ struct draft {
     const struct step *last;
 };
 
+static bool resolve_operands(struct draft *draft, struct lade_error *err)
+{
+    const struct step *rows;
+
+    if (!compound_plan(draft->scope.planner, draft->select, draft->destinations, &rows, err))
+        return false;
+    from_set_rows(&draft->scope, rows, draft->select->at);
+    return true;
+}
+
 /* Without FROM there is one row, so that WHERE and aggregates need no other path. */
 static bool resolve_from(struct draft *draft, struct lade_error *err)
 {
     const struct ast_select *select = draft->select;
     const struct ast_expr *where;
 
+    if (select->operands.count)
+        return resolve_operands(draft, err);
     if (!select->from.count)
-        LIST_PUSH(draft->arena, &draft->scope.relations)->rows =
-            step_rows(draft->arena, (struct fields){ 0 }, NULL, 1);
+        from_set_rows(&draft->scope, step_rows(draft->arena, (struct fields){ 0 }, NULL, 1),
+                      select->at);
     for (size_t i = 0; i < select->from.count; i++)
         if (!from_add(&draft->scope, &select->from.items[i], err))
             return false;
@@ -42,7 +56,7 @@ static bool resolve_result(struct draft *draft, const struct ast_result *result,
 {
     const struct ast_expr *value = result->value, *tree;
 
-    if (value->kind == AST_STAR && !draft->select->from.count)
+    if (value->kind == AST_STAR && !draft->select->from.count && !draft->select->operands.count)
         return error_at(err, value->at, "* needs a FROM clause");
     if (value->kind == AST_STAR)
         return scope_expand_star(&draft->scope, value, err);
@@ -249,6 +263,8 @@ bool plan_select_into(const struct planner *planner, const struct ast_select *se
     struct draft draft = { select, planner->arena, destinations, .scope.planner = planner };
     struct query_plan *plan = ARENA_NEW(planner->arena, struct query_plan);
 
+    if (!with_plan(planner, &select->with, &draft.scope.planner, err))
+        return false;
     if (!resolve_from(&draft, err) || !resolve_results(&draft, err) ||
         !resolve_groups(&draft, err) || !resolve_order(&draft, err) ||
         !joins_plan(&draft.scope, &draft.last, err) || !add_values(&draft, err))

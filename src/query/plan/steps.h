@@ -1,4 +1,7 @@
-/* A query's plan is a tree of steps. Each makes rows from those of the steps below it. */
+/*
+ * A query's plan is a tree of steps. Each makes rows from those of the steps below it. Only the
+ * step of a WITH query may stand below several.
+ */
 #ifndef LADE_STEPS_H
 #define LADE_STEPS_H
 #include "home/status_tables.h"
@@ -21,6 +24,8 @@ enum aggregate_kind {
     AGGREGATE_AVG,
     AGGREGATE_MIN,
     AGGREGATE_MAX,
+    AGGREGATE_MIN_BY,
+    AGGREGATE_MAX_BY,
     AGGREGATE_ANY_VALUE,
     AGGREGATE_GROUP_CONCAT,
 };
@@ -32,6 +37,7 @@ struct aggregate {
     const struct type *gathered; /* of the argument, and of the running value */
     const struct type *result;
     struct text separator;
+    struct term rank; /* of min_by() and max_by(), which gather a STRUCT of it and the argument */
 };
 
 struct aggregates {
@@ -55,9 +61,15 @@ struct join_key {
     bool nulls_match;
 };
 
+struct set_operand {
+    const struct step *rows;
+    enum set_operator how;
+};
+
 /* The comments name the members of struct step that each kind uses. */
 enum step_kind {
     STEP_ROWS,    /* rows */
+    STEP_NUMBERS, /* rows.count */
     STEP_FILES,   /* files */
     STEP_STATUS,  /* status */
     STEP_SCAN,    /* scan */
@@ -68,6 +80,9 @@ enum step_kind {
     STEP_GROUP,   /* input, group: a column for each aggregate */
     STEP_SORT,    /* input, sort */
     STEP_LIMIT,   /* input, limit */
+    STEP_EXPLODE, /* input, explode, terms: the array. Its item follows the input's columns */
+    STEP_SET,     /* set */
+    STEP_WITH,    /* input, with */
 };
 
 struct step {
@@ -109,6 +124,22 @@ struct step {
         struct {
             uint64_t offset, count;
         } limit;
+        struct {
+            const bool *is_spent; /* for each column: no later step needs it, so it turns NULL */
+        } explode;
+        struct {
+            struct {
+                struct set_operand *items;
+                size_t count;
+            } operands;
+            size_t compared; /* how many of them, from the first: the rest follow by UNION ALL */
+            const struct zone *zone;
+        } set;
+        struct {
+            const char *name;
+            size_t readers;
+            size_t depth; /* as step_depth() */
+        } with;
     };
 };
 
@@ -137,6 +168,15 @@ const struct step *step_filter(struct arena *arena, const struct step *input,
                                struct terms conditions);
 /* The caller may name its columns. */
 struct step *step_project(struct arena *arena, const struct step *input, struct terms values);
+/* Repeats the column of files that are not there, until the rows have `width` columns. */
+const struct step *step_pad_missing_files(const struct planner *planner, const struct step *rows,
+                                          size_t width);
+/* The steps that feed it, counted from 0. NULL past the last. */
+const struct step *step_child(const struct step *step, size_t index);
+/* The length of the longest chain of steps from this one down. */
+size_t step_depth(const struct step *step);
+/* Steps call those below them, and WITH can chain more of them than the stack has room for. */
+bool step_check_depth(const struct step *step, struct location at, struct lade_error *err);
 /* A term that is one of the step's columns. */
 struct term step_column(struct binder *binder, const struct step *step, size_t column);
 #endif

@@ -79,6 +79,27 @@ static bool plan_native(const struct planner *planner, const struct ast_from *ca
     return true;
 }
 
+static bool plan_numbers(const struct planner *planner, const struct ast_from *call,
+                         const struct step **out, struct lade_error *err)
+{
+    static const char *const known[] = { "number", NULL };
+    struct step *step = step_new(planner->arena, STEP_NUMBERS, NULL);
+    int64_t count = -1;
+
+    if (!properties_check_known(&call->arguments, (const char *const *[]){ known, NULL }, err))
+        return false;
+    if (!property_integer(&call->arguments, "number", 0, INT64_MAX, &count, err))
+        return false;
+    if (count < 0) {
+        error_at(err, call->at, "numbers() needs the property \"number\"");
+        return error_hint(err, "For 0 to 9, write numbers(\"number\" = \"10\").");
+    }
+    *LIST_PUSH(planner->arena, &step->columns) = (struct field){ "number", type_of(TYPE_BIGINT) };
+    step->rows.count = (size_t)count;
+    *out = step;
+    return true;
+}
+
 /* A streaming job puts a table in its place before it plans. */
 static bool refuse_stream(const struct planner *planner, const struct ast_from *call,
                           const struct step **out, struct lade_error *err)
@@ -95,11 +116,12 @@ static const struct {
     const char *name;
     table_function *plan;
 } table_functions[] = {
-    { "s3", plan_files },     { "hdfs", plan_files },
-    { "local", plan_files },  { "http_stream", plan_files },
-    { "loads", plan_status }, { "stream_loads", plan_status },
-    { "jobs", plan_status },  { "tasks", plan_status },
-    { "query", plan_native }, { "cdc_stream", refuse_stream },
+    { "s3", plan_files },        { "hdfs", plan_files },
+    { "local", plan_files },     { "http_stream", plan_files },
+    { "loads", plan_status },    { "stream_loads", plan_status },
+    { "jobs", plan_status },     { "tasks", plan_status },
+    { "query", plan_native },    { "cdc_stream", refuse_stream },
+    { "numbers", plan_numbers },
 };
 
 bool plan_table_function(const struct planner *planner, const struct ast_from *call,

@@ -1,0 +1,11 @@
+/* The names that WITH gives to queries. */
+#ifndef LADE_WITH_H
+#define LADE_WITH_H
+#include "query/plan/steps.h"
+
+/* *out is a planner that also knows these names. Each query sees the names before its own. */
+bool with_plan(const struct planner *planner, const struct ast_with *with,
+               const struct planner **out, struct lade_error *err);
+/* The rows of the query with that name, which has one more reader then. NULL if there is none. */
+const struct step *with_read(const struct planner *planner, const struct ast_name *name);
+#endif

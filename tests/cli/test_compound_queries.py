@@ -113,7 +113,7 @@ def test_many_batches_and_rare_forms_match_duckdb(lade, duckdb):
         f"SELECT max_by(s, k * 3 + CAST(left(s, 1) AS INT)), min_by(k, NULL + 1) FROM ({many}) q",
         "SELECT c FROM t CROSS JOIN v LATERAL VIEW explode([v.i, 3]) e AS c"
         " WHERE c = t.i ORDER BY 1",
-        "SELECT c, d FROM v LATERAL VIEW explode([i, 1]) e AS c LATERAL VIEW explode([c, i]) f AS d"
+        "SELECT c, g FROM v LATERAL VIEW explode([i, 1]) e AS c LATERAL VIEW explode([c, i]) f AS g"
         " WHERE c > 0 ORDER BY 1, 2",
         "SELECT c, u.p FROM v LATERAL VIEW explode([v.i, 9]) e AS c RIGHT JOIN u ON u.i = c"
         " WHERE c IS NULL OR c > 1 ORDER BY 1, 2",

@@ -59,11 +59,15 @@ bool planner_find_engine(const struct planner *planner, const char *name, struct
 
 struct binder planner_binder(const struct planner *planner)
 {
+    struct planner *lasting = arena_copy(planner->arena, planner, sizeof *planner);
+
     return (struct binder){ .arena = planner->arena,
                             .environment = planner->environment,
                             .cancel = planner->cancel,
                             .find_functions = functions_find,
-                            .catalog = arena_copy(planner->arena, planner, sizeof *planner) };
+                            .catalog = lasting,
+                            .find_subquery = planner->find_subquery,
+                            .planner = lasting };
 }
 
 /* A column that was added since is none of the plan's business. */

@@ -9,6 +9,7 @@ struct alter_plan;
 struct body;
 struct file_choice;
 struct named_query;
+struct subqueries;
 
 struct planner {
     struct arena *arena; /* holds the plan */
@@ -22,6 +23,9 @@ struct planner {
     const struct fields *file_fields; /* if set, the typed columns that another process has found */
     const struct file_choice *file_choice;   /* if set, the files of S3(), HDFS() or LOCAL() */
     const struct named_query *named_queries; /* those of each WITH around the query at hand */
+    /* Both are set by planner_allow_subqueries(). */
+    struct subqueries *subqueries;
+    subquery_finder *find_subquery;
     /* Changes to the tables of a LOAD, which are to commit with it. */
     struct {
         const struct alter_plan **items;

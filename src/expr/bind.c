@@ -1,6 +1,7 @@
 /* From a tree as it was written to a bound expression. */
 #include "expr/function.h"
 #include "expr/library.h"
+#include "expr/subquery.h"
 #include "expr/typing.h"
 
 /* Casts and shared values add levels to those that were written. */
@@ -248,7 +249,7 @@ static bool bind_node(struct binder *binder, const struct ast_expr *tree, const 
     case AST_SUBQUERY:
     case AST_EXISTS:
     case AST_IN_SUBQUERY:
-        return error_at(err, tree->at, "a subquery cannot be used here");
+        return bind_subquery(binder, tree, out, err);
     case AST_STAR:
         return error_at(err, tree->at, "\"*\" is not a value");
     default:
@@ -264,7 +265,11 @@ bool expr_bind(struct binder *binder, const struct ast_expr *tree, const struct 
         return false;
     if (binder->resolve && !binder->resolve(binder, tree, out, err))
         return false;
-    if (!*out && !bind_node(binder, tree, out, err))
+    binder->depth++;
+    const bool is_bound = *out || bind_node(binder, tree, out, err);
+
+    binder->depth--;
+    if (!is_bound)
         return false;
     if ((*out)->depth <= MAX_BOUND_DEPTH)
         return true;

@@ -9,7 +9,14 @@
 #include "types/cast.h"
 
 struct expr;
+struct planner;
+struct subquery_answer;
+struct subquery_request;
 struct user_functions;
+
+/* Plans a subquery, and gives the place for its answer, which must outlive the expression. */
+typedef bool subquery_finder(const struct planner *planner, const struct subquery_request *request,
+                             const struct subquery_answer **out, struct lade_error *err);
 
 /* What is fixed for a whole statement. */
 struct environment {
@@ -40,7 +47,11 @@ struct binder {
     const struct spelling *(*find_spelling)(void *source, const struct expr *text,
                                             const struct type *to);
     void *source; /* for find_spelling(), also inside an alias, which has a scope of its own */
-    const struct cancel *cancel; /* optional */
+    subquery_finder *find_subquery; /* without it a subquery is refused */
+    const struct planner *planner;  /* for find_subquery() */
+    bool null_passes;               /* the expression is a condition that only false fails */
+    const struct cancel *cancel;    /* optional */
+    unsigned depth;                 /* of the node that is being bound */
 };
 
 /* Checks types, adds the casts that they need, and folds constants. */

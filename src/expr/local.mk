@@ -2,12 +2,14 @@ liblade_a_SOURCES += \
     %D%/bind.c %D%/expr.h \
     %D%/call.c %D%/function.h \
     %D%/kernel.c \
+    %D%/key_set.c %D%/key_set.h \
     %D%/library.c %D%/library.h \
     %D%/load_forms.c \
     %D%/native.c %D%/native.h \
     %D%/node.c %D%/node.h \
     %D%/rounding.c \
     %D%/signature.c \
+    %D%/subquery.c %D%/subquery.h \
     %D%/typing.c %D%/typing.h \
     %D%/user.c \
     %D%/functions/arithmetic.c \

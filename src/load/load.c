@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "load/checks.h"
 #include "load/recovery.h"
 #include "load/running.h"
 #include "load/two_phase.h"
@@ -41,6 +42,7 @@ static void close_input(struct load *load)
     if (load->input_state && load->plan->input->close)
         load->plan->input->close(load);
     load->input_state = NULL;
+    load_release_subqueries(load);
     reject_log_close(&load->rejects);
     account_free(&load->account);
 }
@@ -64,6 +66,8 @@ static bool try_once(struct load *load, struct lade_error *err)
         load->summary.found_nothing = true;
         return true;
     }
+    if (!load_run_subqueries(load, err))
+        return false;
     if (load->summary.is_split)
         return input->load_parts(load, err);
     if (!load_commit_ddl(load, err))

@@ -1,6 +1,7 @@
 liblade_a_SOURCES += \
     %D%/attempt.c \
     %D%/changes.c \
+    %D%/checks.c %D%/checks.h \
     %D%/commit.c %D%/commit.h \
     %D%/dangling.c %D%/dangling.h \
     %D%/deferred.c %D%/deferred.h \

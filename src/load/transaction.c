@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "load/checks.h"
 #include "load/deferred.h"
 #include "load/recovery.h"
 #include "load/running.h"
@@ -262,6 +263,8 @@ static bool write_load(struct commit *commit, struct txn *txn, struct lade_error
     if (!write_rows(load, txn, spool, err))
         return false;
     if (!load_check_quality(load, err))
+        return false;
+    if (!load_check_assertions(load, err))
         return false;
     if (!check_not_empty(load, err))
         return false;

@@ -94,6 +94,20 @@ void account_add_batch(struct account *account, const struct batch *batch,
     }
 }
 
+void account_start_loaded_rows(struct account *account, const struct clause_plan *clause)
+{
+    *LIST_PUSH(&account->arena, &account->loaded_rows) = loaded_rows_new(clause);
+}
+
+bool account_add_loaded_rows(struct account *account, const struct batch *batch,
+                             const struct tally *tally, struct lade_error *err)
+{
+    struct loaded_rows *rows = account->loaded_rows.items[account->loaded_rows.count - 1];
+
+    account->inputs.items[batch->input].loaded_rows = rows;
+    return loaded_rows_add(rows, batch, tally->loaded_rows, err);
+}
+
 void account_add_preview(struct account *account, const struct clause_plan *clause,
                          const struct batch *batch, const struct tally *tally)
 {
@@ -113,6 +127,8 @@ static void take_back(void *context, size_t input, const struct reject *reject)
 
     account->counts.loaded--;
     account->inputs.items[input].counts.loaded--;
+    if (account->inputs.items[input].loaded_rows)
+        loaded_rows_take_back(account->inputs.items[input].loaded_rows, input, &reject->origin);
     add_reject(account, input, reject);
 }
 
@@ -150,5 +166,7 @@ void account_free(struct account *account)
     account->inputs.items = NULL;
     sorter_free(account->ambiguous_keys);
     account->ambiguous_keys = NULL;
+    while (account->loaded_rows.count)
+        loaded_rows_free(account->loaded_rows.items[--account->loaded_rows.count]);
     arena_free(&account->arena);
 }

@@ -1,12 +1,14 @@
 /* What became of every row of a load, by input and in all. It belongs to the writer's thread. */
 #ifndef LADE_ACCOUNT_H
 #define LADE_ACCOUNT_H
+#include "pipeline/loaded_rows.h"
 #include "pipeline/transform.h"
 
 struct input_account {
     const struct input *input;
     const char *table;
     struct row_counts counts;
+    struct loaded_rows *loaded_rows; /* of its clause, if that has assertions */
 };
 
 struct column_account {
@@ -45,7 +47,11 @@ struct account {
     struct {
         struct table_account *items;
         size_t count;
-    } changes;                      /* of a load that reconciles */
+    } changes; /* of a load that reconciles */
+    struct {
+        struct loaded_rows **items;
+        size_t count;
+    } loaded_rows;                  /* of each clause with assertions */
     struct names warnings;          /* each once */
     struct sorter *ambiguous_keys;  /* or NULL */
     struct lade_error first_reject; /* once a row is filtered */
@@ -60,6 +66,10 @@ size_t account_enter(struct account *account, const struct input *input, const c
 /* Counts the batch's rows as loaded. */
 void account_add_batch(struct account *account, const struct batch *batch,
                        const struct tally *tally);
+/* For the assertions of the clause, before its first batch. */
+void account_start_loaded_rows(struct account *account, const struct clause_plan *clause);
+bool account_add_loaded_rows(struct account *account, const struct batch *batch,
+                             const struct tally *tally, struct lade_error *err);
 void account_add_preview(struct account *account, const struct clause_plan *clause,
                          const struct batch *batch, const struct tally *tally);
 /* For what another process has counted: these keep the details, and leave the counts alone. */

@@ -3,6 +3,7 @@ liblade_a_SOURCES += \
     %D%/comparison.c %D%/comparison.h \
     %D%/extra_members.c %D%/extra_members.h \
     %D%/hash_window.c %D%/hash_window.h \
+    %D%/loaded_rows.c %D%/loaded_rows.h \
     %D%/pipeline.c %D%/pipeline.h \
     %D%/preview.c %D%/preview.h \
     %D%/reasons.c %D%/reasons.h \

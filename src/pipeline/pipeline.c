@@ -2,6 +2,7 @@
 
 #include "base/budget.h"
 #include "feed/workers.h"
+#include "query/subqueries.h"
 
 static void *prepare_batch(const void *context, const struct input *input, struct batch *batch)
 {
@@ -12,6 +13,8 @@ static void *prepare_batch(const void *context, const struct input *input, struc
         return NULL;
     if (batch->rows && pipeline->options->previews)
         tally->ranges = preview_measure(batch);
+    if (pipeline->clause->assertions.count)
+        tally->loaded_rows = loaded_rows_pack(pipeline->clause, batch);
     if (batch->rows)
         sink_encode(pipeline->sink, batch);
     return tally;
@@ -34,6 +37,8 @@ static bool deliver(const struct pipeline *pipeline, const struct delivery *deli
     bool ok = ambiguous_keys_add(&pipeline->account->ambiguous_keys, &tally->ambiguities,
                                  delivery->input, err);
 
+    if (ok && pipeline->clause->assertions.count)
+        ok = account_add_loaded_rows(pipeline->account, batch, tally, err);
     if (ok && batch->rows && !pipeline->sink->methods->write(pipeline->sink, batch, err))
         ok = error_add_origin(err, delivery->input, 0);
     batch_free(batch);
@@ -44,6 +49,9 @@ bool pipeline_run(const struct pipeline *pipeline, struct lade_error *err)
 {
     struct workers *workers = NULL;
     struct delivery delivery = { 0 };
+
+    if (pipeline->clause->assertions.count)
+        account_start_loaded_rows(pipeline->account, pipeline->clause);
     bool ok =
         workers_start(pipeline->feed, pipeline->threads, prepare_batch, pipeline, &workers, err);
 
@@ -53,5 +61,7 @@ bool pipeline_run(const struct pipeline *pipeline, struct lade_error *err)
              pipeline->pulse(pipeline->context, err);
     ok = ok && ambiguous_keys_check(&pipeline->account->ambiguous_keys, &pipeline->feed->stop, err);
     workers_stop(workers);
+    if (!subqueries_check(pipeline->clause->subqueries, err))
+        return false;
     return ok && sink_finish(pipeline->sink, err);
 }

@@ -5,10 +5,14 @@
 #include "brokers/options.h"
 #include "formats/column_properties.h"
 #include "formats/excel_text.h"
+#include "plan/load_plan.h"
 #include "query/lost_values.h"
 #include "targets/target.h"
 #include "types/binary.h"
 #include "types/cast.h"
+
+#define CHECK_START "CHECK "
+#define CHECK_END " is false"
 
 static struct reject start_reject(struct arena *arena, struct cell cell)
 {
@@ -299,6 +303,31 @@ struct reject reason_of_partition(struct arena *arena, struct cell cell)
                      reject.value.bytes ? text_preview(reject.value).string : "NULL");
     reject.hint = "Add one with ALTER TABLE ... ADD PARTITION, or widen the PARTITION clause.";
     return reject;
+}
+
+struct reject reason_of_check(struct arena *arena, const struct check_plan *check,
+                              const struct column *operands, size_t row, const struct zone *zone)
+{
+    struct reject reject = { 0 };
+    struct buffer reason = { 0 };
+
+    if (check->column) {
+        reject = start_reject(arena, (struct cell){ check->column->def, operands, .row = row });
+        reject.field = check->column->field;
+    }
+    buffer_add_string(&reason, CHECK_START);
+    condition_describe(&check->written, &reason);
+    buffer_add_string(&reason, CHECK_END);
+    operands_describe(&check->operands, operands, row, zone, &reason);
+    reject.reason = buffer_finish(&reason, arena).bytes;
+    return reject;
+}
+
+size_t reason_check_length(const char *reason)
+{
+    const char *end = strstr(reason, CHECK_END);
+
+    return end && text_starts_with(text_of(reason), TEXT(CHECK_START)) ? (size_t)(end - reason) : 0;
 }
 
 struct reject reason_in_condition(struct arena *arena, const char *keyword, enum fault fault)

@@ -7,6 +7,7 @@
 #include "pipeline/reasons.h"
 #include "pipeline/target_values.h"
 #include "query/lost_values.h"
+#include "query/subqueries.h"
 #include "types/json/json.h"
 #include "types/prints_back.h"
 
@@ -59,15 +60,12 @@ static struct alteration *add_alteration(struct work *work, const char *subject,
     return alteration;
 }
 
-/* Whether each row passes. One that the condition cannot judge does not, and is pointed out. */
-static bool *test_condition(struct work *work, const char *keyword, const struct expr *test)
+/* A row that the condition cannot judge is pointed out, or filtered. */
+static struct column judge_rows(struct work *work, const char *keyword, const struct expr *test)
 {
     struct column verdict = expr_evaluate(test, work->slots, work->batch->rows, work->arena);
-    bool *passes = arena_alloc(work->arena, verdict.rows);
     struct alteration *unjudged = NULL;
 
-    for (size_t row = 0; row < verdict.rows; row++)
-        passes[row] = verdict.integers[row] != 0;
     for (size_t row = 0; verdict.faults && row < verdict.rows; row++) {
         enum fault fault = column_fault(&verdict, row);
 
@@ -85,7 +83,50 @@ static bool *test_condition(struct work *work, const char *keyword, const struct
         }
         unjudged->count++;
     }
+    return verdict;
+}
+
+/* Whether the condition is true of each row. */
+static bool *test_condition(struct work *work, const char *keyword, const struct expr *test)
+{
+    const struct column verdict = judge_rows(work, keyword, test);
+    bool *passes = arena_alloc(work->arena, verdict.rows);
+
+    for (size_t row = 0; row < verdict.rows; row++)
+        passes[row] = verdict.integers[row] != 0;
     return passes;
+}
+
+static struct column *evaluate_operands(struct work *work, const struct operands *operands)
+{
+    struct column *values = ARENA_ARRAY(work->arena, struct column, operands->count + 1);
+
+    for (size_t i = 0; i < operands->count; i++)
+        values[i] =
+            expr_evaluate(operands->items[i].value, work->slots, work->batch->rows, work->arena);
+    return values;
+}
+
+static void apply_check(struct work *work, const struct check_plan *check)
+{
+    const struct column *operands = NULL;
+
+    /* A dry run warns that it cannot tell. */
+    if (subqueries_find_outdated(work->clause->subqueries, check->first_subquery,
+                                 check->end_subquery))
+        return;
+    const struct column verdict = judge_rows(work, "CHECK", check->condition);
+
+    for (size_t row = 0; row < verdict.rows; row++) {
+        if (!work->alive[row] || !verdict.valid[row] || verdict.integers[row])
+            continue;
+        if (!operands)
+            operands = evaluate_operands(work, &check->operands);
+        if (!budget_allows(0))
+            return;
+        reject_row(work, row,
+                   reason_of_check(work->arena, check, operands, row, work->options->zone));
+    }
 }
 
 static void apply_filter(struct work *work, const char *keyword, const struct expr *filter)
@@ -457,6 +498,8 @@ struct tally *transform_batch(const struct clause_plan *clause, const struct loa
     for_each_written(&work, check_conversions);
     if (clause->where)
         apply_filter(&work, "WHERE", clause->where);
+    for (size_t i = 0; i < clause->checks.count; i++)
+        apply_check(&work, &clause->checks.items[i]);
     if (options->strict_spelling)
         for_each_written(&work, check_spelling);
     for_each_written(&work, check_members);

@@ -1,4 +1,5 @@
-/* The path of a row, a batch at a time: PRECEDING FILTER, SET, cast, WHERE, checks. */
+/* The path of a row, a batch at a time: PRECEDING FILTER, SET, cast, WHERE, CHECK, and the table's
+ * rules. */
 #ifndef LADE_TRANSFORM_H
 #define LADE_TRANSFORM_H
 #include "feed/feed.h"
@@ -21,6 +22,7 @@ struct alteration {
 struct tally {
     uint64_t unselected;
     const struct column_range *ranges; /* only for a preview */
+    struct text loaded_rows; /* only for a clause with assertions: from loaded_rows_pack() */
     struct {
         struct alteration *items;
         size_t count;

@@ -32,6 +32,7 @@ static void describe_clause(const struct clause_plan *clause, struct buffer *out
 {
     size_t filters_before = clause->preceding_filter != NULL;
 
+    subqueries_describe(clause->subqueries, out);
     describe_input(&clause->input, out);
     if (filters_before)
         buffer_printf(out, "%s\n", clause->described.items[0]);
@@ -47,6 +48,8 @@ static void describe_clause(const struct clause_plan *clause, struct buffer *out
         buffer_printf(out, "%s\n", clause->described.items[i]);
     if (clause->partitions)
         buffer_add_string(out, "check partitions\n");
+    for (size_t i = 0; i < clause->assertions.count; i++)
+        buffer_printf(out, "assert %s\n", clause->assertions.items[i].written.shown);
     if (clause->overwritten_where_loaded)
         buffer_add_string(out, "replace the partitions that receive rows\n");
     else if (clause->overwritten)

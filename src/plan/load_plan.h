@@ -1,6 +1,7 @@
 /*
  * What a load will do, whichever statement asked for it. A plan is immutable data in the planner's
- * arena: its clock and zone are fixed, and it holds no open file or connection.
+ * arena: its clock and zone are fixed, and it holds no open file or connection. Only the answers of
+ * its subqueries are filled in while it runs.
  *
  * A clause works on numbered slots, each a column of the batch at hand. The first slots are its
  * input's fields, and each step fills the next slot from earlier ones.
@@ -9,10 +10,11 @@
 #define LADE_LOAD_PLAN_H
 #include "catalog/table/census.h"
 #include "feed/file_set.h"
+#include "plan/assertions.h"
 #include "plan/deletion.h"
 #include "plan/options.h"
 #include "plan/spark.h"
-#include "query/plan/select.h"
+#include "query/plan/subqueries.h"
 
 struct alter_plan;
 struct input_methods;
@@ -38,6 +40,16 @@ struct column_plan {
     const struct expr *instant; /* optional: what its wall time was computed from, by the slots */
     const char *field;          /* optional: the one field of a file whose text it is cast from */
     const struct spelling *spelling; /* optional: by which that cast reads text */
+};
+
+/* A row for which the condition is false is filtered. */
+struct check_plan {
+    struct ast_assertion written;
+    const struct expr *condition;
+    struct operands operands;
+    const struct column_plan *column; /* optional: that of its first operand */
+    /* Among the clause's. */
+    size_t first_subquery, end_subquery;
 };
 
 /* What a load that reconciles knows of a clause. */
@@ -79,7 +91,13 @@ struct clause_plan {
     } steps;
     struct column_plan *columns; /* one for each of the table's */
     const struct expr *where;
+    struct {
+        struct check_plan *items;
+        size_t count;
+    } checks;
     const struct expr *delete_on;
+    struct assertions assertions;
+    struct subqueries *subqueries; /* optional; its input's too. Clauses may share them */
     const struct partition_set *partitions;
     const struct deletion *overwritten; /* the rows that go before any clause writes, or NULL */
     const struct partition_map *overwritten_where_loaded; /* for PARTITION (*), else NULL */

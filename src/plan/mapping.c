@@ -12,6 +12,7 @@
 #include "plan/merge.h"
 #include "plan/text_sources.h"
 #include "plan/typed_fields.h"
+#include "query/plan/grouping.h"
 
 /* A name for a slot: a field, or the left side of an assignment. */
 struct variable {
@@ -60,6 +61,10 @@ static bool refuse_name(struct mapper *mapper, const struct ast_expr *node, stru
     error_at(err, node->at, "unknown reference column \"%s\"", node->name);
     if (is_column)
         return error_hint(err, "The table has it, but nothing has fed it at this point.");
+    /* PRECEDING FILTER would drop the rows that CHECK is meant to report. */
+    if (mapper->binder.null_passes && use_variable(mapper, node->name))
+        return error_hint(err, "CHECK sees the table's columns. Test the column that this field "
+                               "feeds, or give it one.");
     if (!(mapper->sees & SEES_VARIABLES) && use_variable(mapper, node->name))
         return error_hint(err, "WHERE sees the table's columns. Use PRECEDING FILTER to test a "
                                "source field.");
@@ -169,6 +174,45 @@ static bool bind_filter(struct mapper *mapper, const char *clause_name, const st
     *LIST_PUSH(mapper->planner->arena, &mapper->clause->described) = line;
     mapper->sees = sees;
     return expr_bind_condition(&mapper->binder, tree, out, err);
+}
+
+static bool plan_check(struct mapper *mapper, const struct ast_assertion *written,
+                       struct lade_error *err)
+{
+    struct clause_plan *clause = mapper->clause;
+    struct arena *arena = mapper->planner->arena;
+    struct check_plan check = { *written, .first_subquery = clause->subqueries->count };
+    const char *line = arena_printf(arena, "check %s", written->shown);
+
+    if (tree_has_aggregate(written->condition)) {
+        error_at(err, written->at, "CHECK sees one row at a time, and takes no aggregate");
+        return error_hint(err, "ASSERT tests aggregates of the loaded rows.");
+    }
+    if (!expr_bind_condition(&mapper->binder, written->condition, &check.condition, err) ||
+        !operands_bind(&mapper->binder, written->condition, &check.operands, err))
+        return false;
+    check.end_subquery = clause->subqueries->count;
+    if (check.operands.count && check.operands.items->tree->kind == AST_COLUMN) {
+        const size_t index = table_find_column(mapper->table, check.operands.items->name);
+
+        check.column = index == NOT_FOUND ? NULL : &clause->columns[index];
+    }
+    *LIST_PUSH(arena, &clause->checks) = check;
+    *LIST_PUSH(arena, &clause->described) = line;
+    return true;
+}
+
+static bool plan_checks(struct mapper *mapper, struct lade_error *err)
+{
+    const struct ast_assertions *checks = &mapper->rules->checks;
+
+    mapper->sees = SEES_COLUMNS;
+    mapper->binder.null_passes = true;
+    for (size_t i = 0; i < checks->count; i++)
+        if (!plan_check(mapper, &checks->items[i], err))
+            return false;
+    mapper->binder.null_passes = false;
+    return true;
 }
 
 static void declare_fields(struct mapper *mapper)
@@ -496,13 +540,15 @@ static void mark_fields_used(struct arena *arena, struct clause_plan *clause)
             used[clause->columns[i].slot] = used[clause->columns[i].raw_slot] = true;
     if (clause->where)
         expr_mark_inputs(clause->where, used);
+    for (size_t i = 0; i < clause->checks.count; i++)
+        expr_mark_inputs(clause->checks.items[i].condition, used);
     if (clause->delete_on)
         expr_mark_inputs(clause->delete_on, used);
     clause->fields_used = used;
 }
 
-bool plan_mapping(const struct planner *planner, const struct ast_data *rules,
-                  struct load_plan *load, struct clause_plan *clause, struct lade_error *err)
+static bool map_clause(const struct planner *planner, const struct ast_data *rules,
+                       struct load_plan *load, struct clause_plan *clause, struct lade_error *err)
 {
     const struct table_def *table = clause->table.def;
     struct mapper mapper = {
@@ -516,8 +562,6 @@ bool plan_mapping(const struct planner *planner, const struct ast_data *rules,
     for (size_t i = 0; i < table->columns.count; i++)
         clause->columns[i] = (struct column_plan){ .def = &table->columns.items[i], NOT_FOUND };
     declare_fields(&mapper);
-    if (rules->checks.count || rules->assertions.count)
-        return error_at(err, rules->at, "CHECK and ASSERT are not supported");
     if (!destination_check(planner, load, clause, err) ||
         !merge_check_request(rules, &load->options, table, err) ||
         !bind_filter(&mapper, "preceding filter ", rules->preceding_filter, SEES_VARIABLES,
@@ -525,11 +569,26 @@ bool plan_mapping(const struct planner *planner, const struct ast_data *rules,
         !assign_all(&mapper, &rules->columns, err) || !assign_all(&mapper, &rules->set, err) ||
         !plan_columns(&mapper, err) ||
         !bind_filter(&mapper, "where ", rules->where, SEES_COLUMNS, &clause->where, err) ||
-        !plan_deletes(&mapper, err) || !check_spellings(&mapper, err) ||
+        !plan_checks(&mapper, err) || !plan_deletes(&mapper, err) ||
+        !check_spellings(&mapper, err) ||
         !merge_plan_write(planner->arena, rules, load, clause, err) ||
         !destination_plan(planner, rules, load, clause, err) || !check_drift(&mapper, err))
         return false;
     warn_of_unused_names(&mapper);
     mark_fields_used(planner->arena, clause);
     return true;
+}
+
+bool plan_mapping(const struct planner *outer, const struct ast_data *rules, struct load_plan *load,
+                  struct clause_plan *clause, struct lade_error *err)
+{
+    struct planner planner = *outer;
+
+    if (!planner.subqueries)
+        planner_allow_subqueries(&planner);
+    clause->subqueries = planner.subqueries;
+    if (!map_clause(&planner, rules, load, clause, err))
+        return false;
+    return !rules->assertions.count ||
+           plan_clause_assertions(&planner, &rules->assertions, clause, &clause->assertions, err);
 }

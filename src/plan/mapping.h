@@ -8,7 +8,8 @@
 
 /*
  * Needs the clause's input and table, and plans the rest. A field feeds the column of its name.
- * Of `rules`, all but the parts about files count.
+ * Of `rules`, all but the parts about files count. If the planner has a list of subqueries, such as
+ * those of the input, the clause takes it over.
  */
 bool plan_mapping(const struct planner *planner, const struct ast_data *rules,
                   struct load_plan *load, struct clause_plan *clause, struct lade_error *err);

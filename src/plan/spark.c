@@ -109,6 +109,10 @@ static const char *objection_to(const struct load_plan *load, const struct claus
     for (size_t i = 0; i < columns->count; i++)
         if (columns->items[i].auto_increment)
             return "number an AUTO_INCREMENT column";
+    if (clause->assertions.count)
+        return "have an ASSERT";
+    if (clause->subqueries->count)
+        return "have a subquery";
     return clause->overwritten_where_loaded        ? "overwrite PARTITION (*)"
            : load->options.ledger.commits_per_file ? "\"commit_per_file\""
                                                    : NULL;

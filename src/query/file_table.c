@@ -9,7 +9,8 @@ struct file_source {
     struct feed *feed;
     struct workers *workers;
     struct warnings *warnings;
-    bool overwrites, has_input;
+    enum query_use use;
+    bool has_input;
 };
 
 static void *type_batch(const void *context, const struct input *input, struct batch *batch)
@@ -32,9 +33,11 @@ static void *type_batch(const void *context, const struct input *input, struct b
     return NULL;
 }
 
-bool error_nothing_to_overwrite_with(const char *missing, struct lade_error *err)
+bool error_missing_files(enum query_use use, const char *missing, struct lade_error *err)
 {
-    error_set(err, ERROR_NOT_FOUND, "%s, so the table is not overwritten", missing);
+    error_set(err, ERROR_NOT_FOUND, "%s, so %s", missing,
+              use == QUERY_OVERWRITES ? "the table is not overwritten"
+                                      : "the subquery has no answer");
     return error_hint(err, "Correct the path, or run the statement again when the file is there.");
 }
 
@@ -43,12 +46,12 @@ static bool report_missing(const struct file_source *self, struct lade_error *er
     struct arena arena = { 0 };
     const char *missing = file_table_describe_missing(self->table, &arena);
 
-    if (self->overwrites)
-        error_nothing_to_overwrite_with(missing, err);
+    if (query_needs_files(self->use))
+        error_missing_files(self->use, missing, err);
     else
         warnings_add(self->warnings, NULL, missing);
     arena_free(&arena);
-    return !self->overwrites;
+    return !query_needs_files(self->use);
 }
 
 static void count_rows(const struct file_source *self, const struct delivery *delivery)
@@ -99,8 +102,9 @@ static void close_rows(struct source *source)
     free(self);
 }
 
-bool file_table_open(const struct file_table *table, bool overwrites, const struct cancel *cancel,
-                     struct warnings *warnings, struct source **out, struct lade_error *err)
+bool file_table_open(const struct file_table *table, enum query_use use,
+                     const struct cancel *cancel, struct warnings *warnings, struct source **out,
+                     struct lade_error *err)
 {
     static const struct source_methods methods = { .next = next_rows, .close = close_rows };
     struct feed *feed;
@@ -109,11 +113,9 @@ bool file_table_open(const struct file_table *table, bool overwrites, const stru
         return false;
     struct file_source *self = memory_new(sizeof *self);
 
-    *self = (struct file_source){ .base = { &methods, table->columns },
-                                  table,
-                                  feed,
-                                  .warnings = warnings,
-                                  .overwrites = overwrites };
+    *self = (struct file_source){
+        .base = { &methods, table->columns }, table, feed, .warnings = warnings, .use = use
+    };
     if (!feed->files->count && !report_missing(self, err)) {
         close_rows(&self->base);
         return false;

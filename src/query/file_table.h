@@ -1,15 +1,22 @@
 /* The rows of S3(), HDFS() and LOCAL(), read by workers as a load's are. */
 #ifndef LADE_PIPELINE_FILE_TABLE_H
 #define LADE_PIPELINE_FILE_TABLE_H
-#include "base/warnings.h"
 #include "query/plan/file_table.h"
+#include "query/query.h"
+
+/* Whether the lack of files could make the statement remove or drop rows. */
+static inline bool query_needs_files(enum query_use use)
+{
+    return use == QUERY_OVERWRITES || use == QUERY_DECIDES;
+}
 
 /*
  * A query has no place for rejects, so a malformed record fails it. If no file matches, or only
- * empty ones, that is a warning, or an error if the rows are to replace those of a table.
+ * empty ones, that is a warning, or an error if the use needs files.
  */
-bool file_table_open(const struct file_table *table, bool overwrites, const struct cancel *cancel,
-                     struct warnings *warnings, struct source **out, struct lade_error *err);
+bool file_table_open(const struct file_table *table, enum query_use use,
+                     const struct cancel *cancel, struct warnings *warnings, struct source **out,
+                     struct lade_error *err);
 /* That error. Returns false. */
-bool error_nothing_to_overwrite_with(const char *missing, struct lade_error *err);
+bool error_missing_files(enum query_use use, const char *missing, struct lade_error *err);
 #endif

@@ -13,4 +13,5 @@ liblade_a_SOURCES += \
     %D%/shared_rows.c %D%/shared_rows.h \
     %D%/sort.c \
     %D%/spill.c %D%/spill.h \
-    %D%/streaming.c
+    %D%/streaming.c \
+    %D%/subqueries.c %D%/subqueries.h

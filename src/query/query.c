@@ -4,6 +4,7 @@
 #include "query/lost_values.h"
 #include "query/runner.h"
 #include "query/shared_rows.h"
+#include "targets/dry_run.h"
 #include "targets/native.h"
 
 static const struct runner_kind *const runner_kinds[] = {
@@ -67,6 +68,8 @@ static bool scan_table(const struct query_settings *settings, const struct step 
         return stand_in->open(stand_in->context, out, err);
     if (!catalog_target(settings->catalog, step->scan.database, &target, err))
         return false;
+    if (settings->outdated && dry_run_is_outdated(target, step->scan.request.table))
+        *settings->outdated = step->scan.request.table->name;
     return target->methods->scan(target, &step->scan.request, settings->cancel, out, err);
 }
 
@@ -98,6 +101,8 @@ static bool open_native(const struct query_settings *settings, const struct step
 
     if (!catalog_engine(settings->catalog, step->native.database, &target, err))
         return false;
+    if (settings->outdated && dry_run_is_outdated(target, NULL))
+        *settings->outdated = step->native.database;
     if (!target->methods->query(target, step->native.sql, settings->cancel, &rows, err))
         return false;
     if (!have_same_columns(&step->columns, &rows->columns)) {
@@ -111,8 +116,8 @@ static bool open_native(const struct query_settings *settings, const struct step
 static bool open_files(const struct query_settings *settings, const struct step *step,
                        struct source **out, struct lade_error *err)
 {
-    if (!file_table_open(step->files, settings->use == QUERY_OVERWRITES, settings->cancel,
-                         settings->warnings, out, err))
+    if (!file_table_open(step->files, settings->use, settings->cancel, settings->warnings, out,
+                         err))
         return false;
     if (settings->use == QUERY_IS_SHOWN)
         *out = lost_values_warn(*out, true, settings->warnings);
@@ -193,8 +198,8 @@ static bool open_step(struct opening *opening, const struct step *step, struct d
 {
     const struct query_settings *settings = opening->settings;
 
-    if (settings->use == QUERY_OVERWRITES && step->kind == STEP_ROWS && step->rows.missing_files)
-        return error_nothing_to_overwrite_with(step->rows.missing_files, err);
+    if (query_needs_files(settings->use) && step->kind == STEP_ROWS && step->rows.missing_files)
+        return error_missing_files(settings->use, step->rows.missing_files, err);
     switch (step->kind) {
     case STEP_SCAN:
         return open_scan(settings, step, demand, out, err);

@@ -5,7 +5,12 @@
 #include "query/plan/select.h"
 
 /* Where its rows go. */
-enum query_use { QUERY_IS_SHOWN, QUERY_IS_LOADED, QUERY_OVERWRITES };
+enum query_use {
+    QUERY_IS_SHOWN,
+    QUERY_IS_LOADED,
+    QUERY_OVERWRITES,
+    QUERY_DECIDES, /* it is a subquery of a statement that writes */
+};
 
 /* Gives the rows of one of a query's scans, in place of its table. */
 struct scan_stand_in {
@@ -20,6 +25,8 @@ struct query_settings {
     struct warnings *warnings; /* complete once the source is closed; status tables need none */
     enum query_use use;
     const struct scan_stand_in *stand_in; /* optional */
+    /* Optional. In a dry run it gets a table or database that is read without the changes to it. */
+    const char **outdated;
 };
 
 /*

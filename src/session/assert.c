@@ -1,39 +1,45 @@
 /* ASSERT as a statement. */
-#include "grammar/print.h"
+#include "plan/assertions.h"
+#include "query/subqueries.h"
 #include "session/statements.h"
 
-static bool bind(const struct command *command, const struct statement *statement,
-                 const struct expr **out, struct lade_error *err)
+static bool plan(const struct command *command, const struct statement *statement,
+                 struct assertions *assertions, struct subqueries **subqueries,
+                 struct lade_error *err)
 {
-    struct binder binder = planner_binder(command->planner);
+    struct planner planner = *command->planner;
 
-    return expr_bind_condition(&binder, statement->assertion.condition, out, err);
+    planner_allow_subqueries(&planner);
+    *subqueries = planner.subqueries;
+    return plan_assertion(&planner, &statement->assertion, assertions, err);
 }
 
 bool command_plan_assert(const struct command *command, const struct statement *statement,
                          struct lade_error *err)
 {
-    const struct expr *condition;
+    struct assertions assertions;
+    struct subqueries *subqueries;
 
-    return bind(command, statement, &condition, err);
+    return plan(command, statement, &assertions, &subqueries, err);
 }
 
 bool run_assert(const struct command *command, struct lade_error *err)
 {
-    const struct ast_assertion *assertion = &command->statement->assertion;
-    const struct expr *condition;
-    struct buffer sql = { 0 };
+    const struct planner *planner = command->planner;
+    struct warnings warnings = { 0 };
+    const struct query_settings settings = { planner->catalog, planner->cancel, &warnings,
+                                             .use = QUERY_IS_SHOWN };
+    struct assertions assertions;
+    struct subqueries *subqueries;
 
-    if (!bind(command, command->statement, &condition, err))
+    if (!plan(command, command->statement, &assertions, &subqueries, err))
         return false;
-    const struct value *truth = expr_constant_value(condition);
+    bool ok = subqueries_run(subqueries, command, &settings, SUBQUERY_MEMORY_BYTES, err);
 
-    if (truth && truth->valid && truth->integer)
-        return true;
-    print_expression(&sql, assertion->condition);
-    error_set(err, ERROR_QUALITY, "ASSERT failed: %s%s%s is not true",
-              assertion->comment ? assertion->comment : "", assertion->comment ? ": " : "",
-              buffer_string(&sql));
-    buffer_free(&sql);
-    return false;
+    if (ok)
+        ok = assertions_judge(&assertions, subqueries, &settings, planner->environment.zone, err);
+    subqueries_release(subqueries, command);
+    command_show_warnings(command, &warnings.lines);
+    warnings_free(&warnings);
+    return ok;
 }

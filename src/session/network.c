@@ -72,6 +72,7 @@ struct fields session_describe_results(struct session *session, const struct sta
     bool ok = call_start(&call, session, statement, "/", &told_by_the_run);
 
     call.planner.arena = arena;
+    planner_allow_subqueries(&call.planner);
     ok = call_end(&call,
                   ok && plan_select(&call.planner, statement->select, &plan, &told_by_the_run));
     return ok ? *query_plan_columns(plan) : (struct fields){ 0 };

@@ -5,6 +5,7 @@
 
 #include "catalog/label.h"
 #include "inputs/files/replay.h"
+#include "pipeline/reasons.h"
 #include "session/show/listing.h"
 
 #define MOST_CAUSES 100
@@ -47,8 +48,13 @@ static bool is_chosen(const struct survey *survey, const struct kept_input *inpu
 static void add_essence(struct buffer *out, const struct reject *reject)
 {
     struct preview value = text_preview(reject->value.bytes ? reject->value : TEXT(""));
+    const size_t check_length = reason_check_length(reject->reason);
     struct buffer quoted = { 0 };
 
+    if (check_length) {
+        buffer_add(out, (struct text){ reject->reason, check_length });
+        return;
+    }
     buffer_printf(&quoted, "\"%s\"", value.string);
     const char *found = strstr(reject->reason, buffer_string(&quoted));
 

@@ -7,7 +7,7 @@
 #include "jobs/spark/spark.h"
 #include "load/recovery.h"
 #include "query/export.h"
-#include "query/query.h"
+#include "query/subqueries.h"
 #include "session/client_variables.h"
 #include "session/show/listing.h"
 
@@ -230,7 +230,7 @@ static bool export_rows(const struct command *command, const struct outfile *out
 bool command_show_query(const struct command *command, const struct ast_select *select,
                         struct lade_error *err)
 {
-    const struct planner *planner = command->planner;
+    struct planner own = *command->planner, *planner = &own;
     const struct statement *statement = command->statement;
     const struct outfile *outfile = NULL;
     const struct query_plan *plan;
@@ -240,22 +240,26 @@ bool command_show_query(const struct command *command, const struct ast_select *
                                        .use = QUERY_IS_SHOWN };
     struct source *rows = NULL;
 
+    planner_allow_subqueries(planner);
     if (!plan_select(planner, select, &plan, err) ||
         (statement->outfile.path &&
          !plan_outfile(planner, &statement->outfile, query_plan_columns(plan), &outfile, err)))
         return false;
     prepare_query(command, plan);
     if (statement->explain) {
+        subqueries_describe(planner->subqueries, &lines);
         query_plan_describe(plan, &lines);
         return show_explanation(command, &lines, err);
     }
-    bool ok = query_open(plan, &settings, &rows, err);
+    bool ok = subqueries_run(planner->subqueries, command, &settings, SUBQUERY_MEMORY_BYTES, err) &&
+              query_open(plan, &settings, &rows, err);
 
     if (ok && outfile)
         ok = export_rows(command, outfile, rows, err);
     else if (ok)
         ok = show_rows(command, query_plan_columns(plan), rows, err);
     source_close(rows);
+    ok = subqueries_finish(planner->subqueries, command, &warnings, err) && ok;
     command_show_warnings(command, &warnings.lines);
     warnings_free(&warnings);
     return ok;

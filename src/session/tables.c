@@ -3,6 +3,7 @@
 #include "ddl/change.h"
 #include "ddl/derive.h"
 #include "inputs/insert/input.h"
+#include "query/subqueries.h"
 #include "session/show/listing.h"
 #include "targets/read_only.h"
 
@@ -98,10 +99,30 @@ bool run_drop_table(const struct command *command, struct lade_error *err)
     return table_change_commit(command->planner, &change, &outcome, err);
 }
 
+/* The subqueries of its WHERE run first, and see the table as it was. */
+static bool commit_deletion(const struct command *command, struct subqueries *subqueries,
+                            const struct table_change *change, struct change_outcome *out,
+                            struct lade_error *err)
+{
+    const struct planner *planner = command->planner;
+    struct warnings warnings = { 0 };
+    const struct query_settings settings = { planner->catalog, planner->cancel, &warnings,
+                                             .use = QUERY_DECIDES };
+    bool ok = subqueries_run(subqueries, command, &settings, SUBQUERY_MEMORY_BYTES, err);
+
+    if (ok)
+        ok = table_change_commit(planner, change, out, err);
+    ok = subqueries_finish(subqueries, command, &warnings, err) && ok;
+    command_show_warnings(command, &warnings.lines);
+    warnings_free(&warnings);
+    return ok;
+}
+
 /* DELETE, and TRUNCATE, which has no WHERE. */
 bool run_delete(const struct command *command, struct lade_error *err)
 {
     const struct statement *statement = command->statement;
+    struct planner planner = *command->planner;
     struct deletion deletion;
     struct table_change change = { statement->where ? TABLE_DELETE : TABLE_TRUNCATE,
                                    .deletion = &deletion };
@@ -115,9 +136,10 @@ bool run_delete(const struct command *command, struct lade_error *err)
         return false;
     command->session->has_written = true;
     change.clears_ledger = !statement->where && !statement->partitions.names.count;
-    if (!plan_deletion(command->planner, change.table.def, &statement->partitions, statement->where,
+    planner_allow_subqueries(&planner);
+    if (!plan_deletion(&planner, change.table.def, &statement->partitions, statement->where,
                        statement->at, &deletion, err) ||
-        !table_change_commit(command->planner, &change, &outcome, err))
+        !commit_deletion(command, planner.subqueries, &change, &outcome, err))
         return false;
     return !statement->where || listing_show_count(command, "deleted_rows", outcome.deleted, err);
 }

@@ -13,6 +13,8 @@ enum change_kind {
     CHANGE_FILE = 1 << 6,
     CHANGE_NO_FILES = 1 << 7,
     CHANGE_DELETE = 1 << 8,
+    CHANGE_ROWS = 1 << 9,     /* that a scan does not show: written, or hidden by an ALTER */
+    CHANGE_UNKNOWN = 1 << 10, /* by SQL of the database's own */
 };
 
 #define CHANGES_OF_DEFINITION (CHANGE_CREATE | CHANGE_REDEFINE | CHANGE_DROP)
@@ -462,6 +464,8 @@ static bool alter_table(struct txn *txn, const struct schema_change *change, str
         return false;
     log_definition(txn, change->steps.count ? CHANGE_CREATE : CHANGE_REDEFINE, change->before->name,
                    change->definition);
+    if (change->steps.count)
+        log_change(txn, CHANGE_ROWS, change->before->name);
     return true;
 }
 
@@ -540,6 +544,7 @@ static bool open_sink(struct txn *txn, const struct write_request *request, stru
 
     if (judge && judge->methods->check_write && !judge->methods->check_write(judge, request, err))
         return false;
+    log_change(txn, CHANGE_ROWS, request->table->name);
     *out = memory_new(sizeof **out);
     (*out)->methods = &discarding;
     return true;
@@ -578,7 +583,11 @@ static bool query(struct target *target, const char *sql, const struct cancel *c
 static bool execute(struct target *target, const char *sql, const struct cancel *cancel,
                     struct lade_error *err)
 {
-    (void)target, (void)sql;
+    struct dry_run *self = (struct dry_run *)target;
+
+    (void)sql;
+    log_change(&self->txn, CHANGE_UNKNOWN, "");
+    self->committed = self->log.count;
     return cancel_check(cancel, err);
 }
 
@@ -589,6 +598,30 @@ static void close_dry_run(struct target *target)
     target_close(self->real);
     arena_free(&self->arena);
     free(self);
+}
+
+bool dry_run_is_outdated(const struct target *target, const struct table_def *table)
+{
+    const struct dry_run *self = (const struct dry_run *)target;
+    const unsigned of_rows = CHANGE_ROWS | CHANGE_DELETE;
+
+    if (target->methods->close != close_dry_run)
+        return false;
+    for (size_t i = self->committed; i--;) {
+        const struct change *change = &self->log.items[i];
+
+        if (change->kind == CHANGE_UNKNOWN)
+            return true;
+        /* A view may read any table, and the real one sees not even those that were emptied. */
+        if (!table || table->is_view) {
+            if (change->kind & (of_rows | CHANGES_THAT_REMOVE_ROWS))
+                return true;
+        } else if (change->kind & (of_rows | CHANGES_THAT_EMPTY) &&
+                   strcasecmp(change->name, table->name) == 0) {
+            return change->kind & of_rows;
+        }
+    }
+    return false;
 }
 
 struct target *dry_run_new(struct target *real)

@@ -308,7 +308,6 @@ REFUSALS = {
     "SELECT *": "needs a FROM clause",
     "SELECT sum(big) FROM t": "out of range",
     "SELECT * FROM backends()": "there is no table function backends()",
-    "SELECT k FROM t WHERE k IN (SELECT 1)": "a subquery in an expression is not supported",
     "SELECT sum(k) OVER () FROM t": "window function",
     "SELECT /*+ SET_VAR(TIME_ZONE='+08:00') */ now()": "in a hint is not supported",
     "SELECT count(*), stddev(k) FROM t": 'unknown function "stddev"',

@@ -73,7 +73,8 @@ static bool open_batch(struct load *load, struct lade_error *err)
 {
     const struct scan_stand_in table = { stream_scan_of(load->plan), open_table, load };
     const struct query_settings settings = { load->settings->catalog, &load->cancel,
-                                             &load->input_warnings, QUERY_IS_LOADED, &table };
+                                             &load->input_warnings, QUERY_IS_LOADED,
+                                             .stand_in = &table };
     struct source *rows;
 
     if (!query_open(load->plan->clauses.items->input.query, &settings, &rows, err))

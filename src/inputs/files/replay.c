@@ -54,6 +54,8 @@ bool plan_replay(const struct planner *planner, const struct replay *replay, str
     /* The last of the rejects is no footer, whatever it looks like. */
     if (keys_hold(format->property_names, "skip_footer"))
         *LIST_PUSH(arena, &data->properties) = (struct property){ "skip_footer", .value = "0" };
+    /* They were about all the rows of the original files. */
+    data->assertions = (struct ast_assertions){ 0 };
     data->format = replay->format;
     data->compression = NULL;
     data->paths = (struct names){ 0 };

@@ -99,9 +99,19 @@ static bool finish_plan(const struct planner *planner, const struct statement *s
     return plan_mapping(planner, &rules, load, clause, err);
 }
 
-bool plan_insert(const struct planner *planner, const struct statement *statement,
+static const struct planner *with_subqueries(const struct planner *outer)
+{
+    struct planner *planner = arena_copy(outer->arena, outer, sizeof *outer);
+
+    planner_allow_subqueries(planner);
+    return planner;
+}
+
+bool plan_insert(const struct planner *outer, const struct statement *statement,
                  struct load_plan **out, struct lade_error *err)
 {
+    const struct planner *planner = with_subqueries(outer);
+
     if (!start_plan(planner, statement, out, err))
         return false;
     struct clause_plan *clause = (*out)->clauses.items;
@@ -111,9 +121,10 @@ bool plan_insert(const struct planner *planner, const struct statement *statemen
            finish_plan(planner, statement, *out, err);
 }
 
-bool plan_create_as_select(const struct planner *planner, const struct statement *statement,
+bool plan_create_as_select(const struct planner *outer, const struct statement *statement,
                            struct load_plan **out, struct lade_error *err)
 {
+    const struct planner *planner = with_subqueries(outer);
     struct table_def *table = statement->table;
     struct target *target;
 

@@ -20,7 +20,8 @@ struct function_lookup {
 struct values_plan {
     struct ast_rows rows;
     struct environment environment;
-    const struct expr **defaults; /* for each field that a row gives as DEFAULT */
+    const struct planner *planner; /* only to find the subqueries that it has planned */
+    const struct expr **defaults;  /* for each field that a row gives as DEFAULT */
     struct {
         struct function_lookup *items;
         size_t count;
@@ -148,6 +149,7 @@ static bool check_row(const struct planner *planner, const struct clause_plan *c
     binder.arena = scratch;
     binder.find_functions = note_functions;
     binder.catalog = checker;
+    binder.find_subquery = subquery_find_by_text;
     if (!insert_check_width(fields, row->count, row->items[0]->at, err))
         return false;
     for (size_t i = 0; i < fields->count; i++) {
@@ -174,6 +176,7 @@ bool values_plan(const struct planner *planner, const struct statement *statemen
 
     values->rows = statement->insert.rows;
     values->environment = planner->environment;
+    values->planner = checker.binder.planner;
     values->defaults = ARENA_ARRAY(planner->arena, const struct expr *, clause->input.fields.count);
     for (size_t i = 0; ok && i < values->rows.count; i++) {
         struct arena scratch = { 0 };
@@ -281,6 +284,8 @@ static bool read_row(struct values_source *self, struct batch *batch, size_t row
                              .environment = self->values.environment,
                              .find_functions = recall_functions,
                              .catalog = &self->values,
+                             .find_subquery = subquery_find_by_text,
+                             .planner = self->values.planner,
                              .cancel = self->cancel };
     struct bound_value *bound = ARENA_ARRAY(scratch, struct bound_value, fields->count);
     struct ast_exprs trees;

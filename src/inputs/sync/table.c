@@ -11,6 +11,7 @@ bool plan_sync_table(const struct planner *session_planner, const struct stateme
     const struct property *limit = property_find(&statement->properties, "max_delete_ratio");
     struct sync sync;
 
+    planner_allow_subqueries(&planner);
     if (!sync_study(&planner, statement, &sync, err) || !sync_plan_schema(&sync, err))
         return false;
     if (overlap && !statement->sync.by.name)

@@ -12,5 +12,6 @@ liblade_a_SOURCES += \
     %D%/scope.c %D%/scope.h \
     %D%/select.c %D%/select.h \
     %D%/steps.c %D%/steps.h \
+    %D%/subqueries.c %D%/subqueries.h \
     %D%/table_functions.c %D%/table_functions.h \
     %D%/with.c %D%/with.h

@@ -320,6 +320,7 @@ enum statement_kind {
     STATEMENT_DELETE,             /* name, partitions, where */
     STATEMENT_SELECT,             /* select, outfile */
     STATEMENT_CREATE_DATABASE,    /* name, optional, properties */
+    STATEMENT_ALTER_DATABASE,     /* name, properties */
     STATEMENT_DROP_DATABASE,      /* name, optional, force */
     STATEMENT_USE,                /* name */
     STATEMENT_CREATE_TABLE,       /* name, optional, and table, like, or select with table */
@@ -334,6 +335,7 @@ enum statement_kind {
     STATEMENT_SHOW_CREATE_TABLE,  /* name */
     STATEMENT_SHOW_PARTITIONS,    /* name */
     STATEMENT_CREATE_RESOURCE,    /* name, optional, properties */
+    STATEMENT_ALTER_RESOURCE,     /* name, properties */
     STATEMENT_DROP_RESOURCE,      /* name, optional */
     STATEMENT_SHOW_RESOURCES,     /* pattern */
     STATEMENT_CREATE_FUNCTION,    /* name, optional, function, properties */
@@ -380,7 +382,9 @@ enum statement_kind {
     STATEMENT_SHOW_WARNINGS,
     STATEMENT_KILL,                 /* connection, all: not only its query */
     STATEMENT_SHOW_CREATE_DATABASE, /* name */
+    STATEMENT_SHOW_CREATE_RESOURCE, /* name */
     STATEMENT_CREATE_CATALOG,       /* name, optional, properties */
+    STATEMENT_ALTER_CATALOG,        /* name, properties */
     STATEMENT_DROP_CATALOG,         /* name, optional */
     STATEMENT_REFRESH_CATALOG,      /* name */
     STATEMENT_SHOW_CATALOGS,        /* pattern */
@@ -403,6 +407,7 @@ struct statement {
     const char *pattern;           /* of LIKE */
     const struct ast_expr *filter; /* a WHERE that SHOW has in its place */
     struct properties properties;
+    struct properties templates; /* of those that have ${env:NAME}; see variables.h */
     struct ast_partitions partitions;
     struct ast_load load;
     struct ast_insert insert;

@@ -24,6 +24,8 @@ struct text spell_raw_bytes(struct parser *parser, struct text sql);
 struct word read_bytes(struct parser *parser, struct token token);
 /* As read_text(), where NUL is not allowed. */
 struct word read_string(struct parser *parser, struct token token);
+/* Gives the statement a template of the property, if its value reads the environment. */
+void note_template(struct parser *parser, const char *key, struct word value);
 struct word read_label(struct parser *parser, struct token token);
 struct word read_verbatim(struct parser *parser, const char *prefix, struct token token);
 int64_t read_integer(struct parser *parser, struct token token, const char *what, int64_t least,

@@ -39,6 +39,7 @@ struct properties properties_add(struct parser *parser, struct properties list, 
     const struct property property = { key.string, value.string, key.at };
 
     *LIST_PUSH(parser->arena, &list) = property;
+    note_template(parser, key.string, value);
     if (property_shown(&property) != property.value)
         note_secret(parser, value, text_of(property_shown(&property)));
     else

@@ -87,6 +87,27 @@ struct word read_text(struct parser *parser, struct token token)
     return (struct word){ text.bytes, text.length, token.at, token.text };
 }
 
+void note_template(struct parser *parser, const char *key, struct word value)
+{
+    struct property template = { .key = key };
+    struct buffer out = { 0 };
+
+    if (!parser->variables || parser->failed)
+        return;
+    if (is_one_of(value.written.bytes[0], "'\"") &&
+        memchr(value.written.bytes, '$', value.written.length)) {
+        const struct word word = unquote(parser, (struct token){ .text = value.written });
+
+        if (strstr(word.string, "${env:")) {
+            parser->failed =
+                !variables_make_template(parser->variables, word_text(word), &out, parser->err);
+            template.value = buffer_finish(&out, parser->arena).bytes;
+        }
+    }
+    /* Of two with one key the last counts, also if it has no template. */
+    properties_set(&parser->statement.templates, template, parser->arena);
+}
+
 struct text spell_raw_bytes(struct parser *parser, struct text sql)
 {
     struct lexer lexer = { .sql = sql };

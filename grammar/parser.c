@@ -297,6 +297,8 @@ static bool may_be_part_of_job(enum statement_kind kind)
 {
     return kind == STATEMENT_LOAD || kind == STATEMENT_CREATE_JOB || kind == STATEMENT_ALTER_JOB ||
            kind == STATEMENT_CREATE_RESOURCE || kind == STATEMENT_CREATE_DATABASE ||
+           kind == STATEMENT_ALTER_RESOURCE || kind == STATEMENT_ALTER_DATABASE ||
+           kind == STATEMENT_CREATE_CATALOG || kind == STATEMENT_ALTER_CATALOG ||
            kind == STATEMENT_CREATE_ROUTINE || kind == STATEMENT_ALTER_ROUTINE;
 }
 

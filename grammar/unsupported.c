@@ -26,15 +26,13 @@ static const struct lack statements[] = {
     { "CREATE EXTERNAL TABLE", .hint = "Read files with S3(), HDFS() or LOCAL() in FROM." },
     { "CREATE FILE", .hint = "Name the file by its path on the server." },
     { "CREATE SYNC JOB", .hint = "Put a SYNC TABLE in a CREATE JOB." },
+    { "CREATE OR REPLACE TABLE", .hint = "\"lade apply\" adds the columns that a table lacks." },
     { "SWITCH", .hint = "Write USE catalog.database." },
     { "SHOW TRANSACTION", .hint = "Use SHOW LOAD." },
 };
 
 static const char *const other_statements[] = {
     "ADMIN",
-    "ALTER CATALOG",
-    "ALTER DATABASE",
-    "ALTER RESOURCE",
     "ALTER SYSTEM",
     "ALTER VIEW",
     "ANALYZE",
@@ -97,6 +95,8 @@ static const struct lack constructs[] = {
     { "REPLACE PARTITION", .hint = "Use INSERT OVERWRITE." },
     { "REPLACE WITH TABLE", .hint = "Use INSERT OVERWRITE." },
     { "RENAME PARTITION", .hint = NULL },
+    { "SET DATA QUOTA", .hint = NULL },
+    { "SET REPLICA QUOTA", .hint = NULL },
 };
 
 static bool starts_with(const struct parser *parser, struct token start, const char *words)
@@ -146,6 +146,10 @@ static bool refuse_in_context(struct parser *parser)
         return refuse(parser, next,
                       (struct lack){ "ESCAPE", .name = "LIKE ... ESCAPE",
                                      .hint = "Escape with a backslash." });
+    if (starts_with(parser, parser->first, "ALTER DATABASE") ||
+        starts_with(parser, parser->first, "ALTER CATALOG"))
+        return refuse(parser, next,
+                      (struct lack){ "RENAME", .hint = "Create another of that name." });
     if (probe_allows(probe, TK_MODIFY))
         return refuse(parser, next, (struct lack){ "SET", .name = "ALTER TABLE ... SET" });
     return probe_allows(probe, TK_AUTO_INCREMENT) &&

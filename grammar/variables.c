@@ -139,10 +139,26 @@ static bool expand_one(const struct script_variables *variables, struct text ins
     return ok;
 }
 
-bool variables_expand(const struct script_variables *variables, struct text text,
-                      struct buffer *out, struct lade_error *err)
+static void double_dollars(struct buffer *out, size_t start)
+{
+    struct buffer tail = { 0 };
+
+    buffer_add(&tail, text_slice(buffer_text(out), start, out->length));
+    out->length = start;
+    for (size_t i = 0; i < tail.length; i++) {
+        if (tail.bytes[i] == '$')
+            buffer_add_char(out, '$');
+        buffer_add_char(out, tail.bytes[i]);
+    }
+    buffer_free(&tail);
+}
+
+static bool expand(const struct script_variables *variables, struct text text, bool is_template,
+                   struct buffer *out, struct lade_error *err)
 {
     while (text.length) {
+        const bool is_kept = is_template && text_starts_with(text, TEXT("${env:"));
+        const size_t start = out->length;
         size_t used = 1;
 
         if (text_starts_with(text, TEXT("$${"))) {
@@ -156,15 +172,31 @@ bool variables_expand(const struct script_variables *variables, struct text text
                 return error_hint(err, "For a literal \"${\", write \"$${\".");
             }
             used = (size_t)(close - text.bytes) + 1;
-            if (!expand_one(variables, text_slice(text, 2, used - 1), out, err))
+            if (is_kept)
+                buffer_add(out, text_slice(text, 0, used));
+            else if (!expand_one(variables, text_slice(text, 2, used - 1), out, err))
                 return false;
         } else {
             buffer_add_char(out, text.bytes[0]);
         }
+        if (is_template && !is_kept && text.bytes[0] == '$')
+            double_dollars(out, start);
         if (out->length > MAX_STATEMENT_BYTES)
             return error_set(err, ERROR_LIMIT, "the string expands past the limit of %zu MiB",
                              MAX_STATEMENT_BYTES / MiB);
         text = text_slice(text, used, text.length);
     }
     return true;
+}
+
+bool variables_expand(const struct script_variables *variables, struct text text,
+                      struct buffer *out, struct lade_error *err)
+{
+    return expand(variables, text, false, out, err);
+}
+
+bool variables_make_template(const struct script_variables *variables, struct text text,
+                             struct buffer *out, struct lade_error *err)
+{
+    return expand(variables, text, true, out, err);
 }

@@ -1,9 +1,12 @@
 /* Catalogs, and SQL that is passed to a database */
 
-statement ::= CREATE CATALOG if_not_exists(O) lone_name(N) comment_opt(C) PROPERTIES pairs(P). {
+statement ::= creation CATALOG unless_there(O) lone_name(N) comment_opt(C) PROPERTIES pairs(P). {
     if (C)
         *LIST_PUSH(ps->arena, &P) = (struct property){ "comment", C, N.at };
     begin_statement(ps, STATEMENT_CREATE_CATALOG, N, O)->properties = P;
+}
+statement ::= ALTER CATALOG lone_name(N) SET PROPERTIES pairs(P). {
+    begin_statement(ps, STATEMENT_ALTER_CATALOG, N, false)->properties = P;
 }
 statement ::= DROP CATALOG if_exists(O) lone_name(N). { begin_statement(ps, STATEMENT_DROP_CATALOG, N, O); }
 statement ::= REFRESH CATALOG lone_name(N) properties_opt(P). {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "catalog/resource.h"
 #include "inputs/files/input.h"
 #include "jobs/spark/gather.h"
 #include "jobs/spark/submit.h"
@@ -26,7 +27,7 @@ static bool add_resource(struct spark_run *run, const char *name, struct spark_j
     struct named_resource *resource = LIST_PUSH(&run->arena, &job->resources);
 
     resource->name = name;
-    return home_find_resource(run->load->home, name, &run->arena, &resource->properties, err);
+    return resource_read(run->load->home, name, &run->arena, &resource->properties, err);
 }
 
 /* Of every database, since a function may call those of another. */

@@ -1,21 +1,26 @@
 #include "catalog/catalog.h"
 
+#include <assert.h>
+
 #include "catalog/external.h"
+#include "catalog/resource.h"
 #include "home/registry.h"
 
 #define MAX_DATABASE_FILE_NAME 200
-#define SOURCE_MARK "source:"
 
 struct open_database {
     const char *name;
     bool is_server;        /* of an external catalog, which is no database to load */
     const char *url;       /* with which the target was opened */
     struct target *target; /* NULL once dropped */
+    bool is_attached;      /* its URL is not the home's */
+    bool was_dropped;
 };
 
 struct catalog {
     struct arena arena;
     struct home *home;
+    bool is_dry_run;
     struct {
         struct open_database *items;
         size_t count;
@@ -27,7 +32,14 @@ struct catalog *catalog_open(struct home *home)
     struct catalog *catalog = memory_new(sizeof *catalog);
 
     catalog->home = home;
+    catalog->is_dry_run = home_is_dry_run(home);
     return catalog;
+}
+
+void catalog_use_real_targets(struct catalog *catalog)
+{
+    assert(!catalog->databases.count);
+    catalog->is_dry_run = false;
 }
 
 struct home *catalog_home(const struct catalog *catalog)
@@ -79,17 +91,6 @@ static const char *own_url(struct catalog *catalog, const char *name, bool is_ab
                               &catalog->arena);
 }
 
-const char *source_url(const char *url, struct arena *arena)
-{
-    return arena_printf(arena, SOURCE_MARK "%s", url);
-}
-
-const char *source_of(const char *url)
-{
-    return url && text_starts_with(text_of(url), TEXT(SOURCE_MARK)) ? url + strlen(SOURCE_MARK)
-                                                                    : NULL;
-}
-
 /* A resource is looked up each time, so that its credentials can be replaced. */
 static bool complete_url(struct catalog *catalog, const char **url, struct lade_error *err)
 {
@@ -99,12 +100,23 @@ static bool complete_url(struct catalog *catalog, const char **url, struct lade_
 
     if (!resource)
         return true;
-    if (!home_find_resource(catalog->home, resource, &catalog->arena, &properties, err)) {
+    if (!resource_read(catalog->home, resource, &catalog->arena, &properties, err)) {
         /* It is not the database that is missing. */
         err->code = err->code == ERROR_NOT_FOUND ? ERROR_REFUSED : err->code;
         return false;
     }
     *url = target_with_resource(*url, &properties, &catalog->arena);
+    return true;
+}
+
+static bool url_of_binding(struct catalog *catalog, const char *name, const char *binding,
+                           const char **url, struct lade_error *err)
+{
+    if (binding)
+        return binding_resolve(name, binding, &catalog->arena, url, err) &&
+               complete_url(catalog, url, err);
+    /* In a dry run, DROP DATABASE leaves the file, which a new database must not see. */
+    *url = own_url(catalog, name, catalog->is_dry_run && entry_for(catalog, name)->was_dropped);
     return true;
 }
 
@@ -149,10 +161,11 @@ static bool find_external_url(struct catalog *catalog, const char *name, const c
 bool catalog_target_url(struct catalog *catalog, const char *database, const char **url,
                         struct lade_error *err)
 {
-    if (!home_find_database(catalog->home, database, &catalog->arena, url, err))
+    const char *binding;
+
+    if (!home_find_database(catalog->home, database, &catalog->arena, &binding, err))
         return err->code == ERROR_NOT_FOUND && find_external_url(catalog, database, url, err);
-    *url = *url ? *url : own_url(catalog, database, false);
-    return complete_url(catalog, url, err);
+    return url_of_binding(catalog, database, binding, url, err);
 }
 
 static bool open_target(struct catalog *catalog, struct open_database *entry, const char *url,
@@ -168,8 +181,8 @@ static bool open_target(struct catalog *catalog, struct open_database *entry, co
     if (source_of(url))
         ok = target_open_source(entry->url, name, cancel, &entry->target, err);
     else
-        ok = target_open(url, home_is_dry_run(catalog->home) ? TARGET_DRY_RUN : mode, cancel,
-                         &entry->target, err);
+        ok = target_open(url, catalog->is_dry_run ? TARGET_DRY_RUN : mode, cancel, &entry->target,
+                         err);
     return ok || error_add_place(err, "database \"%s\"", name);
 }
 
@@ -216,12 +229,59 @@ void catalog_close_external(struct catalog *catalog, const char *name)
     }
 }
 
-bool catalog_create_database(struct catalog *catalog, const char *name, const char *url,
+void catalog_close_users_of(struct catalog *catalog, const char *resource)
+{
+    for (size_t i = 0; i < catalog->databases.count; i++) {
+        struct open_database *entry = &catalog->databases.items[i];
+
+        if (entry->target && database_uses_resource(catalog->home, entry->name, resource)) {
+            target_close(entry->target);
+            entry->target = NULL;
+        }
+    }
+}
+
+bool catalog_is_outdated(const struct catalog *catalog)
+{
+    struct catalog *fresh = catalog_open(catalog->home);
+    struct lade_error seen_at_the_next_opening;
+    bool is_outdated = false;
+
+    for (size_t i = 0; !is_outdated && i < catalog->databases.count; i++) {
+        const struct open_database *entry = &catalog->databases.items[i];
+        const char *url;
+
+        if (!entry->target || entry->is_server || entry->is_attached)
+            continue;
+        if (catalog_target_url(fresh, entry->name, &url, &seen_at_the_next_opening))
+            is_outdated = strcmp(source_of(url) ? source_of(url) : url, entry->url) != 0;
+    }
+    catalog_close(fresh);
+    return is_outdated;
+}
+
+bool catalog_probe(struct catalog *catalog, const char *name, const char *binding,
+                   struct target **out, struct lade_error *err)
+{
+    const char *url;
+
+    return url_of_binding(catalog, name, binding, &url, err) &&
+           target_open(url, TARGET_DRY_RUN, home_cancel(catalog->home), out, err);
+}
+
+bool catalog_open_binding(struct catalog *catalog, const char *name, const char *binding,
+                          struct lade_error *err)
+{
+    const char *url;
+
+    return url_of_binding(catalog, name, binding, &url, err) &&
+           open_target(catalog, entry_for(catalog, name), url, TARGET_CREATE, err);
+}
+
+bool catalog_create_database(struct catalog *catalog, const char *name, const char *binding,
                              struct lade_error *err)
 {
-    /* In a dry run, DROP DATABASE leaves the file, which the new database must not see. */
-    const bool is_absent = home_is_dry_run(catalog->home);
-    const char *taken, *whole = url ? url : own_url(catalog, name, is_absent);
+    const char *taken;
 
     if (strlen(name) > MAX_DATABASE_FILE_NAME)
         return error_set(err, ERROR_LIMIT, "a database name may have at most %d bytes",
@@ -232,14 +292,14 @@ bool catalog_create_database(struct catalog *catalog, const char *name, const ch
         return error_set(err, ERROR_REFUSED, "the catalog \"%s\" has taken that name",
                          find_owner(catalog, name));
     /* The target comes first, so that the home never names one that is not there. */
-    return err->code == ERROR_NOT_FOUND && complete_url(catalog, &whole, err) &&
-           open_target(catalog, entry_for(catalog, name), whole, TARGET_CREATE, err) &&
-           home_add_database(catalog->home, name, url, err);
+    return err->code == ERROR_NOT_FOUND && catalog_open_binding(catalog, name, binding, err) &&
+           home_add_database(catalog->home, name, binding, err);
 }
 
 bool catalog_attach(struct catalog *catalog, const char *name, const char *url,
                     struct lade_error *err)
 {
+    entry_for(catalog, name)->is_attached = true;
     return open_target(catalog, entry_for(catalog, name), url, TARGET_CREATE, err);
 }
 
@@ -279,9 +339,9 @@ bool catalog_drop_database(struct catalog *catalog, const char *name, const stru
         return false;
     target_close(entry->target);
     entry->target = NULL;
+    entry->was_dropped = true;
     /* The file goes first, or a crash would leave its rows to the next database of that name. */
-    if (!url && !home_is_dry_run(catalog->home) &&
-        !target_destroy(own_url(catalog, name, false), cancel, err))
+    if (!url && !catalog->is_dry_run && !target_destroy(own_url(catalog, name, false), cancel, err))
         return false;
     return home_remove_database(catalog->home, name, err);
 }

@@ -4,6 +4,7 @@
  */
 #ifndef LADE_CATALOG_H
 #define LADE_CATALOG_H
+#include "catalog/binding.h"
 #include "home/home.h"
 #include "targets/target.h"
 
@@ -11,6 +12,8 @@ struct catalog;
 
 /* Borrows the home. If that is a dry run, so is every target. */
 struct catalog *catalog_open(struct home *home);
+/* Before its first use: has the targets change, although the home is a dry run. */
+void catalog_use_real_targets(struct catalog *catalog);
 struct home *catalog_home(const struct catalog *catalog);
 /* With any credentials, for another process to open. */
 bool catalog_target_url(struct catalog *catalog, const char *database, const char **url,
@@ -25,12 +28,19 @@ bool catalog_engine(struct catalog *catalog, const char *name, struct target **o
                     struct lade_error *err);
 /* Closes what it has open of that external catalog. */
 void catalog_close_external(struct catalog *catalog, const char *name);
-/* Marks a resolved URL as that of a source. source_of() gives it back, or NULL for any other. */
-const char *source_url(const char *url, struct arena *arena);
-const char *source_of(const char *url);
-/* With NULL for `url` the database lives in the home. */
-bool catalog_create_database(struct catalog *catalog, const char *name, const char *url,
+/* The same for the databases that are reached through that resource. */
+void catalog_close_users_of(struct catalog *catalog, const char *resource);
+/* Whether the home now has another URL or login for a database that is open. */
+bool catalog_is_outdated(const struct catalog *catalog);
+/* With NULL for `binding` the database lives in the home. */
+bool catalog_create_database(struct catalog *catalog, const char *name, const char *binding,
                              struct lade_error *err);
+/* Opens the database by a binding that the home is about to get. */
+bool catalog_open_binding(struct catalog *catalog, const char *name, const char *binding,
+                          struct lade_error *err);
+/* The same for a look at a target, which creates nothing. The caller closes it. */
+bool catalog_probe(struct catalog *catalog, const char *name, const char *binding,
+                   struct target **out, struct lade_error *err);
 /* Opens it as CREATE DATABASE would, but only this catalog knows of it. */
 bool catalog_attach(struct catalog *catalog, const char *name, const char *url,
                     struct lade_error *err);

@@ -1,5 +1,6 @@
 #include "catalog/external.h"
 
+#include "catalog/templates.h"
 #include "home/registry.h"
 
 static const char *const with_effect[] = {
@@ -78,10 +79,25 @@ bool external_read(const struct properties *properties, struct arena *arena,
 bool external_find(struct home *home, const char *name, struct arena *arena,
                    struct external_catalog *out, struct lade_error *err)
 {
-    struct properties properties = { 0 };
+    struct properties stored = { 0 }, values;
 
-    return home_find_catalog(home, name, arena, &properties, err) &&
-           external_read(&properties, arena, out, err);
+    if (!home_find_catalog(home, name, arena, &stored, err))
+        return false;
+    const struct properties templates = templates_of_stored(&stored, arena);
+
+    if (!templates_expand(&templates, arena, &values, err))
+        return error_add_place(err, "catalog \"%s\"", name);
+    return external_read(&values, arena, out, err);
+}
+
+const char *external_place(const struct external_catalog *catalog, struct arena *arena)
+{
+    struct server_url url = catalog->server.url;
+
+    /* All of a MySQL server is the catalog, whichever database the login starts in. */
+    if (!catalog->server.has_schemas)
+        url.database = "mysql";
+    return server_url_name(&url, NULL, arena);
 }
 
 static bool has_exactly(const struct names *names, const char *name)

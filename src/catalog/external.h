@@ -18,6 +18,8 @@ bool external_read(const struct properties *properties, struct arena *arena,
                    struct external_catalog *out, struct lade_error *err);
 bool external_find(struct home *home, const char *name, struct arena *arena,
                    struct external_catalog *out, struct lade_error *err);
+/* A name that depends on where its server is, and not on who logs in. */
+const char *external_place(const struct external_catalog *catalog, struct arena *arena);
 /* Whether its lists let that database of the server through. */
 bool external_includes(const struct external_catalog *catalog, const char *database);
 /* Whether the name is that of the catalog, or of one of its databases. */

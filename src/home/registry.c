@@ -12,6 +12,16 @@ static bool refuse_unknown(const char *kind, const char *name, struct lade_error
     return error_set(err, ERROR_NOT_FOUND, "there is no %s \"%s\"", kind, name);
 }
 
+bool home_begin_change(struct home *home, struct lade_error *err)
+{
+    return state_begin(home, err);
+}
+
+bool home_end_change(struct home *home, bool ok, struct lade_error *err)
+{
+    return state_end(home, ok, err);
+}
+
 bool home_add_database(struct home *home, const char *name, const char *target,
                        struct lade_error *err)
 {
@@ -90,6 +100,16 @@ bool home_add_resource(struct home *home, const char *name, const struct propert
     return state_end(home, ok, err);
 }
 
+bool home_put_resource(struct home *home, const char *name, const struct properties *properties,
+                       struct lade_error *err)
+{
+    bool ok = state_begin(home, err) &&
+              state_run(home, SQL("DELETE FROM resources WHERE name = ?1", name), err) &&
+              home_add_resource(home, name, properties, err);
+
+    return state_end(home, ok, err);
+}
+
 bool home_find_resource(struct home *home, const char *name, struct arena *arena,
                         struct properties *out, struct lade_error *err)
 {
@@ -137,6 +157,16 @@ bool home_add_catalog(struct home *home, const char *name, const struct properti
 
     arena_free(&arena);
     return ok && (state_changed(home) || refuse_taken("catalog", name, err));
+}
+
+bool home_put_catalog(struct home *home, const char *name, const struct properties *properties,
+                      struct lade_error *err)
+{
+    bool ok = state_begin(home, err) &&
+              state_run(home, SQL("DELETE FROM " THIS_CATALOG, name), err) &&
+              home_add_catalog(home, name, properties, err);
+
+    return state_end(home, ok, err);
 }
 
 bool home_find_catalog(struct home *home, const char *name, struct arena *arena,
@@ -208,6 +238,18 @@ bool home_add_function(struct home *home, const struct stored_function *function
                      err) &&
            (state_changed(home) || error_set(err, ERROR_EXISTS, "function %s(%s) already exists",
                                              function->name, function->signature));
+}
+
+bool home_put_function(struct home *home, const struct stored_function *function,
+                       struct lade_error *err)
+{
+    static const char remove[] = "DELETE FROM " THIS_FUNCTION;
+    bool ok = state_begin(home, err) &&
+              state_run(home, SQL(remove, function->database, function->name, function->signature),
+                        err) &&
+              home_add_function(home, function, err);
+
+    return state_end(home, ok, err);
 }
 
 bool home_remove_function(struct home *home, const struct stored_function *function,

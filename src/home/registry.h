@@ -1,6 +1,7 @@
 /*
  * What the home knows by name: databases, resources, catalogs and functions. Adding a name that is
- * taken fails with ERROR_EXISTS; finding or removing one that is not, with ERROR_NOT_FOUND.
+ * taken fails with ERROR_EXISTS; finding or removing one that is not, with ERROR_NOT_FOUND. Putting
+ * one adds it or replaces it. Properties are as catalog/templates.h stores them.
  */
 #ifndef LADE_REGISTRY_H
 #define LADE_REGISTRY_H
@@ -8,10 +9,16 @@
 #include "base/properties.h"
 #include "home/home.h"
 
-/* `target` is the URL that a database is bound to, or NULL for one that lives in the home. */
+/*
+ * What is read and written between the two is one transaction, which keeps every other writer out.
+ * So nothing in it may wait. It commits if `ok`, and must be ended even if it fails to begin.
+ */
+bool home_begin_change(struct home *home, struct lade_error *err);
+bool home_end_change(struct home *home, bool ok, struct lade_error *err);
+
+/* `target` is a database's binding (catalog/binding.h), or NULL for one that lives in the home. */
 bool home_add_database(struct home *home, const char *name, const char *target,
                        struct lade_error *err);
-/* Adds it, or binds it anew. */
 bool home_put_database(struct home *home, const char *name, const char *target,
                        struct lade_error *err);
 bool home_find_database(struct home *home, const char *name, struct arena *arena,
@@ -23,6 +30,8 @@ bool home_list_databases(struct home *home, struct arena *arena, struct names *o
 
 bool home_add_resource(struct home *home, const char *name, const struct properties *properties,
                        struct lade_error *err);
+bool home_put_resource(struct home *home, const char *name, const struct properties *properties,
+                       struct lade_error *err);
 bool home_find_resource(struct home *home, const char *name, struct arena *arena,
                         struct properties *out, struct lade_error *err);
 bool home_remove_resource(struct home *home, const char *name, struct lade_error *err);
@@ -30,6 +39,8 @@ bool home_list_resources(struct home *home, struct arena *arena, struct names *o
                          struct lade_error *err);
 
 bool home_add_catalog(struct home *home, const char *name, const struct properties *properties,
+                      struct lade_error *err);
+bool home_put_catalog(struct home *home, const char *name, const struct properties *properties,
                       struct lade_error *err);
 bool home_find_catalog(struct home *home, const char *name, struct arena *arena,
                        struct properties *out, struct lade_error *err);
@@ -58,6 +69,8 @@ struct stored_functions {
 };
 
 bool home_add_function(struct home *home, const struct stored_function *function,
+                       struct lade_error *err);
+bool home_put_function(struct home *home, const struct stored_function *function,
                        struct lade_error *err);
 bool home_remove_function(struct home *home, const struct stored_function *function,
                           struct lade_error *err);

@@ -1,9 +1,10 @@
-/* Creating, dropping and listing catalogs. */
+/* Creating, changing, dropping and listing catalogs. */
 #include <strings.h>
 
 #include "catalog/external.h"
 #include "grammar/print.h"
 #include "home/registry.h"
+#include "session/definitions.h"
 #include "session/show/listing.h"
 
 /* Catalogs and databases share their names, since query() takes either. */
@@ -28,13 +29,19 @@ static bool check_name_is_free(const struct command *command, const char *name,
     return true;
 }
 
+/* Both as templates. A catalog that is not there has no stored ones. */
+struct catalog_change {
+    struct properties stored, wanted;
+    struct external_catalog external;
+};
+
 /* Older versions of Doris put "jdbc." before the keys. */
-static struct properties properties_of(const struct statement *statement, struct arena *arena)
+static struct properties without_prefix(const struct properties *given, struct arena *arena)
 {
     struct properties all = { 0 };
 
-    for (size_t i = 0; i < statement->properties.count; i++) {
-        struct property property = statement->properties.items[i];
+    for (size_t i = 0; i < given->count; i++) {
+        struct property property = given->items[i];
 
         if (strncasecmp(property.key, "jdbc.", strlen("jdbc.")) == 0)
             property.key += strlen("jdbc.");
@@ -43,29 +50,136 @@ static struct properties properties_of(const struct statement *statement, struct
     return all;
 }
 
-static bool create_catalog(const struct command *command, struct lade_error *err)
+static bool find_templates(const struct command *command, const char *name, struct properties *out,
+                           struct lade_error *err)
 {
-    const struct planner *planner = command->planner;
-    const struct properties properties = properties_of(command->statement, planner->arena);
-    const char *name = command->statement->name.name, *url;
-    struct external_catalog external;
-    struct target *target = NULL;
+    struct properties stored = { 0 };
 
-    if (!rights_check_admin(planner->rights, "create a catalog", err) ||
-        !check_name_is_free(command, name, err) ||
-        !external_read(&properties, planner->arena, &external, err) ||
-        !jdbc_database_url(&external.server, NULL, planner->arena, &url, err))
+    if (!home_find_catalog(command->session->home, name, command->planner->arena, &stored, err))
         return false;
-    if (external.tests_connection &&
+    *out = templates_of_stored(&stored, command->planner->arena);
+    return true;
+}
+
+static bool read_change(const struct command *command, struct catalog_change *out,
+                        struct lade_error *err)
+{
+    const struct statement *statement = command->statement;
+    struct arena *arena = command->planner->arena;
+    struct properties given, values;
+
+    *out = (struct catalog_change){ 0 };
+    if (!find_templates(command, statement->name.name, &out->stored, err) &&
+        (err->code != ERROR_NOT_FOUND || statement_alters_properties(statement)))
+        return false;
+    if (!command_read_templates(command, &out->stored, &given, err))
+        return false;
+    out->wanted = without_prefix(&given, arena);
+    return templates_expand(&out->wanted, arena, &values, err) &&
+           external_read(&values, arena, &out->external, err);
+}
+
+bool command_compare_catalog(const struct command *command, bool *exists, struct names *differences,
+                             struct lade_error *err)
+{
+    struct catalog_change change;
+
+    if (!read_change(command, &change, err))
+        return false;
+    *exists = change.stored.count;
+    if (*exists)
+        templates_compare(&change.stored, &change.wanted, command->planner->arena, differences);
+    return true;
+}
+
+static bool test_connection(const struct planner *planner, const struct external_catalog *external,
+                            struct lade_error *err)
+{
+    struct target *target = NULL;
+    const char *url;
+
+    if (!jdbc_database_url(&external->server, NULL, planner->arena, &url, err))
+        return false;
+    if (external->tests_connection &&
         !target_open(url, TARGET_EXISTING, planner->cancel, &target, err))
         return false;
     target_close(target);
-    return home_add_catalog(command->session->home, name, &properties, err);
+    return true;
+}
+
+static bool create_catalog(const struct command *command, struct lade_error *err)
+{
+    const char *name = command->statement->name.name;
+    struct catalog_change change;
+
+    if (!check_name_is_free(command, name, err) || !read_change(command, &change, err))
+        return false;
+    if (!test_connection(command->planner, &change.external, err))
+        return false;
+    const struct properties stored = templates_to_store(&change.wanted, command->planner->arena);
+
+    return home_add_catalog(command->session->home, name, &stored, err);
+}
+
+/* If a variable of the stored one is gone, only the text of its URL can tell. */
+static bool moves(const struct command *command, const struct catalog_change *change)
+{
+    struct arena *arena = command->planner->arena;
+    struct external_catalog before;
+    struct lade_error unset;
+
+    if (!external_find(command->session->home, command->statement->name.name, arena, &before,
+                       &unset))
+        return strcmp(property_string(&change->stored, "jdbc_url"),
+                      property_string(&change->wanted, "jdbc_url")) != 0;
+    return strcmp(external_place(&before, arena), external_place(&change->external, arena)) != 0;
+}
+
+static bool store_change(const struct command *command, const struct catalog_change *change,
+                         struct lade_error *err)
+{
+    const char *name = command->statement->name.name;
+    struct arena *arena = command->planner->arena;
+    const struct properties stored = templates_to_store(&change->wanted, arena);
+    struct names differences = { 0 };
+    struct properties now;
+
+    if (!find_templates(command, name, &now, err))
+        return false;
+    templates_compare(&change->stored, &now, arena, &differences);
+    if (differences.count)
+        return error_changed_meanwhile(err, "catalog", name);
+    return home_put_catalog(command->session->home, name, &stored, err);
+}
+
+/* Also for CREATE OR REPLACE. */
+bool run_alter_catalog(const struct command *command, struct lade_error *err)
+{
+    struct session *session = command->session;
+    struct catalog_change change;
+
+    if (!read_change(command, &change, err) ||
+        !test_connection(command->planner, &change.external, err))
+        return false;
+    if (moves(command, &change) && !command_check_source_move(command, "catalog", err))
+        return false;
+    catalog_close_external(session->catalog, command->statement->name.name);
+
+    const bool ok = home_begin_change(session->home, err) && store_change(command, &change, err);
+
+    return home_end_change(session->home, ok, err);
 }
 
 bool run_create_catalog(const struct command *command, struct lade_error *err)
 {
-    return create_catalog(command, err) || command_excuses(command, ERROR_EXISTS, err);
+    if (!rights_check_admin(command->planner->rights, "create a catalog", err))
+        return false;
+    if (create_catalog(command, err))
+        return true;
+    if (command->statement->replaces && err->code == ERROR_EXISTS)
+        return run_alter_catalog(command, err);
+    return command_excuse_existing(command, "catalog", command_compare_catalog,
+                                   "CREATE OR REPLACE changes it.", err);
 }
 
 bool run_drop_catalog(const struct command *command, struct lade_error *err)
@@ -85,7 +199,7 @@ static bool find_properties(const struct command *command, struct properties *ou
     const char *name = command->statement->name.name;
 
     return rights_check_catalog(command->planner->rights, name, err) &&
-           home_find_catalog(command->session->home, name, command->planner->arena, out, err);
+           find_templates(command, name, out, err);
 }
 
 /* Each statement looks at the server anew, so there is nothing to refresh but the connections. */
@@ -120,16 +234,18 @@ bool run_show_catalogs(const struct command *command, struct lade_error *err)
     listing_add_row(&listing,
                     CELLS("0", INTERNAL_CATALOG, INTERNAL_CATALOG, current ? "No" : "Yes", ""));
     for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i], *comment;
+        const char *name = names.items[i];
         struct properties stored = { 0 };
 
         if (!rights_check_catalog(planner->rights, name, &unseen))
             continue;
-        if (!home_find_catalog(command->session->home, name, planner->arena, &stored, err))
+        if (!find_templates(command, name, &stored, err))
             return false;
-        comment = property_string(&stored, "comment");
+        const struct property *comment = property_find(&stored, "comment");
+
         listing_add_row(&listing, CELLS(arena_digits(planner->arena, (int64_t)i + 1), name, "jdbc",
-                                        name == current ? "Yes" : "No", comment ? comment : ""));
+                                        name == current ? "Yes" : "No",
+                                        comment ? template_shown(comment, planner->arena) : ""));
     }
     return listing_show(&listing, err);
 }
@@ -145,15 +261,13 @@ bool run_show_create_catalog(const struct command *command, struct lade_error *e
     if (!find_properties(command, &stored, err))
         return false;
     /* Where the server is, and who logs in there, is for administrators to know. */
-    for (struct property *property = stored.items; property < stored.items + stored.count;
-         property++)
-        property->value = planner->rights && !text_is(text_of(property->key), "type")
-                              ? "******"
-                              : mask_url(planner->arena, property->value);
+    for (size_t i = 0; planner->rights && i < stored.count; i++)
+        if (!text_is(text_of(stored.items[i].key), "type"))
+            stored.items[i].value = "******";
     buffer_add_string(&sql, "CREATE CATALOG ");
     print_name(&sql, name);
     buffer_add_string(&sql, " PROPERTIES ");
-    print_properties(&sql, &stored);
+    templates_print(&sql, &stored, planner->arena);
     listing_add_row(&listing, CELLS(name, buffer_finish(&sql, planner->arena).bytes));
     return listing_show(&listing, err);
 }

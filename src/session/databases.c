@@ -1,60 +1,132 @@
-/* Creating, dropping, choosing and listing databases. */
-#include "brokers/options.h"
+/* Creating, changing, dropping, choosing and listing databases. */
 #include "catalog/external.h"
 #include "ddl/prepared.h"
 #include "grammar/print.h"
 #include "home/registry.h"
+#include "session/definitions.h"
 #include "session/show/listing.h"
-#include "targets/database_url.h"
 
-/* Gives the URL as the home keeps it, or NULL for a database that lives there. */
-static bool read_binding(const struct command *command, const char **out, struct lade_error *err)
+/* Bindings are NULL for a database that lives in the home. */
+struct database_change {
+    bool exists;
+    const char *stored, *wanted;
+};
+
+static bool find_stored(const struct command *command, struct database_change *out,
+                        struct lade_error *err)
 {
-    /* All but the first three concern a Doris cluster's storage. */
-    static const char *const known[] = { "target",          "source",
-                                         "schema",          "replication_allocation",
-                                         "replication_num", "storage_vault_name",
-                                         "binlog.*",        NULL };
+    *out = (struct database_change){ 0 };
+    out->exists = home_find_database(command->session->home, command->statement->name.name,
+                                     command->planner->arena, &out->stored, err);
+    return out->exists ||
+           (err->code == ERROR_NOT_FOUND && !statement_alters_properties(command->statement));
+}
+
+/* In an ALTER, a "source" takes the place of a "target", and the other way round. */
+static void drop_replaced_url(const struct properties *given, struct properties *templates,
+                              struct arena *arena)
+{
+    if (property_find(given, "source") && !property_find(given, "target"))
+        properties_set(templates, (struct property){ .key = "target" }, arena);
+    if (property_find(given, "target") && !property_find(given, "source"))
+        properties_set(templates, (struct property){ .key = "source" }, arena);
+}
+
+static bool read_change(const struct command *command, struct database_change *out,
+                        struct lade_error *err)
+{
     const struct planner *planner = command->planner;
-    const struct properties *properties = &command->statement->properties;
-    const char *source = property_string(properties, "source");
-    const char *url = source ? source : property_string(properties, "target");
-    struct target_binding binding = { url, source ? NULL : command->statement->name.name,
-                                      property_string(properties, "schema"),
-                                      .folder = planner->folder };
-    bool is_in_a_store = url && target_is_in_a_store(url);
-    struct properties own = { 0 };
+    const struct statement *statement = command->statement;
+    const struct properties *given = &statement->properties;
+    const char *folder = NULL;
+    struct properties wanted;
 
-    for (size_t i = 0; i < properties->count; i++) {
-        struct properties *list =
-            is_in_a_store && !keys_hold(known, properties->items[i].key) ? &binding.storage : &own;
+    if (!find_stored(command, out, err))
+        return false;
+    const struct properties stored = binding_templates(out->stored, planner->arena);
 
-        *LIST_PUSH(planner->arena, list) = properties->items[i];
-    }
-    *out = NULL;
-    if (source && property_find(properties, "target"))
-        return error_set(err, ERROR_REFUSED,
-                         "a database has a \"source\" or a \"target\", not both");
-    if (!properties_check_known(&own, (const char *const *[]){ known, NULL }, err))
+    if (!command_read_templates(command, &stored, &wanted, err))
         return false;
-    if (!url)
-        return target_check_without_url(&binding, err);
-    if (!rights_check_admin(planner->rights, source ? "name a source" : "name a target", err) ||
-        !target_resolve_url(&binding, planner->arena, &url, err))
+    drop_replaced_url(given, &wanted, planner->arena);
+    if (property_find(&wanted, "source") &&
+        !rights_check_admin(planner->rights, "name a source", err))
         return false;
-    *out = source ? source_url(url, planner->arena) : url;
+    if (property_find(&wanted, "target") &&
+        !rights_check_admin(planner->rights, "name a target", err))
+        return false;
+    if (!property_find(given, "source") && !property_find(given, "target"))
+        folder = binding_folder(out->stored, planner->arena);
+    return binding_define(statement->name.name, &wanted, folder ? folder : planner->folder,
+                          planner->arena, &out->wanted, err);
+}
+
+bool command_compare_database(const struct command *command, bool *exists,
+                              struct names *differences, struct lade_error *err)
+{
+    struct database_change change;
+
+    if (!read_change(command, &change, err))
+        return false;
+    *exists = change.exists;
+    /* With IF NOT EXISTS and no URL, a script asks only for a database of that name. */
+    if (change.exists && (change.wanted || !command->statement->optional))
+        binding_compare(change.stored, change.wanted, command->planner->arena, differences);
     return true;
+}
+
+static bool store_change(const struct command *command, const struct database_change *change,
+                         struct lade_error *err)
+{
+    const char *name = command->statement->name.name, *now;
+    struct home *home = command->session->home;
+
+    if (!home_find_database(home, name, command->planner->arena, &now, err))
+        return false;
+    if (!now || strcmp(now, change->stored) != 0)
+        return error_changed_meanwhile(err, "database", name);
+    return home_put_database(home, name, change->wanted, err);
+}
+
+static bool rebind(const struct command *command, const struct database_change *change,
+                   struct lade_error *err)
+{
+    struct session *session = command->session;
+    struct names differences = { 0 };
+
+    binding_compare(change->stored, change->wanted, command->planner->arena, &differences);
+    if (!differences.count)
+        return true;
+    if (!command_check_move(command, change->stored, change->wanted, err))
+        return false;
+    /* A login that does not work must not replace one that does. */
+    if (!catalog_open_binding(session->catalog, command->statement->name.name, change->wanted, err))
+        return false;
+    const bool ok = home_begin_change(session->home, err) && store_change(command, change, err);
+
+    return home_end_change(session->home, ok, err);
 }
 
 bool run_create_database(const struct command *command, struct lade_error *err)
 {
-    const char *url;
+    const struct statement *statement = command->statement;
+    struct database_change change;
 
-    if (!read_binding(command, &url, err))
+    if (!read_change(command, &change, err))
         return false;
-    return catalog_create_database(command->session->catalog, command->statement->name.name, url,
-                                   err) ||
-           command_excuses(command, ERROR_EXISTS, err);
+    if (change.exists && statement->replaces)
+        return rebind(command, &change, err);
+    if (catalog_create_database(command->session->catalog, statement->name.name, change.wanted,
+                                err))
+        return true;
+    return command_excuse_existing(command, "database", command_compare_database,
+                                   "CREATE OR REPLACE changes it.", err);
+}
+
+bool run_alter_database(const struct command *command, struct lade_error *err)
+{
+    struct database_change change;
+
+    return read_change(command, &change, err) && rebind(command, &change, err);
 }
 
 bool run_drop_database(const struct command *command, struct lade_error *err)
@@ -124,41 +196,17 @@ bool run_show_databases(const struct command *command, struct lade_error *err)
     return listing_show(&listing, err);
 }
 
-/* The properties of a store are left out, since most are credentials. */
-static const char *shown_url(const char *url, struct arena *arena)
-{
-    struct lade_error unclear;
-    struct server_url server;
-
-    if (target_is_in_a_store(url))
-        return arena_text(arena, (struct text){ url, strcspn(url, "?") }).bytes;
-    if (!is_server_url(url))
-        return url;
-    if (!server_url_parse(target_without_schema(url, arena), arena, &server, &unclear))
-        return "******";
-    server_url_drop_secrets(&server);
-    return server_url_print(&server, arena);
-}
-
 /* Where a database lies is for administrators to know. */
-static void print_binding(struct buffer *sql, const struct planner *planner, const char *stored)
+static void print_binding(struct buffer *sql, const struct planner *planner, const char *binding)
 {
-    const char *url = source_of(stored) ? source_of(stored) : stored;
-    struct arena *arena = planner->arena;
-    struct properties shown = { 0 };
+    struct properties shown = binding_templates(binding, planner->arena);
+    struct property hidden = { property_find(&shown, "source") ? "source" : "target",
+                               .value = "******" };
 
-    *LIST_PUSH(arena, &shown) = (struct property){
-        source_of(stored) ? "source" : "target",
-        .value = planner->rights ? "******" : shown_url(url, arena),
-    };
-    if (!planner->rights) {
-        properties_set(&shown, (struct property){ "schema", .value = target_schema(url, arena) },
-                       arena);
-        properties_set(
-            &shown, (struct property){ "resource", .value = target_resource(url, arena) }, arena);
-    }
+    if (planner->rights)
+        shown = (struct properties){ &hidden, 1 };
     buffer_add_string(sql, " PROPERTIES ");
-    print_properties(sql, &shown);
+    templates_print(sql, &shown, planner->arena);
 }
 
 bool run_show_create_database(const struct command *command, struct lade_error *err)

@@ -3,6 +3,7 @@ liblade_a_SOURCES += \
     %D%/catalogs.c \
     %D%/client_variables.c %D%/client_variables.h \
     %D%/databases.c \
+    %D%/definitions.c %D%/definitions.h \
     %D%/execute.c \
     %D%/extra_columns.c \
     %D%/follow.c %D%/follow.h \
@@ -12,6 +13,7 @@ liblade_a_SOURCES += \
     %D%/infer.c \
     %D%/jobs.c \
     %D%/ledger.c \
+    %D%/moves.c \
     %D%/network.c \
     %D%/planning.c %D%/push.c %D%/push.h \
     %D%/rejects.c \
@@ -21,6 +23,7 @@ liblade_a_SOURCES += \
     %D%/session.c %D%/session.h \
     %D%/statements.h \
     %D%/sync.c %D%/sync_command.c \
+    %D%/table_differences.c \
     %D%/tables.c \
     %D%/tasks.c \
     %D%/transactions.c \

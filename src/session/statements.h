@@ -19,6 +19,7 @@ struct session {
     struct cancel cancel;      /* with the home's patience for locks */
     const struct task *task;   /* that it runs, or NULL */
     struct held_inserts *held; /* since BEGIN, or NULL */
+    bool keeps_references;     /* to the environment, unless a statement says otherwise */
     bool has_run;
     bool has_written; /* since the last COMMIT or ROLLBACK */
 };
@@ -47,11 +48,11 @@ bool planning_end(struct planning planning, struct load_plan *plan, struct lade_
 /* rows.c */
 statement_function run_load, run_select;
 /* databases.c */
-statement_function run_create_database, run_drop_database, run_use, run_show_databases,
-    run_show_create_database;
+statement_function run_create_database, run_alter_database, run_drop_database, run_use,
+    run_show_databases, run_show_create_database;
 /* catalogs.c */
-statement_function run_create_catalog, run_drop_catalog, run_refresh_catalog, run_show_catalogs,
-    run_show_create_catalog;
+statement_function run_create_catalog, run_alter_catalog, run_drop_catalog, run_refresh_catalog,
+    run_show_catalogs, run_show_create_catalog;
 /* execute.c */
 statement_function run_execute;
 /* assert.c */
@@ -67,7 +68,8 @@ statement_function run_vacuum;
 statement_function run_describe, run_describe_function, run_show_tables, run_show_create_table,
     run_show_partitions, run_show_index;
 /* resources.c */
-statement_function run_create_resource, run_drop_resource, run_show_resources;
+statement_function run_create_resource, run_alter_resource, run_drop_resource, run_show_resources,
+    run_show_create_resource;
 /* functions.c */
 statement_function run_create_function, run_drop_function, run_show_functions;
 /* variables.c */

@@ -1,4 +1,5 @@
 /* Creating and dropping users, and granting them rights. */
+#include "session/definitions.h"
 #include "session/show/listing.h"
 
 #define LONGEST_USER_NAME 64
@@ -15,17 +16,46 @@ static bool check_names(const struct user *user, struct location at, struct lade
     return error_hint(err, "Write '%%', 'localhost', or the like of '10.0.%%'.");
 }
 
-bool run_create_user(const struct command *command, struct lade_error *err)
+static bool read_user(const struct command *command, struct user *out, struct lade_error *err)
 {
     const struct statement *statement = command->statement;
     const struct ast_account *account = &statement->account;
-    struct user user = { statement->name.name, .host = account->host ? account->host : "%" };
 
-    user_set_password(&user, text_of(account->password ? account->password : ""),
+    *out = (struct user){ statement->name.name, .host = account->host ? account->host : "%" };
+    user_set_password(out, text_of(account->password ? account->password : ""),
                       command->planner->arena);
-    return check_names(&user, statement->name.at, err) &&
-           (home_add_user(command->session->home, &user, err) ||
-            command_excuses(command, ERROR_EXISTS, err));
+    return check_names(out, statement->name.at, err);
+}
+
+bool command_compare_user(const struct command *command, bool *exists, struct names *differences,
+                          struct lade_error *err)
+{
+    struct arena *arena = command->planner->arena;
+    struct user stored, wanted;
+
+    if (!read_user(command, &wanted, err))
+        return false;
+    *exists = home_find_user(command->session->home, wanted.name, arena, &stored, err);
+    if (!*exists)
+        return err->code == ERROR_NOT_FOUND;
+    if (strcmp(stored.host, wanted.host) != 0)
+        *LIST_PUSH(arena, differences) =
+            arena_printf(arena, "host: '%s' -> '%s'", stored.host, wanted.host);
+    if (strcmp(stored.sha256, wanted.sha256) != 0)
+        *LIST_PUSH(arena, differences) = "it has another password";
+    return true;
+}
+
+bool run_create_user(const struct command *command, struct lade_error *err)
+{
+    struct user user;
+
+    if (!read_user(command, &user, err))
+        return false;
+    if (home_add_user(command->session->home, &user, err))
+        return true;
+    return command_excuse_existing(command, "user", command_compare_user,
+                                   "ALTER USER changes a password.", err);
 }
 
 /* The one that the statement names, else the session's. */

@@ -26,6 +26,8 @@ struct planner {
     /* Both are set by planner_allow_subqueries(). */
     struct subqueries *subqueries;
     subquery_finder *find_subquery;
+    /* If set, a query fails where a value with so grave a fault would decide about its rows. */
+    enum fault least_refused;
     /* Changes to the tables of a LOAD, which are to commit with it. */
     struct {
         const struct alter_plan **items;

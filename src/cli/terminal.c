@@ -133,8 +133,10 @@ static void warn_of_altered(const struct column_account *column)
                   altered->reason);
     error_add_origin(&message, column->input, altered->line);
     error_hint(&message, "%s",
-               altered->hint ? altered->hint
-                             : "A LOAD with \"strict_mode\"=\"all\" filters such rows instead.");
+               altered->hint
+                   ? altered->hint
+                   : "A LOAD with \"strict_mode\"=\"all\" filters such rows instead, as does "
+                     "an INSERT after SET strict_mode = 'all'.");
     print_message("warning: ", &message);
 }
 

@@ -213,10 +213,12 @@ bool load_options_of_variables(const struct properties *variables, const struct 
                                          "enable_unique_key_partial_update",
                                          "insert_max_filter_ratio",
                                          "insert_timeout",
+                                         "strict_mode",
                                          "time_zone",
                                          NULL };
     struct number ratio = { 1, 0 };
     bool strict = true;
+    int strictness = STRICT_OFF;
 
     *out = default_options(zone);
     bool ok =
@@ -227,10 +229,12 @@ bool load_options_of_variables(const struct properties *variables, const struct 
         property_ratio(variables, "insert_max_filter_ratio", &ratio, err) &&
         property_integer(variables, "insert_timeout", 1, LONGEST_TIMEOUT, &out->timeout_seconds,
                          err) &&
+        property_choice(variables, "strict_mode", strictness_names, &strictness, err) &&
         read_zone(variables, "time_zone", &out->zone, err) && read_shared(variables, out, err);
 
     if (!strict)
         out->max_filter_ratio = ratio;
+    out->strictness = (enum strictness)strictness;
     out->allow_empty = true;
     return ok;
 }
@@ -258,6 +262,7 @@ void variables_list_defaults(const struct zone *zone, struct arena *arena, struc
         { "max_reject_bytes", arena_printf(arena, "%zu", usual.max_reject_bytes) },
         { "max_string_bytes", arena_printf(arena, "%zu", usual.max_string_bytes) },
         { "on_conflict", "" },
+        { "strict_mode", "false" },
         { "time_zone", zone_name(zone) },
     };
 

@@ -8,18 +8,35 @@ struct explode {
     size_t row, item;     /* the next to give */
 };
 
+/* A value that did not convert is NULL, so no row is left to carry its fault. */
+static void warn_of_lost_rows(const struct explode *explode, const struct term *term)
+{
+    const struct column *arrays = &explode->arrays;
+    struct buffer warning = { 0 };
+    struct lade_error loss;
+    size_t row = 0;
+
+    while (row < arrays->rows && (arrays->valid[row] || !column_fault(arrays, row)))
+        row++;
+    if (row == arrays->rows)
+        return;
+    term_refuse(term, fault_describe(column_fault(arrays, row)), &loss);
+    buffer_printf(&warning, "%s; each such row is left out", loss.cause);
+    warnings_add(explode->runner.warnings, NULL, buffer_string(&warning));
+    buffer_free(&warning);
+}
+
 static bool compute_arrays(void *context, struct batch *slice, size_t first, struct lade_error *err)
 {
     struct explode *explode = context;
     const struct term *term = explode->runner.step->terms.items;
-    const struct column *arrays = &explode->arrays;
 
     (void)first;
     if (!term_evaluate(term, slice, &explode->arrays, err))
         return false;
-    for (size_t row = 0; arrays->faults && row < arrays->rows; row++)
-        if (!arrays->valid[row] && arrays->faults[row])
-            return runner_lose_row(&explode->runner, term, column_fault(arrays, row), err);
+    if (!runner_check_strictly(&explode->runner, term, &explode->arrays, NULL, err))
+        return false;
+    warn_of_lost_rows(explode, term);
     return true;
 }
 

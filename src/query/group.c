@@ -158,11 +158,16 @@ static bool compute_arguments(void *context, struct batch *slice, size_t first,
     size_t size = 0;
 
     (void)first;
+    text_order_see(group->runner.text_order, slice);
     group->arguments = ARENA_ARRAY(&slice->arena, struct column, aggregates->count);
     for (size_t i = 0; i < aggregates->count; i++) {
         if (!aggregates->items[i].argument.expr)
             continue;
         if (!compute_argument(&aggregates->items[i], slice, &group->arguments[i], err))
+            return false;
+        if (i < group->runner.step->group.key_count &&
+            !runner_check_strictly(&group->runner, &aggregates->items[i].argument,
+                                   &group->arguments[i], NULL, err))
             return false;
         size += column_values_size(&group->arguments[i]);
     }
@@ -190,7 +195,7 @@ static bool gather(struct group *group, struct lade_error *err)
     /* Without keys there is a group even of no rows. */
     if (!step->group.key_count)
         find_entry(group, step->group.aggregates.items, step->group.aggregates.count);
-    return runner_drain(runner, runner->input, compute_arguments, take_batch, err) &&
+    return runner_drain(runner, &runner->input, compute_arguments, take_batch, err) &&
            empty_table(group, err) && spill_seek_sorted(runner->spill, err) &&
            spill_read(runner->spill, &group->part, err);
 }
@@ -306,5 +311,4 @@ static void group_close(struct source *source)
 const struct runner_kind group_runner = {
     .methods = { .next = group_next, .close = group_close },
     .size = sizeof(struct group),
-    .spills = true,
 };

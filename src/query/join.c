@@ -33,6 +33,8 @@ static bool compute_keys(void *context, struct batch *slice, size_t first, struc
 
         if (!term_evaluate(term, slice, &join->keys[i], err))
             return false;
+        if (!runner_check_strictly(&join->runner, term, &join->keys[i], NULL, err))
+            return false;
     }
     return true;
 }
@@ -202,7 +204,7 @@ static bool advance(struct join *join, struct batch **out, struct lade_error *er
 {
     switch (join->phase) {
     case SPILL_RIGHT:
-        if (!runner_drain(&join->runner, join->runner.right, compute_keys, spill_right, err))
+        if (!runner_drain(&join->runner, &join->runner.right, compute_keys, spill_right, err))
             return false;
         join->phase = PULL_LEFT;
         return true;
@@ -236,5 +238,4 @@ static void join_close(struct source *source)
 const struct runner_kind join_runner = {
     .methods = { .next = join_next, .close = join_close },
     .size = sizeof(struct join),
-    .spills = true,
 };

@@ -14,4 +14,5 @@ liblade_a_SOURCES += \
     %D%/sort.c \
     %D%/spill.c %D%/spill.h \
     %D%/streaming.c \
-    %D%/subqueries.c %D%/subqueries.h
+    %D%/subqueries.c %D%/subqueries.h \
+    %D%/text_order.c %D%/text_order.h

@@ -114,3 +114,22 @@ struct source *lost_values_guard(struct source *rows, bool *decides)
 {
     return watch(rows, decides, FAULT_ROUNDED, NULL);
 }
+
+enum fault lost_values_find(const struct column *values, const bool *wanted, enum fault least)
+{
+    for (size_t row = 0; least && values->faults && row < values->rows; row++)
+        if (column_fault(values, row) >= least && (!wanted || wanted[row]) &&
+            !is_zero_date(values, row))
+            return column_fault(values, row);
+    return FAULT_NONE;
+}
+
+bool lost_values_hint(enum fault fault, struct lade_error *err)
+{
+    const char *remedy = fault == FAULT_ROUNDED
+                             ? "If the rounding is wanted, say so with round()."
+                             : "Correct it, or leave its row out by a test of its text.";
+
+    return error_hint(err, "Under strict_mode it cannot choose, join, group or order rows. %s",
+                      remedy);
+}

@@ -16,4 +16,11 @@ struct source *lost_values_guard(struct source *rows, bool *decides);
 /* A source gives 0000-00-00 as a NULL that was rounded. It is altered, and costs no load its row.
  */
 bool is_zero_date(const struct column *column, size_t row);
+/*
+ * For strict mode: the first fault of at least `least`, which FAULT_NONE turns off. It looks at all
+ * rows, or at those that are `wanted`.
+ */
+enum fault lost_values_find(const struct column *values, const bool *wanted, enum fault least);
+/* The hint for such a fault. Returns false. */
+bool lost_values_hint(enum fault fault, struct lade_error *err);
 #endif

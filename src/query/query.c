@@ -2,6 +2,7 @@
 
 #include "query/file_table.h"
 #include "query/lost_values.h"
+#include "query/plan/walk.h"
 #include "query/runner.h"
 #include "query/shared_rows.h"
 #include "targets/dry_run.h"
@@ -21,18 +22,19 @@ struct demand {
     bool is_selective;          /* a later step may drop or join rows by any of their values */
 };
 
-/* The first reader of a WITH query that has several. */
-struct first_reader {
+/* A WITH query that has several readers. */
+struct shared_step {
     const struct step *step;
-    struct source *rows;
+    struct source *first_reader; /* once it is open */
 };
 
 /* A query while its steps are being opened. */
 struct opening {
     const struct query_settings *settings;
+    enum fault least_refused;
     struct arena arena;
     struct {
-        struct first_reader *items;
+        struct shared_step *items;
         size_t count;
     } shared;
 };
@@ -163,33 +165,51 @@ static bool open_runner(struct opening *opening, const struct step *step, struct
     runner->step = step;
     runner->cancel = settings->cancel;
     runner->warnings = settings->warnings;
-    if (!open_inputs(opening, runner, demand_of(step, above), err) ||
-        (kind->spills && !spill_open(settings->cancel, &runner->spill, err))) {
+    runner->text_order = text_order_open(step);
+    runner->least_refused = opening->least_refused;
+    if (!open_inputs(opening, runner, demand_of(step, above), err)) {
         source_close(&runner->source);
         return false;
     }
-    if (kind->in_halves.next && !runner->input->methods->compute)
+    /* The second half runs on several threads, which could not share a text_order. */
+    if (kind->in_halves.next && !runner->input->methods->compute && !runner->text_order)
         runner->source.methods = &kind->in_halves;
     *out = &runner->source;
     return true;
 }
 
-/* Any of the readers may select among the rows. */
-static bool open_shared(struct opening *opening, const struct step *step, struct source **out,
-                        struct lade_error *err)
+static struct shared_step *find_shared(const struct opening *opening, const struct step *step)
 {
+    for (size_t i = 0; i < opening->shared.count; i++)
+        if (opening->shared.items[i].step == step)
+            return &opening->shared.items[i];
+    return NULL;
+}
+
+static void list_shared(void *context, struct visit visit)
+{
+    struct opening *opening = context;
+
+    if (visit.is_repeat && !find_shared(opening, visit.step))
+        LIST_PUSH(&opening->arena, &opening->shared)->step = visit.step;
+}
+
+static bool open_with(struct opening *opening, const struct step *step, struct demand demand,
+                      struct source **out, struct lade_error *err)
+{
+    struct shared_step *shared = find_shared(opening, step);
     struct source *rows;
 
-    for (size_t i = 0; i < opening->shared.count; i++) {
-        if (opening->shared.items[i].step == step) {
-            *out = shared_rows_reopen(opening->shared.items[i].rows);
-            return true;
-        }
+    if (!shared)
+        return open_step(opening, step->input, demand, out, err);
+    if (shared->first_reader) {
+        *out = shared_rows_reopen(shared->first_reader);
+        return true;
     }
+    /* Any of the readers may select among the rows. */
     if (!open_step(opening, step->input, (struct demand){ .is_selective = true }, &rows, err))
         return false;
-    *out = shared_rows_open(rows, step->columns, opening->settings->cancel);
-    *LIST_PUSH(&opening->arena, &opening->shared) = (struct first_reader){ step, *out };
+    *out = shared->first_reader = shared_rows_open(rows, step->columns, opening->settings->cancel);
     return true;
 }
 
@@ -210,9 +230,7 @@ static bool open_step(struct opening *opening, const struct step *step, struct d
     case STEP_FILES:
         return open_files(settings, step, out, err);
     case STEP_WITH:
-        if (step->with.readers > 1)
-            return open_shared(opening, step, out, err);
-        return open_step(opening, step->input, demand, out, err);
+        return open_with(opening, step, demand, out, err);
     default:
         return open_runner(opening, step, demand, out, err);
     }
@@ -221,7 +239,9 @@ static bool open_step(struct opening *opening, const struct step *step, struct d
 bool query_open(const struct query_plan *plan, const struct query_settings *settings,
                 struct source **out, struct lade_error *err)
 {
-    struct opening opening = { .settings = settings };
+    struct opening opening = { .settings = settings, .least_refused = plan->least_refused };
+
+    walk_plan(plan, list_shared, &opening);
     const bool ok = open_step(&opening, plan->last, (struct demand){ 0 }, out, err);
 
     arena_free(&opening.arena);

@@ -1,6 +1,7 @@
 #include "query/runner.h"
 
 #include "grammar/print.h"
+#include "query/lost_values.h"
 
 #define MAX_FILLING_BYTES MiB
 
@@ -16,13 +17,18 @@ bool runner_pull(struct runner *runner, struct source *from, slice_function *com
     return slicer_pull(&runner->slicer, from, out, err);
 }
 
-bool runner_drain(struct runner *runner, struct source *from, slice_function *compute,
+bool runner_drain(struct runner *runner, struct source **from, slice_function *compute,
                   bool (*take)(struct runner *, struct batch *, struct lade_error *),
                   struct lade_error *err)
 {
-    for (struct batch *batch; runner_pull(runner, from, compute, &batch, err);) {
-        if (!batch)
+    if (!runner->spill && !spill_open(runner->cancel, &runner->spill, err))
+        return false;
+    for (struct batch *batch; runner_pull(runner, *from, compute, &batch, err);) {
+        if (!batch) {
+            source_close(*from);
+            *from = NULL;
             return true;
+        }
 
         bool taken = take(runner, batch, err);
 
@@ -43,6 +49,7 @@ void runner_close(struct source *source)
     for (size_t i = 0; runner->operands && i < runner->step->set.operands.count; i++)
         source_close(runner->operands[i]);
     free(runner->operands);
+    text_order_close(runner->text_order, runner->warnings);
     spill_close(runner->spill);
     buffer_free(&runner->key);
     buffer_free(&runner->row);
@@ -59,16 +66,15 @@ bool term_refuse(const struct term *term, const char *what, struct lade_error *e
     return error_locate(err, term->tree->at);
 }
 
-bool runner_lose_row(const struct runner *runner, const struct term *term, enum fault fault,
-                     struct lade_error *err)
+bool runner_check_strictly(const struct runner *runner, const struct term *term,
+                           const struct column *values, const bool *wanted, struct lade_error *err)
 {
-    struct buffer warning = { 0 };
+    const enum fault fault = lost_values_find(values, wanted, runner->least_refused);
 
+    if (!fault)
+        return true;
     term_refuse(term, fault_describe(fault), err);
-    buffer_printf(&warning, "%s; each such row is left out", err->cause);
-    warnings_add(runner->warnings, NULL, buffer_string(&warning));
-    buffer_free(&warning);
-    return true;
+    return lost_values_hint(fault, err);
 }
 
 /* Looks at all rows, or only at those that are `wanted`. */
@@ -89,7 +95,7 @@ bool term_evaluate(const struct term *term, struct batch *batch, struct column *
 }
 
 struct test {
-    const struct terms *conditions;
+    const struct runner *runner;
     bool *passed;
 };
 
@@ -97,14 +103,17 @@ static bool test_slice(void *context, struct batch *slice, size_t first, struct 
 {
     const struct test *test = context;
     bool *passed = memset(test->passed + first, true, slice->rows);
+    const struct terms *conditions = &test->runner->step->terms;
     bool ok = true;
 
-    for (size_t i = 0; ok && i < test->conditions->count; i++) {
-        const struct term *term = &test->conditions->items[i];
+    text_order_see(test->runner->text_order, slice);
+    for (size_t i = 0; ok && i < conditions->count; i++) {
+        const struct term *term = &conditions->items[i];
         struct arena scratch = { 0 };
         struct column truth = expr_evaluate(term->expr, slice->columns, slice->rows, &scratch);
 
-        ok = check_faults(term, &truth, passed, err) && budget_allows(0);
+        ok = check_faults(term, &truth, passed, err) &&
+             runner_check_strictly(test->runner, term, &truth, passed, err) && budget_allows(0);
         for (size_t row = 0; row < slice->rows; row++)
             passed[row] &= truth.integers[row] != 0;
         arena_free(&scratch);
@@ -115,7 +124,7 @@ static bool test_slice(void *context, struct batch *slice, size_t first, struct 
 bool runner_test(const struct runner *runner, struct batch *batch, bool **out,
                  struct lade_error *err)
 {
-    struct test test = { &runner->step->terms, arena_alloc(&batch->arena, batch->rows) };
+    struct test test = { runner, arena_alloc(&batch->arena, batch->rows) };
 
     *out = test.passed;
     return compute_in_slices(batch, runner->cancel, test_slice, &test, err);

@@ -4,6 +4,7 @@
 #include "base/warnings.h"
 #include "query/plan/steps.h"
 #include "query/spill.h"
+#include "query/text_order.h"
 #include "types/slicer.h"
 
 /* First member of each kind of runner. */
@@ -12,8 +13,10 @@ struct runner {
     const struct step *step;
     const struct cancel *cancel;
     struct warnings *warnings;
+    struct text_order *text_order;            /* optional */
+    enum fault least_refused;                 /* as the plan's */
     struct source *input, *right, **operands; /* those that the step has */
-    struct spill *spill;                      /* if its kind spills */
+    struct spill *spill;                      /* from the first runner_drain() on */
     struct slicer slicer;                     /* for the batches that it computes on */
     struct buffer key, row;                   /* to pack into */
 };
@@ -24,7 +27,6 @@ struct runner_kind {
     /* Optional: the methods with next_raw(), for an input that has no compute(). */
     struct source_methods in_halves;
     size_t size;
-    bool spills;
 };
 
 extern const struct runner_kind rows_runner, numbers_runner, filter_runner, project_runner,
@@ -36,8 +38,11 @@ extern const struct runner_kind rows_runner, numbers_runner, filter_runner, proj
  */
 bool runner_pull(struct runner *runner, struct source *from, slice_function *compute,
                  struct batch **out, struct lade_error *err);
-/* Hands each such batch of that source to take(), and frees it. */
-bool runner_drain(struct runner *runner, struct source *from, slice_function *compute,
+/*
+ * Opens the runner's spill, hands each such batch of that source to take(), and frees it. The
+ * source is then closed and set to NULL, so that the spills of a chain of steps do not add up.
+ */
+bool runner_drain(struct runner *runner, struct source **from, slice_function *compute,
                   bool (*take)(struct runner *, struct batch *, struct lade_error *),
                   struct lade_error *err);
 /* Ends what struct runner holds, and frees the whole. */
@@ -45,9 +50,13 @@ void runner_close(struct source *source);
 
 /* Fails the query: the term's value `what`, as in "is out of range". */
 bool term_refuse(const struct term *term, const char *what, struct lade_error *err);
-/* Warns that a row gives no result, since the term's value has this fault. */
-bool runner_lose_row(const struct runner *runner, const struct term *term, enum fault fault,
-                     struct lade_error *err);
+/*
+ * For values that decide which rows there are, or in what order. No column may be left to carry
+ * their faults, so a strict query fails at one. It looks at all rows, or at those that are
+ * `wanted`.
+ */
+bool runner_check_strictly(const struct runner *runner, const struct term *term,
+                           const struct column *values, const bool *wanted, struct lade_error *err);
 /* For a slice_function. The column lives in the batch's arena. A fatal fault fails. */
 bool term_evaluate(const struct term *term, struct batch *batch, struct column *out,
                    struct lade_error *err);

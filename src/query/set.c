@@ -83,6 +83,10 @@ static void end_operand(struct set *set)
 
 static bool spill_batch(struct runner *runner, struct batch *batch, struct lade_error *err)
 {
+    for (size_t i = 0; i < batch->column_count; i++)
+        if (!runner_check_strictly(runner, &runner->step->terms.items[i], &batch->columns[i], NULL,
+                                   err))
+            return false;
     for (size_t row = 0; row < batch->rows; row++) {
         enum fault fault = FAULT_NONE;
 
@@ -110,15 +114,13 @@ static bool spill_operands(struct set *set, struct lade_error *err)
     set->phase = step->set.compared ? MERGE : APPEND;
     if (!step->set.compared)
         return true;
-    if (!spill_open(runner->cancel, &runner->spill, err))
-        return false;
     set->intersections = memory_new((step->set.compared + 1) * sizeof *set->intersections);
     for (size_t i = 0; i < step->set.compared; i++) {
         set->intersections[i + 1] =
             set->intersections[i] + (step->set.operands.items[i].how == SET_INTERSECT);
-        if (!runner_drain(runner, runner->operands[i], cast_slice, spill_batch, err))
+        if (!runner_drain(runner, &runner->operands[i], cast_slice, spill_batch, err))
             return false;
-        end_operand(set);
+        set->operand++;
     }
     return spill_seek_sorted(runner->spill, err) && spill_read(runner->spill, &set->next, err);
 }

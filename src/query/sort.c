@@ -41,10 +41,25 @@ static struct text make_key(struct runner *runner, const struct batch *batch, si
     return buffer_text(&runner->key);
 }
 
+static bool check_keys(const struct runner *runner, const struct batch *batch,
+                       struct lade_error *err)
+{
+    const struct step *step = runner->step;
+
+    text_order_see(runner->text_order, batch);
+    for (size_t i = 0; i < step->sort.keys.count; i++)
+        if (!runner_check_strictly(runner, &step->terms.items[i],
+                                   &batch->columns[step->sort.keys.items[i].column], NULL, err))
+            return false;
+    return true;
+}
+
 static bool take_batch(struct runner *runner, struct batch *batch, struct lade_error *err)
 {
     struct sort *sort = (struct sort *)runner;
 
+    if (!check_keys(runner, batch, err))
+        return false;
     for (size_t row = 0; row < batch->rows; row++) {
         struct text key = make_key(runner, batch, row);
 
@@ -64,7 +79,7 @@ static bool sort_next(struct source *source, struct batch **out, struct lade_err
     struct sort *sort = (struct sort *)source;
     struct runner *runner = &sort->runner;
 
-    if (!sort->sorted && (!runner_drain(runner, runner->input, NULL, take_batch, err) ||
+    if (!sort->sorted && (!runner_drain(runner, &runner->input, NULL, take_batch, err) ||
                           !spill_seek_sorted(runner->spill, err)))
         return false;
     sort->sorted = true;
@@ -89,5 +104,4 @@ static void sort_close(struct source *source)
 const struct runner_kind sort_runner = {
     .methods = { .next = sort_next, .close = sort_close },
     .size = sizeof(struct sort),
-    .spills = true,
 };

@@ -81,6 +81,7 @@ static bool project(const struct source *source, struct batch *slice, struct lad
     const struct terms *values = &((const struct runner *)source)->step->terms;
     struct column *columns = ARENA_ARRAY(&slice->arena, struct column, values->count);
 
+    text_order_see(((const struct runner *)source)->text_order, slice);
     for (size_t i = 0; i < values->count; i++)
         if (!term_evaluate(&values->items[i], slice, &columns[i], err))
             return false;

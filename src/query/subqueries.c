@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "query/lost_values.h"
+#include "query/plan/steps.h"
 #include "types/slicer.h"
 
 #define MOST_COLUMNS_SHOWN 6
@@ -63,6 +65,18 @@ static bool take_value(struct reading *reading, const struct batch *batch, struc
     return true;
 }
 
+static bool check_strictly(const struct subquery *subquery, const struct column *members,
+                           struct lade_error *err)
+{
+    const enum fault fault = lost_values_find(members, NULL, subquery->query->least_refused);
+
+    if (!fault)
+        return true;
+    error_set(err, ERROR_DATA, "a value of the subquery %s %s",
+              text_preview(text_of(subquery->tree->name)).string, fault_describe(fault));
+    return lost_values_hint(fault, err);
+}
+
 /* A slice that is tried again adds the same keys again, which changes nothing. */
 static bool take_members(void *context, struct batch *slice, size_t first, struct lade_error *err)
 {
@@ -74,6 +88,8 @@ static bool take_members(void *context, struct batch *slice, size_t first, struc
     (void)first;
     if (!budget_holds())
         return true;
+    if (!check_strictly(reading->subquery, &members, err))
+        return false;
     for (size_t row = 0; row < members.rows; row++) {
         const struct value member = column_get(&members, row);
 

@@ -54,6 +54,12 @@ static bool value_of(const struct planner *planner, const struct ast_expr *tree,
     return ok;
 }
 
+static bool is_switch(const char *name)
+{
+    return strncasecmp(name, "enable_", strlen("enable_")) == 0 ||
+           strcasecmp(name, "strict_mode") == 0;
+}
+
 static const char *switch_position(const char *value)
 {
     if (strcmp(value, "1") == 0 || strcasecmp(value, "on") == 0)
@@ -72,7 +78,7 @@ static bool read_assignment(const struct command *command, const struct ast_assi
                   out->key, MAX_VARIABLE_BYTES / KiB);
         return error_locate(err, assignment->at);
     }
-    if (out->value && strncasecmp(out->key, "enable_", strlen("enable_")) == 0)
+    if (out->value && is_switch(out->key))
         out->value = switch_position(out->value);
     return true;
 }

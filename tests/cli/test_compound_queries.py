@@ -119,12 +119,23 @@ def test_many_batches_and_rare_forms_match_duckdb(lade, duckdb):
         " WHERE c IS NULL OR c > 1 ORDER BY 1, 2",
         "WITH x AS (SELECT 1 a)"
         " SELECT * FROM (WITH x AS (SELECT a + 1 a FROM x) SELECT * FROM x) q, x",
-        "WITH x (a, b) AS (SELECT 1, 2) (WITH y AS (SELECT b FROM x) SELECT * FROM y) ORDER BY b",
-        "SELECT * FROM ((SELECT i FROM t ORDER BY i DESC LIMIT 9) ORDER BY i LIMIT 2) q ORDER BY i",
+        "WITH t AS (SELECT i FROM v) SELECT i, (SELECT count(*) FROM t) FROM u"
+        " WHERE i IN (SELECT i FROM t UNION SELECT 4) ORDER BY 1",
+        "WITH x AS (SELECT i FROM v), y AS (SELECT * FROM x WHERE i < (SELECT max(i) FROM x))"
+        " SELECT * FROM y WHERE EXISTS (SELECT * FROM x EXCEPT SELECT * FROM y) ORDER BY 1",
+        "SELECT (WITH x AS (SELECT 1 a) SELECT a FROM x), ((SELECT 2) INTERSECT (SELECT 2))",
         "SELECT 1 EXCEPT SELECT 1.0 UNION SELECT 'a' ORDER BY 1",
         " UNION ALL ".join(f"SELECT {n}" for n in range(300)) + " ORDER BY 1",
     ]
     assert compare(lade, duckdb, make_tables(random.Random(5)), queries) == len(queries)
+
+
+def test_parentheses_let_a_clause_come_twice(lade):
+    inner = "(WITH y AS (SELECT b FROM x) SELECT * FROM y)"
+    assert lade.rows(f"WITH x (a, b) AS (SELECT 1, 2) {inner} ORDER BY b") == [("2",)]
+    last = "(SELECT * FROM numbers('number'='9') ORDER BY 1 DESC LIMIT 3)"
+    assert lade.rows(f"{last} ORDER BY number LIMIT 2") == [("6",), ("7",)]
+    assert lade.rows(f"{last} LIMIT 5 OFFSET 2") == [("6",)]
 
 
 def test_on_sees_the_view_of_its_table(lade):
@@ -150,7 +161,7 @@ def test_a_named_query_runs_once(lade):
     )
     assert lade.rows(twice.format("EXCEPT")) == []
     steps = [line.strip() for (line,) in lade.rows("EXPLAIN " + twice.format("INTERSECT"))]
-    assert steps.count("with x, computed once") == 2
+    assert steps.count("with x") == steps.count("with x, the same rows as above") == 1
     assert steps.count("numbers below 5") == steps.count("intersect") == 1
     doubling = ", ".join(
         f"x{n + 1} AS (SELECT * FROM x{n} UNION SELECT * FROM x{n})" for n in range(40)

@@ -32,6 +32,21 @@ static bool list_fields(struct arena *arena, const struct statement *statement,
     return true;
 }
 
+/* The planner for the load's query, which is as strict as the load. */
+static const struct planner *query_planner(const struct planner *planner,
+                                           const struct load_plan *load)
+{
+    static const enum fault least_refused[] = {
+        [STRICT_OFF] = FAULT_NONE,
+        [STRICT_ON] = FAULT_SYNTAX,
+        [STRICT_ALL] = FAULT_ROUNDED,
+    };
+    struct planner *strict = arena_copy(planner->arena, planner, sizeof *planner);
+
+    strict->least_refused = least_refused[load->options.strictness];
+    return strict;
+}
+
 static bool plan_query(const struct planner *planner, const struct ast_select *select,
                        struct input_plan *input, struct lade_error *err)
 {
@@ -117,7 +132,7 @@ bool plan_insert(const struct planner *outer, const struct statement *statement,
     struct clause_plan *clause = (*out)->clauses.items;
 
     return planner_find_table(planner, &statement->name, &clause->table, err) &&
-           plan_input(planner, statement, clause, err) &&
+           plan_input(query_planner(planner, *out), statement, clause, err) &&
            finish_plan(planner, statement, *out, err);
 }
 
@@ -133,7 +148,7 @@ bool plan_create_as_select(const struct planner *outer, const struct statement *
     struct clause_plan *clause = (*out)->clauses.items;
 
     if (!planner_find_database(planner, &statement->name, &clause->table.database, &target, err) ||
-        !plan_select(planner, statement->select, &clause->input.query, err))
+        !plan_select(query_planner(planner, *out), statement->select, &clause->input.query, err))
         return false;
     const struct fields *results = query_plan_columns(clause->input.query);
 

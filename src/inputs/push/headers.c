@@ -165,7 +165,7 @@ bool plan_http_stream(const struct planner *session_planner, const struct statem
         return false;
     (*out)->comment = property_string(headers, "comment");
     (*out)->options.max_filter_ratio = options.max_filter_ratio;
-    (*out)->options.strictness = options.strictness;
+    (*out)->options.strictness = MAX((*out)->options.strictness, options.strictness);
     (*out)->options.timeout_seconds = options.timeout_seconds;
     return true;
 }

@@ -104,12 +104,25 @@ static void add_operand(struct arena *arena, struct step *set, const struct step
 
 static struct step *start_set(const struct planner *planner, const struct step *first)
 {
+    struct binder binder = planner_binder(planner);
     struct step *set = step_new(planner->arena, STEP_SET, NULL);
 
     set->columns = first->columns;
+    for (size_t i = 0; i < first->columns.count; i++)
+        LIST_PUSH(planner->arena, &set->terms)->tree = step_column(&binder, first, i).tree;
     set->set.zone = planner->environment.zone;
     add_operand(planner->arena, set, first, SET_UNION_ALL);
     return set;
+}
+
+static const bool *find_untyped(struct arena *arena, const struct step *const *rows, size_t count)
+{
+    bool *is_untyped = ARENA_ARRAY(arena, bool, rows[0]->columns.count);
+
+    for (size_t i = 0; i < count; i++)
+        for (size_t c = 0; rows[i]->is_untyped && c < rows[i]->columns.count; c++)
+            is_untyped[c] |= rows[i]->is_untyped[c];
+    return is_untyped;
 }
 
 bool compound_plan(const struct planner *planner, const struct ast_select *select,
@@ -135,6 +148,7 @@ bool compound_plan(const struct planner *planner, const struct ast_select *selec
         set->columns = merged;
         add_operand(arena, set, rows[i], operand->how);
     }
+    set->is_untyped = find_untyped(arena, rows, select->operands.count);
     *out = select->operands.count == 1 ? rows[0] : set;
     return step_check_depth(*out, select->at, err);
 }

@@ -5,7 +5,7 @@
 #include "grammar/print.h"
 #include "query/plan/compound.h"
 #include "query/plan/file_table.h"
-#include "query/plan/steps.h"
+#include "query/plan/walk.h"
 
 static void print_terms(struct buffer *out, const struct terms *terms, const char *before,
                         const char *between)
@@ -112,11 +112,12 @@ static void describe_set(struct buffer *out, const struct step *step)
     }
 }
 
-static void describe_step(void *context, const struct step *step, int depth)
+static void describe_step(void *context, struct visit visit)
 {
+    const struct step *step = visit.step;
     struct buffer *out = context;
 
-    buffer_printf(out, "%*s", 2 * depth, "");
+    buffer_printf(out, "%*s", 2 * visit.depth, "");
     switch (step->kind) {
     case STEP_ROWS:
         buffer_printf(out, "%zu row%s", step->rows.count, plural(step->rows.count));
@@ -132,7 +133,7 @@ static void describe_step(void *context, const struct step *step, int depth)
         break;
     case STEP_WITH:
         buffer_printf(out, "with %s%s", step->with.name,
-                      step->with.readers > 1 ? ", computed once" : "");
+                      visit.is_repeat ? ", the same rows as above" : "");
         break;
     case STEP_STATUS:
         buffer_printf(out, "%s of the home", step->status.table);
@@ -170,49 +171,6 @@ static void describe_step(void *context, const struct step *step, int depth)
     buffer_add_char(out, '\n');
 }
 
-typedef void step_visitor(void *context, const struct step *step, int depth);
-
-struct walk {
-    step_visitor *visit;
-    void *context;
-    struct arena arena;
-    struct {
-        const struct step **items;
-        size_t count;
-    } entered; /* the steps of WITH queries */
-};
-
-/* The steps of a WITH query are visited below its first reader only. */
-static bool may_enter(struct walk *walk, const struct step *step)
-{
-    if (step->kind != STEP_WITH)
-        return true;
-    for (size_t i = 0; i < walk->entered.count; i++)
-        if (walk->entered.items[i] == step)
-            return false;
-    *LIST_PUSH(&walk->arena, &walk->entered) = step;
-    return true;
-}
-
-static void walk_step(struct walk *walk, const struct step *step, int depth)
-{
-    const struct step *child;
-
-    walk->visit(walk->context, step, depth);
-    if (!may_enter(walk, step))
-        return;
-    for (size_t i = 0; (child = step_child(step, i)); i++)
-        walk_step(walk, child, depth + 1);
-}
-
-static void walk_plan(const struct query_plan *plan, step_visitor *visit, void *context)
-{
-    struct walk walk = { .visit = visit, .context = context };
-
-    walk_step(&walk, plan->last, 0);
-    arena_free(&walk.arena);
-}
-
 void query_plan_describe(const struct query_plan *plan, struct buffer *out)
 {
     walk_plan(plan, describe_step, out);
@@ -223,11 +181,11 @@ struct findings {
     struct names *names;
 };
 
-static void list_warning(void *context, const struct step *step, int depth)
+static void list_warning(void *context, struct visit visit)
 {
+    const struct step *step = visit.step;
     const struct findings *found = context;
 
-    (void)depth;
     if (step->kind == STEP_ROWS && step->rows.missing_files)
         *LIST_PUSH(found->arena, found->names) = step->rows.missing_files;
 }
@@ -237,11 +195,11 @@ void query_plan_list_warnings(const struct query_plan *plan, struct arena *arena
     walk_plan(plan, list_warning, &(struct findings){ arena, out });
 }
 
-static void list_history(void *context, const struct step *step, int depth)
+static void list_history(void *context, struct visit visit)
 {
+    const struct step *step = visit.step;
     const struct findings *found = context;
 
-    (void)depth;
     if (step->kind == STEP_STATUS && strstr(step->status.table, "loads"))
         *LIST_PUSH(found->arena, found->names) = step->status.database;
 }

@@ -7,6 +7,7 @@
 #include "query/plan/file_table.h"
 #include "query/plan/information_schema.h"
 #include "query/plan/lateral.h"
+#include "query/plan/orderings.h"
 #include "query/plan/table_functions.h"
 #include "query/plan/with.h"
 
@@ -31,15 +32,17 @@ static void take_rows(struct scope *scope, const struct step *rows)
     const char *hidden = rows->kind == STEP_FILES ? rows->files->hidden_column : NULL;
 
     last_relation(scope)->rows = rows;
-    for (size_t i = 0; i < rows->columns.count; i++)
+    for (size_t i = 0; i < rows->columns.count; i++) {
         add_column(scope, rows->columns.items[i],
                    hidden && strcmp(rows->columns.items[i].name, hidden) == 0);
+        last_relation(scope)->columns.items[i].is_untyped = rows->is_untyped && rows->is_untyped[i];
+    }
 }
 
 static bool read_table(struct scope *scope, const struct ast_from *from, struct lade_error *err)
 {
     struct relation *relation = last_relation(scope);
-    const struct step *rows = with_read(scope->planner, &from->table);
+    const struct step *rows = with_find(scope->planner, &from->table);
 
     if (rows) {
         relation->name = from->alias ? from->alias : from->table.name;
@@ -273,6 +276,7 @@ static bool add_view(struct scope *scope, const struct ast_lateral_view *view,
     if (!begin_relation(scope, relation, at, err) || !check_name_is_new(scope, at, err))
         return false;
     add_column(scope, item, false);
+    last_relation(scope)->columns.items->is_untyped = tree_is_untyped(relation.exploded);
     *LIST_PUSH(scope->planner->arena, &scope->columns) = own_columns(scope, at).items[0];
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include "query/plan/hints.h"
 #include "query/plan/lateral.h"
+#include "query/plan/orderings.h"
 
 static void number_columns(struct scope *scope)
 {
@@ -57,11 +58,18 @@ static bool add_filter(const struct scope *scope, size_t first_position,
                        const struct ast_exprs *trees, const struct step **step,
                        struct lade_error *err)
 {
+    struct binder binder = scope_binder(scope, &first_position);
     struct terms conditions = { 0 };
 
+    if (!trees->count)
+        return true;
     if (!scope_bind_conditions(scope, first_position, trees, &conditions, err))
         return false;
-    *step = step_filter(scope->planner->arena, *step, conditions);
+
+    struct step *filter = step_filter(binder.arena, *step, conditions);
+
+    orderings_find_in_terms(&binder, filter);
+    *step = filter;
     return true;
 }
 
@@ -106,6 +114,8 @@ static bool add_join(const struct scope *scope, size_t level, const struct step 
     const struct relation *relation = &scope->relations.items[level];
     struct step *join = step_new(arena, STEP_JOIN, NULL);
     const struct step *sides[] = { *step, right };
+    size_t first_position = 0;
+    struct binder binder = scope_binder(scope, &first_position);
     struct terms conditions = { 0 };
 
     join->input = *step;
@@ -126,6 +136,7 @@ static bool add_join(const struct scope *scope, size_t level, const struct step 
         else
             *LIST_PUSH(arena, &join->terms) = conditions.items[i];
     }
+    orderings_find_in_terms(&binder, join);
     *step = join;
     return true;
 }

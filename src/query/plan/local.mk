@@ -8,10 +8,12 @@ liblade_a_SOURCES += \
     %D%/information_schema.c %D%/information_schema.h \
     %D%/joins.c %D%/joins.h \
     %D%/lateral.c %D%/lateral.h \
+    %D%/orderings.c %D%/orderings.h \
     %D%/outfile.c %D%/outfile.h \
     %D%/scope.c %D%/scope.h \
     %D%/select.c %D%/select.h \
     %D%/steps.c %D%/steps.h \
     %D%/subqueries.c %D%/subqueries.h \
     %D%/table_functions.c %D%/table_functions.h \
+    %D%/walk.c %D%/walk.h \
     %D%/with.c %D%/with.h

@@ -16,6 +16,7 @@ struct relation_column {
     struct field field;
     size_t relation;
     bool hidden;
+    bool is_untyped; /* as a step's column can be */
     size_t uses;     /* how often the query names it */
     size_t position; /* among the used columns of all relations */
 };

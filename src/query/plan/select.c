@@ -5,6 +5,7 @@
 #include "query/plan/from.h"
 #include "query/plan/grouping.h"
 #include "query/plan/joins.h"
+#include "query/plan/orderings.h"
 #include "query/plan/with.h"
 
 /* A SELECT on its way to a plan. Its trees are resolved. */
@@ -184,13 +185,34 @@ static void name_results(const struct draft *draft, struct step *project)
         project->columns.items[i].name = draft->scope.results.items[i].name;
 }
 
+static bool add_having(struct draft *draft, struct binder *binder, struct lade_error *err)
+{
+    struct terms having = { 0 };
+
+    LIST_PUSH(draft->arena, &having)->tree = draft->having;
+    if (!expr_bind_condition(binder, draft->having, &having.items->expr, err))
+        return false;
+
+    struct step *filter = step_filter(draft->arena, draft->last, having);
+
+    orderings_find_in_terms(binder, filter);
+    draft->last = filter;
+    return true;
+}
+
+static void find_group_orderings(struct binder *rows, struct step *group)
+{
+    for (size_t i = 0; i < group->group.aggregates.count; i++)
+        orderings_find(rows, group->group.aggregates.items[i].argument.tree, group);
+}
+
 /* Groups the rows if they must be, applies HAVING, and computes the values. */
 static bool add_values(struct draft *draft, struct lade_error *err)
 {
     size_t first_position = 0;
     struct binder rows = scope_binder(&draft->scope, &first_position), *binder = &rows;
-    struct terms having = { 0 }, values = { 0 };
-    struct grouping grouping;
+    struct terms values = { 0 };
+    struct grouping grouping = { 0 };
 
     if (is_grouped(draft)) {
         if (!grouping_start(&grouping, &draft->scope, draft->last, err))
@@ -207,15 +229,14 @@ static bool add_values(struct draft *draft, struct lade_error *err)
         if (i < draft->destinations->count)
             value->expr = expr_lossless_for(value->expr, draft->destinations->items[i].type);
     }
-    if (draft->having) {
-        LIST_PUSH(draft->arena, &having)->tree = draft->having;
-        if (!expr_bind_condition(binder, draft->having, &having.items->expr, err))
-            return false;
-    }
+    if (draft->having && !add_having(draft, binder, err))
+        return false;
 
-    struct step *project =
-        step_project(draft->arena, step_filter(draft->arena, draft->last, having), values);
+    struct step *project = step_project(draft->arena, draft->last, values);
 
+    orderings_find_in_terms(binder, project);
+    if (grouping.step)
+        find_group_orderings(&rows, grouping.step);
     name_results(draft, project);
     draft->last = project;
     return true;
@@ -224,9 +245,17 @@ static bool add_values(struct draft *draft, struct lade_error *err)
 static void add_sort(struct draft *draft)
 {
     const struct ast_select *select = draft->select;
+    struct binder binder = planner_binder(draft->scope.planner);
     struct step *sort = step_new(draft->arena, STEP_SORT, draft->last);
 
     sort->sort.keys = draft->order;
+    for (size_t i = 0; i < draft->order.count; i++) {
+        const size_t column = draft->order.items[i].column;
+        const struct ast_expr *tree = draft->values.items[column];
+
+        LIST_PUSH(draft->arena, &sort->terms)->tree = tree;
+        orderings_add_key(&binder, tree, column, sort);
+    }
     if (!select->has_limit ||
         __builtin_add_overflow(select->offset, select->limit, &sort->sort.wanted))
         sort->sort.wanted = UINT64_MAX;
@@ -256,6 +285,18 @@ static void drop_sort_columns(struct draft *draft)
     draft->last = project;
 }
 
+/* For a query that has this one in its FROM. */
+static const struct step *mark_untyped(const struct draft *draft)
+{
+    struct step *last = arena_copy(draft->arena, draft->last, sizeof *last);
+    bool *is_untyped = ARENA_ARRAY(draft->arena, bool, last->columns.count);
+
+    for (size_t i = 0; i < last->columns.count; i++)
+        is_untyped[i] = tree_is_untyped(draft->values.items[i]);
+    last->is_untyped = is_untyped;
+    return last;
+}
+
 bool plan_select_into(const struct planner *planner, const struct ast_select *select,
                       const struct fields *destinations, const struct query_plan **out,
                       struct lade_error *err)
@@ -277,7 +318,8 @@ bool plan_select_into(const struct planner *planner, const struct ast_select *se
         add_limit(&draft);
     if (draft.values.count > draft.scope.results.count)
         drop_sort_columns(&draft);
-    plan->last = draft.last;
+    plan->last = mark_untyped(&draft);
+    plan->least_refused = planner->least_refused;
     *out = plan;
     return true;
 }

@@ -24,12 +24,8 @@ struct step *step_rows(struct arena *arena, struct fields columns, const struct 
     return step;
 }
 
-const struct step *step_filter(struct arena *arena, const struct step *input,
-                               struct terms conditions)
+struct step *step_filter(struct arena *arena, const struct step *input, struct terms conditions)
 {
-    if (!conditions.count)
-        return input;
-
     struct step *step = step_new(arena, STEP_FILTER, input);
 
     step->terms = conditions;

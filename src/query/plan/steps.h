@@ -18,6 +18,12 @@ struct terms {
     size_t count;
 };
 
+/* Where a step orders text that a file gave without a type. */
+struct ordering {
+    const struct ast_expr *tree; /* for the warning */
+    struct terms operands;
+};
+
 enum aggregate_kind {
     AGGREGATE_COUNT,
     AGGREGATE_SUM,
@@ -78,10 +84,10 @@ enum step_kind {
     STEP_PROJECT, /* input, terms: a column for each */
     STEP_JOIN,    /* input, join, terms: conditions on the columns of both sides */
     STEP_GROUP,   /* input, group: a column for each aggregate */
-    STEP_SORT,    /* input, sort */
+    STEP_SORT,    /* input, sort, terms: only the tree of each key */
     STEP_LIMIT,   /* input, limit */
     STEP_EXPLODE, /* input, explode, terms: the array. Its item follows the input's columns */
-    STEP_SET,     /* set */
+    STEP_SET,     /* set, terms: only a tree that names each column */
     STEP_WITH,    /* input, with */
 };
 
@@ -90,6 +96,11 @@ struct step {
     struct fields columns;
     const struct step *input;
     struct terms terms;
+    const bool *is_untyped; /* optional, for each column: it holds such text as an ordering has */
+    struct {
+        struct ordering *items;
+        size_t count;
+    } orderings;
     union {
         struct {
             const struct value *values; /* row after row */
@@ -137,7 +148,6 @@ struct step {
         } set;
         struct {
             const char *name;
-            size_t readers;
             size_t depth; /* as step_depth() */
         } with;
     };
@@ -145,6 +155,7 @@ struct step {
 
 struct query_plan {
     const struct step *last;
+    enum fault least_refused; /* as the planner's */
 };
 
 /* Whether rows of that side are kept when nothing matches them. */
@@ -163,9 +174,7 @@ struct step *step_new(struct arena *arena, enum step_kind kind, const struct ste
 /* Rows that are part of the plan. There is a value for each column of each row. */
 struct step *step_rows(struct arena *arena, struct fields columns, const struct value *values,
                        size_t row_count);
-/* Without conditions, the input itself. */
-const struct step *step_filter(struct arena *arena, const struct step *input,
-                               struct terms conditions);
+struct step *step_filter(struct arena *arena, const struct step *input, struct terms conditions);
 /* The caller may name its columns. */
 struct step *step_project(struct arena *arena, const struct step *input, struct terms values);
 /* Repeats the column of files that are not there, until the rows have `width` columns. */

@@ -14,6 +14,20 @@ static const struct step *stand_in_for_files(struct arena *arena, const struct f
     return step;
 }
 
+/* The columns from the path come last, and no schema types them. */
+static const bool *find_untyped(struct arena *arena, const struct ast_from *call,
+                                const struct file_table *table)
+{
+    const struct file_set *files = &table->files;
+    const bool has_types = files->format->is_typed || property_find(&call->arguments, "csv_schema");
+    bool *is_untyped = ARENA_ARRAY(arena, bool, table->columns.count);
+
+    for (size_t i = 0; i < table->columns.count; i++)
+        is_untyped[i] = type_is_string(table->columns.items[i].type) &&
+                        (!has_types || i + files->path_columns.count >= table->columns.count);
+    return is_untyped;
+}
+
 static bool plan_files(const struct planner *planner, const struct ast_from *call,
                        const struct step **out, struct lade_error *err)
 {
@@ -22,6 +36,7 @@ static bool plan_files(const struct planner *planner, const struct ast_from *cal
     if (!plan_file_table(planner, call, &step->files, err))
         return false;
     step->columns = step->files->columns;
+    step->is_untyped = find_untyped(planner->arena, call, step->files);
     *out = step->columns.count ? step : stand_in_for_files(planner->arena, step->files);
     return true;
 }

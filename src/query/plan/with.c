@@ -3,7 +3,7 @@
 #include <strings.h>
 
 struct named_query {
-    struct step *rows;
+    const struct step *rows;
     const struct named_query *earlier; /* in the same WITH, and then in those around it */
 };
 
@@ -35,7 +35,7 @@ static bool rename_columns(struct arena *arena, const struct ast_named_query *na
 }
 
 static bool plan_named_query(const struct planner *planner, const struct ast_named_query *named,
-                             struct step **out, struct lade_error *err)
+                             const struct step **out, struct lade_error *err)
 {
     const struct query_plan *plan;
 
@@ -45,6 +45,7 @@ static bool plan_named_query(const struct planner *planner, const struct ast_nam
     const struct step *rows = step_pad_missing_files(planner, plan->last, named->columns.count);
     struct step *step = step_new(planner->arena, STEP_WITH, rows);
 
+    step->is_untyped = rows->is_untyped;
     step->with.name = named->name;
     step->with.depth = step_depth(rows) + 1;
     if (!step_check_depth(step, named->at, err))
@@ -72,15 +73,12 @@ bool with_plan(const struct planner *planner, const struct ast_with *with,
     return true;
 }
 
-const struct step *with_read(const struct planner *planner, const struct ast_name *name)
+const struct step *with_find(const struct planner *planner, const struct ast_name *name)
 {
     if (name->database)
         return NULL;
-    for (const struct named_query *named = planner->named_queries; named; named = named->earlier) {
-        if (strcasecmp(named->rows->with.name, name->name) == 0) {
-            named->rows->with.readers++;
+    for (const struct named_query *named = planner->named_queries; named; named = named->earlier)
+        if (strcasecmp(named->rows->with.name, name->name) == 0)
             return named->rows;
-        }
-    }
     return NULL;
 }

@@ -93,6 +93,9 @@ static int choose_kind(const struct parser *parser, int kind)
         return kind;
     if (!probe_allows(probe, kind))
         return as_name(kind);
+    /* A label is read by rules of its own, so reading ahead would misjudge one such as as-of-1. */
+    if (kind == TK_LABEL && parser->previous.kind == TK_WITH)
+        return kind;
 
     int as_keyword = reach(probe, parser->lexer, kind, TOKENS_READ_AHEAD);
 

@@ -176,8 +176,8 @@ def test_loads_take_the_new_forms(lade):
     again = "WITH x AS (SELECT k + 1 FROM t) SELECT * FROM x UNION ALL SELECT * FROM x"
     checked = lade.sql(f"INSERT INTO t {again}", command="check")[-1]
     assert (checked["loaded_rows"], lade.rows("SELECT count(*) FROM t")) == (4, [("2",)])
-    assert lade.load(f"INSERT INTO t WITH LABEL more (k) {again}")["label"] == "more"
-    lade.sql("INSERT INTO t WITH label (k) AS (SELECT 7) SELECT * FROM label")
+    assert lade.load(f"INSERT INTO t WITH LABEL as-of-1 (k) {again}")["label"] == "as-of-1"
+    lade.sql("INSERT INTO t WITH `label` (k) AS (SELECT 7) SELECT * FROM label")
     assert [k for (k,) in lade.rows("SELECT * FROM t ORDER BY k")] == "2 3 3 7 300 301 301".split()
     lost = lade.load("INSERT INTO t SELECT NULL UNION SELECT CAST('x' AS INT) UNION SELECT NULL")
     assert (lost["loaded_rows"], lost["altered_values"]) == (1, 1)

@@ -2,7 +2,7 @@
 
 %type insert { struct token }
 explainable ::= insert.
-insert(A) ::= INSERT(T) insert_mode table_name(N) insert_partitions insert_label. {
+insert(A) ::= INSERT(T) insert_mode table_name(N) insert_partitions insert_rest. {
     begin_statement(ps, STATEMENT_INSERT, N, false);
     A = T;
 }
@@ -12,8 +12,12 @@ table_opt ::= .
 table_opt ::= TABLE.
 insert_partitions ::= partitions_opt(P).         { STATEMENT->insert.partitions = P; }
 insert_partitions ::= partition_word LP STAR RP. { STATEMENT->insert.partitions.automatic = true; }
-insert_label ::= insert_columns.
-insert_label ::= WITH LABEL label_text(L) insert_columns. { STATEMENT->insert.label = L.string; }
+insert_label ::= .
+insert_label ::= with_label.
+with_label ::= WITH LABEL label_text(L).    { STATEMENT->insert.label = L.string; }
+/* A query may start with WITH too, so here the label cannot be an optional part. */
+insert_rest ::= insert_columns.
+insert_rest ::= with_label insert_columns.
 insert_columns ::= insert_hints.
 insert_columns ::= names(N) insert_hints.   { limit_columns(ps, N.count); STATEMENT->insert.columns = N; }
 insert_hints ::= insert_source.

@@ -291,15 +291,22 @@ struct ast_mirror {
 
 /* Times are as written; CURRENT_TIMESTAMP is the empty string. */
 struct ast_job {
+    bool has_schedule;
     struct location schedule_at;
+    struct names parents; /* of AFTER JOB */
     int64_t every;
     const char *unit, *cron, *zone;
     const char *starts, *ends; /* AT is a start alone. Also the range of RUN JOB */
     const char *comment;
-    const struct statement *body;
-    struct text written, shown; /* the body, with its variables as they are */
-    int64_t task;               /* of CANCEL TASK */
-    bool is_streaming;          /* then it has no schedule, and a body or else a mirror */
+    struct {
+        struct statement *items;
+        size_t count;
+    } steps;
+    const struct statement *body; /* the first step */
+    struct text written;          /* the steps, with their variables as they are */
+    struct text shown;            /* the same without secrets, and with any BEGIN and END */
+    int64_t task;                 /* of CANCEL TASK */
+    bool is_streaming;            /* then it has no schedule, and a body or else a mirror */
     struct ast_mirror mirror;
 };
 
@@ -353,6 +360,7 @@ enum statement_kind {
     STATEMENT_FORGET_FILES,       /* the same */
     STATEMENT_CREATE_JOB,         /* name, optional, job, properties, explain */
     STATEMENT_ALTER_JOB,          /* name, job, properties */
+    STATEMENT_SHOW_CREATE_JOB,    /* name */
     STATEMENT_PAUSE_JOB,          /* name */
     STATEMENT_RESUME_JOB,         /* name */
     STATEMENT_DROP_JOB,           /* name, optional, force */

@@ -177,6 +177,8 @@ struct ast_select *loads_where(struct parser *parser, node condition);
 struct ast_select *loads_of_url(struct parser *parser, struct word url);
 void choose_loads(struct parser *parser, enum statement_kind kind, struct ast_select *select,
                   struct limit limit);
-/* Makes the statement so far the body of a job. `first` is the body's first token. */
-void finish_job(struct parser *parser, struct token first);
+/* Makes the statement so far the next step of a job. `first` is the step's first token. */
+void finish_step(struct parser *parser, struct token first);
+/* Once the whole body is read. `first` is its first token. */
+void finish_body(struct parser *parser, struct token first);
 #endif

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "base/limits.h"
 #include "base/memory.h"
 #include "grammar/build.h"
 
@@ -69,20 +70,69 @@ void choose_loads(struct parser *parser, enum statement_kind kind, struct ast_se
     parser->statement.select = select;
 }
 
-void finish_job(struct parser *parser, struct token first)
+static bool may_be_step(const struct statement *statement)
 {
-    struct statement *body = arena_copy(parser->arena, &parser->statement, sizeof *body);
-    struct text last = parser->previous.text;
-    struct ast_job job = body->job;
+    switch (statement->kind) {
+    case STATEMENT_LOAD:
+    case STATEMENT_LOAD_DATA:
+    case STATEMENT_INSERT:
+    case STATEMENT_SYNC:
+    case STATEMENT_DELETE:
+    case STATEMENT_TRUNCATE_TABLE:
+    case STATEMENT_ASSERT:
+    case STATEMENT_CALL:
+        return !statement->explain;
+    default:
+        return false;
+    }
+}
 
-    if (body->kind == STATEMENT_SELECT)
-        parser_fail(parser, ERROR_UNSUPPORTED, first.at, "a job runs a load, and not a SELECT");
-    job.body = body;
-    job.written =
-        (struct text){ first.text.bytes, (size_t)(last.bytes - first.text.bytes) + last.length };
-    job.shown = parser_rewrite(parser, job.written, REWRITE_MASK);
-    body->at = first.at;
-    body->shown = job.shown;
-    body->expanded = parser_rewrite(parser, job.written, REWRITE_EXPAND);
-    parser->statement = (struct statement){ .at = parser->first.at, .job = job };
+static void refuse_step(struct parser *parser, const struct statement *step)
+{
+    if (step->kind == STATEMENT_SELECT)
+        parser_fail(parser, ERROR_UNSUPPORTED, step->at, "a job runs a load, and not a SELECT");
+    else if (parser_fail(parser, ERROR_UNSUPPORTED, step->at,
+                         "a job runs only LOAD, INSERT, SYNC, DELETE, TRUNCATE, ASSERT and "
+                         "CALL EXECUTE_STMT"))
+        error_hint(parser->err, "Put SET, USE and CREATE TABLE before the CREATE JOB. To fill a "
+                                "table anew at each run, use INSERT OVERWRITE.");
+}
+
+/* Through the last token that was read. */
+static struct text written_since(const struct parser *parser, const char *start)
+{
+    const struct text last = parser->previous.text;
+
+    return (struct text){ start, (size_t)(last.bytes - start) + last.length };
+}
+
+void finish_step(struct parser *parser, struct token first)
+{
+    const struct text written = written_since(parser, first.text.bytes);
+    struct statement step = parser->statement;
+    struct ast_job job = step.job;
+
+    parser->statement = (struct statement){ .at = parser->first.at, .replaces = step.replaces };
+    step.job = (struct ast_job){ 0 };
+    step.replaces = false;
+    step.at = first.at;
+    step.shown = parser_rewrite(parser, written, REWRITE_MASK);
+    step.expanded = parser_rewrite(parser, written, REWRITE_EXPAND);
+    if (!may_be_step(&step))
+        refuse_step(parser, &step);
+    if (job.steps.count == MAX_JOB_STEPS &&
+        parser_fail(parser, ERROR_LIMIT, step.at, "the job has more steps than the limit of %d",
+                    MAX_JOB_STEPS))
+        error_hint(parser->err, "Put the rest in a job that runs AFTER JOB this one.");
+
+    *LIST_PUSH(parser->arena, &job.steps) = step;
+    job.body = job.steps.items;
+    job.written = job.written.bytes ? written_since(parser, job.written.bytes) : written;
+    parser->statement.job = job;
+}
+
+void finish_body(struct parser *parser, struct token first)
+{
+    parser->statement.job.shown =
+        parser_rewrite(parser, written_since(parser, first.text.bytes), REWRITE_MASK);
 }

@@ -133,11 +133,41 @@ static void skip_blanks(struct lexer *lexer)
         lexer_skip_to(lexer, end);
 }
 
+static enum lexer_place place_after(enum lexer_place place, int kind)
+{
+    if (kind == TK_FINISH)
+        return AT_START;
+    switch (place) {
+    case AT_START:
+        return kind == TK_CREATE || kind == TK_ALTER ? AFTER_CREATE : kind == TK_EXPLAIN ? AT_START : IN_OTHER;
+    case AFTER_CREATE:
+        return kind == TK_JOB ? IN_JOB : kind == TK_OR || kind == TK_REPLACE ? AFTER_CREATE : IN_OTHER;
+    case IN_JOB:
+        return kind == TK_DO ? AFTER_DO : IN_JOB;
+    case AFTER_DO:
+        /* A job may be called "do". */
+        if (kind == TK_INSERT || kind == TK_LOAD || kind == TK_SYNC)
+            return IN_OTHER;
+        return kind == TK_BEGIN_STEPS ? IN_STEP : kind == TK_DO ? AFTER_DO : IN_JOB;
+    case IN_STEP:
+        return kind == TK_SEMICOLON ? AFTER_STEP : IN_STEP;
+    case AFTER_STEP:
+        return kind == TK_END ? IN_OTHER : IN_STEP;
+    default:
+        return IN_OTHER;
+    }
+}
+
 static struct token take(struct lexer *lexer, int kind, size_t end)
 {
+    if (lexer->place == AFTER_DO && kind == TK_BEGIN)
+        kind = TK_BEGIN_STEPS;
+    if ((lexer->place == IN_STEP || lexer->place == AFTER_STEP) && kind == TK_FINISH && end > lexer->offset)
+        kind = TK_SEMICOLON;
     struct token token = { kind, text_slice(lexer->sql, lexer->offset, end), lexer->at };
 
     lexer_skip_to(lexer, end);
+    lexer->place = place_after(lexer->place, kind);
     lexer->after_name = kind == TK_ID || kind == TK_LABEL_TEXT || is_keyword(kind);
     return token;
 }

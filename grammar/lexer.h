@@ -20,6 +20,16 @@ struct lexer {
     size_t offset;
     struct location at; /* of `offset` */
     bool after_name;
+    /* Within the BEGIN and END of a job, a semicolon ends a step and not the statement. */
+    enum lexer_place {
+        AT_START,
+        AFTER_CREATE,
+        IN_JOB,
+        AFTER_DO,
+        IN_STEP,
+        AFTER_STEP,
+        IN_OTHER
+    } place;
 };
 
 struct lexer lexer_start(const char *file, struct text sql);

@@ -67,7 +67,7 @@ static int reach(struct probe probe, struct lexer lexer, int kind, int most)
 {
     if (!probe_advance(&probe, kind))
         return 0;
-    if (most == 1 || kind == TK_FINISH)
+    if (most == 1 || kind == TK_FINISH || kind == TK_SEMICOLON)
         return most;
 
     int next = lexer_next(&lexer).kind;
@@ -252,13 +252,13 @@ void parser_use_arena(struct parser *parser, struct arena *arena)
     parser->expanded_bytes = 0;
 }
 
-static void limit_files(struct parser *parser)
+static void limit_files(struct parser *parser, const struct statement *statement)
 {
-    const struct ast_load *load = &parser->statement.load;
-    size_t paths = parser->statement.files.count;
+    const struct ast_load *load = &statement->load;
+    size_t paths = statement->files.count;
 
-    if (parser->statement.job.body)
-        load = &parser->statement.job.body->load;
+    for (size_t i = 0; i < statement->job.steps.count; i++)
+        limit_files(parser, &statement->job.steps.items[i]);
     for (size_t i = 0; i < load->data.count; i++)
         paths += load->data.items[i].paths.count;
     if ((paths > MAX_PATHS || load->data.count > MAX_DATA_CLAUSES) &&
@@ -285,7 +285,7 @@ static bool parse_to_semicolon(struct parser *parser)
     if (parser->next.kind == TK_FINISH || !parse_statement(parser))
         return false;
     if (parser->limits_size)
-        limit_files(parser);
+        limit_files(parser, statement);
     if (parser->failed)
         return false;
     struct text written = written_through(parser, parser->previous);

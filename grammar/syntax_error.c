@@ -13,6 +13,8 @@ static const char *const descriptions[FIRST_RESERVED] = {
     [TK_LABEL_TEXT] = "a label",
     [TK_STRING] = "a string",
     [TK_INTEGER] = "a number",
+    [TK_BEGIN_STEPS] = "BEGIN",
+    [TK_SEMICOLON] = "\";\"",
     [TK_COMMA] = "\",\"",
     [TK_LP] = "\"(\"",
     [TK_RP] = "\")\"",
@@ -104,6 +106,10 @@ static const char *describe_expected(struct arena *arena, struct probe probe)
 {
     struct buffer list = { 0 };
 
+    if (probe_allows(probe, TK_EXPLAIN) && probe_allows(probe, TK_END))
+        return "another step, or the END of the job's steps";
+    if (probe_allows(probe, TK_EXPLAIN) && !probe_allows(probe, TK_ONLY_TYPE))
+        return "a statement, such as LOAD, INSERT, SYNC, DELETE, ASSERT or CALL";
     if (probe_allows(probe, TK_EXPLAIN))
         return "a statement, such as LOAD, CREATE, INSERT, SELECT or SHOW";
 

@@ -1,6 +1,7 @@
 #include "jobs/notify.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -117,30 +118,47 @@ static bool post(const char *url, const struct fact *facts, const struct cancel 
            error_add_place(err, "\"notify_url\"");
 }
 
-bool notify_failure(const struct home_settings *settings, const struct task *task,
-                    const struct lade_error *failure, const struct cancel *cancel,
-                    struct lade_error *err)
+static const char *describe(const struct alert *alert, struct arena *arena)
 {
+    const struct task *task = alert->task;
+    const char *name = task->job_name ? task->job_name : task->label;
+
+    if (!alert->failure)
+        return arena_printf(arena, "lade: %s has recovered, after %" PRId64 " failed run%s", name,
+                            alert->failures, plural((uint64_t)alert->failures));
+    if (alert->failures > 1)
+        return arena_printf(arena, "lade: %s failed %" PRId64 " times in a row: %s", name,
+                            alert->failures, alert->failure->cause);
+    return arena_printf(arena, "lade: %s failed: %s", name, alert->failure->cause);
+}
+
+bool notify(const struct home_settings *settings, const struct alert *alert,
+            const struct cancel *cancel, bool *is_sent, struct lade_error *err)
+{
+    const struct lade_error *failure = alert->failure;
+    const struct task *task = alert->task;
     struct arena arena = { 0 };
-    const char *label = task->label ? task->label : "";
     const struct fact facts[] = {
         { "job", "LADE_JOB", task->job_name ? task->job_name : "" },
-        { "label", "LADE_LABEL", label },
-        { "error", "LADE_ERROR", failure->cause },
-        { "place", "LADE_PLACE", failure->place },
-        { "hint", "LADE_HINT", failure->hint },
+        { "label", "LADE_LABEL", task->label ? task->label : "" },
+        { "event", "LADE_EVENT", failure ? "failed" : "recovered" },
+        { "failures", "LADE_FAILURES", arena_digits(&arena, alert->failures) },
+        { "error", "LADE_ERROR", failure ? failure->cause : "" },
+        { "place", "LADE_PLACE", failure ? failure->place : "" },
+        { "hint", "LADE_HINT", failure ? failure->hint : "" },
         /* Chat services show this one. */
-        { "text", "LADE_TEXT",
-          arena_printf(&arena, "lade: %s failed: %s", task->job_name ? task->job_name : label,
-                       failure->cause) },
+        { "text", "LADE_TEXT", describe(alert, &arena) },
         { 0 },
     };
     struct grace grace;
     const struct cancel *limit = grace_start(&grace, cancel, GRACE_MICROS);
-    bool ran = !settings->notify_command ||
-               run_command(settings->notify_command, facts, limit, &arena, err);
-    bool posted = !settings->notify_url || post(settings->notify_url, facts, limit, &arena, err);
+    const bool ran = settings->notify_command &&
+                     run_command(settings->notify_command, facts, limit, &arena, err);
+    const bool posted =
+        settings->notify_url && post(settings->notify_url, facts, limit, &arena, err);
 
     arena_free(&arena);
-    return ran && posted;
+    if (is_sent)
+        *is_sent = ran || posted;
+    return (ran || !settings->notify_command) && (posted || !settings->notify_url);
 }

@@ -1,6 +1,7 @@
 #include "jobs/outcome.h"
 
 #include "base/clock.h"
+#include "catalog/label.h"
 #include "home/jobs.h"
 #include "jobs/notify.h"
 #include "load/recovery.h"
@@ -56,6 +57,44 @@ static bool has_load_in_doubt(struct home *home, const struct task *task, struct
     return true;
 }
 
+/* At the 1st failure in a row, the 3rd, the 7th and so on. One that did not get through is
+ * repeated. */
+static bool alert_failure(struct home *home, const struct home_settings *settings,
+                          const struct task *task, const struct lade_error *failure,
+                          struct lade_error *err)
+{
+    struct failing_streak streak = { .failures = 1 };
+    struct lade_error repeated_at_worst;
+    bool is_sent;
+
+    if (task->job_name && !home_count_failure(home, task->job_name, &streak, err))
+        return false;
+    if (streak.failures <= 2 * streak.alerted_at)
+        return true;
+    const bool ok = notify(settings, &(struct alert){ task, failure, streak.failures },
+                           home_cancel(home), &is_sent, err);
+
+    streak.alerted_at = streak.failures;
+    if (is_sent && task->job_name)
+        home_store_streak(home, task->job_name, &streak, &repeated_at_worst);
+    return ok;
+}
+
+static bool alert_recovery(struct home *home, const struct home_settings *settings,
+                           const struct task *task, struct lade_error *err)
+{
+    struct failing_streak streak;
+
+    if (!home_read_streak(home, task->job_name, &streak, err))
+        return false;
+    if (!streak.failures)
+        return true;
+    if (!home_store_streak(home, task->job_name, &(struct failing_streak){ 0 }, err))
+        return false;
+    return !streak.alerted_at || notify(settings, &(struct alert){ task, NULL, streak.failures },
+                                        home_cancel(home), NULL, err);
+}
+
 bool task_conclude(struct home *home, struct task *task, const struct task_run *run,
                    struct lade_error *err)
 {
@@ -74,7 +113,9 @@ bool task_conclude(struct home *home, struct task *task, const struct task_run *
                        &was_running, err);
     }
     if (ok && was_running && task->state == TASK_FAILED && !run->is_attended)
-        ok = notify_failure(&settings, task, run->failure, home_cancel(home), err);
+        ok = alert_failure(home, &settings, task, run->failure, err);
+    else if (ok && was_running && task->state == TASK_SUCCESS && task->job_name)
+        ok = alert_recovery(home, &settings, task, err);
     arena_free(&arena);
     return ok;
 }
@@ -96,6 +137,7 @@ static bool recover(struct home *home, struct task *task, const struct cancel *c
     struct lade_error death;
     struct task_run run = { &death, .has_died = true };
     struct history_entries loads;
+    bool is_step_done = false;
 
     recover_orphans_briefly(catalog, NULL, cancel);
     catalog_close(catalog);
@@ -105,8 +147,16 @@ static bool recover(struct home *home, struct task *task, const struct cancel *c
     for (const struct history_entry *load = loads.items; loads.count--; load++) {
         if (load->state == LOAD_LOADING)
             return true;
-        if (load->state == LOAD_FINISHED && task->label && strcmp(load->label, task->label) == 0)
-            run.failure = NULL;
+        is_step_done |=
+            load->state == LOAD_FINISHED && task->label && strcmp(load->label, task->label) == 0;
+    }
+    if (is_step_done && task->step == task->steps)
+        run.failure = NULL;
+    /* It died before it could name itself, and an alert needs a label. */
+    if (task->job_name && !task->label) {
+        task->label = label_join(arena, task->job_name, label_stamp(arena, task->due_at));
+        if (!queue_begin_step(home, task, err))
+            return false;
     }
     return task_conclude(home, task, &run, err);
 }
@@ -139,6 +189,21 @@ bool tasks_recover(struct home *home, const struct cancel *cancel, unsigned *fai
             ok = limit_wait(home, task, &arena, err);
         }
     }
+    arena_free(&arena);
+    return ok;
+}
+
+bool tasks_recover_job(struct home *home, int64_t job, const struct cancel *cancel,
+                       struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    struct tasks open;
+    bool ok =
+        queue_list(home, &(struct task_search){ .job = job, .is_open = true }, &arena, &open, err);
+
+    for (struct task *task = open.items; ok && open.count--; task++)
+        if (task->state == TASK_RUNNING && !lease_is_held(home, task->attempt, NULL))
+            ok = recover(home, task, cancel, &arena, err);
     arena_free(&arena);
     return ok;
 }

@@ -92,7 +92,7 @@ bool runner_notify(struct home *home, const char *job, const struct properties *
         return true;
     bool ok = home_read_settings(home, &arena, &settings, err) &&
               settings_apply(&settings, properties, err) &&
-              notify_failure(&settings, &task, failure, cancel, err);
+              notify(&settings, &(struct alert){ &task, failure, 1 }, cancel, NULL, err);
 
     arena_free(&arena);
     return ok;

@@ -192,6 +192,13 @@ void summary_print(struct buffer *out, const struct load_summary *summary)
         buffer_add_string(out, "no new files\n");
         return;
     }
+    if (summary->is_rowless && !account->counts.loaded) {
+        /* The error says all that there is to say of a failure. */
+        if (!summary->failure)
+            buffer_printf(out, "%s: %s\n", summary->plan->label,
+                          summary->skipped ? "skipped; it finished before" : "FINISHED");
+        return;
+    }
     buffer_printf(out, "%s: ", summary->plan->label);
     if (summary->is_queued) {
         buffer_add_string(out, "PENDING; \"lade serve\" or \"lade tick\" runs it\n");

@@ -122,12 +122,14 @@ static bool forget_inputs(struct txn *txn, const char *table, struct lade_error 
     return positions_forget(txn, table, SYNC_POSITIONS, err);
 }
 
-static bool apply(const struct planner *planner, struct txn *txn, const struct table_change *change,
-                  struct change_outcome *out, struct lade_error *err)
+bool txn_change_table(const struct planner *planner, struct txn *txn,
+                      const struct table_change *change, struct change_outcome *out,
+                      struct lade_error *err)
 {
     const struct table_def *table = change->table.def;
     const struct cancel *cancel = planner->cancel;
 
+    *out = (struct change_outcome){ .alter.arena = planner->arena };
     if (change->kind == TABLE_CREATE)
         return txn_create_table(txn, table, err);
     if (!txn->methods->hold_table(txn, table, true, err))
@@ -159,11 +161,9 @@ static bool try_change(const struct planner *planner, const struct table_change 
 {
     struct target *target;
     struct txn *txn = NULL;
-
-    *out = (struct change_outcome){ .alter.arena = planner->arena };
     bool ok = catalog_target(planner->catalog, change->table.database, &target, err) &&
               target->methods->begin(target, planner->cancel, &txn, err) &&
-              apply(planner, txn, change, out, err) && txn->methods->commit(txn, err);
+              txn_change_table(planner, txn, change, out, err) && txn->methods->commit(txn, err);
 
     txn_close(txn);
     return ok;

@@ -19,6 +19,10 @@ struct change_outcome {
 /* All of it, or nothing. Creating a table that is there fails with ERROR_EXISTS. */
 bool table_change_commit(const struct planner *planner, const struct table_change *change,
                          struct change_outcome *out, struct lade_error *err);
+/* The same in a transaction of the caller's. */
+bool txn_change_table(const struct planner *planner, struct txn *txn,
+                      const struct table_change *change, struct change_outcome *out,
+                      struct lade_error *err);
 
 bool table_check_absent(struct target *target, const char *name, struct lade_error *err);
 bool txn_create_table(struct txn *txn, const struct table_def *table, struct lade_error *err);

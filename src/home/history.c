@@ -38,6 +38,18 @@ const char *load_error_type(const struct lade_error *failure)
     }
 }
 
+void history_set_outcome(struct history_entry *entry, const struct lade_error *failure)
+{
+    /* Whether a task is tried again is for the queue to say. */
+    const bool may_wait =
+        failure && entry->task && (error_is_transient(failure) || failure->code == ERROR_CANCELLED);
+
+    entry->state = !failure ? LOAD_FINISHED : may_wait ? LOAD_PENDING : LOAD_CANCELLED;
+    entry->ended_at = clock_now();
+    entry->error_type = failure ? load_error_type(failure) : NULL;
+    entry->error = failure ? failure->cause : NULL;
+}
+
 const char *history_file(const struct home *home, const struct history_entry *entry,
                          const char *suffix, struct arena *arena)
 {

@@ -37,6 +37,8 @@ struct history_entries {
 const char *load_state_name(enum load_state state);
 /* What SHOW LOAD calls a failure of this kind. */
 const char *load_error_type(const struct lade_error *failure);
+/* Sets the state, time and error of one that ends now. `failure` is NULL if it has finished. */
+void history_set_outcome(struct history_entry *entry, const struct lade_error *failure);
 /* The load's file in reports/ that ends so. */
 const char *history_file(const struct home *home, const struct history_entry *entry,
                          const char *suffix, struct arena *arena);

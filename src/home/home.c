@@ -97,6 +97,16 @@ static const char *const migrations[] = {
     " target TEXT NOT NULL, start_after TEXT, is_created INTEGER, state TEXT NOT NULL, reason TEXT,"
     " changed_at INTEGER, resumes_at INTEGER, faults INTEGER, attempt TEXT, measures_at INTEGER,"
     " progress TEXT NOT NULL) STRICT;"
+    "CREATE TABLE job_parents (job INTEGER NOT NULL, parent TEXT NOT NULL) STRICT;"
+    "CREATE INDEX parents_by_job ON job_parents (job);"
+    "CREATE TABLE parent_runs (job INTEGER, parent TEXT, due_at INTEGER, is_stale INTEGER NOT NULL,"
+    " PRIMARY KEY (job, parent, due_at)) STRICT, WITHOUT ROWID;"
+    "ALTER TABLE jobs ADD COLUMN fewest_steps INTEGER DEFAULT 1;"
+    "ALTER TABLE jobs ADD COLUMN most_steps INTEGER DEFAULT 1;"
+    "ALTER TABLE jobs ADD COLUMN failing INTEGER DEFAULT 0;"
+    "ALTER TABLE jobs ADD COLUMN alerted INTEGER DEFAULT 0;"
+    "ALTER TABLE tasks ADD COLUMN step INTEGER;"
+    "ALTER TABLE tasks ADD COLUMN steps INTEGER;"
     "ALTER TABLE tasks ADD COLUMN position TEXT;",
 };
 
@@ -306,9 +316,11 @@ static bool open_state(struct home *home, struct lade_error *err)
 /* A temporary table hides the stored one of its name. */
 static bool shadow_tables(struct home *home, struct lade_error *err)
 {
-    static const char *const tables[] = { "databases", "resources", "functions",     "settings",
-                                          "jobs",      "scripts",   "tasks",         "users",
-                                          "grants",    "routines",  "streaming_jobs" };
+    static const char *const tables[] = { "databases",  "resources",      "functions",
+                                          "settings",   "jobs",           "scripts",
+                                          "tasks",      "users",          "grants",
+                                          "routines",   "streaming_jobs", "job_parents",
+                                          "parent_runs" };
 
     for (size_t i = 0; i < COUNT(tables); i++)
         if (!run_script(home,

@@ -1,6 +1,7 @@
 #include "home/jobs.h"
 
 #include "base/memory.h"
+#include "home/followers.h"
 #include "home/state.h"
 
 #define IS_BUSY "EXISTS (SELECT 1 FROM tasks WHERE job = jobs.id AND tasks." TASK_IS_OPEN ")"
@@ -9,12 +10,15 @@
     "'PAUSED', " IS_BUSY                                                                           \
     ", strategy, every, cron, zone, starts_at, ends_at, next_due, properties, shown_sql,"          \
     " comment, created_at, succeeded, failed, cancelled,"                                          \
-    " id IN (SELECT job FROM streaming_jobs) FROM jobs "
-#define JOB_WIDTH 21
+    " id IN (SELECT job FROM streaming_jobs), fewest_steps, most_steps, id IN (SELECT job FROM "   \
+    "job_parents) FROM jobs "
+#define JOB_WIDTH 24
 
 const char *job_status(const struct job *job)
 {
-    return !job->next_due && !job->is_busy ? "FINISHED" : job->is_paused ? "PAUSED" : "RUNNING";
+    if (!job->next_due && !job->is_busy && !job->parents.count)
+        return "FINISHED";
+    return job->is_paused ? "PAUSED" : "RUNNING";
 }
 
 static bool read_jobs(struct home *home, const char *const *sql, struct arena *arena,
@@ -46,8 +50,14 @@ static bool read_jobs(struct home *home, const char *const *sql, struct arena *a
             .failed = number_in(cell[18]),
             .cancelled = number_in(cell[19]),
             .is_streaming = number_in(cell[20]),
+            .fewest_steps = number_in(cell[21]),
+            .most_steps = number_in(cell[22]),
         };
         ok = state_decode(home, cell[13], arena, &job->properties, err);
+        if (ok && number_in(cell[23]))
+            ok = state_query(
+                home, SQL("SELECT parent FROM job_parents WHERE job = ?1 ORDER BY rowid", cell[0]),
+                arena, &job->parents, err);
     }
     return ok;
 }
@@ -81,32 +91,91 @@ bool home_find_job(struct home *home, const char *name, struct arena *arena, str
     return error_suggest_among(err, name, &names);
 }
 
+static bool store_definition(struct home *home, const struct job *job, struct arena *arena,
+                             struct lade_error *err)
+{
+    static const char store[] =
+        "UPDATE jobs SET (strategy, every, cron, zone, starts_at, ends_at, next_due, properties,"
+        " shown_sql, comment, fewest_steps, most_steps) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        " WHERE id = ?";
+    const struct schedule *schedule = &job->schedule;
+
+    if (!state_run(home,
+                   SQL(store, job->strategy, cell_of(arena, schedule->every), schedule->cron,
+                       schedule->zone, cell_of(arena, schedule->starts_at),
+                       cell_of(arena, schedule->ends_at), cell_of(arena, job->next_due),
+                       state_encode(arena, &job->properties), job->shown_sql, job->comment,
+                       cell_of(arena, job->fewest_steps), cell_of(arena, job->most_steps),
+                       cell_of(arena, job->id)),
+                   err))
+        return false;
+    if (!state_changed(home))
+        return error_set(err, ERROR_NOT_FOUND, "job \"%s\" has been dropped", job->name);
+    return followers_set_parents(home, job->id, &job->parents, err);
+}
+
+static bool add_job(struct home *home, struct job job, const struct kept_script *script,
+                    struct arena *arena, struct lade_error *err)
+{
+    static const char add[] =
+        "INSERT INTO jobs (name, script, created_at, state, strategy, zone, starts_at, properties,"
+        " shown_sql) SELECT ?1, ?2, ?3, 'RUNNING', '', '', 0, '', ''"
+        " WHERE ?1 NOT IN (SELECT name FROM jobs)";
+    /* A dry run's table numbers no rows by itself. */
+    static const char number[] = "UPDATE jobs SET id = ifnull(id, (SELECT ifnull(max(id), 0) + 1"
+                                 " FROM jobs)) WHERE name = ?1 RETURNING id";
+    struct names id = { 0 };
+
+    if (!script_keep(home, script, &job.script, err))
+        return false;
+    if (!state_run(home,
+                   SQL(add, job.name, cell_of(arena, job.script), cell_of(arena, job.created_at)),
+                   err))
+        return false;
+    if (!state_changed(home))
+        return error_set(err, ERROR_EXISTS, "job \"%s\" already exists", job.name);
+    if (!state_query(home, SQL(number, job.name), arena, &id, err))
+        return false;
+    job.id = number_in(id.items[0]);
+    return store_definition(home, &job, arena, err);
+}
+
 bool home_add_job(struct home *home, const struct job *job, const struct kept_script *script,
                   struct lade_error *err)
 {
-    static const char add[] =
-        "INSERT INTO jobs (name, script, state, strategy, every, cron, zone, starts_at, ends_at,"
-        " next_due, properties, shown_sql, comment, created_at) SELECT ?1, ?, 'RUNNING', ?, ?, ?, "
-        "?,"
-        " ?, ?, ?, ?, ?, ?, ? WHERE ?1 NOT IN (SELECT name FROM jobs)";
-    /* A dry run's table numbers no rows by itself. */
-    static const char number[] =
-        "UPDATE jobs SET id = (SELECT ifnull(max(id), 0) + 1 FROM jobs) WHERE id IS NULL";
-    const struct schedule *schedule = &job->schedule;
     struct arena arena = { 0 };
-    int64_t id;
-    bool ok =
-        state_begin(home, err) && script_keep(home, script, &id, err) &&
-        state_run(home,
-                  SQL(add, job->name, cell_of(&arena, id), job->strategy,
-                      cell_of(&arena, schedule->every), schedule->cron, schedule->zone,
-                      cell_of(&arena, schedule->starts_at), cell_of(&arena, schedule->ends_at),
-                      cell_of(&arena, job->next_due), state_encode(&arena, &job->properties),
-                      job->shown_sql, job->comment, cell_of(&arena, job->created_at)),
-                  err) &&
-        (state_changed(home) ||
-         error_set(err, ERROR_EXISTS, "job \"%s\" already exists", job->name)) &&
-        (!home_is_dry_run(home) || state_run(home, SQL(number), err));
+    const bool ok = state_begin(home, err) && add_job(home, *job, script, &arena, err);
+
+    arena_free(&arena);
+    return state_end(home, ok, err);
+}
+
+static bool redefine_job(struct home *home, struct job job, bool keeps_schedule,
+                         const struct kept_script *script, struct arena *arena,
+                         struct lade_error *err)
+{
+    struct job stored;
+
+    if (!home_find_job(home, job.name, arena, &stored, err))
+        return false;
+    /* A scheduler may have moved it on since the caller looked. */
+    if (keeps_schedule)
+        job.next_due = stored.next_due;
+    job.fewest_steps = MIN(job.fewest_steps, stored.fewest_steps);
+    job.most_steps = MAX(job.most_steps, stored.most_steps);
+    if (!store_definition(home, &job, arena, err))
+        return false;
+    if (!script_replace(home, stored.script, script, err))
+        return false;
+    return followers_queue_ready(home, err);
+}
+
+bool home_redefine_job(struct home *home, const struct job *job, bool keeps_schedule,
+                       const struct kept_script *script, struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    const bool ok =
+        state_begin(home, err) && redefine_job(home, *job, keeps_schedule, script, &arena, err);
 
     arena_free(&arena);
     return state_end(home, ok, err);
@@ -115,10 +184,56 @@ bool home_add_job(struct home *home, const struct job *job, const struct kept_sc
 bool home_update_job(struct home *home, const struct job *job, struct lade_error *err)
 {
     struct arena arena = { 0 };
-    bool ok = state_run(home,
+    bool ok = state_begin(home, err) &&
+              state_run(home,
                         SQL("UPDATE jobs SET state = ?2, next_due = ?3 WHERE name = ?1", job->name,
                             job->is_paused ? "PAUSED" : "RUNNING", cell_of(&arena, job->next_due)),
-                        err);
+                        err) &&
+              followers_queue_ready(home, err);
+
+    arena_free(&arena);
+    return state_end(home, ok, err);
+}
+
+static bool read_streak(struct home *home, const char *const *sql, struct failing_streak *out,
+                        struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    struct names cells = { 0 };
+    const bool ok = state_query(home, sql, &arena, &cells, err);
+
+    *out = (struct failing_streak){ 0 };
+    if (cells.count)
+        *out = (struct failing_streak){ number_in(cells.items[0]), number_in(cells.items[1]) };
+    arena_free(&arena);
+    return ok;
+}
+
+bool home_count_failure(struct home *home, const char *job, struct failing_streak *out,
+                        struct lade_error *err)
+{
+    static const char count[] =
+        "UPDATE jobs SET failing = failing + 1 WHERE name = ?1 RETURNING failing, alerted";
+
+    return read_streak(home, SQL(count, job), out, err);
+}
+
+bool home_read_streak(struct home *home, const char *job, struct failing_streak *out,
+                      struct lade_error *err)
+{
+    return read_streak(home, SQL("SELECT failing, alerted FROM jobs WHERE name = ?1", job), out,
+                       err);
+}
+
+bool home_store_streak(struct home *home, const char *job, const struct failing_streak *streak,
+                       struct lade_error *err)
+{
+    struct arena arena = { 0 };
+    const bool ok = state_run(home,
+                              SQL("UPDATE jobs SET (failing, alerted) = (?2, ?3) WHERE name = ?1",
+                                  job, arena_digits(&arena, streak->failures),
+                                  arena_digits(&arena, streak->alerted_at)),
+                              err);
 
     arena_free(&arena);
     return ok;
@@ -169,6 +284,7 @@ bool home_remove_job(struct home *home, const struct job *job, struct lade_error
     struct arena arena = { 0 };
     struct tasks open = { 0 };
     bool ok = state_begin(home, err) &&
+              followers_set_parents(home, job->id, &(struct names){ 0 }, err) &&
               queue_list(home, &(struct task_search){ .job = job->id, .is_open = true }, &arena,
                          &open, err);
 
@@ -176,6 +292,8 @@ bool home_remove_job(struct home *home, const struct job *job, struct lade_error
         ok = queue_cancel(home, open.items[i].id, err);
     for (size_t i = 0; ok && i < COUNT(steps); i++)
         ok = state_run(home, SQL(steps[i], cell_of(&arena, job->script)), err);
+    /* Another may have waited for a task of this one. */
+    ok = ok && followers_queue_ready(home, err);
     arena_free(&arena);
     return state_end(home, ok, err);
 }

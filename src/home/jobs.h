@@ -17,7 +17,10 @@ struct job {
     bool is_streaming;       /* then it has no schedule; see streaming_jobs.h */
     const char *strategy;    /* the schedule in words */
     struct schedule schedule;
+    struct names
+        parents;      /* of AFTER JOB; see followers.h. With them, the schedule is only a zone */
     int64_t next_due; /* 0 once the schedule is over */
+    int64_t fewest_steps, most_steps; /* that it has ever had, and so its runs have labels for */
     struct properties properties;
     const char *shown_sql, *comment;
     int64_t created_at;
@@ -35,6 +38,9 @@ const char *job_status(const struct job *job);
 /* Fails with ERROR_EXISTS. */
 bool home_add_job(struct home *home, const struct job *job, const struct kept_script *script,
                   struct lade_error *err);
+/* Replaces all that CREATE JOB says of the one with its name and id. Its tasks and counts stay. */
+bool home_redefine_job(struct home *home, const struct job *job, bool keeps_schedule,
+                       const struct kept_script *script, struct lade_error *err);
 /* Fails with ERROR_NOT_FOUND. */
 bool home_find_job(struct home *home, const char *name, struct arena *arena, struct job *out,
                    struct lade_error *err);
@@ -52,6 +58,21 @@ bool home_advance_job(struct home *home, const struct job *job, int64_t due_at, 
 /* Stores its start and when it is next due, unless that is no longer `stored_due`. */
 bool home_reschedule_job(struct home *home, const struct job *job, int64_t stored_due,
                          struct lade_error *err);
+
+/* The unattended runs of a job that have failed since its last success. */
+struct failing_streak {
+    int64_t failures;
+    int64_t alerted_at; /* how many there were at the last alert that got through */
+};
+
+/* Both give zeros for a job that is gone. */
+bool home_count_failure(struct home *home, const char *job, struct failing_streak *out,
+                        struct lade_error *err);
+bool home_read_streak(struct home *home, const char *job, struct failing_streak *out,
+                      struct lade_error *err);
+bool home_store_streak(struct home *home, const char *job, const struct failing_streak *streak,
+                       struct lade_error *err);
+
 /* Cancels its tasks too. */
 bool home_remove_job(struct home *home, const struct job *job, struct lade_error *err);
 #endif

@@ -2,9 +2,10 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "home/followers.h"
 #include "home/state.h"
 
-#define TASK_WIDTH 18
+#define TASK_WIDTH 20
 #define TASKS_KEPT "100"
 
 static const char *state_names[] = { "PENDING", "RUNNING",  "SUCCESS",
@@ -52,7 +53,8 @@ bool script_find(struct home *home, int64_t id, struct arena *arena, struct kept
                  struct lade_error *err)
 {
     static const char find[] = "SELECT sql, file, line, column, folder, database, user, zone,"
-                               " variables, parameters FROM scripts WHERE id = ?1";
+                               " variables, parameters, lane, writer, priority FROM scripts"
+                               " WHERE id = ?1";
     struct names cells = { 0 };
 
     if (!state_query(home, SQL(find, cell_of(arena, id)), arena, &cells, err))
@@ -68,6 +70,9 @@ bool script_find(struct home *home, int64_t id, struct arena *arena, struct kept
         .database = cell[5],
         .user = cell[6],
         .zone = cell[7],
+        .lane = cell[10],
+        .writer = cell[11],
+        .priority = number_in(cell[12]),
     };
     return state_decode(home, cell[8], arena, &out->variables, err) &&
            state_decode(home, cell[9], arena, &out->parameters, err);
@@ -76,14 +81,18 @@ bool script_find(struct home *home, int64_t id, struct arena *arena, struct kept
 bool script_replace(struct home *home, int64_t id, const struct kept_script *script,
                     struct lade_error *err)
 {
-    static const char update[] = "UPDATE scripts SET (sql, file, line, column, folder, database,"
-                                 " zone, variables) = (?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?";
+    static const char update[] =
+        "UPDATE scripts SET (sql, file, line, column, folder, database, user, zone, variables,"
+        " parameters, lane, writer, priority) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        " WHERE id = ?";
     struct arena arena = { 0 };
     bool ok =
         state_run(home,
                   SQL(update, script->sql, script->at.file, arena_digits(&arena, script->at.line),
                       arena_digits(&arena, script->at.column), script->folder, script->database,
-                      script->zone, state_encode(&arena, &script->variables), cell_of(&arena, id)),
+                      script->user, script->zone, state_encode(&arena, &script->variables),
+                      state_encode(&arena, &script->parameters), script->lane, script->writer,
+                      arena_digits(&arena, script->priority), cell_of(&arena, id)),
                   err);
 
     arena_free(&arena);
@@ -112,6 +121,8 @@ static struct task task_in(const char **cell)
         .error = cell[15],
         .statistic = cell[16],
         .position = cell[17],
+        .step = number_in(cell[18]),
+        .steps = number_in(cell[19]),
     };
 }
 
@@ -122,7 +133,7 @@ bool queue_list(struct home *home, const struct task_search *search, struct aren
         arena,
         "SELECT id, job, script, (SELECT name FROM jobs WHERE id = job), (SELECT user FROM scripts"
         " WHERE id = script), label, attempt, state, is_cancelled, failures, due_at, created_at,"
-        " not_before, started_at, ended_at, error, statistic, position FROM tasks"
+        " not_before, started_at, ended_at, error, statistic, position, step, steps FROM tasks"
         " WHERE %s%s%s ORDER BY id",
         search->id ? "id = ?1 AND " : "", search->job ? "job = ?2 AND " : "",
         search->is_open ? TASK_IS_OPEN : "TRUE");
@@ -165,12 +176,16 @@ bool queue_submit(struct home *home, const struct kept_script *script, struct hi
 
 static bool find_next(struct home *home, int64_t most, int64_t *id, struct lade_error *err)
 {
+    /* A job waits for those that follow it, which may still need what its last run has left. */
     static const char next[] =
-        "WITH open AS MATERIALIZED (SELECT tasks.id, state, not_before, writer, priority,"
+        "WITH RECURSIVE " HELD_JOBS ","
+        " open AS MATERIALIZED (SELECT tasks.id, job, state, not_before, writer, priority,"
         " row_number() OVER (PARTITION BY lane ORDER BY priority, tasks.id) AS place"
-        " FROM tasks JOIN scripts ON scripts.id = script WHERE " TASK_IS_OPEN "),"
-        " running AS MATERIALIZED (SELECT writer FROM open WHERE state = 'RUNNING')"
-        " SELECT id FROM open WHERE place = 1 AND not_before <= 0 + ?1 AND writer NOT IN running"
+        " FROM tasks JOIN scripts ON scripts.id = script WHERE " TASK_IS_OPEN " AND (state ="
+        " 'RUNNING' OR ifnull(job, 0) NOT IN (SELECT id FROM jobs WHERE name IN held))),"
+        " running AS MATERIALIZED (SELECT writer, job FROM open WHERE state = 'RUNNING')"
+        " SELECT id FROM open WHERE place = 1 AND not_before <= 0 + ?1 AND NOT EXISTS (SELECT 1"
+        " FROM running WHERE running.writer = open.writer OR running.job = open.job)"
         " AND (SELECT count(*) FROM running) < 0 + ?2 ORDER BY priority, id LIMIT 1";
     struct arena arena = { 0 };
     bool ok =
@@ -216,31 +231,44 @@ bool queue_claim(struct home *home, int64_t most, const char *attempt, int64_t *
     return start(home, ok, *id, attempt, lease, err);
 }
 
-bool queue_claim_new(struct home *home, struct task *task, struct lease **lease,
+bool queue_claim_now(struct home *home, struct task *task, struct lease **lease,
                      struct lade_error *err)
 {
+    const int64_t wanted = task->id;
     struct arena arena = { 0 };
     struct tasks open = { 0 };
     bool ok = state_begin(home, err) &&
               queue_list(home, &(struct task_search){ .job = task->job, .is_open = true }, &arena,
                          &open, err);
     bool is_busy = false;
+    int64_t waiting = 0;
 
-    for (size_t i = 0; i < open.count; i++)
-        is_busy |=
-            open.items[i].state == TASK_RUNNING && lease_is_held(home, open.items[i].attempt, NULL);
+    for (const struct task *other = open.items; open.count--; other++) {
+        is_busy |= other->state == TASK_RUNNING && lease_is_held(home, other->attempt, NULL);
+        if (other->state == TASK_PENDING &&
+            (wanted ? other->id == wanted : other->due_at == task->due_at))
+            waiting = other->id;
+    }
     arena_free(&arena);
-    task->id = 0;
-    ok = ok && (is_busy || queue_add(home, task, err));
+    task->id = is_busy ? 0 : waiting;
+    if (ok && !is_busy && !waiting && !wanted)
+        ok = followers_note_run(home, task, err) && queue_add(home, task, err);
     return start(home, ok, task->id, task->attempt, lease, err);
 }
 
-bool queue_name_label(struct home *home, const struct task *task, struct lade_error *err)
+bool queue_begin_step(struct home *home, const struct task *task, struct lade_error *err)
 {
-    return state_run(home,
-                     SQL("UPDATE tasks SET label = ?2 WHERE attempt = ?1 AND " TASK_IS_OPEN,
-                         task->attempt, task->label),
-                     err);
+    static const char begin[] = "UPDATE tasks SET (label, step, steps, failures) = (?2, ?3, ?4, ?5)"
+                                " WHERE attempt = ?1 AND " TASK_IS_OPEN;
+    struct arena arena = { 0 };
+    const bool ok =
+        state_run(home,
+                  SQL(begin, task->attempt, task->label, cell_of(&arena, task->step),
+                      cell_of(&arena, task->steps), arena_digits(&arena, task->failures)),
+                  err);
+
+    arena_free(&arena);
+    return ok;
 }
 
 bool queue_end_wait(struct home *home, const struct task *task, struct lade_error *err)
@@ -258,6 +286,13 @@ static const char count_task[] =
 /* Each takes the task's id and state, the time, and the type and text of its error. */
 static const char *const closing_steps[] = {
     "DELETE FROM loads WHERE task = ?1 AND state = 'PENDING' AND ?2 = 'SUCCESS'",
+    /* A run may fail where no load can say so: between two, or with its process. */
+    "INSERT INTO loads (task, database, label, user, kind, statement, terms, zone, state,"
+    " created_at, started_at) SELECT tasks.id, ifnull(scripts.database, ''), label, user, 'JOB',"
+    " shown_sql, '', jobs.zone, 'PENDING', tasks.created_at, started_at FROM tasks JOIN jobs ON"
+    " jobs.id = job JOIN scripts ON scripts.id = jobs.script WHERE tasks.id = ?1 AND ?2 = 'FAILED'"
+    " AND label IS NOT NULL AND NOT EXISTS (SELECT 1 FROM loads WHERE task = ?1"
+    " AND label = tasks.label AND state != 'FINISHED')",
     "UPDATE loads SET state = 'CANCELLED', ended_at = ?3, error_type = ?4, error = ?5"
     " WHERE task = ?1 AND state = 'PENDING'",
     "UPDATE tasks SET state = ?2, ended_at = ?3, error = ?5, statistic = (SELECT json_object("
@@ -266,7 +301,8 @@ static const char *const closing_steps[] = {
     " ifnull(sum(bytes), 0)) FROM loads WHERE task = ?1) WHERE id = ?1",
     count_task,
     "DELETE FROM tasks WHERE id IN (SELECT id FROM tasks WHERE job = (SELECT job FROM tasks WHERE"
-    " id = ?1) AND NOT " TASK_IS_OPEN " ORDER BY id DESC LIMIT -1 OFFSET " TASKS_KEPT ")",
+    " id = ?1) AND NOT " TASK_IS_OPEN " ORDER BY id = ?1 DESC, id DESC LIMIT -1 OFFSET " TASKS_KEPT
+    ")",
     /* A submitted statement may hold secrets. */
     "DELETE FROM scripts WHERE id = (SELECT script FROM tasks WHERE id = ?1 AND job IS NULL)",
     "DELETE FROM tasks WHERE id = ?1 AND job IS NULL",
@@ -281,7 +317,7 @@ static bool close_task(struct home *home, const struct task *task, const char *e
                            cell_of(arena, clock_now()), error_type, task->error),
                        err))
             return false;
-    return true;
+    return followers_note_end(home, task->id, err);
 }
 
 static bool close_cancelled(struct home *home, int64_t id, struct arena *arena,

@@ -32,7 +32,8 @@ enum task_state {
 struct task {
     int64_t id, job, script;
     const char *job_name, *user;
-    const char *label; /* a job's has none until it starts */
+    const char *label;   /* a job's has none until it starts, and then that of its latest step */
+    int64_t step, steps; /* which that is, from 1, and of how many. 0 before the first */
     const char *attempt;
     enum task_state state;
     bool is_cancelled;
@@ -53,7 +54,6 @@ bool script_keep(struct home *home, const struct kept_script *script, int64_t *i
                  struct lade_error *err);
 bool script_find(struct home *home, int64_t id, struct arena *arena, struct kept_script *out,
                  struct lade_error *err);
-/* Stores its SQL, place, folder, database, zone and variables anew. */
 bool script_replace(struct home *home, int64_t id, const struct kept_script *script,
                     struct lade_error *err);
 
@@ -68,10 +68,14 @@ bool queue_add(struct home *home, struct task *task, struct lade_error *err);
  */
 bool queue_claim(struct home *home, int64_t most, const char *attempt, int64_t *id,
                  struct lease **lease, struct lade_error *err);
-/* Adds a job's task and starts it out of turn. Leaves its id 0 while another of the job runs. */
-bool queue_claim_new(struct home *home, struct task *task, struct lease **lease,
+/*
+ * Starts a job's task out of turn: the one with the id, or for 0 one with the due time, which is
+ * added unless it waits already. It sets the id, to 0 if that cannot start now.
+ */
+bool queue_claim_now(struct home *home, struct task *task, struct lease **lease,
                      struct lade_error *err);
-bool queue_name_label(struct home *home, const struct task *task, struct lade_error *err);
+/* Stores its label, step and failures. */
+bool queue_begin_step(struct home *home, const struct task *task, struct lade_error *err);
 /*
  * Gives the attempt the task's state, failures, error and earliest next start. *was_running is
  * false if another process has ended it first. Loads that still wait for a task that ends, end with

@@ -16,6 +16,13 @@
 #define LOAD_IS_TROUBLED "(state = 'CANCELLED' OR filtered > 0)"
 #define TASK_IS_OPEN "state IN ('PENDING', 'RUNNING')"
 
+/* For a WITH RECURSIVE: the names of the jobs that wait, as a job that follows them has a task
+ * open. */
+#define HELD_JOBS                                                                                  \
+    "held(name) AS (SELECT parent FROM job_parents WHERE job IN (SELECT job FROM tasks "           \
+    "WHERE " TASK_IS_OPEN ") UNION SELECT parent FROM held JOIN jobs USING (name)"                 \
+    " JOIN job_parents ON job = jobs.id)"
+
 /* To and from cells, where NULL stands for 0. */
 static inline int64_t number_in(const char *cell)
 {

@@ -157,7 +157,8 @@ static const char *properties_cell(const struct page *page, const struct propert
 
 static void add_scheduled_job(struct page *page, const struct job *job)
 {
-    const char *type = job->schedule.every || job->schedule.cron ? "RECURRING" : "ONE_TIME";
+    const char *type =
+        job->schedule.every || job->schedule.cron || job->parents.count ? "RECURRING" : "ONE_TIME";
 
     ADD_ROW(page, JOB_CELLS(page, job, type, job->strategy, job_status(job)), NULL, NULL, NULL,
             NULL, NULL, NULL, NULL, NULL, NULL, NULL);
@@ -222,7 +223,8 @@ static bool fill_tasks(struct status_source *self, struct page *page, struct lad
                     task->job_name, task->label, task_state_name(present_state(self->home, task)),
                     task->error, time_cell(page, task->created_at),
                     time_cell(page, task->started_at), time_cell(page, task->ended_at), NULL,
-                    task->statistic, task->user, time_cell(page, task->due_at), task->position);
+                    task->statistic, task->user, time_cell(page, task->due_at), task->position,
+                    cell_of(arena, task->step), cell_of(arena, task->steps));
     return self->is_done = true;
 }
 
@@ -269,7 +271,8 @@ static const struct status_table tables[] = {
     { "tasks",
       (const char *const[]){ "#TaskId", "#JobId", "JobName", "Label", "Status", "ErrorMsg",
                              "CreateTime", "StartTime", "FinishTime", "TrackingUrl",
-                             "LoadStatistic", "User", "DueTime", "RunningOffset", NULL },
+                             "LoadStatistic", "User", "DueTime", "RunningOffset", "#Step", "#Steps",
+                             NULL },
       fill_tasks },
 };
 

@@ -241,20 +241,21 @@ bool home_add_streaming_job(struct home *home, struct streaming_job *job,
 bool home_redefine_streaming_job(struct home *home, const struct streaming_job *job,
                                  const struct kept_script *script, struct lade_error *err)
 {
-    static const char of_job[] = "UPDATE jobs SET (properties, shown_sql) = (?2, ?3) WHERE id = ?1";
+    static const char of_job[] =
+        "UPDATE jobs SET (properties, shown_sql, comment) = (?2, ?3, ?4) WHERE id = ?1";
     static const char of_source[] =
         "UPDATE streaming_jobs SET (source, target, start_after) = (?2, ?3, ?4) WHERE job = ?1";
     struct arena arena = { 0 };
     const char *id = cell_of(&arena, job->job.id);
-    bool ok =
-        state_begin(home, err) && script_replace(home, job->job.script, script, err) &&
-        state_run(home,
-                  SQL(of_job, id, state_encode(&arena, &job->job.properties), job->job.shown_sql),
-                  err) &&
-        state_run(home,
-                  SQL(of_source, id, state_encode(&arena, &job->source),
-                      state_encode(&arena, &job->target), job->start_after),
-                  err);
+    bool ok = state_begin(home, err) && script_replace(home, job->job.script, script, err) &&
+              state_run(home,
+                        SQL(of_job, id, state_encode(&arena, &job->job.properties),
+                            job->job.shown_sql, job->job.comment),
+                        err) &&
+              state_run(home,
+                        SQL(of_source, id, state_encode(&arena, &job->source),
+                            state_encode(&arena, &job->target), job->start_after),
+                        err);
 
     arena_free(&arena);
     return state_end(home, ok, err);

@@ -99,35 +99,35 @@ static void gather_warnings(struct load *load)
                                 load->rejects.kept));
 }
 
-static bool conclude_in_home(struct home *home, void *context, struct lade_error *err)
+bool load_conclude_in_home(struct home *home, const struct history_entry *entry,
+                           struct lade_error *err)
 {
-    struct load *load = context;
+    struct arena arena = { 0 };
     struct home_settings settings;
+    const bool ok =
+        history_conclude(home, entry, err) && home_read_settings(home, &arena, &settings, err) &&
+        history_prune(home, entry->ended_at, settings.history_days * MICROS_PER_DAY, err);
 
-    return history_conclude(home, &load->entry, err) &&
-           home_read_settings(home, &load->arena, &settings, err) &&
-           history_prune(home, load->entry.ended_at, settings.history_days * MICROS_PER_DAY, err);
+    arena_free(&arena);
+    return ok;
+}
+
+static bool conclude_in_home(struct home *home, void *entry, struct lade_error *err)
+{
+    return load_conclude_in_home(home, entry, err);
 }
 
 bool load_enter_outcome(struct load *load, struct lade_error *err)
 {
-    const struct lade_error *failure = load->summary.failure;
     struct history_entry *entry = &load->entry;
 
-    /* Whether a task is tried again is for the queue to say. */
-    entry->state =
-        load->summary.is_prepared ? LOAD_PREPARED
-        : !failure                ? LOAD_FINISHED
-        : entry->task && (error_is_transient(failure) || failure->code == ERROR_CANCELLED)
-            ? LOAD_PENDING
-            : LOAD_CANCELLED;
-    entry->ended_at = clock_now();
+    history_set_outcome(entry, load->summary.failure);
+    if (load->summary.is_prepared)
+        entry->state = LOAD_PREPARED;
     entry->counts = load->account.counts;
     entry->files = load->plan->input->counts_files ? load->account.inputs.count : 0;
     entry->bytes = load->summary.bytes;
-    entry->error_type = failure ? load_error_type(failure) : NULL;
-    entry->error = failure ? failure->cause : NULL;
-    return home_write_shared(load->home, conclude_in_home, load, err);
+    return home_write_shared(load->home, conclude_in_home, entry, err);
 }
 
 /* The outcome stands by now, so trouble with the home is only a warning. */

@@ -30,6 +30,7 @@ struct load_summary {
     bool is_in_doubt;   /* it failed, and nobody knows yet whether its commit happened */
     bool found_nothing; /* it takes only new files, and none had come */
     bool is_split;      /* each file was a load of its own, and so counts only there */
+    bool is_rowless;    /* see rowless.h. Its plan has no clauses */
     bool read_all;      /* false if a failure left input unread, and so uncounted */
     uint64_t bytes;     /* read from the brokers */
     int64_t started_at, elapsed;

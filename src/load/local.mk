@@ -15,6 +15,7 @@ liblade_a_SOURCES += \
     %D%/recovery.c %D%/recovery.h \
     %D%/rejects.c %D%/rejects.h \
     %D%/report.c %D%/report.h \
+    %D%/rowless.c %D%/rowless.h \
     %D%/running.h \
     %D%/table_order.c %D%/table_order.h \
     %D%/tables.c \

@@ -44,6 +44,9 @@ struct load_commit {
 void load_describe_attempt(struct load *load);
 /* Enters the load in the history and takes its lease, unless it is a dry run or unlisted. */
 bool load_start_attempt(struct load *load, struct lade_error *err);
+/* Gives the history an entry's outcome, and prunes it. */
+bool load_conclude_in_home(struct home *home, const struct history_entry *entry,
+                           struct lade_error *err);
 /* Gives the history the outcome so far. */
 bool load_enter_outcome(struct load *load, struct lade_error *err);
 /* Writes the report, and tells the history and the client. Returns `ok`. */

@@ -1,46 +1,10 @@
-/* The statements that make and change jobs. Those for streaming jobs go on in streaming/. */
+/* The statements about jobs. They go on in scheduled/ or streaming/, by the kind of job. */
 #include <inttypes.h>
 
-#include "inputs/sync/input.h"
-#include "jobs/schedule.h"
+#include "grammar/print.h"
+#include "home/followers.h"
+#include "jobs/definition.h"
 #include "session/show/listing.h"
-
-#define RUNS_EXPLAINED 10
-
-static bool show_next_runs(const struct command *command, const struct job *job,
-                           struct lade_error *err)
-{
-    struct listing listing = listing_start(command, CELLS("DueTime", "DueTimeUTC", NULL));
-    const struct zone *zone = zone_find(text_of(job->schedule.zone));
-    struct arena *arena = command->planner->arena;
-    int64_t due = job->next_due;
-
-    for (int i = 0; due && i < RUNS_EXPLAINED; i++, due = schedule_next(&job->schedule, due))
-        listing_add_row(&listing, CELLS(zone_print(zone, due, arena),
-                                        zone_print(zone_find(TEXT("UTC")), due, arena)));
-    return listing_show(&listing, err);
-}
-
-/* Planning it only shows now what would fail at every run. */
-static bool keep_body(const struct command *command, struct kept_script *out,
-                      struct lade_error *err)
-{
-    const struct ast_job *job = &command->statement->job;
-    const struct statement *body = job->body;
-    struct load_plan *plan;
-    struct target *target;
-
-    if (body->kind == STATEMENT_CALL) {
-        *out = command_keep_plainly(command, body->name.name, job->written, body->at);
-        return command_find_executor(command, body, &target, err);
-    }
-    const bool is_planned = body->kind == STATEMENT_SYNC
-                                ? plan_sync(command->planner, body, &plan, err) &&
-                                      command_create_destination(command, plan, err)
-                                : plan_any_load(command->planner, body, &plan, err);
-
-    return is_planned && command_keep(command, plan, job->written, body->at, out, err);
-}
 
 bool command_check_notifying(const struct command *command, struct lade_error *err)
 {
@@ -51,32 +15,179 @@ bool command_check_notifying(const struct command *command, struct lade_error *e
     return rights_check_admin(command->planner->rights, "name a command or a URL to notify", err);
 }
 
+static bool look_for_job(const struct command *command, struct job *out, bool *exists,
+                         struct lade_error *err)
+{
+    *exists = command_find_job(command, out, err);
+    return *exists || err->code == ERROR_NOT_FOUND;
+}
+
+static bool compare(const struct command *command, const struct job *old, struct names *differences,
+                    struct lade_error *err)
+{
+    if (old->is_streaming != command->statement->job.is_streaming) {
+        *LIST_PUSH(command->planner->arena, differences) = "whether it is a streaming job";
+        return true;
+    }
+    return old->is_streaming ? command_compare_streaming_job(command, old, differences, err)
+                             : command_compare_scheduled_job(command, old, differences, err);
+}
+
+bool command_compare_job(const struct command *command, bool *exists, struct names *differences,
+                         struct lade_error *err)
+{
+    struct job old;
+
+    if (!look_for_job(command, &old, exists, err))
+        return false;
+    return !*exists || compare(command, &old, differences, err);
+}
+
+static const char *list_in_words(const struct names *names, const char *quote, struct arena *arena)
+{
+    struct buffer list = { 0 };
+
+    for (size_t i = 0; i < names->count; i++)
+        buffer_printf(&list, "%s%s%s%s",
+                      !i                     ? ""
+                      : i + 1 < names->count ? ", "
+                                             : " and ",
+                      quote, names->items[i], quote);
+    return buffer_finish(&list, arena).bytes;
+}
+
+/* IF NOT EXISTS has always passed over a job, whatever it said of it. */
+static void warn_if_different(const struct command *command, const struct job *old)
+{
+    struct arena *arena = command->planner->arena;
+    struct client *client = client_of(command);
+    struct names differences = { 0 };
+    struct lade_error trouble;
+
+    if (!rights_own(command->planner->rights, old->user))
+        *LIST_PUSH(arena, &differences) = "the user";
+    else if (!compare(command, old, &differences, &trouble))
+        *LIST_PUSH(arena, &differences) = trouble.cause;
+    if (differences.count)
+        client->methods->show_warning(
+            client, arena_printf(arena,
+                                 "job \"%s\" exists and stays as it is, though it differs: %s. "
+                                 "CREATE OR REPLACE JOB changes it",
+                                 old->name, list_in_words(&differences, "", arena)));
+}
+
+static bool refuse_other_kind(const struct job *old, struct lade_error *err)
+{
+    error_set(err, ERROR_REFUSED, "job \"%s\" %s, and cannot become the other kind", old->name,
+              old->is_streaming ? "is a streaming job" : "has a schedule");
+    return error_hint(err, "Create a job under another name, and then drop this one.");
+}
+
 bool run_create_job(const struct command *command, struct lade_error *err)
 {
     const struct statement *statement = command->statement;
-    const struct planner *planner = command->planner;
-    struct home *home = command->session->home;
-    struct kept_script script;
-    struct job job;
+    const bool is_streaming = statement->job.is_streaming;
+    bool exists = false;
+    struct job old;
 
     if (!command_check_notifying(command, err))
         return false;
-    /* By now its start may well have passed. */
     if (statement->optional && !statement->explain &&
-        home_find_job(home, statement->name.name, planner->arena, &job, err))
+        home_find_job(command->session->home, statement->name.name, command->planner->arena, &old,
+                      err)) {
+        warn_if_different(command, &old);
         return true;
-    if (statement->job.is_streaming)
-        return command_create_streaming_job(command, err);
-    if (!job_define(statement, planner->environment.now, planner->environment.zone, planner->arena,
-                    &job, err))
+    }
+    if (statement->replaces && !look_for_job(command, &old, &exists, err))
         return false;
-    if (statement->explain)
-        return show_next_runs(command, &job, err);
-    if (!keep_body(command, &script, err))
+    if (exists && old.is_streaming != is_streaming)
+        return refuse_other_kind(&old, err);
+    if (!is_streaming)
+        return command_define_scheduled_job(command, exists ? &old : NULL, err);
+    return exists ? command_replace_streaming_job(command, &old, err)
+                  : command_create_streaming_job(command, err);
+}
+
+bool run_alter_job(const struct command *command, struct lade_error *err)
+{
+    const struct statement *statement = command->statement;
+    const struct ast_job *written = &statement->job;
+    struct job old;
+
+    if (!command_find_job(command, &old, err))
         return false;
-    script.parameters = command->session->settings->parameters;
-    script.zone = job.schedule.zone;
-    return home_add_job(home, &job, &script, err) || command_excuses(command, ERROR_EXISTS, err);
+    if (old.is_streaming ? written->has_schedule : written->mirror.type != NULL)
+        return refuse_other_kind(&old, err);
+    if (old.is_streaming)
+        return command_alter_streaming_job(command, &old, err);
+    if (!written->has_schedule && !written->comment && !written->body &&
+        !statement->properties.count)
+        return error_set(err, ERROR_REFUSED, "the ALTER JOB changes nothing");
+    return command_check_notifying(command, err) &&
+           command_define_scheduled_job(command, &old, err);
+}
+
+static void print_optional_properties(struct buffer *sql, const struct properties *properties)
+{
+    if (!properties->count)
+        return;
+    buffer_add_string(sql, "\nPROPERTIES ");
+    print_properties(sql, properties);
+}
+
+static void print_comment(struct buffer *sql, const struct job *job)
+{
+    if (!job->comment)
+        return;
+    buffer_add_string(sql, "\nCOMMENT ");
+    print_string(sql, text_of(job->comment));
+}
+
+static void print_scheduled_job(struct buffer *sql, struct job *job, const struct planner *planner)
+{
+    const char *zone = job->schedule.zone;
+
+    if (!job->schedule.cron && strcmp(zone, zone_name(planner->environment.zone)) != 0)
+        properties_set(&job->properties, (struct property){ "timezone", .value = zone },
+                       planner->arena);
+    buffer_add_string(sql, " ON SCHEDULE ");
+    job_print_schedule(sql, job, planner->arena);
+    print_comment(sql, job);
+    print_optional_properties(sql, &job->properties);
+    buffer_printf(sql, "\nDO %s", job->shown_sql);
+}
+
+static void print_streaming_job(struct buffer *sql, const struct job *job)
+{
+    const bool is_mirror = text_starts_with(text_of(job->shown_sql), TEXT("FROM "));
+
+    print_optional_properties(sql, &job->properties);
+    buffer_add_string(sql, " ON STREAMING");
+    print_comment(sql, job);
+    buffer_printf(sql, "\n%s%s", is_mirror ? "" : "DO ", job->shown_sql);
+}
+
+bool run_show_create_job(const struct command *command, struct lade_error *err)
+{
+    struct listing listing = listing_start(command, CELLS("Job", "Create Job", NULL));
+    const struct planner *planner = command->planner;
+    struct buffer sql = { 0 };
+    struct job job;
+
+    if (!command_find_job(command, &job, err))
+        return false;
+    /* A plain CREATE JOB refuses a start that has passed. */
+    const bool has_begun = !job.is_streaming && job_names_start(&job) &&
+                           job.schedule.starts_at <= planner->environment.now;
+
+    buffer_add_string(&sql, has_begun ? "CREATE OR REPLACE JOB " : "CREATE JOB ");
+    print_name(&sql, job.name);
+    if (job.is_streaming)
+        print_streaming_job(&sql, &job);
+    else
+        print_scheduled_job(&sql, &job, planner);
+    listing_add_row(&listing, CELLS(job.name, buffer_finish(&sql, planner->arena).bytes));
+    return listing_show(&listing, err);
 }
 
 bool command_find_job(const struct command *command, struct job *out, struct lade_error *err)
@@ -114,6 +225,22 @@ bool run_pause_or_resume_job(const struct command *command, struct lade_error *e
     return home_update_job(command->session->home, &job, err);
 }
 
+static bool check_unfollowed(const struct command *command, const struct job *job,
+                             struct lade_error *err)
+{
+    struct arena *arena = command->planner->arena;
+    struct names followers = { 0 };
+
+    if (!followers_list(command->session->home, job->name, arena, &followers, err))
+        return false;
+    if (!followers.count || command->statement->force)
+        return true;
+    error_set(err, ERROR_REFUSED, "job \"%s\" is followed by %s, which would never run again",
+              job->name, list_in_words(&followers, "\"", arena));
+    return error_hint(err, "CREATE OR REPLACE JOB changes a job in place. With FORCE it is "
+                           "dropped, and they wait for a new job of its name.");
+}
+
 bool run_drop_job(const struct command *command, struct lade_error *err)
 {
     struct job job;
@@ -122,7 +249,8 @@ bool run_drop_job(const struct command *command, struct lade_error *err)
         return command_excuses(command, ERROR_NOT_FOUND, err);
     if (job.is_streaming)
         return command_drop_streaming_job(command, &job, err);
-    return home_remove_job(command->session->home, &job, err);
+    return check_unfollowed(command, &job, err) &&
+           home_remove_job(command->session->home, &job, err);
 }
 
 bool run_cancel_task(const struct command *command, struct lade_error *err)

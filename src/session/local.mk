@@ -11,10 +11,11 @@ liblade_a_SOURCES += \
     %D%/guard.c \
     %D%/held_inserts.c %D%/held_inserts.h \
     %D%/infer.c \
-    %D%/jobs.c \
+    %D%/job_differences.c %D%/jobs.c \
     %D%/ledger.c \
     %D%/moves.c \
     %D%/network.c \
+    %D%/outcomes.c \
     %D%/planning.c %D%/push.c %D%/push.h \
     %D%/rejects.c \
     %D%/resources.c \

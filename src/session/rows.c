@@ -22,6 +22,8 @@ static void pass_summary(void *context, const struct load_summary *summary)
 {
     struct client *client = context;
 
+    client->loads_shown++;
+    client->failures_shown += summary->failure != NULL;
     client->methods->show_load(client, summary);
 }
 
@@ -121,13 +123,11 @@ struct load_settings load_settings_for(const struct session_settings *session)
 bool command_load(const struct command *command, const struct load_plan *plan,
                   struct lade_error *err)
 {
-    struct load_settings settings = load_settings_for(command->session->settings);
+    struct load_settings settings = session_load_settings(command->session);
     const struct statement *statement = command->statement;
     struct buffer lines = { 0 };
     struct kept_script kept;
 
-    settings.catalog = command->session->catalog;
-    settings.task = command->session->task ? command->session->task->id : 0;
     settings.cancel = command->planner->cancel;
     command_show_warnings(command, &plan->warnings);
     for (size_t i = 0; i < plan->clauses.count; i++)

@@ -54,6 +54,7 @@ static const struct runner {
     [STATEMENT_FORGET_FILES] = { run_edit_ledger, ON_TABLE, PRIVILEGE_LOAD },
     [STATEMENT_CREATE_JOB] = { run_create_job, .scope = AS_IT_RUNS },
     [STATEMENT_ALTER_JOB] = { run_alter_job, .scope = AS_IT_RUNS },
+    [STATEMENT_SHOW_CREATE_JOB] = { run_show_create_job, .scope = AS_IT_RUNS },
     [STATEMENT_PAUSE_JOB] = { run_pause_or_resume_job, .scope = AS_IT_RUNS },
     [STATEMENT_RESUME_JOB] = { run_pause_or_resume_job, .scope = AS_IT_RUNS },
     [STATEMENT_DROP_JOB] = { run_drop_job, .scope = AS_IT_RUNS },
@@ -242,12 +243,24 @@ static bool check_privilege(const struct command *command, const struct runner *
 bool session_run_statement(struct session *session, const struct statement *statement,
                            const char *folder, struct lade_error *err)
 {
+    const struct client *client = session->settings->client;
+    const uint64_t loads_shown = client->loads_shown, failures_shown = client->failures_shown;
     struct call call;
     bool ok = call_start(&call, session, statement, folder, err) &&
               check_privilege(&call.command, &runners[statement->kind], err) &&
               command_run_or_hold(&call.command, runners[statement->kind].run, err);
 
-    return call_end(&call, ok) || error_locate(err, statement->at);
+    if (!ok)
+        error_locate(err, statement->at);
+    if (ok ? client->loads_shown == loads_shown : client->failures_shown == failures_shown)
+        command_record_outcome(&call.command, ok ? NULL : err);
+    return call_end(&call, ok);
+}
+
+void session_reconnect(struct session *session)
+{
+    catalog_close(session->catalog);
+    session->catalog = catalog_open(session->home);
 }
 
 void session_refresh(struct session *session)
@@ -256,10 +269,8 @@ void session_refresh(struct session *session)
 
     if (session->settings->address && home_has_moved(session->home))
         home_reopen(session->home, &seen_at_its_next_write);
-    if (session->has_run) {
-        catalog_close(session->catalog);
-        session->catalog = catalog_open(session->home);
-    }
+    if (session->has_run)
+        session_reconnect(session);
     session->has_run = true;
 }
 

@@ -12,6 +12,7 @@
 /* First member of each kind of client: whoever is shown the results. */
 struct client {
     const struct client_methods *methods;
+    uint64_t loads_shown, failures_shown; /* which the session counts */
 };
 
 /* Rows that a client is about to be shown. */

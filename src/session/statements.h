@@ -4,6 +4,7 @@
 #include "ddl/alter_plan.h"
 #include "home/jobs.h"
 #include "home/routines.h"
+#include "load/rowless.h"
 #include "session/session.h"
 
 struct session {
@@ -81,9 +82,8 @@ statement_function run_show_load, run_show_load_warnings, run_show_create_load, 
 /* ledger.c */
 statement_function run_show_loaded_files, run_edit_ledger;
 /* jobs.c */
-statement_function run_create_job, run_pause_or_resume_job, run_drop_job, run_cancel_task;
-/* streaming/alter.c */
-statement_function run_alter_job;
+statement_function run_create_job, run_alter_job, run_show_create_job, run_pause_or_resume_job,
+    run_drop_job, run_cancel_task;
 /* routines.c */
 statement_function run_create_routine, run_alter_routine, run_steer_routines;
 /* routine_status.c */
@@ -97,7 +97,7 @@ statement_function run_show_warnings, run_show_collation, run_show_processlist, 
 statement_function run_begin, run_commit_or_rollback;
 /* sync.c */
 statement_function run_sync;
-/* tasks.c */
+/* scheduled/run.c */
 statement_function run_job;
 
 /* A command and what it stands on. It must not move between its start and its end. */
@@ -159,8 +159,29 @@ bool command_find_scheduled_job(const struct command *command, struct job *out,
                                 struct lade_error *err);
 /* Fails if the statement's properties name whom to notify, and its user may not. */
 bool command_check_notifying(const struct command *command, struct lade_error *err);
-/* CREATE, PAUSE or RESUME, and DROP of a streaming job. */
+/* For a CREATE JOB: appends in what the job that exists differs, as in "the body". No secrets. */
+bool command_compare_job(const struct command *command, bool *exists, struct names *differences,
+                         struct lade_error *err);
+bool command_compare_scheduled_job(const struct command *command, const struct job *old,
+                                   struct names *differences, struct lade_error *err);
+bool command_compare_streaming_job(const struct command *command, const struct job *old,
+                                   struct names *differences, struct lade_error *err);
+/* job_differences.c: those that all jobs can have. Each property is `what` and its key. */
+void jobs_list_differences(const struct job *old, const struct kept_script *old_script,
+                           const struct job *new, const struct kept_script *new_script,
+                           struct arena *arena, struct names *out);
+void properties_list_differences(const char *what, const struct properties *old,
+                                 const struct properties *new, struct arena *arena,
+                                 struct names *out);
+/* CREATE, REPLACE or ALTER of a scheduled job. `old` is NULL if there is none yet. */
+bool command_define_scheduled_job(const struct command *command, const struct job *old,
+                                  struct lade_error *err);
+/* CREATE, REPLACE, ALTER, PAUSE or RESUME, and DROP of a streaming job. */
 bool command_create_streaming_job(const struct command *command, struct lade_error *err);
+bool command_replace_streaming_job(const struct command *command, const struct job *old,
+                                   struct lade_error *err);
+bool command_alter_streaming_job(const struct command *command, const struct job *old,
+                                 struct lade_error *err);
 bool command_steer_streaming_job(const struct command *command, int64_t id, struct lade_error *err);
 bool command_drop_streaming_job(const struct command *command, const struct job *job,
                                 struct lade_error *err);
@@ -186,6 +207,33 @@ bool command_load(const struct command *command, const struct load_plan *plan,
 /* Turns the failure that IF EXISTS or IF NOT EXISTS excuses into success. */
 bool command_excuses(const struct command *command, enum lade_code code,
                      const struct lade_error *err);
+
+/* tables.c: what a DELETE or TRUNCATE removes. */
+bool plan_removal_of_rows(const struct planner *planner, const struct statement *statement,
+                          const struct table_ref *table, struct deletion *out,
+                          struct lade_error *err);
+/* tasks.c: runs a job's task while the session's user waits, and ends the lease. */
+bool task_run_attended(struct session *session, struct task *task, struct lease *lease,
+                       struct lade_error *err);
+/* session.c: closes its connections, so that the next statement gets new ones. */
+void session_reconnect(struct session *session);
+
+/* outcomes.c: whether it is a LOAD, LOAD DATA, INSERT or SYNC. */
+bool statement_is_load(const struct statement *statement);
+/* The one that a load or a step of a job is in; "" if there is none. */
+const char *statement_database(const struct statement *statement, const char *current);
+struct rowless_run session_describe_run(const struct session *session,
+                                        const struct statement *statement, const char *label,
+                                        struct arena *arena);
+struct load_settings session_load_settings(const struct session *session);
+/* The target in which a step of a job commits its label; NULL if it commits none. */
+bool session_find_label_keeper(struct session *session, const struct statement *step,
+                               struct target **out, struct lade_error *err);
+/* For a step that is no load: commits its work under the label of the session's task. */
+bool command_commit_step(const struct command *command, const struct rowless_work *work,
+                         struct lade_error *err);
+/* For a statement that has ended, and shown the client no load. `failure` may be NULL. */
+void command_record_outcome(const struct command *command, const struct lade_error *failure);
 
 /* variables.c: appends every variable as the session has it. */
 void session_list_variables(const struct session *session, struct arena *arena,

@@ -99,6 +99,45 @@ bool run_drop_table(const struct command *command, struct lade_error *err)
     return table_change_commit(command->planner, &change, &outcome, err);
 }
 
+bool plan_removal_of_rows(const struct planner *planner, const struct statement *statement,
+                          const struct table_ref *table, struct deletion *out,
+                          struct lade_error *err)
+{
+    if (statement->kind == STATEMENT_DELETE && !statement->where) {
+        error_at(err, statement->at, "DELETE needs a WHERE");
+        return error_hint(err, "TRUNCATE TABLE removes every row.");
+    }
+    return plan_deletion(planner, table->def, &statement->partitions, statement->where,
+                         statement->at, out, err);
+}
+
+struct removal_step {
+    const struct planner *planner;
+    const struct table_change *change;
+    struct change_outcome *outcome;
+};
+
+static bool remove_rows(void *context, struct txn *txn, bool *must_run_alone,
+                        struct lade_error *err)
+{
+    const struct removal_step *step = context;
+
+    *must_run_alone = false;
+    return txn_change_table(step->planner, txn, step->change, step->outcome, err);
+}
+
+/* A repeat of a job's run must not remove what its later steps have loaded, so it has a label. */
+static bool commit_removal(const struct command *command, const struct table_change *change,
+                           struct change_outcome *out, struct lade_error *err)
+{
+    struct removal_step step = { command->planner, change, out };
+    const struct rowless_work work = { remove_rows, .context = &step };
+
+    if (!command->session->task)
+        return table_change_commit(command->planner, change, out, err);
+    return command_commit_step(command, &work, err);
+}
+
 /* The subqueries of its WHERE run first, and see the table as it was. */
 static bool commit_deletion(const struct command *command, struct subqueries *subqueries,
                             const struct table_change *change, struct change_outcome *out,
@@ -111,7 +150,7 @@ static bool commit_deletion(const struct command *command, struct subqueries *su
     bool ok = subqueries_run(subqueries, command, &settings, SUBQUERY_MEMORY_BYTES, err);
 
     if (ok)
-        ok = table_change_commit(planner, change, out, err);
+        ok = commit_removal(command, change, out, err);
     ok = subqueries_finish(subqueries, command, &warnings, err) && ok;
     command_show_warnings(command, &warnings.lines);
     warnings_free(&warnings);
@@ -128,18 +167,14 @@ bool run_delete(const struct command *command, struct lade_error *err)
                                    .deletion = &deletion };
     struct change_outcome outcome;
 
-    if (statement->kind == STATEMENT_DELETE && !statement->where) {
-        error_at(err, statement->at, "DELETE needs a WHERE");
-        return error_hint(err, "TRUNCATE TABLE removes every row.");
-    }
     if (!planner_find_table(command->planner, &statement->name, &change.table, err))
+        return false;
+    planner_allow_subqueries(&planner);
+    if (!plan_removal_of_rows(&planner, statement, &change.table, &deletion, err))
         return false;
     command->session->has_written = true;
     change.clears_ledger = !statement->where && !statement->partitions.names.count;
-    planner_allow_subqueries(&planner);
-    if (!plan_deletion(&planner, change.table.def, &statement->partitions, statement->where,
-                       statement->at, &deletion, err) ||
-        !commit_deletion(command, planner.subqueries, &change, &outcome, err))
+    if (!commit_deletion(command, planner.subqueries, &change, &outcome, err))
         return false;
     return !statement->where || listing_show_count(command, "deleted_rows", outcome.deleted, err);
 }

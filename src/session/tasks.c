@@ -5,9 +5,8 @@
 #include "catalog/label.h"
 #include "grammar/parser.h"
 #include "jobs/outcome.h"
-#include "jobs/schedule.h"
 #include "jobs/scheduler.h"
-#include "session/show/listing.h"
+#include "session/scheduled/scheduled.h"
 
 static bool check_lasting(const struct load_plan *plan, struct lade_error *err)
 {
@@ -63,16 +62,6 @@ bool command_keep(const struct command *command, const struct load_plan *plan, s
     return true;
 }
 
-static bool label_run(struct session *session, struct task *task, const struct statement *body,
-                      struct lade_error *err)
-{
-    const char *stem = body->load.label.name ? body->load.label.name : body->insert.label;
-
-    task->label = label_join(&session->arena, stem ? stem : task->job_name,
-                             label_stamp(&session->arena, task->due_at));
-    return queue_name_label(session->home, task, err);
-}
-
 /* A submitted statement was kept with its variables expanded. */
 static bool run_script(struct session *session, struct task *task, const struct kept_script *kept,
                        struct lade_error *err)
@@ -81,19 +70,62 @@ static bool run_script(struct session *session, struct task *task, const struct 
     const struct rights *rights;
     struct script script;
 
-    if (!rights_read(session->home, kept->user, &session->arena, &rights, err))
-        return false;
     session->task = task;
     session->variables = kept->variables;
     session->zone = zone ? zone : session->zone;
+    if (!rights_read(session->home, kept->user, &session->arena, &rights, err))
+        return false;
 
     const struct script_variables variables = { kept->parameters, task->due_at, session->zone,
                                                 .hides_environment = rights != NULL };
 
-    return parse_script_at(&session->arena, kept->at, text_of(kept->sql),
-                           task->job ? &variables : NULL, &script, err) &&
-           (!task->job || label_run(session, task, script.items, err)) &&
-           session_run_statement(session, script.items, kept->folder, err);
+    if (!parse_script_at(&session->arena, kept->at, text_of(kept->sql),
+                         task->job ? &variables : NULL, &script, err))
+        return false;
+    if (task->job_name)
+        return steps_run(session, task, &script, kept->folder, err);
+    return session_run_statement(session, script.items, kept->folder, err);
+}
+
+/* For a job's run that has failed outside its steps, as for want of a variable. */
+static void record_failure(struct session *session, struct task *task,
+                           const struct lade_error *failure)
+{
+    struct arena *arena = &session->arena;
+    const struct load_settings settings = session_load_settings(session);
+    struct lade_error seen_at_the_end;
+    struct job job;
+
+    if (!task->label)
+        task->label = label_join(arena, task->job_name, label_stamp(arena, task->due_at));
+    if (!queue_begin_step(session->home, task, &seen_at_the_end))
+        return;
+    if (!home_find_job(session->home, task->job_name, arena, &job, &seen_at_the_end))
+        return;
+    const struct rowless_run run = { .kind = "JOB",
+                                     .database = session->database ? session->database : "",
+                                     .label = task->label,
+                                     .user = session->settings->user,
+                                     .statement = job.shown_sql,
+                                     .zone = session->zone,
+                                     .started_at = clock_now() };
+
+    rowless_record(&run, failure, &settings);
+}
+
+static bool run_and_record(struct session *session, struct task *task,
+                           const struct kept_script *kept, struct lade_error *err)
+{
+    const struct client *client = session->settings->client;
+    const uint64_t failures_shown = client->failures_shown;
+
+    if (run_script(session, task, kept, err))
+        return true;
+    if (task->job_name && client->failures_shown == failures_shown)
+        record_failure(session, task, err);
+    if (task->job_name && !strstr(err->place, task->label))
+        error_add_place(err, "load \"%s\"", task->label);
+    return false;
 }
 
 /* In a session of its own, as the user who wrote it. It ends the lease. */
@@ -116,7 +148,7 @@ static bool run_task(const struct session_settings *outer, struct home *home, st
     settings.cancel = &cancel;
     /* An earlier try may have committed. */
     settings.skip_loaded = true;
-    ok = ok && session_open(&settings, &session, err) && run_script(session, task, &kept, err);
+    ok = ok && session_open(&settings, &session, err) && run_and_record(session, task, &kept, err);
     if (!ok && task->job_name)
         error_add_place(err, "job \"%s\"", task->job_name);
     if (!task_conclude(home, task,
@@ -150,47 +182,8 @@ bool session_work(const struct session_settings *settings, int64_t id, struct la
     return ok;
 }
 
-static bool run_here(const struct command *command, struct task *task, struct lade_error *err)
+bool task_run_attended(struct session *session, struct task *task, struct lease *lease,
+                       struct lade_error *err)
 {
-    const struct cancel *cancel = command->planner->cancel;
-    struct home *home = command->session->home;
-    struct lease *lease = NULL;
-
-    task->attempt = label_generate(command->planner->arena, "");
-    for (int64_t since = clock_steady(); queue_claim_new(home, task, &lease, err);) {
-        if (task->id)
-            return run_task(command->session->settings, home, task, lease, true, err);
-        if (!cancel_check_wait(cancel, since, "another run of the job", err) ||
-            !cancel_sleep(cancel, CANCEL_POLL_MILLIS * MICROS_PER_MILLI, err))
-            break;
-    }
-    return false;
-}
-
-bool run_job(const struct command *command, struct lade_error *err)
-{
-    const struct statement *statement = command->statement;
-    const struct planner *planner = command->planner;
-    int64_t now = planner->environment.now;
-    bool queues = command->session->settings->queues != QUEUES_NOTHING;
-    struct instants runs = { 0 };
-    struct job job;
-
-    if (!command_find_scheduled_job(command, &job, err))
-        return false;
-    if (!statement->job.starts)
-        *LIST_PUSH(planner->arena, &runs) = now - now % MICROS_PER_SECOND;
-    else if (!job_list_past_runs(&job, &statement->job, now, planner->arena, &runs, err))
-        return false;
-    for (size_t i = 0; i < runs.count && !is_dry_run(command); i++) {
-        struct task task = {
-            .job = job.id, .script = job.script, .job_name = job.name, .due_at = runs.items[i]
-        };
-
-        if (queues ? !queue_add(command->session->home, &task, err)
-                   : !run_here(command, &task, err))
-            return false;
-    }
-    return !(queues || is_dry_run(command)) ||
-           listing_show_count(command, "queued_runs", runs.count, err);
+    return run_task(session->settings, session->home, task, lease, true, err);
 }

@@ -25,4 +25,10 @@ static inline bool error_transaction_begun(struct lade_error *err)
     return error_set(err, ERROR_REFUSED,
                      "a statement commits by itself, and cannot begin a transaction");
 }
+
+static inline bool error_transaction_ended(struct lade_error *err)
+{
+    return error_set(err, ERROR_REFUSED,
+                     "a step commits by itself, and cannot end its transaction");
+}
 #endif

@@ -417,6 +417,12 @@ struct txn_methods {
     bool (*write)(struct txn *txn, const struct write_request *request, struct sink **out,
                   struct lade_error *err);
 
+    /*
+     * Optional, before a label is claimed: runs SQL of the database's own. If that cannot run in a
+     * transaction, it fails and sets *must_run_alone. The session may keep what the SQL has set.
+     */
+    bool (*execute)(struct txn *txn, const char *sql, bool *must_run_alone, struct lade_error *err);
+
     /* Durable on return. */
     bool (*commit)(struct txn *txn, struct lade_error *err);
     /* Rolls back unless committed. */

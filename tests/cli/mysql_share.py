@@ -17,6 +17,8 @@ USUAL = [
     "test_eight_labels_racing_on_one_folder?mariadb]",
     "test_rows_meet_a_unique_index_and_a_check*",
     "test_the_targets_*",
+    "test_a_run_goes_on_at_the_step*mariadb]",
+    "test_sql_that_takes_no_transaction*mariadb]",
     "test_a_shuffled_forest*overwrite*",
     "test_a_cascade_spares*",
     "test_one_delete_takes_parents_and_children*mariadb-]",

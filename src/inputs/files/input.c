@@ -42,6 +42,8 @@ static bool open_files(struct load *load, struct lade_error *err)
         return false;
     if (intake_is_empty(intake))
         return intake_check_silence(intake, err);
+    if (load->settings->task && !intake_warn_of_repeats(intake, err))
+        return false;
     if (load->plan->options.ledger.after_load && !after_load_check_files(load, err))
         return false;
     load->summary.is_split = load->plan->options.ledger.commits_per_file;

@@ -13,6 +13,7 @@
 
 /* A file that was written to more lately is watched until it is this old. */
 #define QUIET_MICROS MICROS_PER_SECOND
+#define MOST_REPEATS_NAMED 5
 
 /* One clause's files, and the ledger of its table. */
 struct clause_files {
@@ -21,6 +22,7 @@ struct clause_files {
     struct file_list *list;
     size_t place;            /* where the next entry is likely to be among the files */
     int64_t latest, horizon; /* of arrivals; those beyond the horizon had a wrong clock */
+    size_t repeats;
 };
 
 /* As a file's earlier entry, it says that the table has this very version. */
@@ -128,12 +130,14 @@ static void warn_if_back(struct intake *intake, const struct listed_file *file)
     stream_close(stream);
 }
 
-/* Sets each file's earlier entry, and drops those that need no loading. */
-static bool compare_with_ledger(struct clause_files *files, struct lade_error *err)
+/* Visits the entries of the files, and perhaps others. */
+static bool scan_entries(struct clause_files *files,
+                         void (*visit)(void *context, const struct ledger_entry *entry),
+                         struct lade_error *err)
 {
     struct intake *intake = files->intake;
-    struct file_list *list = files->list;
-    size_t common = 0, kept = 0;
+    const struct file_list *list = files->list;
+    size_t common = 0;
 
     if (!list->count)
         return true;
@@ -146,11 +150,21 @@ static bool compare_with_ledger(struct clause_files *files, struct lade_error *e
         common--;
     struct ledger_scan scan = { files->clause->table.def->name,
                                 arena_text(intake->arena, (struct text){ first, common }).bytes,
-                                .visit = note_entry, .context = files };
+                                .visit = visit, .context = files };
+
+    return intake->target->records->scan_ledger(intake->target, &scan, err);
+}
+
+/* Sets each file's earlier entry, and drops those that need no loading. */
+static bool compare_with_ledger(struct clause_files *files, struct lade_error *err)
+{
+    struct intake *intake = files->intake;
+    struct file_list *list = files->list;
+    size_t kept = 0;
 
     for (size_t i = 0; i < list->count; i++, paged_pass(1))
         list->items[i].earlier = NULL;
-    if (!intake->target->records->scan_ledger(intake->target, &scan, err))
+    if (!scan_entries(files, note_entry, err))
         return false;
     for (const struct listed_file *file = list->items; file < list->items + list->count;
          file++, paged_pass(1)) {
@@ -252,6 +266,40 @@ bool intake_filter(struct intake *intake, struct lade_error *err)
     error_set(err, ERROR_UNAVAILABLE,
               "a file is still being written, and an overwrite needs all its files at once");
     return error_hint(err, "Run the load again once they are complete.");
+}
+
+static void note_repeat(void *context, const struct ledger_entry *entry)
+{
+    struct clause_files *files = context;
+    const struct file_list *list = files->list;
+    const struct listed_file *file =
+        bsearch(entry->url, list->items, list->count, sizeof *file, compare_with_file);
+
+    paged_pass(1);
+    if (!file || !file->entry.version || !ledger_has_version(entry, file->entry.version))
+        return;
+    if (files->repeats++ < MOST_REPEATS_NAMED)
+        warn(files->intake, entry->url,
+             arena_printf(files->intake->arena,
+                          "is loaded again, though table \"%s\" has had it since %s. With "
+                          "\"skip_loaded_files\", a job takes each file once",
+                          files->clause->table.def->name,
+                          zone_print(files->intake->plan->environment.zone, entry->loaded_at,
+                                     files->intake->arena)));
+}
+
+bool intake_warn_of_repeats(struct intake *intake, struct lade_error *err)
+{
+    if (options_of(intake)->skips_loaded || options_of(intake)->after_load ||
+        intake->plan->options.overwrite)
+        return true;
+    for (size_t i = 0; i < intake->plan->clauses.count; i++) {
+        struct clause_files files = files_of_clause(intake, i);
+
+        if (!scan_entries(&files, note_repeat, err))
+            return false;
+    }
+    return true;
 }
 
 bool intake_is_empty(const struct intake *intake)

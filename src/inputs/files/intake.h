@@ -15,6 +15,8 @@ struct intake {
 
 /* Drops the files that the load is not to take, as far as can be told without a transaction. */
 bool intake_filter(struct intake *intake, struct lade_error *err);
+/* For a job, whose label is new at each run: names some files that it is about to load again. */
+bool intake_warn_of_repeats(struct intake *intake, struct lade_error *err);
 bool intake_is_empty(const struct intake *intake);
 /* For one that is empty: fails if the feed has been silent for longer than the load allows. */
 bool intake_check_silence(struct intake *intake, struct lade_error *err);

@@ -212,6 +212,8 @@ static void show_load(struct client *client, const struct load_summary *summary)
 
     for (size_t i = 0; i < summary->warnings.count; i++)
         show_warning(client, summary->warnings.items[i]);
+    if (summary->is_rowless)
+        return;
     warn_of_rows(self, summary->account);
     self->answer.affected += counts->loaded;
     if (summary->failure)

@@ -138,7 +138,7 @@ static void admit(struct mysql_port *port, int socket, const struct sockaddr *pe
     struct server *server = port->server;
     struct lade_error err;
 
-    *self = (struct conversation){ { &conversation_methods },
+    *self = (struct conversation){ { .methods = &conversation_methods },
                                    .server = server,
                                    .wire = { socket, .cancel = &self->cancel },
                                    .address = address_of(peer),

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "home/followers.h"
 #include "home/jobs.h"
 #include "load/recovery.h"
 #include "session/show/listing.h"
@@ -124,6 +125,29 @@ static bool show_queue(const struct command *command, struct lade_error *err)
     return show_unless_empty(&listing, err);
 }
 
+static bool describe_wait(const struct command *command, const struct job *job, const char **out,
+                          struct lade_error *err)
+{
+    struct arena *arena = command->planner->arena;
+    struct names awaited = { 0 };
+    struct buffer words = { 0 };
+
+    if (!followers_list_awaited(command->session->home, job->id, arena, &awaited, err))
+        return false;
+    for (size_t i = 0; i < awaited.count; i++) {
+        struct lade_error trouble;
+        struct job parent;
+        const bool is_gone =
+            !home_find_job(command->session->home, awaited.items[i], arena, &parent, &trouble) &&
+            trouble.code == ERROR_NOT_FOUND;
+
+        buffer_printf(&words, "%s%s%s", i ? ", " : "after ", awaited.items[i],
+                      is_gone ? " (which does not exist)" : "");
+    }
+    *out = buffer_finish(&words, arena).bytes;
+    return true;
+}
+
 static bool add_job(struct listing *listing, const struct job *job, struct lade_error *err)
 {
     const struct command *command = listing->command;
@@ -137,7 +161,10 @@ static bool add_job(struct listing *listing, const struct job *job, struct lade_
     for (size_t i = 0; i < tasks.count; i++)
         if (tasks.items[i].ended_at > last.ended_at)
             last = tasks.items[i];
-    if (next && !job->is_busy && clock_now() - job->next_due > OVERDUE_MICROS)
+    if (job->parents.count && !job->is_paused && !job->is_busy &&
+        !describe_wait(command, job, &next, err))
+        return false;
+    if (job->next_due && next && !job->is_busy && clock_now() - job->next_due > OVERDUE_MICROS)
         next = arena_printf(command->planner->arena,
                             "%s (overdue: nothing runs lade serve or tick)", next);
     listing_add_row(listing,

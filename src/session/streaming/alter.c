@@ -1,4 +1,4 @@
-/* ALTER JOB */
+/* ALTER JOB and CREATE OR REPLACE JOB, for a streaming job that exists. */
 #include <strings.h>
 
 #include "brokers/options.h"
@@ -45,7 +45,8 @@ static const struct property *find_difference(const struct properties *before,
 
 static bool refuse_change(const char *what, struct lade_error *err)
 {
-    error_set(err, ERROR_REFUSED, "ALTER JOB cannot change the job's %s", what);
+    error_set(err, ERROR_REFUSED, "ALTER JOB and CREATE OR REPLACE JOB cannot change the job's %s",
+              what);
     return error_hint(err,
                       "Drop the job, and create another. Changes that it has not applied are "
                       "then lost, unless a new one from a database has \"offset\" = \"initial\".");
@@ -86,6 +87,8 @@ static bool take_insert(const struct command *command, const struct streaming_pl
     const struct ast_from *call;
     enum streaming_kind kind;
 
+    if (insert->kind != STATEMENT_INSERT || command->statement->job.steps.count > 1)
+        return error_at(err, insert->at, "a streaming job runs one INSERT");
     if (!streaming_find_call(insert, &call, &kind, err))
         return false;
     if (!before->call || strcmp(call->function, before->call->function) != 0)
@@ -108,6 +111,15 @@ struct alteration_of_job {
     bool changes_work; /* what it reads or writes, and not only when, or whom it tells */
 };
 
+/* CREATE OR REPLACE says all, so nothing stays but what the job has done. */
+static void start_afresh(const struct command *command, struct streaming_definition *self)
+{
+    self->script =
+        command_keep_plainly(command, self->job.database, TEXT(""), command->statement->at);
+    self->job.job.properties = self->job.source = self->job.target = (struct properties){ 0 };
+    self->job.job.comment = NULL;
+}
+
 static bool read_alteration(const struct command *command, struct alteration_of_job *self,
                             struct lade_error *err)
 {
@@ -120,6 +132,10 @@ static bool read_alteration(const struct command *command, struct alteration_of_
     if (!definition_plan(command, old, &self->before, err))
         return false;
     *new = *old;
+    if (command->statement->kind == STATEMENT_CREATE_JOB)
+        start_afresh(command, new);
+    if (written->comment)
+        new->job.job.comment = written->comment;
     if (!definition_take_properties(command, new, &self->orders, err))
         return false;
     if (written->mirror.type && !take_mirror(command, new, err))
@@ -175,6 +191,14 @@ static bool alter_capture(const struct command *command, struct alteration_of_jo
     return !orders->recopy || capture_recopy(&plan->planner, &plan->capture, &tables, err);
 }
 
+static bool check_alterable(const struct streaming_job *job, struct lade_error *err)
+{
+    if (job->is_created && job->status.state != RUNNER_FINISHED)
+        return true;
+    error_set(err, ERROR_REFUSED, "job \"%s\" will never run again", job->job.name);
+    return error_hint(err, "Drop it, and create another.");
+}
+
 /* With `only_recopies` the job may be running, so nothing of it is stored. */
 static bool alter(const struct command *command, const struct streaming_job *job,
                   bool only_recopies, struct lade_error *err)
@@ -182,13 +206,12 @@ static bool alter(const struct command *command, const struct streaming_job *job
     struct alteration_of_job self = { .old.job = *job };
     const struct streaming_definition *new = &self.new;
 
-    if (!job->is_created || job->status.state == RUNNER_FINISHED) {
-        error_set(err, ERROR_REFUSED, "job \"%s\" will never run again", job->job.name);
-        return error_hint(err, "Drop it, and create another.");
-    }
+    if (!check_alterable(job, err))
+        return false;
     if (!read_alteration(command, &self, err))
         return false;
     if (!self.changes_work && !self.orders.offset && !self.orders.recopy &&
+        !command->statement->job.comment &&
         !find_difference(&job->job.properties, &new->job.job.properties, false))
         return error_set(err, ERROR_REFUSED, "the ALTER JOB changes nothing");
     if (!(job->kind == STREAMING_FILES ? alter_files : alter_capture)(command, &self, err))
@@ -197,25 +220,18 @@ static bool alter(const struct command *command, const struct streaming_job *job
            home_redefine_streaming_job(command->session->home, &new->job, &new->script, err);
 }
 
-bool run_alter_job(const struct command *command, struct lade_error *err)
+bool command_alter_streaming_job(const struct command *command, const struct job *old,
+                                 struct lade_error *err)
 {
     const struct statement *statement = command->statement;
     const struct planner *planner = command->planner;
     const bool only_recopies = statement->properties.count == 1 && !statement->job.body &&
-                               !statement->job.mirror.type &&
+                               !statement->job.mirror.type && !statement->job.comment &&
                                property_find(&statement->properties, "recopy_tables");
     struct home *home = command->session->home;
-    struct streaming_job job;
+    struct streaming_job job = { .job = *old };
     struct lease *lease = NULL;
 
-    if (!command_find_job(command, &job.job, err))
-        return false;
-    if (!job.job.is_streaming) {
-        error_set(err, ERROR_REFUSED, "job \"%s\" has a schedule, and cannot be altered",
-                  job.job.name);
-        return error_hint(err,
-                          "ALTER JOB is for streaming jobs. Drop this one, and create it anew.");
-    }
     if (only_recopies
             ? !home_find_streaming_job(home, job.job.id, planner->arena, &job, err)
             : !streaming_hold(home, &job, NULL, planner->cancel, planner->arena, &lease, err))
@@ -224,4 +240,74 @@ bool run_alter_job(const struct command *command, struct lade_error *err)
 
     lease_release(lease);
     return ok;
+}
+
+static bool read_replacement(const struct command *command, const struct job *old,
+                             struct alteration_of_job *self, struct names *differences,
+                             struct lade_error *err)
+{
+    const struct streaming_definition *was = &self->old, *is = &self->new;
+    struct arena *arena = command->planner->arena;
+
+    if (!home_find_streaming_job(command->session->home, old->id, arena, &self->old.job, err))
+        return false;
+    if (!read_alteration(command, self, err))
+        return false;
+    if (!definition_take_orders(&self->orders, &self->new.job, arena, err))
+        return false;
+    jobs_list_differences(&was->job.job, &was->script, &is->job.job, &is->script, arena,
+                          differences);
+    properties_list_differences("the source's property", &was->job.source, &is->job.source, arena,
+                                differences);
+    properties_list_differences("the target's property", &was->job.target, &is->job.target, arena,
+                                differences);
+    if (self->orders.offset &&
+        (!was->job.start_after || strcmp(was->job.start_after, is->job.start_after) != 0))
+        *LIST_PUSH(arena, differences) = "the property \"offset\"";
+    return true;
+}
+
+bool command_compare_streaming_job(const struct command *command, const struct job *old,
+                                   struct names *differences, struct lade_error *err)
+{
+    struct alteration_of_job self = { 0 };
+
+    return read_replacement(command, old, &self, differences, err);
+}
+
+struct replacement {
+    struct home *home;
+    const struct streaming_definition *new;
+};
+
+/* A runner stops as it does with its server, and the next one reads the new definition. */
+static bool redefine_and_restart(struct streaming_job *job, void *context, struct lade_error *err)
+{
+    const struct replacement *self = context;
+
+    if (!home_redefine_streaming_job(self->home, &self->new->job, &self->new->script, err))
+        return false;
+    if (job->status.state != RUNNER_RUNNING)
+        return true;
+    runner_enter_state(&job->status, RUNNER_PENDING, NULL);
+    return home_is_dry_run(self->home) || lease_cancel(self->home, job->status.attempt, err);
+}
+
+bool command_replace_streaming_job(const struct command *command, const struct job *old,
+                                   struct lade_error *err)
+{
+    struct alteration_of_job self = { 0 };
+    struct replacement replacement = { command->session->home, &self.new };
+    struct names differences = { 0 };
+
+    if (!read_replacement(command, old, &self, &differences, err))
+        return false;
+    if (!differences.count && self.old.job.is_created)
+        return true;
+    if (!check_alterable(&self.old.job, err))
+        return false;
+    if (!(self.old.job.kind == STREAMING_FILES ? alter_files : alter_capture)(command, &self, err))
+        return false;
+    return home_change_streaming_job(replacement.home, old->id, redefine_and_restart, &replacement,
+                                     command->planner->arena, NULL, err);
 }

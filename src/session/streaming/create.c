@@ -1,6 +1,6 @@
 /* CREATE JOB ... ON STREAMING */
 #include "catalog/label.h"
-#include "jobs/schedule.h"
+#include "jobs/definition.h"
 #include "session/streaming/definition.h"
 
 /* Short enough to be whole in every label that starts with it. */
@@ -39,19 +39,6 @@ static bool define_work(const struct command *command, struct streaming_definiti
     return true;
 }
 
-static bool take_orders(const struct streaming_orders *orders, struct streaming_job *job,
-                        struct arena *arena, struct lade_error *err)
-{
-    if (orders->recopy)
-        return error_at(err, orders->recopy->at, "\"recopy_tables\" is only for ALTER JOB");
-    if (!orders->offset)
-        return true;
-    if (job->kind == STREAMING_FILES)
-        return file_offset_parse(orders->offset, arena, &job->start_after, err);
-    error_at(err, orders->offset->at, "the job's own \"offset\" is only for ALTER JOB");
-    return error_hint(err, "Put it among the properties of the source.");
-}
-
 static bool define(const struct command *command, struct streaming_definition *out,
                    struct lade_error *err)
 {
@@ -72,7 +59,7 @@ static bool define(const struct command *command, struct streaming_definition *o
         return false;
     if (!definition_take_properties(command, out, &orders, err))
         return false;
-    return take_orders(&orders, &out->job, planner->arena, err);
+    return definition_take_orders(&orders, &out->job, planner->arena, err);
 }
 
 static bool mark_created(struct streaming_job *job, void *context, struct lade_error *err)

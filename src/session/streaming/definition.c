@@ -63,6 +63,19 @@ bool definition_take_properties(const struct command *command, struct streaming_
     return true;
 }
 
+bool definition_take_orders(const struct streaming_orders *orders, struct streaming_job *job,
+                            struct arena *arena, struct lade_error *err)
+{
+    if (orders->recopy)
+        return error_at(err, orders->recopy->at, "\"recopy_tables\" is only for ALTER JOB");
+    if (!orders->offset)
+        return true;
+    if (job->kind == STREAMING_FILES)
+        return file_offset_parse(orders->offset, arena, &job->start_after, err);
+    error_at(err, orders->offset->at, "the job's own \"offset\" is only for ALTER JOB");
+    return error_hint(err, "Put it among the properties of the source.");
+}
+
 void definition_take_mirror(const struct command *command, struct streaming_definition *self)
 {
     const struct ast_mirror *given = &command->statement->job.mirror;

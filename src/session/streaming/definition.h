@@ -18,6 +18,9 @@ struct streaming_orders {
 /* Adds the statement's PROPERTIES to the job's, and those that are variables to its script's. */
 bool definition_take_properties(const struct command *command, struct streaming_definition *self,
                                 struct streaming_orders *orders, struct lade_error *err);
+/* For a CREATE JOB, which may give only the one that says where a job of files starts. */
+bool definition_take_orders(const struct streaming_orders *orders, struct streaming_job *job,
+                            struct arena *arena, struct lade_error *err);
 /* Adds the properties of the statement's source and target to a mirror's. */
 void definition_take_mirror(const struct command *command, struct streaming_definition *self);
 /* Makes the statement's INSERT the job's. */

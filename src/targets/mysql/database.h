@@ -96,6 +96,8 @@ bool my_touch_table(struct my_link *link, const char *table, struct arena *arena
 void my_end_snapshot(struct target *target);
 bool my_pass_query(struct target *target, const char *sql, const struct cancel *cancel,
                    struct source **out, struct lade_error *err);
+bool my_pass_statement_within(struct txn *txn, const char *sql, bool *must_run_alone,
+                              struct lade_error *err);
 bool my_pass_statement(struct target *target, const char *sql, const struct cancel *cancel,
                        struct lade_error *err);
 

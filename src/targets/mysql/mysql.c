@@ -81,6 +81,7 @@ bool my_open(const char *address, bool create, const struct cancel *cancel, stru
         .check_foreign_keys = my_check_foreign_keys,
         .delete_rows = my_delete_rows,
         .write = my_write,
+        .execute = my_pass_statement_within,
         .commit = my_commit,
         .close = my_end_transaction,
     };

@@ -40,6 +40,21 @@ bool my_commit(struct txn *txn, struct lade_error *err)
     return my_run(&my_database_of(txn)->link, "COMMIT", err);
 }
 
+/* DDL commits by itself, and then the label needs a transaction of its own. */
+bool my_pass_statement_within(struct txn *txn, const char *sql, bool *must_run_alone,
+                              struct lade_error *err)
+{
+    struct my_database *self = my_database_of(txn);
+    unsigned status = 0;
+
+    assert(!self->base.has_label);
+    *must_run_alone = false;
+    if (!my_run(&self->link, sql, err))
+        return false;
+    mariadb_get_infov(self->link.session, MARIADB_CONNECTION_SERVER_STATUS, &status);
+    return status & SERVER_STATUS_IN_TRANS || my_run(&self->link, "START TRANSACTION", err);
+}
+
 static bool drop_temporaries(struct my_database *self, struct lade_error *err)
 {
     struct buffer sql = { 0 };

@@ -239,3 +239,18 @@ bool postgres_execute(struct target *target, const char *sql, const struct cance
     link_close(&link);
     return ok;
 }
+
+bool postgres_execute_within(struct txn *txn, const char *sql, bool *must_run_alone,
+                             struct lade_error *err)
+{
+    struct schema *schema = schema_of(txn);
+    struct link *link = &schema->link;
+
+    if (!set_path(link, schema->quoted, true, err))
+        return false;
+    if (run_alone(link, sql, err))
+        return PQtransactionStatus(link->server) == PQTRANS_INTRANS || error_transaction_ended(err);
+    /* As for VACUUM, and for a procedure that commits. */
+    *must_run_alone = strcmp(link->state, "25001") == 0 || strcmp(link->state, "2D000") == 0;
+    return false;
+}

@@ -186,6 +186,7 @@ static bool open_schema(const char *address, bool is_source, const struct cancel
         .alter_table = postgres_alter_table,
         .delete_rows = postgres_delete_rows,
         .write = postgres_write,
+        .execute = postgres_execute_within,
         .commit = commit,
         .close = end_transaction,
         .defer_foreign_keys = defer_constraints,

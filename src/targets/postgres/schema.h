@@ -83,6 +83,8 @@ void postgres_hint_table(struct target *target, const char *name, struct lade_er
 /* native.c */
 bool postgres_query(struct target *target, const char *sql, const struct cancel *cancel,
                     struct source **out, struct lade_error *err);
+bool postgres_execute_within(struct txn *txn, const char *sql, bool *must_run_alone,
+                             struct lade_error *err);
 bool postgres_execute(struct target *target, const char *sql, const struct cancel *cancel,
                       struct lade_error *err);
 

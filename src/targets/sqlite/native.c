@@ -253,3 +253,34 @@ bool sqlite_execute(struct target *target, const char *sql, const struct cancel 
     write_lock_release(lock);
     return ok;
 }
+
+/* Within a transaction these would end it, fail, or silently do nothing. */
+static int deny_all_but_work(void *context, int action, const char *name, const char *value,
+                             const char *database, const char *trigger)
+{
+    (void)context, (void)name, (void)value, (void)database, (void)trigger;
+    const bool is_denied = action == SQLITE_PRAGMA || action == SQLITE_TRANSACTION ||
+                           action == SQLITE_SAVEPOINT || action == SQLITE_ATTACH;
+
+    return is_denied ? SQLITE_DENY : SQLITE_OK;
+}
+
+bool sqlite_execute_within(struct txn *txn, const char *sql, bool *must_run_alone,
+                           struct lade_error *err)
+{
+    struct connection *connection = connection_of(txn);
+    sqlite3_stmt *statement = NULL;
+    bool found = true;
+
+    sqlite3_set_authorizer(connection->db, deny_all_but_work, NULL);
+    bool ok = prepare_one(connection, sql, &statement, err);
+
+    *must_run_alone = !ok && sqlite3_errcode(connection->db) == SQLITE_AUTH;
+    sqlite3_set_authorizer(connection->db, NULL, NULL);
+    while (ok && found)
+        ok = sql_step(connection, statement, &found, err);
+    /* VACUUM has no code of its own for this. */
+    *must_run_alone |= !ok && strstr(sqlite3_errmsg(connection->db), "within a transaction");
+    sqlite3_finalize(statement);
+    return ok;
+}

@@ -7,4 +7,6 @@ bool sqlite_query(struct target *target, const char *sql, const struct cancel *c
                   struct source **out, struct lade_error *err);
 bool sqlite_execute(struct target *target, const char *sql, const struct cancel *cancel,
                     struct lade_error *err);
+bool sqlite_execute_within(struct txn *txn, const char *sql, bool *must_run_alone,
+                           struct lade_error *err);
 #endif

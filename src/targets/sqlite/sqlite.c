@@ -163,6 +163,7 @@ static const struct txn_methods txn_methods = {
     .alter_table = sqlite_alter_table,
     .delete_rows = sqlite_delete_rows,
     .write = sqlite_write,
+    .execute = sqlite_execute_within,
     .commit = commit,
     .close = end_transaction,
     .defer_foreign_keys = foreign_keys_defer_all,

@@ -1,0 +1,123 @@
+/* Plans the steps of a job as it is made, so that a mistake need not wait for the night. */
+#include "inputs/sync/input.h"
+#include "session/scheduled/scheduled.h"
+
+static bool plan_removal(struct planner planner, const struct statement *step,
+                         struct lade_error *err)
+{
+    struct deletion deletion;
+    struct table_ref table;
+
+    if (!planner_find_table(&planner, &step->name, &table, err))
+        return false;
+    if (!rights_check(planner.rights, PRIVILEGE_LOAD, table.database, table.def->name, err))
+        return false;
+    planner_allow_subqueries(&planner);
+    return plan_removal_of_rows(&planner, step, &table, &deletion, err);
+}
+
+/* *plan stays NULL for a step that is no load. */
+static bool plan_step(const struct command *command, const struct statement *step,
+                      struct load_plan **plan, struct lade_error *err)
+{
+    struct target *target;
+
+    switch (step->kind) {
+    case STATEMENT_CALL:
+        return command_find_executor(command, step, &target, err);
+    case STATEMENT_ASSERT:
+        return command_plan_assert(command, step, err);
+    case STATEMENT_DELETE:
+    case STATEMENT_TRUNCATE_TABLE:
+        return plan_removal(*command->planner, step, err);
+    case STATEMENT_SYNC:
+        return plan_sync(command->planner, step, plan, err) &&
+               command_create_destination(command, *plan, err);
+    default:
+        return plan_any_load(command->planner, step, plan, err);
+    }
+}
+
+/* Its file may come later, and an earlier step may make its table or column. */
+static bool excuses(const struct command *command, size_t number, bool follows_unknown_change,
+                    const struct lade_error *err)
+{
+    struct client *client = client_of(command);
+
+    if (!err->lacks_file && !(follows_unknown_change && err->code == ERROR_NOT_FOUND))
+        return false;
+    client->methods->show_warning(
+        client, arena_printf(command->planner->arena,
+                             "step %zu of job \"%s\" cannot be checked before it runs: %s", number,
+                             command->statement->name.name, err->cause));
+    return true;
+}
+
+static bool check_labels_differ(const struct command *command, struct lade_error *err)
+{
+    const struct ast_job *job = &command->statement->job;
+    const char *current = command->planner->database;
+
+    for (const struct statement *step = job->steps.items;
+         step < job->steps.items + job->steps.count; step++) {
+        const char *label = step_own_label(step);
+
+        for (const struct statement *earlier = job->steps.items; label && earlier < step;
+             earlier++) {
+            const char *other = step_own_label(earlier);
+
+            if (!other || strcmp(label, other) != 0 ||
+                strcmp(statement_database(step, current), statement_database(earlier, current)) !=
+                    0)
+                continue;
+            error_at(err, step->at, "two steps have the label \"%s\"", label);
+            return error_hint(err, "Give each its own, since a label commits only once.");
+        }
+    }
+    return true;
+}
+
+struct kept_script body_describe(const struct command *command)
+{
+    const struct ast_job *job = &command->statement->job;
+    const char *database = statement_database(job->body, command->planner->database);
+    struct kept_script script =
+        command_keep_plainly(command, database, job->written, job->body->at);
+
+    script.parameters = command->session->settings->parameters;
+    return script;
+}
+
+/* The job takes its turn in the queue as its first load would. */
+bool body_keep(const struct command *command, struct kept_script *out, struct lade_error *err)
+{
+    const struct ast_job *job = &command->statement->job;
+    bool follows_unknown_change = false, has_load = false;
+
+    *out = body_describe(command);
+    if (!check_labels_differ(command, err))
+        return false;
+    for (size_t i = 0; i < job->steps.count; i++) {
+        const struct statement *step = &job->steps.items[i];
+        struct load_plan *plan = NULL;
+        struct kept_script kept;
+
+        if (!plan_step(command, step, &plan, err)) {
+            if (!excuses(command, i + 1, follows_unknown_change, err))
+                return error_locate(err, step->at);
+            plan = NULL;
+        }
+        follows_unknown_change |= step->kind == STATEMENT_CALL || step->sync.is_database;
+        if (!plan)
+            continue;
+        if (!command_keep(command, plan, job->written, job->body->at, &kept, err))
+            return false;
+        if (!has_load) {
+            out->lane = kept.lane;
+            out->writer = kept.writer;
+            out->priority = kept.priority;
+        }
+        has_load = true;
+    }
+    return true;
+}

@@ -1,0 +1,109 @@
+"""Jobs that run AFTER JOB others."""
+
+import pytest
+
+
+@pytest.fixture
+def graph(lade):
+    """Makes jobs that log their runs. Each fails while its name is in the table `broken`."""
+    lade.sql("CREATE TABLE log (job STRING, due STRING); CREATE TABLE broken (job STRING)")
+
+    def make(**schedules):
+        lade.sql(
+            "".join(
+                f"""CREATE OR REPLACE JOB {name} ON SCHEDULE {schedule} DO BEGIN
+                    ASSERT (SELECT count(*) FROM broken WHERE job = '{name}') = 0;
+                    INSERT INTO log VALUES ('{name}', '${{date:%d %H}}'); END;"""
+                for name, schedule in schedules.items()
+            )
+        )
+
+    return make
+
+
+def runs(lade):
+    return [f"{job} {due}" for job, due in lade.rows("SELECT job, due FROM log")]
+
+
+def days(job, first, last=None):
+    return f"RUN JOB {job} FROM '2026-01-0{first}' TO '2026-01-0{last or first}';"
+
+
+AT_5, AT_6 = "CRON '0 5 * * *'", "CRON '0 6 * * *'"
+
+
+@pytest.mark.parametrize("command", ["run", "submit"])
+def test_a_backfill_goes_through_the_graph_a_day_at_a_time(lade, graph, command):
+    graph(a=AT_5, b="AFTER JOB a", c="AFTER JOB a", d="AFTER JOB b, c")
+    lade.sql(days("a", 1, 3), command=command)
+    lade.json("tick")
+    assert runs(lade) == [f"{job} 0{day} 05" for day in (1, 2, 3) for job in "abcd"]
+    lade.sql(days("a", 1, 3))
+    assert len(runs(lade)) == 12
+
+
+def test_two_parents_give_the_later_time_of_each_day(lade, graph):
+    graph(a=AT_5, b=AT_6, c="AFTER JOB a, b")
+    lade.sql(days("a", 1, 2))
+    assert "after b" in str(lade.json("status"))
+    lade.sql(days("b", 1, 2))
+    assert runs(lade) == ["a 01 05", "a 02 05", "b 01 06", "c 01 06", "b 02 06", "c 02 06"]
+    lade.sql(days("c", 2, 3))
+    assert runs(lade)[6:] == ["c 03 06"]
+
+
+def test_an_old_success_does_not_stand_in_for_a_run_that_is_open_or_failed(lade, graph, need):
+    lade.set_clock(need, "2026-01-02 12:00:00")
+    graph(a=AT_5, b=AT_5, c="AFTER JOB a, b")
+    lade.sql(days("b", 1) + "SET GLOBAL max_running_jobs = 1")
+    lade.set_clock(need, "2026-01-03 05:00:10")
+    lade.json("tick")
+    assert runs(lade) == ["b 01 05", "a 03 05", "b 03 05", "c 03 05"]
+    lade.sql(days("b", 2) + "INSERT INTO broken VALUES ('b')")
+    lade.set_clock(need, "2026-01-04 05:00:10")
+    assert lade.run("tick").returncode == 1 and runs(lade)[4:] == ["b 02 05", "a 04 05"]
+    lade.sql("TRUNCATE TABLE broken;" + days("b", 4))
+    assert runs(lade)[6:] == ["b 04 05", "c 04 05"]
+
+
+def test_a_follower_that_fails_stops_a_backfill_but_not_its_sibling(lade, graph):
+    graph(a=AT_5, b="AFTER JOB a", c="AFTER JOB a", d="AFTER JOB b")
+    lade.sql("INSERT INTO broken VALUES ('b')")
+    assert 'job "b"' in lade.refused(days("a", 1, 2))
+    lade.sql("TRUNCATE TABLE broken;" + days("b", 1))
+    assert runs(lade) == ["a 01 05", "c 01 05", "b 01 05", "d 01 05"]
+
+
+@pytest.mark.parametrize("policy, made_up", [("all", "123"), ("latest", "3")])
+def test_a_paused_follower_makes_up_its_runs(lade, graph, policy, made_up):
+    graph(a=AT_5, b=f"AFTER JOB a PROPERTIES ('missed_runs'='{policy}')")
+    lade.sql("PAUSE JOB b;" + days("a", 1, 3) + "RESUME JOB b")
+    lade.json("tick")
+    assert runs(lade)[3:] == [f"b 0{day} 05" for day in made_up]
+
+
+def test_a_parent_is_dropped_only_by_force(lade, graph):
+    graph(a=AT_5, b="AFTER JOB a")
+    assert 'followed by "b"' in lade.refused("DROP JOB a")
+    lade.sql("DROP JOB a FORCE")
+    assert "after a (which does not exist)" in str(lade.json("status"))
+    assert "cycle" in lade.refused("CREATE JOB a ON SCHEDULE AFTER JOB b DO ASSERT true")
+    graph(a=AT_6)
+    lade.sql(days("a", 1))
+    assert runs(lade) == ["a 01 06", "b 01 06"]
+
+
+@pytest.mark.parametrize("command", ["run", "check"])
+def test_wrong_parents_are_refused(lade, graph, command):
+    graph(a=AT_5, b="AFTER JOB a", c="AFTER JOB b")
+    for sql, words in [
+        ("ALTER JOB a ON SCHEDULE AFTER JOB c", "cycle"),
+        ("CREATE OR REPLACE JOB b ON SCHEDULE AFTER JOB a, c DO ASSERT true", "cycle"),
+        ("CREATE JOB x ON SCHEDULE AFTER JOB x DO ASSERT true", "cycle"),
+        ("CREATE JOB x ON SCHEDULE AFTER JOB a, a DO ASSERT true", "twice"),
+        ("CREATE JOB x ON SCHEDULE AFTER JOB nobody DO ASSERT true", 'no job "nobody"'),
+        ("ALTER JOB b PROPERTIES ('missed_runs'='skip')", "all or latest"),
+    ]:
+        assert words in lade.refused(sql, command=command)
+    shown = lade.rows('SELECT RecurringStrategy, Status FROM jobs("type"="insert")')
+    assert shown[1:] == [("AFTER JOB a", "RUNNING"), ("AFTER JOB b", "RUNNING")]

@@ -1,0 +1,169 @@
+"""Jobs of several steps: their labels, and where a run goes on."""
+
+import pytest
+
+DAY = "RUN JOB j FROM '2026-01-05' TO '2026-01-05'"
+STAMP = "20260105T000000Z"
+
+
+def create(lade, *steps, words="CREATE JOB"):
+    body = "".join(f"{step};\n" for step in steps)
+    lade.sql(f"{words} j ON SCHEDULE CRON '@daily' DO BEGIN\n{body}END;")
+
+
+def loads(results):
+    return [(r["label"], r["state"], r["skipped"]) for r in results if "label" in r]
+
+
+def keys(lade, table="t"):
+    return [int(k) for (k,) in lade.rows(f"SELECT k FROM {table} ORDER BY k")]
+
+
+def test_a_run_goes_on_at_the_step_that_failed(lade, any_target):
+    lade.sql("CREATE TABLE t (k INT); CREATE TABLE u (k INT); INSERT INTO t VALUES (9), (50)")
+    create(
+        lade,
+        "ASSERT (SELECT count(*) FROM t) = 2",
+        "TRUNCATE TABLE u",
+        "DELETE FROM t WHERE k < 10",
+        "INSERT INTO t VALUES (1)",
+        "CALL EXECUTE_STMT('db', 'INSERT INTO u SELECT k FROM t')",
+        "LOAD LABEL feed (DATA INFILE ('${date:%F}.csv') INTO TABLE t)",
+        "ASSERT (SELECT count(*) FROM t) = 3",
+    )
+    message = lade.refused(DAY)
+    assert "step 6 of 7" in message and f"feed_{STAMP}" in message
+    assert "RUN JOB `j` FROM '2026-01-05 00:00:00' TO '2026-01-05 00:00:00'" in message
+    assert lade.rows('SELECT Status, Step, Steps FROM tasks("type"="insert")') == [
+        ("FAILED", "6", "7")
+    ]
+    lade.file("2026-01-05.csv", "2\n")
+    done = [(f"j_{STAMP}_{n}", "FINISHED", True) for n in range(1, 6)]
+    rest = [f"feed_{STAMP}", f"j_{STAMP}_7"]
+    assert loads(lade.sql(DAY)) == done + [(label, "FINISHED", False) for label in rest]
+    lade.sql("INSERT INTO t VALUES (3)")
+    assert loads(lade.sql(DAY)) == done + [(label, "FINISHED", True) for label in rest]
+    assert (keys(lade), keys(lade, "u")) == ([1, 2, 3, 50], [1, 50])
+    kinds = lade.rows("SELECT Type FROM loads() WHERE Label LIKE 'j%' ORDER BY JobId")
+    assert [k for (k,) in kinds] == "ASSERT DELETE DELETE INSERT EXECUTE_STMT ASSERT".split()
+
+
+def test_the_target_knows_the_steps_after_the_history_is_lost(lade):
+    lade.bind("sqlite:kept.sqlite")
+    lade.sql("CREATE TABLE t (k INT)")
+    steps = ["TRUNCATE TABLE t", "INSERT INTO t VALUES (1)"]
+    create(lade, *steps)
+    lade.sql(DAY)
+    lade.env["LADE_HOME"] = str(lade.work / "another")
+    lade.run("run", "-e", 'CREATE DATABASE db PROPERTIES ("target"="sqlite:kept.sqlite")')
+    create(lade, *steps)
+    assert [skipped for _, _, skipped in loads(lade.sql(DAY))] == [True, True]
+    assert keys(lade) == [1]
+
+
+def test_steps_commit_their_labels_on_delta(lade, arrow):
+    lade.bind(f"delta:{lade.work}/lake")
+    lade.sql("CREATE TABLE t (k INT)")
+    create(lade, "DELETE FROM t WHERE k = 1", "TRUNCATE TABLE t", "INSERT INTO t VALUES (1)")
+    lade.sql(DAY)
+    lade.sql(f"CLEAN LABEL j_{STAMP}_3 FROM db")
+    assert [skipped for _, _, skipped in loads(lade.sql(DAY))] == [True, True, False]
+    assert keys(lade) == [1, 1]
+
+
+def test_sql_that_takes_no_transaction_is_a_step_too(lade, any_target, request):
+    is_mysql = request.node.callspec.params["any_target"] in ("mariadb", "mysql")
+    lade.sql("CREATE TABLE t (k INT)")
+    create(
+        lade,
+        f"CALL EXECUTE_STMT('db', '{'OPTIMIZE TABLE t' if is_mysql else 'VACUUM'}')",
+        "CALL EXECUTE_STMT('db', 'CREATE TABLE made (k int)')",
+        "CALL EXECUTE_STMT('db', 'CREATE TABLE half (k int, k int)')",
+        "INSERT INTO made VALUES (1)",
+    )
+    assert "step 3 of 4" in lade.refused(DAY) and "step 3 of 4" in lade.refused(DAY)
+    steps = lade.rows("SHOW CREATE JOB j")[0][1].replace("k int, k int", "k int")
+    lade.sql(steps.replace("CREATE JOB", "CREATE OR REPLACE JOB"))
+    assert [skipped for _, _, skipped in loads(lade.sql(DAY))] == [True, True, False, False]
+    assert keys(lade, "made") == [1]
+
+
+ONE, TWO, FAILS = "INSERT INTO t VALUES (1)", "INSERT INTO t VALUES (2)", "ASSERT false"
+
+
+@pytest.mark.parametrize(
+    "before, after",
+    [
+        ([ONE, FAILS], ["ASSERT true", ONE]),
+        ([ONE, FAILS], [TWO, ONE]),
+        ([ONE, FAILS], [ONE]),
+        ([ONE], [ONE, "ASSERT true"]),
+    ],
+)
+def test_a_step_that_has_moved_does_not_load_again(lade, before, after):
+    lade.sql("CREATE TABLE t (k INT)")
+    create(lade, *before)
+    lade.attempt(DAY)
+    create(lade, *after, words="CREATE OR REPLACE JOB")
+    assert "no longer has in that place" in lade.refused(DAY)
+    assert keys(lade) == [1]
+
+
+def test_a_new_run_after_half_of_one_is_announced(lade):
+    lade.sql("CREATE TABLE t (k INT)")
+    create(lade, ONE, "ASSERT (SELECT count(*) FROM t) > 1")
+    lade.refused(DAY)
+    assert "the last one stopped at step 2" in lade.attempt("RUN JOB j").stderr
+
+
+def test_a_run_off_the_beat_can_be_taken_up(lade):
+    lade.sql("CREATE TABLE t (k INT)")
+    create(lade, ONE, "LOAD DATA INFILE 'late.csv' INTO TABLE t")
+    message = lade.refused("RUN JOB j")
+    lade.file("late.csv", "2\n")
+    lade.sql(message[message.index("RUN JOB") : message.index(" goes on")])
+    assert keys(lade) == [1, 2]
+
+
+def test_a_body_of_one_step_keeps_the_plain_label(lade):
+    lade.sql("CREATE TABLE t (k INT)")
+    create(lade, ONE)
+    assert loads(lade.sql(DAY)) == [(f"j_{STAMP}", "FINISHED", False)]
+
+
+def test_semicolons_and_ends_within_a_step_are_its_own(lade):
+    lade.sql("CREATE TABLE t (k INT); CREATE TABLE `end` (do INT, begin INT)")
+    step = "INSERT INTO t SELECT CASE WHEN '; END' != '' THEN 1 END /* ; END */"
+    lade.sql(f"CREATE JOB do ON SCHEDULE CRON '@daily' DO BEGIN {step}; {TWO}; END; RUN JOB do")
+    assert lade.rows("SELECT do begin FROM end; SELECT count(*) FROM t") == [("2",)]
+
+
+@pytest.mark.parametrize(
+    "body, words",
+    [
+        (f"BEGIN {ONE};", "the END of the job's steps"),
+        (f"BEGIN {ONE} END", '";"'),
+        ("BEGIN END", "expected a statement"),
+        (f"BEGIN {ONE}; DROP TABLE t; END", "a job runs only"),
+        (f"BEGIN {ONE}; SELECT 1; END", "not a SELECT"),
+        (f"BEGIN EXPLAIN {ONE}; END", "a job runs only"),
+        (f"BEGIN {ONE}; INSERT INTO nowhere VALUES (1); END", '"nowhere"'),
+        (f"BEGIN {ONE}; DELETE FROM t; END", "needs a WHERE"),
+        (f"BEGIN {ONE}; ASSERT wrong = 1; END", '"wrong"'),
+        ("BEGIN " + "INSERT INTO t WITH LABEL l VALUES (1);" * 2 + " END", "two steps have"),
+        ("BEGIN " + f"{ONE};" * 101 + " END", "limit of 100"),
+    ],
+)
+def test_a_wrong_body_is_refused(lade, body, words):
+    lade.sql("CREATE TABLE t (k INT)")
+    assert words in lade.refused(f"CREATE JOB j ON SCHEDULE EVERY 1 DAY DO {body}")
+
+
+def test_a_file_that_is_yet_to_come_does_not_stop_the_creation(lade):
+    lade.sql("CREATE TABLE t (k INT)")
+    query = "SELECT c1 FROM LOCAL('file_path'='${date:%F}.csv', 'format'='csv')"
+    done = lade.attempt(f"CREATE JOB j ON SCHEDULE CRON '@daily' DO INSERT INTO t {query}")
+    assert done.returncode == 0 and "cannot be checked before it runs" in done.stderr
+    lade.file("2026-01-05.csv", "7\n")
+    lade.sql(DAY)
+    assert keys(lade) == [7]

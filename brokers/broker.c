@@ -205,7 +205,6 @@ bool broker_list(struct broker *broker, struct arena *arena, struct file_entries
     if (files->count == first) {
         error_set(err, ERROR_NOT_FOUND, "no file matches \"%s\"",
                   broker_shown_url(arena, broker->pattern));
-        err->lacks_file = true;
         if (broker->methods->hint && !broker->aim)
             broker->methods->hint(broker, err);
         return false;

@@ -27,7 +27,6 @@ enum lade_code {
 
 struct lade_error {
     enum lade_code code;
-    bool lacks_file; /* an ERROR_NOT_FOUND of an input, which may yet come */
     char cause[768], place[768], hint[512];
     char
         excerpt[2048]; /* lines of SQL: that of a syntax error with a caret below, or some to run */

@@ -157,13 +157,3 @@ def test_semicolons_and_ends_within_a_step_are_its_own(lade):
 def test_a_wrong_body_is_refused(lade, body, words):
     lade.sql("CREATE TABLE t (k INT)")
     assert words in lade.refused(f"CREATE JOB j ON SCHEDULE EVERY 1 DAY DO {body}")
-
-
-def test_a_file_that_is_yet_to_come_does_not_stop_the_creation(lade):
-    lade.sql("CREATE TABLE t (k INT)")
-    query = "SELECT c1 FROM LOCAL('file_path'='${date:%F}.csv', 'format'='csv')"
-    done = lade.attempt(f"CREATE JOB j ON SCHEDULE CRON '@daily' DO INSERT INTO t {query}")
-    assert done.returncode == 0 and "cannot be checked before it runs" in done.stderr
-    lade.file("2026-01-05.csv", "7\n")
-    lade.sql(DAY)
-    assert keys(lade) == [7]

@@ -555,6 +555,15 @@ def test_a_stream_transforms_rows_and_applies_deletes(lade, new_source, server, 
     await_rows(lade, [("2", "wey"), ("3", "ELM")], "items")
     assert [task["Status"] for task in tasks(lade)] == ["CANCELED", "RUNNING"]
 
+    # It is replaced as it runs, and goes on from its position.
+    shown = lade.rows("SHOW CREATE JOB j")[0][1]
+    assert lade.attempt(shown.replace("JOB", "JOB IF NOT EXISTS")).stderr == ""
+    assert "the body" in lade.attempt(create(insert).replace("JOB", "JOB IF NOT EXISTS")).stderr
+    lade.sql(create(insert.replace("upper", "length")).replace("JOB", "OR REPLACE JOB"))
+    eventually(lambda: [task["Status"] for task in tasks(lade)][1:], ["CANCELED", "RUNNING"], 30)
+    source.sql("INSERT INTO orders VALUES (4, 'birch')")
+    await_rows(lade, [("2", "wey"), ("3", "ELM"), ("4", "5")], "items")
+
 
 def test_a_snapshot_finishes(lade, new_source, server):
     source = bind_source(lade, new_source("postgres"))

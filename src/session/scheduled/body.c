@@ -1,5 +1,6 @@
 /* Plans the steps of a job as it is made, so that a mistake need not wait for the night. */
 #include "inputs/sync/input.h"
+#include "query/plan/subqueries.h"
 #include "session/scheduled/scheduled.h"
 
 static bool plan_removal(struct planner planner, const struct statement *step,
@@ -38,19 +39,15 @@ static bool plan_step(const struct command *command, const struct statement *ste
     }
 }
 
-/* Its file may come later, and an earlier step may make its table or column. */
-static bool excuses(const struct command *command, size_t number, bool follows_unknown_change,
-                    const struct lade_error *err)
+static void warn_of_unchecked(const struct command *command, size_t number,
+                              const struct lade_error *err)
 {
     struct client *client = client_of(command);
 
-    if (!err->lacks_file && !(follows_unknown_change && err->code == ERROR_NOT_FOUND))
-        return false;
     client->methods->show_warning(
         client, arena_printf(command->planner->arena,
                              "step %zu of job \"%s\" cannot be checked before it runs: %s", number,
                              command->statement->name.name, err->cause));
-    return true;
 }
 
 static bool check_labels_differ(const struct command *command, struct lade_error *err)
@@ -103,8 +100,10 @@ bool body_keep(const struct command *command, struct kept_script *out, struct la
         struct kept_script kept;
 
         if (!plan_step(command, step, &plan, err)) {
-            if (!excuses(command, i + 1, follows_unknown_change, err))
+            /* An earlier step may make its table. */
+            if (!follows_unknown_change || err->code != ERROR_NOT_FOUND)
                 return error_locate(err, step->at);
+            warn_of_unchecked(command, i + 1, err);
             plan = NULL;
         }
         follows_unknown_change |= step->kind == STATEMENT_CALL || step->sync.is_database;

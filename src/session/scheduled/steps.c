@@ -116,12 +116,13 @@ static bool find_records(struct steps *steps, struct lade_error *err)
     /* A load looks for its label itself, and then finishes what a kill has left of "after_load". */
     if (job.most_steps == 1 && statement_is_load(steps->items->statement))
         return true;
-    for (size_t i = 0; i < steps->count; i++) {
-        struct step *step = &steps->items[i];
-        bool is_new_target = true;
-
+    for (struct step *step = steps->items; step < steps->items + steps->count; step++)
         if (!find_record(steps, step, err))
             return error_locate(err, step->statement->at);
+    for (size_t i = 0; i < steps->count; i++) {
+        const struct step *step = &steps->items[i];
+        bool is_new_target = true;
+
         for (size_t earlier = 0; earlier < i; earlier++)
             is_new_target &= steps->items[earlier].target != step->target;
         if (step->target && is_new_target && !check_none_moved(steps, step->target, &job, err))

@@ -292,6 +292,15 @@ static bool store_ends(struct runner *self, struct lade_error *err)
                                NULL, err);
 }
 
+static bool has_same_login(const struct properties *old, const struct properties *new)
+{
+    for (size_t i = 0; old->count == new->count &&i < new->count; i++)
+        if (strcmp(old->items[i].key, new->items[i].key) != 0 ||
+            strcmp(old->items[i].value, new->items[i].value) != 0)
+            return false;
+    return old->count == new->count;
+}
+
 static bool look_around(struct runner *self, struct lade_error *err)
 {
     struct kafka_source still_allowed;
@@ -300,6 +309,9 @@ static bool look_around(struct runner *self, struct lade_error *err)
         return false;
     if (!routine_read_source(&self->planner, &self->routine, &still_allowed, err))
         return false;
+    /* Its resource has changed. A runner that is stopped starts again, and reads that anew. */
+    if (!has_same_login(&self->source.client, &still_allowed.client))
+        return lease_cancel(self->home, self->routine.status.attempt, err);
     if (watch_topic(self, err))
         return store_ends(self, err);
     if (!continuity_is_broken(err))

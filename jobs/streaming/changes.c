@@ -37,7 +37,14 @@ static void note_status(struct streaming_run *run, const struct capture_status *
     run_note_progress(run, &progress);
 }
 
-/* A run may last for months, and a REVOKE must not wait for its end. */
+/* A runner that is stopped starts again, and then has the new login. */
+static bool stop_if_outdated(const struct streaming_run *run, const struct catalog *catalog,
+                             struct lade_error *err)
+{
+    return !catalog_is_outdated(catalog) || lease_cancel(run->home, run->job.status.attempt, err);
+}
+
+/* A run may last for months, and neither a REVOKE nor a new password must wait for its end. */
 static bool check_rights_again(struct capture_watch *watch, struct lade_error *err)
 {
     const struct rights *rights;
@@ -50,7 +57,7 @@ static bool check_rights_again(struct capture_watch *watch, struct lade_error *e
                     streaming_check_rights(watch->plan, rights, err);
 
     arena_free(&arena);
-    return ok;
+    return ok && stop_if_outdated(watch->run, watch->plan->planner.catalog, err);
 }
 
 static bool take_status(void *context, const struct capture_status *status, struct lade_error *err)
@@ -89,7 +96,13 @@ static bool capture(struct streaming_run *run, struct streaming_round *round,
         return false;
     if (!streaming_open_source(plan, err))
         return false;
-    return capture_run(&plan->planner, &plan->capture, &client, err);
+    if (capture_run(&plan->planner, &plan->capture, &client, err))
+        return true;
+    /* The old login may be what has failed, and then the job need not pause. */
+    struct lade_error pauses_after_all;
+
+    stop_if_outdated(run, plan->planner.catalog, &pauses_after_all);
+    return false;
 }
 
 bool run_capture(struct streaming_run *run, struct lade_error *err)

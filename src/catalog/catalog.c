@@ -229,35 +229,40 @@ void catalog_close_external(struct catalog *catalog, const char *name)
     }
 }
 
-void catalog_close_users_of(struct catalog *catalog, const char *resource)
+/* It asks a catalog of its own, so that this one's arena does not grow with each look. */
+static bool is_outdated(struct home *home, const struct open_database *entry)
 {
-    for (size_t i = 0; i < catalog->databases.count; i++) {
-        struct open_database *entry = &catalog->databases.items[i];
+    struct lade_error seen_at_the_next_opening;
+    const char *url;
 
-        if (entry->target && database_uses_resource(catalog->home, entry->name, resource)) {
-            target_close(entry->target);
-            entry->target = NULL;
-        }
-    }
+    if (!entry->target || entry->is_server || entry->is_attached)
+        return false;
+    struct catalog *fresh = catalog_open(home);
+    const bool differs = catalog_target_url(fresh, entry->name, &url, &seen_at_the_next_opening) &&
+                         strcmp(source_of(url) ? source_of(url) : url, entry->url) != 0;
+
+    catalog_close(fresh);
+    return differs;
 }
 
 bool catalog_is_outdated(const struct catalog *catalog)
 {
-    struct catalog *fresh = catalog_open(catalog->home);
-    struct lade_error seen_at_the_next_opening;
-    bool is_outdated = false;
+    for (size_t i = 0; i < catalog->databases.count; i++)
+        if (is_outdated(catalog->home, &catalog->databases.items[i]))
+            return true;
+    return false;
+}
 
-    for (size_t i = 0; !is_outdated && i < catalog->databases.count; i++) {
-        const struct open_database *entry = &catalog->databases.items[i];
-        const char *url;
+void catalog_close_outdated(struct catalog *catalog)
+{
+    for (size_t i = 0; i < catalog->databases.count; i++) {
+        struct open_database *entry = &catalog->databases.items[i];
 
-        if (!entry->target || entry->is_server || entry->is_attached)
-            continue;
-        if (catalog_target_url(fresh, entry->name, &url, &seen_at_the_next_opening))
-            is_outdated = strcmp(source_of(url) ? source_of(url) : url, entry->url) != 0;
+        if (is_outdated(catalog->home, entry)) {
+            target_close(entry->target);
+            entry->target = NULL;
+        }
     }
-    catalog_close(fresh);
-    return is_outdated;
 }
 
 bool catalog_probe(struct catalog *catalog, const char *name, const char *binding,

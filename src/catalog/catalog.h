@@ -28,10 +28,10 @@ bool catalog_engine(struct catalog *catalog, const char *name, struct target **o
                     struct lade_error *err);
 /* Closes what it has open of that external catalog. */
 void catalog_close_external(struct catalog *catalog, const char *name);
-/* The same for the databases that are reached through that resource. */
-void catalog_close_users_of(struct catalog *catalog, const char *resource);
 /* Whether the home now has another URL or login for a database that is open. */
 bool catalog_is_outdated(const struct catalog *catalog);
+/* Closes those, so that their next use opens them anew. */
+void catalog_close_outdated(struct catalog *catalog);
 /* With NULL for `binding` the database lives in the home. */
 bool catalog_create_database(struct catalog *catalog, const char *name, const char *binding,
                              struct lade_error *err);

@@ -149,7 +149,8 @@ static bool store_change(const struct command *command, const struct catalog_cha
     templates_compare(&change->stored, &now, arena, &differences);
     if (differences.count)
         return error_changed_meanwhile(err, "catalog", name);
-    return home_put_catalog(command->session->home, name, &stored, err);
+    return home_put_catalog(command->session->home, name, &stored, err) &&
+           command_retry_logins(command, err);
 }
 
 /* Also for CREATE OR REPLACE. */

@@ -84,7 +84,7 @@ static bool store_change(const struct command *command, const struct database_ch
         return false;
     if (!now || strcmp(now, change->stored) != 0)
         return error_changed_meanwhile(err, "database", name);
-    return home_put_database(home, name, change->wanted, err);
+    return home_put_database(home, name, change->wanted, err) && command_retry_logins(command, err);
 }
 
 static bool rebind(const struct command *command, const struct database_change *change,

@@ -31,12 +31,20 @@ bool error_changed_meanwhile(struct lade_error *err, const char *noun, const cha
 const char *differences_join(const struct names *differences, struct arena *arena);
 PRINTF_LIKE(2) void command_warn(const struct command *command, const char *format, ...);
 
+/* logins.c: in the transaction that changes a login, resumes the jobs that were refused one. */
+bool logins_retry(struct home *home, struct arena *arena, struct names *resumed,
+                  struct lade_error *err);
+/* The same, with a warning for each. */
+bool command_retry_logins(const struct command *command, struct lade_error *err);
 /* moves.c: before a database gets that binding in place of the stored one. */
 bool command_check_move(const struct command *command, const char *stored, const char *wanted,
                         struct lade_error *err);
 /* The same for a catalog or a source, once it is known to lead to another server. */
 bool command_check_source_move(const struct command *command, const char *noun,
                                struct lade_error *err);
+/* tables.c: the completed definition that a CREATE TABLE gives, unless it has a SELECT. */
+bool command_define_table(const struct command *command, struct table_def **out,
+                          struct lade_error *err);
 /* table_differences.c: the ADD COLUMN steps that the table needs to match a CREATE TABLE. */
 bool command_find_new_columns(const struct command *command, struct table_ref *table,
                               struct ast_alterations *out, struct lade_error *err);

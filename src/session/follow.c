@@ -27,8 +27,9 @@ static bool show_status(void *context, const struct capture_status *status, stru
     struct client *client = client_of(self->command);
     struct arena arena = { 0 };
 
-    (void)err;
     self->has_had_position |= status->position != NULL;
+    if (catalog_is_outdated(self->command->planner->catalog))
+        return error_set(err, ERROR_UNAVAILABLE, "a database has a new URL or login");
     if (status->activity || status->lag_seconds < 0)
         return true;
     if (self->trouble.code)
@@ -109,7 +110,9 @@ bool follower_run(struct follower *self, const struct sync_request *request,
     if (request->recopied.count && !capture_recopy(planner, &spec, &request->recopied, err))
         return false;
     while (request->follows && !capture_run(planner, &spec, &client, err)) {
-        if (!follower_awaits_retry(self, err))
+        if (catalog_is_outdated(planner->catalog))
+            catalog_close_outdated(planner->catalog);
+        else if (!follower_awaits_retry(self, err))
             return follower_is_stopped(self);
         spec.must_exist = self->has_had_position;
     }

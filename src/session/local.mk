@@ -13,6 +13,7 @@ liblade_a_SOURCES += \
     %D%/infer.c \
     %D%/job_differences.c %D%/jobs.c \
     %D%/ledger.c \
+    %D%/logins.c \
     %D%/moves.c \
     %D%/network.c \
     %D%/outcomes.c \

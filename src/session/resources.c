@@ -136,7 +136,8 @@ static bool replace_resource(const struct command *command, struct lade_error *e
         return error_hint(err, "Drop it first, or create one of another name.");
     }
     return warn_of_moved_databases(command, &change, err) &&
-           home_put_resource(command->session->home, name, &stored, err);
+           home_put_resource(command->session->home, name, &stored, err) &&
+           (!type || command_retry_logins(command, err));
 }
 
 /* Also for CREATE OR REPLACE. */
@@ -147,7 +148,7 @@ bool run_alter_resource(const struct command *command, struct lade_error *err)
 
     if (!home_end_change(session->home, ok, err))
         return false;
-    catalog_close_users_of(session->catalog, command->statement->name.name);
+    catalog_close_outdated(session->catalog);
     return true;
 }
 

@@ -1,9 +1,7 @@
 /* How a table differs from a CREATE TABLE of its name. */
 #include <strings.h>
 
-#include "catalog/table/define.h"
 #include "catalog/table/drift.h"
-#include "ddl/derive.h"
 #include "grammar/print.h"
 #include "session/definitions.h"
 
@@ -33,8 +31,10 @@ static const char *describe_column(const struct comparison *self, struct column_
     struct buffer sql = { 0 };
 
     /* Of another program's table, lade knows no more than this for certain. */
-    if (self->stored->foreign)
-        column = (struct column_def){ .type = column.type, .not_null = column.not_null };
+    if (self->stored->foreign) {
+        column_describe_type(&column, &sql);
+        return buffer_finish(&sql, self->arena).bytes;
+    }
     if (column.default_kind == DEFAULT_NULL)
         column.default_kind = DEFAULT_NONE;
     column.name = "c";
@@ -45,8 +45,9 @@ static const char *describe_column(const struct comparison *self, struct column_
 static void compare_column(const struct comparison *self, struct column_def stored,
                            const struct column_def *wanted)
 {
-    if (stored.declared && drift_type_matches(self->target, &stored, wanted->type))
-        stored.type = wanted->type;
+    if (type_equal(stored.type, wanted->type) ||
+        (stored.declared && drift_type_matches(self->target, &stored, wanted->type)))
+        column_take_type(&stored, wanted);
     compare_text(self, arena_printf(self->arena, "column \"%s\"", wanted->name),
                  describe_column(self, stored), describe_column(self, *wanted));
 }
@@ -163,19 +164,6 @@ static void compare_clauses(const struct comparison *self)
     templates_compare(&stored, &wanted, self->arena, self->differences);
 }
 
-static bool define_wanted(const struct command *command, struct table_def **out,
-                          struct lade_error *err)
-{
-    const struct statement *statement = command->statement;
-    struct table_ref original;
-
-    if (!statement->like.name)
-        return table_define(command->planner, *out = statement->table, err);
-    return planner_find_table(command->planner, &statement->like, &original, err) &&
-           table_copy(command->planner, original.def, statement->name.name, statement->name.at, out,
-                      err);
-}
-
 bool command_compare_table(const struct command *command, bool *exists, struct names *differences,
                            struct lade_error *err)
 {
@@ -193,7 +181,7 @@ bool command_compare_table(const struct command *command, bool *exists, struct n
     /* The columns of CREATE TABLE AS are known only once its files have been read. */
     if (command->statement->select)
         return true;
-    if (!define_wanted(command, &wanted, err))
+    if (!command_define_table(command, &wanted, err))
         return false;
 
     const struct comparison self = { planner->arena, target, table.def, wanted, differences };
@@ -214,7 +202,7 @@ bool command_find_new_columns(const struct command *command, struct table_ref *t
 
     *out = (struct ast_alterations){ 0 };
     if (!planner_find_table(command->planner, &command->statement->name, table, err) ||
-        !define_wanted(command, &wanted, err))
+        !command_define_table(command, &wanted, err))
         return false;
     for (size_t i = 0; i < wanted->columns.count; i++)
         present += !wanted->columns.items[i].hidden &&

@@ -4,6 +4,7 @@
 #include "ddl/derive.h"
 #include "inputs/insert/input.h"
 #include "query/subqueries.h"
+#include "session/definitions.h"
 #include "session/show/listing.h"
 #include "targets/read_only.h"
 
@@ -29,8 +30,8 @@ bool command_alter_table(const struct command *command, const struct alter_plan 
     return true;
 }
 
-static bool define_table(const struct command *command, struct table_def **out,
-                         struct lade_error *err)
+bool command_define_table(const struct command *command, struct table_def **out,
+                          struct lade_error *err)
 {
     const struct statement *statement = command->statement;
     struct table_ref original;
@@ -58,7 +59,7 @@ static bool create_table(const struct command *command, struct lade_error *err)
     if (statement->select)
         return plan_create_as_select(command->planner, statement, &load, err) &&
                command_load(command, load, err);
-    if (!define_table(command, &table, err))
+    if (!command_define_table(command, &table, err))
         return false;
     created.def = table;
     return target_check_abilities(target, abilities_for_table(table), err) &&
@@ -67,7 +68,9 @@ static bool create_table(const struct command *command, struct lade_error *err)
 
 bool run_create_table(const struct command *command, struct lade_error *err)
 {
-    return create_table(command, err) || command_excuses(command, ERROR_EXISTS, err);
+    return create_table(command, err) ||
+           command_excuse_existing(command, "table", command_compare_table,
+                                   "ALTER TABLE changes it, and \"lade apply\" adds columns.", err);
 }
 
 bool run_alter_table(const struct command *command, struct lade_error *err)

@@ -2,7 +2,11 @@
 
 import shutil
 
+import pymysql
 import pytest
+from capturing import eventually
+from kafka_mock import Kafka
+from servers import HOST, SECRET_KEY, pairs
 
 S3 = '"type"="s3", "s3.endpoint"="http://127.0.0.1:1", "s3.access_key"="k", "s3.secret_key"="hush"'
 TWICE = "ALIAS FUNCTION {} f(INT) WITH PARAMETER (x) AS x * {}"
@@ -108,6 +112,16 @@ def test_a_database_moves_only_to_a_place_that_has_its_last_load(lade):
         ),
         (TWICE.format("{}", 2), TWICE.format("{}", 3), "another definition"),
         ("USER {} u IDENTIFIED BY 'hush'", "USER {} u IDENTIFIED BY 'hush2'", "another password"),
+        ("TABLE {} t (a INT)", "TABLE {} t (a INT, b DATE)", 'column "b" is new'),
+        ("TABLE {} t (a INT, b INT)", "TABLE {} t (a INT)", 'column "b" is left out'),
+        ("TABLE {} t (a INT, b INT)", "TABLE {} t (b INT, a INT)", "another order"),
+        ("TABLE {} t (a INT)", "TABLE {} t (A BIGINT NOT NULL)", "INT NULL -> BIGINT NOT NULL"),
+        ("TABLE {} t (a INT)", "TABLE {} t (a INT) UNIQUE KEY (a)", "none -> UNIQUE KEY (`a`)"),
+        (
+            "TABLE {} t (a INT) PARTITION BY RANGE (a) (FROM (0) TO (20) INTERVAL 10)",
+            "TABLE {} t (a INT) PARTITION BY RANGE (a) (FROM (0) TO (30) INTERVAL 10)",
+            'none -> [("20"), ("30"))',
+        ),
     ],
 )
 def test_if_not_exists_warns_of_what_differs(lade, first, second, difference):
@@ -121,7 +135,8 @@ def test_if_not_exists_warns_of_what_differs(lade, first, second, difference):
 def test_references_are_kept_only_where_a_statement_asks_for_that(lade):
     lade.env |= {"KEY": "hush", "PLACE": "a$${b}"}
     resource = "CREATE RESOURCE {} PROPERTIES (" + S3.replace("hush", "${{env:KEY}}") + "{})"
-    kept = ', "s3.role_arn"="arn:aws:iam::1:role/a", "s3.external_id"="$${x}${cash}${env:PLACE}", "keep_env"="true"'
+    kept = ', "s3.role_arn"="arn:aws:iam::1:role/a"'
+    kept += ', "s3.external_id"="$${x}${cash}${env:PLACE}", "keep_env"="true"'
     lade.sql(resource.format("kept", kept), "--set", "cash=$5")
     assert files_with(lade, "hush") == []
     shown = definition(lade, "RESOURCE kept")
@@ -151,3 +166,100 @@ def test_a_variable_cannot_lead_a_database_elsewhere_unnoticed(lade):
     assert "another place than when it was defined" in lade.refused("SELECT * FROM d.t")
     assert "has its last load" in warnings(lade, create)
     assert lade.rows("SELECT * FROM d.t") == [("1",)]
+
+
+def test_if_not_exists_is_silent_for_an_equal_table_of_another_program(lade, pg):
+    pg.sql("CREATE TABLE t (id bigint PRIMARY KEY, name varchar(9), at timestamp(3), n smallint)")
+    create = "CREATE TABLE IF NOT EXISTS t (id BIGINT NOT NULL, name VARCHAR({}), at DATETIME(3),"
+    create += " n TINYINT DEFAULT 1) UNIQUE KEY (id)"
+    assert warnings(lade, create.format(9)) == ""
+    assert 'column "name": character varying(9) -> VARCHAR(8)' in warnings(lade, create.format(8))
+
+
+def test_a_granted_resource_reads_the_variables_of_the_server(lade, bucket, serve):
+    login = pairs({**bucket.properties, "s3.secret_key": "${env:KEY}", "keep_env": "true"})
+    files = f"SELECT * FROM s3('uri'='{bucket.url}/in/*', 'format'='csv', 'resource'='r')"
+    lade.env["KEY"] = SECRET_KEY
+    bucket.put("in/a", "1\ta\n")
+    server = serve()
+    lade.sql(
+        f"""CREATE RESOURCE r PROPERTIES ("type"="s3", {login});
+        CREATE DATABASE lake PROPERTIES ("target"="delta:{bucket.url}/lake", {login});
+        CREATE TABLE lake.t AS {files}; GRANT USAGE_PRIV ON RESOURCE r TO etl"""
+    )
+    del lade.env["KEY"]
+    assert 'resource "r"' in lade.refused(files)
+
+    server.query(f"CREATE JOB j ON STREAMING DO INSERT INTO t {files}")
+    eventually(lambda: server.query("SELECT * FROM t"), [(1, "a")], seconds=30)
+    assert len(server.query("SELECT * FROM lake.t")) == 1
+    with pytest.raises(pymysql.Error, match="only an administrator"):
+        server.query('ALTER DATABASE db SET PROPERTIES ("replication_num"="${env:KEY}")')
+    server.query('ALTER RESOURCE r PROPERTIES ("s3.secret_key"="${env:KEY}")', "admin")
+    assert '"s3.secret_key" = "${env:KEY}"' in server.query("SHOW CREATE RESOURCE r")[0][1]
+    assert files_with(lade, SECRET_KEY) == [] and SECRET_KEY not in server.log
+
+
+def test_a_routine_load_follows_its_resource(lade, kafka, server):
+    other = Kafka()
+    try:
+        other.call("topic_create", "news", 2, 1)
+        lade.sql(
+            f"""CREATE RESOURCE k PROPERTIES ("type"="kafka",
+                "kafka_broker_list"="{kafka.address}");
+            CREATE ROUTINE LOAD j ON t PROPERTIES ("max_batch_interval"="1")
+            FROM KAFKA ("resource"="k", "kafka_topic"="news")"""
+        )
+        eventually(lambda: lade.records("SHOW ROUTINE LOAD")[0]["State"], "RUNNING", seconds=30)
+        lade.sql(f'ALTER RESOURCE k PROPERTIES ("kafka_broker_list"="{other.address}")')
+        other.send("1\ta")
+        eventually(lambda: lade.rows("SELECT * FROM t"), [("1", "a")], seconds=30)
+    finally:
+        other.stop()
+
+
+def test_running_mirrors_take_a_new_login(lade, new_source, server, follow):
+    source = new_source("postgres")
+    source.sql(
+        """DROP ROLE IF EXISTS guarded; CREATE ROLE guarded SUPERUSER LOGIN PASSWORD 'hush2';
+        CREATE TABLE orders (id INT PRIMARY KEY); INSERT INTO orders VALUES (1)"""
+    )
+    place = f"{HOST}:{source.server.port}/{source.name}"
+    login = f'PROPERTIES ("source"="postgresql://{{}}@{place}")'.format
+    lade.sql(
+        f"""CREATE DATABASE app {login("postgres:hush1")}; CREATE DATABASE copy;
+        CREATE CATALOG c PROPERTIES ("type"="jdbc", "jdbc_url"="jdbc:postgresql://{place}",
+            "user"="postgres", "password"="hush1");
+        CREATE JOB j ON STREAMING FROM POSTGRES ("source"="app", "offset"="initial")
+        TO DATABASE db"""
+    )
+    follower = follow("app", "copy")
+    counts = "SELECT count(*) FROM db.orders, copy.orders"
+    follower.awaits(lambda: lade.rows(counts), [("1",)], seconds=30)
+    elsewhere = f'ALTER DATABASE app SET PROPERTIES ("source"="{source.server.url("postgres")}")'
+    assert 'while job "j" uses it' in lade.refused(elsewhere)
+
+    told = lade.refused(f"ALTER DATABASE app SET {login('guarded:hush3')}")
+    assert "authentication failed" in told
+    lade.env["PASSWORD"] = "hush2"
+    change = f"""ALTER DATABASE app SET {login("guarded:hush2")}; ALTER CATALOG c SET
+        PROPERTIES ("user"="guarded", "jdbc.password"="${{env:PASSWORD}}", "keep_env"="true")"""
+    assert warnings(lade, change) == ""
+    readers = "SELECT usename FROM pg_stat_replication"
+    follower.awaits(lambda: source.sql(readers), ["guarded", "guarded"], seconds=30)
+    source.sql("INSERT INTO orders VALUES (2)")
+    follower.awaits(lambda: lade.rows(counts), [("4",)], seconds=30)
+    assert lade.rows("SELECT count(*) FROM c.public.orders") == [("2",)]
+    shown = definition(lade, "DATABASE app") + definition(lade, "CATALOG c")
+    assert "hush" not in shown + server.log + told + follower.stop() and "${env:PASSWORD}" in shown
+    assert files_with(lade, "hush1") == []
+
+    source.sql(
+        """ALTER ROLE guarded PASSWORD 'hush3'; INSERT INTO orders VALUES (3);
+        SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'guarded'"""
+    )
+    reason = "SELECT ErrorMsg LIKE '%authentication failed%' FROM jobs('type'='insert')"
+    eventually(lambda: lade.rows(reason), [("1",)], seconds=30)
+    assert "tries again" in warnings(lade, f"ALTER DATABASE app SET {login('guarded:hush3')}")
+    eventually(lambda: lade.rows("SELECT count(*) FROM orders"), [("3",)], seconds=30)
+    lade.sql("DROP JOB j")

@@ -137,8 +137,8 @@ bool command_guard_captures(const struct command *command, const char *name, str
         if (statement->kind == STATEMENT_DROP_DATABASE && !statement->force) {
             error_set(err, ERROR_REFUSED, "the streaming job \"%s\" uses database \"%s\"", job,
                       name);
-            return error_hint(err, "DROP JOB first, which removes its slot. To bind the database "
-                                   "anew, pause the job and use DROP DATABASE ... FORCE.");
+            return error_hint(err, "DROP JOB first, which removes its slot, or add FORCE. ALTER "
+                                   "DATABASE gives it another URL or password.");
         }
         warn(command, arena_printf(arena,
                                    "the streaming job \"%s\" cannot run without \"%s\", and its "

@@ -222,7 +222,7 @@ static bool fill_batch(struct loaded_rows *rows, struct batch *batch, size_t *fi
     for (size_t bytes = 0; *filled < batch->rows && bytes < BATCH_BYTES; ++*filled) {
         struct row row;
 
-        if (!(rows->sorter ? read_from_sorter : read_from_file)(rows, &row, err))
+        if (rows->sorter ? !read_from_sorter(rows, &row, err) : !read_from_file(rows, &row, err))
             return false;
         assert(row.values.bytes);
         unpack_row(row.values.bytes, batch->columns, batch->column_count, *filled, &batch->arena);

@@ -226,6 +226,9 @@ static bool open_step(struct opening *opening, const struct step *step, struct d
     case STEP_NATIVE:
         return open_native(settings, step, demand, out, err);
     case STEP_STATUS:
+        /* A dry run enters nothing in the history. */
+        if (settings->outdated && home_is_dry_run(catalog_home(settings->catalog)))
+            *settings->outdated = step->status.table;
         return status_table_open(&step->status, out, err);
     case STEP_FILES:
         return open_files(settings, step, out, err);

@@ -130,6 +130,20 @@ def test_an_assertion_sees_only_the_rows_that_the_table_took(lade, stranger):
     assert lade.load(both.format(2))["loaded_rows"] == 5995
 
 
+def test_an_assertion_tells_the_items_of_one_record_apart(lade, any_target):
+    items = [{"k": 1, "v": 10}, {"k": 1, "v": 10}, {"k": 2, "v": 0}, {"k": 1, "v": 20}, {"k": 3}]
+    lade.file("a.json", json.dumps({"items": items}))
+    summary = lade.load(
+        f"""CREATE TABLE t (k INT NOT NULL, v INT, n INT) UNIQUE KEY (k);
+        LOAD LABEL l (DATA INFILE ("a.json") INTO TABLE t FORMAT AS "json" (k, v)
+            SET (n = __INDEX__) CHECK v > 0 OR __INDEX__ < 0
+            ASSERT group_concat(n) IN ('1,5', '5,1') AND sum(v) = 10 ASSERT (SELECT TRUE)
+            PROPERTIES ("explode" = "$.items", "jsonpaths" = '["$.items.k", "$.items.v"]'))
+        PROPERTIES ({LENIENT}, "on_conflict" = "reject")"""
+    )
+    assert (summary["loaded_rows"], summary["filtered_rows"]) == (2, 3)
+
+
 def test_an_assertion_waits_for_deferred_constraints(lade, stranger):
     stranger.run(
         """CREATE TABLE p (k int PRIMARY KEY); INSERT INTO p VALUES (1);
@@ -174,6 +188,14 @@ def test_a_dry_run_tests_what_it_can_and_names_the_rest(lade):
         assert f"only a run can test {untested}: it depends on" in done.stderr
     assert 'a subquery reads "customers"' in done.stderr
     assert lade.attempt(script).stderr == ""
+    for unseen in [
+        'CALL EXECUTE_STMT("db", "DELETE FROM customers");' + counted("customers", 0),
+        "ALTER TABLE customers ADD COLUMN c INT;" + counted("customers", 3),
+        "DELETE FROM customers WHERE id > 1; ASSERT (SELECT id FROM customers) = 1",
+        counted("loads('database' = 'db')", 99),
+    ]:
+        done = lade.attempt(unseen, command="check")
+        assert done.returncode == 0 and "only a run can test ASSERT" in done.stderr, unseen
 
 
 def test_a_routine_load_looks_up_for_each_batch(lade, server, kafka):

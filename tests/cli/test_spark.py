@@ -166,11 +166,11 @@ def command_lines():
 def test_the_ratio_is_that_of_the_whole_and_secrets_stay_hidden(lade, py, cluster, bucket):
     lake = Lake(lade, py, bucket)
     bucket.put("in/a.csv", "1\n" * 300)
-    bucket.put("in/b.csv", "x\n" * 100)
+    bucket.put("in/b.csv", "x\n0\n" * 50)
     lade.sql(
         f"CREATE TABLE t (n INT NOT NULL); {cluster.resource(**{'spark.my.password': 'hush!'})}"
     )
-    load = f"""LOAD LABEL l (DATA INFILE("{bucket.url}/in/*") INTO TABLE t)
+    load = f"""LOAD LABEL l (DATA INFILE("{bucket.url}/in/*") INTO TABLE t CHECK n > 0)
         WITH RESOURCE spark ({bucket.login()}) PROPERTIES ("max_filter_ratio"="%s")"""
     assert "too many filtered rows: 100 of 400" in lade.refused(load % "0.24")
     assert b".parquet" not in bucket.get("", prefix="lake/t/")
@@ -263,5 +263,7 @@ def test_what_spark_cannot_do_is_refused_by_name(lade, arrow):
     each = 'PROPERTIES ("skip_loaded_files"="true", "commit_per_file"="true")'
     assert "AUTO_INCREMENT" in lade.refused(load % ("a", ""))
     assert "commit_per_file" in lade.refused(load % ("t", each))
+    assert "have an ASSERT" in lade.refused(load % ("t ASSERT count(*) > 0", ""))
+    assert "have a subquery" in lade.refused(load % ("t CHECK n IN (SELECT 1)", ""))
     assert "SPARK_HOME" in lade.refused(load % ("t", ""))
     assert lade.sql(load % ("t", ""), command="check")[-1]["loaded_rows"] == 1

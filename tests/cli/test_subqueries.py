@@ -6,8 +6,9 @@ import random
 import pymysql
 import pytest
 import test_select
-from serving import PASSWORD
+from serving import PASSWORD, eventually
 from test_select import COLUMNS, NUMBERS, Queries, compare, make_tables
+from test_streaming_jobs import FROM_FOLDER, create
 
 duckdb = test_select.duckdb
 TABLES = """CREATE TABLE t (k INT, v STRING); CREATE TABLE u (k BIGINT, v STRING);
@@ -198,3 +199,15 @@ def test_a_subquery_needs_the_right_to_read(lade, server):
     assert lade.rows(ALL) == []
     server.push("1\ta\n2\tb\n", where=where)
     assert lade.rows(ALL) == [("1", "a")]
+
+
+def test_a_streaming_job_runs_its_subqueries_for_each_batch(lade, server):
+    """The batch's files stand only for those of the job's own FROM."""
+    lade.file("wanted.csv", "1\n")
+    lade.deliver("in/1.csv", "1\ta\n2\tb\n")
+    wanted = 'SELECT c1 FROM LOCAL("file_path" = "wanted.csv", "format" = "csv")'
+    lade.sql(create(f"{FROM_FOLDER} WHERE c1 IN ({wanted})"))
+    eventually(lambda: lade.rows(ALL) == [("1", "a")])
+    lade.file("wanted.csv", "2\n")
+    lade.deliver("in/2.csv", "1\tc\n2\td\n")
+    eventually(lambda: lade.rows(ALL) == [("1", "a"), ("2", "d")])

@@ -68,6 +68,9 @@ static const char *const other_statements[] = {
 
 /* These start at the token that failed, or at the one before it. */
 static const struct lack constructs[] = {
+    { "( SELECT", .name = "a subquery in this place",
+      .hint = "As an argument it needs parentheses of its own. For ANY, SOME and ALL, use IN, or "
+              "compare with its min() or max()." },
     { "OVER (", .name = "a window function (OVER)", .hint = use_query },
     { "QUALIFY", .hint = use_query },
     { "WITH ROLLUP", .hint = use_union },

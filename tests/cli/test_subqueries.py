@@ -139,6 +139,7 @@ def test_statements_that_write_read_their_own_table(lade, any_target):
 REFUSED = {
     "SELECT (SELECT k FROM u)": "gives more than one row",
     "SELECT 1 IN (SELECT * FROM u)": "gives 2 columns, where one is needed",
+    "SELECT 1 = ANY (SELECT k FROM u)": "For ANY, SOME and ALL, use IN",
     "SELECT [1] IN (SELECT k FROM u)": "cannot compare",
     "SELECT * FROM t WHERE EXISTS (SELECT 1 FROM u WHERE u.k = t.k)": "a join, or have the "
     "database run it with query()",

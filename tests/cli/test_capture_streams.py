@@ -51,6 +51,17 @@ def test_every_change_is_a_row_in_the_order_of_the_log(lade, new_source, server)
     await_rows(lade, wanted, "seen")
 
 
+def test_a_change_can_be_exploded_and_joined_to_a_named_query(lade, new_source, server):
+    source = bind_source(lade, new_source("mariadb"))
+    sizes = "WITH sizes (n, size) AS (SELECT 1, 'S' UNION ALL SELECT 3, 'L')"
+    rows = f"{stream('mysql')} LATERAL VIEW explode([id, 3]) e AS n JOIN sizes USING (n)"
+    lade.sql("CREATE TABLE seen (id INT, size STRING)")
+    lade.sql(create(f"INSERT INTO seen {sizes} SELECT id, size FROM {rows} WHERE id != 2"))
+    source.sql("INSERT INTO orders VALUES (4, 'elm')")
+    seen = "SELECT * FROM seen ORDER BY id, size"
+    eventually(lambda: lade.rows(seen), [("1", "L"), ("1", "S"), ("4", "L")])
+
+
 @pytest.mark.parametrize(
     "change, reason",
     [

@@ -183,6 +183,31 @@ def test_loads_take_the_new_forms(lade):
     assert (lost["loaded_rows"], lost["altered_values"]) == (1, 1)
 
 
+def test_a_later_operand_does_not_see_the_rows_of_its_own_load(lade, any_target):
+    twice = "SELECT k FROM t UNION ALL SELECT k FROM t"
+    loads = lade.sql(
+        f"""CREATE TABLE t AS SELECT number k FROM numbers("number"="20000");
+        INSERT INTO t {twice}; INSERT OVERWRITE TABLE t {twice} WHERE k < 5"""
+    )
+    assert [load["loaded_rows"] for load in loads] == [20000, 40000, 60015]
+
+
+def test_the_body_of_a_push_can_be_read_twice(lade, server):
+    body = 'http_stream("format"="csv", "column_separator"=",")'
+    rows = "SELECT * FROM b WHERE k = (SELECT max(k) FROM b) UNION ALL SELECT k + 2, v FROM b"
+    sql = f"INSERT INTO db.t WITH b (k, v) AS (SELECT c1 + 0, c2 FROM {body}) {rows}"
+    answer = server.json("PUT", "/api/_http_stream", "1,a\n2,b\n", {"sql": sql})
+    assert answer["Status"] == "Success", answer
+    assert lade.rows("SELECT * FROM t ORDER BY k") == [("2", "b"), ("3", "a"), ("4", "b")]
+
+
+def test_the_deepest_queries_fit_a_connection(server):
+    chain = ", ".join(f"x{n + 1} AS (SELECT k FROM x{n} GROUP BY k)" for n in range(660))
+    nested = "SELECT 1 UNION (" * 490 + "SELECT 2" + ")" * 490
+    assert len(server.query(f"WITH x0 (k) AS (SELECT 1), {chain} SELECT * FROM x660")) == 1
+    assert len(server.query(nested)) == 2
+
+
 def test_files_that_are_not_there_fit_any_operand(lade):
     missing = "SELECT * FROM LOCAL('file_path'='none*.csv', 'format'='csv')"
     assert lade.records(f"{missing} UNION SELECT 'a' x, 'b' y") == [{"x": "a", "y": "b"}]

@@ -91,6 +91,7 @@ static bool put_table_first(const struct ast_select **select, struct ast_from ta
     if (!copy->from.count || !first->function || strcmp(first->function, STREAM_FUNCTION) != 0)
         return error_at(err, copy->at, STREAM_FUNCTION "() must be the first table in FROM");
     table.alias = first->alias;
+    table.views = first->views;
     table.at = table.table.at = first->at;
     *first = table;
     return true;

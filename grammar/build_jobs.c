@@ -112,7 +112,9 @@ void finish_step(struct parser *parser, struct token first)
     struct statement step = parser->statement;
     struct ast_job job = step.job;
 
-    parser->statement = (struct statement){ .at = parser->first.at, .replaces = step.replaces };
+    parser->statement = (struct statement){ .at = parser->first.at,
+                                            .replaces = step.replaces,
+                                            .templates = step.templates };
     step.job = (struct ast_job){ 0 };
     step.replaces = false;
     step.at = first.at;

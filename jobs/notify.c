@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "brokers/web/post.h"
+#include "catalog/templates.h"
 
 #define PATIENCE_MICROS (30 * MICROS_PER_SECOND)
 #define GRACE_MICROS (MICROS_PER_SECOND / 2)
@@ -109,12 +110,17 @@ static bool run_command(const char *command, const struct fact *facts, const str
     return (ok && await(child, &limit, err)) || error_add_place(err, "\"notify_command\"");
 }
 
-static bool post(const char *url, const struct fact *facts, const struct cancel *cancel,
-                 struct arena *arena, struct lade_error *err)
+static bool post(const struct home_settings *settings, const struct fact *facts,
+                 const struct cancel *cancel, struct arena *arena, struct lade_error *err)
 {
     struct cancel limit = { .deadline = clock_steady() + PATIENCE_MICROS, .parent = cancel };
+    struct property stored = { "notify_url", .value = settings->notify_url };
+    struct properties url = { &stored, 1 };
 
-    return web_post_json(url, json_of(facts, arena), &limit, err) ||
+    if (settings->url_is_template &&
+        !templates_expand(&(struct properties){ &stored, 1 }, arena, &url, err))
+        return false;
+    return web_post_json(url.items->value, json_of(facts, arena), &limit, err) ||
            error_add_place(err, "\"notify_url\"");
 }
 
@@ -154,8 +160,7 @@ bool notify(const struct home_settings *settings, const struct alert *alert,
     const struct cancel *limit = grace_start(&grace, cancel, GRACE_MICROS);
     const bool ran = settings->notify_command &&
                      run_command(settings->notify_command, facts, limit, &arena, err);
-    const bool posted =
-        settings->notify_url && post(settings->notify_url, facts, limit, &arena, err);
+    const bool posted = settings->notify_url && post(settings, facts, limit, &arena, err);
 
     arena_free(&arena);
     if (is_sent)

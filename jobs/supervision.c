@@ -11,7 +11,8 @@
 #define RESTART_MICROS (250 * MICROS_PER_MILLI)
 #define FIRST_PAUSE_SECONDS 2
 #define LONGEST_PAUSE_SECONDS 300
-/* So many faults in a row take about ten minutes, and are then notified. */
+/* So many faults in a row take about ten minutes. They are then notified, and each time they
+ * double. */
 #define FAULTS_WORTH_TELLING 9
 #define STOP_POLL_MICROS (10 * MICROS_PER_MILLI)
 
@@ -77,7 +78,25 @@ static bool is_worth_telling(const struct runner_status *status, const struct la
 {
     if (failure->code == ERROR_CANCELLED || status->state < RUNNER_PAUSED)
         return false;
-    return !status->resumes_at || status->faults == FAULTS_WORTH_TELLING;
+    int64_t told_at = FAULTS_WORTH_TELLING;
+
+    while (told_at < status->faults)
+        told_at *= 2;
+    return !status->resumes_at || status->faults == told_at;
+}
+
+static bool send_alert(struct home *home, const struct properties *properties,
+                       const struct alert *alert, const struct cancel *cancel,
+                       struct lade_error *err)
+{
+    struct home_settings settings;
+    struct arena arena = { 0 };
+    const bool ok = home_read_settings(home, &arena, &settings, err) &&
+                    settings_apply(&settings, properties, err) &&
+                    notify(&settings, alert, cancel, NULL, err);
+
+    arena_free(&arena);
+    return ok;
 }
 
 bool runner_notify(struct home *home, const char *job, const struct properties *properties,
@@ -85,17 +104,18 @@ bool runner_notify(struct home *home, const char *job, const struct properties *
                    const struct cancel *cancel, struct lade_error *err)
 {
     const struct task task = { .job_name = job };
-    struct home_settings settings;
-    struct arena arena = { 0 };
+    const struct alert alert = { &task, failure, MAX(status->faults, 1) };
 
-    if (!is_worth_telling(status, failure))
-        return true;
-    bool ok = home_read_settings(home, &arena, &settings, err) &&
-              settings_apply(&settings, properties, err) &&
-              notify(&settings, &(struct alert){ &task, failure, 1 }, cancel, NULL, err);
+    return !is_worth_telling(status, failure) || send_alert(home, properties, &alert, cancel, err);
+}
 
-    arena_free(&arena);
-    return ok;
+bool runner_notify_recovery(struct home *home, const char *job, const struct properties *properties,
+                            int64_t faults, const struct cancel *cancel, struct lade_error *err)
+{
+    const struct task task = { .job_name = job };
+    const struct alert alert = { &task, NULL, faults };
+
+    return faults < FAULTS_WORTH_TELLING || send_alert(home, properties, &alert, cancel, err);
 }
 
 bool runner_stop(const struct home *home, const struct runner_status *status,

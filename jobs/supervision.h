@@ -27,12 +27,15 @@ bool runner_is_current(const struct runner_status *status, const char *attempt);
 void runner_pause(struct runner_status *status, const struct lade_error *failure,
                   const char *reason);
 /*
- * Tells of a failure that only a user can end, and once of a fault that lasts. The job's properties
- * may say whom.
+ * Tells of a failure that only a user can end, and ever more rarely of a fault that lasts. The
+ * job's properties may say whom.
  */
 bool runner_notify(struct home *home, const char *job, const struct properties *properties,
                    const struct runner_status *status, const struct lade_error *failure,
                    const struct cancel *cancel, struct lade_error *err);
+/* For a job that has got on after so many faults in a row: tells of that, if it told of them. */
+bool runner_notify_recovery(struct home *home, const char *job, const struct properties *properties,
+                            int64_t faults, const struct cancel *cancel, struct lade_error *err);
 /* Waits until its lease is free. Afterwards no more of that runner's rows commit. */
 bool runner_stop(const struct home *home, const struct runner_status *status,
                  const struct cancel *cancel, struct lade_error *err);

@@ -35,6 +35,7 @@ struct runner {
     struct planner planner;
     struct target *target;
     const struct lade_error *failure;
+    int64_t ended_faults; /* how many in a row came before the latest batch */
 };
 
 static bool take_turn(struct routine *routine, void *context, struct lade_error *err)
@@ -123,6 +124,9 @@ static bool store_progress(struct routine *stored, void *context, struct lade_er
 
 static bool store_health(struct routine *stored, void *context, struct lade_error *err)
 {
+    struct runner *self = context;
+
+    self->ended_faults = stored->status.faults;
     stored->status.faults = 0;
     return store_progress(stored, context, err);
 }
@@ -339,6 +343,8 @@ static bool load_batch(struct runner *self, const struct message_batch *batch,
 
 static bool commit_batch(struct runner *self, struct message_batch *batch, struct lade_error *err)
 {
+    struct lade_error trouble;
+
     if (!refresh(self, err))
         return false;
     batch->routine = &self->routine;
@@ -346,7 +352,12 @@ static bool commit_batch(struct runner *self, struct message_batch *batch, struc
         return false;
     if (!load_batch(self, batch, err))
         return false;
-    return take_stock(self, store_health, err);
+    if (!take_stock(self, store_health, err))
+        return false;
+    if (!runner_notify_recovery(self->home, self->routine.name, &(struct properties){ 0 },
+                                self->ended_faults, &self->cancel, &trouble))
+        self->loads->on_failure(self->loads->context, &trouble);
+    return true;
 }
 
 /* A fetch that fails says little, so Kafka is asked what has become of the topic. */

@@ -9,7 +9,7 @@
 #define LARGEST_BATCH_FILES 100000
 
 static const char *const of_all[] = { "max_interval", "compute_group", "notify_command",
-                                      "notify_url", NULL };
+                                      "notify_url",   "keep_env",      NULL };
 static const char *const of_inserts[] = { "session.*", NULL };
 static const char *const of_files[] = { "s3.max_batch_files", "s3.max_batch_bytes",
                                         "s3.ingestion_mode", NULL };

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "jobs/streaming/running.h"
+#include "jobs/supervision.h"
 
 bool round_begin(struct streaming_run *run, struct streaming_round *round, struct lade_error *err)
 {
@@ -63,6 +64,18 @@ static bool put_progress(struct streaming_job *stored, void *context, struct lad
     return true;
 }
 
+static void note_recovery(struct streaming_run *run)
+{
+    const struct load_settings *loads = &run->client->loads;
+    const struct job *job = &run->job.job;
+    struct lade_error trouble;
+
+    run->has_faults = false;
+    if (!runner_notify_recovery(run->home, job->name, &job->properties, run->job.status.faults,
+                                &run->cancel, &trouble))
+        loads->on_failure(loads->context, &trouble);
+}
+
 bool run_store_progress(struct streaming_run *run, struct lade_error *err)
 {
     struct arena arena = { 0 };
@@ -73,7 +86,8 @@ bool run_store_progress(struct streaming_run *run, struct lade_error *err)
         home_change_streaming_job(run->home, run->job.job.id, put_progress, run, &arena, NULL, err);
 
     run->is_unstored = !ok;
-    run->has_faults &= !(ok && run->is_healthy);
+    if (ok && run->has_faults && run->is_healthy)
+        note_recovery(run);
     arena_free(&arena);
     return ok;
 }

@@ -10,7 +10,7 @@ static const char *const names[] = { "history_days",   "lock_wait_timeout", "max
 static const char *const defaults[] = { "90", "1h", "3", "83886080", "2", "", "", "10s" };
 
 const char *const job_setting_names[] = { "max_retries", "retry_delay", "notify_command",
-                                          "notify_url", NULL };
+                                          "notify_url",  "keep_env",    NULL };
 
 static void read_string(const struct properties *properties, const char *key, const char **out)
 {
@@ -27,7 +27,10 @@ bool settings_apply(struct home_settings *settings, const struct properties *pro
 
     read_string(properties, "notify_command", &settings->notify_command);
     read_string(properties, "notify_url", &settings->notify_url);
-    if (url && *url->value && !text_starts_with(text_of(url->value), TEXT("http://")) &&
+    if (url)
+        settings->url_is_template = property_find(properties, "keep_env") != NULL;
+    if (url && *url->value && !settings->url_is_template &&
+        !text_starts_with(text_of(url->value), TEXT("http://")) &&
         !text_starts_with(text_of(url->value), TEXT("https://")))
         return error_at(err, url->at, "\"notify_url\" must start with http:// or https://");
     return property_integer(properties, "history_days", 1, 36500, &settings->history_days, err) &&

@@ -9,6 +9,7 @@ struct home_settings {
     int64_t max_running_jobs, max_retries, retry_delay, lock_wait_timeout, history_days;
     int64_t max_row_memory;                  /* in bytes */
     const char *notify_command, *notify_url; /* or NULL */
+    bool url_is_template;                    /* see catalog/templates.h */
 };
 
 /* Those that a job may set for itself. It ends with NULL. */

@@ -298,8 +298,13 @@ static bool load_once(struct files_command *self, struct lade_error *err)
 bool session_load_files(struct session *session, const struct files_request *request,
                         struct lade_error *err)
 {
+    const struct client *client = session->settings->client;
+    const uint64_t failures_shown = client->failures_shown;
     struct files_command self;
+    const bool ok =
+        start(&self, session, request, err) && find_table(&self, err) && load_once(&self, err);
 
-    return end(&self, start(&self, session, request, err) && find_table(&self, err) &&
-                          load_once(&self, err));
+    if (!ok && client->failures_shown == failures_shown)
+        session_record_failed_command(session, "load", self.form.table.database, err);
+    return end(&self, ok);
 }

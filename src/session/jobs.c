@@ -1,10 +1,10 @@
 /* The statements about jobs. They go on in scheduled/ or streaming/, by the kind of job. */
 #include <inttypes.h>
 
-#include "grammar/print.h"
 #include "home/followers.h"
+#include "home/settings.h"
 #include "jobs/definition.h"
-#include "session/show/listing.h"
+#include "session/definitions.h"
 
 bool command_check_notifying(const struct command *command, struct lade_error *err)
 {
@@ -13,6 +13,47 @@ bool command_check_notifying(const struct command *command, struct lade_error *e
     if (!property_find(properties, "notify_command") && !property_find(properties, "notify_url"))
         return true;
     return rights_check_admin(command->planner->rights, "name a command or a URL to notify", err);
+}
+
+/*
+ * The same command, with the properties that the job is to store. A "notify_url" that keeps its
+ * references is a template there, which KEEP_ENV marks. A NULL value takes that mark away.
+ */
+static bool keep_references(const struct command *given, struct command *out,
+                            struct lade_error *err)
+{
+    struct arena *arena = given->planner->arena;
+    const struct properties *written = &given->statement->properties;
+    const struct property *url = property_find(written, "notify_url");
+    struct properties templates, checked = { 0 }, stored = { 0 };
+    struct job old;
+
+    *out = *given;
+    if (!url && property_find(written, KEEP_ENV))
+        return error_at(err, property_find(written, KEEP_ENV)->at,
+                        "a job's \"" KEEP_ENV "\" is only for its \"notify_url\"");
+    if (!url)
+        return true;
+    *LIST_PUSH(arena, &checked) = *url;
+    if (!settings_apply(&(struct home_settings){ 0 }, &checked, err))
+        return false;
+    if (home_find_job(given->session->home, given->statement->name.name, arena, &old, err) &&
+        property_find(&old.properties, KEEP_ENV))
+        *LIST_PUSH(arena, &stored) = *property_find(&old.properties, "notify_url");
+    if (!command_read_templates(given, &stored, &templates, err))
+        return false;
+    struct statement *statement = arena_copy(arena, given->statement, sizeof *statement);
+    struct property template = *property_find(&templates, "notify_url");
+    const bool keeps = templates_have_references(&(struct properties){ &template, 1 });
+
+    statement->properties = (struct properties){ 0 };
+    properties_append(&statement->properties, written, arena);
+    properties_set(&statement->properties, (struct property){ .key = KEEP_ENV }, arena);
+    properties_set(&statement->properties, keeps ? template : *url, arena);
+    *LIST_PUSH(arena, &statement->properties) =
+        (struct property){ KEEP_ENV, keeps ? "true" : NULL, url->at };
+    out->statement = statement;
+    return true;
 }
 
 static bool look_for_job(const struct command *command, struct job *out, bool *exists,
@@ -36,11 +77,12 @@ static bool compare(const struct command *command, const struct job *old, struct
 bool command_compare_job(const struct command *command, bool *exists, struct names *differences,
                          struct lade_error *err)
 {
+    struct command kept;
     struct job old;
 
-    if (!look_for_job(command, &old, exists, err))
+    if (!look_for_job(command, &old, exists, err) || !keep_references(command, &kept, err))
         return false;
-    return !*exists || compare(command, &old, differences, err);
+    return !*exists || compare(&kept, &old, differences, err);
 }
 
 static const char *list_in_words(const struct names *names, const char *quote, struct arena *arena)
@@ -83,7 +125,7 @@ static bool refuse_other_kind(const struct job *old, struct lade_error *err)
     return error_hint(err, "Create a job under another name, and then drop this one.");
 }
 
-bool run_create_job(const struct command *command, struct lade_error *err)
+static bool create_job(const struct command *command, struct lade_error *err)
 {
     const struct statement *statement = command->statement;
     const bool is_streaming = statement->job.is_streaming;
@@ -108,7 +150,7 @@ bool run_create_job(const struct command *command, struct lade_error *err)
                   : command_create_streaming_job(command, err);
 }
 
-bool run_alter_job(const struct command *command, struct lade_error *err)
+static bool alter_job(const struct command *command, struct lade_error *err)
 {
     const struct statement *statement = command->statement;
     const struct ast_job *written = &statement->job;
@@ -127,67 +169,18 @@ bool run_alter_job(const struct command *command, struct lade_error *err)
            command_define_scheduled_job(command, &old, err);
 }
 
-static void print_optional_properties(struct buffer *sql, const struct properties *properties)
+bool run_create_job(const struct command *command, struct lade_error *err)
 {
-    if (!properties->count)
-        return;
-    buffer_add_string(sql, "\nPROPERTIES ");
-    print_properties(sql, properties);
+    struct command kept;
+
+    return keep_references(command, &kept, err) && create_job(&kept, err);
 }
 
-static void print_comment(struct buffer *sql, const struct job *job)
+bool run_alter_job(const struct command *command, struct lade_error *err)
 {
-    if (!job->comment)
-        return;
-    buffer_add_string(sql, "\nCOMMENT ");
-    print_string(sql, text_of(job->comment));
-}
+    struct command kept;
 
-static void print_scheduled_job(struct buffer *sql, struct job *job, const struct planner *planner)
-{
-    const char *zone = job->schedule.zone;
-
-    if (!job->schedule.cron && strcmp(zone, zone_name(planner->environment.zone)) != 0)
-        properties_set(&job->properties, (struct property){ "timezone", .value = zone },
-                       planner->arena);
-    buffer_add_string(sql, " ON SCHEDULE ");
-    job_print_schedule(sql, job, planner->arena);
-    print_comment(sql, job);
-    print_optional_properties(sql, &job->properties);
-    buffer_printf(sql, "\nDO %s", job->shown_sql);
-}
-
-static void print_streaming_job(struct buffer *sql, const struct job *job)
-{
-    const bool is_mirror = text_starts_with(text_of(job->shown_sql), TEXT("FROM "));
-
-    print_optional_properties(sql, &job->properties);
-    buffer_add_string(sql, " ON STREAMING");
-    print_comment(sql, job);
-    buffer_printf(sql, "\n%s%s", is_mirror ? "" : "DO ", job->shown_sql);
-}
-
-bool run_show_create_job(const struct command *command, struct lade_error *err)
-{
-    struct listing listing = listing_start(command, CELLS("Job", "Create Job", NULL));
-    const struct planner *planner = command->planner;
-    struct buffer sql = { 0 };
-    struct job job;
-
-    if (!command_find_job(command, &job, err))
-        return false;
-    /* A plain CREATE JOB refuses a start that has passed. */
-    const bool has_begun = !job.is_streaming && job_names_start(&job) &&
-                           job.schedule.starts_at <= planner->environment.now;
-
-    buffer_add_string(&sql, has_begun ? "CREATE OR REPLACE JOB " : "CREATE JOB ");
-    print_name(&sql, job.name);
-    if (job.is_streaming)
-        print_streaming_job(&sql, &job);
-    else
-        print_scheduled_job(&sql, &job, planner);
-    listing_add_row(&listing, CELLS(job.name, buffer_finish(&sql, planner->arena).bytes));
-    return listing_show(&listing, err);
+    return keep_references(command, &kept, err) && alter_job(&kept, err);
 }
 
 bool command_find_job(const struct command *command, struct job *out, struct lade_error *err)

@@ -39,6 +39,7 @@ static const char *kind_of(const struct statement *statement)
     switch (statement->kind) {
     case STATEMENT_INSERT:
     case STATEMENT_SYNC:
+    case STATEMENT_CREATE_TABLE:
         return "INSERT";
     case STATEMENT_DELETE:
     case STATEMENT_TRUNCATE_TABLE:
@@ -124,7 +125,7 @@ static const char *choose_label(const struct command *command)
     if (statement->kind == STATEMENT_SYNC)
         return label_for_now(arena, arena_printf(arena, "sync_%s", statement->name.name),
                              command->planner->environment.now);
-    return label_generate(arena, statement->kind == STATEMENT_INSERT ? "insert_" : "load_data_");
+    return label_generate(arena, statement->load.data.count ? "load_data_" : "insert_");
 }
 
 static bool belongs_in_history(const struct command *command, const struct lade_error *failure)
@@ -145,8 +146,10 @@ void command_record_outcome(const struct command *command, const struct lade_err
 {
     const struct session *session = command->session;
     const struct statement *statement = command->statement;
+    const bool loads_rows = statement_is_load(statement) ||
+                            (statement->kind == STATEMENT_CREATE_TABLE && statement->select);
 
-    if (!session->task && (!failure || !statement_is_load(statement) || statement->explain))
+    if (!session->task && (!failure || !loads_rows || statement->explain))
         return;
     const struct load_settings settings = session_load_settings(session);
     struct rowless_run run =
@@ -157,4 +160,21 @@ void command_record_outcome(const struct command *command, const struct lade_err
         rowless_record(&run, failure, &settings);
     else
         rowless_show(&run, failure, &settings);
+}
+
+void session_record_failed_command(const struct session *session, const char *command,
+                                   const char *database, const struct lade_error *failure)
+{
+    const struct load_settings settings = session_load_settings(session);
+    struct arena arena = { 0 };
+    const struct rowless_run run = { .kind = "COMMAND",
+                                     .database = database ? database : "",
+                                     .label = label_for_now(&arena, command, clock_now()),
+                                     .user = session->settings->user,
+                                     .statement = arena_printf(&arena, "lade %s", command),
+                                     .zone = session->zone,
+                                     .started_at = clock_now() };
+
+    rowless_record(&run, failure, &settings);
+    arena_free(&arena);
 }

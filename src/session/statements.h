@@ -82,8 +82,10 @@ statement_function run_show_load, run_show_load_warnings, run_show_create_load, 
 /* ledger.c */
 statement_function run_show_loaded_files, run_edit_ledger;
 /* jobs.c */
-statement_function run_create_job, run_alter_job, run_show_create_job, run_pause_or_resume_job,
-    run_drop_job, run_cancel_task;
+statement_function run_create_job, run_alter_job, run_pause_or_resume_job, run_drop_job,
+    run_cancel_task;
+/* create_job.c */
+statement_function run_show_create_job;
 /* routines.c */
 statement_function run_create_routine, run_alter_routine, run_steer_routines;
 /* routine_status.c */
@@ -232,6 +234,9 @@ bool session_find_label_keeper(struct session *session, const struct statement *
 /* For a step that is no load: commits its work under the label of the session's task. */
 bool command_commit_step(const struct command *command, const struct rowless_work *work,
                          struct lade_error *err);
+/* For "lade load" or "lade sync", if that has failed before its statement. */
+void session_record_failed_command(const struct session *session, const char *command,
+                                   const char *database, const struct lade_error *failure);
 /* For a statement that has ended, and shown the client no load. `failure` may be NULL. */
 void command_record_outcome(const struct command *command, const struct lade_error *failure);
 

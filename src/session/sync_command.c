@@ -136,6 +136,13 @@ static bool run_request(const struct command *command, const struct sync_request
     struct script script;
 
     while (!prepare(planner, request, &target, &script, err)) {
+        /* Until it is read, the target is the user's word, which may hold a password. */
+        const bool is_named =
+            target.name != request->target || has_run_before(planner, target.name);
+
+        if (!request->follows && !request->drops)
+            session_record_failed_command(command->session, "sync", is_named ? target.name : NULL,
+                                          err);
         if (!request->follows || request->drops || !has_run_before(planner, target.name))
             return false;
         if (!follower_awaits_retry(&follower, err))

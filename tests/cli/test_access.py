@@ -76,6 +76,7 @@ STATEMENTS = [
     ),
     ("LOAD_DATA", "LOAD DATA LOCAL INFILE '{dir}/a' INTO TABLE db.t", LOAD),
     ("LOAD_DATA", "LOAD DATA INFILE '{dir}/a' INTO TABLE db.t", ADMIN),
+    ("ASSERT", "ASSERT (SELECT count(*) FROM db.t) >= 0", "SELECT_PRIV ON db.t"),
     ("DESCRIBE", "DESC db.t", SIGHT),
     ("DESCRIBE_FUNCTION", "DESC FUNCTION local('file_path'='{dir}/a', 'format'='csv')", ADMIN),
     ("SHOW_TABLES", "SHOW TABLES FROM db", SIGHT),
@@ -115,10 +116,10 @@ STATEMENTS = [
     ("ALTER_JOB", "ALTER JOB new_files PROPERTIES ('session.insert_timeout'='9')", LOAD, USAGE),
     ("ALTER_JOB", "ALTER JOB new_files PROPERTIES ('notify_command'='true')", ADMIN),
     ("ALTER_JOB", "ALTER JOB own DO DELETE FROM db.t WHERE k = 0", LOAD),
-    ("ALTER_JOB", "ALTER JOB own ON SCHEDULE AFTER JOB other", ADMIN),
+    ("ALTER_JOB", "ALTER JOB own ON SCHEDULE AFTER JOB third", ADMIN),
     ("SHOW_CREATE_JOB", "SHOW CREATE JOB own"),
     ("SHOW_CREATE_JOB", "SHOW CREATE JOB other", ADMIN),
-    ("CREATE_JOB", "CREATE OR REPLACE JOB other ON SCHEDULE EVERY 1 DAY DO ASSERT true", ADMIN),
+    ("CREATE_JOB", "CREATE OR REPLACE JOB third ON SCHEDULE EVERY 1 DAY DO ASSERT true", ADMIN),
     ("PAUSE_JOB", "PAUSE JOB other", ADMIN),
     ("RUN_JOB", "RUN JOB other", ADMIN),
     ("CANCEL_TASK", "CANCEL TASK WHERE jobName = 'other' AND taskId = 1000", ADMIN),
@@ -223,6 +224,7 @@ def test_every_statement(lade, bucket, kafka, server):
         CREATE RESOURCE k PROPERTIES ("type"="kafka", "kafka_broker_list"="{kafka.address}");
         CREATE ROUTINE LOAD other ON t FROM KAFKA ("resource"="k", "kafka_topic"="news");
         CREATE ALIAS FUNCTION f(INT) WITH PARAMETER(x) AS x;
+        CREATE JOB third ON SCHEDULE EVERY 1 DAY DO ASSERT true;
         CREATE JOB other ON SCHEDULE EVERY 1 DAY DO INSERT INTO t VALUES (1, 'a')"""
     )
     server.push("x\tx\n", label="bad")

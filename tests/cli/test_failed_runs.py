@@ -4,6 +4,7 @@ too little."""
 import json
 
 import pytest
+from mocks import answer
 
 TELL = "PROPERTIES ('notify_command'='cat >> alerts', 'max_retries'='0')"
 
@@ -139,3 +140,31 @@ def test_a_run_warns_of_a_file_that_its_table_has_had(lade, properties, warns):
     if warns:
         lade.deliver("monday.csv", "22\n")
         assert not warned(3)
+
+
+def test_the_commands_that_load_record_an_early_failure_too(lade):
+    for command in (
+        ["load", "absent.csv", "--into", "db.t", "--create"],
+        ["sync", "sqlite:absent.sqlite", "postgresql://u:hush@127.0.0.1:1/d"],
+        ["run", "-e", "CREATE TABLE db.c AS SELECT * FROM db.absent"],
+    ):
+        (summary,) = printed(lade.run(*command, "--format", "json"))
+        assert "absent" in lade.json("status", summary["label"])[0]["error"]
+        for other in (["rejects"], ["undo"], ["replay"]):
+            lade.run(*other, summary["label"], *["a.csv"] * (other == ["replay"]))
+    assert b"hush" not in (lade.home / "state.db").read_bytes()
+
+
+def test_the_address_of_an_alert_can_stay_in_the_environment(lade, site):
+    site.respond = lambda asked: answer(200)
+    lade.env["HOOK"] = f"{site.url}/hush"
+    tell = "PROPERTIES ('notify_url'='${env:HOOK}', 'keep_env'='true')"
+    lade.sql(f"CREATE JOB j ON SCHEDULE AT CURRENT_TIMESTAMP {tell} DO ASSERT false")
+    assert b"hush" not in (lade.home / "state.db").read_bytes()
+    assert "${env:HOOK}" in lade.rows("SHOW CREATE JOB j")[0][1]
+    lade.env["HOOK"] = f"{site.url}/newer"
+    lade.run("tick")
+    lade.sql(
+        f"ALTER JOB j PROPERTIES ('notify_url'='{site.url}/$$plain') DO ASSERT true; RUN JOB j"
+    )
+    assert [asked.path for asked in site.requests] == ["/newer", "/$$plain"]

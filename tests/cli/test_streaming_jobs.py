@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import signal
 import sqlite3
 import time
@@ -223,7 +224,7 @@ def test_only_the_latest_hundred_tasks_are_kept(lade, server):
     assert [int(task["TaskId"]) for task in tasks(lade)] == list(range(4, 104))
 
 
-def test_a_fault_that_may_pass_resumes_by_itself_and_is_told_once(lade, server):
+def test_a_fault_that_may_pass_resumes_by_itself_and_is_told_ever_more_rarely(lade, server):
     told, count_faults = lade.work / "told", "SELECT ifnull(faults, 0) FROM streaming_jobs"
     lade.sql("SET GLOBAL lock_wait_timeout = '0s'")
     lade.sql(create(FROM_FOLDER, {"notify_command": f"cat >> {told}"}))
@@ -240,10 +241,13 @@ def test_a_fault_that_may_pass_resumes_by_itself_and_is_told_once(lade, server):
         eventually(lambda: in_home(lade, count_faults), [(10,)])
         waits = "SELECT round((resumes_at - changed_at) / 1e6) FROM streaming_jobs"
         assert in_home(lade, waits) == [(300,)]
+        in_home(lade, "UPDATE streaming_jobs SET faults = 17, resumes_at = 1")
+        eventually(lambda: len(told.read_text().splitlines()), 2)
     in_home(lade, "UPDATE streaming_jobs SET resumes_at = 1")
     await_keys(lade, [1])
     eventually(lambda: in_home(lade, count_faults), [(0,)])
-    assert len(told.read_text().splitlines()) == 1
+    events = [("failed", "9"), ("failed", "18"), ("recovered", "18")]
+    eventually(lambda: re.findall(r'"event":"(\w+)","failures":"(\d+)"', told.read_text()), events)
 
 
 WRONG_JOBS = [

@@ -1,4 +1,5 @@
 liblade_a_SOURCES += \
+    %D%/create_job.c \
     %D%/describe.c \
     %D%/history.c \
     %D%/listing.c %D%/listing.h \

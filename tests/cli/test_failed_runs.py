@@ -167,4 +167,4 @@ def test_the_address_of_an_alert_can_stay_in_the_environment(lade, site):
     lade.sql(
         f"ALTER JOB j PROPERTIES ('notify_url'='{site.url}/$$plain') DO ASSERT true; RUN JOB j"
     )
-    assert [asked.path for asked in site.requests] == ["/newer", "/$$plain"]
+    assert [asked.target for asked in site.requests] == ["/newer", "/$$plain"]

@@ -1,5 +1,7 @@
 """The row rules of LOAD: mapping, filters, strictness, the ratio, and the report."""
 
+import json
+
 import pytest
 
 COMMAS = 'COLUMNS TERMINATED BY ","'
@@ -58,7 +60,7 @@ def test_fields_reach_their_columns(lade, clauses, want):
 def test_a_wrong_statement_is_refused_before_any_file_is_read(lade, clauses, message):
     lade.sql("CREATE TABLE t (a INT NOT NULL, b INT)")
     done = lade.attempt(load(clauses))
-    assert (done.returncode, done.stdout) == (1, "")
+    assert (done.returncode, json.loads(done.stdout)["bytes"]) == (1, 0)
     assert message in done.stderr and "<stdin>:1:" in done.stderr
 
 

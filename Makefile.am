@@ -60,6 +60,7 @@ include jobs/spark/local.mk
 include jobs/streaming/local.mk
 include src/session/local.mk
 include src/session/scheduled/local.mk
+include src/session/apply/local.mk
 include src/session/show/local.mk
 include src/session/streaming/local.mk
 include src/server/local.mk

@@ -48,6 +48,17 @@ void script_free(struct checked_script *script)
     }
 }
 
+const char *script_name(const struct checked_script *script)
+{
+    return script->start.at.file;
+}
+
+bool script_parse(const struct checked_script *script, struct arena *arena, struct script *out,
+                  struct lade_error *err)
+{
+    return parse_script(arena, script_name(script), script->start.sql, script->variables, out, err);
+}
+
 bool script_visit(const struct checked_script *script, const struct cancel *cancel,
                   statement_visitor *visit, void *context, struct lade_error *err)
 {

@@ -22,6 +22,11 @@ struct checked_script {
 bool script_check(const char *file, struct text sql, const struct script_variables *variables,
                   const struct cancel *cancel, struct checked_script *out, struct lade_error *err);
 void script_free(struct checked_script *script);
+/* The `file` that it was checked with. */
+const char *script_name(const struct checked_script *script);
+/* All its statements at once, for a caller that needs them in another order. */
+bool script_parse(const struct checked_script *script, struct arena *arena, struct script *out,
+                  struct lade_error *err);
 
 /* The statement lasts until it returns. */
 typedef bool statement_visitor(void *context, const struct statement *statement,

@@ -22,6 +22,7 @@ const char usage[] =
     "  run SCRIPT...      Run the statements in order, and stop at the first failure\n"
     "  check SCRIPT...    Do the same on the real data, but change nothing\n"
     "  submit SCRIPT...   Like run, but queue each load and return\n"
+    "  apply SCRIPT...    Make the home match their CREATE statements, and print each difference\n"
     "  serve              Run queued loads and jobs until stopped, and open the ports named below\n"
     "  tick               Run what is queued or due, then exit\n"
     "  status [LABEL]     Show jobs and loads at a glance, or one load; --watch keeps it fresh\n"
@@ -59,6 +60,11 @@ const char usage[] =
     "  --recopy NAME,...     Have what follows it copy these tables anew; * stands for all\n"
     "  --drop                Stop following for good, and remove what FROM keeps for that\n"
     "\n"
+    "Options of apply:\n"
+    "  --dry-run             Print the differences, but change nothing\n"
+    "  --prune               Remove the jobs and resources that these scripts made, and no longer "
+    "have\n"
+    "\n"
     "Options of serve (a PORT without a HOST is for this machine alone):\n"
     "  --http [HOST:]PORT      Take Stream Load, and show the status page\n"
     "  --mysql [HOST:]PORT     Take SQL from MySQL's clients\n"
@@ -95,6 +101,7 @@ static const struct option options[] = {
     { "follow", no_argument, NULL, 'F' },
     { "recopy", required_argument, NULL, 'R' },
     { "drop", no_argument, NULL, 'D' },
+    { "prune", no_argument, NULL, 'P' },
     { "http", required_argument, NULL, '1' },
     { "mysql", required_argument, NULL, '2' },
     { "tls-cert", required_argument, NULL, '3' },
@@ -119,6 +126,7 @@ static const struct command_form {
     [COMMAND_RUN] = { "run", "ek", 1, SIZE_MAX, SCRIPTS },
     [COMMAND_CHECK] = { "check", "ek", 1, SIZE_MAX, SCRIPTS },
     [COMMAND_SUBMIT] = { "submit", "ek", 1, SIZE_MAX, SCRIPTS },
+    [COMMAND_APPLY] = { "apply", "enP", 1, SIZE_MAX, SCRIPTS },
     [COMMAND_LOAD] = { "load", "icKpr", 1, SIZE_MAX, "the path or URL of a file" },
     [COMMAND_INFER] = { "infer", "iKpr", 1, SIZE_MAX, "the path or URL of a file" },
     [COMMAND_SYNC] = { "sync", "TpnFRD", 2, 2, "a source and a target" },
@@ -274,6 +282,8 @@ static bool read_option(struct reading *reading, int option, const char *word,
         return optarg[0] || error_set(err, ERROR_REFUSED, "--recopy needs a value");
     case 'D':
         return out->drop = true;
+    case 'P':
+        return out->prune = true;
     case 'K':
         add_keys(reading, optarg);
         return true;

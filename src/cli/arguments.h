@@ -12,6 +12,7 @@ enum command_name {
     COMMAND_RUN,
     COMMAND_CHECK,
     COMMAND_SUBMIT,
+    COMMAND_APPLY,
     COMMAND_LOAD,
     COMMAND_INFER,
     COMMAND_SYNC,
@@ -38,7 +39,7 @@ struct arguments {
     const char *home, *database, *output, *source, *clause, *into, *recopy; /* or NULL */
     enum output_format format;
     unsigned threads;
-    bool quiet, skip_loaded, watch, create, dry_run, follow, drop;
+    bool quiet, skip_loaded, watch, create, dry_run, follow, drop, prune;
     const char *http, *mysql, *certificate, *key; /* or NULL */
     int64_t most_connections, idle_seconds, most_body_bytes;
     struct properties variables, properties;

@@ -46,6 +46,29 @@ static bool run_scripts(struct invocation *call, struct lade_error *err)
     return ok;
 }
 
+static bool apply_scripts(struct invocation *call, struct lade_error *err)
+{
+    const struct arguments *arguments = call->arguments;
+    struct script_files scripts = { 0 };
+    const struct apply_request request = { &scripts, arguments->prune,
+                                           .shows_empty_result =
+                                               arguments->format != FORMAT_TABLE };
+    size_t differences = 0;
+    bool ok = scripts_read(arguments, call->folder, call->arena, &scripts, err);
+
+    catch_signals();
+    call->settings.mode = arguments->dry_run ? HOME_DRY_RUN : HOME_CREATE;
+    ok = ok && session_apply(&call->settings, &request, &differences, err);
+    scripts_free(&scripts);
+    if (!ok || arguments->quiet || arguments->format != FORMAT_TABLE)
+        return ok;
+    if (!differences)
+        puts("no differences: the home matches the files");
+    else if (arguments->dry_run)
+        puts("dry run: nothing was changed");
+    return true;
+}
+
 static bool take_files(struct invocation *call, struct lade_error *err)
 {
     const struct arguments *arguments = call->arguments;
@@ -186,6 +209,8 @@ bool invoke(struct invocation *call, struct lade_error *err)
     case COMMAND_LOAD:
     case COMMAND_INFER:
         return take_files(call, err);
+    case COMMAND_APPLY:
+        return apply_scripts(call, err);
     case COMMAND_SYNC:
         return sync_databases(call, err);
     case COMMAND_SERVE:

@@ -107,6 +107,10 @@ static const char *const migrations[] = {
     "ALTER TABLE jobs ADD COLUMN alerted INTEGER DEFAULT 0;"
     "ALTER TABLE tasks ADD COLUMN step INTEGER;"
     "ALTER TABLE tasks ADD COLUMN steps INTEGER;"
+    "CREATE TABLE applied (kind TEXT, name TEXT, file TEXT NOT NULL, peers TEXT NOT NULL,"
+    " PRIMARY KEY (kind, name)) STRICT;"
+    "CREATE TRIGGER forget_applied_job AFTER DELETE ON jobs BEGIN"
+    " DELETE FROM applied WHERE kind = 'job' AND name = old.name; END;"
     "ALTER TABLE tasks ADD COLUMN position TEXT;",
 };
 
@@ -316,11 +320,11 @@ static bool open_state(struct home *home, struct lade_error *err)
 /* A temporary table hides the stored one of its name. */
 static bool shadow_tables(struct home *home, struct lade_error *err)
 {
-    static const char *const tables[] = { "databases",  "resources",      "functions",
-                                          "settings",   "jobs",           "scripts",
-                                          "tasks",      "users",          "grants",
-                                          "routines",   "streaming_jobs", "job_parents",
-                                          "parent_runs" };
+    static const char *const tables[] = { "databases",   "resources",      "functions",
+                                          "settings",    "jobs",           "scripts",
+                                          "tasks",       "users",          "grants",
+                                          "routines",    "streaming_jobs", "job_parents",
+                                          "parent_runs", "applied" };
 
     for (size_t i = 0; i < COUNT(tables); i++)
         if (!run_script(home,

@@ -1,4 +1,5 @@
 liblade_a_SOURCES += \
+    %D%/applied.c %D%/applied.h \
     %D%/followers.c %D%/followers.h \
     %D%/history.c %D%/history.h \
     %D%/home.c %D%/home.h \

@@ -133,8 +133,12 @@ bool home_find_resource(struct home *home, const char *name, struct arena *arena
 
 bool home_remove_resource(struct home *home, const char *name, struct lade_error *err)
 {
-    return state_run(home, SQL("DELETE FROM resources WHERE name = ?1", name), err) &&
-           (state_changed(home) || refuse_unknown("resource", name, err));
+    static const char forget[] = "DELETE FROM applied WHERE kind = 'resource' AND name = ?1";
+    bool ok = state_begin(home, err) && state_run(home, SQL(forget, name), err) &&
+              state_run(home, SQL("DELETE FROM resources WHERE name = ?1", name), err) &&
+              (state_changed(home) || refuse_unknown("resource", name, err));
+
+    return state_end(home, ok, err);
 }
 
 bool home_list_resources(struct home *home, struct arena *arena, struct names *out,

@@ -137,6 +137,16 @@ bool session_run_routine(const struct session_settings *settings, int64_t id,
 bool session_run_streaming_job(const struct session_settings *settings, int64_t id,
                                struct lade_error *err);
 
+struct apply_request {
+    const struct script_files *scripts;
+    bool prunes;
+    bool shows_empty_result; /* if nothing differs */
+};
+
+/* Makes the home match the CREATE statements of the scripts, and shows each difference. */
+bool session_apply(const struct session_settings *settings, const struct apply_request *request,
+                   size_t *differences, struct lade_error *err);
+
 /* The commands that go from files to a table without a script. */
 /* What an inference has decided that the user may want otherwise. */
 struct decisions {

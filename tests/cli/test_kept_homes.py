@@ -236,6 +236,17 @@ def test_a_streaming_job_goes_on_or_can_be_added(old, old_server):
     assert rows(old, "arrivals") == [("1",), ("3",), ("FOUR",), ("TWO",)]
 
 
+def test_what_an_apply_made_goes_on_or_can_be_added(old):
+    if query(old.home / "state.db", "PRAGMA user_version") == [(1,)]:
+        (result,) = old.json("apply", "-e", "CREATE TABLE db.pushed (n INT, more INT)")
+        assert result["rows"] == [["change", "table", "db.pushed", 'column "more" is new']]
+        return
+    assert "${env:BROKERS}" in old.rows("SHOW CREATE RESOURCE topics")[0][1]
+    old.sql("RUN JOB second")
+    old.json("tick")
+    assert ("after",) in rows(old, "ticks")
+
+
 def go_back_to_its_making(old, need):
     """To before any timeout. The program faketime itself would pass no signal on to a server."""
     preload = [need("faketime"), "-m", "-f", "+0", "printenv", "LD_PRELOAD"]

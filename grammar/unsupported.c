@@ -15,6 +15,7 @@ struct lack {
 };
 
 static const char use_union[] = "Write a query for each level, with UNION ALL between them.";
+static const char list_columns[] = "List the columns that you want.";
 static const char use_query[] =
     "Have the database run it: SELECT * FROM query(\"catalog\" = \"db\", \"query\" = \"...\").";
 
@@ -72,6 +73,7 @@ static const struct lack constructs[] = {
       .hint = "As an argument it needs parentheses of its own. For ANY, SOME and ALL, use IN, or "
               "compare with its min() or max()." },
     { "OVER (", .name = "a window function (OVER)", .hint = use_query },
+    { "* REPLACE", .name = "SELECT * REPLACE", .hint = list_columns },
     { "QUALIFY", .hint = use_query },
     { "WITH ROLLUP", .hint = use_union },
     { "GROUPING SETS", .hint = use_union },
@@ -136,12 +138,51 @@ static bool refuse_construct(struct parser *parser, struct lack lack)
            (has_previous && strchr(lack.words, ' ') && refuse(parser, parser->previous, lack));
 }
 
+/* The grammar takes it for the set operator, and so fails only after the parenthesis. */
+static bool refuse_star_except(struct parser *parser)
+{
+    const struct lack lack = { "* EXCEPT (", "SELECT * EXCEPT", list_columns };
+    struct lexer lexer = parser->lexer;
+    struct token star = parser->first, except = parser->first;
+
+    if (parser->previous.kind != TK_LP)
+        return false;
+    lexer.offset = (size_t)(parser->first.text.bytes - lexer.sql.bytes);
+    for (struct token token = lexer_next(&lexer);
+         token.kind != TK_FINISH && token.text.bytes < parser->previous.text.bytes;
+         token = lexer_next(&lexer)) {
+        star = except;
+        except = token;
+    }
+    star.at = parser->previous.at;
+    return refuse(parser, star, lack);
+}
+
+/* For the place where the query of a WITH must start. */
+static bool refuse_after_with(struct parser *parser)
+{
+    static const struct lack lacks[] = {
+        { "INSERT", "WITH before INSERT", "Write INSERT INTO t WITH ... SELECT ..." },
+        { "DELETE", "WITH before DELETE", "Put the WITH inside the subquery that reads it." },
+    };
+
+    for (size_t i = 0; i < COUNT(lacks); i++)
+        if (refuse(parser, parser->next, lacks[i]))
+            return true;
+    return false;
+}
+
 /* Words that mean something else in other places. */
 static bool refuse_in_context(struct parser *parser)
 {
     struct probe probe = probe_start(parser);
     struct token next = parser->next;
 
+    if (probe_allows(probe, TK_SELECT) && refuse_star_except(parser))
+        return true;
+    if (probe_allows(probe, TK_SELECT) && probe_allows(probe, TK_COMMA) &&
+        refuse_after_with(parser))
+        return true;
     if (probe_allows(probe, TK_AS) && probe_allows(probe, TK_LP) &&
         refuse(parser, parser->previous, (struct lack){ "RECURSIVE", "WITH RECURSIVE", use_query }))
         return true;

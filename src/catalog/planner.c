@@ -57,6 +57,25 @@ bool planner_find_engine(const struct planner *planner, const char *name, struct
            catalog_engine(planner->catalog, name, out, err);
 }
 
+struct visible_names *planner_enter_scope(struct planner *planner)
+{
+    struct visible_names *visible = ARENA_NEW(planner->arena, struct visible_names);
+
+    visible->outer = planner->outside;
+    planner->visible = visible;
+    return visible;
+}
+
+struct visible_names *planner_enter_table(struct planner *planner, const struct table_def *table)
+{
+    struct visible_names *visible = planner_enter_scope(planner);
+
+    *LIST_PUSH(planner->arena, &visible->tables) = table->name;
+    for (size_t i = 0; i < table->columns.count; i++)
+        *LIST_PUSH(planner->arena, &visible->columns) = table->columns.items[i].name;
+    return visible;
+}
+
 struct binder planner_binder(const struct planner *planner)
 {
     struct planner *lasting = arena_copy(planner->arena, planner, sizeof *planner);

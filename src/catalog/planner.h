@@ -11,6 +11,12 @@ struct file_choice;
 struct named_query;
 struct subqueries;
 
+/* What the expressions of a query or a load may name. It tells a correlation from a typo. */
+struct visible_names {
+    struct names tables, columns;
+    const struct visible_names *outer;
+};
+
 struct planner {
     struct arena *arena; /* holds the plan */
     struct catalog *catalog;
@@ -26,6 +32,8 @@ struct planner {
     /* Both are set by planner_allow_subqueries(). */
     struct subqueries *subqueries;
     subquery_finder *find_subquery;
+    const struct visible_names *visible; /* to the expressions at hand, or NULL */
+    const struct visible_names *outside; /* of the subquery at hand, or NULL */
     /* If set, a query fails where a value with so grave a fault would decide about its rows. */
     enum fault least_refused;
     /* Changes to the tables of a LOAD, which are to commit with it. */
@@ -60,6 +68,10 @@ bool planner_find_table(const struct planner *planner, const struct ast_name *na
 /* The database or catalog that is to run SQL of its own. Only an administrator may ask for one. */
 bool planner_find_engine(const struct planner *planner, const char *name, struct target **out,
                          struct lade_error *err);
+/* Starts a new `visible`, for the caller to fill. */
+struct visible_names *planner_enter_scope(struct planner *planner);
+/* The same, with the table and its columns in it. */
+struct visible_names *planner_enter_table(struct planner *planner, const struct table_def *table);
 /* A binder with no scope yet. */
 struct binder planner_binder(const struct planner *planner);
 

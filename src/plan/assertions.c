@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "plan/load_plan.h"
+#include "query/lost_values.h"
 #include "query/plan/grouping.h"
 #include "query/plan/joins.h"
 #include "query/subqueries.h"
@@ -28,12 +29,13 @@ static bool add_assertion(struct binder *binder, const struct ast_assertion *wri
     return true;
 }
 
-static const struct query_plan *project(struct arena *arena, const struct step *input,
+static const struct query_plan *project(const struct planner *planner, const struct step *input,
                                         struct terms results)
 {
-    struct query_plan *query = ARENA_NEW(arena, struct query_plan);
+    struct query_plan *query = ARENA_NEW(planner->arena, struct query_plan);
 
-    query->last = step_project(arena, input, results);
+    query->last = step_project(planner->arena, input, results);
+    query->least_refused = planner->least_refused;
     return query;
 }
 
@@ -58,7 +60,7 @@ bool plan_assertion(const struct planner *planner, const struct ast_assertion *w
     if (!add_assertion(&binder, written, written->condition, &results, out, err))
         return false;
     out->query =
-        project(planner->arena, step_rows(planner->arena, (struct fields){ 0 }, NULL, 1), results);
+        project(planner, step_rows(planner->arena, (struct fields){ 0 }, NULL, 1), results);
     return true;
 }
 
@@ -96,9 +98,7 @@ static bool check_only_aggregates(const struct ast_expr *tree, struct lade_error
 /* NOT_FOUND unless the load knows what the column gets. */
 static size_t place_of(const struct clause_plan *clause, size_t column)
 {
-    const struct column_plan *plan = &clause->columns[column];
-
-    if (plan->def->auto_increment && !plan->fed)
+    if (!clause->columns[column].is_known)
         return NOT_FOUND;
     for (size_t i = 0; i < clause->write.column_count; i++)
         if (clause->write.columns[i].index == column)
@@ -148,7 +148,7 @@ bool plan_clause_assertions(const struct planner *planner, const struct ast_asse
             return false;
     assert(scan->kind == STEP_SCAN);
     out->scan = &scan->scan.request;
-    out->query = project(planner->arena, grouping.step, results);
+    out->query = project(planner, grouping.step, results);
     return find_places(clause, planner->arena, written->items->at, out, err);
 }
 
@@ -185,7 +185,10 @@ static bool refuse(const struct assertion *assertion, const struct column *truth
     if (assertion->written.comment)
         buffer_printf(&cause, "%s: ", assertion->written.comment);
     condition_describe(&assertion->written, &cause);
-    buffer_add_string(&cause, truth->valid[0] ? " is false" : " is NULL");
+    if (truth->valid[0] && truth->integers[0])
+        buffer_add_string(&cause, " has no answer under strict_mode");
+    else
+        buffer_add_string(&cause, truth->valid[0] ? " is false" : " is NULL");
     operands_describe(&assertion->operands, truth + 1, 0, zone, &cause);
     if (fault > FAULT_ROUNDED)
         buffer_printf(&cause, "; a value in it %s", fault_describe(fault));
@@ -219,6 +222,8 @@ static bool judge_row(const struct assertions *assertions, const struct subqueri
         if (outdated)
             warn_of_untested_condition(warnings, "ASSERT", &assertion->written, outdated);
         else if (!truth->valid[0] || !truth->integers[0])
+            return refuse(assertion, truth, zone, err);
+        else if (lost_values_find(truth, NULL, assertions->query->least_refused))
             return refuse(assertion, truth, zone, err);
         else if (column_fault(truth, 0) > FAULT_ROUNDED)
             warn_of_fault(assertion, column_fault(truth, 0), warnings);

@@ -34,6 +34,7 @@ struct column_plan {
     size_t slot;      /* NOT_FOUND if the load leaves the column out */
     size_t raw_slot;  /* the value before its cast, for messages */
     bool fed;         /* by the input, rather than by a default */
+    bool is_known;    /* its slot has what the row gets, rather than the target or a stored row */
     bool direct;      /* by the field of its own name, so strict mode applies */
     bool from_source; /* the digits that its cast drops are the input's, so they count as altered */
     const char *how;  /* for EXPLAIN */

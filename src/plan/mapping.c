@@ -84,6 +84,15 @@ static bool names_index(const struct mapper *mapper, const char *name)
     return files && json_explodes(&files->request.properties) && strcasecmp(name, INDEX_FIELD) == 0;
 }
 
+/* The CHECK would judge a default or a NULL that the row does not get. */
+static bool refuse_unknown_value(const struct ast_expr *node, struct lade_error *err)
+{
+    error_at(err, node->at,
+             "CHECK cannot see column \"%s\", whose values do not come from the load", node->name);
+    return error_hint(
+        err, "Feed that column too, or test the table with an ASSERT statement after the load.");
+}
+
 static bool resolve_name(struct binder *binder, const struct ast_expr *node,
                          const struct expr **out, struct lade_error *err)
 {
@@ -98,6 +107,8 @@ static bool resolve_name(struct binder *binder, const struct ast_expr *node,
     if (mapper->sees & SEES_COLUMNS && index != NOT_FOUND) {
         const struct column_plan *column = &mapper->clause->columns[index];
 
+        if (binder->null_passes && !column->is_known)
+            return refuse_unknown_value(node, err);
         *(column->fed ? &mapper->saw_fed : &mapper->saw_unfed) = true;
         if (column->slot != NOT_FOUND) {
             *out = expr_input(binder, column->slot, column->def->type);
@@ -202,16 +213,27 @@ static bool plan_check(struct mapper *mapper, const struct ast_assertion *writte
     return true;
 }
 
+static const struct planner *planner_of_checks(const struct planner *planner,
+                                               const struct load_plan *load)
+{
+    struct planner *copy = arena_copy(planner->arena, planner, sizeof *planner);
+
+    copy->least_refused = least_refused_in_checks(load->options.strictness);
+    return copy;
+}
+
 static bool plan_checks(struct mapper *mapper, struct lade_error *err)
 {
     const struct ast_assertions *checks = &mapper->rules->checks;
 
     mapper->sees = SEES_COLUMNS;
     mapper->binder.null_passes = true;
+    mapper->binder.planner = planner_of_checks(mapper->planner, mapper->load);
     for (size_t i = 0; i < checks->count; i++)
         if (!plan_check(mapper, &checks->items[i], err))
             return false;
     mapper->binder.null_passes = false;
+    mapper->binder.planner = mapper->planner;
     return true;
 }
 
@@ -421,6 +443,18 @@ static bool find_feeder(struct mapper *mapper, size_t index, const struct variab
                        err);
 }
 
+static bool knows_value(const struct mapper *mapper, const struct column_plan *column)
+{
+    if (column->slot == NOT_FOUND)
+        return false;
+    if (column->fed)
+        return true;
+    if (column->def->auto_increment || mapper->rules->mode == LOAD_DELETE)
+        return false;
+    /* A partial update leaves the stored value in place. */
+    return !mapper->load->options.partial_columns || column->def->on_update_now;
+}
+
 static bool plan_columns(struct mapper *mapper, struct lade_error *err)
 {
     const struct column_defs *defs = &mapper->table->columns;
@@ -440,6 +474,8 @@ static bool plan_columns(struct mapper *mapper, struct lade_error *err)
         if (defs->items[i].generated && defs->items[i].default_kind != DEFAULT_BY_TARGET &&
             !generate(mapper, &columns[i], err))
             return false;
+    for (size_t i = 0; i < defs->count; i++)
+        columns[i].is_known = knows_value(mapper, &columns[i]);
     follow_spellings(mapper);
     return true;
 }
@@ -587,8 +623,13 @@ bool plan_mapping(const struct planner *outer, const struct ast_data *rules, str
     if (!planner.subqueries)
         planner_allow_subqueries(&planner);
     clause->subqueries = planner.subqueries;
+    struct visible_names *visible = planner_enter_table(&planner, clause->table.def);
+
+    for (size_t i = 0; i < clause->input.fields.count; i++)
+        *LIST_PUSH(planner.arena, &visible->columns) = clause->input.fields.items[i].name;
     if (!map_clause(&planner, rules, load, clause, err))
         return false;
     return !rules->assertions.count ||
-           plan_clause_assertions(&planner, &rules->assertions, clause, &clause->assertions, err);
+           plan_clause_assertions(planner_of_checks(&planner, load), &rules->assertions, clause,
+                                  &clause->assertions, err);
 }

@@ -10,6 +10,12 @@ enum strictness {
     STRICT_ALL, /* filters a row with any altered value */
 };
 
+/* For the planner of a CHECK or ASSERT. These store nothing, so rounding is no fault in them. */
+static inline enum fault least_refused_in_checks(enum strictness strictness)
+{
+    return strictness == STRICT_OFF ? FAULT_NONE : FAULT_SYNTAX;
+}
+
 #define CONFLICT_BY_TABLE (-1)
 /* The most that "max_record_bytes" and "max_string_bytes" can be: SQLite's limit on a row. */
 #define LARGEST_RECORD 1000000000

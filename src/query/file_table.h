@@ -4,12 +4,6 @@
 #include "query/plan/file_table.h"
 #include "query/query.h"
 
-/* Whether the lack of files could make the statement remove or drop rows. */
-static inline bool query_needs_files(enum query_use use)
-{
-    return use == QUERY_OVERWRITES || use == QUERY_DECIDES;
-}
-
 /*
  * A query has no place for rejects, so a malformed record fails it. If no file matches, or only
  * empty ones, that is a warning, or an error if the use needs files.

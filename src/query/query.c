@@ -55,7 +55,7 @@ static struct source *guard_scan(struct source *rows, struct demand demand)
 static struct source *watch_scan(const struct query_settings *settings, struct source *rows,
                                  struct demand demand)
 {
-    if (settings->use == QUERY_IS_SHOWN)
+    if (settings->use == QUERY_IS_SHOWN || settings->use == QUERY_IS_ASSERTED)
         return lost_values_warn(rows, false, settings->warnings);
     return guard_scan(rows, demand);
 }
@@ -121,7 +121,7 @@ static bool open_files(const struct query_settings *settings, const struct step 
     if (!file_table_open(step->files, settings->use, settings->cancel, settings->warnings, out,
                          err))
         return false;
-    if (settings->use == QUERY_IS_SHOWN)
+    if (settings->use == QUERY_IS_SHOWN || query_is_unseen(settings->use))
         *out = lost_values_warn(*out, true, settings->warnings);
     return true;
 }
@@ -167,6 +167,7 @@ static bool open_runner(struct opening *opening, const struct step *step, struct
     runner->warnings = settings->warnings;
     runner->text_order = text_order_open(step);
     runner->least_refused = opening->least_refused;
+    runner->warns_of_faults = query_is_unseen(settings->use);
     if (!open_inputs(opening, runner, demand_of(step, above), err)) {
         source_close(&runner->source);
         return false;

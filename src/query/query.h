@@ -9,8 +9,21 @@ enum query_use {
     QUERY_IS_SHOWN,
     QUERY_IS_LOADED,
     QUERY_OVERWRITES,
-    QUERY_DECIDES, /* it is a subquery of a statement that writes */
+    QUERY_DECIDES,     /* it is a subquery of a statement that writes */
+    QUERY_IS_ASSERTED, /* it is a subquery of the statement ASSERT */
 };
+
+/* Whether the lack of files could make the statement drop rows, or pass a check. */
+static inline bool query_needs_files(enum query_use use)
+{
+    return use == QUERY_OVERWRITES || use == QUERY_DECIDES || use == QUERY_IS_ASSERTED;
+}
+
+/* Whether the statement acts on an answer whose rows nobody gets to see. */
+static inline bool query_is_unseen(enum query_use use)
+{
+    return use == QUERY_DECIDES || use == QUERY_IS_ASSERTED;
+}
 
 /* Gives the rows of one of a query's scans, in place of its table. */
 struct scan_stand_in {

@@ -66,11 +66,31 @@ bool term_refuse(const struct term *term, const char *what, struct lade_error *e
     return error_locate(err, term->tree->at);
 }
 
+static void warn_of_fault(const struct runner *runner, const struct term *term,
+                          const struct column *values, const bool *wanted)
+{
+    const enum fault fault = lost_values_find(values, wanted, FAULT_SYNTAX);
+    struct buffer sql = { 0 }, warning = { 0 };
+
+    if (!fault)
+        return;
+    print_expression(&sql, term->tree);
+    buffer_printf(
+        &warning,
+        "in a subquery, a value of %s %s, and counted as NULL, so the answer may be wrong",
+        text_preview(buffer_text(&sql)).string, fault_describe(fault));
+    warnings_add(runner->warnings, NULL, buffer_string(&warning));
+    buffer_free(&warning);
+    buffer_free(&sql);
+}
+
 bool runner_check_strictly(const struct runner *runner, const struct term *term,
                            const struct column *values, const bool *wanted, struct lade_error *err)
 {
     const enum fault fault = lost_values_find(values, wanted, runner->least_refused);
 
+    if (!fault && runner->warns_of_faults)
+        warn_of_fault(runner, term, values, wanted);
     if (!fault)
         return true;
     term_refuse(term, fault_describe(fault), err);

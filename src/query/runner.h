@@ -15,6 +15,7 @@ struct runner {
     struct warnings *warnings;
     struct text_order *text_order;            /* optional */
     enum fault least_refused;                 /* as the plan's */
+    bool warns_of_faults;                     /* in values that decide, if they are not refused */
     struct source *input, *right, **operands; /* those that the step has */
     struct spill *spill;                      /* from the first runner_drain() on */
     struct slicer slicer;                     /* for the batches that it computes on */
@@ -52,8 +53,8 @@ void runner_close(struct source *source);
 bool term_refuse(const struct term *term, const char *what, struct lade_error *err);
 /*
  * For values that decide which rows there are, or in what order. No column may be left to carry
- * their faults, so a strict query fails at one. It looks at all rows, or at those that are
- * `wanted`.
+ * their faults, so a strict query fails at one, and any other may warn. It looks at all rows, or
+ * at those that are `wanted`.
  */
 bool runner_check_strictly(const struct runner *runner, const struct term *term,
                            const struct column *values, const bool *wanted, struct lade_error *err);

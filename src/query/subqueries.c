@@ -47,6 +47,18 @@ static void take_existence(struct reading *reading, const struct batch *batch)
     reading->has_enough = true;
 }
 
+static bool check_strictly(const struct subquery *subquery, const struct column *values,
+                           struct lade_error *err)
+{
+    const enum fault fault = lost_values_find(values, NULL, subquery->query->least_refused);
+
+    if (!fault)
+        return true;
+    error_set(err, ERROR_DATA, "a value of the subquery %s %s",
+              text_preview(text_of(subquery->tree->name)).string, fault_describe(fault));
+    return lost_values_hint(fault, err);
+}
+
 static bool take_value(struct reading *reading, const struct batch *batch, struct lade_error *err)
 {
     struct subquery *subquery = reading->subquery;
@@ -60,21 +72,12 @@ static bool take_value(struct reading *reading, const struct batch *batch, struc
         return error_hint(err, "Where one value is needed, narrow it with WHERE or use an "
                                "aggregate. To test against all its rows, use IN.");
     }
+    /* A CHECK does not notice the fault of a value that is not NULL, as that of max() may be. */
+    if (subquery->null_passes && !check_strictly(subquery, batch->columns, err))
+        return false;
     subquery->answer.value = value_copy(subquery->answer.type, &value, &subquery->arena);
     subquery->answer.fault = column_fault(batch->columns, 0);
     return true;
-}
-
-static bool check_strictly(const struct subquery *subquery, const struct column *members,
-                           struct lade_error *err)
-{
-    const enum fault fault = lost_values_find(members, NULL, subquery->query->least_refused);
-
-    if (!fault)
-        return true;
-    error_set(err, ERROR_DATA, "a value of the subquery %s %s",
-              text_preview(text_of(subquery->tree->name)).string, fault_describe(fault));
-    return lost_values_hint(fault, err);
 }
 
 /* A slice that is tried again adds the same keys again, which changes nothing. */
@@ -155,6 +158,11 @@ static void warn(const struct subquery *subquery, struct warnings *warnings)
                          "subquery",
                          sql.string,
                          subquery->answer.fault ? " for a value that does not convert" : ""));
+    if (subquery->null_passes && subquery->tree->kind == AST_SUBQUERY &&
+        subquery->answer.fault > FAULT_ROUNDED)
+        warnings_add(warnings, NULL,
+                     arena_printf(&arena, "a value of the subquery %s %s, and counted as NULL",
+                                  sql.string, fault_describe(subquery->answer.fault)));
     arena_free(&arena);
 }
 
@@ -168,7 +176,8 @@ static bool run_one(struct subquery *subquery, const struct query_settings *oute
 
     assert(!answer->is_known && !answer->members);
     /* If a missing file counted as empty, NOT IN would be true of every row. */
-    settings.use = outer->use == QUERY_IS_SHOWN ? QUERY_IS_SHOWN : QUERY_DECIDES;
+    if (outer->use != QUERY_IS_SHOWN && outer->use != QUERY_IS_ASSERTED)
+        settings.use = QUERY_DECIDES;
     settings.outdated = &subquery->outdated;
     answer->value.valid = subquery->tree->kind == AST_EXISTS;
     bool ok = query_open(subquery->query, &settings, &rows, err) && read_rows(&reading, rows, err);

@@ -1,5 +1,6 @@
 /* ASSERT as a statement. */
 #include "plan/assertions.h"
+#include "plan/options.h"
 #include "query/subqueries.h"
 #include "session/statements.h"
 
@@ -8,7 +9,11 @@ static bool plan(const struct command *command, const struct statement *statemen
                  struct lade_error *err)
 {
     struct planner planner = *command->planner;
+    struct load_options options;
 
+    if (!load_options_of_variables(&planner.variables, planner.environment.zone, &options, err))
+        return false;
+    planner.least_refused = least_refused_in_checks(options.strictness);
     planner_allow_subqueries(&planner);
     *subqueries = planner.subqueries;
     return plan_assertion(&planner, &statement->assertion, assertions, err);
@@ -28,7 +33,7 @@ bool run_assert(const struct command *command, struct lade_error *err)
     const struct planner *planner = command->planner;
     struct warnings warnings = { 0 };
     const struct query_settings settings = { planner->catalog, planner->cancel, &warnings,
-                                             .use = QUERY_IS_SHOWN };
+                                             .use = QUERY_IS_ASSERTED };
     struct assertions assertions;
     struct subqueries *subqueries;
 

@@ -173,6 +173,7 @@ bool run_delete(const struct command *command, struct lade_error *err)
     if (!planner_find_table(command->planner, &statement->name, &change.table, err))
         return false;
     planner_allow_subqueries(&planner);
+    planner_enter_table(&planner, change.table.def);
     if (!plan_removal_of_rows(&planner, statement, &change.table, &deletion, err))
         return false;
     command->session->has_written = true;

@@ -77,7 +77,51 @@ def test_a_check_that_cannot_judge_says_so(lade):
     assert "a value in CHECK does not convert" in lade.refused(strict)
 
 
+def test_a_value_that_a_subquery_cannot_read_warns_or_fails(lade):
+    lade.file("a.csv", "1,1,5,a\n")
+    lade.file("b.csv", "50\n1 500\n")
+    lade.sql(SHOP)
+    text = 'LOCAL("file_path" = "b.csv", "format" = "csv")'
+    typed = text.replace(")", ', "csv_schema" = "c1:int")')
+    for number, condition in enumerate(
+        [
+            f"NOT EXISTS (SELECT * FROM {text} WHERE c1 > 200)",
+            f"NOT EXISTS (SELECT * FROM {typed} WHERE c1 > 200)",
+            f"NOT EXISTS (SELECT * FROM {text} f JOIN customers ON CAST(c1 AS INT) = id)",
+            f"(SELECT max(CAST(c1 AS INT)) FROM {text}) < 200",
+        ]
+    ):
+        for name in ["CHECK", "ASSERT"]:
+            rule, label = f"{name} {condition}", f"{name}{number}"
+            assert "not convert" in lade.refused(load(rule, '"strict_mode" = "true"', label)), rule
+            done = lade.attempt(load(rule, label=label))
+            assert done.returncode == 0 and "not convert" in done.stderr, rule
+        assert "not convert" in lade.refused(f"SET strict_mode = 'all'; ASSERT {condition}")
+        done = lade.attempt(f"ASSERT {condition}")
+        assert done.returncode == 0 and "not convert" in done.stderr, condition
+    guarded = f"NOT EXISTS (SELECT * FROM {text} WHERE c1 REGEXP '^[0-9]+$' AND c1 / 3 > 200)"
+    done = lade.attempt(f"SET strict_mode = 'all'; ASSERT {guarded}")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_column_whose_value_the_load_does_not_know_is_refused(lade):
+    lade.file("a.csv", "1,9\n")
+    lade.sql(
+        """CREATE TABLE p (id INT, lo INT, hi INT DEFAULT 10) UNIQUE KEY (id);
+        CREATE TABLE n (id INT, lo INT, hi BIGINT NOT NULL AUTO_INCREMENT)"""
+    )
+    partial = '"partial_columns" = "true"'
+    for rule in ["(id, lo) CHECK lo <= hi", "(id, lo) ASSERT max(id) <= max(hi)"]:
+        deletion = load(rule, table="p").replace("DATA", "DELETE DATA")
+        for sql in [load(rule, partial, table="p"), load(rule, table="n"), deletion]:
+            assert 'cannot see column "hi"' in lade.refused(sql), sql
+    lade.sql(load("(id, lo) CHECK lo <= hi ASSERT max(hi) = 10", table="p"))
+    lade.sql(load("(id, lo) CHECK lo > id ASSERT max(lo) = 9", partial, "m", table="p"))
+
+
 MISTAKES = {
+    f"ASSERT NOT EXISTS ({COUNT} HAVING false)": "so the subquery has no answer",
+    load("CHECK customer IN (SELECT idd FROM customers)"): 'Did you mean "id"?',
     load("(id, n) CHECK n > 0"): "CHECK sees the table's columns",
     load("CHECK sum(qty) > 0"): "ASSERT tests aggregates",
     load("CHECK EXISTS (SELECT 1 FROM customers WHERE id = customer)"): "correlated",

@@ -7,8 +7,9 @@ import pymysql
 import pytest
 import test_select
 from serving import PASSWORD, eventually
+from test_capture_streams import stream
 from test_select import COLUMNS, NUMBERS, Queries, compare, make_tables
-from test_streaming_jobs import FROM_FOLDER, create
+from test_streaming_jobs import FROM_FOLDER, await_job, await_rows, bind_source, create
 
 duckdb = test_select.duckdb
 TABLES = """CREATE TABLE t (k INT, v STRING); CREATE TABLE u (k BIGINT, v STRING);
@@ -144,6 +145,15 @@ REFUSED = {
     "SELECT * FROM t WHERE EXISTS (SELECT 1 FROM u WHERE u.k = t.k)": "a join, or have the "
     "database run it with query()",
     "SELECT k AS n FROM t WHERE 1 IN (SELECT n)": "correlated",
+    "SELECT 1 FROM t t1 WHERE EXISTS (SELECT 1 FROM u t2 WHERE t2.k = t1.k)": "correlated",
+    "SELECT (SELECT (SELECT max(t.k)) FROM u) FROM t": "correlated",
+    "SELECT sum((SELECT v)) FROM t GROUP BY k": "correlated",
+    "DELETE FROM t WHERE EXISTS (SELECT 1 FROM u WHERE u.k = t.k)": "correlated",
+    "SELECT * EXCEPT (v) FROM t": "SELECT * EXCEPT is not supported",
+    "SELECT t.* EXCEPT (k, v) FROM t": "SELECT * EXCEPT is not supported",
+    "SELECT * REPLACE (1 AS k) FROM t": "SELECT * REPLACE is not supported",
+    "WITH w AS (SELECT 1, 'a') INSERT INTO t SELECT * FROM w": "Write INSERT INTO t WITH",
+    "WITH w AS (SELECT 1) DELETE FROM t": "Put the WITH inside the subquery",
     "INSERT INTO t VALUES ((SELECT k FROM nowhere), '')": 'no table "nowhere"',
     "CREATE TABLE g (a INT, b INT AS (a + (SELECT 1)))": "a subquery is not supported here",
     "CREATE ALIAS FUNCTION f(INT) WITH PARAMETER(x) AS x + (SELECT 1)": "subquery is not supported",
@@ -160,6 +170,13 @@ def test_what_cannot_work_is_refused(lade):
     for sql, words in REFUSED.items():
         assert words in lade.refused(sql), sql[:200]
     assert len(lade.rows(ALL)) == 3
+
+
+def test_a_typo_is_not_taken_for_a_correlation(lade):
+    lade.sql(TABLES)
+    for typo, meant in [("kk", "k"), ("u.kk", "k"), ("uu.k", "u")]:
+        failure = lade.refused(f"SELECT * FROM t WHERE k IN (SELECT {typo} FROM u)")
+        assert f'Did you mean "{meant}"?' in failure and "correlated" not in failure
 
 
 def test_planning_runs_no_subquery(lade):
@@ -212,3 +229,34 @@ def test_a_streaming_job_runs_its_subqueries_for_each_batch(lade, server):
     lade.file("wanted.csv", "2\n")
     lade.deliver("in/2.csv", "1\tc\n2\td\n")
     eventually(lambda: lade.rows(ALL) == [("1", "a"), ("2", "d")])
+
+
+STRICT = {"session.strict_mode": "all"}
+
+
+def test_a_streaming_job_is_strict_in_a_later_batch(lade, server):
+    lade.sql("CREATE TABLE seen (k INT); CREATE TABLE wanted AS SELECT '1' k")
+    lade.deliver("in/1.csv", "1\n2\n")
+    insert = FROM_FOLDER.replace("INTO t", "INTO seen")
+    lade.sql(create(f"{insert} WHERE c1 IN (SELECT k FROM wanted WHERE k > 0)", STRICT))
+    await_rows(lade, [("1",)], "seen")
+    lade.sql("INSERT INTO wanted VALUES ('1 500')")
+    lade.deliver("in/2.csv", "1\n")
+    assert "does not convert" in await_job(lade, Status="PAUSED")["ErrorMsg"]
+
+
+def test_a_stream_of_changes_runs_its_subqueries_strictly_for_each_batch(lade, new_source, server):
+    source = bind_source(lade, new_source("postgres"))
+    lade.sql("CREATE TABLE seen (id INT, n INT); CREATE TABLE wanted AS SELECT '1' k")
+    rows = f"SELECT id, (SELECT count(*) FROM seen) FROM {stream()}"
+    where = "WHERE id IN (SELECT k FROM wanted WHERE k > 0)"
+    inside = f"INSERT INTO seen {rows} WHERE id IN (SELECT id FROM {stream()})"
+    assert "cdc_stream" in lade.refused(create(inside))
+    lade.sql(create(f"INSERT INTO seen {rows} {where}", STRICT))
+    await_rows(lade, [("1", "0")], "seen")
+    lade.sql("INSERT INTO wanted VALUES ('4')")
+    source.sql("INSERT INTO orders VALUES (3, 'elm'), (4, 'fir')")
+    await_rows(lade, [("1", "0"), ("4", "1")], "seen")
+    lade.sql("INSERT INTO wanted VALUES ('1 500')")
+    source.sql("INSERT INTO orders VALUES (5, 'yew')")
+    assert "does not convert" in await_job(lade, Status="PAUSED")["ErrorMsg"]

@@ -120,6 +120,39 @@ static void offer_names(struct suggestion *suggestion, const struct meanings *me
         suggestion_offer(suggestion, meanings->items[i].name);
 }
 
+static bool is_outer_name(const struct scope *scope, const struct ast_expr *node)
+{
+    for (const struct visible_names *at = scope->planner->outside; at; at = at->outer) {
+        const struct names *names = node->table ? &at->tables : &at->columns;
+
+        for (size_t i = 0; i < names->count; i++)
+            if (same_name(names->items[i], node->table ? node->table : node->name))
+                return true;
+    }
+    return false;
+}
+
+static bool hint_at_correlation(struct lade_error *err)
+{
+    return error_hint(err, "A correlated subquery, which names columns from outside it, is not "
+                           "supported: write a join, or have the database run it with query().");
+}
+
+void scope_show_to_subqueries(struct scope *scope)
+{
+    struct arena *arena = scope->planner->arena;
+    struct planner *planner = arena_copy(arena, scope->planner, sizeof *planner);
+    struct visible_names *visible = planner_enter_scope(planner);
+
+    for (size_t i = 0; i < scope->relations.count; i++)
+        *LIST_PUSH(arena, &visible->tables) = scope->relations.items[i].name;
+    for (size_t i = 0; i < scope->columns.count; i++)
+        *LIST_PUSH(arena, &visible->columns) = scope->columns.items[i].name;
+    for (size_t i = 0; i < scope->results.count; i++)
+        *LIST_PUSH(arena, &visible->columns) = scope->results.items[i].name;
+    scope->planner = planner;
+}
+
 /* The columns that the node's qualifier, if any, admits. */
 static bool candidates(struct scope *scope, const struct ast_expr *node, struct meanings *out,
                        struct lade_error *err)
@@ -153,20 +186,28 @@ static bool candidates(struct scope *scope, const struct ast_expr *node, struct 
         return true;
     error_at(err, node->at, "unknown table \"%s%s%s\"", node->database ? node->database : "",
              node->database ? "." : "", node->table);
+    if (is_outer_name(scope, node))
+        return hint_at_correlation(err);
     error_hint(err, "Name a table that FROM has listed, by its alias if it has one.");
     return error_suggest(err, &suggestion);
+}
+
+static bool is_one_field(const struct scope *scope, const struct meanings *columns)
+{
+    const struct step *rows = columns->count == 1 ? scope->relations.items[0].rows : NULL;
+
+    return rows && rows->kind == STEP_FILES;
 }
 
 static void hint_columns(struct scope *scope, const struct meanings *columns,
                          struct lade_error *err)
 {
-    const struct step *rows = scope->relations.items[0].rows;
     struct buffer names = { 0 };
 
     for (size_t i = 0; i < MIN(columns->count, MOST_COLUMNS_HINTED); i++)
         buffer_printf(&names, "%s%s", i ? ", " : "",
                       text_preview(text_of(columns->items[i].name)).string);
-    if (columns->count == 1 && rows && rows->kind == STEP_FILES)
+    if (is_one_field(scope, columns))
         error_hint(err,
                    "The files have only the column \"%s\". If that is wrong, set "
                    "\"column_separator\", which is a tab by default.",
@@ -192,8 +233,12 @@ static bool refuse_unknown(struct scope *scope, const struct ast_expr *node, enu
         offer_names(&suggestion, &scope->results);
     error_at(err, node->at, "unknown column \"%s%s%s\"", node->table ? node->table : "",
              node->table ? "." : "", node->name);
+    if (!node->table && is_outer_name(scope, node))
+        return hint_at_correlation(err);
     hint_columns(scope, &columns, err);
-    return columns.count > 1 && error_suggest(err, &suggestion);
+    if (is_one_field(scope, &columns))
+        return false;
+    return error_suggest(err, &suggestion);
 }
 
 static void mark_used(const struct ast_expr *tree)

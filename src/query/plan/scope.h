@@ -91,4 +91,6 @@ bool tree_is_call(const struct ast_expr *tree, const char *name, size_t argument
 bool tree_equal(const struct ast_expr *a, const struct ast_expr *b);
 /* The index of an equal tree, or NOT_FOUND. */
 size_t trees_find(const struct ast_exprs *trees, const struct ast_expr *tree);
+/* Lets the subqueries that are bound from now on recognise the scope's names, for their hints. */
+void scope_show_to_subqueries(struct scope *scope);
 #endif

@@ -307,8 +307,10 @@ bool plan_select_into(const struct planner *planner, const struct ast_select *se
     if (!with_plan(planner, &select->with, &draft.scope.planner, err))
         return false;
     if (!resolve_from(&draft, err) || !resolve_results(&draft, err) ||
-        !resolve_groups(&draft, err) || !resolve_order(&draft, err) ||
-        !joins_plan(&draft.scope, &draft.last, err) || !add_values(&draft, err))
+        !resolve_groups(&draft, err) || !resolve_order(&draft, err))
+        return false;
+    scope_show_to_subqueries(&draft.scope);
+    if (!joins_plan(&draft.scope, &draft.last, err) || !add_values(&draft, err))
         return false;
     if (select->distinct)
         draft.last = grouping_distinct(planner, draft.last);

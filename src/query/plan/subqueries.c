@@ -32,21 +32,6 @@ static bool check_limits(const struct subqueries *all, const struct subquery_req
     return error_locate(err, request->tree->at);
 }
 
-/* A name that the subquery does not know may well be one of the statement around it. */
-static bool hint_at_correlation(struct lade_error *err)
-{
-    const struct lade_error failure = *err;
-    const struct text cause = text_of(failure.cause);
-
-    if (strstr(failure.hint, "query()") || !(text_starts_with(cause, TEXT("unknown column")) ||
-                                             text_starts_with(cause, TEXT("unknown table"))))
-        return false;
-    return error_hint(err,
-                      "A correlated subquery, which names columns from outside it, is not "
-                      "supported: write a join, or have the database run it with query().%s%s",
-                      *failure.hint ? " " : "", failure.hint);
-}
-
 static bool plan_query(const struct planner *outer, const struct subquery_request *request,
                        const struct query_plan **out, struct lade_error *err)
 {
@@ -56,11 +41,12 @@ static bool plan_query(const struct planner *outer, const struct subquery_reques
     planner.body = NULL;
     planner.file_choice = NULL;
     planner.file_fields = NULL;
+    planner.outside = outer->visible;
     planner.subqueries->depth += request->depth;
     const bool ok = plan_select(&planner, request->tree->select, out, err);
 
     planner.subqueries->depth -= request->depth;
-    return ok || hint_at_correlation(err);
+    return ok;
 }
 
 static const struct type *copy_type(const struct type *type, struct arena *arena)

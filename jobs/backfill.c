@@ -103,6 +103,39 @@ static void insert_in_order(struct instants *times, int64_t time, struct arena *
     times->items[place] = time;
 }
 
+static bool holds(const struct instants *times, int64_t time)
+{
+    for (size_t i = 0; i < times->count; i++)
+        if (times->items[i] == time)
+            return true;
+    return false;
+}
+
+/* The present schedule would give such a day a second run, under labels that are free. */
+static bool check_same_schedule(const struct search *search, const struct job *job,
+                                const struct tasks *tasks, const struct instants *beats,
+                                struct lade_error *err)
+{
+    for (size_t i = 0; search->from < search->to && beats->count && i < tasks->count; i++) {
+        const struct task *task = &tasks->items[i];
+
+        if (task->created_at > job->rescheduled_at || task->due_at < search->from ||
+            task->due_at > search->to || holds(beats, task->due_at))
+            continue;
+        const char *due = zone_print(schedule_zone(&job->schedule), task->due_at, search->arena);
+
+        error_set(err, ERROR_REFUSED,
+                  "job \"%s\" has had a run for %s by an earlier schedule, so the present one "
+                  "might load the same rows again",
+                  job->name, due);
+        return error_hint(err,
+                          "Leave that time out of the range. FROM '%s' TO '%s' names that run "
+                          "alone.",
+                          due, due);
+    }
+    return true;
+}
+
 bool backfill_list_times(struct home *home, const struct job *job, int64_t from, int64_t to,
                          struct arena *arena, struct instants *out, struct lade_error *err)
 {
@@ -112,6 +145,8 @@ bool backfill_list_times(struct home *home, const struct job *job, int64_t from,
     if (!list_due_times(&search, job, out, err))
         return false;
     if (!queue_list(home, &(struct task_search){ .job = job->id }, arena, &tasks, err))
+        return false;
+    if (!check_same_schedule(&search, job, &tasks, out, err))
         return false;
     /* A run that was started by hand is off the beat. One time alone names any run that is known.
      */

@@ -10,6 +10,7 @@
 #include "types/cast.h"
 
 #define ANY_TIME INT64_C(-1)
+#define BEATS_MEASURED 8
 
 static bool read_time(const char *written, int64_t now, const struct zone *zone, int64_t *out,
                       struct lade_error *err)
@@ -217,6 +218,20 @@ static struct job start_from(const struct job_request *request)
     return job;
 }
 
+static int64_t find_period(const struct schedule *schedule, int64_t now)
+{
+    int64_t shortest = 0, due = schedule->cron ? schedule_next_beat(schedule, now) : 0;
+
+    for (int i = 0; due && i < BEATS_MEASURED; i++) {
+        const int64_t next = schedule_next_beat(schedule, due);
+
+        if (next && (!shortest || next - due < shortest))
+            shortest = next - due;
+        due = next;
+    }
+    return schedule->cron ? shortest / MICROS_PER_SECOND : schedule->every;
+}
+
 bool job_define(const struct job_request *request, struct job *out, bool *keeps_schedule,
                 struct lade_error *err)
 {
@@ -248,6 +263,9 @@ bool job_define(const struct job_request *request, struct job *out, bool *keeps_
         return error_at(err, written->schedule_at, "\"%s\" is not a time zone", named);
     if (written->has_schedule && !read_schedule(request, zone, out, keeps_schedule, err))
         return error_locate(err, written->schedule_at);
+    if (request->old)
+        out->rescheduled_at = *keeps_schedule ? request->old->rescheduled_at : request->now;
+    out->period = find_period(&out->schedule, request->now);
     return check_properties(out, err);
 }
 

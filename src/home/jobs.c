@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "home/followers.h"
+#include "home/parent_runs.h"
 #include "home/state.h"
 
 #define IS_BUSY "EXISTS (SELECT 1 FROM tasks WHERE job = jobs.id AND tasks." TASK_IS_OPEN ")"
@@ -9,10 +10,10 @@
     "SELECT id, script, name, (SELECT user FROM scripts WHERE id = script), state = "              \
     "'PAUSED', " IS_BUSY                                                                           \
     ", strategy, every, cron, zone, starts_at, ends_at, next_due, properties, shown_sql,"          \
-    " comment, created_at, succeeded, failed, cancelled,"                                          \
-    " id IN (SELECT job FROM streaming_jobs), fewest_steps, most_steps, id IN (SELECT job FROM "   \
-    "job_parents) FROM jobs "
-#define JOB_WIDTH 24
+    " comment, created_at, succeeded, failed, cancelled, id IN (SELECT job FROM streaming_jobs),"  \
+    " fewest_steps, most_steps, id IN (SELECT job FROM job_parents), period, rescheduled_at"       \
+    " FROM jobs "
+#define JOB_WIDTH 26
 
 const char *job_status(const struct job *job)
 {
@@ -52,6 +53,8 @@ static bool read_jobs(struct home *home, const char *const *sql, struct arena *a
             .is_streaming = number_in(cell[20]),
             .fewest_steps = number_in(cell[21]),
             .most_steps = number_in(cell[22]),
+            .period = number_in(cell[24]),
+            .rescheduled_at = number_in(cell[25]),
         };
         ok = state_decode(home, cell[13], arena, &job->properties, err);
         if (ok && number_in(cell[23]))
@@ -96,8 +99,8 @@ static bool store_definition(struct home *home, const struct job *job, struct ar
 {
     static const char store[] =
         "UPDATE jobs SET (strategy, every, cron, zone, starts_at, ends_at, next_due, properties,"
-        " shown_sql, comment, fewest_steps, most_steps) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        " WHERE id = ?";
+        " shown_sql, comment, fewest_steps, most_steps, period, rescheduled_at)"
+        " = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?";
     const struct schedule *schedule = &job->schedule;
 
     if (!state_run(home,
@@ -106,6 +109,7 @@ static bool store_definition(struct home *home, const struct job *job, struct ar
                        cell_of(arena, schedule->ends_at), cell_of(arena, job->next_due),
                        state_encode(arena, &job->properties), job->shown_sql, job->comment,
                        cell_of(arena, job->fewest_steps), cell_of(arena, job->most_steps),
+                       cell_of(arena, job->period), cell_of(arena, job->rescheduled_at),
                        cell_of(arena, job->id)),
                    err))
         return false;
@@ -167,7 +171,7 @@ static bool redefine_job(struct home *home, struct job job, bool keeps_schedule,
         return false;
     if (!script_replace(home, stored.script, script, err))
         return false;
-    return followers_queue_ready(home, err);
+    return parent_runs_queue_ready(home, err);
 }
 
 bool home_redefine_job(struct home *home, const struct job *job, bool keeps_schedule,
@@ -189,7 +193,7 @@ bool home_update_job(struct home *home, const struct job *job, struct lade_error
                         SQL("UPDATE jobs SET state = ?2, next_due = ?3 WHERE name = ?1", job->name,
                             job->is_paused ? "PAUSED" : "RUNNING", cell_of(&arena, job->next_due)),
                         err) &&
-              followers_queue_ready(home, err);
+              parent_runs_queue_ready(home, err);
 
     arena_free(&arena);
     return state_end(home, ok, err);
@@ -293,7 +297,7 @@ bool home_remove_job(struct home *home, const struct job *job, struct lade_error
     for (size_t i = 0; ok && i < COUNT(steps); i++)
         ok = state_run(home, SQL(steps[i], cell_of(&arena, job->script)), err);
     /* Another may have waited for a task of this one. */
-    ok = ok && followers_queue_ready(home, err);
+    ok = ok && parent_runs_queue_ready(home, err);
     arena_free(&arena);
     return state_end(home, ok, err);
 }

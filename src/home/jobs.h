@@ -20,6 +20,8 @@ struct job {
     struct names
         parents;      /* of AFTER JOB; see followers.h. With them, the schedule is only a zone */
     int64_t next_due; /* 0 once the schedule is over */
+    int64_t period;   /* the seconds between two runs, at least; 0 if it does not recur */
+    int64_t rescheduled_at;           /* when it last got another schedule, or 0 */
     int64_t fewest_steps, most_steps; /* that it has ever had, and so its runs have labels for */
     struct properties properties;
     const char *shown_sql, *comment;

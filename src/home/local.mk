@@ -5,6 +5,7 @@ liblade_a_SOURCES += \
     %D%/home.c %D%/home.h \
     %D%/jobs.c %D%/jobs.h \
     %D%/lease.c %D%/lease.h \
+    %D%/parent_runs.c %D%/parent_runs.h \
     %D%/queue.c %D%/queue.h \
     %D%/registry.c %D%/registry.h \
     %D%/rights.c %D%/rights.h \

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "home/followers.h"
+#include "home/parent_runs.h"
 #include "home/state.h"
 
 #define TASK_WIDTH 20
@@ -252,7 +252,7 @@ bool queue_claim_now(struct home *home, struct task *task, struct lease **lease,
     arena_free(&arena);
     task->id = is_busy ? 0 : waiting;
     if (ok && !is_busy && !waiting && !wanted)
-        ok = followers_note_run(home, task, err) && queue_add(home, task, err);
+        ok = parent_runs_note_run(home, task, err) && queue_add(home, task, err);
     return start(home, ok, task->id, task->attempt, lease, err);
 }
 
@@ -317,7 +317,7 @@ static bool close_task(struct home *home, const struct task *task, const char *e
                            cell_of(arena, clock_now()), error_type, task->error),
                        err))
             return false;
-    return followers_note_end(home, task->id, err);
+    return parent_runs_note_end(home, task->id, err);
 }
 
 static bool close_cancelled(struct home *home, int64_t id, struct arena *arena,

@@ -119,7 +119,8 @@ static bool commit_work(struct attempt *self, struct lade_error *err)
     if (self->must_run_alone) {
         assert(outcome == COMMIT_FAILED);
         if (!self->work->run_alone(self->work->context, target, err))
-            return false;
+            return error_hint(err, "It cannot run in a transaction, so part of it may have taken "
+                                   "effect. Look at that before it runs again.");
         self->base.hold = NULL;
         outcome = commit_run(target, &self->base, settings->cancel, err);
     }

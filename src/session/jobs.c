@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "home/followers.h"
+#include "home/parent_runs.h"
 #include "home/settings.h"
 #include "jobs/definition.h"
 #include "session/definitions.h"
@@ -203,6 +204,31 @@ bool command_find_scheduled_job(const struct command *command, struct job *out,
     return error_hint(err, "\"lade serve\" runs it. PAUSE JOB stops it, and RESUME JOB goes on.");
 }
 
+/* Earlier runs would read what the parents' later runs have left, so they need asking for. */
+static bool pass_over_paused_runs(const struct command *command, const struct job *job,
+                                  struct lade_error *err)
+{
+    const struct zone *zone = schedule_zone(&job->schedule);
+    const struct task task = { .job = job->id, .script = job->script };
+    struct arena *arena = command->planner->arena;
+    struct passed_runs passed;
+    int policy;
+
+    if (!job_read_missed_runs(&job->properties, &policy, err))
+        return false;
+    if (!job->parents.count || !job->is_paused || policy == MISSED_ALL || is_dry_run(command))
+        return true;
+    if (!parent_runs_queue_latest(command->session->home, task, &passed, err))
+        return false;
+    if (passed.count)
+        command_warn(command,
+                     "job \"%s\" makes up only the last run of its pause, and not the %" PRId64
+                     " from %s to %s. RUN JOB with that range does, on the tables as they are now",
+                     job->name, passed.count, zone_print(zone, passed.first, arena),
+                     zone_print(zone, passed.last, arena));
+    return true;
+}
+
 bool run_pause_or_resume_job(const struct command *command, struct lade_error *err)
 {
     struct job job;
@@ -213,6 +239,8 @@ bool run_pause_or_resume_job(const struct command *command, struct lade_error *e
         return command_steer_streaming_job(command, job.id, err);
     if (command->statement->kind == STATEMENT_PAUSE_JOB)
         job.is_paused = true;
+    else if (!pass_over_paused_runs(command, &job, err))
+        return false;
     else
         job_resume(&job, command->planner->environment.now);
     return home_update_job(command->session->home, &job, err);

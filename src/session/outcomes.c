@@ -59,10 +59,11 @@ struct rowless_run session_describe_run(const struct session *session,
 {
     return (struct rowless_run){
         .kind = kind_of(statement),
-        .database = statement_database(statement, session->database),
+        .database = statement_database(statement, session->database ? session->database
+                                                                    : session->history_database),
         .label = label,
         .user = session->settings->user,
-        .table = names_only_database(statement) ? NULL : table_of(statement).name,
+        .table = step_table(statement),
         .statement = arena_text(arena, statement->shown).bytes,
         .digest = statement_digest(arena, statement),
         .zone = session->zone,

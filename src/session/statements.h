@@ -17,10 +17,11 @@ struct session {
     struct arena settings_arena; /* holds the next two */
     struct properties variables, client_variables;
     const struct zone *zone;
-    struct cancel cancel;      /* with the home's patience for locks */
-    const struct task *task;   /* that it runs, or NULL */
-    struct held_inserts *held; /* since BEGIN, or NULL */
-    bool keeps_references;     /* to the environment, unless a statement says otherwise */
+    struct cancel cancel;         /* with the home's patience for locks */
+    const char *history_database; /* for a step that has none, as an ASSERT may; or NULL */
+    const struct task *task;      /* that it runs, or NULL */
+    struct held_inserts *held;    /* since BEGIN, or NULL */
+    bool keeps_references;        /* to the environment, unless a statement says otherwise */
     bool has_run;
     bool has_written; /* since the last COMMIT or ROLLBACK */
 };

@@ -103,7 +103,10 @@ static void record_failure(struct session *session, struct task *task,
     if (!home_find_job(session->home, task->job_name, arena, &job, &seen_at_the_end))
         return;
     const struct rowless_run run = { .kind = "JOB",
-                                     .database = session->database ? session->database : "",
+                                     .database = session->database ? session->database
+                                                 : session->history_database
+                                                     ? session->history_database
+                                                     : "",
                                      .label = task->label,
                                      .user = session->settings->user,
                                      .statement = job.shown_sql,

@@ -74,12 +74,64 @@ def test_a_follower_that_fails_stops_a_backfill_but_not_its_sibling(lade, graph)
     assert runs(lade) == ["a 01 05", "c 01 05", "b 01 05", "d 01 05"]
 
 
-@pytest.mark.parametrize("policy, made_up", [("all", "123"), ("latest", "3")])
-def test_a_paused_follower_makes_up_its_runs(lade, graph, policy, made_up):
-    graph(a=AT_5, b=f"AFTER JOB a PROPERTIES ('missed_runs'='{policy}')")
-    lade.sql("PAUSE JOB b;" + days("a", 1, 3) + "RESUME JOB b")
+@pytest.mark.parametrize("policy, made_up", [("'missed_runs'='all'", "123"), ("", "3")])
+def test_a_paused_follower_makes_up_its_last_run_or_all(lade, graph, policy, made_up):
+    graph(a=AT_5, b=f"AFTER JOB a PROPERTIES ({policy})")
+    done = lade.attempt("PAUSE JOB b;" + days("a", 1, 3) + "RESUME JOB b")
+    assert ("not the 2 from 2026-01-01 05:00:00 to 2026-01-02" in done.stderr) == (not policy)
     lade.json("tick")
     assert runs(lade)[3:] == [f"b 0{day} 05" for day in made_up]
+
+
+@pytest.mark.parametrize("late, other", ["ab", "ba"])
+def test_a_failed_day_does_not_put_a_follower_out_of_step(lade, graph, late, other):
+    graph(a=AT_5, b=AT_6, c="AFTER JOB a, b")
+
+    def day(number):
+        for job in "ab":
+            lade.attempt(days(job, number))
+
+    day(1)
+    lade.sql(f"INSERT INTO broken VALUES ('{late}')")
+    day(2)
+    lade.sql("TRUNCATE TABLE broken")
+    day(3)
+    lade.sql(days(late, 2))
+    day(4)
+    whole = {n: [f"a 0{n} 05", f"b 0{n} 06", f"c 0{n} 06"] for n in (1, 2, 3, 4)}
+    second = dict(zip("abc", whole[2]))
+    made_up = [second[late], second["c"]]
+    assert runs(lade) == whole[1] + [second[other]] + whole[3] + made_up + whole[4]
+
+
+def test_a_run_by_hand_of_one_parent_does_not_either(lade, graph, need):
+    graph(a=AT_5, b=AT_6, c="AFTER JOB a, b")
+    lade.set_clock(need, "2026-01-01 20:00:00")
+    lade.sql("RUN JOB b")
+    lade.set_clock(need, "2026-01-09 00:00:00")
+    lade.sql("".join(days(job, day) for day in (2, 3) for job in "ab"))
+    assert runs(lade)[-3:] == ["a 03 05", "b 03 06", "c 03 06"]
+
+
+def test_parents_that_ran_far_apart_count_once_each(lade, graph):
+    graph(a=AT_5, b=AT_6, c="AFTER JOB a, b")
+    lade.sql(days("a", 5) + days("b", 3) + days("b", 7) + days("b", 8))
+    assert [run for run in runs(lade) if run[0] == "c"] == ["c 05 05"]
+    lade.sql(days("a", 1) + days("b", 2) + days("a", 9))
+    assert [run for run in runs(lade) if run[0] == "c"][1:] == ["c 02 06", "c 09 05"]
+
+
+def test_a_follower_warns_of_a_stage_that_holds_another_time(lade):
+    lade.sql(
+        f"""CREATE TABLE stage (day STRING); CREATE TABLE t (day STRING);
+        CREATE JOB a ON SCHEDULE {AT_5} DO INSERT OVERWRITE TABLE stage VALUES ('${{date:%F}}');
+        {days("a", 1, 2)}
+        CREATE JOB b ON SCHEDULE AFTER JOB a DO INSERT INTO t SELECT * FROM stage"""
+    )
+    assert 'last filled table "stage" for 2026-01-02' in lade.attempt(days("a", 1)).stderr
+    assert lade.attempt(days("a", 3)).stderr == ""
+    redone = lade.attempt("CLEAN LABEL a_20260103T050000Z FROM db;" + days("a", 3))
+    assert "To do it again too, free its labels" in redone.stderr
 
 
 def test_a_parent_is_dropped_only_by_force(lade, graph):

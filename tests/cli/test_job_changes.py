@@ -127,3 +127,11 @@ def test_show_create_keeps_variables_and_hides_secrets(lade, at):
     )
     shown = lade.rows("SHOW CREATE JOB j")[0][1]
     assert "hush" not in shown and "${date:%F}" in shown and shown.endswith("; END")
+
+
+def test_a_job_keeps_and_shows_its_variables(lade, at):
+    lade.sql(f"SET strict_mode = 'all'; CREATE JOB j ON SCHEDULE EVERY 1 DAY {BODY}")
+    lade.sql("ALTER JOB j DO INSERT INTO t SELECT CAST(s AS INT) FROM (SELECT 'x' AS s) AS q")
+    shown = lade.rows("SHOW CREATE JOB j")[0][1]
+    assert shown.startswith('SET strict_mode = "all";')
+    assert "strict" in lade.refused("RUN JOB j") and lade.refused(f"DROP JOB j; {shown}; RUN JOB j")

@@ -91,6 +91,10 @@ def test_sql_that_takes_no_transaction_is_a_step_too(lade, any_target, request):
 ONE, TWO, FAILS = "INSERT INTO t VALUES (1)", "INSERT INTO t VALUES (2)", "ASSERT false"
 
 
+def labelled(label):
+    return f"INSERT INTO t WITH LABEL {label} VALUES (1)"
+
+
 @pytest.mark.parametrize(
     "before, after",
     [
@@ -98,6 +102,9 @@ ONE, TWO, FAILS = "INSERT INTO t VALUES (1)", "INSERT INTO t VALUES (2)", "ASSER
         ([ONE, FAILS], [TWO, ONE]),
         ([ONE, FAILS], [ONE]),
         ([ONE], [ONE, "ASSERT true"]),
+        ([labelled("a"), FAILS], [labelled("b"), "ASSERT true"]),
+        ([labelled("a"), FAILS], [ONE, "ASSERT true"]),
+        ([labelled("a")], [labelled("b")]),
     ],
 )
 def test_a_step_that_has_moved_does_not_load_again(lade, before, after):
@@ -105,7 +112,7 @@ def test_a_step_that_has_moved_does_not_load_again(lade, before, after):
     create(lade, *before)
     lade.attempt(DAY)
     create(lade, *after, words="CREATE OR REPLACE JOB")
-    assert "no longer has in that place" in lade.refused(DAY)
+    assert "has since changed or moved" in lade.refused(DAY)
     assert keys(lade) == [1]
 
 
@@ -157,3 +164,88 @@ def test_semicolons_and_ends_within_a_step_are_its_own(lade):
 def test_a_wrong_body_is_refused(lade, body, words):
     lade.sql("CREATE TABLE t (k INT)")
     assert words in lade.refused(f"CREATE JOB j ON SCHEDULE EVERY 1 DAY DO {body}")
+
+
+def follow_advice(lade, message):
+    lade.sql("".join(line for line in message.split("\n") if line.startswith("CLEAN LABEL")))
+
+
+@pytest.mark.parametrize("emptying", ["TRUNCATE TABLE stage", "DELETE FROM stage WHERE true"])
+def test_a_run_does_not_go_on_with_the_rows_of_a_later_one(lade, emptying):
+    lade.sql("CREATE TABLE t (k INT); CREATE TABLE stage (k INT)")
+    create(
+        lade,
+        emptying,
+        "LOAD DATA INFILE '${date:%d}.csv' INTO TABLE stage",
+        "ASSERT (SELECT min(k) FROM stage) > 0",
+        "INSERT INTO t SELECT k FROM stage",
+    )
+    lade.file("05.csv", "-5\n")
+    lade.file("06.csv", "6\n")
+    lade.refused(DAY)
+    lade.sql(DAY.replace("-05", "-06"))
+    lade.file("05.csv", "5\n")
+    message = lade.refused(DAY)
+    assert "the run for 2026-01-06 00:00:00 has since replaced" in message
+    follow_advice(lade, message)
+    lade.sql(DAY)
+    assert keys(lade) == [5, 6]
+
+
+def test_a_delete_of_its_own_day_lets_a_run_go_on_after_a_later_one(lade):
+    lade.sql("CREATE TABLE t (k INT)")
+    create(
+        lade,
+        "DELETE FROM t WHERE k = '${date:%d}'",
+        "LOAD DATA INFILE '${date:%d}.csv' INTO TABLE t",
+    )
+    lade.file("06.csv", "6\n")
+    lade.refused(DAY)
+    lade.sql(DAY.replace("-05", "-06"))
+    lade.file("05.csv", "5\n")
+    lade.sql(DAY)
+    assert keys(lade) == [5, 6]
+
+
+def test_a_step_that_was_taken_back_is_not_passed_over(lade):
+    lade.sql("CREATE TABLE t (k INT); CREATE TABLE u (k INT)")
+    create(lade, ONE, "INSERT OVERWRITE TABLE u SELECT count(*) FROM t")
+    lade.sql(f"{DAY}; TRUNCATE TABLE t; CLEAN LABEL j_{STAMP}_1 FROM db")
+    message = lade.refused(DAY)
+    assert "step 1 has no commit" in message
+    follow_advice(lade, message)
+    lade.sql(DAY)
+    assert (keys(lade), keys(lade, "u")) == ([1], [1])
+
+
+def test_a_range_does_not_repeat_the_days_of_an_earlier_schedule(lade):
+    lade.sql("CREATE TABLE t (k INT)")
+    create(lade, ONE)
+    lade.sql(f"{DAY}; ALTER JOB j ON SCHEDULE CRON '30 0 * * *'")
+    assert "by an earlier schedule" in lade.refused(DAY)
+    lade.sql(DAY.replace("-05", "-06"))
+    assert keys(lade) == [1, 1]
+
+
+@pytest.mark.parametrize(
+    "properties, words",
+    [("'skip_loaded_files'='true'", "forget its files"), ("'after_load'='delete'", "for good")],
+)
+def test_a_stage_for_files_that_come_once_is_to_be_emptied_last(lade, properties, words):
+    lade.sql("CREATE TABLE t (k INT); CREATE TABLE stage (k INT)")
+    work = f"""LOAD LABEL l (DATA INFILE ('in/*') INTO TABLE stage) PROPERTIES ({properties});
+        ASSERT (SELECT count(*) FROM stage) > 1; INSERT INTO t SELECT k FROM stage;"""
+    head = "CREATE OR REPLACE JOB j ON SCHEDULE CRON '@daily' DO BEGIN"
+    assert words in lade.attempt(f"{head} TRUNCATE TABLE stage; {work} END").stderr
+    assert lade.attempt(f"{head} {work} DELETE FROM stage WHERE TRUE; END").stderr == ""
+    lade.deliver("in/a", "1\n")
+    lade.refused(DAY)
+    lade.deliver("in/b", "2\n")
+    lade.sql(DAY.replace("-05", "-06"))
+    assert (keys(lade), keys(lade, "stage")) == ([1, 2], [])
+
+
+def test_a_procedure_that_commits_and_fails_says_so(lade, pg):
+    pg.sql("CREATE PROCEDURE p() LANGUAGE plpgsql AS 'BEGIN COMMIT; PERFORM 1/0; END'")
+    create(lade, "CALL EXECUTE_STMT('db', 'CALL p()')")
+    assert "part of it may have taken effect" in lade.refused(DAY)

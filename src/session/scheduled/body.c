@@ -1,6 +1,7 @@
 /* Plans the steps of a job as it is made, so that a mistake need not wait for the night. */
 #include "inputs/sync/input.h"
 #include "query/plan/subqueries.h"
+#include "session/definitions.h"
 #include "session/scheduled/scheduled.h"
 
 static bool plan_removal(struct planner planner, const struct statement *step,
@@ -39,17 +40,6 @@ static bool plan_step(const struct command *command, const struct statement *ste
     }
 }
 
-static void warn_of_unchecked(const struct command *command, size_t number,
-                              const struct lade_error *err)
-{
-    struct client *client = client_of(command);
-
-    client->methods->show_warning(
-        client, arena_printf(command->planner->arena,
-                             "step %zu of job \"%s\" cannot be checked before it runs: %s", number,
-                             command->statement->name.name, err->cause));
-}
-
 static bool check_labels_differ(const struct command *command, struct lade_error *err)
 {
     const struct ast_job *job = &command->statement->job;
@@ -74,6 +64,34 @@ static bool check_labels_differ(const struct command *command, struct lade_error
     return true;
 }
 
+static void warn_of_stage(const struct command *command, size_t emptying, size_t loading)
+{
+    const struct ast_job *job = &command->statement->job;
+    const struct statement *removal = &job->steps.items[emptying];
+    const struct statement *load = &job->steps.items[loading];
+    const char *table = step_table(removal);
+    const char *const advice = "End the job with DELETE FROM that table WHERE TRUE instead";
+    bool is_read_later = false;
+
+    if (!step_empties_table(removal) || !step_takes_files_once(load) ||
+        !step_writes_table(load, table))
+        return;
+    for (size_t i = loading + 1; i < job->steps.count; i++)
+        is_read_later |= step_may_read_table(&job->steps.items[i], table);
+    if (removal->kind == STATEMENT_TRUNCATE_TABLE && !removal->partitions.names.count &&
+        !property_find(&load->load.properties, "after_load"))
+        command_warn(command,
+                     "the TRUNCATE of step %zu makes table \"%s\" forget its files, so step %zu "
+                     "loads them all again at each run. %s",
+                     emptying + 1, table, loading + 1, advice);
+    else if (emptying <= loading && is_read_later)
+        command_warn(
+            command,
+            "step %zu takes each file once, so if a later step fails, step %zu of the next "
+            "run removes its rows from table \"%s\" for good. %s",
+            loading + 1, emptying + 1, table, advice);
+}
+
 struct kept_script body_describe(const struct command *command)
 {
     const struct ast_job *job = &command->statement->job;
@@ -94,6 +112,9 @@ bool body_keep(const struct command *command, struct kept_script *out, struct la
     *out = body_describe(command);
     if (!check_labels_differ(command, err))
         return false;
+    for (size_t emptying = 0; emptying < job->steps.count; emptying++)
+        for (size_t loading = 0; loading < job->steps.count; loading++)
+            warn_of_stage(command, emptying, loading);
     for (size_t i = 0; i < job->steps.count; i++) {
         const struct statement *step = &job->steps.items[i];
         struct load_plan *plan = NULL;
@@ -103,7 +124,8 @@ bool body_keep(const struct command *command, struct kept_script *out, struct la
             /* An earlier step may make its table. */
             if (!follows_unknown_change || err->code != ERROR_NOT_FOUND)
                 return error_locate(err, step->at);
-            warn_of_unchecked(command, i + 1, err);
+            command_warn(command, "step %zu of job \"%s\" cannot be checked before it runs: %s",
+                         i + 1, command->statement->name.name, err->cause);
             plan = NULL;
         }
         follows_unknown_change |= step->kind == STATEMENT_CALL || step->sync.is_database;

@@ -55,6 +55,35 @@ static bool check_parents(const struct command *command, struct lade_error *err)
     return true;
 }
 
+static struct properties overlay(const struct properties *below, const struct properties *above,
+                                 struct arena *arena)
+{
+    struct properties all = { 0 };
+
+    properties_append(&all, below, arena);
+    for (size_t i = 0; i < above->count; i++)
+        properties_set(&all, above->items[i], arena);
+    return all;
+}
+
+/* A body that ALTER JOB gives keeps the job's variables, such as its strict mode. */
+static bool make_script(const struct command *command, const struct job *old,
+                        struct kept_script *out, struct lade_error *err)
+{
+    struct planner planner = *command->planner;
+    struct kept_script was;
+
+    if (command->statement->kind != STATEMENT_ALTER_JOB)
+        return body_keep(command, out, err);
+    if (!script_find(command->session->home, old->script, planner.arena, &was, err))
+        return false;
+    *out = was;
+    if (!command->statement->job.body)
+        return true;
+    planner.variables = overlay(&was.variables, &planner.variables, planner.arena);
+    return body_keep(&(struct command){ command->session, command->statement, &planner }, out, err);
+}
+
 bool command_define_scheduled_job(const struct command *command, const struct job *old,
                                   struct lade_error *err)
 {
@@ -70,9 +99,7 @@ bool command_define_scheduled_job(const struct command *command, const struct jo
         return false;
     if (statement->explain)
         return show_next_runs(command, &job, err);
-    if (statement->job.body
-            ? !body_keep(command, &script, err)
-            : !script_find(home, old->script, command->planner->arena, &script, err))
+    if (!make_script(command, old, &script, err))
         return false;
     script.zone = job.schedule.zone;
     if (old)

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "catalog/label.h"
 #include "home/followers.h"
+#include "home/parent_runs.h"
 #include "jobs/backfill.h"
 #include "jobs/definition.h"
 #include "jobs/outcome.h"
@@ -157,8 +158,9 @@ bool run_job(const struct command *command, struct lade_error *err)
         struct task task = {
             .job = job.id, .script = job.script, .job_name = job.name, .due_at = times.items[i]
         };
-        const bool ok = queues ? followers_note_run(home, &task, err) && queue_add(home, &task, err)
-                               : run_here(command, &task, err) && run_followers(command, &job, err);
+        const bool ok = queues
+                            ? parent_runs_note_run(home, &task, err) && queue_add(home, &task, err)
+                            : run_here(command, &task, err) && run_followers(command, &job, err);
 
         if (!ok)
             return false;

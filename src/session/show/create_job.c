@@ -53,6 +53,27 @@ static void print_streaming_job(struct buffer *sql, const struct job *job, struc
     buffer_printf(sql, "\n%s%s", is_mirror ? "" : "DO ", job->shown_sql);
 }
 
+/* Those that a streaming job has among its properties are shown there. */
+static bool print_variables(struct buffer *sql, const struct command *command,
+                            const struct job *job, struct lade_error *err)
+{
+    struct kept_script script;
+
+    if (!script_find(command->session->home, job->script, command->planner->arena, &script, err))
+        return false;
+    for (size_t i = 0; i < script.variables.count; i++) {
+        const struct property *variable = &script.variables.items[i];
+
+        if (property_find(&job->properties,
+                          arena_printf(command->planner->arena, "session.%s", variable->key)))
+            continue;
+        buffer_printf(sql, "SET %s = ", variable->key);
+        print_string(sql, text_of(property_shown(variable)));
+        buffer_add_string(sql, ";\n");
+    }
+    return true;
+}
+
 bool run_show_create_job(const struct command *command, struct lade_error *err)
 {
     struct listing listing = listing_start(command, CELLS("Job", "Create Job", NULL));
@@ -61,6 +82,8 @@ bool run_show_create_job(const struct command *command, struct lade_error *err)
     struct job job;
 
     if (!command_find_job(command, &job, err))
+        return false;
+    if (!print_variables(&sql, command, &job, err))
         return false;
     /* A plain CREATE JOB refuses a start that has passed. */
     const bool has_begun = !job.is_streaming && job_names_start(&job) &&

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "home/followers.h"
 #include "home/jobs.h"
+#include "home/parent_runs.h"
 #include "load/recovery.h"
 #include "session/show/listing.h"
 #include "types/calendar.h"
@@ -132,7 +132,7 @@ static bool describe_wait(const struct command *command, const struct job *job, 
     struct names awaited = { 0 };
     struct buffer words = { 0 };
 
-    if (!followers_list_awaited(command->session->home, job->id, arena, &awaited, err))
+    if (!parent_runs_list_awaited(command->session->home, job->id, arena, &awaited, err))
         return false;
     for (size_t i = 0; i < awaited.count; i++) {
         struct lade_error trouble;

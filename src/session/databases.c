@@ -43,6 +43,9 @@ static bool read_change(const struct command *command, struct database_change *o
 
     if (!find_stored(command, out, err))
         return false;
+    if (out->stored && (statement->replaces || statement_alters_properties(statement)) &&
+        !rights_check_admin(planner->rights, "change a database that has a URL", err))
+        return false;
     const struct properties stored = binding_templates(out->stored, planner->arena);
 
     if (!command_read_templates(command, &stored, &wanted, err))

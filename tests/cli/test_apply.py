@@ -226,6 +226,9 @@ def test_a_running_stream_takes_its_new_definition_and_goes_on(lade, server):
     stream = """CREATE JOB s PROPERTIES ("max_interval"="1") ON STREAMING DO INSERT INTO db.t
         SELECT c1, '{}' FROM LOCAL("file_path"="in/*", "format"="csv")""".format
     lade.deliver("in/a", "1\n")
+    lade.env["FORMAT"] = "csv"
+    told = lade.run("apply", "--dry-run", "-e", stream("old").replace("csv", "${env:FORMAT}"))
+    assert "the home keeps the values" in told.stderr
     assert apply_sql(lade, stream("old")) == ["create job s"]
     eventually(lambda: lade.rows("SELECT * FROM t"), [("1", "old")], seconds=30)
     assert apply_sql(lade, stream("new")) == ["change job s the body"]

@@ -263,3 +263,14 @@ def test_running_mirrors_take_a_new_login(lade, new_source, server, follow):
     assert "tries again" in warnings(lade, f"ALTER DATABASE app SET {login('guarded:hush3')}")
     eventually(lambda: lade.rows("SELECT count(*) FROM orders"), [("3",)], seconds=30)
     lade.sql("DROP JOB j")
+
+
+def test_a_target_keeps_its_schema_and_its_labels_under_a_new_login(lade, pg):
+    lade.sql("CREATE TABLE t (a INT); INSERT INTO t WITH LABEL one VALUES (1)")
+    lade.env["PASSWORD"] = "hush"
+    url = pg.url.replace("postgres@", "postgres:${env:PASSWORD}@")
+    change = f'ALTER DATABASE db SET PROPERTIES ("target"="{url}", "keep_env"="true")'
+    assert warnings(lade, change) == "" and files_with(lade, "hush") == []
+    assert f'"{url}", "schema" = "public"' in definition(lade, "DATABASE db")
+    assert "already been used" in lade.refused("INSERT INTO t WITH LABEL one VALUES (1)")
+    assert "lacks its last load" in lade.refused('ALTER DATABASE db SET PROPERTIES ("schema"="b")')

@@ -167,9 +167,10 @@ def test_the_ratio_is_that_of_the_whole_and_secrets_stay_hidden(lade, py, cluste
     lake = Lake(lade, py, bucket)
     bucket.put("in/a.csv", "1\n" * 300)
     bucket.put("in/b.csv", "x\n0\n" * 50)
-    lade.sql(
-        f"CREATE TABLE t (n INT NOT NULL); {cluster.resource(**{'spark.my.password': 'hush!'})}"
-    )
+    lade.env["PASSWORD"] = "hush!"
+    resource = cluster.resource(**{"spark.my.password": "${env:PASSWORD}", "keep_env": "true"})
+    lade.sql(f"CREATE TABLE t (n INT NOT NULL); {resource}")
+    assert b"hush!" not in (lade.home / "state.db").read_bytes()
     load = f"""LOAD LABEL l (DATA INFILE("{bucket.url}/in/*") INTO TABLE t CHECK n > 0)
         WITH RESOURCE spark ({bucket.login()}) PROPERTIES ("max_filter_ratio"="%s")"""
     assert "too many filtered rows: 100 of 400" in lade.refused(load % "0.24")

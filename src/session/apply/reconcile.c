@@ -29,6 +29,21 @@ static bool change_password(const struct command *command, struct lade_error *er
     return run_alter_user(&(struct command){ command->session, &alter, command->planner }, err);
 }
 
+static bool replace_job(const struct command *command, struct lade_error *err)
+{
+    const struct statement *statement = command->statement;
+    const struct statement *body = statement->job.body;
+
+    if (statement->job.is_streaming &&
+        (statement->templates.count || (body && body->templates.count)))
+        command_warn(
+            command,
+            "the home keeps the values of ${env:...} in the streaming job \"%s\". A resource "
+            "or a source would keep only their names",
+            statement->name.name);
+    return run_create_job(command, err);
+}
+
 /* An apply leaves the source alone, since a slot could not be taken back if the apply failed. */
 static bool create_job(const struct command *command, struct lade_error *err)
 {
@@ -36,7 +51,7 @@ static bool create_job(const struct command *command, struct lade_error *err)
     enum streaming_kind kind = STREAMING_MIRROR;
     const struct ast_from *call = NULL;
 
-    if (!run_create_job(command, err))
+    if (!replace_job(command, err))
         return false;
     if (!job->is_streaming)
         return true;
@@ -68,7 +83,7 @@ static const struct kind {
     [OBJECT_FUNCTION] = { "function", command_compare_function, run_create_function,
                           run_create_function },
     [OBJECT_TABLE] = { "table", command_compare_table, run_create_table, add_columns },
-    [OBJECT_JOB] = { "job", command_compare_job, create_job, run_create_job },
+    [OBJECT_JOB] = { "job", command_compare_job, create_job, replace_job },
 };
 
 static const char *table_name(const struct object *object, const struct ast_name *name,

@@ -21,7 +21,7 @@ CREATE JOB customers ON SCHEDULE CRON '0 6 * * *' TIME ZONE 'UTC' DO BEGIN
     SELECT id, DATE '${date:%F}', NULL, name, tier FROM started;
 END;
 
-CREATE JOB orders ON SCHEDULE AFTER JOB customers PROPERTIES ("timezone" = "UTC") DO
+CREATE JOB orders ON SCHEDULE AFTER JOB customers DO
 LOAD LABEL shop.orders (
     DATA INFILE ("${drop}/orders_${date:%F}.csv") INTO TABLE orders FORMAT AS "csv_by_name"
     SET (day = '${date:%F}')
@@ -33,7 +33,7 @@ LOAD LABEL shop.orders (
     ) COMMENT 'the orders add up to the control total'
 );
 
-CREATE JOB sales ON SCHEDULE AFTER JOB orders PROPERTIES ("timezone" = "UTC") DO BEGIN
+CREATE JOB sales ON SCHEDULE AFTER JOB orders DO BEGIN
     DELETE FROM shop.sales_by_tier WHERE day = '${date:%F}';
 
     INSERT INTO shop.sales_by_tier (day, tier, orders, amount)

@@ -125,12 +125,13 @@ bool history_list(struct home *home, const struct history_search *search, struct
         [TROUBLED_LOADS] = LOAD_IS_TROUBLED " AND ended_at > ?6 ORDER BY ended_at DESC",
     };
     const char *sql = arena_printf(
-        arena, "SELECT " ENTRY_COLUMNS " FROM loads WHERE %s%s%s%s%s%s%s%s%s LIMIT ?7",
+        arena, "SELECT " ENTRY_COLUMNS " FROM loads WHERE %s%s%s%s%s%s%s%s%s%s LIMIT ?7",
         search->database ? "database = ?1 AND " : "", search->label ? "label = ?2 AND " : "",
         search->id ? "id = ?3 AND " : "", search->task ? "task = ?4 AND " : "",
         search->transaction ? LOAD_IS_PUSHED " AND attempt = ?8 AND " : "",
         search->state ? "state = ?9 AND " : "", search->label_part ? "instr(label, ?10) AND " : "",
-        visible_to(search->rights), among[search->among]);
+        search->table ? "table_name = ?14 COLLATE NOCASE AND " : "", visible_to(search->rights),
+        among[search->among]);
     struct names cells = { 0 };
 
     *out = (struct history_entries){ 0 };
@@ -142,7 +143,7 @@ bool history_list(struct home *home, const struct history_search *search, struct
                          search->transaction, search->state, search->label_part,
                          arena_digits(arena, search->before_id ? search->before_id : INT64_MAX),
                          search->rights ? search->rights->identity : NULL,
-                         readable_databases(search->rights, arena)),
+                         readable_databases(search->rights, arena), search->table),
                      arena, &cells, err))
         return false;
     for (size_t i = 0; i < cells.count; i += ENTRY_WIDTH)

@@ -82,7 +82,7 @@ struct history_search {
     int64_t after_id;
     int64_t limit;
     const char *transaction; /* the attempt of a Stream Load */
-    const char *state, *label_part;
+    const char *state, *label_part, *table;
     int64_t before_id;
     const struct rights *rights; /* of whoever looks; loads that they may not see are left out */
 };

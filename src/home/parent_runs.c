@@ -4,42 +4,60 @@
 
 #include "base/memory.h"
 #include "home/state.h"
+#include "types/calendar.h"
+#include "types/zone.h"
 
 /* For a WITH RECURSIVE: the jobs that the one with the id follows, directly or not. */
 #define ANCESTORS(id)                                                                              \
     "up(name) AS (SELECT parent FROM job_parents WHERE job = " id " UNION SELECT parent FROM up"   \
     " JOIN jobs USING (name) JOIN job_parents ON job = jobs.id)"
 #define OF_SEVERAL_PARENTS "job IN (SELECT job FROM job_parents GROUP BY job HAVING count(*) > 1)"
+/* A day on which the clocks change has only 23 hours. */
+#define LEAST_DAILY_REACH (MICROS_PER_DAY * 23 / 48)
 #define STALE_KEPT "1000"
 #define RUNS_READ "2000"
 
-/* Each takes the id of the task that has ended. A job that has no period is taken to be daily. */
+/* clang-format off */
+/* A job that has no period is taken to be daily. */
+static const char note_success[] =
+    "WITH RECURSIVE " ANCESTORS("(SELECT job FROM tasks WHERE id = ?1)") ","
+    " entry AS (SELECT p.job, parent, due_at, ifnull(is_by_hand, FALSE) AS is_by_hand, 500000 *"
+    "  coalesce(period, (SELECT max(period) FROM jobs WHERE name IN up), 86400) AS reach"
+    "  FROM tasks JOIN jobs ON jobs.id = tasks.job JOIN job_parents AS p ON parent = name"
+    "  WHERE tasks.id = ?1 AND tasks.state = 'SUCCESS')"
+    " REPLACE INTO parent_runs SELECT job, parent, due_at, reach, CASE"
+    "  WHEN NOT " OF_SEVERAL_PARENTS " THEN 'fresh'"
+    "  WHEN EXISTS (SELECT 1 FROM job_parents AS p JOIN jobs ON name = p.parent"
+    "   JOIN tasks ON tasks.job = jobs.id WHERE p.job = entry.job AND p.parent != entry.parent"
+    "   AND tasks.state IN ('FAILED', 'CANCELED') AND abs(tasks.due_at - entry.due_at) <= reach)"
+    "   THEN 'stale'"
+    "  WHEN due_at <= (SELECT max(due_at) FROM tasks WHERE job = entry.job) THEN 'late'"
+    "  ELSE 'fresh' END, is_by_hand FROM entry";
+
+/* Whether a job that job ?1 follows has a run open that was due by ?2. */
+static const char open_ancestor[] =
+    "WITH RECURSIVE " ANCESTORS("?1") " SELECT 1 FROM tasks WHERE " TASK_IS_OPEN
+    " AND due_at <= ?2 AND job IN (SELECT id FROM jobs WHERE name IN up) LIMIT 1";
+
+/*
+ * Whether a scheduled success at ?2 would go with one that a parent has over, from a RUN JOB or from
+ * days on which the other did not run, while that parent's own run of this round is yet to come.
+ */
+static const char coming_run[] =
+    "WITH kept AS (SELECT parent, max(due_at) AS due_at, max(reach) AS reach,"
+    "  count(*) FILTER (WHERE standing = 'fresh') > 1 OR max(is_by_hand) AS has_surplus"
+    "  FROM parent_runs WHERE job = ?1 AND due_at <= ?2 GROUP BY parent),"
+    " coming AS (SELECT kept.*, min(ifnull(next_due, 9e18), ifnull((SELECT min(due_at) FROM tasks"
+    "  WHERE job = jobs.id AND tasks." TASK_IS_OPEN "), 9e18)) - ?2 AS wait"
+    "  FROM kept JOIN jobs ON name = parent WHERE state = 'RUNNING')"
+    " SELECT 1 FROM coming WHERE has_surplus AND reach = (SELECT max(reach) FROM kept)"
+    " AND wait BETWEEN 0 AND min(reach, ?2 - due_at - 1)"
+    " AND EXISTS (SELECT 1 FROM parent_runs WHERE job = ?1 AND due_at = ?2 AND NOT is_by_hand)";
+/* clang-format on */
+
+/* Each takes the id of the task that has ended. */
 static const char *const ending_steps[] = {
-    "WITH RECURSIVE " ANCESTORS(
-        "(SELECT job FROM tasks WHERE id = ?1)") ","
-                                                 " run AS (SELECT name, due_at, 500000 * "
-                                                 "ifnull(period, ifnull((SELECT max(period) FROM "
-                                                 "jobs"
-                                                 " WHERE name IN up), 86400)) AS reach FROM tasks "
-                                                 "JOIN jobs ON jobs.id = job"
-                                                 " WHERE tasks.id = ?1 AND tasks.state = "
-                                                 "'SUCCESS'),"
-                                                 " entry AS (SELECT job, parent, due_at, reach, "
-                                                 "(SELECT max(due_at) FROM tasks"
-                                                 " WHERE job = p.job) AS latest FROM run JOIN "
-                                                 "job_parents AS p ON parent = name)"
-                                                 " REPLACE INTO parent_runs SELECT job, parent, "
-                                                 "due_at, reach, CASE"
-                                                 " WHEN NOT " OF_SEVERAL_PARENTS " THEN 'fresh'"
-                                                 " WHEN abs(due_at - latest) <= reach THEN 'stale'"
-                                                 " WHEN EXISTS (SELECT 1 FROM job_parents AS p "
-                                                 "JOIN jobs ON name = p.parent JOIN tasks ON"
-                                                 " tasks.job = jobs.id WHERE p.job = entry.job AND "
-                                                 "p.parent != entry.parent AND tasks.state IN"
-                                                 " ('FAILED', 'CANCELED') AND abs(tasks.due_at - "
-                                                 "entry.due_at) <= reach) THEN 'stale'"
-                                                 " WHEN due_at < latest THEN 'late' ELSE 'fresh' "
-                                                 "END FROM entry",
+    note_success,
 
     /* What a parent did before it failed does not stand in for the run that failed. */
     "WITH run AS (SELECT name, due_at AS failed_at FROM tasks JOIN jobs ON jobs.id = job"
@@ -76,13 +94,20 @@ bool parent_runs_note_end(struct home *home, int64_t task, struct lade_error *er
     return ok && (!is_needed || parent_runs_queue_ready(home, err));
 }
 
+/* A run that the follower is ready for. Its time is 0 if there is none. */
+struct choice {
+    int64_t since, due_at; /* the times of the first and the last of its successes */
+    const char *standing;  /* if they go together by order */
+};
+
 /*
- * Each takes the follower's id, the time of its run, and a standing or NULL. They remove the
- * successes of that round, and all earlier ones of the standing.
+ * Each takes the follower's id, and the last time, standing and first time of a choice. They remove
+ * the successes of that round, and all earlier ones of the standing.
  */
 static const char *const using_steps[] = {
     "DELETE FROM parent_runs WHERE job = ?1 AND parent IN (SELECT parent FROM job_parents"
-    " WHERE job = ?1) AND due_at <= ?2 AND (due_at + reach >= 0 + ?2 OR standing = ?3)",
+    " WHERE job = ?1) AND due_at <= ?2 AND (due_at + reach >= 0 + ?2 OR standing = ?3"
+    " OR due_at >= ?4)",
     "UPDATE parent_runs SET standing = 'stale' WHERE job = ?1 AND parent IN (SELECT parent FROM"
     " job_parents WHERE job = ?1) AND due_at <= ?2 AND standing != 'stale'",
     "DELETE FROM parent_runs WHERE job = ?1 AND standing = 'stale' AND due_at <= (SELECT due_at"
@@ -90,11 +115,13 @@ static const char *const using_steps[] = {
     " OFFSET " STALE_KEPT ")",
 };
 
-static bool use_up(struct home *home, const char *job, int64_t due_at, const char *standing,
+static bool use_up(struct home *home, const char *job, const struct choice *choice,
                    struct arena *arena, struct lade_error *err)
 {
+    const char *due_at = cell_of(arena, choice->due_at), *since = cell_of(arena, choice->since);
+
     for (size_t i = 0; i < COUNT(using_steps); i++)
-        if (!state_run(home, SQL(using_steps[i], job, cell_of(arena, due_at), standing), err))
+        if (!state_run(home, SQL(using_steps[i], job, due_at, choice->standing, since), err))
             return false;
     return true;
 }
@@ -109,7 +136,7 @@ bool parent_runs_note_run(struct home *home, const struct task *task, struct lad
 
     /* With one parent, each success is a whole run that is still owed. */
     if (ok && parents.count > 1)
-        ok = use_up(home, job, task->due_at, NULL, &arena, err);
+        ok = use_up(home, job, &(struct choice){ .due_at = task->due_at }, &arena, err);
     arena_free(&arena);
     return ok;
 }
@@ -128,6 +155,7 @@ struct successes {
 struct parents {
     struct successes *items;
     size_t count;
+    const struct zone *zone; /* the follower's */
 };
 
 static bool read_parents(struct home *home, const char *job, struct arena *arena,
@@ -135,8 +163,11 @@ static bool read_parents(struct home *home, const char *job, struct arena *arena
 {
     static const char list[] = "SELECT due_at, reach, standing FROM parent_runs WHERE job = ?1"
                                " AND parent = ?2 ORDER BY due_at LIMIT " RUNS_READ;
-    struct names names = { 0 };
+    struct names names = { 0 }, zone = { 0 };
 
+    if (!state_query(home, SQL("SELECT zone FROM jobs WHERE id = ?1", job), arena, &zone, err))
+        return false;
+    out->zone = zone.count ? zone_find(text_of(zone.items[0])) : NULL;
     if (!state_query(home, SQL("SELECT parent FROM job_parents WHERE job = ?1", job), arena, &names,
                      err))
         return false;
@@ -167,42 +198,50 @@ static const struct success *find_nearest(struct successes *runs, int64_t time)
     return runs->items;
 }
 
-/* A run that the follower is ready for. Its time is 0 if there is none. */
-struct choice {
-    int64_t due_at;
-    bool is_exact;        /* all its parents were due at that very time */
-    const char *standing; /* if they go together by order */
-};
+static int64_t start_of_day(const struct zone *zone, int64_t instant)
+{
+    const int64_t wall = zone_to_wall(zone, instant);
 
-/* The parent that runs least often sets the rounds. */
-static struct choice choose_round(const struct parents *parents, struct arena *arena)
+    return zone_to_instant(zone, wall - wall % MICROS_PER_DAY);
+}
+
+/* The parent that runs least often sets the rounds. With a zone, each is a day there. */
+static struct choice choose_round(const struct parents *parents, const struct zone *zone,
+                                  struct arena *arena)
 {
     struct successes *lists =
         arena_copy(arena, parents->items, parents->count * sizeof *parents->items);
     struct successes anchors = lists[0];
 
-    for (size_t i = 1; i < parents->count; i++)
+    for (size_t i = 0; i < parents->count; i++) {
+        if (zone && lists[i].items->reach < LEAST_DAILY_REACH)
+            return (struct choice){ 0 };
         if (lists[i].items->reach > anchors.items->reach)
             anchors = lists[i];
+    }
     for (const struct success *anchor = anchors.items; anchors.count--; anchor++) {
-        int64_t earliest = INT64_MAX, latest = 0, limit = INT64_MAX;
+        const int64_t middle =
+            zone ? start_of_day(zone, anchor->due_at) + MICROS_PER_DAY / 2 : anchor->due_at;
+        struct choice round = { .since = INT64_MAX };
+        int64_t limit = INT64_MAX;
 
         for (size_t i = 0; i < parents->count; i++) {
-            const struct success *run = find_nearest(&lists[i], anchor->due_at);
+            const struct success *run = find_nearest(&lists[i], middle);
 
-            earliest = MIN(earliest, run->due_at);
-            latest = MAX(latest, run->due_at);
+            round.since = MIN(round.since, run->due_at);
+            round.due_at = MAX(round.due_at, run->due_at);
             limit = MIN(limit, run->due_at + run->reach);
         }
-        if (latest <= limit)
-            return (struct choice){ latest, .is_exact = earliest == latest };
+        if (zone ? start_of_day(zone, round.since) == start_of_day(zone, round.due_at)
+                 : round.due_at <= limit)
+            return round;
     }
     return (struct choice){ 0 };
 }
 
 static struct choice choose_by_order(const struct parents *parents, const char *standing)
 {
-    struct choice choice = { .standing = standing };
+    struct choice choice = { INT64_MAX, .standing = standing };
 
     for (const struct successes *runs = parents->items; runs < parents->items + parents->count;
          runs++) {
@@ -212,6 +251,7 @@ static struct choice choose_by_order(const struct parents *parents, const char *
             first++;
         if (first == runs->count)
             return (struct choice){ 0 };
+        choice.since = MIN(choice.since, runs->items[first].due_at);
         choice.due_at = MAX(choice.due_at, runs->items[first].due_at);
     }
     return choice;
@@ -224,8 +264,13 @@ static struct choice choose(const struct parents *parents, struct arena *arena)
     for (size_t i = 0; i < parents->count; i++)
         if (!parents->items[i].count)
             return choice;
-    if (parents->count)
-        choice = choose_round(parents, arena);
+    if (!parents->count)
+        return choice;
+    /* A day may hold several successes of the only parent, and each is a run. */
+    if (parents->count > 1)
+        choice = choose_round(parents, parents->zone, arena);
+    if (!choice.due_at)
+        choice = choose_round(parents, NULL, arena);
     if (!choice.due_at)
         choice = choose_by_order(parents, "late");
     if (!choice.due_at)
@@ -233,20 +278,22 @@ static struct choice choose(const struct parents *parents, struct arena *arena)
     return choice;
 }
 
-/* A run that was due by then, and is still open, may bring a success that fits better. */
+/* A success that fits better may be about to come. */
 static bool is_premature(struct home *home, const char *job, const struct choice *choice,
                          struct arena *arena, bool *out, struct lade_error *err)
 {
-    static const char open[] = "WITH RECURSIVE " ANCESTORS(
-        "?1") " SELECT 1 FROM tasks WHERE " TASK_IS_OPEN
-              " AND due_at <= ?2 AND job IN (SELECT id FROM jobs WHERE name IN up) LIMIT 1";
+    const char *time = cell_of(arena, choice->due_at);
     struct names found = { 0 };
-    const bool ok =
-        choice->is_exact ||
-        state_query(home, SQL(open, job, cell_of(arena, choice->due_at)), arena, &found, err);
 
+    *out = false;
+    if (choice->since == choice->due_at)
+        return true;
+    if (!state_query(home, SQL(open_ancestor, job, time), arena, &found, err))
+        return false;
+    if (!state_query(home, SQL(coming_run, job, time), arena, &found, err))
+        return false;
     *out = found.count > 0;
-    return ok;
+    return true;
 }
 
 /* Uses up the successes that make the follower's next run. *due_at is 0 if it has none. */
@@ -258,12 +305,12 @@ static bool take_next_run(struct home *home, int64_t id, bool only_exact, int64_
     struct parents parents = { 0 };
     bool ok = read_parents(home, job, &arena, &parents, err);
     const struct choice choice = ok ? choose(&parents, &arena) : (struct choice){ 0 };
-    bool must_wait = !choice.due_at || (only_exact && !choice.is_exact);
+    bool must_wait = !choice.due_at || (only_exact && choice.since != choice.due_at);
 
     if (ok && !must_wait)
         ok = is_premature(home, job, &choice, &arena, &must_wait, err);
     if (ok && !must_wait)
-        ok = use_up(home, job, choice.due_at, choice.standing, &arena, err);
+        ok = use_up(home, job, &choice, &arena, err);
     *due_at = must_wait ? 0 : choice.due_at;
     arena_free(&arena);
     return ok;

@@ -3,11 +3,11 @@
  * follower uses it up. That run is queued in the transaction that ends the parent's, so a kill can
  * neither lose nor double it.
  *
- * Successes that are due within half a period of each other make a round, and go together first.
- * Others go together by their order, if they have the same standing:
+ * Successes that are due on one day, or within half a period of each other, make a round, and go
+ * together first. Others go together by their order, if they have the same standing:
  *
- *   fresh  It is for a time after the follower's latest round.
- *   late   It is for a time before that round, as in a backfill.
+ *   fresh  It is for a time after the follower's latest run.
+ *   late   It is for an earlier time, as in a backfill.
  *   stale  Its round has failed or run already. It counts only for that round, since otherwise one
  *          failure would put the follower ahead of a parent from then on.
  */

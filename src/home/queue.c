@@ -150,13 +150,14 @@ bool queue_list(struct home *home, const struct task_search *search, struct aren
 
 bool queue_add(struct home *home, struct task *task, struct lade_error *err)
 {
-    static const char add[] = "INSERT INTO tasks (job, script, label, due_at, created_at, state)"
-                              " VALUES (?, ?, ?, ?, ?, 'PENDING') RETURNING id";
+    static const char add[] =
+        "INSERT INTO tasks (job, script, label, due_at, created_at,"
+        " is_by_hand, state) VALUES (?, ?, ?, ?, ?, ?, 'PENDING') RETURNING id";
     struct arena arena = { 0 };
     bool ok = query_number(home,
                            SQL(add, cell_of(&arena, task->job), cell_of(&arena, task->script),
                                task->label, arena_digits(&arena, task->due_at),
-                               cell_of(&arena, clock_now())),
+                               cell_of(&arena, clock_now()), cell_of(&arena, task->is_by_hand)),
                            &task->id, err);
 
     arena_free(&arena);

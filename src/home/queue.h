@@ -37,6 +37,7 @@ struct task {
     const char *attempt;
     enum task_state state;
     bool is_cancelled;
+    bool is_by_hand; /* RUN JOB has asked for it. It is only stored */
     int64_t failures;
     int64_t due_at, created_at, not_before, started_at, ended_at;
     const char *error, *statistic;

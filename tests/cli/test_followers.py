@@ -104,13 +104,40 @@ def test_a_failed_day_does_not_put_a_follower_out_of_step(lade, graph, late, oth
     assert runs(lade) == whole[1] + [second[other]] + whole[3] + made_up + whole[4]
 
 
-def test_a_run_by_hand_of_one_parent_does_not_either(lade, graph, need):
-    graph(a=AT_5, b=AT_6, c="AFTER JOB a, b")
-    lade.set_clock(need, "2026-01-01 20:00:00")
-    lade.sql("RUN JOB b")
-    lade.set_clock(need, "2026-01-09 00:00:00")
-    lade.sql("".join(days(job, day) for day in (2, 3) for job in "ab"))
-    assert runs(lade)[-3:] == ["a 03 05", "b 03 06", "c 03 06"]
+def tick_through(lade, need, days, hours):
+    for day in days:
+        for hour in hours:
+            lade.set_clock(need, f"2026-01-0{day} {hour}:00:10")
+            lade.json("tick")
+
+
+@pytest.mark.parametrize("first, by_hand", [(AT_5, "RUN JOB b"), ("CRON '0 5 * * 1-5'", "")])
+def test_a_success_that_is_left_over_does_not_either(lade, graph, need, first, by_hand):
+    lade.set_clock(need, "2026-01-03 00:00:00")  # a Saturday
+    graph(a=first, b=AT_6, c="AFTER JOB a, b")
+    tick_through(lade, need, (3, 4), ("05", "06"))
+    lade.set_clock(need, "2026-01-04 22:00:00")
+    lade.sql(by_hand)
+    tick_through(lade, need, (5, 6), ("05", "06"))
+    assert runs(lade)[-6:] == [f"{j} 0{d} 0{5 + (j > 'a')}" for d in (5, 6) for j in "abc"]
+
+
+@pytest.mark.parametrize("order", ["ab", "ba", "by schedule"])
+def test_parents_at_both_ends_of_a_day_give_one_run_each_day(lade, graph, need, order):
+    lade.set_clock(need, "2026-01-01 00:00:00" if len(order) > 2 else "2026-01-09 00:00:00")
+    graph(a="CRON '0 1 * * *'", b="CRON '0 20 * * *'", c="AFTER JOB a, b")
+    if len(order) > 2:
+        tick_through(lade, need, (1, 2, 3), ("01", "20"))
+    else:
+        lade.sql("".join(days(job, 1, 3) for job in order))
+    assert [run for run in runs(lade) if run[0] == "c"] == ["c 01 20", "c 02 20", "c 03 20"]
+
+
+def test_a_follower_has_the_zone_of_its_parent(lade, graph):
+    lade.env["TZ"] = "Asia/Tokyo"
+    graph(a="CRON '0 23 * * *' TIME ZONE 'UTC'", b="AFTER JOB a")
+    lade.sql(days("a", 1))
+    assert runs(lade) == ["a 01 23", "b 01 23"]
 
 
 def test_parents_that_ran_far_apart_count_once_each(lade, graph):

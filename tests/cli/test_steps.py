@@ -170,8 +170,16 @@ def follow_advice(lade, message):
     lade.sql("".join(line for line in message.split("\n") if line.startswith("CLEAN LABEL")))
 
 
-@pytest.mark.parametrize("emptying", ["TRUNCATE TABLE stage", "DELETE FROM stage WHERE true"])
-def test_a_run_does_not_go_on_with_the_rows_of_a_later_one(lade, emptying):
+@pytest.mark.parametrize(
+    "emptying, is_other_job",
+    [
+        ("TRUNCATE TABLE stage", False),
+        ("TRUNCATE TABLE stage", True),
+        ("DELETE FROM stage WHERE true", False),
+        ("CALL EXECUTE_STMT('db', 'DELETE FROM stage')", False),
+    ],
+)
+def test_a_run_does_not_go_on_with_the_rows_of_a_later_one(lade, emptying, is_other_job):
     lade.sql("CREATE TABLE t (k INT); CREATE TABLE stage (k INT)")
     create(
         lade,
@@ -183,20 +191,22 @@ def test_a_run_does_not_go_on_with_the_rows_of_a_later_one(lade, emptying):
     lade.file("05.csv", "-5\n")
     lade.file("06.csv", "6\n")
     lade.refused(DAY)
-    lade.sql(DAY.replace("-05", "-06"))
+    lade.sql(lade.rows("SHOW CREATE JOB j")[0][1].replace("`j`", "other"))
+    lade.sql(DAY.replace("-05", "-06").replace(" j ", " other " if is_other_job else " j "))
     lade.file("05.csv", "5\n")
     message = lade.refused(DAY)
-    assert "the run for 2026-01-06 00:00:00 has since replaced" in message
+    assert '_20260106T000000Z_1" has since emptied table "stage"' in message
     follow_advice(lade, message)
     lade.sql(DAY)
     assert keys(lade) == [5, 6]
 
 
-def test_a_delete_of_its_own_day_lets_a_run_go_on_after_a_later_one(lade):
+@pytest.mark.parametrize("condition", ["k = '${date:%d}'", "k < 0"])
+def test_a_delete_of_some_rows_lets_a_run_go_on_after_a_later_one(lade, condition):
     lade.sql("CREATE TABLE t (k INT)")
     create(
         lade,
-        "DELETE FROM t WHERE k = '${date:%d}'",
+        f"DELETE FROM t WHERE {condition}",
         "LOAD DATA INFILE '${date:%d}.csv' INTO TABLE t",
     )
     lade.file("06.csv", "6\n")

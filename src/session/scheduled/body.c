@@ -69,12 +69,11 @@ static void warn_of_stage(const struct command *command, size_t emptying, size_t
     const struct ast_job *job = &command->statement->job;
     const struct statement *removal = &job->steps.items[emptying];
     const struct statement *load = &job->steps.items[loading];
-    const char *table = step_table(removal);
+    const char *table = step_table(load);
     const char *const advice = "End the job with DELETE FROM that table WHERE TRUE instead";
     bool is_read_later = false;
 
-    if (!step_empties_table(removal) || !step_takes_files_once(load) ||
-        !step_writes_table(load, table))
+    if (!step_takes_files_once(load) || !step_empties_table(removal, table))
         return;
     for (size_t i = loading + 1; i < job->steps.count; i++)
         is_read_later |= step_may_read_table(&job->steps.items[i], table);

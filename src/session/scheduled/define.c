@@ -23,9 +23,16 @@ static bool define(const struct command *command, const struct job *old, struct 
                    bool *keeps_schedule, struct lade_error *err)
 {
     const struct planner *planner = command->planner;
-    const struct job_request request = { command->statement, old, planner->environment.now,
-                                         planner->environment.zone, planner->arena };
+    const struct names *parents = &command->statement->job.parents;
+    struct job_request request = { command->statement, old, planner->environment.now,
+                                   planner->environment.zone, planner->arena };
+    struct lade_error found_by_check_parents;
+    struct job parent;
 
+    /* So that ${date} is the same day in both. */
+    if (parents->count && home_find_job(command->session->home, parents->items[0], planner->arena,
+                                        &parent, &found_by_check_parents))
+        request.zone = schedule_zone(&parent.schedule);
     return job_define(&request, out, keeps_schedule, err);
 }
 

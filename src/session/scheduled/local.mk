@@ -4,5 +4,6 @@ liblade_a_SOURCES += \
     %D%/resumption.c \
     %D%/run.c \
     %D%/scheduled.h \
+    %D%/stages.c \
     %D%/step_traits.c \
     %D%/steps.c

@@ -4,7 +4,6 @@
  */
 #include <stdio.h>
 
-#include "grammar/parser.h"
 #include "grammar/print.h"
 #include "load/recovery.h"
 #include "session/scheduled/scheduled.h"
@@ -135,8 +134,7 @@ static bool has_finished(const struct steps *steps, const struct step *step, boo
     return true;
 }
 
-/* The statements that would have the steps from this one on done again. Returns false. */
-static bool offer_to_redo(const struct steps *steps, size_t first, struct lade_error *err)
+bool steps_offer_to_redo(const struct steps *steps, size_t first, struct lade_error *err)
 {
     struct buffer sql = { 0 };
 
@@ -171,65 +169,7 @@ static bool check_no_gap(const struct steps *steps, size_t done, struct lade_err
                   "step %zu has no commit for this time, as it was undone or is new, but a later "
                   "step has",
                   i + 1);
-        return offer_to_redo(steps, i, err);
-    }
-    return true;
-}
-
-static bool is_read_from(const struct steps *steps, size_t first, const char *table)
-{
-    for (size_t i = first; i < steps->count; i++)
-        if (step_may_read_table(steps->items[i].statement, table))
-            return true;
-    return false;
-}
-
-/* A DELETE that names its day differs from run to run, and leaves the other days alone. */
-static bool find_later_emptying(const struct steps *steps, size_t index, const struct tasks *runs,
-                                const struct task **out, struct lade_error *err)
-{
-    const struct step *step = &steps->items[index];
-
-    *out = NULL;
-    for (size_t i = runs->count; !*out && i--;) {
-        const struct task *run = &runs->items[i];
-        struct label_record record;
-
-        if (run->due_at == steps->task->due_at ||
-            (run->ended_at && run->ended_at < step->record.finished_at))
-            continue;
-        if (!find_label(steps, step->target, steps_label(steps, index, run->due_at), &record, err))
-            return false;
-        if (record.label && record.finished_at > step->record.finished_at &&
-            (step_empties_table(step->statement) ||
-             strcmp(record.digest, step->record.digest) == 0))
-            *out = run;
-    }
-    return true;
-}
-
-/* The steps that are left would take the rows of another run for those of this one. */
-static bool check_not_overtaken(const struct steps *steps, size_t done, const struct tasks *runs,
-                                struct lade_error *err)
-{
-    for (size_t i = 0; i < done; i++) {
-        const struct step *step = &steps->items[i];
-        const bool removes_rows =
-            step_empties_table(step->statement) || step->statement->kind == STATEMENT_DELETE;
-        const struct task *later;
-
-        if (!step->record.label || !removes_rows || !is_read_from(steps, done, step->run.table))
-            continue;
-        if (!find_later_emptying(steps, i, runs, &later, err))
-            return false;
-        if (!later)
-            continue;
-        error_set(err, ERROR_REFUSED,
-                  "the run cannot go on at step %zu, as the run for %s has since replaced the rows "
-                  "of table \"%s\"",
-                  done + 1, zone_print(steps->session->zone, later->due_at, &steps->session->arena),
-                  step->run.table);
-        return offer_to_redo(steps, i, err);
+        return steps_offer_to_redo(steps, i, err);
     }
     return true;
 }
@@ -250,93 +190,5 @@ bool steps_count_done(struct steps *steps, size_t *done, struct lade_error *err)
     for (bool is_done = true; is_done && *done < steps->count; *done += is_done)
         if (!has_finished(steps, &steps->items[*done], &is_done, err))
             return false;
-    return check_no_gap(steps, *done, err) && check_not_overtaken(steps, *done, &runs, err);
-}
-
-/* A table that the parent empties at each run, and that the steps from `first` on may read. */
-static const char *find_shared_stage(const struct steps *steps, size_t first,
-                                     const struct job *parent)
-{
-    struct arena *arena = &steps->session->arena;
-    const char *sql = arena_printf(arena, "ALTER JOB j DO %s", parent->shown_sql);
-    struct lade_error only_a_warning_is_lost;
-    struct script script;
-
-    if (!parse_script(arena, NULL, text_of(sql), NULL, &script, &only_a_warning_is_lost))
-        return NULL;
-    for (size_t i = 0; i < script.items->job.steps.count; i++) {
-        const struct statement *step = &script.items->job.steps.items[i];
-
-        if (step_empties_table(step) && is_read_from(steps, first, step_table(step)))
-            return step_table(step);
-    }
-    return NULL;
-}
-
-/* Its latest run that did more than skip its steps, or NULL. */
-static bool find_latest_work(const struct steps *steps, const struct job *job,
-                             const struct task **out, struct lade_error *err)
-{
-    struct session *session = steps->session;
-    struct tasks runs;
-
-    *out = NULL;
-    if (!queue_list(session->home, &(struct task_search){ .job = job->id }, &session->arena, &runs,
-                    err))
-        return false;
-    for (const struct task *run = runs.items; runs.count--; run++)
-        if (run->statistic && !strstr(run->statistic, "\"LoadedRows\":0,") &&
-            (!*out || run->ended_at > (*out)->ended_at))
-            *out = run;
-    return true;
-}
-
-static const char *describe_mismatch(const struct steps *steps, size_t done,
-                                     const struct job *parent, const struct task *work)
-{
-    struct arena *arena = &steps->session->arena;
-    int64_t finished_at = 0;
-
-    for (size_t i = 0; i < done; i++)
-        finished_at = MAX(finished_at, steps->items[i].record.finished_at);
-    if (done == steps->count && finished_at && work->due_at == steps->task->due_at &&
-        work->started_at > finished_at)
-        return arena_printf(arena,
-                            "job \"%s\" has finished for this time before job \"%s\" was done "
-                            "again, and is skipped. To do it again too, free its labels",
-                            steps->job.name, parent->name);
-    const char *stage =
-        work->due_at > steps->task->due_at ? find_shared_stage(steps, done, parent) : NULL;
-
-    if (!stage)
-        return NULL;
-    return arena_printf(
-        arena, "job \"%s\" runs for %s, but job \"%s\" last filled table \"%s\" for %s",
-        steps->job.name, zone_print(steps->session->zone, steps->task->due_at, arena), parent->name,
-        stage, zone_print(steps->session->zone, work->due_at, arena));
-}
-
-bool steps_warn_of_parents(const struct steps *steps, size_t done, struct lade_error *err)
-{
-    struct session *session = steps->session;
-    struct client *client = session->settings->client;
-
-    for (size_t i = 0; i < steps->job.parents.count; i++) {
-        const struct task *work;
-        struct job parent;
-
-        if (!home_find_job(session->home, steps->job.parents.items[i], &session->arena, &parent,
-                           err)) {
-            if (err->code != ERROR_NOT_FOUND)
-                return false;
-            continue;
-        }
-        if (!find_latest_work(steps, &parent, &work, err))
-            return false;
-        const char *mismatch = work ? describe_mismatch(steps, done, &parent, work) : NULL;
-
-        if (mismatch)
-            client->methods->show_warning(client, mismatch);
-    }
-    return true;
+    return check_no_gap(steps, *done, err) && steps_check_stages(steps, *done, &runs, err);
 }

@@ -155,9 +155,11 @@ bool run_job(const struct command *command, struct lade_error *err)
         return false;
 
     for (size_t i = 0; i < times.count; i++) {
-        struct task task = {
-            .job = job.id, .script = job.script, .job_name = job.name, .due_at = times.items[i]
-        };
+        struct task task = { .job = job.id,
+                             .script = job.script,
+                             .job_name = job.name,
+                             .is_by_hand = true,
+                             .due_at = times.items[i] };
         const bool ok = queues
                             ? parent_runs_note_run(home, &task, err) && queue_add(home, &task, err)
                             : run_here(command, &task, err) && run_followers(command, &job, err);

@@ -12,8 +12,9 @@ struct kept_script body_describe(const struct command *command);
 const char *step_own_label(const struct statement *step);
 /* Whether it is a load that passes over the files that its table has had, or takes them away. */
 bool step_takes_files_once(const struct statement *step);
-/* Whether it is a TRUNCATE or an overwrite. */
-bool step_empties_table(const struct statement *step);
+/* Whether it truncates or overwrites the table, or deletes all its rows, also in the database's own
+ * SQL. */
+bool step_empties_table(const struct statement *step, const char *table);
 bool step_writes_table(const struct statement *step, const char *table);
 /* The first table that it writes to, or NULL. */
 const char *step_table(const struct statement *step);
@@ -42,6 +43,11 @@ const char *steps_label(const struct steps *steps, size_t index, int64_t due_at)
 const char *steps_numbered_label(const struct steps *steps, int64_t number, int64_t due_at);
 /* resumption.c: how many steps the run is past. It fails if going on could lose or double rows. */
 bool steps_count_done(struct steps *steps, size_t *done, struct lade_error *err);
+/* Gives the error the statements that have the steps from this one on done again. Returns false. */
+bool steps_offer_to_redo(const struct steps *steps, size_t first, struct lade_error *err);
+/* stages.c: fails if the steps that are left would read the rows of another run. */
+bool steps_check_stages(const struct steps *steps, size_t done, const struct tasks *runs,
+                        struct lade_error *err);
 /* Warns if a parent has since left other rows than a follower's run is meant for. */
 bool steps_warn_of_parents(const struct steps *steps, size_t done, struct lade_error *err);
 /* steps.c: runs those steps of the session's task that have not committed yet. */

@@ -23,12 +23,6 @@ bool step_takes_files_once(const struct statement *step)
     return is_on(step, "skip_loaded_files") || property_find(&step->load.properties, "after_load");
 }
 
-bool step_empties_table(const struct statement *step)
-{
-    return step->kind == STATEMENT_TRUNCATE_TABLE || step->insert.overwrite ||
-           is_on(step, "overwrite");
-}
-
 const char *step_table(const struct statement *step)
 {
     if (step->kind == STATEMENT_CALL || step->sync.is_database)
@@ -59,4 +53,28 @@ bool step_may_read_table(const struct statement *step, const char *table)
             !(at && is_part_of_name(sql, at - 1)) && !is_part_of_name(sql, at + length))
             return true;
     return false;
+}
+
+static bool names_column(const struct ast_expr *expr)
+{
+    for (size_t i = 0; i < expr->args.count; i++)
+        if (names_column(expr->args.items[i]))
+            return true;
+    return expr->kind == AST_COLUMN;
+}
+
+bool step_empties_table(const struct statement *step, const char *table)
+{
+    const char *sql = step->native_sql;
+
+    if (sql)
+        return step_may_read_table(step, table) &&
+               (strcasestr(sql, "truncate") || strcasestr(sql, "drop table") ||
+                (strcasestr(sql, "delete") && !strcasestr(sql, "where")));
+    if (!step_writes_table(step, table))
+        return false;
+    if (step->kind == STATEMENT_DELETE)
+        return step->where && !names_column(step->where);
+    return step->kind == STATEMENT_TRUNCATE_TABLE || step->insert.overwrite ||
+           is_on(step, "overwrite");
 }

@@ -51,6 +51,11 @@ static const char *end_of_login(const char *host)
 /* In abfss://container@account/path and its like, what looks like a login is none. */
 static bool names_container(struct text scheme, struct text login)
 {
+    /* A target's URL has its kind before that, and a colon. */
+    const char *colon = memrchr(scheme.bytes, ':', scheme.length);
+
+    if (colon)
+        scheme = text_slice(scheme, (size_t)(colon + 1 - scheme.bytes), scheme.length);
     bool is_azure = text_is(scheme, "abfs") || text_is(scheme, "abfss") ||
                     text_is(scheme, "wasb") || text_is(scheme, "wasbs");
 

@@ -158,7 +158,11 @@ bool rowless_commit(const struct rowless_run *run, const struct rowless_work *wo
 void rowless_record(const struct rowless_run *run, const struct lade_error *failure,
                     const struct load_settings *settings)
 {
-    const struct home *home = catalog_home(settings->catalog);
+    struct home *home = catalog_home(settings->catalog);
+    const struct cancel no_wait = { .deadline = clock_steady() };
+    /* Once its time is up it must end, and the home may be what it has waited for. */
+    const bool is_late = failure && failure->code == ERROR_TIMEOUT;
+    const struct cancel *heeded = home_heed(home, is_late ? &no_wait : settings->cancel);
     struct lade_error only_shown;
     struct attempt self;
 
@@ -166,6 +170,7 @@ void rowless_record(const struct rowless_run *run, const struct lade_error *fail
     if (home_exists(home) && !home_is_dry_run(home))
         attempt_start(&self, &only_shown);
     attempt_end(&self, failure);
+    home_heed(home, heeded);
 }
 
 void rowless_show(const struct rowless_run *run, const struct lade_error *failure,

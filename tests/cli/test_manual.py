@@ -19,7 +19,7 @@ def reader(request, tmp_path, lade, sealed):
 
 def is_read(file, blocks):
     """Whether an example names it, or a pattern that it fits."""
-    text = re.sub(r"\{[\w.,]+\}", "*", " ".join(block.text for block in blocks))
+    text = re.sub(r"\{[\w.,]+\}|\$\{date:%F\}", "*", " ".join(block.text for block in blocks))
     words = set(re.findall(r"[^\s\"'(),!]+", text))
     topic = file.removeprefix("kafka://")
     return any(fnmatchcase(topic, word) or word == Path(file).name for word in words - {"*"})

@@ -26,7 +26,7 @@ CREATE DATABASE a PROPERTIES ("target"="postgresql://u:hush@{database}/d")
 CREATE DATABASE b PROPERTIES ("target"="postgresql://{database}hush/x@{database}/d")
 CREATE DATABASE b PROPERTIES ("target"="postgresql://u:hush%zz@{database}/d")
 CREATE DATABASE b PROPERTIES ("target"="postgresql://{database}/d?password=hush")
-CREATE DATABASE b PROPERTIES ("target"="jdbc:mysql://{database}/d?password=hush")
+CREATE DATABASE b PROPERTIES ("target"="jdbc:mysql://{mysql}/d?password=hush")
 CREATE DATABASE b PROPERTIES ("target"="password=hush host={database}")
 CREATE DATABASE b PROPERTIES ("passwd"="hush")
 CREATE RESOURCE r PROPERTIES ("type"="s3", "s3.secret_key"="hush", {s3})
@@ -65,7 +65,11 @@ def test_the_password_of_a_notify_url_is_not_logged(site, postgres, server):
     said = []
     with server.connect("admin") as connection, connection.cursor() as cursor:
         for statement in (
-            STATEMENTS.format(host=host, s3=s3, load=load, database=database).strip().splitlines()
+            STATEMENTS.format(
+                host=host, s3=s3, load=load, database=database, mysql=f"{HOST}:{server.mysql_port}"
+            )
+            .strip()
+            .splitlines()
         ):
             try:
                 cursor.execute(statement)

@@ -45,7 +45,8 @@ def check_only_reads(lade, url, writes):
     for command in ("run", "check"):
         for sql in writes:
             assert 'database "app" is a source' in lade.refused(sql, command=command), sql
-    assert lade.rows("SHOW LOAD FROM app") == lade.rows("SHOW LOADED FILES FROM app.t") == []
+    assert lade.rows("SHOW LOAD FROM app WHERE State != 'CANCELLED'") == []
+    assert lade.rows("SHOW LOADED FILES FROM app.t") == []
     assert lade.run("status").returncode == 0
     ((_, shown),) = lade.rows("SHOW CREATE DATABASE app")
     assert shown.startswith('CREATE DATABASE `app` PROPERTIES ("source" = ') and SECRET not in shown

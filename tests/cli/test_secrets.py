@@ -26,7 +26,7 @@ CREATE DATABASE a PROPERTIES ("target"="postgresql://u:hush@{database}/d")
 CREATE DATABASE b PROPERTIES ("target"="postgresql://{database}hush/x@{database}/d")
 CREATE DATABASE b PROPERTIES ("target"="postgresql://u:hush%zz@{database}/d")
 CREATE DATABASE b PROPERTIES ("target"="postgresql://{database}/d?password=hush")
-CREATE DATABASE b PROPERTIES ("target"="jdbc:mysql://{mysql}/d?password=hush")
+CREATE DATABASE b PROPERTIES ("target"="jdbc:mysql://{database}/d?password=hush")
 CREATE DATABASE b PROPERTIES ("target"="password=hush host={database}")
 CREATE DATABASE b PROPERTIES ("passwd"="hush")
 CREATE RESOURCE r PROPERTIES ("type"="s3", "s3.secret_key"="hush", {s3})
@@ -36,8 +36,8 @@ CREATE TABLE s (k INT) PROPERTIES ("password"="hush")
 LOAD LABEL a (DATA INFILE ("http://u:hush@{host}/a.csv") INTO TABLE t)
 LOAD LABEL b (DATA INFILE ("http://{host}/a.csv?t=hush") INTO TABLE t)
 LOAD LABEL c (DATA INFILE ("http://{host}hush/x@{host}/a.csv") INTO TABLE t)
-LOAD LABEL d (DATA INFILE ("sftp://u:hush@{host}/a.csv") INTO TABLE t)
-LOAD DATA INFILE "sftp://u:hush@{host}/a.csv" INTO TABLE t
+LOAD LABEL d (DATA INFILE ("sftp://u:hush@{host}/a.csv") INTO TABLE t) PROPERTIES ("timeout"="1")
+LOAD DATA INFILE "sftp://u:hush@{host}/a.csv" INTO TABLE t PROPERTIES ("timeout"="1")
 LOAD DATA INFILE "a" INTO TABLE t PROPERTIES ("after_load"="move:sftp://u:hush@{host}/done")
 SELECT * FROM s3("uri"="http://{host}/b/a.csv?t=hush", "s3.secret_key"="hush", {s3})
 SELECT 1 INTO OUTFILE "http://u:hush@{host}/out"
@@ -65,11 +65,7 @@ def test_the_password_of_a_notify_url_is_not_logged(site, postgres, server):
     said = []
     with server.connect("admin") as connection, connection.cursor() as cursor:
         for statement in (
-            STATEMENTS.format(
-                host=host, s3=s3, load=load, database=database, mysql=f"{HOST}:{server.mysql_port}"
-            )
-            .strip()
-            .splitlines()
+            STATEMENTS.format(host=host, s3=s3, load=load, database=database).strip().splitlines()
         ):
             try:
                 cursor.execute(statement)

@@ -63,6 +63,7 @@ include src/session/scheduled/local.mk
 include src/session/apply/local.mk
 include src/session/show/local.mk
 include src/session/streaming/local.mk
+include src/server/console/local.mk
 include src/server/local.mk
 include src/cli/local.mk
 include tests/local.mk

@@ -1,4 +1,6 @@
 liblade_a_SOURCES += \
+    %D%/cookies.c \
+    %D%/cookies.h \
     %D%/login.c \
     %D%/mysql/answers.c \
     %D%/mysql/binary.c \
@@ -19,17 +21,26 @@ liblade_a_SOURCES += \
 
 if WITH_LIBMICROHTTPD
 liblade_a_SOURCES += \
-    %D%/http/chart.c \
     %D%/http/cluster.c \
+    %D%/http/console_files.h \
     %D%/http/exchange.h \
     %D%/http/http.c \
+    %D%/http/identity.c \
     %D%/http/metrics.c \
-    %D%/http/page.c \
+    %D%/http/pages.c \
     %D%/http/query.c \
     %D%/http/reply.c \
     %D%/http/routes.c \
     %D%/http/routes.h \
     %D%/http/stream_load.c
+nodist_liblade_a_SOURCES += %D%/http/console_files.c
 else
 liblade_a_SOURCES += %D%/http/left_out.c
 endif
+
+EXTRA_DIST += $(CONSOLE_FILES)
+CLEANFILES += %D%/http/console_files.c
+
+%D%/http/console_files.c: $(CONSOLE_FILES) %D%/console/local.mk scripts/embed-files
+	$(AM_V_GEN)$(MKDIR_P) %D%/http && \
+	    $(srcdir)/scripts/embed-files $(srcdir) $(CONSOLE_FILES) >$@.tmp && mv $@.tmp $@

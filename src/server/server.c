@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "server/cookies.h"
 #include "server/serving.h"
 #include "types/calendar.h"
 
@@ -45,6 +46,7 @@ bool server_start(const struct server_settings *settings, struct server **out,
     int socket;
 
     server->settings = settings;
+    server->cookies = cookies_open();
     server->stop.parent = settings->session.cancel;
     /* A connection takes several, so the usual soft limit would be met before lade's own. */
     allow_many_descriptors();
@@ -70,6 +72,7 @@ void server_stop(struct server *server)
     server->stop.requested = true;
     http_stop(server->http);
     mysql_stop(server->mysql);
+    cookies_close(server->cookies);
     free(server);
 }
 

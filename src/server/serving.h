@@ -19,6 +19,7 @@ struct server {
     struct cancel stop;
     struct http_port *http;
     struct mysql_port *mysql;
+    struct cookies *cookies;
     struct port_counts http_counts, mysql_counts;
 };
 

@@ -1,4 +1,6 @@
 liblade_a_SOURCES += \
+    %D%/actions.c \
+    %D%/actions.h \
     %D%/assert.c \
     %D%/catalogs.c \
     %D%/client_variables.c %D%/client_variables.h \

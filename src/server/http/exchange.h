@@ -18,6 +18,7 @@ struct exchange {
     const struct route *route;
     const char *request;          /* method and path */
     const char *database, *table; /* as the path has them */
+    bool is_console;              /* it takes a cookie, and its errors have no envelope */
     struct session_settings settings;
     struct session *session;
     int64_t started;
@@ -35,6 +36,7 @@ struct exchange {
     const char *type;
     struct buffer reply;
     int reply_file;      /* if not -1, it holds the start of the reply */
+    const char *cookie;  /* to set, or NULL */
     const char *outcome; /* for the log */
     bool has_failed, is_early;
 };
@@ -48,7 +50,8 @@ const char *exchange_host(const struct exchange *exchange);
 /* Doris's envelope: the data goes between the two. */
 void reply_start_data(struct exchange *exchange);
 void reply_end_data(struct exchange *exchange);
-/* In the envelope, with the status that suits the error. It replaces what the reply had. */
+/* As the route words errors, with the status that suits this one. It replaces what the reply had.
+ */
 void reply_error(struct exchange *exchange, const struct lade_error *err);
 unsigned status_for(const struct lade_error *err);
 void note_failure(struct exchange *exchange, const struct lade_error *err);
@@ -64,10 +67,11 @@ route_function begin_stream_load, end_stream_load, decide_transaction, show_labe
     show_error_log;
 /* cluster.c */
 route_function show_health, show_backends, show_nodes, show_schema, allow_schema_change;
-/* query.c, page.c, metrics.c */
-route_function run_query, show_overview_page, show_report_page, show_metrics;
-
-/* chart.c: an SVG of the rows in each period, the last of which is under way. */
-void chart_print(struct buffer *out, const struct totals *totals, int64_t start, int64_t period,
-                 size_t periods);
+/* query.c, metrics.c */
+route_function run_query, show_metrics;
+/* identity.c */
+route_function log_in, log_out, show_session;
+/* pages.c */
+route_function show_page, show_load_page, show_console_file;
+void reply_with_page(struct exchange *exchange, unsigned status);
 #endif

@@ -11,6 +11,9 @@
 /* For the headers, and then for each read of the body. */
 #define CONNECTION_BYTES (512 * KiB)
 #define WATCH_MICROS (100 * MICROS_PER_MILLI)
+#define CONTENT_POLICY                                                                             \
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src "        \
+    "'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 
 struct http_port {
     struct arena arena;
@@ -69,6 +72,17 @@ static struct MHD_Response *make_response(struct exchange *exchange)
     return make_response(exchange);
 }
 
+/* A browser would answer it with a dialog of its own, over the console's form. */
+static bool asks_for_basic(const struct exchange *exchange)
+{
+    const char *accepted = exchange_header(exchange, "Accept");
+
+    if (exchange->status != MHD_HTTP_UNAUTHORIZED)
+        return false;
+    return !exchange->is_console || !(exchange_header(exchange, "X-Lade-Request") ||
+                                      (accepted && strstr(accepted, "text/html")));
+}
+
 static enum MHD_Result send_reply(struct exchange *exchange)
 {
     struct MHD_Response *response = make_response(exchange);
@@ -76,14 +90,16 @@ static enum MHD_Result send_reply(struct exchange *exchange)
         { "Content-Type", exchange->type },
         { "Cache-Control", "no-store" },
         { "X-Content-Type-Options", "nosniff" },
-        { "Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; form-action "
-                                     "'self'; frame-ancestors 'none'" },
-        { "WWW-Authenticate", "Basic realm=\"lade\", charset=\"UTF-8\"" },
+        { "Content-Security-Policy", CONTENT_POLICY },
+        { "Referrer-Policy", "same-origin" },
+        { "Set-Cookie", exchange->cookie },
+        { "WWW-Authenticate",
+          asks_for_basic(exchange) ? "Basic realm=\"lade\", charset=\"UTF-8\"" : NULL },
     };
 
-    for (size_t i = 0; response && i < COUNT(headers) - (exchange->status != MHD_HTTP_UNAUTHORIZED);
-         i++)
-        MHD_add_response_header(response, headers[i][0], headers[i][1]);
+    for (size_t i = 0; response && i < COUNT(headers); i++)
+        if (headers[i][1])
+            MHD_add_response_header(response, headers[i][0], headers[i][1]);
     enum MHD_Result result =
         response ? MHD_queue_response(exchange->connection, exchange->status, response) : MHD_NO;
 

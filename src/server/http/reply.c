@@ -80,6 +80,13 @@ void reply_error(struct exchange *exchange, const struct lade_error *err)
     exchange->reply.length = 0;
     exchange->status = status_for(err);
     note_failure(exchange, err);
+    if (exchange->is_console) {
+        reply_add_member(exchange, "{\"error\": {", "cause", err->cause);
+        reply_add_member(exchange, ", ", "place", err->place[0] ? err->place : NULL);
+        reply_add_member(exchange, ", ", "hint", err->hint[0] ? err->hint : NULL);
+        buffer_add_string(&exchange->reply, "}}\n");
+        return;
+    }
     reply_add_member(exchange, "{", "msg", message);
     reply_add_member(exchange, ", \"code\": 1, ", "data", message);
     reply_add_member(exchange, ", \"count\": 0, \"Status\": \"Fail\", ", "Message", message);

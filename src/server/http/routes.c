@@ -1,6 +1,6 @@
 #include "server/http/routes.h"
 
-#include <openssl/crypto.h>
+#include <strings.h>
 
 #define MAX_HEADER_BYTES (64 * KiB)
 
@@ -21,8 +21,18 @@ static const struct route routes[] = {
     { "POST", "/api/query/default_cluster/*", .answer = run_query },
     { "POST", "/api/query/internal/*", .answer = run_query },
     { "GET", "/metrics", .answer = show_metrics },
-    { "GET", "/", .answer = show_overview_page },
-    { "GET", "/load", .answer = show_report_page },
+    { "GET", "/", show_page, .is_page = true },
+    { "GET", "/load", show_load_page, .is_page = true },
+    { "GET", "/history", show_page, .is_page = true },
+    { "GET", "/jobs", show_page, .is_page = true },
+    { "GET", "/job", show_page, .is_page = true },
+    { "GET", "/tables", show_page, .is_page = true },
+    { "GET", "/table", show_page, .is_page = true },
+    { "GET", "/stream", show_page, .is_page = true },
+    { "GET", "/console/*", show_console_file, .is_public = true },
+    { "POST", "/api/v1/login", log_in, .is_public = true },
+    { "POST", "/api/v1/logout", log_out, .is_public = true },
+    { "GET", "/api/v1/session", .answer = show_session },
 };
 
 static bool match_path(struct exchange *exchange, const char *pattern, const char *path)
@@ -59,6 +69,12 @@ static void choose_route(struct exchange *exchange, const char *method, const ch
         if (strcmp(routes[i].method, strcmp(method, "HEAD") ? method : "GET") == 0)
             exchange->route = &routes[i];
     }
+    /* By the route where there is one, since a database may be named "v1". */
+    const struct text place = text_of(exchange->route ? exchange->route->path : path);
+
+    exchange->is_console = text_starts_with(place, TEXT("/api/v1/")) ||
+                           text_starts_with(place, TEXT("/console/")) ||
+                           (exchange->route && exchange->route->is_page);
     if (exchange->route)
         return;
     error_set(&err, ERROR_NOT_FOUND,
@@ -66,33 +82,46 @@ static void choose_route(struct exchange *exchange, const char *method, const ch
     refuse(exchange, other_method ? MHD_HTTP_METHOD_NOT_ALLOWED : MHD_HTTP_NOT_FOUND, &err);
 }
 
-static bool test_password(const struct user *user, const void *password)
+/* A proxy may have ended TLS, so https is the server's own even where it speaks only http. */
+static bool is_own_origin(const struct exchange *exchange, const char *origin)
 {
-    struct arena arena = { 0 };
-    struct user given;
+    const char *host = exchange_host(exchange);
 
-    user_set_password(&given, text_of(password), &arena);
-    bool is_right = CRYPTO_memcmp(given.sha256, user->sha256, strlen(given.sha256)) == 0;
-
-    arena_free(&arena);
-    return is_right;
+    if (text_starts_with(text_of(origin), TEXT("https://")))
+        return strcasecmp(origin + strlen("https://"), host) == 0;
+    return !exchange->server->settings->certificate &&
+           text_starts_with(text_of(origin), TEXT("http://")) &&
+           strcasecmp(origin + strlen("http://"), host) == 0;
 }
 
-static bool log_in(struct exchange *exchange, struct lade_error *err)
+/*
+ * A browser sends its login with any site's form. No form can set a header, and no other site's
+ * script may without a leave that lade never gives. The older routes are for no page at all.
+ */
+static bool check_origin(const struct exchange *exchange, struct lade_error *err)
 {
-    char *password = NULL,
-         *name = MHD_basic_auth_get_username_password(exchange->connection, &password);
-    bool ok = (name || error_set(err, ERROR_DENIED, "no valid Basic authorization")) &&
-              server_log_in(exchange->session, &exchange->settings, name, test_password, password,
-                            &exchange->arena, err);
+    const char *origin = exchange_header(exchange, "Origin");
+    const char *mark = exchange_header(exchange, "X-Lade-Request");
 
-    exchange->server->http_counts.failed_logins += name && !ok;
-    MHD_free(name);
-    MHD_free(password);
-    if (ok)
-        MHD_set_connection_option(exchange->connection, MHD_CONNECTION_OPTION_TIMEOUT,
-                                  (unsigned)exchange->settings.idle_seconds);
-    return ok;
+    if (strcmp(exchange->route->method, "GET") == 0)
+        return true;
+    if (!exchange->is_console)
+        return !origin || error_set(err, ERROR_DENIED, "Access denied: a web page may only read");
+    if (!mark || strcmp(mark, "1") != 0) {
+        error_set(err, ERROR_DENIED, "Access denied: the request may come from another site");
+        return error_hint(err, "Send the header \"X-Lade-Request: 1\".");
+    }
+    if (!origin || is_own_origin(exchange, origin))
+        return true;
+    error_set(err, ERROR_DENIED, "Access denied: the request comes from another site");
+    return error_hint(err, "A proxy must pass on the Host header as the browser sent it.");
+}
+
+void refuse_login(struct exchange *exchange, const struct lade_error *err)
+{
+    refuse(exchange, err->code == ERROR_DENIED ? MHD_HTTP_UNAUTHORIZED : status_for(err), err);
+    if (exchange->route->is_page)
+        reply_with_page(exchange, exchange->status);
 }
 
 void exchange_admit(struct exchange *exchange, const char *method, const char *path)
@@ -100,6 +129,7 @@ void exchange_admit(struct exchange *exchange, const char *method, const char *p
     const struct server *server = exchange->server;
     struct lade_error err;
 
+    choose_route(exchange, method, path);
     /* Those that came within the limit go on working, however many others are turned away. */
     if (server->http_counts.connections > server->settings->most_connections &&
         !MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
@@ -115,16 +145,11 @@ void exchange_admit(struct exchange *exchange, const char *method, const char *p
         refuse(exchange, MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE, &err);
         return;
     }
-    choose_route(exchange, method, path);
     if (!exchange->route)
         return;
-    /* A browser that has logged in would do it for any site's form. No page of lade's sends one. */
-    if (strcmp(exchange->route->method, "GET") != 0 && exchange_header(exchange, "Origin")) {
-        error_set(&err, ERROR_DENIED, "Access denied: a web page may only read");
+    if (!check_origin(exchange, &err) ||
+        !session_open(&exchange->settings, &exchange->session, &err))
         reply_error(exchange, &err);
-    } else if (!session_open(&exchange->settings, &exchange->session, &err)) {
-        reply_error(exchange, &err);
-    } else if (!exchange->route->is_public && !log_in(exchange, &err)) {
-        refuse(exchange, err.code == ERROR_DENIED ? MHD_HTTP_UNAUTHORIZED : status_for(&err), &err);
-    }
+    else if (!exchange->route->is_public && !exchange_identify(exchange, &err))
+        refuse_login(exchange, &err);
 }

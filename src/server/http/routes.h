@@ -9,8 +9,13 @@ struct route {
     route_function *answer; /* once the body has come */
     route_function *begin;  /* optional: before that */
     bool is_public;
+    bool is_page; /* of the console: without a login it shows the form for one */
 };
 
 /* Gives the exchange a route and a session, or else its reply. */
 void exchange_admit(struct exchange *exchange, const char *method, const char *path);
+/* With status 401, if that is why it failed. */
+void refuse_login(struct exchange *exchange, const struct lade_error *err);
+/* identity.c: gives the session its user. */
+bool exchange_identify(struct exchange *exchange, struct lade_error *err);
 #endif

@@ -48,6 +48,11 @@ void script_free(struct checked_script *script)
     }
 }
 
+struct lexer script_lexer(const struct checked_script *script)
+{
+    return script->start;
+}
+
 const char *script_name(const struct checked_script *script)
 {
     return script->start.at.file;

@@ -24,6 +24,8 @@ bool script_check(const char *file, struct text sql, const struct script_variabl
 void script_free(struct checked_script *script);
 /* The `file` that it was checked with. */
 const char *script_name(const struct checked_script *script);
+/* At the start of its text, in which the variables are not replaced. */
+struct lexer script_lexer(const struct checked_script *script);
 /* All its statements at once, for a caller that needs them in another order. */
 bool script_parse(const struct checked_script *script, struct arena *arena, struct script *out,
                   struct lade_error *err);

@@ -42,6 +42,18 @@ bool command_check_move(const struct command *command, const char *stored, const
 /* The same for a catalog or a source, once it is known to lead to another server. */
 bool command_check_source_move(const struct command *command, const char *noun,
                                struct lade_error *err);
+/* masks.c: refuses a definition that has the mask of SHOW CREATE in place of a secret. */
+bool statement_check_unmasked(const struct statement *statement, struct arena *arena,
+                              struct lade_error *err);
+/*
+ * job_folders.c: for a pattern of local files, in a job that was defined in `old_folder`. Warns if
+ * it now leads elsewhere. With a `table`, which is to take each file once, it refuses repeats.
+ */
+bool command_check_folder_move(const struct command *command, const char *old_folder,
+                               const char *pattern, const struct table_ref *table,
+                               struct lade_error *err);
+/* streaming/alter.c: plans a CREATE JOB that equals the job of its name, and stores nothing. */
+bool command_recheck_streaming_job(const struct command *command, struct lade_error *err);
 /* tables.c: the completed definition that a CREATE TABLE gives, unless it has a SELECT. */
 bool command_define_table(const struct command *command, struct table_def **out,
                           struct lade_error *err);

@@ -13,9 +13,10 @@ liblade_a_SOURCES += \
     %D%/guard.c \
     %D%/held_inserts.c %D%/held_inserts.h \
     %D%/infer.c \
-    %D%/job_differences.c %D%/jobs.c \
+    %D%/job_differences.c %D%/job_folders.c %D%/jobs.c \
     %D%/ledger.c \
     %D%/logins.c \
+    %D%/masks.c \
     %D%/moves.c \
     %D%/network.c \
     %D%/outcomes.c \

@@ -3,6 +3,7 @@
 #include "home/registry.h"
 #include "home/settings.h"
 #include "load/recovery.h"
+#include "session/definitions.h"
 #include "session/held_inserts.h"
 
 /* Where a statement needs its privilege. Other checks depend on what it names, and come as it runs.
@@ -248,6 +249,7 @@ bool session_run_statement(struct session *session, const struct statement *stat
     struct call call;
     bool ok = call_start(&call, session, statement, folder, err) &&
               check_privilege(&call.command, &runners[statement->kind], err) &&
+              statement_check_unmasked(statement, &call.arena, err) &&
               command_run_or_hold(&call.command, runners[statement->kind].run, err);
 
     if (!ok)

@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "catalog/table/drift.h"
+#include "grammar/parser.h"
 #include "grammar/print.h"
 #include "session/definitions.h"
 
@@ -42,11 +43,58 @@ static const char *describe_column(const struct comparison *self, struct column_
     return buffer_finish(&sql, self->arena).bytes + strlen("`c` ");
 }
 
+/* A time without digits has all six in PostgreSQL and SQLite, and none in lade. */
+static bool are_bare_times(const struct type *stored, const struct type *wanted)
+{
+    if (stored->kind != wanted->kind)
+        return false;
+    if (stored->kind == TYPE_ARRAY)
+        return are_bare_times(type_of_item(stored, 0), type_of_item(wanted, 0));
+    return (stored->kind == TYPE_DATETIME || stored->kind == TYPE_TIMESTAMPTZ) && !wanted->scale;
+}
+
+/* Whether the file says what another program has declared, though lade reads a wider type. */
+static bool is_declared_as(const struct column_def *stored, const struct type *wanted,
+                           struct arena *arena)
+{
+    static const char *const synonyms[][2] = { { "character varying", "VARCHAR" },
+                                               { "character", "CHAR" },
+                                               { "numeric", "DECIMAL" } };
+    const char *declared = stored->declared;
+    const char *close = strchr(declared, ')');
+    struct lade_error is_no_type_of_lade;
+    const struct type *type;
+
+    if (!close && are_bare_times(stored->type, wanted))
+        return true;
+    if (close && text_starts_with(text_of(close), TEXT(") CHARACTER SET ")))
+        declared = arena_printf(arena, "%.*s", (int)(close + 1 - declared), declared);
+    for (size_t i = 0; i < COUNT(synonyms); i++) {
+        const size_t length = strlen(synonyms[i][0]);
+
+        if (strncasecmp(declared, synonyms[i][0], length) == 0)
+            declared = arena_printf(arena, "%s%s", synonyms[i][1], declared + length);
+    }
+    return parse_type(arena, text_of(declared), &type, &is_no_type_of_lade) &&
+           type_equal(type, wanted);
+}
+
+static bool has_type(const struct comparison *self, const struct column_def *stored,
+                     const struct type *wanted)
+{
+    if (type_equal(stored->type, wanted))
+        return true;
+    if (!stored->declared)
+        return false;
+    if (drift_type_matches(self->target, stored, wanted))
+        return true;
+    return self->stored->foreign && is_declared_as(stored, wanted, self->arena);
+}
+
 static void compare_column(const struct comparison *self, struct column_def stored,
                            const struct column_def *wanted)
 {
-    if (type_equal(stored.type, wanted->type) ||
-        (stored.declared && drift_type_matches(self->target, &stored, wanted->type)))
+    if (has_type(self, &stored, wanted->type))
         column_take_type(&stored, wanted);
     compare_text(self, arena_printf(self->arena, "column \"%s\"", wanted->name),
                  describe_column(self, stored), describe_column(self, *wanted));
@@ -64,7 +112,9 @@ static void compare_columns(const struct comparison *self)
         if (column->hidden)
             continue;
         if (index == NOT_FOUND) {
-            note(self, arena_printf(self->arena, "column \"%s\" is new", column->name));
+            note(self, arena_printf(self->arena, "column \"%s\" is %s", column->name,
+                                    self->stored->foreign ? "missing from another program's table"
+                                                          : "new"));
             continue;
         }
         compare_column(self, stored->items[index], column);

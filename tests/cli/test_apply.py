@@ -219,7 +219,10 @@ def test_prune_follows_files_that_move_or_go_but_not_one_that_is_forgotten(lade)
     assert apply(lade, "v1/a.sql", "v1/b.sql", "--prune") == ["remove job c"]
 
     told = apply(lade, lade.file("v2/a.sql", job("a1")), "--prune")
-    assert told[1:] == ["remove job a2", "remove job b"] and jobs(lade) == ["a1", "x"]
+    assert [line.endswith("still defines it") for line in told[1:]] == [True, True]
+    shutil.rmtree(lade.work / "v1")
+    told = apply(lade, "v2/a.sql", "--prune")
+    assert told == ["remove job a2", "remove job b"] and jobs(lade) == ["a1", "x"]
 
 
 def test_a_running_stream_takes_its_new_definition_and_goes_on(lade, server):
@@ -254,3 +257,91 @@ def test_a_mirror_gets_its_slot_only_once_the_home_has_it(lade, new_source, serv
     (left,) = apply_sql(lade, databases, "--prune")
     assert left == "leave job m no file has it, but only DROP JOB removes its position and its slot"
     lade.sql("DROP JOB m")
+
+
+def test_prune_spares_what_another_file_still_defines(lade):
+    lade.sql(TABLE)
+    apply(lade, lade.file("A/jobs.sql", job("both") + job("a")), "--prune")
+    apply(lade, lade.file("B/jobs.sql", job("both") + job("b")), "--prune")
+    assert jobs(lade) == ["a", "b", "both"]
+    apply(lade, lade.file("B/jobs.sql", job("c")), "--prune")
+    assert jobs(lade) == ["a", "both", "c"]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        """CREATE JOB j ON SCHEDULE EVERY 1 DAY DO LOAD LABEL db.l
+        (DATA INFILE ("in/*.csv") INTO TABLE t) PROPERTIES ("skip_loaded_files"="true")""",
+        """CREATE JOB j ON STREAMING DO INSERT INTO db.t
+        SELECT c1, c2 FROM LOCAL("file_path"="in/*.csv", "format"="csv")""",
+    ],
+    ids=["scheduled", "streaming"],
+)
+@pytest.mark.parametrize("remedy", ["mark", "absolute"])
+def test_a_new_checkout_does_not_load_files_again(lade, sql, remedy):
+    sql = sql.replace("CREATE", "CREATE OR REPLACE")
+    for release in ("r1", "r2"):
+        lade.file(f"{release}/in/a.csv", "1\tx\n")
+        lade.file(f"{release}/p.sql", sql)
+    lade.sql(f"{TABLE} MARK FILES ('{lade.work}/r1/in/a.csv') LOADED INTO TABLE t")
+    apply(lade, "r1/p.sql")
+    for command in ("apply", "run"):
+        done = lade.run(command, "r2/p.sql")
+        assert done.returncode == 1 and "would load 1 file again" in done.stderr
+    if remedy == "mark":
+        lade.sql(f"MARK FILES ('{lade.work}/r2/in/a.csv') LOADED INTO TABLE t")
+    else:
+        lade.file("r2/p.sql", sql.replace("in/*", f"{lade.work}/r1/in/*"))
+    done = lade.run("apply", "r2/p.sql")
+    assert done.returncode == 0 and ("no longer in" in done.stderr) == (remedy == "mark")
+
+
+@pytest.mark.parametrize(
+    "start, rest",
+    [
+        ("SCHEDULE EVERY 1 DAY", ""),
+        ("STREAMING", 'FROM LOCAL("file_path"="in/*", "format"="csv")'),
+    ],
+)
+def test_a_new_column_must_not_break_an_unchanged_job(lade, start, rest):
+    lade.file("in/a", "1\n")
+    sql = f"{TABLE} CREATE JOB j ON {start} DO INSERT INTO db.t SELECT 1, 'a' {rest}"
+    apply_sql(lade, sql)
+    assert 'job "j", after' in refusal(lade, sql.replace("v STRING", "v STRING, w INT"))
+
+
+def test_the_mask_of_a_secret_is_not_stored(lade):
+    lade.sql(TABLE)
+    start = "CREATE JOB j ON SCHEDULE EVERY 1 DAY"
+    for sql in [
+        f'{start} PROPERTIES ("notify_command"="******") DO DELETE FROM db.t WHERE k = 1',
+        f'{start} DO LOAD LABEL db.l (DATA INFILE ("http://******@127.0.0.1:1/a") INTO TABLE t)',
+        f'{start} DO CALL EXECUTE_STMT("db", "******")',
+        'CREATE RESOURCE r PROPERTIES ("type"="s3", "s3.secret_key"="******")',
+        'CREATE DATABASE d PROPERTIES ("target"="******")',
+        'CREATE CATALOG c PROPERTIES ("type"="jdbc", "password"="******")',
+        "SET GLOBAL notify_command = '******'",
+    ]:
+        assert "has the mask" in refusal(lade, sql), sql
+        assert "has the mask" in lade.run("run", "-e", sql).stderr, sql
+    assert apply_sql(lade, f"{start} DO DELETE FROM db.t WHERE v = '******'") == ["create job j"]
+
+
+def test_values_that_the_home_keeps_for_alerts_are_warned_of(lade):
+    lade.env["HOOK"] = "http://127.0.0.1:1/hush"
+    sql = "SET GLOBAL notify_url = '${env:HOOK}'; SET GLOBAL notify_command = ': ${env:HOOK}';"
+    sql += TABLE + job("j", "EVERY 1 DAY PROPERTIES ('notify_command' = ': ${env:HOOK}')")
+    told = lade.run("apply", "-e", sql).stderr
+    assert told.count("the home keeps the values") == 3 and "hush" not in told
+
+
+def test_another_programs_table_is_compared_by_its_own_words_and_left(lade):
+    columns = "a TIMESTAMPTZ, b DATETIME, c INT, d VARCHAR(9), e CHAR(2), f FLOAT"
+    with closing(sqlite3.connect(lade.work / "x.db")) as other:
+        other.execute(f"CREATE TABLE t ({columns}, g NUMERIC)")
+    sql = f"""CREATE DATABASE s PROPERTIES ('target' = 'sqlite:{lade.work}/x.db');
+        CREATE TABLE s.t ({columns}, g DECIMAL, z INT)"""
+    assert apply_sql(lade, sql)[1:] == [
+        'leave table s.t column "z" is missing from another program\'s table'
+    ]

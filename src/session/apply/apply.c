@@ -107,6 +107,18 @@ static bool pass_show(struct pass *pass, const struct apply_request *request, si
     return call_end(&call, listing_show(&listing, err));
 }
 
+/* The check has passed, so a target may have changed since. Returns false. */
+static bool advise_rerun(struct pass *pass, struct lade_error *err)
+{
+    if (err->code == ERROR_EXISTS)
+        return error_hint(err, "Someone else, perhaps another apply, has just created it. Nothing "
+                               "of this apply is in the home. Run it again.");
+    if (!err->hint[0])
+        return false;
+    return error_hint(err, "%s If another apply ran meanwhile, run this one again.",
+                      arena_string(&pass->arena, err->hint));
+}
+
 static bool change_all(const struct session_settings *settings, const struct apply_request *request,
                        size_t *differences, struct lade_error *err)
 {
@@ -116,7 +128,9 @@ static bool change_all(const struct session_settings *settings, const struct app
 
     if (ok)
         catalog_use_real_targets(pass.session->catalog);
-    ok = ok && pass_run(&pass, request, err) && pass_store(&pass, err);
+    if (ok && !pass_run(&pass, request, err))
+        ok = advise_rerun(&pass, err);
+    ok = ok && pass_store(&pass, err);
     if (!ok && !err->hint[0])
         error_hint(err, "The home is as it was. Tables and columns that were added stay, and "
                         "another apply does the rest.");

@@ -65,6 +65,34 @@ static const char *path_of(const struct script_file *file, struct arena *arena)
     return access(path, F_OK) == 0 ? path : path_within(arena, file->folder, NO_FILE);
 }
 
+/* A setting cannot keep a reference. Only the text shows one, since the tree has its value. */
+static void warn_of_stored_values(struct pass *pass, const struct script_file *file)
+{
+    struct lexer lexer = script_lexer(&file->script);
+    const char *warning = NULL;
+    bool is_first = true, is_set = false;
+
+    for (struct token token; (token = lexer_next(&lexer)).text.length;) {
+        const char *text = arena_text(&pass->arena, token.text).bytes;
+
+        if (is_first) {
+            is_set = text_is(token.text, "set");
+            warning = NULL;
+        }
+        is_first = strcmp(text, ";") == 0;
+        if (!is_set)
+            continue;
+        if (warning && strstr(text, "${env:"))
+            pass->client.methods->show_warning(&pass->client, warning);
+        else if (strcasestr(text, "notify_command"))
+            warning = "the home keeps the values of ${env:...} in SET GLOBAL notify_command. "
+                      "Write $NAME, which the shell reads at each alert";
+        else if (strcasestr(text, "notify_url"))
+            warning = "the home keeps the values of ${env:...} in SET GLOBAL notify_url. A job's "
+                      "own \"notify_url\" would keep only their names";
+    }
+}
+
 static bool collect_file(struct pass *pass, const struct script_file *file, struct lade_error *err)
 {
     struct session *session = pass->session;
@@ -74,6 +102,7 @@ static bool collect_file(struct pass *pass, const struct script_file *file, stru
     if (!script_parse(&file->script, &pass->arena, &script, err))
         return false;
     *LIST_PUSH(&pass->arena, &pass->files) = path;
+    warn_of_stored_values(pass, file);
     session->database = pass->settings.database;
     session->variables = (struct properties){ 0 };
     session->zone = zone_local();
@@ -84,6 +113,8 @@ static bool collect_file(struct pass *pass, const struct script_file *file, stru
                                  file->folder,       session->database, .zone = session->zone };
 
         if (!check_is_definition(statement, &pass->arena, err))
+            return false;
+        if (!statement_check_unmasked(statement, &pass->arena, err))
             return false;
         if (statement->kind == STATEMENT_USE) {
             session->database = statement->name.name;

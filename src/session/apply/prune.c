@@ -1,10 +1,13 @@
 /*
  * A job or resource that an apply has made belongs to the file that last defined it. Only an apply
  * of that file can prune it, or once the file is gone, an apply of one that was applied with it.
- * So sets of files can share a home, and a file that was forgotten loses nothing.
+ * So sets of files can share a home, and a file that was forgotten loses nothing. Nor does a file
+ * that once defined it and still does, as a move is only a guess.
  */
 #include <unistd.h>
 
+#include "base/files.h"
+#include "base/limits.h"
 #include "catalog/resource.h"
 #include "grammar/variables.h"
 #include "home/followers.h"
@@ -92,6 +95,93 @@ static void follow_moves(struct pass *pass, struct applied_list *all)
     }
 }
 
+static bool has_exactly(const struct names *names, const char *name)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (strcmp(names->items[i], name) == 0)
+            return true;
+    return false;
+}
+
+/* By its words, since the file's variables are not known. A name with a variable may be any. */
+static bool text_defines(struct text sql, const struct applied *entry)
+{
+    static const char *const fillers[] = { "or", "replace", "external", "if", "not", "exists" };
+    struct lexer lexer = lexer_start(NULL, sql);
+    enum { WANTS_CREATE, WANTS_KIND, WANTS_NAME } state = WANTS_CREATE;
+
+    for (struct token token; (token = lexer_next(&lexer)).text.length;) {
+        struct text word = token.text;
+        bool is_filler = false;
+
+        for (size_t i = 0; i < COUNT(fillers); i++)
+            is_filler |= text_is(word, fillers[i]);
+        if (is_filler)
+            continue;
+        if (state != WANTS_NAME) {
+            if (state == WANTS_KIND && text_is(word, entry->kind))
+                state = WANTS_NAME;
+            else
+                state = text_is(word, "create") ? WANTS_KIND : WANTS_CREATE;
+            continue;
+        }
+        if (word.length > 1 && is_one_of(word.bytes[0], "`'\""))
+            word = text_slice(word, 1, word.length - 1);
+        if (text_equal(word, text_of(entry->name)) || memmem(word.bytes, word.length, "${", 2))
+            return true;
+        state = WANTS_CREATE;
+    }
+    return false;
+}
+
+/* A file that cannot be read is taken to define it. */
+static bool file_defines(const char *path, const struct applied *entry)
+{
+    struct buffer sql = { 0 };
+
+    if (strcmp(name_of_file(path), NO_FILE) == 0 || is_gone(path))
+        return false;
+    FILE *file = fopen(path, "re");
+
+    if (!file)
+        return true;
+    const bool is_read = read_to_end(file, MAX_STATEMENT_BYTES, &sql);
+    const bool defines = !is_read || sql.length >= MAX_STATEMENT_BYTES ||
+                         text_defines(text_of(buffer_string(&sql)), entry);
+
+    fclose(file);
+    buffer_free(&sql);
+    return defines;
+}
+
+/* The files of earlier applies that are not given now, and still define it. */
+static struct names list_other_definers(struct pass *pass, const struct applied *entry)
+{
+    struct names found = { 0 };
+
+    for (const char *at = entry->peers; *(at += strspn(at, "\n"));) {
+        const char *path = arena_text(&pass->arena, (struct text){ at, strcspn(at, "\n") }).bytes;
+
+        at += strlen(path);
+        if (path[0] != '/' || has_exactly(&pass->files, path) || has_exactly(&found, path))
+            continue;
+        if (file_defines(path, entry))
+            *LIST_PUSH(&pass->arena, &found) = path;
+    }
+    return found;
+}
+
+/* The peers, and the files that must still be asked before it is pruned. */
+static const char *add_other_definers(struct pass *pass, const char *peers,
+                                      const struct applied *entry)
+{
+    const struct names others = entry ? list_other_definers(pass, entry) : (struct names){ 0 };
+
+    for (size_t i = 0; i < others.count; i++)
+        peers = arena_printf(&pass->arena, "%s\n%s\n", peers, others.items[i]);
+    return peers;
+}
+
 /* One that was made by hand, and that no apply has had to change, is nobody's. */
 static void take_over(struct pass *pass, const struct applied_list *all, struct applied_list *out)
 {
@@ -102,18 +192,13 @@ static void take_over(struct pass *pass, const struct applied_list *all, struct 
 
         if (!applied_kind(object) || find_entry(out, object))
             continue;
-        if (object->is_changed || find_entry(all, object))
-            *LIST_PUSH(&pass->arena, out) =
-                (struct applied){ applied_kind(object), object->name, object->file, peers };
-    }
-}
+        const struct applied *entry = find_entry(all, object);
 
-static bool has_exactly(const struct names *names, const char *name)
-{
-    for (size_t i = 0; i < names->count; i++)
-        if (strcmp(names->items[i], name) == 0)
-            return true;
-    return false;
+        if (object->is_changed || entry)
+            *LIST_PUSH(&pass->arena, out) =
+                (struct applied){ applied_kind(object), object->name, object->file,
+                                  add_other_definers(pass, peers, entry) };
+    }
 }
 
 static bool is_defined(const struct pass *pass, struct applied *entry)
@@ -134,6 +219,17 @@ static bool was_left_out(struct pass *pass, struct applied *entry)
         if (has_peer(pass, entry, pass->files.items[i]))
             return is_gone(entry->file);
     return false;
+}
+
+/* Reports it as left, if a file that was not given still defines it. */
+static bool spare(struct pass *pass, const struct applied *entry)
+{
+    const struct names others = list_other_definers(pass, entry);
+
+    if (others.count)
+        pass_report(pass, ACTION_LEAVE, entry->kind, entry->name,
+                    arena_printf(&pass->arena, "\"%s\" still defines it", others.items[0]));
+    return others.count > 0;
 }
 
 /* Without its quotes, and with the job's values of --set. */
@@ -293,7 +389,8 @@ bool pass_prune(struct pass *pass, bool removes, struct lade_error *err)
     follow_moves(pass, &all);
     take_over(pass, &all, &kept);
     for (size_t i = 0; i < all.count; i++) {
-        struct applied_list *list = was_left_out(pass, &all.items[i]) ? &doomed : &kept;
+        const bool is_doomed = was_left_out(pass, &all.items[i]) && !spare(pass, &all.items[i]);
+        struct applied_list *list = is_doomed ? &doomed : &kept;
 
         if (!is_defined(pass, &all.items[i]))
             *LIST_PUSH(&pass->arena, list) = all.items[i];

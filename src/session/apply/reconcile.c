@@ -4,6 +4,7 @@
 #include "catalog/functions.h"
 #include "jobs/streaming/plan.h"
 #include "session/apply/pass.h"
+#include "session/scheduled/scheduled.h"
 
 static bool add_columns(const struct command *command, struct lade_error *err)
 {
@@ -13,7 +14,7 @@ static bool add_columns(const struct command *command, struct lade_error *err)
 
     if (!command_find_new_columns(command, &table, &steps, err))
         return false;
-    if (!steps.count)
+    if (!steps.count || table.def->foreign)
         return true;
     return plan_alter(command->planner, &table, &steps, ALTER_BY_USER, &plan, err) &&
            command_alter_table(command, plan, err);
@@ -29,13 +30,26 @@ static bool change_password(const struct command *command, struct lade_error *er
     return run_alter_user(&(struct command){ command->session, &alter, command->planner }, err);
 }
 
+static bool work_has_references(const struct statement *statement)
+{
+    for (size_t i = 0; i < statement->templates.count; i++)
+        if (!text_starts_with(text_of(statement->templates.items[i].key), TEXT("notify_")))
+            return true;
+    return false;
+}
+
 static bool replace_job(const struct command *command, struct lade_error *err)
 {
     const struct statement *statement = command->statement;
     const struct statement *body = statement->job.body;
 
+    if (property_find(&statement->templates, "notify_command"))
+        command_warn(command,
+                     "the home keeps the values of ${env:...} in the \"notify_command\" of job "
+                     "\"%s\". Write $NAME, which the shell reads at each alert",
+                     statement->name.name);
     if (statement->job.is_streaming &&
-        (statement->templates.count || (body && body->templates.count)))
+        (work_has_references(statement) || (body && work_has_references(body))))
         command_warn(
             command,
             "the home keeps the values of ${env:...} in the streaming job \"%s\". A resource "
@@ -158,6 +172,35 @@ static void report_differences(struct pass *pass, struct object *object, const s
     object->left = differences_join(left, &pass->arena);
 }
 
+static bool names_what_has_changed(const struct pass *pass, const struct statement *job)
+{
+    for (size_t i = 0; i < pass->changed.count; i++) {
+        const struct object *changed = pass->changed.items[i];
+
+        if (changed->kind != OBJECT_TABLE && changed->kind != OBJECT_FUNCTION)
+            continue;
+        if (step_may_read_table(job, changed->statement->name.name))
+            return true;
+    }
+    return false;
+}
+
+/* A job that is the same may no longer fit its tables and functions. */
+static bool recheck_job(const struct pass *pass, const struct command *command,
+                        struct lade_error *err)
+{
+    const struct statement *statement = command->statement;
+    struct kept_script only_checked;
+
+    if (!names_what_has_changed(pass, statement))
+        return true;
+    const bool fits = statement->job.is_streaming ? command_recheck_streaming_job(command, err)
+                                                  : body_keep(command, NULL, &only_checked, err);
+
+    return fits ||
+           error_add_place(err, "job \"%s\", after this apply's changes", statement->name.name);
+}
+
 static bool reconcile(struct pass *pass, struct object *object, const struct command *command,
                       struct lade_error *err)
 {
@@ -185,7 +228,7 @@ static bool reconcile(struct pass *pass, struct object *object, const struct com
         return true;
     }
     if (!before.count)
-        return true;
+        return object->kind != OBJECT_JOB || recheck_job(pass, command, err);
     if (!kind->change(&replace, err) || !kind->compare(command, &exists, &left, err))
         return false;
     report_differences(pass, object, &before, &left);

@@ -91,6 +91,28 @@ static void warn_of_stage(const struct command *command, size_t emptying, size_t
             loading + 1, emptying + 1, table, advice);
 }
 
+static bool check_folder(const struct command *command, const char *old_folder,
+                         const struct load_plan *plan, struct lade_error *err)
+{
+    const bool takes_once = plan->options.ledger.skips_loaded || plan->options.ledger.after_load;
+
+    for (size_t i = 0; i < plan->clauses.count; i++) {
+        const struct clause_plan *clause = &plan->clauses.items[i];
+        const struct file_set *files = clause->input.files;
+
+        for (size_t j = 0; files && j < files->patterns.count; j++) {
+            const char *pattern = files->patterns.items[j];
+
+            if (!broker_is_local(pattern, &files->storage))
+                continue;
+            if (!command_check_folder_move(command, old_folder, pattern,
+                                           takes_once ? &clause->table : NULL, err))
+                return false;
+        }
+    }
+    return true;
+}
+
 struct kept_script body_describe(const struct command *command)
 {
     const struct ast_job *job = &command->statement->job;
@@ -103,7 +125,8 @@ struct kept_script body_describe(const struct command *command)
 }
 
 /* The job takes its turn in the queue as its first load would. */
-bool body_keep(const struct command *command, struct kept_script *out, struct lade_error *err)
+bool body_keep(const struct command *command, const char *old_folder, struct kept_script *out,
+               struct lade_error *err)
 {
     const struct ast_job *job = &command->statement->job;
     bool follows_unknown_change = false, has_load = false;
@@ -130,6 +153,8 @@ bool body_keep(const struct command *command, struct kept_script *out, struct la
         follows_unknown_change |= step->kind == STATEMENT_CALL || step->sync.is_database;
         if (!plan)
             continue;
+        if (!check_folder(command, old_folder, plan, err))
+            return error_locate(err, step->at);
         if (!command_keep(command, plan, job->written, job->body->at, &kept, err))
             return false;
         if (!has_load) {

@@ -80,15 +80,18 @@ static bool make_script(const struct command *command, const struct job *old,
     struct planner planner = *command->planner;
     struct kept_script was;
 
-    if (command->statement->kind != STATEMENT_ALTER_JOB)
-        return body_keep(command, out, err);
+    if (!old)
+        return body_keep(command, NULL, out, err);
     if (!script_find(command->session->home, old->script, planner.arena, &was, err))
         return false;
+    if (command->statement->kind != STATEMENT_ALTER_JOB)
+        return body_keep(command, was.folder, out, err);
     *out = was;
     if (!command->statement->job.body)
         return true;
     planner.variables = overlay(&was.variables, &planner.variables, planner.arena);
-    return body_keep(&(struct command){ command->session, command->statement, &planner }, out, err);
+    return body_keep(&(struct command){ command->session, command->statement, &planner },
+                     was.folder, out, err);
 }
 
 bool command_define_scheduled_job(const struct command *command, const struct job *old,

@@ -3,8 +3,12 @@
 #define LADE_SCHEDULED_H
 #include "session/statements.h"
 
-/* body.c: shows now what would fail at every run of the statement's body, and gives its script. */
-bool body_keep(const struct command *command, struct kept_script *out, struct lade_error *err);
+/*
+ * body.c: shows now what would fail at every run of the statement's body, and gives its script.
+ * `old_folder` is that of the body that it replaces, or NULL.
+ */
+bool body_keep(const struct command *command, const char *old_folder, struct kept_script *out,
+               struct lade_error *err);
 /* The same script, for which nothing is planned. It only serves to be compared. */
 struct kept_script body_describe(const struct command *command);
 

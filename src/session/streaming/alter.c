@@ -1,8 +1,10 @@
 /* ALTER JOB and CREATE OR REPLACE JOB, for a streaming job that exists. */
 #include <strings.h>
 
+#include "base/files.h"
 #include "brokers/options.h"
 #include "jobs/streaming/claim.h"
+#include "session/definitions.h"
 #include "session/streaming/definition.h"
 
 /* They say which rows the job's position is about, and where those go. */
@@ -52,10 +54,34 @@ static bool refuse_change(const char *what, struct lade_error *err)
                       "then lost, unless a new one from a database has \"offset\" = \"initial\".");
 }
 
+/* NULL unless the job reads local files. */
+static const char *local_path(const struct streaming_plan *plan)
+{
+    if (!plan->call || strcasecmp(plan->call->function, "local") != 0)
+        return NULL;
+    return property_string(&plan->arguments, "file_path");
+}
+
+/* A relative path may be spelt out, unless an offset names a file by the old spelling. */
+static struct properties respell_path(const struct streaming_plan *before,
+                                      const struct streaming_plan *after)
+{
+    const char *was = local_path(before), *is = local_path(after);
+    struct arena *arena = after->planner.arena;
+    struct properties arguments = { 0 };
+
+    properties_append(&arguments, &before->arguments, arena);
+    if (was && is && !before->job->start_after &&
+        strcmp(path_within(arena, before->planner.folder, was), is) == 0)
+        properties_set(&arguments, (struct property){ "file_path", .value = is }, arena);
+    return arguments;
+}
+
 static bool check_fixed(const struct streaming_plan *before, const struct streaming_plan *after,
                         struct lade_error *err)
 {
-    const struct property *changed = find_difference(&before->arguments, &after->arguments, true);
+    const struct properties arguments = respell_path(before, after);
+    const struct property *changed = find_difference(&arguments, &after->arguments, true);
 
     if (before->options.is_one_time != after->options.is_one_time)
         return refuse_change("\"s3.ingestion_mode\"", err);
@@ -150,6 +176,21 @@ static bool read_alteration(const struct command *command, struct alteration_of_
     return check_fixed(&self->before, &self->after, err);
 }
 
+static bool check_folder(const struct command *command, const struct alteration_of_job *self,
+                         struct lade_error *err)
+{
+    const struct streaming_plan *plan = &self->after;
+    const struct command in_new_folder = { command->session, command->statement, &plan->planner };
+    struct table_ref table;
+
+    if (!local_path(plan) || strcmp(self->old.script.folder, self->new.script.folder) == 0)
+        return true;
+    if (!planner_find_table(&plan->planner, &plan->insert->name, &table, err))
+        return false;
+    return command_check_folder_move(&in_new_folder, self->old.script.folder, local_path(plan),
+                                     &table, err);
+}
+
 static bool alter_files(const struct command *command, struct alteration_of_job *self,
                         struct lade_error *err)
 {
@@ -161,6 +202,8 @@ static bool alter_files(const struct command *command, struct alteration_of_job 
     }
     if (orders->offset && !file_offset_parse(orders->offset, command->planner->arena,
                                              &self->new.job.start_after, err))
+        return false;
+    if (!check_folder(command, self, err))
         return false;
     return !self->changes_work || definition_check_files(command, &self->after, err);
 }
@@ -273,6 +316,22 @@ bool command_compare_streaming_job(const struct command *command, const struct j
     struct alteration_of_job self = { 0 };
 
     return read_replacement(command, old, &self, differences, err);
+}
+
+bool command_recheck_streaming_job(const struct command *command, struct lade_error *err)
+{
+    struct alteration_of_job self = { 0 };
+    struct names differences = { 0 };
+    struct job old;
+
+    if (!command_find_job(command, &old, err))
+        return false;
+    if (!read_replacement(command, &old, &self, &differences, err))
+        return false;
+    self.changes_work = true;
+    self.orders = (struct streaming_orders){ 0 };
+    return (self.old.job.kind == STREAMING_FILES ? alter_files : alter_capture)(command, &self,
+                                                                                err);
 }
 
 struct replacement {

@@ -305,7 +305,7 @@ struct ast_job {
     const struct statement *body; /* the first step */
     struct text written;          /* the steps, with their variables as they are */
     struct text shown;            /* the same without secrets, and with any BEGIN and END */
-    int64_t task;                 /* of CANCEL TASK */
+    int64_t task;                 /* of CANCEL TASK, or the one that RUN JOB is to make up */
     bool is_streaming;            /* then it has no schedule, and a body or else a mirror */
     struct ast_mirror mirror;
 };

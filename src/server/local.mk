@@ -21,6 +21,7 @@ liblade_a_SOURCES += \
 
 if WITH_LIBMICROHTTPD
 liblade_a_SOURCES += \
+    %D%/http/actions.c \
     %D%/http/cluster.c \
     %D%/http/console_files.h \
     %D%/http/exchange.h \

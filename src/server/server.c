@@ -116,20 +116,32 @@ static void add_field(struct buffer *line, const char *key, const char *value)
     }
 }
 
-void server_log(const struct server *server, const char *port, const char *address,
-                const char *user, const char *request, int64_t started, const char *outcome)
+static void print_line(const char *port, const char *address, const char *user, const char *request,
+                       const char *object, int64_t started, const char *outcome)
 {
     struct buffer line = { 0 };
 
-    if (server->settings->is_quiet)
-        return;
     instant_print(&line, clock_now());
     buffer_printf(&line, " %s client=%s", port, address);
     add_field(&line, "user", user);
     add_field(&line, "request", request);
+    add_field(&line, "object", object);
     buffer_printf(&line, " ms=%" PRId64, (clock_steady() - started) / MICROS_PER_MILLI);
     add_field(&line, "outcome", outcome);
     buffer_add_char(&line, '\n');
     fputs(buffer_string(&line), stderr);
     buffer_free(&line);
+}
+
+void server_log(const struct server *server, const char *port, const char *address,
+                const char *user, const char *request, int64_t started, const char *outcome)
+{
+    if (!server->settings->is_quiet)
+        print_line(port, address, user, request, NULL, started, outcome);
+}
+
+void server_log_action(const char *address, const char *user, const char *request,
+                       const char *object, int64_t started, const char *outcome)
+{
+    print_line("http", address, user, request, object, started, outcome);
 }

@@ -36,6 +36,10 @@ void ignore_progress(struct client *client, const struct load_progress *progress
 void server_log(const struct server *server, const char *port, const char *address,
                 const char *user, const char *request, int64_t started, const char *outcome);
 
+/* The same, also if the server is quiet. `object` says what the action was on. */
+void server_log_action(const char *address, const char *user, const char *request,
+                       const char *object, int64_t started, const char *outcome);
+
 /* sockets.c */
 struct address {
     char string[NI_MAXHOST];

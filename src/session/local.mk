@@ -21,6 +21,7 @@ liblade_a_SOURCES += \
     %D%/network.c \
     %D%/outcomes.c \
     %D%/planning.c %D%/push.c %D%/push.h \
+    %D%/reject_survey.h \
     %D%/rejects.c \
     %D%/resources.c \
     %D%/routines.c \

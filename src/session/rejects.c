@@ -1,43 +1,30 @@
 /* A load's rejected rows: shown by cause, written out, and loaded again once corrected. */
-#include "load/rejects.h"
-
 #include <inttypes.h>
 
 #include "catalog/label.h"
 #include "inputs/files/replay.h"
 #include "pipeline/reasons.h"
+#include "session/reject_survey.h"
 #include "session/show/listing.h"
 
 #define MOST_CAUSES 100
 
-struct cause {
-    const char *essence;
-    const char *column, *reason, *place, *record; /* of the first */
-    uint64_t rows;
-};
-
-struct survey {
-    const struct load_request *request;
-    struct arena *arena;
-    struct history_entry load;
-    const char *path; /* of its reject log */
-    int64_t clause;   /* from 1, or 0 for any */
-    uint64_t kept, chosen;
-    const struct kept_input *first, *unlike; /* the second cannot share a file with the first */
-    struct {
-        struct cause *items;
-        size_t count;
-    } causes;
-    struct output *output;
+struct survey_pass {
+    struct survey *survey;
+    const struct cancel *cancel;
+    void (*visit)(void *context, const struct kept_reject *kept);
+    void *context;
 };
 
 /* By its name, or the end of that. */
 static bool is_chosen(const struct survey *survey, const struct kept_input *input)
 {
-    const char *source = survey->request->source;
+    const char *source = survey->source;
     struct text name = text_of(input->name);
 
     if (survey->clause && input->clause + 1 != (size_t)survey->clause)
+        return false;
+    if (survey->kinship && strcmp(input->kinship, survey->kinship) != 0)
         return false;
     return !source ||
            (text_ends_with(name, text_of(source)) &&
@@ -77,7 +64,7 @@ static void count_cause(struct survey *survey, const struct kept_reject *kept)
            strcmp(survey->causes.items[index].essence, buffer_string(&essence)) != 0)
         index++;
     if (index == survey->causes.count)
-        *LIST_PUSH(arena, &survey->causes) = (struct cause){
+        *LIST_PUSH(arena, &survey->causes) = (struct reject_cause){
             .essence = arena_string(arena, buffer_string(&essence)),
             .column = index < MOST_CAUSES ? arena_string(arena, reject->column) : NULL,
             .reason = index < MOST_CAUSES ? arena_string(arena, reject->reason) : "(other causes)",
@@ -90,9 +77,9 @@ static void count_cause(struct survey *survey, const struct kept_reject *kept)
 
 static bool survey_reject(void *context, const struct kept_reject *kept, struct lade_error *err)
 {
-    struct survey *survey = context;
+    const struct survey_pass *pass = context;
+    struct survey *survey = pass->survey;
 
-    (void)err;
     survey->kept++;
     if (!is_chosen(survey, kept->input))
         return true;
@@ -101,15 +88,43 @@ static bool survey_reject(void *context, const struct kept_reject *kept, struct 
     if (strcmp(kept->input->kinship, survey->first->kinship) != 0)
         survey->unlike = kept->input;
     count_cause(survey, kept);
+    if (pass->visit)
+        pass->visit(pass->context, kept);
+    return cancel_check(pass->cancel, err);
+}
+
+static int compare_causes(const void *left, const void *right)
+{
+    const struct reject_cause *a = left, *b = right;
+
+    return a->rows != b->rows ? (a->rows < b->rows) - (a->rows > b->rows)
+                              : strcmp(a->essence, b->essence);
+}
+
+bool survey_take(const struct command *command, struct survey *survey,
+                 void (*visit)(void *context, const struct kept_reject *kept), void *context,
+                 struct lade_error *err)
+{
+    struct survey_pass pass = { survey, command->planner->cancel, visit, context };
+    struct arena *arena = survey->arena = command->planner->arena;
+
+    if (survey->load.state <= LOAD_LOADING)
+        return error_set(err, ERROR_REFUSED, "load \"%s\" has not ended yet", survey->load.label);
+    survey->path = history_file(command->session->home, &survey->load, REJECTS_SUFFIX, arena);
+    if (!rejects_read(survey->path, arena, survey_reject, &pass, err))
+        return false;
+    if (survey->causes.count)
+        qsort(survey->causes.items, survey->causes.count, sizeof *survey->causes.items,
+              compare_causes);
     return true;
 }
 
-static bool take_survey(const struct command *command, const struct load_request *request,
-                        struct survey *survey, struct lade_error *err)
+static bool survey_by_label(const struct command *command, const struct load_request *request,
+                            struct survey *survey, struct lade_error *err)
 {
     struct arena *arena = command->planner->arena;
 
-    *survey = (struct survey){ .request = request, .arena = arena };
+    *survey = (struct survey){ .source = request->source };
     if (request->clause &&
         !property_integer(
             &(struct properties){ &(struct property){ "--clause", .value = request->clause }, 1 },
@@ -117,10 +132,7 @@ static bool take_survey(const struct command *command, const struct load_request
         return false;
     if (!command_find_load(command, request->label, &survey->load, err))
         return false;
-    if (survey->load.state <= LOAD_LOADING)
-        return error_set(err, ERROR_REFUSED, "load \"%s\" has not ended yet", survey->load.label);
-    survey->path = history_file(command->session->home, &survey->load, REJECTS_SUFFIX, arena);
-    if (!rejects_read(survey->path, arena, survey_reject, survey, err))
+    if (!survey_take(command, survey, NULL, NULL, err))
         return false;
     if (survey->kept < survey->load.counts.filtered)
         client_of(command)->methods->show_warning(
@@ -132,41 +144,35 @@ static bool take_survey(const struct command *command, const struct load_request
     return true;
 }
 
-static int compare_causes(const void *left, const void *right)
-{
-    const struct cause *a = left, *b = right;
-
-    return a->rows != b->rows ? (a->rows < b->rows) - (a->rows > b->rows)
-                              : strcmp(a->essence, b->essence);
-}
-
 static bool show_causes(const struct command *command, struct survey *survey,
                         struct lade_error *err)
 {
     struct listing listing = listing_start(
         command, CELLS("#rows", "column", "first_reason", "first_place", "first_record", NULL));
 
-    if (survey->causes.count)
-        qsort(survey->causes.items, survey->causes.count, sizeof *survey->causes.items,
-              compare_causes);
-    for (const struct cause *cause = survey->causes.items; survey->causes.count--; cause++)
+    for (const struct reject_cause *cause = survey->causes.items; survey->causes.count--; cause++)
         listing_add_row(&listing, CELLS(arena_digits(survey->arena, (int64_t)cause->rows),
                                         cause->column, cause->reason, cause->place, cause->record));
     return listing_show(&listing, err);
 }
 
-static bool check_one_file(const struct survey *survey, struct lade_error *err)
+bool error_rejects_have_no_file(const char *source, struct lade_error *err)
+{
+    error_set(err, ERROR_REFUSED,
+              "these rows came from %s, and not from a file that could be corrected", source);
+    return error_hint(err, "Correct them where they came from, and load those rows alone.");
+}
+
+bool survey_check_one_file(const struct survey *survey, struct lade_error *err)
 {
     if (!survey->chosen)
         return error_set(err, ERROR_NOT_FOUND, "load \"%s\" has no rejected rows%s",
                          survey->load.label,
-                         survey->request->source ? " from a file of that name"
-                         : survey->clause        ? " from that clause"
-                                                 : "");
+                         survey->source   ? " from a file of that name"
+                         : survey->clause ? " from that clause"
+                                          : "");
     if (!survey->first->format)
-        return error_set(err, ERROR_REFUSED,
-                         "these rows came from %s, and not from a file that could be corrected",
-                         survey->first->name);
+        return error_rejects_have_no_file(survey->first->name, err);
     if (!survey->unlike)
         return true;
     if (survey->first->clause != survey->unlike->clause) {
@@ -197,20 +203,26 @@ static bool write_reject(void *context, const struct kept_reject *kept, struct l
     return true;
 }
 
-/* It replaces no file, which might hold someone's corrections. */
-static bool export(const struct command *command, struct survey *survey, struct lade_error *err)
+bool survey_write(struct survey *survey, struct output *output, struct lade_error *err)
 {
-    struct broker_settings settings = { .folder = survey->request->folder,
+    survey->output = output;
+    return output->methods->write(output, survey->first->head, err) &&
+           rejects_read(survey->path, survey->arena, write_reject, survey, err);
+}
+
+/* It replaces no file, which might hold someone's corrections. */
+static bool export(const struct command *command, struct survey *survey, const char *path,
+                   struct lade_error *err)
+{
+    struct broker_settings settings = { .folder = command->planner->folder,
                                         .cancel = command->planner->cancel };
     struct broker *broker = NULL;
-    bool ok = check_one_file(survey, err) &&
-              broker_open(survey->request->path, &settings, &broker, err) &&
-              broker_create(broker, true, &survey->output, err) &&
-              survey->output->methods->write(survey->output, survey->first->head, err) &&
-              rejects_read(survey->path, survey->arena, write_reject, survey, err) &&
-              survey->output->methods->commit(survey->output, err);
+    struct output *output = NULL;
+    bool ok = survey_check_one_file(survey, err) && broker_open(path, &settings, &broker, err) &&
+              broker_create(broker, true, &output, err) && survey_write(survey, output, err) &&
+              output->methods->commit(output, err);
 
-    output_close(survey->output);
+    output_close(output);
     broker_close(broker);
     return ok && listing_show_count(command, "written_rows", survey->chosen, err);
 }
@@ -221,16 +233,31 @@ bool session_show_rejects(struct session *session, const struct load_request *re
     struct survey survey;
     struct call call;
     bool ok = call_start(&call, session, NULL, request->folder, err) &&
-              take_survey(&call.command, request, &survey, err) &&
-              (request->path ? export(&call.command, &survey, err)
+              survey_by_label(&call.command, request, &survey, err) &&
+              (request->path ? export(&call.command, &survey, request->path, err)
                              : show_causes(&call.command, &survey, err));
 
     return call_end(&call, ok);
 }
 
-static bool check_finished(const struct planner *planner, const struct history_entry *load,
+bool error_load_unfinished(const struct history_entry *load, struct lade_error *err)
+{
+    if (load->state == LOAD_PREPARED) {
+        error_set(err, ERROR_REFUSED, "load \"%s\" is prepared, but not committed yet",
+                  load->label);
+        return error_hint(err, "Replay its rejects once its client has committed it.");
+    }
+    error_set(err, ERROR_REFUSED,
+              "load \"%s\" was cancelled, so its good rows are not in the table either",
+              load->label);
+    return error_hint(err, "Correct the source, and run the load again.");
+}
+
+bool survey_check_finished(const struct command *command, const struct survey *survey,
                            struct lade_error *err)
 {
+    const struct planner *planner = command->planner;
+    const struct history_entry *load = &survey->load;
     struct label_record record;
     struct target *target;
 
@@ -239,33 +266,44 @@ static bool check_finished(const struct planner *planner, const struct history_e
         return false;
     if (record.label && load->attempt && strcmp(record.attempt, load->attempt) == 0)
         return true;
-    error_set(err, ERROR_REFUSED,
-              "load \"%s\" was cancelled, so its good rows are not in the table either",
-              load->label);
-    return error_hint(err, "Correct the source, and run the load again.");
+    return error_load_unfinished(load, err);
 }
 
-/* The label is the same each time for the same rejects, which is why they load only once. */
-static bool replay(struct call *call, const struct survey *survey, struct lade_error *err)
+const char *replay_label(const struct history_entry *load, const char *kinship, struct arena *arena)
+{
+    const char *hash = label_hash(arena, arena_printf(arena, "%s %s", load->attempt, kinship));
+
+    return label_join(arena, load->label, arena_printf(arena, "replay_%.8s", hash));
+}
+
+static bool hint_replayed(struct lade_error *err)
+{
+    return error_hint(err,
+                      "These rejects have been replayed, and a second time would double them.");
+}
+
+bool error_replayed_already(const char *label, struct lade_error *err)
+{
+    error_set(err, ERROR_LABEL_USED, "load \"%s\" has loaded the corrected rows already", label);
+    return hint_replayed(err);
+}
+
+bool survey_replay(struct call *call, const struct survey *survey, const char *path,
+                   struct lade_error *err)
 {
     const struct history_entry *load = &survey->load;
     const struct kept_input *input = survey->first;
     const struct replay replay = { load->statement, input->clause, input->format, &input->origin,
-                                   survey->request->path };
-    const char *hash = label_hash(
-        &call->arena, arena_printf(&call->arena, "%s %s", load->attempt, input->kinship));
+                                   path };
     const struct zone *zone = zone_find(text_of(load->zone));
     struct load_plan *plan;
 
-    call->planner.label =
-        label_join(&call->arena, load->label, arena_printf(&call->arena, "replay_%.8s", hash));
+    call->planner.label = replay_label(load, input->kinship, &call->arena);
     call->planner.database = load->database;
     call->planner.environment.zone = zone ? zone : call->planner.environment.zone;
     if (plan_replay(&call->planner, &replay, &plan, err) && command_load(&call->command, plan, err))
         return true;
-    return err->code == ERROR_LABEL_USED &&
-           error_hint(err,
-                      "These rejects have been replayed, and a second time would double them.");
+    return err->code == ERROR_LABEL_USED && hint_replayed(err);
 }
 
 bool session_replay(struct session *session, const struct load_request *request,
@@ -274,9 +312,10 @@ bool session_replay(struct session *session, const struct load_request *request,
     struct survey survey;
     struct call call;
     bool ok = call_start(&call, session, NULL, request->folder, err) &&
-              take_survey(&call.command, request, &survey, err) &&
-              check_finished(&call.planner, &survey.load, err) && check_one_file(&survey, err) &&
-              replay(&call, &survey, err);
+              survey_by_label(&call.command, request, &survey, err) &&
+              survey_check_finished(&call.command, &survey, err) &&
+              survey_check_one_file(&survey, err) &&
+              survey_replay(&call, &survey, request->path, err);
 
     return call_end(&call, ok);
 }

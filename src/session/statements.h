@@ -153,6 +153,12 @@ bool command_find_executor(const struct command *command, const struct statement
  */
 bool command_find_load(const struct command *command, const char *label, struct history_entry *out,
                        struct lade_error *err);
+/* Fails with ERROR_NOT_FOUND for one that the user may not see. */
+bool command_find_load_by_id(const struct command *command, int64_t id, struct history_entry *out,
+                             struct lade_error *err);
+/* If it is the user's, or they may load all of its database. It returns once the load has ended. */
+bool command_cancel_load(const struct command *command, const struct history_entry *load,
+                         struct lade_error *err);
 bool command_show_status(const struct command *command, const struct history_entry *load,
                          struct lade_error *err);
 /* The one that the statement names, if it is the user's. */

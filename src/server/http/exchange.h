@@ -22,7 +22,9 @@ struct exchange {
     struct session_settings settings;
     struct session *session;
     int64_t started;
-    struct buffer body; /* unless it is pushed */
+    struct buffer body;    /* unless it is pushed */
+    struct names warnings; /* that an action has shown */
+    int64_t result;        /* the count that it has shown, or the id of its load */
 
     struct push_request push_request;
     struct push *push;
@@ -44,6 +46,12 @@ struct exchange {
 /* Both give NULL for one that is absent or empty. */
 const char *exchange_header(const struct exchange *exchange, const char *name);
 const char *exchange_parameter(const struct exchange *exchange, const char *name);
+/* One from 1 on. If it is absent, *out is 0, or with `is_needed` this fails. */
+bool exchange_number(const struct exchange *exchange, const char *name, bool is_needed,
+                     int64_t *out, struct lade_error *err);
+/* Fails if it is absent. */
+bool exchange_name(const struct exchange *exchange, const char *name, const char **out,
+                   struct lade_error *err);
 /* The host and port by which the client came. */
 const char *exchange_host(const struct exchange *exchange);
 
@@ -71,6 +79,13 @@ route_function show_health, show_backends, show_nodes, show_schema, allow_schema
 route_function run_query, show_metrics;
 /* identity.c */
 route_function log_in, log_out, show_session;
+/* actions.c */
+route_function start_job, pause_job, resume_job, pause_stream, resume_stream, cancel_run,
+    cancel_load;
+/* Between the two, an action runs and adds its own members to the reply, each with a comma after.
+ */
+void action_start(struct exchange *exchange);
+void action_end(struct exchange *exchange, bool ok, const struct lade_error *err);
 /* pages.c */
 route_function show_page, show_load_page, show_console_file;
 void reply_with_page(struct exchange *exchange, unsigned status);

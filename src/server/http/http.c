@@ -10,6 +10,8 @@
 
 /* For the headers, and then for each read of the body. */
 #define CONNECTION_BYTES (512 * KiB)
+/* Anyone may send this much, and no other body of the console is held in memory. */
+#define LOGIN_BYTES (64 * KiB)
 #define WATCH_MICROS (100 * MICROS_PER_MILLI)
 #define CONTENT_POLICY                                                                             \
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src "        \
@@ -140,6 +142,9 @@ static enum MHD_Result receive(struct exchange *exchange, struct text bytes)
     if (exchange->push) {
         if (push_add(exchange->push, bytes, &exchange->failure))
             exchange->failure.code = 0;
+    } else if (exchange->is_console && exchange->body.length + bytes.length > LOGIN_BYTES) {
+        error_set(&exchange->failure, ERROR_LIMIT, "the body is larger than the limit of %zu KiB",
+                  LOGIN_BYTES / KiB);
     } else if (exchange->body.length + bytes.length <= MAX_STATEMENT_BYTES) {
         buffer_add(&exchange->body, bytes);
     } else {
@@ -189,6 +194,47 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     return send_reply(exchange);
 }
 
+/* Only these parameters, so that no secret that a client puts into an address is logged. */
+static const char *describe_object(struct exchange *exchange)
+{
+    static const char *const keys[] = {
+        "kind", "database", "name", "id", "run", "clause", "source"
+    };
+    struct buffer object = { 0 };
+
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        const char *value = exchange_parameter(exchange, keys[i]);
+
+        if (!value)
+            continue;
+        buffer_printf(&object, "%s%s=", object.length ? "&" : "", keys[i]);
+        buffer_add_percent_encoded(&object, (struct text){ value, strnlen(value, 512) }, "-_./:");
+    }
+    return buffer_finish(&object, &exchange->arena).bytes;
+}
+
+static void log_exchange(struct exchange *exchange)
+{
+    const struct route *route = exchange->route;
+    const char *address = exchange->settings.address;
+    const char *user = exchange->settings.user[1] ? exchange->settings.user : NULL;
+    const char *outcome =
+        arena_printf(&exchange->arena, "%u%s%s", exchange->status, exchange->outcome ? " " : "",
+                     exchange->outcome ? exchange->outcome : "");
+    const bool is_of_console = route && exchange->is_console && !route->is_page;
+    const bool only_reads = route && strcmp(route->method, "GET") == 0 && !route->is_download;
+
+    /* An open page asks every few seconds. */
+    if (is_of_console && only_reads && !exchange->has_failed)
+        return;
+    if (is_of_console && !only_reads && !route->is_public && user)
+        server_log_action(address, user, exchange->request, describe_object(exchange),
+                          exchange->started, outcome);
+    else
+        server_log(exchange->server, "http", address, user, exchange->request, exchange->started,
+                   outcome);
+}
+
 static void on_completed(void *context, struct MHD_Connection *connection, void **state,
                          enum MHD_RequestTerminationCode code)
 {
@@ -206,12 +252,7 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     answer(port, exchange);
     port->server->http_counts.requests++;
     port->server->http_counts.failures += exchange->has_failed;
-    server_log(port->server, "http", exchange->settings.address,
-               exchange->settings.user[1] ? exchange->settings.user : NULL, exchange->request,
-               exchange->started,
-               arena_printf(&exchange->arena, "%u%s%s", exchange->status,
-                            exchange->outcome ? " " : "",
-                            exchange->outcome ? exchange->outcome : ""));
+    log_exchange(exchange);
     if (exchange->is_early && code == MHD_REQUEST_TERMINATED_COMPLETED_OK)
         socket_linger(exchange->socket, &port->server->stop);
     if (exchange->reply_file >= 0)

@@ -21,6 +21,38 @@ const char *exchange_parameter(const struct exchange *exchange, const char *name
     return look_up(exchange, MHD_GET_ARGUMENT_KIND, name);
 }
 
+bool exchange_name(const struct exchange *exchange, const char *name, const char **out,
+                   struct lade_error *err)
+{
+    size_t length = 0;
+
+    *out = NULL;
+    MHD_lookup_connection_value_n(exchange->connection, MHD_GET_ARGUMENT_KIND, name, strlen(name),
+                                  out, &length);
+    if (!*out || !length)
+        return error_set(err, ERROR_REFUSED, "the parameter \"%s\" is missing", name);
+    /* Cut short there, it would name something else. */
+    return strlen(*out) == length ||
+           error_set(err, ERROR_REFUSED, "the parameter \"%s\" holds a NUL", name);
+}
+
+bool exchange_number(const struct exchange *exchange, const char *name, bool is_needed,
+                     int64_t *out, struct lade_error *err)
+{
+    const char *digits;
+
+    *out = 0;
+    if (!is_needed && !exchange_parameter(exchange, name))
+        return true;
+    if (!exchange_name(exchange, name, &digits, err))
+        return false;
+    if (strlen(digits) <= 18 && !digits[strspn(digits, "0123456789")])
+        *out = strtoll(digits, NULL, 10);
+    return *out || error_set(err, ERROR_REFUSED,
+                             "the parameter \"%s\" must be a number from 1 on, not \"%s\"", name,
+                             text_preview(text_of(digits)).string);
+}
+
 const char *exchange_host(const struct exchange *exchange)
 {
     const char *host = exchange_header(exchange, "Host");

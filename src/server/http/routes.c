@@ -33,6 +33,13 @@ static const struct route routes[] = {
     { "POST", "/api/v1/login", log_in, .is_public = true },
     { "POST", "/api/v1/logout", log_out, .is_public = true },
     { "GET", "/api/v1/session", .answer = show_session },
+    { "POST", "/api/v1/job/run", .answer = start_job },
+    { "POST", "/api/v1/job/pause", .answer = pause_job },
+    { "POST", "/api/v1/job/resume", .answer = resume_job },
+    { "POST", "/api/v1/stream/pause", .answer = pause_stream },
+    { "POST", "/api/v1/stream/resume", .answer = resume_stream },
+    { "POST", "/api/v1/run/cancel", .answer = cancel_run },
+    { "POST", "/api/v1/load/cancel", .answer = cancel_load },
 };
 
 static bool match_path(struct exchange *exchange, const char *pattern, const char *path)

@@ -9,7 +9,8 @@ struct route {
     route_function *answer; /* once the body has come */
     route_function *begin;  /* optional: before that */
     bool is_public;
-    bool is_page; /* of the console: without a login it shows the form for one */
+    bool is_download; /* it hands out rows, so it is logged as an action */
+    bool is_page;     /* of the console: without a login it shows the form for one */
 };
 
 /* Gives the exchange a route and a session, or else its reply. */

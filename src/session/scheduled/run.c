@@ -1,4 +1,6 @@
 /* RUN JOB: now or for times past, here or in the queue, and on through the jobs that follow. */
+#include <inttypes.h>
+
 #include "base/clock.h"
 #include "catalog/label.h"
 #include "home/followers.h"
@@ -122,6 +124,28 @@ static bool warn_of_unfinished_run(const struct command *command, const struct j
     return true;
 }
 
+/* By its id, since a time in words is ambiguous in the hour that a zone repeats. */
+static bool find_time_of_run(const struct command *command, const struct job *job, int64_t id,
+                             struct instants *out, struct lade_error *err)
+{
+    struct home *home = command->session->home;
+    struct arena *arena = command->planner->arena;
+    struct tasks found;
+
+    if (!queue_list(home, &(struct task_search){ .id = id, .job = job->id }, arena, &found, err))
+        return false;
+    if (!found.count)
+        return error_set(err, ERROR_NOT_FOUND, "job \"%s\" has no run %" PRId64, job->name, id);
+    const struct task *task = found.items;
+
+    if (task->state != TASK_FAILED && task->state != TASK_CANCELED) {
+        error_set(err, ERROR_REFUSED, "run %" PRId64 " of job \"%s\" has not failed", id,
+                  job->name);
+        return error_hint(err, "Only a run that failed or was cancelled can be tried again.");
+    }
+    return backfill_list_times(home, job, task->due_at, task->due_at, arena, out, err);
+}
+
 static bool list_times(const struct command *command, const struct job *job, struct instants *out,
                        struct lade_error *err)
 {
@@ -130,6 +154,8 @@ static bool list_times(const struct command *command, const struct job *job, str
     struct arena *arena = command->planner->arena;
     int64_t from, to;
 
+    if (range->task)
+        return find_time_of_run(command, job, range->task, out, err);
     if (range->starts)
         return job_read_range(job, range, now, &from, &to, err) &&
                backfill_list_times(command->session->home, job, from, to, arena, out, err);

@@ -183,6 +183,18 @@ static int compare_ids(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+bool command_cancel_load(const struct command *command, const struct history_entry *load,
+                         struct lade_error *err)
+{
+    const struct planner *planner = command->planner;
+
+    if (!rights_own(planner->rights, load->user) &&
+        !rights_check(planner->rights, PRIVILEGE_LOAD, load->database, NULL, err))
+        return false;
+    return is_dry_run(command) ||
+           load_cancel(planner->catalog, load->id, command->statement->force, planner->cancel, err);
+}
+
 bool run_cancel_load(const struct command *command, struct lade_error *err)
 {
     const struct planner *planner = command->planner;
@@ -200,11 +212,7 @@ bool run_cancel_load(const struct command *command, struct lade_error *err)
         if (!bsearch(&open.items[i], chosen.items, chosen.count, sizeof *chosen.items, compare_ids))
             continue;
         count++;
-        if (!rights_own(planner->rights, open.items[i].user) &&
-            !rights_check(planner->rights, PRIVILEGE_LOAD, open.items[i].database, NULL, err))
-            return false;
-        if (!is_dry_run(command) && !load_cancel(planner->catalog, open.items[i].id,
-                                                 command->statement->force, planner->cancel, err))
+        if (!command_cancel_load(command, &open.items[i], err))
             return false;
     }
     if (count)

@@ -1,0 +1,65 @@
+// A job's steps as a chain, each with what it did in one run.
+
+/** @import {Load, RunDetail, Step} from "./shapes" */
+import { h } from "./dom.js";
+import { duration, plural, secondsTaken } from "./format.js";
+import { loadLink, progressOf } from "./loads.js";
+import { aside, code, errorLine, tableLink } from "./parts.js";
+import { icon } from "./states.js";
+
+/**
+ * @param {number} number
+ * @param {RunDetail | null} run
+ * @param {Load[]} loads The step's, newest first.
+ */
+function wordOf(number, run, loads) {
+  if (!run) return "not run";
+  if (run.word === "succeeded") return "finished";
+  const current = run.step || 1;
+  if (number === current) return run.word;
+  return loads[0]?.word ?? (number < current ? "finished" : "not run");
+}
+
+/** @param {Load} load */
+function loadLine(load) {
+  const outcome = [
+    load.word,
+    load.loaded_rows && plural(load.loaded_rows, "row"),
+    load.filtered_rows && `${plural(load.filtered_rows, "row")} rejected`,
+    load.started_at && duration(secondsTaken(load)),
+  ];
+  return h(
+    "div",
+    { key: load.id },
+    aside(loadLink(load), ` · ${outcome.filter(Boolean).join(" · ")}`),
+    errorLine(load.error),
+    load.progress && progressOf(load.progress),
+  );
+}
+
+/**
+ * @param {Step[]} steps
+ * @param {RunDetail | null} run
+ */
+export function stepChain(steps, run) {
+  const items = steps.map(({ number, kind, database, table, sql }) => {
+    const loads = (run?.loads ?? []).filter((load) => (load.step || 1) === number);
+    loads.sort((a, b) => b.id - a.id);
+    const word = wordOf(number, run, loads);
+    const title = h(
+      "div",
+      {},
+      h("span.name", {}, `${number}. ${kind} `),
+      database && table && tableLink({ database, name: table }),
+      run && h("span.muted", {}, ` · ${word}`),
+    );
+    const statement = sql && h("details.sql", {}, h("summary", {}, "SQL"), code(sql));
+    return h(
+      "li",
+      { key: number },
+      icon(word),
+      h("div", {}, title, loads.map(loadLine), statement),
+    );
+  });
+  return h("ol.steps", {}, items);
+}

@@ -61,6 +61,7 @@ include jobs/streaming/local.mk
 include src/session/local.mk
 include src/session/scheduled/local.mk
 include src/session/apply/local.mk
+include src/session/console/local.mk
 include src/session/show/local.mk
 include src/session/streaming/local.mk
 include src/server/console/local.mk

@@ -338,6 +338,7 @@ static bool load_batch(struct runner *self, const struct message_batch *batch,
     plan->input_data = batch;
     settings.catalog = self->planner.catalog;
     settings.cancel = &self->cancel;
+    settings.job = arena_string(self->planner.arena, self->routine.name);
     return load_run(plan, &settings, err);
 }
 

@@ -10,6 +10,7 @@ bool round_begin(struct streaming_run *run, struct streaming_round *round, struc
     *round = (struct streaming_round){ .loads = run->client->loads };
     round->loads.catalog = catalog_open(run->home);
     round->loads.cancel = &run->cancel;
+    round->loads.job = arena_string(&round->arena, run->job.job.name);
 
     const struct planner base = { &round->arena, round->loads.catalog, .cancel = &run->cancel,
                                   .threads = round->loads.threads };

@@ -11,8 +11,8 @@
 #define ENTRY_COLUMNS                                                                              \
     "id, task, database, label, attempt, user, kind, statement, comment, terms, zone, state,"      \
     " created_at, started_at, ended_at, loaded, filtered, unselected, altered, files, bytes,"      \
-    " error_type, error, table_name, client, error_key, expires_at"
-#define ENTRY_WIDTH 27
+    " error_type, error, table_name, client, error_key, expires_at, job, step, tables, word"
+#define ENTRY_WIDTH 31
 #define LONG_SILENCE_MICROS (366 * 86400 * MICROS_PER_SECOND)
 
 static const char *state_names[] = { "PENDING", "LOADING", "PREPARED", "FINISHED", "CANCELLED" };
@@ -87,6 +87,10 @@ static struct history_entry entry_in(const char **cell)
         .client = cell[24],
         .error_key = cell[25],
         .expires_at = number_in(cell[26]),
+        .job = cell[27],
+        .step = number_in(cell[28]),
+        .tables = cell[29],
+        .word = cell[30],
     };
 }
 
@@ -98,7 +102,7 @@ static const char *visible_to(const struct rights *rights)
 {
     return rights_hold(rights, PRIVILEGE_SELECT, NULL, NULL)
                ? ""
-               : "(user = ?12 OR database IN (SELECT value FROM json_each(?13))) AND ";
+               : "(+user = ?12 OR database IN (SELECT value FROM json_each(?13))) AND ";
 }
 
 static const char *readable_databases(const struct rights *rights, struct arena *arena)
@@ -119,19 +123,20 @@ bool history_list(struct home *home, const struct history_search *search, struct
 {
     static const char *const among[] = {
         [ALL_LOADS] = "id > ?5 ORDER BY id",
-        [NEWEST_LOADS] = "id < ?11 ORDER BY id DESC",
+        [NEWEST_LOADS] = "TRUE ORDER BY id DESC",
         [OPEN_LOADS] = LOAD_IS_OPEN " ORDER BY id",
         [ENDED_LOADS] = "ended_at > ?6 ORDER BY ended_at DESC",
         [TROUBLED_LOADS] = LOAD_IS_TROUBLED " AND ended_at > ?6 ORDER BY ended_at DESC",
     };
     const char *sql = arena_printf(
-        arena, "SELECT " ENTRY_COLUMNS " FROM loads WHERE %s%s%s%s%s%s%s%s%s%s LIMIT ?7",
+        arena, "SELECT " ENTRY_COLUMNS " FROM loads WHERE %s%s%s%s%s%s%s%s%s%s%s LIMIT ?7",
         search->database ? "database = ?1 AND " : "", search->label ? "label = ?2 AND " : "",
         search->id ? "id = ?3 AND " : "", search->task ? "task = ?4 AND " : "",
         search->transaction ? LOAD_IS_PUSHED " AND attempt = ?8 AND " : "",
         search->state ? "state = ?9 AND " : "", search->label_part ? "instr(label, ?10) AND " : "",
-        search->table ? "table_name = ?14 COLLATE NOCASE AND " : "", visible_to(search->rights),
-        among[search->among]);
+        search->table ? "table_name = ?14 COLLATE NOCASE AND " : "",
+        search->ids ? "id IN (SELECT value FROM json_each('[' || ?11 || ']')) AND " : "",
+        visible_to(search->rights), among[search->among]);
     struct names cells = { 0 };
 
     *out = (struct history_entries){ 0 };
@@ -140,8 +145,7 @@ bool history_list(struct home *home, const struct history_search *search, struct
                          cell_of(arena, search->task), arena_digits(arena, search->after_id),
                          arena_digits(arena, search->ended_after),
                          arena_digits(arena, search->limit ? search->limit : -1),
-                         search->transaction, search->state, search->label_part,
-                         arena_digits(arena, search->before_id ? search->before_id : INT64_MAX),
+                         search->transaction, search->state, search->label_part, search->ids,
                          search->rights ? search->rights->identity : NULL,
                          readable_databases(search->rights, arena), search->table),
                      arena, &cells, err))
@@ -149,6 +153,16 @@ bool history_list(struct home *home, const struct history_search *search, struct
     for (size_t i = 0; i < cells.count; i += ENTRY_WIDTH)
         *LIST_PUSH(arena, out) = entry_in(cells.items + i);
     return true;
+}
+
+bool history_list_job_tables(struct home *home, const char *job, const char *database,
+                             struct arena *arena, struct names *out, struct lade_error *err)
+{
+    static const char list[] =
+        "SELECT DISTINCT key FROM (SELECT shares FROM loads WHERE job = ?1 AND database = ?2"
+        " ORDER BY id DESC LIMIT 100), json_each(shares) WHERE key != '' ORDER BY 1";
+
+    return state_query(home, SQL(list, job, database), arena, out, err);
 }
 
 /* Leaves the entry's id 0 unless one waits for it. */
@@ -180,19 +194,21 @@ bool history_queue(struct home *home, struct history_entry *entry, struct lade_e
 {
     static const char add[] =
         "INSERT INTO loads (task, database, label, user, kind, statement, comment, terms, zone,"
-        " created_at, table_name, client, error_key, expires_at, state)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'PENDING') RETURNING id";
+        " created_at, table_name, client, error_key, expires_at, tables, job, step, state)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ifnull(?, (SELECT name FROM tasks"
+        " JOIN jobs ON jobs.id = job WHERE tasks.id = ?1)), (SELECT step FROM tasks WHERE id = ?1),"
+        " 'PENDING') RETURNING id";
     struct arena arena = { 0 };
     struct names id = { 0 };
-    bool ok =
-        state_begin(home, err) && find_place(home, entry, &arena, err) &&
-        (entry->id ||
-         state_query(home,
-                     SQL(add, cell_of(&arena, entry->task), entry->database, entry->label,
-                         entry->user, entry->kind, entry->statement, entry->comment, entry->terms,
-                         entry->zone, cell_of(&arena, entry->created_at), entry->table,
-                         entry->client, entry->error_key, cell_of(&arena, entry->expires_at)),
-                     &arena, &id, err));
+    bool ok = state_begin(home, err) && find_place(home, entry, &arena, err) &&
+              (entry->id ||
+               state_query(home,
+                           SQL(add, cell_of(&arena, entry->task), entry->database, entry->label,
+                               entry->user, entry->kind, entry->statement, entry->comment,
+                               entry->terms, entry->zone, cell_of(&arena, entry->created_at),
+                               entry->table, entry->client, entry->error_key,
+                               cell_of(&arena, entry->expires_at), entry->tables, entry->job),
+                           &arena, &id, err));
 
     if (id.count)
         entry->id = number_in(id.items[0]);
@@ -249,7 +265,8 @@ static bool conclude(struct home *home, const struct history_entry *entry, enum 
         "EXISTS (SELECT 1"
         " FROM tasks WHERE id = loads.task AND " TASK_IS_OPEN ") AS waits)),"
         " loaded = ?5, filtered = ?6, unselected = ?7, altered = ?8, files = ?9, bytes = ?10,"
-        " error_type = ?11, error = ?12 WHERE id = ?1 AND attempt = ?2"
+        " error_type = ?11, error = ?12, tables = ifnull(?14, tables)"
+        " WHERE id = ?1 AND attempt = ?2"
         " AND state = ?13";
     const struct row_counts *counts = &entry->counts;
     struct arena arena = { 0 };
@@ -260,7 +277,7 @@ static bool conclude(struct home *home, const struct history_entry *entry, enum 
             cell_of(&arena, (int64_t)counts->filtered),
             cell_of(&arena, (int64_t)counts->unselected), cell_of(&arena, (int64_t)counts->altered),
             cell_of(&arena, (int64_t)entry->files), cell_of(&arena, (int64_t)entry->bytes),
-            entry->error_type, entry->error, state_names[from]),
+            entry->error_type, entry->error, state_names[from], entry->tables),
         err);
 
     if (ok)
@@ -310,7 +327,7 @@ bool history_mark_undone(struct home *home, const char *database, const char *la
                          struct lade_error *err)
 {
     static const char mark[] = "UPDATE loads SET state = 'CANCELLED', error_type = 'USER_CANCEL',"
-                               " error = 'it was undone'"
+                               " error = '" UNDONE "'"
                                " WHERE database = ?1 AND label = ?2 AND state = 'FINISHED'";
 
     return state_run(home, SQL(mark, database, label), err);

@@ -10,6 +10,9 @@
 
 enum load_state { LOAD_PENDING, LOAD_LOADING, LOAD_PREPARED, LOAD_FINISHED, LOAD_CANCELLED };
 
+/* How the error starts of a load that "expect_new_within" has failed. */
+#define SILENT_FEED_CAUSE "no new file has come"
+
 /* Times are 0 until they have come. */
 struct history_entry {
     int64_t id, task; /* the task is 0 for a load that the queue does not run */
@@ -27,6 +30,13 @@ struct history_entry {
     const char *client;    /* its address */
     const char *error_key; /* whoever knows it may read the rejects */
     int64_t expires_at;    /* when it is aborted, if it is still only prepared */
+
+    const char *job; /* the job or Routine Load that runs it, or NULL. A task gives its own */
+    int64_t step;    /* of its job's run, or 0 */
+    /* NULL unless it has several. It is a JSON object, with [loaded, filtered] for each. */
+    const char *tables;
+    const char
+        *word; /* only read: queued, running, prepared, finished, failed, cancelled, undone */
 };
 
 struct history_entries {
@@ -83,11 +93,14 @@ struct history_search {
     int64_t limit;
     const char *transaction; /* the attempt of a Stream Load */
     const char *state, *label_part, *table;
-    int64_t before_id;
+    const char *ids;             /* digits, with commas between them */
     const struct rights *rights; /* of whoever looks; loads that they may not see are left out */
 };
 
 /* The newest, ended and troubled loads come latest first, and the others by id. */
 bool history_list(struct home *home, const struct history_search *search, struct arena *arena,
                   struct history_entries *out, struct lade_error *err);
+/* Appends the tables of the job's latest loads, in order. */
+bool history_list_job_tables(struct home *home, const char *job, const char *database,
+                             struct arena *arena, struct names *out, struct lade_error *err);
 #endif

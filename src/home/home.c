@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "home/state.h"
+#include "home/summaries.h"
 
 #define BUSY_MICROS (60 * MICROS_PER_SECOND)
 /* Work that was stopped still has to record that. */
@@ -115,7 +116,7 @@ static const char *const migrations[] = {
     " PRIMARY KEY (kind, name)) STRICT;"
     "CREATE TRIGGER forget_applied_job AFTER DELETE ON jobs BEGIN"
     " DELETE FROM applied WHERE kind = 'job' AND name = old.name; END;"
-    "ALTER TABLE tasks ADD COLUMN position TEXT;",
+    "ALTER TABLE tasks ADD COLUMN position TEXT;" SUMMARIES,
 };
 
 static int wait_while_busy(void *context, int pauses)

@@ -12,8 +12,8 @@
     ", strategy, every, cron, zone, starts_at, ends_at, next_due, properties, shown_sql,"          \
     " comment, created_at, succeeded, failed, cancelled, id IN (SELECT job FROM streaming_jobs),"  \
     " fewest_steps, most_steps, id IN (SELECT job FROM job_parents), period, rescheduled_at"       \
-    " FROM jobs "
-#define JOB_WIDTH 26
+    ", succeeded_at, filtered FROM jobs "
+#define JOB_WIDTH 28
 
 const char *job_status(const struct job *job)
 {
@@ -55,6 +55,8 @@ static bool read_jobs(struct home *home, const char *const *sql, struct arena *a
             .most_steps = number_in(cell[22]),
             .period = number_in(cell[24]),
             .rescheduled_at = number_in(cell[25]),
+            .succeeded_at = number_in(cell[26]),
+            .filtered = number_in(cell[27]),
         };
         ok = state_decode(home, cell[13], arena, &job->properties, err);
         if (ok && number_in(cell[23]))

@@ -3,6 +3,9 @@
 #define LADE_HOME_JOBS_H
 #include "home/queue.h"
 
+/* After so long past its time, a run that has not started is late. */
+#define JOB_OVERDUE_SECONDS 120
+
 /* With neither an interval nor a cron line, it is due once: at its start. */
 struct schedule {
     int64_t every; /* seconds */
@@ -27,6 +30,8 @@ struct job {
     const char *shown_sql, *comment;
     int64_t created_at;
     int64_t succeeded, failed, cancelled;
+    int64_t succeeded_at; /* when its last successful run ended, or 0 */
+    int64_t filtered;     /* the rows that its loads have rejected */
 };
 
 struct jobs {

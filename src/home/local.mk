@@ -1,5 +1,6 @@
 liblade_a_SOURCES += \
     %D%/applied.c %D%/applied.h \
+    %D%/browsing.c %D%/browsing.h \
     %D%/followers.c %D%/followers.h \
     %D%/history.c %D%/history.h \
     %D%/home.c %D%/home.h \
@@ -16,5 +17,6 @@ liblade_a_SOURCES += \
     %D%/state.h \
     %D%/status_tables.c %D%/status_tables.h \
     %D%/streaming_jobs.c %D%/streaming_jobs.h \
+    %D%/summaries.h \
     %D%/totals.c %D%/totals.h \
     %D%/users.c %D%/users.h

@@ -16,6 +16,13 @@ const char *task_state_name(enum task_state state)
     return state_names[state];
 }
 
+int64_t task_figure(const struct task *task, const char *key)
+{
+    const char *at = task->statistic ? strstr(task->statistic, key) : NULL;
+
+    return at ? number_in(at + strlen(key) + strlen("\":")) : -1;
+}
+
 /* For a statement that returns one number, or none. */
 static bool query_number(struct home *home, const char *const *sql, int64_t *out,
                          struct lade_error *err)
@@ -134,14 +141,19 @@ bool queue_list(struct home *home, const struct task_search *search, struct aren
         "SELECT id, job, script, (SELECT name FROM jobs WHERE id = job), (SELECT user FROM scripts"
         " WHERE id = script), label, attempt, state, is_cancelled, failures, due_at, created_at,"
         " not_before, started_at, ended_at, error, statistic, position, step, steps FROM tasks"
-        " WHERE %s%s%s ORDER BY id",
+        " WHERE %s%s%s%s ORDER BY id",
         search->id ? "id = ?1 AND " : "", search->job ? "job = ?2 AND " : "",
+        search->latest ? "id >= ifnull((SELECT id FROM tasks WHERE job = ?2 ORDER BY id DESC"
+                         " LIMIT 1 OFFSET ?3 - 1), 0) AND "
+                       : "",
         search->is_open ? TASK_IS_OPEN : "TRUE");
     struct names cells = { 0 };
 
     *out = (struct tasks){ 0 };
-    if (!state_query(home, SQL(sql, cell_of(arena, search->id), cell_of(arena, search->job)), arena,
-                     &cells, err))
+    if (!state_query(home,
+                     SQL(sql, cell_of(arena, search->id), cell_of(arena, search->job),
+                         cell_of(arena, search->latest)),
+                     arena, &cells, err))
         return false;
     for (size_t i = 0; i < cells.count; i += TASK_WIDTH)
         *LIST_PUSH(arena, out) = task_in(cells.items + i);
@@ -282,15 +294,19 @@ bool queue_end_wait(struct home *home, const struct task *task, struct lade_erro
 
 static const char count_task[] =
     "UPDATE jobs SET succeeded = succeeded + (?2 = 'SUCCESS'), failed = failed + (?2 = 'FAILED'),"
-    " cancelled = cancelled + (?2 = 'CANCELED') WHERE id = (SELECT job FROM tasks WHERE id = ?1)";
+    " cancelled = cancelled + (?2 = 'CANCELED'), succeeded_at = iif(?2 = 'SUCCESS',"
+    " (SELECT ended_at FROM tasks WHERE id = ?1), succeeded_at)"
+    " WHERE id = (SELECT job FROM tasks WHERE id = ?1)";
 
 /* Each takes the task's id and state, the time, and the type and text of its error. */
 static const char *const closing_steps[] = {
     "DELETE FROM loads WHERE task = ?1 AND state = 'PENDING' AND ?2 = 'SUCCESS'",
     /* A run may fail where no load can say so: between two, or with its process. */
     "INSERT INTO loads (task, database, label, user, kind, statement, terms, zone, state,"
-    " created_at, started_at) SELECT tasks.id, ifnull(scripts.database, ''), label, user, 'JOB',"
-    " shown_sql, '', jobs.zone, 'PENDING', tasks.created_at, started_at FROM tasks JOIN jobs ON"
+    " created_at, started_at, job, step) SELECT tasks.id, ifnull(scripts.database, ''), label, "
+    "user, 'JOB',"
+    " shown_sql, '', jobs.zone, 'PENDING', tasks.created_at, started_at, name, step"
+    " FROM tasks JOIN jobs ON"
     " jobs.id = job JOIN scripts ON scripts.id = jobs.script WHERE tasks.id = ?1 AND ?2 = 'FAILED'"
     " AND label IS NOT NULL AND NOT EXISTS (SELECT 1 FROM loads WHERE task = ?1"
     " AND label = tasks.label AND state != 'FINISHED')",

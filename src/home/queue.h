@@ -50,6 +50,8 @@ struct tasks {
 };
 
 const char *task_state_name(enum task_state state);
+/* A number of its statistic, such as "LoadedRows"; -1 until it has ended. */
+int64_t task_figure(const struct task *task, const char *key);
 
 bool script_keep(struct home *home, const struct kept_script *script, int64_t *id,
                  struct lade_error *err);
@@ -96,6 +98,7 @@ bool queue_end_streaming(struct home *home, const struct task *task, struct lade
 struct task_search {
     int64_t id, job;
     bool is_open;
+    int64_t latest; /* only so many of the job's */
 };
 
 /* By id. */

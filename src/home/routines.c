@@ -5,7 +5,7 @@
 
 #define MOST_LIVE 100
 #define IS_LIVE "state NOT IN ('STOPPED', 'CANCELLED')"
-#define ROUTINE_WIDTH 19
+#define ROUTINE_WIDTH 20
 
 static const char *state_names[] = { "NEED_SCHEDULE", "RUNNING", "PAUSED", "STOPPED", "CANCELLED" };
 
@@ -36,6 +36,20 @@ int64_t routine_lag(const struct routine *routine, bool is_running, size_t index
     return lag > 0 || (lag == 0 && is_running) ? lag : -1;
 }
 
+int64_t routine_total_lag(const struct routine *routine, bool is_running)
+{
+    int64_t lag = 0;
+    bool is_known = true;
+
+    for (size_t i = 0; i < routine->offsets.count; i++) {
+        const int64_t unread = routine_lag(routine, is_running, i);
+
+        is_known &= unread >= 0;
+        lag += MAX(unread, 0);
+    }
+    return lag || is_known ? lag : -1;
+}
+
 int64_t routine_count_rows(const struct routine *routine)
 {
     return routine->figures[FIGURE_LOADED] + routine->figures[FIGURE_FILTERED] +
@@ -54,10 +68,16 @@ static bool read_routine(struct home *home, const char **cell, struct arena *are
                                           .attempt = cell[15] };
     struct properties figures = { 0 };
 
-    *out = (struct routine){
-        number_in(cell[0]), cell[1],         cell[2], cell[3], cell[4], cell[5], cell[6],
-        number_in(cell[7]), .status = status
-    };
+    *out = (struct routine){ number_in(cell[0]),
+                             cell[1],
+                             cell[2],
+                             cell[3],
+                             cell[4],
+                             cell[5],
+                             cell[6],
+                             number_in(cell[7]),
+                             .status = status,
+                             .succeeded_at = number_in(cell[19]) };
     if (!state_decode(home, cell[8], arena, &out->properties, err) ||
         !state_decode(home, cell[9], arena, &out->source, err) ||
         !state_decode(home, cell[16], arena, &figures, err) ||
@@ -75,7 +95,8 @@ bool home_list_routines(struct home *home, const struct routine_search *search, 
     static const char list[] =
         "SELECT id, database, name, table_name, user, key, definition, created_at, properties,"
         " source, state, reason, changed_at, resumes_at, faults, attempt, figures, offsets, ends"
-        " FROM routines WHERE database = ifnull(?1, database) AND name = ifnull(?2, name)"
+        ", succeeded_at FROM routines WHERE database = ifnull(?1, database) AND name = ifnull(?2, "
+        "name)"
         " AND id = ifnull(?3, id) AND (?4 OR " IS_LIVE ") ORDER BY id";
     struct names cells = { 0 };
     bool ok = state_query(home,

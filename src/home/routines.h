@@ -34,6 +34,7 @@ struct routine {
     /* Copies of what the target and Kafka know. The lists have a number for each partition. */
     int64_t figures[FIGURES];
     struct properties offsets, ends;
+    int64_t succeeded_at; /* when its last batch finished, or 0. It is only read */
 };
 
 struct routines {
@@ -47,6 +48,8 @@ const char *routine_state_name(enum runner_state state);
  * that does not run it is only known that they are at least as many as when it last did.
  */
 int64_t routine_lag(const struct routine *routine, bool is_running, size_t index);
+/* The same for all its partitions. */
+int64_t routine_total_lag(const struct routine *routine, bool is_running);
 int64_t routine_count_rows(const struct routine *routine);
 
 /* Members that are NULL or 0 do not narrow the search. */

@@ -16,6 +16,11 @@
 #define LOAD_IS_TROUBLED "(state = 'CANCELLED' OR filtered > 0)"
 #define TASK_IS_OPEN "state IN ('PENDING', 'RUNNING')"
 
+/* The error of a load that was undone, and the kind of a Routine Load's batch. */
+#define UNDONE "it was undone"
+#define ROUTINE_KIND "ROUTINE"
+#define QUARTER_MICROS "900000000"
+
 /* For a WITH RECURSIVE: the names of the jobs that wait, as a job that follows them has a task
  * open. */
 #define HELD_JOBS                                                                                  \

@@ -1,30 +1,97 @@
 #include "home/totals.h"
 
-#include "home/state.h"
+#include <inttypes.h>
 
-bool home_list_totals(struct home *home, int64_t since, struct arena *arena, struct totals *out,
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "home/state.h"
+#include "types/calendar.h"
+
+bool home_list_totals(struct home *home, struct arena *arena, struct totals *out,
                       struct lade_error *err)
 {
-    static const char sum[] =
-        "SELECT hour * 3600000000 * (?1 + 0 > 0), database, state, sum(loads), sum(bytes),"
-        " sum(loaded), sum(filtered), sum(unselected) FROM totals"
-        " WHERE hour >= ?1 / 3600000000 GROUP BY 1, 2, 3";
+    static const char list[] = "SELECT database, state, loads, bytes, loaded, filtered, unselected"
+                               " FROM totals ORDER BY 1, 2";
     struct names cells = { 0 };
 
     *out = (struct totals){ 0 };
-    if (!state_query(home, SQL(sum, arena_digits(arena, since)), arena, &cells, err))
+    if (!state_query(home, SQL(list), arena, &cells, err))
         return false;
-    for (size_t i = 0; i < cells.count; i += 8) {
+    for (size_t i = 0; i < cells.count; i += 7) {
         const char **cell = cells.items + i;
 
         *LIST_PUSH(arena, out) =
-            (struct total){ number_in(cell[0]),
+            (struct total){ cell[0],
                             cell[1],
-                            cell[2],
+                            (uint64_t)number_in(cell[2]),
                             (uint64_t)number_in(cell[3]),
-                            (uint64_t)number_in(cell[4]),
-                            { (uint64_t)number_in(cell[5]), (uint64_t)number_in(cell[6]),
-                              .unselected = (uint64_t)number_in(cell[7]) } };
+                            { (uint64_t)number_in(cell[4]), (uint64_t)number_in(cell[5]),
+                              .unselected = (uint64_t)number_in(cell[6]) } };
     }
     return true;
+}
+
+#define REJECTS_WHERE(condition)                                                                   \
+    "ifnull((SELECT rejects FROM volumes WHERE database = t.database AND name = t.name" condition  \
+    " ORDER BY quarter DESC LIMIT 1), 0)"
+
+bool home_list_loaded_tables(struct home *home, const char *database, const char *name,
+                             struct arena *arena, struct loaded_tables *out, struct lade_error *err)
+{
+    static const char list[] =
+        "SELECT database, name, loaded_at, last_with_rejects, "
+        "iif(last_with_rejects, " REJECTS_WHERE("") " - " REJECTS_WHERE(
+            " AND quarter < ?3 / " QUARTER_MICROS) ", 0),"
+                                                   " database IN (SELECT name FROM databases) AND "
+                                                   "(loaded_at OR EXISTS (SELECT 1 FROM"
+                                                   " load_tables WHERE database = t.database AND "
+                                                   "name = t.name)) FROM loaded_tables AS t"
+                                                   " WHERE database = ifnull(?1, database) AND "
+                                                   "name = ifnull(?2, name) ORDER BY 1, 2";
+    struct names cells = { 0 };
+
+    *out = (struct loaded_tables){ 0 };
+    if (!state_query(home,
+                     SQL(list, database, name, arena_digits(arena, clock_now() - MICROS_PER_DAY)),
+                     arena, &cells, err))
+        return false;
+    for (size_t i = 0; i < cells.count; i += 6) {
+        const char **cell = cells.items + i;
+
+        *LIST_PUSH(arena, out) = (struct loaded_table){
+            cell[0],           cell[1], number_in(cell[2]), number_in(cell[3]), number_in(cell[4]),
+            number_in(cell[5])
+        };
+    }
+    return true;
+}
+
+bool home_add_volumes(struct home *home, const struct loaded_table *table, struct volume *periods,
+                      size_t count, struct lade_error *err)
+{
+    static const char sums_before[] =
+        "SELECT loads, failed, loaded, filtered FROM json_each(?3) LEFT JOIN volumes"
+        " ON database = ?1 AND name = ?2 AND quarter = (SELECT max(quarter) FROM volumes"
+        " WHERE database = ?1 AND name = ?2 AND quarter < value / " QUARTER_MICROS ") ORDER BY key";
+    struct arena arena = { 0 };
+    struct buffer starts = { 0 };
+    struct names cells = { 0 };
+
+    for (size_t i = 0; i <= count; i++)
+        buffer_printf(&starts, "%c%" PRId64, i ? ',' : '[', periods[i].start);
+    buffer_add_char(&starts, ']');
+    const char *instants = buffer_finish(&starts, &arena).bytes;
+    const bool ok = state_query(home, SQL(sums_before, table->database, table->name, instants),
+                                &arena, &cells, err);
+
+    for (size_t i = 0; ok && i < count; i++) {
+        const char **before = cells.items + 4 * i, **after = before + 4;
+
+        periods[i].loads += number_in(after[0]) - number_in(before[0]);
+        periods[i].failed_loads += number_in(after[1]) - number_in(before[1]);
+        periods[i].loaded += number_in(after[2]) - number_in(before[2]);
+        periods[i].filtered += number_in(after[3]) - number_in(before[3]);
+    }
+    arena_free(&arena);
+    return ok;
 }

@@ -1,4 +1,5 @@
 /* What the home and the client learn of an attempt: its history entry, warnings and report. */
+#include <assert.h>
 #include <inttypes.h>
 
 #include "base/clock.h"
@@ -8,6 +9,38 @@
 #include "load/report.h"
 #include "load/running.h"
 #include "types/calendar.h"
+
+/* For the history, which counts a load for each of its tables. */
+static const char *describe_tables(struct load *load)
+{
+    const struct load_plan *plan = load->plan;
+    const struct account *account = &load->account;
+    struct names tables = { 0 };
+    struct buffer json = { 0 };
+
+    for (size_t i = 0; plan->clauses.count > 1 && i < plan->clauses.count; i++)
+        if (names_find(&tables, plan->clauses.items[i].table.def->name) == NOT_FOUND)
+            *LIST_PUSH(&load->arena, &tables) = plan->clauses.items[i].table.def->name;
+    if (tables.count < 2)
+        return NULL;
+    struct row_counts *counts = ARENA_ARRAY(&load->arena, struct row_counts, tables.count);
+
+    for (size_t i = 0; i < account->inputs.count; i++) {
+        const struct input_account *input = &account->inputs.items[i];
+        const size_t table = names_find(&tables, input->table);
+
+        assert(table != NOT_FOUND);
+        counts[table].loaded += input->counts.loaded;
+        counts[table].filtered += input->counts.filtered;
+    }
+    for (size_t i = 0; i < tables.count; i++) {
+        buffer_add_char(&json, i ? ',' : '{');
+        buffer_add_json(&json, text_of(tables.items[i]));
+        buffer_printf(&json, ":[%" PRIu64 ",%" PRIu64 "]", counts[i].loaded, counts[i].filtered);
+    }
+    buffer_add_char(&json, '}');
+    return buffer_finish(&json, &load->arena).bytes;
+}
 
 void load_describe_attempt(struct load *load)
 {
@@ -25,6 +58,8 @@ void load_describe_attempt(struct load *load)
                                           .terms = load_options_terms(&plan->options, &load->arena),
                                           .zone = zone_name(plan->environment.zone),
                                           .table = plan->clauses.items->table.def->name,
+                                          .tables = describe_tables(load),
+                                          .job = load->settings->job,
                                           .created_at = now,
                                           .started_at = now };
     if (plan->input->describe)
@@ -126,6 +161,7 @@ bool load_enter_outcome(struct load *load, struct lade_error *err)
         entry->state = LOAD_PREPARED;
     entry->counts = load->account.counts;
     entry->files = load->plan->input->counts_files ? load->account.inputs.count : 0;
+    entry->tables = describe_tables(load);
     entry->bytes = load->summary.bytes;
     return home_write_shared(load->home, conclude_in_home, entry, err);
 }

@@ -44,7 +44,8 @@ struct load_settings {
     bool skip_loaded; /* a label that finished under the same statement is no error */
     const struct kept_script *queue_as; /* if set, the load is only queued */
     int64_t task;                       /* of the queue, or 0 */
-    bool only_prepares;                 /* the first of two phases */
+    const char *job;    /* the streaming job or Routine Load that runs it, or NULL */
+    bool only_prepares; /* the first of two phases */
     const struct cancel *cancel;
     /* Called on the caller's thread. What they are shown lasts only for the call. */
     void (*on_progress)(void *context, const struct load_progress *progress);

@@ -33,7 +33,8 @@ liblade_a_SOURCES += \
     %D%/http/reply.c \
     %D%/http/routes.c \
     %D%/http/routes.h \
-    %D%/http/stream_load.c
+    %D%/http/stream_load.c \
+    %D%/http/views.c
 nodist_liblade_a_SOURCES += %D%/http/console_files.c
 else
 liblade_a_SOURCES += %D%/http/left_out.c

@@ -208,20 +208,9 @@ bool session_replay(struct session *session, const struct load_request *request,
 bool session_undo(struct session *session, const struct load_request *request,
                   struct lade_error *err);
 
-/* For the status page. Members that are NULL or 0 do not narrow the search. */
-struct history_filter {
-    const char *database, *label_part, *state;
-    int64_t before_id, limit;
-};
-
-bool session_show_history(struct session *session, const struct history_filter *filter,
-                          struct lade_error *err);
-/* Of the load with the id, or for 0 with the label: its status, files, and first rejects. */
-bool session_show_report(struct session *session, int64_t id, const char *label,
+/* Of the databases that the user may read. They count the open loads too. */
+bool session_list_totals(struct session *session, struct arena *arena, struct totals *out,
                          struct lade_error *err);
-/* Of the databases that the user may read. Those over all time count the open loads too. */
-bool session_list_totals(struct session *session, int64_t since, struct arena *arena,
-                         struct totals *out, struct lade_error *err);
 /* The user's, and those into such databases. Each has its state and its lag as they are now. */
 bool session_list_streaming_jobs(struct session *session, struct arena *arena,
                                  struct streaming_jobs *out, struct lade_error *err);

@@ -87,6 +87,8 @@ statement_function run_create_job, run_alter_job, run_pause_or_resume_job, run_d
     run_cancel_task;
 /* create_job.c */
 statement_function run_show_create_job;
+bool command_print_create_job(const struct command *command, struct job job, const char **out,
+                              struct lade_error *err);
 /* routines.c */
 statement_function run_create_routine, run_alter_routine, run_steer_routines;
 /* routine_status.c */
@@ -158,8 +160,6 @@ bool command_find_load_by_id(const struct command *command, int64_t id, struct h
                              struct lade_error *err);
 /* If it is the user's, or they may load all of its database. It returns once the load has ended. */
 bool command_cancel_load(const struct command *command, const struct history_entry *load,
-                         struct lade_error *err);
-bool command_show_status(const struct command *command, const struct history_entry *load,
                          struct lade_error *err);
 /* The one that the statement names, if it is the user's. */
 bool command_find_job(const struct command *command, struct job *out, struct lade_error *err);

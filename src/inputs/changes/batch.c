@@ -139,6 +139,7 @@ static bool commit(struct capture_batch *self, struct lade_error *err)
     }
     const struct load_settings settings = { .catalog = self->planner.catalog,
                                             .threads = self->planner.threads,
+                                            .job = capture->client->loads->job,
                                             .cancel = self->planner.cancel,
                                             .on_progress = pass_progress,
                                             .on_end = pass_summary,

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/utf8.h"
 #include "catalog/table/drift.h"
+#include "home/history.h"
 #include "inputs/files/ledger.h"
 #include "inputs/files/queries.h"
 #include "inputs/files/sheets.h"
@@ -337,8 +338,8 @@ bool intake_check_silence(struct intake *intake, struct lade_error *err)
     }
     if (clock_now() - latest <= allowed * MICROS_PER_SECOND)
         return true;
-    error_set(err, ERROR_NOT_FOUND, "no new file has come within %" PRId64 " seconds; %s%s",
-              allowed, latest ? "the last was loaded at " : "none was ever loaded",
+    error_set(err, ERROR_NOT_FOUND, SILENT_FEED_CAUSE " within %" PRId64 " seconds; %s%s", allowed,
+              latest ? "the last was loaded at " : "none was ever loaded",
               latest ? zone_print(plan->environment.zone, latest, intake->arena) : "");
     return error_hint(err, "Check what delivers the files, or raise \"expect_new_within\".");
 }

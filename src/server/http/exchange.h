@@ -75,8 +75,8 @@ route_function begin_stream_load, end_stream_load, decide_transaction, show_labe
     show_error_log;
 /* cluster.c */
 route_function show_health, show_backends, show_nodes, show_schema, allow_schema_change;
-/* query.c, metrics.c */
-route_function run_query, show_metrics;
+/* query.c, metrics.c, views.c */
+route_function run_query, show_metrics, show_view;
 /* identity.c */
 route_function log_in, log_out, show_session;
 /* actions.c */

@@ -1,7 +1,9 @@
 /* Prometheus's text format. The loads are the home's, whichever process ran them. */
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "server/http/exchange.h"
+#include "session/console/reading.h"
 
 static void add_family(struct buffer *out, const char *name, const char *type, const char *help)
 {
@@ -98,6 +100,46 @@ static void add_streaming_jobs(struct buffer *out, const struct streaming_jobs *
         add_figure(out, "streaming_rows_total", &jobs[i], "", jobs[i].progress.rows);
 }
 
+static void add_job_figure(struct buffer *out, const char *name, const struct job_figures *job,
+                           int64_t value)
+{
+    if (value < 0)
+        return;
+    buffer_printf(out, "lade_%s{kind=\"%s\",name=\"", name, job->kind);
+    add_label_value(out, job->name);
+    buffer_add_string(out, "\",database=\"");
+    add_label_value(out, job->database);
+    buffer_printf(out, "\"} %" PRId64 "\n", value);
+}
+
+static void add_jobs(struct buffer *out, const struct job_figures_list *all)
+{
+    const struct job_figures *jobs = all->items;
+
+    add_family(out, "job_last_success_timestamp_seconds", "gauge",
+               "When a job's last run or batch succeeded, or 0.");
+    for (size_t i = 0; i < all->count; i++)
+        add_job_figure(out, "job_last_success_timestamp_seconds", &jobs[i],
+                       jobs[i].succeeded_at / MICROS_PER_SECOND);
+    add_family(out, "job_failures_in_a_row", "gauge", "Its failures since then.");
+    for (size_t i = 0; i < all->count; i++)
+        add_job_figure(out, "job_failures_in_a_row", &jobs[i], jobs[i].failures_in_a_row);
+    add_family(out, "job_paused", "gauge", "1 while it is paused.");
+    for (size_t i = 0; i < all->count; i++)
+        add_job_figure(out, "job_paused", &jobs[i], jobs[i].is_paused);
+    add_family(out, "job_lag_seconds", "gauge",
+               "How long its run is overdue, or it is behind its source.");
+    for (size_t i = 0; i < all->count; i++)
+        add_job_figure(out, "job_lag_seconds", &jobs[i], jobs[i].lag_seconds);
+    add_family(out, "job_lag_messages", "gauge",
+               "The messages that a Routine Load has yet to read.");
+    for (size_t i = 0; i < all->count; i++)
+        add_job_figure(out, "job_lag_messages", &jobs[i], jobs[i].lag_messages);
+    add_family(out, "job_rejected_rows_total", "counter", "The rows that its loads have filtered.");
+    for (size_t i = 0; i < all->count; i++)
+        add_job_figure(out, "job_rejected_rows_total", &jobs[i], jobs[i].rejects);
+}
+
 static void add_ports(struct buffer *out, const char *name, const char *help, uint64_t http,
                       uint64_t mysql)
 {
@@ -113,9 +155,11 @@ void show_metrics(struct exchange *exchange)
     struct buffer *out = &exchange->reply;
     struct lade_error err;
     struct streaming_jobs jobs;
+    struct job_figures_list figures;
     struct totals totals;
 
-    if (!session_list_totals(exchange->session, 0, &exchange->arena, &totals, &err) ||
+    if (!session_list_totals(exchange->session, &exchange->arena, &totals, &err) ||
+        !session_list_job_figures(exchange->session, &exchange->arena, &figures, &err) ||
         !session_list_streaming_jobs(exchange->session, &exchange->arena, &jobs, &err)) {
         reply_error(exchange, &err);
         return;
@@ -123,6 +167,7 @@ void show_metrics(struct exchange *exchange)
     exchange->status = MHD_HTTP_OK;
     exchange->type = "text/plain; version=0.0.4; charset=utf-8";
     add_loads(out, &totals, &exchange->arena);
+    add_jobs(out, &figures);
     add_streaming_jobs(out, &jobs, &exchange->arena);
     add_ports(out, "connections", "Open connections.", http->connections, mysql->connections);
     add_ports(out, "requests_total", "Requests and statements.", http->requests, mysql->requests);

@@ -74,15 +74,12 @@ static bool print_variables(struct buffer *sql, const struct command *command,
     return true;
 }
 
-bool run_show_create_job(const struct command *command, struct lade_error *err)
+bool command_print_create_job(const struct command *command, struct job job, const char **out,
+                              struct lade_error *err)
 {
-    struct listing listing = listing_start(command, CELLS("Job", "Create Job", NULL));
     const struct planner *planner = command->planner;
     struct buffer sql = { 0 };
-    struct job job;
 
-    if (!command_find_job(command, &job, err))
-        return false;
     if (!print_variables(&sql, command, &job, err))
         return false;
     /* A plain CREATE JOB refuses a start that has passed. */
@@ -95,6 +92,18 @@ bool run_show_create_job(const struct command *command, struct lade_error *err)
         print_streaming_job(&sql, &job, planner->arena);
     else
         print_scheduled_job(&sql, &job, planner);
-    listing_add_row(&listing, CELLS(job.name, buffer_finish(&sql, planner->arena).bytes));
+    *out = buffer_finish(&sql, planner->arena).bytes;
+    return true;
+}
+
+bool run_show_create_job(const struct command *command, struct lade_error *err)
+{
+    struct listing listing = listing_start(command, CELLS("Job", "Create Job", NULL));
+    const char *sql;
+    struct job job;
+
+    if (!command_find_job(command, &job, err) || !command_print_create_job(command, job, &sql, err))
+        return false;
+    listing_add_row(&listing, CELLS(job.name, sql));
     return listing_show(&listing, err);
 }

@@ -3,6 +3,6 @@ liblade_a_SOURCES += \
     %D%/describe.c \
     %D%/history.c \
     %D%/listing.c %D%/listing.h \
-    %D%/reports.c \
     %D%/routine_status.c \
-    %D%/status.c
+    %D%/status.c \
+    %D%/totals.c

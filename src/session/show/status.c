@@ -10,7 +10,7 @@
 
 #define MOST_LISTED 20
 #define RECENT_LISTED 10
-#define OVERDUE_MICROS (120 * MICROS_PER_SECOND)
+#define OVERDUE_MICROS (JOB_OVERDUE_SECONDS * MICROS_PER_SECOND)
 
 static const char *time_cell(const struct command *command, int64_t instant)
 {
@@ -25,11 +25,6 @@ static const char *count_cell(const struct command *command, uint64_t count)
 static const char *or_blank(const char *string)
 {
     return string ? string : "";
-}
-
-static bool is_remote(const struct command *command)
-{
-    return command->session->settings->address != NULL;
 }
 
 static struct listing section(const struct command *command, const char *title,
@@ -238,24 +233,16 @@ static bool show_routines(const struct command *command, struct lade_error *err)
         return false;
     for (const struct routine *routine = live.items; live.count--; routine++) {
         enum runner_state state = runner_state_now(command->session->home, &routine->status);
-        int64_t lag = 0;
-        bool is_known = true;
+        const int64_t lag = routine_total_lag(routine, state == RUNNER_RUNNING);
 
-        for (size_t i = 0; i < routine->offsets.count; i++) {
-            const int64_t unread = routine_lag(routine, state == RUNNER_RUNNING, i);
-
-            is_known &= unread >= 0;
-            lag += MAX(unread, 0);
-        }
-        listing_add_row(&listing,
-                        CELLS(routine->name, routine->database,
-                              property_string(&routine->source, "kafka_topic"),
-                              routine_state_name(state),
-                              arena_digits(arena, routine->figures[FIGURE_LOADED]),
-                              arena_digits(arena, routine->figures[FIGURE_FILTERED]),
-                              lag || is_known ? arena_digits(arena, lag) : NULL,
-                              state == RUNNER_PENDING ? "it waits for lade serve"
-                                                      : or_blank(routine->status.reason)));
+        listing_add_row(
+            &listing,
+            CELLS(routine->name, routine->database,
+                  property_string(&routine->source, "kafka_topic"), routine_state_name(state),
+                  arena_digits(arena, routine->figures[FIGURE_LOADED]),
+                  arena_digits(arena, routine->figures[FIGURE_FILTERED]), figure_cell(command, lag),
+                  state == RUNNER_PENDING ? "it waits for lade serve"
+                                          : or_blank(routine->status.reason)));
     }
     return show_unless_empty(&listing, err);
 }
@@ -299,11 +286,9 @@ static bool show_overview(const struct command *command, struct lade_error *err)
     listing_add_row(&listing,
                     CELLS(home_folder(home), "it does not exist, so nothing has run there"));
     recover_orphans_briefly(command->planner->catalog, NULL, command->planner->cancel);
-    /* The status page has the whole history below. */
-    return (is_remote(command) || listing_show(&listing, err)) && show_running(command, err) &&
-           show_queue(command, err) && show_jobs(command, err) &&
-           show_streaming_jobs(command, err) && show_routines(command, err) &&
-           (is_remote(command) || show_ended(command, "latest loads", recent, err)) &&
+    return listing_show(&listing, err) && show_running(command, err) && show_queue(command, err) &&
+           show_jobs(command, err) && show_streaming_jobs(command, err) &&
+           show_routines(command, err) && show_ended(command, "latest loads", recent, err) &&
            show_ended(command, "failures and rejects of the last 24 hours", troubled, err);
 }
 
@@ -330,8 +315,6 @@ static void add_outcome(struct listing *listing, const struct history_entry *loa
     add_fact(listing, "#unselected_rows", count_cell(command, load->counts.unselected));
     add_fact(listing, "#altered_values", count_cell(command, load->counts.altered));
     add_fact(listing, "#files", count_cell(command, load->files));
-    if (is_remote(command))
-        return;
     add_fact(listing, "report", access(report, F_OK) == 0 ? report : NULL);
     if (load->counts.filtered)
         add_fact(listing, "rejects",
@@ -339,12 +322,12 @@ static void add_outcome(struct listing *listing, const struct history_entry *loa
                               load->label));
 }
 
-bool command_show_status(const struct command *command, const struct history_entry *load,
-                         struct lade_error *err)
+static bool show_status(const struct command *command, const struct history_entry *load,
+                        struct lade_error *err)
 {
     struct listing listing = { command, .is_record = true };
 
-    add_fact(&listing, "home", is_remote(command) ? NULL : home_folder(command->session->home));
+    add_fact(&listing, "home", home_folder(command->session->home));
     add_fact(&listing, "label", load->label);
     add_fact(&listing, "database", load->database);
     add_fact(&listing, "state", load_state_name(load->state));
@@ -375,7 +358,7 @@ static bool show_load(const struct command *command, const char *label, bool *is
     if (!command_find_load(command, label, &load, err))
         return false;
     *is_open = load.state <= LOAD_PREPARED;
-    return command_show_status(command, &load, err);
+    return show_status(command, &load, err);
 }
 
 bool session_show_status(struct session *session, const char *label, bool *is_open,

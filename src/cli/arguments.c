@@ -66,7 +66,7 @@ const char usage[] =
     "have\n"
     "\n"
     "Options of serve (a PORT without a HOST is for this machine alone):\n"
-    "  --http [HOST:]PORT      Take Stream Load, and show the status page\n"
+    "  --http [HOST:]PORT      Take Stream Load, and serve the console\n"
     "  --mysql [HOST:]PORT     Take SQL from MySQL's clients\n"
     "  --tls-cert FILE         With --tls-key FILE: take only TLS, on both ports\n"
     "  --max-connections N     On each port (default: 256)\n"

@@ -30,6 +30,7 @@ liblade_a_SOURCES += \
     %D%/http/metrics.c \
     %D%/http/pages.c \
     %D%/http/query.c \
+    %D%/http/rejects.c \
     %D%/http/reply.c \
     %D%/http/routes.c \
     %D%/http/routes.h \
@@ -46,3 +47,7 @@ CLEANFILES += %D%/http/console_files.c
 %D%/http/console_files.c: $(CONSOLE_FILES) %D%/console/local.mk scripts/embed-files
 	$(AM_V_GEN)$(MKDIR_P) %D%/http && \
 	    $(srcdir)/scripts/embed-files $(srcdir) $(CONSOLE_FILES) >$@.tmp && mv $@.tmp $@
+
+check_PROGRAMS += tests/unit/cookies_test
+tests_unit_cookies_test_SOURCES = tests/unit/cookies.c
+tests_unit_cookies_test_LDADD = $(TEST_LIBS)

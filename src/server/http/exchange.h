@@ -26,6 +26,7 @@ struct exchange {
     struct names warnings; /* that an action has shown */
     int64_t result;        /* the count that it has shown, or the id of its load */
 
+    struct body upload; /* of a replay; its descriptor is -1 for any other request */
     struct push_request push_request;
     struct push *push;
     bool is_receiving;
@@ -37,9 +38,10 @@ struct exchange {
     unsigned status;
     const char *type;
     struct buffer reply;
-    int reply_file;      /* if not -1, it holds the start of the reply */
-    const char *cookie;  /* to set, or NULL */
-    const char *outcome; /* for the log */
+    int reply_file;          /* if not -1, it holds the start of the reply */
+    const char *cookie;      /* to set, or NULL */
+    const char *disposition; /* of a download, or NULL */
+    const char *outcome;     /* for the log */
     bool has_failed, is_early;
 };
 
@@ -86,6 +88,8 @@ route_function start_job, pause_job, resume_job, pause_stream, resume_stream, ca
  */
 void action_start(struct exchange *exchange);
 void action_end(struct exchange *exchange, bool ok, const struct lade_error *err);
+/* rejects.c */
+route_function show_rejects, download_rejects, begin_replay, end_replay;
 /* pages.c */
 route_function show_page, show_load_page, show_console_file;
 void reply_with_page(struct exchange *exchange, unsigned status);

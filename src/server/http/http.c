@@ -94,6 +94,7 @@ static enum MHD_Result send_reply(struct exchange *exchange)
         { "X-Content-Type-Options", "nosniff" },
         { "Content-Security-Policy", CONTENT_POLICY },
         { "Referrer-Policy", "same-origin" },
+        { "Content-Disposition", exchange->disposition },
         { "Set-Cookie", exchange->cookie },
         { "WWW-Authenticate",
           asks_for_basic(exchange) ? "Basic realm=\"lade\", charset=\"UTF-8\"" : NULL },
@@ -142,6 +143,9 @@ static enum MHD_Result receive(struct exchange *exchange, struct text bytes)
     if (exchange->push) {
         if (push_add(exchange->push, bytes, &exchange->failure))
             exchange->failure.code = 0;
+    } else if (exchange->upload.descriptor >= 0) {
+        if (body_add(&exchange->upload, bytes, &exchange->failure))
+            exchange->failure.code = 0;
     } else if (exchange->is_console && exchange->body.length + bytes.length > LOGIN_BYTES) {
         error_set(&exchange->failure, ERROR_LIMIT, "the body is larger than the limit of %zu KiB",
                   LOGIN_BYTES / KiB);
@@ -164,6 +168,7 @@ static void answer(struct http_port *port, struct exchange *exchange)
         exchange->route->answer(exchange);
     /* A client may take its time to read, and needs no database for that. */
     push_close(exchange->push);
+    body_close(&exchange->upload);
     session_close(exchange->session);
     exchange->push = NULL;
     exchange->session = NULL;
@@ -185,6 +190,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                                        .connection = connection,
                                        .started = clock_steady(),
                                        .type = JSON_TYPE,
+                                       .upload.descriptor = -1,
                                        .reply_file = -1 };
         return begin(port, exchange, method, path);
     }

@@ -50,6 +50,9 @@ static const struct route routes[] = {
     { "POST", "/api/v1/stream/resume", .answer = resume_stream },
     { "POST", "/api/v1/run/cancel", .answer = cancel_run },
     { "POST", "/api/v1/load/cancel", .answer = cancel_load },
+    { "GET", "/api/v1/rejects", .answer = show_rejects },
+    { "GET", "/api/v1/rejects/file", download_rejects, .is_download = true },
+    { "POST", "/api/v1/rejects/replay", end_replay, .begin = begin_replay },
 };
 
 static bool match_path(struct exchange *exchange, const char *pattern, const char *path)

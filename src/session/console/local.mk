@@ -5,6 +5,8 @@ liblade_a_SOURCES += \
     %D%/loads.c \
     %D%/overview.c \
     %D%/reading.h \
+    %D%/reject_digest.c %D%/reject_digest.h \
+    %D%/rejects.c %D%/rejects.h \
     %D%/steps.c \
     %D%/streams.c \
     %D%/tables.c \

@@ -324,7 +324,8 @@ def test_streams_and_the_alert_rules(lade, server, kafka):
     assert figures[of("last_success_timestamp_seconds")] > 0
     (rules,) = re.findall(r"groups:.*?```", (ROOT / "doc/operations.md").read_text(), re.S)
     named = set(re.findall(r"\blade_\w+", rules))
-    assert len(named) >= 5 and named <= {name.split("{")[0] for name in figures}
+    declared = re.findall(r"# TYPE (\w+)", server.call("GET", "/metrics").content.decode())
+    assert len(named) >= 5 and named <= set(declared)
 
     lade.sql("PAUSE ROUTINE LOAD FOR news")
     paused = get(server, "overview")["problems"][0]

@@ -166,6 +166,12 @@ STATEMENTS = [
 
 STREAM = "insert into db.t select * from http_stream('format'='csv')"
 PUBLIC, ANYONE = object(), None
+MARK = {"X-Lade-Request": "1"}
+READ = "SELECT_PRIV ON db.*"
+LOGIN = json.dumps({"user": "u", "password": PASSWORD})
+KAFKA = "kind=kafka&database=db&name=news"
+STREAMING = "kind=streaming&database=db&name=files"
+PAGES = ("history", "jobs", "job", "tables", "table", "stream")
 # The route as the server lists it, a request, and the grant that it needs.
 ROUTES = [
     ("PUT", "/api/db/t/_stream_load", {}, "1\ta", LOAD),
@@ -186,11 +192,41 @@ ROUTES = [
     ("GET", "/api/bootstrap", {}, None, PUBLIC),
     ("GET", "/api/health", {}, None, PUBLIC),
     ("GET", "/api/_load_error_log?file={key}", {}, None, PUBLIC),
+    *(("GET", f"/{page}", {}, None, ANYONE) for page in PAGES),
+    ("GET", "/console/index.html", {}, None, PUBLIC),
+    ("POST", "/api/v1/login", MARK, LOGIN, PUBLIC),
+    ("POST", "/api/v1/logout", MARK, None, PUBLIC),
+    ("GET", "/api/v1/session", {}, None, ANYONE),
+    ("GET", "/api/v1/overview", {}, None, ANYONE),
+    ("GET", "/api/v1/totals", {}, None, ANYONE),
+    ("GET", "/api/v1/loads", {}, None, ANYONE),
+    ("GET", "/api/v1/jobs", {}, None, ANYONE),
+    ("GET", "/api/v1/tables", {}, None, ANYONE),
+    ("GET", "/api/v1/load?id=1", {}, None, READ),
+    ("GET", "/api/v1/job?name=daily", {}, None, READ),
+    ("GET", "/api/v1/run?id={run}", {}, None, READ),
+    ("GET", f"/api/v1/stream?{KAFKA}", {}, None, READ),
+    ("GET", f"/api/v1/stream?{STREAMING}", {}, None, READ),
+    ("GET", "/api/v1/table?database=db&name=other", {}, None, READ),
+    ("GET", "/api/v1/rejects?id={half}", {}, None, READ),
+    ("GET", "/api/v1/rejects/file?id={half}", {}, None, READ),
+    ("POST", "/api/v1/rejects/replay?id={half}", MARK, "2\tb", "SELECT_PRIV, LOAD_PRIV ON db.*"),
+    ("POST", "/api/v1/load/cancel?id={open}", MARK, None, "SELECT_PRIV, LOAD_PRIV ON db.*"),
+    ("POST", "/api/v1/run/cancel?id={run}", MARK, None, ADMIN),
+    ("POST", "/api/v1/job/run?name=daily", MARK, None, ADMIN),
+    ("POST", "/api/v1/job/pause?name=daily", MARK, None, ADMIN),
+    ("POST", "/api/v1/job/resume?name=daily", MARK, None, ADMIN),
+    ("POST", f"/api/v1/stream/pause?{KAFKA}", MARK, None, LOAD),
+    ("POST", f"/api/v1/stream/resume?{KAFKA}", MARK, None, LOAD),
+    ("POST", f"/api/v1/stream/pause?{STREAMING}", MARK, None, ADMIN),
+    ("POST", f"/api/v1/stream/resume?{STREAMING}", MARK, None, ADMIN),
 ]
 # These get past the check, and then find nothing to work on.
 FRUITLESS = {"CANCEL_TASK": "has no task", "VACUUM": "no files"}
 # Someone else's load or connection is not even seen to exist.
-REFUSAL = "Access denied|has no (such )?load|have no connection|no Routine Load job"
+REFUSAL = (
+    "Access denied|has no (such )?load|have no connection|no Routine Load job|that you may see"
+)
 
 
 def recreate_user(server, *grants):
@@ -212,7 +248,9 @@ def test_the_tables_leave_nothing_out():
     kinds = set(re.findall(r"^    STATEMENT_(\w+),", (ROOT / "grammar/ast.h").read_text(), re.M))
     assert kinds == {row[0] for row in STATEMENTS}
     routes = re.findall(r'\{ "(\w+)", "(/.*?)"', (ROOT / "src/server/http/routes.c").read_text())
-    paths = {(row[0], re.sub(r"/(db|t)\b", "/*", row[1].split("?")[0])) for row in ROUTES}
+    paths = {
+        (row[0], re.sub(r"/(db|t|index.html)\b", "/*", row[1].split("?")[0])) for row in ROUTES
+    }
     assert set(routes) == paths
 
 
@@ -255,23 +293,46 @@ def test_every_statement(lade, bucket, kafka, server):
         assert FRUITLESS[kind] in failure if kind in FRUITLESS else failure == "", sql
 
 
-def test_every_route(server):
+def test_every_route(lade, bucket, kafka, server):
     for label in ("p1", "p2"):
         server.push("1\ta\n", label=label, two_phase_commit="true")
-    key = server.push("x\n")["ErrorURL"].split("=")[1]
+    names = {"key": server.push("x\n")["ErrorURL"].split("=")[1]}
+    server.push("x\tx\n", label="half", max_filter_ratio="1")
+    server.push("1\ta\n", label="open", two_phase_commit="true")
+    names.update(lade.rows("SELECT Label, JobId FROM loads() WHERE Label IN ('half', 'open')"))
+    files = pairs({**bucket.properties, "uri": f"{bucket.url}/*", "format": "csv"})
+    lade.sql(
+        f"""CREATE ROUTINE LOAD news ON t
+        FROM KAFKA ("kafka_broker_list"="{kafka.address}", "kafka_topic"="news");
+        CREATE JOB files ON STREAMING DO INSERT INTO t SELECT * FROM s3({files});
+        CREATE TABLE other (k INT); INSERT INTO other VALUES (1);
+        CREATE JOB daily ON SCHEDULE EVERY 1 DAY
+        DO ASSERT (SELECT count(*) FROM t) < 0"""
+    )
+    server.query("RUN JOB daily", "admin")
+    [(names["run"],)] = lade.rows("SELECT TaskId FROM tasks() WHERE JobName = 'daily'")
     for method, path, headers, body, grant in ROUTES:
 
         def ask(user):
-            response = server.call(method, path.format(key=key), body, headers, user)
+            response = server.call(method, path.format(**names), body, headers, user)
             return response.status, response.content.decode()
 
         recreate_user(server)
         assert ask(None)[0] == (200 if grant is PUBLIC else 401), path
         if isinstance(grant, str):
-            assert re.search(REFUSAL, ask("u")[1]), path
+            status, content = ask("u")
+            assert re.search(REFUSAL, content) or ("<html" in content and status == 404), path
+            if method == "POST" and headers is MARK:
+                recreate_user(
+                    server, "READ_WRITE ON *.*" if grant == ADMIN else "SELECT_PRIV ON *.*"
+                )
+                assert ask("u")[0] in (403, 404), path
             recreate_user(server, grant)
         status, content = ask("u")
-        assert status == 200 and '"Fail"' not in content, content
+        if "run/cancel" in path and status == 404:
+            assert FRUITLESS["CANCEL_TASK"] in content
+        else:
+            assert status == 200 and '"Fail"' not in content, (path, content)
 
 
 def test_others_things_are_not_seen(lade, server):
@@ -289,17 +350,20 @@ def test_others_things_are_not_seen(lade, server):
         f"SELECT * FROM {source}"
         for source in ("jobs()", "tasks()", "loads()", "information_schema.columns")
     ]
+    views = ("overview", "loads", "jobs", "tables", "load?id=1", "run?id=1", "rejects?id=1")
     shown = [str(server.query(sql, "root")) for sql in queries]
     shown += [
         server.call("GET", path, user="root").content.decode()
-        for path in ("/", "/metrics", "/load?id=1")
+        for path in ("/metrics", *(f"/api/v1/{view}" for view in views))
     ]
     assert "hidden_" not in "".join(shown) and "'own'" in shown[3]
     with server.connect("etl"):
         assert {row[1] for row in server.query("SHOW PROCESSLIST", "root")} == {"root"}
     with pytest.raises(pymysql.Error, match="needs Select_priv on db.t"):
         server.query("SHOW LOAD WARNINGS WHERE label = 'own'", "root")
-    assert b"rejects</h2>" not in server.call("GET", "/load?label=own", user="root").content
+    own = server.json("GET", "/api/v1/load?label=own", user="root")
+    assert not own["can"]["read_rejects"]
+    assert server.call("GET", f"/api/v1/rejects?id={own['id']}", user="root").status == 403
 
 
 @pytest.mark.parametrize(

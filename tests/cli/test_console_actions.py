@@ -211,7 +211,9 @@ def test_a_job_is_run_paused_and_tried_again(lade, server):
         return eventually(lambda: lade.rows(f"SELECT TaskId FROM tasks() WHERE Status = '{state}'"))
 
     for route, state in [("job/pause", "PAUSED"), ("job/resume", "RUNNING")]:
+        assert not get(server, "job", name=name, user="etl")["can"][route[4:]]
         assert "403 Access denied" in refusal(server, route, name=name, user="etl")
+        assert get(server, "job", name=name)["can"][route[4:]]
         assert act(server, route, name=name) == {"warnings": []}
         assert (name, state) in lade.rows("SELECT Name, Status FROM jobs()")
         await_line(server, "etl", route, what, "403 Access denied")
@@ -221,6 +223,7 @@ def test_a_job_is_run_paused_and_tried_again(lade, server):
     [(failed,)] = await_run("FAILED")
     lade.sql("INSERT INTO t VALUES (2, 'b')")
     assert '404 job "c" has no run' in refusal(server, "job/run", name="c", run=failed)
+    assert get(server, "run", id=failed)["can"] == {"cancel": False, "retry": True}
     assert act(server, "job/run", name=name, run=failed)["queued_runs"] == 1
     [(succeeded,)] = await_run("SUCCESS")
     assert keys(lade) == [1, 2]
@@ -242,7 +245,7 @@ def test_a_job_is_run_paused_and_tried_again(lade, server):
         assert re.match(want, refusal(server, route, **names)), (route, names)
     assert server.call("GET", "/").status == 200
     server.stop()
-    assert all("POST /api/v1/" in line for line in server.log.splitlines())
+    assert 'request="GET' not in server.log
 
 
 def test_runs_and_loads_are_cancelled(lade, server):
@@ -263,6 +266,8 @@ def test_runs_and_loads_are_cancelled(lade, server):
         for label in ("arriving", "prepared"):
             number = load_id(lade, label)
             assert "needs Load_priv" in refusal(server, "load/cancel", id=number, user="reader")
+            for user in ("reader", "etl"):
+                assert get(server, "load", id=number, user=user)["can"]["cancel"] == (user == "etl")
             act(server, "load/cancel", id=number, user="etl")
             assert server.label_state(label) == "ABORTED"
             await_line(server, "etl", "load/cancel", f"id={number}", '200"')
@@ -294,6 +299,8 @@ def test_streams_are_steered_and_a_batch_is_replayed(lade, server, kafka, bucket
         names = {"kind": kind, "database": "db", "name": name}
         for route in ("stream/pause", "stream/resume"):
             assert re.match("40[34]", refusal(server, route, user="reader", **names))
+            for one in ("reader", user):
+                assert get(server, "stream", user=one, **names)["can"][route[7:]] == (one == user)
             act(server, route, user=user, **names)
             assert is_paused() == (route == "stream/pause")
             await_line(server, user, route, urlencode(names), '200"')

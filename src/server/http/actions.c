@@ -13,9 +13,12 @@ struct count_sink {
 
 static bool note_count(struct sink *sink, const struct batch *batch, struct lade_error *err)
 {
+    struct exchange *exchange = ((struct count_sink *)sink)->exchange;
+
     (void)err;
-    if (batch->rows)
-        ((struct count_sink *)sink)->exchange->result = batch->columns[0].integers[0];
+    assert(batch->rows == 1 && type_is_string(batch->columns[0].type));
+    exchange->count =
+        strtoll(arena_text(&exchange->arena, batch->columns[0].texts[0]).bytes, NULL, 10);
     return true;
 }
 
@@ -52,7 +55,6 @@ static void note_load(struct client *client, const struct load_summary *summary)
 {
     struct exchange *exchange = (struct exchange *)client;
 
-    exchange->result = summary->entry ? summary->entry->id : 0;
     exchange->outcome = arena_string(&exchange->arena, summary->plan->label);
     for (size_t i = 0; i < summary->warnings.count; i++)
         note_warning(client, summary->warnings.items[i]);
@@ -98,7 +100,7 @@ void start_job(struct exchange *exchange)
                     exchange_number(exchange, "run", false, &run, &err) &&
                     session_run_job(exchange->session, name, run, &err);
 
-    buffer_printf(&exchange->reply, "\"queued_runs\": %" PRId64 ", ", exchange->result);
+    buffer_printf(&exchange->reply, "\"queued_runs\": %" PRId64 ", ", exchange->count);
     action_end(exchange, ok, &err);
 }
 

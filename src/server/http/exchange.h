@@ -24,7 +24,7 @@ struct exchange {
     int64_t started;
     struct buffer body;    /* unless it is pushed */
     struct names warnings; /* that an action has shown */
-    int64_t result;        /* the count that it has shown, or the id of its load */
+    int64_t count;         /* the same */
 
     struct body upload; /* of a replay; its descriptor is -1 for any other request */
     struct push_request push_request;

@@ -18,6 +18,7 @@ import pytest
 pytest_plugins = [
     "servers",
     "serving",
+    "browsing",
     "mocks",
     "azurite",
     "hadoop",

@@ -1,20 +1,10 @@
 // Loads as the rows of a list, and the progress of one that runs.
 
 /** @import {Load, Progress} from "./shapes" */
-import { loadAddress } from "./addresses.js";
+import { jobAddress, loadAddress, streamAddress } from "./addresses.js";
 import { h } from "./dom.js";
 import { count, duration, plural, secondsTaken, size } from "./format.js";
-import {
-  aside,
-  commaList,
-  errorLine,
-  jobLink,
-  link,
-  notable,
-  table,
-  tableLink,
-  time,
-} from "./parts.js";
+import { aside, commaList, errorLine, link, notable, table, tableLink, time } from "./parts.js";
 import { badge } from "./states.js";
 
 const STALLED_SECONDS = 10;
@@ -25,6 +15,20 @@ export const loadLink = (load) => link(loadAddress(load.id), load.label);
 /** @param {Load} load */
 export function destination({ database, table: name }) {
   return name ? tableLink({ database, name }) : database;
+}
+
+/**
+ * The job's page leads on to that of a streaming job, whose loads look the same.
+ * @param {Load & {run?: number | null}} load
+ */
+export function originLink({ kind, database, job: name, run }) {
+  if (!name) return null;
+  return link(
+    kind === "ROUTINE"
+      ? streamAddress({ kind: "kafka", database, name })
+      : jobAddress(name, run ?? undefined),
+    name,
+  );
 }
 
 /** @param {Progress} progress */
@@ -55,7 +59,7 @@ export function progressOf({
 function describe(load) {
   return [
     h("span.name", {}, loadLink(load)),
-    aside(destination(load), load.job && [" · job ", jobLink(load.job)]),
+    aside(destination(load), load.job && [" · job ", originLink(load)]),
     load.word !== "undone" && errorLine(load.error),
     load.progress && progressOf(load.progress),
   ];

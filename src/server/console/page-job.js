@@ -1,8 +1,8 @@
 // One scheduled job: its state, a chosen run with its steps, and its other runs.
 
-/** @import {JobDetail, Run, RunDetail} from "./shapes" */
+/** @import {JobDetail, Run, RunDetail, Stream} from "./shapes" */
 import { actionButton, pauseOrResume } from "./actions.js";
-import { address } from "./addresses.js";
+import { address, streamAddress } from "./addresses.js";
 import { ApiError, get } from "./api.js";
 import { h } from "./dom.js";
 import { duration, plural, relativeTime } from "./format.js";
@@ -85,7 +85,7 @@ function verdict({ name, word, late_seconds, failures_in_a_row: failures, runs }
   if (word === "paused")
     return callout(word, "This job is paused", "Its schedule starts no run until it is resumed.");
   if (word === "late") {
-    const text = "Its run waits for a free worker, an earlier run, or a job that follows it.";
+    const text = "A run is due, and has not started. The overview says what holds it up.";
     return callout(word, `This job is ${duration(late_seconds)} late`, text);
   }
   const failed = runs.find((run) => run.word === "failed");
@@ -141,10 +141,29 @@ function fetchRun(id) {
   });
 }
 
+/**
+ * If the name is a streaming job's, it goes to that page and gives null.
+ * @param {string} name
+ * @returns {Promise<JobDetail | null>}
+ */
+async function fetchJob(name) {
+  try {
+    return await get("job", { name });
+  } catch (error) {
+    if (!(error instanceof ApiError) || error.status !== 404) throw error;
+    /** @type {{streams: Stream[]}} */
+    const { streams } = await get("jobs");
+    const stream = streams.find((each) => each.kind === "streaming" && each.name === name);
+    if (!stream) throw error;
+    location.replace(streamAddress(stream));
+    return null;
+  }
+}
+
 /** @type {import("./main.js").Page} */
 export async function jobPage({ name, run: asked }) {
-  /** @type {JobDetail} */
-  const job = await get("job", { name });
+  const job = await fetchJob(name);
+  if (!job) return { title: name, body: null };
   const chosen = asked ? job.runs.find(({ id }) => String(id) === asked) : job.runs[0];
   const run = chosen ? await fetchRun(chosen.id) : null;
   const about = facts([

@@ -55,7 +55,7 @@ function streamTable(streams) {
     ["State", "state", badge],
     ["Job", "main", describe],
     ["Lag", "number", lagOf],
-    ["Loaded", "number", (stream) => count(stream.loaded_rows)],
+    ["Rows", "number", (stream) => count(stream.loaded_rows)],
     ["Last success", "text", (stream) => time(stream.last_success_at, "never")],
   ]);
 }

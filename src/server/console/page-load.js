@@ -2,11 +2,11 @@
 
 /** @import {Alteration, Load, LoadDetail, LoadFile} from "./shapes" */
 import { actionButton } from "./actions.js";
-import { address, jobAddress, loadAddress } from "./addresses.js";
+import { address, loadAddress } from "./addresses.js";
 import { ApiError, get } from "./api.js";
 import { h } from "./dom.js";
 import { count, duration, plural, secondsTaken, size } from "./format.js";
-import { destination, loadTable, progressOf } from "./loads.js";
+import { destination, loadTable, originLink, progressOf } from "./loads.js";
 import {
   aside,
   byPlace,
@@ -17,7 +17,6 @@ import {
   facts,
   faultCallout,
   heading,
-  jobLink,
   link,
   notable,
   section,
@@ -36,22 +35,12 @@ const EXPLANATIONS = {
 };
 
 /** @param {LoadDetail} load */
-function nextStep({ id, job, attempts }) {
-  const success = attempts.find((other) => other.id > id && other.word === "finished");
-  if (success) {
-    return [
-      "Nothing is left to do: ",
-      link(loadAddress(success.id), "a later attempt"),
-      " has finished.",
-    ];
-  }
-  if (job)
-    return [
-      "No rows were loaded. Remove the cause, then go on at ",
-      link(jobAddress(job), "its job"),
-      ".",
-    ];
-  return "No rows were loaded. Remove the cause and run it again: its label is still free.";
+function nextStep(load) {
+  const success = load.attempts.find((other) => other.id > load.id && other.word === "finished");
+  if (success)
+    return ["Since then, ", link(loadAddress(success.id), "a later attempt"), " has finished."];
+  const where = load.job ? ["go on at the job ", originLink(load)] : "run it again";
+  return ["No rows were loaded. Remove the cause, then ", where, "."];
 }
 
 /** @param {LoadDetail} load */
@@ -97,7 +86,7 @@ function summary(load) {
   );
   const details = facts([
     ["Into", destination(load)],
-    ["Job", load.job && jobLink(load.job)],
+    ["Job", originLink(load)],
     ["Kind", load.kind],
     ["User", load.user],
     ["Created", time(load.created_at, "")],

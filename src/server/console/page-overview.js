@@ -48,7 +48,10 @@ function problemList(problems) {
       "div",
       {},
       h("span.name", {}, link(href, capitalized(problem.title))),
-      errorLine(problem.cause),
+      errorLine(problem.cause && capitalized(problem.cause)),
+      (problem.count ?? 0) > 1 &&
+        WORDS[problem.kind] === "failed" &&
+        aside(`It has failed ${count(problem.count)} times.`),
       problem.hint && aside(clamped(problem.hint)),
     );
     const mark = icon(WORDS[problem.kind] ?? "warning");
@@ -81,14 +84,16 @@ export async function overviewPage() {
   const body = [
     heading({
       title: "Overview",
-      summary: `${plural(running.length, "load")} running, ${count(queued.length)} queued`,
+      summary: underWay.length
+        ? `${plural(running.length, "load")} running, ${count(queued.length)} queued`
+        : "No load is running.",
     }),
     total
       ? section(verdict, [
           problemList(problems),
           unlisted > 0 &&
             empty(
-              `And ${count(unlisted)} more. `,
+              `And ${overview.problem_count_is_exact ? "" : "at least "}${count(unlisted)} more. `,
               link("history?state=failed", "See the failed loads"),
             ),
         ])

@@ -4,7 +4,7 @@
 import { pauseOrResume } from "./actions.js";
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { count, duration, plural, relativeTime, size, UNKNOWN } from "./format.js";
+import { capitalized, count, duration, plural, relativeTime, size, UNKNOWN } from "./format.js";
 import { loadTable } from "./loads.js";
 import {
   callout,
@@ -47,7 +47,12 @@ function verdict({ word, reason, resumes_at }) {
   if (word === "stopped") next = "It cannot be resumed.";
   else if (resumes_at) next = `It tries again by itself ${relativeTime(resumes_at)}.`;
   else if (word === "retrying") next = "It tries again by itself.";
-  return callout(word, TROUBLES[word], h("div", {}, clamped(reason)), h("p.next", {}, next));
+  return callout(
+    word,
+    TROUBLES[word],
+    h("div", {}, clamped(reason && capitalized(reason))),
+    h("p.next", {}, next),
+  );
 }
 
 /** @param {Stream} stream */
@@ -55,12 +60,15 @@ function summary(stream) {
   const figures = facts(
     [
       ["Lag", lagOf(stream)],
-      ["Log to read", stream.lag_bytes !== null && size(stream.lag_bytes)],
+      [
+        "Left to read",
+        stream.lag_seconds !== null && stream.lag_bytes !== null && size(stream.lag_bytes),
+      ],
       [
         "Log held at the source",
         stream.retained_log_bytes !== null && size(stream.retained_log_bytes),
       ],
-      ["Loaded", count(stream.loaded_rows)],
+      [stream.kind === "kafka" ? "Loaded" : "Rows read", count(stream.loaded_rows)],
       ["Rejected", notable(stream.filtered_rows)],
     ],
     "figures",

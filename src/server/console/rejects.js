@@ -7,6 +7,7 @@ import { h } from "./dom.js";
 import { capitalized, count, plural } from "./format.js";
 import { loadLink, loadTable } from "./loads.js";
 import { aside, byPlace, clamped, empty, folded, section, table } from "./parts.js";
+import { badge } from "./states.js";
 
 /** @type {{key: string, answer: Promise<Rejects | Fault>} | null} */
 let cached = null;
@@ -96,10 +97,13 @@ function replayForm({ id }, part) {
  * @param {LoadDetail} load
  * @param {Rejects} rejects
  */
-function remedy(load, { parts, replay_refusal: refusal }) {
+function remedy(load, { parts, has_more_parts, replay_refusal: refusal }) {
   const canReplay = load.can.replay && !refusal;
   let advice = "Download the rows, correct them in an editor, and upload the file to replay it.";
-  if (refusal) advice = `They cannot be replayed: ${refusal}`;
+  const isDone = parts.length > 0 && !has_more_parts && parts.every((part) => part.is_replayed);
+  if (isDone)
+    advice = "These rows have been replayed. Any that the replay rejected are on its own page.";
+  else if (refusal) advice = `They cannot be replayed: ${refusal}`;
   else if (!canReplay) advice = "Someone who may load this table can replay the corrected rows.";
   const rows = parts.map((part) => {
     /** @param {{currentTarget: HTMLElement}} event */
@@ -113,10 +117,24 @@ function remedy(load, { parts, replay_refusal: refusal }) {
         h("button", { onclick }, `Download ${plural(part.rows, "row")}`),
         aside(part.source ?? part.file_name),
       ),
-      canReplay && replayForm(load, part),
+      part.is_replayed ? badge({ word: "replayed" }) : canReplay && replayForm(load, part),
     );
   });
-  return h("div.remedy", {}, h("h3", {}, "Next step"), h("p", {}, advice), rows);
+  return h(
+    "div.remedy",
+    {},
+    h("h3", {}, "Next step"),
+    h("p", {}, advice),
+    rows,
+    has_more_parts &&
+      h(
+        "p.next",
+        {},
+        "More sources have rejects. ",
+        h("code", {}, "lade rejects --source"),
+        " writes those of any.",
+      ),
+  );
 }
 
 /** @param {{record: string | null}} row */
@@ -158,7 +176,12 @@ export async function rejectsSection(load) {
     section(title, [
       causeTable(rejects),
       isPartial && empty(`Only ${count(rejects.kept)} are kept, as "max_reject_bytes" allows.`),
-      folded(`The first ${plural(rejects.rows.length, "row")}`, rowTable(rejects)),
+      folded(
+        rejects.rows.length < rejects.kept
+          ? `The first ${count(rejects.rows.length)} rows`
+          : "Each row",
+        rowTable(rejects),
+      ),
       remedy(load, rejects),
     ]),
     rejects.replays.length > 0 && section("Replays", loadTable(rejects.replays)),

@@ -72,6 +72,7 @@ export type Alteration = {
 
 export type LoadDetail = Load & {
   statement: Text;
+  run: Figure;
   comment: Text;
   failure: Fault | null;
   warnings: string[];
@@ -89,7 +90,13 @@ export type LoadList = {
   newer: Figure;
 };
 
-export type RejectPart = { clause: Figure; source: Text; rows: number; file_name: string };
+export type RejectPart = {
+  clause: Figure;
+  source: Text;
+  rows: number;
+  file_name: string;
+  is_replayed: boolean;
+};
 
 export type Rejects = {
   kept: number;
@@ -97,6 +104,7 @@ export type Rejects = {
   causes: { rows: number; column: Text; reason: string; place: Text; record: Text }[];
   rows: { file: Text; line: Figure; column: Text; value: Text; reason: string; record: Text }[];
   parts: RejectPart[];
+  has_more_parts: boolean;
   replay_refusal: Text;
   replays: Load[];
 };
@@ -194,6 +202,7 @@ export type Problem = {
 export type Overview = {
   problems: Problem[];
   problem_count: number;
+  problem_count_is_exact: boolean;
   running: Load[];
   queued: Load[];
   recent: Load[];

@@ -17,6 +17,7 @@ const SHAPES = {
 const LOOKS = {
   finished: ["good", "check"],
   succeeded: ["good", "check"],
+  replayed: ["good", "check"],
   failed: ["bad", "cross"],
   paused: ["warn", "pause"],
   late: ["warn", "clock"],
@@ -52,7 +53,7 @@ export function icon(word, place = {}) {
 }
 
 /**
- * The plain word, and beside it the name that SHOW gives.
+ * The plain word, and beside it the name that SHOW gives, if that is another.
  * @param {{word: string, state?: string}} thing
  */
 export function badge({ word, state }) {
@@ -61,6 +62,6 @@ export function badge({ word, state }) {
     { class: toneOf(word) },
     icon(word),
     h("span.word", {}, word),
-    state && [" ", h("span.doris", { title: "The state in SQL" }, state)],
+    state && state !== word.toUpperCase() && [" ", h("span.doris", {}, `SQL: ${state}`)],
   );
 }

@@ -20,10 +20,13 @@ function wordOf(number, run, loads) {
   return loads[0]?.word ?? (number < current ? "finished" : "not run");
 }
 
-/** @param {Load} load */
-function loadLine(load) {
+/**
+ * @param {Load} load
+ * @param {string} stepWord
+ */
+function loadLine(load, stepWord) {
   const outcome = [
-    load.word,
+    load.word !== stepWord && load.word,
     load.loaded_rows && plural(load.loaded_rows, "row"),
     load.filtered_rows && `${plural(load.filtered_rows, "row")} rejected`,
     load.started_at && duration(secondsTaken(load)),
@@ -31,7 +34,10 @@ function loadLine(load) {
   return h(
     "div",
     { key: load.id },
-    aside(loadLink(load), ` · ${outcome.filter(Boolean).join(" · ")}`),
+    aside(
+      loadLink(load),
+      outcome.filter(Boolean).map((part) => ` · ${part}`),
+    ),
     errorLine(load.error),
     load.progress && progressOf(load.progress),
   );
@@ -53,13 +59,9 @@ export function stepChain(steps, run) {
       database && table && tableLink({ database, name: table }),
       run && h("span.muted", {}, ` · ${word}`),
     );
+    const lines = loads.map((load) => loadLine(load, word));
     const statement = sql && h("details.sql", {}, h("summary", {}, "SQL"), code(sql));
-    return h(
-      "li",
-      { key: number },
-      icon(word),
-      h("div", {}, title, loads.map(loadLine), statement),
-    );
+    return h("li", { key: number }, icon(word), h("div", {}, title, lines, statement));
   });
   return h("ol.steps", {}, items);
 }

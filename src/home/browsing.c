@@ -10,6 +10,8 @@
 /* How many loads one look may take from an index, if it must read them, and if not. */
 #define MOST_TESTED 250
 #define MOST_COUNTED 1000
+/* Cancelled loads lie far apart, so each costs a page of the file. */
+#define MOST_CANCELLED_TESTED 120
 /* SQLite merges at most 500 queries. */
 #define MOST_SOURCES 400
 
@@ -24,6 +26,7 @@ struct look {
     struct names sources; /* each a FROM and a WHERE that an index answers in the order of ids */
     struct buffer tests;  /* what the sources leave open, each after an AND */
     int64_t lowest, highest;
+    size_t most_tested;
 };
 
 /* The ids that have passed, in the order of the look. */
@@ -117,7 +120,9 @@ static void require_word(struct look *look)
                                           "loads INDEXED BY cancelled_loads"
                                           " WHERE state = 'CANCELLED' AND word = '%s'",
                                           cancelled[i]));
-    if (!look->sources.count)
+    if (look->sources.count)
+        look->most_tested = MAX(MOST_CANCELLED_TESTED, look->filter->limit + 1);
+    else
         add_source(look, "loads INDEXED BY open_loads WHERE " LOAD_IS_OPEN " AND word = ?6");
 }
 
@@ -249,13 +254,13 @@ static bool find_page(struct look *look, struct finds *out, struct lade_error *e
     if (!look->tests.length)
         return find(look, filter->before, filter->after, filter->limit + 1, out, err);
     if (!is_counted) {
-        if (!find(look, filter->before, filter->after, MIN(2 * filter->limit + 1, MOST_TESTED), out,
-                  err))
+        if (!find(look, filter->before, filter->after,
+                  MIN(2 * filter->limit + 1, look->most_tested), out, err))
             return false;
         if (out->ids.count > filter->limit || !out->stopped_at)
             return true;
     }
-    return find(look, filter->before, filter->after, MOST_TESTED, out, err);
+    return find(look, filter->before, filter->after, look->most_tested, out, err);
 }
 
 /*
@@ -286,7 +291,7 @@ static bool count_all(struct look *look, const struct finds *on_page, struct loa
     struct finds all = *on_page;
 
     if (!(is_first && (look->tests.length || !all.stopped_at)) &&
-        !find(look, 0, 0, look->tests.length ? MOST_TESTED : MOST_COUNTED, &all, err))
+        !find(look, 0, 0, look->tests.length ? look->most_tested : MOST_COUNTED, &all, err))
         return false;
     out->total = (int64_t)MAX(all.ids.count, on_page->ids.count);
     out->is_total_exact = !all.stopped_at;
@@ -325,7 +330,7 @@ static bool browse(struct look *look, struct load_page *out, struct lade_error *
 bool history_browse(struct home *home, const struct load_filter *filter, struct arena *arena,
                     struct load_page *out, struct lade_error *err)
 {
-    struct look look = { home, filter, arena, .highest = INT64_MAX };
+    struct look look = { home, filter, arena, .highest = INT64_MAX, .most_tested = MOST_TESTED };
 
     assert(filter->limit && filter->limit <= MOST_LOADS_ON_A_PAGE);
     assert(!(filter->before && filter->after) && filter->after < INT64_MAX);

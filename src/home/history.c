@@ -323,14 +323,32 @@ bool history_decide(struct home *home, const struct history_entry *entry, struct
     return conclude(home, entry, LOAD_PREPARED, err);
 }
 
+#define IS_TO_UNDO "loads.database = ?1 AND label = ?2 AND state = 'FINISHED'"
+
+/* The rows leave the sums by time, but not the totals, which are counters. */
 bool history_mark_undone(struct home *home, const char *database, const char *label,
                          struct lade_error *err)
 {
-    static const char mark[] = "UPDATE loads SET state = 'CANCELLED', error_type = 'USER_CANCEL',"
-                               " error = '" UNDONE "'"
-                               " WHERE database = ?1 AND label = ?2 AND state = 'FINISHED'";
+    static const char *const steps[] = {
+        "UPDATE volumes SET (loaded, rejects) = (SELECT volumes.loaded - "
+        "ifnull(sum(json_extract(value,"
+        " '$[0]')), 0), rejects - ifnull(sum(json_extract(value, '$[1]')), 0) FROM loads,"
+        " json_each(shares) WHERE " IS_TO_UNDO " AND name = key"
+        " AND quarter >= ended_at / " QUARTER_MICROS ") WHERE database = ?1 AND quarter >="
+        " (SELECT min(ended_at) FROM loads WHERE " IS_TO_UNDO ") / " QUARTER_MICROS,
+        "UPDATE loaded_tables SET loaded_at = (SELECT ended_at FROM load_tables JOIN loads USING "
+        "(id)"
+        " WHERE load_tables.database = ?1 AND name = loaded_tables.name AND label != ?2"
+        " AND state = 'FINISHED' AND kind != 'DELETE' ORDER BY load_tables.id DESC LIMIT 1)"
+        " WHERE database = ?1 AND loaded_at IN (SELECT ended_at FROM loads WHERE " IS_TO_UNDO ")",
+        "UPDATE loads SET state = 'CANCELLED', error_type = 'USER_CANCEL', error = '" UNDONE "'"
+        " WHERE " IS_TO_UNDO,
+    };
+    bool ok = state_begin(home, err);
 
-    return state_run(home, SQL(mark, database, label), err);
+    for (size_t i = 0; ok && i < COUNT(steps); i++)
+        ok = state_run(home, SQL(steps[i], database, label), err);
+    return state_end(home, ok, err);
 }
 
 /* The statement returns the id and label of each load that it deletes. */

@@ -1,6 +1,7 @@
 /*
  * The part of state.db's second format that keeps the cost of a look at the history from growing
  * with it. Triggers keep it true, since a load can end in many ways. Only home.c includes this.
+ * history_mark_undone() takes rows out again.
  *
  *   load_tables    The loads of each table.
  *   loaded_tables  When each table last got rows, and its last load with rejects.
@@ -162,18 +163,7 @@
                           " AND new.state = 'FINISHED' AND database = new.database AND name = "    \
                           "new.job; END;"
 
-#define ON_LOAD_UNDONE                                                                             \
-    "CREATE TRIGGER load_undone AFTER UPDATE OF state ON loads"                                    \
-    " WHEN old.state = 'FINISHED' AND new.word = 'undone' BEGIN"                                   \
-    " UPDATE volumes SET (loaded, rejects) = (SELECT loaded - " SHARE_LOADED                       \
-    ", rejects - " SHARE_FILTERED " FROM json_each(new.shares) WHERE name = key)"                  \
-    " WHERE " NEW_SERIES " AND quarter >= " NEW_QUARTER ";"                                        \
-    " UPDATE loaded_tables SET loaded_at = (SELECT ended_at FROM load_tables JOIN loads"           \
-    " USING (id) WHERE load_tables.database = new.database AND name = loaded_tables.name AND"      \
-    " state = 'FINISHED' AND kind != 'DELETE' ORDER BY load_tables.id DESC LIMIT 1)"               \
-    " WHERE " NEW_SERIES " AND loaded_at = new.ended_at; END;"
-
 #define SUMMARIES                                                                                  \
     SUMMARY_COLUMNS SUMMARY_TABLES SUMMARIES_OF_OLD_JOBS SUMMARIES_OF_OLD_LOADS ON_LOAD_ADDED      \
-        ON_LOAD_REMOVED ON_LOAD_ENDED ON_LOAD_UNDONE
+        ON_LOAD_REMOVED ON_LOAD_ENDED
 #endif

@@ -98,7 +98,7 @@ static struct load_failure open_report(const struct view *view, const struct his
     const char *cause = string_of(&error, "cause", arena);
     const char *place = string_of(&error, "place", arena), *hint = string_of(&error, "hint", arena);
 
-    if (!cause || (strcmp(load->word, "failed") != 0 && strcmp(cause, load->error) != 0))
+    if (!cause || (load->task && strcmp(cause, load->error) != 0))
         return failure;
     failure.place = place && *place ? place : NULL;
     failure.hint = hint && *hint ? hint : NULL;

@@ -114,7 +114,7 @@ struct seen_jobs {
 /* The scheduled jobs that the user sees, by name. */
 bool view_list_jobs(const struct view *view, struct seen_jobs *out, struct lade_error *err);
 bool job_is_late(const struct seen_job *job);
-/* Whether the user sees any job or stream is not told apart from whether it exists. */
+/* The error is the same whether the thing does not exist, or the user may not see it. */
 bool refuse_unseen(const char *what, const char *name, struct lade_error *err);
 /* As SHOW CREATE JOB has it, but that only its owner sees whom it notifies. */
 bool emit_job_definition(struct view *view, struct job job, struct lade_error *err);

@@ -2,6 +2,7 @@
 
 import os
 import re
+from datetime import datetime, timedelta, timezone
 from urllib.parse import quote
 
 import pytest
@@ -113,11 +114,14 @@ def test_a_job_is_run_paused_and_taken_on_from_its_failed_step(lade, page):
     page.open("/").shows("All is well")
 
 
-def test_an_action_shows_its_warning_or_error(lade, page):
+def test_an_action_shows_its_warning_or_error(lade, need, page):
     lade.sql(
         f"CREATE JOB j ON SCHEDULE {FAR} DO BEGIN INSERT INTO t VALUES (1, 'a'); ASSERT 1 = 2; END"
     )
+    # A run in the same second would be this run again, and give no warning.
+    lade.set_clock(need, f"{datetime.now(timezone.utc) - timedelta(minutes=1):%F %T}")
     lade.refused("RUN JOB j")
+    lade.prefix = []
     page.open("/job?name=j").click("Run now")
     page.confirm("Run now")
     notice(page, "Warning: ")

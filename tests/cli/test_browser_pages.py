@@ -190,6 +190,9 @@ def test_history_keeps_its_filters_and_place_in_the_address(page):
     page.follow("Older")
     assert page.texts("tbody .name") == ["branch_01", "branch_00"]
     assert page.texts(".pager a") == ["Newer"]
+    page.driver.back()
+    page.until(lambda: page.js("return scrollY") > 1000)
+    page.driver.forward()
     page.follow("Newer")
     assert page.texts("tbody .name")[0] == "branch_51"
 

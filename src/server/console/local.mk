@@ -27,6 +27,7 @@ CONSOLE_FILES = \
     %D%/pictures.css \
     %D%/rejects.js \
     %D%/runs.js \
+    %D%/scroll.js \
     %D%/states.js \
     %D%/steps.js \
     %D%/volume.js

@@ -17,6 +17,7 @@ import { streamPage } from "./page-stream.js";
 import { tablePage } from "./page-table.js";
 import { tablesPage } from "./page-tables.js";
 import { faultCallout, heading } from "./parts.js";
+import { restoreScroll } from "./scroll.js";
 
 /**
  * A page fetches what it shows, and describes it.
@@ -109,6 +110,7 @@ async function update(isCurrent) {
     if (!isCurrent()) return;
     show(content);
     showConnection();
+    if (!freshAt) restoreScroll();
     freshAt = now();
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;

@@ -14,8 +14,10 @@ import { icon } from "./states.js";
  */
 function wordOf(number, run, loads) {
   if (!run) return "not run";
-  if (run.word === "succeeded") return "finished";
-  const current = run.step || 1;
+  if (run.word === "succeeded" || loads[0]?.word === "finished") return "finished";
+  // A run that has not started goes on after the steps that earlier tries have committed.
+  const committed = run.loads.filter((load) => load.word === "finished");
+  const current = run.step || Math.max(0, ...committed.map((load) => load.step ?? 1)) + 1;
   if (number === current) return run.word;
   return loads[0]?.word ?? (number < current ? "finished" : "not run");
 }

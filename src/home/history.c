@@ -323,7 +323,10 @@ bool history_decide(struct home *home, const struct history_entry *entry, struct
     return conclude(home, entry, LOAD_PREPARED, err);
 }
 
-#define IS_TO_UNDO "loads.database = ?1 AND label = ?2 AND state = 'FINISHED'"
+/* An undo removes the rows that were replayed too. */
+#define IS_TO_UNDO                                                                                 \
+    "(loads.database = ?1 AND state = 'FINISHED' AND (label = ?2 OR (label > ?2 || '_replay_'"     \
+    " AND label < ?2 || '_replay_g' AND length(label) = length(?2) + 16)))"
 
 /* The rows leave the sums by time, but not the totals, which are counters. */
 bool history_mark_undone(struct home *home, const char *database, const char *label,
@@ -338,7 +341,7 @@ bool history_mark_undone(struct home *home, const char *database, const char *la
         " (SELECT min(ended_at) FROM loads WHERE " IS_TO_UNDO ") / " QUARTER_MICROS,
         "UPDATE loaded_tables SET loaded_at = (SELECT ended_at FROM load_tables JOIN loads USING "
         "(id)"
-        " WHERE load_tables.database = ?1 AND name = loaded_tables.name AND label != ?2"
+        " WHERE load_tables.database = ?1 AND name = loaded_tables.name AND NOT " IS_TO_UNDO
         " AND state = 'FINISHED' AND kind != 'DELETE' ORDER BY load_tables.id DESC LIMIT 1)"
         " WHERE database = ?1 AND loaded_at IN (SELECT ended_at FROM loads WHERE " IS_TO_UNDO ")",
         "UPDATE loads SET state = 'CANCELLED', error_type = 'USER_CANCEL', error = '" UNDONE "'"

@@ -13,6 +13,7 @@ from urllib.parse import urlencode
 
 from conftest import ROOT
 from serving import PASSWORD, eventually
+from test_streaming_jobs import bind_source
 
 LENIENT = 'PROPERTIES ("max_filter_ratio" = "1")'
 DAILY = "ON SCHEDULE EVERY 1 DAY STARTS '2099-01-01 00:00:00'"
@@ -118,7 +119,7 @@ def test_tables_and_totals_count_each_table_and_lose_what_is_undone(lade, server
     lade.file("three.tsv", "1\ta\n2\tb\n3\tc\nx\td\n")
     lade.sql(
         f"""CREATE TABLE u LIKE t;
-        CREATE TABLE marked (k INT, v STRING, origin STRING);
+        CREATE TABLE marked (k INT NOT NULL, v STRING, origin STRING);
         LOAD LABEL two (DATA INFILE ("one.tsv") INTO TABLE t,
             DATA INFILE ("three.tsv") INTO TABLE u) {LENIENT}"""
     )
@@ -128,15 +129,25 @@ def test_tables_and_totals_count_each_table_and_lose_what_is_undone(lade, server
     table = get(server, "table", database="db", name="u")
     assert table["last_loaded_at"] == table["last_load"]["ended_at"] and len(table["loads"]) == 1
 
-    marking = 'PROPERTIES ("skip_loaded_files" = "true", "source_column" = "origin")'
-    lade.deliver("old.tsv", "1\ta\n")
+    marking = 'PROPERTIES ("max_filter_ratio" = "1", "source_column" = "origin")'
+    lade.deliver("old.tsv", "1\ta\nx\tb\n")
     oops = lade.load(load_of("oops", "old.tsv", "marked (k, v)", marking))["label"]
+    lade.json("replay", oops, lade.file("corrected.tsv", "2\tb\n"))
     before = metrics(server)
-    assert volume(server, by="day") == [2, 0, 5, 1]
+    assert volume(server, by="day") == [3, 0, 6, 2]
     lade.json("undo", oops)
-    assert volume(server, by="day") == volume(server, database="db") == [2, 0, 4, 1]
-    assert labels(server, state="undone") == labels(server, state="CANCELLED") == [oops]
-    assert labels(server, state="failed") == []
+    assert volume(server, by="day") == volume(server, database="db") == [
+        3,
+        0,
+        4,
+        2,
+    ] and not lade.rows("SELECT k FROM marked")
+    assert (
+        labels(server, state="undone")
+        == labels(server, state="CANCELLED")
+        == labels(server, table="marked")
+    )
+    assert labels(server, state="failed") == [] and "marked" not in str(problems(server))
     assert get(server, "load", label=oops)["file_list"][0]["loaded_rows"] == 0
     assert get(server, "table", database="db", name="marked")["last_loaded_at"] is None
     after = metrics(server)
@@ -336,6 +347,45 @@ def test_streams_and_the_alert_rules(lade, server, kafka):
     assert [each["can"] for each in seen] == [{"pause": False, "resume": False}] * 2
     assert get(server, "jobs", "stranger") == {"jobs": [], "streams": []}
     assert ask(server, "stream", "stranger", kind="kafka", database="db", name="news")[0] == 404
+
+
+def test_a_mirror_names_the_tables_that_it_has_copied(lade, new_source, server):
+    bind_source(lade, new_source("postgres"))
+    lade.sql(
+        'CREATE JOB m ON STREAMING FROM POSTGRES ("source" = "app", "offset" = "initial")'
+        " TO DATABASE db"
+    )
+    eventually(lambda: labels(server, job="m", state="finished"))
+    mirror = get(server, "stream", kind="streaming", name="m")
+    assert {"database": "db", "name": "orders"} in mirror["tables"] and '"app"' in mirror["source"]
+    assert get(server, "table", database="db", name="orders")["streams"][0]["name"] == "m"
+    assert volume(server, table="orders")[2] == len(lade.rows("SELECT 1 FROM orders")) > 0
+
+
+def test_open_loads_and_a_job_with_variables(lade, server):
+    server.push(b"1\ta\n", label="held", two_phase_commit="true")
+    with closing(server.open_push(label="slow")):
+        slow, held = get(server, "overview")["running"]
+        assert (slow["word"], slow["progress"]["phase"]) == ("running", "receiving")
+        assert (held["word"], held["progress"], held["loaded_rows"]) == ("prepared", None, 0)
+        assert labels(server, state="LOADING", table="t") == ["slow"]
+        assert get(server, "load", label="slow")["can"]["cancel"]
+    server.decide("commit", label="held")
+    assert (
+        get(server, "load", label="held")["file_list"][0]["loaded_rows"] == volume(server)[2] == 1
+    )
+
+    lade.env["DROP"] = "hush"
+    step = load_of("day_${date:%Y}", "${env:DROP}/${part}.tsv")
+    lade.sql(f"CREATE JOB j {DAILY} DO {step}", "--set", "part=a")
+    job = get(server, "job", name="j")
+    assert job["tables"] == [{"database": "db", "name": "t"}] and "hush" not in str(job)
+    assert job["steps"][0]["sql"] == step.strip()
+    store = f"""WITH S3 ("s3.endpoint" = "{server.url}", "s3.region" = "r",
+        "s3.access_key" = "k", "s3.secret_key" = "hush")"""
+    lade.sql(f"CREATE JOB s {DAILY} DO {load_of('s', 's3://b/x', rest=store)}")
+    job = get(server, "job", name="s")
+    assert "s3://b/x" in job["steps"][0]["sql"] and "hush" not in str(job)
 
 
 def test_nothing_of_another_user_is_seen(lade, server):

@@ -2,7 +2,6 @@
 #include <strings.h>
 
 #include "grammar/parser.h"
-#include "jobs/schedule.h"
 #include "session/console/view.h"
 #include "session/scheduled/scheduled.h"
 
@@ -55,13 +54,13 @@ static const char *kind_of(const struct statement *step)
 }
 
 static void add_step(const struct view *view, const struct statement *step, const char *current,
-                     bool shows_sql, struct job_body *body)
+                     struct job_body *body)
 {
     const char *database = statement_database(step, current);
 
     *LIST_PUSH(view->arena, &body->steps) =
         (struct job_step){ kind_of(step), *database ? database : NULL, step_table(step),
-                           shows_sql ? arena_text(view->arena, step->shown).bytes : NULL };
+                           arena_text(view->arena, step->shown).bytes };
     table_names_add(&body->tables, database, step_table(step), view->arena);
     for (size_t i = 0; i < step->load.data.count; i++)
         table_names_add(&body->tables, database, step->load.data.items[i].table.name, view->arena);
@@ -81,35 +80,23 @@ static bool may_read_databases(const struct view *view, const struct job_body *b
     return has_database;
 }
 
-/*
- * The text without secrets will do, unless a variable stands for a name. Then the variables are
- * expanded as for a run, and the steps' SQL is left out, as it would show their values.
- */
+/* A text that no longer parses has no steps, and so is for its owner alone. Its runs say why. */
 bool view_read_body(const struct view *view, const struct job *job, struct job_body *out,
                     struct lade_error *err)
 {
-    const char *shown = arena_printf(view->arena, "ALTER JOB j DO %s", job->shown_sql);
+    const char *sql = arena_printf(view->arena, "ALTER JOB j DO %s", job->shown_sql);
     struct lade_error shown_by_its_runs;
-    struct script script, steps = { 0 };
     struct kept_script kept;
+    struct script script;
 
     *out = (struct job_body){ 0 };
     /* It may have been dropped just now. */
     if (!script_find(view->home, job->script, view->arena, &kept, err))
         return err->code == ERROR_CANCELLED;
-    const struct script_variables variables = { kept.parameters, view->now,
-                                                schedule_zone(&job->schedule),
-                                                .hides_environment = true };
-    const bool is_plain =
-        parse_script(view->arena, NULL, text_of(shown), NULL, &script, &shown_by_its_runs);
-
-    if (is_plain)
-        steps = (struct script){ script.items->job.steps.items, script.items->job.steps.count };
-    else if (parse_script_at(view->arena, kept.at, text_of(kept.sql), &variables, &script,
-                             &shown_by_its_runs))
-        steps = script;
-    for (size_t i = 0; i < steps.count; i++)
-        add_step(view, &steps.items[i], kept.database, is_plain, out);
+    if (!parse_script(view->arena, NULL, text_of(sql), NULL, &script, &shown_by_its_runs))
+        return true;
+    for (size_t i = 0; i < script.items->job.steps.count; i++)
+        add_step(view, &script.items->job.steps.items[i], kept.database, out);
     out->is_readable = may_read_databases(view, out);
     return true;
 }

@@ -10,8 +10,8 @@
 /* How many loads one look may take from an index, if it must read them, and if not. */
 #define MOST_TESTED 250
 #define MOST_COUNTED 1000
-/* Cancelled loads lie far apart, so each costs a page of the file. */
-#define MOST_CANCELLED_TESTED 120
+/* Those of one state, table or user may lie far apart, so that each costs a page of the file. */
+#define MOST_SCATTERED_TESTED 120
 /* SQLite merges at most 500 queries. */
 #define MOST_SOURCES 400
 
@@ -87,6 +87,11 @@ static void add_source(struct look *look, const char *source)
     *LIST_PUSH(look->arena, &look->sources) = source;
 }
 
+static void expect_scatter(struct look *look)
+{
+    look->most_tested = MAX(MOST_SCATTERED_TESTED, look->filter->limit + 1);
+}
+
 /* The first condition that has an index gives the source, and the others are tested. */
 static void require(struct look *look, const char *source, const char *test)
 {
@@ -121,7 +126,7 @@ static void require_word(struct look *look)
                                           " WHERE state = 'CANCELLED' AND word = '%s'",
                                           cancelled[i]));
     if (look->sources.count)
-        look->most_tested = MAX(MOST_CANCELLED_TESTED, look->filter->limit + 1);
+        expect_scatter(look);
     else
         add_source(look, "loads INDEXED BY open_loads WHERE " LOAD_IS_OPEN " AND word = ?6");
 }
@@ -142,6 +147,7 @@ static bool require_table(struct look *look, struct lade_error *err)
                 " AND name = ?2 AND id = loads.id)");
         return true;
     }
+    expect_scatter(look);
     for (size_t i = 0; i < databases.count; i++)
         add_source(look, arena_printf(look->arena, "load_tables WHERE database = %s AND name = ?2",
                                       databases.items[i]));
@@ -158,6 +164,7 @@ static void require_sight(struct look *look)
                              joined(look->arena, &look->readable, ", ")));
         return;
     }
+    expect_scatter(look);
     add_source(look, "loads INDEXED BY loads_by_user WHERE user = ?7");
     for (size_t i = 0; i < look->readable.count; i++)
         add_source(look, arena_printf(look->arena, "load_tables WHERE database = %s AND name = ''",

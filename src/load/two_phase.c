@@ -160,6 +160,9 @@ static bool find_by_history(const struct planner *planner, const char *database,
                                      &record, err))
         return false;
     for (const struct history_entry *load = loads.items; loads.count--; load++) {
+        /* One that failed before it had a plan began no transaction. */
+        if (load->state == LOAD_CANCELLED && !*load->terms)
+            continue;
         *out = *load;
         if (!record.label || !load->attempt ||
             strncmp(record.attempt, load->attempt, strlen(load->attempt)) != 0)

@@ -135,19 +135,43 @@ static const char *invent_label(struct arena *arena)
                         digits + 16, digits + 20);
 }
 
-bool push_begin(struct session *session, const struct push_request *request, struct push **out,
-                struct lade_error *err)
+static void ignore_end(void *context, const struct load_summary *summary)
 {
-    struct push *push = *out = memory_new(sizeof *push);
-    const char *label = property_string(&request->headers, "label");
-    bool ok = call_start(&push->call, session, NULL, "/", err);
+    (void)context, (void)summary;
+}
 
-    push->request = request;
-    push->client = session->settings->address;
-    push->body.descriptor = -1;
-    push->outcome =
-        (struct push_outcome){ label ? label : invent_label(&push->call.arena), .transaction = -1 };
-    if (!ok || !read_phases(push, err) || (!request->table.name && !read_insert(push, err)) ||
+/* The person on call must find a push that could not start, too. Returns false. */
+static bool record_refusal(struct push *push, const struct lade_error *failure)
+{
+    const struct planner *planner = &push->call.planner;
+    const struct ast_name *table = push->insert ? &push->insert->name : &push->request->table;
+    const struct load_settings settings = { planner->catalog, .cancel = planner->cancel,
+                                            .on_end = ignore_end };
+    struct lade_error is_no_label;
+    const bool has_label = label_check(push->outcome.label, table->at, &is_no_label);
+    const struct rowless_run run = {
+        .kind = "STREAM",
+        .database = table->database,
+        .label = has_label ? push->outcome.label : invent_label(planner->arena),
+        .user = planner->user,
+        .table = table->name,
+        .statement = "Stream Load",
+        .zone = planner->environment.zone,
+        .started_at = planner->environment.now,
+    };
+
+    /* A repeat of a label is no failure, and a user without rights leaves no trace. */
+    if (failure->code != ERROR_LABEL_USED && table->database && table->name &&
+        rights_hold(planner->rights, PRIVILEGE_LOAD, table->database, table->name))
+        rowless_record(&run, failure, &settings);
+    return false;
+}
+
+static bool prepare(struct push *push, struct session *session, struct lade_error *err)
+{
+    const struct push_request *request = push->request;
+
+    if (!read_phases(push, err) || (!request->table.name && !read_insert(push, err)) ||
         !body_open(home_path(session->home, &push->call.arena, "spool"),
                    session->settings->most_body_bytes, &push->body, err) ||
         !body_check_size(&push->body, request->announced_bytes, err))
@@ -165,6 +189,21 @@ bool push_begin(struct session *session, const struct push_request *request, str
         return check_table(&push->call.planner,
                            push->insert ? &push->insert->name : &request->table, err);
     return start_load(push, err);
+}
+
+bool push_begin(struct session *session, const struct push_request *request, struct push **out,
+                struct lade_error *err)
+{
+    struct push *push = *out = memory_new(sizeof *push);
+    const char *label = property_string(&request->headers, "label");
+    bool ok = call_start(&push->call, session, NULL, "/", err);
+
+    push->request = request;
+    push->client = session->settings->address;
+    push->body.descriptor = -1;
+    push->outcome =
+        (struct push_outcome){ label ? label : invent_label(&push->call.arena), .transaction = -1 };
+    return ok && (prepare(push, session, err) || record_refusal(push, err));
 }
 
 bool push_add(struct push *push, struct text bytes, struct lade_error *err)
@@ -188,7 +227,7 @@ bool push_end(struct push *push, bool is_whole, struct lade_error *err)
     if (push->body.size < 256 * KiB)
         push->settings.threads = 1;
     if (!push->load && !(is_whole && start_load(push, err)))
-        return false;
+        return record_refusal(push, err);
     bool ok = load_end(push->load, is_whole, err);
 
     push->load = NULL;

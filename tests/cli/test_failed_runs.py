@@ -5,6 +5,7 @@ import json
 
 import pytest
 from mocks import answer
+from serving import PASSWORD
 
 TELL = "PROPERTIES ('notify_command'='cat >> alerts', 'max_retries'='0')"
 
@@ -168,3 +169,19 @@ def test_the_address_of_an_alert_can_stay_in_the_environment(lade, site):
         f"ALTER JOB j PROPERTIES ('notify_url'='{site.url}/$$plain') DO ASSERT true; RUN JOB j"
     )
     assert [asked.target for asked in site.requests] == ["/newer", "/$$plain"]
+
+
+def test_a_push_that_cannot_start_is_kept_and_leaves_its_label_unknown(lade, server):
+    lade.sql(f"CREATE USER idle IDENTIFIED BY '{PASSWORD}'")
+    replies = [
+        server.push("1\n", table="gone", label="a"),
+        server.push("1\ta\n", label="b", columns="k, v = ("),
+        server.push("1\ta\n", label="c", user="idle"),
+    ]
+    assert [reply["Status"] for reply in replies] == ["Fail"] * 3
+    assert history(lade) == [("a", "CANCELLED"), ("b", "CANCELLED")]
+    assert server.json("GET", "/api/v1/overview")["problem_count"] == 2
+    assert server.label_state("b") == "UNKNOWN"
+    assert server.push("1\ta\n", label="b")["Status"] == "Success"
+    assert server.push("1\ta\n", label="b")["Status"] == "Label Already Exists"
+    assert server.json("GET", "/api/v1/overview")["problem_count"] == 1

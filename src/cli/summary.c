@@ -189,7 +189,7 @@ void summary_print(struct buffer *out, const struct load_summary *summary)
     bool changed_rows = !summary->failure && !summary->is_dry_run;
 
     if (summary->found_nothing) {
-        buffer_add_string(out, "no new files\n");
+        buffer_add_string(out, summary->plan->replay ? "no rows loaded\n" : "no new files\n");
         return;
     }
     if (summary->is_rowless && !account->counts.loaded) {

@@ -243,6 +243,31 @@ bool load_fill_spool(struct load *load, struct spool *spool, struct lade_error *
     return load_check_quality(load, err);
 }
 
+static bool check_replay(const struct load *load, struct lade_error *err)
+{
+    const struct row_counts *counts = &load->account.counts;
+    struct replay_check *check = load->plan->replay;
+
+    check->read_rows = counts->loaded + counts->filtered + counts->unselected;
+    check->loaded_rows = counts->loaded;
+    if (check->needs_rows && !counts->loaded) {
+        error_set(err, ERROR_QUALITY, "no row of the corrected file loads%s%s",
+                  counts->filtered ? "; the first: " : "",
+                  counts->filtered ? load->account.first_reject.cause : "");
+        return error_hint(err, "Keep the header and the separators of the download. The rejects "
+                               "can still be replayed.");
+    }
+    if (!check->needs_same_count || check->read_rows == check->rejects)
+        return true;
+    error_set(err, ERROR_QUALITY,
+              "the corrected file has %" PRIu64 " row%s, but %" PRIu64 " %s rejected",
+              check->read_rows, plural(check->read_rows), check->rejects,
+              check->rejects == 1 ? "was" : "were");
+    return error_hint(err, "Nothing was loaded. Upload only the rejected rows, with the header of "
+                           "the download if it has one. If the number is meant to differ, confirm "
+                           "that (confirm=1).");
+}
+
 /* The label is claimed, and commit_run() finishes it and commits if this succeeds. */
 static bool write_load(struct commit *commit, struct txn *txn, struct lade_error *err)
 {
@@ -264,6 +289,12 @@ static bool write_load(struct commit *commit, struct txn *txn, struct lade_error
         return false;
     if (!load_check_quality(load, err))
         return false;
+    if (load->plan->replay && !check_replay(load, err))
+        return false;
+    /* Its label stays free for a better file. */
+    commit->is_needless = load->plan->replay && !load->account.counts.loaded;
+    if (commit->is_needless)
+        return true;
     if (!load_check_assertions(load, err))
         return false;
     if (!check_not_empty(load, err))

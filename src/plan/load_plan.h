@@ -108,6 +108,13 @@ struct clause_plan {
     struct names described; /* lines on the filters, for EXPLAIN */
 };
 
+/* What a replay asks before its commit, which uses it up. */
+struct replay_check {
+    uint64_t rejects;
+    bool needs_rows, needs_same_count; /* or else it fails */
+    uint64_t read_rows, loaded_rows;   /* the load sets these */
+};
+
 struct load_plan {
     const struct input_methods *input; /* its kind of input; see load/input.h */
     const void *input_data;            /* for those methods */
@@ -130,6 +137,7 @@ struct load_plan {
     bool keeps_every_row;
     /* It is one of very many that a position accounts for, and gets no history and no report. */
     bool is_unlisted;
+    struct replay_check *replay;    /* NULL unless it is one */
     struct names uncarried;         /* what the input's source has, and the tables do not get */
     const struct spark_plan *spark; /* if it runs there */
     struct names warnings;

@@ -13,6 +13,9 @@ bool session_check_load(struct session *session, int64_t id, const char *label,
 /* Queues a run for now; or unless `run` is 0, for the due time of that one, which has failed. */
 bool session_run_job(struct session *session, const char *name, int64_t run,
                      struct lade_error *err);
+/* Fails if going on with the failed run could load again what a later one has loaded. */
+bool session_check_not_passed(struct session *session, const char *name, int64_t run,
+                              struct lade_error *err);
 bool session_steer_job(struct session *session, const char *name, bool pauses,
                        struct lade_error *err);
 bool session_steer_streaming_job(struct session *session, const char *name, bool pauses,

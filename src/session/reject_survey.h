@@ -10,11 +10,21 @@ struct reject_cause {
     uint64_t rows;
 };
 
+/* Files whose rejects have been replayed apart from the others of their part. */
+struct replayed_sources {
+    struct replayed_source {
+        const char *name, *kinship, *label;
+        uint64_t rows;
+    } * items;
+    size_t count;
+};
+
 struct survey {
     /* The caller sets these. Those that are NULL or 0 do not narrow the choice of rows. */
     struct history_entry load;
     int64_t clause; /* from 1 */
     const char *source, *kinship;
+    struct replayed_sources left_out;
 
     struct arena *arena;
     const char *path; /* of its reject log */
@@ -40,7 +50,11 @@ bool survey_check_finished(const struct command *command, const struct survey *s
                            struct lade_error *err);
 /* Loads the corrected rows from the path, or from the planner's body if it has one. */
 bool survey_replay(struct call *call, const struct survey *survey, const char *path,
-                   struct lade_error *err);
+                   struct replay_check *check, struct lade_error *err);
+/* Asks the target, or the history if that is NULL. */
+bool find_replayed_sources(const struct command *command, const struct history_entry *load,
+                           struct target *target, struct replayed_sources *out,
+                           struct lade_error *err);
 
 /* The same each time for the same rejects, which is why they load only once. */
 const char *replay_label(const struct history_entry *load, const char *kinship,
@@ -48,5 +62,5 @@ const char *replay_label(const struct history_entry *load, const char *kinship,
 /* Why there can be no replay. */
 bool error_load_unfinished(const struct history_entry *load, struct lade_error *err);
 bool error_rejects_have_no_file(const char *source, struct lade_error *err);
-bool error_replayed_already(const char *label, struct lade_error *err);
+bool error_replayed_already(const char *label, uint64_t filtered, struct lade_error *err);
 #endif

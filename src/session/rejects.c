@@ -1,6 +1,11 @@
 /* A load's rejected rows: shown by cause, written out, and loaded again once corrected. */
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <sys/file.h>
+#include <unistd.h>
 
+#include "base/clock.h"
 #include "catalog/label.h"
 #include "inputs/files/replay.h"
 #include "pipeline/reasons.h"
@@ -16,6 +21,16 @@ struct survey_pass {
     void *context;
 };
 
+static struct replayed_source *find_source(const struct replayed_sources *sources,
+                                           const struct kept_input *input)
+{
+    for (size_t i = 0; i < sources->count; i++)
+        if (strcmp(sources->items[i].name, input->name) == 0 &&
+            strcmp(sources->items[i].kinship, input->kinship) == 0)
+            return &sources->items[i];
+    return NULL;
+}
+
 /* By its name, or the end of that. */
 static bool is_chosen(const struct survey *survey, const struct kept_input *input)
 {
@@ -25,6 +40,8 @@ static bool is_chosen(const struct survey *survey, const struct kept_input *inpu
     if (survey->clause && input->clause + 1 != (size_t)survey->clause)
         return false;
     if (survey->kinship && strcmp(input->kinship, survey->kinship) != 0)
+        return false;
+    if (find_source(&survey->left_out, input))
         return false;
     return !source ||
            (text_ends_with(name, text_of(source)) &&
@@ -276,20 +293,172 @@ const char *replay_label(const struct history_entry *load, const char *kinship, 
     return label_join(arena, load->label, arena_printf(arena, "replay_%.8s", hash));
 }
 
+static const char *source_label(const struct history_entry *load, const struct kept_input *input,
+                                struct arena *arena)
+{
+    return replay_label(load, arena_printf(arena, "%s of %s", input->kinship, input->name), arena);
+}
+
 static bool hint_replayed(struct lade_error *err)
 {
     return error_hint(err,
                       "These rejects have been replayed, and a second time would double them.");
 }
 
-bool error_replayed_already(const char *label, struct lade_error *err)
+bool error_replayed_already(const char *label, uint64_t filtered, struct lade_error *err)
 {
     error_set(err, ERROR_LABEL_USED, "load \"%s\" has loaded the corrected rows already", label);
-    return hint_replayed(err);
+    if (!filtered)
+        return hint_replayed(err);
+    return error_hint(err,
+                      "These rejects have been replayed, and a second time would double them. That "
+                      "load rejected %" PRIu64 " row%s itself: replay the rejects of \"%s\".",
+                      filtered, plural(filtered), label);
 }
 
-bool survey_replay(struct call *call, const struct survey *survey, const char *path,
-                   struct lade_error *err)
+struct source_pass {
+    const struct command *command;
+    const struct history_entry *load;
+    struct target *target;
+    struct replayed_sources *found;
+    const struct kept_input *last;
+};
+
+static bool has_committed(const struct source_pass *pass, const char *label, bool *out,
+                          struct lade_error *err)
+{
+    const struct history_search search = { pass->load->database, label, .among = NEWEST_LOADS,
+                                           .limit = 1, .state = load_state_name(LOAD_FINISHED) };
+    struct arena *arena = pass->command->planner->arena;
+    struct history_entries entries = { 0 };
+    struct label_record record = { 0 };
+    const bool ok =
+        pass->target ? pass->target->records->find_label(pass->target, label, arena, &record, err)
+                     : history_list(pass->command->session->home, &search, arena, &entries, err);
+
+    *out = record.label || entries.count;
+    return ok;
+}
+
+static bool note_source(void *context, const struct kept_reject *kept, struct lade_error *err)
+{
+    struct source_pass *pass = context;
+    const struct kept_input *input = kept->input;
+    struct replayed_source *known = find_source(pass->found, input);
+    struct arena *arena = pass->command->planner->arena;
+    bool is_replayed;
+
+    if (known)
+        known->rows++;
+    if (known || input == pass->last || !input->format)
+        return true;
+    pass->last = input;
+    const char *label = source_label(pass->load, input, arena);
+
+    if (!has_committed(pass, label, &is_replayed, err))
+        return false;
+    if (is_replayed)
+        *LIST_PUSH(arena, pass->found) =
+            (struct replayed_source){ input->name, input->kinship, label, 1 };
+    return cancel_check(pass->command->planner->cancel, err);
+}
+
+bool find_replayed_sources(const struct command *command, const struct history_entry *load,
+                           struct target *target, struct replayed_sources *out,
+                           struct lade_error *err)
+{
+    struct source_pass pass = { command, load, target, out, NULL };
+    struct arena *arena = command->planner->arena;
+
+    *out = (struct replayed_sources){ 0 };
+    return rejects_read(history_file(command->session->home, load, REJECTS_SUFFIX, arena), arena,
+                        note_source, &pass, err);
+}
+
+/* How the chosen rows lie in their part. */
+struct overlap {
+    const struct survey *survey;
+    struct replayed_sources replayed;
+    const struct replayed_source *repeated;
+    bool has_several_files, leaves_rows;
+};
+
+static void note_overlap(void *context, const struct kept_reject *kept)
+{
+    struct overlap *overlap = context;
+    const struct replayed_source *replayed = find_source(&overlap->replayed, kept->input);
+
+    if (!is_chosen(overlap->survey, kept->input)) {
+        overlap->leaves_rows |= !replayed;
+        return;
+    }
+    overlap->has_several_files |= strcmp(kept->input->name, overlap->survey->first->name) != 0;
+    if (replayed)
+        overlap->repeated = replayed;
+}
+
+static bool check_unused(struct target *target, const char *label, struct arena *arena,
+                         struct lade_error *err)
+{
+    struct label_record record;
+
+    if (!target->records->find_label(target, label, arena, &record, err))
+        return false;
+    return !record.label || error_replayed_already(label, record.counts.filtered, err);
+}
+
+/* The label of a part closes all of it. One file that is taken from it has a label of its own. */
+static bool choose_label(const struct command *command, const struct survey *survey,
+                         const char **out, struct lade_error *err)
+{
+    const struct history_entry *load = &survey->load;
+    struct arena *arena = command->planner->arena;
+    struct survey part = { .load = *load, .kinship = survey->first->kinship };
+    struct overlap overlap = { .survey = survey };
+    struct target *target;
+
+    *out = replay_label(load, part.kinship, arena);
+    if (!catalog_target(command->planner->catalog, load->database, &target, err) ||
+        !check_unused(target, *out, arena, err) ||
+        !find_replayed_sources(command, load, target, &overlap.replayed, err) ||
+        !survey_take(command, &part, note_overlap, &overlap, err))
+        return false;
+    if (overlap.repeated && overlap.has_several_files) {
+        error_set(err, ERROR_LABEL_USED, "the rejects of \"%s\" have been replayed",
+                  overlap.repeated->name);
+        return error_hint(err, "Take each of the other files with --source.");
+    }
+    if (overlap.repeated)
+        return check_unused(target, overlap.repeated->label, arena, err) &&
+               error_replayed_already(overlap.repeated->label, 0, err);
+    if (overlap.leaves_rows && overlap.has_several_files)
+        client_of(command)->methods->show_warning(
+            client_of(command), "--source matches several files, so this uses up the replay of "
+                                "the load's other files too");
+    else if (overlap.leaves_rows)
+        *out = source_label(load, survey->first, arena);
+    return true;
+}
+
+static void warn_of_count(const struct command *command, const struct replay_check *check)
+{
+    struct client *client = client_of(command);
+
+    if (!check->loaded_rows)
+        client->methods->show_warning(
+            client,
+            "no row was loaded, so nothing was committed and the rejects can still be replayed");
+    else if (check->read_rows != check->rejects)
+        client->methods->show_warning(client, arena_printf(command->planner->arena,
+                                                           "the corrected file has %" PRIu64
+                                                           " row%s, but %" PRIu64 " %s rejected",
+                                                           check->read_rows,
+                                                           plural(check->read_rows), check->rejects,
+                                                           check->rejects == 1 ? "was" : "were"));
+}
+
+static bool replay_in_turn(struct call *call, const struct survey *survey, const char *path,
+                           struct replay_check *check, struct lade_error *err)
 {
     const struct history_entry *load = &survey->load;
     const struct kept_input *input = survey->first;
@@ -298,12 +467,52 @@ bool survey_replay(struct call *call, const struct survey *survey, const char *p
     const struct zone *zone = zone_find(text_of(load->zone));
     struct load_plan *plan;
 
-    call->planner.label = replay_label(load, input->kinship, &call->arena);
+    if (!choose_label(&call->command, survey, &call->planner.label, err))
+        return false;
     call->planner.database = load->database;
     call->planner.environment.zone = zone ? zone : call->planner.environment.zone;
-    if (plan_replay(&call->planner, &replay, &plan, err) && command_load(&call->command, plan, err))
+    if (!plan_replay(&call->planner, &replay, &plan, err))
+        return false;
+    check->rejects = survey->chosen;
+    plan->replay = check;
+    if (command_load(&call->command, plan, err)) {
+        if (!is_dry_run(&call->command))
+            warn_of_count(&call->command, check);
         return true;
+    }
+    /* A replay takes no such property. */
+    if (strstr(err->hint, "\"encoding\""))
+        return error_hint(err, "Save the corrected file in the encoding of the download, UTF-8.");
     return err->code == ERROR_LABEL_USED && hint_replayed(err);
+}
+
+/* A part and one of its files have different labels, so a load's replays take turns. */
+static bool await_turn(int descriptor, const struct cancel *cancel, struct lade_error *err)
+{
+    const int64_t since = clock_steady();
+
+    while (flock(descriptor, LOCK_EX | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK)
+            return error_errno(err, "cannot lock the rejected rows");
+        if (!cancel_check_wait(cancel, since, "another replay of this load", err) ||
+            !cancel_sleep(cancel, CANCEL_POLL_MILLIS * MICROS_PER_MILLI, err))
+            return false;
+    }
+    return true;
+}
+
+bool survey_replay(struct call *call, const struct survey *survey, const char *path,
+                   struct replay_check *check, struct lade_error *err)
+{
+    const int descriptor = open(survey->path, O_RDONLY | O_CLOEXEC);
+
+    if (descriptor < 0)
+        return error_errno(err, "cannot read \"%s\"", survey->path);
+    const bool ok = await_turn(descriptor, call->planner.cancel, err) &&
+                    replay_in_turn(call, survey, path, check, err);
+
+    close(descriptor);
+    return ok;
 }
 
 bool session_replay(struct session *session, const struct load_request *request,
@@ -315,7 +524,7 @@ bool session_replay(struct session *session, const struct load_request *request,
               survey_by_label(&call.command, request, &survey, err) &&
               survey_check_finished(&call.command, &survey, err) &&
               survey_check_one_file(&survey, err) &&
-              survey_replay(&call, &survey, request->path, err);
+              survey_replay(&call, &survey, request->path, &(struct replay_check){ 0 }, err);
 
     return call_end(&call, ok);
 }

@@ -97,6 +97,9 @@ def test_the_files_of_the_console(server):
     for path in (path for path in folder.iterdir() if path.suffix not in (".mk", ".ts")):
         response = server.call("GET", f"/console/{path.name}", user=None)
         assert response.content == path.read_bytes(), path
+        assert response.headers["Cache-Control"] == "no-cache"
+        kept = {"If-None-Match": response.headers["ETag"]}
+        assert server.call("GET", f"/console/{path.name}", None, kept, None).status == 304
         assert response.headers["Content-Type"].startswith(types[path.suffix])
     for name in ("local.mk", "..%2flocal.mk", "absent.js"):
         assert server.call("GET", f"/console/{name}", user=None).status == 404
@@ -350,7 +353,16 @@ def test_rejects_are_counted_downloaded_and_replayed_once(lade, serve):
     await_line(server, "etl", "rejects/replay", "id=1", "400 the body ended early")
     assert keys(lade) == [0]
 
-    load = act(server, "rejects/replay", fixed, id=1, user="etl")["load"]
+    for wrong, want in [
+        (b"k,v\n", "no row of the corrected file loads"),
+        (fixed.replace(b",", b";"), "no row of the corrected file loads"),
+        (fixed, "has 200 rows, but 250 were rejected"),
+        (fixed.decode().encode("utf-16"), "encoding of the download"),
+    ]:
+        assert want in ask(server, "POST", "rejects/replay", wrong, id=1).content.decode()
+    assert "can still be replayed" in lade.run("replay", "a:b", lade.file("no", "k,v\n")).stderr
+    assert not get(server, "rejects", id=1)["parts"][0]["is_replayed"]
+    load = act(server, "rejects/replay", fixed, id=1, user="etl", confirm=1)["load"]
     assert (load["user"], load["word"], load["loaded_rows"]) == ("etl", "finished", 200)
     await_line(server, "etl", "rejects/replay", "id=1", f"200 {load['label']}")
     assert "would double them" in refusal(server, "rejects/replay", fixed, id=1)
@@ -387,9 +399,15 @@ def test_who_may_replay_what(lade, server):
     for route in ("rejects", "rejects/file"):
         assert "needs Select_priv" in refusal(server, route, method="GET", id=1, user="loader")
     assert get(server, "rejects", id=1)["parts"][0]["file_name"] == "rejects_own.json"
-    again = act(server, "rejects/replay", '{"k": "y"}\n', id=1, user="loader")["load"]
+    again = act(server, "rejects/replay", '{"k": "y"}\n{"k": 2}\n', id=1, user="loader", confirm=1)[
+        "load"
+    ]
+    assert (
+        "replay the rejects of"
+        in ask(server, "POST", "rejects/replay", "{}", id=1).content.decode()
+    )
     act(server, "rejects/replay", '{"k": 1}\n', id=again["id"], user="loader")
-    assert keys(lade) == [1]
+    assert keys(lade) == [1, 2]
 
     # Its CHECK reads a table that only its author may.
     add_user(lade, "u", "SELECT_PRIV, LOAD_PRIV ON db.*")
@@ -418,4 +436,39 @@ def test_who_may_replay_what(lade, server):
         number = load_id(lade, label)
         assert want in get(server, "rejects", id=number)["replay_refusal"], label
         assert want in refusal(server, "rejects/replay", "2\tb\n", id=number), label
-    assert keys(lade) == [1]
+    assert keys(lade) == [1, 2]
+
+
+def test_the_files_of_a_part_are_each_replayed_once(lade, server):
+    paths = ", ".join(f'"{lade.file(name, "x")}"' for name in "abc")
+    for label in ("l", "dropped"):
+        lade.sql(f"LOAD LABEL {label} (DATA INFILE ({paths}) INTO TABLE t (k)) {LENIENT}")
+    fix = lade.file("fix", "1\n")
+    lade.json("replay", "l", fix, "--source", "a")
+    for options in (["--source", "a"], []):
+        assert "have been replayed" in lade.run("replay", "l", fix, *options).stderr
+    lade.json("replay", "l", lade.file("fix", "2\n"), "--source", "b")
+    [part] = get(server, "rejects", id=1)["parts"]
+    assert (part["rows"], part["is_replayed"]) == (1, False)
+    assert ask(server, "GET", "rejects/file", id=1).content.count(b"x") == 1
+    act(server, "rejects/replay", "3\n", id=1)
+    assert "have been replayed" in lade.run("replay", "l", fix, "--source", "c").stderr
+    assert keys(lade) == [1, 2, 3]
+    lade.sql("DROP TABLE t")
+    assert "no longer exists" in get(server, "rejects", id=2)["replay_refusal"]
+
+
+def test_going_on_after_a_later_success_needs_confirming(lade, server):
+    def await_runs(state, count):
+        query = f"SELECT TaskId FROM tasks() WHERE Status = '{state}'"
+        return eventually(lambda: len(rows := lade.rows(query)) == count and rows)
+
+    lade.sql(f"CREATE JOB j {DAILY} ASSERT (SELECT count(*) FROM t) > 0")
+    act(server, "job/run", name="j")
+    [(failed,)] = await_runs("FAILED", 1)
+    lade.sql("INSERT INTO t VALUES (1, 'a')")
+    act(server, "job/run", name="j")
+    await_runs("SUCCESS", 1)
+    assert len({run["due_at"] for run in get(server, "job", name="j")["runs"]}) == 2
+    assert "has succeeded" in refusal(server, "job/run", name="j", run=failed)
+    assert act(server, "job/run", name="j", run=failed, confirm=1)["queued_runs"] == 1

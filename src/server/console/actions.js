@@ -19,7 +19,7 @@ let noticeTimer = 0;
  * @param {Question} question
  * @returns {Promise<boolean>}
  */
-function confirmed({ title, text, verb }) {
+export function confirmed({ title, text, verb }) {
   const dialog = /** @type {HTMLDialogElement} */ (byId("confirm"));
   const back = h("button", { value: "no", autofocus: true }, "Go back");
   const go = h("button.primary", { value: "yes" }, verb);

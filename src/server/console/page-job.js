@@ -29,7 +29,11 @@ import { stepChain } from "./steps.js";
 const OPEN_RUNS = 10;
 
 /** @param {JobDetail} job */
-function runButton({ name, followers }) {
+function runButton({ name, followers, runs: [last] }) {
+  const isHalfDone = ["failed", "cancelled"].includes(last?.word) && (last.step ?? 0) > 1;
+  const repeats = isHalfDone
+    ? ` The last run stopped at step ${last.step}. This repeats the steps that it committed, which can double their rows.`
+    : "";
   const others = followers.length ? ` Then ${followers.join(" and ")} may follow.` : "";
   return actionButton({
     label: "Run now",
@@ -38,27 +42,35 @@ function runButton({ name, followers }) {
     done: `A run of ${name} is queued.`,
     question: {
       title: `Run ${name} now?`,
-      text: `This is a new run of all its steps, and what they commit stays.${others}`,
+      text: `This is a new run of all its steps, and what they commit stays.${repeats}${others}`,
       verb: "Run now",
     },
   });
 }
 
 /**
- * @param {string} name
+ * @param {Pick<JobDetail, "name" | "runs" | "definition">} job
  * @param {Run} run
  */
-function retryButton(name, run) {
+function retryButton({ name, runs, definition }, run) {
+  const isPassed =
+    !definition?.includes("${date") &&
+    runs.some(
+      ({ id, word, due_at }) => id > run.id && word === "succeeded" && due_at !== run.due_at,
+    );
+  const risk = isPassed
+    ? "A later run has succeeded, and may have loaded the same input, so going on can double rows. "
+    : "";
   const label =
     (run.steps ?? 1) > 1 && run.step ? `Go on from step ${run.step}` : "Try this run again";
   return actionButton({
     label,
     route: "job/run",
-    query: { name, run: run.id },
+    query: { name, run: run.id, confirm: isPassed ? 1 : null },
     done: `${runName(run)} is queued again.`,
     question: {
       title: `${label}?`,
-      text: "It runs for the same due time. Steps that have committed are not repeated.",
+      text: `${risk}It runs for the same due time. Steps that have committed are not repeated.`,
       verb: "Go on",
     },
     isPrimary: true,
@@ -81,7 +93,7 @@ function cancelButton(run) {
 }
 
 /** @param {JobDetail} job */
-function verdict({ name, word, late_seconds, failures_in_a_row: failures, runs }) {
+function verdict({ name, word, late_seconds, failures_in_a_row: failures, runs, definition }) {
   if (word === "paused")
     return callout(word, "This job is paused", "Its schedule starts no run until it is resumed.");
   if (word === "late") {
@@ -91,7 +103,8 @@ function verdict({ name, word, late_seconds, failures_in_a_row: failures, runs }
   const failed = runs.find((run) => run.word === "failed");
   if (word !== "failed" || !failed) return null;
   const title = failures > 1 ? `The last ${plural(failures, "run")} failed` : "The last run failed";
-  const next = failed.can.retry && h("div.actions.next", {}, retryButton(name, failed));
+  const next =
+    failed.can.retry && h("div.actions.next", {}, retryButton({ name, runs, definition }, failed));
   return callout(word, title, h("div", {}, clamped(failed.error)), next);
 }
 
@@ -107,7 +120,7 @@ function runSection(job, run) {
     "div.actions",
     { key: run.id },
     badge(run),
-    run.can.retry && !isInVerdict && retryButton(job.name, run),
+    run.can.retry && !isInVerdict && retryButton(job, run),
     run.can.cancel && cancelButton(run),
   );
   const nextTry = run.next_try_at && `It is tried again ${relativeTime(run.next_try_at)}.`;

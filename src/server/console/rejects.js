@@ -1,7 +1,7 @@
 // A load's rejected rows: their causes, their download, and the upload that replays them.
 
 /** @import {Fault, LoadDetail, RejectPart, Rejects} from "./shapes" */
-import { perform } from "./actions.js";
+import { confirmed, perform } from "./actions.js";
 import { ApiError, get, getFile, post } from "./api.js";
 import { h } from "./dom.js";
 import { capitalized, count, plural } from "./format.js";
@@ -43,6 +43,25 @@ async function download(id, { clause, source, file_name }) {
 }
 
 /**
+ * Asks again if the file has another number of rows than were rejected.
+ * @param {import("./shapes").Query} query
+ * @param {File} file
+ */
+async function upload(query, file) {
+  try {
+    return await post("rejects/replay", query, file);
+  } catch (error) {
+    if (!(error instanceof ApiError && error.fault.hint?.includes("confirm=1"))) throw error;
+    const text = `${capitalized(error.fault.cause)}. Rows that were not rejected would be doubled, and missing ones cannot be replayed later. Check that the file has kept its header.`;
+    if (
+      !(await confirmed({ title: "Replay another number of rows?", text, verb: "Replay anyway" }))
+    )
+      throw error;
+    return post("rejects/replay", { ...query, confirm: 1 }, file);
+  }
+}
+
+/**
  * @param {number} id
  * @param {RejectPart} part
  * @param {File} file
@@ -50,7 +69,7 @@ async function download(id, { clause, source, file_name }) {
  */
 async function replay(id, { clause, source }, file) {
   try {
-    const { load, warnings } = await post("rejects/replay", { id, clause, source }, file);
+    const { load, warnings } = await upload({ id, clause, source }, file);
     if (load.word !== "finished") {
       return {
         word: "failed",

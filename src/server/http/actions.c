@@ -93,12 +93,15 @@ void start_job(struct exchange *exchange)
 {
     struct lade_error err;
     const char *name;
-    int64_t run;
+    int64_t run, confirm;
 
     action_start(exchange);
-    const bool ok = exchange_name(exchange, "name", &name, &err) &&
-                    exchange_number(exchange, "run", false, &run, &err) &&
-                    session_run_job(exchange->session, name, run, &err);
+    const bool ok =
+        exchange_name(exchange, "name", &name, &err) &&
+        exchange_number(exchange, "run", false, &run, &err) &&
+        exchange_number(exchange, "confirm", false, &confirm, &err) &&
+        (!run || confirm || session_check_not_passed(exchange->session, name, run, &err)) &&
+        session_run_job(exchange->session, name, run, &err);
 
     buffer_printf(&exchange->reply, "\"queued_runs\": %" PRId64 ", ", exchange->count);
     action_end(exchange, ok, &err);

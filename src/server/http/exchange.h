@@ -41,6 +41,7 @@ struct exchange {
     int reply_file;          /* if not -1, it holds the start of the reply */
     const char *cookie;      /* to set, or NULL */
     const char *disposition; /* of a download, or NULL */
+    const char *etag;        /* of what a browser may keep, or NULL */
     const char *outcome;     /* for the log */
     bool has_failed, is_early;
 };

@@ -90,7 +90,8 @@ static enum MHD_Result send_reply(struct exchange *exchange)
     struct MHD_Response *response = make_response(exchange);
     const char *const headers[][2] = {
         { "Content-Type", exchange->type },
-        { "Cache-Control", "no-store" },
+        { "Cache-Control", exchange->etag ? "no-cache" : "no-store" },
+        { "ETag", exchange->etag },
         { "X-Content-Type-Options", "nosniff" },
         { "Content-Security-Policy", CONTENT_POLICY },
         { "Referrer-Policy", "same-origin" },

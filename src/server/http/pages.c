@@ -1,4 +1,6 @@
 /* The console's files. Every page is index.html, whose scripts ask /api/v1/ for what to show. */
+#include <openssl/sha.h>
+
 #include "server/http/console_files.h"
 #include "server/http/exchange.h"
 #include "session/actions.h"
@@ -45,6 +47,21 @@ void show_console_file(struct exchange *exchange)
 {
     /* The name is the first "*" of the route. */
     reply_with_file(exchange, exchange->database, MHD_HTTP_OK);
+    if (exchange->status != MHD_HTTP_OK)
+        return;
+    const char *kept = exchange_header(exchange, "If-None-Match");
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    struct buffer tag = { 0 };
+
+    SHA256((const unsigned char *)exchange->reply.bytes, exchange->reply.length, digest);
+    buffer_add_char(&tag, '"');
+    buffer_add_hex(&tag, digest, 16);
+    buffer_add_char(&tag, '"');
+    exchange->etag = buffer_finish(&tag, &exchange->arena).bytes;
+    if (kept && strstr(kept, exchange->etag)) {
+        exchange->status = MHD_HTTP_NOT_MODIFIED;
+        exchange->reply.length = 0;
+    }
 }
 
 void show_page(struct exchange *exchange)

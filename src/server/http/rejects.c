@@ -8,6 +8,7 @@ static bool read_choice(const struct exchange *exchange, struct part_choice *out
 {
     out->source = exchange_parameter(exchange, "source");
     return exchange_number(exchange, "id", true, &out->load, err) &&
+           exchange_number(exchange, "confirm", false, &out->confirm, err) &&
            exchange_number(exchange, "clause", false, &out->clause, err);
 }
 

@@ -247,7 +247,7 @@ static void emit_abilities(struct view *view, const struct history_entry *load)
                    rights_hold(rights, PRIVILEGE_LOAD, load->database, NULL)));
     emit_bool(view, "read_rejects", reads_rejects);
     emit_bool(view, "replay",
-              reads_rejects && load->state == LOAD_FINISHED &&
+              load->counts.filtered && load->state == LOAD_FINISHED &&
                   rights_hold(rights, PRIVILEGE_LOAD, load->database, load->table));
     emit_close(view, '}');
 }

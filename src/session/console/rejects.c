@@ -33,10 +33,10 @@ static const char *name_file(const struct history_entry *load, size_t clause, co
     return buffer_finish(&name, arena).bytes;
 }
 
-/* Appends the tries that the user sees. *loaded is the label if one has finished, whoever's. */
+/* Appends the tries that the user sees. *loaded is the one that has finished, whoever's. */
 static bool list_replays(const struct command *command, const struct history_entry *load,
-                         const char *kinship, struct history_entries *seen, const char **loaded,
-                         struct lade_error *err)
+                         const char *kinship, struct history_entries *seen,
+                         const struct history_entry **loaded, struct lade_error *err)
 {
     struct home *home = command->session->home;
     struct arena *arena = command->planner->arena;
@@ -47,7 +47,7 @@ static bool list_replays(const struct command *command, const struct history_ent
 
     if (!history_list(home, &search, arena, &found, err))
         return false;
-    *loaded = found.count ? label : NULL;
+    *loaded = found.count ? found.items : NULL;
     if (!seen)
         return true;
     search.state = NULL;
@@ -74,9 +74,31 @@ static bool check_tables(const struct command *command, const struct history_ent
     return true;
 }
 
-/* It goes by the history, and opens no target. `loaded` is set if no part is left to replay. */
+/* A target that cannot be asked just now is no reason to refuse. */
+static bool check_not_dropped(const struct command *command, const struct history_entry *load,
+                              const struct names *tables, struct lade_error *err)
+{
+    struct stored_table stored = { 0 };
+    struct target *target;
+
+    if (!catalog_target(command->planner->catalog, load->database, &target, err))
+        return err->code != ERROR_NOT_FOUND;
+    for (size_t i = 0; i < tables->count; i++) {
+        if (!target->methods->find_table(target, tables->items[i], command->planner->arena, &stored,
+                                         err)) {
+            if (err->code != ERROR_NOT_FOUND)
+                return true;
+        } else if (stored.definition || stored.real) {
+            return true;
+        }
+    }
+    return !tables->count ||
+           error_set(err, ERROR_NOT_FOUND, "table \"%s\" no longer exists", tables->items[0]);
+}
+
+/* `loaded` is set if no part is left to replay. */
 static bool check_replayable(const struct command *command, const struct history_entry *load,
-                             const struct reject_digest *digest, const char *loaded,
+                             const struct reject_digest *digest, const struct history_entry *loaded,
                              struct lade_error *err)
 {
     if (!digest->kept && load->counts.filtered) {
@@ -90,9 +112,9 @@ static bool check_replayable(const struct command *command, const struct history
     if (!digest->parts.count)
         return error_rejects_have_no_file(digest->other_source, err);
     if (loaded)
-        return error_replayed_already(loaded, err);
+        return error_replayed_already(loaded->label, loaded->counts.filtered, err);
     if (check_tables(command, load, &digest->tables, PRIVILEGE_LOAD, err))
-        return true;
+        return check_not_dropped(command, load, &digest->tables, err);
     return error_hint(err, "Download the rows for someone who may load the table.");
 }
 
@@ -125,13 +147,17 @@ static bool print_rejects(const struct command *command, int64_t id, struct buff
     struct reject_digest digest;
     struct history_entry load;
     struct lade_error refusal;
-    const char *loaded = NULL;
+    const struct history_entry *loaded = NULL;
 
     if (!command_find_load_by_id(command, id, &load, err))
         return false;
     if (!reject_digest_get(command, &load, &digest, err))
         return false;
     if (!check_tables(command, &load, &digest.tables, PRIVILEGE_SELECT, err))
+        return false;
+    struct replayed_sources replayed;
+
+    if (!find_replayed_sources(command, &load, NULL, &replayed, err))
         return false;
     bool has_part_left = digest.has_more_parts;
 
@@ -145,7 +171,12 @@ static bool print_rejects(const struct command *command, int64_t id, struct buff
             return false;
         has_part_left |= !loaded;
         buffer_add_string(out, i ? "," : "");
-        print_part(&load, &digest.parts.items[i], loaded != NULL, arena, out);
+        struct reject_part part = digest.parts.items[i];
+
+        for (size_t j = 0; !loaded && j < replayed.count; j++)
+            if (strcmp(replayed.items[j].kinship, part.kinship) == 0)
+                part.rows -= replayed.items[j].rows;
+        print_part(&load, &part, loaded != NULL, arena, out);
     }
     buffer_add_string(out, "],\"replay_refusal\":");
     if (check_replayable(command, &load, &digest, has_part_left ? NULL : loaded, &refusal))
@@ -168,7 +199,7 @@ bool console_print_rejects(struct session *session, int64_t load, struct buffer 
                                print_rejects(&call.command, load, out, err));
 }
 
-/* A replay loads once for all the rows that can share a file, so a part leaves none of them out. */
+/* A replay loads once for all the rows that can share a file, so a part is all that are left. */
 static bool choose_part(const struct command *command, const struct part_choice *choice,
                         enum privilege privilege, struct survey *out, struct lade_error *err)
 {
@@ -184,9 +215,9 @@ static bool choose_part(const struct command *command, const struct part_choice 
     if (!survey_check_one_file(out, err))
         return out->unlike &&
                error_hint(err, "Give the \"clause\" and \"source\" of one of the load's parts.");
-    if (!choice->source)
-        return true;
     *out = (struct survey){ .load = out->load, .kinship = out->first->kinship };
+    if (!find_replayed_sources(command, &out->load, NULL, &out->left_out, err))
+        return false;
     return survey_take(command, out, NULL, NULL, err) && survey_check_one_file(out, err);
 }
 
@@ -253,7 +284,7 @@ bool console_export_rejects(struct session *session, const struct part_choice *c
 static bool prepare_replay(const struct command *command, const struct part_choice *choice,
                            struct survey *survey, struct lade_error *err)
 {
-    const char *loaded;
+    const struct history_entry *loaded;
 
     if (!choose_part(command, choice, PRIVILEGE_LOAD, survey, err))
         return false;
@@ -261,7 +292,7 @@ static bool prepare_replay(const struct command *command, const struct part_choi
         return false;
     if (!list_replays(command, &survey->load, survey->first->kinship, NULL, &loaded, err))
         return false;
-    return !loaded || error_replayed_already(loaded, err);
+    return !loaded || error_replayed_already(loaded->label, loaded->counts.filtered, err);
 }
 
 bool console_begin_replay(struct session *session, const struct part_choice *choice,
@@ -296,7 +327,9 @@ static bool replay_upload(struct call *call, const struct part_choice *choice,
     if (!prepare_replay(command, choice, &survey, err))
         return false;
     call->planner.body = body;
-    if (!survey_replay(call, &survey, BODY_NAME, err))
+    struct replay_check check = { .needs_rows = true, .needs_same_count = !choice->confirm };
+
+    if (!survey_replay(call, &survey, BODY_NAME, &check, err))
         return false;
     const struct history_search search = { survey.load.database, call->planner.label, .limit = 1,
                                            .among = NEWEST_LOADS,

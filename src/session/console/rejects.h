@@ -8,6 +8,7 @@
 struct part_choice {
     int64_t load, clause;
     const char *source; /* it stands for all the files whose rejects can share one with its own */
+    int64_t confirm;    /* not 0 if an upload is meant to have another number of rows */
 };
 
 /* Appends a JSON object. */

@@ -8,6 +8,7 @@
 #include "jobs/backfill.h"
 #include "jobs/definition.h"
 #include "jobs/outcome.h"
+#include "session/actions.h"
 #include "session/show/listing.h"
 
 /* *has_run stays false if the task cannot start now. */
@@ -146,6 +147,63 @@ static bool find_time_of_run(const struct command *command, const struct job *jo
     return backfill_list_times(home, job, task->due_at, task->due_at, arena, out, err);
 }
 
+/* Its labels are made of its second, so it would pass for another run that has the same. */
+static bool await_free_second(const struct command *command, const struct job *job, int64_t *out,
+                              struct lade_error *err)
+{
+    const struct task_search search = { .job = job->id, .latest = 100 };
+    const int64_t now = command->planner->environment.now;
+    struct tasks tasks;
+
+    if (!queue_list(command->session->home, &search, command->planner->arena, &tasks, err))
+        return false;
+    *out = now - now % MICROS_PER_SECOND;
+    for (size_t i = 0; i < tasks.count; i++)
+        if (tasks.items[i].due_at == *out)
+            *out += MICROS_PER_SECOND;
+    return *out <= now || cancel_sleep(command->planner->cancel, *out - now, err);
+}
+
+static bool check_not_passed(const struct command *command, int64_t id, struct lade_error *err)
+{
+    struct home *home = command->session->home;
+    struct arena *arena = command->planner->arena;
+    const struct task *failed = NULL, *later = NULL;
+    struct kept_script script;
+    struct tasks tasks;
+    struct job job;
+
+    if (!command_find_scheduled_job(command, &job, err) ||
+        !script_find(home, job.script, arena, &script, err) ||
+        !queue_list(home, &(struct task_search){ .job = job.id }, arena, &tasks, err))
+        return false;
+    for (size_t i = 0; i < tasks.count; i++) {
+        const struct task *task = &tasks.items[i];
+
+        if (task->id == id && (task->state == TASK_FAILED || task->state == TASK_CANCELED))
+            failed = task;
+        else if (failed && task->state == TASK_SUCCESS && task->due_at != failed->due_at)
+            later = task;
+    }
+    /* With a date, each run has an input of its own. */
+    if (!later || strstr(script.sql, "${date"))
+        return true;
+    error_set(err, ERROR_REFUSED, "a later run of job \"%s\", run %" PRId64 ", has succeeded",
+              job.name, later->id);
+    return error_hint(err, "It may have loaded the same input, so going on can double rows. To go "
+                           "on all the same, confirm that (confirm=1).");
+}
+
+bool session_check_not_passed(struct session *session, const char *name, int64_t run,
+                              struct lade_error *err)
+{
+    const struct statement statement = { STATEMENT_RUN_JOB, .name.name = name, .job.task = run };
+    struct call call;
+
+    return call_end(&call, call_start(&call, session, &statement, "/", err) &&
+                               check_not_passed(&call.command, run, err));
+}
+
 static bool list_times(const struct command *command, const struct job *job, struct instants *out,
                        struct lade_error *err)
 {
@@ -159,8 +217,8 @@ static bool list_times(const struct command *command, const struct job *job, str
     if (range->starts)
         return job_read_range(job, range, now, &from, &to, err) &&
                backfill_list_times(command->session->home, job, from, to, arena, out, err);
-    *LIST_PUSH(arena, out) = now - now % MICROS_PER_SECOND;
-    return warn_of_unfinished_run(command, job, out->items[0], err);
+    return await_free_second(command, job, LIST_PUSH(arena, out), err) &&
+           warn_of_unfinished_run(command, job, out->items[0], err);
 }
 
 bool run_job(const struct command *command, struct lade_error *err)

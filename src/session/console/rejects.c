@@ -155,7 +155,7 @@ static bool print_rejects(const struct command *command, int64_t id, struct buff
         return false;
     if (!check_tables(command, &load, &digest.tables, PRIVILEGE_SELECT, err))
         return false;
-    struct replayed_sources replayed;
+    struct replayed_sources replayed = { 0 };
 
     if (!find_replayed_sources(command, &load, NULL, &replayed, err))
         return false;

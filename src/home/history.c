@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "home/reach.h"
 #include "home/state.h"
 
 #define ENTRY_COLUMNS                                                                              \
@@ -118,6 +119,25 @@ static const char *readable_databases(const struct rights *rights, struct arena 
     return state_encode(arena, &readable);
 }
 
+bool history_may_quote(const struct rights *rights, const struct history_entry *entry,
+                       struct arena *arena)
+{
+    if (rights_own(rights, entry->user))
+        return true;
+    /* The entry of a whole run, or of an ASSERT, has the current database. */
+    if (strcmp(entry->kind, "JOB") == 0 || strcmp(entry->kind, "ASSERT") == 0)
+        return rights_cover_text(rights, entry->statement, entry->database, arena);
+    return rights_cover_load(rights, entry->statement, entry->database, arena);
+}
+
+static void veil(struct history_entry *entry, const struct rights *rights, struct arena *arena)
+{
+    entry->is_veiled = !history_may_quote(rights, entry, arena);
+    if (entry->is_veiled && entry->error &&
+        !(entry->error_type && strcmp(entry->error_type, "USER_CANCEL") == 0))
+        entry->error = HIDDEN_CAUSE;
+}
+
 bool history_list(struct home *home, const struct history_search *search, struct arena *arena,
                   struct history_entries *out, struct lade_error *err)
 {
@@ -152,6 +172,8 @@ bool history_list(struct home *home, const struct history_search *search, struct
         return false;
     for (size_t i = 0; i < cells.count; i += ENTRY_WIDTH)
         *LIST_PUSH(arena, out) = entry_in(cells.items + i);
+    for (size_t i = 0; i < out->count; i++)
+        veil(&out->items[i], search->rights, arena);
     return true;
 }
 

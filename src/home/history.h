@@ -36,7 +36,8 @@ struct history_entry {
     /* NULL unless it has several. It is a JSON object, with [loaded, filtered] for each. */
     const char *tables;
     const char
-        *word; /* only read: queued, running, prepared, finished, failed, cancelled, undone */
+        *word;      /* only read: queued, running, prepared, finished, failed, cancelled, undone */
+    bool is_veiled; /* only read: its error and warnings are not for whoever looks */
 };
 
 struct history_entries {
@@ -97,6 +98,9 @@ struct history_search {
     const struct rights *rights; /* of whoever looks; loads that they may not see are left out */
 };
 
+/* Whether its error and warnings can quote only what the user may read. */
+bool history_may_quote(const struct rights *rights, const struct history_entry *entry,
+                       struct arena *arena);
 /* The newest, ended and troubled loads come latest first, and the others by id. */
 bool history_list(struct home *home, const struct history_search *search, struct arena *arena,
                   struct history_entries *out, struct lade_error *err);

@@ -8,6 +8,7 @@ liblade_a_SOURCES += \
     %D%/lease.c %D%/lease.h \
     %D%/parent_runs.c %D%/parent_runs.h \
     %D%/queue.c %D%/queue.h \
+    %D%/reach.c %D%/reach.h \
     %D%/registry.c %D%/registry.h \
     %D%/rights.c %D%/rights.h \
     %D%/routines.c %D%/routines.h \

@@ -97,12 +97,16 @@ bool home_list_routines(struct home *home, const struct routine_search *search, 
         " source, state, reason, changed_at, resumes_at, faults, attempt, figures, offsets, ends"
         ", succeeded_at FROM routines WHERE database = ifnull(?1, database) AND name = ifnull(?2, "
         "name)"
-        " AND id = ifnull(?3, id) AND (?4 OR " IS_LIVE ") ORDER BY id";
+        " AND id = ifnull(?3, id) AND (?4 OR " IS_LIVE
+        " OR (state = 'CANCELLED' AND changed_at > ?5"
+        " AND NOT EXISTS (SELECT 1 FROM routines AS later WHERE later.id > routines.id"
+        " AND later.database = routines.database AND later.name = routines.name))) ORDER BY id";
     struct names cells = { 0 };
-    bool ok = state_query(home,
-                          SQL(list, search->database, search->name, cell_of(arena, search->id),
-                              search->with_ended ? "1" : "0"),
-                          arena, &cells, err);
+    bool ok =
+        state_query(home,
+                    SQL(list, search->database, search->name, cell_of(arena, search->id),
+                        search->with_ended ? "1" : "0", cell_of(arena, search->cancelled_after)),
+                    arena, &cells, err);
 
     *out = (struct routines){ 0 };
     for (size_t i = 0; ok && i < cells.count; i += ROUTINE_WIDTH)

@@ -57,6 +57,7 @@ struct routine_search {
     const char *database, *name;
     int64_t id;
     bool with_ended;
+    int64_t cancelled_after; /* adds those cancelled since, unless the name has been used again */
 };
 
 bool home_list_routines(struct home *home, const struct routine_search *search, struct arena *arena,

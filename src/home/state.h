@@ -11,6 +11,7 @@
 #define SQL(...) ((const char *[]){ __VA_ARGS__ })
 
 /* Partial indexes serve only a query that repeats their words. */
+#define LOAD_IS_REPLAY "substr(label, -16, 8) = '_replay_'"
 #define LOAD_IS_OPEN "state IN ('PENDING', 'LOADING', 'PREPARED')"
 #define LOAD_IS_PUSHED "client IS NOT NULL"
 #define LOAD_IS_TROUBLED "(state = 'CANCELLED' OR filtered > 0)"

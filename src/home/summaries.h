@@ -21,7 +21,11 @@
 #define SHARE_FILTERED "ifnull(json_extract(value, '$[1]'), 0)"
 #define NEW_SERIES "database = new.database AND name IN (SELECT key FROM json_each(new.shares))"
 #define OLD_SUBJECT "ifnull('job ' || old.job, old.label)"
-#define NEW_SUBJECT "ifnull('job ' || new.job, new.label)"
+/* No retry has a label that lade made up, which is a UUID of version 8. So the table stands in. */
+#define NEW_PUSHES "'push ' || lower(new.table_name)"
+#define NEW_SUBJECT                                                                                \
+    "coalesce('job ' || new.job, iif(new.label LIKE "                                              \
+    "'________-____-8___-____-____________', " NEW_PUSHES ", NULL), new.label)"
 
 /* `shares` has the loaded and filtered rows by table. `tables` is NULL unless there are several. */
 #define SUMMARY_COLUMNS                                                                            \
@@ -51,6 +55,7 @@
     "CREATE INDEX failures_by_end ON failures (ended_at);"                                         \
     "CREATE INDEX failures_by_database ON failures (database, ended_at);"                          \
     "CREATE INDEX failures_by_user ON failures (user, ended_at);"                                  \
+    "CREATE INDEX replays ON loads (database, ended_at) WHERE " LOAD_IS_REPLAY ";"                 \
     "CREATE INDEX loads_by_user ON loads (user);"                                                  \
     "CREATE INDEX loads_by_job ON loads (job) WHERE job IS NOT NULL;"                              \
     "CREATE INDEX cancelled_loads ON loads (word) WHERE state = 'CANCELLED';"
@@ -142,7 +147,9 @@
     " last_with_rejects) FROM json_each(new.shares) WHERE name = key) WHERE new.state ="           \
     " 'FINISHED' AND " NEW_SERIES ";"                                                              \
     " DELETE FROM failures WHERE new.state = 'FINISHED' AND database = new.database AND subject"   \
-    " = " NEW_SUBJECT ";"                                                                          \
+    " = ifnull('job ' || new.job, new.label);"                                                     \
+    " DELETE FROM failures WHERE new.state = 'FINISHED' AND new.kind != 'DELETE' AND database ="   \
+    " new.database AND subject = " NEW_PUSHES " AND user = new.user;"                              \
     " INSERT INTO failures SELECT new.id, new.database, " NEW_SUBJECT ", new.user, new.ended_at,"  \
     " 1 WHERE new.word = 'failed' ON CONFLICT DO UPDATE SET id = new.id, ended_at ="               \
     " new.ended_at, count = count + 1;"                                                            \

@@ -66,6 +66,27 @@ bool home_list_loaded_tables(struct home *home, const char *database, const char
     return true;
 }
 
+/* A replay takes the place of the rows that it reads, and what it rejects counts as its own. */
+bool home_count_replayed(struct home *home, const struct loaded_table *table, struct arena *arena,
+                         int64_t *out, struct lade_error *err)
+{
+    static const char count[] =
+        "SELECT sum(min(rows, (SELECT filtered FROM loads INDEXED BY loads_by_label WHERE label ="
+        " origin AND database = ?1 AND state = 'FINISHED' AND ended_at >= ?3 / " QUARTER_MICROS
+        " * " QUARTER_MICROS "))) FROM (SELECT substr(label, 1, length(label) - 16) AS origin,"
+        " sum(ifnull(loaded, 0) + ifnull(filtered, 0) + ifnull(unselected, 0)) AS rows FROM"
+        " (SELECT * FROM loads INDEXED BY replays WHERE " LOAD_IS_REPLAY " AND database = ?1 AND"
+        " ended_at >= ?3 - " QUARTER_MICROS " ORDER BY ended_at DESC LIMIT 200) WHERE state ="
+        " 'FINISHED' AND table_name = ?2 COLLATE NOCASE GROUP BY 1)";
+    const char *since = arena_digits(arena, clock_now() - MICROS_PER_DAY);
+    struct names cells = { 0 };
+
+    if (!state_query(home, SQL(count, table->database, table->name, since), arena, &cells, err))
+        return false;
+    *out = number_in(cells.items[0]);
+    return true;
+}
+
 bool home_add_volumes(struct home *home, const struct loaded_table *table, struct volume *periods,
                       size_t count, struct lade_error *err)
 {

@@ -46,4 +46,7 @@ struct volume {
 /* Adds the table's to each of `count` periods. One more item gives the end of the last. */
 bool home_add_volumes(struct home *home, const struct loaded_table *table, struct volume *periods,
                       size_t count, struct lade_error *err);
+/* How many of the table's recent rejects have been replayed. */
+bool home_count_replayed(struct home *home, const struct loaded_table *table, struct arena *arena,
+                         int64_t *out, struct lade_error *err);
 #endif

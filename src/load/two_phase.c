@@ -13,6 +13,7 @@
 #include "load/writing.h"
 
 #define RESERVED ":prepared"
+#define TIMED_OUT "timeout by txn manager"
 #define NOT_RESERVED "its label is no longer reserved"
 
 enum standing { STANDS_RESERVED, STANDS_COMMITTED, STANDS_ABORTED };
@@ -121,7 +122,9 @@ static void record_decision(struct home *home, struct history_entry *load, bool 
 
     load->state = is_committed ? LOAD_FINISHED : LOAD_CANCELLED;
     load->ended_at = clock_now();
-    load->error_type = is_committed ? NULL : "USER_CANCEL";
+    load->error_type = is_committed                     ? NULL
+                       : strcmp(reason, TIMED_OUT) == 0 ? "TIMEOUT"
+                                                        : "USER_CANCEL";
     load->error = is_committed ? NULL : reason;
     report_restate(history_file(home, load, REPORT_SUFFIX, arena), load_state_name(load->state));
     unlink(history_file(home, load, ROWS_SUFFIX, arena));
@@ -406,8 +409,8 @@ bool transactions_expire(struct home *home, int64_t now, bool clock_has_jumped,
         if (clock_has_jumped || clock_now() < load->started_at)
             ok &= history_restart_timeout(home, load, err);
         else if (load->expires_at <= now)
-            ok &= transaction_abort(catalog, load, "timeout by txn manager", &brief, err) ||
-                  error_is_transient(err);
+            ok &=
+                transaction_abort(catalog, load, TIMED_OUT, &brief, err) || error_is_transient(err);
     }
     catalog_close(catalog);
     arena_free(&arena);

@@ -126,12 +126,12 @@ static bool read_phases(struct push *push, struct lade_error *err)
            error_set(err, ERROR_REFUSED, "two_phase_commit cannot go with group_commit");
 }
 
-/* As a UUID is written. */
+/* As a UUID is written. By its version, 8, the history tells it from those that clients make. */
 static const char *invent_label(struct arena *arena)
 {
     const char *digits = label_generate(arena, "");
 
-    return arena_printf(arena, "%.8s-%.4s-%.4s-%.4s-%s", digits, digits + 8, digits + 12,
+    return arena_printf(arena, "%.8s-%.4s-8%.3s-%.4s-%s", digits, digits + 8, digits + 13,
                         digits + 16, digits + 20);
 }
 

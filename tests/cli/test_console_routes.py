@@ -349,6 +349,89 @@ def test_streams_and_the_alert_rules(lade, server, kafka):
     assert ask(server, "stream", "stranger", kind="kafka", database="db", name="news")[0] == 404
 
 
+def test_a_routine_load_that_cancels_itself_is_a_problem(lade, server, kafka):
+    create = f"""CREATE ROUTINE LOAD db.news ON t PROPERTIES ("max_batch_interval" = "1")
+        FROM KAFKA ("kafka_broker_list" = "{kafka.address}", "kafka_topic" = "news",
+            "property.kafka_default_offsets" = "OFFSET_BEGINNING")"""
+    kafka.send("1\ta")
+    lade.sql(create)
+    eventually(lambda: get(server, "jobs")["streams"][0]["loaded_rows"])
+    lade.sql("DROP TABLE t; CREATE TABLE t (k INT, v STRING)")
+    kafka.send("2\tb")
+    eventually(lambda: ("failed_stream", "Routine Load news was cancelled") in problems(server))
+    assert [each["word"] for each in get(server, "jobs")["streams"]] == ["failed"]
+    assert metrics(server)['lade_job_failures_in_a_row{kind="kafka",name="news",database="db"}']
+    lade.sql(create + "; STOP ROUTINE LOAD FOR news")
+    assert get(server, "jobs")["streams"] == []
+    assert "failed_stream" not in dict(problems(server))
+
+
+def test_an_error_is_for_those_who_may_read_what_it_can_quote(lade, server):
+    lade.sql(
+        f"""CREATE DATABASE pub; CREATE TABLE pub.t (k INT); CREATE TABLE s (pay INT, v STRING);
+        INSERT INTO s VALUES (987654, 'x987654'); CREATE TABLE pub.required (k INT NOT NULL);
+        CREATE JOB asserts {DAILY} DO BEGIN
+            INSERT INTO pub.t VALUES (1); ASSERT (SELECT max(pay) FROM db.s) < 10; END;
+        CREATE JOB open {DAILY} DO BEGIN
+            INSERT INTO pub.t VALUES (1); ASSERT (SELECT max(k) FROM pub.t) < 0; END;
+        CREATE JOB replaced {DAILY} DO INSERT INTO t VALUES ('x987654', 'a')"""
+    )
+    for name in "asserts", "open", "replaced":
+        lade.refused(f"RUN JOB {name}")
+    for source in "s", "db.s", "pub.t AS p, `db`.s":
+        insert = f"INSERT INTO pub.t SELECT v FROM {source}"
+        lade.sql(insert)
+        lade.refused(insert.replace("pub.t SELECT", "pub.required SELECT"))
+    lade.sql(f"CREATE OR REPLACE JOB replaced {DAILY} DO INSERT INTO pub.t VALUES (1)")
+    add_user(lade, "bo", "SELECT_PRIV ON pub.*")
+
+    def everything(user):
+        loads = [get(server, "load", user, id=x["id"]) for x in get(server, "loads", user)["loads"]]
+        return json.dumps([loads, get(server, "overview", user), get(server, "jobs", user)])
+
+    assert "987654" in everything("admin") and "987654" not in everything("bo")
+    runs = {job["name"]: job["last_run"] for job in get(server, "jobs", "bo")["jobs"]}
+    hidden = {name: "hidden" in run["error"] for name, run in runs.items()}
+    assert hidden == {"asserts": True, "open": False, "replaced": True}
+    assert "hidden" in get(server, "run", "bo", id=runs["asserts"]["id"])["error"]
+    limited = [get(server, "overview", user)["is_limited"] for user in ("admin", "bo")]
+    assert limited == [False, True]
+
+
+def test_problems_stay_until_they_are_made_good(lade, server):
+    server.push("1\ta\n", label="late", two_phase_commit="true", timeout="1")
+    lade.file("2020-01-02", "1\ta\n")
+    lade.sql(
+        f"""CREATE JOB dated ON SCHEDULE CRON '0 6 * * *' DO {load_of("d", "${date:%F}")};
+        CREATE JOB parent {DAILY} DO ASSERT true;
+        CREATE JOB child ON SCHEDULE AFTER JOB parent DO ASSERT true; DROP JOB parent FORCE"""
+    )
+    lade.refused("RUN JOB dated FROM '2020-01-01' TO '2020-01-01'")
+    lade.sql("RUN JOB dated FROM '2020-01-02' TO '2020-01-02'")
+    eventually(lambda: ("failed_load", "Load late failed") in problems(server))
+    server.push("x\ta\n")
+    assert [kind for kind, _ in problems(server)] == ["failed_load"] * 2 + ["blocked_job", "gap"]
+    assert get(server, "job", name="child")["word"] == "blocked"
+    server.push("1\ta\n")
+    lade.file("2020-01-01", "1\ta\n")
+    lade.sql("RUN JOB dated FROM '2020-01-01' TO '2020-01-01'; DROP JOB child")
+    assert problems(server) == [("failed_load", "Load late failed")]
+
+    def rejects():
+        return [x["count"] for x in get(server, "overview")["problems"] if x["kind"] == "rejects"]
+
+    def replay(body):
+        path = f"/api/v1/rejects/replay?id={get(server, 'loads')['loads'][0]['id']}"
+        assert server.call("POST", path, body, headers={"X-Lade-Request": "1"}).status == 200
+
+    lade.file("bad.tsv", "x\ta\ny\tb\n")
+    lade.sql(load_of("bad", "bad.tsv", rest=LENIENT))
+    replay(b"x\ta\ny\tb\n")
+    assert rejects() == [2]
+    replay(b"1\ta\n2\tb\n")
+    assert rejects() == []
+
+
 def test_a_mirror_names_the_tables_that_it_has_copied(lade, new_source, server):
     bind_source(lade, new_source("postgres"))
     lade.sql(

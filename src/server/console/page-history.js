@@ -9,6 +9,8 @@ import { loadTable } from "./loads.js";
 import { empty, faultCallout, heading, link, section } from "./parts.js";
 
 const STATES = ["failed", "finished", "running", "queued", "prepared", "cancelled", "undone"];
+// The server tests only so many loads for each request.
+const MOST_LOOKS = 8;
 
 /** @param {SubmitEvent & {target: HTMLFormElement}} event */
 function onsubmit(event) {
@@ -51,6 +53,24 @@ function filterForm(filters) {
 }
 
 /**
+ * Goes on to older loads for a while, until one matches.
+ * @param {Query} query
+ * @returns {Promise<LoadList>}
+ */
+async function search(query) {
+  /** @type {LoadList} */
+  const first = await get("loads", query);
+  let list = first;
+  for (let looks = 1; looks < MOST_LOOKS && !query.after; looks++) {
+    if (list.loads.length || list.older === null) break;
+    list = await get("loads", { ...query, before: list.older });
+  }
+  const isWhole = first.newer === null && list.older === null;
+  const total = Math.max(list.total, list.loads.length);
+  return { ...list, newer: first.newer, total, total_is_exact: list.total_is_exact || isWhole };
+}
+
+/**
  * @param {LoadList} list
  * @param {Query} filters
  */
@@ -62,11 +82,22 @@ function results({ loads, total, total_is_exact, older, newer }, filters) {
     newer !== null &&
       h("a.button", { href: address("history", { ...filters, after: newer }) }, "Newer"),
     older !== null &&
-      h("a.button", { href: address("history", { ...filters, before: older }) }, "Older"),
+      h(
+        "a.button",
+        { href: address("history", { ...filters, before: older }) },
+        loads.length ? "Older" : "Search older loads",
+      ),
   );
+  if (!loads.length && older !== null) {
+    const partly = "Only the newest loads were searched, and none of them matches. Older ones may.";
+    return [section("No match so far", empty(partly)), pager];
+  }
+  if (!loads.length && newer !== null) {
+    return [section("No more loads", empty("No load on this page matches.")), pager];
+  }
   const none = Object.values(filters).some(Boolean)
-    ? "No load matches these filters."
-    : "No loads here yet.";
+    ? "No load matches these filters, of those that you may see."
+    : "No loads here yet, of those that you may see.";
   const title = loads.length < total ? `${count(loads.length)} of ${all}` : all;
   return [section(title, loads.length ? loadTable(loads) : empty(none)), pager];
 }
@@ -74,7 +105,7 @@ function results({ loads, total, total_is_exact, older, newer }, filters) {
 /** @type {import("./main.js").Page} */
 export async function historyPage({ label, database, table, job, state, day, before, after }) {
   const filters = { label, database, table, job, state, day };
-  const found = await get("loads", { ...filters, before, after }).then(
+  const found = await search({ ...filters, before, after }).then(
     (list) => results(list, filters),
     (error) => {
       // The form stays, so that a bad filter can be corrected.

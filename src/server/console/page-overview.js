@@ -25,12 +25,16 @@ import { volumeSection } from "./volume.js";
 const WORDS = {
   failed_job: "failed",
   failed_load: "failed",
+  failed_stream: "failed",
+  blocked_job: "blocked",
   paused_stream: "paused",
   paused_job: "paused",
   late_job: "late",
   silent_feed: "late",
 };
 const OPEN_REJECTS = 3;
+const LIMITED =
+  "Your rights limit this view to your own loads and jobs, and those of databases that you may read whole.";
 
 /** @param {Problem} problem */
 function addressOf({ kind, stream, job, load_id }) {
@@ -73,12 +77,14 @@ function rejectsSection(rejects) {
 export async function overviewPage() {
   /** @type {[Overview, import("./dom.js").View]} */
   const [overview, volume] = await Promise.all([get("overview"), volumeSection({})]);
-  const { problem_count: total, running, queued, recent } = overview;
+  const { problem_count: total, running, queued, recent, is_limited } = overview;
   const problems = overview.problems.filter(({ kind }) => kind !== "rejects");
   const rejects = overview.problems.filter(({ kind }) => kind === "rejects");
+  const calm = is_limited ? "No problem that you may see" : "All is well";
+  const idle = is_limited ? "No load that you may see is running." : "No load is running.";
   const verdict = total
     ? `${plural(total, "problem")} ${total === 1 ? "needs" : "need"} attention`
-    : "All is well";
+    : calm;
   const unlisted = total - problems.length;
   const underWay = [...running, ...queued];
   const body = [
@@ -86,7 +92,7 @@ export async function overviewPage() {
       title: "Overview",
       summary: underWay.length
         ? `${plural(running.length, "load")} running, ${count(queued.length)} queued`
-        : "No load is running.",
+        : idle,
     }),
     total
       ? section(verdict, [
@@ -97,7 +103,12 @@ export async function overviewPage() {
               link("history?state=failed", "See the failed loads"),
             ),
         ])
-      : callout("succeeded", verdict, "No failure is open, and no job is paused, late or silent."),
+      : callout(
+          "succeeded",
+          verdict,
+          is_limited ? LIMITED : "No failure is open, and no job is paused, late or silent.",
+        ),
+    is_limited && total > 0 && empty(LIMITED),
     rejects.length > 0 && rejectsSection(rejects),
     underWay.length > 0 && section("Under way", loadTable(underWay)),
     volume,
@@ -105,7 +116,11 @@ export async function overviewPage() {
       "Latest loads",
       recent.length
         ? loadTable(recent)
-        : empty("No loads yet. They appear here as they run, whether by SQL, a push or a job."),
+        : empty(
+            is_limited
+              ? "There is no load that you may see."
+              : "No loads yet. They appear here as they run, whether by SQL, a push or a job.",
+          ),
       link("history", "All history"),
     ),
   ];

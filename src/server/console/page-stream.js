@@ -28,6 +28,7 @@ const TROUBLES = {
   paused: "Paused",
   retrying: "Paused by a fault that may pass",
   stopped: "Stopped for good",
+  failed: "Cancelled for good",
 };
 
 /** @param {StreamName} stream */
@@ -44,7 +45,7 @@ export function lagOf({ lag_messages, lag_seconds, lag_bytes }) {
 function verdict({ word, reason, resumes_at }) {
   if (!TROUBLES[word]) return null;
   let next = "It loads nothing until it is resumed, and then goes on from its position.";
-  if (word === "stopped") next = "It cannot be resumed.";
+  if (word === "stopped" || word === "failed") next = "It cannot be resumed.";
   else if (resumes_at) next = `It tries again by itself ${relativeTime(resumes_at)}.`;
   else if (word === "retrying") next = "It tries again by itself.";
   return callout(

@@ -42,7 +42,12 @@ export async function tablePage({ database, name }) {
     volume,
     section(
       "Latest loads",
-      table.loads.length ? loadTable(table.loads) : empty("The history has no load of this table."),
+      [
+        table.loads.length > 0 && loadTable(table.loads),
+        table.is_limited
+          ? empty("Your rights limit this list to your own loads. The counts are of everyone's.")
+          : table.loads.length === 0 && empty("The history has no load of this table."),
+      ],
       link(address("history", scope), "All its loads"),
     ),
   ];

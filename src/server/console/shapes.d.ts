@@ -176,7 +176,12 @@ export type Stream = StreamName & {
 
 export type StreamDetail = Stream & { definition: Text; loads: Load[] };
 export type Table = TableName & { last_loaded_at: Instant; last_load: Load | null };
-export type TableDetail = Table & { jobs: string[]; streams: StreamName[]; loads: Load[] };
+export type TableDetail = Table & {
+  jobs: string[];
+  streams: StreamName[];
+  loads: Load[];
+  is_limited: boolean;
+};
 
 export type Bucket = {
   start: string;
@@ -203,6 +208,7 @@ export type Overview = {
   problems: Problem[];
   problem_count: number;
   problem_count_is_exact: boolean;
+  is_limited: boolean;
   running: Load[];
   queued: Load[];
   recent: Load[];

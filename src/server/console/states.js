@@ -21,6 +21,7 @@ const LOOKS = {
   failed: ["bad", "cross"],
   paused: ["warn", "pause"],
   late: ["warn", "clock"],
+  blocked: ["warn", "clock"],
   retrying: ["warn", "clock"],
   warning: ["warn", "alert"],
   running: ["busy", "play"],

@@ -113,7 +113,7 @@ export async function volumeSection(scope) {
   const busy = buckets.filter((bucket) => bucket.loads || bucket.failed_loads).reverse();
   const body = busy.length
     ? [chart(buckets), folded(`Figures by ${by}`, figures(busy, scope))]
-    : empty(`Nothing was loaded in the last ${spans[by]}.`);
+    : empty(`Nothing was loaded in the last ${spans[by]}, as far as you may see.`);
   return section(
     "Rows over time",
     body,

@@ -31,7 +31,7 @@ static bool list_figures(const struct view *view, struct job_figures_list *out,
             .is_paused = seen->status.state == RUNNER_PAUSED,
             .succeeded_at = seen->succeeded_at,
             .rejects = seen->filtered,
-            .failures_in_a_row = seen->status.faults,
+            .failures_in_a_row = MAX(seen->status.faults, seen->status.state == RUNNER_CANCELLED),
             .lag_seconds =
                 seen->streaming ? streaming_job_lag(view->home, seen->streaming).seconds : -1,
             .lag_messages = seen->lag_messages

@@ -6,8 +6,10 @@
 #include "home/parent_runs.h"
 
 #include "session/console/view.h"
+#include "types/calendar.h"
 
 #define RECENT_RUNS 20
+#define GAP_MICROS (7 * MICROS_PER_DAY)
 #define MOST_LOADS_OF_A_RUN 200
 
 /* One whose process has died waits for a scheduler, which decides what becomes of it. */
@@ -78,25 +80,102 @@ static const char *word_of_job(const struct view *view, const struct seen_job *s
         return "paused";
     if (seen->failure)
         return "failed";
+    if (seen->lost_parent)
+        return "blocked";
     return is_over ? "finished" : "idle";
+}
+
+/* The job may have been replaced since, so only the run's loads tell what it has read. */
+static bool veil_run(const struct view *view, struct task *run, struct lade_error *err)
+{
+    const struct history_search search = { .task = run->id, .among = NEWEST_LOADS, .limit = 1 };
+    struct history_entries loads;
+
+    if (!run->error || rights_own(view->rights, run->user) ||
+        rights_hold(view->rights, PRIVILEGE_SELECT, NULL, NULL))
+        return true;
+    if (!history_list(view->home, &search, view->arena, &loads, err))
+        return false;
+    if (loads.count && loads.items->error &&
+        history_may_quote(view->rights, loads.items, view->arena))
+        return true;
+    run->error = run->state == TASK_CANCELED ? NULL : HIDDEN_CAUSE;
+    return true;
 }
 
 static bool list_runs(const struct view *view, const struct job *job, int64_t latest,
                       struct tasks *out, struct lade_error *err)
 {
-    return queue_list(view->home, &(struct task_search){ .job = job->id, .latest = latest },
-                      view->arena, out, err);
+    if (!queue_list(view->home, &(struct task_search){ .job = job->id, .latest = latest },
+                    view->arena, out, err))
+        return false;
+    for (size_t i = 0; i < out->count; i++)
+        if (!veil_run(view, &out->items[i], err))
+            return false;
+    return true;
+}
+
+/* A run by hand is due when it is asked for, and so loads that day for a daily job. */
+static bool is_same_period(const struct job *job, int64_t one, int64_t other)
+{
+    return one == other ||
+           (job->period >= 23 * 3600 && date_of_datetime(zone_to_wall(zone_local(), one)) ==
+                                            date_of_datetime(zone_to_wall(zone_local(), other)));
+}
+
+/* Failures since the last success are the job's present trouble, and no gap yet. */
+static bool is_gap(const struct view *view, const struct seen_job *seen, const struct task *run)
+{
+    if (run->state != TASK_FAILED || run->ended_at >= seen->job.succeeded_at ||
+        run->ended_at < view->now - GAP_MICROS)
+        return false;
+    for (size_t i = 0; i < seen->runs.count; i++) {
+        const struct task *other = &seen->runs.items[i];
+        const bool stands_in =
+            other->state == TASK_SUCCESS || (other->state == TASK_FAILED && other->id > run->id);
+
+        if (stands_in && is_same_period(&seen->job, run->due_at, other->due_at))
+            return false;
+    }
+    return true;
+}
+
+static void find_gaps(const struct view *view, struct seen_job *seen)
+{
+    for (size_t i = 0; i < seen->runs.count; i++) {
+        if (!is_gap(view, seen, &seen->runs.items[i]))
+            continue;
+        seen->gap = &seen->runs.items[i];
+        seen->gaps++;
+    }
+}
+
+static const char *find_lost_parent(const struct job *job, const struct jobs *all)
+{
+    for (size_t p = 0; p < job->parents.count; p++) {
+        size_t i = 0;
+
+        while (i < all->count && strcmp(all->items[i].name, job->parents.items[p]) != 0)
+            i++;
+        if (i == all->count)
+            return job->parents.items[p];
+    }
+    return NULL;
 }
 
 static bool assess(const struct view *view, struct seen_job *seen, struct lade_error *err)
 {
+    const bool may_have_gaps = seen->body.names_date && seen->job.failed;
+
     if (!list_runs(view, &seen->job, RECENT_RUNS, &seen->runs, err))
         return false;
-    if (!count_failures(seen)) {
+    if (!count_failures(seen) || may_have_gaps) {
         if (!list_runs(view, &seen->job, 0, &seen->runs, err))
             return false;
         count_failures(seen);
     }
+    if (may_have_gaps)
+        find_gaps(view, seen);
     seen->late_seconds = measure_lateness(view, seen);
     seen->word = word_of_job(view, seen);
     return true;
@@ -109,8 +188,9 @@ bool view_list_jobs(const struct view *view, struct seen_jobs *out, struct lade_
     *out = (struct seen_jobs){ 0 };
     if (!home_list_jobs(view->home, 0, view->arena, &all, err))
         return false;
-    for (const struct job *job = all.items; all.count--; job++) {
-        struct seen_job seen = { .job = *job };
+    for (size_t i = 0; i < all.count; i++) {
+        const struct job *job = &all.items[i];
+        struct seen_job seen = { .job = *job, .lost_parent = find_lost_parent(job, &all) };
 
         if (job->is_streaming)
             continue;
@@ -396,7 +476,7 @@ bool view_run(struct view *view, struct lade_error *err)
 
     if (!seen)
         return refuse_unseen("run", id, err);
-    if (!list_runs(view, &seen->job, 0, &seen->runs, err))
+    if (!list_runs(view, &seen->job, 0, &seen->runs, err) || !veil_run(view, found.items, err))
         return false;
     emit_run_members(view, seen, found.items);
     emit_string(view, "job", seen->job.name);

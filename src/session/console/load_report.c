@@ -90,7 +90,7 @@ static struct load_failure open_report(const struct view *view, const struct his
     /* While it runs, the report is that of an earlier try. */
     if (load->state != LOAD_LOADING)
         report->file = fopen(history_file(view->home, load, REPORT_SUFFIX, arena), "re");
-    if (!next_line(report) || !load->error || report->length < 2)
+    if (!next_line(report) || !load->error || load->is_veiled || report->length < 2)
         return failure;
     report->line[report->length - 2] = '}';
     const struct json_members outcome = split((struct text){ report->line, report->length }, arena);
@@ -189,7 +189,7 @@ static void emit_altered(struct view *view, const struct history_entry *load, st
 
     emit_open(view, "altered", '[');
     for (size_t count = 0; next_item(report, &is_last, &item); count++) {
-        if (count >= MOST_ITEMS_SHOWN)
+        if (count >= MOST_ITEMS_SHOWN || load->is_veiled)
             continue;
         const struct json_members altered = split(item, arena);
         const char *table = string_of(&altered, "table", arena);
@@ -210,9 +210,10 @@ static void emit_altered(struct view *view, const struct history_entry *load, st
     emit_close(view, ']');
 }
 
-static void emit_warnings(struct view *view, struct report *report)
+static void emit_warnings(struct view *view, const struct history_entry *load,
+                          struct report *report)
 {
-    bool is_last = start_list(report);
+    bool is_last = load->is_veiled || start_list(report);
     struct text item, json;
 
     emit_open(view, "warnings", '[');
@@ -239,6 +240,6 @@ void emit_report(struct view *view, const struct history_entry *load)
     }
     emit_files(view, load, &report, failure.file);
     emit_altered(view, load, &report);
-    emit_warnings(view, &report);
+    emit_warnings(view, load, &report);
     close_report(&report);
 }

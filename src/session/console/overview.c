@@ -13,6 +13,9 @@
 enum problem_kind {
     FAILED_JOB,
     FAILED_LOAD,
+    FAILED_STREAM,
+    BLOCKED_JOB,
+    GAP,
     PAUSED_STREAM,
     SILENT_FEED,
     LATE_JOB,
@@ -21,7 +24,8 @@ enum problem_kind {
     PROBLEM_KINDS
 };
 
-static const char *const kind_names[] = { "failed_job",  "failed_load", "paused_stream",
+static const char *const kind_names[] = { "failed_job",  "failed_load", "failed_stream",
+                                          "blocked_job", "gap",         "paused_stream",
                                           "silent_feed", "late_job",    "paused_job",
                                           "rejects" };
 
@@ -86,6 +90,22 @@ static bool add_failed_job(struct survey *survey, const struct seen_job *seen,
     return true;
 }
 
+static void add_gap(struct survey *survey, const struct seen_job *seen)
+{
+    struct arena *arena = survey->view->arena;
+    struct buffer due = { 0 };
+
+    instant_print(&due, seen->gap->due_at);
+    const char *title = arena_printf(
+        arena, "Job %s has a gap: its run for %s%s failed", seen->job.name,
+        buffer_finish(&due, arena).bytes,
+        seen->gaps > 1 ? arena_printf(arena, " and %" PRId64 " more", seen->gaps - 1) : "");
+
+    add(survey, (struct problem){ GAP, title, seen->gap->error,
+                                  "Later runs load other dates. Try each failed run again.",
+                                  seen->job.name, seen->gap->ended_at, .count = seen->gaps });
+}
+
 static bool add_job(struct survey *survey, const struct seen_job *seen, struct lade_error *err)
 {
     struct arena *arena = survey->view->arena;
@@ -107,6 +127,15 @@ static bool add_job(struct survey *survey, const struct seen_job *seen, struct l
             (struct problem){ PAUSED_JOB, arena_printf(arena, "Job %s is paused", job->name),
                               .hint = "It does not run until it is resumed.", .job = job->name,
                               .count = 1 });
+    if (seen->lost_parent)
+        add(survey,
+            (struct problem){ BLOCKED_JOB, arena_printf(arena, "Job %s cannot start", job->name),
+                              arena_printf(arena, "it runs after job %s, which does not exist",
+                                           seen->lost_parent),
+                              "Create that job again, or give this one another schedule.",
+                              job->name, .count = 1 });
+    if (seen->gap)
+        add_gap(survey, seen);
     return !seen->failure || add_failed_job(survey, seen, err);
 }
 
@@ -122,6 +151,16 @@ static void add_stream(struct survey *survey, const struct seen_stream *stream)
                     status->resumes_at ? "It goes on by itself once the cause has passed."
                                        : "It loads nothing until it is resumed.",
                     .at = status->changed_at, .count = MAX(status->faults, 1), .stream = stream });
+}
+
+static void add_failed_stream(struct survey *survey, const struct seen_stream *stream)
+{
+    const char *title =
+        arena_printf(survey->view->arena, "Routine Load %s was cancelled", stream->name);
+
+    add(survey, (struct problem){ FAILED_STREAM, title, stream->status.reason,
+                                  "It cannot be resumed. Create it again.",
+                                  .at = stream->status.changed_at, .count = 1, .stream = stream });
 }
 
 /* Such a job tells by itself whether it is still in trouble. */
@@ -187,11 +226,16 @@ static bool add_rejects(struct survey *survey, struct lade_error *err)
     if (!home_list_loaded_tables(view->home, NULL, NULL, view->arena, &all, err))
         return false;
     for (const struct loaded_table *table = all.items; all.count--; table++) {
-        const int64_t rows = table->recent_rejects;
+        int64_t rows = table->recent_rejects, replayed;
 
         if (!*table->name || rows <= 0 || survey->problems.count >= MOST_PROBLEMS_SHOWN ||
             !rights_hold(view->rights, PRIVILEGE_SELECT | PRIVILEGE_LOAD, table->database,
                          table->name))
+            continue;
+        if (!home_count_replayed(view->home, table, view->arena, &replayed, err))
+            return false;
+        rows -= replayed;
+        if (rows <= 0)
             continue;
         if (!view_find_load(view, table->last_with_rejects, &load, err))
             return false;
@@ -268,6 +312,8 @@ static bool survey_problems(struct view *view, struct lade_error *err)
     for (size_t i = 0; i < survey.streams.count; i++)
         if (survey.streams.items[i].status.state == RUNNER_PAUSED)
             add_stream(&survey, &survey.streams.items[i]);
+        else if (survey.streams.items[i].status.state == RUNNER_CANCELLED)
+            add_failed_stream(&survey, &survey.streams.items[i]);
     if (!add_failed_loads(&survey, err))
         return false;
     emit_number(view, "problem_count", (int64_t)(survey.problems.count + survey.unlisted));
@@ -312,5 +358,6 @@ bool view_overview(struct view *view, struct lade_error *err)
                      &recent, err))
         return false;
     emit_loads(view, "recent", &recent);
+    emit_bool(view, "is_limited", !rights_hold(view->rights, PRIVILEGE_SELECT, NULL, NULL));
     return true;
 }

@@ -66,18 +66,26 @@ static void add_step(const struct view *view, const struct statement *step, cons
         table_names_add(&body->tables, database, step->load.data.items[i].table.name, view->arena);
 }
 
-static bool may_read_databases(const struct view *view, const struct job_body *body)
+static bool may_read_databases(const struct view *view, const struct job *job, const char *current,
+                               const struct job_body *body)
 {
     bool has_database = false;
 
     for (size_t i = 0; i < body->steps.count; i++) {
         const char *database = body->steps.items[i].database;
 
+        /* It loads nothing, and what it reads decides only who sees its error. */
+        if (strcmp(body->steps.items[i].kind, "ASSERT") == 0)
+            continue;
         if (database && !rights_hold(view->rights, PRIVILEGE_SELECT, database, NULL))
             return false;
         has_database |= database != NULL;
     }
-    return has_database;
+    if (has_database)
+        return true;
+    /* One that only asserts is for those who may read what it does. */
+    return body->steps.count && strcasestr(job->shown_sql, "FROM") &&
+           rights_cover_text(view->rights, job->shown_sql, current, view->arena);
 }
 
 /* A text that no longer parses has no steps, and so is for its owner alone. Its runs say why. */
@@ -97,6 +105,7 @@ bool view_read_body(const struct view *view, const struct job *job, struct job_b
         return true;
     for (size_t i = 0; i < script.items->job.steps.count; i++)
         add_step(view, &script.items->job.steps.items[i], kept.database, out);
-    out->is_readable = may_read_databases(view, out);
+    out->is_readable = may_read_databases(view, job, kept.database, out);
+    out->names_date = strstr(kept.sql, "${date") != NULL;
     return true;
 }

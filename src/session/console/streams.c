@@ -1,6 +1,7 @@
 /* The jobs that run until they are stopped: streaming jobs and Routine Loads. */
 #include "inputs/kafka/status.h"
 #include "session/console/view.h"
+#include "types/calendar.h"
 
 static const char *word_of(const struct runner_status *status)
 {
@@ -13,6 +14,8 @@ static const char *word_of(const struct runner_status *status)
         return status->resumes_at ? "retrying" : "paused";
     case RUNNER_FINISHED:
         return "finished";
+    case RUNNER_CANCELLED:
+        return "failed";
     default:
         return "stopped";
     }
@@ -21,6 +24,10 @@ static const char *word_of(const struct runner_status *status)
 static void add_stream(const struct view *view, struct seen_stream stream, struct seen_streams *out)
 {
     stream.status.state = runner_state_now(view->home, &stream.status);
+    if (stream.streaming && stream.status.reason && !rights_own(view->rights, stream.owner) &&
+        !rights_cover_load(view->rights, stream.streaming->job.shown_sql, stream.database,
+                           view->arena))
+        stream.status.reason = "the reason is hidden, as it may quote data that you may not read";
     stream.word = word_of(&stream.status);
     *LIST_PUSH(view->arena, out) = stream;
 }
@@ -86,9 +93,10 @@ static bool list_routines(const struct view *view, const struct routine_search *
 
 bool view_list_streams(const struct view *view, struct seen_streams *out, struct lade_error *err)
 {
+    const struct routine_search search = { .cancelled_after = view->now - MICROS_PER_DAY };
+
     *out = (struct seen_streams){ 0 };
-    return list_streaming_jobs(view, out, err) &&
-           list_routines(view, &(struct routine_search){ 0 }, out, err);
+    return list_streaming_jobs(view, out, err) && list_routines(view, &search, out, err);
 }
 
 bool view_list_stream_tables(const struct view *view, const struct seen_stream *stream,

@@ -153,6 +153,8 @@ bool view_table(struct view *view, struct lade_error *err)
     if (!emit_table_members(view, &table, LATEST_LOADS_SHOWN, &loads, err))
         return false;
     emit_loads(view, "loads", &loads);
+    emit_bool(view, "is_limited",
+              !rights_hold(view->rights, PRIVILEGE_SELECT, table.database, NULL));
     if (!emit_feeders(view, &table, &mentions, err))
         return false;
     if (mentions || loads.count)

@@ -2,6 +2,7 @@
 #ifndef LADE_CONSOLE_VIEW_H
 #define LADE_CONSOLE_VIEW_H
 #include "home/browsing.h"
+#include "home/reach.h"
 #include "session/console/reading.h"
 #include "session/statements.h"
 
@@ -87,6 +88,7 @@ struct job_body {
     } steps;
     struct table_names tables;
     bool is_readable; /* the user may read the whole of each database that it works in */
+    bool names_date;  /* so each run loads the data of its own due time */
 };
 
 bool view_read_body(const struct view *view, const struct job *job, struct job_body *out,
@@ -102,7 +104,9 @@ struct seen_job {
     struct job_body body;
     struct tasks runs;          /* the latest, by id */
     const struct task *failure; /* the last run that came to an end, if it failed; or NULL */
-    int64_t failures_in_a_row, late_seconds;
+    const struct task *gap;     /* the last failed run whose date was never loaded; or NULL */
+    int64_t failures_in_a_row, late_seconds, gaps;
+    const char *lost_parent; /* one that does not exist; or NULL */
     const char *word;
 };
 
@@ -133,7 +137,8 @@ struct seen_streams {
     size_t count;
 };
 
-/* The streaming jobs that the user sees, and the Routine Loads that have not ended. */
+/* The streaming jobs that the user sees, and the Routine Loads that are live or have just failed.
+ */
 bool view_list_streams(const struct view *view, struct seen_streams *out, struct lade_error *err);
 bool view_list_stream_tables(const struct view *view, const struct seen_stream *stream,
                              struct table_names *out, struct lade_error *err);

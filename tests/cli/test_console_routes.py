@@ -426,9 +426,9 @@ def test_problems_stay_until_they_are_made_good(lade, server):
 
     lade.file("bad.tsv", "x\ta\ny\tb\n")
     lade.sql(load_of("bad", "bad.tsv", rest=LENIENT))
-    replay(b"x\ta\ny\tb\n")
-    assert rejects() == [2]
-    replay(b"1\ta\n2\tb\n")
+    replay(b"1\ta\ny\tb\n")
+    assert rejects() == [1]
+    replay(b"2\tb\n")
     assert rejects() == []
 
 

@@ -306,7 +306,8 @@ struct ast_job {
     struct text written;          /* the steps, with their variables as they are */
     struct text shown;            /* the same without secrets, and with any BEGIN and END */
     int64_t task;                 /* of CANCEL TASK, or the one that RUN JOB is to make up */
-    bool is_streaming;            /* then it has no schedule, and a body or else a mirror */
+    bool is_new_run;   /* never parsed: RUN JOB must not repeat a run of the same second */
+    bool is_streaming; /* then it has no schedule, and a body or else a mirror */
     struct ast_mirror mirror;
 };
 

@@ -57,8 +57,10 @@ static bool run_built(struct session *session, const struct statement *statement
 bool session_run_job(struct session *session, const char *name, int64_t run, struct lade_error *err)
 {
     assert(session->settings->queues != QUEUES_NOTHING);
-    return run_built(
-        session, &(struct statement){ STATEMENT_RUN_JOB, .name.name = name, .job.task = run }, err);
+    const struct statement statement = { STATEMENT_RUN_JOB, .name.name = name,
+                                         .job = { .task = run, .is_new_run = !run } };
+
+    return run_built(session, &statement, err);
 }
 
 bool session_steer_job(struct session *session, const char *name, bool pauses,

@@ -551,3 +551,16 @@ def test_a_home_of_the_first_format_has_its_history_jobs_and_tables(lade, serve)
     succeeded = [job["name"] for job in jobs["jobs"] if job["last_success_at"]]
     assert succeeded and all(labels(server, job=name) for name in succeeded)
     assert any(labels(server, job=stream["name"]) for stream in jobs["streams"])
+
+
+def test_rejects_that_came_from_another_database_are_not_shown(lade, server):
+    add_user(lade, "reader", "ALL ON db.*")
+    lade.sql(
+        """CREATE DATABASE hr; CREATE TABLE hr.pay (k INT, v STRING);
+        INSERT INTO hr.pay VALUES (NULL, 'hush'); SET enable_insert_strict = false;
+        INSERT INTO t WITH LABEL copied SELECT * FROM hr.pay"""
+    )
+    load = get(server, "load", "reader", label="copied")
+    assert "hush" in str(get(server, "rejects", id=load["id"]))
+    assert not load["can"]["read_rejects"]
+    assert ask(server, "rejects", "reader", id=load["id"])[0] == 403

@@ -245,7 +245,7 @@ static void emit_abilities(struct view *view, const struct history_entry *load)
               load->state <= LOAD_PREPARED &&
                   (rights_own(rights, load->user) ||
                    rights_hold(rights, PRIVILEGE_LOAD, load->database, NULL)));
-    emit_bool(view, "read_rejects", reads_rejects);
+    emit_bool(view, "read_rejects", reads_rejects && !load->is_veiled);
     emit_bool(view, "replay",
               load->counts.filtered && load->state == LOAD_FINISHED &&
                   rights_hold(rights, PRIVILEGE_LOAD, load->database, load->table));

@@ -151,6 +151,9 @@ static bool print_rejects(const struct command *command, int64_t id, struct buff
 
     if (!command_find_load_by_id(command, id, &load, err))
         return false;
+    if (load.is_veiled)
+        return error_set(err, ERROR_DENIED,
+                         "Access denied: the rejects may quote data that you may not read");
     if (!reject_digest_get(command, &load, &digest, err))
         return false;
     if (!check_tables(command, &load, &digest.tables, PRIVILEGE_SELECT, err))

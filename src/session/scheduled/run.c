@@ -157,7 +157,6 @@ static bool await_free_second(const struct command *command, const struct job *j
 
     if (!queue_list(command->session->home, &search, command->planner->arena, &tasks, err))
         return false;
-    *out = now - now % MICROS_PER_SECOND;
     for (size_t i = 0; i < tasks.count; i++)
         if (tasks.items[i].due_at == *out)
             *out += MICROS_PER_SECOND;
@@ -217,8 +216,10 @@ static bool list_times(const struct command *command, const struct job *job, str
     if (range->starts)
         return job_read_range(job, range, now, &from, &to, err) &&
                backfill_list_times(command->session->home, job, from, to, arena, out, err);
-    return await_free_second(command, job, LIST_PUSH(arena, out), err) &&
-           warn_of_unfinished_run(command, job, out->items[0], err);
+    *LIST_PUSH(arena, out) = now - now % MICROS_PER_SECOND;
+    if (range->is_new_run && !await_free_second(command, job, out->items, err))
+        return false;
+    return warn_of_unfinished_run(command, job, out->items[0], err);
 }
 
 bool run_job(const struct command *command, struct lade_error *err)

@@ -556,8 +556,8 @@ def test_a_home_of_the_first_format_has_its_history_jobs_and_tables(lade, serve)
 def test_rejects_that_came_from_another_database_are_not_shown(lade, server):
     add_user(lade, "reader", "ALL ON db.*")
     lade.sql(
-        """CREATE DATABASE hr; CREATE TABLE hr.pay (k INT, v STRING);
-        INSERT INTO hr.pay VALUES (NULL, 'hush'); SET enable_insert_strict = false;
+        """CREATE DATABASE hr; CREATE TABLE hr.pay (k STRING, v STRING);
+        INSERT INTO hr.pay VALUES ('hush', 'a'); SET enable_insert_strict = false;
         INSERT INTO t WITH LABEL copied SELECT * FROM hr.pay"""
     )
     load = get(server, "load", "reader", label="copied")

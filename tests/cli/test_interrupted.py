@@ -70,9 +70,7 @@ VIEWS = {
     "loads()": lambda lade, _: str(lade.rows("SELECT State FROM loads()")),
     "SHOW LOAD": lambda lade, _: str(lade.rows("SHOW LOAD")),
     "status": lambda lade, _: lade.run("status", "l").stdout,
-    "page": lambda _, server: server.call("GET", "/load?id=1")
-    .content.decode()
-    .split("</style>")[1],
+    "page": lambda _, server: server.json("GET", "/api/v1/load?id=1")["state"],
     "metrics": lambda _, server: server.call("GET", "/metrics").content.decode().upper(),
 }
 

@@ -74,7 +74,7 @@ def test_a_jobs_life(lade, any_target, server, kafka):
     assert len(lade.rows("SHOW ROUTINE LOAD TASK WHERE JobName = 'j'")) == 1
     assert [len(lade.rows(f"SHOW ROUTINE LOAD LIKE '{name}%'")) for name in "jx"] == [1, 0]
     assert "Routine loads" in lade.run("status").stdout
-    assert b"<td class='RUNNING'>" in server.call("GET", "/").content
+    assert [each["state"] for each in server.json("GET", "/api/v1/jobs")["streams"]] == ["RUNNING"]
     assert "already used" in lade.refused(create(kafka))
 
     assert "PAUSED jobs" in lade.refused(

@@ -72,7 +72,12 @@ def test_steps_commit_their_labels_on_delta(lade, arrow):
 
 
 def test_sql_that_takes_no_transaction_is_a_step_too(lade, any_target, request):
-    is_mysql = request.node.callspec.params["any_target"] in ("mariadb", "mysql")
+    target = request.node.callspec.params["any_target"]
+    is_mysql = target in ("mariadb", "mysql")
+    # Through a pooler, every statement is in a transaction.
+    if target == "postgres":
+        pg = request.getfixturevalue("pg")
+        lade.bind(pg.server.url(pg.name, port=pg.server.port), schema="public")
     lade.sql("CREATE TABLE t (k INT)")
     create(
         lade,

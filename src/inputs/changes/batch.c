@@ -137,9 +137,11 @@ static bool commit(struct capture_batch *self, struct lade_error *err)
         capture->state = self->next;
         return state_commit(&capture->state, capture->target, self->planner.cancel, err);
     }
+    /* An ALTER JOB that moves the position has no client. */
+    const char *job = capture->client ? capture->client->loads->job : NULL;
     const struct load_settings settings = { .catalog = self->planner.catalog,
                                             .threads = self->planner.threads,
-                                            .job = capture->client->loads->job,
+                                            .job = job,
                                             .cancel = self->planner.cancel,
                                             .on_progress = pass_progress,
                                             .on_end = pass_summary,

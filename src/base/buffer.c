@@ -29,6 +29,12 @@ void buffer_add_char(struct buffer *buffer, char c)
     buffer->length++;
 }
 
+void buffer_add_zeros(struct buffer *buffer, int64_t count)
+{
+    for (; count > 0; count--)
+        buffer_add_char(buffer, '0');
+}
+
 void buffer_add_string(struct buffer *buffer, const char *string)
 {
     buffer_add(buffer, text_of(string));

@@ -1,6 +1,8 @@
 /* Text under construction. A zeroed buffer is empty and ready; setting `length` back cuts it. */
 #ifndef LADE_BUFFER_H
 #define LADE_BUFFER_H
+#include <stdint.h>
+
 #include "base/arena.h"
 #include "base/text.h"
 
@@ -14,6 +16,8 @@ char *buffer_reserve(struct buffer *buffer, size_t size);
 void buffer_add(struct buffer *buffer, struct text text);
 void buffer_add_char(struct buffer *buffer, char c);
 void buffer_add_string(struct buffer *buffer, const char *string);
+/* The digit 0. A count below one adds nothing. */
+void buffer_add_zeros(struct buffer *buffer, int64_t count);
 __attribute__((format(printf, 2, 3))) void buffer_printf(struct buffer *buffer, const char *format,
                                                          ...);
 /* Between two `quote` characters, with those inside doubled, as SQL and CSV have it. */

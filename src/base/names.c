@@ -30,6 +30,14 @@ size_t names_find(const struct names *names, const char *name)
     return NOT_FOUND;
 }
 
+bool names_have_exactly(const struct names *names, const char *name)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (strcmp(names->items[i], name) == 0)
+            return true;
+    return false;
+}
+
 static int compare_names(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);

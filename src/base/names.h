@@ -16,6 +16,8 @@ struct names {
 
 /* The index of the name, or NOT_FOUND. */
 size_t names_find(const struct names *names, const char *name);
+/* This one minds case. */
+bool names_have_exactly(const struct names *names, const char *name);
 /* The names between the commas, trimmed, without the empty ones. NULL has none. */
 struct names names_split(const char *list, struct arena *arena);
 /* Bytewise. */

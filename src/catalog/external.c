@@ -100,19 +100,11 @@ const char *external_place(const struct external_catalog *catalog, struct arena 
     return server_url_name(&url, NULL, arena);
 }
 
-static bool has_exactly(const struct names *names, const char *name)
-{
-    for (size_t i = 0; i < names->count; i++)
-        if (strcmp(names->items[i], name) == 0)
-            return true;
-    return false;
-}
-
 /* Some servers find a database in any case, so no spelling gets past an exclusion. */
 bool external_includes(const struct external_catalog *catalog, const char *database)
 {
     return *database && names_find(&catalog->excluded, database) == NOT_FOUND &&
-           (!catalog->included.count || has_exactly(&catalog->included, database));
+           (!catalog->included.count || names_have_exactly(&catalog->included, database));
 }
 
 bool external_owns(const char *catalog, const char *name)

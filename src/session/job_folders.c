@@ -35,28 +35,16 @@ struct move {
     struct ledger_entries had_before, had_since;
 };
 
-static int compare_with_entry(const void *url, const void *entry)
-{
-    return strcmp(url, ((const struct ledger_entry *)entry)->url);
-}
-
-static const struct ledger_entry *find_entry(const struct ledger_entries *entries, const char *url)
-{
-    if (!entries->count)
-        return NULL;
-    return bsearch(url, entries->items, entries->count, sizeof *entries->items, compare_with_entry);
-}
-
 static bool would_load_again(const struct move *move, const struct file_entry *file)
 {
     struct buffer old_url = { 0 };
 
     if (!text_starts_with(text_of(file->url), text_of(move->to)))
         return false;
-    if (find_entry(&move->had_since, file->url))
+    if (ledger_search(&move->had_since, file->url))
         return false;
     buffer_printf(&old_url, "%s%s", move->from, file->url + strlen(move->to));
-    const struct ledger_entry *entry = find_entry(&move->had_before, buffer_string(&old_url));
+    const struct ledger_entry *entry = ledger_search(&move->had_before, buffer_string(&old_url));
 
     buffer_free(&old_url);
     if (!entry || ledger_fate_of(entry) == FILE_UNREAD)

@@ -90,12 +90,6 @@ enum fault number_parse_to_scale(struct text text, int scale, struct number *out
     return scan(text, &exact) ? exact_to_number(exact, scale, ROUND_HALF_AWAY, out) : FAULT_SYNTAX;
 }
 
-static void add_zeros(struct buffer *out, int count)
-{
-    for (; count > 0; count--)
-        buffer_add_char(out, '0');
-}
-
 /* With a point before the digit at index `point`, unless none is there. */
 static void add_digits(struct buffer *out, struct text digits, size_t point)
 {
@@ -123,11 +117,11 @@ static void print_within(struct buffer *out, struct number number, int least, in
         buffer_printf(out, "e%+03d", power);
     } else if (power < 0) {
         buffer_add(out, TEXT("0."));
-        add_zeros(out, -power - 1);
+        buffer_add_zeros(out, -power - 1);
         buffer_add(out, digits);
     } else {
         add_digits(out, digits, (size_t)power + 1);
-        add_zeros(out, number.exponent);
+        buffer_add_zeros(out, number.exponent);
     }
 }
 
@@ -146,7 +140,7 @@ void number_print_padded(struct buffer *out, struct number number, int scale)
         return;
     if (!printed)
         buffer_add_char(out, '.');
-    add_zeros(out, scale - printed);
+    buffer_add_zeros(out, scale - printed);
 }
 
 static struct number shortest(double real, bool single)

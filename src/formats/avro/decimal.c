@@ -48,12 +48,6 @@ static char *digits_of(struct text bytes)
     return digits;
 }
 
-static void add_zeros(struct buffer *out, int64_t count)
-{
-    for (int64_t i = 0; i < count; i++)
-        buffer_add_char(out, '0');
-}
-
 void avro_decimal_print(struct buffer *out, struct text bytes, int64_t scale)
 {
     char *digits = digits_of(bytes);
@@ -64,12 +58,12 @@ void avro_decimal_print(struct buffer *out, struct text bytes, int64_t scale)
         buffer_printf(out, "%se%+" PRId64, digits, -scale);
     } else if (scale <= 0) {
         buffer_add_string(out, digits);
-        add_zeros(out, digits[0] == '0' ? 0 : -scale);
+        buffer_add_zeros(out, digits[0] == '0' ? 0 : -scale);
     } else if (whole > 0) {
         buffer_printf(out, "%.*s.%s", (int)whole, digits, digits + whole);
     } else {
         buffer_add_string(out, "0.");
-        add_zeros(out, -whole);
+        buffer_add_zeros(out, -whole);
         buffer_add_string(out, digits);
     }
     OPENSSL_free(digits);

@@ -18,12 +18,6 @@
 #define JANUARY_1_1904 INT64_C(-24107)
 #define FALSE_LEAP_DAY 60
 
-static void add_zeros(struct buffer *out, int count)
-{
-    for (; count > 0; count--)
-        buffer_add_char(out, '0');
-}
-
 /* From the form -1.2500e+03. */
 static void add_plain(struct buffer *out, const char *scientific)
 {
@@ -44,13 +38,13 @@ static void add_plain(struct buffer *out, const char *scientific)
                       mark);
     } else if (exponent < 0) {
         buffer_add_string(out, "0.");
-        add_zeros(out, -exponent - 1);
+        buffer_add_zeros(out, -exponent - 1);
         buffer_add(out, (struct text){ digits, (size_t)count });
     } else {
         const int whole = MIN(count, exponent + 1);
 
         buffer_add(out, (struct text){ digits, (size_t)whole });
-        add_zeros(out, exponent + 1 - whole);
+        buffer_add_zeros(out, exponent + 1 - whole);
         if (whole < count)
             buffer_printf(out, ".%.*s", count - whole, digits + whole);
     }
@@ -117,7 +111,7 @@ static struct text print_number(struct buffer *out, struct text text, struct num
 
     if (point && spelling.has_decimal_comma)
         *point = ',';
-    add_zeros(out, is_short ? format.least_digits - (int)length : is_doubtful);
+    buffer_add_zeros(out, is_short ? format.least_digits - (int)length : is_doubtful);
     if (is_short) {
         memmove(out->bytes + out->length - length, out->bytes, length);
         memset(out->bytes, '0', out->length - length);

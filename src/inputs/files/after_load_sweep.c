@@ -96,20 +96,12 @@ static bool list_pending(struct sweep *sweep, size_t index, struct lade_error *e
     return true;
 }
 
-static int compare_with_entry(const void *url, const void *entry)
-{
-    return strcmp(url, ((const struct ledger_entry *)entry)->url);
-}
-
 /* Among the clause's pending entries, that of the same file and version; or NOT_FOUND. */
 static size_t find_pending(const struct clause_sweep *clause, const struct ledger_entry *entry)
 {
     const struct ledger_entries *pending = &clause->pending;
-    const struct ledger_entry *found = NULL;
+    const struct ledger_entry *found = ledger_search(pending, entry->url);
 
-    if (pending->count)
-        found =
-            bsearch(entry->url, pending->items, pending->count, sizeof *found, compare_with_entry);
     return found && text_equal(ledger_version_of(found), ledger_version_of(entry))
                ? (size_t)(found - pending->items)
                : NOT_FOUND;

@@ -106,6 +106,18 @@ void ledger_sort(struct ledger_entries *entries)
         qsort(entries->items, entries->count, sizeof *entries->items, compare_entries);
 }
 
+static int compare_with_entry(const void *url, const void *entry)
+{
+    return strcmp(url, ((const struct ledger_entry *)entry)->url);
+}
+
+const struct ledger_entry *ledger_search(const struct ledger_entries *entries, const char *url)
+{
+    if (!entries->count)
+        return NULL;
+    return bsearch(url, entries->items, entries->count, sizeof *entries->items, compare_with_entry);
+}
+
 bool ledger_list(struct target *target, struct ledger_scan scan, struct arena *arena,
                  struct ledger_entries *out, struct lade_error *err)
 {

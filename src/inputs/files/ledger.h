@@ -33,6 +33,8 @@ bool ledger_record(struct txn *txn, const struct ledger_entries *entries, struct
 
 /* By table and URL. */
 void ledger_sort(struct ledger_entries *entries);
+/* Among the sorted entries of one table, that of the URL; or NULL. */
+const struct ledger_entry *ledger_search(const struct ledger_entries *entries, const char *url);
 /* What the scan finds, sorted. Its visitor is not used. */
 bool ledger_list(struct target *target, struct ledger_scan scan, struct arena *arena,
                  struct ledger_entries *out, struct lade_error *err);

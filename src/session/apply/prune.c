@@ -95,14 +95,6 @@ static void follow_moves(struct pass *pass, struct applied_list *all)
     }
 }
 
-static bool has_exactly(const struct names *names, const char *name)
-{
-    for (size_t i = 0; i < names->count; i++)
-        if (strcmp(names->items[i], name) == 0)
-            return true;
-    return false;
-}
-
 /* By its words, since the file's variables are not known. A name with a variable may be any. */
 static bool text_defines(struct text sql, const struct applied *entry)
 {
@@ -163,7 +155,8 @@ static struct names list_other_definers(struct pass *pass, const struct applied 
         const char *path = arena_text(&pass->arena, (struct text){ at, strcspn(at, "\n") }).bytes;
 
         at += strlen(path);
-        if (path[0] != '/' || has_exactly(&pass->files, path) || has_exactly(&found, path))
+        if (path[0] != '/' || names_have_exactly(&pass->files, path) ||
+            names_have_exactly(&found, path))
             continue;
         if (file_defines(path, entry))
             *LIST_PUSH(&pass->arena, &found) = path;
@@ -213,7 +206,7 @@ static bool was_left_out(struct pass *pass, struct applied *entry)
 {
     if (is_defined(pass, entry))
         return false;
-    if (has_exactly(&pass->files, entry->file))
+    if (names_have_exactly(&pass->files, entry->file))
         return true;
     for (size_t i = 0; i < pass->files.count; i++)
         if (has_peer(pass, entry, pass->files.items[i]))

@@ -250,10 +250,7 @@ static void emit_run(struct view *view, const char *key, const struct seen_job *
 
 static bool follows(const struct seen_job *follower, const struct seen_job *parent)
 {
-    for (size_t i = 0; i < follower->job.parents.count; i++)
-        if (strcmp(follower->job.parents.items[i], parent->job.name) == 0)
-            return true;
-    return false;
+    return names_have_exactly(&follower->job.parents, parent->job.name);
 }
 
 static bool emit_relatives(struct view *view, const struct seen_jobs *all,

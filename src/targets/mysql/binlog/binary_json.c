@@ -50,12 +50,6 @@ static struct text take_sized(struct cursor *in)
     return cursor_take(in, length);
 }
 
-static void add_zeros(struct buffer *out, int count)
-{
-    for (; count > 0; count--)
-        buffer_add_char(out, '0');
-}
-
 /* The fewest digits that read back. Only beyond 15 places does it have an exponent. */
 static bool print_double(uint64_t bits, struct buffer *out)
 {
@@ -76,14 +70,14 @@ static bool print_double(uint64_t bits, struct buffer *out)
         buffer_printf(out, "%.*se%d", mantissa, chars, exponent);
     } else if (exponent < 0) {
         buffer_add_string(out, "0.");
-        add_zeros(out, -exponent - 1);
+        buffer_add_zeros(out, -exponent - 1);
         buffer_printf(out, "%c%.*s", chars[0], decimals, fraction);
     } else if (decimals > exponent) {
         buffer_printf(out, "%c%.*s.%.*s", chars[0], exponent, fraction, decimals - exponent,
                       fraction + exponent);
     } else {
         buffer_printf(out, "%c%.*s", chars[0], decimals, fraction);
-        add_zeros(out, exponent - decimals);
+        buffer_add_zeros(out, exponent - decimals);
         buffer_add_string(out, ".0");
     }
     return true;
